@@ -1,0 +1,1 @@
+"""Pure Python: the rules that hold whatever stores or shows them."""

@@ -1,0 +1,54 @@
+"""What differs between two values, in rows that a person can read."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from decimal import Decimal, InvalidOperation
+
+from .amounts import format_money
+from .decisions import changed_keys
+from .proposals import Proposal
+from .values import Json, JsonObject, as_text
+from .words import label
+
+
+@dataclass(frozen=True)
+class Change:
+    label: str
+    before: Json
+    after: Json
+
+
+def changes_between(before: JsonObject, after: JsonObject, prefix: str = "") -> Iterator[Change]:
+    for key in changed_keys(before, after):
+        old, new, name = before.get(key), after.get(key), prefix + label(key)
+        if isinstance(old, dict) and isinstance(new, dict):
+            yield from changes_between(old, new, f"{name} › ")
+        else:
+            yield Change(name, old, new)
+
+
+def shown_args(proposal: Proposal, args: JsonObject | None = None) -> JsonObject:
+    """The action's arguments, or an edit of them, with the amount written as money."""
+    shown = dict((proposal.action.args if proposal.action else {}) if args is None else args)
+    if proposal.amount and (key := proposal.amount.argument) in shown:
+        try:
+            shown[key] = format_money(Decimal(as_text(shown[key])), proposal.amount.currency)
+        except InvalidOperation:
+            return shown
+    return shown
+
+
+def edit_changes(proposal: Proposal, edited: JsonObject) -> list[Change]:
+    return list(changes_between(shown_args(proposal), shown_args(proposal, edited)))
+
+
+def proposal_changes(before: Proposal, after: Proposal) -> list[Change]:
+    """Between a withdrawn review and its replacement."""
+
+    def facts(proposal: Proposal) -> JsonObject:
+        if proposal.action:
+            return shown_args(proposal)
+        sent = {piece.title: piece.data for piece in proposal.evidence if piece.data is not None}
+        return {"question": proposal.question} | sent
+
+    return list(changes_between(facts(before), facts(after)))

@@ -1,0 +1,105 @@
+"""Reading `langgraph.json` and `.env`."""
+
+import io
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from dotenv import dotenv_values
+from dotenv.parser import parse_stream
+
+from .errors import Invalid
+from .textfiles import read_text
+from .values import Json, as_text, parse_json, storable
+
+_STRING = r'"(?:[^"\\]|\\.)*"'
+_COMMENT = re.compile(rf"({_STRING})|//[^\n]*|/\*[\s\S]*?\*/")
+_TRAILING_COMMA = re.compile(rf"({_STRING})|,(?=\s*[\]}}])")
+
+
+@dataclass(frozen=True)
+class GraphSource:
+    """Where to find a graph: `target` is `./file.py:name` or `package.module:name`."""
+
+    name: str
+    target: str
+    description: str = ""
+    folder: Path = field(default_factory=Path)
+
+
+@dataclass(frozen=True)
+class GraphConfig:
+    graphs: tuple[GraphSource, ...]
+    import_folders: tuple[Path, ...]
+    env: dict[str, str]
+
+
+def read_env(path: Path) -> dict[str, str]:
+    text = read_text(path)
+    for binding in parse_stream(io.StringIO(text)):
+        if binding.error or "\0" in binding.original.string:
+            statement = binding.original.string
+            line = binding.original.line + statement[: len(statement) - len(statement.lstrip())].count("\n")
+            raise Invalid(f"{path}, line {line}: expected NAME=value, with any quotes closed.")
+    return {name: value for name, value in dotenv_values(stream=io.StringIO(text)).items() if value is not None}
+
+
+def read_graph_config(path: Path) -> GraphConfig:
+    path = path / "langgraph.json" if path.is_dir() else path
+    try:
+        document = parse_json(_without_comments(read_text(path)))
+    except ValueError as error:
+        raise Invalid(f"{path} is not valid JSON: {error}.") from None
+    if not isinstance(document, dict) or not isinstance(document.get("graphs"), dict) or not document["graphs"]:
+        raise Invalid(f'{path} needs "graphs", such as {{"graphs": {{"agent": "./agent.py:graph"}}}}.')
+    folder = path.absolute().parent
+    return GraphConfig(
+        graphs=tuple(_source(name, entry, path, folder) for name, entry in document["graphs"].items()),
+        import_folders=_import_folders(document.get("dependencies"), folder),
+        env=_env(document.get("env"), path, folder),
+    )
+
+
+def _without_comments(text: str) -> str:
+    """Blank out comments and trailing commas, keeping line numbers."""
+    text = _COMMENT.sub(lambda found: found[1] or "\n" * found[0].count("\n"), text)
+    return _TRAILING_COMMA.sub(lambda found: found[1] or " ", text)
+
+
+def _source(name: str, entry: Json, path: Path, folder: Path) -> GraphSource:
+    entry = entry if isinstance(entry, dict) else {"path": entry}
+    name = name.strip()
+    if not name or len(name) > 200 or not name.isprintable():
+        raise Invalid(f"{path}: a graph’s name must be 1 to 200 printable characters, unlike {name[:40]!r}.")
+    if not isinstance(entry.get("path"), str) or not entry["path"].strip():
+        raise Invalid(f"{path}: graph “{name}” needs a path, such as ./agent.py:graph.")
+    return GraphSource(name, _portable(entry["path"]), storable(as_text(entry.get("description") or "")), folder)
+
+
+def _portable(path: str) -> str:
+    return path.strip().replace("\\", "/")
+
+
+def _import_folders(dependencies: Json, folder: Path) -> tuple[Path, ...]:
+    """Local dependencies. Any others name packages, which must be installed beside Merehaven."""
+    entries = dependencies if isinstance(dependencies, list) else []
+    local = [folder / _portable(entry) for entry in entries if isinstance(entry, str) and entry.startswith((".", "/"))]
+    found = [place.resolve() for root in [*local, folder] for place in (root, root / "src") if place.is_dir()]
+    # A dependency may be a package itself, rather than the folder that holds one.
+    found += [place.parent for place in found if (place / "__init__.py").is_file() and place.name != "src"]
+    return tuple(dict.fromkeys(found))
+
+
+def _env(env: Json, path: Path, folder: Path) -> dict[str, str]:
+    if isinstance(env, dict):
+        pairs = {name: as_text(value) for name, value in env.items() if value is not None}
+        if any(not name or "=" in name or storable(name + value) != name + value for name, value in pairs.items()):
+            raise Invalid(f'{path}: "env" holds a name or a value that no environment can.')
+        return pairs
+    if isinstance(env, str) and env.strip():
+        file = folder / _portable(env)
+        # Templates name a `.env` that a fresh clone lacks, and `langgraph dev` starts without it.
+        return {} if file.name == ".env" and not file.exists() else read_env(file)
+    if env:
+        raise Invalid(f'{path}: "env" must be the path of a file, or an object of names and values.')
+    return {}

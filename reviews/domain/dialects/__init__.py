@@ -1,0 +1,91 @@
+"""Dialects: choosing the one that reads an interrupt, and the same one again to answer it."""
+
+from collections.abc import Sequence
+
+from pydantic import ValidationError
+
+from ..mappings import AnswerMapping
+from ..proposals import DecisionType, Proposal
+from ..schemas import check_schema
+from ..threads import Interrupt, Reply
+from ..values import MAX_DEPTH, canonical, depth_of, storable
+from ..words import shorten
+from .base import Answer, Dialect
+from .breakpoint import Breakpoint
+from .freeform import FreeForm
+from .inbox import AgentInbox
+from .mapped import Mapped
+from .middleware import Batched, PerCall
+from .native import Native
+from .questions import Questions
+from .typed import Typed
+from .unreadable import Unreadable
+
+__all__ = ["MAPPABLE", "MAX_PAYLOAD_BYTES", "Answer", "read_interrupt", "write_reply"]
+
+MAX_PAYLOAD_BYTES = 1_000_000
+MAX_PROPOSALS = 200
+MAPPABLE = (FreeForm.name, Mapped.name)
+
+# The first match wins.
+_DIALECTS: tuple[type[Dialect], ...] = (
+    Breakpoint,
+    Native,
+    Batched,
+    PerCall,
+    AgentInbox,
+    Questions,
+    Typed,
+    Mapped,
+    FreeForm,
+    Unreadable,
+)
+
+
+def read_interrupt(interrupt: Interrupt, mapping: AnswerMapping | None = None) -> tuple[str, list[Proposal]]:
+    """The dialect's name and its proposals. Every payload yields at least one."""
+    if cause := _past_limits(interrupt):
+        return Unreadable.name, Unreadable(interrupt, cause=cause).read()
+    dialect = next(found for kind in _DIALECTS if (found := kind(interrupt, mapping)).matches())
+    try:
+        proposals = [_checked(proposal) for proposal in dialect.read()]
+        if len(proposals) > MAX_PROPOSALS:
+            raise ValueError(f"it holds {len(proposals):,} requests, and the limit is {MAX_PROPOSALS}")
+    except (ValueError, TypeError, AttributeError, ArithmeticError) as error:
+        cause = f"The payload looks like the “{dialect.name}” dialect, but {_explain(error)}."
+        return Unreadable.name, Unreadable(interrupt, cause=cause, whole=not interrupt.is_breakpoint).read()
+    return dialect.name, proposals
+
+
+def write_reply(name: str, interrupt: Interrupt, mapping: AnswerMapping | None, answers: Sequence[Answer]) -> Reply:
+    kind = next(kind for kind in _DIALECTS if kind.name == name)
+    return kind(interrupt, mapping).write(answers)
+
+
+def _past_limits(interrupt: Interrupt) -> str:
+    if depth_of(interrupt.value) > MAX_DEPTH:
+        return f"The payload is nested more than {MAX_DEPTH} levels deep."
+    size = len(canonical(interrupt.value))
+    if size > MAX_PAYLOAD_BYTES:
+        return f"The payload is {size:,} bytes, and the limit is {MAX_PAYLOAD_BYTES:,}."
+    return ""
+
+
+def _checked(proposal: Proposal) -> Proposal:
+    for schema in (proposal.edit_schema, proposal.response_schema):
+        if schema is not None:
+            check_schema(schema)
+    editable = (proposal.edit_schema or {}).get("properties")
+    allowed = tuple(kind for kind in DecisionType if kind in proposal.allowed and (editable or kind != "edit"))
+    if not allowed:
+        raise ValueError("it allows only an edit, and has nothing to edit")
+    return proposal.model_copy(update={"allowed": allowed, "title": shorten(proposal.title, 200) or "Untitled"})
+
+
+def _explain(error: Exception) -> str:
+    if isinstance(error, ValidationError):
+        first = error.errors()[0]
+        where = ".".join(map(str, first["loc"]))
+        what = first["msg"].removeprefix("Value error, ")
+        return storable(shorten(f"“{where}” is wrong: {what[:1].lower()}{what[1:]}" if where else what, 300))
+    return storable(shorten(str(error), 300))

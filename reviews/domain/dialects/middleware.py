@@ -1,0 +1,117 @@
+"""LangChain's HumanInTheLoopMiddleware, batched and per call. deepagents' `interrupt_on` uses it too."""
+
+from collections.abc import Sequence
+
+from pydantic import Field
+
+from ..decisions import Submission
+from ..proposals import Action, DecisionType, Frozen, Proposal
+from ..schemas import TEXT, infer_schema, resolve
+from ..threads import Resume
+from ..values import JsonObject, restore
+from ..words import label
+from .base import Answer, Dialect, described, own
+
+_CONSEQUENCES = {
+    DecisionType.REJECT: "The tool does not run. The agent receives your message.",
+    DecisionType.RESPOND: "The tool does not run, and the agent takes your text as its successful result. "
+    "To say no, reject instead.",
+}
+
+
+class _Call(Frozen):
+    name: str = Field(min_length=1)
+    args: JsonObject
+    description: str | None = None
+
+
+class _Terms(Frozen):
+    action_name: str
+    allowed_decisions: tuple[DecisionType, ...] = Field(min_length=1)
+    args_schema: JsonObject | None = None
+
+
+class _Batch(Frozen):
+    action_requests: tuple[_Call, ...] = Field(min_length=1)
+    review_configs: tuple[_Terms, ...]
+
+
+class Batched(Dialect):
+    name = "middleware"
+
+    def matches(self) -> bool:
+        return isinstance(self.interrupt.value, dict) and "action_requests" in self.interrupt.value
+
+    def read(self) -> list[Proposal]:
+        batch = _Batch.model_validate(self.interrupt.value)
+        terms = {entry.action_name: entry for entry in batch.review_configs}
+        proposals = []
+        for call in batch.action_requests:
+            if call.name not in terms:
+                raise ValueError(f"review_configs has no entry for “{call.name}”")
+            schema = terms[call.name].args_schema or self.interrupt.tool_schemas.get(call.name)
+            proposals.append(_proposal(call, terms[call.name].allowed_decisions, schema))
+        return proposals
+
+    def write(self, answers: Sequence[Answer]) -> Resume:
+        calls = own(self.interrupt.raw, "action_requests")
+        pairs = zip(calls, answers, strict=True)
+        return Resume({"decisions": [_decision(call, answer.submission) for call, answer in pairs]})
+
+
+class PerCall(Dialect):
+    name = "middleware_per_call"
+
+    def matches(self) -> bool:
+        return isinstance(self.interrupt.value, dict) and self.interrupt.value.get("type") == "tool_approval"
+
+    def read(self) -> list[Proposal]:
+        call = _Call.model_validate(self.interrupt.value)
+        root = self.interrupt.response_schema
+        if not root:
+            # Some servers drop the schema, which alone says what is allowed. Offer only the usual two.
+            return [_proposal(call, (DecisionType.APPROVE, DecisionType.REJECT), None)]
+        branches = [resolve(branch, root) for branch in root.get("oneOf") or root.get("anyOf") or [root]]
+        by_type = {DecisionType(_member(branch, root, "type").get("const", "")): branch for branch in branches}
+        args = _member(by_type.get(DecisionType.EDIT, {}), root, "edited_action", "args")
+        schema = args | {"$defs": root.get("$defs", {})} if args.get("properties") else None
+        return [_proposal(call, tuple(by_type), schema)]
+
+    def write(self, answers: Sequence[Answer]) -> Resume:
+        (answer,) = answers
+        return Resume(_decision(self.interrupt.raw, answer.submission))
+
+
+def _member(schema: JsonObject, root: JsonObject, *path: str) -> JsonObject:
+    for key in path:
+        schema = resolve(schema.get("properties", {}).get(key), root)
+    return schema
+
+
+def _proposal(call: _Call, allowed: Sequence[DecisionType], schema: JsonObject | None) -> Proposal:
+    return Proposal(
+        title=label(call.name),
+        why="This tool needs approval",
+        action=Action(name=call.name, args=call.args),
+        allowed=tuple(kind for kind in DecisionType if kind in allowed),
+        evidence=described(_own_words(call)),
+        edit_schema=schema or infer_schema(call.args),
+        response_schema=TEXT,
+        consequences=_CONSEQUENCES,
+    )
+
+
+def _own_words(call: _Call) -> str:
+    """The description, less the middleware's stock text, which only repeats the call."""
+    words = (call.description or "").split(f"\n\nTool: {call.name}\nArgs: ")[0]
+    return "" if words == "Tool execution requires approval" else words
+
+
+def _decision(call: object, given: Submission) -> JsonObject:
+    if given.type is DecisionType.EDIT:
+        # The name is always the agent's: an edit that named another tool would run it ungated.
+        edited = {"name": own(call, "name"), "args": restore(given.args, own(call, "args"))}
+        return {"type": "edit", "edited_action": edited}
+    if given.type is DecisionType.APPROVE:
+        return {"type": "approve"}
+    return {"type": given.type.value, "message": given.response}

@@ -1,0 +1,85 @@
+"""What an agent asks of a person, in the one shape that every dialect is read into."""
+
+from decimal import Decimal
+from enum import StrEnum
+from typing import Literal
+
+from pydantic import AwareDatetime, BaseModel, ConfigDict, Field
+
+from .values import Json, JsonObject, digest, to_json
+
+RiskName = Literal["high", "medium", "low"]
+
+
+class Frozen(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    def as_json(self) -> JsonObject:
+        return self.model_dump(mode="json")
+
+
+class DecisionType(StrEnum):
+    APPROVE = "approve"
+    EDIT = "edit"
+    REJECT = "reject"
+    RESPOND = "respond"
+
+
+class Action(Frozen):
+    name: str = Field(min_length=1)
+    args: JsonObject = Field(default_factory=dict)
+
+    def digest(self) -> str:
+        """What an approval is bound to: SHA-256 over the action's RFC 8785 bytes."""
+        return digest(to_json({"name": self.name, "args": self.args}))
+
+
+class Money(Frozen):
+    value: Decimal = Field(max_digits=24, decimal_places=6)
+    currency: str = Field(pattern=r"^[A-Z]{3}$")
+    argument: str | None = None
+    """The action's argument that holds this amount."""
+
+
+class Flag(Frozen):
+    text: str
+    tone: Literal["ok", "warn", "bad"] = "warn"
+
+
+class Evidence(Frozen):
+    """One thing that the reviewer should read. `kind` keeps records apart from what is merely said."""
+
+    title: str
+    kind: Literal["record", "claim", "cited", "analysis"] = "claim"
+    source: str = ""
+    read_at: AwareDatetime | None = None
+    version: str = ""
+    text: str = ""
+    markdown: str = ""
+    data: Json = None
+    flags: tuple[Flag, ...] = ()
+
+
+class Proposal(Frozen):
+    title: str
+    allowed: tuple[DecisionType, ...] = Field(min_length=1)
+    action: Action | None = None
+    question: str | None = None
+    evidence: tuple[Evidence, ...] = ()
+    why: str = ""
+    subject: str = ""
+    amount: Money | None = None
+    risk: RiskName | None = None
+    confidence: float | None = None
+    signals: tuple[str, ...] = ()
+    route: dict[str, str] = Field(default_factory=dict)
+    then: tuple[str, ...] = ()
+    """The steps that follow an approval."""
+    edit_schema: JsonObject | None = None
+    """The action's editable arguments. Those that it leaves out are locked."""
+    response_schema: JsonObject | None = None
+    """What a response must look like; None allows any JSON."""
+    consequences: dict[DecisionType, str] = Field(default_factory=dict)
+    """What each decision will cause, where the usual sentence would mislead."""
+    fault: str = ""
+    """Why the payload could not be read."""

@@ -1,0 +1,36 @@
+"""The words by which a review is found. Reviews and searches are split alike, so `CUS-0042` finds itself."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+
+from .snapshots import Snapshot
+from .values import Json
+
+_MAX_WORDS = 1500
+
+
+def search_words(text: str) -> list[str]:
+    folded = "".join(c for c in unicodedata.normalize("NFKD", text.casefold()) if not unicodedata.combining(c))
+    return list(dict.fromkeys(word[:60] for word in re.findall(r"[^\W_]+", folded)))
+
+
+def searchable(snapshot: Snapshot, *also: str) -> str:
+    proposal = snapshot.proposal
+    parts = [
+        *also,
+        proposal.title,
+        proposal.question,
+        proposal.action.as_json() if proposal.action else None,
+        [[piece.text, piece.markdown, piece.data] for piece in proposal.evidence if piece.kind != "cited"],
+        [message.content for message in reversed(snapshot.conversation)],
+    ]
+    return " ".join(search_words(" ".join(_texts(parts))[:50_000])[:_MAX_WORDS])
+
+
+def _texts(value: Json) -> Iterator[str]:
+    if isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _texts(item)
+    elif value is not None:
+        yield str(value)

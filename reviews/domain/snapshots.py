@@ -1,0 +1,81 @@
+"""Everything that a reviewer is shown, frozen when the review opens."""
+
+from datetime import datetime
+
+from .checklists import Check
+from .proposals import Frozen, Proposal
+from .values import Json, JsonObject, as_text
+
+MAX_MESSAGES = 50
+MAX_MESSAGE_CHARACTERS = 20_000
+_SPEAKERS = {"user": "human", "assistant": "ai"}
+
+
+class Message(Frozen):
+    type: str
+    content: str
+    name: str = ""
+    tool_calls: tuple[JsonObject, ...] = ()
+
+
+class EarlierReceipt(Frozen):
+    kind: str
+    at: datetime
+    summary: str
+
+
+class Snapshot(Frozen):
+    proposal: Proposal
+    checklist: tuple[Check, ...] = ()
+    reasons: tuple[str, ...] = ()
+    conversation: tuple[Message, ...] = ()
+    earlier_messages: int = 0
+    """How many messages came before those kept."""
+    steps: tuple[str, ...] = ()
+    receipts: tuple[EarlierReceipt, ...] = ()
+
+
+def conversation_in(values: Json) -> list[Message]:
+    """The `messages` of a thread's state, in any of the forms that LangChain accepts."""
+    messages = values.get("messages") if isinstance(values, dict) else None
+    return [_message(as_message(item)) for item in messages] if isinstance(messages, list) else []
+
+
+def as_message(item: Json) -> JsonObject:
+    """A message as an object with `type` and `content`, however the graph holds it."""
+    if isinstance(item, list) and len(item) == 2:
+        item = {"role": item[0], "content": item[1]}
+    if not isinstance(item, dict) or "content" not in item:
+        item = {"content": item}
+    speaker = as_text(item.get("type") or item.get("role") or "human")
+    return dict(item, type=_SPEAKERS.get(speaker, speaker))
+
+
+def _message(item: JsonObject) -> Message:
+    calls = item.get("tool_calls")
+    return Message(
+        type=item["type"],
+        content=_clip(_content(item["content"])),
+        name=as_text(item.get("name") or ""),
+        tool_calls=tuple(_call(call) for call in calls) if isinstance(calls, list) else (),
+    )
+
+
+def _call(call: Json) -> JsonObject:
+    call = call if isinstance(call, dict) else {"args": call}
+    args = call.get("args")
+    text = as_text(args)
+    return {"name": as_text(call.get("name", "")), "args": args if _clip(text) == text else _clip(text)}
+
+
+def _content(content: Json) -> str:
+    if isinstance(content, list):
+        return "\n".join(_content(block) for block in content)
+    if isinstance(content, dict) and isinstance(content.get("text"), str):
+        return str(content["text"])
+    return as_text(content)
+
+
+def _clip(text: str) -> str:
+    extra = len(text) - MAX_MESSAGE_CHARACTERS
+    return text if extra <= 0 else f"{text[:MAX_MESSAGE_CHARACTERS]}… ({extra:,} more characters)"

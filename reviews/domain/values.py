@@ -1,0 +1,192 @@
+"""JSON values: the one form in which anything from an agent is stored, compared and shown.
+
+`to_json` yields only what both PostgreSQL and RFC 8785 accept. What they refuse becomes text that still
+reads as the original, and `restore` undoes that for the way back.
+"""
+
+import base64
+import dataclasses
+import hashlib
+import json
+import math
+import re
+from collections import deque
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from datetime import date, datetime, time
+from decimal import Decimal
+from enum import Enum
+from typing import Any, TypeAlias
+from uuid import UUID
+
+import rfc8785
+from pydantic import BaseModel
+
+from .errors import Invalid
+
+Json: TypeAlias = Any
+JsonObject: TypeAlias = dict[str, Any]
+
+MAX_DEPTH = 32
+MAX_EXACT_INTEGER = 2**53 - 1
+_CUT_OFF_DEPTH = 2 * MAX_DEPTH
+_UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+
+
+def to_json(value: object, _depth: int = 0) -> Json:
+    """Any Python value as JSON. Never raises."""
+    if _depth > _CUT_OFF_DEPTH:
+        return "(nested too deeply to show)"
+    if isinstance(value, Enum):
+        value = value.value
+    if isinstance(value, BaseModel):
+        value = dict(value)
+    elif dataclasses.is_dataclass(value) and not isinstance(value, type):
+        value = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+    if isinstance(value, Mapping):
+        return _object(value, _depth)
+    if isinstance(value, list | tuple | deque):
+        return [to_json(item, _depth + 1) for item in value]
+    if isinstance(value, set | frozenset):
+        return sorted((to_json(item, _depth + 1) for item in value), key=canonical)
+    return _scalar(value)
+
+
+def _object(mapping: Mapping[Any, Any], depth: int) -> JsonObject:
+    result: JsonObject = {}
+    for key, item in mapping.items():
+        name = as_text(to_json(key, depth + 1))
+        while name in result:  # 1 and "1" are different keys in Python.
+            name += "′"
+        result[name] = to_json(item, depth + 1)
+    return result
+
+
+def _scalar(value: object) -> Json:
+    if value is None or isinstance(value, bool):
+        return value
+    if isinstance(value, int):
+        return value if abs(value) <= MAX_EXACT_INTEGER else str(Decimal(value))
+    if isinstance(value, float):
+        return float(value) if math.isfinite(value) else json.dumps(value)
+    if isinstance(value, date | time):
+        return value.isoformat()
+    if isinstance(value, bytes | bytearray):
+        return "base64:" + base64.b64encode(value).decode()
+    return storable(str(value))
+
+
+def storable(text: str) -> str:
+    """Text with NUL shown as ␀, and each lone surrogate as its escape."""
+    return _UNSTORABLE.sub(lambda found: "␀" if found[0] == "\0" else f"\\u{ord(found[0]):04x}", text)
+
+
+def as_text(value: Json) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def canonical(value: Json) -> bytes:
+    return rfc8785.dumps(value)
+
+
+def digest(value: Json) -> str:
+    return hashlib.sha256(canonical(value)).hexdigest()
+
+
+def same(left: Json, right: Json) -> bool:
+    """Equality as JSON sees it: 1 is 1.0, but is not true."""
+    if isinstance(left, dict) and isinstance(right, dict):
+        return left.keys() == right.keys() and all(same(item, right[key]) for key, item in left.items())
+    if isinstance(left, list) and isinstance(right, list):
+        return len(left) == len(right) and all(map(same, left, right))
+    return isinstance(left, bool) == isinstance(right, bool) and bool(left == right)
+
+
+def depth_of(value: Json) -> int:
+    depth, level = 0, [value]
+    while level := [item for item in level if isinstance(item, dict | list)]:
+        depth += 1
+        level = [child for item in level for child in (item.values() if isinstance(item, dict) else item)]
+    return depth
+
+
+_REBUILDERS: dict[type, Callable[[Any], object]] = {
+    Decimal: lambda edited: Decimal(str(edited)),
+    datetime: datetime.fromisoformat,
+    date: date.fromisoformat,
+    time: time.fromisoformat,
+    UUID: lambda edited: UUID(str(edited)),
+    float: float,
+    int: lambda edited: int(edited) if isinstance(edited, str) else edited,
+}
+
+
+def restore(edited: Json, original: object) -> object:
+    """An edited value in the agent's own types. Untouched parts are the agent's own objects."""
+    if same(edited, to_json(original)):
+        return original
+    if isinstance(edited, dict) and isinstance(original, BaseModel):
+        return original.model_copy(update=_restore_members(edited, dict(original)))
+    if isinstance(edited, dict) and isinstance(original, Mapping):
+        return _restore_members(edited, original)
+    if isinstance(edited, list) and isinstance(original, list | tuple) and original:
+        return [restore(item, original[min(index, len(original) - 1)]) for index, item in enumerate(edited)]
+    rebuild = _REBUILDERS.get(type(original))
+    if rebuild and not isinstance(edited, bool):
+        with suppress(ValueError, TypeError, ArithmeticError):
+            return rebuild(edited)
+    return edited
+
+
+def _restore_members(edited: JsonObject, original: Mapping[Any, Any]) -> dict[Any, object]:
+    own_keys = dict(zip(_object(original, 0), original, strict=True))
+    return {
+        own_keys.get(name, name): restore(item, original[own_keys[name]]) if name in own_keys else item
+        for name, item in edited.items()
+    }
+
+
+def require_exact(value: Json, *, field: str) -> None:
+    """Refuse a caller's JSON if it could not be stored and passed on exactly as it came."""
+    if depth_of(value) > MAX_DEPTH:
+        raise Invalid.at(field, f"“{field}” is nested more than {MAX_DEPTH} levels deep.")
+    pending = [value]
+    while pending:
+        item = pending.pop()
+        if isinstance(item, dict):
+            pending += [*item.keys(), *item.values()]
+        elif isinstance(item, list):
+            pending += item
+        elif not same(_scalar(item), item):
+            raise Invalid.at(field, f"“{field}” holds {_inexact_part(item)}")
+
+
+def _inexact_part(item: object) -> str:
+    if isinstance(item, str):
+        return "a NUL or a broken Unicode character. Remove it."
+    if isinstance(item, int):
+        return "a whole number too large for JSON to carry exactly. Send it as text."
+    return "a number that is not finite."
+
+
+def parse_json(text: str) -> Json:
+    """Strict JSON. Raises ValueError with a sentence that names the fault."""
+    try:
+        return json.loads(text, object_pairs_hook=_without_repeats, parse_constant=_no_constant)
+    except json.JSONDecodeError as error:
+        raise ValueError(f"{error.msg} at line {error.lineno}, column {error.colno}") from None
+    except RecursionError:
+        raise ValueError(f"it is nested more than {MAX_DEPTH} levels deep") from None
+
+
+def _without_repeats(pairs: list[tuple[str, Json]]) -> JsonObject:
+    result: JsonObject = {}
+    for key, item in pairs:
+        if key in result:
+            raise ValueError(f"the key “{storable(key)}” appears twice")
+        result[key] = item
+    return result
+
+
+def _no_constant(name: str) -> None:
+    raise ValueError(f"{name} is not a JSON number")

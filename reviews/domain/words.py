@@ -1,0 +1,30 @@
+"""Turning names from code into words for people."""
+
+import re
+from collections.abc import Iterable
+
+
+def label(name: str) -> str:
+    """`send_email` and `sendEmail` both read "Send email"."""
+    spaced = re.sub(r"(?<=[a-z])[A-Z](?=[a-z])", lambda found: " " + found[0].lower(), name)
+    words = " ".join(spaced.replace("_", " ").split()) or name
+    return words[:1].upper() + words[1:]
+
+
+def shorten(text: str, limit: int) -> str:
+    """One line of at most `limit` characters."""
+    line = " ".join(text[: limit * 20].split())
+    return line if len(line) <= limit else line[: limit - 1].rstrip() + "…"
+
+
+def listed(items: Iterable[str], conjunction: str = "or") -> str:
+    *rest, last = list(items) or ["nothing"]
+    return f"{', '.join(rest)} {conjunction} {last}" if rest else last
+
+
+def node_label(node: str) -> str:
+    """LangChain names a middleware's nodes `SomeMiddleware.after_model`."""
+    owner = node.partition(".")[0]
+    if owner == "HumanInTheLoopMiddleware":
+        return "Review"
+    return label(owner.removesuffix("Middleware") if owner.endswith("Middleware") else node)
