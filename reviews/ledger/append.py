@@ -1,0 +1,61 @@
+"""Writing a receipt. Writers take no shared lock, so they never wait for each other."""
+
+import secrets
+from datetime import datetime
+from uuid import UUID, uuid4
+
+from django.db import transaction
+
+from ..domain.values import JsonObject, canonical, to_json
+from ..models import ActorType, Details, Person, Policy, Receipt, ReceiptKind, Review, Thread
+from .format import Body, commitment, receipt_hash
+
+Actor = Person | ActorType
+
+
+def append(
+    kind: ReceiptKind,
+    summary: str,
+    details: JsonObject,
+    *,
+    by: Actor,
+    at: datetime,
+    thread: Thread | None = None,
+    review: Review | None = None,
+    policy: Policy | None = None,
+    agent_id: UUID | None = None,
+    parent: Receipt | None = None,
+    receipt_id: UUID | None = None,
+) -> Receipt:
+    """Append within the caller's transaction, so that a change and its receipt commit together."""
+    assert transaction.get_connection().in_atomic_block, "a receipt belongs in its change's transaction"
+    salt, content = secrets.token_bytes(32), canonical(to_json({"summary": summary} | details))
+    policy = policy or (review.policy if review else None)
+    about = review or thread or policy
+    body = Body(
+        id=receipt_id or uuid4(),
+        kind=kind.value,
+        at=at,
+        actor_type=ActorType.PERSON.value if isinstance(by, Person) else by.value,
+        actor=by.pk if isinstance(by, Person) else None,
+        agent=about.agent_id if about else agent_id,
+        thread=thread.pk if thread else review.pause.thread_id if review and review.pause else None,
+        review=review.pk if review else None,
+        policy=policy.number if policy else None,
+        parent=receipt_hash(bytes(parent.body)).hex() if parent else None,
+        commitment=commitment(salt, content),
+    )
+    receipt = Receipt.objects.create(
+        id=body.id,
+        body=body.encode(),
+        kind=body.kind,
+        at=at,
+        actor_type=body.actor_type,
+        actor=by if isinstance(by, Person) else None,
+        agent_id=body.agent,
+        thread_id=body.thread,
+        review_id=body.review,
+        parent=parent,
+    )
+    Details.objects.create(receipt=receipt, salt=salt, body=content)
+    return receipt

@@ -1,0 +1,56 @@
+"""The bytes of a receipt. Stored receipts are never rewritten, so version 1 is fixed: see docs/receipts.md."""
+
+import hashlib
+import hmac
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from uuid import UUID
+
+from ..domain.values import canonical
+
+VERSION = 1
+
+
+@dataclass(frozen=True, kw_only=True)
+class Body:
+    id: UUID
+    kind: str
+    at: datetime
+    actor_type: str
+    actor: UUID | None
+    agent: UUID | None
+    thread: UUID | None
+    review: UUID | None
+    policy: int | None
+    parent: str | None
+    commitment: str
+
+    def encode(self) -> bytes:
+        return canonical(
+            {
+                "v": VERSION,
+                "id": str(self.id),
+                "kind": self.kind,
+                "at": self.at.astimezone(UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ"),
+                "actor": {"type": self.actor_type, "id": _text(self.actor)},
+                "agent": _text(self.agent),
+                "thread": _text(self.thread),
+                "review": _text(self.review),
+                "policy": self.policy,
+                "parent": self.parent,
+                "commitment": self.commitment,
+            }
+        )
+
+
+def _text(identifier: UUID | None) -> str | None:
+    return None if identifier is None else str(identifier)
+
+
+def commitment(salt: bytes, content: bytes) -> str:
+    return hmac.new(salt, content, hashlib.sha256).hexdigest()
+
+
+def receipt_hash(body: bytes) -> bytes:
+    """A receipt's RFC 6962 leaf hash, by which its children also name it."""
+    return hashlib.sha256(b"\x00" + body).digest()

@@ -1,0 +1,1207 @@
+import uuid
+
+import django.contrib.auth.validators
+import django.contrib.postgres.indexes
+import django.contrib.postgres.search
+import django.core.validators
+import django.db.models.deletion
+import django.db.models.functions.text
+import pgtrigger.compiler
+import pgtrigger.migrations
+from django.conf import settings
+from django.db import migrations, models
+
+import reviews.models.fields
+import reviews.models.thread
+
+
+class Migration(migrations.Migration):
+    initial = True
+
+    dependencies = []
+
+    operations = [
+        migrations.RunSQL("CREATE SEQUENCE review_number START 10001", "DROP SEQUENCE review_number"),
+        migrations.RunSQL("CREATE SEQUENCE receipt_sequence", "DROP SEQUENCE receipt_sequence"),
+        migrations.CreateModel(
+            name="Person",
+            fields=[
+                ("password", models.CharField(max_length=128, verbose_name="password")),
+                ("last_login", models.DateTimeField(blank=True, null=True, verbose_name="last login")),
+                ("id", models.UUIDField(default=uuid.uuid4, editable=False, primary_key=True, serialize=False)),
+                (
+                    "username",
+                    models.CharField(
+                        max_length=150,
+                        unique=True,
+                        validators=[django.contrib.auth.validators.UnicodeUsernameValidator()],
+                        verbose_name="name",
+                    ),
+                ),
+                ("email", models.EmailField(blank=True, max_length=254)),
+                (
+                    "role",
+                    models.CharField(
+                        choices=[
+                            ("reviewer", "Reviewer"),
+                            ("manager", "Manager"),
+                            ("auditor", "Auditor"),
+                            ("admin", "Admin"),
+                            ("service", "Service"),
+                        ],
+                        max_length=16,
+                    ),
+                ),
+                ("is_active", models.BooleanField(default=True, verbose_name="active")),
+                ("is_demo", models.BooleanField(default=False, editable=False)),
+            ],
+            options={
+                "verbose_name_plural": "people",
+                "ordering": ["username"],
+            },
+        ),
+        migrations.CreateModel(
+            name="Agent",
+            fields=[
+                ("id", models.UUIDField(default=uuid.uuid4, editable=False, primary_key=True, serialize=False)),
+                ("name", models.CharField(max_length=200, unique=True)),
+                ("title", models.CharField(max_length=200)),
+                ("purpose", models.TextField(blank=True)),
+                ("graph_id", models.CharField(max_length=200)),
+                ("is_available", models.BooleanField(default=True, verbose_name="available")),
+                (
+                    "stage",
+                    models.CharField(
+                        choices=[
+                            ("inspect", "Inspect"),
+                            ("shadow", "Shadow"),
+                            ("assisted", "Assisted"),
+                            ("bounded", "Bounded"),
+                        ],
+                        default="assisted",
+                        max_length=16,
+                    ),
+                ),
+                (
+                    "safe_to_replay",
+                    models.BooleanField(
+                        default=False,
+                        help_text="Nothing that it does before a pause has a side effect. Allows forking.",
+                    ),
+                ),
+                ("input_schema", reviews.models.fields.OrderedJSONField(default=dict, editable=False)),
+                ("input_fields", reviews.models.fields.OrderedJSONField(default=dict, editable=False)),
+            ],
+            options={
+                "ordering": ["title"],
+            },
+        ),
+        migrations.CreateModel(
+            name="Checklist",
+            fields=[
+                ("id", models.UUIDField(default=uuid.uuid4, editable=False, primary_key=True, serialize=False)),
+                ("name", models.CharField(max_length=80, unique=True)),
+            ],
+            options={
+                "ordering": ["name"],
+            },
+        ),
+        migrations.CreateModel(
+            name="Receipt",
+            fields=[
+                ("id", models.UUIDField(primary_key=True, serialize=False)),
+                ("body", models.BinaryField()),
+                (
+                    "kind",
+                    models.CharField(
+                        choices=[
+                            ("decision", "Decision"),
+                            ("delivery", "Delivery"),
+                            ("effect", "Effect"),
+                            ("outcome", "Outcome"),
+                            ("withdrawal", "Withdrawal"),
+                            ("assignment", "Assignment"),
+                            ("intervention", "Intervention"),
+                            ("policy", "Policy"),
+                            ("agent", "Agent"),
+                            ("access", "Access"),
+                            ("checklist", "Checklist"),
+                        ],
+                        max_length=16,
+                    ),
+                ),
+                ("at", models.DateTimeField()),
+                (
+                    "sequence",
+                    models.BigIntegerField(
+                        db_default=models.Func(models.Value("receipt_sequence"), function="nextval"), unique=True
+                    ),
+                ),
+                (
+                    "actor_type",
+                    models.CharField(
+                        choices=[
+                            ("person", "Person"),
+                            ("policy", "Policy"),
+                            ("agent", "Agent"),
+                            ("system", "System"),
+                            ("operator", "Operator"),
+                        ],
+                        max_length=16,
+                    ),
+                ),
+                (
+                    "actor",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "agent",
+                    models.ForeignKey(
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="reviews.agent",
+                    ),
+                ),
+                (
+                    "parent",
+                    models.ForeignKey(
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="reviews.receipt",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Server",
+            fields=[
+                ("id", models.UUIDField(default=uuid.uuid4, editable=False, primary_key=True, serialize=False)),
+                ("url", models.CharField(max_length=500, unique=True, verbose_name="address")),
+                (
+                    "api_key_variable",
+                    models.CharField(
+                        blank=True,
+                        help_text="The name of the environment variable that holds its API key. The key is never stored.",
+                        max_length=100,
+                        verbose_name="API key variable",
+                    ),
+                ),
+                ("is_active", models.BooleanField(default=True, verbose_name="active")),
+                ("poll_at", models.DateTimeField(editable=False, null=True)),
+                ("seen_until", models.DateTimeField(editable=False, null=True)),
+                ("audited_at", models.DateTimeField(editable=False, null=True)),
+                ("reached_at", models.DateTimeField(editable=False, null=True, verbose_name="last reached")),
+                ("failures", models.PositiveIntegerField(default=0, editable=False)),
+                ("cause", models.TextField(blank=True, editable=False)),
+            ],
+            options={
+                "verbose_name": "Agent Server",
+                "ordering": ["url"],
+            },
+        ),
+        migrations.CreateModel(
+            name="Claim",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("token", models.UUIDField(default=uuid.uuid4, unique=True)),
+                ("claimed_at", models.DateTimeField()),
+                ("expires_at", models.DateTimeField()),
+                ("ended_at", models.DateTimeField(null=True)),
+                (
+                    "ended_by",
+                    models.CharField(
+                        blank=True,
+                        choices=[
+                            ("decided", "Decided"),
+                            ("released", "Released"),
+                            ("skipped", "Skipped"),
+                            ("expired", "Expired"),
+                            ("escalated", "Escalated"),
+                            ("taken_back", "Taken back"),
+                            ("withdrawn", "Withdrawn"),
+                        ],
+                        max_length=16,
+                    ),
+                ),
+                (
+                    "person",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="claims",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Details",
+            fields=[
+                (
+                    "receipt",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        primary_key=True,
+                        related_name="details",
+                        serialize=False,
+                        to="reviews.receipt",
+                    ),
+                ),
+                ("salt", models.BinaryField()),
+                ("body", models.BinaryField()),
+            ],
+            options={
+                "verbose_name_plural": "details",
+            },
+        ),
+        migrations.CreateModel(
+            name="Policy",
+            fields=[
+                ("id", models.UUIDField(default=uuid.uuid4, editable=False, primary_key=True, serialize=False)),
+                ("number", models.PositiveIntegerField(editable=False, null=True)),
+                (
+                    "deadline_minutes",
+                    models.PositiveIntegerField(
+                        default=240,
+                        validators=[
+                            django.core.validators.MinValueValidator(1),
+                            django.core.validators.MaxValueValidator(525600),
+                        ],
+                    ),
+                ),
+                ("reasons", reviews.models.fields.OrderedJSONField(default=list, editable=False)),
+                ("mapping", reviews.models.fields.OrderedJSONField(editable=False, null=True)),
+                ("published_at", models.DateTimeField(editable=False, null=True)),
+                (
+                    "agent",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="policies", to="reviews.agent"
+                    ),
+                ),
+                (
+                    "checklist",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="+", to="reviews.checklist"
+                    ),
+                ),
+                (
+                    "published_by",
+                    models.ForeignKey(
+                        editable=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name_plural": "policies",
+                "ordering": ["agent__title", models.OrderBy(models.F("number"), descending=True, nulls_first=True)],
+            },
+        ),
+        migrations.CreateModel(
+            name="Pause",
+            fields=[
+                ("id", models.UUIDField(default=uuid.uuid4, editable=False, primary_key=True, serialize=False)),
+                ("interrupt_id", models.CharField(max_length=100)),
+                ("revision", models.PositiveIntegerField(default=1)),
+                ("digest", models.CharField(max_length=64)),
+                ("dialect", models.CharField(max_length=32)),
+                ("node", models.TextField(blank=True)),
+                ("payload", reviews.models.fields.OrderedJSONField(null=True)),
+                (
+                    "status",
+                    models.CharField(
+                        choices=[
+                            ("waiting", "Waiting"),
+                            ("ready", "Ready"),
+                            ("delivering", "Delivering"),
+                            ("applied", "Applied"),
+                            ("superseded", "Superseded"),
+                            ("stale", "Stale"),
+                            ("failed", "Failed"),
+                        ],
+                        default="waiting",
+                        max_length=16,
+                    ),
+                ),
+                ("cause", models.TextField(blank=True)),
+                ("checkpoint_id", models.CharField(max_length=64)),
+                ("position", models.CharField(blank=True, max_length=64)),
+                ("created_at", models.DateTimeField()),
+                ("begun_at", models.DateTimeField(null=True)),
+                ("ended_at", models.DateTimeField(null=True)),
+                (
+                    "policy",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="+", to="reviews.policy"
+                    ),
+                ),
+            ],
+        ),
+        migrations.AddField(
+            model_name="agent",
+            name="policy",
+            field=models.ForeignKey(
+                editable=False,
+                null=True,
+                on_delete=django.db.models.deletion.PROTECT,
+                related_name="+",
+                to="reviews.policy",
+            ),
+        ),
+        migrations.CreateModel(
+            name="Review",
+            fields=[
+                ("id", models.UUIDField(default=uuid.uuid4, editable=False, primary_key=True, serialize=False)),
+                (
+                    "number",
+                    models.BigIntegerField(
+                        db_default=models.Func(models.Value("review_number"), function="nextval"), unique=True
+                    ),
+                ),
+                ("position", models.PositiveSmallIntegerField(default=0)),
+                (
+                    "status",
+                    models.CharField(
+                        choices=[("open", "Open"), ("decided", "Decided"), ("withdrawn", "Withdrawn")],
+                        default="open",
+                        max_length=16,
+                    ),
+                ),
+                ("escalated_at", models.DateTimeField(null=True)),
+                ("band", models.SmallIntegerField(choices=[(0, "Overdue"), (1, "Nearly due"), (2, "Later")])),
+                (
+                    "priority",
+                    models.SmallIntegerField(choices=[(0, "Urgent"), (1, "Raised"), (2, "Normal")], default=2),
+                ),
+                ("risk", models.SmallIntegerField(choices=[(0, "High"), (1, "Medium"), (2, "Unrated"), (3, "Low")])),
+                ("due_at", models.DateTimeField()),
+                ("created_at", models.DateTimeField()),
+                ("closed_at", models.DateTimeField(null=True)),
+                ("title", models.CharField(max_length=200)),
+                ("subject", models.CharField(blank=True, max_length=200)),
+                ("why", models.CharField(blank=True, max_length=300)),
+                ("amount", models.DecimalField(decimal_places=6, max_digits=30, null=True)),
+                ("currency", models.CharField(blank=True, max_length=3)),
+                ("frozen", reviews.models.fields.OrderedJSONField(null=True)),
+                ("search", django.contrib.postgres.search.SearchVectorField(null=True)),
+                (
+                    "agent",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="reviews", to="reviews.agent"
+                    ),
+                ),
+                (
+                    "assignee",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "pause",
+                    models.ForeignKey(
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="reviews",
+                        to="reviews.pause",
+                    ),
+                ),
+                (
+                    "policy",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="reviews.policy",
+                    ),
+                ),
+                (
+                    "replaces",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="replacements",
+                        to="reviews.review",
+                    ),
+                ),
+                (
+                    "requested_by",
+                    models.ForeignKey(
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+            ],
+        ),
+        migrations.AddField(
+            model_name="receipt",
+            name="review",
+            field=models.ForeignKey(
+                null=True, on_delete=django.db.models.deletion.PROTECT, related_name="receipts", to="reviews.review"
+            ),
+        ),
+        migrations.CreateModel(
+            name="Notification",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("text", models.TextField()),
+                ("created_at", models.DateTimeField()),
+                ("read_at", models.DateTimeField(null=True)),
+                (
+                    "person",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="notifications",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "review",
+                    models.ForeignKey(
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="reviews.review",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Draft",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("fields", reviews.models.fields.OrderedJSONField()),
+                ("saved_at", models.DateTimeField()),
+                (
+                    "person",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="+", to=settings.AUTH_USER_MODEL
+                    ),
+                ),
+                (
+                    "review",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="drafts",
+                        to="reviews.review",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Decision",
+            fields=[
+                ("id", models.UUIDField(default=uuid.uuid4, editable=False, primary_key=True, serialize=False)),
+                (
+                    "type",
+                    models.CharField(
+                        choices=[
+                            ("approve", "Approve"),
+                            ("edit", "Edit"),
+                            ("reject", "Reject"),
+                            ("respond", "Respond"),
+                        ],
+                        max_length=16,
+                    ),
+                ),
+                ("is_final", models.BooleanField(default=True)),
+                ("decided_at", models.DateTimeField()),
+                (
+                    "claim",
+                    models.OneToOneField(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="decision",
+                        to="reviews.claim",
+                    ),
+                ),
+                (
+                    "person",
+                    models.ForeignKey(
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="decisions",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "receipt",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="decision", to="reviews.receipt"
+                    ),
+                ),
+                (
+                    "review",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="decisions", to="reviews.review"
+                    ),
+                ),
+            ],
+        ),
+        migrations.AddField(
+            model_name="claim",
+            name="review",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.PROTECT, related_name="claims", to="reviews.review"
+            ),
+        ),
+        migrations.AddField(
+            model_name="agent",
+            name="server",
+            field=models.ForeignKey(
+                blank=True,
+                null=True,
+                on_delete=django.db.models.deletion.PROTECT,
+                related_name="agents",
+                to="reviews.server",
+            ),
+        ),
+        migrations.CreateModel(
+            name="Team",
+            fields=[
+                ("id", models.UUIDField(default=uuid.uuid4, editable=False, primary_key=True, serialize=False)),
+                ("name", models.CharField(max_length=80)),
+            ],
+            options={
+                "ordering": ["name"],
+                "constraints": [
+                    models.UniqueConstraint(
+                        django.db.models.functions.text.Lower("name"),
+                        name="team_name_unique",
+                        violation_error_message="A team has this name already.",
+                    )
+                ],
+            },
+        ),
+        migrations.AddField(
+            model_name="review",
+            name="team",
+            field=models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name="+", to="reviews.team"),
+        ),
+        migrations.AddField(
+            model_name="policy",
+            name="team",
+            field=models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name="+", to="reviews.team"),
+        ),
+        migrations.AddField(
+            model_name="person",
+            name="teams",
+            field=models.ManyToManyField(blank=True, related_name="members", to="reviews.team"),
+        ),
+        migrations.CreateModel(
+            name="Thread",
+            fields=[
+                ("id", models.UUIDField(default=uuid.uuid4, editable=False, primary_key=True, serialize=False)),
+                ("graph_thread_id", models.CharField(max_length=200)),
+                (
+                    "status",
+                    models.CharField(
+                        choices=[
+                            ("queued", "Queued"),
+                            ("running", "Running"),
+                            ("waiting", "Waiting"),
+                            ("finished", "Finished"),
+                            ("cancelled", "Cancelled"),
+                            ("failed", "Failed"),
+                        ],
+                        default="queued",
+                        max_length=16,
+                    ),
+                ),
+                ("subject", models.CharField(blank=True, max_length=200)),
+                ("salt", models.BinaryField(default=reviews.models.thread.new_salt)),
+                ("idempotency_key", models.CharField(blank=True, max_length=64)),
+                ("request_digest", models.CharField(blank=True, max_length=64)),
+                ("values", reviews.models.fields.OrderedJSONField(null=True)),
+                (
+                    "trouble",
+                    models.CharField(
+                        blank=True,
+                        choices=[
+                            ("raised", "Raised"),
+                            ("step_limit", "Step limit"),
+                            ("time_limit", "Time limit"),
+                            ("gave_up", "Gave up"),
+                            ("graph_changed", "Graph changed"),
+                            ("written_elsewhere", "Written elsewhere"),
+                            ("retrying", "Retrying"),
+                            ("stale", "Stale"),
+                        ],
+                        max_length=24,
+                    ),
+                ),
+                ("cause", models.TextField(blank=True)),
+                ("needs_reading", models.BooleanField(default=False)),
+                ("remote_updated_at", models.DateTimeField(null=True)),
+                ("wake_at", models.DateTimeField(null=True)),
+                ("retry_at", models.DateTimeField(null=True)),
+                ("attempts", models.PositiveSmallIntegerField(default=0)),
+                ("retries", models.PositiveSmallIntegerField(default=0)),
+                ("created_at", models.DateTimeField()),
+                ("updated_at", models.DateTimeField()),
+                (
+                    "agent",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="threads", to="reviews.agent"
+                    ),
+                ),
+                (
+                    "forked_from",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="forks",
+                        to="reviews.thread",
+                    ),
+                ),
+                (
+                    "requested_by",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "started_by",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "team",
+                    models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name="+", to="reviews.team"),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Run",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                (
+                    "kind",
+                    models.CharField(
+                        choices=[
+                            ("input", "Input"),
+                            ("continue", "Continue"),
+                            ("ask_again", "Ask again"),
+                            ("fork", "Fork"),
+                        ],
+                        default="input",
+                        max_length=16,
+                    ),
+                ),
+                (
+                    "status",
+                    models.CharField(
+                        choices=[("queued", "Queued"), ("begun", "Begun"), ("done", "Done"), ("dropped", "Dropped")],
+                        default="queued",
+                        max_length=16,
+                    ),
+                ),
+                ("input", reviews.models.fields.OrderedJSONField(null=True)),
+                ("position", models.CharField(blank=True, max_length=64)),
+                ("created_at", models.DateTimeField()),
+                (
+                    "thread",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="runs", to="reviews.thread"
+                    ),
+                ),
+            ],
+        ),
+        migrations.AddField(
+            model_name="receipt",
+            name="thread",
+            field=models.ForeignKey(
+                null=True, on_delete=django.db.models.deletion.PROTECT, related_name="receipts", to="reviews.thread"
+            ),
+        ),
+        migrations.AddField(
+            model_name="pause",
+            name="thread",
+            field=models.ForeignKey(
+                db_index=False, on_delete=django.db.models.deletion.PROTECT, related_name="pauses", to="reviews.thread"
+            ),
+        ),
+        migrations.CreateModel(
+            name="Alarm",
+            fields=[
+                ("id", models.UUIDField(default=uuid.uuid4, editable=False, primary_key=True, serialize=False)),
+                (
+                    "kind",
+                    models.CharField(
+                        choices=[
+                            ("unapproved_effect", "Unapproved effect"),
+                            ("unverified_outcome", "Unverified outcome"),
+                        ],
+                        max_length=24,
+                    ),
+                ),
+                ("text", models.TextField()),
+                ("raised_at", models.DateTimeField()),
+                ("cleared_at", models.DateTimeField(null=True)),
+                (
+                    "agent",
+                    models.ForeignKey(
+                        null=True, on_delete=django.db.models.deletion.PROTECT, related_name="+", to="reviews.agent"
+                    ),
+                ),
+                (
+                    "cleared_by",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "thread",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="alarms",
+                        to="reviews.thread",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Token",
+            fields=[
+                ("id", models.UUIDField(default=uuid.uuid4, editable=False, primary_key=True, serialize=False)),
+                ("hash", models.CharField(max_length=64, unique=True)),
+                ("hint", models.CharField(max_length=12, verbose_name="starts with")),
+                ("created_at", models.DateTimeField()),
+                ("revoked_at", models.DateTimeField(blank=True, null=True)),
+                (
+                    "person",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="tokens", to=settings.AUTH_USER_MODEL
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name": "API token",
+                "ordering": ["-created_at"],
+            },
+        ),
+        migrations.CreateModel(
+            name="ChecklistItem",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("position", models.PositiveSmallIntegerField(default=0)),
+                ("text", models.CharField(help_text="Word it so that “yes” is the safe answer.", max_length=200)),
+                (
+                    "key",
+                    models.SlugField(
+                        db_index=False, help_text="How the API and receipts name it.", max_length=40, verbose_name="id"
+                    ),
+                ),
+                ("allows_na", models.BooleanField(default=False, verbose_name="may not apply")),
+                (
+                    "checklist",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="items", to="reviews.checklist"
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name": "check",
+                "ordering": ["position", "pk"],
+                "constraints": [models.UniqueConstraint(fields=("checklist", "key"), name="check_key_unique")],
+            },
+        ),
+        pgtrigger.migrations.AddTrigger(
+            model_name="details",
+            trigger=pgtrigger.compiler.Trigger(
+                name="never_rewritten",
+                sql=pgtrigger.compiler.UpsertTriggerSql(
+                    func="RAISE EXCEPTION 'pgtrigger: Cannot update rows from % table', TG_TABLE_NAME;",
+                    hash="512785fe072ddf9421d2d3970c2957a5db07aa39",
+                    operation="UPDATE",
+                    pgid="pgtrigger_never_rewritten_d89d8",
+                    table="reviews_details",
+                    when="BEFORE",
+                ),
+            ),
+        ),
+        pgtrigger.migrations.AddTrigger(
+            model_name="details",
+            trigger=pgtrigger.compiler.Trigger(
+                name="never_truncated",
+                sql=pgtrigger.compiler.UpsertTriggerSql(
+                    func="RAISE EXCEPTION 'Cannot truncate %', TG_TABLE_NAME;",
+                    hash="d781f8555ef2d3a2a849bbe1836b5083432b75b6",
+                    level="STATEMENT",
+                    operation="TRUNCATE",
+                    pgid="pgtrigger_never_truncated_376de",
+                    table="reviews_details",
+                    when="BEFORE",
+                ),
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="notification",
+            index=models.Index(
+                condition=models.Q(("read_at", None)), fields=["person", "id"], name="notification_unread"
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="draft",
+            constraint=models.UniqueConstraint(fields=("review", "person"), name="one_draft_each"),
+        ),
+        migrations.AddIndex(
+            model_name="decision",
+            index=models.Index(fields=["person", "decided_at", "id"], name="decision_person"),
+        ),
+        migrations.AddConstraint(
+            model_name="decision",
+            constraint=models.UniqueConstraint(
+                condition=models.Q(("is_final", True)), fields=("review",), name="one_final_decision"
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="decision",
+            constraint=models.CheckConstraint(
+                condition=models.Q(
+                    models.Q(("claim", None), ("person", None)),
+                    models.Q(("claim__isnull", False), ("person__isnull", False)),
+                    _connector="OR",
+                ),
+                name="people_decide_under_a_claim",
+            ),
+        ),
+        pgtrigger.migrations.AddTrigger(
+            model_name="decision",
+            trigger=pgtrigger.compiler.Trigger(
+                name="append_only",
+                sql=pgtrigger.compiler.UpsertTriggerSql(
+                    func="RAISE EXCEPTION 'pgtrigger: Cannot update or delete rows from % table', TG_TABLE_NAME;",
+                    hash="a4890d8ce34815165d30c49d7c7e318c99488410",
+                    operation="UPDATE OR DELETE",
+                    pgid="pgtrigger_append_only_fbc9d",
+                    table="reviews_decision",
+                    when="BEFORE",
+                ),
+            ),
+        ),
+        pgtrigger.migrations.AddTrigger(
+            model_name="decision",
+            trigger=pgtrigger.compiler.Trigger(
+                name="never_truncated",
+                sql=pgtrigger.compiler.UpsertTriggerSql(
+                    func="RAISE EXCEPTION 'Cannot truncate %', TG_TABLE_NAME;",
+                    hash="0eb82befc878779123d171d758f7027df520f1a2",
+                    level="STATEMENT",
+                    operation="TRUNCATE",
+                    pgid="pgtrigger_never_truncated_d7ca8",
+                    table="reviews_decision",
+                    when="BEFORE",
+                ),
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="claim",
+            index=models.Index(condition=models.Q(("ended_at", None)), fields=["expires_at"], name="claim_expiry"),
+        ),
+        migrations.AddIndex(
+            model_name="claim",
+            index=models.Index(fields=["person", "ended_at"], name="claim_person"),
+        ),
+        migrations.AddConstraint(
+            model_name="claim",
+            constraint=models.UniqueConstraint(
+                condition=models.Q(("ended_at", None)), fields=("review",), name="one_live_claim"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="review",
+            index=models.Index(
+                condition=models.Q(("status", "open")),
+                fields=["band", "priority", "risk", "due_at", "number"],
+                name="review_queue",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="review",
+            index=models.Index(
+                condition=models.Q(("band__gt", 0), ("status", "open")),
+                fields=["band", "due_at"],
+                name="review_next_band",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="review",
+            index=django.contrib.postgres.indexes.GinIndex(fields=["search"], name="review_search"),
+        ),
+        migrations.AddConstraint(
+            model_name="review",
+            constraint=models.UniqueConstraint(fields=("pause", "position"), name="review_position_unique"),
+        ),
+        migrations.AddConstraint(
+            model_name="review",
+            constraint=models.CheckConstraint(
+                condition=models.Q(
+                    models.Q(("amount", None), ("currency", "")),
+                    models.Q(("amount__isnull", False), ("currency__gt", "")),
+                    _connector="OR",
+                ),
+                name="money_has_a_currency",
+            ),
+        ),
+        pgtrigger.migrations.AddTrigger(
+            model_name="review",
+            trigger=pgtrigger.compiler.Trigger(
+                name="snapshot_is_frozen",
+                sql=pgtrigger.compiler.UpsertTriggerSql(
+                    condition='WHEN (NEW."frozen" IS DISTINCT FROM (OLD."frozen") AND NEW."frozen" IS NOT NULL)',
+                    func="RAISE EXCEPTION 'pgtrigger: Cannot update rows from % table', TG_TABLE_NAME;",
+                    hash="a27ef1fd31e08e2715719463d231b36487924080",
+                    operation="UPDATE",
+                    pgid="pgtrigger_snapshot_is_frozen_9f711",
+                    table="reviews_review",
+                    when="BEFORE",
+                ),
+            ),
+        ),
+        pgtrigger.migrations.AddTrigger(
+            model_name="review",
+            trigger=pgtrigger.compiler.Trigger(
+                name="same_pause",
+                sql=pgtrigger.compiler.UpsertTriggerSql(
+                    condition='WHEN (OLD."pause_id" IS DISTINCT FROM (NEW."pause_id") OR OLD."position" IS DISTINCT FROM (NEW."position"))',
+                    func="RAISE EXCEPTION 'pgtrigger: Cannot update rows from % table', TG_TABLE_NAME;",
+                    hash="d87108aeb8f74c1e1cb0bcf866bd7d6a9a5693ba",
+                    operation="UPDATE",
+                    pgid="pgtrigger_same_pause_9aada",
+                    table="reviews_review",
+                    when="BEFORE",
+                ),
+            ),
+        ),
+        pgtrigger.migrations.AddTrigger(
+            model_name="review",
+            trigger=pgtrigger.compiler.Trigger(
+                name="never_reopened",
+                sql=pgtrigger.compiler.UpsertTriggerSql(
+                    declare="DECLARE _is_valid_transition BOOLEAN;",
+                    func='SELECT CONCAT(OLD."status", \':\', NEW."status") = ANY(\'{open:decided,open:withdrawn,decided:withdrawn}\'::text[]) INTO _is_valid_transition; IF (_is_valid_transition IS FALSE AND OLD."status" IS DISTINCT FROM NEW."status") THEN RAISE EXCEPTION \'pgtrigger: Invalid transition of field "status" from "%" to "%" on table %\', OLD."status", NEW."status", TG_TABLE_NAME; ELSE RETURN NEW; END IF;',
+                    hash="f441055a870f356560e414aa0ea579088e7ad341",
+                    operation="UPDATE",
+                    pgid="pgtrigger_never_reopened_870de",
+                    table="reviews_review",
+                    when="BEFORE",
+                ),
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="policy",
+            constraint=models.UniqueConstraint(fields=("agent", "number"), name="policy_number_unique"),
+        ),
+        migrations.AddConstraint(
+            model_name="policy",
+            constraint=models.UniqueConstraint(
+                condition=models.Q(("number", None)), fields=("agent",), name="one_draft_policy"
+            ),
+        ),
+        pgtrigger.migrations.AddTrigger(
+            model_name="policy",
+            trigger=pgtrigger.compiler.Trigger(
+                name="published_is_immutable",
+                sql=pgtrigger.compiler.UpsertTriggerSql(
+                    condition='WHEN (OLD."number" IS NOT NULL)',
+                    func="RAISE EXCEPTION 'pgtrigger: Cannot update or delete rows from % table', TG_TABLE_NAME;",
+                    hash="5559190b5a24ef6ea9b4e811497cc21f389701b6",
+                    operation="UPDATE OR DELETE",
+                    pgid="pgtrigger_published_is_immutable_d6d7b",
+                    table="reviews_policy",
+                    when="BEFORE",
+                ),
+            ),
+        ),
+        pgtrigger.migrations.AddTrigger(
+            model_name="policy",
+            trigger=pgtrigger.compiler.Trigger(
+                name="never_truncated",
+                sql=pgtrigger.compiler.UpsertTriggerSql(
+                    func="RAISE EXCEPTION 'Cannot truncate %', TG_TABLE_NAME;",
+                    hash="269f321a8e5bf4ca883b202eb1be4f88ea49d657",
+                    level="STATEMENT",
+                    operation="TRUNCATE",
+                    pgid="pgtrigger_never_truncated_99143",
+                    table="reviews_policy",
+                    when="BEFORE",
+                ),
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="person",
+            constraint=models.UniqueConstraint(
+                django.db.models.functions.text.Lower("username"),
+                name="person_name_unique",
+                violation_error_message="An account has this name already.",
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="person",
+            constraint=models.CheckConstraint(
+                condition=models.Q(("role__in", ["reviewer", "manager", "auditor", "admin", "service"])),
+                name="known_role",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="thread",
+            index=models.Index(condition=models.Q(("wake_at__isnull", False)), fields=["wake_at"], name="thread_wake"),
+        ),
+        migrations.AddIndex(
+            model_name="thread",
+            index=models.Index(
+                condition=models.Q(("trouble", ""), _negated=True), fields=["created_at", "id"], name="thread_trouble"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="thread",
+            index=models.Index(fields=["created_at", "id"], name="thread_created"),
+        ),
+        migrations.AddIndex(
+            model_name="thread",
+            index=models.Index(fields=["subject"], name="thread_subject"),
+        ),
+        migrations.AddConstraint(
+            model_name="thread",
+            constraint=models.UniqueConstraint(fields=("agent", "graph_thread_id"), name="graph_thread_unique"),
+        ),
+        migrations.AddConstraint(
+            model_name="thread",
+            constraint=models.UniqueConstraint(
+                condition=models.Q(("idempotency_key", ""), _negated=True),
+                fields=("idempotency_key",),
+                name="thread_key_unique",
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="run",
+            constraint=models.UniqueConstraint(
+                condition=models.Q(("status", "begun")), fields=("thread",), name="one_begun_run"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="receipt",
+            index=models.Index(fields=["kind", "sequence"], name="receipt_kind"),
+        ),
+        migrations.AddIndex(
+            model_name="receipt",
+            index=models.Index(fields=["agent", "sequence"], name="receipt_agent"),
+        ),
+        pgtrigger.migrations.AddTrigger(
+            model_name="receipt",
+            trigger=pgtrigger.compiler.Trigger(
+                name="append_only",
+                sql=pgtrigger.compiler.UpsertTriggerSql(
+                    func="RAISE EXCEPTION 'pgtrigger: Cannot update or delete rows from % table', TG_TABLE_NAME;",
+                    hash="bbd133f16de1a62454a5a210678931496050573d",
+                    operation="UPDATE OR DELETE",
+                    pgid="pgtrigger_append_only_ade6f",
+                    table="reviews_receipt",
+                    when="BEFORE",
+                ),
+            ),
+        ),
+        pgtrigger.migrations.AddTrigger(
+            model_name="receipt",
+            trigger=pgtrigger.compiler.Trigger(
+                name="never_truncated",
+                sql=pgtrigger.compiler.UpsertTriggerSql(
+                    func="RAISE EXCEPTION 'Cannot truncate %', TG_TABLE_NAME;",
+                    hash="f9056e2f157af6ab56d15b2c505388b0b8508ee4",
+                    level="STATEMENT",
+                    operation="TRUNCATE",
+                    pgid="pgtrigger_never_truncated_8a597",
+                    table="reviews_receipt",
+                    when="BEFORE",
+                ),
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="pause",
+            constraint=models.UniqueConstraint(
+                fields=("thread", "interrupt_id", "revision"), name="pause_revision_unique"
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="pause",
+            constraint=models.UniqueConstraint(
+                condition=models.Q(("status__in", ["waiting", "ready", "delivering"])),
+                fields=("thread", "interrupt_id"),
+                name="one_live_revision",
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="pause",
+            constraint=models.UniqueConstraint(
+                condition=models.Q(("status", "delivering")), fields=("thread",), name="one_delivery_at_a_time"
+            ),
+        ),
+        pgtrigger.migrations.AddTrigger(
+            model_name="pause",
+            trigger=pgtrigger.compiler.Trigger(
+                name="delivery_moves_forward",
+                sql=pgtrigger.compiler.UpsertTriggerSql(
+                    declare="DECLARE _is_valid_transition BOOLEAN;",
+                    func='SELECT CONCAT(OLD."status", \':\', NEW."status") = ANY(\'{waiting:ready,waiting:superseded,waiting:stale,ready:delivering,ready:superseded,ready:stale,delivering:applied,delivering:superseded,delivering:stale,delivering:failed,failed:delivering,failed:stale}\'::text[]) INTO _is_valid_transition; IF (_is_valid_transition IS FALSE AND OLD."status" IS DISTINCT FROM NEW."status") THEN RAISE EXCEPTION \'pgtrigger: Invalid transition of field "status" from "%" to "%" on table %\', OLD."status", NEW."status", TG_TABLE_NAME; ELSE RETURN NEW; END IF;',
+                    hash="6ed55ff20888d9a4576500fe0c3c44fbb7be743c",
+                    operation="UPDATE",
+                    pgid="pgtrigger_delivery_moves_forward_5d494",
+                    table="reviews_pause",
+                    when="BEFORE",
+                ),
+            ),
+        ),
+        pgtrigger.migrations.AddTrigger(
+            model_name="pause",
+            trigger=pgtrigger.compiler.Trigger(
+                name="same_interrupt",
+                sql=pgtrigger.compiler.UpsertTriggerSql(
+                    condition='WHEN (OLD."thread_id" IS DISTINCT FROM (NEW."thread_id") OR OLD."interrupt_id" IS DISTINCT FROM (NEW."interrupt_id") OR OLD."revision" IS DISTINCT FROM (NEW."revision") OR OLD."digest" IS DISTINCT FROM (NEW."digest"))',
+                    func="RAISE EXCEPTION 'pgtrigger: Cannot update rows from % table', TG_TABLE_NAME;",
+                    hash="68f4beb1d1b0ed49ff0f7d2d1d4281ff854487c4",
+                    operation="UPDATE",
+                    pgid="pgtrigger_same_interrupt_ac6ed",
+                    table="reviews_pause",
+                    when="BEFORE",
+                ),
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="alarm",
+            index=models.Index(condition=models.Q(("cleared_at", None)), fields=["raised_at"], name="alarm_open"),
+        ),
+    ]

@@ -1,0 +1,45 @@
+"""Decisions. The row is immutable, so what was said and changed lives in its receipt's details."""
+
+from uuid import uuid4
+
+from django.db import models
+
+from ..domain.decisions import Submission
+from ..domain.proposals import DecisionType
+from .claim import Claim
+from .fields import append_only, choices
+from .person import Person
+from .receipt import Receipt
+from .review import Review
+
+
+class Decision(models.Model):
+    id = models.UUIDField(primary_key=True, default=uuid4, editable=False)
+    review = models.ForeignKey(Review, models.PROTECT, related_name="decisions")
+    type = models.CharField(max_length=16, choices=choices(DecisionType))
+    person = models.ForeignKey(Person, models.PROTECT, null=True, related_name="decisions", db_index=False)
+    """None for a decision by policy."""
+    claim = models.OneToOneField(Claim, models.PROTECT, null=True, related_name="decision")
+    is_final = models.BooleanField(default=True)
+    """Whether it closed the review, and so is the one delivered."""
+    receipt = models.OneToOneField(Receipt, models.PROTECT, related_name="decision")
+    decided_at = models.DateTimeField()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["review"], condition=models.Q(is_final=True), name="one_final_decision"),
+            models.CheckConstraint(
+                condition=models.Q(person=None, claim=None) | models.Q(person__isnull=False, claim__isnull=False),
+                name="people_decide_under_a_claim",
+            ),
+        ]
+        indexes = [models.Index(fields=["person", "decided_at", "id"], name="decision_person")]
+        triggers = append_only()
+
+    @property
+    def submission(self) -> Submission | None:
+        """None once the details have been erased."""
+        content = self.receipt.content
+        if content is None:
+            return None
+        return Submission.model_validate(content | {"has_value": "value" in content})

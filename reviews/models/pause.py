@@ -1,0 +1,80 @@
+"""Pauses: one interrupt as we saw it, and how its delivery stands."""
+
+from enum import StrEnum
+from uuid import uuid4
+
+import pgtrigger
+from django.db import models
+
+from .fields import OrderedJSONField, choices
+from .policy import Policy
+from .thread import Thread
+
+
+class PauseStatus(StrEnum):
+    WAITING = "waiting"
+    READY = "ready"
+    DELIVERING = "delivering"
+    APPLIED = "applied"
+    SUPERSEDED = "superseded"
+    STALE = "stale"
+    FAILED = "failed"
+
+
+UNDELIVERED = [PauseStatus.WAITING.value, PauseStatus.READY.value]
+LIVE = [*UNDELIVERED, PauseStatus.DELIVERING.value]
+
+
+class Pause(models.Model):
+    id = models.UUIDField(primary_key=True, default=uuid4, editable=False)
+    thread = models.ForeignKey(Thread, models.PROTECT, related_name="pauses", db_index=False)
+    interrupt_id = models.CharField(max_length=100)
+    revision = models.PositiveIntegerField(default=1)
+    digest = models.CharField(max_length=64)
+    dialect = models.CharField(max_length=32)
+    node = models.TextField(blank=True)
+    payload = OrderedJSONField(null=True)
+    policy = models.ForeignKey(Policy, models.PROTECT, related_name="+")
+    """The version that read it. Its answer mapping also writes the reply."""
+    status = models.CharField(max_length=16, choices=choices(PauseStatus), default=PauseStatus.WAITING.value)
+    cause = models.TextField(blank=True)
+    checkpoint_id = models.CharField(max_length=64)
+    position = models.CharField(max_length=64, blank=True)
+    """Where the thread stood when delivery began."""
+    created_at = models.DateTimeField()
+    begun_at = models.DateTimeField(null=True)
+    ended_at = models.DateTimeField(null=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["thread", "interrupt_id", "revision"], name="pause_revision_unique"),
+            models.UniqueConstraint(
+                fields=["thread", "interrupt_id"],
+                condition=models.Q(status__in=LIVE),
+                name="one_live_revision",
+            ),
+            models.UniqueConstraint(
+                fields=["thread"], condition=models.Q(status="delivering"), name="one_delivery_at_a_time"
+            ),
+        ]
+        triggers = [
+            pgtrigger.FSM(
+                name="delivery_moves_forward",
+                field="status",
+                transitions=[
+                    ("waiting", "ready"),
+                    ("waiting", "superseded"),
+                    ("waiting", "stale"),
+                    ("ready", "delivering"),
+                    ("ready", "superseded"),
+                    ("ready", "stale"),
+                    ("delivering", "applied"),
+                    ("delivering", "superseded"),
+                    ("delivering", "stale"),
+                    ("delivering", "failed"),
+                    ("failed", "delivering"),
+                    ("failed", "stale"),
+                ],
+            ),
+            pgtrigger.ReadOnly(name="same_interrupt", fields=["thread", "interrupt_id", "revision", "digest"]),
+        ]

@@ -1,0 +1,126 @@
+"""Threads, and the runs that callers and managers ask of them."""
+
+import hmac
+import secrets
+from enum import StrEnum
+from uuid import uuid4
+
+from django.db import models
+
+from ..domain.values import Json, canonical
+from .agent import Agent
+from .fields import OrderedJSONField, choices
+from .person import Person
+from .team import Team
+
+
+class ThreadStatus(StrEnum):
+    QUEUED = "queued"
+    RUNNING = "running"
+    WAITING = "waiting"
+    FINISHED = "finished"
+    CANCELLED = "cancelled"
+    FAILED = "failed"
+
+
+class Trouble(StrEnum):
+    """Why a thread needs attention. Under the last two it is still alive."""
+
+    RAISED = "raised"
+    STEP_LIMIT = "step_limit"
+    TIME_LIMIT = "time_limit"
+    GAVE_UP = "gave_up"
+    GRAPH_CHANGED = "graph_changed"
+    WRITTEN_ELSEWHERE = "written_elsewhere"
+    RETRYING = "retrying"
+    STALE = "stale"
+
+
+def new_salt() -> bytes:
+    return secrets.token_bytes(32)
+
+
+class Thread(models.Model):
+    id = models.UUIDField(primary_key=True, default=uuid4, editable=False)
+    agent = models.ForeignKey(Agent, models.PROTECT, related_name="threads")
+    graph_thread_id = models.CharField(max_length=200)
+    """LangGraph's id for it. The same as `id`, unless someone else started it on an Agent Server."""
+    team = models.ForeignKey(Team, models.PROTECT, related_name="+")
+    status = models.CharField(max_length=16, choices=choices(ThreadStatus), default=ThreadStatus.QUEUED.value)
+    subject = models.CharField(max_length=200, blank=True)
+    started_by = models.ForeignKey(Person, models.PROTECT, null=True, related_name="+")
+    requested_by = models.ForeignKey(Person, models.PROTECT, null=True, related_name="+")
+    forked_from = models.ForeignKey("self", models.PROTECT, null=True, related_name="forks")
+    salt = models.BinaryField(default=new_salt)
+    """Keys every digest stored about this thread, so that erasing it leaves them unguessable."""
+    idempotency_key = models.CharField(max_length=64, blank=True)
+    request_digest = models.CharField(max_length=64, blank=True)
+    values = OrderedJSONField(null=True)
+    """The state when the thread last came to rest."""
+    trouble = models.CharField(max_length=24, choices=choices(Trouble), blank=True)
+    cause = models.TextField(blank=True)
+    needs_reading = models.BooleanField(default=False)
+    """Something other than our worker may have changed what the thread waits for."""
+    remote_updated_at = models.DateTimeField(null=True)
+    wake_at = models.DateTimeField(null=True)
+    """Set while there is work to do: when the sweeper will next ring for it."""
+    retry_at = models.DateTimeField(null=True)
+    attempts = models.PositiveSmallIntegerField(default=0)
+    """Tries at the current run or delivery."""
+    retries = models.PositiveSmallIntegerField(default=0)
+    """How often a person has asked for another try."""
+    created_at = models.DateTimeField()
+    updated_at = models.DateTimeField()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["agent", "graph_thread_id"], name="graph_thread_unique"),
+            models.UniqueConstraint(
+                fields=["idempotency_key"], condition=~models.Q(idempotency_key=""), name="thread_key_unique"
+            ),
+        ]
+        indexes = [
+            models.Index(fields=["wake_at"], condition=models.Q(wake_at__isnull=False), name="thread_wake"),
+            models.Index(fields=["created_at", "id"], condition=~models.Q(trouble=""), name="thread_trouble"),
+            models.Index(fields=["created_at", "id"], name="thread_created"),
+            models.Index(fields=["subject"], name="thread_subject"),
+        ]
+
+    def __str__(self) -> str:
+        return f"T-{self.pk.hex[:8]}"
+
+    def get_absolute_url(self) -> str:
+        return f"/threads/{self.pk}/"
+
+    def digest(self, value: Json) -> str:
+        return hmac.new(bytes(self.salt), canonical(value), "sha256").hexdigest()
+
+
+class RunKind(StrEnum):
+    INPUT = "input"
+    CONTINUE = "continue"
+    ASK_AGAIN = "ask_again"
+    FORK = "fork"
+
+
+class RunStatus(StrEnum):
+    QUEUED = "queued"
+    BEGUN = "begun"
+    DONE = "done"
+    DROPPED = "dropped"
+
+
+class Run(models.Model):
+    """A reason to run a thread that is not a delivery."""
+
+    thread = models.ForeignKey(Thread, models.PROTECT, related_name="runs")
+    kind = models.CharField(max_length=16, choices=choices(RunKind), default=RunKind.INPUT.value)
+    status = models.CharField(max_length=16, choices=choices(RunStatus), default=RunStatus.QUEUED.value)
+    input = OrderedJSONField(null=True)
+    position = models.CharField(max_length=64, blank=True)
+    created_at = models.DateTimeField()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["thread"], condition=models.Q(status="begun"), name="one_begun_run")
+        ]

@@ -1,0 +1,80 @@
+"""Doing whatever a thread needs, under its run lock. Safe to call at any time, from any number of workers."""
+
+import logging
+from uuid import UUID
+
+from django.db import InterfaceError, OperationalError, transaction
+from django.utils import timezone
+
+from ..domain.errors import describe_error
+from ..models import Pause, Run, Thread, ThreadStatus, Trouble
+from ..runtime.agents import runtime_for
+from ..runtime.base import Busy, Gone, RunFailed, ThreadRunner, Unreachable
+from .attempts import next_work, postpone, record_deletion, record_failure
+from .deliver import deliver
+from .locks import lock_thread
+from .run import read, run
+
+logger = logging.getLogger(__name__)
+
+
+def advance(*, thread_id: UUID) -> None:
+    try:
+        # Look again after letting go: work may have come just as another worker found the lock taken.
+        while thread := _if_due(thread_id):
+            with runtime_for(thread.agent).lock(thread.graph_thread_id) as runner:
+                _work_through(thread_id, runner)
+    except Busy:
+        pass  # The holder will do it, or else the sweeper rings again.
+    except RunFailed as failure:
+        logger.warning("Thread %s stopped short: %s.", thread_id, failure.trouble)
+    except Gone:
+        record_deletion(thread_id)
+    except Unreachable as outage:
+        postpone(thread_id, outage)
+
+
+def _if_due(thread_id: UUID) -> Thread | None:
+    rows = Thread.objects.filter(pk=thread_id, wake_at__isnull=False).exclude(retry_at__gt=timezone.now())
+    return rows.select_related("agent__server").defer("values").first()
+
+
+def _work_through(thread_id: UUID, runner: ThreadRunner) -> None:
+    try:
+        while thread := _if_due(thread_id):
+            _take_step(thread, runner)
+    except (Busy, Gone, Unreachable, OperationalError, InterfaceError):
+        raise
+    except RunFailed as failure:
+        record_failure(thread_id, runner, failure)
+        raise
+    except Exception as error:
+        # A fault of ours on one odd thread must show on that thread, not recur in silence for ever.
+        logger.exception("Thread %s could not be handled.", thread_id)
+        fault = RunFailed(Trouble.RAISED, f"Merehaven could not handle this thread: {describe_error(error)}")
+        record_failure(thread_id, runner, fault)
+        raise fault from error
+
+
+def _take_step(thread: Thread, runner: ThreadRunner) -> None:
+    work = None if _has_ended(thread) else next_work(thread)
+    if isinstance(work, Pause):
+        deliver(work, thread, runner)
+    elif isinstance(work, Run):
+        run(work, thread, runner)
+    elif thread.needs_reading and not _has_ended(thread):
+        read(thread, runner)
+    else:
+        _let_sleep(thread.pk)
+
+
+def _has_ended(thread: Thread) -> bool:
+    return thread.status in (ThreadStatus.CANCELLED, ThreadStatus.FAILED)
+
+
+def _let_sleep(thread_id: UUID) -> None:
+    with transaction.atomic():
+        thread = lock_thread(thread_id)
+        if _has_ended(thread) or not (thread.needs_reading or next_work(thread)):
+            thread.wake_at = None
+            thread.save(update_fields=["wake_at"])

@@ -1,0 +1,100 @@
+"""Attaching to an Agent Server."""
+
+import re
+from collections.abc import Iterable
+from datetime import datetime
+from urllib.parse import urlsplit
+
+from django.db import transaction
+
+from ..domain.errors import Invalid
+from ..domain.roles import ADMINS
+from ..ledger.append import Actor, append
+from ..models import Agent, Person, ReceiptKind, Server
+from ..queries.access import require
+from ..runtime.base import Unreachable
+from ..runtime.server import AgentServer, RemoteGraph
+from .register import register_agent
+
+
+def check_connection(url: str, api_key_variable: str = "") -> tuple[str, list[RemoteGraph]]:
+    """The address in its stored form, and the server's graphs. Raises Invalid with the cause."""
+    url = _address(url)
+    if api_key_variable and not re.fullmatch(r"[A-Z][A-Z0-9_]{0,90}_(KEY|TOKEN)", api_key_variable):
+        raise Invalid.at(
+            "api_key_variable",
+            "Give the name of an environment variable that ends in _KEY or _TOKEN, not the key itself.",
+        )
+    if api_key_variable.startswith("MEREHAVEN_"):
+        raise Invalid.at(
+            "api_key_variable", "Merehaven’s own secrets are never sent to a server. Use another variable."
+        )
+    try:
+        return url, AgentServer(url, api_key_variable).graphs()
+    except Unreachable as error:
+        raise Invalid.at("url", str(error)) from None
+
+
+def _address(url: str) -> str:
+    try:
+        parts = urlsplit(url.strip())
+        valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0 and len(url) <= 500
+    except ValueError:
+        valid = False
+    if not valid or not url.strip().isprintable() or parts.query or parts.fragment:
+        raise Invalid.at("url", "Give the server’s address, such as http://127.0.0.1:2024.")
+    if parts.username or parts.password:
+        raise Invalid.at("url", "Leave credentials out of the address. Name the API key’s variable instead.")
+    return f"{parts.scheme}://{parts.netloc.lower()}{parts.path.rstrip('/')}"
+
+
+def connect(*, url: str, api_key_variable: str = "", by: Actor, now: datetime) -> tuple[Server, list[Agent]]:
+    """Register the server's graphs as remote agents. Connecting again picks up new ones."""
+    if isinstance(by, Person):
+        require(by, ADMINS)
+    url, graphs = check_connection(url, api_key_variable)
+    with transaction.atomic():
+        healthy = {"poll_at": now, "reached_at": now, "failures": 0, "cause": "", "is_active": True}
+        server, _ = Server.objects.update_or_create(url=url, defaults={"api_key_variable": api_key_variable} | healthy)
+        details = {"change": "connected", "url": url, "api_key_variable": api_key_variable}
+        append(ReceiptKind.AGENT, f"Connected to {url}", details, by=by, at=now)
+        agents = register_graphs(server, graphs, by=by, now=now)
+    learn_inputs(server, graphs)
+    return server, agents
+
+
+def learn_inputs(server: Server, graphs: Iterable[RemoteGraph]) -> None:
+    for graph in graphs:
+        fields = AgentServer(server.url, server.api_key_variable).input_fields(graph)
+        server.agents.filter(graph_id=graph.id).update(input_fields=fields)
+
+
+def disconnect(*, server: Server, by: Person, now: datetime) -> None:
+    """Stop polling and starting threads. What is already decided is still delivered."""
+    require(by, ADMINS)
+    with transaction.atomic():
+        Server.objects.filter(pk=server.pk).update(is_active=False)
+        server.agents.update(is_available=False)
+        append(
+            ReceiptKind.AGENT,
+            f"Disconnected from {server}",
+            {"change": "disconnected", "url": server.url},
+            by=by,
+            at=now,
+        )
+
+
+def register_graphs(server: Server, graphs: Iterable[RemoteGraph], *, by: Actor, now: datetime) -> list[Agent]:
+    known = {agent.graph_id: agent for agent in server.agents.all()}
+    agents = []
+    for graph in graphs:
+        if graph.id not in known:
+            taken = Agent.objects.filter(name=graph.id).exists()
+            name = f"{graph.id}@{server.url.partition('://')[2]}"[:200] if taken else graph.id
+            known[graph.id] = register_agent(
+                name=name, purpose=graph.description, server=server, graph_id=graph.id, by=by, now=now
+            )
+        agents.append(known[graph.id])
+    server.agents.filter(pk__in=[agent.pk for agent in agents]).update(is_available=True)
+    server.agents.exclude(pk__in=[agent.pk for agent in agents]).update(is_available=False)
+    return agents

@@ -1,0 +1,87 @@
+"""Taking in a thread at rest: its state, its reports, and a pause for each interrupt."""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+from django.db.models import Max
+
+from ..domain.dialects import MAX_PAYLOAD_BYTES, read_interrupt
+from ..domain.threads import Interrupt, ThreadState
+from ..domain.values import canonical, storable
+from ..models import UNDELIVERED, Pause, PauseStatus, RunStatus, Thread, ThreadStatus, Trouble
+from .open_reviews import open_reviews
+from .pauses import end_pause
+from .reports import take_reports
+
+GONE = "The agent no longer waits for this. It was answered elsewhere, or the thread has moved on."
+CHANGED = "The agent’s request changed after it was shown, so it must be reviewed again."
+
+
+def digest_of(interrupt: Interrupt, thread: Thread) -> str:
+    return thread.digest([interrupt.value, interrupt.response_schema])
+
+
+def take_in(thread: Thread, state: ThreadState, steps: Sequence[str], *, now: datetime) -> None:
+    """With the thread locked, make our rows agree with its state. The caller saves the thread."""
+    thread.values, thread.updated_at, thread.attempts, thread.retry_at = state.values, now, 0, None
+    if thread.trouble != Trouble.STALE:
+        thread.trouble = thread.cause = ""
+    take_reports(thread, state.values, now=now)
+    if thread.status == ThreadStatus.CANCELLED:
+        return
+    if thread.runs.filter(status=RunStatus.QUEUED).exists():
+        # That run is about to void these interrupts, so nobody should start on them.
+        thread.status = ThreadStatus.QUEUED
+        return
+    standing = _keep_standing(thread, state, now)
+    for interrupt in state.interrupts:
+        if interrupt.id not in standing:
+            _open_pause(thread, interrupt, state, steps, now)
+    thread.status = ThreadStatus.WAITING if state.interrupts else ThreadStatus.FINISHED
+    if not state.interrupts:
+        thread.trouble = thread.cause = ""
+
+
+def _keep_standing(thread: Thread, state: ThreadState, now: datetime) -> set[str]:
+    """End each pause that the thread no longer waits at as shown, and return the ids of the rest."""
+    standing = set()
+    for pause in thread.pauses.filter(status__in=UNDELIVERED).defer("payload").order_by("created_at", "pk"):
+        interrupt = state.find(pause.interrupt_id)
+        if interrupt is None:
+            end_pause(pause, PauseStatus.SUPERSEDED, GONE, thread=thread, now=now)
+        elif digest_of(interrupt, thread) != pause.digest:
+            go_stale(pause, thread, now=now)
+        else:
+            standing.add(pause.interrupt_id)
+    return standing
+
+
+def go_stale(pause: Pause, thread: Thread, *, now: datetime) -> None:
+    if pause.status != PauseStatus.WAITING:
+        thread.trouble, thread.cause = (
+            Trouble.STALE,
+            "A decision went stale: the request had changed. It has been asked again.",
+        )
+    end_pause(pause, PauseStatus.STALE, CHANGED, thread=thread, now=now)
+
+
+def _open_pause(thread: Thread, interrupt: Interrupt, state: ThreadState, steps: Sequence[str], now: datetime) -> None:
+    policy = thread.agent.policy
+    assert policy is not None
+    dialect, proposals = read_interrupt(interrupt, policy.answer_mapping)
+    latest = thread.pauses.filter(interrupt_id=interrupt.id).aggregate(revision=Max("revision"))["revision"]
+    pause = Pause.objects.create(
+        thread=thread,
+        interrupt_id=interrupt.id,
+        revision=(latest or 0) + 1,
+        digest=digest_of(interrupt, thread),
+        dialect=dialect,
+        node=storable(interrupt.node),
+        payload=interrupt.value if len(canonical(interrupt.value)) <= MAX_PAYLOAD_BYTES else None,
+        policy=policy,
+        checkpoint_id=state.checkpoint_id,
+        created_at=now,
+    )
+    # A fork gets no reviews, so there is never a decision to deliver to it.
+    if thread.forked_from_id is None:
+        open_reviews(pause, proposals, values=state.values, steps=steps, now=now)

@@ -1,0 +1,86 @@
+"""Ending a pause, so that no decision on it is ever lost in silence."""
+
+from datetime import datetime
+
+from ..ledger.append import Actor, append
+from ..models import (
+    UNDELIVERED,
+    ActorType,
+    ClaimEnd,
+    Decision,
+    Pause,
+    PauseStatus,
+    ReceiptKind,
+    ReviewStatus,
+    Thread,
+)
+from .claim import take_back
+from .notify import notify
+
+_SUMMARIES = {
+    PauseStatus.APPLIED: "Delivered to the agent",
+    PauseStatus.SUPERSEDED: "Not delivered: superseded",
+    PauseStatus.STALE: "Not applied: stale",
+    PauseStatus.FAILED: "Delivery failed, and the agent may have acted",
+}
+
+
+def final_decisions(pause: Pause) -> list[Decision]:
+    rows = Decision.objects.filter(review__pause=pause, is_final=True)
+    rows = rows.select_related("receipt__details", "review__policy").defer("review__frozen", "review__search")
+    return list(rows.order_by("review__position"))
+
+
+def end_pause(
+    pause: Pause,
+    status: PauseStatus,
+    cause: str = "",
+    *,
+    thread: Thread,
+    now: datetime,
+    by: Actor = ActorType.SYSTEM,
+) -> None:
+    """With the thread locked: give each decision a delivery receipt, and withdraw what is left."""
+    pause.status, pause.cause, pause.ended_at = status, cause, now
+    pause.save(update_fields=["status", "cause", "ended_at"])
+    for decision in final_decisions(pause):
+        details = {"decision": decision.pk, "status": status, "cause": cause, "begun_at": pause.begun_at}
+        review = decision.review
+        append(
+            ReceiptKind.DELIVERY,
+            _SUMMARIES[status],
+            details,
+            by=by,
+            at=now,
+            thread=thread,
+            review=review,
+            parent=decision.receipt,
+        )
+        if decision.person_id and status is not PauseStatus.APPLIED:
+            notify(decision.person_id, f"Your decision on {review} ended as {status}.", review=review, now=now)
+    if status in (PauseStatus.SUPERSEDED, PauseStatus.STALE):
+        _withdraw_reviews(pause, thread, by, now)
+
+
+def _withdraw_reviews(pause: Pause, thread: Thread, by: Actor, now: datetime) -> None:
+    rows = pause.reviews.select_for_update(no_key=True, of=["self"]).select_related("policy").defer("frozen", "search")
+    for review in rows.order_by("position"):
+        if review.status == ReviewStatus.OPEN:
+            take_back(review, ClaimEnd.WITHDRAWN, telling=f"{review} was withdrawn. {pause.cause}", now=now)
+            details = {"cause": pause.cause}
+            append(
+                ReceiptKind.WITHDRAWAL,
+                f"Withdrawn: {review.title}",
+                details,
+                by=by,
+                at=now,
+                thread=thread,
+                review=review,
+            )
+        review.status, review.closed_at = ReviewStatus.WITHDRAWN, review.closed_at or now
+        review.save(update_fields=["status", "closed_at"])
+
+
+def supersede_undelivered(thread: Thread, cause: str, *, now: datetime, by: Actor = ActorType.SYSTEM) -> None:
+    for pause in thread.pauses.filter(status__in=UNDELIVERED).defer("payload").order_by("created_at", "pk"):
+        end_pause(pause, PauseStatus.SUPERSEDED, cause, thread=thread, now=now, by=by)

@@ -1,0 +1,122 @@
+"""Registering agents. A new one needs no set-up: every proposal goes to one reviewer of General."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+from django.db import transaction
+
+from ..domain.checklists import Check
+from ..domain.errors import Conflict
+from ..domain.words import label
+from ..ledger.append import Actor, append
+from ..models import (
+    GENERAL,
+    UNDELIVERED,
+    ActorType,
+    Agent,
+    Checklist,
+    ChecklistItem,
+    Pause,
+    Policy,
+    ReceiptKind,
+    Server,
+    Team,
+    Thread,
+)
+from ..runtime import catalog
+from .publish import put_in_force
+
+DEFAULT_CHECKLIST = "Default"
+_DEFAULT_CHECKS = (
+    Check(id="evidence", text="I have read the request and its evidence"),
+    Check(id="consistent", text="Nothing in it looks wrong or out of place"),
+)
+
+
+@dataclass(frozen=True)
+class FirstPolicy:
+    """What an agent that ships with Merehaven starts with, in place of the defaults."""
+
+    checklist: str = DEFAULT_CHECKLIST
+    checks: Sequence[Check] = _DEFAULT_CHECKS
+    reasons: Sequence[str] = ()
+    deadline_minutes: int = 240
+
+
+def register_agent(
+    *,
+    name: str,
+    now: datetime,
+    by: Actor = ActorType.OPERATOR,
+    purpose: str = "",
+    server: Server | None = None,
+    graph_id: str = "",
+    first_policy: FirstPolicy | None = None,
+) -> Agent:
+    """The agent of this name, made if it is new. What admins have since changed is left alone."""
+    with transaction.atomic():
+        defaults = {"title": label(name), "purpose": purpose, "server": server, "graph_id": graph_id or name}
+        agent, created = Agent.objects.get_or_create(name=name, defaults=defaults)
+        if agent.server != server:
+            raise Conflict(f"The name “{name}” belongs to an agent on {agent.server or 'this host'}. Rename the graph.")
+        if created:
+            details = {
+                "change": "registered",
+                "name": name,
+                "server": server and server.url,
+                "stage": agent.stage,
+            }
+            append(ReceiptKind.AGENT, f"Registered {agent}", details, by=by, at=now, agent_id=agent.pk)
+            put_in_force(_draft(agent, first_policy or FirstPolicy()), agent, by=by, now=now)
+    return agent
+
+
+def _draft(agent: Agent, terms: FirstPolicy) -> Policy:
+    team, _ = Team.objects.get_or_create(name__iexact=GENERAL, defaults={"name": GENERAL})
+    checklist, created = Checklist.objects.get_or_create(name=terms.checklist)
+    if created:
+        ChecklistItem.objects.bulk_create(
+            ChecklistItem(
+                checklist=checklist,
+                position=position,
+                key=check.id,
+                text=check.text,
+                allows_na=check.allows_na,
+            )
+            for position, check in enumerate(terms.checks, 1)
+        )
+    return Policy.objects.create(
+        agent=agent,
+        team=team,
+        checklist=checklist,
+        reasons=list(terms.reasons),
+        deadline_minutes=terms.deadline_minutes,
+    )
+
+
+def register_hosted(*, now: datetime) -> list[Agent]:
+    """Load every configured graph, then register them. One broken graph means that nothing changes."""
+    from ..runtime.outline import outline
+
+    outlines = {source: outline(source) for source in catalog.sources().values()}
+    agents = []
+    with transaction.atomic():
+        for source, found in outlines.items():
+            agent = register_agent(name=source.name, purpose=source.description, now=now)
+            agent.is_available, agent.input_schema, agent.input_fields = (
+                True,
+                found.input_schema,
+                found.input_fields,
+            )
+            agent.save(update_fields=["is_available", "input_schema", "input_fields"])
+            _check_waiting_threads(agent, found.nodes, now)
+            agents.append(agent)
+        Agent.objects.filter(server=None).exclude(pk__in=[agent.pk for agent in agents]).update(is_available=False)
+    return agents
+
+
+def _check_waiting_threads(agent: Agent, nodes: Collection[str], now: datetime) -> None:
+    """Find out now, rather than after someone has decided, whether a deploy has stranded a thread."""
+    stranded = Pause.objects.filter(thread__agent=agent, status__in=UNDELIVERED).exclude(node__in=nodes)
+    Thread.objects.filter(pk__in=stranded.values("thread")).update(needs_reading=True, wake_at=now)

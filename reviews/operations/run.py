@@ -1,0 +1,66 @@
+"""Running a thread for any reason other than a delivery."""
+
+from django.db import transaction
+from django.utils import timezone
+
+from ..domain.threads import Attempt
+from ..models import Run, RunKind, RunStatus, Thread, Trouble
+from ..runtime.base import RunFailed, ThreadRunner
+from .attempts import coming_to_rest, count_retry, mark_running, require_same_graph, tag_for
+from .locks import lock_thread
+
+
+def run(work: Run, thread: Thread, runner: ThreadRunner) -> None:
+    """The caller holds the thread's run lock, and read the run after taking it."""
+    tag, done = tag_for(work, thread), False
+    if work.status == RunStatus.BEGUN:
+        count_retry(thread)
+        done = runner.settle(Attempt(tag, work.position))
+    elif not _begin(work, _position(thread, runner)):
+        return
+    if not done:
+        _perform(work, runner, tag)
+    state = runner.state()
+    require_same_graph(thread, state)
+    with coming_to_rest(thread.pk, runner, state):
+        # The input now lives in the checkpoints, and is pruned and erased with them.
+        Run.objects.filter(pk=work.pk).update(status=RunStatus.DONE, input=None)
+
+
+def _position(thread: Thread, runner: ThreadRunner) -> str:
+    is_new = thread.values is None and not thread.runs.exclude(status=RunStatus.QUEUED).exists()
+    return "" if is_new and thread.graph_thread_id == str(thread.pk) else runner.state().position
+
+
+def _begin(work: Run, position: str) -> bool:
+    with transaction.atomic():
+        thread = lock_thread(work.thread_id)
+        begun = Run.objects.filter(pk=work.pk, status=RunStatus.QUEUED).update(
+            status=RunStatus.BEGUN, position=position
+        )
+        if begun:
+            mark_running(thread, timezone.now())
+    return bool(begun)
+
+
+def _perform(work: Run, runner: ThreadRunner, tag: str) -> None:
+    match RunKind(work.kind):
+        case RunKind.INPUT:
+            runner.start(work.input, tag=tag)
+        case RunKind.CONTINUE:
+            runner.carry_on(tag=tag)
+        case RunKind.ASK_AGAIN:
+            runner.ask_again(tag=tag)
+        case RunKind.FORK:
+            runner.fork(work.input["thread"], work.input["checkpoint"], work.input["changes"], tag=tag)
+
+
+def read(thread: Thread, runner: ThreadRunner) -> None:
+    """Take in what a deploy, or another client of the Agent Server, has done to the thread."""
+    state = runner.state()
+    if state.error:
+        raise RunFailed(Trouble.RAISED, state.error)
+    require_same_graph(thread, state)
+    with coming_to_rest(thread.pk, runner, state) as locked:
+        # A change noticed during this reading calls for another.
+        locked.needs_reading = locked.remote_updated_at != thread.remote_updated_at

@@ -1,0 +1,51 @@
+"""What needs a person's attention, and what can be done about it."""
+
+from enum import StrEnum
+
+from django.db.models import Q, QuerySet
+
+from ..domain.roles import OVERSEERS
+from ..models import Alarm, PauseStatus, Person, Server, Thread, ThreadStatus, Trouble
+from .access import require, threads_for
+from .paging import capped_count
+
+
+class Remedy(StrEnum):
+    RETRY = "retry"
+    ASK_AGAIN = "ask_again"
+    CANCEL = "cancel"
+
+
+def troubled_threads(viewer: Person) -> QuerySet[Thread]:
+    require(viewer, OVERSEERS)
+    return threads_for(viewer).exclude(trouble="").defer("values")
+
+
+def alarms_for(viewer: Person) -> QuerySet[Alarm]:
+    require(viewer, OVERSEERS)
+    rows = Alarm.objects.filter(Q(thread=None) | Q(thread__in=threads_for(viewer).values("pk")), cleared_at=None)
+    return rows.select_related("agent", "thread").order_by("raised_at")
+
+
+def remedies(thread: Thread) -> list[Remedy]:
+    """What may be done to the thread as it stands, the likeliest first."""
+    if thread.status in (ThreadStatus.FINISHED, ThreadStatus.CANCELLED):
+        return []
+    if thread.status == ThreadStatus.RUNNING and not thread.trouble:
+        return []
+    if thread.status != ThreadStatus.FAILED or thread.trouble == Trouble.WRITTEN_ELSEWHERE:
+        return [Remedy.CANCEL]
+    # Only a node that raised with an answer in hand has an answer to be rid of.
+    stuck = thread.pauses.filter(status=PauseStatus.FAILED).exclude(dialect="breakpoint")
+    if thread.trouble in (Trouble.RAISED, Trouble.GAVE_UP) and stuck.exists():
+        return [Remedy.RETRY, Remedy.ASK_AGAIN, Remedy.CANCEL]
+    return [Remedy.RETRY, Remedy.CANCEL]
+
+
+def attention_count(viewer: Person) -> int:
+    return capped_count(troubled_threads(viewer)) + capped_count(alarms_for(viewer))
+
+
+def unreachable_servers(viewer: Person) -> QuerySet[Server]:
+    require(viewer, OVERSEERS)
+    return Server.objects.filter(is_active=True, failures__gt=0)

@@ -1,0 +1,81 @@
+"""What became of a decision."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from django.db.models import Prefetch, QuerySet
+
+from ..domain.proposals import DecisionType
+from ..models import Decision, Pause, PauseStatus, Person, Receipt, ReceiptKind, ThreadStatus
+from .access import reviews_for
+
+Tone = Literal["ok", "warn", "bad", "info"]
+
+
+@dataclass(frozen=True)
+class Progress:
+    label: str
+    tone: Tone
+    detail: str = ""
+    settled: bool = True
+
+
+_OUTCOMES: dict[str, tuple[str, Tone]] = {
+    "verified": ("Verified", "ok"),
+    "mismatch": ("Readback disagrees", "bad"),
+    "unknown": ("Outcome unknown", "bad"),
+    "not_done": ("Not carried out", "warn"),
+}
+
+
+def story() -> QuerySet[Receipt]:
+    return Receipt.objects.select_related("details", "actor").order_by("sequence")
+
+
+def decisions_by(person: Person) -> QuerySet[Decision]:
+    rows = Decision.objects.filter(person=person, review__in=reviews_for(person))
+    rows = rows.select_related("review__agent", "review__pause__thread")
+    outcomes = Prefetch("review__receipts", story().filter(kind=ReceiptKind.OUTCOME))
+    return rows.defer(
+        "review__frozen", "review__search", "review__pause__payload", "review__pause__thread__values"
+    ).prefetch_related(outcomes)
+
+
+def progress_of(decision: Decision, pause: Pause, receipts: Sequence[Receipt]) -> Progress:
+    """`receipts` are the review's, oldest first."""
+    thread = pause.thread
+    delayed = thread.cause if thread.trouble else ""
+    match PauseStatus(pause.status):
+        case PauseStatus.WAITING:
+            return Progress(
+                "Waiting for others",
+                "info",
+                "The agent asked several things at once, and gets all the answers together.",
+                False,
+            )
+        case PauseStatus.READY:
+            return Progress("Delayed" if delayed else "Sending", "warn" if delayed else "info", delayed, False)
+        case PauseStatus.DELIVERING if delayed:
+            return Progress("Delayed, may have acted", "warn", delayed, False)
+        case PauseStatus.DELIVERING:
+            return Progress("Sending", "info", "The agent is working on it.", False)
+        case PauseStatus.FAILED:
+            return Progress("Failed, may have acted", "bad", pause.cause)
+        case PauseStatus.SUPERSEDED:
+            return Progress("Superseded", "warn", pause.cause)
+        case PauseStatus.STALE:
+            return Progress("Stale", "warn", pause.cause)
+        case PauseStatus.APPLIED:
+            return _after_delivery(decision, pause, receipts)
+
+
+def _after_delivery(decision: Decision, pause: Pause, receipts: Sequence[Receipt]) -> Progress:
+    outcomes = [receipt for receipt in receipts if receipt.kind == ReceiptKind.OUTCOME]
+    if outcomes and (content := outcomes[-1].content) and content.get("status") in _OUTCOMES:
+        return Progress(*_OUTCOMES[content["status"]], outcomes[-1].summary)
+    if pause.thread.status == ThreadStatus.FAILED:
+        return Progress("Delivered, then the thread failed", "bad", pause.thread.cause)
+    if decision.type in (DecisionType.APPROVE, DecisionType.EDIT):
+        return Progress("Delivered, outcome not reported", "info", "The agent has not said what came of it.")
+    return Progress("Delivered", "ok", pause.cause or "The agent has received it.")

@@ -1,0 +1,82 @@
+"""The queue: its rows, its figures, and what "Claim next" would take."""
+
+import re
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from uuid import UUID
+
+from django.contrib.postgres.search import SearchQuery
+from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.utils import timezone
+
+from ..domain.search import search_words
+from ..domain.urgency import Band, Risk
+from ..models import QUEUE_ORDER, Claim, ClaimEnd, Decision, Person, Review, ReviewStatus
+from .access import reviews_for
+from .eligibility import decidable_by
+from .paging import capped_count
+
+SKIP_LASTS = timedelta(hours=1)
+
+
+@dataclass(frozen=True, kw_only=True)
+class QueueFilter:
+    status: ReviewStatus | None = ReviewStatus.OPEN
+    search: str = ""
+    agent: str = ""
+    team: UUID | None = None
+    risk: Risk | None = None
+    thread: UUID | None = None
+    escalated: bool = False
+
+
+@dataclass(frozen=True)
+class Figures:
+    waiting: int
+    overdue: int
+    nearly_due: int
+    decided_today: int
+
+
+def queue(viewer: Person, wanted: QueueFilter) -> QuerySet[Review]:
+    exact = {
+        "status": wanted.status,
+        "agent__name": wanted.agent or None,
+        "team": wanted.team,
+        "risk": wanted.risk,
+        "pause__thread": wanted.thread,
+        "escalated_at__isnull": False if wanted.escalated else None,
+    }
+    rows = reviews_for(viewer).filter(**{name: value for name, value in exact.items() if value is not None})
+    return rows.filter(_matching(wanted.search)) if wanted.search.strip() else rows
+
+
+def _matching(text: str) -> Q:
+    words = search_words(text)[:12]
+    prefixes = SearchQuery(" & ".join(f"'{word}':*" for word in words), config="simple", search_type="raw")
+    condition = Q(search=prefixes) if words else Q(pk__in=[])
+    reference = re.fullmatch(r"(?:r-?)?([0-9]{1,15})", text.strip(), re.IGNORECASE)
+    return condition | Q(number=int(reference[1])) if reference else condition
+
+
+def live_claims(now: datetime) -> QuerySet[Claim]:
+    return Claim.objects.filter(ended_at=None, expires_at__gt=now)
+
+
+def claimable(person: Person, now: datetime) -> QuerySet[Review]:
+    """Open reviews that this person may decide, that nobody holds and they have not just skipped, top first."""
+    held = live_claims(now).filter(review=OuterRef("pk"))
+    skipped = person.claims.filter(ended_at__gt=now - SKIP_LASTS, ended_by=ClaimEnd.SKIPPED)
+    rows = Review.objects.filter(decidable_by(person), ~Exists(held), status=ReviewStatus.OPEN)
+    return rows.exclude(pk__in=skipped.values("review")).order_by(*QUEUE_ORDER)
+
+
+def figures(viewer: Person, now: datetime) -> Figures:
+    rows = queue(viewer, QueueFilter())
+    midnight = timezone.localtime(now).replace(hour=0, minute=0, second=0, microsecond=0)
+    return Figures(
+        waiting=capped_count(rows.filter(decidable_by(viewer)) if viewer.can_decide else rows),
+        overdue=capped_count(rows.filter(band=Band.OVERDUE)),
+        nearly_due=capped_count(rows.filter(band=Band.NEARLY_DUE)),
+        decided_today=capped_count(Decision.objects.filter(person=viewer, decided_at__gte=midnight)),
+    )

@@ -1,0 +1,1 @@
+"""The only code that drives LangGraph. It takes and returns plain values."""

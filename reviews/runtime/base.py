@@ -1,0 +1,78 @@
+"""What operations may ask of an agent, hosted or remote."""
+
+import itertools
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
+from typing import Protocol
+
+from ..domain.threads import Attempt, Checkpoint, Edge, Interrupt, Proceed, Resume, ThreadState
+from ..domain.values import Json, JsonObject
+from ..models import Trouble
+
+
+class RunFailed(Exception):
+    """The graph stopped short. Only a transient failure is tried again without a person."""
+
+    def __init__(self, trouble: Trouble, cause: str, *, transient: bool = False) -> None:
+        super().__init__(cause)
+        self.trouble, self.cause, self.transient = trouble, cause, transient
+
+
+class Unreachable(Exception):
+    """The checkpoints or the Agent Server are out of reach. That is no fault of the thread's."""
+
+    def __init__(self, cause: str, *, wait_seconds: float = 2) -> None:
+        super().__init__(cause)
+        self.wait_seconds = wait_seconds
+
+
+class Busy(Exception):
+    """Another worker, or another client of the Agent Server, is running this thread."""
+
+
+class Gone(Exception):
+    """The Agent Server no longer has this thread."""
+
+
+class ThreadReader(Protocol):
+    def state(self) -> ThreadState:
+        """Where the thread stands. Breakpoints are reported only of a thread at rest."""
+
+    def history(self, limit: int) -> list[Checkpoint]:
+        """The latest checkpoints, oldest first."""
+
+    def edges(self) -> list[Edge]: ...
+
+
+class ThreadRunner(ThreadReader, Protocol):
+    """A thread under its lock. Each method that runs it returns once it is at rest again."""
+
+    def start(self, value: Json, *, tag: str) -> None: ...
+
+    def reply(self, interrupt: Interrupt, reply: Resume | Proceed, *, tag: str) -> None: ...
+
+    def settle(self, attempt: Attempt) -> bool:
+        """Finish what the attempt began, never passing a newer breakpoint. False if it left no trace."""
+
+    def carry_on(self, *, tag: str) -> None:
+        """Run on from the last checkpoint, unless that is a breakpoint."""
+
+    def ask_again(self, *, tag: str) -> None:
+        """Discard any stuck answer, so that the paused node asks afresh."""
+
+    def fork(self, source_thread_id: str, checkpoint_id: str, changes: JsonObject, *, tag: str) -> None:
+        """Fill this empty thread from another's checkpoint, and run on."""
+
+
+class Runtime(Protocol):
+    def lock(self, thread_id: str) -> AbstractContextManager[ThreadRunner]:
+        """Raises Busy if someone else holds the thread."""
+
+    def read(self, thread_id: str) -> AbstractContextManager[ThreadReader]: ...
+
+
+def nodes_run(history: Sequence[Checkpoint]) -> tuple[str, ...]:
+    """The nodes that have run, in order. A checkpoint's `next` ran if a loop step follows it."""
+    pairs = itertools.pairwise(history)
+    ran = (node for before, after in pairs if after.source == "loop" for node in dict.fromkeys(before.next))
+    return tuple(node for node in ran if not node.startswith("__"))

@@ -1,0 +1,124 @@
+"""The connections that checkpoints, the store and thread locks use, apart from Django's own."""
+
+import asyncio
+import hashlib
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import Any
+
+import psycopg
+from django.conf import settings
+from django.db import connection as django_connection
+from langgraph.checkpoint.postgres import PostgresSaver
+from langgraph.store.postgres import AsyncPostgresStore, PostgresStore
+from psycopg import AsyncConnection
+from psycopg.rows import DictRow, dict_row
+from psycopg_pool import AsyncConnectionPool
+
+from ..domain.errors import describe_error
+from .base import Busy, Unreachable
+from .loop import OutOfTime, wait_for
+
+Connection = AsyncConnection[DictRow]
+WAIT_SECONDS = 30
+
+_pool: AsyncConnectionPool[Connection] | None = None
+_store: AsyncPostgresStore | None = None
+
+
+def _parameters() -> dict[str, Any]:
+    given = django_connection.get_connection_params()
+    ours = {name: value for name, value in given.items() if name not in ("context", "cursor_factory")}
+    return ours | {"autocommit": True, "prepare_threshold": 0, "row_factory": dict_row}
+
+
+def set_up_tables() -> None:
+    with psycopg.connect(**_parameters()) as connection:
+        PostgresSaver(connection).setup()
+        PostgresStore(connection).setup()
+
+
+async def _the_pool() -> AsyncConnectionPool[Connection]:
+    global _pool
+    if _pool is None:
+        _pool = AsyncConnectionPool(
+            kwargs=_parameters(),
+            min_size=1,
+            # Each lane's runs hold one each; the rest serve the store and readers.
+            max_size=3 * settings.MEREHAVEN_WORKER_THREADS + 8,
+            max_idle=60,
+            timeout=10,
+            reconnect_timeout=5,
+            check=AsyncConnectionPool.check_connection,
+            open=False,
+        )
+    await _pool.open()
+    return _pool
+
+
+async def the_store() -> AsyncPostgresStore:
+    global _store
+    pool = await _the_pool()
+    _store = _store or AsyncPostgresStore(pool)
+    return _store
+
+
+async def _take(lock_key: int | None) -> Connection:
+    pool = await _the_pool()
+    connection = await pool.getconn()
+    try:
+        if lock_key is not None:
+            row = await (await connection.execute("SELECT pg_try_advisory_lock(%s) AS got", [lock_key])).fetchone()
+            if not (row and row["got"]):
+                raise Busy
+    except BaseException as error:
+        await _give_back(connection, reuse=isinstance(error, Busy))
+        raise
+    return connection
+
+
+async def _give_back(connection: Connection, *, reuse: bool) -> None:
+    try:
+        if reuse and not connection.closed:
+            await connection.execute("SELECT pg_advisory_unlock_all()")
+        else:
+            await connection.close()
+    finally:
+        await (await _the_pool()).putconn(connection)
+
+
+@contextmanager
+def borrow(*, lock: str | None = None) -> Iterator[Connection]:
+    """A connection, holding the named session lock if one is given.
+
+    A run writes its checkpoints through this same connection, so a worker that loses the lock can write none.
+    """
+    key = None if lock is None else int.from_bytes(hashlib.sha256(lock.encode()).digest()[:8], signed=True)
+    try:
+        connection = wait_for(_take(key), seconds=WAIT_SECONDS)
+    except (psycopg.OperationalError, OutOfTime) as error:
+        raise Unreachable(f"The database is out of reach ({describe_error(error)}).") from error
+    reuse = False
+    try:
+        yield connection
+        reuse = True
+    finally:
+        # After a failure a cancelled run may still hold the saver. Closing the connection fences it off.
+        with suppress(psycopg.Error, OutOfTime):
+            wait_for(_give_back(connection, reuse=reuse), seconds=WAIT_SECONDS)
+
+
+def close() -> None:
+    """Close this process's pool. The next use opens a new one."""
+
+    async def shut() -> None:
+        global _pool, _store
+        pool, _pool = _pool, None
+        if _store and _store._task:  # The store has no close(), and its batching task would outlive the pool.
+            _store._task.cancel()
+            await asyncio.wait([_store._task])
+        _store = None
+        if pool:
+            await pool.close()
+
+    wait_for(shut(), seconds=WAIT_SECONDS)

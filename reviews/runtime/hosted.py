@@ -1,0 +1,218 @@
+"""Running a hosted agent's thread on the Postgres checkpointer."""
+
+import copy
+from collections.abc import Coroutine, Iterator, Mapping
+from contextlib import AsyncExitStack, contextmanager, suppress
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from django.conf import settings
+from langchain_core.runnables import RunnableConfig
+from langgraph.channels import BinaryOperatorAggregate, DeltaChannel
+from langgraph.checkpoint.postgres.aio import AsyncPostgresSaver
+from langgraph.checkpoint.serde.jsonplus import JsonPlusSerializer
+from langgraph.errors import GraphRecursionError
+from langgraph.types import Command, Overwrite
+
+from ..domain.configfiles import GraphSource
+from ..domain.errors import describe_error
+from ..domain.threads import Attempt, Checkpoint, Edge, Interrupt, Proceed, Resume, ThreadState
+from ..domain.values import Json, JsonObject, restore
+from ..models import Trouble
+from . import checkpoints, database
+from .base import RunFailed, Unreachable
+from .failures import is_transient
+from .loading import BrokenGraph, Graph, build
+from .loop import OutOfTime, wait_for
+from .snapshots import stands_at_breakpoint, to_checkpoint, to_state
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Hosted:
+    source: GraphSource
+
+    @contextmanager
+    def lock(self, thread_id: str) -> Iterator["HostedThread"]:
+        with database.borrow(lock=f"thread:{thread_id}") as connection:
+            yield from self._open(thread_id, connection, to_run=True)
+
+    @contextmanager
+    def read(self, thread_id: str) -> Iterator["HostedThread"]:
+        with database.borrow() as connection:
+            yield from self._open(thread_id, connection, to_run=False)
+
+    def _open(self, thread_id: str, connection: database.Connection, *, to_run: bool) -> Iterator["HostedThread"]:
+        thread = HostedThread(self.source, thread_id, connection, to_run=to_run)
+        try:
+            yield thread
+        finally:
+            thread.close()
+
+
+class HostedThread:
+    def __init__(self, source: GraphSource, thread_id: str, connection: database.Connection, *, to_run: bool) -> None:
+        self._source, self._id, self._connection, self._to_run = source, thread_id, connection, to_run
+        self._graph: Graph | None = None
+        self._resources = AsyncExitStack()
+
+    async def graph(self) -> Graph:
+        if self._graph is None:
+            store = await database.the_store()
+            built = await build(
+                self._source,
+                config=self._config(),
+                store=store,
+                to_run=self._to_run,
+                resources=self._resources,
+            )
+            serde = JsonPlusSerializer(allowed_msgpack_modules=settings.MEREHAVEN_ALLOWED_TYPES or None)
+            # Pregel.copy() would drop the allow-list that LangGraph derives from the state's own types.
+            self._graph = copy.copy(built)
+            self._graph.checkpointer = AsyncPostgresSaver(self._connection, serde=serde)
+            self._graph.store = store
+        return self._graph
+
+    def close(self) -> None:
+        with suppress(Exception):  # The run's result is already stored; a factory's clean-up cannot undo it.
+            wait_for(self._resources.aclose(), seconds=database.WAIT_SECONDS)
+
+    def _config(self, tag: str = "") -> RunnableConfig:
+        # Never pin a checkpoint_id here: that replays the step, and pays twice.
+        return {
+            "configurable": {"thread_id": self._id, "graph_id": self._source.name},
+            "metadata": {checkpoints.TAG: tag} if tag else {},
+        }
+
+    def _wait(self, work: Coroutine[Any, Any, T]) -> T:
+        limit = settings.MEREHAVEN_TIME_LIMIT_SECONDS
+        try:
+            return wait_for(work, seconds=limit)
+        except RunFailed:
+            raise
+        except OutOfTime:
+            raise RunFailed(Trouble.TIME_LIMIT, f"The run passed its time limit of {limit} seconds.") from None
+        except GraphRecursionError:
+            raise RunFailed(Trouble.STEP_LIMIT, f"The run passed its limit of {self._step_limit} steps.") from None
+        except BrokenGraph as error:
+            raise RunFailed(Trouble.RAISED, str(error), transient=is_transient(error)) from error
+        except (Exception, SystemExit) as error:
+            if self._connection.broken or self._connection.closed:
+                raise Unreachable("The connection to the database was lost.") from error
+            raise RunFailed(Trouble.RAISED, _blame(error), transient=is_transient(error)) from error
+
+    @property
+    def _step_limit(self) -> int:
+        own = (self._graph.config or {}).get("recursion_limit") if self._graph else None
+        return int(min(own or settings.MEREHAVEN_STEP_LIMIT, settings.MEREHAVEN_STEP_LIMIT))
+
+    async def _invoke(self, value: object, tag: str) -> None:
+        graph = await self.graph()
+        config: RunnableConfig = {**self._config(tag), "recursion_limit": self._step_limit}
+        await graph.ainvoke(value, config, durability="sync", context=_default_context(graph))
+
+    def state(self) -> ThreadState:
+        async def read() -> ThreadState:
+            graph = await self.graph()
+            snapshot = await graph.aget_state(self._config(), subgraphs=True)
+            return to_state(graph, snapshot, await checkpoints.position(self._connection, self._id))
+
+        return self._wait(read())
+
+    def history(self, limit: int) -> list[Checkpoint]:
+        async def read() -> list[Checkpoint]:
+            snapshots = (await self.graph()).aget_state_history(self._config(), limit=limit)
+            return [to_checkpoint(snapshot) async for snapshot in snapshots][::-1]
+
+        return self._wait(read())
+
+    def edges(self) -> list[Edge]:
+        async def read() -> list[Edge]:
+            drawing = await (await self.graph()).aget_graph()
+            lone = [Edge("__start__", node) for node in drawing.nodes]
+            return [Edge(edge.source, edge.target, edge.conditional) for edge in drawing.edges] or lone
+
+        return self._wait(read())
+
+    def start(self, value: Json, *, tag: str) -> None:
+        self._wait(self._invoke(value, tag))
+
+    def reply(self, interrupt: Interrupt, reply: Resume | Proceed, *, tag: str) -> None:
+        async def send() -> None:
+            if isinstance(reply, Resume):
+                # Always by id: a bare resume would answer whatever question happens to be next.
+                await self._invoke(Command(resume={interrupt.id: reply.value}), tag)
+            else:
+                changes = _replacing(await self.graph(), reply.changes)
+                await self._invoke(Command(update=changes) if changes else None, tag)
+
+        self._wait(send())
+
+    def settle(self, attempt: Attempt) -> bool:
+        async def settle() -> bool:
+            if await checkpoints.written_by_others(self._connection, self._id, since=attempt.position):
+                cause = "Something other than Merehaven wrote to this thread while a run was unfinished."
+                raise RunFailed(Trouble.WRITTEN_ELSEWHERE, cause)
+            if await checkpoints.position(self._connection, self._id) != attempt.position:
+                await self._carry_on(attempt.tag)
+                return True
+            if not attempt.interrupt_id:
+                return False
+            # An approval whose edit was never stored must be sent again, not passed without it.
+            if attempt.is_breakpoint and not await checkpoints.has_writes(self._connection, self._id, attempt.position):
+                return False
+            await self._invoke(None, attempt.tag)
+            return True
+
+        return self._wait(settle())
+
+    async def _carry_on(self, tag: str) -> None:
+        graph = await self.graph()
+        snapshot = await graph.aget_state(self._config(), subgraphs=True)
+        if not await stands_at_breakpoint(graph, graph, snapshot):
+            await self._invoke(None, tag)
+
+    def carry_on(self, *, tag: str) -> None:
+        self._wait(self._carry_on(tag))
+
+    def ask_again(self, *, tag: str) -> None:
+        async def ask() -> None:
+            await checkpoints.forget_stuck_answers(self._connection, self._id)
+            await self._carry_on(tag)
+
+        self._wait(ask())
+
+    def fork(self, source_thread_id: str, checkpoint_id: str, changes: JsonObject, *, tag: str) -> None:
+        async def fork() -> None:
+            graph = await self.graph()
+            await checkpoints.copy_history(self._connection, source_thread_id, self._id, until=checkpoint_id, tag=tag)
+            if changes:
+                before = (await graph.aget_state(self._config())).values
+                typed = {key: restore(value, before.get(key)) for key, value in changes.items()}
+                await graph.aupdate_state(self._config(tag), _replacing(graph, typed))
+            await self._carry_on(tag)
+
+        self._wait(fork())
+
+
+def _replacing(graph: Graph, changes: Mapping[str, object]) -> dict[str, object]:
+    """A person's value replaces the old one. Through a reducer it would be added to it."""
+    reducing = (BinaryOperatorAggregate, DeltaChannel)
+    return {
+        key: Overwrite(value) if isinstance(graph.channels.get(key), reducing) else value
+        for key, value in changes.items()
+    }
+
+
+def _default_context(graph: Graph) -> object:
+    """As on an Agent Server, a context class whose fields all have defaults is there for nodes to read."""
+    with suppress(Exception):
+        return graph.context_schema() if graph.context_schema else None
+    return None
+
+
+def _blame(error: BaseException) -> str:
+    notes = [note for note in getattr(error, "__notes__", ()) if note.startswith("During task with name '")]
+    node = notes[0].split("'")[1] if notes else ""
+    return f"Node “{node}” raised {describe_error(error)}" if node else f"The graph raised {describe_error(error)}"
