@@ -1,0 +1,105 @@
+"""The bank's tables. Money moves only as an entry whose postings add up to nothing."""
+
+from decimal import Decimal
+
+import pgtrigger
+from django.db import models
+
+CURRENCY = "GBP"
+
+
+def money() -> "models.DecimalField[Decimal, Decimal]":
+    return models.DecimalField(max_digits=14, decimal_places=2)
+
+
+class Customer(models.Model):
+    id = models.CharField(primary_key=True, max_length=11)
+    name = models.CharField(max_length=100)
+    plan = models.CharField(max_length=40)
+
+
+class Account(models.Model):
+    number = models.CharField(primary_key=True, max_length=20)
+    name = models.CharField(max_length=100)
+    customer = models.OneToOneField(Customer, models.PROTECT, null=True, related_name="account")
+    """None for the bank's own accounts."""
+
+
+class Entry(models.Model):
+    idempotency_key = models.CharField(max_length=100, unique=True)
+    kind = models.CharField(max_length=16)
+    description = models.CharField(max_length=200)
+    at = models.DateTimeField()
+
+    class Meta:
+        triggers = [pgtrigger.Protect(name="append_only", operation=pgtrigger.Update | pgtrigger.Delete)]
+
+    def __str__(self) -> str:
+        return f"E-{self.pk:06}"
+
+
+class Posting(models.Model):
+    entry = models.ForeignKey(Entry, models.PROTECT, related_name="postings")
+    account = models.ForeignKey(Account, models.PROTECT, related_name="postings")
+    amount = money()
+
+    class Meta:
+        triggers = [
+            pgtrigger.Protect(name="append_only", operation=pgtrigger.Update | pgtrigger.Delete),
+            pgtrigger.Trigger(
+                name="entry_balances",
+                when=pgtrigger.After,
+                operation=pgtrigger.Insert,
+                timing=pgtrigger.Deferred,
+                func="""
+                    IF (SELECT sum(amount) FROM sandbox_posting WHERE entry_id = NEW.entry_id) <> 0 THEN
+                        RAISE EXCEPTION 'The entry does not balance';
+                    END IF;
+                    RETURN NULL;
+                """,
+            ),
+        ]
+
+
+class Invoice(models.Model):
+    number = models.CharField(primary_key=True, max_length=12)
+    customer = models.ForeignKey(Customer, models.PROTECT, related_name="invoices")
+    description = models.CharField(max_length=100)
+    amount = money()
+    issued_on = models.DateField()
+
+
+class Movement(models.Model):
+    """A charge for an invoice, or a refund of one."""
+
+    invoice = models.ForeignKey(Invoice, models.PROTECT, related_name="movements")
+    entry = models.OneToOneField(Entry, models.PROTECT, related_name="movement")
+    amount = money()
+
+    class Meta:
+        constraints = [models.CheckConstraint(condition=models.Q(amount__gt=0), name="movement_is_positive")]
+
+
+class PlanChange(models.Model):
+    """A change part-way through a period, whose difference is charged on that period's invoice."""
+
+    invoice = models.ForeignKey(Invoice, models.PROTECT, related_name="plan_changes")
+    old_plan = models.CharField(max_length=40)
+    new_plan = models.CharField(max_length=40)
+    changed_on = models.DateField()
+    prorated = money()
+
+
+class RefundPolicy(models.Model):
+    version = models.PositiveSmallIntegerField(primary_key=True)
+    section = models.CharField(max_length=10)
+    text = models.TextField()
+    window_days = models.PositiveSmallIntegerField()
+
+
+class Outage(models.Model):
+    """Makes one of the bank's services fail for one customer, a set number of times."""
+
+    customer = models.ForeignKey(Customer, models.CASCADE, related_name="+")
+    service = models.CharField(max_length=20)
+    failures_left = models.PositiveIntegerField()

@@ -1,0 +1,107 @@
+"""The bank's opening books. Every person in them is invented."""
+
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+from decimal import Decimal
+
+from django.db import transaction
+
+from . import ledger
+from .models import Account, Customer, Invoice, Movement, Outage, PlanChange, RefundPolicy
+
+_POLICY = (
+    "Where an invoice has been collected more than once, refund the surplus to the account that it came from. "
+    "A part-month charge for a change of plan is not a duplicate. Never refund more than was collected. "
+    "Charges more than 120 days old need a manager’s view."
+)
+_CUSTOMERS = (
+    ("Imogen Tarrant", "Business"),
+    ("Kwame Adjetey", "Business"),
+    ("Sunita Raghavan", "Corporate"),
+    ("Tomasz Wieczorek", "Plus"),
+    ("Eilidh Munro", "Plus"),
+    ("Rafael Quintero", "Business"),
+    ("Mei-Ling Chau", "Corporate"),
+    ("Declan Fogarty", "Business"),
+    ("Noor Al-Sayegh", "Plus"),
+    ("Harriet Okonkwo", "Business"),
+)
+# Customer, invoice, its amount, days ago, and each amount that was collected for it.
+_INVOICES: tuple[tuple[int, str, str, int, Sequence[str]], ...] = (
+    (1, "4471", "80.00", 3, ["80.00", "80.00"]),
+    (1, "4402", "80.00", 33, ["80.00", "80.00"]),
+    (1, "4338", "80.00", 64, ["80.00"]),
+    (2, "4488", "80.00", 2, ["80.00", "80.00"]),
+    (3, "4490", "1850.00", 4, ["1850.00", "1850.00"]),
+    (4, "4493", "24.00", 1, ["24.00", "24.00", "24.00"]),
+    (5, "4495", "12.00", 9, ["12.00", "7.20"]),
+    (6, "4497", "80.00", 5, ["80.00", "46.50"]),
+    (7, "4499", "640.00", 6, ["640.00", "640.00"]),
+    (8, "4502", "80.00", 2, ["80.00", "80.00"]),
+    (9, "4504", "24.00", 7, ["24.00", "24.00"]),
+    (10, "4011", "80.00", 160, ["80.00", "80.00"]),
+)
+
+
+def customer_id(number: int) -> str:
+    return f"CUS-{number:07}"
+
+
+@transaction.atomic
+def open_books(*, now: datetime) -> None:
+    if Account.objects.exists():
+        return
+    Account.objects.create(number=ledger.FEES, name="Fee income")
+    Account.objects.create(number=ledger.CLEARING, name="Clearing with other banks")
+    RefundPolicy.objects.create(version=4, section="2.1", text=_POLICY, window_days=120)
+    for number, (name, plan) in enumerate(_CUSTOMERS, 1):
+        customer = Customer.objects.create(id=customer_id(number), name=name, plan=plan)
+        account = Account.objects.create(number=f"{71_000_000 + number * 1_379}", name=name, customer=customer)
+        ledger.post(
+            key=f"opening-{number}",
+            kind="deposit",
+            description="Opening balance",
+            source=ledger.CLEARING,
+            target=account.pk,
+            amount=Decimal(12_000),
+            at=now - timedelta(days=365),
+        )
+    for number, invoice, amount, days, charges in _INVOICES:
+        bill(
+            customer_id(number),
+            invoice,
+            Decimal(amount),
+            [Decimal(charge) for charge in charges],
+            at=now - timedelta(days=days),
+        )
+    changed_on = (now - timedelta(days=9)).date()
+    PlanChange.objects.create(
+        invoice_id="4495",
+        old_plan="Everyday",
+        new_plan="Plus",
+        changed_on=changed_on,
+        prorated=Decimal("7.20"),
+    )
+    Outage.objects.create(customer_id=customer_id(8), service="charges", failures_left=2)
+
+
+def bill(customer: str, number: str, amount: Decimal, charges: Sequence[Decimal], *, at: datetime) -> None:
+    owner = Customer.objects.get(pk=customer)
+    invoice = Invoice.objects.create(
+        number=number,
+        customer=owner,
+        description=f"Account fee, {at:%B %Y}",
+        amount=amount,
+        issued_on=at.date(),
+    )
+    for index, charge in enumerate(charges):
+        entry = ledger.post(
+            key=f"charge-{number}-{index}",
+            kind="charge",
+            description=f"Charge for invoice {number}",
+            source=owner.account.pk,
+            target=ledger.FEES,
+            amount=charge,
+            at=at + timedelta(minutes=3 * index),
+        )
+        Movement.objects.create(invoice=invoice, entry=entry, amount=charge)

@@ -1,0 +1,194 @@
+import django.db.models.deletion
+import pgtrigger.compiler
+import pgtrigger.migrations
+from django.db import migrations, models
+
+
+class Migration(migrations.Migration):
+    initial = True
+
+    dependencies = []
+
+    operations = [
+        migrations.CreateModel(
+            name="Customer",
+            fields=[
+                ("id", models.CharField(max_length=11, primary_key=True, serialize=False)),
+                ("name", models.CharField(max_length=100)),
+                ("plan", models.CharField(max_length=40)),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Entry",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("idempotency_key", models.CharField(max_length=100, unique=True)),
+                ("kind", models.CharField(max_length=16)),
+                ("description", models.CharField(max_length=200)),
+                ("at", models.DateTimeField()),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Invoice",
+            fields=[
+                ("number", models.CharField(max_length=12, primary_key=True, serialize=False)),
+                ("description", models.CharField(max_length=100)),
+                ("amount", models.DecimalField(decimal_places=2, max_digits=14)),
+                ("issued_on", models.DateField()),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Movement",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("amount", models.DecimalField(decimal_places=2, max_digits=14)),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Outage",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("service", models.CharField(max_length=20)),
+                ("failures_left", models.PositiveIntegerField()),
+            ],
+        ),
+        migrations.CreateModel(
+            name="PlanChange",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("old_plan", models.CharField(max_length=40)),
+                ("new_plan", models.CharField(max_length=40)),
+                ("changed_on", models.DateField()),
+                ("prorated", models.DecimalField(decimal_places=2, max_digits=14)),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Posting",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("amount", models.DecimalField(decimal_places=2, max_digits=14)),
+            ],
+        ),
+        migrations.CreateModel(
+            name="RefundPolicy",
+            fields=[
+                ("version", models.PositiveSmallIntegerField(primary_key=True, serialize=False)),
+                ("section", models.CharField(max_length=10)),
+                ("text", models.TextField()),
+                ("window_days", models.PositiveSmallIntegerField()),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Account",
+            fields=[
+                ("number", models.CharField(max_length=20, primary_key=True, serialize=False)),
+                ("name", models.CharField(max_length=100)),
+                (
+                    "customer",
+                    models.OneToOneField(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="account",
+                        to="sandbox.customer",
+                    ),
+                ),
+            ],
+        ),
+        pgtrigger.migrations.AddTrigger(
+            model_name="entry",
+            trigger=pgtrigger.compiler.Trigger(
+                name="append_only",
+                sql=pgtrigger.compiler.UpsertTriggerSql(
+                    func="RAISE EXCEPTION 'pgtrigger: Cannot update or delete rows from % table', TG_TABLE_NAME;",
+                    hash="97fa5a861b7d7248061ce11f98671ab3fbcd7d2d",
+                    operation="UPDATE OR DELETE",
+                    pgid="pgtrigger_append_only_7eef5",
+                    table="sandbox_entry",
+                    when="BEFORE",
+                ),
+            ),
+        ),
+        migrations.AddField(
+            model_name="invoice",
+            name="customer",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.PROTECT, related_name="invoices", to="sandbox.customer"
+            ),
+        ),
+        migrations.AddField(
+            model_name="movement",
+            name="entry",
+            field=models.OneToOneField(
+                on_delete=django.db.models.deletion.PROTECT, related_name="movement", to="sandbox.entry"
+            ),
+        ),
+        migrations.AddField(
+            model_name="movement",
+            name="invoice",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.PROTECT, related_name="movements", to="sandbox.invoice"
+            ),
+        ),
+        migrations.AddField(
+            model_name="outage",
+            name="customer",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.CASCADE, related_name="+", to="sandbox.customer"
+            ),
+        ),
+        migrations.AddField(
+            model_name="planchange",
+            name="invoice",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.PROTECT, related_name="plan_changes", to="sandbox.invoice"
+            ),
+        ),
+        migrations.AddField(
+            model_name="posting",
+            name="account",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.PROTECT, related_name="postings", to="sandbox.account"
+            ),
+        ),
+        migrations.AddField(
+            model_name="posting",
+            name="entry",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.PROTECT, related_name="postings", to="sandbox.entry"
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="movement",
+            constraint=models.CheckConstraint(condition=models.Q(("amount__gt", 0)), name="movement_is_positive"),
+        ),
+        pgtrigger.migrations.AddTrigger(
+            model_name="posting",
+            trigger=pgtrigger.compiler.Trigger(
+                name="append_only",
+                sql=pgtrigger.compiler.UpsertTriggerSql(
+                    func="RAISE EXCEPTION 'pgtrigger: Cannot update or delete rows from % table', TG_TABLE_NAME;",
+                    hash="ac2174b3abcbc8e21aaed43704eb81483bf56d85",
+                    operation="UPDATE OR DELETE",
+                    pgid="pgtrigger_append_only_476e7",
+                    table="sandbox_posting",
+                    when="BEFORE",
+                ),
+            ),
+        ),
+        pgtrigger.migrations.AddTrigger(
+            model_name="posting",
+            trigger=pgtrigger.compiler.Trigger(
+                name="entry_balances",
+                sql=pgtrigger.compiler.UpsertTriggerSql(
+                    constraint="CONSTRAINT",
+                    func="\n                    IF (SELECT sum(amount) FROM sandbox_posting WHERE entry_id = NEW.entry_id) <> 0 THEN\n                        RAISE EXCEPTION 'The entry does not balance';\n                    END IF;\n                    RETURN NULL;\n                ",
+                    hash="6db309a2e93430bc2b25b1545d9a3822085d58a6",
+                    operation="INSERT",
+                    pgid="pgtrigger_entry_balances_f2c5a",
+                    table="sandbox_posting",
+                    timing="DEFERRABLE INITIALLY DEFERRED",
+                    when="AFTER",
+                ),
+            ),
+        ),
+    ]

@@ -1,0 +1,62 @@
+"""The refunds graph. It has no loop, and nothing before its gate has a side effect."""
+
+from langgraph.graph import END, START, StateGraph
+
+from reviews import gate
+
+from . import lookups, payment, replies, review
+from .state import Request, State
+
+FETCHES = ["fetch_charges", "fetch_policy", "fetch_plan_history"]
+
+
+def after_account(state: State) -> str | list[str]:
+    if state["account_failed"]:
+        return "escalate"
+    return FETCHES if state["invoice"] and state["intent"] != "other" else "clarify"
+
+
+def after_diagnosis(state: State) -> str:
+    finding = state["diagnosis"]["finding"] if state["diagnosis"] else "lookup_failed"
+    if state["intent"] == "status" and finding != "lookup_failed":
+        return "explain"
+    if finding == "duplicate":
+        return "propose_refund"
+    return "explain" if finding in ("proration", "correct", "refunded") else "escalate"
+
+
+def after_gate(state: State) -> str:
+    return "pay" if gate.Answer.model_validate(state["approval"]).approved else "reply"
+
+
+builder = StateGraph(State, input_schema=Request)
+for node in (
+    lookups.classify,
+    lookups.load_account,
+    lookups.fetch_charges,
+    lookups.fetch_policy,
+    lookups.fetch_plan_history,
+    lookups.diagnose,
+    review.propose_refund,
+    review.escalate,
+    payment.pay,
+    payment.read_back,
+    replies.clarify,
+    replies.explain,
+    replies.reply,
+):
+    builder.add_node(node)
+
+builder.add_edge(START, "classify")
+builder.add_edge("classify", "load_account")
+builder.add_conditional_edges("load_account", after_account, [*FETCHES, "clarify", "escalate"])
+builder.add_edge(FETCHES, "diagnose")
+builder.add_conditional_edges("diagnose", after_diagnosis, ["propose_refund", "explain", "escalate"])
+builder.add_conditional_edges("propose_refund", after_gate, ["pay", "reply"])
+builder.add_edge("pay", "read_back")
+builder.add_edge("read_back", "reply")
+builder.add_edge("escalate", "reply")
+for last in ("clarify", "explain", "reply"):
+    builder.add_edge(last, END)
+
+graph = builder.compile()

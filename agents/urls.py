@@ -1,0 +1,5 @@
+from django.urls import path
+
+from . import views
+
+urlpatterns = [path("ledger/", views.ledger, name="sandbox-ledger")]

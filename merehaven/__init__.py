@@ -1,0 +1,1 @@
+"""Wiring: settings, routes, Celery, the command line and the embedded stack."""

@@ -1,0 +1,77 @@
+"""The `merehaven` command: find the home, have the database running, then hand over to Django."""
+
+import os
+import sys
+import tempfile
+from contextlib import ExitStack
+from importlib.metadata import version
+
+from reviews.domain.errors import Invalid, Refusal
+
+from . import environment
+from .home import SETTING, Home
+from .stack import lifeline, up
+from .stack.postgres import Cluster
+
+_COMMANDS = {
+    "up": "Run everything on this machine, in the foreground",
+    "user": "Create or update an account",
+    "token": "Print a new API token, or revoke an account’s tokens",
+    "connect": "Register the graphs of an Agent Server as remote agents",
+    "start": "Start a thread for each row of a CSV or JSON Lines file",
+}
+_NEED_NO_DATABASE = {"check", "diffsettings", "help", "spectacular"}
+_HELP = {"-h", "--help"}
+
+
+def main() -> None:
+    try:
+        environment.load_dotenv()
+        _dispatch(sys.argv[1:])
+    except Refusal as refusal:
+        sys.exit(f"merehaven: {refusal}")
+    except KeyboardInterrupt:
+        sys.exit(130)
+
+
+def _dispatch(arguments: list[str]) -> None:
+    if not arguments or arguments[0] in _HELP or arguments == ["help"]:
+        rows = "\n".join(f"  {name:<10}{purpose}" for name, purpose in _COMMANDS.items())
+        print(f"usage: merehaven COMMAND [--help]\n\n{rows}\n\nDjango’s own commands work too.")
+    elif arguments == ["--version"]:
+        print(version("merehaven"))
+    elif arguments[0] == "up":
+        up.run(arguments[1:])
+    else:
+        _run_django(arguments)
+
+
+def _run_django(arguments: list[str]) -> None:
+    import django
+    from django.core.management import execute_from_command_line, get_commands
+
+    name, asks_for_help = arguments[0], bool(_HELP & set(arguments))
+    with ExitStack() as stack:
+        if asks_for_help:  # Reading the help should leave no home behind.
+            os.environ[SETTING] = stack.enter_context(tempfile.TemporaryDirectory())
+        home = Home.find()
+        os.environ[SETTING], os.environ["DJANGO_SETTINGS_MODULE"] = str(home.path), "merehaven.settings"
+        supervised = lifeline.hold()
+        django.setup()
+        if name not in get_commands() and name != "help":
+            raise Invalid(f"There is no command “{name}”. Run “merehaven --help” for the list.")
+        if not (supervised or asks_for_help or name in _NEED_NO_DATABASE):
+            _have_database(home, stack, up_to_date=name in _COMMANDS)
+        execute_from_command_line(["merehaven", *arguments])
+
+
+def _have_database(home: Home, stack: ExitStack, *, up_to_date: bool) -> None:
+    from django.db import connection
+
+    from .schema import set_up_database
+
+    if not environment.text("DATABASE_URL"):
+        stack.enter_context(Cluster(home).in_use())
+    stack.callback(connection.close_pool)  # type: ignore[attr-defined]
+    if up_to_date:
+        set_up_database(thoroughly=False)

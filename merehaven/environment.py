@@ -1,0 +1,97 @@
+"""Settings as the environment gives them, with a one-line cause for each that is wrong."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+import dj_database_url
+
+from reviews.domain.configfiles import read_env
+from reviews.domain.errors import Invalid
+
+from .home import Home
+from .stack.postgres import Cluster
+
+BUILT_IN_BROKER = "pgmq://database"  # The host is a label only: the options hold the real address.
+
+
+def load_dotenv() -> None:
+    """Read `.env` from the working directory. The real environment wins."""
+    if (file := Path(".env")).is_file():
+        for name, value in read_env(file).items():
+            os.environ.setdefault(name, value)
+
+
+def text(name: str, default: str = "") -> str:
+    return os.environ.get(name, "").strip() or default
+
+
+def words(name: str) -> list[str]:
+    return text(name).replace(",", " ").split()
+
+
+def number(name: str, default: int, *, least: int = 1) -> int:
+    given = text(name, str(default))
+    if not (given.isascii() and given.isdecimal() and least <= int(given[:12]) < 10**10):
+        raise Invalid(f"{name} must be a whole number, at least {least}, and not “{given[:40]}”.")
+    return int(given)
+
+
+def flag(name: str) -> bool:
+    given = text(name, "no").lower()
+    if given not in ("1", "true", "yes", "on", "0", "false", "no", "off"):
+        raise Invalid(f"{name} must be true or false, and not “{given[:40]}”.")
+    return given in ("1", "true", "yes", "on")
+
+
+def database(home: Home) -> dict[str, Any]:
+    if not (url := text("DATABASE_URL")):
+        return Cluster(home).django_settings()
+    try:
+        parsed = dict(dj_database_url.parse(url))
+    except ValueError:
+        parsed = {}
+    if parsed.get("ENGINE") != "django.db.backends.postgresql" or not parsed.get("NAME"):
+        raise Invalid(
+            "DATABASE_URL must look like postgresql://user:password@host:5432/name, with odd characters %-encoded."
+        )
+    return parsed
+
+
+def broker(connection: dict[str, Any]) -> tuple[str, dict[str, Any]]:
+    """Celery's broker and its options. Unless one is configured, the database itself is the broker."""
+    if url := text("CELERY_BROKER_URL"):
+        if url.partition("://")[0] not in (
+            "redis",
+            "rediss",
+            "redis+socket",
+            "sentinel",
+            "amqp",
+            "amqps",
+            "pyamqp",
+        ):
+            raise Invalid("CELERY_BROKER_URL must be a Redis or RabbitMQ address, such as redis://host:6379/0.")
+        return url, {}
+    options = connection.get("OPTIONS", {})
+    parts = {
+        "host": options.get("host") or connection["HOST"] or "localhost",
+        "port": options.get("port") or connection["PORT"] or 5432,
+        "dbname": connection["NAME"],
+        "user": options.get("user") or connection["USER"],
+        "password": options.get("password") or connection["PASSWORD"],
+    }
+    # pgmq rebuilds the connection string without quoting, and without TLS options.
+    unquotable = any(char in str(part) for part in parts.values() for char in " \t'\\")
+    if unquotable or options.get("sslmode") in ("require", "verify-ca", "verify-full"):
+        raise Invalid(
+            "Set CELERY_BROKER_URL: the built-in broker cannot use a DATABASE_URL with TLS, spaces or quotes."
+        )
+    return BUILT_IN_BROKER, {
+        "conn_string": " ".join(f"{name}={part}" for name, part in parts.items() if part),
+        "init_extension": False,
+        "use_notify": True,
+        "wait_time_seconds": 0,
+        "notify_throttle_interval_ms": 0,
+        "pool_timeout": 3,
+        "pool_size": 4,
+    }

@@ -1,0 +1,40 @@
+from importlib import import_module
+from typing import Any
+
+from django.conf import settings
+from django.utils import timezone
+
+from merehaven.schema import set_up_database
+from reviews.domain.words import listed
+from reviews.management import base
+from reviews.models import Person
+from reviews.operations.demo import make_demo_accounts, require_real_home
+from reviews.operations.register import register_hosted
+from reviews.runtime import database
+
+
+class Command(base.Command):
+    help = "Migrate the database and register the configured graphs. `up` runs this first."
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        set_up_database(thoroughly=True)
+        try:
+            self._register()
+        finally:
+            database.close()
+
+    def _register(self) -> None:
+        now = timezone.now()
+        sandbox = import_module(f"{settings.MEREHAVEN_SANDBOX}.demo") if settings.MEREHAVEN_DEMO else None
+        if sandbox:
+            make_demo_accounts(now=now)
+            sandbox.register(now=now)
+        else:
+            require_real_home()
+        agents = register_hosted(now=now)
+        if sandbox:
+            sandbox.fill_queue(now=now)
+        if agents:
+            self.stdout.write(f"Hosting {listed((agent.name for agent in agents), 'and')}.")
+        if not Person.objects.exists():
+            self.stdout.write("There are no accounts yet. Make one with: merehaven user NAME --role admin")

@@ -1,0 +1,31 @@
+import logging
+import signal
+import threading
+from typing import Any
+
+from django.db import connection
+from django.utils import timezone
+
+from reviews.domain.errors import describe_error
+from reviews.management import base
+from reviews.operations.sweep import sweep
+
+_TICK_SECONDS = 1.5
+
+logger = logging.getLogger(__name__)
+
+
+class Command(base.Command):
+    help = "Sweep for work that is due. It sweeps by itself, so busy workers delay nothing. `up` runs this."
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        stopping = threading.Event()
+        signal.signal(signal.SIGTERM, lambda *_: stopping.set())
+        while not stopping.is_set():
+            try:
+                sweep(now=timezone.now())
+            except Exception as error:  # Most likely the database is restarting. The next tick tries again.
+                logger.warning("The sweep failed. %s", describe_error(error))
+            finally:
+                connection.close()
+            stopping.wait(_TICK_SECONDS)

@@ -1,0 +1,35 @@
+import warnings
+from typing import Any
+
+from celery.exceptions import SecurityWarning
+from django.conf import settings
+
+from merehaven.celery import app
+from merehaven.stack.lanes import Lanes
+from reviews.management import base
+from reviews.runtime import catalog, loading
+
+
+class Command(base.Command):
+    help = "Run graphs and deliver decisions. `up` runs this."
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        # Celery warns of root because of pickle, which this worker does not accept.
+        warnings.filterwarnings("ignore", category=SecurityWarning)
+        for source in catalog.sources().values():
+            # On the main thread, where a graph's module may expect to be imported.
+            try:
+                loading.load(source)
+            except loading.BrokenGraph as error:  # Its threads will say so; the other agents go on.
+                self.stderr.write(str(error))
+        worker = app.Worker(
+            pool_cls=Lanes,
+            concurrency=settings.MEREHAVEN_WORKER_THREADS,
+            quiet=True,
+            loglevel="WARNING",
+            without_gossip=True,
+            without_heartbeat=True,
+            without_mingle=True,
+            redirect_stdouts=False,
+        )
+        worker.start()

@@ -1,0 +1,180 @@
+"""Django's and Celery's settings. docs/settings.md lists the ones that the environment can change."""
+
+import os
+import zoneinfo
+from pathlib import Path
+
+from reviews.domain.errors import Invalid
+
+from . import environment as env
+from .home import Home
+
+# Checkpoints must not be able to name arbitrary classes (CVE-2026-28277). LangGraph reads this on import.
+os.environ["LANGGRAPH_STRICT_MSGPACK"] = "true"
+
+_PACKAGE = Path(__file__).resolve().parent
+_INSTALLED = (_PACKAGE / "templates").is_dir()
+_FILES = _PACKAGE if _INSTALLED else _PACKAGE.parent
+
+MEREHAVEN_HOME = Home.find()
+MEREHAVEN_DEMO = env.flag("MEREHAVEN_DEMO")
+MEREHAVEN_SANDBOX = ("merehaven.agents" if _INSTALLED else "agents") if MEREHAVEN_DEMO else ""
+MEREHAVEN_CONFIG = env.text("MEREHAVEN_CONFIG")
+MEREHAVEN_CLAIM_SECONDS = env.number("MEREHAVEN_CLAIM_SECONDS", 600)
+MEREHAVEN_STEP_LIMIT = env.number("MEREHAVEN_STEP_LIMIT", 100)
+MEREHAVEN_TIME_LIMIT_SECONDS = env.number("MEREHAVEN_TIME_LIMIT_SECONDS", 300)
+MEREHAVEN_WORKER_THREADS = env.number("MEREHAVEN_WORKER_THREADS", 4)
+MEREHAVEN_WEB_PROCESSES = env.number("MEREHAVEN_WEB_PROCESSES", 2)
+MEREHAVEN_ALLOWED_TYPES = [tuple(name.rsplit(".", 1)) for name in env.words("MEREHAVEN_ALLOWED_TYPES")]
+
+DEBUG = False
+SECRET_KEY = env.text("MEREHAVEN_SECRET_KEY") or MEREHAVEN_HOME.secrets.django_key
+ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]", *([] if MEREHAVEN_DEMO else env.words("MEREHAVEN_HOSTS"))]
+ROOT_URLCONF = "merehaven.urls"
+DATA_UPLOAD_MAX_MEMORY_SIZE = env.number("MEREHAVEN_MAX_BODY_BYTES", 1_000_000)
+DATA_UPLOAD_MAX_NUMBER_FIELDS = 5_000
+
+INSTALLED_APPS = [
+    "merehaven",
+    "reviews",
+    *([MEREHAVEN_SANDBOX] if MEREHAVEN_SANDBOX else []),
+    "reviews.admin.apps.AdminConfig",
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.messages",
+    "django.contrib.postgres",
+    "django.contrib.sessions",
+    "django.contrib.staticfiles",
+    "django_htmx",
+    "drf_spectacular",
+    "pgtrigger",
+    "rest_framework",
+    "template_partials",
+]
+
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "csp.middleware.CSPMiddleware",
+    "reviews.web.middleware.no_store",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "django_htmx.middleware.HtmxMiddleware",
+    "reviews.web.middleware.Refusals",
+]
+
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "DIRS": [_FILES / "templates"],
+        "APP_DIRS": True,
+        "OPTIONS": {
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+                "reviews.web.navigation.navigation",
+            ],
+            "builtins": ["template_partials.templatetags.partials", "reviews.web.tags"],
+        },
+    }
+]
+
+_DATABASE = env.database(MEREHAVEN_HOME)
+_POOL = {
+    "min_size": 1,
+    "max_size": 12 + 4 * MEREHAVEN_WORKER_THREADS,
+    "max_idle": 60,
+    "timeout": 10,
+    "reconnect_timeout": 5,
+}
+DATABASES = {
+    "default": _DATABASE
+    | {
+        "CONN_MAX_AGE": 0,
+        "CONN_HEALTH_CHECKS": True,
+        "OPTIONS": {"connect_timeout": 10} | _DATABASE.get("OPTIONS", {}) | {"pool": _POOL},
+    }
+}
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+
+AUTH_USER_MODEL = "reviews.Person"
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator", "OPTIONS": {"min_length": 12}},
+    {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
+]
+LOGIN_URL = LOGOUT_REDIRECT_URL = "sign-in"
+LOGIN_REDIRECT_URL = "home"
+# Browsers share cookies between ports, so two installations on one machine need different names.
+SESSION_COOKIE_NAME = "merehaven-demo" if MEREHAVEN_DEMO else "merehaven"
+SESSION_COOKIE_AGE = 12 * 60 * 60
+CSRF_FAILURE_VIEW = "reviews.web.errors.csrf_failure"
+CONTENT_SECURITY_POLICY = {
+    "DIRECTIVES": {
+        "default-src": ["'self'"],
+        "base-uri": ["'none'"],
+        "form-action": ["'self'"],
+        "frame-ancestors": ["'none'"],
+        "object-src": ["'none'"],
+    }
+}
+
+LANGUAGE_CODE = "en-gb"
+USE_I18N = False
+TIME_ZONE = env.text("MEREHAVEN_TIME_ZONE", "Europe/London")
+try:
+    zoneinfo.ZoneInfo(TIME_ZONE)
+except (KeyError, ValueError, OSError):
+    raise Invalid(f"MEREHAVEN_TIME_ZONE must be a zone such as Europe/London, and not “{TIME_ZONE}”.") from None
+
+STATIC_URL = "/static/"
+STATICFILES_DIRS = [_FILES / "static"]
+WHITENOISE_USE_FINDERS = True
+
+REST_FRAMEWORK = {
+    "DEFAULT_AUTHENTICATION_CLASSES": ["reviews.api.authentication.BearerToken"],
+    "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticated"],
+    "DEFAULT_PARSER_CLASSES": ["reviews.api.parsing.StrictJSONParser"],
+    "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
+    "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
+    "EXCEPTION_HANDLER": "reviews.api.problems.handle",
+    "URL_FORMAT_OVERRIDE": None,
+}
+SPECTACULAR_SETTINGS = {
+    "TITLE": "Merehaven",
+    "DESCRIPTION": "Start threads, decide reviews and read receipts.",
+    "VERSION": "1",
+    "OAS_VERSION": "3.1.0",
+    "SCHEMA_PATH_PREFIX": "/api/v1",
+    "SERVE_INCLUDE_SCHEMA": False,
+    "SERVE_AUTHENTICATION": [],
+    "POSTPROCESSING_HOOKS": [],
+}
+
+CELERY_BROKER_URL, CELERY_BROKER_TRANSPORT_OPTIONS = env.broker(_DATABASE)
+CELERY_BROKER_CONNECTION_RETRY_ON_STARTUP = True
+CELERY_BROKER_CONNECTION_MAX_RETRIES = None
+CELERY_TASK_DEFAULT_QUEUE = "merehaven"
+CELERY_TASK_IGNORE_RESULT = True
+CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
+CELERY_WORKER_HIJACK_ROOT_LOGGER = False
+# Messages are only doorbells, so take them all at once. With a limit, the threads pool waits up to
+# two seconds to acknowledge each batch.
+CELERY_WORKER_PREFETCH_MULTIPLIER = 0
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {"line": {"format": "{asctime} {levelname} {name}: {message}", "style": "{"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "line"}},
+    "root": {"handlers": ["stderr"], "level": "WARNING"},
+    "loggers": {
+        "django": {"handlers": [], "level": "WARNING"},
+        "django.request": {"level": "ERROR"},
+        "psycopg.pool": {"level": "ERROR"},
+    },
+}

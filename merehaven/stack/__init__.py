@@ -1,0 +1,1 @@
+"""The embedded stack: a private PostgreSQL, and the processes that `up` keeps running."""

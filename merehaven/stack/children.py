@@ -1,0 +1,68 @@
+"""One process that `up` keeps running."""
+
+import os
+import signal
+import subprocess
+import sys
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from . import lifeline
+
+_STEADY_SECONDS = 30
+
+
+class Child:
+    def __init__(self, *arguments: str, handles: Sequence[int] = ()) -> None:
+        self.name, self._arguments, self._handles = arguments[0], arguments, handles
+        self._crashes, self._restart_at = 0, 0.0
+        self._launch()
+
+    def _launch(self) -> None:
+        # -P keeps the working directory, which may be an agent's project, from shadowing our packages.
+        root = Path(__file__).resolve().parents[2]
+        entry = [str(root / "manage.py")] if (root / "manage.py").is_file() else ["-P", "-m", "merehaven"]
+        self._process = subprocess.Popen(
+            [sys.executable, *entry, *self._arguments],
+            stdin=subprocess.PIPE,
+            pass_fds=self._handles,
+            env=os.environ | {lifeline.SETTING: "1"},
+            start_new_session=True,  # Ctrl-C reaches `up` alone, which then stops each child in order.
+        )
+        self._launched_at, self._restart_at = time.monotonic(), 0.0
+
+    def exit_code(self) -> int | None:
+        return self._process.poll()
+
+    def revive(self) -> None:
+        """Restart it if it has died, more slowly each time that it dies young."""
+        code, now = self.exit_code(), time.monotonic()
+        if code is not None and not self._restart_at:
+            self._kill_group()
+            self._crashes = self._crashes + 1 if now - self._launched_at < _STEADY_SECONDS else 0
+            self._restart_at = now + min(0.25 * 2**self._crashes, 8)
+            print(
+                f"merehaven: the {self.name} process ended ({code}); restarting it.",
+                file=sys.stderr,
+                flush=True,
+            )
+        if self._restart_at and now >= self._restart_at:
+            self._launch()
+
+    def ask_to_stop(self) -> None:
+        self._process.terminate()
+
+    def finish(self, *, by: float) -> None:
+        with suppress(subprocess.TimeoutExpired):
+            self._process.wait(max(0.0, by - time.monotonic()))
+        if not self._restart_at:
+            self._kill_group()
+
+    def _kill_group(self) -> None:
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(self._process.pid, signal.SIGKILL)
+        self._process.wait()
+        if self._process.stdin:
+            self._process.stdin.close()

@@ -1,0 +1,141 @@
+"""`merehaven up`: the database, web server, worker and scheduler, in the foreground."""
+
+import argparse
+import http.client
+import os
+import signal
+import socket
+import sys
+import time
+from collections.abc import Sequence
+from contextlib import ExitStack, closing, suppress
+from pathlib import Path
+from typing import NoReturn
+
+from reviews.domain.configfiles import read_graph_config
+from reviews.domain.errors import Conflict, Invalid, Refusal
+
+from .. import environment
+from ..home import SETTING, Home
+from .children import Child
+from .postgres import Cluster
+
+_HOST = "127.0.0.1"
+_GRACE_SECONDS = 8
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise Invalid(f"{message}. See “merehaven up --help”.")
+
+
+def _parse(arguments: Sequence[str]) -> argparse.Namespace:
+    parser = _Parser(prog="merehaven up", description=f"Run everything on {_HOST} until Ctrl-C.")
+    parser.add_argument("--demo", action="store_true", help="with the sandbox bank, its agents and one-click sign-in")
+    parser.add_argument("--config", metavar="langgraph.json", help="host the graphs that this file names")
+    parser.add_argument("--port", type=int, default=8000, metavar="N", help="default 8000; 0 picks a free one")
+    options = parser.parse_args(arguments)
+    if not 0 <= options.port <= 65535:
+        parser.error(f"there is no port {options.port}")
+    return options
+
+
+def run(arguments: Sequence[str]) -> None:
+    options = _parse(arguments)
+    home = Home.find(demo=options.demo)
+    if config := options.config or environment.text("MEREHAVEN_CONFIG"):
+        read_graph_config(Path(config))
+        os.environ["MEREHAVEN_CONFIG"] = str(Path(config).absolute())
+    os.environ[SETTING], os.environ["MEREHAVEN_DEMO"] = str(home.path), str(options.demo)
+    stop = _StopSignal()
+    with ExitStack() as stack:
+        announce = stack.enter_context(home.running())
+        listener = stack.enter_context(_listen(options.port))
+        port = listener.getsockname()[1]
+        announce(address := f"http://{_HOST}:{port}/")
+        cluster = None if environment.text("DATABASE_URL") else Cluster(home)
+        if cluster:
+            stack.enter_context(cluster.in_use())
+        children: list[Child] = []
+        stack.callback(_stop_all, children)
+        _prepare(children, stop)
+        if not stop.received:
+            web = Child("web", f"--fd={listener.fileno()}", handles=[listener.fileno()])
+            children += [web, Child("worker"), Child("scheduler")]
+            _await_web(web, port, stop)
+        if not stop.received:
+            print(
+                f"\nMerehaven is running at {address}\nIts data is in {home.path}. Ctrl-C stops it.",
+                flush=True,
+            )
+        _supervise(children, cluster, stop)
+
+
+class _StopSignal:
+    received = False
+
+    def __init__(self) -> None:
+        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+            if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # Respect nohup.
+                signal.signal(number, self._receive)
+
+    def _receive(self, number: int, frame: object) -> None:
+        self.received = True
+
+
+def _listen(port: int) -> socket.socket:
+    """Bound here and handed to the web server, so that requests wait out a restart rather than fail."""
+    try:
+        return socket.create_server((_HOST, port), backlog=1024)
+    except PermissionError:
+        raise Invalid(f"This user may not listen on port {port}. Choose another with --port.") from None
+    except OSError:
+        raise Conflict(f"Port {port} is already in use. Choose another with --port.") from None
+
+
+def _prepare(children: list[Child], stop: _StopSignal) -> None:
+    """In a process of its own, so that this one never holds Django or anyone's graphs in memory."""
+    children.append(child := Child("prepare"))
+    while child.exit_code() is None and not stop.received:
+        time.sleep(0.05)
+    code = 0 if stop.received else child.exit_code()
+    _stop_all(children)
+    if code:
+        sys.exit(1)  # It has printed the cause.
+
+
+def _await_web(web: Child, port: int, stop: _StopSignal) -> None:
+    while not stop.received:
+        if web.exit_code() is not None:
+            raise Invalid("The web server did not start.")
+        with (
+            suppress(OSError, http.client.HTTPException),
+            closing(http.client.HTTPConnection(_HOST, port, timeout=1)) as probe,
+        ):
+            probe.request("GET", "/healthz")
+            if probe.getresponse().status == 200:
+                return
+        time.sleep(0.1)
+
+
+def _supervise(children: Sequence[Child], cluster: Cluster | None, stop: _StopSignal) -> None:
+    while not stop.received:
+        if cluster and cluster.process() is None:
+            print("merehaven: PostgreSQL ended; restarting it.", file=sys.stderr, flush=True)
+            try:
+                cluster.start()
+            except Refusal as refusal:
+                print(f"merehaven: {refusal}", file=sys.stderr, flush=True)
+                time.sleep(2)
+        for child in children:
+            child.revive()
+        time.sleep(0.5)
+
+
+def _stop_all(children: list[Child]) -> None:
+    """A run that outlasts the grace period is killed, and settled by the next start."""
+    for child in children:
+        child.ask_to_stop()
+    deadline = time.monotonic() + _GRACE_SECONDS
+    while children:
+        children.pop().finish(by=deadline)

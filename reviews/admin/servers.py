@@ -1,0 +1,71 @@
+"""Agent Servers: connecting, testing and disconnecting."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from django import forms
+from django.contrib import admin, messages
+from django.db.models import QuerySet
+from django.http import HttpRequest
+from django.utils import timezone
+
+from ..domain.errors import Invalid
+from ..domain.words import listed
+from ..models import Server
+from ..operations.connect import check_connection, connect, disconnect
+from .base import Kept, acting
+
+
+class ServerForm(forms.ModelForm):  # type: ignore[type-arg]
+    class Meta:
+        model = Server
+        fields = ["url", "api_key_variable"]
+        help_texts = {"url": "Such as http://127.0.0.1:2024. Saving tests the connection and registers its graphs."}
+
+    def clean(self) -> dict[str, Any]:
+        given = super().clean() or {}
+        if not self.errors:
+            try:
+                given["url"], _ = check_connection(given.get("url") or self.instance.url, given["api_key_variable"])
+            except Invalid as error:
+                raise forms.ValidationError(str(error)) from None
+        return given
+
+
+@admin.register(Server)
+class ServerAdmin(Kept):
+    form = ServerForm
+    list_display = ["url", "health", "reached_at"]
+    actions = ["test_connection", "stop_using"]
+
+    def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> Any:
+        return ["url", "health", "reached_at"] if obj else []
+
+    @admin.display(description="Health")
+    def health(self, server: Server) -> str:
+        if not server.is_active:
+            return "Disconnected. Save it to connect again."
+        return f"Failing, {server.failures} tries so far. {server.cause}" if server.failures else "Healthy"
+
+    def save_model(self, request: HttpRequest, obj: Server, form: Any, change: bool) -> None:
+        server, agents = connect(
+            url=obj.url, api_key_variable=obj.api_key_variable, by=acting(request), now=timezone.now()
+        )
+        obj.pk = server.pk
+        messages.info(request, f"Its agents: {listed((agent.name for agent in agents), 'and')}.")
+
+    @admin.action(description="Test the connection")
+    def test_connection(self, request: HttpRequest, queryset: QuerySet[Server]) -> None:
+        for server in queryset:
+            try:
+                _, graphs = check_connection(server.url, server.api_key_variable)
+                messages.success(request, f"{server} answers, and has {len(graphs)} graphs.")
+            except Invalid as error:
+                messages.error(request, str(error))
+
+    @admin.action(description="Disconnect")
+    def stop_using(self, request: HttpRequest, queryset: QuerySet[Server]) -> None:
+        for server in queryset.filter(is_active=True):
+            disconnect(server=server, by=acting(request), now=timezone.now())
+        messages.success(request, "No longer polled. Decisions on reviews that are already open are still delivered.")

@@ -1,0 +1,1 @@
+"""The HTTP API. docs/api.md is its guide, and `schema/` its reference."""

@@ -1,0 +1,34 @@
+"""Bearer tokens."""
+
+from typing import Any
+
+from drf_spectacular.extensions import OpenApiAuthenticationExtension
+from rest_framework.authentication import BaseAuthentication
+from rest_framework.exceptions import AuthenticationFailed
+from rest_framework.request import Request
+
+from ..models import Person, Token
+from ..operations.accounts import token_hash
+
+
+class BearerToken(BaseAuthentication):
+    def authenticate(self, request: Request) -> tuple[Person, Token]:
+        scheme, _, secret = request.headers.get("Authorization", "").partition(" ")
+        if scheme.lower() != "bearer":
+            raise AuthenticationFailed("Send the header “Authorization: Bearer TOKEN”.")
+        rows = Token.objects.select_related("person").filter(revoked_at=None, person__is_active=True)
+        token = rows.filter(hash=token_hash(secret.strip())).first()
+        if token is None:
+            raise AuthenticationFailed("This token is unknown or revoked, or its account is deactivated.")
+        return token.person, token
+
+    def authenticate_header(self, request: Request) -> str:
+        return "Bearer"
+
+
+class BearerScheme(OpenApiAuthenticationExtension):  # type: ignore[no-untyped-call]
+    target_class = BearerToken
+    name = "token"
+
+    def get_security_definition(self, auto_schema: object) -> dict[str, Any]:
+        return {"type": "http", "scheme": "bearer"}

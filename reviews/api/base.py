@@ -1,0 +1,103 @@
+"""What the API's views share."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, TypeVar
+
+from drf_spectacular.utils import extend_schema, inline_serializer
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.utils.urls import replace_query_param
+from rest_framework.views import APIView
+
+from ..domain.errors import Invalid
+from ..domain.roles import Role
+from ..domain.words import listed, shorten
+from ..models import Person
+from ..queries.access import require
+from ..queries.paging import PAGE_SIZE
+from .problems import MEDIA_TYPE
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+class Shape(serializers.Serializer[Any]):
+    """A request's or a reply's fields. Operations do the saving."""
+
+
+class Text(serializers.CharField):
+    """Text as it came: not trimmed, and never made out of a number."""
+
+    def __init__(self, **kwargs: Any) -> None:
+        super().__init__(trim_whitespace=False, **kwargs)
+
+    def to_internal_value(self, data: Any) -> str:
+        if not isinstance(data, str):
+            raise serializers.ValidationError("This must be text.")
+        return data
+
+
+class AnyJSON(serializers.JSONField):
+    """The parser has already read it, and the domain checks it."""
+
+    def to_internal_value(self, data: Any) -> Any:
+        return data
+
+
+class Paging(Shape):
+    cursor = serializers.CharField(required=False, allow_blank=True, help_text="From a list’s `next`.")
+    limit = serializers.IntegerField(min_value=1, max_value=200, default=PAGE_SIZE)
+
+
+_PROBLEM = inline_serializer(
+    "Problem",
+    {
+        "type": serializers.CharField(),
+        "title": serializers.CharField(),
+        "status": serializers.IntegerField(),
+        "detail": serializers.CharField(),
+        "errors": serializers.DictField(child=serializers.CharField(), required=False),
+    },
+)
+
+
+class Endpoint(APIView):
+    roles: frozenset[Role]
+    person: Person
+
+    def check_permissions(self, request: Request) -> None:
+        super().check_permissions(request)
+        assert isinstance(request.user, Person)
+        self.person = request.user
+        require(self.person, self.roles)
+
+    def body(self, shape: type[Shape]) -> dict[str, Any]:
+        return _validated(shape, dict(self.request.data))
+
+    def query(self, shape: type[Shape]) -> dict[str, Any]:
+        return _validated(shape, {name: value for name, value in self.request.query_params.dict().items() if value})
+
+    def listing(self, results: Sequence[object], next_cursor: str | None) -> Response:
+        following = next_cursor and replace_query_param(self.request.build_absolute_uri(), "cursor", next_cursor)
+        return Response({"results": results, "next": following})
+
+
+def _validated(shape: type[Shape], given: Mapping[str, Any]) -> dict[str, Any]:
+    """A misspelt field is refused: ignoring `requestedBy` would quietly switch off maker-checker."""
+    serializer = shape(data=dict(given))
+    for name in given:
+        if name not in serializer.fields:
+            short = shorten(name, 40)
+            raise Invalid.at(short, f"There is no field “{short}” here, only {listed(serializer.fields, 'and')}.")
+    serializer.is_valid(raise_exception=True)
+    return dict(serializer.validated_data)
+
+
+def documented(summary: str, responses: Mapping[int, Any], **more: Any) -> Callable[[F], F]:
+    problems = {(status, MEDIA_TYPE): _PROBLEM for status in (400, 401, 403, 404, 409, 413, 415)}
+    return extend_schema(summary=summary, responses={**responses, **problems}, **more)
+
+
+def list_of(shape: type[Shape]) -> Any:
+    fields = {"results": shape(many=True), "next": serializers.URLField(allow_null=True)}
+    return inline_serializer(f"{shape.__name__}List", fields)

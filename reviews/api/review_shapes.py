@@ -1,0 +1,138 @@
+"""A review as the API shows it."""
+
+from collections.abc import Sequence
+
+from django.db.models import Prefetch, QuerySet
+from rest_framework import serializers
+
+from ..domain.proposals import DecisionType
+from ..domain.roles import Role
+from ..domain.urgency import Risk
+from ..domain.values import JsonObject
+from ..models import Claim, Decision, PauseStatus, Person, Review, ReviewStatus
+from .base import AnyJSON, Shape
+
+DECISION_TYPES = [kind.value for kind in DecisionType]
+
+
+class ActionShape(Shape):
+    name = serializers.CharField()
+    args = serializers.DictField()
+
+
+class CheckShape(Shape):
+    id = serializers.CharField()
+    text = serializers.CharField()
+    allows_na = serializers.BooleanField()
+
+
+class AmountShape(Shape):
+    value = serializers.CharField()
+    currency = serializers.CharField()
+
+
+class DecisionReply(Shape):
+    id = serializers.UUIDField()
+    review = serializers.UUIDField()
+    thread = serializers.UUIDField(allow_null=True)
+    type = serializers.ChoiceField(DECISION_TYPES)
+    by = serializers.CharField(allow_null=True)
+    at = serializers.DateTimeField()
+    receipt = serializers.UUIDField()
+
+
+class ReviewReply(Shape):
+    id = serializers.UUIDField()
+    reference = serializers.CharField()
+    agent = serializers.CharField()
+    thread = serializers.UUIDField(allow_null=True, help_text="Null for a reviewer until they have decided.")
+    status = serializers.ChoiceField([status.value for status in ReviewStatus])
+    team = serializers.CharField()
+    assignee = serializers.CharField(allow_null=True)
+    escalated = serializers.BooleanField()
+    title = serializers.CharField()
+    subject = serializers.CharField()
+    why = serializers.CharField()
+    risk = serializers.ChoiceField([risk.name.lower() for risk in Risk])
+    amount = AmountShape(allow_null=True)
+    question = serializers.CharField(allow_null=True)
+    action = ActionShape(allow_null=True)
+    allowed = serializers.ListField(child=serializers.ChoiceField(DECISION_TYPES))
+    edit_schema = AnyJSON(allow_null=True)
+    response_schema = AnyJSON(allow_null=True)
+    reasons = serializers.ListField(child=serializers.CharField())
+    checklist = CheckShape(many=True)
+    evidence = serializers.ListField(child=serializers.DictField())
+    conversation = serializers.ListField(child=serializers.DictField())
+    fault = serializers.CharField(help_text="Why the payload could not be read, if it could not.")
+    replaces = serializers.UUIDField(allow_null=True)
+    due_at = serializers.DateTimeField()
+    decision = DecisionReply(allow_null=True)
+    delivery = serializers.ChoiceField([status.value for status in PauseStatus], allow_null=True)
+
+
+class ClaimShape(Shape):
+    token = serializers.UUIDField()
+    expires_at = serializers.DateTimeField()
+
+
+class ClaimedReview(ReviewReply):
+    claim = ClaimShape()
+
+
+def for_showing(rows: QuerySet[Review]) -> QuerySet[Review]:
+    decisions = Prefetch("decisions", Decision.objects.select_related("person"))
+    return rows.select_related("agent", "team", "assignee", "pause").defer("pause__payload").prefetch_related(decisions)
+
+
+def show_review(review: Review, viewer: Person) -> JsonObject:
+    snapshot, decisions = review.snapshot, list(review.decisions.all())
+    proposal = snapshot.proposal.as_json()
+    final = next((decision for decision in decisions if decision.is_final), None)
+    amount = proposal["amount"]
+    return {
+        "id": review.pk,
+        "reference": str(review),
+        "agent": review.agent.name,
+        "thread": _thread(review, viewer, decisions),
+        "status": review.status,
+        "team": review.team.name,
+        "assignee": review.assignee.username if review.assignee else None,
+        "escalated": review.escalated_at is not None,
+        "title": review.title,
+        "subject": review.subject,
+        "why": review.why,
+        "risk": Risk(review.risk).name.lower(),
+        "amount": amount and {"value": amount["value"], "currency": amount["currency"]},
+        **{key: proposal[key] for key in ("question", "action", "allowed", "evidence", "fault")},
+        "edit_schema": proposal["edit_schema"] if "edit" in proposal["allowed"] else None,
+        "response_schema": proposal["response_schema"] if "respond" in proposal["allowed"] else None,
+        "reasons": snapshot.reasons,
+        "checklist": [check.as_json() for check in snapshot.checklist],
+        "conversation": [message.as_json() for message in snapshot.conversation],
+        "replaces": review.replaces_id,
+        "due_at": review.due_at,
+        "decision": show_decision(final, viewer) if final else None,
+        "delivery": review.pause.status if final and review.pause else None,
+    }
+
+
+def _thread(review: Review, viewer: Person, decisions: Sequence[Decision]) -> object:
+    may_know = viewer.role != Role.REVIEWER or any(decision.person_id == viewer.pk for decision in decisions)
+    return review.pause.thread_id if review.pause and may_know else None
+
+
+def show_decision(decision: Decision, viewer: Person) -> JsonObject:
+    return {
+        "id": decision.pk,
+        "review": decision.review_id,
+        "thread": _thread(decision.review, viewer, [decision]),
+        "type": decision.type,
+        "by": decision.person.username if decision.person else None,
+        "at": decision.decided_at,
+        "receipt": decision.receipt_id,
+    }
+
+
+def show_claim(claim: Claim) -> JsonObject:
+    return {"token": claim.token, "expires_at": claim.expires_at}

@@ -1,0 +1,23 @@
+from django.urls import path
+from drf_spectacular.renderers import OpenApiJsonRenderer, OpenApiJsonRenderer2, OpenApiYamlRenderer
+from drf_spectacular.views import SpectacularAPIView
+
+from . import receipts, reviews, threads
+
+_FORMATS = [OpenApiJsonRenderer2, OpenApiJsonRenderer, OpenApiYamlRenderer]
+
+urlpatterns = [
+    path("schema/", SpectacularAPIView.as_view(renderer_classes=_FORMATS)),
+    path("threads/", threads.Threads.as_view()),
+    path("threads/<uuid:id>/", threads.ThreadDetail.as_view()),
+    path("threads/<uuid:id>/input/", threads.ThreadInput.as_view()),
+    path("reviews/", reviews.Reviews.as_view()),
+    path("reviews/claim-next/", reviews.ClaimNext.as_view()),
+    path("reviews/<uuid:id>/", reviews.ReviewDetail.as_view()),
+    path("reviews/<uuid:id>/claim/", reviews.ClaimOne.as_view()),
+    path("reviews/<uuid:id>/decision/", reviews.Decide.as_view()),
+    path("reviews/<uuid:id>/release/", reviews.ReleaseClaim.as_view()),
+    path("reviews/<uuid:id>/escalate/", reviews.Escalate.as_view()),
+    path("reviews/<uuid:id>/reassign/", reviews.Reassign.as_view()),
+    path("receipts/", receipts.Receipts.as_view()),
+]

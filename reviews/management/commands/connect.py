@@ -1,0 +1,26 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from django.utils import timezone
+
+from ...domain.words import listed
+from ...models import ActorType
+from ...operations.connect import connect
+from .. import base
+
+
+class Command(base.Command):
+    help = "Register the graphs of an Agent Server as remote agents. Its pauses then join the queue."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("url", metavar="URL")
+        parser.add_argument(
+            "--api-key-env",
+            default="",
+            metavar="NAME",
+            help="the variable that holds its API key, here and under `up`",
+        )
+
+    def handle(self, *args: Any, url: str, api_key_env: str, **options: Any) -> None:
+        server, agents = connect(url=url, api_key_variable=api_key_env, by=ActorType.OPERATOR, now=timezone.now())
+        self.stdout.write(f"Connected to {server}. Its agents: {listed((agent.name for agent in agents), 'and')}.")

@@ -1,0 +1,44 @@
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from django.conf import settings
+from django.utils import timezone
+
+from ...domain.batches import read_batch
+from ...operations.batch import check_batch, start_batch
+from ...operations.start import find_agent
+from .. import base
+
+
+class Command(base.Command):
+    help = (
+        "Start a thread for each row of a CSV or JSON Lines file. The whole file is checked first, "
+        "and running it again starts only rows that have not been started."
+    )
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("agent", metavar="AGENT")
+        parser.add_argument("file", metavar="FILE", type=Path)
+        parser.add_argument("--dry-run", action="store_true", help="print each row as it was read, and start nothing")
+        parser.add_argument(
+            "--batch", default="", metavar="LABEL", help="rows count as started only under the same label"
+        )
+
+    def handle(self, *args: Any, agent: str, file: Path, dry_run: bool, batch: str, **options: Any) -> None:
+        found = find_agent(agent)
+        requests = check_batch(found, read_batch(file, found.input_fields), file=file, label=batch)
+        if dry_run:
+            for request in requests:
+                self.stdout.write(request.as_line())
+            return
+        started = 0
+        for count, is_new in enumerate(start_batch(found, requests, now=timezone.now()), 1):
+            started += is_new
+            if count % 500 == 0:
+                self.stderr.write(f"{count:,} of {len(requests):,}…", style_func=str)
+        self.stdout.write(
+            f"Started {started:,} of {len(requests):,} rows; {len(requests) - started:,} had been started before."
+        )
+        if not settings.MEREHAVEN_HOME.is_up():
+            self.stdout.write("They will run once Merehaven is up.")

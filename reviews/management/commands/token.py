@@ -1,0 +1,30 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from django.utils import timezone
+
+from ...domain.errors import Invalid
+from ...models import ActorType, Person
+from ...operations.accounts import issue_token, revoke_token
+from .. import base
+
+
+class Command(base.Command):
+    help = "Print a new API token for an account, and nothing else. It is stored hashed, so keep it."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("name", metavar="NAME")
+        parser.add_argument("--revoke", action="store_true", help="revoke all of the account’s tokens instead")
+
+    def handle(self, *args: Any, name: str, revoke: bool, **options: Any) -> None:
+        now, by = timezone.now(), ActorType.OPERATOR
+        person = Person.objects.filter(username__iexact=name).first()
+        if person is None:
+            raise Invalid(f"There is no account “{name}”. Create it with: merehaven user NAME --role ROLE")
+        if not revoke:
+            self.stdout.write(issue_token(person=person, by=by, now=now))
+            return
+        tokens = list(person.tokens.filter(revoked_at=None))
+        for token in tokens:
+            revoke_token(token_id=token.pk, by=by, now=now)
+        self.stdout.write(f"Revoked {len(tokens)} of the tokens of {person}.")

@@ -1,0 +1,1 @@
+"""The pages. A view parses, makes one call and renders."""

@@ -1,0 +1,157 @@
+"""The review screen's form: from what the browser sent to a submission, and from faults back to fields."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from django.http import QueryDict
+
+from ..domain.changes import Change, edit_changes
+from ..domain.checklists import Check
+from ..domain.decisions import Submission, check_edit, check_submission
+from ..domain.errors import Invalid
+from ..domain.forms import Field, FormData, Kind, build_form
+from ..domain.mappings import MISSING
+from ..domain.proposals import DecisionType
+from ..domain.snapshots import Snapshot
+from ..domain.values import JsonObject, as_text, parse_json, storable
+
+_NOT_PART_OF_A_DRAFT = ("csrfmiddlewaretoken", "claim", "intent", "note")
+_CONSEQUENCES = {
+    DecisionType.APPROVE: "The agent carries this out exactly as shown.",
+    DecisionType.EDIT: "The agent carries this out with your changes, as your own approval.",
+    DecisionType.REJECT: "The agent is told no, and receives your message.",
+    DecisionType.RESPOND: "The agent receives your response and goes on.",
+}
+
+
+def posted_fields(post: QueryDict) -> dict[str, list[str]]:
+    return {
+        storable(name): [storable(text) for text in texts]
+        for name, texts in post.lists()
+        if name not in _NOT_PART_OF_A_DRAFT
+    }
+
+
+@dataclass(frozen=True)
+class CheckRow:
+    check: Check
+    answer: str
+    error: str
+
+
+class DecisionForm:
+    def __init__(self, snapshot: Snapshot, data: FormData | None) -> None:
+        self._snapshot, self._data = snapshot, data
+        self.proposal = snapshot.proposal
+        self.errors: dict[str, str] = {}
+        self.entered = {name: texts[-1].replace("\r\n", "\n") for name, texts in (data or {}).items() if texts}
+        allowed = self.proposal.allowed
+        # Nothing is preselected, unless responding is all that there is to do.
+        self.type = DecisionType.RESPOND.value if allowed == (DecisionType.RESPOND,) else self.entered.get("type", "")
+
+    @property
+    def options(self) -> list[tuple[str, str]]:
+        """Each decision on offer, and what it will cause."""
+        return [
+            (kind.value, self.proposal.consequences.get(kind, _CONSEQUENCES[kind])) for kind in self.proposal.allowed
+        ]
+
+    @property
+    def checks(self) -> list[CheckRow]:
+        names = ((check, f"checklist.{check.id}") for check in self._snapshot.checklist)
+        return [CheckRow(check, self.entered.get(name, ""), self.errors.get(name, "")) for check, name in names]
+
+    @cached_property
+    def edit(self) -> Field | None:
+        action, schema = self.proposal.action, self.proposal.edit_schema
+        if DecisionType.EDIT not in self.proposal.allowed or action is None or schema is None:
+            return None
+        return build_form(schema, name="args", title="Arguments", initial=action.args, data=self._data)
+
+    @cached_property
+    def answer(self) -> Field | None:
+        """The fields of a response that is anything other than free text."""
+        schema = self.proposal.response_schema
+        if DecisionType.RESPOND not in self.proposal.allowed or schema is None:
+            return None
+        form = build_form(schema, name="value", title="Your response", data=self._data)
+        return None if form.kind in (Kind.TEXT, Kind.LONG_TEXT) else form
+
+    @property
+    def suggestions(self) -> list[str]:
+        return [as_text(example) for example in (self.proposal.response_schema or {}).get("examples", ())]
+
+    def preview(self) -> tuple[list[Change], list[str]]:
+        """The edit so far, as it would be read: its changes, or else its faults."""
+        if self.edit is None or self._data is None:
+            return [], []
+        if faults := self.edit.faults():
+            return [], list(faults.values())
+        args, faults = check_edit(self.edit.value, self.proposal)
+        changes = edit_changes(self.proposal, args)
+        return ([], list(faults.values())) if faults and changes else (changes, [])
+
+    def submission(self) -> Submission:
+        """Raises Invalid with every fault of the form, not only those of reading it."""
+        if self.type not in self.proposal.allowed:
+            raise Invalid.at("type", "Choose a decision.")
+        kind, faults = DecisionType(self.type), dict[str, str]()
+        fields: JsonObject = {
+            "type": kind,
+            "checklist": {row.check.id: row.answer for row in self.checks if row.answer},
+        }
+        if kind is DecisionType.RESPOND:
+            fields |= self._response(faults)
+        else:
+            fields["message"] = self.entered.get(f"message.{kind}", "").strip()
+            fields["reason"] = self.entered.get(f"reason.{kind}", "")
+        if kind is DecisionType.EDIT and self.edit:
+            fields["args"], faults = self.edit.value, self.edit.faults()
+        submission = Submission.model_validate(fields)
+        if faults:
+            try:
+                check_submission(submission, self._snapshot)
+            except Invalid as error:
+                faults = {name: text for name, text in error.fields.items() if name not in ("args", "value")} | faults
+            raise Invalid(fields=faults)
+        return submission
+
+    def _response(self, faults: dict[str, str]) -> JsonObject:
+        if self.answer:
+            faults |= self.answer.faults()
+            if self.answer.value is MISSING:
+                faults.setdefault("value", "Give your response.")
+            return {"has_value": True, "value": None if self.answer.value is MISSING else self.answer.value}
+        text = self.entered.get("suggestion") or self.entered.get("message.respond", "").strip()
+        if self.entered.get("format") != "json" or not text:
+            return {"message": text}
+        try:
+            return {"has_value": True, "value": parse_json(text)}
+        except ValueError as error:
+            faults["message"] = f"Your response is not valid JSON: {error}."
+            return {"message": text}
+
+    def show(self, faults: dict[str, str]) -> None:
+        """Attach each fault to the nearest field that the page has."""
+        fields = {part.name: part for form in (self.edit, self.answer) if form for part in form.walk()}
+        for name, text in faults.items():
+            while name.startswith(("args.", "value.")) and name not in fields:
+                name = name.rpartition(".")[0]
+            if name in fields:
+                fields[name].error = text
+            elif name in ("message", "reason", "value"):
+                name = f"{'reason' if name == 'reason' else 'message'}.{self.type}"
+            self.errors[name] = text
+
+    @property
+    def panels(self) -> list[JsonObject]:
+        return [
+            {
+                "type": kind,
+                "consequence": consequence,
+                "message": self.entered.get(f"message.{kind}", ""),
+                "reason": self.entered.get(f"reason.{kind}", ""),
+                "error": self.errors.get(f"message.{kind}", ""),
+            }
+            for kind, consequence in self.options
+        ]

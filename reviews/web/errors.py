@@ -1,0 +1,56 @@
+"""Error pages. Under the API's routes they are problem details instead."""
+
+from http import HTTPStatus
+
+from django.conf import settings
+from django.core.exceptions import DisallowedHost, RequestDataTooBig, TooManyFieldsSent
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.template.loader import render_to_string
+
+from ..domain.statuses import problem
+from ..domain.values import storable
+
+_HEADINGS = {
+    400: "That could not be done",
+    403: "This is not open to you",
+    404: "There is nothing here",
+    409: "Things have moved on",
+    413: "That is too large",
+    500: "Something went wrong",
+    503: "The database is out of reach",
+}
+
+
+def error_page(request: HttpRequest, status: int, detail: str) -> HttpResponse:
+    if request.path.startswith("/api/"):
+        return JsonResponse(problem(status, detail), status=status, content_type="application/problem+json")
+    context = {"heading": _HEADINGS[status], "detail": storable(detail)}
+    # Without the request, a server error's page needs nothing from the database.
+    signed_in = status < HTTPStatus.INTERNAL_SERVER_ERROR and hasattr(request, "user")
+    return HttpResponse(render_to_string("error.html", context, request if signed_in else None), status=status)
+
+
+def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
+    if isinstance(exception, RequestDataTooBig | TooManyFieldsSent):
+        limit = settings.DATA_UPLOAD_MAX_MEMORY_SIZE
+        return error_page(request, 413, f"A form may hold {limit:,} bytes. Go back and shorten it.")
+    if isinstance(exception, DisallowedHost):
+        return error_page(request, 400, "Merehaven does not answer to this host name. See MEREHAVEN_HOSTS.")
+    return error_page(request, 400, "The request was malformed.")
+
+
+def forbidden(request: HttpRequest, exception: Exception) -> HttpResponse:
+    return error_page(request, 403, "Your role does not allow this.")
+
+
+def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
+    hint = "" if request.path.endswith("/") else " Addresses here end with a slash."
+    return error_page(request, 404, f"There is no such address.{hint}")
+
+
+def server_error(request: HttpRequest) -> HttpResponse:
+    return error_page(request, 500, "The cause is in the server’s log. Check whether your last step took effect.")
+
+
+def csrf_failure(request: HttpRequest, reason: str = "") -> HttpResponse:
+    return error_page(request, 403, "This form is out of date. Go back, reload the page and try again.")

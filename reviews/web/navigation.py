@@ -1,0 +1,51 @@
+"""The bar at the top of every page, and what waits under it."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from django.conf import settings
+from django.http import HttpRequest
+from django.urls import reverse
+
+from ..domain.roles import ADMINS, AUDITORS, DECIDERS, OVERSEERS, STAFF
+from ..models import Person
+from ..queries.attention import attention_count
+
+_PLACES = (
+    ("Queue", "queue", STAFF),
+    ("My decisions", "decisions", DECIDERS),
+    ("Receipts", "receipts", AUDITORS),
+    ("Threads", "threads", OVERSEERS),
+    ("Needs attention", "attention", OVERSEERS),
+    ("Admin", "admin:index", ADMINS),
+)
+
+
+@dataclass(frozen=True)
+class Link:
+    text: str
+    url: str
+    is_current: bool
+    count: int = 0
+
+
+def navigation(request: HttpRequest) -> dict[str, Any]:
+    """Callables, so that a fragment which shows none of this pays for none of it."""
+
+    def links() -> list[Link]:
+        person = request.user
+        if not isinstance(person, Person):
+            return []
+        places = [*_PLACES, *[("Sandbox bank", "sandbox-ledger", STAFF)] * bool(settings.MEREHAVEN_SANDBOX)]
+        urls = [(text, name, reverse(name)) for text, name, roles in places if person.role in roles]
+        path = "/queue/" if request.path.startswith("/reviews/") else request.path
+        return [
+            Link(text, url, path.startswith(url), attention_count(person) if name == "attention" else 0)
+            for text, name, url in urls
+        ]
+
+    def notifications() -> list[Any]:
+        person = request.user
+        return list(person.notifications.filter(read_at=None).order_by("-pk")[:5]) if isinstance(person, Person) else []
+
+    return {"nav_links": links, "notifications": notifications, "is_demo": settings.MEREHAVEN_DEMO}

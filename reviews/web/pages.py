@@ -1,0 +1,74 @@
+"""What every page's view shares."""
+
+from collections.abc import Callable, Collection
+from functools import wraps
+from typing import Any
+from uuid import UUID
+
+from django import forms
+from django.contrib.auth.views import redirect_to_login
+from django.http import HttpRequest, HttpResponse, HttpResponseNotAllowed
+from django.http.response import HttpResponseBase
+from django.urls import reverse
+from django_htmx.http import HttpResponseClientRedirect
+from django_htmx.middleware import HtmxDetails
+
+from ..domain.errors import Invalid
+from ..domain.roles import Role
+from ..models import Person
+from ..queries.access import require
+
+
+class Request(HttpRequest):
+    """A request from someone who is signed in."""
+
+    user: Person
+    htmx: HtmxDetails
+
+
+def page(
+    roles: Collection[Role], *methods: str
+) -> Callable[[Callable[..., HttpResponseBase]], Callable[..., HttpResponseBase]]:
+    """Admit only these roles and methods; GET if none is named."""
+    allowed = methods or ("GET", "HEAD")
+
+    def guard(view: Callable[..., HttpResponseBase]) -> Callable[..., HttpResponseBase]:
+        @wraps(view)
+        def guarded(request: Request, **arguments: Any) -> HttpResponseBase:
+            if request.method not in allowed:
+                return HttpResponseNotAllowed(allowed)
+            if not request.user.is_authenticated:
+                return _to_sign_in(request)
+            require(request.user, roles)
+            return view(request, **arguments)
+
+        guarded.roles = roles  # type: ignore[attr-defined]
+        return guarded
+
+    return guard
+
+
+def _to_sign_in(request: Request) -> HttpResponse:
+    if request.htmx:
+        return HttpResponseClientRedirect(reverse("sign-in"))
+    return redirect_to_login(request.get_full_path() if request.method == "GET" else "/")
+
+
+def filters(form: forms.Form) -> dict[str, Any]:
+    """A list's filters from its URL, leaving out the empty ones."""
+    if not form.is_valid():
+        name, errors = next(iter(form.errors.items()))
+        raise Invalid(f"The filter “{name}” in this address is wrong. {errors[0]}")
+    return {name: value for name, value in form.cleaned_data.items() if value not in ("", None) and value is not False}
+
+
+def posted_id(request: HttpRequest, name: str) -> UUID:
+    """A malformed id matches nothing, like any other wrong one."""
+    try:
+        return UUID(request.POST.get(name, ""))
+    except ValueError:
+        return UUID(int=0)
+
+
+def wants_part(request: Request) -> bool:
+    return bool(request.htmx) and not request.htmx.history_restore_request

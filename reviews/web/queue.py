@@ -1,0 +1,111 @@
+"""The queue, and the list of one's own decisions."""
+
+from typing import Any
+
+from django import forms
+from django.contrib import messages
+from django.db.models import Prefetch
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.utils import timezone
+
+from ..domain.proposals import DecisionType
+from ..domain.roles import DECIDERS, STAFF, Role
+from ..domain.urgency import Risk
+from ..models import QUEUE_ORDER, Agent, ReviewStatus, Team
+from ..models.fields import choices
+from ..operations.claim import continue_or_claim_next
+from ..queries import queue as reads
+from ..queries.paging import page_of
+from ..queries.progress import decisions_by, progress_of
+from .pages import Request, filters, page, wants_part
+
+
+def agent_choices() -> list[tuple[str, str]]:
+    return [("", "All agents"), *Agent.objects.values_list("name", "title")]
+
+
+class QueueFilters(forms.Form):
+    search = forms.CharField(required=False, max_length=200)
+    agent = forms.ChoiceField(required=False)
+    team = forms.ChoiceField(required=False)
+    risk = forms.TypedChoiceField(
+        required=False,
+        choices=[("", "Any risk"), *((risk.name.lower(), risk.name.capitalize()) for risk in Risk)],
+        coerce=lambda name: Risk[name.upper()],
+    )
+    status = forms.ChoiceField(
+        required=False, choices=[("", "Open"), ("escalated", "Escalated"), *choices(ReviewStatus)[1:]]
+    )
+
+    def __init__(self, request: Request) -> None:
+        super().__init__(request.GET)
+        is_auditor = request.user.role == Role.AUDITOR
+        teams = Team.objects.all() if is_auditor else request.user.own_teams
+        fields: Any = self.fields
+        fields["agent"].choices = agent_choices()
+        fields["team"].choices = [
+            ("", "All teams" if is_auditor else "All my teams"),
+            *((str(t.pk), t.name) for t in teams),
+        ]
+
+
+@page(STAFF)
+def queue(request: Request) -> HttpResponse:
+    now, form = timezone.now(), QueueFilters(request)
+    wanted = filters(form)
+    is_filtered = bool(wanted)
+    if wanted.get("status") == "escalated":
+        wanted |= {"status": ReviewStatus.OPEN, "escalated": True}
+    held = Prefetch("claims", reads.live_claims(now).select_related("person"), to_attr="held")
+    rows = reads.queue(request.user, reads.QueueFilter(**wanted)).defer("frozen").select_related("agent", "assignee")
+    context = {
+        "form": form,
+        "is_filtered": is_filtered,
+        "page": page_of(rows.prefetch_related(held), QUEUE_ORDER, cursor=request.GET.get("cursor", "")),
+        "figures": reads.figures(request.user, now),
+        "now": now,
+    }
+    return render(request, "queue/queue.html#refresh" if wants_part(request) else "queue/queue.html", context)
+
+
+@page(DECIDERS, "POST")
+def claim_next(request: Request) -> HttpResponse:
+    return to_next_review(request)
+
+
+def to_next_review(request: Request) -> HttpResponse:
+    held = continue_or_claim_next(by=request.user, now=timezone.now())
+    if held is None:
+        messages.info(request, "There is nothing more for you to claim just now.")
+    return redirect("review", held.review_id) if held else redirect("queue")
+
+
+class DecisionFilters(forms.Form):
+    agent = forms.ChoiceField(required=False, choices=agent_choices)
+    type = forms.ChoiceField(required=False, label="Decision", choices=[("", "Any decision"), *choices(DecisionType)])
+
+
+@page(DECIDERS)
+def decisions(request: Request) -> HttpResponse:
+    form = DecisionFilters(request.GET)
+    wanted = {{"agent": "review__agent__name"}.get(name, name): value for name, value in filters(form).items()}
+    rows = decisions_by(request.user).filter(**wanted)
+    found = page_of(rows, ["decided_at", "id"], cursor=request.GET.get("cursor", ""), descending=True)
+    entries = [
+        (
+            decision,
+            progress_of(decision, pause, list(decision.review.receipts.all()))
+            if (pause := decision.review.pause)
+            else None,
+        )
+        for decision in found.rows
+    ]
+    context = {
+        "form": form,
+        "is_filtered": bool(wanted),
+        "page": found,
+        "entries": entries,
+        "is_settled": all(progress is None or progress.settled for _, progress in entries),
+    }
+    return render(request, "queue/decisions.html#list" if wants_part(request) else "queue/decisions.html", context)

@@ -1,0 +1,151 @@
+"""The review screen, and everything that can be done from it."""
+
+from contextlib import suppress
+from uuid import UUID
+
+from django.contrib import messages
+from django.http import HttpResponse, JsonResponse
+from django.shortcuts import redirect, render
+from django.template.loader import render_to_string
+from django.utils import timezone
+from django.utils.html import format_html
+
+from ..domain.errors import Conflict, Invalid, NotAllowed
+from ..domain.proposals import DecisionType
+from ..domain.roles import DECIDERS, MANAGERS, STAFF, Role
+from ..domain.statuses import status_of
+from ..models import Person, ReviewStatus, Team
+from ..operations import assign, claim
+from ..operations.decide import PAST_TENSE, decide
+from ..queries.cases import Case, case_of
+from ..queries.eligibility import obstacle
+from .decision_form import DecisionForm, posted_fields
+from .pages import Request, page, posted_id, wants_part
+from .queue import to_next_review
+
+
+@page(STAFF)
+def review(request: Request, review_id: UUID) -> HttpResponse:
+    case = case_of(review_id, request.user, timezone.now())
+    if wants_part(request):
+        return render(request, "review/outcome.html", {"case": case, "review": case.review})
+    return _render(request, case, DecisionForm(case.review.snapshot, case.draft.fields if case.draft else None))
+
+
+def _render(request: Request, case: Case, form: DecisionForm, *, refusal: str = "", status: int = 200) -> HttpResponse:
+    found, may_reassign = (
+        case.review,
+        request.user.role == Role.MANAGER and case.review.status == ReviewStatus.OPEN,
+    )
+    context = {
+        "case": case,
+        "review": found,
+        "snapshot": found.snapshot,
+        "proposal": found.snapshot.proposal,
+        "form": form,
+        "refusal": refusal,
+        "seconds_left": _seconds_left(case),
+        "teams": Team.objects.all() if may_reassign else [],
+        "colleagues": [p for p in found.team.members.all() if not obstacle(found, p, if_assigned=True)]
+        if may_reassign
+        else [],
+    }
+    return render(request, "review/review.html", context, status=status)
+
+
+def _seconds_left(case: Case) -> int:
+    return int((case.claim.expires_at - timezone.now()).total_seconds()) if case.claim and case.is_mine else 0
+
+
+@page(DECIDERS, "POST")
+def take(request: Request, review_id: UUID) -> HttpResponse:
+    try:
+        claim.claim(review_id=review_id, by=request.user, now=timezone.now())
+    except (Conflict, NotAllowed) as refusal:
+        messages.warning(request, str(refusal))
+    return redirect("review", review_id)
+
+
+@page(DECIDERS, "POST")
+def submit(request: Request, review_id: UUID) -> HttpResponse:
+    """The form has several buttons. Whichever was pressed, the draft is saved first."""
+    now, by, fields = timezone.now(), request.user, posted_fields(request.POST)
+    claim.save_draft(review_id=review_id, fields=fields, by=by, now=now)
+    form = DecisionForm(case_of(review_id, by, now).review.snapshot, fields)
+    try:
+        return _act(request, review_id, form)
+    except (Invalid, Conflict, NotAllowed) as refusal:
+        is_about_fields = (
+            isinstance(refusal, Invalid) and refusal.fields and request.POST.get("intent", "").startswith("decide")
+        )
+        if is_about_fields and isinstance(refusal, Invalid):
+            form.show(refusal.fields)
+        case = case_of(review_id, by, timezone.now())
+        return _render(request, case, form, refusal="" if is_about_fields else str(refusal), status=status_of(refusal))
+
+
+def _act(request: Request, review_id: UUID, form: DecisionForm) -> HttpResponse:
+    now, by, token = timezone.now(), request.user, posted_id(request, "claim")
+    intent, note = request.POST.get("intent", ""), request.POST.get("note", "").strip()
+    if intent in ("decide", "decide_and_next"):
+        decision, _ = decide(review_id=review_id, token=token, submission=form.submission(), by=by, now=now)
+        if intent == "decide":
+            return redirect(decision.review)
+        said, url = PAST_TENSE[DecisionType(decision.type)], decision.review.get_absolute_url()
+        messages.success(
+            request,
+            format_html('{}: {}. <a href="{}">See what became of it</a>', said, decision.review, url),
+            extra_tags="html",
+        )
+        return to_next_review(request)
+    if intent in ("release", "skip"):
+        left = claim.release(review_id=review_id, token=token, skip=intent == "skip", by=by, now=now)
+        messages.info(request, f"{left} is back in the queue. Your draft is saved.")
+        return to_next_review(request) if intent == "skip" else redirect("queue")
+    if intent == "escalate":
+        left = assign.escalate(review_id=review_id, token=token, message=note, by=by, now=now)
+        messages.info(request, f"{left} is with the managers of {left.team}.")
+        return redirect("queue")
+    claim.claim(review_id=review_id, by=by, now=now)
+    return redirect("review", review_id)
+
+
+@page(DECIDERS, "POST")
+def draft(request: Request, review_id: UUID) -> HttpResponse:
+    now, fields = timezone.now(), posted_fields(request.POST)
+    if not claim.save_draft(review_id=review_id, fields=fields, by=request.user, now=now):
+        return HttpResponse(status=409)
+    form = DecisionForm(case_of(review_id, request.user, now).review.snapshot, fields)
+    return render(request, "review/decision.html#preview", {"form": form})
+
+
+@page(DECIDERS, "GET", "POST")
+def pulse(request: Request, review_id: UUID) -> HttpResponse:
+    """How the claim stands. Only a POST, which the page sends when its reader does something, renews it."""
+    if request.method == "POST":
+        with suppress(Conflict):  # The reply says how things stand instead.
+            claim.renew(review_id=review_id, token=posted_id(request, "claim"), by=request.user, now=timezone.now())
+    case = case_of(review_id, request.user, timezone.now())
+    lost = "" if case.is_mine else render_to_string("review/lost.html", {"case": case, "review": case.review})
+    return JsonResponse({"seconds_left": _seconds_left(case), "lost": lost})
+
+
+@page(MANAGERS, "POST")
+def reassign(request: Request, review_id: UUID) -> HttpResponse:
+    chosen = posted_id(request, "to")
+    to = Team.objects.filter(pk=chosen).first() or Person.objects.filter(pk=chosen).first()
+    try:
+        if to is None:
+            raise Invalid("Choose a person or a team.")
+        moved = assign.reassign(
+            review_id=review_id,
+            to=to,
+            message=request.POST.get("message", ""),
+            by=request.user,
+            now=timezone.now(),
+        )
+    except (Invalid, Conflict) as refusal:
+        messages.warning(request, str(refusal))
+        return redirect("review", review_id)
+    messages.success(request, f"{moved} is now with {to}.")
+    return redirect("queue")

@@ -1,0 +1,103 @@
+"""Template filters, built in to every template."""
+
+from datetime import datetime, timedelta
+from decimal import Decimal
+
+from django import template
+from django.utils import timezone
+from django.utils.dateformat import format as format_date
+
+from ..domain import amounts, changes, words
+from ..domain.urgency import NEARLY_DUE, Risk
+from ..models import ThreadStatus
+from ..queries.paging import COUNT_CAP
+from . import markup
+
+register = template.Library()
+register.filter("labelled", markup.labelled)
+register.filter("markdown", markup.markdown)
+register.filter("raw_json", markup.raw_json)
+register.filter("visible", markup.visible)
+register.filter("label", words.label)
+register.filter("node_label", words.node_label)
+register.filter("shown_args", changes.shown_args)
+
+_RISK_TONES = {Risk.HIGH: "bad", Risk.MEDIUM: "warn", Risk.LOW: "ok"}
+_STATUS_TONES = {
+    ThreadStatus.FAILED: "bad",
+    ThreadStatus.CANCELLED: "plain",
+    ThreadStatus.FINISHED: "ok",
+    ThreadStatus.WAITING: "warn",
+}
+
+
+@register.filter
+def money(amount: Decimal | None, currency: str) -> str:
+    return "" if amount is None else amounts.format_money(amount.normalize(), currency)
+
+
+@register.filter
+def capped(count: int) -> str:
+    return f"{COUNT_CAP:,}+" if count > COUNT_CAP else f"{count:,}"
+
+
+@register.filter
+def risk_tone(risk: int) -> str:
+    return _RISK_TONES.get(Risk(risk), "plain")
+
+
+@register.filter
+def status_tone(status: str) -> str:
+    return _STATUS_TONES.get(ThreadStatus(status), "info")
+
+
+@register.filter
+def duration(seconds: float) -> str:
+    if seconds < 1:
+        return f"{max(seconds, 0) * 1000:.0f} ms"
+    for unit, size, below in (("s", 1, 60), ("min", 60, 120), ("h", 3600, 48)):
+        if seconds < size * below:
+            return f"{int(seconds // size)} {unit}"
+    return f"{int(seconds // 86400):,} days"
+
+
+def _span(gap: timedelta) -> str:
+    return duration(max(gap.total_seconds(), 60))
+
+
+@register.filter
+def ago(moment: datetime) -> str:
+    gap = timezone.now() - moment
+    if gap < -timedelta(minutes=1):
+        return f"at {when(moment)}, which is in the future"
+    return "just now" if gap < timedelta(minutes=1) else f"{_span(gap)} ago"
+
+
+@register.filter
+def left(moment: datetime) -> str:
+    return _span(moment - timezone.now())
+
+
+@register.filter
+def when(moment: datetime) -> str:
+    local = timezone.localtime(moment)
+    days = (local.date() - timezone.localdate()).days
+    named = {-1: "Yesterday", 0: "Today", 1: "Tomorrow"}
+    day = named.get(days) or format_date(local, "D" if 0 < days < 7 else "j M Y")
+    return f"{day} {local:%H:%M}"
+
+
+@register.filter
+def due(moment: datetime) -> dict[str, str]:
+    gap = moment - timezone.now()
+    if gap <= timedelta(0):
+        return {"tone": "bad", "short": f"Overdue {_span(-gap)}", "long": f"Overdue {_span(-gap)}"}
+    if gap <= NEARLY_DUE:
+        return {"tone": "warn", "short": f"In {_span(gap)}", "long": f"Due in {_span(gap)}"}
+    return {"tone": "", "short": when(moment), "long": "Due " + when(moment).replace("To", "to", 1)}
+
+
+@register.filter
+def pairs(mapping: dict[str, object] | None) -> list[tuple[str, object]]:
+    """In a template, `mapping.items` would find an agent's key called "items"."""
+    return list(mapping.items()) if mapping else []
