@@ -36,7 +36,7 @@ def propose_refund(state: State) -> State:
         amount=gate.Money(value=amount, currency=CURRENCY, argument="amount"),
         risk="high" if amount >= 1000 else "medium" if amount >= 250 or repeated else "low",
         signals=["repeat_duplicate"] if repeated else [],
-        why=f"Invoice {invoice['number']} was collected more than once",
+        why=f"Invoice {invoice['number']} was overpaid",
         subject=state["customer_id"],
         evidence=_evidence(state),
         route=ROUTE,

@@ -1,0 +1,49 @@
+"""A real PostgreSQL for each test process, started by the product's own code, and emptied after each test."""
+
+import pytest
+from django.conf import settings
+from django.db import connection
+from hypothesis import settings as hypothesis
+
+hypothesis.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=150)
+hypothesis.load_profile("seeded")
+
+_KEPT = ("django_migrations", "django_content_type", "auth_permission", "checkpoint_migrations", "store_migrations")
+
+
+@pytest.fixture(scope="session")
+def django_db_setup(django_db_blocker):
+    from merehaven.schema import set_up_database
+    from merehaven.stack.postgres import Cluster
+    from reviews.runtime import database
+
+    with Cluster(settings.MEREHAVEN_HOME).in_use():
+        with django_db_blocker.unblock():
+            set_up_database(thoroughly=True)
+        yield
+        database.close()
+        connection.close()
+        connection.close_pool()
+
+
+@pytest.fixture
+def database(django_db_setup, django_db_blocker):
+    """No wrapping transaction: graphs and workers use other connections, so tests must really commit."""
+    with django_db_blocker.unblock():
+        yield
+        connection.close()
+        tables = [name for name in connection.introspection.table_names() if name not in _KEPT]
+        with connection.cursor() as cursor:
+            # As a replica, which fires neither the append-only triggers nor the foreign keys.
+            deletes = "".join(f'DELETE FROM "{name}";' for name in tables)
+            cursor.execute(f"BEGIN; SET LOCAL session_replication_role = replica; {deletes} COMMIT")
+
+
+@pytest.fixture
+def world(database, monkeypatch):
+    from reviews.runtime import catalog
+
+    from .world import World
+
+    monkeypatch.setattr(catalog, "_added", dict(catalog._added))
+    return World()

@@ -1,0 +1,120 @@
+"""What a test needs to play every part: services, reviewers and the worker. All through the real operations."""
+
+import sys
+import types
+from functools import cached_property
+from itertools import count
+from pathlib import Path
+
+from django.test import Client
+from django.utils import timezone
+
+from reviews.domain.configfiles import GraphSource, read_graph_config
+from reviews.domain.decisions import Submission
+from reviews.models import ActorType, Agent, Person, Review, Thread
+from reviews.operations import accounts, claim, start
+from reviews.operations.advance import advance
+from reviews.operations.configure import ensure_team
+from reviews.operations.decide import decide
+from reviews.operations.register import register_hosted
+from reviews.runtime import catalog
+
+CONFIG = Path(__file__).parent / "graphs/langgraph.json"
+OUTSIDE = {source.name: source for source in read_graph_config(CONFIG).graphs}
+OPERATOR = ActorType.OPERATOR
+
+_made_here = sys.modules.setdefault("graphs_made_in_tests", types.ModuleType("graphs_made_in_tests"))
+_serial = count()
+
+
+class World:
+    def person(self, name, role="reviewer", teams=("General",), password=None):
+        now = timezone.now()
+        found = [ensure_team(team, by=OPERATOR, now=now) for team in teams]
+        return accounts.save_account(
+            Person(username=name, role=role), teams=found, password=password, by=OPERATOR, now=now
+        )
+
+    reviewer = cached_property(lambda self: self.person("reviewer1"))
+    other_reviewer = cached_property(lambda self: self.person("reviewer2"))
+    manager = cached_property(lambda self: self.person("manager1", "manager"))
+    auditor = cached_property(lambda self: self.person("auditor1", "auditor"))
+    admin = cached_property(lambda self: self.person("admin1", "admin"))
+    other_admin = cached_property(lambda self: self.person("admin2", "admin"))
+    service = cached_property(lambda self: self.person("service1", "service"))
+
+    def host(self, name, graph=None):
+        """Register a graph of `graphs/outside.py` by name, or the one given. Giving another is a deploy."""
+        if graph is not None:
+            variable = f"graph{next(_serial)}"
+            setattr(_made_here, variable, graph)
+            catalog.add(GraphSource(name, f"{_made_here.__name__}:{variable}"))
+        elif name in OUTSIDE:
+            catalog.add(OUTSIDE[name])
+        register_hosted(now=timezone.now())
+        return Agent.objects.get(name=name)
+
+    def start(self, name, value=None, *, run=True, **about):
+        if not Agent.objects.filter(name=name).exists():
+            self.host(name)
+        if value is None:
+            value = {"messages": ["Please credit me"]} if name in ("batched", "per_call") else {"log": []}
+        request = start.Request(input=value, **about)
+        thread, _ = start.start(agent=start.find_agent(name), request=request, by=self.service, now=timezone.now())
+        return self.work(thread) if run else thread
+
+    def work(self, thread=None):
+        """Be the worker, for every thread that has work. Returns the given thread as it now stands."""
+        for thread_id in Thread.objects.exclude(wake_at=None).order_by("created_at").values_list("pk", flat=True):
+            advance(thread_id=thread_id)
+        return thread and Thread.objects.get(pk=thread.pk)
+
+    def open_reviews(self, thread):
+        return list(Review.objects.filter(pause__thread=thread, status="open").order_by("number"))
+
+    def review(self, thread, title=""):
+        """The thread's one open review, or its one whose title contains this."""
+        (found,) = [review for review in self.open_reviews(thread) if title in review.title]
+        return found
+
+    def claim(self, review, by=None):
+        return claim.claim(review_id=review.pk, by=by or self.reviewer, now=timezone.now())
+
+    def submission(self, review, kind, **fields):
+        defaults = {
+            "checklist": {check.id: "yes" for check in review.snapshot.checklist},
+            "has_value": "value" in fields,
+        }
+        defaults |= {"message": "Because I checked."} if kind in ("edit", "reject") else {}
+        return Submission(type=kind, **defaults | fields)
+
+    def decide(self, review, kind, *, by=None, deliver=True, **fields):
+        by = by or self.reviewer
+        token, submission = self.claim(review, by).token, self.submission(review, kind, **fields)
+        decision, _ = decide(review_id=review.pk, token=token, submission=submission, by=by, now=timezone.now())
+        if deliver:
+            self.work()
+        return decision
+
+    def browser(self, person):
+        client = Client(headers={"host": "localhost"})
+        client.force_login(person)
+        return client
+
+    def api(self, person):
+        return Api(accounts.issue_token(person=person, by=OPERATOR, now=timezone.now()))
+
+
+class Api:
+    def __init__(self, token):
+        self.client = Client(headers={"host": "localhost", "authorization": f"Bearer {token}"})
+
+    def get(self, path, **query):
+        return self.client.get(f"/api/v1/{path}", query)
+
+    def post(self, path, body=None, **headers):
+        return self.client.post(f"/api/v1/{path}", "" if body is None else body, "application/json", headers=headers)
+
+
+def tool_results(thread):
+    return [message["content"] for message in thread.values["messages"] if message["type"] == "tool"]
