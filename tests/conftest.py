@@ -47,3 +47,15 @@ def world(database, monkeypatch):
 
     monkeypatch.setattr(catalog, "_added", dict(catalog._added))
     return World()
+
+
+@pytest.fixture
+def bank(world):
+    """The sandbox bank with its agents, and no threads yet."""
+    from django.utils import timezone
+
+    from agents import demo
+
+    demo.register(now=timezone.now())
+    world.host("refunds")
+    return world

@@ -1,16 +1,21 @@
 """What a test needs to play every part: services, reviewers and the worker. All through the real operations."""
 
 import sys
+import threading
 import types
+from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 from itertools import count
 from pathlib import Path
 
+from django.db import connection
 from django.test import Client
 from django.utils import timezone
 
+from agents.bank.models import Movement
 from reviews.domain.configfiles import GraphSource, read_graph_config
 from reviews.domain.decisions import Submission
+from reviews.domain.errors import Refusal
 from reviews.models import ActorType, Agent, Person, Review, Thread
 from reviews.operations import accounts, claim, start
 from reviews.operations.advance import advance
@@ -118,3 +123,28 @@ class Api:
 
 def tool_results(thread):
     return [message["content"] for message in thread.values["messages"] if message["type"] == "tool"]
+
+
+def refund_thread(world, message="I was charged twice for invoice 4471", customer="CUS-0000001", **options):
+    return world.start("refunds", {"customer_id": customer, "message": message}, **options)
+
+
+def refunds_paid():
+    return [str(amount) for amount in Movement.objects.filter(entry__kind="refund").values_list("amount", flat=True)]
+
+
+def at_once(*calls):
+    """Run each call on its own thread and connection, all let go together. A refusal is returned, not raised."""
+    gate = threading.Barrier(len(calls))
+
+    def run(call):
+        gate.wait()
+        try:
+            return call()
+        except Refusal as refusal:
+            return refusal
+        finally:
+            connection.close()
+
+    with ThreadPoolExecutor(len(calls)) as pool:
+        return list(pool.map(run, calls))

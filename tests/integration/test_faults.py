@@ -1,0 +1,98 @@
+"""A worker that dies around any write of a run or a delivery leaves the same thread as one that does not."""
+
+from itertools import count
+
+import pytest
+from langgraph.checkpoint.postgres.aio import AsyncPostgresSaver
+
+from reviews.models import Receipt, Thread
+from tests.world import tool_results
+
+
+class Power:
+    """Cuts the saver's connection, and with it the thread's lock, at the nth moment before or after a write."""
+
+    def __init__(self, monkeypatch):
+        self.cut_at(None)
+        for name in ("aput", "aput_writes"):
+            monkeypatch.setattr(AsyncPostgresSaver, name, self._around(getattr(AsyncPostgresSaver, name)))
+
+    def cut_at(self, moment):
+        self.moment, self.moments, self.was_cut = moment, count(), False
+
+    def _around(self, write):
+        async def guarded(saver, *args, **kwargs):
+            await self._tick(saver)
+            result = await write(saver, *args, **kwargs)
+            await self._tick(saver)
+            return result
+
+        return guarded
+
+    async def _tick(self, saver):
+        if next(self.moments) == self.moment:
+            self.was_cut = True
+            async with saver.lock:
+                await saver.conn.close()
+            raise ConnectionAbortedError
+
+
+def recover(world):
+    Thread.objects.update(retry_at=None)
+    world.work()
+
+
+def answer_each(world, thread):
+    return [("respond", {"message": f"to {review.title}"}) for review in world.open_reviews(thread)]
+
+
+def edit_and_reject(world, thread):
+    edit = ("edit", {"args": {"account": "A-7", "amount": 5}})
+    return [edit if review.title == "Credit" else ("reject", {}) for review in world.open_reviews(thread)]
+
+
+def edit_state(world, thread):
+    return [("edit", {"args": {"text": "Edited", "log": ["x"]}}) for _ in world.open_reviews(thread)]
+
+
+def approve(world, thread):
+    return [("approve", {}) for _ in world.open_reviews(thread)]
+
+
+def play(world, name, choose):
+    """What the thread ends with, and the reviews that it took."""
+    thread = world.start(name)
+    recover(world)
+    while reviews := world.open_reviews(thread):
+        kind, fields = choose(world, thread)[0]
+        world.decide(reviews[0], kind, **fields)
+        recover(world)
+    thread.refresh_from_db()
+    ended = sorted(tool_results(thread)) if "messages" in thread.values else thread.values["log"]
+    receipts = Receipt.objects.filter(thread=thread, kind="delivery")
+    return thread.status, ended, sorted((receipt.review.title, receipt.content["status"]) for receipt in receipts)
+
+
+@pytest.mark.parametrize(
+    ("name", "choose"),
+    [
+        ("same_node", answer_each),
+        ("loop", answer_each),
+        ("parallel", answer_each),
+        ("subgraph", answer_each),
+        ("batched", edit_and_reject),
+        ("stop_before", edit_state),
+        ("stop_after", approve),
+        ("stop_in_subgraph", approve),
+    ],
+)
+def test_a_cut_around_any_write_changes_nothing_about_how_the_thread_ends(world, monkeypatch, name, choose):
+    power = Power(monkeypatch)
+    expected = play(world, name, choose)
+    moments = next(power.moments)
+    assert expected[0] == "finished"
+
+    for moment in range(moments):
+        power.cut_at(moment)
+        assert play(world, name, choose) == expected, f"cut at moment {moment} of {moments}"
+        assert power.was_cut

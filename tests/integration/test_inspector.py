@@ -1,0 +1,100 @@
+"""Looking into a thread, and forking it."""
+
+import re
+
+import pytest
+from langgraph.types import interrupt
+
+from reviews.models import Agent, Review, Thread
+from reviews.runtime.agents import runtime_for
+from tests.graphs.outside import chain, compose, send
+
+
+def history(thread):
+    with runtime_for(thread.agent).read(thread.graph_thread_id) as reader:
+        return reader.history(100)
+
+
+def fork(world, thread, before, **fields):
+    (checkpoint,) = [entry for entry in history(thread) if entry.next == before]
+    form = {"intent": "fork"} | {f"args.{name}": value for name, value in fields.items()}
+    reply = world.browser(world.admin).post(f"/threads/{thread.pk}/checkpoints/{checkpoint.id}/fork/", form)
+    return reply, world.work(Thread.objects.filter(forked_from=thread).first())
+
+
+@pytest.fixture
+def letter(world):
+    def shout(state):
+        return {"text": state["text"].upper()}
+
+    def check(state):
+        return {"log": [interrupt(f"Send {state['text']}?")]}
+
+    world.host("letter", chain(compose, shout, check, send))
+    Agent.objects.update(safe_to_replay=True)
+    return world.start("letter")
+
+
+def test_the_inspector_shows_the_path_the_current_node_and_the_decisions(world):
+    thread = world.start("batched")
+    url, manager = thread.get_absolute_url(), world.browser(world.manager)
+    page = manager.get(url).text
+    assert re.findall(r'class="box current".*?<title>(.*?)<', page) == ["HumanInTheLoopMiddleware.after_model"]
+    assert "Calls credit" in page
+
+    seen = re.search(r"seen=(\w+)", page)[1]
+    assert manager.get(url, {"seen": seen}, headers={"hx-request": "true"}).status_code == 204
+    for review in world.open_reviews(thread):
+        world.decide(review, "approve")
+    live = manager.get(url, {"seen": seen}, headers={"hx-request": "true"}).text
+    assert live.index("Approved: Credit") < live.index("credited 120.0 to A-7")
+
+
+def test_a_reviewer_gets_the_inspector_only_after_deciding(world):
+    thread = world.start("question")
+    review, reviewer = world.review(thread), world.browser(world.reviewer)
+    world.claim(review)
+    assert str(thread.pk) not in reviewer.get(review.get_absolute_url()).text
+    assert reviewer.get(thread.get_absolute_url()).status_code == 404
+    world.decide(review, "respond", message="Leeds")
+    assert reviewer.get(thread.get_absolute_url()).status_code == 200
+
+
+def test_any_checkpoints_state_can_be_read(world, letter):
+    pages = [
+        world.browser(world.auditor).get(f"/threads/{letter.pk}/checkpoints/{c.id}/").text for c in history(letter)
+    ]
+    assert [("Dear customer" in page, "DEAR CUSTOMER" in page) for page in pages[2:]] == [(True, False), (False, True)]
+
+
+def test_a_fork_runs_on_with_changed_state_gets_no_review_and_leaves_the_original(world, letter):
+    before = history(letter)
+    _, made = fork(world, letter, ("shout",), text="Hello", **{"log.0": "replaced"})
+    assert (made.status, made.values) == ("waiting", {"text": "HELLO", "log": ["replaced"]})
+    assert made.pauses.get().payload == "Send HELLO?"
+    assert not Review.objects.filter(pause__thread=made).exists()
+    assert history(letter) == before
+
+
+@pytest.mark.parametrize("name", ["stop_before", "stop_after"])
+@pytest.mark.parametrize("changes", [{}, {"text": "Changed"}])
+def test_a_fork_never_passes_a_breakpoint(world, name, changes):
+    thread = world.start(name)
+    Agent.objects.update(safe_to_replay=True)
+    _, made = fork(world, thread, ("send",), **changes)
+    assert (made.status, made.values["log"]) == ("waiting", ["composed"])
+
+
+@pytest.mark.parametrize(
+    ("before", "allowed"), [(("shout",), True), (("check",), False), (("send",), False), ((), False)]
+)
+def test_forking_at_or_after_a_delivered_answer_is_refused(world, letter, before, allowed):
+    world.decide(world.review(letter), "respond", message="yes")
+    reply, made = fork(world, letter, before)
+    assert (made is not None, "An approval was delivered" not in reply.text) == (allowed, allowed)
+
+
+def test_only_an_agent_marked_safe_to_replay_is_forked(world, letter):
+    Agent.objects.update(safe_to_replay=False)
+    reply, made = fork(world, letter, ("shout",))
+    assert (made, "not marked as safe to replay" in reply.text) == (None, True)
