@@ -10,6 +10,7 @@ from .words import shorten
 
 _LOCALE = "en_GB"
 _MAX_DIGITS = 24
+_SYMBOL_PREFIXES = ("", "A", "AU", "C", "CA", "CN", "HK", "JP", "MX", "NT", "NZ", "R", "S", "US")
 _PARTS = re.compile(
     r"(?P<sign>[-+]?) ?(?P<before>[^\d.,+\- ]{0,4}) ?(?P<inner_sign>-?)"
     r"(?P<digits>[\d.,](?:[\d.,' ]*[\d.,])?) ?(?P<after>[^\d.,+\- ]{0,4})",
@@ -56,13 +57,18 @@ def _tidy(text: str) -> str:
 def _check_currency_mark(mark: str, currency: str | None, shown: str) -> None:
     is_symbol = unicodedata.category(mark[-1]) == "Sc"
     is_code = len(mark) == 3 and mark.isalpha()
-    if currency is None and is_symbol:
+    if currency is None and is_symbol and _is_whole_unit(mark):
         return
     if currency is None or not (is_symbol or is_code):
         raise UnreadableNumber(f"{shown} is not a number. Write it in full, like 1250.50.")
     symbol = get_currency_symbol(currency, _LOCALE)
     if mark.upper() not in (currency, symbol, symbol[-1]):
         raise UnreadableNumber(f"{shown} is not in {currency}. The currency cannot be changed.")
+
+
+def _is_whole_unit(symbol: str) -> bool:
+    """`€` and `US$` leave the number as it is. `k€` and `¢` do not."""
+    return symbol[-1] != "¢" and symbol[:-1] in _SYMBOL_PREFIXES
 
 
 def in_minor_units(amount: Decimal, currency: str) -> Decimal:

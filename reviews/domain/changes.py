@@ -1,6 +1,7 @@
 """What differs between two values, in rows that a person can read."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from decimal import Decimal, InvalidOperation
 
@@ -31,10 +32,11 @@ def shown_args(proposal: Proposal, args: JsonObject | None = None) -> JsonObject
     """The action's arguments, or an edit of them, with the amount written as money."""
     shown = dict((proposal.action.args if proposal.action else {}) if args is None else args)
     if proposal.amount and (key := proposal.amount.argument) in shown:
-        try:
-            shown[key] = format_money(Decimal(as_text(shown[key])), proposal.amount.currency)
-        except InvalidOperation:
-            return shown
+        # An edit may hold anything here. What is not an ordinary amount is shown as it was given.
+        with suppress(InvalidOperation):
+            amount = Decimal(as_text(shown[key]))
+            if amount.is_finite() and abs(amount.adjusted()) < 24:
+                shown[key] = format_money(amount, proposal.amount.currency)
     return shown
 
 

@@ -77,7 +77,9 @@ def draw(edges: Sequence[Edge], steps: Sequence[Collection[str]], current: Colle
         for edge in edges
     ]
     arrows.sort(key=lambda arrow: arrow.taken)
-    return Drawing(list(boxes.values()), arrows, inner + _LANE * len(lanes) + _MARGIN, len(rows) * _ROW - _MARGIN)
+    return Drawing(
+        list(boxes.values()), arrows, inner + _LANE * len(lanes) + _MARGIN, max(len(rows) * _ROW - _MARGIN, 0)
+    )
 
 
 def _rows(edges: Sequence[Edge]) -> list[list[str]]:

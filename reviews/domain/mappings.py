@@ -1,11 +1,13 @@
 """Answer mappings: an admin's description of one agent's free-form payloads and the answers it expects."""
 
+from collections.abc import Iterator
 from typing import Self
 
 from pydantic import ConfigDict, Field, model_validator
 
 from .proposals import DecisionType, Frozen
-from .values import Json
+from .values import Json, same
+from .words import listed, shorten
 
 MISSING = object()
 
@@ -26,20 +28,49 @@ class AnswerMapping(Frozen):
     """What each decision sends. The texts `$message`, `$args` and `$args.NAME` stand for those values."""
 
     @model_validator(mode="after")
-    def _answers_differ(self) -> Self:
-        reject = self.answers.get(DecisionType.REJECT, MISSING)
-        if reject is not MISSING and repr(reject) == repr(self.answers.get(DecisionType.APPROVE, MISSING)):
+    def _answers_say_what_was_decided(self) -> Self:
+        approve, reject = (self.answers.get(kind, MISSING) for kind in (DecisionType.APPROVE, DecisionType.REJECT))
+        if reject is not MISSING and same(reject, approve):
             raise ValueError("approve and reject would send the same answer")
-        if DecisionType.EDIT in self.answers and not (self.args and "$args" in repr(self.answers[DecisionType.EDIT])):
+        known = ["$args", *(f"$args.{name}" for name in self.arguments)]
+        for text in _texts(list(self.answers.values())):
+            if "$args" in text and text not in known:
+                raise ValueError(f"“{shorten(text, 60)}” would be sent as it stands: write exactly {listed(known)}")
+        if DecisionType.EDIT in self.answers and not self.editable:
             raise ValueError("an edit needs arguments, and an answer that passes them on with $args")
-        if DecisionType.RESPOND in self.answers and "$message" not in repr(self.answers[DecisionType.RESPOND]):
+        response = self.answers.get(DecisionType.RESPOND, "$message")
+        if not any("$message" in text for text in _texts(response)):
             raise ValueError("a response needs an answer that passes it on with $message")
         return self
+
+    @property
+    def arguments(self) -> dict[str, str]:
+        """Each argument's path. It goes by the path's last step, unless two would then share a name."""
+        names = [last_step(path) for path in self.args]
+        return {name if names.count(name) == 1 else path: path for name, path in zip(names, self.args, strict=True)}
+
+    @property
+    def editable(self) -> list[str]:
+        """The arguments that an edit passes on. A change to any other would never reach the agent."""
+        sent = set(_texts(self.answers.get(DecisionType.EDIT)))
+        return [name for name in self.arguments if sent & {"$args", f"$args.{name}"}]
 
     def fits(self, payload: Json) -> bool:
         """A payload that lacks a mapped field is a different question, and its answer is never guessed."""
         paths = [path for path in (self.when, self.title, *self.args, *self.evidence) if path]
         return all(pick(payload, path) is not MISSING for path in paths)
+
+
+def _texts(template: Json) -> Iterator[str]:
+    if isinstance(template, str):
+        yield template
+    elif isinstance(template, dict | list):
+        for item in template.values() if isinstance(template, dict) else template:
+            yield from _texts(item)
+
+
+def last_step(path: str) -> str:
+    return "payload" if path == "$" else path.rsplit(".", 1)[-1]
 
 
 def pick(payload: Json, path: str) -> Json:

@@ -1,18 +1,23 @@
 """JSON Schemas from agents: checking them, inferring them, and checking values against them."""
 
-from collections.abc import Iterable, Iterator
-from datetime import date, datetime
+import re
+from collections.abc import Callable, Iterable, Iterator
+from datetime import date, datetime, time
 from decimal import Decimal
+from enum import Enum
+from fractions import Fraction
+from functools import partial
 from typing import Any
 from urllib.parse import quote, unquote
+from uuid import UUID
 
-from jsonschema import Draft202012Validator, FormatChecker, SchemaError, ValidationError
+from jsonschema import Draft202012Validator, FormatChecker, SchemaError, ValidationError, validators
 from jsonschema.exceptions import best_match
 from referencing import Registry
 from referencing.exceptions import Unresolvable
 
 from .amounts import UnreadableNumber, format_money, in_minor_units, parse_number
-from .values import Json, JsonObject, as_text
+from .values import Json, JsonObject, as_text, members, to_json
 from .words import label, listed, shorten
 
 MONEY = "x-money"
@@ -21,8 +26,35 @@ MONEY = "x-money"
 TEXT: JsonObject = {"type": "string", "minLength": 1}
 
 _FORMATS = FormatChecker(formats=["uuid", "email"])
-_FORMATS.checks("date", ValueError)(lambda v: not isinstance(v, str) or bool(date.fromisoformat(v)))
-_FORMATS.checks("date-time", ValueError)(lambda v: not isinstance(v, str) or bool(datetime.fromisoformat(v)))
+_DAY = re.compile(r"\d{4}-\d\d-\d\d")
+# Python also reads 20310131 and 2031-W05-5, which an agent's own parser may refuse or take for a timestamp.
+_FORMAT_TESTS: dict[str, Callable[[str], object]] = {
+    "date": lambda text: _DAY.match(text) and date.fromisoformat(text),
+    "date-time": lambda text: _DAY.match(text) and datetime.fromisoformat(text),
+    "time": lambda text: ":" in text and time.fromisoformat(text),
+    "decimal": lambda text: Decimal(text).is_finite(),
+}
+_FORMAT_OF = {datetime: "date-time", date: "date", time: "time", UUID: "uuid", Decimal: "decimal"}
+
+
+def has_format(name: str, value: Json) -> bool:
+    try:
+        return not isinstance(value, str) or bool(_FORMAT_TESTS[name](value))
+    except (ValueError, ArithmeticError):
+        return False
+
+
+for _name in _FORMAT_TESTS:
+    _FORMATS.checks(_name)(partial(has_format, _name))
+
+
+def _multiple_of(validator: Any, step: float, value: Json, schema: JsonObject) -> Iterator[ValidationError]:
+    """As the numbers are written: in binary, 19.99 is no multiple of 0.01."""
+    if validator.is_type(value, "number") and Fraction(str(value)) % Fraction(str(step)):
+        yield ValidationError(f"{value} is not a multiple of {step}")
+
+
+_Validator = validators.extend(Draft202012Validator, {"multipleOf": _multiple_of})  # type: ignore[no-untyped-call]
 
 _TYPE_NAMES = {
     "string": "text",
@@ -51,13 +83,14 @@ _BOUNDS = {
 
 def check_schema(schema: JsonObject) -> None:
     """Raise ValueError unless values can be checked against this schema without fetching anything."""
+    references = {part["$ref"] for part in _parts(schema) if isinstance(part.get("$ref"), str)}
     try:
-        Draft202012Validator.check_schema(schema)
+        # A reference may point anywhere in the document, even at something that is no schema.
+        for reference in sorted(references | {"#"}):
+            Draft202012Validator.check_schema(_follow(reference, schema))
     except SchemaError as error:
         raise ValueError(f"its schema is not valid: {shorten(error.message, 120)}") from None
     for part in _parts(schema):
-        if isinstance(reference := part.get("$ref"), str):
-            _follow(reference, schema)
         if MONEY in part:
             _check_money(part[MONEY])
 
@@ -121,18 +154,25 @@ def _single_type(schema: JsonObject, root: JsonObject) -> str:
     return str(types.pop()) if len(types) == 1 else "string"
 
 
-def infer_schema(value: Json) -> JsonObject:
-    """A schema under which an edit keeps the keys and the types that the agent used."""
-    if isinstance(value, dict):
-        properties = {key: infer_schema(item) for key, item in value.items()}
-        closed = {"properties": properties, "required": list(value), "additionalProperties": False}
-        return {"type": "object"} | (closed if value else {})
-    if isinstance(value, list):
+def infer_schema(value: object) -> JsonObject:
+    """A schema under which an edit keeps the keys and the types that the agent used, JSON's or Python's."""
+    if (parts := members(value)) is not None:
+        properties = {key: infer_schema(item) for key, item in parts.items()}
+        closed = {"properties": properties, "required": list(parts), "additionalProperties": False}
+        return {"type": "object"} | (closed if parts else {})
+    if isinstance(value, list | tuple | set | frozenset):
         kinds = [infer_schema(item) for item in value]
+        if {"type": "number"} in kinds:
+            kinds = [{"type": "number"} if kind == {"type": "integer"} else kind for kind in kinds]
         alike = kinds and all(kind == kinds[0] for kind in kinds)
         return {"type": "array"} | ({"items": kinds[0]} if alike else {})
+    shown = to_json(value)
+    if type(value) in _FORMAT_OF and not (isinstance(value, Decimal) and not value.is_finite()):
+        return {"type": "string", "format": _FORMAT_OF[type(value)]}
+    if isinstance(value, int) and not isinstance(value, Enum) and isinstance(shown, str):
+        return {"type": "string", "pattern": "^-?[0-9]+$"}
     names: dict[type, str] = {bool: "boolean", int: "integer", float: "number", str: "string"}
-    return {"type": names[type(value)]} if value is not None else {}
+    return {"type": names[type(shown)]} if type(shown) in names else {}
 
 
 def field_name(prefix: str, path: Iterable[str | int]) -> str:
@@ -157,7 +197,7 @@ def read_money(value: Json, terms: JsonObject) -> str:
 
 def schema_faults(value: Json, schema: JsonObject, *, prefix: str) -> dict[str, str]:
     """A message for each part of the value that breaks the schema, keyed by `field_name`."""
-    validator = Draft202012Validator(schema, registry=Registry(), format_checker=_FORMATS)
+    validator = _Validator(schema, registry=Registry(), format_checker=_FORMATS)
     faults: dict[str, str] = {}
     try:
         for error in validator.iter_errors(value):
@@ -175,6 +215,11 @@ def _most_telling(error: ValidationError) -> ValidationError:
     return _most_telling(best_match(telling)) if telling else error
 
 
+def _types_wanted(error: ValidationError) -> list[str]:
+    wanted: list[Any] = [cause.validator_value for cause in error.context or [error] if cause.validator == "type"]
+    return [name for names in wanted for name in ([names] if isinstance(names, str) else names)]
+
+
 def _explain(error: ValidationError) -> Iterator[tuple[list[str | int], str]]:
     path, rule = list(error.absolute_path), str(error.validator)
     expected: Any = error.validator_value
@@ -185,9 +230,8 @@ def _explain(error: ValidationError) -> Iterator[tuple[list[str | int], str]]:
     elif rule == "additionalProperties" and "patternProperties" not in schema:
         extra = [key for key in given if key not in schema.get("properties", {})]
         yield from (([*path, key], "is not a field that the agent accepts") for key in extra)
-    elif rule == "type":
-        names = [expected] if isinstance(expected, str) else expected
-        yield path, f"must be {listed(_TYPE_NAMES[name] for name in names)}"
+    elif names := _types_wanted(error):
+        yield path, f"must be {listed(dict.fromkeys(_TYPE_NAMES[name] for name in names))}"
     elif rule == "enum":
         yield path, f"must be {shorten(listed(map(as_text, expected)), 200)}"
     elif rule == "minLength" and not given:

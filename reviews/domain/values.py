@@ -11,7 +11,7 @@ import json
 import math
 import re
 from collections import deque
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
 from datetime import date, datetime, time
 from decimal import Decimal
@@ -39,12 +39,8 @@ def to_json(value: object, _depth: int = 0) -> Json:
         return "(nested too deeply to show)"
     if isinstance(value, Enum):
         value = value.value
-    if isinstance(value, BaseModel):
-        value = dict(value)
-    elif dataclasses.is_dataclass(value) and not isinstance(value, type):
-        value = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
-    if isinstance(value, Mapping):
-        return _object(value, _depth)
+    if (parts := members(value, _depth)) is not None:
+        return {name: to_json(item, _depth + 1) for name, item in parts.items()}
     if isinstance(value, list | tuple | deque):
         return [to_json(item, _depth + 1) for item in value]
     if isinstance(value, set | frozenset):
@@ -52,13 +48,20 @@ def to_json(value: object, _depth: int = 0) -> Json:
     return _scalar(value)
 
 
-def _object(mapping: Mapping[Any, Any], depth: int) -> JsonObject:
-    result: JsonObject = {}
-    for key, item in mapping.items():
-        name = as_text(to_json(key, depth + 1))
+def members(value: object, _depth: int = 0) -> dict[str, Any] | None:
+    """The parts of a mapping, a model or a dataclass under their JSON names. None for any other value."""
+    if isinstance(value, BaseModel):
+        value = dict(iter(value))  # Without `iter`, a field called "keys" would be taken for the method.
+    elif dataclasses.is_dataclass(value) and not isinstance(value, type):
+        value = {field.name: getattr(value, field.name, None) for field in dataclasses.fields(value)}
+    if not isinstance(value, Mapping):
+        return None
+    result: dict[str, Any] = {}
+    for key, item in value.items():
+        name = as_text(to_json(key, _depth + 1))
         while name in result:  # 1 and "1" are different keys in Python.
             name += "′"
-        result[name] = to_json(item, depth + 1)
+        result[name] = item
     return result
 
 
@@ -73,7 +76,10 @@ def _scalar(value: object) -> Json:
         return value.isoformat()
     if isinstance(value, bytes | bytearray):
         return "base64:" + base64.b64encode(value).decode()
-    return storable(str(value))
+    try:
+        return storable(str(value))
+    except Exception:  # The agent's own `__str__`.
+        return f"(a {type(value).__name__} that cannot be shown)"
 
 
 def storable(text: str) -> str:
@@ -125,25 +131,41 @@ def restore(edited: Json, original: object) -> object:
     """An edited value in the agent's own types. Untouched parts are the agent's own objects."""
     if same(edited, to_json(original)):
         return original
-    if isinstance(edited, dict) and isinstance(original, BaseModel):
-        return original.model_copy(update=_restore_members(edited, dict(original)))
-    if isinstance(edited, dict) and isinstance(original, Mapping):
-        return _restore_members(edited, original)
-    if isinstance(edited, list) and isinstance(original, list | tuple) and original:
-        return [restore(item, original[min(index, len(original) - 1)]) for index, item in enumerate(edited)]
-    rebuild = _REBUILDERS.get(type(original))
+    if isinstance(edited, dict) and (parts := members(original)) is not None:
+        return _restore_members(edited, original, parts)
+    if isinstance(edited, list) and isinstance(original, list | tuple | set | frozenset) and original:
+        return _restore_items(edited, original)
+    rebuild = type(original) if isinstance(original, Enum) else _REBUILDERS.get(type(original))
     if rebuild and not isinstance(edited, bool):
         with suppress(ValueError, TypeError, ArithmeticError):
             return rebuild(edited)
     return edited
 
 
-def _restore_members(edited: JsonObject, original: Mapping[Any, Any]) -> dict[Any, object]:
-    own_keys = dict(zip(_object(original, 0), original, strict=True))
-    return {
-        own_keys.get(name, name): restore(item, original[own_keys[name]]) if name in own_keys else item
-        for name, item in edited.items()
-    }
+def _restore_members(edited: JsonObject, original: Any, parts: dict[str, Any]) -> object:
+    restored = {name: restore(item, parts[name]) if name in parts else item for name, item in edited.items()}
+    if isinstance(original, BaseModel):
+        return original.model_copy(update=restored)
+    if isinstance(original, Mapping):
+        own_keys = dict(zip(parts, original, strict=True))
+        return {own_keys.get(name, name): item for name, item in restored.items()}
+    with suppress(TypeError, ValueError):
+        return dataclasses.replace(original, **restored)
+    return restored
+
+
+def _restore_items(edited: list[Json], original: Collection[Any]) -> object:
+    """An item that only moved, because one before it was removed, is still the agent's own."""
+    own = list(original)
+    unchanged = {canonical(to_json(item)): item for item in own}
+    items = []
+    for index, item in enumerate(edited):
+        here = own[min(index, len(own) - 1)]
+        items.append(here if same(item, to_json(here)) else restore(item, unchanged.get(canonical(item), here)))
+    if type(original) in (tuple, set, frozenset):
+        with suppress(TypeError):  # An edit may have added what a set cannot hold.
+            return type(original)(items)  # type: ignore[call-arg]
+    return items
 
 
 def require_exact(value: Json, *, field: str) -> None:
@@ -174,7 +196,7 @@ def parse_json(text: str) -> Json:
     try:
         return json.loads(text, object_pairs_hook=_without_repeats, parse_constant=_no_constant)
     except json.JSONDecodeError as error:
-        raise ValueError(f"{error.msg} at line {error.lineno}, column {error.colno}") from None
+        raise ValueError(f"{error.msg.removesuffix(' at')} at line {error.lineno}, column {error.colno}") from None
     except RecursionError:
         raise ValueError(f"it is nested more than {MAX_DEPTH} levels deep") from None
 

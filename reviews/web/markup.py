@@ -17,7 +17,7 @@ _TABLE_TAGS = {"table", "thead", "tbody", "tr", "th", "td"}
 _MARKDOWN = MarkdownIt("js-default", {"breaks": True}).disable(["link", "image", "autolink", "reference", "entity"])
 # These reorder or hide text, so that what is read is not what is approved. Marks that scripts need are left.
 _DECEIVING = re.compile(
-    "[\x00-\x08\x0b\x0c\x0e-\x1f\x7f\u200b\u202a-\u202e\u2060\u2066-\u2069\ufeff\U000e0000-\U000e007f]"
+    "[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u200b\u202a-\u202e\u2060-\u2064\u2066-\u2069\ufeff\U000e0000-\U000e007f]"
 )
 _ROWS_SHOWN = 200
 _COLUMNS = 8

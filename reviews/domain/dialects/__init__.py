@@ -51,7 +51,7 @@ def read_interrupt(interrupt: Interrupt, mapping: AnswerMapping | None = None) -
         proposals = [_checked(proposal) for proposal in dialect.read()]
         if len(proposals) > MAX_PROPOSALS:
             raise ValueError(f"it holds {len(proposals):,} requests, and the limit is {MAX_PROPOSALS}")
-    except (ValueError, TypeError, AttributeError, ArithmeticError) as error:
+    except (ValueError, TypeError, AttributeError, LookupError, ArithmeticError, RecursionError) as error:
         cause = f"The payload looks like the “{dialect.name}” dialect, but {_explain(error)}."
         return Unreadable.name, Unreadable(interrupt, cause=cause, whole=not interrupt.is_breakpoint).read()
     return dialect.name, proposals

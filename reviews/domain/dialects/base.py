@@ -5,13 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
-from pydantic import BaseModel
-
 from ..decisions import Submission
 from ..mappings import AnswerMapping
 from ..proposals import Evidence, Proposal
 from ..threads import Interrupt, Reply
-from ..values import Json
+from ..values import Json, members
 
 QUESTION_KEYS = ("question", "prompt", "message", "title", "instruction", "task")
 
@@ -47,7 +45,8 @@ class Dialect(ABC):
 def own(raw: Any, *path: str | int) -> Any:
     """A part of the payload in the agent's own types, whether it used dicts or models."""
     for step in path:
-        raw = dict(raw)[str(step)] if isinstance(raw, BaseModel) else raw[step]
+        parts = members(raw)
+        raw = raw[int(step)] if parts is None else parts[str(step)]
     return raw
 
 

@@ -33,7 +33,7 @@ class Breakpoint(Dialect):
                 why="The graph stops here for review",
                 action=Action(name=", ".join(nodes), args=args),
                 allowed=(DecisionType.APPROVE, *[DecisionType.EDIT] * editable, DecisionType.REJECT),
-                edit_schema=infer_schema(args),
+                edit_schema=infer_schema({key: own(self.interrupt.raw, "state", key) for key in args}),
                 then=tuple(nodes),
                 consequences={
                     DecisionType.APPROVE: f"The thread goes on to {steps} with this state.",

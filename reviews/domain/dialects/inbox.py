@@ -8,7 +8,7 @@ from ..decisions import Submission
 from ..proposals import Action, DecisionType, Frozen, Proposal
 from ..schemas import TEXT, infer_schema
 from ..threads import Resume
-from ..values import Json, JsonObject, restore
+from ..values import Json, JsonObject, members, restore
 from ..words import label
 from .base import Answer, Dialect, described, own
 
@@ -38,7 +38,8 @@ class AgentInbox(Dialect):
         return any(isinstance(item, dict) and "action_request" in item for item in _listed(self.interrupt.value))
 
     def read(self) -> list[Proposal]:
-        return [_proposal(_Request.model_validate(item)) for item in _listed(self.interrupt.value)]
+        pairs = zip(_listed(self.interrupt.value), _listed(self.interrupt.raw), strict=True)
+        return [_proposal(_Request.model_validate(item), own(raw, "action_request")) for item, raw in pairs]
 
     def write(self, answers: Sequence[Answer]) -> Resume:
         pairs = zip(_listed(self.interrupt.raw), answers, strict=True)
@@ -49,7 +50,11 @@ def _listed(payload: Json) -> Sequence[Json]:
     return payload if isinstance(payload, list | tuple) else [payload]
 
 
-def _proposal(request: _Request) -> Proposal:
+def _own_args(asked: object) -> object:
+    return (members(asked) or {}).get("args", {})
+
+
+def _proposal(request: _Request, own_request: object) -> Proposal:
     config, asked = request.config, request.action_request
     flags = (config.allow_accept, config.allow_edit, config.allow_ignore, config.allow_respond)
     if not any(flags):
@@ -60,7 +65,7 @@ def _proposal(request: _Request) -> Proposal:
         action=Action(name=asked.action, args=asked.args),
         allowed=tuple(kind for kind, allowed in zip(DecisionType, flags, strict=True) if allowed),
         evidence=described(request.description),
-        edit_schema=infer_schema(asked.args),
+        edit_schema=infer_schema(_own_args(own_request)),
         response_schema=TEXT,
         consequences={
             DecisionType.REJECT: "The agent is told to ignore this. Its format cannot carry your message, "
@@ -74,7 +79,7 @@ def _response(asked: Json, given: Submission) -> JsonObject:
         return {"type": "ignore", "args": None}
     if given.type is DecisionType.RESPOND:
         return {"type": "response", "args": given.response}
-    name, args = own(asked, "action"), dict(asked).get("args", {})
+    name, args = own(asked, "action"), _own_args(asked)
     if given.type is DecisionType.EDIT:
         return {"type": "edit", "args": {"action": name, "args": restore(given.args, args)}}
     return {"type": "accept", "args": {"action": name, "args": args}}

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from ..mappings import MISSING, AnswerMapping, fill, pick
+from ..mappings import MISSING, AnswerMapping, fill, last_step, pick
 from ..proposals import Action, DecisionType, Evidence, Proposal
 from ..schemas import TEXT, infer_schema
 from ..threads import Resume
@@ -22,19 +22,13 @@ class Mapped(Dialect):
         assert self.mapping is not None
         return self.mapping
 
-    def _argument_paths(self) -> dict[str, str]:
-        """Arguments go by the last step of their path, unless two would then share a name."""
-        names = [_name(path) for path in self._terms.args]
-        pairs = zip(names, self._terms.args, strict=True)
-        return {name if names.count(name) == 1 else path: path for name, path in pairs}
-
     def read(self) -> list[Proposal]:
         terms, payload = self._terms, self.interrupt.value
         named = pick(payload, terms.action)
         name = (as_text(named) if named is not MISSING else terms.action) or self.interrupt.node or "continue"
-        args: JsonObject = {key: pick(payload, path) for key, path in self._argument_paths().items()}
+        args: JsonObject = {key: pick(payload, path) for key, path in terms.arguments.items()}
         question = as_text(pick(payload, terms.title)) if terms.title else question_in(payload)[0]
-        evidence = [Evidence(title=label(_name(path)), data=pick(payload, path)) for path in terms.evidence]
+        evidence = [Evidence(title=label(last_step(path)), data=pick(payload, path)) for path in terms.evidence]
         return [
             Proposal(
                 title=question or label(name),
@@ -44,7 +38,7 @@ class Mapped(Dialect):
                 allowed=tuple(kind for kind in DecisionType if kind in terms.answers),
                 # A mapping arranges the payload. It must not be able to hide part of it.
                 evidence=(*evidence, Evidence(title="Everything the agent sent", data=payload)),
-                edit_schema=infer_schema(args),
+                edit_schema=infer_schema({key: self._own(terms.arguments[key]) for key in terms.editable}),
                 response_schema=TEXT,
                 consequences={
                     kind: f"The agent receives {shorten(as_text(sent), 120)}" for kind, sent in terms.answers.items()
@@ -55,18 +49,14 @@ class Mapped(Dialect):
     def write(self, answers: Sequence[Answer]) -> Resume:
         (answer,) = answers
         given = answer.submission
-        args = {key: self._own(path) for key, path in self._argument_paths().items()}
+        args = {key: self._own(path) for key, path in self._terms.arguments.items()}
         if given.args is not None:
             args = {key: restore(given.args[key], original) for key, original in args.items()}
         return Resume(fill(self._terms.answers[given.type], message=given.response, args=args))
 
     def _own(self, path: str) -> object:
-        steps = [] if path == "$" else [int(step) if step.isdecimal() else step for step in path.split(".")]
+        steps = [] if path == "$" else path.split(".")
         try:
             return own(self.interrupt.raw, *steps)
         except (LookupError, TypeError):
             return pick(self.interrupt.value, path)
-
-
-def _name(path: str) -> str:
-    return "payload" if path == "$" else path.rsplit(".", 1)[-1]

@@ -44,13 +44,16 @@ class Batched(Dialect):
 
     def read(self) -> list[Proposal]:
         batch = _Batch.model_validate(self.interrupt.value)
-        terms = {entry.action_name: entry for entry in batch.review_configs}
         proposals = []
-        for call in batch.action_requests:
-            if call.name not in terms:
+        for index, call in enumerate(batch.action_requests):
+            # Two calls of one tool may have different terms, so the entry in the call's own place comes first.
+            entries = (*batch.review_configs[index : index + 1], *batch.review_configs)
+            terms = next((entry for entry in entries if entry.action_name == call.name), None)
+            if terms is None:
                 raise ValueError(f"review_configs has no entry for “{call.name}”")
-            schema = terms[call.name].args_schema or self.interrupt.tool_schemas.get(call.name)
-            proposals.append(_proposal(call, terms[call.name].allowed_decisions, schema))
+            schema = terms.args_schema or self.interrupt.tool_schemas.get(call.name)
+            schema = schema or infer_schema(own(self.interrupt.raw, "action_requests", index, "args"))
+            proposals.append(_proposal(call, terms.allowed_decisions, schema))
         return proposals
 
     def write(self, answers: Sequence[Answer]) -> Resume:
