@@ -3,88 +3,29 @@
 A field left as it was shown keeps the agent's exact value, whatever showing it as text would have lost.
 """
 
-import json
 import re
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from decimal import Decimal
-from enum import StrEnum
 
 from .amounts import parse_number
+from .errors import Invalid
+from .fields import Field, Kind
 from .mappings import MISSING
-from .schemas import MONEY, field_name, read_money, resolve
-from .values import MAX_EXACT_INTEGER, Json, JsonObject, as_text, parse_json
+from .schemas import MONEY, field_name, has_format, read_money, resolve
+from .values import MAX_EXACT_INTEGER, Json, JsonObject, as_text, parse_json, require_exact
 from .words import label, shorten
+
+__all__ = ["Field", "FormData", "build_form"]
 
 FormData = Mapping[str, Sequence[str]]
 
 _MAX_DEPTH = 4
 _MAX_ROWS = 50
+# Every decision posts the whole form, so it must stay well within the limits on a request's bytes and fields.
+_MAX_WEIGHT, _WEIGHT_OF_AN_INPUT = 100_000, 50
+_EXACT_FORMATS = ("date", "date-time", "time", "uuid", "email")
 _AMOUNT_NAMES = re.compile("amount|price|total|cost|fee|limit|balance|sum", re.IGNORECASE)
-
-
-class Kind(StrEnum):
-    GROUP = "group"
-    ROWS = "rows"
-    CHOICE = "choice"
-    CHOICES = "choices"
-    MONEY = "money"
-    INTEGER = "integer"
-    NUMBER = "number"
-    DATE = "date"
-    TEXT = "text"
-    LONG_TEXT = "long_text"
-    JSON = "json"
-
-
-@dataclass
-class Field:
-    name: str
-    label: str
-    kind: Kind
-    schema: JsonObject
-    initial: Json = MISSING
-    required: bool = False
-    nullable: bool = False
-    texts: Sequence[str] = ()
-    """What its inputs hold."""
-    children: list["Field"] = field(default_factory=list)
-    value: Json = MISSING
-    error: str = ""
-
-    @property
-    def text(self) -> str:
-        return self.texts[0] if self.texts else ""
-
-    @property
-    def before(self) -> str:
-        return "" if self.initial is MISSING or self.initial is None else _shown(self.initial, self.kind)
-
-    @property
-    def choices(self) -> list[tuple[str, str]]:
-        return [(as_text(option), _option_label(option)) for option in self.schema["enum"] if option is not None]
-
-    @property
-    def hint(self) -> str:
-        terms = self.schema.get(MONEY, {})
-        limits = {
-            "at least": self.schema.get("minimum"),
-            "at most": terms.get("maximum", self.schema.get("maximum")),
-        }
-        parts = [f"in {terms['currency']}"] if terms else []
-        parts += [f"{words} {limit}" for words, limit in limits.items() if limit is not None]
-        parts += ["like 2031-01-31T09:30:00Z"] * (self.schema.get("format") == "date-time")
-        parts += ["written as JSON"] * (self.kind is Kind.JSON)
-        limits_text = label(", ".join(parts)) + "." if parts else ""
-        return f"{shorten(as_text(self.schema.get('description', '')), 300)} {limits_text}".strip()
-
-    def walk(self) -> Iterator["Field"]:
-        yield self
-        for child in self.children:
-            yield from child.walk()
-
-    def faults(self) -> dict[str, str]:
-        return {part.name: part.error for part in self.walk() if part.error}
 
 
 def build_form(
@@ -122,11 +63,16 @@ class _Builder:
             self._choices(made)
         else:
             self._single(made)
+        made.touched = made.touched or any(child.touched for child in made.children)
+        if not made.touched and initial is not MISSING:
+            made.value = initial
         return made
 
     def _simplify(self, declared: Json) -> tuple[JsonObject, bool]:
         """One branch of the schema to ask for, and whether null is allowed too."""
         schema = resolve(declared, self.root)
+        if len(schema.get("allOf", ())) == 1:
+            schema = resolve(schema["allOf"][0], self.root) | schema
         if isinstance(schema.get("type"), list):
             schema = schema | {"anyOf": [{"type": name} for name in schema["type"]]}
         branches = [resolve(branch, self.root) for branch in schema.get("anyOf") or schema.get("oneOf") or ()]
@@ -137,7 +83,7 @@ class _Builder:
             schema = schema | real[0]
         if "const" in schema or schema.get("type") == "boolean":
             schema = schema | {"enum": [schema["const"]] if "const" in schema else [True, False]}
-        return schema, len(real) < len(branches)
+        return schema, len(real) < len(branches) or None in schema.get("enum", ())
 
     def _kind(self, schema: JsonObject, initial: Json, depth: int) -> Kind:
         kind, absent = schema.get("type"), initial is MISSING or initial is None
@@ -149,30 +95,28 @@ class _Builder:
             return Kind.GROUP
         fits = absent or (isinstance(initial, list) and len(initial) < _MAX_ROWS)
         if kind == "array" and schema.get("items") and "prefixItems" not in schema and depth < _MAX_DEPTH and fits:
-            return (
-                Kind.CHOICES
-                if "enum" in resolve(schema["items"], self.root) and schema.get("uniqueItems")
-                else Kind.ROWS
-            )
+            options = resolve(schema["items"], self.root).get("enum")
+            has_boxes = options and all(item in options and item is not None for item in ([] if absent else initial))
+            return Kind.CHOICES if has_boxes and schema.get("uniqueItems") else Kind.ROWS
         if kind == "string" and (absent or isinstance(initial, str)):
             return _text_kind(schema, "" if absent else initial)
         return Kind(kind) if kind in ("integer", "number") else Kind.JSON
 
     def _group(self, group: Field, depth: int, in_new_row: bool) -> None:
         before = group.initial if isinstance(group.initial, dict) else {}
-        value = dict(before)
+        value, room = dict(before), _MAX_WEIGHT
         for key, declared in group.schema["properties"].items():
             title = shorten(as_text(resolve(declared, self.root).get("title") or label(key)), 80)
             title = label(key) if title == label(key).title() else title  # pydantic's own titles are in Title Case.
             required = key in group.schema.get("required", ())
+            name, initial = field_name(group.name, [key]), before.get(key, MISSING)
+            if depth == 0 and initial is not MISSING:
+                if (weight := _weight(initial)) > room:
+                    group.children.append(Field(name, title, Kind.LOCKED, {}, initial, value=initial))
+                    continue
+                room -= weight
             child = self.field(
-                declared,
-                field_name(group.name, [key]),
-                title,
-                before.get(key, MISSING),
-                required=required,
-                depth=depth + 1,
-                in_new_row=in_new_row,
+                declared, name, title, initial, required=required, depth=depth + 1, in_new_row=in_new_row
             )
             group.children.append(child)
             if child.value is MISSING:
@@ -180,48 +124,43 @@ class _Builder:
             else:
                 value[key] = child.value
         optional = depth and (group.nullable or not group.required)
-        group.value = _absent(group) if optional and not before and _is_blank(group) else value
+        # Its fields' defaults alone do not bring an optional group into being.
+        unused = _is_blank(group) or not (before or any(child.touched for child in group.children))
+        group.value = _absent(group) if optional and unused else value
 
     def _rows(self, rows: Field, depth: int) -> None:
         """The rows there are, and a blank one to add with. Clearing a row removes it."""
-        before, values = rows.initial if isinstance(rows.initial, list) else [], []
-        for index in range(_MAX_ROWS):
+        before = rows.initial if isinstance(rows.initial, list) else []
+        for index in range(min(max(len(before), self._rows_filled(rows.name)) + 1, _MAX_ROWS)):
             name, initial = field_name(rows.name, [index]), before[index] if index < len(before) else MISSING
+            title, is_new = f"{rows.label} {index + 1}", initial is MISSING
             row = self.field(
-                rows.schema["items"],
-                name,
-                f"{rows.label} {index + 1}",
-                initial,
-                required=True,
-                depth=depth + 1,
-                in_new_row=initial is MISSING,
+                rows.schema["items"], name, title, initial, required=True, depth=depth + 1, in_new_row=is_new
             )
+            if _is_blank(row) and (is_new or row.touched):
+                row.value = MISSING
             rows.children.append(row)
-            if not _is_blank(row) or (initial is not MISSING and _untouched(row)):
-                values.append(row.value)
-            elif index >= len(before) and not self._has_text(field_name(rows.name, [index + 1])):
-                break
-        keep_absent = (
-            not values and not before and (rows.initial is None or (rows.initial is MISSING and not rows.required))
-        )
-        rows.value = rows.initial if keep_absent else [value for value in values if value is not MISSING]
+        values = [row.value for row in rows.children if row.value is not MISSING]
+        rows.value = values if values or before or rows.required else _absent(rows)
 
-    def _has_text(self, prefix: str) -> bool:
-        given = (self.data or {}).items()
-        return any(f"{name}.".startswith(f"{prefix}.") and "".join(texts).strip() for name, texts in given)
+    def _rows_filled(self, name: str) -> int:
+        pattern = re.compile(rf"{re.escape(name)}\.([0-9]{{1,3}})\b")
+        found = (pattern.match(key) for key, texts in (self.data or {}).items() if "".join(texts).strip())
+        return max((int(match[1]) + 1 for match in found if match), default=0)
 
     def _choices(self, boxes: Field) -> None:
         boxes.schema = boxes.schema | {"enum": resolve(boxes.schema["items"], self.root)["enum"]}
         shown = [as_text(item) for item in boxes.initial] if isinstance(boxes.initial, list) else []
         boxes.texts = shown if self.data is None else self.data.get(boxes.name, ())
         chosen = [option for option in boxes.schema["enum"] if as_text(option) in boxes.texts]
-        untouched = set(boxes.texts) == set(shown) and not (boxes.initial is MISSING and boxes.required)
-        boxes.value = boxes.initial if untouched else chosen
+        boxes.touched = set(boxes.texts) != set(shown)
+        boxes.value = chosen if boxes.touched or boxes.required else MISSING
 
     def _single(self, single: Field) -> None:
         given = self.data.get(single.name) if self.data is not None else None
         single.texts = [_plain(given[-1] if given else single.before)]
-        if _untouched(single) and single.initial is not MISSING:
+        single.touched = single.text != _plain(single.before)
+        if not single.touched and single.initial is not MISSING:
             single.value = single.initial
         elif not single.text.strip():
             cleared = isinstance(single.initial, str) and single.kind in (Kind.TEXT, Kind.LONG_TEXT)
@@ -234,7 +173,8 @@ class _Builder:
 
 
 def _text_kind(schema: JsonObject, text: str) -> Kind:
-    if schema.get("format") == "date" and re.fullmatch(r"(\d{4}-\d\d-\d\d)?", text):
+    # A browser empties a date input that holds anything else.
+    if schema.get("format") == "date" and (not text or has_format("date", text)):
         return Kind.DATE
     return Kind.LONG_TEXT if len(text) > 60 or "\n" in text or "\r" in text else Kind.TEXT
 
@@ -244,16 +184,12 @@ def _plain(text: str) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
-def _shown(value: Json, kind: Kind) -> str:
-    return json.dumps(value, ensure_ascii=False, indent=2) if kind is Kind.JSON else as_text(value)
-
-
-def _option_label(option: Json) -> str:
-    return ("Yes" if option else "No") if isinstance(option, bool) else label(as_text(option))
-
-
-def _untouched(part: Field) -> bool:
-    return all(leaf.text == _plain(leaf.before) for leaf in part.walk() if not leaf.children)
+def _weight(value: Json) -> int:
+    if isinstance(value, dict):
+        return _weight([*value.values(), "".join(value)])
+    if isinstance(value, list):
+        return _WEIGHT_OF_AN_INPUT + sum(map(_weight, value))
+    return _WEIGHT_OF_AN_INPUT + len(as_text(value).encode())
 
 
 def _is_blank(part: Field) -> bool:
@@ -275,12 +211,21 @@ def _read(single: Field) -> Json:
         case Kind.CHOICE:
             return next((option for option in single.schema["enum"] if as_text(option) == text), text)
         case Kind.JSON:
-            try:
-                return parse_json(text)
-            except ValueError as error:
-                raise ValueError(f"this is not valid JSON ({error}). Text needs double quotes.") from None
+            return _json(text)
+        case _ if single.schema.get("format") == "decimal":
+            return f"{parse_number(text, is_amount=bool(_AMOUNT_NAMES.search(single.name))):f}"
         case _:
-            return text
+            return text.strip() if single.schema.get("format") in _EXACT_FORMATS else text
+
+
+def _json(text: str) -> Json:
+    try:
+        require_exact(value := parse_json(text), field="This")
+    except ValueError as error:
+        raise ValueError(f"this is not valid JSON ({error}). Text needs double quotes.") from None
+    except Invalid as error:
+        raise ValueError(str(error).replace("“This”", "this", 1)) from None
+    return value
 
 
 def _exact(number: Decimal, *, whole: bool) -> int | float:

@@ -9,7 +9,8 @@ from ..domain.changes import Change, edit_changes
 from ..domain.checklists import Check
 from ..domain.decisions import Submission, check_edit, check_submission
 from ..domain.errors import Invalid
-from ..domain.forms import Field, FormData, Kind, build_form
+from ..domain.fields import Field, Kind
+from ..domain.forms import FormData, build_form
 from ..domain.mappings import MISSING
 from ..domain.proposals import DecisionType
 from ..domain.snapshots import Snapshot
@@ -133,12 +134,17 @@ class DecisionForm:
 
     def show(self, faults: dict[str, str]) -> None:
         """Attach each fault to the nearest field that the page has."""
-        fields = {part.name: part for form in (self.edit, self.answer) if form for part in form.walk()}
+        forms = [form for form in (self.edit, self.answer) if form]
+        unreadable = {name for form in forms for name in form.faults()}
+        fields = {place: part for form in forms for place, part in form.by_place(form.name)}
         for name, text in faults.items():
+            if name in unreadable:  # Its field has the message already.
+                self.errors[name] = text
+                continue
             while name.startswith(("args.", "value.")) and name not in fields:
                 name = name.rpartition(".")[0]
             if name in fields:
-                fields[name].error = text
+                fields[name].error, name = text, fields[name].name
             elif name in ("message", "reason", "value"):
                 name = f"{'reason' if name == 'reason' else 'message'}.{self.type}"
             self.errors[name] = text
