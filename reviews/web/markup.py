@@ -23,8 +23,8 @@ _ROWS_SHOWN = 200
 _COLUMNS = 8
 
 
-def visible(text: str) -> str:
-    return _DECEIVING.sub(lambda found: f"⟨U+{ord(found[0]):04X}⟩", text)
+def visible(text: object) -> str:
+    return _DECEIVING.sub(lambda found: f"⟨U+{ord(found[0]):04X}⟩", str(text))
 
 
 def markdown(text: str) -> SafeString:
