@@ -143,7 +143,9 @@ def restore(edited: Json, original: object) -> object:
 
 
 def _restore_members(edited: JsonObject, original: Any, parts: dict[str, Any]) -> object:
-    restored = {name: restore(item, parts[name]) if name in parts else item for name, item in edited.items()}
+    # A recorded edit has its keys sorted, so the agent's order is put back too.
+    restored = {name: restore(edited[name], part) for name, part in parts.items() if name in edited}
+    restored |= {name: item for name, item in edited.items() if name not in parts}
     if isinstance(original, BaseModel):
         return original.model_copy(update=restored)
     if isinstance(original, Mapping):
@@ -161,7 +163,8 @@ def _restore_items(edited: list[Json], original: Collection[Any]) -> object:
     items = []
     for index, item in enumerate(edited):
         here = own[min(index, len(own) - 1)]
-        items.append(here if same(item, to_json(here)) else restore(item, unchanged.get(canonical(item), here)))
+        moved = unchanged.get(canonical(to_json(item)), here)
+        items.append(here if same(item, to_json(here)) else restore(item, moved))
     if type(original) in (tuple, set, frozenset):
         with suppress(TypeError):  # An edit may have added what a set cannot hold.
             return type(original)(items)  # type: ignore[call-arg]
