@@ -2,18 +2,22 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
+from decimal import Decimal
 from pathlib import Path
 
 from .amounts import parse_number
 from .errors import Invalid
 from .tables import Line, Table, column_key, read_table
 from .textfiles import read_text
-from .values import Json, JsonObject, parse_json
+from .values import Json, JsonObject, parse_json, storable
 from .words import listed, shorten
 
 _ABOUT_THE_THREAD = ("subject", "requested_by", "idempotency_key")
+_SCALARS = ("integer", "number", "boolean")
+_TOTAL = re.compile(r"((grand|sub)[ -]?)?totals?:?|sum:?", re.IGNORECASE)
+_SPACE = re.compile(r"[\s,]*")
 _TRUTH = {
     "true": True,
     "yes": True,
@@ -36,12 +40,13 @@ class Row:
     fault: str = ""
 
 
-def read_batch(path: Path, fields: dict[str, str]) -> list[Row]:
+def read_batch(path: Path, fields: dict[str, str], *, ignore: Collection[str] = ()) -> list[Row]:
     """`fields` maps each of the agent's input keys to its JSON type, as far as those are known."""
     text = read_text(path)
-    is_json = path.suffix.lower() in (".jsonl", ".ndjson", ".json") or text.lstrip().startswith(("{", "[{"))
+    is_json = path.suffix.lower() in (".jsonl", ".ndjson", ".json") or re.match(r"\s*(\[\s*)?\{", text)
+    ignored = {column_key(name) for name in ignore}
     try:
-        rows = list(_json_rows(text, fields) if is_json else _csv_rows(text, fields))
+        rows = list((_json_rows if is_json else _csv_rows)(text, fields, ignored))
         if not rows:
             raise Invalid("it has no rows")
     except Invalid as error:
@@ -49,21 +54,36 @@ def read_batch(path: Path, fields: dict[str, str]) -> list[Row]:
     return rows
 
 
-def _json_rows(text: str, fields: dict[str, str]) -> Iterator[Row]:
+def _json_rows(text: str, fields: dict[str, str], ignored: set[str]) -> Iterator[Row]:
+    for number, source in _json_sources(text):
+        try:
+            item = parse_json(source)
+        except ValueError as error:
+            yield Row(number, fault=f"not valid JSON: {str(error).replace(' line 1,', '')}.")
+            continue
+        if isinstance(item, dict):
+            item = {key: value for key, value in item.items() if column_key(key) not in ignored}
+        yield _from_object(number, item, fields)
+
+
+def _json_sources(text: str) -> Iterator[tuple[int, str]]:
+    """Each record's line and text: one a line, or one document, as a tool that pretty-prints would save it."""
+    if not re.match(r"\s*(\[|\{ *\n)", text):
+        lines = (line.strip().lstrip("\ufeff") for line in text.split("\n"))
+        yield from ((number, line) for number, line in enumerate(lines, 1) if line)
+        return
     try:
         whole = parse_json(text)
-    except ValueError:
-        pass
-    else:  # One document, as a tool that pretty-prints would save it.
-        for number, item in enumerate(whole if isinstance(whole, list) else [whole], 1):
-            yield _from_object(number, item, fields)
-        return
-    for number, line in enumerate(text.split("\n"), 1):
-        if line.strip():
-            try:
-                yield _from_object(number, parse_json(line.strip().lstrip("\ufeff")), fields)
-            except ValueError as error:
-                yield Row(number, fault=f"not valid JSON: {str(error).replace(' line 1,', '')}.")
+    except ValueError as error:
+        raise Invalid(f"it is neither one object a line nor valid JSON: {error}") from None
+    is_list = isinstance(whole, list)
+    number, counted, end = 1, 0, text.index("[") + 1 if is_list else 0
+    for _ in whole if is_list else [whole]:
+        gap = _SPACE.match(text, end)
+        start = gap.end() if gap else end
+        number, counted = number + text.count("\n", counted, start), start
+        end = json.JSONDecoder().raw_decode(text, start)[1]
+        yield number, text[start:end]
 
 
 def _from_object(line: int, item: Json, fields: dict[str, str]) -> Row:
@@ -71,35 +91,57 @@ def _from_object(line: int, item: Json, fields: dict[str, str]) -> Row:
     if not isinstance(item, dict):
         return Row(line, fault="not a JSON object.")
     about = {key: item[key] for key in _ABOUT_THE_THREAD if key in item and key not in fields}
-    if not all(isinstance(value, str | None) for value in about.values()):
-        return Row(line, fault=f"{listed(about, 'and')} must be text.")
+    for key, text in about.items():
+        if text is not None and not (isinstance(text, str) and storable(text) == text):
+            return Row(line, fault=f"{key} must be text, with no NUL or broken Unicode character.")
     rest = {key: value for key, value in item.items() if key not in about}
     wrapped = list(rest) == ["input"] and ("input" not in fields or isinstance(rest["input"], dict))
     value = rest["input"] if wrapped else rest
     if fields and isinstance(value, dict) and (unknown := [key for key in value if key not in fields]):
         return Row(line, fault=_not_taken(unknown[0], fields) + ".")
+    try:
+        value = _unquoted(value, fields)
+    except ValueError as error:
+        return Row(line, fault=str(error))
     return Row(line, value, **{key: text or "" for key, text in about.items()})
 
 
+def _unquoted(value: Json, fields: dict[str, str]) -> Json:
+    """Exports often quote every value, and LangGraph would hand the agent "false" as it stands."""
+    if not isinstance(value, dict):
+        return value
+    quoted = [key for key in value if isinstance(value[key], str) and fields.get(key) in _SCALARS]
+    return value | {key: _typed(key, value[key].strip(), fields[key], delimiter=",") for key in quoted}
+
+
 def _not_taken(name: str, fields: dict[str, str]) -> str:
-    return f"the agent takes no “{shorten(name, 40)}”, only {listed(fields, 'and')}"
+    shown = storable(shorten(name, 40))
+    return f"the agent takes no “{shown}”, only {listed(fields, 'and')}. Rename it, or leave it out with --ignore"
 
 
-def _csv_rows(text: str, fields: dict[str, str]) -> Iterator[Row]:
+def _csv_rows(text: str, fields: dict[str, str], ignored: set[str]) -> Iterator[Row]:
     names = {column_key(name): name for name in (*_ABOUT_THE_THREAD, *fields)}
     table = read_table(text, names)
-    columns = _columns(table.header, names, fields)
+    columns = _columns(table.header, names, fields, ignored)
     for line in table.rows:
         if [column_key(cell) for cell in line.cells] == [column_key(cell) for cell in table.header.cells]:
             continue  # The header again, where two exports were joined.
+        if line.width > 1 and _TOTAL.fullmatch(next(cell.strip() for cell in line.cells if cell.strip())):
+            yield Row(line.number, fault="it looks like a row of totals. Delete it, or if it is real, use JSON Lines.")
+            continue
         try:
             yield _from_object(line.number, _cells(line, columns, fields, table), fields)
         except ValueError as error:
             yield Row(line.number, fault=str(error))
 
 
-def _columns(header: Line, names: dict[str, str], fields: dict[str, str]) -> list[str]:
-    columns = [names.get(column_key(cell)) or re.sub(r"[\s-]+", "_", cell.strip().lower()) for cell in header.cells]
+def _columns(header: Line, names: dict[str, str], fields: dict[str, str], ignored: set[str]) -> list[str | None]:
+    """Each column's input key: empty if it has no heading, and None if it is to be left out."""
+    columns = [
+        None if key in ignored else names.get(key) or re.sub(r"[\s-]+", "_", cell.strip().lower())
+        for cell in header.cells
+        for key in [column_key(cell)]
+    ]
     if fields and not set(columns) & set(fields):
         raise Invalid(f"no header row names a column that the agent takes: {listed(fields)}")
     for cell, column in zip(header.cells, columns, strict=True):
@@ -110,20 +152,20 @@ def _columns(header: Line, names: dict[str, str], fields: dict[str, str]) -> lis
     return columns
 
 
-def _cells(line: Line, columns: list[str], fields: dict[str, str], table: Table) -> JsonObject:
-    named = [index for index, column in enumerate(columns) if column]
-    if any(cell.strip() for index, cell in enumerate(line.cells) if index not in named):
+def _cells(line: Line, columns: list[str | None], fields: dict[str, str], table: Table) -> JsonObject:
+    headed = [index for index, column in enumerate(columns) if column != ""]
+    if any(cell.strip() for index, cell in enumerate(line.cells) if index not in headed):
         raise ValueError(f"a value has no column. Put text that holds a “{table.delimiter}” in double quotes.")
-    if len(line.cells) <= named[-1]:
+    if len(line.cells) <= max(headed, default=0):
         raise ValueError(f"it has {len(line.cells)} of the header’s {len(columns)} columns.")
-    cells = {columns[index]: line.cells[index].strip() for index in named}
-    return {name: _typed(name, cell, fields.get(name, "string"), table) for name, cell in cells.items() if cell}
+    cells = {name: cell.strip() for name, cell in zip(columns, line.cells, strict=False) if name and cell.strip()}
+    return {name: _typed(name, cell, fields.get(name, "string"), table.delimiter) for name, cell in cells.items()}
 
 
-def _typed(name: str, cell: str, kind: str, table: Table) -> Json:
+def _typed(name: str, cell: str, kind: str, delimiter: str) -> Json:
     try:
         if kind in ("integer", "number"):
-            return _number(cell, kind, table)
+            return _number(cell, kind, delimiter)
         if kind == "boolean":
             if cell.lower() not in _TRUTH:
                 raise ValueError(f"“{shorten(cell, 40)}” is not yes or no.")
@@ -135,13 +177,21 @@ def _typed(name: str, cell: str, kind: str, table: Table) -> Json:
         raise ValueError(f"{name}: {str(error).rstrip('.')}.") from None
 
 
-def _number(cell: str, kind: str, table: Table) -> int | float:
+def _number(cell: str, kind: str, delimiter: str) -> int | float:
+    shown = f"“{shorten(cell, 40)}”"
     # Spreadsheets separate with semicolons exactly where a comma starts the fraction.
-    if table.delimiter == ";" and re.fullmatch(r"\D*\d{1,3}[.,]\d{3}\D*", cell):
-        raise ValueError(f"{json.dumps(cell, ensure_ascii=False)} is ambiguous. Write it with no thousands mark.")
-    if table.delimiter == ";" and re.fullmatch(r"\D*(\d+|\d{1,3}(\.\d{3})+),\d+\D*", cell):
+    if delimiter == ";" and re.fullmatch(r"\D*[1-9]\d{0,2}[.,]\d{3}\D*", cell):
+        raise ValueError(f"{shown} is ambiguous. Write it with no thousands mark, or add a 0 to its fraction.")
+    if delimiter == ";" and re.fullmatch(r"\D*(\d+|\d{1,3}([.\s]\d{3})+),\d+(E[-+]\d+)?\D*", cell):
         cell = cell.replace(".", "").replace(",", ".")
-    number = parse_number(cell, is_amount=kind == "integer")
+    if re.fullmatch(r"-?[0-9](\.[0-9]+)?[eE][-+]?[0-9]{1,2}", cell):
+        number = Decimal(cell)
+        if number.adjusted() >= 11:  # Where a spreadsheet starts to round long numbers into this form.
+            raise ValueError(f"{shown} may have been rounded by a spreadsheet. Write it in full.")
+    else:
+        number = parse_number(cell, is_amount=kind == "integer")
     if kind == "integer" and number != int(number):
-        raise ValueError(f"“{cell}” is not a whole number.")
+        raise ValueError(f"{shown} is not a whole number.")
+    if Decimal(str(float(number))) != number:
+        raise ValueError(f"{shown} has too many digits to be sent exactly.")
     return int(number) if kind == "integer" else float(number)

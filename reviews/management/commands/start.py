@@ -24,13 +24,18 @@ class Command(base.Command):
         parser.add_argument(
             "--batch", default="", metavar="LABEL", help="rows count as started only under the same label"
         )
+        parser.add_argument(
+            "--ignore", action="append", default=[], metavar="COLUMN", help="leave this column out; may be repeated"
+        )
 
     def handle(self, *args: Any, agent: str, file: Path, dry_run: bool, batch: str, **options: Any) -> None:
         found = find_agent(agent)
-        requests = check_batch(found, read_batch(file, found.input_fields), file=file, label=batch)
+        rows = read_batch(file, found.input_fields, ignore=options["ignore"])
+        requests = check_batch(found, rows, file=file, label=batch)
         if dry_run:
+            encoding = getattr(self.stdout, "encoding", None) or "utf-8"
             for request in requests:
-                self.stdout.write(request.as_line())
+                self.stdout.write(request.as_line().encode(encoding, "backslashreplace").decode(encoding))
             return
         started = 0
         for count, is_new in enumerate(start_batch(found, requests, now=timezone.now()), 1):
