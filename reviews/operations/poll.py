@@ -96,6 +96,11 @@ def _is_paused(agent: Agent, row: ThreadRow) -> bool:
             return bool(reader.state().interrupts)
     except (Busy, Gone):
         return False
+    except Unreachable:
+        # If only this thread is at fault, take it in: it then shows its own cause, and holds up no other.
+        assert agent.server is not None
+        AgentServer(agent.server.url, agent.server.api_key_variable).require_answer()
+        return True
 
 
 def _have_read(thread_id: UUID, updated_at: datetime | None, now: datetime) -> None:

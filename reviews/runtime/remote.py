@@ -15,12 +15,13 @@ import httpx
 from django.conf import settings
 from langgraph_sdk.errors import NotFoundError
 
-from ..domain.threads import Attempt, Checkpoint, Edge, Interrupt, Proceed, Resume, ThreadState, breakpoint_at
-from ..domain.values import Json, JsonObject, as_text, same, to_json
+from ..domain.threads import Attempt, Checkpoint, Edge, Interrupt, Proceed, Resume, ThreadState
+from ..domain.values import Json, JsonObject, same, to_json
 from ..domain.words import shorten
 from ..models import Trouble
 from . import database
 from .base import Busy, Gone, RunFailed, Unreachable
+from .remote_snapshots import error_in, position_of, to_checkpoint, to_state
 from .server import PAGE, REQUEST_SECONDS, client_for, moment, reaching
 
 _TAG = "merehaven"
@@ -58,9 +59,19 @@ class RemoteThread:
             try:
                 yield
             except NotFoundError:
-                # A proxy in front of a stopped server also says 404. Believe it only from a server that answers.
-                self._client.assistants.search(limit=1)
-                raise Gone from None
+                if self._is_deleted():
+                    raise Gone from None
+                cause = f"{self._agent.url} has this thread, but cannot find its graph or its assistant."
+                raise Unreachable(cause, wait_seconds=10) from None
+
+    def _is_deleted(self) -> bool:
+        """A 404 may also mean that a deploy dropped the graph, or come from a gateway whose server has stopped."""
+        self._client.assistants.search(limit=1)
+        try:
+            self._client.threads.get(self._id)
+        except NotFoundError:
+            return True
+        return False
 
     def _snapshot(self) -> Any:
         return self._client.threads.get_state(self._id, subgraphs=True)
@@ -72,14 +83,17 @@ class RemoteThread:
             thread: Any = self._client.threads.get(self._id)
             if thread["status"] == "busy":
                 raise Busy
-            state = _to_state(snapshot, _error(thread, snapshot) if thread["status"] == "error" else "")
-            if any(found.is_breakpoint for found in state.interrupts) and _position(self._snapshot()) != state.position:
+            state = to_state(snapshot, error_in(thread, snapshot) if thread["status"] == "error" else "")
+            if (
+                any(found.is_breakpoint for found in state.interrupts)
+                and position_of(self._snapshot()) != state.position
+            ):
                 raise Busy
             return state
 
     def history(self, limit: int) -> list[Checkpoint]:
         with self._asking():
-            return [_to_checkpoint(entry) for entry in self._client.threads.get_history(self._id, limit=limit)][::-1]
+            return [to_checkpoint(entry) for entry in self._client.threads.get_history(self._id, limit=limit)][::-1]
 
     def edges(self) -> list[Edge]:
         with self._asking():
@@ -96,6 +110,9 @@ class RemoteThread:
             self._client.threads.create(thread_id=self._id, if_exists="do_nothing", graph_id=self._agent.graph_id)
 
     def _run(self, tag: str, **what: Any) -> None:
+        # Aegra refuses a run with no input unless it names a checkpoint. An empty one means the latest,
+        # whereas an id would replay.
+        what = what or {"checkpoint": {}}
         with self._asking():
             try:
                 run = self._client.runs.create(
@@ -112,7 +129,8 @@ class RemoteThread:
                 if status in (400, 409) and self._client.threads.get(self._id)["status"] == "busy":
                     raise Busy from None
                 if status in (400, 422):
-                    raise RunFailed(Trouble.RAISED, f"The server refused the run: {shorten(str(error), 300)}") from None
+                    reason = shorten(to_json(error.response.text), 300)
+                    raise RunFailed(Trouble.RAISED, f"The server refused the run with {status}: {reason}") from None
                 raise
             self._await(run)
 
@@ -125,7 +143,7 @@ class RemoteThread:
             time.sleep(pause := min(pause * 1.3, 1))
             run = self._client.runs.get(self._id, run["run_id"])
         if run["status"] in _FAILED:
-            cause = _error(self._client.threads.get(self._id), self._snapshot(), run)
+            cause = error_in(self._client.threads.get(self._id), self._snapshot(), run)
             raise RunFailed(Trouble.STEP_LIMIT if "GraphRecursionError" in cause else Trouble.RAISED, cause)
 
     def start(self, value: Json, *, tag: str) -> None:
@@ -189,7 +207,9 @@ class RemoteThread:
             if any(task.get("result") is not None for task in self._snapshot()["tasks"]):
                 cause = "Asking again would repeat a parallel step that has finished. Retry or cancel instead."
                 raise RunFailed(Trouble.RAISED, cause)
-            self._client.threads.update_state(self._id, None)
+            # Aegra takes an update of nothing for a read, unless it says where it applies.
+            root: Any = {"checkpoint_ns": ""}
+            self._client.threads.update_state(self._id, None, checkpoint=root)
         self._run(tag)
 
     def fork(self, source_thread_id: str, checkpoint_id: str, changes: JsonObject, *, tag: str) -> None:
@@ -200,7 +220,7 @@ class RemoteThread:
             raise RunFailed(Trouble.RAISED, "A remote thread can be forked only after a step of a single node.")
         self._create()
         with self._asking():
-            if not _position(self._snapshot()):
+            if not position_of(self._snapshot()):
                 self._client.threads.update_state(self._id, history[index].values | changes, as_node=writers.pop())
             drawing: Any = self._client.assistants.get_graph(self._assistant())
             stops = {node["id"]: (node.get("metadata") or {}).get("__interrupt", "") for node in drawing["nodes"]}
@@ -218,70 +238,3 @@ def _tag_of(run: Any) -> str:
     """`langgraph dev` keeps a run's metadata, and Aegra its config."""
     configurable = (run.get("config") or {}).get("configurable") or {}
     return str((run.get("metadata") or {}).get(_TAG) or configurable.get(_TAG) or "")
-
-
-def _error(thread: Any, snapshot: Any, run: Any = None) -> str:
-    for task in snapshot["tasks"]:
-        if task.get("error"):
-            return f"Node “{task['name']}” raised {shorten(as_text(to_json(task['error'])), 500)}"
-    error = thread.get("error") or (run or {}).get("error_message") or "an error that the server did not name"
-    text = f"{error.get('error')}: {error.get('message')}" if isinstance(error, dict) else str(error)
-    return f"The graph raised {shorten(to_json(text), 500)}"
-
-
-def _checkpoint_id(snapshot: Any) -> str:
-    return str((snapshot.get("checkpoint") or {}).get("checkpoint_id") or "")
-
-
-def _nested(snapshot: Any) -> list[Any]:
-    return [task["state"] for task in snapshot["tasks"] if (task.get("state") or {}).get("tasks") is not None]
-
-
-def _position(snapshot: Any) -> str:
-    return max([_checkpoint_id(snapshot), *map(_position, _nested(snapshot))])
-
-
-def _to_state(snapshot: Any, error: str) -> ThreadState:
-    position = _position(snapshot)
-    nodes = {found["id"]: task["name"] for task in snapshot["tasks"] for found in task.get("interrupts") or ()}
-    # A task's own list may keep an interrupt that has been answered.
-    live = snapshot.get("interrupts") or [
-        f for t in snapshot["tasks"] if t.get("result") is None for f in t.get("interrupts") or ()
-    ]
-    interrupts = {
-        found["id"]: Interrupt(
-            found["id"], found["value"], nodes.get(found["id"], ""), to_json(found.get("response_schema"))
-        )
-        for found in live
-    }
-    if snapshot["next"] and not interrupts and not error:
-        inner = snapshot
-        while deeper := [state for state in _nested(inner) if state["next"]]:
-            inner = deeper[0]
-        stop = breakpoint_at(
-            position,
-            node=snapshot["next"][0],
-            next=inner["next"],
-            state=inner["values"],
-            editable=inner is snapshot,
-        )
-        interrupts[stop.id] = stop
-    return ThreadState(
-        checkpoint_id=_checkpoint_id(snapshot),
-        position=position,
-        values=to_json(snapshot["values"]),
-        interrupts=tuple(interrupts.values()),
-        next=tuple(snapshot["next"]),
-        error=error,
-    )
-
-
-def _to_checkpoint(entry: Any) -> Checkpoint:
-    return Checkpoint(
-        id=_checkpoint_id(entry),
-        at=moment(entry["created_at"]),
-        source=str((entry.get("metadata") or {}).get("source", "")),
-        values=to_json(entry["values"]),
-        next=tuple(task["name"] for task in entry["tasks"]) or tuple(entry["next"]),
-        error=next((as_text(to_json(task["error"])) for task in entry["tasks"] if task.get("error")), ""),
-    )

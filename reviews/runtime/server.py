@@ -1,5 +1,6 @@
 """Talking to an Agent Server as a whole: its graphs, and which of its threads have changed."""
 
+import atexit
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -48,7 +49,11 @@ def client_for(url: str, api_key_variable: str) -> SyncLangGraphClient:
 def _client(url: str, key: str) -> SyncLangGraphClient:
     # Not get_sync_client(): left without a key it sends LANGSMITH_API_KEY to whatever address it is given.
     headers = {"x-api-key": key} if key else {}
-    return SyncLangGraphClient(httpx.Client(base_url=url, headers=headers, timeout=REQUEST_SECONDS))
+    # uvicorn hangs up after five idle seconds, and a request sent at that moment would look like an outage.
+    limits = httpx.Limits(keepalive_expiry=3)
+    client = httpx.Client(base_url=url, headers=headers, timeout=REQUEST_SECONDS, limits=limits)
+    atexit.register(client.close)
+    return SyncLangGraphClient(client)
 
 
 @contextmanager
@@ -60,7 +65,7 @@ def reaching(url: str, *, wait_seconds: float = 2) -> Iterator[None]:
         status = error.response.status_code
         advice = {401: " Check its API key.", 403: " Check its API key.", 404: " Is it an Agent Server?"}
         raise Unreachable(f"{url} answered {status}.{advice.get(status, '')}", wait_seconds=wait_seconds) from error
-    except httpx.HTTPError as error:
+    except (httpx.HTTPError, httpx.InvalidURL) as error:
         raise Unreachable(f"{url} is out of reach ({describe_error(error)}).", wait_seconds=wait_seconds) from error
     except (ValueError, TypeError, LookupError, AttributeError) as error:
         raise Unreachable(f"{url} does not answer like an Agent Server.", wait_seconds=wait_seconds) from error
@@ -81,6 +86,10 @@ class AgentServer:
             offset += len(page)
             if len(page) < PAGE:
                 return
+
+    def require_answer(self) -> None:
+        with reaching(self.url):
+            client_for(self.url, self.api_key_variable).assistants.search(limit=1)
 
     def graphs(self) -> list[RemoteGraph]:
         with reaching(self.url):

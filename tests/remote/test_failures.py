@@ -1,0 +1,74 @@
+"""A remote node that raises, and each thing that a manager can do about it."""
+
+import pytest
+from django.utils import timezone
+
+from reviews.operations.intervene import intervene
+from reviews.queries.attention import Remedy, remedies
+
+from .dev_server import wait_until
+
+pytestmark = pytest.mark.xdist_group("remote")
+
+
+def apply(world, thread, remedy):
+    intervene(thread_id=thread.pk, remedy=remedy, by=world.manager, now=timezone.now())
+
+
+def test_a_node_that_raises_on_its_answer_is_retried_asked_again_or_cancelled(world, remote, server):
+    cases = ("retried", "asked", "cancelled")
+    retried, asked, cancelled = threads = remote.start("payment", *cases)
+    (server.files / "retried.broken").touch()
+    for thread, answer in zip(threads, ("yes", "nonsense", "nonsense"), strict=True):
+        remote.answer(thread, answer)
+    remote.work()
+    remote.poll(audit=True)
+    remote.work(*threads)
+    for thread in threads:
+        assert (thread.status, thread.pauses.get().status, remedies(thread)) == ("failed", "failed", list(Remedy))
+        assert "the ledger is closed" in thread.cause
+
+    (server.files / "retried.broken").unlink()
+    for thread, remedy in zip(threads, Remedy, strict=True):
+        apply(world, thread, remedy)
+    remote.work()
+    remote.answer(asked, "on second thoughts")
+    remote.work(*threads)
+
+    assert [thread.status for thread in threads] == ["finished", "finished", "cancelled"]
+    assert [server.effects(case) for case in cases] == [["paid yes"], ["paid on second thoughts"], []]
+    assert (retried.pauses.get().status, len(server.runs(cancelled))) == ("applied", 2)
+
+
+def test_a_later_node_that_raises_is_retried_without_asking_again(world, remote, server):
+    (thread,) = remote.start("payment", "later")
+    (server.files / "later.declined").touch()
+    remote.answer(thread, "yes")
+    remote.work(thread)
+    assert (thread.status, thread.pauses.get().status) == ("failed", "applied")
+    assert "“pay” raised" in thread.cause
+
+    (server.files / "later.declined").unlink()
+    apply(world, thread, Remedy.RETRY)
+    remote.work(thread)
+    assert (thread.status, thread.pauses.count(), server.effects("later")) == ("finished", 1, ["paid yes"])
+
+
+def test_a_run_cancelled_on_the_server_goes_on_only_once_a_person_approves(world, proxied, proxy, server):
+    (thread,) = proxied.start("payment", "cut")
+    (server.files / "cut.held").touch()
+    proxy.fault = lambda request: "lose reply" if request.starts_a_run else None
+    proxied.answer(thread, "yes")
+    proxied.work()
+    proxy.mend()
+    wait_until((server.files / "cut.holding").exists, "the resumed run to be under way")
+    run_id = server.runs(thread)[0]["run_id"]
+    server.call("POST", f"/threads/{thread.graph_thread_id}/runs/{run_id}/cancel?wait=true")
+    server.rest()
+    (server.files / "cut.held").unlink()
+    proxied.work(thread)
+
+    # Nobody decided that it should stop there, so a person must say whether it goes on.
+    assert server.effects("cut") == []
+    world.decide(world.review(thread), "approve")
+    assert server.effects("cut") == ["paid yes"]
