@@ -105,9 +105,11 @@ class RemoteThread:
         metadata = self._client.threads.get(self._id)["metadata"] or {}
         return str(metadata.get("assistant_id") or self._agent.graph_id)
 
-    def _create(self) -> None:
+    def _create(self, **metadata: str) -> None:
         with reaching(self._agent.url):
-            self._client.threads.create(thread_id=self._id, if_exists="do_nothing", graph_id=self._agent.graph_id)
+            self._client.threads.create(
+                thread_id=self._id, if_exists="do_nothing", graph_id=self._agent.graph_id, metadata=metadata
+            )
 
     def _run(self, tag: str, **what: Any) -> None:
         # Aegra refuses a run with no input unless it names a checkpoint. An empty one means the latest,
@@ -213,12 +215,14 @@ class RemoteThread:
         self._run(tag)
 
     def fork(self, source_thread_id: str, checkpoint_id: str, changes: JsonObject, *, tag: str) -> None:
-        history = RemoteThread(self._agent, source_thread_id).history(1000)
+        source = RemoteThread(self._agent, source_thread_id)
+        history = source.history(1000)
         index = next(index for index, entry in enumerate(history) if entry.id == checkpoint_id)
         writers = set(history[index - 1].next) if index else set()
         if len(writers) != 1:
             raise RunFailed(Trouble.RAISED, "A remote thread can be forked only after a step of a single node.")
-        self._create()
+        with source._asking():
+            self._create(assistant_id=source._assistant())
         with self._asking():
             if not position_of(self._snapshot()):
                 self._client.threads.update_state(self._id, history[index].values | changes, as_node=writers.pop())

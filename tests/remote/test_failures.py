@@ -63,7 +63,7 @@ def test_a_run_cancelled_on_the_server_goes_on_only_once_a_person_approves(world
     proxy.mend()
     wait_until((server.files / "cut.holding").exists, "the resumed run to be under way")
     run_id = server.runs(thread)[0]["run_id"]
-    server.call("POST", f"/threads/{thread.graph_thread_id}/runs/{run_id}/cancel?wait=true")
+    server.call("POST", f"/threads/{thread.graph_thread_id}/runs/{run_id}/cancel?wait=1")
     server.rest()
     (server.files / "cut.held").unlink()
     proxied.work(thread)
