@@ -1,0 +1,76 @@
+"""A shared demo and a real browser. Mark a module that uses `demo` with `pytest.mark.xdist_group("demo")`."""
+
+import os
+import shutil
+
+import pytest
+from axe_playwright_python.sync_playwright import Axe
+from playwright.sync_api import expect, sync_playwright
+
+from .stack import Stack
+
+expect.set_options(timeout=20_000)
+
+
+@pytest.fixture(scope="package")
+def demo():
+    with Stack("--demo") as stack:
+        yield stack.start()
+
+
+# Not for longer than a module: while Playwright's event loop runs, Django refuses queries from this thread.
+@pytest.fixture(scope="module")
+def chromium():
+    program = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+    if program is None:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("Browser tests need Chromium on PATH.")
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=program, args=["--disable-gpu", "--disable-quic"])
+        yield browser
+        browser.close()
+
+
+@pytest.fixture
+def sign_in(chromium, request):
+    """`sign_in("reviewer1")` gives a page on the demo, or on the stack given as `at`. Console errors fail the test.
+
+    With no name it stays on the sign-in page. `refusals` lists the HTTP statuses that the test means to provoke.
+    Other options go to Playwright's `new_context`.
+    """
+    contexts, errors = [], []
+
+    def open_page(name=None, *, at=None, password=None, refusals=(), **options):
+        def note(message):
+            if message.type == "error" and not any(f"status of {status}" in message.text for status in refusals):
+                errors.append(f"{message.text} ({message.location['url']})")
+
+        stack = at or request.getfixturevalue("demo")
+        contexts.append(context := chromium.new_context(base_url=stack.url, **options))
+        context.on("console", note)
+        context.on("weberror", lambda failure: errors.append(str(failure.error)))
+        page = context.new_page()
+        page.goto("/sign-in/")
+        if password:
+            page.get_by_label("Name").fill(name)
+            page.get_by_label("Password").fill(password)
+        if name:
+            page.get_by_role("button", name="Sign in" if password else name, exact=True).click()
+            page.wait_for_url(lambda url: "/sign-in/" not in url)
+        return page
+
+    yield open_page
+    for context in contexts:
+        context.close()
+    assert errors == []
+
+
+@pytest.fixture(scope="session")
+def axe():
+    """`assert axe(page) == []`: each violation as its rule and the element at fault."""
+    engine = Axe()
+
+    def violations(page):
+        found = engine.run(page).response["violations"]
+        return [f"{rule['id']}: {node['html'][:160]}" for rule in found for node in rule["nodes"]]
+
+    return violations
