@@ -2,23 +2,35 @@
 PYTHON ?= python3
 PORT ?= 8000
 BIN := .venv/bin
-INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
+PIP := $(BIN)/python -m pip --quiet --disable-pip-version-check
+# The requirements files are complete, and most of what they hold is never imported.
+INSTALL := install --no-deps --no-compile
 
-.PHONY: demo install test check lock
+.PHONY: demo install test test-tools check smoke lock
 
 demo: .venv/runtime
 	@exec $(BIN)/merehaven up --demo --port $(PORT)
 
 install: .venv/runtime
 
-test: .venv/development
+test: test-tools
 	$(BIN)/pytest -n 2 --dist loadgroup $(ARGS)
+
+test-tools: .venv/made
+	@$(MAKE) --silent --jobs=2 .venv/development .venv/agent-server/made
 
 check: .venv/development
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	@# In a home of its own, and as the demo, so that the sandbox's models count too.
+	scratch=$$(mktemp -d) && trap 'rm -rf "$$scratch"' EXIT && chmod 711 "$$scratch" && \
+	MEREHAVEN_HOME="$$scratch/home" MEREHAVEN_DEMO=true DATABASE_URL= $(BIN)/python manage.py makemigrations --check --dry-run
+
+# Builds the wheel, installs it outside the checkout and runs the demo from there.
+smoke: .venv/development
+	$(BIN)/pytest tests/journeys/wheel.py
 
 # Needs uv. The files hold names and versions only.
 LOCK := uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate pyproject.toml
@@ -27,17 +39,23 @@ lock:
 	$(LOCK) --constraint requirements-dev.txt --output-file requirements.txt
 
 .venv/made:
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Merehaven needs Python 3.11 or later. Try: make PYTHON=python3.11")'
-	$(PYTHON) -m venv .venv
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Merehaven needs Python 3.11 or later. Try: make PYTHON=python3.11" or 0)'
+	@$(PYTHON) -m venv .venv
 	@touch $@
 
 .venv/runtime: .venv/made requirements.txt pyproject.toml
 	@echo "Installing Merehaven into .venv. This takes a minute, once."
-	@$(INSTALL) --requirement requirements.txt
-	@$(INSTALL) --no-deps --editable .
+	@$(PIP) $(INSTALL) --requirement requirements.txt --editable .
 	@touch $@
 
 .venv/development: .venv/runtime requirements-dev.txt
 	@echo "Installing the test and check tools into .venv."
-	@$(INSTALL) --requirement requirements-dev.txt
+	@$(PIP) $(INSTALL) --requirement requirements-dev.txt
+	@touch $@
+
+# The tests of remote agents run a real Agent Server. Its pins are its own, so it has a virtualenv to itself.
+.venv/agent-server/made: .venv/made requirements-agent-server.txt
+	@echo "Installing an Agent Server into .venv/agent-server."
+	@$(BIN)/python -m venv --clear --without-pip .venv/agent-server
+	@$(PIP) --python .venv/agent-server/bin/python install --no-compile --requirement requirements-agent-server.txt
 	@touch $@
