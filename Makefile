@@ -3,8 +3,9 @@ PYTHON ?= python3
 PORT ?= 8000
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip --quiet --disable-pip-version-check
-# The requirements files are complete, and most of what they hold is never imported.
+# The requirements files are complete, so pip has nothing to resolve. It would compile on one core; this uses them all.
 INSTALL := install --no-deps --no-compile
+COMPILE = $(BIN)/python -W ignore -m compileall -qq -j 0 $(1) || true
 
 .PHONY: demo install test test-tools check smoke lock
 
@@ -23,7 +24,7 @@ check: .venv/development
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(BIN)/lint-imports
+	$(BIN)/lint-imports --no-logo
 	@# In a home of its own, and as the demo, so that the sandbox's models count too.
 	scratch=$$(mktemp -d) && trap 'rm -rf "$$scratch"' EXIT && chmod 711 "$$scratch" && \
 	MEREHAVEN_HOME="$$scratch/home" MEREHAVEN_DEMO=true DATABASE_URL= $(BIN)/python manage.py makemigrations --check --dry-run
@@ -46,16 +47,19 @@ lock:
 .venv/runtime: .venv/made requirements.txt pyproject.toml
 	@echo "Installing Merehaven into .venv. This takes a minute, once."
 	@$(PIP) $(INSTALL) --requirement requirements.txt --editable .
+	@$(call COMPILE,.venv/lib merehaven reviews agents)
 	@touch $@
 
 .venv/development: .venv/runtime requirements-dev.txt
 	@echo "Installing the test and check tools into .venv."
 	@$(PIP) $(INSTALL) --requirement requirements-dev.txt
+	@$(call COMPILE,.venv/lib)
 	@touch $@
 
 # The tests of remote agents run a real Agent Server. Its pins are its own, so it has a virtualenv to itself.
 .venv/agent-server/made: .venv/made requirements-agent-server.txt
 	@echo "Installing an Agent Server into .venv/agent-server."
 	@$(BIN)/python -m venv --clear --without-pip .venv/agent-server
-	@$(PIP) --python .venv/agent-server/bin/python install --no-compile --requirement requirements-agent-server.txt
+	@$(PIP) --python .venv/agent-server/bin/python $(INSTALL) --requirement requirements-agent-server.txt
+	@$(call COMPILE,.venv/agent-server/lib)
 	@touch $@

@@ -1,6 +1,7 @@
 """The `merehaven` command: find the home, have the database running, then hand over to Django."""
 
 import os
+import signal
 import sys
 import tempfile
 from contextlib import ExitStack
@@ -71,6 +72,10 @@ def _have_database(home: Home, stack: ExitStack, *, up_to_date: bool) -> None:
     from .schema import set_up_database
 
     if not environment.text("DATABASE_URL"):
+        # Leave by an exception, so that a database started for this command is stopped again.
+        for number in (signal.SIGTERM, signal.SIGHUP):
+            if signal.getsignal(number) != signal.SIG_IGN:
+                signal.signal(number, lambda received, _: sys.exit(128 + received))
         stack.enter_context(Cluster(home).in_use())
     stack.callback(connection.close_pool)  # type: ignore[attr-defined]
     if up_to_date:

@@ -53,6 +53,7 @@ def run(arguments: Sequence[str]) -> None:
         listener = stack.enter_context(_listen(options.port))
         port = listener.getsockname()[1]
         announce(address := f"http://{_HOST}:{port}/")
+        _progress("Starting Merehaven…")
         cluster = None if environment.text("DATABASE_URL") else Cluster(home)
         if cluster:
             stack.enter_context(cluster.in_use())
@@ -69,6 +70,13 @@ def run(arguments: Sequence[str]) -> None:
                 flush=True,
             )
         _supervise(children, cluster, stop)
+        _progress("Stopping…")
+
+
+def _progress(text: str) -> None:
+    """Only for a person who is watching: in a log, a failed start stays one line."""
+    if sys.stderr.isatty():
+        print(text, file=sys.stderr, flush=True)
 
 
 class _StopSignal:

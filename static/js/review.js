@@ -46,7 +46,8 @@
     pulse({ method: "POST", body });
   }
 
-  for (const name of ["keydown", "pointerdown", "input", "wheel"]) document.addEventListener(name, renew, { passive: true });
+  // Screen readers and voice control click with neither a key nor a pointer.
+  for (const name of ["keydown", "pointerdown", "click", "input", "wheel"]) document.addEventListener(name, renew, { passive: true });
   form.addEventListener("submit", () => { leaving = true; });
   addEventListener("pageshow", () => { leaving = false; });
   setInterval(pulse, LOOK_EVERY_MS);
@@ -59,12 +60,24 @@
   }
   count();
 
+  // Changes are counted, because the reply to one save may arrive after more has been typed.
+  let made = 0;
+  let sent = 0;
+  let saved = 0;
   form.addEventListener("input", () => {
     count();
+    made += 1;
     byId("saved").textContent = " · saving…";
   });
+  form.addEventListener("htmx:beforeSend", () => { sent = made; });
   form.addEventListener("htmx:afterRequest", (event) => {
-    byId("saved").textContent = event.detail.successful ? " · draft saved" : " · draft not saved";
+    if (event.detail.successful) saved = sent;
+    if (sent === made) byId("saved").textContent = saved === made ? " · draft saved" : " · draft not saved";
+  });
+  // Saving waits for a pause in the typing, and someone who leaves at once never makes one.
+  addEventListener("pagehide", () => {
+    if (leaving || saved === made) return;
+    navigator.sendBeacon(form.querySelector("[data-draft]").getAttribute("hx-post"), new URLSearchParams(new FormData(form)));
   });
 
   byId("problems")?.addEventListener("click", (event) => {

@@ -1,7 +1,8 @@
-"""A shared demo and a real browser. Mark a module that uses `demo` with `pytest.mark.xdist_group("demo")`."""
+"""Shared stacks and a real browser. Mark a module with its stack's name: `pytest.mark.xdist_group("demo")`."""
 
 import os
 import shutil
+from pathlib import Path
 
 import pytest
 from axe_playwright_python.sync_playwright import Axe
@@ -16,6 +17,20 @@ expect.set_options(timeout=20_000)
 def demo():
     with Stack("--demo") as stack:
         yield stack.start()
+
+
+@pytest.fixture(scope="package")
+def real_home():
+    """Not the demo: it hosts the test graphs, and its claims are short. It may be up or down."""
+    config = Path(__file__).parents[1] / "graphs/langgraph.json"
+    with Stack("--config", config, env={"MEREHAVEN_CLAIM_SECONDS": "6"}) as stack:
+        yield stack
+
+
+@pytest.fixture
+def real(real_home):
+    """The same, running."""
+    return real_home if real_home.is_up else real_home.start()
 
 
 # Not for longer than a module: while Playwright's event loop runs, Django refuses queries from this thread.

@@ -59,6 +59,7 @@ class Stack:
         self.folder.chmod(0o711)
         self.home, self._log = self.folder / "home", self.folder / "up.log"
         self.env = {name: value for name, value in os.environ.items() if not _NOT_INHERITED.fullmatch(name)}
+        self.env.pop("PYTHONDONTWRITEBYTECODE", None)  # Dozens of processes would each compile the same files.
         self.env |= {"MEREHAVEN_HOME": str(self.home)} | (env or {})
         self.process, self.url, self._tokens = None, "", {}
 
@@ -67,11 +68,15 @@ class Stack:
 
     def __exit__(self, *error):
         try:
-            if self.process and self.process.poll() is None:
+            if self.is_up:
                 self.stop()
         finally:
             self.kill()
             shutil.rmtree(self.folder, ignore_errors=True)
+
+    @property
+    def is_up(self):
+        return self.process is not None and self.process.poll() is None
 
     @property
     def output(self):
@@ -91,7 +96,7 @@ class Stack:
             )
 
         def address():
-            assert self.process.poll() is None, self.output
+            assert self.is_up, self.output
             return re.search(r"running at (http://\S+)/\n", self.output)
 
         self.url = eventually(address, seconds=180)[1]
@@ -147,6 +152,13 @@ class Stack:
         result = self.run(*arguments, **options)
         assert result.returncode == 0, result.stderr
         return result.stdout.strip()
+
+    def refusal(self, *arguments, **options):
+        """Run a command that must fail with one line, and return that line."""
+        result = self.run(*arguments, **options)
+        assert result.returncode == 1, result.stdout + result.stderr
+        assert len((result.stdout + result.stderr).splitlines()) == 1, result.stdout + result.stderr
+        return result.stderr
 
     def request(self, path, *, body=None, headers=None):
         request = urllib.request.Request(self.url + path, body, headers or {})

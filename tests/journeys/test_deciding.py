@@ -6,6 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from .refunds import answer_checks, choose, claim, complain, refunded, reply_to_customer
+from .stack import eventually
 
 pytestmark = pytest.mark.xdist_group("demo")
 
@@ -170,6 +171,18 @@ def test_a_draft_survives_a_reload(sign_in, demo):
 
     expect(page.get_by_label("Why you reject it")).to_have_value("Half a thought")
     expect(page.locator("#answered")).to_have_text("2 of 3")
+    press(page, "Release")
+
+
+def test_the_last_words_are_saved_when_the_reviewer_leaves_at_once(sign_in, demo):
+    page, review = sign_in("reviewer1"), complain(demo, 1, 4402)
+    claim(page, review)
+    choose(page, "Reject")
+    page.get_by_label("Why you reject it").fill("Typed on the way out")
+    page.goto("/queue/")
+
+    assert eventually(lambda: "Typed on the way out" in page.request.get(f"/reviews/{review['id']}/").text())
+    page.goto(f"/reviews/{review['id']}/")
     press(page, "Release")
 
 
