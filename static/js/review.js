@@ -67,8 +67,11 @@
   form.addEventListener("input", () => {
     count();
     made += 1;
+    leaving = false; // Still here, so the submission was stopped.
     byId("saved").textContent = " · saving…";
   });
+  // A submission carries the draft itself.
+  form.addEventListener("htmx:beforeRequest", (event) => { if (leaving) event.preventDefault(); });
   form.addEventListener("htmx:beforeSend", () => { sent = made; });
   form.addEventListener("htmx:afterRequest", (event) => {
     if (event.detail.successful) saved = sent;

@@ -1,6 +1,7 @@
 """Shared stacks and a real browser. Mark a module with its stack's name: `pytest.mark.xdist_group("demo")`."""
 
 import os
+import re
 import shutil
 from pathlib import Path
 
@@ -56,8 +57,11 @@ def sign_in(chromium, request):
 
     def open_page(name=None, *, at=None, password=None, refusals=(), **options):
         def note(message):
-            if message.type == "error" and not any(f"status of {status}" in message.text for status in refusals):
-                errors.append(f"{message.text} ({message.location['url']})")
+            said = f"{message.text} ({message.location['url']})"
+            # A decision can overtake a draft that is already on its way, which is then rightly refused.
+            expected = [*refusals, 409] if "/draft/" in said else refusals
+            if message.type == "error" and not any(re.search(f"(status of|Code) {code}", said) for code in expected):
+                errors.append(said)
 
         stack = at or request.getfixturevalue("demo")
         contexts.append(context := chromium.new_context(base_url=stack.url, **options))
