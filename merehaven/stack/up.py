@@ -9,6 +9,7 @@ import sys
 import time
 from collections.abc import Sequence
 from contextlib import ExitStack, closing, suppress
+from importlib import import_module
 from pathlib import Path
 from typing import NoReturn
 
@@ -47,6 +48,7 @@ def run(arguments: Sequence[str]) -> None:
         read_graph_config(Path(config))
         os.environ["MEREHAVEN_CONFIG"] = str(Path(config).absolute())
     os.environ[SETTING], os.environ["MEREHAVEN_DEMO"] = str(home.path), str(options.demo)
+    import_module("merehaven.settings")  # Refuse a wrong setting before a database is made or downloaded.
     stop = _StopSignal()
     with ExitStack() as stack:
         announce = stack.enter_context(home.running())
