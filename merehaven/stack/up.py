@@ -9,6 +9,7 @@ import sys
 import time
 from collections.abc import Sequence
 from contextlib import ExitStack, closing, suppress
+from importlib import import_module
 from pathlib import Path
 from typing import NoReturn
 
@@ -47,12 +48,14 @@ def run(arguments: Sequence[str]) -> None:
         read_graph_config(Path(config))
         os.environ["MEREHAVEN_CONFIG"] = str(Path(config).absolute())
     os.environ[SETTING], os.environ["MEREHAVEN_DEMO"] = str(home.path), str(options.demo)
+    import_module("merehaven.settings")  # Refuse a wrong setting before a database is made or downloaded.
     stop = _StopSignal()
     with ExitStack() as stack:
         announce = stack.enter_context(home.running())
         listener = stack.enter_context(_listen(options.port))
         port = listener.getsockname()[1]
         announce(address := f"http://{_HOST}:{port}/")
+        _progress("Starting Merehaven…")
         cluster = None if environment.text("DATABASE_URL") else Cluster(home)
         if cluster:
             stack.enter_context(cluster.in_use())
@@ -69,6 +72,13 @@ def run(arguments: Sequence[str]) -> None:
                 flush=True,
             )
         _supervise(children, cluster, stop)
+        _progress("Stopping…")
+
+
+def _progress(text: str) -> None:
+    """Only for a person who is watching: in a log, a failed start stays one line."""
+    if sys.stderr.isatty():
+        print(text, file=sys.stderr, flush=True)
 
 
 class _StopSignal:
