@@ -81,5 +81,7 @@ class Proposal(Frozen):
     """What a response must look like; None allows any JSON."""
     consequences: dict[DecisionType, str] = Field(default_factory=dict)
     """What each decision will cause, where the usual sentence would mislead."""
+    reconciles: str | None = None
+    """The decision whose outcome is unknown. Such a review is never superseded or answered automatically."""
     fault: str = ""
     """Why the payload could not be read."""

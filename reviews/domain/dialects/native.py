@@ -31,6 +31,8 @@ class GatePayload(Frozen):
     consequences: dict[DecisionType, str] = Field(default_factory=dict)
     edit_schema: JsonObject | None = None
     response_schema: JsonObject | None = None
+    reconciles: str | None = None
+    """For a question: the decision whose outcome is unknown, and which a person must settle."""
     refused: str | None = None
     """The decision that the gate has just turned down, because its action had changed."""
 
@@ -40,6 +42,8 @@ class GatePayload(Frozen):
             raise ValueError("it needs an action or a question")
         if self.action is None and {DecisionType.APPROVE, DecisionType.EDIT} & set(self.allowed):
             raise ValueError("only an action can be approved or edited")
+        if self.reconciles and self.action:
+            raise ValueError("a reconciliation is a question, and has no action")
         if DecisionType.EDIT in self.allowed and not (self.edit_schema or {}).get("properties"):
             raise ValueError("an edit needs an edit_schema with properties")
         if self.amount and self.amount.argument and self._stated_amount() != self.amount.value:
