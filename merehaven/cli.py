@@ -20,6 +20,7 @@ _COMMANDS = {
     "token": "Print a new API token, or revoke an account’s tokens",
     "connect": "Register the graphs of an Agent Server as remote agents",
     "start": "Start a thread for each row of a CSV or JSON Lines file",
+    "policy": "Export an agent’s policy as JSON, or import one as a draft",
 }
 _NEED_NO_DATABASE = {"check", "diffsettings", "help", "spectacular"}
 _HELP = {"-h", "--help"}
@@ -49,7 +50,7 @@ def _dispatch(arguments: list[str]) -> None:
 
 def _run_django(arguments: list[str]) -> None:
     import django
-    from django.core.management import execute_from_command_line, get_commands
+    from django.core.management import execute_from_command_line, get_commands, load_command_class
 
     name, asks_for_help = arguments[0], bool(_HELP & set(arguments))
     with ExitStack() as stack:
@@ -61,6 +62,8 @@ def _run_django(arguments: list[str]) -> None:
         django.setup()
         if name not in get_commands() and name != "help":
             raise Invalid(f"There is no command “{name}”. Run “merehaven --help” for the list.")
+        if name in _COMMANDS and not asks_for_help:  # Refuse a mistake before a database is made or downloaded.
+            load_command_class(get_commands()[name], name).create_parser("merehaven", name).parse_args(arguments[1:])
         if not (supervised or asks_for_help or name in _NEED_NO_DATABASE):
             _have_database(home, stack, up_to_date=name in _COMMANDS)
         execute_from_command_line(["merehaven", *arguments])

@@ -1,8 +1,11 @@
 """Settings as the environment gives them, with a one-line cause for each that is wrong."""
 
 import os
+from collections.abc import Collection
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
+from urllib.parse import SplitResult, unquote, urlsplit
 
 import dj_database_url
 
@@ -42,6 +45,35 @@ def flag(name: str) -> bool:
     if given not in ("1", "true", "yes", "on", "0", "false", "no", "off"):
         raise Invalid(f"{name} must be true or false, and not “{given[:40]}”.")
     return given in ("1", "true", "yes", "on")
+
+
+def _url(name: str, default: str, schemes: Collection[str], example: str) -> SplitResult:
+    with suppress(ValueError):
+        url = urlsplit(text(name, default))
+        if url.scheme in schemes and url.hostname and url.port != 0 and not url.path.strip("/") and not url.query:
+            return url
+    raise Invalid(f"{name} must look like {example}.")
+
+
+def public_url() -> str:
+    url = _url("MEREHAVEN_URL", "http://127.0.0.1:8000", ("http", "https"), "https://reviews.example.com")
+    return f"{url.scheme}://{url.netloc}"
+
+
+def mail_server() -> tuple[str, int, str, str, bool, bool]:
+    """Its host, port, user and password, and whether it takes STARTTLS or TLS from the start."""
+    ports = {"smtp": 25, "smtp+tls": 587, "smtps": 465}
+    example = "smtp+tls://user:password@host:587 (or smtp:// or smtps://), with odd characters %-encoded"
+    url = _url("MEREHAVEN_EMAIL_URL", "smtp://localhost", ports, example)
+    user, password = unquote(url.username or ""), unquote(url.password or "")
+    return (
+        url.hostname or "",
+        url.port or ports[url.scheme],
+        user,
+        password,
+        url.scheme == "smtp+tls",
+        url.scheme == "smtps",
+    )
 
 
 def database(home: Home) -> dict[str, Any]:

@@ -25,6 +25,9 @@ MEREHAVEN_STEP_LIMIT = env.number("MEREHAVEN_STEP_LIMIT", 100)
 MEREHAVEN_TIME_LIMIT_SECONDS = env.number("MEREHAVEN_TIME_LIMIT_SECONDS", 300)
 MEREHAVEN_WORKER_THREADS = env.number("MEREHAVEN_WORKER_THREADS", 4)
 MEREHAVEN_WEB_PROCESSES = env.number("MEREHAVEN_WEB_PROCESSES", 2)
+MEREHAVEN_SELF_PUBLISH = env.flag("MEREHAVEN_SELF_PUBLISH")
+MEREHAVEN_URL = env.public_url()
+MEREHAVEN_EMAIL_URL = env.text("MEREHAVEN_EMAIL_URL")
 MEREHAVEN_ALLOWED_TYPES = [tuple(name.rsplit(".", 1)) for name in env.words("MEREHAVEN_ALLOWED_TYPES")]
 
 DEBUG = False
@@ -130,6 +133,10 @@ try:
     zoneinfo.ZoneInfo(TIME_ZONE)
 except (KeyError, ValueError, OSError):
     raise Invalid(f"MEREHAVEN_TIME_ZONE must be a zone such as Europe/London, and not “{TIME_ZONE}”.") from None
+
+EMAIL_HOST, EMAIL_PORT, EMAIL_HOST_USER, EMAIL_HOST_PASSWORD, EMAIL_USE_TLS, EMAIL_USE_SSL = env.mail_server()
+EMAIL_TIMEOUT = 10
+DEFAULT_FROM_EMAIL = env.text("MEREHAVEN_EMAIL_FROM", "merehaven@localhost")
 
 STATIC_URL = "/static/"
 STATICFILES_DIRS = [_FILES / "static"]

@@ -3,10 +3,12 @@
 from uuid import UUID
 
 from celery import shared_task
+from django.utils import timezone
 
 from .operations import doorbell
 from .operations.advance import advance
 from .operations.poll import poll
+from .operations.send import send
 
 
 @shared_task(name=doorbell.RUN)
@@ -23,3 +25,8 @@ def deliver(thread_id: str) -> None:
 @shared_task(name=doorbell.POLL)
 def poll_server(server_id: str) -> None:
     poll(server_id=UUID(server_id))
+
+
+@shared_task(name=doorbell.SEND)
+def send_message(dispatch_id: str) -> None:
+    send(dispatch_id=UUID(dispatch_id), now=timezone.now())

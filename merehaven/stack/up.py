@@ -55,6 +55,7 @@ def run(arguments: Sequence[str]) -> None:
         listener = stack.enter_context(_listen(options.port))
         port = listener.getsockname()[1]
         announce(address := f"http://{_HOST}:{port}/")
+        os.environ["MEREHAVEN_URL"] = environment.text("MEREHAVEN_URL", address)
         _progress("Starting Merehaven…")
         cluster = None if environment.text("DATABASE_URL") else Cluster(home)
         if cluster:

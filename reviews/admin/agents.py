@@ -1,35 +1,33 @@
 """Agents."""
 
-from typing import Any
-
 from django.contrib import admin
-from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect
-from django.urls import reverse
+from django.http import HttpRequest
+from django.urls import URLPattern, reverse
 from django.utils.html import format_html
 
 from ..models import Agent
-from ..operations.publish import draft_policy
-from .base import Recorded, acting
+from .base import Recorded
+from .pages import route
+from .stages import stage
 
 
 @admin.register(Agent)
 class AgentAdmin(Recorded):
-    list_display = ["title", "name", "runs_on", "stage", "policy_in_force", "is_available"]
+    list_display = ["title", "name", "runs_on", "stage_link", "policy_in_force", "is_available"]
     list_filter = ["stage", "is_available", "server"]
-    list_select_related = ["server", "policy__team"]
+    list_select_related = ["server", "policy__team", "promotion"]
     search_fields = ["name", "title"]
     fields = [
         "name",
         "runs_on",
         "is_available",
-        "stage",
+        "stage_link",
         "policy_in_force",
         "title",
         "purpose",
         "safe_to_replay",
     ]
-    readonly_fields = ["name", "runs_on", "is_available", "stage", "policy_in_force"]
+    readonly_fields = ["name", "runs_on", "is_available", "stage_link", "policy_in_force"]
 
     def has_add_permission(self, request: HttpRequest) -> bool:
         return False  # They come from a langgraph.json or an Agent Server.
@@ -44,7 +42,12 @@ class AgentAdmin(Recorded):
         url = reverse("admin:reviews_policy_change", args=[agent.policy_id])
         return format_html('<a href="{}">Version {}</a>, for {}', url, agent.policy.number, agent.policy.team)
 
-    def response_change(self, request: HttpRequest, obj: Any) -> HttpResponse:
-        if "_draft" in request.POST:
-            return redirect("admin:reviews_policy_change", draft_policy(agent_id=obj.pk, by=acting(request)).pk)
-        return super().response_change(request, obj)
+    @admin.display(description="Stage", ordering="stage")
+    def stage_link(self, agent: Agent) -> str:
+        waiting = ", with a promotion waiting" * hasattr(agent, "promotion")
+        return format_html(
+            '<a href="{}">{}</a>{}', reverse("admin:agent-stage", args=[agent.pk]), agent.get_stage_display(), waiting
+        )
+
+    def get_urls(self) -> list[URLPattern]:
+        return [route("<uuid:agent_id>/stage/", stage, "agent-stage", "GET", "POST"), *super().get_urls()]

@@ -8,5 +8,5 @@ class AdminConfig(apps.SimpleAdminConfig):
 
     def ready(self) -> None:
         super().ready()
-        for module in ("people", "checklists", "agents", "policies", "servers"):
+        for module in ("people", "teams", "checklists", "agents", "policies", "servers", "addresses"):
             import_module(f"reviews.admin.{module}")

@@ -41,3 +41,11 @@ class Recorded(Kept):
     ) -> None:
         super().save_related(request, form, formsets, change)
         record_change(form.instance, before=form.instance.as_it_was, by=acting(request), now=timezone.now())
+
+
+class Rows(admin.TabularInline):  # type: ignore[type-arg]
+    """A plain table with a few spare rows. The stock one leaves its inputs without labels."""
+
+    template = "admin/rows.html"
+    extra = 3
+    description = ""

@@ -3,14 +3,14 @@
 from django.contrib import admin
 
 from ..models import Checklist, ChecklistItem
-from .base import Recorded
+from .base import Recorded, Rows
 
 
-class Items(admin.TabularInline):  # type: ignore[type-arg]
+class Items(Rows):
     model = ChecklistItem
     fields = ["position", "text", "key", "allows_na"]
     prepopulated_fields = {"key": ["text"]}
-    extra = 1
+    description = "Word each so that “yes” is the safe answer. The id is how the API and receipts name it."
 
 
 @admin.register(Checklist)

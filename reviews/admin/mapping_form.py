@@ -13,15 +13,13 @@ from ..domain.values import JsonObject, parse_json, require_exact
 
 _PATHS = ("when", "title", "action")
 _LISTS = ("args", "evidence")
-PATH_FIELDS = [f"mapping_{name}" for name in (*_PATHS, *_LISTS)]
-ANSWER_FIELDS = [f"sends_{kind}" for kind in DecisionType]
 
 
 def _line(label: str, help_text: str) -> forms.CharField:
-    return forms.CharField(label=label, help_text=help_text, required=False, widget=forms.TextInput({"size": 60}))
+    return forms.CharField(label=label, help_text=help_text, required=False)
 
 
-class MappingFields(forms.Form):
+class MappingForm(forms.Form):
     mapping_when = _line("Only if it has", "A field that tells these payloads from the agent’s other questions.")
     mapping_title = _line("Title", "The field that holds the review’s title, such as question.")
     mapping_action = _line("Action", "The field that holds the action’s name, or else the name itself, such as refund.")
@@ -32,8 +30,14 @@ class MappingFields(forms.Form):
     sends_reject = _line("Reject sends", 'Such as {"approve": false, "reason": "$message"}.')
     sends_respond = _line("Respond sends", 'Such as {"feedback": "$message"}.')
 
+    def __init__(self, data: Any, mapping: JsonObject | None) -> None:
+        super().__init__(data, initial=_initial(mapping))
 
-def mapping_initial(mapping: JsonObject | None) -> dict[str, str]:
+    def clean(self) -> None:
+        self.mapping = _read(self.cleaned_data)
+
+
+def _initial(mapping: JsonObject | None) -> dict[str, str]:
     if not mapping:
         return {}
     return (
@@ -43,7 +47,7 @@ def mapping_initial(mapping: JsonObject | None) -> dict[str, str]:
     )
 
 
-def read_mapping(given: dict[str, Any]) -> JsonObject | None:
+def _read(given: dict[str, Any]) -> JsonObject | None:
     """Raises Django's ValidationError, naming the field where it can."""
     answers = {kind.value: _answer(name, given[name]) for kind in DecisionType if given.get(name := f"sends_{kind}")}
     paths: JsonObject = {name: given.get(f"mapping_{name}", "") for name in _PATHS}

@@ -1,4 +1,4 @@
-"""People, teams and tokens."""
+"""People and tokens."""
 
 from __future__ import annotations
 
@@ -14,9 +14,9 @@ from django.utils import timezone
 
 from ..domain.errors import NotAllowed
 from ..domain.roles import Role
-from ..models import Person, Team, Token
+from ..models import Person, Token
 from ..operations import accounts
-from .base import Kept, Recorded, acting
+from .base import Kept, acting
 
 
 class PersonForm(forms.ModelForm):  # type: ignore[type-arg]
@@ -33,7 +33,10 @@ class PersonForm(forms.ModelForm):  # type: ignore[type-arg]
         model = Person
         fields = ["username", "email", "role", "teams", "is_active"]
         widgets = {"teams": forms.CheckboxSelectMultiple}
-        help_texts = {"is_active": "Accounts are deactivated, not deleted, because receipts name them."}
+        help_texts = {
+            "is_active": "Accounts are deactivated, not deleted, because receipts name them.",
+            "email": "For notifications. Only admins can set it.",
+        }
 
     def clean(self) -> dict[str, Any]:
         given = super().clean() or {}
@@ -77,16 +80,6 @@ class PersonAdmin(Kept):
     def save_model(self, request: HttpRequest, obj: Person, form: Any, change: bool) -> None:
         teams, password = list(form.cleaned_data["teams"]), form.cleaned_data["new_password"] or None
         accounts.save_account(obj, teams=teams, password=password, by=acting(request), now=timezone.now())
-
-
-@admin.register(Team)
-class TeamAdmin(Recorded):
-    list_display = ["name", "member_names"]
-    search_fields = ["name"]
-
-    @admin.display(description="Members")
-    def member_names(self, team: Team) -> str:
-        return ", ".join(team.members.filter(is_active=True).values_list("username", flat=True)[:20])
 
 
 class TokenForm(forms.Form):

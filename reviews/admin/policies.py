@@ -1,93 +1,148 @@
-"""Policies: editing a draft, previewing it and publishing it."""
+"""Policies: reading one, publishing a draft, and moving them in and out as files."""
 
 from __future__ import annotations
 
+import json
 from typing import Any
+from uuid import UUID
 
 from django import forms
 from django.contrib import admin, messages
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect
+from django.shortcuts import redirect, render
+from django.urls import URLPattern
 from django.utils import timezone
+from django.utils.http import content_disposition_header
 
-from ..models import Policy
-from ..operations.publish import publish
-from ..queries.policies import describe_policy, preview_mapping
-from .base import acting
-from .mapping_form import ANSWER_FIELDS, PATH_FIELDS, MappingFields, mapping_initial, read_mapping
+from ..domain.mistakes import warnings_about
+from ..domain.policy_files import read_policy
+from ..domain.rules import Verdict
+from ..domain.textfiles import decode_text
+from ..models import Person, Policy
+from ..operations.draft import draft_policy, import_draft
+from ..operations.publish import publish, why_not_publish
+from ..queries import policies as reads
+from ..queries.backtest import backtest
+from ..web.pages import Request
+from . import policy_editor as editor
+from .pages import form_page, posted, route
+from .policy_editor import find_policy, revision_seen
 
-_MAPPING_HELP = (
-    "For payloads in the agent’s own format. Without a mapping, reviewers can only respond. "
-    "Name fields by path, such as order.id, or $ for the whole payload. A decision that sends nothing is not offered."
-)
+_MAX_FILE_BYTES = 1_000_000
 
 
-class PolicyForm(MappingFields, forms.ModelForm):  # type: ignore[type-arg]
-    reason_lines = forms.CharField(
-        label="Reasons",
-        required=False,
-        widget=forms.Textarea({"rows": 4, "cols": 60}),
-        help_text="One on each line. Reviewers choose among them when they edit or reject.",
-    )
+def show(request: Request, object_id: UUID) -> HttpResponse:
+    policy = find_policy(object_id)
+    terms, warnings, (*details, otherwise) = policy.terms, warnings_about(policy.terms), reads.rule_details(policy)
+    context = {
+        "policy": policy,
+        "revision": policy.revision,
+        "rules": [
+            {"rule": rule, "detail": detail, "warnings": [text for at, text in warnings if at == number]}
+            for number, (rule, detail) in enumerate(zip(terms.rules, details, strict=True), 1)
+        ],
+        "otherwise": otherwise,
+        "has_allow": any(rule.then is Verdict.ALLOW for rule in terms.rules),
+        "versions": policy.agent.policies.select_related("published_by")[:20],
+        "editors": Person.objects.filter(pk__in=policy.editors),
+    }
+    return render(request, "policies/policy.html", context)
 
-    class Meta:
-        model = Policy
-        fields = ["team", "checklist", "deadline_minutes"]
 
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, **kwargs)
-        self.initial = {
-            **self.initial,
-            "reason_lines": "\n".join(self.instance.reasons),
-            **mapping_initial(self.instance.mapping),
-        }
+def start_draft(request: Request, policy_id: UUID) -> HttpResponse:
+    return redirect(draft_policy(agent_id=find_policy(policy_id).agent_id, by=request.user))
 
-    def clean(self) -> dict[str, Any]:
-        given = super().clean() or {}
-        self.instance.reasons = list(
-            dict.fromkeys(filter(None, map(str.strip, given.get("reason_lines", "").splitlines())))
+
+def review_and_publish(request: Request, policy_id: UUID) -> HttpResponse:
+    policy = find_policy(policy_id)
+    if policy.number:
+        messages.info(request, f"This has been published, as version {policy.number}.")
+        return redirect(policy)
+
+    def save() -> HttpResponse:
+        done = publish(
+            policy_id=policy_id, revision=revision_seen(request, policy), by=request.user, now=timezone.now()
         )
-        self.instance.mapping = read_mapping(given)
-        return given
+        messages.success(request, f"Published {done}. It applies to pauses from now on.")
+        return redirect(done)
+
+    current, result = policy.agent.policy, backtest(policy, request.user)
+    assert current is not None
+    context = {
+        "policy": policy,
+        "revision": policy.revision,
+        "differences": reads.differences(current, policy),
+        "is_remapped": current.mapping != policy.mapping,
+        "warnings": warnings_about(policy.terms),
+        "backtest": result,
+        "hits": [(rule.sentence, result.hits[number]) for number, rule in enumerate(policy.terms.rules, 1)],
+        "obstacle": why_not_publish(policy, request.user),
+        "editors": Person.objects.filter(pk__in=policy.editors),
+    }
+    return form_page(request, "policies/publish.html", context, save=save)
+
+
+def export(request: Request, policy_id: UUID) -> HttpResponse:
+    policy = find_policy(policy_id)
+    disposition = content_disposition_header(True, f"{policy.agent.name}-{policy.number or 'draft'}.json") or ""
+    text = json.dumps(reads.describe_policy(policy), indent=2) + "\n"
+    return HttpResponse(text, content_type="application/json", headers={"Content-Disposition": disposition})
+
+
+class ImportForm(forms.Form):
+    file = forms.FileField(help_text="JSON, as Export gives it.")
+    replace = forms.BooleanField(label="Replace a draft that someone has edited", required=False)
+
+    def clean_file(self) -> Any:
+        if self.cleaned_data["file"].size > _MAX_FILE_BYTES:
+            raise forms.ValidationError(f"A policy can have {_MAX_FILE_BYTES:,} bytes at most.")
+        return self.cleaned_data["file"]
+
+
+def import_file(request: Request, policy_id: UUID) -> HttpResponse:
+    policy, form = find_policy(policy_id), ImportForm(posted(request), request.FILES or None)
+
+    def save() -> HttpResponse:
+        file = form.cleaned_data["file"]
+        content = reads.content_of(read_policy(decode_text(file.read(), file.name), name=file.name))
+        draft = import_draft(agent=policy.agent, content=content, replace=form.cleaned_data["replace"], by=request.user)
+        messages.success(request, "Imported as the draft.")
+        return redirect(draft)
+
+    return form_page(request, "policies/import.html", {"policy": policy, "form": form}, form, save=save)
 
 
 @admin.register(Policy)
 class PolicyAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
-    form = PolicyForm
-    list_display = ["__str__", "team", "checklist", "published_at", "published_by"]
+    list_display = ["__str__", "state", "rule_count", "published_at", "published_by"]
     list_filter = ["agent"]
-    list_select_related = ["agent", "team", "checklist", "published_by"]
+    list_select_related = ["agent", "published_by"]
     actions = None
 
     def has_add_permission(self, request: HttpRequest) -> bool:
-        return False  # A draft begins on its agent's page, as a copy of the version in force.
+        return False  # A draft begins as a copy of the version in force.
 
-    def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        return obj is None or obj.number is None
+    @admin.display(description="State")
+    def state(self, policy: Policy) -> str:
+        return "In force" if policy.agent.policy_id == policy.pk else "Earlier" if policy.number else "Draft"
 
-    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        return obj is not None and obj.number is None
+    @admin.display(description="Rules")
+    def rule_count(self, policy: Policy) -> int:
+        return len(policy.rules)
 
-    def get_fieldsets(self, request: HttpRequest, obj: Any = None) -> Any:
-        if obj and obj.number:
-            return [(None, {"fields": ["agent", "published_at", "published_by"]})]
+    def get_urls(self) -> list[URLPattern]:
+        both, at = ("GET", "POST"), "<uuid:policy_id>"
         return [
-            ("Where reviews go", {"fields": ["team", "checklist", "deadline_minutes", "reason_lines"]}),
-            ("Answer mapping", {"fields": [*PATH_FIELDS, *ANSWER_FIELDS], "description": _MAPPING_HELP}),
+            *(url for url in super().get_urls() if url.name == "reviews_policy_changelist"),
+            route("<uuid:object_id>/change/", show, "reviews_policy_change"),
+            route(f"{at}/draft/", start_draft, "policy-draft", "POST"),
+            route(f"{at}/rules/add/", editor.rule, "policy-add-rule", *both),
+            route(f"{at}/rules/<int:number>/", editor.rule, "policy-rule", *both),
+            route(f"{at}/rules/<int:number>/arrange/", editor.arrange, "policy-arrange", "POST"),
+            route(f"{at}/settings/", editor.settings, "policy-settings", *both),
+            route(f"{at}/mapping/", editor.mapping, "policy-mapping", *both),
+            route(f"{at}/discard/", editor.discard, "policy-discard", "POST"),
+            route(f"{at}/publish/", review_and_publish, "policy-publish", *both),
+            route(f"{at}/export/", export, "policy-export"),
+            route(f"{at}/import/", import_file, "policy-import", *both),
         ]
-
-    def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> Any:
-        return ["agent", "published_at", "published_by"] if obj and obj.number else []
-
-    def render_change_form(
-        self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any
-    ) -> HttpResponse:
-        stored = Policy.objects.get(pk=context["original"].pk)
-        context |= {"document": describe_policy(stored), "previews": preview_mapping(stored, acting(request))}
-        return super().render_change_form(request, context, *args, **kwargs)
-
-    def response_change(self, request: HttpRequest, obj: Any) -> HttpResponse:
-        if "_publish" not in request.POST:
-            return super().response_change(request, obj)
-        messages.success(request, f"Published {publish(policy_id=obj.pk, by=acting(request), now=timezone.now())}.")
-        return redirect("admin:reviews_policy_change", obj.pk)

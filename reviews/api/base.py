@@ -44,6 +44,10 @@ class AnyJSON(serializers.JSONField):
         return data
 
 
+class Note(Shape):
+    message = Text()
+
+
 class Paging(Shape):
     cursor = serializers.CharField(required=False, allow_blank=True, help_text="From a list’s `next`.")
     limit = serializers.IntegerField(min_value=1, max_value=200, default=PAGE_SIZE)

@@ -7,7 +7,7 @@ from rest_framework import serializers
 
 from ..domain.proposals import DecisionType
 from ..domain.roles import Role
-from ..domain.urgency import Risk
+from ..domain.urgency import Priority, Risk
 from ..domain.values import JsonObject
 from ..models import Claim, Decision, PauseStatus, Person, Review, ReviewStatus
 from .base import AnyJSON, Shape
@@ -39,6 +39,7 @@ class DecisionReply(Shape):
     by = serializers.CharField(allow_null=True)
     at = serializers.DateTimeField()
     receipt = serializers.UUIDField()
+    final = serializers.BooleanField(help_text="False while more people must agree.")
 
 
 class ReviewReply(Shape):
@@ -50,6 +51,10 @@ class ReviewReply(Shape):
     team = serializers.CharField()
     assignee = serializers.CharField(allow_null=True)
     escalated = serializers.BooleanField()
+    priority = serializers.ChoiceField([priority.name.lower() for priority in Priority])
+    approvals = serializers.IntegerField()
+    approvals_needed = serializers.IntegerField()
+    standing = AnyJSON(allow_null=True, help_text="Someone’s edit or response, which waits for others to agree.")
     title = serializers.CharField()
     subject = serializers.CharField()
     why = serializers.CharField()
@@ -86,7 +91,7 @@ def for_showing(rows: QuerySet[Review]) -> QuerySet[Review]:
 
 
 def show_review(review: Review, viewer: Person) -> JsonObject:
-    snapshot, decisions = review.snapshot, list(review.decisions.all())
+    snapshot, decisions = review.current, list(review.decisions.all())
     proposal = snapshot.proposal.as_json()
     final = next((decision for decision in decisions if decision.is_final), None)
     amount = proposal["amount"]
@@ -99,6 +104,10 @@ def show_review(review: Review, viewer: Person) -> JsonObject:
         "team": review.team.name,
         "assignee": review.assignee.username if review.assignee else None,
         "escalated": review.escalated_at is not None,
+        "priority": Priority(review.priority).name.lower(),
+        "approvals": len(review.approvers),
+        "approvals_needed": review.approvals_needed,
+        "standing": snapshot.standing.as_json() if snapshot.standing and not final else None,
         "title": review.title,
         "subject": review.subject,
         "why": review.why,
@@ -131,6 +140,7 @@ def show_decision(decision: Decision, viewer: Person) -> JsonObject:
         "by": decision.person.username if decision.person else None,
         "at": decision.decided_at,
         "receipt": decision.receipt_id,
+        "final": decision.is_final,
     }
 
 

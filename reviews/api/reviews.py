@@ -19,7 +19,7 @@ from ..operations.start import find_person
 from ..queries.access import one, reviews_for
 from ..queries.paging import page_of
 from ..queries.queue import QueueFilter, queue
-from .base import AnyJSON, Endpoint, Paging, Shape, Text, documented, list_of
+from .base import AnyJSON, Endpoint, Note, Paging, Shape, Text, documented, list_of
 from .review_shapes import (
     DECISION_TYPES,
     ClaimedReview,
@@ -66,10 +66,13 @@ class NewDecision(UnderClaim):
     reason = Text(required=False, allow_blank=True, allow_null=True)
 
 
-class Reassignment(Shape):
+class HandOver(UnderClaim):
+    person = Text()
+
+
+class Reassignment(Note):
     person = Text(required=False)
     team = Text(required=False)
-    message = Text()
 
 
 class ReviewEndpoint(Endpoint):
@@ -161,6 +164,31 @@ class Escalate(ReviewEndpoint):
     def post(self, request: Request, id: UUID) -> Response:
         body = self.body(UnderClaim)
         assign.escalate(review_id=id, token=body["claim"], message=body["message"], by=self.person, now=timezone.now())
+        return self.review(id)
+
+
+class Hand(ReviewEndpoint):
+    @documented("Hand a claimed review to a colleague, with a note", {200: ReviewReply}, request=HandOver)
+    def post(self, request: Request, id: UUID) -> Response:
+        body = self.body(HandOver)
+        to = find_person(body["person"], field="person")
+        assign.hand_over(
+            review_id=id, token=body["claim"], to=to, message=body["message"], by=self.person, now=timezone.now()
+        )
+        return self.review(id)
+
+
+class StandDown(ReviewEndpoint):
+    @documented("Stand down for a conflict of interest", {200: ReviewReply}, request=Note)
+    def post(self, request: Request, id: UUID) -> Response:
+        assign.stand_down(review_id=id, message=self.body(Note)["message"], by=self.person, now=timezone.now())
+        return self.review(id)
+
+
+class Comment(ReviewEndpoint):
+    @documented("Comment on a review", {200: ReviewReply}, request=Note)
+    def post(self, request: Request, id: UUID) -> Response:
+        assign.comment(review_id=id, message=self.body(Note)["message"], by=self.person, now=timezone.now())
         return self.review(id)
 
 

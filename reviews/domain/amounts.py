@@ -4,13 +4,14 @@ import re
 import unicodedata
 from decimal import Decimal
 
-from babel.numbers import format_currency, get_currency_precision, get_currency_symbol
+from babel.numbers import format_currency, get_currency_precision, get_currency_symbol, is_currency
 
 from .words import shorten
 
 _LOCALE = "en_GB"
 _MAX_DIGITS = 24
 _SYMBOL_PREFIXES = ("", "A", "AU", "C", "CA", "CN", "HK", "JP", "MX", "NT", "NZ", "R", "S", "US")
+_USUAL_SYMBOLS = {"£": "GBP", "€": "EUR", "US$": "USD"}
 _PARTS = re.compile(
     r"(?P<sign>[-+]?) ?(?P<before>[^\d.,+\- ]{0,4}) ?(?P<inner_sign>-?)"
     r"(?P<digits>[\d.,](?:[\d.,' ]*[\d.,])?) ?(?P<after>[^\d.,+\- ]{0,4})",
@@ -84,3 +85,30 @@ def in_minor_units(amount: Decimal, currency: str) -> Decimal:
 
 def format_money(amount: Decimal, currency: str) -> str:
     return format_currency(amount, currency, locale=_LOCALE, decimal_quantization=False)
+
+
+def short_money(amount: Decimal, currency: str) -> str:
+    """For a sentence: £50 rather than £50.00."""
+    if amount != amount.to_integral_value():
+        return format_money(amount.normalize(), currency)
+    return format_currency(amount, currency, format="¤#,##0", locale=_LOCALE, currency_digits=False)
+
+
+def check_currency(code: str) -> str:
+    if not is_currency(code):
+        raise ValueError(f"“{shorten(code, 20)}” is not a currency code such as GBP")
+    return code
+
+
+def parse_money(text: str) -> tuple[Decimal, str]:
+    """An amount that names its own currency, such as £50 or 1,250.50 EUR."""
+    code = re.search(r"(?<![A-Za-z])[A-Za-z]{3}(?![A-Za-z])", text)
+    symbols = (currency for symbol, currency in _USUAL_SYMBOLS.items() if symbol in text)
+    currency = code[0].upper() if code else next(symbols, "")
+    if not is_currency(currency):
+        raise UnreadableNumber(f"“{shorten(text, 40)}” needs a currency, like £50 or 50 USD.")
+    amount = parse_number(text, currency=currency)
+    if amount < 0:
+        raise UnreadableNumber(f"“{shorten(text, 40)}” is negative.")
+    in_minor_units(amount, currency)
+    return amount, currency

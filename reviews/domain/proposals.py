@@ -4,6 +4,7 @@ from decimal import Decimal
 from enum import StrEnum
 from typing import Literal
 
+from babel.numbers import get_currency_precision
 from pydantic import AwareDatetime, BaseModel, ConfigDict, Field
 
 from .values import Json, JsonObject, digest, to_json
@@ -16,6 +17,10 @@ class Frozen(BaseModel):
 
     def as_json(self) -> JsonObject:
         return self.model_dump(mode="json")
+
+    def as_written(self) -> JsonObject:
+        """As a person would write it, with nothing that goes without saying."""
+        return self.model_dump(mode="json", exclude_defaults=True)
 
 
 class DecisionType(StrEnum):
@@ -39,6 +44,10 @@ class Money(Frozen):
     currency: str = Field(pattern=r"^[A-Z]{3}$")
     argument: str | None = None
     """The action's argument that holds this amount."""
+
+    @classmethod
+    def of(cls, value: Decimal, currency: str, *, minor_units: bool = False) -> "Money":
+        return cls(value=value.scaleb(-get_currency_precision(currency)) if minor_units else value, currency=currency)
 
 
 class Flag(Frozen):
@@ -69,9 +78,12 @@ class Proposal(Frozen):
     why: str = ""
     subject: str = ""
     amount: Money | None = None
+    amount_fault: str = ""
+    """Why an action that should have an amount has none."""
     risk: RiskName | None = None
     confidence: float | None = None
-    signals: tuple[str, ...] = ()
+    signals: tuple[str, ...] | None = None
+    """None in a dialect that has no signals, which is not the same as having raised none."""
     route: dict[str, str] = Field(default_factory=dict)
     then: tuple[str, ...] = ()
     """The steps that follow an approval."""

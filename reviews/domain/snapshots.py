@@ -3,7 +3,8 @@
 from datetime import datetime
 
 from .checklists import Check
-from .proposals import Frozen, Proposal
+from .proposals import DecisionType, Frozen, Money, Proposal
+from .rules import Route, Verdict
 from .values import Json, JsonObject, as_text
 
 MAX_MESSAGES = 50
@@ -24,8 +25,34 @@ class EarlierReceipt(Frozen):
     summary: str
 
 
+class Routing(Frozen):
+    """What the policy made of the proposal."""
+
+    verdict: Verdict
+    rule: int | None
+    sentence: str
+    cause: str
+    bar: str
+    """Why nobody may release it."""
+    route: Route
+    can_say_no: bool
+    """Whether the agent can be told no and go on."""
+    asked_allowed: tuple[DecisionType, ...]
+    asked_amount: Money | None
+
+
+class Standing(Frozen):
+    """An edit or a response that waits for more people to agree with it."""
+
+    type: DecisionType
+    by: str
+    message: str
+    response: Json
+
+
 class Snapshot(Frozen):
     proposal: Proposal
+    routing: Routing
     checklist: tuple[Check, ...] = ()
     reasons: tuple[str, ...] = ()
     conversation: tuple[Message, ...] = ()
@@ -33,6 +60,16 @@ class Snapshot(Frozen):
     """How many messages came before those kept."""
     steps: tuple[str, ...] = ()
     receipts: tuple[EarlierReceipt, ...] = ()
+    standing: Standing | None = None
+    edit_message: str | None = None
+    """Set once the action is a person's edit, and no longer the agent's own."""
+
+    @property
+    def asked(self) -> Proposal:
+        """The proposal before the policy valued it and narrowed its decisions."""
+        routing = self.routing
+        own = {"allowed": routing.asked_allowed, "amount": routing.asked_amount, "amount_fault": ""}
+        return self.proposal.model_copy(update=own)
 
 
 def conversation_in(values: Json) -> list[Message]:

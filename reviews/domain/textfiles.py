@@ -20,6 +20,10 @@ def read_text(path: Path) -> str:
         content = path.read_bytes()
     except OSError as error:
         raise Invalid(f"Cannot read {path}: {(error.strerror or str(error)).lower()}.") from None
+    return decode_text(content, path)
+
+
+def decode_text(content: bytes, path: Path | str) -> str:
     if content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"\x1f\x8b")):
         raise Invalid(f"{path} is a workbook or an archive, not text. Save it as CSV UTF-8, or unpack it.")
     try:

@@ -28,3 +28,11 @@ def node_label(node: str) -> str:
     if owner == "HumanInTheLoopMiddleware":
         return "Review"
     return label(owner.removesuffix("Middleware") if owner.endswith("Middleware") else node)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def minutes_as_words(minutes: int) -> str:
+    return counted(minutes, "minute") if minutes % 60 else counted(minutes // 60, "hour")

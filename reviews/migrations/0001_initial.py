@@ -1,9 +1,12 @@
+import datetime
 import uuid
 
 import django.contrib.auth.validators
+import django.contrib.postgres.fields
 import django.contrib.postgres.indexes
 import django.contrib.postgres.search
 import django.core.validators
+import django.db.models.constraints
 import django.db.models.deletion
 import django.db.models.functions.text
 import pgtrigger.compiler
@@ -11,7 +14,9 @@ import pgtrigger.migrations
 from django.conf import settings
 from django.db import migrations, models
 
+import reviews.models.address
 import reviews.models.fields
+import reviews.models.team
 import reviews.models.thread
 
 
@@ -53,6 +58,7 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("is_active", models.BooleanField(default=True, verbose_name="active")),
+                ("is_away", models.BooleanField(default=False, editable=False)),
                 ("is_demo", models.BooleanField(default=False, editable=False)),
             ],
             options={
@@ -61,8 +67,43 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="Address",
+            fields=[
+                ("id", models.UUIDField(default=uuid.uuid4, editable=False, primary_key=True, serialize=False)),
+                ("name", models.CharField(max_length=80, unique=True)),
+                (
+                    "kind",
+                    models.CharField(
+                        choices=[("email", "Email"), ("webhook", "Webhook"), ("slack", "Slack"), ("teams", "Teams")],
+                        max_length=16,
+                    ),
+                ),
+                ("target", models.CharField(max_length=2000, verbose_name="send to")),
+                (
+                    "secret",
+                    models.CharField(
+                        default=reviews.models.address.new_secret,
+                        editable=False,
+                        max_length=100,
+                        verbose_name="signing secret",
+                    ),
+                ),
+                (
+                    "events",
+                    django.contrib.postgres.fields.ArrayField(base_field=models.CharField(max_length=32), size=None),
+                ),
+                ("is_active", models.BooleanField(default=True, verbose_name="active")),
+            ],
+            options={
+                "verbose_name_plural": "addresses",
+                "ordering": ["name"],
+            },
+        ),
+        migrations.CreateModel(
             name="Agent",
             fields=[
+                ("daily_count", models.PositiveIntegerField(default=0, editable=False)),
+                ("daily_values", models.JSONField(default=dict, editable=False)),
                 ("id", models.UUIDField(default=uuid.uuid4, editable=False, primary_key=True, serialize=False)),
                 ("name", models.CharField(max_length=200, unique=True)),
                 ("title", models.CharField(max_length=200)),
@@ -82,6 +123,7 @@ class Migration(migrations.Migration):
                         max_length=16,
                     ),
                 ),
+                ("stage_since", models.DateTimeField(editable=False, null=True)),
                 (
                     "safe_to_replay",
                     models.BooleanField(
@@ -121,7 +163,9 @@ class Migration(migrations.Migration):
                             ("outcome", "Outcome"),
                             ("withdrawal", "Withdrawal"),
                             ("assignment", "Assignment"),
+                            ("comment", "Comment"),
                             ("intervention", "Intervention"),
+                            ("control", "Control"),
                             ("policy", "Policy"),
                             ("agent", "Agent"),
                             ("access", "Access"),
@@ -226,6 +270,8 @@ class Migration(migrations.Migration):
                             ("skipped", "Skipped"),
                             ("expired", "Expired"),
                             ("escalated", "Escalated"),
+                            ("handed_over", "Handed over"),
+                            ("stood_down", "Stood down"),
                             ("taken_back", "Taken back"),
                             ("withdrawn", "Withdrawn"),
                         ],
@@ -264,22 +310,107 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="Dispatch",
+            fields=[
+                ("id", models.UUIDField(default=uuid.uuid4, editable=False, primary_key=True, serialize=False)),
+                ("event", models.CharField(max_length=32)),
+                ("text", models.TextField()),
+                ("path", models.CharField(max_length=200)),
+                ("ids", models.JSONField(default=dict)),
+                ("created_at", models.DateTimeField(db_index=True, verbose_name="created")),
+                ("attempts", models.PositiveSmallIntegerField(default=0)),
+                ("send_at", models.DateTimeField(null=True)),
+                ("ring_at", models.DateTimeField(null=True)),
+                ("sent_at", models.DateTimeField(null=True)),
+                ("cause", models.TextField(blank=True)),
+                (
+                    "address",
+                    models.ForeignKey(
+                        null=True, on_delete=django.db.models.deletion.PROTECT, related_name="+", to="reviews.address"
+                    ),
+                ),
+                (
+                    "person",
+                    models.ForeignKey(
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name": "outgoing message",
+                "ordering": ["-created_at"],
+            },
+        ),
+        migrations.CreateModel(
+            name="Notification",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("path", models.CharField(max_length=200)),
+                ("text", models.TextField()),
+                ("created_at", models.DateTimeField()),
+                ("read_at", models.DateTimeField(null=True)),
+                (
+                    "person",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="notifications",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="Policy",
             fields=[
                 ("id", models.UUIDField(default=uuid.uuid4, editable=False, primary_key=True, serialize=False)),
                 ("number", models.PositiveIntegerField(editable=False, null=True)),
+                (
+                    "approvals",
+                    models.PositiveSmallIntegerField(
+                        default=1,
+                        validators=[
+                            django.core.validators.MinValueValidator(1),
+                            django.core.validators.MaxValueValidator(5),
+                        ],
+                    ),
+                ),
                 (
                     "deadline_minutes",
                     models.PositiveIntegerField(
                         default=240,
                         validators=[
                             django.core.validators.MinValueValidator(1),
-                            django.core.validators.MaxValueValidator(525600),
+                            django.core.validators.MaxValueValidator(129600),
                         ],
                     ),
                 ),
                 ("reasons", reviews.models.fields.OrderedJSONField(default=list, editable=False)),
+                (
+                    "approval_minutes",
+                    models.PositiveIntegerField(
+                        default=1440,
+                        validators=[
+                            django.core.validators.MinValueValidator(1),
+                            django.core.validators.MaxValueValidator(129600),
+                        ],
+                    ),
+                ),
+                ("rules", reviews.models.fields.OrderedJSONField(default=list, editable=False)),
+                ("amounts", reviews.models.fields.OrderedJSONField(default=list, editable=False)),
+                ("ladder", reviews.models.fields.OrderedJSONField(default=dict, editable=False)),
                 ("mapping", reviews.models.fields.OrderedJSONField(editable=False, null=True)),
+                ("revision", models.PositiveIntegerField(default=1, editable=False)),
+                (
+                    "editors",
+                    django.contrib.postgres.fields.ArrayField(
+                        base_field=models.UUIDField(), default=list, editable=False, size=None
+                    ),
+                ),
                 ("published_at", models.DateTimeField(editable=False, null=True)),
                 (
                     "agent",
@@ -338,6 +469,12 @@ class Migration(migrations.Migration):
                 ("cause", models.TextField(blank=True)),
                 ("checkpoint_id", models.CharField(max_length=64)),
                 ("position", models.CharField(blank=True, max_length=64)),
+                ("can_say_no", models.BooleanField()),
+                ("reconciles", models.BooleanField(default=False)),
+                ("decided_in_shadow", models.BooleanField(default=False)),
+                ("told_no", models.BooleanField(default=False)),
+                ("refusals_before", models.PositiveSmallIntegerField(default=0)),
+                ("expires_at", models.DateTimeField(null=True)),
                 ("created_at", models.DateTimeField()),
                 ("begun_at", models.DateTimeField(null=True)),
                 ("ended_at", models.DateTimeField(null=True)),
@@ -361,6 +498,43 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.CreateModel(
+            name="Promotion",
+            fields=[
+                ("daily_count", models.PositiveIntegerField(default=0, editable=False)),
+                ("daily_values", models.JSONField(default=dict, editable=False)),
+                ("id", models.UUIDField(default=uuid.uuid4, editable=False, primary_key=True, serialize=False)),
+                (
+                    "stage",
+                    models.CharField(
+                        choices=[
+                            ("inspect", "Inspect"),
+                            ("shadow", "Shadow"),
+                            ("assisted", "Assisted"),
+                            ("bounded", "Bounded"),
+                        ],
+                        max_length=16,
+                    ),
+                ),
+                ("message", models.TextField()),
+                ("requested_at", models.DateTimeField()),
+                (
+                    "agent",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="promotion", to="reviews.agent"
+                    ),
+                ),
+                (
+                    "requested_by",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="+", to=settings.AUTH_USER_MODEL
+                    ),
+                ),
+            ],
+            options={
+                "abstract": False,
+            },
+        ),
+        migrations.CreateModel(
             name="Review",
             fields=[
                 ("id", models.UUIDField(default=uuid.uuid4, editable=False, primary_key=True, serialize=False)),
@@ -380,6 +554,60 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("escalated_at", models.DateTimeField(null=True)),
+                ("managers_only", models.BooleanField(default=False)),
+                (
+                    "stood_down",
+                    django.contrib.postgres.fields.ArrayField(base_field=models.UUIDField(), default=list, size=None),
+                ),
+                (
+                    "verdict",
+                    models.CharField(
+                        choices=[("allow", "Allow"), ("review", "Review"), ("deny", "Deny")], max_length=8
+                    ),
+                ),
+                ("rule", models.PositiveSmallIntegerField(null=True)),
+                ("left_to_policy", models.BooleanField(default=False)),
+                ("approvals_needed", models.PositiveSmallIntegerField(default=1)),
+                (
+                    "approvers",
+                    django.contrib.postgres.fields.ArrayField(base_field=models.UUIDField(), default=list, size=None),
+                ),
+                ("round", models.PositiveSmallIntegerField(default=1)),
+                (
+                    "result",
+                    models.CharField(
+                        blank=True,
+                        choices=[
+                            ("approve", "Approve"),
+                            ("edit", "Edit"),
+                            ("reject", "Reject"),
+                            ("respond", "Respond"),
+                        ],
+                        max_length=16,
+                    ),
+                ),
+                (
+                    "decided_by",
+                    models.CharField(
+                        blank=True,
+                        choices=[("people", "People"), ("rule", "Rule"), ("timeout", "Timeout")],
+                        max_length=8,
+                    ),
+                ),
+                (
+                    "rung",
+                    models.CharField(
+                        blank=True,
+                        choices=[
+                            ("remind", "Remind"),
+                            ("backup", "Backup"),
+                            ("escalate", "Escalate"),
+                            ("decline", "Decline"),
+                        ],
+                        max_length=16,
+                    ),
+                ),
+                ("rung_at", models.DateTimeField(null=True)),
                 ("band", models.SmallIntegerField(choices=[(0, "Overdue"), (1, "Nearly due"), (2, "Later")])),
                 (
                     "priority",
@@ -395,6 +623,7 @@ class Migration(migrations.Migration):
                 ("amount", models.DecimalField(decimal_places=6, max_digits=30, null=True)),
                 ("currency", models.CharField(blank=True, max_length=3)),
                 ("frozen", reviews.models.fields.OrderedJSONField(null=True)),
+                ("amended", reviews.models.fields.OrderedJSONField(null=True)),
                 ("search", django.contrib.postgres.search.SearchVectorField(null=True)),
                 (
                     "agent",
@@ -459,34 +688,6 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.CreateModel(
-            name="Notification",
-            fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("text", models.TextField()),
-                ("created_at", models.DateTimeField()),
-                ("read_at", models.DateTimeField(null=True)),
-                (
-                    "person",
-                    models.ForeignKey(
-                        db_index=False,
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="notifications",
-                        to=settings.AUTH_USER_MODEL,
-                    ),
-                ),
-                (
-                    "review",
-                    models.ForeignKey(
-                        db_index=False,
-                        null=True,
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="+",
-                        to="reviews.review",
-                    ),
-                ),
-            ],
-        ),
-        migrations.CreateModel(
             name="Draft",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
@@ -525,6 +726,7 @@ class Migration(migrations.Migration):
                         max_length=16,
                     ),
                 ),
+                ("round", models.PositiveSmallIntegerField(default=1)),
                 ("is_final", models.BooleanField(default=True)),
                 ("decided_at", models.DateTimeField()),
                 (
@@ -579,20 +781,85 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.CreateModel(
+            name="Spend",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("day", models.DateField()),
+                ("count", models.PositiveIntegerField(default=0)),
+                ("values", models.JSONField(default=dict)),
+                (
+                    "agent",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="reviews.agent",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Stop",
+            fields=[
+                ("id", models.UUIDField(default=uuid.uuid4, editable=False, primary_key=True, serialize=False)),
+                ("message", models.TextField()),
+                ("stopped_at", models.DateTimeField()),
+                (
+                    "agent",
+                    models.ForeignKey(
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="reviews.agent",
+                    ),
+                ),
+                (
+                    "stopped_by",
+                    models.ForeignKey(
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="Team",
             fields=[
                 ("id", models.UUIDField(default=uuid.uuid4, editable=False, primary_key=True, serialize=False)),
                 ("name", models.CharField(max_length=80)),
+                ("time_zone", models.CharField(blank=True, max_length=64)),
+                (
+                    "days",
+                    django.contrib.postgres.fields.ArrayField(
+                        base_field=models.PositiveSmallIntegerField(), default=reviews.models.team.every_day, size=None
+                    ),
+                ),
+                ("opens", models.TimeField(default=datetime.time(0, 0))),
+                ("closes", models.TimeField(default=datetime.time(0, 0))),
+                ("region", models.CharField(blank=True, max_length=40, verbose_name="public holidays")),
+                (
+                    "closed_on",
+                    django.contrib.postgres.fields.ArrayField(
+                        base_field=models.DateField(), blank=True, default=list, size=None
+                    ),
+                ),
+                (
+                    "backup",
+                    models.ForeignKey(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="reviews.team",
+                    ),
+                ),
             ],
             options={
                 "ordering": ["name"],
-                "constraints": [
-                    models.UniqueConstraint(
-                        django.db.models.functions.text.Lower("name"),
-                        name="team_name_unique",
-                        violation_error_message="A team has this name already.",
-                    )
-                ],
             },
         ),
         migrations.AddField(
@@ -604,6 +871,39 @@ class Migration(migrations.Migration):
             model_name="policy",
             name="team",
             field=models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name="+", to="reviews.team"),
+        ),
+        migrations.CreateModel(
+            name="Limit",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("amount", models.DecimalField(decimal_places=6, max_digits=30)),
+                ("currency", models.CharField(max_length=3)),
+                (
+                    "person",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="limits", to=settings.AUTH_USER_MODEL
+                    ),
+                ),
+                (
+                    "team",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="limits",
+                        to="reviews.team",
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["person__username", "currency"],
+            },
+        ),
+        migrations.AddField(
+            model_name="address",
+            name="team",
+            field=models.ForeignKey(
+                blank=True, null=True, on_delete=django.db.models.deletion.PROTECT, related_name="+", to="reviews.team"
+            ),
         ),
         migrations.AddField(
             model_name="person",
@@ -648,11 +948,20 @@ class Migration(migrations.Migration):
                             ("written_elsewhere", "Written elsewhere"),
                             ("retrying", "Retrying"),
                             ("stale", "Stale"),
+                            ("parked", "Parked"),
                         ],
                         max_length=24,
                     ),
                 ),
                 ("cause", models.TextField(blank=True)),
+                (
+                    "held_by",
+                    models.CharField(
+                        blank=True, choices=[("stop", "Stop"), ("stage", "Stage"), ("parked", "Parked")], max_length=8
+                    ),
+                ),
+                ("refusals", models.PositiveSmallIntegerField(default=0)),
+                ("outcome_unknown", models.BooleanField(default=False)),
                 ("needs_reading", models.BooleanField(default=False)),
                 ("remote_updated_at", models.DateTimeField(null=True)),
                 ("wake_at", models.DateTimeField(null=True)),
@@ -760,6 +1069,7 @@ class Migration(migrations.Migration):
                         choices=[
                             ("unapproved_effect", "Unapproved effect"),
                             ("unverified_outcome", "Unverified outcome"),
+                            ("demotion", "Demotion"),
                         ],
                         max_length=24,
                     ),
@@ -869,6 +1179,27 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.AddIndex(
+            model_name="dispatch",
+            index=models.Index(condition=models.Q(("ring_at__isnull", False)), fields=["ring_at"], name="dispatch_due"),
+        ),
+        migrations.AddIndex(
+            model_name="dispatch",
+            index=models.Index(
+                condition=models.Q(("cause", ""), _negated=True), fields=["created_at"], name="dispatch_failing"
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="dispatch",
+            constraint=models.CheckConstraint(
+                condition=models.Q(
+                    models.Q(("address", None), ("person__isnull", False)),
+                    models.Q(("address__isnull", False), ("person", None)),
+                    _connector="OR",
+                ),
+                name="dispatch_has_one_recipient",
+            ),
+        ),
+        migrations.AddIndex(
             model_name="notification",
             index=models.Index(
                 condition=models.Q(("read_at", None)), fields=["person", "id"], name="notification_unread"
@@ -886,6 +1217,12 @@ class Migration(migrations.Migration):
             model_name="decision",
             constraint=models.UniqueConstraint(
                 condition=models.Q(("is_final", True)), fields=("review",), name="one_final_decision"
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="decision",
+            constraint=models.UniqueConstraint(
+                fields=("review", "round", "person"), name="approvals_from_different_people"
             ),
         ),
         migrations.AddConstraint(
@@ -942,6 +1279,28 @@ class Migration(migrations.Migration):
                 condition=models.Q(("ended_at", None)), fields=("review",), name="one_live_claim"
             ),
         ),
+        migrations.AddConstraint(
+            model_name="spend",
+            constraint=models.UniqueConstraint(fields=("agent", "day"), name="one_spend_a_day"),
+        ),
+        migrations.AddConstraint(
+            model_name="stop",
+            constraint=models.UniqueConstraint(fields=("agent",), name="one_stop_each", nulls_distinct=False),
+        ),
+        migrations.AddConstraint(
+            model_name="team",
+            constraint=models.UniqueConstraint(
+                django.db.models.functions.text.Lower("name"),
+                name="team_name_unique",
+                violation_error_message="A team has this name already.",
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="team",
+            constraint=models.CheckConstraint(
+                condition=models.Q(("days__overlap", [0, 1, 2, 3, 4, 5, 6])), name="team_works_some_day"
+            ),
+        ),
         migrations.AddIndex(
             model_name="review",
             index=models.Index(
@@ -956,6 +1315,26 @@ class Migration(migrations.Migration):
                 condition=models.Q(("band__gt", 0), ("status", "open")),
                 fields=["band", "due_at"],
                 name="review_next_band",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="review",
+            index=models.Index(condition=models.Q(("status", "open")), fields=["rung_at"], name="review_next_rung"),
+        ),
+        migrations.AddIndex(
+            model_name="review",
+            index=models.Index(
+                condition=models.Q(("result", ""), _negated=True),
+                fields=["agent", "closed_at"],
+                name="review_agent_result",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="review",
+            index=models.Index(
+                condition=models.Q(("result", ""), _negated=True),
+                fields=["team", "closed_at"],
+                name="review_team_result",
             ),
         ),
         migrations.AddIndex(
@@ -1063,6 +1442,18 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.AddConstraint(
+            model_name="limit",
+            constraint=models.UniqueConstraint(
+                deferrable=django.db.models.constraints.Deferrable["DEFERRED"],
+                fields=("team", "person", "currency"),
+                name="one_limit_each",
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="limit",
+            constraint=models.CheckConstraint(condition=models.Q(("amount__gte", 0)), name="limit_is_not_negative"),
+        ),
+        migrations.AddConstraint(
             model_name="person",
             constraint=models.UniqueConstraint(
                 django.db.models.functions.text.Lower("username"),
@@ -1090,6 +1481,12 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="thread",
             index=models.Index(fields=["created_at", "id"], name="thread_created"),
+        ),
+        migrations.AddIndex(
+            model_name="thread",
+            index=models.Index(
+                condition=models.Q(("held_by", ""), _negated=True), fields=["agent"], name="thread_held"
+            ),
         ),
         migrations.AddIndex(
             model_name="thread",

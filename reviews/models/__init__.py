@@ -1,6 +1,8 @@
 """Stored data: one file for each noun. Operations change it; queries read it."""
 
-from .agent import Agent, Server, Stage
+from ..domain.stages import Stage
+from .address import Address, AddressKind, Dispatch, Event
+from .agent import Agent, Promotion, Server, Spend
 from .alarm import Alarm, AlarmKind
 from .checklist import Checklist, ChecklistItem
 from .claim import Claim, ClaimEnd, Draft
@@ -10,9 +12,10 @@ from .pause import LIVE, UNDELIVERED, Pause, PauseStatus
 from .person import Person, Token
 from .policy import Policy
 from .receipt import ActorType, Details, Receipt, ReceiptKind
-from .review import QUEUE_ORDER, Review, ReviewStatus
-from .team import GENERAL, Team
-from .thread import Run, RunKind, RunStatus, Thread, ThreadStatus, Trouble
+from .review import QUEUE_ORDER, DecidedBy, Review, ReviewStatus
+from .stop import Stop
+from .team import GENERAL, Limit, Team
+from .thread import Hold, Run, RunKind, RunStatus, Thread, ThreadStatus, Trouble
 
 __all__ = [
     "GENERAL",
@@ -20,6 +23,8 @@ __all__ = [
     "QUEUE_ORDER",
     "UNDELIVERED",
     "ActorType",
+    "Address",
+    "AddressKind",
     "Agent",
     "Alarm",
     "AlarmKind",
@@ -27,14 +32,20 @@ __all__ = [
     "ChecklistItem",
     "Claim",
     "ClaimEnd",
+    "DecidedBy",
     "Decision",
     "Details",
+    "Dispatch",
     "Draft",
+    "Event",
+    "Hold",
+    "Limit",
     "Notification",
     "Pause",
     "PauseStatus",
     "Person",
     "Policy",
+    "Promotion",
     "Receipt",
     "ReceiptKind",
     "Review",
@@ -43,7 +54,9 @@ __all__ = [
     "RunKind",
     "RunStatus",
     "Server",
+    "Spend",
     "Stage",
+    "Stop",
     "Team",
     "Thread",
     "ThreadStatus",

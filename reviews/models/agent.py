@@ -1,11 +1,15 @@
 """Agents, and the Agent Servers that run the remote ones."""
 
-from enum import StrEnum
+from decimal import Decimal
 from uuid import uuid4
 
 from django.db import models
 
+from ..domain.amounts import short_money
+from ..domain.stages import Stage
+from ..domain.words import counted, listed
 from .fields import OrderedJSONField, choices
+from .person import Person
 
 
 class Server(models.Model):
@@ -34,14 +38,24 @@ class Server(models.Model):
         return self.url
 
 
-class Stage(StrEnum):
-    INSPECT = "inspect"
-    SHADOW = "shadow"
-    ASSISTED = "assisted"
-    BOUNDED = "bounded"
+class Bounds(models.Model):
+    """How much allow rules may approve in a day, at the bounded stage."""
+
+    daily_count = models.PositiveIntegerField(default=0, editable=False)
+    daily_values = models.JSONField(default=dict, editable=False)
+    """Decimal text by currency. In any other currency, nothing."""
+
+    class Meta:
+        abstract = True
+
+    @property
+    def bounds(self) -> str:
+        values = _as_money(self.daily_values)
+        worth = f"worth {listed(values, 'and')} in all" if values else "none with an amount"
+        return f"{counted(self.daily_count, 'action')} a day, {worth}"
 
 
-class Agent(models.Model):
+class Agent(Bounds):
     id = models.UUIDField(primary_key=True, default=uuid4, editable=False)
     name = models.CharField(max_length=200, unique=True)
     title = models.CharField(max_length=200)
@@ -52,6 +66,7 @@ class Agent(models.Model):
     is_available = models.BooleanField("available", default=True)
     """False while its graph is missing from the configuration. Its threads wait for it."""
     stage = models.CharField(max_length=16, choices=choices(Stage), default=Stage.ASSISTED.value)
+    stage_since = models.DateTimeField(null=True, editable=False)
     safe_to_replay = models.BooleanField(
         default=False, help_text="Nothing that it does before a pause has a side effect. Allows forking."
     )
@@ -67,3 +82,33 @@ class Agent(models.Model):
 
     def __str__(self) -> str:
         return self.title
+
+
+class Promotion(Bounds):
+    """One admin's request to trust an agent more, until a second confirms it or anyone withdraws it."""
+
+    id = models.UUIDField(primary_key=True, default=uuid4, editable=False)
+    agent = models.OneToOneField(Agent, models.PROTECT, related_name="promotion")
+    stage = models.CharField(max_length=16, choices=choices(Stage))
+    message = models.TextField()
+    requested_by = models.ForeignKey(Person, models.PROTECT, related_name="+")
+    requested_at = models.DateTimeField()
+
+
+class Spend(models.Model):
+    """What allow rules have approved for one agent on one day. Its lock makes the bounds hold."""
+
+    agent = models.ForeignKey(Agent, models.PROTECT, related_name="+", db_index=False)
+    day = models.DateField()
+    count = models.PositiveIntegerField(default=0)
+    values = models.JSONField(default=dict)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["agent", "day"], name="one_spend_a_day")]
+
+    def __str__(self) -> str:
+        return listed([counted(self.count, "action"), *_as_money(self.values)], "and")
+
+
+def _as_money(values: dict[str, str]) -> list[str]:
+    return [short_money(Decimal(value), currency) for currency, value in sorted(values.items())]

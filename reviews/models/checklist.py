@@ -18,7 +18,7 @@ class Checklist(models.Model):
         return self.name
 
     def checks(self) -> tuple[Check, ...]:
-        return tuple(Check(id=item.key, text=item.text, allows_na=item.allows_na) for item in self.items.all())
+        return tuple(item.as_check() for item in self.items.all())
 
 
 class ChecklistItem(models.Model):
@@ -35,3 +35,6 @@ class ChecklistItem(models.Model):
 
     def __str__(self) -> str:
         return self.text
+
+    def as_check(self) -> Check:
+        return Check(id=self.key, text=self.text, allows_na=self.allows_na)

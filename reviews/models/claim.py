@@ -17,6 +17,8 @@ class ClaimEnd(StrEnum):
     SKIPPED = "skipped"
     EXPIRED = "expired"
     ESCALATED = "escalated"
+    HANDED_OVER = "handed_over"
+    STOOD_DOWN = "stood_down"
     TAKEN_BACK = "taken_back"
     WITHDRAWN = "withdrawn"
 

@@ -6,6 +6,7 @@ from django.db import models
 
 from ..domain.decisions import Submission
 from ..domain.proposals import DecisionType
+from ..domain.values import JsonObject
 from .claim import Claim
 from .fields import append_only, choices
 from .person import Person
@@ -20,6 +21,8 @@ class Decision(models.Model):
     person = models.ForeignKey(Person, models.PROTECT, null=True, related_name="decisions", db_index=False)
     """None for a decision by policy."""
     claim = models.OneToOneField(Claim, models.PROTECT, null=True, related_name="decision")
+    round = models.PositiveSmallIntegerField(default=1)
+    """The count of approvals that it belongs to. An edit or another response starts the next."""
     is_final = models.BooleanField(default=True)
     """Whether it closed the review, and so is the one delivered."""
     receipt = models.OneToOneField(Receipt, models.PROTECT, related_name="decision")
@@ -28,6 +31,7 @@ class Decision(models.Model):
     class Meta:
         constraints = [
             models.UniqueConstraint(fields=["review"], condition=models.Q(is_final=True), name="one_final_decision"),
+            models.UniqueConstraint(fields=["review", "round", "person"], name="approvals_from_different_people"),
             models.CheckConstraint(
                 condition=models.Q(person=None, claim=None) | models.Q(person__isnull=False, claim__isnull=False),
                 name="people_decide_under_a_claim",
@@ -39,7 +43,14 @@ class Decision(models.Model):
     @property
     def submission(self) -> Submission | None:
         """None once the details have been erased."""
+        return _submission_in(self.receipt.content)
+
+    @property
+    def delivered(self) -> Submission | None:
+        """What the agent is sent: approving someone's edit sends the edit."""
         content = self.receipt.content
-        if content is None:
-            return None
-        return Submission.model_validate(content | {"has_value": "value" in content})
+        return _submission_in(content and content | content.get("sends", {}))
+
+
+def _submission_in(content: JsonObject | None) -> Submission | None:
+    return None if content is None else Submission.model_validate(content | {"has_value": "value" in content})

@@ -3,12 +3,11 @@
 from django.db import models
 
 from .person import Person
-from .review import Review
 
 
 class Notification(models.Model):
     person = models.ForeignKey(Person, models.PROTECT, related_name="notifications", db_index=False)
-    review = models.ForeignKey(Review, models.PROTECT, null=True, related_name="+", db_index=False)
+    path = models.CharField(max_length=200)
     text = models.TextField()
     created_at = models.DateTimeField()
     read_at = models.DateTimeField(null=True)

@@ -41,6 +41,16 @@ class Pause(models.Model):
     checkpoint_id = models.CharField(max_length=64)
     position = models.CharField(max_length=64, blank=True)
     """Where the thread stood when delivery began."""
+    can_say_no = models.BooleanField()
+    """Whether the agent can be told no to all of it, and go on."""
+    reconciles = models.BooleanField(default=False)
+    decided_in_shadow = models.BooleanField(default=False)
+    told_no = models.BooleanField(default=False)
+    """Whether the shadow stage sent rejections in place of its decisions."""
+    refusals_before = models.PositiveSmallIntegerField(default=0)
+    """The thread's run of automatic refusals when it opened. Parallel pauses count as one."""
+    expires_at = models.DateTimeField(null=True)
+    """When its oldest approval lapses, unless delivery has begun."""
     created_at = models.DateTimeField()
     begun_at = models.DateTimeField(null=True)
     ended_at = models.DateTimeField(null=True)

@@ -27,6 +27,7 @@ class Person(AbstractBaseUser):
     role = models.CharField(max_length=16, choices=choices(Role))
     teams = models.ManyToManyField(Team, related_name="members", blank=True)
     is_active = models.BooleanField("active", default=True)
+    is_away = models.BooleanField(default=False, editable=False)
     is_demo = models.BooleanField(default=False, editable=False)
 
     objects = People()

@@ -5,10 +5,14 @@ from functools import cached_property
 from uuid import uuid4
 
 import pgtrigger
+from django.contrib.postgres.fields import ArrayField
 from django.contrib.postgres.indexes import GinIndex
 from django.contrib.postgres.search import SearchVectorField
 from django.db import models
 
+from ..domain.ladder import Rung
+from ..domain.proposals import DecisionType
+from ..domain.rules import Verdict
 from ..domain.snapshots import Snapshot
 from ..domain.urgency import Band, Priority, Risk
 from .agent import Agent
@@ -25,6 +29,12 @@ class ReviewStatus(StrEnum):
     OPEN = "open"
     DECIDED = "decided"
     WITHDRAWN = "withdrawn"
+
+
+class DecidedBy(StrEnum):
+    PEOPLE = "people"
+    RULE = "rule"
+    TIMEOUT = "timeout"
 
 
 class Review(models.Model):
@@ -44,6 +54,23 @@ class Review(models.Model):
     assignee = models.ForeignKey(Person, models.PROTECT, null=True, related_name="+")
     requested_by = models.ForeignKey(Person, models.PROTECT, null=True, related_name="+", db_index=False)
     escalated_at = models.DateTimeField(null=True)
+    managers_only = models.BooleanField(default=False)
+    """Set when a person escalates. A deadline only brings managers in: shutting the team out would make it later."""
+    stood_down = ArrayField(models.UUIDField(), default=list)
+
+    verdict = models.CharField(max_length=8, choices=choices(Verdict))
+    rule = models.PositiveSmallIntegerField(null=True)
+    left_to_policy = models.BooleanField(default=False)
+    """An allow rule will approve it once the rest of its pause is decided."""
+    approvals_needed = models.PositiveSmallIntegerField(default=1)
+    approvers = ArrayField(models.UUIDField(), default=list)
+    round = models.PositiveSmallIntegerField(default=1)
+    result = models.CharField(max_length=16, choices=choices(DecisionType), blank=True)
+    decided_by = models.CharField(max_length=8, choices=choices(DecidedBy), blank=True)
+
+    rung = models.CharField(max_length=16, choices=choices(Rung), blank=True)
+    """The next rung of the deadline ladder, which fires at `rung_at`."""
+    rung_at = models.DateTimeField(null=True)
 
     band = models.SmallIntegerField(choices=choices(Band))
     priority = models.SmallIntegerField(choices=choices(Priority), default=Priority.NORMAL.value)
@@ -59,6 +86,8 @@ class Review(models.Model):
     amount = models.DecimalField(max_digits=30, decimal_places=6, null=True)
     currency = models.CharField(max_length=3, blank=True)
     frozen = OrderedJSONField(null=True)
+    amended = OrderedJSONField(null=True)
+    """What further approvers are shown, after someone's edit or response."""
     search = SearchVectorField(null=True)
 
     class Meta:
@@ -76,6 +105,9 @@ class Review(models.Model):
                 condition=models.Q(status="open", band__gt=0),
                 name="review_next_band",
             ),
+            models.Index(fields=["rung_at"], condition=models.Q(status="open"), name="review_next_rung"),
+            models.Index(fields=["agent", "closed_at"], condition=~models.Q(result=""), name="review_agent_result"),
+            models.Index(fields=["team", "closed_at"], condition=~models.Q(result=""), name="review_team_result"),
             GinIndex(fields=["search"], name="review_search"),
         ]
         triggers = [
@@ -101,3 +133,8 @@ class Review(models.Model):
     @cached_property
     def snapshot(self) -> Snapshot:
         return Snapshot.model_validate(self.frozen)
+
+    @property
+    def current(self) -> Snapshot:
+        """What a decision made now would be about."""
+        return Snapshot.model_validate(self.amended) if self.amended else self.snapshot

@@ -1,16 +1,34 @@
-"""Teams: whose work a review is."""
+"""Teams: whose work a review is, when they work, and how much each member may approve."""
 
+from datetime import time
 from uuid import uuid4
+from zoneinfo import ZoneInfo
 
+from django.conf import settings
+from django.contrib.postgres.fields import ArrayField
 from django.db import models
 from django.db.models.functions import Lower
 
+from ..domain.amounts import short_money
+from ..domain.calendars import Calendar
+
 GENERAL = "General"
+
+
+def every_day() -> list[int]:
+    return list(range(7))
 
 
 class Team(models.Model):
     id = models.UUIDField(primary_key=True, default=uuid4, editable=False)
     name = models.CharField(max_length=80)
+    backup = models.ForeignKey("self", models.PROTECT, null=True, blank=True, related_name="+")
+    time_zone = models.CharField(max_length=64, blank=True)
+    days = ArrayField(models.PositiveSmallIntegerField(), default=every_day)
+    opens = models.TimeField(default=time(0))
+    closes = models.TimeField(default=time(0))
+    region = models.CharField("public holidays", max_length=40, blank=True)
+    closed_on = ArrayField(models.DateField(), default=list, blank=True)
 
     class Meta:
         ordering = ["name"]
@@ -19,8 +37,35 @@ class Team(models.Model):
                 Lower("name"),
                 name="team_name_unique",
                 violation_error_message="A team has this name already.",
-            )
+            ),
+            models.CheckConstraint(condition=models.Q(days__overlap=every_day()), name="team_works_some_day"),
         ]
 
     def __str__(self) -> str:
         return self.name
+
+    @property
+    def calendar(self) -> Calendar:
+        zone = ZoneInfo(self.time_zone or settings.TIME_ZONE)
+        return Calendar(zone, frozenset(self.days), self.opens, self.closes, self.region, frozenset(self.closed_on))
+
+
+class Limit(models.Model):
+    """Once a team has any, a member without one in a currency can approve no amount in it."""
+
+    team = models.ForeignKey(Team, models.PROTECT, related_name="limits", db_index=False)
+    person = models.ForeignKey("Person", models.PROTECT, related_name="limits")
+    amount = models.DecimalField(max_digits=30, decimal_places=6)
+    currency = models.CharField(max_length=3)
+
+    class Meta:
+        ordering = ["person__username", "currency"]
+        constraints = [
+            models.UniqueConstraint(
+                fields=["team", "person", "currency"], name="one_limit_each", deferrable=models.Deferrable.DEFERRED
+            ),
+            models.CheckConstraint(condition=models.Q(amount__gte=0), name="limit_is_not_negative"),
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.person}: {short_money(self.amount, self.currency)}"

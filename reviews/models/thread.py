@@ -24,7 +24,7 @@ class ThreadStatus(StrEnum):
 
 
 class Trouble(StrEnum):
-    """Why a thread needs attention. Under the last two it is still alive."""
+    """Why a thread needs attention. Under the last three it is still alive."""
 
     RAISED = "raised"
     STEP_LIMIT = "step_limit"
@@ -34,6 +34,15 @@ class Trouble(StrEnum):
     WRITTEN_ELSEWHERE = "written_elsewhere"
     RETRYING = "retrying"
     STALE = "stale"
+    PARKED = "parked"
+
+
+class Hold(StrEnum):
+    """Why work that is ready is not being done."""
+
+    STOP = "stop"
+    STAGE = "stage"
+    PARKED = "parked"
 
 
 def new_salt() -> bytes:
@@ -59,6 +68,11 @@ class Thread(models.Model):
     """The state when the thread last came to rest."""
     trouble = models.CharField(max_length=24, choices=choices(Trouble), blank=True)
     cause = models.TextField(blank=True)
+    held_by = models.CharField(max_length=8, choices=choices(Hold), blank=True)
+    refusals = models.PositiveSmallIntegerField(default=0)
+    """How many automatic refusals it has had in a row."""
+    outcome_unknown = models.BooleanField(default=False)
+    """Set while it waits for a reconciliation, which nothing may void."""
     needs_reading = models.BooleanField(default=False)
     """Something other than our worker may have changed what the thread waits for."""
     remote_updated_at = models.DateTimeField(null=True)
@@ -83,6 +97,7 @@ class Thread(models.Model):
             models.Index(fields=["wake_at"], condition=models.Q(wake_at__isnull=False), name="thread_wake"),
             models.Index(fields=["created_at", "id"], condition=~models.Q(trouble=""), name="thread_trouble"),
             models.Index(fields=["created_at", "id"], name="thread_created"),
+            models.Index(fields=["agent"], condition=~models.Q(held_by=""), name="thread_held"),
             models.Index(fields=["subject"], name="thread_subject"),
         ]
 

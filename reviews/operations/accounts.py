@@ -13,10 +13,9 @@ from ..domain.errors import Invalid, NotAllowed
 from ..domain.roles import ADMINS, Role
 from ..domain.values import JsonObject
 from ..ledger.append import Actor, append
-from ..models import ClaimEnd, Person, ReceiptKind, Review, Team, Token
+from ..models import Person, ReceiptKind, Team, Token
 from ..queries.access import one, require
-from ..queries.eligibility import obstacle
-from .claim import end_claim
+from .oversee import return_work
 
 
 def require_admin(by: Actor) -> None:
@@ -27,7 +26,13 @@ def require_admin(by: Actor) -> None:
 
 def describe_account(person: Person) -> JsonObject:
     teams = sorted(person.teams.values_list("name", flat=True))
-    return {"name": person.username, "role": person.role, "teams": teams, "active": person.is_active}
+    return {
+        "name": person.username,
+        "role": person.role,
+        "email": person.email,
+        "teams": teams,
+        "active": person.is_active,
+    }
 
 
 def check_own_change(person: Person, *, role: str, teams: Sequence[Team], is_active: bool, by: Actor) -> None:
@@ -47,6 +52,7 @@ def save_account(
     with transaction.atomic():
         stored = Person.objects.select_for_update(no_key=True).filter(pk=person.pk).first()
         before = describe_account(stored) if stored else None
+        person.is_away = bool(stored and stored.is_away)
         if password or not stored or person.role == Role.SERVICE:
             person.set_password(None if person.role == Role.SERVICE else password)
         try:
@@ -60,7 +66,7 @@ def save_account(
             summary = f"{'Changed' if before else 'Created'} the account {person}"
             details = {"person": person.pk, "before": before, "after": after, "password_set": bool(password)}
             append(ReceiptKind.ACCESS, summary, details, by=by, at=now)
-            _return_work(Person.objects.get(pk=person.pk), now)
+            return_work([Person.objects.get(pk=person.pk)], by=by, now=now)
     return person
 
 
@@ -75,20 +81,6 @@ def change_password(*, password: str, by: Person, now: datetime) -> None:
             by=by,
             at=now,
         )
-
-
-def _return_work(person: Person, now: datetime) -> None:
-    """What someone may no longer decide must not wait for them."""
-    held = person.claims.filter(ended_at=None)
-    ids = {
-        *held.values_list("review", flat=True),
-        *Review.objects.filter(assignee=person, status="open").values_list("pk", flat=True),
-    }
-    for review in Review.objects.filter(pk__in=ids).select_for_update(no_key=True).order_by("pk"):
-        if obstacle(review, person):
-            for claim in held.filter(review=review):
-                end_claim(claim, ClaimEnd.TAKEN_BACK, now=now)
-            Review.objects.filter(pk=review.pk, assignee=person).update(assignee=None)
 
 
 def token_hash(secret: str) -> str:

@@ -7,7 +7,7 @@ from django.db import InterfaceError, OperationalError, transaction
 from django.utils import timezone
 
 from ..domain.errors import describe_error
-from ..models import Pause, Run, Thread, ThreadStatus, Trouble
+from ..models import Pause, PauseStatus, Run, Thread, ThreadStatus, Trouble
 from ..runtime.agents import runtime_for
 from ..runtime.base import Busy, Gone, RunFailed, ThreadRunner, Unreachable
 from .attempts import next_work, postpone, record_deletion, record_failure
@@ -58,7 +58,9 @@ def _work_through(thread_id: UUID, runner: ThreadRunner) -> None:
 
 def _take_step(thread: Thread, runner: ThreadRunner) -> None:
     work = None if _has_ended(thread) else next_work(thread)
-    if isinstance(work, Pause):
+    if isinstance(work, Pause) and work.status == PauseStatus.READY and thread.held_by and thread.needs_reading:
+        read(thread, runner)  # A delivery that is held must not hide the thread's other pauses.
+    elif isinstance(work, Pause):
         deliver(work, thread, runner)
     elif isinstance(work, Run):
         run(work, thread, runner)

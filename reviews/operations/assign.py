@@ -1,20 +1,22 @@
-"""Moving a review to other people."""
+"""Passing a review to other people, and what is said on the way."""
 
+from collections.abc import Collection
 from datetime import datetime
 from uuid import UUID
 
 from django.db import transaction
 
 from ..domain.errors import Conflict, Invalid
-from ..domain.roles import DECIDERS, MANAGERS, Role
-from ..ledger.append import append
-from ..models import ClaimEnd, Person, ReceiptKind, Review, Team
+from ..domain.roles import DECIDERS, MANAGERS
+from ..domain.values import JsonObject
+from ..ledger.append import Actor, append
+from ..models import ClaimEnd, Event, Person, ReceiptKind, Review, Team
 from ..queries.access import require
-from ..queries.eligibility import obstacle
+from ..queries.eligibility import managers_of, why_not_to, why_unfit
 from .claim import end_claim, take_back
-from .locks import live_claim, lock_review, require_open
+from .locks import live_claim, lock_open_reviews, lock_review, require_open
 from .messages import check_message
-from .notify import notify
+from .notify import announce
 
 
 def escalate(*, review_id: UUID, token: UUID, message: str, by: Person, now: datetime) -> Review:
@@ -24,37 +26,105 @@ def escalate(*, review_id: UUID, token: UUID, message: str, by: Person, now: dat
     with transaction.atomic():
         review = lock_review(review_id, viewer=by)
         held = live_claim(review, token=token, holder=by, now=now)
-        if review.escalated_at:
+        if review.managers_only:
             raise Conflict(f"{review} is already with the managers. Release it or reassign it instead.")
         end_claim(held, ClaimEnd.ESCALATED, now=now)
-        review.escalated_at, review.assignee = now, None
-        review.save(update_fields=["escalated_at", "assignee"])
-        details = {"change": "escalated", "message": message}
-        append(ReceiptKind.ASSIGNMENT, "Escalated to a manager", details, by=by, at=now, review=review)
-        for manager in review.team.members.filter(role=Role.MANAGER, is_active=True).exclude(pk=by.pk):
-            notify(manager.pk, f"{by} escalated {review}.", review=review, now=now)
+        review.managers_only = True
+        bring_in_managers(review, message, by=by, now=now)
     return review
+
+
+def bring_in_managers(review: Review, message: str, *, by: Actor, now: datetime) -> None:
+    review.escalated_at, review.assignee = review.escalated_at or now, None
+    review.save(update_fields=["escalated_at", "managers_only", "assignee"])
+    details = {"change": "escalated", "message": message}
+    append(ReceiptKind.ASSIGNMENT, "Escalated to a manager", details, by=by, at=now, review=review)
+    # A person's note may quote the customer, so it stays in the app.
+    text = f"{by} escalated {review}." if isinstance(by, Person) else f"{review} needs a manager. {message}"
+    others = [manager for manager in managers_of(review.team_id) if manager != by]
+    announce(Event.REVIEW_ESCALATED, text, about=review, people=others, now=now)
 
 
 def reassign(*, review_id: UUID, to: Person | Team, message: str, by: Person, now: datetime) -> Review:
     """Give a review to one eligible person, or to a team's pool. This ends any claim and any escalation."""
+    return reassign_all(review_ids=[review_id], to=to, message=message, by=by, now=now)[0]
+
+
+def reassign_all(
+    *, review_ids: Collection[UUID], to: Person | Team, message: str, by: Person, now: datetime
+) -> list[Review]:
+    """All of them, or none."""
     require(by, MANAGERS)
+    check_message(message, required=True)
+    with transaction.atomic():
+        reviews = lock_open_reviews(review_ids, viewer=by)
+        for review in reviews:
+            _require_fit(review, to)
+            move(review, to, message, verb="Reassigned", by=by, now=now)
+    return reviews
+
+
+def hand_over(*, review_id: UUID, token: UUID, to: Person, message: str, by: Person, now: datetime) -> Review:
+    require(by, DECIDERS)
+    check_message(message, required=True)
+    with transaction.atomic():
+        review = lock_review(review_id, viewer=by)
+        held = live_claim(review, token=token, holder=by, now=now)
+        if to.pk == by.pk:
+            raise Invalid.at("person", "You hold it already. Choose a colleague.")
+        _require_fit(review, to)
+        end_claim(held, ClaimEnd.HANDED_OVER, now=now)
+        move(review, to, message, verb="Handed over", by=by, now=now)
+    return review
+
+
+def _require_fit(review: Review, to: Person | Team) -> None:
+    field, reason = ("team", why_not_to(review, to)) if isinstance(to, Team) else ("person", why_unfit(review, to))
+    if reason:
+        raise Invalid.at(field, f"{review} cannot go to {to}. {reason}")
+
+
+def move(review: Review, to: Person | Team, message: str, *, verb: str, by: Actor, now: datetime) -> None:
+    """A locked review, to someone who has been found fit for it."""
+    before, person = _place(review), to if isinstance(to, Person) else None
+    review.team, review.assignee = to if isinstance(to, Team) else review.team, person
+    review.escalated_at, review.managers_only = None, False
+    review.save(update_fields=["team", "assignee", "escalated_at", "managers_only"])
+    text = f"{review} was {verb.lower()} to {to}{f' by {by}' * isinstance(by, Person)}."
+    take_back(review, ClaimEnd.TAKEN_BACK, telling=f"{text} Your draft is saved.", now=now)
+    details = {"change": verb.lower().replace(" ", "_"), "from": before, "to": _place(review), "message": message}
+    append(ReceiptKind.ASSIGNMENT, f"{verb} to {to}", details, by=by, at=now, review=review)
+    announce(Event.REVIEW_ASSIGNED, text, about=review, people=[person] if person and person != by else [], now=now)
+
+
+def _place(review: Review) -> JsonObject:
+    return {"team": review.team.name, "person": review.assignee and review.assignee.username}
+
+
+def stand_down(*, review_id: UUID, message: str, by: Person, now: datetime) -> Review:
+    """For a conflict of interest. It cannot be undone, and it takes back any approval that they have given."""
+    require(by, DECIDERS)
     check_message(message, required=True)
     with transaction.atomic():
         review = lock_review(review_id, viewer=by)
         require_open(review)
-        before = {"team": review.team.name, "person": review.assignee and review.assignee.username}
-        if isinstance(to, Team):
-            review.team, review.assignee = to, None
-        elif reason := obstacle(review, to, if_assigned=True):
-            raise Invalid.at("person", reason)
-        else:
-            review.assignee = to
-            notify(to.pk, f"{by} assigned {review} to you.", review=review, now=now)
-        review.escalated_at = None
-        review.save(update_fields=["team", "assignee", "escalated_at"])
-        take_back(review, ClaimEnd.TAKEN_BACK, telling=f"{by} moved {review} to {to}. Your draft is saved.", now=now)
-        after = {"team": review.team.name, "person": review.assignee and review.assignee.username}
-        details = {"change": "reassigned", "from": before, "to": after, "message": message}
-        append(ReceiptKind.ASSIGNMENT, f"Reassigned to {to}", details, by=by, at=now, review=review)
+        if by.pk not in review.stood_down:
+            for held in review.claims.filter(person=by, ended_at=None):
+                end_claim(held, ClaimEnd.STOOD_DOWN, now=now)
+            details = {"change": "stood_down", "message": message, "approval_withdrawn": by.pk in review.approvers}
+            review.stood_down.append(by.pk)
+            review.approvers = [person for person in review.approvers if person != by.pk]
+            review.assignee_id = None if review.assignee_id == by.pk else review.assignee_id
+            review.save(update_fields=["stood_down", "approvers", "assignee"])
+            review.drafts.filter(person=by).delete()
+            append(ReceiptKind.ASSIGNMENT, "Stood down", details, by=by, at=now, review=review)
+    return review
+
+
+def comment(*, review_id: UUID, message: str, by: Person, now: datetime) -> Review:
+    require(by, DECIDERS)
+    check_message(message, required=True)
+    with transaction.atomic():
+        review = lock_review(review_id, viewer=by)
+        append(ReceiptKind.COMMENT, "Comment", {"message": message}, by=by, at=now, review=review)
     return review

@@ -9,11 +9,16 @@ from django.db import transaction
 from django.db.models import F
 from django.utils import timezone
 
+from ..domain.proposals import DecisionType
 from ..domain.threads import ThreadState
-from ..models import UNDELIVERED, Pause, PauseStatus, Run, RunStatus, Thread, ThreadStatus, Trouble
+from ..domain.words import label
+from ..models import UNDELIVERED, Event, Pause, PauseStatus, Run, RunStatus, Thread, ThreadStatus, Trouble
+from ..queries.eligibility import managers_of
 from ..runtime.base import Busy, Gone, RunFailed, ThreadRunner, Unreachable, nodes_run
-from .intake import take_in
+from .alarms import fall_back
+from .intake import announce_end, take_in
 from .locks import lock_thread
+from .notify import announce
 from .pauses import end_pause, supersede_undelivered
 from .reports import take_reports
 
@@ -46,7 +51,10 @@ def count_retry(thread: Thread) -> None:
 
 def mark_running(thread: Thread, now: datetime) -> None:
     thread.status, thread.attempts, thread.updated_at = ThreadStatus.RUNNING, max(thread.attempts, 1), now
-    thread.save(update_fields=["status", "attempts", "updated_at"])
+    thread.held_by = ""
+    if thread.trouble == Trouble.PARKED:
+        thread.trouble = thread.cause = ""
+    thread.save(update_fields=["status", "attempts", "updated_at", "held_by", "refusals", "trouble", "cause"])
 
 
 @contextmanager
@@ -78,6 +86,8 @@ def record_failure(thread_id: UUID, runner: ThreadRunner, failure: RunFailed) ->
         state = runner.state()
     with transaction.atomic():
         thread, now = lock_thread(thread_id), timezone.now()
+        if state:  # First, because an effect must reach the log whatever becomes of the thread.
+            take_reports(thread, state.values, now=now)
         if thread.status in _ENDED:
             return
         if failure.transient and thread.attempts < MAX_ATTEMPTS:
@@ -97,10 +107,13 @@ def record_failure(thread_id: UUID, runner: ThreadRunner, failure: RunFailed) ->
                 end_pause(pause, PauseStatus.APPLIED, thread=thread, now=now)
             else:
                 end_pause(pause, PauseStatus.FAILED, cause, thread=thread, now=now)
+                if not pause.told_no and pause.reviews.exclude(result=DecisionType.REJECT).exists():
+                    fall_back(thread.agent, "It failed with an approval in hand, so the outcome is unknown.", now=now)
         if state:
             thread.values = state.values
-            take_reports(thread, state.values, now=now)
         thread.save()
+        text = f"{thread} of {thread.agent} has failed ({label(thread.trouble).lower()})."
+        announce(Event.THREAD_FAILED, text, about=thread, people=managers_of(thread.team_id), now=now)
 
 
 def postpone(thread_id: UUID, outage: Unreachable) -> None:
@@ -131,5 +144,6 @@ def close_down(thread: Thread, cause: str, *, now: datetime) -> None:
     supersede_undelivered(thread, cause, now=now)
     thread.runs.filter(status__in=[RunStatus.QUEUED, RunStatus.BEGUN]).update(status=RunStatus.DROPPED)
     thread.status, thread.trouble, thread.cause = ThreadStatus.CANCELLED, "", cause
-    thread.wake_at, thread.retry_at, thread.updated_at = None, None, now
+    thread.wake_at, thread.retry_at, thread.updated_at, thread.held_by = None, None, now, ""
     thread.save()
+    announce_end(thread, now=now)

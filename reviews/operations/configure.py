@@ -1,18 +1,25 @@
-"""Recording changes to teams, checklists and agents' settings."""
+"""Recording changes to teams, checklists, addresses and agents' settings."""
 
 from datetime import datetime
+from urllib.parse import urlsplit
 
 from django.db import transaction
 
 from ..domain.errors import Invalid
-from ..domain.values import JsonObject
+from ..domain.values import JsonObject, digest
 from ..ledger.append import Actor, append
-from ..models import Agent, Checklist, ReceiptKind, Team
+from ..models import Address, Agent, Checklist, ReceiptKind, Team
 from .accounts import require_admin
+from .oversee import return_work
 
-Setting = Team | Checklist | Agent
+Setting = Team | Checklist | Agent | Address
 
-_KINDS = {Team: ReceiptKind.ACCESS, Checklist: ReceiptKind.CHECKLIST, Agent: ReceiptKind.AGENT}
+_KINDS = {
+    Team: ReceiptKind.ACCESS,
+    Checklist: ReceiptKind.CHECKLIST,
+    Agent: ReceiptKind.AGENT,
+    Address: ReceiptKind.ACCESS,
+}
 
 
 def describe(setting: Setting) -> JsonObject | None:
@@ -22,7 +29,24 @@ def describe(setting: Setting) -> JsonObject | None:
         return {"name": stored.name, "checks": [check.as_json() for check in stored.checks()]}
     if isinstance(stored, Agent):
         return {"title": stored.title, "purpose": stored.purpose, "safe_to_replay": stored.safe_to_replay}
-    return {"name": stored.name} if stored else None
+    if isinstance(stored, Address):
+        where = stored.target if stored.kind == "email" else urlsplit(stored.target).hostname
+        return {
+            "name": stored.name,
+            "kind": stored.kind,
+            "to": where,
+            "fingerprint": digest([stored.target, stored.secret])[:12],
+            "events": stored.events,
+            "team": stored.team and stored.team.name,
+            "active": stored.is_active,
+        }
+    return _describe_team(stored) if isinstance(stored, Team) else None
+
+
+def _describe_team(team: Team) -> JsonObject:
+    calendar = {name: getattr(team, name) for name in ("time_zone", "days", "opens", "closes", "region", "closed_on")}
+    limits = [str(limit) for limit in team.limits.select_related("person")]
+    return {"name": team.name, "backup": team.backup and team.backup.name, "calendar": calendar, "limits": limits}
 
 
 def record_change(setting: Setting, *, before: JsonObject | None, by: Actor, now: datetime) -> None:
@@ -39,6 +63,8 @@ def record_change(setting: Setting, *, before: JsonObject | None, by: Actor, now
             at=now,
             agent_id=setting.pk if isinstance(setting, Agent) else None,
         )
+        if isinstance(setting, Team) and before:
+            return_work(list(setting.members.all()), by=by, now=now)
 
 
 def ensure_team(name: str, *, by: Actor, now: datetime) -> Team:

@@ -1,33 +1,29 @@
 """Recording a person's decision. The decision, its receipt and its pending delivery commit together."""
 
 from datetime import datetime
-from uuid import UUID, uuid4
+from uuid import UUID
 
 from django.db import transaction
 
+from ..domain.approvals import Edit, amended, joins_count, only_lowers_amount, to_deliver
 from ..domain.decisions import Submission, check_submission
 from ..domain.errors import Conflict, Invalid, NotAllowed
 from ..domain.proposals import DecisionType
 from ..domain.roles import DECIDERS
+from ..domain.routing import judge
+from ..domain.rules import Verdict
+from ..domain.snapshots import Snapshot
+from ..domain.valuation import edited
 from ..domain.values import JsonObject, same
-from ..ledger.append import append
-from ..models import (
-    Claim,
-    ClaimEnd,
-    Decision,
-    PauseStatus,
-    Person,
-    ReceiptKind,
-    Review,
-    ReviewStatus,
-    Thread,
-    Trouble,
-)
+from ..models import Checklist, Claim, ClaimEnd, DecidedBy, Decision, Event, Person, Review, Stage
 from ..queries.access import one, require, reviews_for
-from ..queries.eligibility import obstacle
-from . import doorbell
+from ..queries.controls import OVERRIDES
+from ..queries.eligibility import ceilings_of, obstacle, over_limit
+from .alarms import watch_for_drift
 from .claim import end_claim
+from .conclude import close, complete, record, said
 from .locks import live_claim, lock_review, lock_thread
+from .notify import announce, notify
 
 PAST_TENSE = {
     DecisionType.APPROVE: "Approved",
@@ -49,58 +45,110 @@ def decide(*, review_id: UUID, token: UUID, submission: Submission, by: Person, 
         held = live_claim(review, token=token, holder=by, now=now)
         if reason := obstacle(review, by):
             raise NotAllowed(reason)
-        decision = _record(review, check_submission(submission, review.snapshot), held, by, now)
+        held.person = by
+        decision = _count(review, check_submission(submission, review.current), held, now)
         end_claim(held, ClaimEnd.DECIDED, now=now)
-        review.status, review.closed_at = ReviewStatus.DECIDED, now
-        review.save(update_fields=["status", "closed_at"])
-        review.drafts.all().delete()
-        if thread:
-            _deliver_if_complete(review, thread, now)
+        if thread and review.pause:
+            if review.agent.stage == Stage.SHADOW:
+                review.pause.decided_in_shadow = True
+                review.pause.save(update_fields=["decided_in_shadow"])
+            if review.result in OVERRIDES:
+                watch_for_drift(thread.agent, now=now)
+            if decision.is_final:
+                review.pause.policy = review.policy
+                complete(review.pause, thread, now=now)
     return decision, True
 
 
 def _repeated(earlier: Decision, submission: Submission, review: Review) -> Decision:
-    recorded = earlier.submission
+    recorded, content = earlier.submission, earlier.receipt.content
     try:
-        if recorded and same(_said(recorded), _said(check_submission(submission, review.snapshot))):
-            return earlier
+        if recorded and content:
+            again = check_submission(submission, Snapshot.model_validate(content["shown"]))
+            if same(said(recorded), said(again)):
+                return earlier
     except Invalid:
         pass
     raise Conflict(f"You have already decided {review} differently ({earlier.type}). Decisions are final.")
 
 
-def _said(submission: Submission) -> JsonObject:
-    return submission.model_dump(mode="json", exclude={"has_value"} if submission.has_value else {"has_value", "value"})
-
-
-def _record(review: Review, submission: Submission, held: Claim, by: Person, now: datetime) -> Decision:
-    decision_id = uuid4()
-    details = _said(submission) | {
-        "decision": decision_id,
-        "shown": review.frozen,
-        "authority": {"name": by.username, "role": by.role, "teams": [team.name for team in by.own_teams]},
+def _count(review: Review, submission: Submission, held: Claim, now: datetime) -> Decision:
+    """One rejection ends it. Anything else ends it once enough different people are for the same thing."""
+    by, current, summary = held.person, review.current, PAST_TENSE[submission.type]
+    details = {
+        "shown": review.amended or review.frozen,
+        "authority": _authority(by, review),
         "claimed_at": held.claimed_at,
     }
-    summary = f"{PAST_TENSE[submission.type]}: {review.title}"
-    receipt = append(ReceiptKind.DECISION, summary, details, by=by, at=now, review=review)
-    return Decision.objects.create(
-        id=decision_id,
-        review=review,
-        type=submission.type,
-        person=by,
-        claim=held,
-        receipt=receipt,
-        decided_at=now,
-    )
+    sends, is_final = to_deliver(submission, current), True
+    if submission.type is not DecisionType.REJECT:
+        _add_approval(review, submission, by, now)
+        given, needed = len(review.approvers), review.approvals_needed
+        is_final, details["approvals"] = given >= needed, {"given": given, "needed": needed}
+        summary += f" ({given} of {needed})" * (needed > 1)
+    if sends is not submission:
+        details["sends"] = {key: said(sends)[key] for key in ("type", "args", "message")}
+    decision = record(review, submission, summary, details, held=held, is_final=is_final, now=now)
+    if is_final:
+        close(review, sends.type, DecidedBy.PEOPLE, now=now)
+    else:
+        text = f"{review} waits for approval {len(review.approvers) + 1} of {review.approvals_needed} in {review.team}."
+        announce(Event.REVIEW_ASSIGNED, text, about=review, now=now)
+    return decision
 
 
-def _deliver_if_complete(review: Review, thread: Thread, now: datetime) -> None:
-    pause = review.pause
-    assert pause is not None
-    if pause.reviews.filter(status=ReviewStatus.OPEN).exists():
-        return
-    pause.status = PauseStatus.READY
-    pause.save(update_fields=["status"])
-    if thread.trouble == Trouble.STALE:
-        thread.trouble = thread.cause = ""
-    doorbell.wake(thread, doorbell.DELIVER, now=now)
+def _authority(person: Person, review: Review) -> JsonObject:
+    limits = ceilings_of(person, [review.team_id]).get(review.team_id)
+    teams = [team.name for team in person.own_teams]
+    return {"name": person.username, "role": person.role, "teams": teams, "limits": limits}
+
+
+def _add_approval(review: Review, submission: Submission, by: Person, now: datetime) -> None:
+    current = review.current
+    edit = _judge_edit(review, submission.args) if submission.args is not None else None
+    if reason := current.routing.bar or over_limit(edit.proposal if edit else current.proposal, by, review.team_id):
+        raise NotAllowed(reason)
+    changed = ["approvers", "assignee"]
+    if not joins_count(submission, current):
+        for person_id in review.approvers:
+            notify(person_id, f"{by} changed {review}, so your approval no longer counts.", review=review, now=now)
+        review.approvers, review.round = [], review.round + 1
+        review.amended = amended(current, submission, by.username, edit).as_json()
+        review.drafts.all().delete()
+        changed += ["round", "amended", *(_follow_edit(review, current, edit, by) if edit else ())]
+    review.approvers, review.assignee = [*review.approvers, by.pk], None
+    if len(review.approvers) < review.approvals_needed:
+        review.escalated_at, review.managers_only = None if review.managers_only else review.escalated_at, False
+        changed += ["escalated_at", "managers_only"]
+    review.save(update_fields=changed)
+
+
+def _judge_edit(review: Review, args: JsonObject) -> Edit:
+    terms = review.policy.terms
+    proposal = edited(review.snapshot.asked, args, terms.amounts)
+    ruling = judge(terms, proposal, has_requester=review.requested_by_id is not None)
+    if ruling.rule and terms.rules[ruling.rule - 1].then is Verdict.DENY:
+        raise NotAllowed(f"Policy refuses this edit. Rule {ruling.rule} says: {ruling.sentence}.")
+    if ruling.bar:
+        raise NotAllowed(ruling.bar)
+    if DecisionType.EDIT not in ruling.route.allowed:
+        raise NotAllowed("As edited, this falls under a rule that allows no edits.")
+    is_same = ruling.route.checklist == review.snapshot.routing.route.checklist
+    return Edit(proposal, ruling, () if is_same else Checklist.objects.get(pk=ruling.route.checklist).checks())
+
+
+def _follow_edit(review: Review, before: Snapshot, edit: Edit, by: Person) -> list[str]:
+    """The stricter rule applies. Raising an action into another team's range cannot get round that team."""
+    route, amount = edit.ruling.route, edit.proposal.amount
+    review.amount, review.currency = (amount.value, amount.currency) if amount else (None, "")
+    review.approvals_needed = review.current.routing.route.approvals
+    team_id = UUID(route.team)
+    if route.team != before.routing.route.team and not only_lowers_amount(before.proposal, edit.proposal):
+        if team_id not in by.team_ids or over_limit(edit.proposal, by, team_id):
+            review.approvals_needed = max(review.approvals_needed, route.approvals + 1)
+        if review.approvals_needed > 1:
+            review.team_id = team_id
+        review.amended["routing"]["route"]["team"] = route.team
+    else:
+        review.amended["routing"]["route"]["team"] = before.routing.route.team
+    return ["amount", "currency", "approvals_needed", "team"]

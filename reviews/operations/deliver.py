@@ -2,17 +2,20 @@
 
 from collections.abc import Sequence
 
-from django.db import transaction
 from django.utils import timezone
 
+from ..domain.decisions import Submission
 from ..domain.dialects import Answer, write_reply
-from ..domain.threads import Attempt, Cancel, ThreadState
-from ..models import Pause, PauseStatus, Thread
+from ..domain.proposals import DecisionType
+from ..domain.threads import Attempt, Cancel, Interrupt, Proceed, Resume, ThreadState
+from ..models import Decision, Pause, PauseStatus, Thread
 from ..runtime.base import ThreadRunner
 from .attempts import close_down, coming_to_rest, count_retry, mark_running, require_same_graph, tag_for
+from .clearance import may_begin, may_go_on, under_controls
 from .intake import GONE, digest_of, go_stale
-from .locks import lock_thread
 from .pauses import end_pause, final_decisions
+
+_SHADOW = Submission(type=DecisionType.REJECT, message="This agent is on trial, and may not act yet.")
 
 
 def deliver(pause: Pause, thread: Thread, runner: ThreadRunner) -> None:
@@ -21,15 +24,17 @@ def deliver(pause: Pause, thread: Thread, runner: ThreadRunner) -> None:
     # Never settle a first attempt: that runs the node once more, and a payload with a timestamp
     # would be stale for ever.
     if pause.status == PauseStatus.DELIVERING:
+        with under_controls(thread.pk) as locked:
+            if not may_go_on(locked, now=timezone.now()):
+                return
         count_retry(thread)
         sent = runner.settle(Attempt(tag, pause.position, pause.interrupt_id))
     state = runner.state()
     require_same_graph(thread, state)
-    answers = _answers(pause)
+    decisions = final_decisions(pause)
     interrupt = state.find(pause.interrupt_id)
     if interrupt and digest_of(interrupt, thread) == pause.digest:
-        reply = write_reply(pause.dialect, interrupt, pause.policy.answer_mapping, answers)
-        if not _begin(pause, state, cancelling=isinstance(reply, Cancel)) or isinstance(reply, Cancel):
+        if (reply := _begin(pause, decisions, interrupt, state)) is None:
             return
         runner.reply(interrupt, reply, tag=tag)
         state, interrupt, sent = runner.state(), None, True
@@ -37,7 +42,7 @@ def deliver(pause: Pause, thread: Thread, runner: ThreadRunner) -> None:
         pause.refresh_from_db(fields=["status"])
         if pause.status not in (PauseStatus.READY, PauseStatus.DELIVERING):
             return
-        if interrupt or _turned_down(answers, state):
+        if interrupt or _turned_down(decisions, state):
             go_stale(pause, locked, now=timezone.now())
         elif sent:
             end_pause(pause, PauseStatus.APPLIED, thread=locked, now=timezone.now())
@@ -45,36 +50,39 @@ def deliver(pause: Pause, thread: Thread, runner: ThreadRunner) -> None:
             end_pause(pause, PauseStatus.SUPERSEDED, GONE, thread=locked, now=timezone.now())
 
 
-def _answers(pause: Pause) -> list[Answer]:
-    answers = []
-    for decision in final_decisions(pause):
-        submission = decision.submission
-        assert submission is not None, "the details of a live thread are never erased"
-        answers.append(Answer(str(decision.pk), submission))
-    return answers
+def _answer(decision: Decision, pause: Pause) -> Answer:
+    submission = decision.delivered
+    assert submission is not None, "the details of a live thread are never erased"
+    is_replaced = pause.told_no and submission.type is not DecisionType.REJECT
+    return Answer(str(decision.pk), _SHADOW if is_replaced else submission)
 
 
-def _begin(pause: Pause, state: ThreadState, *, cancelling: bool) -> bool:
-    """Commit that the agent may act from now on. False if new input or a cancellation got there first."""
-    with transaction.atomic():
-        thread, now = lock_thread(pause.thread_id), timezone.now()
-        pause.refresh_from_db(fields=["status"])
-        if pause.status not in (PauseStatus.READY, PauseStatus.DELIVERING):
-            return False
-        pause.status, pause.position, pause.begun_at = (
-            PauseStatus.DELIVERING,
-            state.position,
-            pause.begun_at or now,
-        )
-        pause.save(update_fields=["status", "position", "begun_at"])
+def _begin(
+    pause: Pause, decisions: Sequence[Decision], interrupt: Interrupt, state: ThreadState
+) -> Resume | Proceed | None:
+    """Commit that the agent may act from now on, and return what to send it. None if there is nothing to send."""
+    with under_controls(pause.thread_id) as thread:
+        now = timezone.now()
+        pause.refresh_from_db(fields=["status", "refusals_before"])
+        if pause.status == PauseStatus.READY:
+            is_clear = may_begin(pause, [decision.review for decision in decisions], thread, now=now)
+        else:  # Unless it is a second attempt, new input or a cancellation got there first.
+            is_clear = pause.status == PauseStatus.DELIVERING and may_go_on(thread, now=now)
+        if not is_clear:
+            return None
+        answers = [_answer(decision, pause) for decision in decisions]
+        reply = write_reply(pause.dialect, interrupt, pause.policy.answer_mapping, answers)
+        pause.status, pause.position, pause.begun_at = PauseStatus.DELIVERING, state.position, pause.begun_at or now
+        pause.save(update_fields=["status", "position", "begun_at", "told_no"])
         mark_running(thread, now)
-        if cancelling:
+        if isinstance(reply, Cancel):
             end_pause(pause, PauseStatus.APPLIED, "The thread was cancelled.", thread=thread, now=now)
             close_down(thread, "A rejection cancelled the thread.", now=now)
-    return True
+            return None
+    return reply
 
 
-def _turned_down(answers: Sequence[Answer], state: ThreadState) -> bool:
+def _turned_down(decisions: Sequence[Decision], state: ThreadState) -> bool:
     """Whether the gate, running again, found that its action had changed, and asked afresh."""
     payloads = [found.value for found in state.interrupts if isinstance(found.value, dict)]
-    return any(payload.get("refused") == answer.decision_id for payload in payloads for answer in answers)
+    return any(payload.get("refused") == str(decision.pk) for payload in payloads for decision in decisions)

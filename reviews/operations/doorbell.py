@@ -13,6 +13,7 @@ from ..models import Thread
 RUN = "reviews.run"
 DELIVER = "reviews.deliver"
 POLL = "reviews.poll"
+SEND = "reviews.send"
 
 RING_AGAIN = timedelta(seconds=10)
 

@@ -5,10 +5,12 @@ from datetime import datetime
 
 from django.db.models import Max
 
-from ..domain.dialects import MAX_PAYLOAD_BYTES, read_interrupt
+from ..domain.dialects import MAX_PAYLOAD_BYTES, read_interrupt, says_no
+from ..domain.roles import OVERSEERS, Role
 from ..domain.threads import Interrupt, ThreadState
 from ..domain.values import canonical, storable
-from ..models import UNDELIVERED, Pause, PauseStatus, RunStatus, Thread, ThreadStatus, Trouble
+from ..models import UNDELIVERED, Event, Notification, Pause, PauseStatus, RunStatus, Thread, ThreadStatus, Trouble
+from .notify import announce
 from .open_reviews import open_reviews
 from .pauses import end_pause
 from .reports import take_reports
@@ -24,7 +26,8 @@ def digest_of(interrupt: Interrupt, thread: Thread) -> str:
 def take_in(thread: Thread, state: ThreadState, steps: Sequence[str], *, now: datetime) -> None:
     """With the thread locked, make our rows agree with its state. The caller saves the thread."""
     thread.values, thread.updated_at, thread.attempts, thread.retry_at = state.values, now, 0, None
-    if thread.trouble != Trouble.STALE:
+    thread.held_by = ""
+    if thread.trouble not in (Trouble.STALE, Trouble.PARKED):
         thread.trouble = thread.cause = ""
     take_reports(thread, state.values, now=now)
     if thread.status == ThreadStatus.CANCELLED:
@@ -37,9 +40,23 @@ def take_in(thread: Thread, state: ThreadState, steps: Sequence[str], *, now: da
     for interrupt in state.interrupts:
         if interrupt.id not in standing:
             _open_pause(thread, interrupt, state, steps, now)
+    had_finished = thread.status == ThreadStatus.FINISHED
     thread.status = ThreadStatus.WAITING if state.interrupts else ThreadStatus.FINISHED
+    if thread.outcome_unknown:
+        thread.outcome_unknown = thread.pauses.filter(status__in=UNDELIVERED, reconciles=True).exists()
     if not state.interrupts:
         thread.trouble = thread.cause = ""
+        if not had_finished:
+            announce_end(thread, now=now)
+
+
+def announce_end(thread: Thread, *, now: datetime) -> None:
+    requester = thread.requested_by
+    people = [requester] if requester and requester.is_active and requester.role in OVERSEERS else []
+    ending = "has finished" if thread.status == ThreadStatus.FINISHED else "was cancelled"
+    announce(Event.THREAD_FINISHED, f"{thread} of {thread.agent} {ending}.", about=thread, people=people, now=now)
+    if requester and requester.role == Role.REVIEWER:  # Who cannot open the thread, so gets no link to it.
+        Notification.objects.create(person=requester, text=f"{thread}, which you requested, {ending}.", created_at=now)
 
 
 def _keep_standing(thread: Thread, state: ThreadState, now: datetime) -> set[str]:
@@ -80,6 +97,9 @@ def _open_pause(thread: Thread, interrupt: Interrupt, state: ThreadState, steps:
         payload=interrupt.value if len(canonical(interrupt.value)) <= MAX_PAYLOAD_BYTES else None,
         policy=policy,
         checkpoint_id=state.checkpoint_id,
+        can_say_no=all(says_no(dialect, proposal) for proposal in proposals),
+        reconciles=any(proposal.reconciles for proposal in proposals),
+        refusals_before=thread.refusals,
         created_at=now,
     )
     # A fork gets no reviews, so there is never a decision to deliver to it.

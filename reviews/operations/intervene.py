@@ -9,7 +9,7 @@ from ..domain.errors import Conflict
 from ..domain.roles import INTERVENERS, MANAGERS
 from ..domain.words import label
 from ..ledger.append import append
-from ..models import Alarm, PauseStatus, Person, ReceiptKind, Run, RunKind, RunStatus, Thread, ThreadStatus
+from ..models import UNDELIVERED, Alarm, PauseStatus, Person, ReceiptKind, Run, RunKind, RunStatus, Thread, ThreadStatus
 from ..queries.access import one, require, threads_for
 from ..queries.attention import Remedy, alarms_for, remedies
 from . import doorbell
@@ -31,6 +31,11 @@ def intervene(*, thread_id: UUID, remedy: Remedy, message: str = "", by: Person,
         append(ReceiptKind.INTERVENTION, f"{label(remedy)}: {thread}", details, by=by, at=now, thread=thread)
         if remedy is Remedy.CANCEL:
             close_down(thread, f"{by} cancelled the thread.", now=now)
+            return thread
+        if remedy is Remedy.GO_ON:
+            thread.pauses.filter(status__in=UNDELIVERED).update(refusals_before=0)
+            thread.refusals, thread.trouble, thread.cause = 0, "", ""
+            doorbell.wake(thread, doorbell.DELIVER, now=now)
             return thread
         if remedy is Remedy.RETRY:
             _retry(thread, now)

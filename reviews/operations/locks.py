@@ -1,11 +1,36 @@
 """Row locks. They leave keys alone, so inserting a receipt about a locked row never waits."""
 
+from collections.abc import Collection
 from datetime import datetime
 from uuid import UUID
 
-from ..domain.errors import ClaimLost, Conflict
-from ..models import Claim, Person, Review, ReviewStatus, Thread
+from django.db import connection
+from django.db.models import QuerySet
+
+from ..domain.errors import ClaimLost, Conflict, Invalid, NotVisible
+from ..models import Agent, Claim, Person, Policy, Review, ReviewStatus, Thread
 from ..queries.access import one, reviews_for
+
+MAX_AT_ONCE = 200
+
+
+def lock_controls(*, to_change: bool = False) -> None:
+    """Deliveries share this as they begin, and a stop or a change of stage waits for them."""
+    with connection.cursor() as cursor:
+        cursor.execute(f"SELECT pg_advisory_xact_lock{'' if to_change else '_shared'}(hashtext('merehaven'), 1)")
+
+
+def lock_agent(agent_id: UUID) -> Agent:
+    return one(Agent.objects.select_for_update(no_key=True), agent_id)
+
+
+def lock_draft(policy_id: UUID, *, revision: int) -> Policy:
+    draft = one(Policy.objects.select_for_update(no_key=True), policy_id)
+    if draft.number is not None:
+        raise Conflict(f"This has been published, as version {draft.number}. Start a new draft to change it.")
+    if draft.revision != revision:
+        raise Conflict("The draft has changed since you opened this page. Look at it again first.")
+    return draft
 
 
 def lock_thread(thread_id: UUID) -> Thread:
@@ -13,9 +38,24 @@ def lock_thread(thread_id: UUID) -> Thread:
     return one(rows.defer("values"), thread_id)
 
 
-def lock_review(review_id: UUID, *, viewer: Person) -> Review:
+def _locking(viewer: Person) -> QuerySet[Review]:
     rows = reviews_for(viewer).select_for_update(no_key=True, of=["self"])
-    return one(rows.select_related("pause", "policy", "agent").defer("pause__payload"), review_id)
+    return rows.select_related("pause", "policy", "agent").defer("pause__payload")
+
+
+def lock_review(review_id: UUID, *, viewer: Person) -> Review:
+    return one(_locking(viewer), review_id)
+
+
+def lock_open_reviews(review_ids: Collection[UUID], *, viewer: Person) -> list[Review]:
+    if not 0 < len(review_ids) <= MAX_AT_ONCE:
+        raise Invalid(f"Choose from 1 to {MAX_AT_ONCE} reviews.")
+    reviews = list(_locking(viewer).filter(pk__in=review_ids).order_by("number"))
+    if len(reviews) < len(set(review_ids)):
+        raise NotVisible("There is no such review, or it is not yours to see.")
+    for review in reviews:
+        require_open(review)
+    return reviews
 
 
 def require_open(review: Review) -> None:

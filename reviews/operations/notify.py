@@ -1,13 +1,49 @@
-"""Telling people about their work."""
+"""Telling people about their work. Every text is in our own words: none may quote an agent or a customer."""
 
+from collections.abc import Iterable
 from datetime import datetime
 from uuid import UUID
 
-from ..models import Notification, Person, Review
+from django.conf import settings
+from django.db.models import Q
+
+from ..models import Address, Dispatch, Event, Notification, Person, Review, Thread
+from . import doorbell
 
 
-def notify(person_id: UUID, text: str, *, review: Review | None, now: datetime) -> None:
-    Notification.objects.create(person_id=person_id, text=text, review=review, created_at=now)
+def notify(person_id: UUID, text: str, *, review: Review, now: datetime) -> None:
+    """In the app only."""
+    Notification.objects.create(person_id=person_id, text=text, path=review.get_absolute_url(), created_at=now)
+
+
+def announce(
+    event: Event,
+    text: str,
+    *,
+    about: Review | Thread | str,
+    people: Iterable[Person] = (),
+    now: datetime,
+) -> None:
+    """To these people in the app and by email, and to each address that wants the event. `about` may be a path."""
+    path = about if isinstance(about, str) else about.get_absolute_url()
+    addresses = Address.objects.filter(is_active=True, events__contains=[event.value])
+    ids = {}
+    if not isinstance(about, str):
+        addresses = addresses.filter(Q(team=None) | Q(team=about.team_id))
+        ids = {type(about).__name__.lower(): str(about.pk), "agent": str(about.agent_id)}
+    recipients: list[dict[str, object]] = [{"address": address} for address in addresses]
+    for person in people:
+        Notification.objects.create(person=person, text=text, path=path, created_at=now)
+        if person.email and settings.MEREHAVEN_EMAIL_URL:
+            recipients.append({"person": person})
+    for recipient in recipients:
+        enqueue(Dispatch(event=event, text=text, path=path, ids=ids, created_at=now, **recipient), now=now)
+
+
+def enqueue(dispatch: Dispatch, *, now: datetime) -> None:
+    dispatch.attempts, dispatch.send_at, dispatch.ring_at = 0, now, now + doorbell.RING_AGAIN
+    dispatch.save()
+    doorbell.ring(doorbell.SEND, dispatch.pk)
 
 
 def dismiss(*, up_to: int, by: Person, now: datetime) -> None:

@@ -1,19 +1,29 @@
-"""Putting a pause's proposals in the queue, each with its frozen snapshot."""
+"""Putting a pause's proposals before the policy and into the queue, each with its frozen snapshot."""
 
 from collections.abc import Sequence
-from datetime import datetime, timedelta
+from dataclasses import replace
+from datetime import datetime
+from uuid import UUID
 
 from django.contrib.postgres.search import SearchVector
 from django.db.models import Value
 
-from ..domain.proposals import Proposal
+from ..domain.approvals import offered, routing_of
+from ..domain.dialects import says_no
+from ..domain.proposals import DecisionType, Proposal
+from ..domain.routing import judge
+from ..domain.rules import Verdict
 from ..domain.search import searchable
 from ..domain.snapshots import MAX_MESSAGES, EarlierReceipt, Snapshot, conversation_in
-from ..domain.urgency import Risk, band_at
-from ..domain.values import Json
+from ..domain.urgency import Priority, Risk
+from ..domain.valuation import valued
+from ..domain.values import Json, JsonObject
 from ..domain.words import shorten
-from ..models import Pause, PauseStatus, Review, Thread
+from ..models import ChecklistItem, Pause, PauseStatus, Review, Stage, Thread
 from ..queries.progress import story
+from .alarms import fall_back
+from .clocks import start_clock
+from .conclude import announce_opening, complete, decide_by_rule
 
 _MAX_RECEIPTS = 50
 
@@ -21,46 +31,72 @@ _MAX_RECEIPTS = 50
 def open_reviews(
     pause: Pause, proposals: Sequence[Proposal], *, values: Json, steps: Sequence[str], now: datetime
 ) -> None:
-    thread, policy = pause.thread, pause.policy
-    conversation = conversation_in(values)
+    thread, conversation = pause.thread, conversation_in(values)
     receipts = list(story().filter(thread=thread).reverse()[:_MAX_RECEIPTS])[::-1]
-    context = Snapshot(
-        proposal=proposals[0],
-        checklist=policy.checklist.checks(),
-        reasons=policy.reasons,
-        conversation=tuple(conversation[-MAX_MESSAGES:]),
-        earlier_messages=max(0, len(conversation) - MAX_MESSAGES),
-        steps=tuple(steps),
-        receipts=tuple(
-            EarlierReceipt(kind=receipt.kind, at=receipt.at, summary=receipt.summary) for receipt in receipts
-        ),
+    context = {
+        "conversation": conversation[-MAX_MESSAGES:],
+        "earlier_messages": max(0, len(conversation) - MAX_MESSAGES),
+        "steps": steps,
+        "receipts": [EarlierReceipt(kind=each.kind, at=each.at, summary=each.summary) for each in receipts],
+    }
+    replaceable, by_policy = _replaceable(thread), False
+    for position, asked in enumerate(proposals):
+        review = _routed(pause, asked, context, now)
+        review.position, review.replaces = position, _take_predecessor(replaceable, pause, asked)
+        review.save(force_insert=True)
+        thread.subject = thread.subject or review.subject
+        if review.verdict == Verdict.DENY and thread.agent.stage != Stage.INSPECT:
+            decide_by_rule(review, DecisionType.REJECT, now=now)
+        elif not review.left_to_policy:
+            announce_opening(review, now=now)
+        by_policy |= review.left_to_policy or bool(review.result)
+    if pause.reconciles:
+        thread.outcome_unknown = True
+        fall_back(thread.agent, "An outcome is unknown, and waits for a person to reconcile it.", now=now)
+    if by_policy:
+        complete(pause, thread, now=now)
+
+
+def _routed(pause: Pause, asked: Proposal, context: JsonObject, now: datetime) -> Review:
+    thread, policy = pause.thread, pause.policy
+    proposal = valued(asked, policy.terms.amounts)
+    ruling = judge(policy.terms, proposal, has_requester=thread.requested_by_id is not None)
+    if ruling.verdict is Verdict.DENY:  # At the inspect stage it stays open, and must not be approved later.
+        ruling = replace(ruling, bar=f"Rule {ruling.rule} denies this.")
+    route, subject = ruling.route, shorten(proposal.subject, 200) or thread.subject
+    snapshot = Snapshot(
+        proposal=proposal.model_copy(update={"allowed": offered(proposal, route, ruling.bar)}),
+        routing=routing_of(asked, ruling, can_say_no=says_no(pause.dialect, asked)),
+        checklist=[item.as_check() for item in ChecklistItem.objects.filter(checklist=UUID(route.checklist))],
+        reasons=route.reasons,
+        **context,
     )
-    replaceable = _replaceable(thread)
-    due_at = now + timedelta(minutes=policy.deadline_minutes)
-    for position, proposal in enumerate(proposals):
-        snapshot = context.model_copy(update={"proposal": proposal})
-        subject = shorten(proposal.subject, 200) or thread.subject
-        Review.objects.create(
-            pause=pause,
-            position=position,
-            agent=thread.agent,
-            policy=policy,
-            team_id=policy.team_id,
-            requested_by_id=thread.requested_by_id,
-            replaces=_take_predecessor(replaceable, pause, proposal),
-            band=band_at(now, due_at=due_at),
-            risk=Risk[proposal.risk.upper()] if proposal.risk else Risk.UNRATED,
-            due_at=due_at,
-            created_at=now,
-            title=proposal.title,
-            subject=subject,
-            why=shorten(proposal.why, 300),
-            amount=proposal.amount.value if proposal.amount else None,
-            currency=proposal.amount.currency if proposal.amount else "",
-            frozen=snapshot.as_json(),
-            search=SearchVector(Value(searchable(snapshot, subject, thread.agent.title)), config="simple"),
-        )
-        thread.subject = thread.subject or subject
+    review = Review(
+        pause=pause,
+        agent=thread.agent,
+        policy=policy,
+        team_id=UUID(route.team),
+        requested_by_id=thread.requested_by_id,
+        verdict=ruling.verdict,
+        rule=ruling.rule,
+        left_to_policy=ruling.verdict is Verdict.ALLOW and thread.agent.stage == Stage.BOUNDED,
+        approvals_needed=route.approvals,
+        priority=Priority.URGENT if proposal.reconciles else Priority.NORMAL,
+        risk=Risk[proposal.risk.upper()] if proposal.risk else Risk.UNRATED,
+        created_at=now,
+        title=proposal.title,
+        subject=subject,
+        why=shorten(proposal.why, 300),
+        amount=proposal.amount.value if proposal.amount else None,
+        currency=proposal.amount.currency if proposal.amount else "",
+        frozen=snapshot.as_json(),
+        search=SearchVector(Value(searchable(snapshot, subject, thread.agent.title)), config="simple"),
+    )
+    review.snapshot = snapshot
+    start_clock(review, route.deadline_minutes, now=now)
+    if review.left_to_policy:
+        review.rung_at = None
+    return review
 
 
 def _replaceable(thread: Thread) -> list[Review]:

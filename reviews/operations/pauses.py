@@ -45,10 +45,11 @@ def end_pause(
     pause.save(update_fields=["status", "cause", "ended_at"])
     for decision in final_decisions(pause):
         details = {"decision": decision.pk, "status": status, "cause": cause, "begun_at": pause.begun_at}
+        is_shadow = details["told_no"] = pause.told_no and status is PauseStatus.APPLIED
         review = decision.review
         append(
             ReceiptKind.DELIVERY,
-            _SUMMARIES[status],
+            "Shadow: the agent was told no" if is_shadow else _SUMMARIES[status],
             details,
             by=by,
             at=now,
@@ -64,7 +65,7 @@ def end_pause(
 
 def _withdraw_reviews(pause: Pause, thread: Thread, by: Actor, now: datetime) -> None:
     rows = pause.reviews.select_for_update(no_key=True, of=["self"]).select_related("policy").defer("frozen", "search")
-    for review in rows.order_by("position"):
+    for review in rows.order_by("number"):
         if review.status == ReviewStatus.OPEN:
             take_back(review, ClaimEnd.WITHDRAWN, telling=f"{review} was withdrawn. {pause.cause}", now=now)
             details = {"cause": pause.cause}

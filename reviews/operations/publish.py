@@ -1,52 +1,45 @@
-"""Drafting and publishing an agent's policy."""
+"""Publishing an agent's policy."""
 
 from datetime import datetime
 from uuid import UUID
 
+from django.conf import settings
 from django.db import transaction
 
 from ..domain.dialects import MAPPABLE
 from ..domain.dialects.mapped import Mapped
-from ..domain.errors import Conflict
+from ..domain.errors import Conflict, NotAllowed
 from ..domain.roles import ADMINS
 from ..ledger.append import Actor, append
-from ..models import Agent, Pause, PauseStatus, Person, Policy, ReceiptKind
-from ..queries.access import one, require
-from ..queries.policies import describe_policy
+from ..models import Agent, Event, Pause, PauseStatus, Person, Policy, ReceiptKind
+from ..queries.access import require
+from ..queries.policies import describe_policy, differences
 from . import doorbell
-from .locks import lock_thread
+from .locks import lock_agent, lock_draft, lock_thread
+from .notify import announce
 from .pauses import end_pause
 
 
-def _lock_agent(agent_id: UUID) -> Agent:
-    return one(Agent.objects.select_for_update(no_key=True), agent_id)
+def why_not_publish(draft: Policy, person: Person) -> str:
+    is_own = person.pk in draft.editors and not settings.MEREHAVEN_SELF_PUBLISH
+    return "You have edited this draft, so another admin must publish it." * is_own
 
 
-def draft_policy(*, agent_id: UUID, by: Person) -> Policy:
-    """The agent's draft, begun as a copy of the version in force if there is none."""
+def publish(*, policy_id: UUID, revision: int, by: Person, now: datetime) -> Policy:
+    """Put this revision of the draft in force. Open reviews keep their version, unless the mapping changed."""
     require(by, ADMINS)
     with transaction.atomic():
-        agent = _lock_agent(agent_id)
-        current = agent.policy
+        draft = lock_draft(policy_id, revision=revision)
+        current = draft.agent.policy
         assert current is not None
-        copied = {
-            name: getattr(current, name) for name in ("team", "checklist", "deadline_minutes", "reasons", "mapping")
-        }
-        return Policy.objects.get_or_create(agent=agent, number=None, defaults=copied)[0]
-
-
-def publish(*, policy_id: UUID, by: Person, now: datetime) -> Policy:
-    """Put a draft in force for new pauses. Open reviews keep their version, unless the mapping changed."""
-    require(by, ADMINS)
-    with transaction.atomic():
-        agent = _lock_agent(one(Policy.objects.all(), policy_id).agent_id)
-        draft = one(Policy.objects.all(), policy_id)
-        if draft.number is not None:
-            raise Conflict(f"This is already published, as version {draft.number}.")
-        remapped = agent.policy is not None and agent.policy.mapping != draft.mapping
-        put_in_force(draft, agent, by=by, now=now)
-        if remapped:
-            _read_again(agent, draft, by, now)
+        if reason := why_not_publish(draft, by):
+            raise NotAllowed(reason)
+        if not differences(current, draft):
+            raise Conflict(f"The draft is the same as version {current.number}, so there is nothing to publish.")
+        if current.mapping != draft.mapping:
+            _read_again(draft.agent, draft, by, now)
+        put_in_force(draft, lock_agent(draft.agent_id), by=by, now=now)
+        announce(Event.CONTROL_CHANGED, f"{by} published {draft}.", about=draft.get_absolute_url(), now=now)
     return draft
 
 
@@ -76,11 +69,11 @@ def put_in_force(draft: Policy, agent: Agent, *, by: Actor, now: datetime) -> No
     draft.save()
     agent.policy = draft
     agent.save(update_fields=["policy"])
-    append(
-        ReceiptKind.POLICY,
-        f"Published {draft}",
-        {"policy": describe_policy(draft)},
-        by=by,
-        at=now,
-        policy=draft,
-    )
+    is_alone = isinstance(by, Person) and by.pk in draft.editors
+    details = {
+        "policy": describe_policy(draft),
+        "drafted_by": list(Person.objects.filter(pk__in=draft.editors).values_list("username", flat=True)),
+        "second_person": isinstance(by, Person) and not is_alone,
+    }
+    summary = f"Published {draft}{', without a second person' * is_alone}"
+    append(ReceiptKind.POLICY, summary, details, by=by, at=now, policy=draft)

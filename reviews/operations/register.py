@@ -8,6 +8,7 @@ from django.db import transaction
 
 from ..domain.checklists import Check
 from ..domain.errors import Conflict
+from ..domain.rules import Rule
 from ..domain.words import label
 from ..ledger.append import Actor, append
 from ..models import (
@@ -42,6 +43,7 @@ class FirstPolicy:
     checks: Sequence[Check] = _DEFAULT_CHECKS
     reasons: Sequence[str] = ()
     deadline_minutes: int = 240
+    rules: Sequence[Rule] = ()
 
 
 def register_agent(
@@ -92,6 +94,7 @@ def _draft(agent: Agent, terms: FirstPolicy) -> Policy:
         checklist=checklist,
         reasons=list(terms.reasons),
         deadline_minutes=terms.deadline_minutes,
+        rules=[rule.as_written() for rule in terms.rules],
     )
 
 
@@ -103,6 +106,8 @@ def register_hosted(*, now: datetime) -> list[Agent]:
     agents = []
     with transaction.atomic():
         for source, found in outlines.items():
+            _check_waiting_threads(source.name, found.nodes, now)
+        for source, found in outlines.items():
             agent = register_agent(name=source.name, purpose=source.description, now=now)
             agent.is_available, agent.input_schema, agent.input_fields = (
                 True,
@@ -110,13 +115,12 @@ def register_hosted(*, now: datetime) -> list[Agent]:
                 found.input_fields,
             )
             agent.save(update_fields=["is_available", "input_schema", "input_fields"])
-            _check_waiting_threads(agent, found.nodes, now)
             agents.append(agent)
         Agent.objects.filter(server=None).exclude(pk__in=[agent.pk for agent in agents]).update(is_available=False)
     return agents
 
 
-def _check_waiting_threads(agent: Agent, nodes: Collection[str], now: datetime) -> None:
+def _check_waiting_threads(name: str, nodes: Collection[str], now: datetime) -> None:
     """Find out now, rather than after someone has decided, whether a deploy has stranded a thread."""
-    stranded = Pause.objects.filter(thread__agent=agent, status__in=UNDELIVERED).exclude(node__in=nodes)
+    stranded = Pause.objects.filter(thread__agent__name=name, status__in=UNDELIVERED).exclude(node__in=nodes)
     Thread.objects.filter(pk__in=stranded.values("thread")).update(needs_reading=True, wake_at=now)

@@ -9,7 +9,8 @@ from ..domain.proposals import Action, DecisionType
 from ..domain.reports import Report, reported_in
 from ..domain.values import Json, JsonObject
 from ..ledger.append import append
-from ..models import ActorType, Alarm, AlarmKind, Decision, PauseStatus, Receipt, ReceiptKind, Thread
+from ..models import ActorType, AlarmKind, Decision, PauseStatus, Receipt, ReceiptKind, Thread
+from .alarms import fall_back, raise_alarm
 
 _DELIVERED = [PauseStatus.DELIVERING, PauseStatus.APPLIED, PauseStatus.FAILED]
 
@@ -18,12 +19,23 @@ def take_reports(thread: Thread, values: Json, *, now: datetime) -> None:
     # A receipt's id comes from its report, so reading the same state twice adds nothing.
     entries = {UUID(thread.digest(entry)[:32], version=4): entry for entry in reported_in(values)}
     known = set(Receipt.objects.filter(pk__in=entries).values_list("pk", flat=True)) if entries else set()
+    outcomes = {}
     for receipt_id, entry in entries.items():
-        if receipt_id not in known:
-            _take(thread, receipt_id, entry, now)
+        if receipt_id not in known and (report := _take(thread, receipt_id, entry, now)) and report.status:
+            outcomes[report.decision] = report.status
+    # Only each decision's last word counts: the agent may itself have settled what was at first unknown.
+    for status in sorted(set(outcomes.values()) & {"mismatch", "unknown"}):
+        text = f"The agent acted under an approval, and reports the outcome as “{status}”."
+        _contain(AlarmKind.UNVERIFIED_OUTCOME, text, thread, now)
 
 
-def _take(thread: Thread, receipt_id: UUID, entry: JsonObject, now: datetime) -> None:
+def _contain(kind: AlarmKind, text: str, thread: Thread, now: datetime) -> None:
+    raise_alarm(kind, text, agent=thread.agent, thread=thread, now=now)
+    fall_back(thread.agent, text, now=now)
+
+
+def _take(thread: Thread, receipt_id: UUID, entry: JsonObject, now: datetime) -> Report | None:
+    """The report, if it matches a delivered approval."""
     try:
         report = Report.model_validate(entry)
     except ValidationError:
@@ -48,14 +60,8 @@ def _take(thread: Thread, receipt_id: UUID, entry: JsonObject, now: datetime) ->
     )
     if not matched:
         text = f"The agent reported an {report.kind} that matches no delivered approval."
-        Alarm.objects.create(
-            kind=AlarmKind.UNAPPROVED_EFFECT, agent=thread.agent, thread=thread, text=text, raised_at=now
-        )
-    elif report.status in ("mismatch", "unknown"):
-        text = f"The agent acted under an approval, and reports the outcome as “{report.status}”."
-        Alarm.objects.create(
-            kind=AlarmKind.UNVERIFIED_OUTCOME, agent=thread.agent, thread=thread, text=text, raised_at=now
-        )
+        _contain(AlarmKind.UNAPPROVED_EFFECT, text, thread, now)
+    return report if matched else None
 
 
 def _delivered_decision(thread: Thread, decision_id: str) -> Decision | None:
@@ -63,13 +69,13 @@ def _delivered_decision(thread: Thread, decision_id: str) -> Decision | None:
         rows = Decision.objects.filter(pk=UUID(decision_id), is_final=True)
     except ValueError:
         return None
-    rows = rows.filter(review__pause__thread=thread, review__pause__status__in=_DELIVERED)
+    rows = rows.filter(review__pause__thread=thread, review__pause__status__in=_DELIVERED, review__pause__told_no=False)
     return rows.select_related("receipt__details", "review__policy").first()
 
 
 def _covers(decision: Decision, report: Report, thread: Thread) -> bool:
     """Whether the effect is exactly what was approved, and under the same key as any earlier attempt."""
-    proposed, given = decision.review.snapshot.proposal.action, decision.submission
+    proposed, given = decision.review.snapshot.proposal.action, decision.delivered
     if given is None or proposed is None or report.action is None:
         return False
     if given.type not in (DecisionType.APPROVE, DecisionType.EDIT):

@@ -7,12 +7,17 @@ from ..domain.threads import Attempt
 from ..models import Run, RunKind, RunStatus, Thread, Trouble
 from ..runtime.base import RunFailed, ThreadRunner
 from .attempts import coming_to_rest, count_retry, mark_running, require_same_graph, tag_for
+from .clearance import may_go_on, under_controls
 from .locks import lock_thread
 
 
 def run(work: Run, thread: Thread, runner: ThreadRunner) -> None:
     """The caller holds the thread's run lock, and read the run after taking it."""
     tag, done = tag_for(work, thread), False
+    if work.kind in (RunKind.CONTINUE, RunKind.ASK_AGAIN):
+        with under_controls(thread.pk) as locked:
+            if not may_go_on(locked, now=timezone.now()):
+                return
     if work.status == RunStatus.BEGUN:
         count_retry(thread)
         done = runner.settle(Attempt(tag, work.position))

@@ -12,7 +12,7 @@ from ..domain.roles import SERVICES
 from ..domain.threads import check_input
 from ..domain.values import Json, digest, require_exact
 from ..domain.words import listed, shorten
-from ..models import Agent, PauseStatus, Person, Run, Thread, ThreadStatus, Trouble
+from ..models import Agent, PauseStatus, Person, Run, RunKind, RunStatus, Thread, ThreadStatus, Trouble
 from ..queries.access import one, require, threads_for
 from . import doorbell
 from .locks import lock_thread
@@ -134,11 +134,15 @@ def add_input(*, thread_id: UUID, value: Json, by: Person, now: datetime) -> Thr
             raise Conflict("This thread has failed. A manager must retry it first, or you can start a new one.")
         if thread.pauses.filter(status=PauseStatus.DELIVERING).exists():
             raise Conflict("A decision is being delivered to this thread. Send the input again once that is done.")
+        is_recovering = thread.runs.filter(status__in=[RunStatus.QUEUED, RunStatus.BEGUN]).exclude(kind=RunKind.INPUT)
+        if thread.outcome_unknown or is_recovering.exists():
+            raise Conflict("The outcome of an action on this thread is unknown. Send the input once it is settled.")
         supersede_undelivered(thread, NEW_INPUT, now=now, by=by)
         Run.objects.create(thread=thread, input=value, created_at=now)
         if thread.status != ThreadStatus.RUNNING:
             thread.status = ThreadStatus.QUEUED
-        if thread.trouble == Trouble.STALE:
+        thread.refusals = 0
+        if thread.trouble in (Trouble.STALE, Trouble.PARKED):
             thread.trouble = thread.cause = ""
         doorbell.wake(thread, doorbell.RUN, now=now)
     return thread

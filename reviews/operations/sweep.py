@@ -3,18 +3,20 @@
 Every part skips locked rows and may be repeated, so any number of schedulers can run at once.
 """
 
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any
 
 from django.db import transaction
 from django.db.models import F, QuerySet
 
 from ..domain.urgency import NEARLY_DUE, Band
-from ..models import Claim, ClaimEnd, PauseStatus, Review, ReviewStatus, Server, Thread
+from ..models import Claim, ClaimEnd, Dispatch, PauseStatus, Review, ReviewStatus, Server, Thread
 from . import doorbell
+from .climb import climb
 
 _BATCH = 500
 _RINGS = 100
+_MESSAGES_KEPT = timedelta(days=30)
 
 
 def sweep(*, now: datetime) -> None:
@@ -22,6 +24,8 @@ def sweep(*, now: datetime) -> None:
     _expire_claims(now)
     _ring_threads(now)
     _ring_servers(now)
+    _ring_dispatches(now)
+    climb(now=now)
 
 
 def _some(rows: QuerySet[Any], limit: int = _BATCH) -> list[Any]:
@@ -66,3 +70,12 @@ def _ring_servers(now: datetime) -> None:
         Server.objects.filter(pk__in=found).update(poll_at=now + doorbell.RING_AGAIN)
         for server_id in found:
             doorbell.ring(doorbell.POLL, server_id)
+
+
+def _ring_dispatches(now: datetime) -> None:
+    with transaction.atomic():
+        found = _some(Dispatch.objects.filter(ring_at__lte=now), _RINGS)
+        Dispatch.objects.filter(pk__in=found).update(ring_at=now + doorbell.RING_AGAIN)
+        for dispatch_id in found:
+            doorbell.ring(doorbell.SEND, dispatch_id)
+        Dispatch.objects.filter(pk__in=_some(Dispatch.objects.filter(created_at__lt=now - _MESSAGES_KEPT))).delete()

@@ -7,7 +7,7 @@ from uuid import UUID
 from django.db.models import Exists, Model, OuterRef, Q, QuerySet
 
 from ..domain.errors import NotAllowed, NotVisible
-from ..domain.roles import AUDITORS, OVERSEERS, SERVICES, STAFF, Role
+from ..domain.roles import AUDITORS, DECIDERS, OVERSEERS, SERVICES, STAFF, Role
 from ..domain.words import listed
 from ..models import Person, Receipt, Review, Thread
 
@@ -48,6 +48,12 @@ def threads_for(viewer: Person) -> QuerySet[Thread]:
     if viewer.role == Role.SERVICE:
         return rows.filter(theirs | Q(started_by=viewer))
     return rows.filter(theirs | Exists(reviews_for(viewer).filter(pause__thread=OuterRef("pk"))))
+
+
+def colleagues_of(viewer: Person) -> QuerySet[Person]:
+    """Everyone who decides in the viewer's teams, and the viewer."""
+    members = Person.teams.through.objects.filter(team__in=viewer.team_ids).values("person")
+    return Person.objects.filter(Q(pk__in=members) | Q(pk=viewer.pk), role__in=DECIDERS, is_active=True)
 
 
 def receipts_for(viewer: Person) -> QuerySet[Receipt]:

@@ -4,8 +4,8 @@ from enum import StrEnum
 
 from django.db.models import Q, QuerySet
 
-from ..domain.roles import OVERSEERS
-from ..models import Alarm, PauseStatus, Person, Server, Thread, ThreadStatus, Trouble
+from ..domain.roles import OVERSEERS, Role
+from ..models import Alarm, Dispatch, PauseStatus, Person, Server, Thread, ThreadStatus, Trouble
 from .access import require, threads_for
 from .paging import capped_count
 
@@ -13,6 +13,7 @@ from .paging import capped_count
 class Remedy(StrEnum):
     RETRY = "retry"
     ASK_AGAIN = "ask_again"
+    GO_ON = "go_on"
     CANCEL = "cancel"
 
 
@@ -29,10 +30,14 @@ def alarms_for(viewer: Person) -> QuerySet[Alarm]:
 
 def remedies(thread: Thread) -> list[Remedy]:
     """What may be done to the thread as it stands, the likeliest first."""
-    if thread.status in (ThreadStatus.FINISHED, ThreadStatus.CANCELLED):
+    # Cancelling would withdraw the reconciliation, and leave the outcome unknown for ever.
+    is_reconciling = thread.outcome_unknown and thread.status != ThreadStatus.FAILED
+    if is_reconciling or thread.status in (ThreadStatus.FINISHED, ThreadStatus.CANCELLED):
         return []
     if thread.status == ThreadStatus.RUNNING and not thread.trouble:
         return []
+    if thread.trouble == Trouble.PARKED:
+        return [Remedy.GO_ON, Remedy.CANCEL]
     if thread.status != ThreadStatus.FAILED or thread.trouble == Trouble.WRITTEN_ELSEWHERE:
         return [Remedy.CANCEL]
     # Only a node that raised with an answer in hand has an answer to be rid of.
@@ -42,8 +47,14 @@ def remedies(thread: Thread) -> list[Remedy]:
     return [Remedy.RETRY, Remedy.CANCEL]
 
 
+def failing_messages(viewer: Person) -> int:
+    require(viewer, OVERSEERS)
+    return capped_count(Dispatch.objects.exclude(cause="").exclude(address__is_active=False))
+
+
 def attention_count(viewer: Person) -> int:
-    return capped_count(troubled_threads(viewer)) + capped_count(alarms_for(viewer))
+    messages = viewer.role == Role.ADMIN and failing_messages(viewer) > 0
+    return capped_count(troubled_threads(viewer)) + capped_count(alarms_for(viewer)) + messages
 
 
 def unreachable_servers(viewer: Person) -> QuerySet[Server]:

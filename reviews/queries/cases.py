@@ -5,10 +5,12 @@ from datetime import datetime
 from uuid import UUID
 
 from ..domain.changes import Change, edit_changes, proposal_changes
+from ..domain.dialects import BATCHED
 from ..domain.roles import Role
-from ..models import Claim, Decision, Draft, Person, Receipt, ReceiptKind, Review, ReviewStatus, Thread
+from ..domain.rules import Verdict
+from ..models import Claim, ClaimEnd, Decision, Draft, Person, Receipt, ReceiptKind, Review, ReviewStatus, Stage, Thread
 from .access import one, reviews_for
-from .eligibility import obstacle
+from .eligibility import obstacle, over_limit
 from .progress import Progress, progress_of, story
 from .queue import live_claims
 
@@ -28,12 +30,21 @@ class Case:
     """Only for a viewer who may know it."""
     predecessor: Review | None
     replacement: Review | None
+    over_limit: str
+    """Why the viewer may not release it as it stands."""
+    siblings: list[Review]
+    """The other requests that the agent made at once."""
 
     @property
     def notes(self) -> list[Receipt]:
-        """What people wrote as they passed it on."""
-        passed_on = (receipt for receipt in self.receipts if receipt.kind == ReceiptKind.ASSIGNMENT)
-        return [receipt for receipt in passed_on if receipt.content and receipt.content.get("message")]
+        """What has happened to it so far: moves, comments and approvals that were not the last."""
+        final = self.decision.receipt_id if self.decision else None
+        kinds = (ReceiptKind.ASSIGNMENT, ReceiptKind.COMMENT, ReceiptKind.DECISION)
+        return [
+            receipt
+            for receipt in self.receipts
+            if receipt.kind in kinds and receipt.pk != final and not _is_routine(receipt)
+        ]
 
     @property
     def changes(self) -> list[Change]:
@@ -44,8 +55,33 @@ class Case:
 
     @property
     def edits(self) -> list[Change]:
-        given = self.decision.submission if self.decision else None
-        return edit_changes(self.review.snapshot.proposal, given.args) if given and given.args is not None else []
+        current = self.review.current
+        if current.edit_message is None or current.proposal.action is None:
+            return []
+        return edit_changes(self.review.snapshot.proposal, current.proposal.action.args)
+
+    @property
+    def is_idle(self) -> bool:
+        """Whether it is open, yet waits for no person."""
+        return self.review.left_to_policy or self.review.agent.stage == Stage.INSPECT
+
+    @property
+    def routed_because(self) -> str:
+        """It does not say when an allow rule would have approved: people's agreement with it is being measured."""
+        review, routing = self.review, self.review.snapshot.routing
+        rule = f"Rule {routing.rule} of policy version {review.policy.number} says: {routing.sentence}."
+        if routing.cause:
+            return routing.cause
+        if routing.rule and (routing.verdict != Verdict.ALLOW or review.status != ReviewStatus.OPEN):
+            return rule
+        if review.agent.stage == Stage.BOUNDED:
+            return rule if routing.rule else f"No rule of policy version {review.policy.number} covers it."
+        return "People decide everything for this agent."
+
+
+def _is_routine(receipt: Receipt) -> bool:
+    content = receipt.content or {}
+    return content.get("change") in (ClaimEnd.RELEASED, ClaimEnd.SKIPPED) and not content.get("message")
 
 
 def case_of(review_id: UUID, viewer: Person, now: datetime) -> Case:
@@ -55,7 +91,11 @@ def case_of(review_id: UUID, viewer: Person, now: datetime) -> Case:
     is_open, pause = review.status == ReviewStatus.OPEN, review.pause
     claim = live_claims(now).select_related("person").filter(review=review).first() if is_open else None
     receipts = list(story().filter(review=review))
-    decisions = [] if is_open else list(review.decisions.select_related("person", "receipt__details"))
+    decisions = (
+        []
+        if is_open and review.round == 1 and not review.approvers
+        else list(review.decisions.select_related("person", "receipt__details"))
+    )
     final = next((decision for decision in decisions if decision.is_final), None)
     may_know = viewer.role != Role.REVIEWER or any(decision.person_id == viewer.pk for decision in decisions)
     earlier = review.replaces
@@ -72,5 +112,11 @@ def case_of(review_id: UUID, viewer: Person, now: datetime) -> Case:
         predecessor=earlier
         if earlier and earlier.frozen and (viewer.role == Role.AUDITOR or earlier.team_id in viewer.team_ids)
         else None,
+        over_limit=over_limit(review.current.proposal, viewer, review.team_id) if is_open and viewer.can_decide else "",
+        siblings=list(
+            visible.filter(pause=pause).exclude(pk=review.pk).defer("frozen", "amended").order_by("position")[:10]
+        )
+        if pause and pause.dialect in BATCHED
+        else [],
         replacement=None if is_open else visible.filter(replaces=review).first(),
     )

@@ -1,31 +1,105 @@
 """Who may decide a review: once as a filter for the queue, and once with the reason for a single review."""
 
+from collections.abc import Collection
+from decimal import Decimal
+from uuid import UUID
+
 from django.db.models import Q
 
+from ..domain.approvals import Ceilings, beyond_limit
+from ..domain.proposals import Proposal
 from ..domain.roles import DECIDERS, Role
-from ..models import Person, Review
+from ..models import Agent, Limit, Person, Review, Stage, Team
 
 
-def decidable_by(person: Person) -> Q:
-    if person.role not in DECIDERS:
+def ceilings_of(person: Person, team_ids: Collection[UUID]) -> dict[UUID, Ceilings]:
+    """The person's limits in each of these teams that sets any."""
+    found: dict[UUID, dict[str, Decimal]] = {}
+    for limit in Limit.objects.filter(team__in=team_ids).order_by():
+        own = found.setdefault(limit.team_id, {})
+        if limit.person_id == person.pk:
+            own[limit.currency] = limit.amount
+    return dict(found)
+
+
+def for_people() -> Q:
+    """Reviews that wait for a person, and not for an allow rule or for the agent's promotion."""
+    return Q(left_to_policy=False) & ~Q(agent__in=Agent.objects.filter(stage=Stage.INSPECT).values("pk"))
+
+
+def decidable_by(person: Person, *, if_assigned: bool = False) -> Q:
+    """It leaves out what is over their limit, which they can still claim by hand in order to reject or reduce it."""
+    if person.role not in DECIDERS or person.is_away:
         return Q(pk__in=[])
-    condition = Q(team__in=person.team_ids) & ~Q(requested_by=person) & (Q(assignee=None) | Q(assignee=person))
-    return condition if person.role == Role.MANAGER else condition & Q(escalated_at=None)
+    limited = ceilings_of(person, person.team_ids)
+    within = Q(team__in=[team for team in person.team_ids if team not in limited])
+    for team, ceilings in limited.items():
+        within |= Q(team=team, amount=None)
+        for currency, most in ceilings.items():
+            within |= Q(team=team, currency=currency, amount__range=(-most, most))
+    barred = Q(requested_by=person) | Q(approvers__contains=[person.pk]) | Q(stood_down__contains=[person.pk])
+    condition = within & for_people() & ~barred
+    if person.role != Role.MANAGER:
+        condition &= Q(managers_only=False)
+    return condition if if_assigned else condition & (Q(assignee=None) | Q(assignee=person))
 
 
 def obstacle(review: Review, person: Person, *, if_assigned: bool = False) -> str:
-    """Why this person may not decide this review, or "". Assigning it would lift some obstacles."""
+    """Why this person may not claim this review, or "". Assigning it would lift some obstacles."""
     name = person.username
     if not person.is_active or person.role not in DECIDERS:
         return f"{name} is not an active reviewer or manager."
     if review.team_id not in person.team_ids:
         return f"{name} is not in the team {review.team}."
-    if review.requested_by_id == person.pk:
-        return f"{name} requested this action, so someone else must decide it."
-    if if_assigned:
-        return ""
-    if review.assignee_id not in (None, person.pk):
+    if review.assignee_id not in (None, person.pk) and not if_assigned:
         return f"This review is assigned to {review.assignee}."
-    if review.escalated_at and person.role != Role.MANAGER:
-        return "This review has been escalated, so a manager must decide it."
-    return ""
+    obstacles = {
+        "This agent is at the inspect stage, where nothing is decided.": review.agent.stage == Stage.INSPECT,
+        "A rule approves this once the agent’s other requests are decided.": review.left_to_policy,
+        f"{name} requested this action, so someone else must decide it.": review.requested_by_id == person.pk,
+        f"{name} has already agreed to this, so it needs someone else.": person.pk in review.approvers,
+        f"{name} has stood down from this review.": person.pk in review.stood_down,
+        f"{name} is marked as away.": person.is_away,
+        "This review has been escalated, so a manager must decide it.": (
+            review.managers_only and person.role != Role.MANAGER and not if_assigned
+        ),
+    }
+    return next((reason for reason, applies in obstacles.items() if applies), "")
+
+
+def over_limit(proposal: Proposal, person: Person, team_id: UUID) -> str:
+    if not (proposal.amount or proposal.amount_fault):
+        return ""
+    ceilings = ceilings_of(person, [team_id]).get(team_id)
+    return beyond_limit(proposal.amount, fault=proposal.amount_fault, ceilings=ceilings, name=person.username)
+
+
+def why_unfit(review: Review, person: Person) -> str:
+    """Why the review cannot be given to this person, or ""."""
+    reason = obstacle(review, person, if_assigned=True)
+    return reason or (over_limit(review.current.proposal, person, review.team_id) if review.amount is not None else "")
+
+
+def fit_members(review: Review) -> list[Person]:
+    """Those in the review's team to whom it could be given."""
+    members = review.team.members.filter(is_active=True, role__in=DECIDERS).prefetch_related("teams")
+    return [person for person in members if not why_unfit(review, person)]
+
+
+def why_not_to(review: Review, team: Team) -> str:
+    """Why the review cannot move to this team, or ""."""
+    origin = review.team
+    has_amount = review.amount is not None or review.current.proposal.amount_fault
+    if has_amount and origin.limits.exists() and not team.limits.exists():
+        return f"{origin} sets limits and {team} does not, so the move would lift them."
+    review.team = team
+    try:
+        return "" if fit_members(review) else f"Nobody available in {team} may decide it."
+    finally:
+        review.team = origin
+
+
+def managers_of(team_id: UUID | None) -> list[Person]:
+    """Those at work; of every team if none is named."""
+    managers = Person.objects.filter(role=Role.MANAGER, is_active=True, is_away=False)
+    return list(managers.filter(teams=team_id) if team_id else managers)

@@ -1,6 +1,5 @@
 """Where a thread may be forked."""
 
-from ..domain.proposals import DecisionType
 from ..domain.threads import Checkpoint
 from ..models import Decision, Thread
 
@@ -10,10 +9,10 @@ def why_not_fork(thread: Thread, checkpoint: Checkpoint) -> str:
         return f"{thread.agent} is not marked as safe to replay."
     if checkpoint.source == "input" or not isinstance(checkpoint.values, dict):
         return "There is no state to fork from here. Choose a later checkpoint."
-    # A response can release an action just as an approval can, and a begun delivery may have acted.
+    # Any decision counts: changed state can turn a rejection into an approval. A begun delivery may have acted.
     delivered = Decision.objects.filter(review__pause__thread=thread, review__pause__begun_at__isnull=False)
-    if delivered.exclude(type=DecisionType.REJECT).filter(review__pause__checkpoint_id__lte=checkpoint.id).exists():
-        return "An approval was delivered at or before this checkpoint, so a fork could act on it again."
+    if delivered.filter(review__pause__checkpoint_id__lte=checkpoint.id).exists():
+        return "A decision was delivered at or before this checkpoint, so a fork could act as if it had an approval."
     if thread.pauses.filter(checkpoint_id__lt=checkpoint.id, begun_at=None).exists() and thread.agent.server_id:
         return "This thread went on from a pause without Merehaven, so it may hold someone else’s approval."
     return ""

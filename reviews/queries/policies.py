@@ -1,26 +1,138 @@
-"""A policy as plain data, and what its answer mapping would do."""
+"""A policy as a file and as sentences, how two differ, and what its answer mapping would do."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from difflib import SequenceMatcher
+from itertools import zip_longest
+from uuid import UUID
 
 from ..domain.decisions import Submission
 from ..domain.dialects import MAPPABLE, Answer
 from ..domain.dialects.mapped import Mapped
+from ..domain.errors import Invalid
 from ..domain.mappings import AnswerMapping
-from ..domain.proposals import Proposal
+from ..domain.policy_files import PolicyFile
+from ..domain.proposals import DecisionType, Proposal
+from ..domain.rules import Route, Verdict
 from ..domain.threads import Interrupt
-from ..domain.values import Json, JsonObject
-from ..models import Pause, Person, Policy
-from .access import threads_for
+from ..domain.values import Json, JsonObject, as_text
+from ..domain.words import label, listed, minutes_as_words, shorten
+from ..models import Agent, Checklist, Pause, Person, Policy, Team
+from .access import reviews_for, threads_for
 
 
 def describe_policy(policy: Policy) -> JsonObject:
+    """The policy as its file holds it, with teams and checklists by name."""
+    terms, names = policy.terms, _names(policy)
+    rules = [rule.model_copy(update=rule.renamed(names, names)) for rule in terms.rules]
+    otherwise = terms.otherwise.model_dump(exclude={"allowed", "needs_requester"})
+    return PolicyFile(
+        agent=policy.agent.name,
+        version=policy.number,
+        amounts=terms.amounts,
+        rules=rules,
+        otherwise=otherwise | {key: names[otherwise[key]] for key in ("team", "checklist")},
+        ladder=terms.ladder,
+        approval_minutes=policy.approval_minutes,
+        mapping=policy.answer_mapping,
+    ).as_document()
+
+
+def _names(policy: Policy) -> dict[str, str]:
+    routes = [rule.route(policy.terms.otherwise) for rule in policy.terms.rules] + [policy.terms.otherwise]
+    teams = Team.objects.filter(pk__in={route.team for route in routes}).values_list("pk", "name")
+    checklists = Checklist.objects.filter(pk__in={route.checklist for route in routes}).values_list("pk", "name")
+    return {str(pk): name for pk, name in (*teams, *checklists)}
+
+
+def content_of(file: PolicyFile) -> JsonObject:
+    """A policy file as a draft's columns. Raises Invalid for a name that is not known here."""
+    teams, checklists = _Ids(Team), _Ids(Checklist)
     return {
-        "team": policy.team.name,
-        "checklist": policy.checklist.name,
-        "deadline_minutes": policy.deadline_minutes,
-        "reasons": policy.reasons,
-        "mapping": policy.mapping,
+        "team_id": UUID(teams[file.otherwise.team]),
+        "checklist_id": UUID(checklists[file.otherwise.checklist]),
+        "approvals": file.otherwise.approvals,
+        "deadline_minutes": file.otherwise.deadline_minutes,
+        "reasons": list(file.otherwise.reasons),
+        "approval_minutes": file.approval_minutes,
+        "rules": [rule.model_copy(update=rule.renamed(teams, checklists)).as_written() for rule in file.rules],
+        "amounts": [source.as_written() for source in file.amounts],
+        "ladder": file.ladder.as_json(),
+        "mapping": file.mapping and file.mapping.as_json(),
     }
+
+
+class _Ids(dict[str, str]):
+    def __init__(self, model: type[Team | Checklist]) -> None:
+        super().__init__((name, str(pk)) for name, pk in model.objects.values_list("name", "pk"))
+        self._noun = model._meta.verbose_name
+
+    def __missing__(self, name: str) -> str:
+        if alike := [pk for known, pk in self.items() if known.casefold() == name.casefold()]:
+            return alike[0]
+        raise Invalid(f"There is no {self._noun} “{shorten(name, 80)}”. There is {listed(self, 'and')}.")
+
+
+def route_words(route: Route, names: Mapping[str, str]) -> str:
+    people = "one person" if route.approvals == 1 else f"{route.approvals} people"
+    parts = [
+        f"{label(people)} in {names[route.team]}, within {minutes_as_words(route.deadline_minutes)}",
+        f"Checklist: {names[route.checklist]}",
+    ]
+    if set(route.allowed) != set(DecisionType):
+        parts.append(f"Decisions: {listed(route.allowed)}")
+    if route.reasons:
+        parts.append(f"Reasons: {'; '.join(route.reasons)}")
+    return ". ".join(parts) + "."
+
+
+def rule_details(policy: Policy) -> list[str]:
+    """What each rule's sentence leaves out, and last the route of everything else."""
+    terms, names = policy.terms, _names(policy)
+    details = [
+        route_words(rule.route(terms.otherwise), names)
+        if rule.then is Verdict.REVIEW
+        else f"The agent is told: {rule.message}" * bool(rule.message)
+        for rule in terms.rules
+    ]
+    return [*details, route_words(terms.otherwise, names)]
+
+
+def lines_of(policy: Policy) -> list[str]:
+    """Everything that the policy says, a sentence to a line."""
+    terms, (*details, otherwise) = policy.terms, rule_details(policy)
+    return [
+        *(f"{source.sentence}." for source in terms.amounts),
+        *(f"{rule.sentence}. {detail}".strip() for rule, detail in zip(terms.rules, details, strict=True)),
+        f"Anything else: review. {otherwise}",
+        *(f"{sentence}." for sentence in terms.ladder.sentences),
+        f"An approval expires after {minutes_as_words(policy.approval_minutes)}.",
+        *(f"Answer mapping, {key}: {as_text(item)}" for key, item in (policy.mapping or {}).items() if item),
+    ]
+
+
+def differences(before: Policy, after: Policy) -> list[tuple[str, str]]:
+    """Each line marked "removed", "added" or "same". Empty if the two say the same."""
+
+    def exact(policy: Policy) -> list[tuple[str, object]]:
+        # Two rules can read alike and still differ, as when one names the team that the other inherits.
+        keys: list[object] = [*policy.terms.amounts, *policy.terms.rules]
+        return list(zip_longest(lines_of(policy), keys))
+
+    old, new, found = exact(before), exact(after), list[tuple[str, str]]()
+    for change, low, high, new_low, new_high in SequenceMatcher(None, old, new, autojunk=False).get_opcodes():
+        found += [("same" if change == "equal" else "removed", line) for line, _ in old[low:high]]
+        found += [("added", line) for line, _ in new[new_low:new_high] if change != "equal"]
+    return [] if old == new else found
+
+
+def actions_seen(agent: Agent, viewer: Person) -> dict[str, list[str]]:
+    """The names of the agent's recent actions, and of their arguments."""
+    seen: dict[str, dict[str, object]] = {}
+    for review in reviews_for(viewer).filter(agent=agent, frozen__isnull=False).order_by("-number")[:30]:
+        if action := review.snapshot.proposal.action:
+            seen.setdefault(action.name, {}).update(action.args)
+    return {name: list(arguments)[:20] for name, arguments in seen.items()}
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from typing import Literal
 from django.db.models import Prefetch, QuerySet
 
 from ..domain.proposals import DecisionType
-from ..models import Decision, Pause, PauseStatus, Person, Receipt, ReceiptKind, ThreadStatus
+from ..models import Decision, Hold, Pause, PauseStatus, Person, Receipt, ReceiptKind, ReviewStatus, ThreadStatus
 from .access import reviews_for
 
 Tone = Literal["ok", "warn", "bad", "info"]
@@ -27,6 +27,11 @@ _OUTCOMES: dict[str, tuple[str, Tone]] = {
     "unknown": ("Outcome unknown", "bad"),
     "not_done": ("Not carried out", "warn"),
 }
+_HOLDS = {
+    Hold.STOP: "The stop switch is on. It is sent when a manager lifts the stop, or asked again if it has expired.",
+    Hold.STAGE: "At the agent’s present stage this is not delivered, so the thread stays paused.",
+    Hold.PARKED: "The agent keeps asking after automatic refusals. A manager must let it go on, or cancel it.",
+}
 
 
 def story() -> QuerySet[Receipt]:
@@ -38,14 +43,35 @@ def decisions_by(person: Person) -> QuerySet[Decision]:
     rows = rows.select_related("review__agent", "review__pause__thread")
     outcomes = Prefetch("review__receipts", story().filter(kind=ReceiptKind.OUTCOME))
     return rows.defer(
-        "review__frozen", "review__search", "review__pause__payload", "review__pause__thread__values"
+        "review__frozen", "review__amended", "review__search", "review__pause__payload", "review__pause__thread__values"
     ).prefetch_related(outcomes)
 
 
 def progress_of(decision: Decision, pause: Pause, receipts: Sequence[Receipt]) -> Progress:
     """`receipts` are the review's, oldest first."""
     thread = pause.thread
-    delayed = thread.cause if thread.trouble else ""
+    if not decision.is_final and decision.review.status == ReviewStatus.OPEN:
+        return Progress("Waiting for others", "info", "More people must agree before it is sent.", False)
+    if not decision.is_final and decision.review.result and not _stood(decision):
+        return Progress("Set aside", "warn", "Someone else changed it or rejected it.")
+    if thread.held_by and pause.status in (PauseStatus.READY, PauseStatus.DELIVERING):
+        return Progress(
+            "Held, may have acted" if pause.begun_at else "Held", "warn", _HOLDS[Hold(thread.held_by)], False
+        )
+    return _by_status(decision, pause, receipts)
+
+
+def _stood(approval: Decision) -> bool:
+    review = approval.review
+    return (
+        review.result != DecisionType.REJECT
+        and approval.round == review.round
+        and approval.person_id in review.approvers
+    )
+
+
+def _by_status(decision: Decision, pause: Pause, receipts: Sequence[Receipt]) -> Progress:
+    delayed = pause.thread.cause if pause.thread.trouble else ""
     match PauseStatus(pause.status):
         case PauseStatus.WAITING:
             return Progress(
@@ -71,6 +97,8 @@ def progress_of(decision: Decision, pause: Pause, receipts: Sequence[Receipt]) -
 
 
 def _after_delivery(decision: Decision, pause: Pause, receipts: Sequence[Receipt]) -> Progress:
+    if pause.told_no:
+        return Progress("Recorded, and the agent was told no", "info", "The agent is at the shadow stage.")
     outcomes = [receipt for receipt in receipts if receipt.kind == ReceiptKind.OUTCOME]
     if outcomes and (content := outcomes[-1].content) and content.get("status") in _OUTCOMES:
         return Progress(*_OUTCOMES[content["status"]], outcomes[-1].summary)

@@ -12,20 +12,19 @@ from django.db import connection
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils import timezone
-from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.decorators.http import require_POST, require_safe
 
 from ..domain.roles import STAFF, Role
 from ..models import Person
 from ..operations.accounts import change_password
 from ..operations.notify import dismiss
-from .pages import Request, page
+from .pages import Request, back, page
 
 _ROLE_WORK = {
     Role.REVIEWER: "Claim reviews and decide them",
-    Role.MANAGER: "Handle escalations and threads in trouble",
+    Role.MANAGER: "Handle escalations, and stop agents",
     Role.AUDITOR: "Read every receipt, and change nothing",
-    Role.ADMIN: "Set up people, teams, checklists and agents",
+    Role.ADMIN: "Set up people, teams, policies and stages",
 }
 
 
@@ -56,13 +55,7 @@ def demo_sign_in(request: HttpRequest) -> HttpResponse:
         raise Http404
     people = Person.objects.filter(is_demo=True, is_active=True, role__in=STAFF)
     login(request, get_object_or_404(people, username=request.POST.get("name", "").replace("\0", "")))
-    return _back(request, "home")
-
-
-def _back(request: HttpRequest, otherwise: str) -> HttpResponse:
-    target = request.POST.get("next", "")
-    is_ours = target.startswith("/") and target.isprintable() and url_has_allowed_host_and_scheme(target, None)
-    return redirect(target if is_ours else otherwise)
+    return back(request, "home")
 
 
 @page(STAFF)
@@ -84,7 +77,7 @@ def account(request: Request) -> HttpResponse:
 @page(STAFF, "POST")
 def dismiss_notifications(request: Request, up_to: int) -> HttpResponse:
     dismiss(up_to=up_to, by=request.user, now=timezone.now())
-    return _back(request, "home")
+    return back(request, "home")
 
 
 @require_safe

@@ -15,7 +15,7 @@ from ..models import ThreadStatus, Trouble
 from ..models.fields import choices
 from ..operations import intervene as operations
 from ..queries.access import threads_for
-from ..queries.attention import Remedy, alarms_for, remedies, troubled_threads, unreachable_servers
+from ..queries.attention import Remedy, alarms_for, failing_messages, remedies, troubled_threads, unreachable_servers
 from ..queries.paging import page_of
 from .pages import Request, filters, page
 from .queue import agent_choices
@@ -76,6 +76,7 @@ def attention(request: Request) -> HttpResponse:
         "page": found,
         "entries": [(thread, remedies(thread) if may_act else []) for thread in found.rows],
         "alarms": alarms_for(request.user)[:50],
+        "failing_messages": failing_messages(request.user),
         "servers": unreachable_servers(request.user),
     }
     return render(request, "threads/attention.html", context)

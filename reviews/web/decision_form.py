@@ -13,10 +13,10 @@ from ..domain.fields import Field, Kind
 from ..domain.forms import FormData, build_form
 from ..domain.mappings import MISSING
 from ..domain.proposals import DecisionType
-from ..domain.snapshots import Snapshot
 from ..domain.values import JsonObject, as_text, parse_json, storable
+from ..models import Review, Stage
 
-_NOT_PART_OF_A_DRAFT = ("csrfmiddlewaretoken", "claim", "intent", "note")
+_NOT_PART_OF_A_DRAFT = ("csrfmiddlewaretoken", "claim", "intent")
 _CONSEQUENCES = {
     DecisionType.APPROVE: "The agent carries this out exactly as shown.",
     DecisionType.EDIT: "The agent carries this out with your changes, as your own approval.",
@@ -29,7 +29,7 @@ def posted_fields(post: QueryDict) -> dict[str, list[str]]:
     return {
         storable(name): [storable(text) for text in texts]
         for name, texts in post.lists()
-        if name not in _NOT_PART_OF_A_DRAFT
+        if name not in _NOT_PART_OF_A_DRAFT and not name.startswith("note_")
     }
 
 
@@ -41,11 +41,16 @@ class CheckRow:
 
 
 class DecisionForm:
-    def __init__(self, snapshot: Snapshot, data: FormData | None) -> None:
-        self._snapshot, self._data = snapshot, data
+    def __init__(self, review: Review, data: FormData | None) -> None:
+        self._review, self._data = review, data
+        self._snapshot = snapshot = review.current
         self.proposal = snapshot.proposal
         self.errors: dict[str, str] = {}
         self.entered = {name: texts[-1].replace("\r\n", "\n") for name, texts in (data or {}).items() if texts}
+        self._standing = snapshot.standing if snapshot.standing and snapshot.standing.type == "respond" else None
+        if self._standing and data is None:  # Agreeing with a response means giving the very same one.
+            response = self._standing.response
+            self.entered = {"message.respond": as_text(response), "format": "" if isinstance(response, str) else "json"}
         allowed = self.proposal.allowed
         # Nothing is preselected, unless responding is all that there is to do.
         self.type = DecisionType.RESPOND.value if allowed == (DecisionType.RESPOND,) else self.entered.get("type", "")
@@ -53,9 +58,24 @@ class DecisionForm:
     @property
     def options(self) -> list[tuple[str, str]]:
         """Each decision on offer, and what it will cause."""
-        return [
-            (kind.value, self.proposal.consequences.get(kind, _CONSEQUENCES[kind])) for kind in self.proposal.allowed
-        ]
+        return [(kind.value, self._consequence(kind)) for kind in self.proposal.allowed]
+
+    def _consequence(self, kind: DecisionType) -> str:
+        review, standing = self._review, self._snapshot.standing
+        if review.agent.stage == Stage.SHADOW:
+            return "The agent is in shadow. Your decision is recorded, and nothing is carried out."
+        own = self.proposal.consequences.get(kind, _CONSEQUENCES[kind])
+        if kind is DecisionType.APPROVE and self._snapshot.edit_message is not None:
+            own = "The agent carries this out as edited."  # Its own sentence may quote the old values.
+        if kind is DecisionType.REJECT or review.approvals_needed == 1:
+            return own
+        joins = kind is (DecisionType.RESPOND if standing and standing.type == "respond" else DecisionType.APPROVE)
+        more = review.approvals_needed - 1 - len(review.approvers) * joins
+        restarts = "It starts the count again. " * bool(review.approvers and not joins)
+        if not more:
+            return own + " If you change the response, the count starts again." * (kind is DecisionType.RESPOND)
+        others = "someone else agrees" if more == 1 else f"{more} more people agree"
+        return f"{restarts}Nothing is sent until {others}. Then: {own}"
 
     @property
     def checks(self) -> list[CheckRow]:
@@ -75,7 +95,8 @@ class DecisionForm:
         schema = self.proposal.response_schema
         if DecisionType.RESPOND not in self.proposal.allowed or schema is None:
             return None
-        form = build_form(schema, name="value", title="Your response", data=self._data)
+        initial = self._standing.response if self._standing else MISSING
+        form = build_form(schema, name="value", title="Your response", initial=initial, data=self._data)
         return None if form.kind in (Kind.TEXT, Kind.LONG_TEXT) else form
 
     @property

@@ -7,13 +7,15 @@ from django.conf import settings
 from django.http import HttpRequest
 from django.urls import reverse
 
-from ..domain.roles import ADMINS, AUDITORS, DECIDERS, OVERSEERS, STAFF
+from ..domain.roles import ADMINS, AUDITORS, DECIDERS, MANAGERS, OVERSEERS, STAFF
 from ..models import Person
 from ..queries.attention import attention_count
+from ..queries.controls import stops
 
 _PLACES = (
     ("Queue", "queue", STAFF),
     ("My decisions", "decisions", DECIDERS),
+    ("Console", "console", MANAGERS),
     ("Receipts", "receipts", AUDITORS),
     ("Threads", "threads", OVERSEERS),
     ("Needs attention", "attention", OVERSEERS),
@@ -48,4 +50,4 @@ def navigation(request: HttpRequest) -> dict[str, Any]:
         person = request.user
         return list(person.notifications.filter(read_at=None).order_by("-pk")[:5]) if isinstance(person, Person) else []
 
-    return {"nav_links": links, "notifications": notifications, "is_demo": settings.MEREHAVEN_DEMO}
+    return {"nav_links": links, "notifications": notifications, "stops": stops, "is_demo": settings.MEREHAVEN_DEMO}

@@ -9,7 +9,9 @@ from django import forms
 from django.contrib.auth.views import redirect_to_login
 from django.http import HttpRequest, HttpResponse, HttpResponseNotAllowed
 from django.http.response import HttpResponseBase
+from django.shortcuts import redirect
 from django.urls import reverse
+from django.utils.http import url_has_allowed_host_and_scheme
 from django_htmx.http import HttpResponseClientRedirect
 from django_htmx.middleware import HtmxDetails
 
@@ -62,12 +64,23 @@ def filters(form: forms.Form) -> dict[str, Any]:
     return {name: value for name, value in form.cleaned_data.items() if value not in ("", None) and value is not False}
 
 
-def posted_id(request: HttpRequest, name: str) -> UUID:
+def as_id(text: str) -> UUID:
     """A malformed id matches nothing, like any other wrong one."""
     try:
-        return UUID(request.POST.get(name, ""))
+        return UUID(text)
     except ValueError:
         return UUID(int=0)
+
+
+def posted_id(request: HttpRequest, name: str) -> UUID:
+    return as_id(request.POST.get(name, ""))
+
+
+def back(request: HttpRequest, otherwise: str) -> HttpResponse:
+    """To the page that the form names as `next`, if it is one of ours."""
+    target = request.POST.get("next", "")
+    is_ours = target.startswith("/") and target.isprintable() and url_has_allowed_host_and_scheme(target, None)
+    return redirect(target if is_ours else otherwise)
 
 
 def wants_part(request: Request) -> bool:

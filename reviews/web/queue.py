@@ -38,11 +38,13 @@ class QueueFilters(forms.Form):
         required=False, choices=[("", "Open"), ("escalated", "Escalated"), *choices(ReviewStatus)[1:]]
     )
 
-    def __init__(self, request: Request) -> None:
+    def __init__(self, request: Request, *, only_open: bool = False) -> None:
         super().__init__(request.GET)
         is_auditor = request.user.role == Role.AUDITOR
         teams = Team.objects.all() if is_auditor else request.user.own_teams
         fields: Any = self.fields
+        if only_open:
+            fields["status"].choices = fields["status"].choices[:2]
         fields["agent"].choices = agent_choices()
         fields["team"].choices = [
             ("", "All teams" if is_auditor else "All my teams"),
@@ -50,22 +52,21 @@ class QueueFilters(forms.Form):
         ]
 
 
-@page(STAFF)
-def queue(request: Request) -> HttpResponse:
-    now, form = timezone.now(), QueueFilters(request)
+def listed_reviews(request: Request, form: QueueFilters) -> dict[str, Any]:
     wanted = filters(form)
     is_filtered = bool(wanted)
     if wanted.get("status") == "escalated":
         wanted |= {"status": ReviewStatus.OPEN, "escalated": True}
-    held = Prefetch("claims", reads.live_claims(now).select_related("person"), to_attr="held")
-    rows = reads.queue(request.user, reads.QueueFilter(**wanted)).defer("frozen").select_related("agent", "assignee")
-    context = {
-        "form": form,
-        "is_filtered": is_filtered,
-        "page": page_of(rows.prefetch_related(held), QUEUE_ORDER, cursor=request.GET.get("cursor", "")),
-        "figures": reads.figures(request.user, now),
-        "now": now,
-    }
+    held = Prefetch("claims", reads.live_claims(timezone.now()).select_related("person"), to_attr="held")
+    rows = reads.queue(request.user, reads.QueueFilter(**wanted)).defer("frozen", "amended")
+    rows = rows.select_related("agent", "assignee").prefetch_related(held)
+    found = page_of(rows, QUEUE_ORDER, cursor=request.GET.get("cursor", ""))
+    return {"form": form, "is_filtered": is_filtered, "page": found}
+
+
+@page(STAFF)
+def queue(request: Request) -> HttpResponse:
+    context = listed_reviews(request, QueueFilters(request)) | {"figures": reads.figures(request.user, timezone.now())}
     return render(request, "queue/queue.html#refresh" if wants_part(request) else "queue/queue.html", context)
 
 

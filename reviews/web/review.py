@@ -4,6 +4,7 @@ from contextlib import suppress
 from uuid import UUID
 
 from django.contrib import messages
+from django.db.models import QuerySet
 from django.http import HttpResponse, JsonResponse
 from django.shortcuts import redirect, render
 from django.template.loader import render_to_string
@@ -12,13 +13,13 @@ from django.utils.html import format_html
 
 from ..domain.errors import Conflict, Invalid, NotAllowed
 from ..domain.proposals import DecisionType
-from ..domain.roles import DECIDERS, MANAGERS, STAFF, Role
+from ..domain.roles import DECIDERS, STAFF, Role
 from ..domain.statuses import status_of
-from ..models import Person, ReviewStatus, Team
+from ..models import Person, Review, ReviewStatus, Team
 from ..operations import assign, claim
 from ..operations.decide import PAST_TENSE, decide
 from ..queries.cases import Case, case_of
-from ..queries.eligibility import obstacle
+from ..queries.eligibility import fit_members
 from .decision_form import DecisionForm, posted_fields
 from .pages import Request, page, posted_id, wants_part
 from .queue import to_next_review
@@ -29,28 +30,33 @@ def review(request: Request, review_id: UUID) -> HttpResponse:
     case = case_of(review_id, request.user, timezone.now())
     if wants_part(request):
         return render(request, "review/outcome.html", {"case": case, "review": case.review})
-    return _render(request, case, DecisionForm(case.review.snapshot, case.draft.fields if case.draft else None))
+    return _render(request, case, DecisionForm(case.review, case.draft.fields if case.draft else None))
 
 
 def _render(request: Request, case: Case, form: DecisionForm, *, refusal: str = "", status: int = 200) -> HttpResponse:
-    found, may_reassign = (
-        case.review,
-        request.user.role == Role.MANAGER and case.review.status == ReviewStatus.OPEN,
-    )
+    found, current = case.review, case.review.current
+    may_manage = request.user.role == Role.MANAGER and found.status == ReviewStatus.OPEN
+    fit = fit_members(found) if may_manage else []
     context = {
         "case": case,
         "review": found,
-        "snapshot": found.snapshot,
-        "proposal": found.snapshot.proposal,
+        "snapshot": current,
+        "proposal": current.proposal,
         "form": form,
         "refusal": refusal,
         "seconds_left": _seconds_left(case),
-        "teams": Team.objects.all() if may_reassign else [],
-        "colleagues": [p for p in found.team.members.all() if not obstacle(found, p, if_assigned=True)]
-        if may_reassign
-        else [],
+        "may_manage": may_manage,
+        "teams": Team.objects.all(),
+        "colleagues": fit if may_manage else _teammates(found, request.user),
+        "is_stranded": may_manage and not case.is_idle and len(fit) < found.approvals_needed - len(found.approvers),
     }
     return render(request, "review/review.html", context, status=status)
+
+
+def _teammates(review: Review, me: Person) -> QuerySet[Person]:
+    """One query. Whether the one chosen is within their limit is checked on handing over."""
+    barred = [me.pk, review.requested_by_id or me.pk, *review.approvers, *review.stood_down]
+    return review.team.members.filter(role__in=DECIDERS, is_active=True, is_away=False).exclude(pk__in=barred)
 
 
 def _seconds_left(case: Case) -> int:
@@ -66,12 +72,15 @@ def take(request: Request, review_id: UUID) -> HttpResponse:
     return redirect("review", review_id)
 
 
-@page(DECIDERS, "POST")
+@page(DECIDERS, "GET", "POST")
 def submit(request: Request, review_id: UUID) -> HttpResponse:
     """The form has several buttons. Whichever was pressed, the draft is saved first."""
+    if request.method == "GET":  # A refusal leaves the browser at this address.
+        return redirect("review", review_id)
     now, by, fields = timezone.now(), request.user, posted_fields(request.POST)
-    claim.save_draft(review_id=review_id, fields=fields, by=by, now=now)
-    form = DecisionForm(case_of(review_id, by, now).review.snapshot, fields)
+    if "claim" in request.POST:
+        claim.save_draft(review_id=review_id, fields=fields, by=by, now=now)
+    form = DecisionForm(case_of(review_id, by, now).review, fields)
     try:
         return _act(request, review_id, form)
     except (Invalid, Conflict, NotAllowed) as refusal:
@@ -86,12 +95,13 @@ def submit(request: Request, review_id: UUID) -> HttpResponse:
 
 def _act(request: Request, review_id: UUID, form: DecisionForm) -> HttpResponse:
     now, by, token = timezone.now(), request.user, posted_id(request, "claim")
-    intent, note = request.POST.get("intent", ""), request.POST.get("note", "").strip()
+    intent = request.POST.get("intent", "")
     if intent in ("decide", "decide_and_next"):
         decision, _ = decide(review_id=review_id, token=token, submission=form.submission(), by=by, now=now)
         if intent == "decide":
             return redirect(decision.review)
         said, url = PAST_TENSE[DecisionType(decision.type)], decision.review.get_absolute_url()
+        said += ", and waiting for someone else to agree" * (not decision.is_final)
         messages.success(
             request,
             format_html('{}: {}. <a href="{}">See what became of it</a>', said, decision.review, url),
@@ -102,12 +112,28 @@ def _act(request: Request, review_id: UUID, form: DecisionForm) -> HttpResponse:
         left = claim.release(review_id=review_id, token=token, skip=intent == "skip", by=by, now=now)
         messages.info(request, f"{left} is back in the queue. Your draft is saved.")
         return to_next_review(request) if intent == "skip" else redirect("queue")
+    note = request.POST.get(f"note_{intent}", "").strip()
+    if intent in ("escalate", "hand_over", "stand_down"):
+        messages.info(request, _pass_on(request, review_id, intent, note))
+        return redirect("queue")
+    if intent == "comment":
+        assign.comment(review_id=review_id, message=note, by=by, now=now)
+    else:
+        claim.claim(review_id=review_id, by=by, now=now)
+    return redirect("review", review_id)
+
+
+def _pass_on(request: Request, review_id: UUID, intent: str, note: str) -> str:
+    now, by, token = timezone.now(), request.user, posted_id(request, "claim")
+    if intent == "stand_down":
+        return f"You have stood down from {assign.stand_down(review_id=review_id, message=note, by=by, now=now)}."
     if intent == "escalate":
         left = assign.escalate(review_id=review_id, token=token, message=note, by=by, now=now)
-        messages.info(request, f"{left} is with the managers of {left.team}.")
-        return redirect("queue")
-    claim.claim(review_id=review_id, by=by, now=now)
-    return redirect("review", review_id)
+        return f"{left} is with the managers of {left.team}."
+    to = Person.objects.filter(pk=posted_id(request, "note_to")).first()
+    if to is None:
+        raise Invalid("Choose whom to hand it to.")
+    return f"{assign.hand_over(review_id=review_id, token=token, to=to, message=note, by=by, now=now)} is with {to}."
 
 
 @page(DECIDERS, "POST")
@@ -115,7 +141,7 @@ def draft(request: Request, review_id: UUID) -> HttpResponse:
     now, fields = timezone.now(), posted_fields(request.POST)
     if not claim.save_draft(review_id=review_id, fields=fields, by=request.user, now=now):
         return HttpResponse(status=409)
-    form = DecisionForm(case_of(review_id, request.user, now).review.snapshot, fields)
+    form = DecisionForm(case_of(review_id, request.user, now).review, fields)
     return render(request, "review/decision.html#preview", {"form": form})
 
 
@@ -128,24 +154,3 @@ def pulse(request: Request, review_id: UUID) -> HttpResponse:
     case = case_of(review_id, request.user, timezone.now())
     lost = "" if case.is_mine else render_to_string("review/lost.html", {"case": case, "review": case.review})
     return JsonResponse({"seconds_left": _seconds_left(case), "lost": lost})
-
-
-@page(MANAGERS, "POST")
-def reassign(request: Request, review_id: UUID) -> HttpResponse:
-    chosen = posted_id(request, "to")
-    to = Team.objects.filter(pk=chosen).first() or Person.objects.filter(pk=chosen).first()
-    try:
-        if to is None:
-            raise Invalid("Choose a person or a team.")
-        moved = assign.reassign(
-            review_id=review_id,
-            to=to,
-            message=request.POST.get("message", ""),
-            by=request.user,
-            now=timezone.now(),
-        )
-    except (Invalid, Conflict) as refusal:
-        messages.warning(request, str(refusal))
-        return redirect("review", review_id)
-    messages.success(request, f"{moved} is now with {to}.")
-    return redirect("queue")

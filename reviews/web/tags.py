@@ -19,6 +19,7 @@ register.filter("markdown", markup.markdown)
 register.filter("raw_json", markup.raw_json)
 register.filter("visible", markup.visible)
 register.filter("label", words.label)
+register.filter("minutes", words.minutes_as_words)
 register.filter("node_label", words.node_label)
 register.filter("shown_args", changes.shown_args)
 
@@ -101,3 +102,14 @@ def due(moment: datetime) -> dict[str, str]:
 def pairs(mapping: dict[str, object] | None) -> list[tuple[str, object]]:
     """In a template, `mapping.items` would find an agent's key called "items"."""
     return list(mapping.items()) if mapping else []
+
+
+@register.filter
+def sentence(text: str) -> str:
+    return text if text.endswith((".", "?", "!", "…")) else f"{text}."
+
+
+@register.filter
+def before_colon(summary: str) -> str:
+    """A decision's summary without the review's title."""
+    return summary.partition(":")[0]

@@ -1,7 +1,7 @@
 from django.contrib.auth.views import LogoutView
 from django.urls import path
 
-from . import accounts, attention, inspector, queue, receipts, review
+from . import accounts, attention, console, inspector, queue, receipts, review
 
 urlpatterns = [
     path("", accounts.home, name="home"),
@@ -19,7 +19,12 @@ urlpatterns = [
     path("reviews/<uuid:review_id>/submit/", review.submit, name="submit"),
     path("reviews/<uuid:review_id>/draft/", review.draft, name="draft"),
     path("reviews/<uuid:review_id>/pulse/", review.pulse, name="pulse"),
-    path("reviews/<uuid:review_id>/reassign/", review.reassign, name="reassign"),
+    path("console/", console.overview, name="console"),
+    path("console/work/", console.work, name="console-work"),
+    path("console/people/", console.people, name="console-people"),
+    path("console/people/<uuid:person_id>/away/", console.away, name="away"),
+    path("console/agents/", console.agents, name="console-agents"),
+    path("console/agents/control/", console.control, name="control"),
     path("receipts/", receipts.receipts, name="receipts"),
     path("receipts/<uuid:receipt_id>/", receipts.receipt, name="receipt"),
     path("attention/", attention.attention, name="attention"),

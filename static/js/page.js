@@ -32,6 +32,10 @@
     }
   });
 
+  document.querySelector("[data-all]")?.addEventListener("change", ({ target }) => {
+    for (const box of target.form.querySelectorAll(`[name="${target.dataset.all}"]`)) box.checked = target.checked;
+  });
+
   // The server copes with a form sent twice; this only spares it the trouble.
   let sentAt = 0;
   document.addEventListener("submit", (event) => {

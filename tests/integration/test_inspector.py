@@ -91,7 +91,7 @@ def test_a_fork_never_passes_a_breakpoint(world, name, changes):
 def test_forking_at_or_after_a_delivered_answer_is_refused(world, letter, before, allowed):
     world.decide(world.review(letter), "respond", message="yes")
     reply, made = fork(world, letter, before)
-    assert (made is not None, "An approval was delivered" not in reply.text) == (allowed, allowed)
+    assert (made is not None, "A decision was delivered" not in reply.text) == (allowed, allowed)
 
 
 def test_only_an_agent_marked_safe_to_replay_is_forked(world, letter):

@@ -15,7 +15,9 @@ PROPOSAL = Proposal(
     amount={"value": "80.00", "currency": "GBP", "argument": "amount"},
     edit_schema={"properties": {"amount": {"x-money": {"currency": "GBP", "maximum": "80.00"}}}},
 )
-SNAPSHOT = Snapshot(proposal=PROPOSAL, checklist=(Check(id="who", text="Right customer?"),), reasons=("Too much",))
+SNAPSHOT = Snapshot.model_construct(
+    proposal=PROPOSAL, checklist=(Check(id="who", text="Right customer?"),), reasons=("Too much",)
+)
 
 
 def check(kind, **fields):

@@ -21,10 +21,11 @@ from .questions import Questions
 from .typed import Typed
 from .unreadable import Unreadable
 
-__all__ = ["MAPPABLE", "MAX_PAYLOAD_BYTES", "Answer", "read_interrupt", "write_reply"]
+__all__ = ["BATCHED", "MAPPABLE", "MAX_PAYLOAD_BYTES", "Answer", "read_interrupt", "says_no", "write_reply"]
 
 MAX_PAYLOAD_BYTES = 1_000_000
 MAX_PROPOSALS = 200
+BATCHED = (Batched.name, AgentInbox.name, Questions.name)
 MAPPABLE = (FreeForm.name, Mapped.name)
 
 # The first match wins.
@@ -58,8 +59,16 @@ def read_interrupt(interrupt: Interrupt, mapping: AnswerMapping | None = None) -
 
 
 def write_reply(name: str, interrupt: Interrupt, mapping: AnswerMapping | None, answers: Sequence[Answer]) -> Reply:
-    kind = next(kind for kind in _DIALECTS if kind.name == name)
-    return kind(interrupt, mapping).write(answers)
+    return _named(name)(interrupt, mapping).write(answers)
+
+
+def says_no(name: str, proposal: Proposal) -> bool:
+    """Whether it is safe to tell the agent no without a person. An unknown outcome cannot be declined away."""
+    return _named(name).can_say_no and DecisionType.REJECT in proposal.allowed and not proposal.reconciles
+
+
+def _named(name: str) -> type[Dialect]:
+    return next(kind for kind in _DIALECTS if kind.name == name)
 
 
 def _past_limits(interrupt: Interrupt) -> str:

@@ -28,6 +28,8 @@ class Dialect(ABC):
     mapping: AnswerMapping | None = None
 
     name: ClassVar[str]
+    can_say_no: ClassVar[bool] = True
+    """False where a rejection cancels the thread instead."""
 
     @abstractmethod
     def matches(self) -> bool:

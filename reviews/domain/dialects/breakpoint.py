@@ -13,6 +13,7 @@ from .base import Answer, Dialect, own
 
 class Breakpoint(Dialect):
     name = "breakpoint"
+    can_say_no = False
 
     def matches(self) -> bool:
         return self.interrupt.is_breakpoint

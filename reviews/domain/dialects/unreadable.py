@@ -18,6 +18,7 @@ class Unreadable(Dialect):
     """Whether the payload can be shown in full. Nobody may answer what they could not read."""
 
     name = "unreadable"
+    can_say_no = False
 
     def matches(self) -> bool:
         return False

@@ -1,0 +1,113 @@
+"""Addresses for email, webhooks and chat, and the messages sent to them."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import httpx
+from django import forms
+from django.conf import settings
+from django.contrib import admin, messages
+from django.core.validators import validate_email
+from django.db.models import QuerySet
+from django.http import HttpRequest
+from django.utils import timezone
+
+from ..domain.words import counted
+from ..models import Address, AddressKind, Dispatch, Event
+from ..models.fields import choices
+from ..operations.send import send_again, send_test
+from .base import Kept, Recorded, acting
+
+
+class AddressForm(forms.ModelForm):  # type: ignore[type-arg]
+    events = forms.MultipleChoiceField(choices=choices(Event), widget=forms.CheckboxSelectMultiple)
+
+    class Meta:
+        model = Address
+        fields = ["name", "kind", "target", "events", "team", "is_active"]
+        help_texts = {
+            "target": "An email address, or a webhook’s URL. Messages carry links, never customers’ data.",
+            "team": "Only this team’s reviews and threads. Empty for every team’s.",
+        }
+
+    def clean_target(self) -> str:
+        target = str(self.cleaned_data["target"])
+        if self.cleaned_data.get("kind") == AddressKind.EMAIL:
+            validate_email(target)
+            if not settings.MEREHAVEN_EMAIL_URL:
+                raise forms.ValidationError("No mail server is set. Set MEREHAVEN_EMAIL_URL and restart first.")
+            return target
+        try:
+            url = httpx.URL(target)
+            if url.scheme in ("http", "https") and url.host and " " not in target:
+                return target
+        except (httpx.InvalidURL, ValueError):
+            pass
+        raise forms.ValidationError("Give a URL that starts with https:// or http://.")
+
+
+@admin.register(Address)
+class AddressAdmin(Recorded):
+    form = AddressForm
+    list_display = ["name", "kind", "team", "health", "is_active"]
+    actions = ["test"]
+
+    def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> Any:
+        return ["secret"] if obj and obj.kind == AddressKind.WEBHOOK else []
+
+    @admin.display(description="Latest message")
+    def health(self, address: Address) -> str:
+        latest = Dispatch.objects.filter(address=address).first()
+        return _state(latest) if latest else "None yet"
+
+    @admin.action(description="Send a test")
+    def test(self, request: HttpRequest, queryset: QuerySet[Address]) -> None:
+        for address in queryset:
+            send_test(address=address, by=acting(request), now=timezone.now())
+        messages.success(request, "On its way. Reload this page to see how it went.")
+
+
+def _state(dispatch: Dispatch) -> str:
+    if dispatch.sent_at or not dispatch.cause:
+        return "Sent" if dispatch.sent_at else "Sending"
+    stands = "Retrying" if dispatch.send_at else "Gave up"
+    return f"{stands} after {counted(dispatch.attempts, 'attempt')}. {dispatch.cause}"
+
+
+class Failing(admin.SimpleListFilter):
+    title = parameter_name = "state"
+
+    def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
+        return [("failing", "Failing")]
+
+    def queryset(self, request: HttpRequest, queryset: QuerySet[Any]) -> QuerySet[Any]:
+        return queryset.exclude(cause="") if self.value() else queryset
+
+
+@admin.register(Dispatch)
+class DispatchAdmin(Kept):
+    list_display = ["created_at", "recipient", "text", "state"]
+    list_display_links = None
+    list_filter = [Failing, "address"]
+    list_select_related = ["address", "person"]
+    fields = readonly_fields = ("created_at", "recipient", "text", "state")
+    actions = ["again"]
+
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return False
+
+    @admin.display(description="To")
+    def recipient(self, dispatch: Dispatch) -> str:
+        return str(dispatch.address or dispatch.person)
+
+    @admin.display(description="State")
+    def state(self, dispatch: Dispatch) -> str:
+        return _state(dispatch)
+
+    @admin.action(description="Send again")
+    def again(self, request: HttpRequest, queryset: QuerySet[Dispatch]) -> None:
+        unsent = list(queryset.filter(sent_at=None))
+        for dispatch in unsent:
+            send_again(dispatch_id=dispatch.pk, by=acting(request), now=timezone.now())
+        messages.success(request, f"Sending {counted(len(unsent), 'message')} again.")

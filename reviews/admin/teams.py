@@ -1,0 +1,140 @@
+"""Teams, with their working time and their members' limits."""
+
+from __future__ import annotations
+
+import calendar
+from datetime import date
+from typing import Any
+from zoneinfo import available_timezones
+
+from django import forms
+from django.conf import settings
+from django.contrib import admin
+from django.http import HttpRequest
+
+from ..domain.amounts import short_money
+from ..domain.calendars import check_region
+from ..domain.roles import DECIDERS
+from ..models import Limit, Team
+from .base import Recorded, Rows
+from .inputs import Lines, money_in
+
+
+def _zones() -> list[tuple[str, str]]:
+    return [
+        ("", f"The installation’s ({settings.TIME_ZONE})"),
+        *((zone, zone) for zone in sorted(available_timezones())),
+    ]
+
+
+def _clock(help_text: str = "") -> forms.TimeField:
+    return forms.TimeField(widget=forms.TimeInput({"type": "time"}, "%H:%M"), help_text=help_text, initial="00:00")
+
+
+class TeamForm(forms.ModelForm):  # type: ignore[type-arg]
+    time_zone = forms.ChoiceField(choices=_zones, required=False)
+    days = forms.TypedMultipleChoiceField(
+        label="Working days",
+        choices=list(enumerate(calendar.day_name)),
+        coerce=int,
+        initial=list(range(7)),
+        widget=forms.CheckboxSelectMultiple,
+    )
+    opens = _clock()
+    closes = _clock("From 00:00 to 00:00 is all day. A shift may run past midnight.")
+    closed_on = Lines(label="Also closed on", help_text="One date on each line, such as 2027-12-24.")
+
+    class Meta:
+        model = Team
+        fields = ["name", "backup", "time_zone", "days", "opens", "closes", "region", "closed_on"]
+        help_texts = {
+            "backup": "Takes over reviews that reach their deadline.",
+            "region": "A country, or a part of one: GB-ENG, GB-SCT, IE, US-NY. Empty for none.",
+        }
+
+    def clean_region(self) -> str:
+        region = str(self.cleaned_data["region"]).upper()
+        try:
+            if region:
+                check_region(region)
+        except ValueError as error:
+            raise forms.ValidationError(str(error)) from None
+        return region
+
+    def clean_closed_on(self) -> list[date]:
+        try:
+            return sorted({date.fromisoformat(line) for line in self.cleaned_data["closed_on"]})
+        except ValueError:
+            raise forms.ValidationError("Write each date like 2027-12-24.") from None
+
+    def clean_backup(self) -> Team | None:
+        backup: Team | None = self.cleaned_data["backup"]
+        if backup and backup.pk == self.instance.pk:
+            raise forms.ValidationError("A team cannot be its own backup.")
+        return backup
+
+
+class LimitForm(forms.ModelForm):  # type: ignore[type-arg]
+    most = forms.CharField(label="May approve up to", widget=forms.TextInput({"placeholder": "£5,000 or 5000 USD"}))
+
+    class Meta:
+        model = Limit
+        fields = ["person"]
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        if self.instance.pk:
+            self.initial = {**self.initial, "most": f"{self.instance.amount.normalize():,f} {self.instance.currency}"}
+
+    def clean_most(self) -> str:
+        self.instance.amount, self.instance.currency = money_in(self.cleaned_data["most"])
+        return short_money(self.instance.amount, self.instance.currency)
+
+
+class LimitSet(forms.BaseInlineFormSet):  # type: ignore[type-arg]
+    def clean(self) -> None:
+        kept = [form.instance for form in self.forms if form.is_valid() and form.cleaned_data.get("DELETE") is False]
+        if len({(limit.person_id, limit.currency) for limit in kept}) < len(kept):
+            raise forms.ValidationError("Someone has two limits in the same currency.")
+
+
+class Limits(Rows):
+    model, form, formset = Limit, LimitForm, LimitSet
+    description = "Once there is any limit here, a member without one in a currency can approve no amount in it."
+
+    def get_formset(self, request: HttpRequest, obj: Any = None, **kwargs: Any) -> Any:
+        formset: Any = super().get_formset(request, obj, **kwargs)
+        field = formset.form.base_fields["person"]
+        # Someone who has left keeps their row, and it must still be possible to save the page.
+        known = field.queryset.filter(teams=obj, role__in=DECIDERS) | field.queryset.filter(limits__team=obj)
+        field.queryset = known.distinct()
+        return formset
+
+
+@admin.register(Team)
+class TeamAdmin(Recorded):
+    form = TeamForm
+    list_display = ["name", "member_names", "hours", "backup"]
+    search_fields = ["name"]
+    fieldsets = [
+        (None, {"fields": ["name", "backup"]}),
+        (
+            "Working time",
+            {
+                "description": "Deadlines count only this time. A change applies to new reviews.",
+                "fields": ["time_zone", "days", "opens", "closes", "region", "closed_on"],
+            },
+        ),
+    ]
+
+    def get_inlines(self, request: HttpRequest, obj: Any) -> Any:
+        return [Limits] if obj else []
+
+    @admin.display(description="Members")
+    def member_names(self, team: Team) -> str:
+        return ", ".join(team.members.filter(is_active=True).values_list("username", flat=True)[:20])
+
+    @admin.display(description="Working time")
+    def hours(self, team: Team) -> str:
+        days = "Every day" if len(team.days) == 7 else " ".join(calendar.day_abbr[day] for day in team.days)
+        return f"{days}, {'all day' if team.opens == team.closes else f'{team.opens:%H:%M} to {team.closes:%H:%M}'}"

@@ -1,0 +1,62 @@
+"""A team's working time. Minutes are counted as they really pass, so a clock change adds or takes none."""
+
+from collections.abc import Container
+from dataclasses import dataclass
+from datetime import UTC, date, datetime, time, timedelta
+from functools import cache
+from zoneinfo import ZoneInfo
+
+import holidays
+
+_DAY = timedelta(days=1)
+
+
+@dataclass(frozen=True)
+class Calendar:
+    zone: ZoneInfo
+    days: frozenset[int]
+    """Monday is 0. There is at least one."""
+    opens: time
+    closes: time
+    """If it is not later than `opens`, the shift ends on the next day."""
+    region: str = ""
+    """Whose public holidays it keeps: a country, or one with a subdivision, such as GB-ENG."""
+    closed_on: frozenset[date] = frozenset()
+
+    def add(self, start: datetime, minutes: float) -> datetime:
+        """The first moment by which this many working minutes have passed."""
+        assert self.days
+        left, at = timedelta(minutes=minutes), start.astimezone(UTC)
+        day = start.astimezone(self.zone).date() - _DAY  # Yesterday's shift may still be running.
+        while left:
+            if self.works_on(day):
+                opens, closes = self._shift(day)
+                if closes > (begins := max(at, opens)):
+                    worked = min(left, closes - begins)
+                    at, left = begins + worked, left - worked
+            day += _DAY
+        return at
+
+    def works_on(self, day: date) -> bool:
+        is_holiday = bool(self.region) and day in _holidays(self.region, day.year)
+        return day.weekday() in self.days and day not in self.closed_on and not is_holiday
+
+    def _shift(self, day: date) -> tuple[datetime, datetime]:
+        last_day = day if self.closes > self.opens else day + _DAY
+        opens, closes = datetime.combine(day, self.opens, self.zone), datetime.combine(last_day, self.closes, self.zone)
+        return opens.astimezone(UTC), closes.astimezone(UTC)
+
+
+@cache
+def _holidays(region: str, year: int) -> Container[date]:
+    country, _, subdivision = region.partition("-")
+    return frozenset(holidays.country_holidays(country, subdiv=subdivision or None, years=year))
+
+
+def check_region(region: str) -> None:
+    country, _, subdivision = region.partition("-")
+    known = holidays.list_supported_countries()
+    if country not in known:
+        raise ValueError(f"“{country}” is not a country code with known holidays. Write one such as GB-ENG, IE or US.")
+    if subdivision and subdivision not in known[country]:
+        raise ValueError(f"The parts of {country} are: {', '.join(known[country]) or 'none'}.")

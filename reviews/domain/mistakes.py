@@ -1,0 +1,120 @@
+"""What is probably a mistake in a policy, such as a rule that can never match.
+
+A rule tests each subject (the action, the money, one argument…) apart from the others. So it is a box over sample
+values, and it can match only if some of its box is left once the earlier rules' boxes have been taken away.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from decimal import Decimal
+from itertools import pairwise
+
+from .conditions import ORDERINGS, RISKS, Condition, Fact
+from .proposals import Action, Money, Proposal
+from .rules import Rule, Terms, Verdict
+from .valuation import number_in
+
+Subject = tuple[Fact, str]
+Box = dict[Subject, frozenset[int]]
+_MOST_PIECES = 500
+_UNNAMED = "\0"
+
+
+def warnings_about(terms: Terms) -> list[tuple[int, str]]:
+    """Each warning, with its rule's number."""
+    found = list(unreachable(terms.rules).items())
+    valued = {source.argument for source in terms.amounts}
+    for number, rule in enumerate(terms.rules, 1):
+        if rule.then is not Verdict.ALLOW:
+            continue
+        if not rule.when:
+            found.append((number, "It allows everything that reaches it."))
+        for each in rule.when:
+            if "amount" in each.argument.lower() and each.operator in ORDERINGS and each.argument not in valued:
+                advice = "or else limits, daily values and the check that it is positive do not see it."
+                found.append((number, f"If “{each.argument}” is money, name it under Amounts, {advice}"))
+    return sorted(found)
+
+
+def unreachable(rules: Sequence[Rule]) -> dict[int, str]:
+    by_subject = defaultdict(list)
+    for rule in rules:
+        for each in rule.when:
+            by_subject[_subject(each)].append(each)
+    samples = {subject: _samples(subject, conditions) for subject, conditions in by_subject.items()}
+    everything = {subject: frozenset(range(len(values))) for subject, values in samples.items()}
+
+    def box(rule: Rule, results: tuple[bool | None, ...]) -> Box:
+        sides = dict(everything)
+        for each in rule.when:
+            values = samples[subject := _subject(each)]
+            sides[subject] = frozenset(index for index in sides[subject] if each.holds(values[index]) in results)
+        return sides
+
+    found, taken = {}, list[Box]()
+    for number, rule in enumerate(rules, 1):
+        own = box(rule, (True,))
+        if not all(own.values()):
+            found[number] = "It can never match: its conditions contradict each other."
+        elif _is_covered(own, taken):
+            found[number] = "It can never match: earlier rules take everything that it would."
+        taken.append(box(rule, (True, None)))  # A rule that is in doubt also ends the search.
+    return found
+
+
+def _is_covered(own: Box, taken: Sequence[Box]) -> bool:
+    pieces = [own]
+    for earlier in taken:
+        pieces = [rest for piece in pieces for rest in _without(piece, earlier)]
+        if len(pieces) > _MOST_PIECES:
+            return False
+    return not pieces
+
+
+def _without(piece: Box, other: Box) -> list[Box]:
+    if not all(piece[subject] & other[subject] for subject in piece):
+        return [piece]
+    rest, inside = [], dict(piece)
+    for subject in piece:
+        if outside := inside[subject] - other[subject]:
+            rest.append(inside | {subject: outside})
+            inside[subject] &= other[subject]
+    return rest
+
+
+def _subject(condition: Condition) -> Subject:
+    if condition.fact is Fact.SIGNALS:
+        return Fact.SIGNALS, condition.value
+    return Fact.AMOUNT if condition.fact is Fact.CURRENCY else condition.fact, condition.argument
+
+
+def _samples(subject: Subject, conditions: Sequence[Condition]) -> list[Proposal]:
+    """A proposal for each way in which the subject could stand towards these conditions."""
+    (fact, name), texts = subject, {item for each in conditions for item in each.items}
+    numbers = _around(number for text in texts if (number := number_in(text)) is not None)
+    fields: list[dict[str, object]]
+    match fact:
+        case Fact.ACTION:
+            fields = [{"action": Action(name=text)} for text in {*texts, _UNNAMED}]
+        case Fact.AMOUNT:
+            named = [each.money for each in conditions if each.fact is Fact.AMOUNT]
+            currencies = {text[-3:] for text in texts} | {_UNNAMED}
+            values = _around([Decimal(0), *(value for value, _ in named)])
+            fields = [{"amount": Money.model_construct(value=v, currency=c)} for v in values for c in currencies]
+        case Fact.RISK:
+            fields = [{"risk": risk} for risk in RISKS]
+        case Fact.CONFIDENCE:
+            fields = [{"confidence": f"{number:f}"} for number in numbers if 0 <= number <= 1]
+        case Fact.SIGNALS:
+            fields = [{"signals": ()}, {"signals": (name,)}]
+        case _:
+            given = [*texts, _UNNAMED, True, False, *(f"{number:f}" for number in numbers), *map(float, numbers)]
+            fields = [{"action": Action(name="any", args={name: value})} for value in given]
+    blank = Proposal.model_construct(title="", allowed=())
+    return [blank.model_copy(update=each) for each in fields]
+
+
+def _around(numbers: Iterable[Decimal]) -> list[Decimal]:
+    """The numbers, one between each pair of them, and one beyond each end."""
+    points = sorted({*numbers, Decimal(0), Decimal(1)})
+    return [points[0] - 1, *points, *((low + high) / 2 for low, high in pairwise(points)), points[-1] + 1]

@@ -1,0 +1,58 @@
+"""The release ladder: how far an agent is trusted, and the signs that it should be trusted less."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from math import sqrt
+
+DRIFT_WINDOW = 50
+BASELINE_WINDOW = 500
+_FEWEST_FOR_DRIFT = 10
+_DRIFT_MARGIN = 0.05
+
+
+class Stage(StrEnum):
+    INSPECT = "inspect"
+    SHADOW = "shadow"
+    ASSISTED = "assisted"
+    BOUNDED = "bounded"
+
+    @property
+    def height(self) -> int:
+        return list(Stage).index(self)
+
+    @property
+    def meaning(self) -> str:
+        return _MEANINGS[self]
+
+
+_MEANINGS = {
+    Stage.INSPECT: "Its requests are visible. Nobody decides them, and nothing is delivered.",
+    Stage.SHADOW: "Decisions are recorded, but the agent is always told no, or left paused if it cannot be.",
+    Stage.ASSISTED: "People approve everything. Allow rules only record what they would have done.",
+    Stage.BOUNDED: "Allow rules act, within a daily count and value.",
+}
+
+
+@dataclass(frozen=True)
+class Rate:
+    count: int
+    total: int
+
+    def interval(self, z: float = 1.96) -> tuple[float, float]:
+        """Wilson's score interval; 95% by default."""
+        if not self.total:
+            return 0, 1
+        share, weight = self.count / self.total, z * z / self.total
+        spread = sqrt(weight * share * (1 - share) + weight * weight / 4)
+        return max(0, (share + weight / 2 - spread) / (1 + weight)), min(
+            1, (share + weight / 2 + spread) / (1 + weight)
+        )
+
+    def __str__(self) -> str:
+        return f"{self.count:,} of {self.total:,}" + (f" ({self.count / self.total:.0%})" if self.total else "")
+
+
+def has_drifted(recent: Rate, baseline: Rate) -> bool:
+    """It is asked after every override, so the test is strict: three standard errors, and a margin."""
+    usual = (baseline.count + 1) / (baseline.total + 5)  # With no history, one in five.
+    return recent.total >= _FEWEST_FOR_DRIFT and recent.interval(z=3)[0] > usual + _DRIFT_MARGIN

@@ -1,0 +1,90 @@
+"""Where events are sent outside the app, and each message on its way there."""
+
+import base64
+import secrets
+from enum import StrEnum
+from uuid import uuid4
+
+from django.contrib.postgres.fields import ArrayField
+from django.db import models
+
+from .fields import choices
+from .person import Person
+from .team import Team
+
+
+class Event(StrEnum):
+    REVIEW_OPENED = "review.opened"
+    REVIEW_ASSIGNED = "review.assigned"
+    REVIEW_NEARLY_DUE = "review.nearly_due"
+    REVIEW_ESCALATED = "review.escalated"
+    THREAD_FINISHED = "thread.finished"
+    THREAD_FAILED = "thread.failed"
+    ALARM_RAISED = "alarm.raised"
+    CONTROL_CHANGED = "control.changed"
+
+
+class AddressKind(StrEnum):
+    EMAIL = "email"
+    WEBHOOK = "webhook"
+    SLACK = "slack"
+    TEAMS = "teams"
+
+
+def new_secret() -> str:
+    return "whsec_" + base64.b64encode(secrets.token_bytes(32)).decode()
+
+
+class Address(models.Model):
+    id = models.UUIDField(primary_key=True, default=uuid4, editable=False)
+    name = models.CharField(max_length=80, unique=True)
+    kind = models.CharField(max_length=16, choices=choices(AddressKind))
+    target = models.CharField("send to", max_length=2000)
+    """A chat webhook's URL is itself a secret, so it stays out of receipts and logs."""
+    secret = models.CharField("signing secret", max_length=100, default=new_secret, editable=False)
+    events = ArrayField(models.CharField(max_length=32))
+    team = models.ForeignKey(Team, models.PROTECT, null=True, blank=True, related_name="+")
+    is_active = models.BooleanField("active", default=True)
+
+    class Meta:
+        ordering = ["name"]
+        verbose_name_plural = "addresses"
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Dispatch(models.Model):
+    """One message to an address, or to a person by email. It commits with the change that it tells of."""
+
+    id = models.UUIDField(primary_key=True, default=uuid4, editable=False)
+    address = models.ForeignKey(Address, models.PROTECT, null=True, related_name="+")
+    person = models.ForeignKey(Person, models.PROTECT, null=True, related_name="+", db_index=False)
+    event = models.CharField(max_length=32)
+    text = models.TextField()
+    path = models.CharField(max_length=200)
+    ids = models.JSONField(default=dict)
+    created_at = models.DateTimeField("created", db_index=True)
+    attempts = models.PositiveSmallIntegerField(default=0)
+    send_at = models.DateTimeField(null=True)
+    """None once it has been sent or given up on."""
+    ring_at = models.DateTimeField(null=True)
+    sent_at = models.DateTimeField(null=True)
+    cause = models.TextField(blank=True)
+
+    class Meta:
+        ordering = ["-created_at"]
+        verbose_name = "outgoing message"
+        indexes = [
+            models.Index(fields=["ring_at"], condition=models.Q(ring_at__isnull=False), name="dispatch_due"),
+            models.Index(fields=["created_at"], condition=~models.Q(cause=""), name="dispatch_failing"),
+        ]
+        constraints = [
+            models.CheckConstraint(
+                condition=models.Q(address=None, person__isnull=False) | models.Q(address__isnull=False, person=None),
+                name="dispatch_has_one_recipient",
+            )
+        ]
+
+    def __str__(self) -> str:
+        return self.text

@@ -1,0 +1,39 @@
+"""Raising an alarm, and taking an agent out of the bounded stage by itself."""
+
+from datetime import datetime
+
+from ..domain.stages import has_drifted
+from ..ledger.append import append
+from ..models import ActorType, Agent, Alarm, AlarmKind, Event, Promotion, ReceiptKind, Stage, Thread
+from ..queries.controls import override_rates
+from ..queries.eligibility import managers_of
+from .notify import announce
+
+
+def raise_alarm(kind: AlarmKind, text: str, *, agent: Agent | None, thread: Thread | None, now: datetime) -> None:
+    Alarm.objects.create(kind=kind, agent=agent, thread=thread, text=text, raised_at=now)
+    managers = managers_of(thread.team_id if thread else None)
+    said = f"Alarm on {thread or agent}. {text}" if thread or agent else text
+    announce(Event.ALARM_RAISED, said, about=thread or "/attention/", people=managers, now=now)
+
+
+def fall_back(agent: Agent, cause: str, *, now: datetime) -> None:
+    """If the agent is bounded, have people approve everything again."""
+    if not Agent.objects.filter(pk=agent.pk, stage=Stage.BOUNDED).update(stage=Stage.ASSISTED, stage_since=now):
+        return
+    agent.stage = Stage.ASSISTED
+    Promotion.objects.filter(agent=agent).delete()
+    details = {"change": "stage", "from": Stage.BOUNDED, "to": Stage.ASSISTED, "cause": cause}
+    summary = f"{agent} dropped to assisted"
+    append(ReceiptKind.CONTROL, summary, details, by=ActorType.SYSTEM, at=now, agent_id=agent.pk)
+    raise_alarm(
+        AlarmKind.DEMOTION, f"It has dropped from bounded to assisted. {cause}", agent=agent, thread=None, now=now
+    )
+
+
+def watch_for_drift(agent: Agent, *, now: datetime) -> None:
+    if agent.stage == Stage.BOUNDED:
+        recent, baseline = override_rates(agent)
+        if has_drifted(recent, baseline):
+            cause = f"People edited or rejected {recent} of its latest proposals, against {baseline} before."
+            fall_back(agent, cause, now=now)

@@ -1,0 +1,111 @@
+"""Deadlines that act. Each rung fires under the review's lock and moves it to the next, so it fires once."""
+
+import logging
+from datetime import datetime, timedelta
+from uuid import UUID
+
+from django.conf import settings
+from django.db import InterfaceError, OperationalError, transaction
+
+from ..domain.decisions import Submission
+from ..domain.ladder import Rung
+from ..domain.proposals import DecisionType
+from ..ledger.append import append
+from ..models import ActorType, ClaimEnd, DecidedBy, Event, ReceiptKind, Review, ReviewStatus, Stage, Thread
+from ..queries.controls import is_stopped
+from ..queries.eligibility import fit_members, why_not_to
+from ..queries.queue import live_claims
+from .assign import bring_in_managers, move
+from .claim import take_back
+from .clocks import set_rung
+from .conclude import close, complete, record
+from .locks import lock_thread
+from .notify import announce, notify
+
+_BATCH = 100
+_LOOK_AGAIN = timedelta(minutes=15)
+_POLICY = ActorType.POLICY
+
+logger = logging.getLogger(__name__)
+
+
+def climb(*, now: datetime) -> None:
+    due = Review.objects.filter(status=ReviewStatus.OPEN, rung_at__lte=now)
+    # Someone at work on it gets a claim's length more before it is taken from them.
+    grace = now - timedelta(seconds=settings.MEREHAVEN_CLAIM_SECONDS)
+    in_hand = due.filter(rung__in=[Rung.BACKUP, Rung.DECLINE], rung_at__gt=grace, claims__in=live_claims(now))
+    for review_id, thread_id in (
+        due.exclude(pk__in=in_hand).order_by("rung_at").values_list("pk", "pause__thread")[:_BATCH]
+    ):
+        try:
+            _climb_one(review_id, thread_id, now)
+        except (OperationalError, InterfaceError):
+            raise
+        except Exception:
+            logger.exception("The deadline of review %s could not be handled.", review_id)
+            due.filter(pk=review_id).update(rung_at=now + _LOOK_AGAIN)
+
+
+def _climb_one(review_id: UUID, thread_id: UUID | None, now: datetime) -> None:
+    with transaction.atomic():
+        thread = lock_thread(thread_id) if thread_id else None
+        rows = Review.objects.select_for_update(no_key=True, of=["self"]).select_related("agent", "policy", "team")
+        review = rows.filter(pk=review_id, status=ReviewStatus.OPEN, rung_at__lte=now).defer("search").first()
+        if review is None or review.rung_at is None:
+            return
+        rung = Rung(review.rung)
+        if review.agent.stage == Stage.INSPECT or (rung is Rung.DECLINE and is_stopped(review.agent_id)):
+            review.rung_at = now + _LOOK_AGAIN
+        else:
+            # After downtime the next rung counts from now, so that people still get their time.
+            since = now if now - review.rung_at > _LOOK_AGAIN else review.rung_at
+            _fire(rung, review, thread, now)
+            set_rung(review, after=rung, since=since)
+        review.save(update_fields=["rung", "rung_at"])
+
+
+def _fire(rung: Rung, review: Review, thread: Thread | None, now: datetime) -> None:
+    if rung is Rung.REMIND:
+        _remind(review, now)
+    elif rung is Rung.BACKUP:
+        _move_to_backup(review, now)
+    elif rung is Rung.DECLINE and review.snapshot.routing.can_say_no:
+        _decline(review, thread, now)
+    elif rung is Rung.DECLINE:
+        why = "The outcome is unknown" if review.snapshot.proposal.reconciles else "The agent cannot be told no"
+        bring_in_managers(review, f"{why}, so it cannot be declined. It stays with the managers.", by=_POLICY, now=now)
+    elif not review.escalated_at:
+        bring_in_managers(review, "It is past its deadline.", by=_POLICY, now=now)
+
+
+def _remind(review: Review, now: datetime) -> None:
+    held = live_claims(now).filter(review=review).first()
+    owner, text = (
+        held.person if held else review.assignee,
+        f"{review} is {'overdue' if review.due_at <= now else 'nearly due'}.",
+    )
+    append(ReceiptKind.ASSIGNMENT, "Reminder sent", {"change": "reminded"}, by=_POLICY, at=now, review=review)
+    announce(Event.REVIEW_NEARLY_DUE, text, about=review, people=[owner] if owner else [], now=now)
+    for person in [] if owner else fit_members(review):
+        notify(person.pk, text, review=review, now=now)
+
+
+def _move_to_backup(review: Review, now: datetime) -> None:
+    backup = review.team.backup
+    if backup is None or review.managers_only:
+        return
+    if reason := why_not_to(review, backup):
+        details = {"change": "not_moved", "message": reason}
+        append(ReceiptKind.ASSIGNMENT, f"Not moved to {backup}", details, by=_POLICY, at=now, review=review)
+    else:
+        move(review, backup, "It reached its deadline.", verb="Moved", by=_POLICY, now=now)
+
+
+def _decline(review: Review, thread: Thread | None, now: datetime) -> None:
+    take_back(review, ClaimEnd.TAKEN_BACK, telling=f"{review} ran out of time, and was declined.", now=now)
+    refusal = Submission(type=DecisionType.REJECT, message="Declined, because nobody decided this in time.")
+    details = {"shown": review.amended or review.frozen, "cause": "timeout", "due_at": review.due_at}
+    record(review, refusal, "Declined on a timeout", details, held=None, now=now)
+    close(review, DecisionType.REJECT, DecidedBy.TIMEOUT, now=now)
+    if thread and review.pause:
+        complete(review.pause, thread, now=now)

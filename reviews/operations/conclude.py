@@ -1,0 +1,160 @@
+"""Closing reviews, by people or by policy, and readying a pause once none of its reviews is open."""
+
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+from decimal import Decimal
+from uuid import uuid4
+
+from django.utils import timezone
+
+from ..domain.decisions import Submission
+from ..domain.proposals import DecisionType
+from ..domain.values import JsonObject
+from ..ledger.append import append
+from ..models import (
+    ActorType,
+    Agent,
+    Claim,
+    DecidedBy,
+    Decision,
+    Event,
+    Pause,
+    PauseStatus,
+    ReceiptKind,
+    Review,
+    ReviewStatus,
+    Spend,
+    Stage,
+    Thread,
+    Trouble,
+)
+from ..queries.controls import is_stopped
+from . import doorbell
+from .clocks import start_clock
+from .notify import announce
+
+
+def said(submission: Submission) -> JsonObject:
+    return submission.model_dump(mode="json", exclude={"has_value"} if submission.has_value else {"has_value", "value"})
+
+
+def record(
+    review: Review,
+    submission: Submission,
+    summary: str,
+    details: JsonObject,
+    *,
+    held: Claim | None,
+    is_final: bool = True,
+    now: datetime,
+) -> Decision:
+    """A decision and its receipt. Without a claim it is the policy's."""
+    decision_id, person = uuid4(), held.person if held else None
+    details = said(submission) | {"decision": decision_id, "stage": review.agent.stage, "final": is_final} | details
+    receipt = append(
+        ReceiptKind.DECISION,
+        f"{summary}: {review.title}",
+        details,
+        by=person or ActorType.POLICY,
+        at=now,
+        review=review,
+    )
+    return Decision.objects.create(
+        id=decision_id,
+        review=review,
+        type=submission.type,
+        person=person,
+        claim=held,
+        round=review.round,
+        is_final=is_final,
+        receipt=receipt,
+        decided_at=now,
+    )
+
+
+def close(review: Review, result: DecisionType, decided_by: DecidedBy, *, now: datetime) -> None:
+    review.status, review.closed_at, review.result, review.decided_by = ReviewStatus.DECIDED, now, result, decided_by
+    review.save(update_fields=["status", "closed_at", "result", "decided_by"])
+    review.drafts.all().delete()
+
+
+def decide_by_rule(review: Review, kind: DecisionType, *, now: datetime) -> None:
+    assert review.rule is not None
+    rule, version = review.policy.terms.rules[review.rule - 1], review.policy.number
+    message = "" if kind is DecisionType.APPROVE else rule.message or "Policy does not allow this action."
+    summary = f"{'Allowed' if kind is DecisionType.APPROVE else 'Denied'} by rule {review.rule} of policy {version}"
+    details = {"shown": review.frozen, "rule": {"number": review.rule, "sentence": rule.sentence, "version": version}}
+    record(review, Submission(type=kind, message=message), summary, details, held=None, now=now)
+    close(review, kind, DecidedBy.RULE, now=now)
+
+
+def complete(pause: Pause, thread: Thread, *, now: datetime) -> None:
+    """With the thread locked. Allow rules act only here, so a batch that never completes spends nothing."""
+    rows = pause.reviews.order_by("number")
+    states = list(rows.values_list("status", "left_to_policy", "result", "closed_at"))
+    waiting = [is_allowed for status, is_allowed, _, _ in states if status == ReviewStatus.OPEN]
+    if not all(waiting):
+        return
+    if waiting:
+        allowed = rows.filter(status=ReviewStatus.OPEN).select_for_update(no_key=True, of=["self"])
+        if not _allow(list(allowed.select_related("policy", "agent").defer("search")), thread.agent, now):
+            return
+    approved = [closed_at or now for _, _, result, closed_at in states if result != DecisionType.REJECT]
+    pause.status = PauseStatus.READY
+    pause.expires_at = min(approved) + timedelta(minutes=pause.policy.approval_minutes) if approved else None
+    pause.save(update_fields=["status", "expires_at"])
+    if thread.trouble == Trouble.STALE:
+        thread.trouble = thread.cause = ""
+    doorbell.wake(thread, doorbell.DELIVER, now=now)
+
+
+def _allow(reviews: Sequence[Review], agent: Agent, now: datetime) -> bool:
+    """Approve them all, or else send to people those that may not be approved and spend nothing."""
+    spend, _ = Spend.objects.select_for_update().get_or_create(agent=agent, day=timezone.localdate(now))
+    causes = {review: _lost_trust(review, agent) or _spend_on(review, spend, agent) for review in reviews}
+    for review, cause in causes.items():
+        if cause:
+            _give_to_people(review, cause, now)
+    if any(causes.values()):
+        return False
+    spend.save()
+    for review in reviews:
+        decide_by_rule(review, DecisionType.APPROVE, now=now)
+    return True
+
+
+def _lost_trust(review: Review, agent: Agent) -> str:
+    if agent.stage != Stage.BOUNDED:
+        return "The agent is no longer bounded."
+    if agent.policy_id != review.policy_id:
+        return "The policy has changed since."
+    return "The stop switch is on." if is_stopped(agent.pk) else ""
+
+
+def _spend_on(review: Review, spend: Spend, agent: Agent) -> str:
+    if spend.count >= agent.daily_count:
+        return "Allow rules have used up today’s count."
+    if review.amount is not None:
+        if review.currency not in agent.daily_values:
+            return f"Allow rules have no daily value in {review.currency}."
+        total = Decimal(spend.values.get(review.currency, 0)) + review.amount
+        if total > Decimal(agent.daily_values[review.currency]):
+            return "It would take allow rules over today’s value."
+        spend.values[review.currency] = f"{total.normalize():f}"
+    spend.count += 1
+    return ""
+
+
+def _give_to_people(review: Review, cause: str, now: datetime) -> None:
+    review.left_to_policy = False
+    start_clock(review, review.snapshot.routing.route.deadline_minutes, now=now)
+    review.save(update_fields=["left_to_policy", "due_at", "band", "rung", "rung_at"])
+    details = {"change": "given_to_people", "message": cause}
+    append(
+        ReceiptKind.ASSIGNMENT, f"Rule {review.rule} could not act", details, by=ActorType.POLICY, at=now, review=review
+    )
+    announce_opening(review, now=now)
+
+
+def announce_opening(review: Review, *, now: datetime) -> None:
+    announce(Event.REVIEW_OPENED, f"{review} from {review.agent} waits for {review.team}.", about=review, now=now)

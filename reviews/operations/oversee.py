@@ -1,0 +1,89 @@
+"""What a manager does to the team's work without deciding it."""
+
+from collections.abc import Collection
+from datetime import datetime
+from uuid import UUID
+
+from django.db import transaction
+
+from ..domain.errors import Conflict
+from ..domain.roles import DECIDERS, MANAGERS
+from ..domain.urgency import Priority
+from ..ledger.append import Actor, append
+from ..models import ClaimEnd, Person, ReceiptKind, Review, ReviewStatus
+from ..queries.access import colleagues_of, one, require
+from ..queries.eligibility import obstacle, why_unfit
+from ..queries.queue import live_claims
+from .claim import take_back
+from .locks import lock_open_reviews
+from .messages import check_message
+
+
+def take_back_claims(*, review_ids: Collection[UUID], message: str, by: Person, now: datetime) -> list[Review]:
+    """Returns those that anyone held."""
+    require(by, MANAGERS)
+    check_message(message, required=True)
+    with transaction.atomic():
+        reviews = lock_open_reviews(review_ids, viewer=by)
+        holders = dict(live_claims(now).filter(review__in=reviews).values_list("review", "person__username"))
+        if not holders:
+            raise Conflict(f"Nobody holds {reviews[0] if len(reviews) == 1 else 'any of those'}.")
+        held = [review for review in reviews if review.pk in holders]
+        for review in held:
+            take_back(review, ClaimEnd.TAKEN_BACK, telling=f"{by} took back {review}. Your draft is saved.", now=now)
+            details = {"change": "taken_back", "message": message}
+            append(
+                ReceiptKind.ASSIGNMENT, f"Taken back from {holders[review.pk]}", details, by=by, at=now, review=review
+            )
+    return held
+
+
+def prioritise(
+    *, review_ids: Collection[UUID], priority: Priority, message: str, by: Person, now: datetime
+) -> list[Review]:
+    require(by, MANAGERS)
+    check_message(message, required=True)
+    with transaction.atomic():
+        reviews, name = lock_open_reviews(review_ids, viewer=by), priority.name.lower()
+        for review in reviews:
+            if review.priority != priority:
+                before, review.priority = Priority(review.priority).name.lower(), priority
+                review.save(update_fields=["priority"])
+                details = {"change": "priority", "from": before, "to": name, "message": message}
+                append(ReceiptKind.ASSIGNMENT, f"Priority set to {name}", details, by=by, at=now, review=review)
+    return reviews
+
+
+def set_away(*, person_id: UUID, is_away: bool, by: Person, now: datetime) -> Person:
+    """Marking someone away returns their work. People may say for themselves only that they are back."""
+    require(by, DECIDERS if person_id == by.pk and not is_away else MANAGERS)
+    one(colleagues_of(by), person_id)
+    with transaction.atomic():
+        person = one(Person.objects.select_for_update(no_key=True), person_id)
+        if person.is_away != is_away:
+            person.is_away = is_away
+            person.save(update_fields=["is_away"])
+            details = {"change": "away", "person": person.pk, "away": is_away}
+            append(ReceiptKind.ACCESS, f"{person} is {'away' if is_away else 'back'}", details, by=by, at=now)
+            return_work([person], by=by, now=now)
+    return person
+
+
+def return_work(people: Collection[Person], *, by: Actor, now: datetime) -> None:
+    """What someone may no longer decide must not wait for them."""
+    by_id = {person.pk: person for person in people}
+    holders = dict(live_claims(now).filter(person__in=people).values_list("review", "person"))
+    assigned = Review.objects.filter(assignee__in=people, status=ReviewStatus.OPEN).values_list("pk", flat=True)
+    rows = Review.objects.filter(pk__in={*holders, *assigned}, status=ReviewStatus.OPEN).defer("search")
+    for review in rows.select_for_update(no_key=True).order_by("number"):
+        assignee = by_id.get(review.assignee_id) if review.assignee_id else None
+        holder = (
+            by_id[holders[review.pk]] if live_claims(now).filter(review=review, person__in=people).exists() else None
+        )
+        reason = why_unfit(review, assignee) if assignee else obstacle(review, holder) if holder else ""
+        if reason:
+            review.assignee = None
+            review.save(update_fields=["assignee"])
+            take_back(review, ClaimEnd.TAKEN_BACK, telling=f"{review} has gone back to the queue. {reason}", now=now)
+            details = {"change": "returned", "message": reason}
+            append(ReceiptKind.ASSIGNMENT, "Returned to the queue", details, by=by, at=now, review=review)

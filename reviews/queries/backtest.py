@@ -1,0 +1,95 @@
+"""Replaying a draft over past reviews, beside the version in force."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+
+from ..domain.proposals import DecisionType
+from ..domain.roles import ADMINS
+from ..domain.routing import Ruling, judge
+from ..domain.rules import Terms, Verdict
+from ..domain.valuation import valued
+from ..models import DecidedBy, Person, Policy, Review, Team
+from .access import require
+from .controls import OVERRIDES
+
+MOST_REPLAYED = 5_000
+_MOST_LISTED = 50
+
+
+@dataclass
+class Workload:
+    verdicts: Counter[Verdict] = field(default_factory=Counter)
+    decisions: Counter[str] = field(default_factory=Counter)
+    """How many decisions each team's people would make, by its id."""
+    doubts: int = 0
+
+    def add(self, ruling: Ruling) -> None:
+        self.verdicts[ruling.verdict] += 1
+        self.doubts += bool(ruling.cause)
+        if ruling.verdict is Verdict.REVIEW:
+            self.decisions[ruling.route.team] += ruling.route.approvals
+
+
+@dataclass
+class Disagreements:
+    count: int = 0
+    listed: list[tuple[Review, int | None]] = field(default_factory=list)
+    """Those that the viewer may see, with the draft's rule for each."""
+
+    @property
+    def unlisted(self) -> int:
+        return self.count - len(self.listed)
+
+
+@dataclass
+class Backtest:
+    replayed: int = 0
+    in_force: Workload = field(default_factory=Workload)
+    draft: Workload = field(default_factory=Workload)
+    hits: Counter[int | None] = field(default_factory=Counter)
+    """By the draft's rule."""
+    wrongly_allowed: Disagreements = field(default_factory=Disagreements)
+    wrongly_denied: Disagreements = field(default_factory=Disagreements)
+
+    @property
+    def rows(self) -> list[tuple[str, int, int]]:
+        old, new = self.in_force, self.draft
+        verdicts = {"Allowed": Verdict.ALLOW, "Denied": Verdict.DENY, "Sent to people": Verdict.REVIEW}
+        teams = Team.objects.filter(pk__in={*old.decisions, *new.decisions})
+        return [
+            *((name, old.verdicts[verdict], new.verdicts[verdict]) for name, verdict in verdicts.items()),
+            ("Of those, because a rule could not be applied", old.doubts, new.doubts),
+            *((f"Decisions for {team}", old.decisions[str(team.pk)], new.decisions[str(team.pk)]) for team in teams),
+        ]
+
+
+def backtest(draft: Policy, viewer: Person) -> Backtest:
+    """As if the agent were bounded, with no daily bounds."""
+    require(viewer, ADMINS)
+    current, result = draft.agent.policy, Backtest()
+    assert current is not None
+    past = Review.objects.filter(agent=draft.agent_id, pause__isnull=False, frozen__isnull=False, replacements=None)
+    for review in past.defer("search", "amended").order_by("-number")[:MOST_REPLAYED].iterator(chunk_size=200):
+        ruling = _replay(draft.terms, review)
+        result.replayed += 1
+        result.in_force.add(_replay(current.terms, review))
+        result.draft.add(ruling)
+        result.hits[ruling.rule] += 1
+        if found := _disagreement(result, review, ruling):
+            found.count += 1
+            if review.team_id in viewer.team_ids and len(found.listed) < _MOST_LISTED:
+                found.listed.append((review, ruling.rule))
+    return result
+
+
+def _replay(terms: Terms, review: Review) -> Ruling:
+    proposal = valued(review.snapshot.asked, terms.amounts)
+    return judge(terms, proposal, has_requester=review.requested_by_id is not None)
+
+
+def _disagreement(result: Backtest, review: Review, ruling: Ruling) -> Disagreements | None:
+    if review.decided_by != DecidedBy.PEOPLE:
+        return None
+    if ruling.verdict is Verdict.ALLOW and review.result in (*OVERRIDES, DecisionType.RESPOND):
+        return result.wrongly_allowed
+    return result.wrongly_denied if ruling.verdict is Verdict.DENY and review.result == DecisionType.APPROVE else None

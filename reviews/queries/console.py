@@ -1,0 +1,88 @@
+"""What a manager needs to know about their teams' work."""
+
+from dataclasses import dataclass
+from datetime import date, datetime, timedelta
+from functools import reduce
+from operator import add
+
+from django.db.models import Case, Count, F, Prefetch, Q, QuerySet, Value, When
+from django.db.models.functions import TruncDate
+from django.utils import timezone
+
+from ..domain.roles import MANAGERS
+from ..domain.stages import Rate
+from ..models import QUEUE_ORDER, DecidedBy, Decision, Person, ReceiptKind, Review, ReviewStatus
+from .access import colleagues_of, require, reviews_for
+from .eligibility import decidable_by, for_people
+from .progress import story
+from .queue import live_claims
+
+DAYS_CHARTED = 14
+MOST_EXAMINED = 2_000
+_AGES = {
+    "Under 1 hour": timedelta(0),
+    "1 to 4 hours": timedelta(hours=1),
+    "4 to 24 hours": timedelta(hours=4),
+    "1 to 3 days": timedelta(days=1),
+    "Over 3 days": timedelta(days=3),
+}
+
+
+def backlog(manager: Person) -> QuerySet[Review]:
+    require(manager, MANAGERS)
+    return reviews_for(manager).filter(for_people(), status=ReviewStatus.OPEN).defer("frozen", "amended")
+
+
+def escalations(manager: Person) -> QuerySet[Review]:
+    history = story().filter(kind__in=[ReceiptKind.ASSIGNMENT, ReceiptKind.COMMENT, ReceiptKind.DECISION])
+    rows = backlog(manager).exclude(escalated_at=None).select_related("agent", "team")
+    return rows.prefetch_related(Prefetch("receipts", history, to_attr="history"))
+
+
+def stranded(manager: Person) -> QuerySet[Review]:
+    """Reviews near the top of the queue that too few available people may decide."""
+    may = (decidable_by(person, if_assigned=True) for person in colleagues_of(manager).prefetch_related("teams"))
+    able = reduce(add, (Case(When(condition, then=1), default=0) for condition in may), Value(0))
+    top = backlog(manager).order_by(*QUEUE_ORDER).values("pk")[:MOST_EXAMINED]
+    rows = backlog(manager).filter(pk__in=top).annotate(able=able, given=F("approvers__len"))
+    return (
+        rows.filter(able__lt=F("approvals_needed") - F("given")).select_related("agent", "team").order_by(*QUEUE_ORDER)
+    )
+
+
+def backlog_by_age(manager: Person, now: datetime) -> dict[str, int]:
+    older = {f"a{index}": Count("pk", filter=Q(created_at__lte=now - age)) for index, age in enumerate(_AGES.values())}
+    counts = [*backlog(manager).aggregate(**older).values(), 0]
+    return {name: counts[index] - counts[index + 1] for index, name in enumerate(_AGES)}
+
+
+def deadlines_met(manager: Person, now: datetime) -> dict[date, Rate]:
+    """For each recent day, how many of the reviews that people were given closed on time."""
+    midnight = timezone.localtime(now).replace(hour=0, minute=0, second=0, microsecond=0)
+    first = midnight - timedelta(days=DAYS_CHARTED - 1)
+    closed = reviews_for(manager).exclude(result="").exclude(decided_by=DecidedBy.RULE).filter(closed_at__gte=first)
+    on_time = Count("pk", filter=Q(closed_at__lte=F("due_at"), decided_by=DecidedBy.PEOPLE))
+    rows = closed.values(day=TruncDate("closed_at")).annotate(met=on_time, total=Count("pk"))
+    found = {row["day"]: Rate(row["met"], row["total"]) for row in rows}
+    return {(day := first.date() + timedelta(days=n)): found.get(day, Rate(0, 0)) for n in range(DAYS_CHARTED)}
+
+
+@dataclass(frozen=True)
+class Load:
+    person: Person
+    in_hand: int
+    """Held by them, or assigned to them."""
+    decided: int
+    """In the last seven days."""
+
+
+def loads(manager: Person, now: datetime) -> list[Load]:
+    def by(rows: QuerySet[Review] | QuerySet[Decision], field: str) -> dict[object, int]:
+        return dict(rows.order_by().values_list(field).annotate(Count("pk")))
+
+    people, mine = colleagues_of(manager).prefetch_related("teams", "limits__team"), backlog(manager)
+    assigned = by(mine.exclude(assignee=None), "assignee")
+    held = by(mine.filter(assignee=None, claims__in=live_claims(now)), "claims__person")
+    recent = Decision.objects.filter(person__in=people, decided_at__gte=now - timedelta(days=7))
+    decided = by(recent.filter(review__team__in=manager.team_ids), "person")
+    return [Load(each, assigned.get(each.pk, 0) + held.get(each.pk, 0), decided.get(each.pk, 0)) for each in people]

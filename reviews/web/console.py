@@ -1,0 +1,146 @@
+"""The manager's console."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from uuid import UUID
+
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import render
+from django.utils import timezone
+
+from ..domain.errors import Conflict, Invalid, NotVisible
+from ..domain.roles import DECIDERS, MANAGERS
+from ..domain.stages import Rate
+from ..domain.statuses import status_of
+from ..domain.urgency import Priority
+from ..domain.words import counted
+from ..models import QUEUE_ORDER, Agent, Person, Review, Spend, Stage, Team
+from ..operations import assign, oversee, promote, stop
+from ..queries import console as reads
+from ..queries.access import colleagues_of, one
+from ..queries.controls import held_threads, stops
+from ..queries.paging import capped_count, page_of
+from . import charts
+from .pages import Request, as_id, back, page, posted_id
+from .queue import QueueFilters, listed_reviews
+
+
+@page(MANAGERS)
+def overview(request: Request) -> HttpResponse:
+    now, me = timezone.now(), request.user
+    met, stranded = reads.deadlines_met(me, now), reads.stranded(me)
+    busiest = sorted(reads.loads(me, now), key=lambda load: -load.decided - load.in_hand)[:6]
+    context = {
+        "page": page_of(reads.escalations(me), QUEUE_ORDER, cursor=request.GET.get("cursor", ""), size=20),
+        "stranded": stranded[:8],
+        "stranded_count": capped_count(stranded),
+        "ages": charts.bars(reads.backlog_by_age(me, now)),
+        "days": charts.columns(met),
+        "met": Rate(sum(rate.count for rate in met.values()), sum(rate.total for rate in met.values())),
+        "loads": charts.bars({load.person.username: load.decided + load.in_hand for load in busiest}),
+    }
+    return render(request, "console/overview.html", context)
+
+
+@page(MANAGERS, "GET", "POST")
+def work(request: Request) -> HttpResponse:
+    """A refusal shows the list again, with everything still chosen."""
+    chosen, refusal, status = request.POST.getlist("review"), "", 200
+    if request.method == "POST":
+        try:
+            messages.success(request, _act(request, [as_id(text) for text in chosen]))
+            return back(request, request.get_full_path())
+        except (Invalid, Conflict, NotVisible) as error:
+            refusal, status = str(error), status_of(error)
+    form = QueueFilters(request, only_open=True)
+    context = listed_reviews(request, form) | {
+        "chosen": chosen,
+        "refusal": refusal,
+        "colleagues": colleagues_of(request.user).filter(is_away=False),
+        "teams": Team.objects.all(),
+    }
+    return render(request, "console/work.html", context, status=status)
+
+
+def _act(request: Request, ids: list[UUID]) -> str:
+    given, by, now = request.POST, request.user, timezone.now()
+    message = given.get("message", "")
+
+    def these(reviews: list[Review]) -> str:
+        return str(reviews[0]) if len(reviews) == 1 else counted(len(reviews), "review")
+
+    if given.get("intent") == "take_back":
+        return f"Took back {these(oversee.take_back_claims(review_ids=ids, message=message, by=by, now=now))}."
+    if given.get("intent") == "priority":
+        priority = Priority.__members__.get(given.get("priority", "").upper())
+        if priority is None:
+            raise Invalid("Choose a priority.")
+        changed = oversee.prioritise(review_ids=ids, priority=priority, message=message, by=by, now=now)
+        return f"Set {these(changed)} to {priority.name.lower()} priority."
+    chosen = posted_id(request, "to")
+    to = Team.objects.filter(pk=chosen).first() or Person.objects.filter(pk=chosen).first()
+    if to is None:
+        raise Invalid("Choose a person or a team.")
+    return f"Gave {these(assign.reassign_all(review_ids=ids, to=to, message=message, by=by, now=now))} to {to}."
+
+
+@page(MANAGERS)
+def people(request: Request) -> HttpResponse:
+    return render(request, "console/people.html", {"loads": reads.loads(request.user, timezone.now())})
+
+
+@page(DECIDERS, "POST")
+def away(request: Request, person_id: UUID) -> HttpResponse:
+    is_away = request.POST.get("away") == "yes"
+    person = oversee.set_away(person_id=person_id, is_away=is_away, by=request.user, now=timezone.now())
+    messages.success(
+        request, f"{person} is away, and their work is back in the queue." if is_away else f"{person} is back."
+    )
+    return back(request, "queue")
+
+
+@page(MANAGERS)
+def agents(request: Request) -> HttpResponse:
+    switches, held = {switch.agent_id: switch for switch in stops()}, held_threads()
+    spent = {spend.agent_id: spend for spend in Spend.objects.filter(day=timezone.localdate())}
+    rows = [
+        {
+            "agent": agent,
+            "stage": Stage(agent.stage),
+            "lower": list(Stage)[: Stage(agent.stage).height][::-1],
+            "stop": switches.get(agent.pk),
+            "held": held.get(agent.pk, 0),
+            "spent": spent.get(agent.pk),
+        }
+        for agent in Agent.objects.all()
+    ]
+    return render(request, "console/agents.html", {"rows": rows, "global_stop": switches.get(None)})
+
+
+@contextmanager
+def _warning(request: Request) -> Iterator[None]:
+    try:
+        yield
+    except (Invalid, Conflict) as refusal:
+        messages.warning(request, str(refusal))
+
+
+@page(MANAGERS, "POST")
+def control(request: Request) -> HttpResponse:
+    given, by, now = request.POST, request.user, timezone.now()
+    message = given.get("message", "")
+    with _warning(request):
+        if given.get("intent") == "lift":
+            lifted = stop.lift(stop_id=posted_id(request, "stop"), message=message, by=by, now=now)
+            messages.success(request, f"The stop on {lifted.agent or 'every agent'} is lifted.")
+        elif given.get("intent") == "demote" and given.get("stage") in list(Stage):
+            agent_id, stage = posted_id(request, "agent"), Stage(given.get("stage", ""))
+            agent = promote.demote(agent_id=agent_id, stage=stage, message=message, by=by, now=now)
+            messages.success(request, f"{agent} is now at the {stage} stage.")
+        elif given.get("intent") == "stop":
+            target = one(Agent.objects.all(), posted_id(request, "agent")) if "agent" in given else None
+            stop.stop(agent=target, message=message, by=by, now=now)
+        else:
+            raise Invalid("Choose what to do.")
+    return back(request, "console-agents")
