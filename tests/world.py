@@ -87,7 +87,7 @@ class World:
 
     def submission(self, review, kind, **fields):
         defaults = {
-            "checklist": {check.id: "yes" for check in review.snapshot.checklist},
+            "checklist": {check.id: "yes" for check in Review.objects.get(pk=review.pk).current.checklist},
             "has_value": "value" in fields,
         }
         defaults |= {"message": "Because I checked."} if kind in ("edit", "reject") else {}

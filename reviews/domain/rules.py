@@ -10,7 +10,7 @@ from .conditions import Condition, Fact, Operator
 from .ladder import MAX_MINUTES, Ladder
 from .proposals import DecisionType, Frozen
 from .valuation import AmountSource
-from .words import label, listed
+from .words import listed
 
 MAX_APPROVALS = 5
 MAX_RULES = 200
@@ -97,10 +97,10 @@ class Rule(Frozen):
             ),
             None,
         )
-        subject = label(listed(map(_plural, named.items), "and")) if named else "Anything"
+        subject = listed(map(_plural, named.items), "and") if named else "Anything"
         then = self.then.value + (f" by {self.approvals} people" if (self.approvals or 1) > 1 else "")
         phrases = [each.phrase for each in self.when if each is not named]
-        return f"{' '.join([subject, *phrases])}: {then}{', if the requester is known' * self.needs_requester}"
+        return f"{' '.join([subject[0].upper() + subject[1:], *phrases])}: {then}{', if the requester is known' * self.needs_requester}"
 
 
 def _plural(action: str) -> str:

@@ -1,0 +1,120 @@
+from datetime import datetime, time, timedelta
+from zoneinfo import ZoneInfo
+
+import pytest
+import time_machine
+from django.utils import timezone
+
+from reviews.models import Team
+from reviews.operations.sweep import sweep
+
+from ..controls import ask_to_pay, fresh, host_payer, lift_stop, set_policy, throw_stop, told
+from ..world import at_once
+
+LONDON = ZoneInfo("Europe/London")
+LADDER = {"remind_before": 60, "backup_after": 0, "escalate_after": 120, "decline_after": 480}
+WHOLE = ["Reminder sent", "Moved to Backup", "Escalated to a manager", "Declined on a timeout: Pay a supplier"]
+
+
+def london(text):
+    return datetime.fromisoformat(text).replace(tzinfo=LONDON)
+
+
+@pytest.fixture
+def paid(world):
+    paid = host_payer(world)
+    world.person("backup1", teams=["Backup"])
+    world.person("boss", "manager", teams=["Backup"])
+    office = {"days": [0, 1, 2, 3, 4], "opens": time(9), "closes": time(17, 30), "region": "GB-ENG"}
+    Team.objects.update(time_zone="Europe/London", **office)
+    Team.objects.filter(name="General").update(backup=Team.objects.get(name="Backup"))
+    set_policy(world, "payer", ladder=LADDER)
+    return paid
+
+
+@pytest.fixture
+def review(world, paid):
+    with time_machine.travel(london("2027-03-25 17:00"), tick=False):
+        return ask_to_pay(world, "5.00")
+
+
+def story(review):
+    return [(receipt.summary, receipt.at) for receipt in review.receipts.exclude(kind="delivery").order_by("sequence")]
+
+
+def test_a_review_raised_before_good_friday_is_due_on_tuesday_and_climbs_the_whole_ladder(world, paid, review):
+    reviewer = world.reviewer
+    assert review.due_at == london("2027-03-30 12:30")
+    now = london("2027-03-25 17:00")
+    while now < london("2027-04-01 00:00"):
+        sweep(now=(now := now + timedelta(minutes=30)))
+    world.work()
+
+    times = ["2027-03-30 11:30", "2027-03-30 12:30", "2027-03-30 14:30", "2027-03-31 12:00"]
+    assert story(review) == list(zip(WHOLE, map(london, times), strict=True))
+    assert (paid, told(review)["type"], "in time" in told(review)["message"]) == ([], "reject", True)
+    assert [note.text for note in reviewer.notifications.all()] == [f"{review} is nearly due."]
+    assert type(reviewer).objects.get(username="boss").notifications.filter(text__contains="needs a manager").exists()
+
+
+def test_each_rung_fires_once_with_several_schedulers(review):
+    while (due := fresh(review)).status == "open":
+        at_once(*[lambda: sweep(now=due.rung_at)] * 4)
+    assert [summary for summary, _ in story(review)] == WHOLE
+
+
+def test_after_downtime_each_rung_fires_once_and_people_still_get_their_time(review):
+    for _ in range(3):
+        sweep(now=london("2027-04-12 10:00"))
+    assert (len(story(review)), fresh(review).rung_at) == (1, london("2027-04-12 11:00"))
+
+
+def climb_to_the_top(review):
+    while (due := fresh(review)).status == "open" and due.rung_at:
+        sweep(now=due.rung_at)
+    return due
+
+
+@pytest.mark.parametrize("name", ["question", "stop_before"])
+def test_what_cannot_be_told_no_stays_with_the_manager(world, paid, name):
+    set_policy(world, name, ladder=LADDER)
+    thread = world.start(name)
+    review = climb_to_the_top(world.review(thread))
+    assert (review.status, bool(review.escalated_at), world.work(thread).status) == ("open", True, "waiting")
+    assert "stays with the managers" in review.receipts.latest("sequence").content["message"]
+
+
+def test_by_default_nothing_is_declined_and_the_team_can_still_decide(world):
+    paid = host_payer(world)
+    review = climb_to_the_top(ask_to_pay(world, "5.00"))
+    assert review.escalated_at == review.due_at + timedelta(hours=1)
+    world.decide(review, "approve")
+    assert paid == ["5.00"]
+
+
+def test_someone_at_work_on_it_gets_a_claims_length_more(world, review):
+    sweep(now=review.rung_at)
+    with time_machine.travel(review.due_at - timedelta(minutes=1), tick=False) as clock:
+        teams = []
+        for _ in range(3):
+            world.claim(review)
+            clock.shift(timedelta(minutes=5))
+            sweep(now=timezone.now())
+            teams.append(fresh(review).team.name)
+    assert teams == ["General", "General", "Backup"]
+
+
+def test_nothing_is_declined_during_a_stop(world, review):
+    switch = throw_stop(world)
+    for _ in range(8):
+        sweep(now=fresh(review).rung_at)
+    assert fresh(review).status == "open"
+    lift_stop(world, switch)
+    assert climb_to_the_top(review).decided_by == "timeout"
+
+
+def test_a_backup_team_with_nobody_fit_is_passed_over(world, review):
+    Team.objects.get(name="Backup").members.update(is_away=True)
+    sweep(now=review.rung_at)
+    sweep(now=review.due_at)
+    assert (fresh(review).team.name, story(review)[-1][0]) == ("General", "Not moved to Backup")
