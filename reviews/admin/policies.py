@@ -26,7 +26,7 @@ from ..queries.backtest import backtest
 from ..web.pages import Request
 from . import policy_editor as editor
 from .pages import form_page, posted, route
-from .policy_editor import find_policy, revision_seen
+from .policy_editor import about, find_policy, revision_seen
 
 _MAX_FILE_BYTES = 1_000_000
 
@@ -34,9 +34,7 @@ _MAX_FILE_BYTES = 1_000_000
 def show(request: Request, object_id: UUID) -> HttpResponse:
     policy = find_policy(object_id)
     terms, warnings, (*details, otherwise) = policy.terms, warnings_about(policy.terms), reads.rule_details(policy)
-    context = {
-        "policy": policy,
-        "revision": policy.revision,
+    context = about(policy) | {
         "rules": [
             {"rule": rule, "detail": detail, "warnings": [text for at, text in warnings if at == number]}
             for number, (rule, detail) in enumerate(zip(terms.rules, details, strict=True), 1)
@@ -68,9 +66,7 @@ def review_and_publish(request: Request, policy_id: UUID) -> HttpResponse:
 
     current, result = policy.agent.policy, backtest(policy, request.user)
     assert current is not None
-    context = {
-        "policy": policy,
-        "revision": policy.revision,
+    context = about(policy) | {
         "differences": reads.differences(current, policy),
         "is_remapped": current.mapping != policy.mapping,
         "warnings": warnings_about(policy.terms),
@@ -109,7 +105,7 @@ def import_file(request: Request, policy_id: UUID) -> HttpResponse:
         messages.success(request, "Imported as the draft.")
         return redirect(draft)
 
-    return form_page(request, "policies/import.html", {"policy": policy, "form": form}, form, save=save)
+    return form_page(request, "policies/import.html", about(policy) | {"form": form}, form, save=save)
 
 
 @admin.register(Policy)

@@ -37,9 +37,13 @@ def revision_seen(request: Request, policy: Policy) -> int:
     return int(text) if text.isascii() and text.isdecimal() and len(text) < 10 else 0
 
 
+def about(policy: Policy) -> dict[str, object]:
+    return {"policy": policy, "agent": policy.agent, "revision": policy.revision}
+
+
 def _context(request: Request, policy: Policy) -> dict[str, object]:
     seen = actions_seen(policy.agent, request.user)
-    return {"policy": policy, "revision": revision_seen(request, policy), "seen": seen}
+    return about(policy) | {"revision": revision_seen(request, policy), "seen": seen}
 
 
 def _rule(policy: Policy, number: int) -> Rule:

@@ -65,7 +65,7 @@ class AmountRow(Row):
     action = forms.CharField()
     argument = forms.CharField(label="Amount’s argument")
     currency = forms.CharField(required=False)
-    currency_argument = forms.CharField(label="Or currency’s argument", required=False)
+    currency_argument = forms.CharField(label="Or its argument", required=False)
     minor_units = forms.BooleanField(label="In pence or cents", required=False)
 
     def clean_currency(self) -> str:

@@ -100,7 +100,8 @@ class Rule(Frozen):
         subject = listed(map(_plural, named.items), "and") if named else "Anything"
         then = self.then.value + (f" by {self.approvals} people" if (self.approvals or 1) > 1 else "")
         phrases = [each.phrase for each in self.when if each is not named]
-        return f"{' '.join([subject[0].upper() + subject[1:], *phrases])}: {then}{', if the requester is known' * self.needs_requester}"
+        words = " ".join([subject[0].upper() + subject[1:], *phrases])
+        return f"{words}: {then}{', if the requester is known' * self.needs_requester}"
 
 
 def _plural(action: str) -> str:

@@ -33,6 +33,14 @@ def posted_fields(post: QueryDict) -> dict[str, list[str]]:
     }
 
 
+def _is_json(text: str) -> bool:
+    try:
+        parse_json(text)
+    except ValueError:
+        return False
+    return True
+
+
 @dataclass(frozen=True)
 class CheckRow:
     check: Check
@@ -146,6 +154,8 @@ class DecisionForm:
             return {"has_value": True, "value": None if self.answer.value is MISSING else self.answer.value}
         text = self.entered.get("suggestion") or self.entered.get("message.respond", "").strip()
         if self.entered.get("format") != "json" or not text:
+            if self.proposal.response_schema is None and text[:1] in ("{", "[") and _is_json(text):
+                faults["message"] = "This looks like JSON. Tick “Send it as JSON”, or the agent would get it as text."
             return {"message": text}
         try:
             return {"has_value": True, "value": parse_json(text)}

@@ -64,7 +64,10 @@
   let made = 0;
   let sent = 0;
   let saved = 0;
-  form.addEventListener("input", () => {
+  form.addEventListener("input", ({ target }) => {
+    // What was wrong with a field says nothing about what it holds now.
+    target.removeAttribute("aria-invalid");
+    target.closest(".field")?.querySelector(".fault")?.remove();
     count();
     made += 1;
     leaving = false; // Still here, so the submission was stopped.

@@ -182,3 +182,13 @@ def test_an_action_too_large_to_post_back_can_still_be_decided(world, bulk):
     assert "Bulk is too large to edit here" in screen.page.text
     screen.post(EDIT | {"args.count": "3"})
     assert screen.received() == {"count": "3"}
+
+
+def test_json_is_not_sent_as_text_by_mistake(world):
+    thread = world.start("own_format")
+    review, browser = world.review(thread), world.browser(world.reviewer)
+    form = {f"checklist.{check.id}": "yes" for check in review.snapshot.checklist}
+    form |= {"claim": world.claim(review).token, "intent": "decide", "message.respond": '{"approve": false}'}
+    assert "This looks like JSON" in browser.post(f"/reviews/{review.pk}/submit/", form).text
+    browser.post(f"/reviews/{review.pk}/submit/", form | {"format": "json"})
+    assert world.work(thread).values["log"] == [{"approve": False}]

@@ -9,22 +9,27 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect, sync_playwright
 
+from ..receivers import mail_receiver
 from .stack import Stack
 
+CONFIG = Path(__file__).parents[1] / "graphs/langgraph.json"
 expect.set_options(timeout=20_000)
 
 
 @pytest.fixture(scope="package")
 def demo():
-    with Stack("--demo") as stack:
-        yield stack.start()
+    """It also hosts the test graphs, and sends email to `demo.mailbox`."""
+    with mail_receiver() as mailbox:
+        env = {"MEREHAVEN_EMAIL_URL": f"smtp://127.0.0.1:{mailbox.port}"}
+        with Stack("--demo", "--config", CONFIG, env=env) as stack:
+            stack.mailbox = mailbox
+            yield stack.start()
 
 
 @pytest.fixture(scope="package")
 def real_home():
     """Not the demo: it hosts the test graphs, and its claims are short. It may be up or down."""
-    config = Path(__file__).parents[1] / "graphs/langgraph.json"
-    with Stack("--config", config, env={"MEREHAVEN_CLAIM_SECONDS": "6"}) as stack:
+    with Stack("--config", CONFIG, env={"MEREHAVEN_CLAIM_SECONDS": "6"}) as stack:
         yield stack
 
 
@@ -89,7 +94,24 @@ def axe():
     engine = Axe()
 
     def violations(page):
-        found = engine.run(page).response["violations"]
+        # Preloading would have axe itself inject a style, which the CSP refuses.
+        found = engine.run(page, options={"resultTypes": ["violations"], "preload": False}).response["violations"]
         return [f"{rule['id']}: {node['html'][:160]}" for rule in found for node in rule["nodes"]]
 
     return violations
+
+
+@pytest.fixture
+def examine(axe):
+    """`examine(page)` fails on any axe violation, or if the page scrolls sideways at this width or a phone's."""
+
+    def look(page):
+        page.wait_for_load_state()
+        faults, size = axe(page), page.viewport_size
+        for viewport in ({"width": 390, "height": 844}, size):
+            page.set_viewport_size(viewport)
+            spill = page.evaluate("document.documentElement.scrollWidth - document.documentElement.clientWidth")
+            faults += [f"{spill} px too wide at {viewport['width']}"] * (spill > 0)
+        assert faults == [], page.url
+
+    return look

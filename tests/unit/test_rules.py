@@ -1,4 +1,5 @@
 from decimal import Decimal
+from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -6,6 +7,7 @@ from hypothesis import strategies as st
 from pydantic import ValidationError
 
 from reviews.domain.mistakes import unreachable, warnings_about
+from reviews.domain.policy_files import read_policy
 from reviews.domain.proposals import Action, Money, Proposal
 from reviews.domain.routing import judge
 from reviews.domain.rules import Route, Rule, Terms
@@ -149,6 +151,16 @@ def test_rules_that_can_never_match_are_named(rules, never):
 def test_a_threshold_on_an_undeclared_amount_is_warned_of():
     rules = [rule("allow", "argument amount is_below 50")]
     assert [len(warnings_about(Terms(otherwise=OTHERWISE, rules=rules, amounts=a))) for a in ([], [SOURCE])] == [1, 0]
+
+
+def test_the_manuals_example_is_a_valid_policy():
+    example = (
+        (Path(__file__).parents[2] / "docs/policies.md").read_text().split('title="policy.json"')[1].split("```")[0]
+    )
+    assert [each.sentence for each in read_policy(example, name="it").rules] == [
+        "Credits up to £50: allow",
+        "Credits: review by 2 people",
+    ]
 
 
 def words(*parts):

@@ -1,0 +1,142 @@
+from datetime import time
+
+import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
+
+from reviews.models import Checklist, Limit, Person, Policy, Receipt, Team
+
+from ..controls import ask_to_pay, draft_with, fresh, host_payer, rule, set_policy
+
+
+def latest():
+    return Receipt.objects.latest("sequence")
+
+
+def rows(prefix, *items, initial=0):
+    form = {f"{prefix}-TOTAL_FORMS": len(items), f"{prefix}-INITIAL_FORMS": initial}
+    return form | {f"{prefix}-{n}-{name}": value for n, item in enumerate(items) for name, value in item.items()}
+
+
+@pytest.fixture
+def admin(world):
+    host_payer(world)
+    return world.browser(world.admin)
+
+
+def test_a_person_is_made_with_a_receipt_and_can_sign_in(world, admin):
+    form = {"username": "noor", "role": "reviewer", "teams": Team.objects.get().pk, "is_active": "on"}
+    assert "needs a password" in admin.post("/admin/reviews/person/add/", form).text
+    admin.post("/admin/reviews/person/add/", form | {"new_password": "a long enough phrase"})
+    assert (latest().summary, latest().actor) == ("Created the account noor", world.admin)
+    assert Person.objects.get(username="noor").check_password("a long enough phrase")
+
+
+def test_an_admin_cannot_widen_their_own_authority_or_take_a_persons_token(world, admin):
+    form = {"username": "admin1", "role": "manager", "teams": Team.objects.get().pk, "is_active": "on"}
+    assert "Ask another admin" in admin.post(f"/admin/reviews/person/{world.admin.pk}/change/", form).text
+    assert "mh_" not in admin.post("/admin/reviews/token/add/", {"person": world.reviewer.pk}).text
+    assert "mh_" in admin.post("/admin/reviews/token/add/", {"person": world.service.pk}).text
+
+
+def test_a_changed_checklist_reaches_only_new_reviews(world, admin):
+    before, checklist = ask_to_pay(world, "5.00"), Checklist.objects.get()
+    form = {"name": "Default"} | rows("items", {"position": 9, "text": "The payee is known", "key": "payee"})
+    admin.post(f"/admin/reviews/checklist/{checklist.pk}/change/", form)
+    assert len(latest().content["after"]["checks"]) == 3
+    assert [len(review.snapshot.checklist) for review in (fresh(before), ask_to_pay(world, "5.00"))] == [2, 3]
+
+
+def save_team(admin, *limits, **fields):
+    form = {"name": "General", "days": [0, 1], "opens": "09:00", "closes": "17:30"} | fields | rows("limits", *limits)
+    return admin.post(f"/admin/reviews/team/{Team.objects.get().pk}/change/", form)
+
+
+def test_working_time_and_limits_are_saved_with_a_receipt(world, admin):
+    limit = {"person": world.reviewer.pk, "most": "£1,250.5"}
+    assert save_team(admin, limit, region="gb-eng", closed_on="2027-12-24\n").status_code == 302
+    team = Team.objects.get()
+    assert (team.days, team.closes, team.region, str(team.closed_on[0])) == (
+        [0, 1],
+        time(17, 30),
+        "GB-ENG",
+        "2027-12-24",
+    )
+    assert latest().content["after"]["limits"] == ["reviewer1: £1,250.50"]
+
+
+@pytest.mark.parametrize(
+    ("amounts", "fields", "cause"),
+    [
+        (["500"], {}, "needs a currency"),
+        (["£5", "6 GBP"], {}, "two limits in the same currency"),
+        ([], {"region": "Narnia"}, "not a country code"),
+        ([], {"days": []}, "required"),
+        ([], {"closed_on": "24/12/2027"}, "like 2027-12-24"),
+    ],
+)
+def test_a_faulty_team_is_refused_by_name(world, admin, amounts, fields, cause):
+    limits = [{"person": world.reviewer.pk, "most": most} for most in amounts]
+    assert cause in save_team(admin, *limits, **fields).text
+    assert not Limit.objects.exists()
+
+
+def post(admin, draft, page, form):
+    return admin.post(f"/admin/reviews/policy/{draft.pk}/{page}/", {"revision": fresh(draft).revision} | form)
+
+
+def sentences(draft):
+    return [each.sentence for each in fresh(draft).terms.rules]
+
+
+def test_rules_are_added_changed_moved_and_removed(world, admin):
+    draft = draft_with(world, "payer", rule("deny", "risk is high", "signals include pep"))
+    small = {"fact": "amount", "operator": "is_at_most", "value": "£50", "argument": "left over"}
+    post(admin, draft, "rules/add", {"then": "allow", "approvals": 3} | rows("when", small, {}))
+    kept, cleared = {"fact": "risk", "operator": "is", "value": "high"}, {"operator": "include", "value": "pep"}
+    review = {"then": "review", "approvals": 2, "deadline_minutes": "1.5 hours", "allowed": ["approve"]}
+    post(admin, draft, "rules/1", review | rows("when", kept, cleared, initial=2))
+    post(admin, draft, "rules/2/arrange", {"way": "up"})
+    assert sentences(draft) == ["Anything up to £50: allow", "Anything at high risk: review by 2 people"]
+    assert (fresh(draft).rules[1]["deadline_minutes"], fresh(draft).rules[1]["allowed"]) == (90, ["approve", "reject"])
+    post(admin, draft, "rules/1/arrange", {"way": "remove"})
+    assert len(sentences(draft)) == 1
+
+
+def test_a_half_filled_condition_is_refused_rather_than_dropped(world, admin):
+    draft = draft_with(world, "payer")
+    reply = post(admin, draft, "rules/add", {"then": "allow"} | rows("when", {"operator": "is_below", "value": "£5"}))
+    assert (reply.status_code, 'value="£5"' in reply.text, sentences(draft)) == (400, True, [])
+
+
+def test_a_rule_saved_over_someone_elses_change_is_refused(world, admin):
+    draft = draft_with(world, "payer", rule("deny"))
+    reply = post(admin, draft, "rules/1", {"then": "allow", "revision": 1} | rows("when"))
+    assert (reply.status_code, sentences(draft)) == (409, ["Anything: deny"])
+
+
+def test_a_published_version_cannot_be_changed_by_any_page(world, admin):
+    policy = set_policy(world, "payer", rule("deny"))
+    pages = ["rules/add", "rules/1", "rules/1/arrange", "settings", "mapping", "discard"]
+    assert {post(admin, policy, page, {"way": "remove"}).status_code for page in pages} == {409}
+
+
+def test_an_exported_policy_can_be_uploaded_and_a_broken_one_is_named(world, admin):
+    old = set_policy(world, "payer", rule("deny"))
+    set_policy(world, "payer")
+    text = admin.get(f"/admin/reviews/policy/{old.pk}/export/").content
+    assert "not valid JSON" in post(admin, old, "import", {"file": SimpleUploadedFile("p.json", text[:40])}).text
+    post(admin, old, "import", {"file": SimpleUploadedFile("p.json", text)})
+    draft = Policy.objects.get(number=None)
+    assert (sentences(draft), draft.editors) == (["Anything: deny"], [world.admin.pk])
+
+
+def test_a_mapping_is_previewed_on_a_real_pause_and_reopens_it_when_published(world, admin):
+    thread = world.start("own_format")
+    draft = draft_with(world, "own_format")
+    mapping = {"mapping_args": "fee", "sends_approve": '{"ok": true}', "sends_reject": '{"ok": false}'}
+    post(admin, draft, "mapping", mapping)
+    assert "&quot;ok&quot;: false" in admin.get(f"/admin/reviews/policy/{draft.pk}/mapping/").text
+    assert post(admin, draft, "publish", {}).status_code == 403
+    post(world.browser(world.other_admin), draft, "publish", {})
+    world.decide(world.review(world.work(thread)), "reject")
+    assert fresh(thread).values["log"] == [{"ok": False}]

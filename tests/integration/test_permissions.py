@@ -1,0 +1,179 @@
+"""Every role against every page, route and admin action. A new route fails here until it has a row."""
+
+import re
+from uuid import uuid4
+
+import pytest
+from django.contrib import admin
+from django.test import Client
+from django.urls import get_resolver
+from django.utils import timezone
+
+from reviews.models import Address, Alarm, Dispatch, Receipt, Server, Token
+
+from ..controls import ask_to_pay, draft_with, host_payer, rule
+
+ROLES = {"R": "reviewer", "M": "manager", "U": "auditor", "A": "admin", "S": "service", "-": "nobody"}
+STAFF, EVERYONE = "RMUA", "RMUAS-"
+TABLE = {
+    "api/v1/schema/": {"GET": EVERYONE},
+    "api/v1/threads/": {"POST": "S"},
+    "api/v1/threads/*/": {"GET": "MUS"},
+    "api/v1/threads/*/input/": {"POST": "S"},
+    "api/v1/reviews/": {"GET": STAFF},
+    "api/v1/reviews/claim-next/": {"POST": "RM"},
+    "api/v1/reviews/*/": {"GET": STAFF},
+    **{
+        f"api/v1/reviews/*/{verb}/": {"POST": "RM"}
+        for verb in ("claim", "decision", "release", "escalate", "hand-over", "stand-down", "comments")
+    },
+    "api/v1/reviews/*/reassign/": {"POST": "M"},
+    "api/v1/stops/": {"GET": "M", "POST": "M"},
+    "api/v1/stops/*/lift/": {"POST": "M"},
+    "api/v1/receipts/": {"GET": "U"},
+    "": {"GET": STAFF},
+    "healthz": {"GET": EVERYONE},
+    "account/": {"GET": STAFF, "POST": STAFF},
+    "notifications/*/dismiss/": {"POST": STAFF},
+    "queue/": {"GET": STAFF},
+    "queue/claim-next/": {"POST": "RM"},
+    "decisions/": {"GET": "RM"},
+    "reviews/*/": {"GET": STAFF},
+    **{f"reviews/*/{verb}/": {"POST": "RM"} for verb in ("claim", "draft")},
+    **{f"reviews/*/{verb}/": {"GET": "RM", "POST": "RM"} for verb in ("submit", "pulse")},
+    **{f"console/{tab}": {"GET": "M"} for tab in ("", "people/", "agents/")},
+    "console/work/": {"GET": "M", "POST": "M"},
+    "console/people/*/away/": {"POST": "M"},
+    "console/agents/control/": {"POST": "M"},
+    "receipts/": {"GET": "U"},
+    "receipts/*/": {"GET": "U"},
+    "attention/": {"GET": "MUA"},
+    "alarms/*/clear/": {"POST": "M"},
+    "threads/": {"GET": "MUA"},
+    "threads/*/": {"GET": "MUA"},  # And a reviewer who has decided on it.
+    "threads/*/intervene/": {"POST": "MA"},
+    "threads/*/checkpoints/*/": {"GET": "MUA"},
+    "threads/*/checkpoints/*/fork/": {"POST": "A"},
+    "sandbox/ledger/": {"GET": STAFF},
+}
+ABOUT_SIGNING_IN = {"sign-in/", "sign-in/demo/", "sign-out/", "admin/login/", "admin/logout/"}
+PARAMETER = re.compile(r"<(?:\w+:)?(\w+)>")
+
+
+def routes(patterns=None, prefix=""):
+    for each in get_resolver().url_patterns if patterns is None else patterns:
+        route = prefix + str(each.pattern)
+        if hasattr(each, "url_patterns"):
+            yield from routes(each.url_patterns, route)
+        elif route not in ABOUT_SIGNING_IN and "(?P" not in route:
+            yield route
+
+
+def test_every_route_has_a_row():
+    assert {PARAMETER.sub("*", route) for route in routes() if not route.startswith("admin/")} == TABLE.keys()
+
+
+@pytest.fixture
+def address_of(world):
+    """A route's address, with the ids of real rows."""
+    host_payer(world)
+    review, now = ask_to_pay(world, "5.00"), timezone.now()
+    thread, draft = review.pause.thread, draft_with(world, "payer", rule("deny"))
+    world.api(world.service)
+    address = Address.objects.create(name="a", kind="email", target="a@bank.test", events=[])
+    rows = {
+        "review": review,
+        "thread": thread,
+        "person": world.other_reviewer,
+        "team": review.team,
+        "checklist": draft.checklist,
+        "agent": review.agent,
+        "policy": draft,
+        "token": Token.objects.first(),
+        "server": Server.objects.create(url="http://agents.invalid", is_active=False),
+        "address": address,
+        "dispatch": Dispatch.objects.create(address=address, created_at=now),
+        "receipt": Receipt.objects.first(),
+        "alarm": Alarm.objects.create(kind="demotion", raised_at=now),
+    }
+    fixed = {"checkpoint_id": review.pause.checkpoint_id, "up_to": 1, "number": 1, "content_type_id": 1}
+
+    def fill(route):
+        def value(found):
+            # A plain `id` belongs to the noun before it.
+            noun = route[: found.start()].split("/")[-2] if found[1] in ("id", "object_id") else found[1]
+            row = rows.get(noun.removesuffix("_id").removesuffix("s")) or rows.get(noun)
+            return str(fixed.get(found[1]) or (row.pk if row else uuid4()))
+
+        return "/" + PARAMETER.sub(value, route)
+
+    return fill
+
+
+def clients(world, letter):
+    if letter == "-":
+        return (Client(headers={"host": "localhost"}),) * 2
+    person = getattr(world, ROLES[letter])
+    return world.browser(person), world.api(person).client
+
+
+def is_refused(reply):
+    assert reply.status_code < 500
+    return reply.status_code in (401, 403, 404) or re.match("/sign-in/|/admin/login/", reply.get("location", ""))
+
+
+@pytest.mark.parametrize("letter", ROLES, ids=ROLES.values())
+def test_a_role_reaches_exactly_what_its_rows_say(world, address_of, letter):
+    (browser, api), wrong = clients(world, letter), []
+    for route in routes():
+        for method, letters in TABLE.get(PARAMETER.sub("*", route), {}).items():
+            is_api = route.startswith("api/")
+            body, before = (
+                ("{}", "application/json") if is_api else ("", "application/x-www-form-urlencoded"),
+                Receipt.objects.count(),
+            )
+            reply = (api if is_api else browser).generic(method, address_of(route), *body)
+            if bool(is_refused(reply)) == (letter in letters) or reply.status_code == 405:
+                wrong.append((method, route, reply.status_code))
+            assert letter in letters or Receipt.objects.count() == before
+    assert wrong == []
+
+
+@pytest.mark.parametrize("letter", "RMUS-", ids=ROLES.get)
+def test_only_an_admin_reaches_any_admin_page_or_action(world, address_of, letter):
+    browser, _ = clients(world, letter)
+    before = Receipt.objects.count()
+    replies = [
+        getattr(browser, method)(address_of(route))
+        for route in routes()
+        for method in ("get", "post")
+        if route.startswith("admin/")
+    ]
+    for model, options in admin.site._registry.items():
+        for action in options.actions or ():
+            form = {"action": action, "_selected_action": model.objects.first().pk}
+            replies.append(browser.post(f"/admin/reviews/{model._meta.model_name}/", form))
+    assert len(replies) > 100
+    assert [reply.request["PATH_INFO"] for reply in replies if not is_refused(reply)] == []
+    assert Receipt.objects.count() == before
+
+
+def test_an_admin_opens_every_admin_page_but_deletes_nothing(world, address_of):
+    browser = world.browser(world.admin)
+    pages = [route for route in routes() if route.startswith("admin/reviews/")]
+    refused = {PARAMETER.sub("*", route) for route in pages if is_refused(browser.get(address_of(route)))}
+    never_added = {f"admin/reviews/{noun}/add/" for noun in ("agent", "dispatch")}
+    assert refused == {PARAMETER.sub("*", route) for route in pages if route.endswith("/delete/")} | never_added
+
+
+@pytest.mark.parametrize("role", ["reviewer", "manager", "admin", "service"])
+def test_another_teams_work_is_out_of_sight(world, address_of, role):
+    outsider = world.person("far", role, teams=["Elsewhere"])
+    browser, api = world.browser(outsider), world.api(outsider).client
+    about_work = [route for route in routes() if re.match(r"(api/v1/)?(reviews|threads)/<", route)]
+    for route in about_work:
+        if "GET" in TABLE[PARAMETER.sub("*", route)] and not route.endswith("submit/"):
+            assert is_refused((api if route.startswith("api/") else browser).get(address_of(route))), route
+    for path in ("/queue/", "/threads/", "/console/", "/console/work/", "/attention/"):
+        assert "Pay a supplier" not in browser.get(path).text
+        assert "Payer</div>" not in browser.get(path).text
