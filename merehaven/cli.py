@@ -9,7 +9,7 @@ from importlib.metadata import version
 
 from reviews.domain.errors import Invalid, Refusal
 
-from . import environment
+from . import environment, keys, verify
 from .home import SETTING, Home
 from .stack import lifeline, up
 from .stack.postgres import Cluster
@@ -20,6 +20,9 @@ _COMMANDS = {
     "token": "Print a new API token, or revoke an account’s tokens",
     "connect": "Register the graphs of an Agent Server as remote agents",
     "start": "Start a thread for each row of a CSV or JSON Lines file",
+    "key": "Print the log’s public key, or rotate it",
+    "log": "Print the log’s latest tree head, or check the whole log",
+    "verify": "Check an audit pack, with no database, settings or network",
 }
 _NEED_NO_DATABASE = {"check", "diffsettings", "help", "spectacular"}
 _HELP = {"-h", "--help"}
@@ -27,10 +30,15 @@ _HELP = {"-h", "--help"}
 
 def main() -> None:
     try:
+        if sys.argv[1:2] == ["verify"]:  # Before `.env` is read: nothing on this machine has a say in it.
+            sys.exit(verify.run(sys.argv[2:]))
         environment.load_dotenv()
         _dispatch(sys.argv[1:])
     except Refusal as refusal:
         sys.exit(f"merehaven: {refusal}")
+    except BrokenPipeError:  # Such as `merehaven verify … | head`.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(141)
     except KeyboardInterrupt:
         sys.exit(130)
 
@@ -43,6 +51,8 @@ def _dispatch(arguments: list[str]) -> None:
         print(version("merehaven"))
     elif arguments[0] == "up":
         up.run(arguments[1:])
+    elif arguments[0] == "key":
+        keys.run(arguments[1:])
     else:
         _run_django(arguments)
 

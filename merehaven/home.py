@@ -1,4 +1,4 @@
-"""MEREHAVEN_HOME: where one installation keeps its secrets, its locks and its embedded database."""
+"""MEREHAVEN_HOME: where one installation keeps its secrets, its tree heads, its locks and its embedded database."""
 
 import fcntl
 import json
@@ -48,14 +48,14 @@ class Home:
         return cls.default(demo=demo)
 
     def create(self) -> None:
-        with self._explaining():
+        with self.explaining():
             if not self.path.is_dir():
                 self.path.mkdir(parents=True, exist_ok=True)
                 # Under root, PostgreSQL's user must pass through. Each secret inside is private by itself.
                 self.path.chmod(0o711 if os.geteuid() == 0 else 0o700)
 
     @contextmanager
-    def _explaining(self) -> Iterator[None]:
+    def explaining(self) -> Iterator[None]:
         try:
             yield
         except OSError as error:
@@ -65,7 +65,7 @@ class Home:
     def secrets(self) -> Secrets:
         self.create()
         file = self.path / "secrets.json"
-        with self._explaining():
+        with self.explaining():
             if not file.exists():
                 fresh = Secrets(secrets.token_urlsafe(48), secrets.token_hex(24), secrets.token_hex(6))
                 write_once(file, json.dumps(vars(fresh)).encode())
@@ -77,7 +77,7 @@ class Home:
 
     def open_lock(self, name: str) -> IO[str]:
         self.create()
-        with self._explaining():
+        with self.explaining():
             return os.fdopen(os.open(self.path / f"{name}.lock", os.O_RDWR | os.O_CREAT, 0o600), "r+")
 
     @contextmanager

@@ -8,6 +8,7 @@ from reviews.domain.errors import Invalid
 
 from . import environment as env
 from .home import Home
+from .keys import Keys
 
 # Checkpoints must not be able to name arbitrary classes (CVE-2026-28277). LangGraph reads this on import.
 os.environ["LANGGRAPH_STRICT_MSGPACK"] = "true"
@@ -26,6 +27,9 @@ MEREHAVEN_TIME_LIMIT_SECONDS = env.number("MEREHAVEN_TIME_LIMIT_SECONDS", 300)
 MEREHAVEN_WORKER_THREADS = env.number("MEREHAVEN_WORKER_THREADS", 4)
 MEREHAVEN_WEB_PROCESSES = env.number("MEREHAVEN_WEB_PROCESSES", 2)
 MEREHAVEN_ALLOWED_TYPES = [tuple(name.rsplit(".", 1)) for name in env.words("MEREHAVEN_ALLOWED_TYPES")]
+MEREHAVEN_KEYS = Keys.checked(MEREHAVEN_HOME)
+MEREHAVEN_HEADS_FOLDER = env.text("MEREHAVEN_HEADS_FOLDER")
+MEREHAVEN_LOG_CHECK_SECONDS = env.number("MEREHAVEN_LOG_CHECK_SECONDS", 3600)
 
 DEBUG = False
 SECRET_KEY = env.text("MEREHAVEN_SECRET_KEY") or MEREHAVEN_HOME.secrets.django_key

@@ -1,5 +1,7 @@
 """A real PostgreSQL for each test process, started by the product's own code, and emptied after each test."""
 
+import shutil
+
 import pytest
 from django.conf import settings
 from django.db import connection
@@ -37,6 +39,8 @@ def database(django_db_setup, django_db_blocker):
             # As a replica, which fires neither the append-only triggers nor the foreign keys.
             deletes = "".join(f'DELETE FROM "{name}";' for name in tables)
             cursor.execute(f"BEGIN; SET LOCAL session_replication_role = replica; {deletes} COMMIT")
+        # Or the next test's log would rightly look cut short.
+        shutil.rmtree(settings.MEREHAVEN_HOME.path / "heads", ignore_errors=True)
 
 
 @pytest.fixture

@@ -11,12 +11,12 @@ from collections.abc import Sequence
 from contextlib import ExitStack, closing, suppress
 from importlib import import_module
 from pathlib import Path
-from typing import NoReturn
 
 from reviews.domain.configfiles import read_graph_config
 from reviews.domain.errors import Conflict, Invalid, Refusal
 
 from .. import environment
+from ..arguments import Parser
 from ..home import SETTING, Home
 from .children import Child
 from .postgres import Cluster
@@ -25,13 +25,8 @@ _HOST = "127.0.0.1"
 _GRACE_SECONDS = 8
 
 
-class _Parser(argparse.ArgumentParser):
-    def error(self, message: str) -> NoReturn:
-        raise Invalid(f"{message}. See “merehaven up --help”.")
-
-
 def _parse(arguments: Sequence[str]) -> argparse.Namespace:
-    parser = _Parser(prog="merehaven up", description=f"Run everything on {_HOST} until Ctrl-C.")
+    parser = Parser("up", f"Run everything on {_HOST} until Ctrl-C.")
     parser.add_argument("--demo", action="store_true", help="with the sandbox bank, its agents and one-click sign-in")
     parser.add_argument("--config", metavar="langgraph.json", help="host the graphs that this file names")
     parser.add_argument("--port", type=int, default=8000, metavar="N", help="default 8000; 0 picks a free one")

@@ -1,24 +1,75 @@
-"""Routes for receipts."""
+"""Routes for receipts, audit packs and the tree head."""
 
+from typing import Any
+
+from django.http import StreamingHttpResponse
+from django.utils import timezone
+from drf_spectacular.types import OpenApiTypes
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from ..domain import audits
+from ..domain.audits import Incident, Search
+from ..domain.errors import Invalid
+from ..domain.proposals import DecisionType
 from ..domain.roles import AUDITORS
 from ..domain.values import JsonObject
 from ..ledger.format import receipt_hash
+from ..ledger.notes import to_base64
+from ..ledger.tree import consistency_proofs
 from ..models import Receipt, ReceiptKind
-from ..queries.access import receipts_for
+from ..operations.export import export_pack
+from ..operations.seal import check_since, hand_out_head
+from ..queries.audits import found_by
 from ..queries.paging import page_of
 from .base import Endpoint, Paging, Shape, documented, list_of
 
 _KINDS = [kind.value for kind in ReceiptKind]
 
 
-class ReceiptQuery(Paging):
+def _number(help_text: str, *, least: int = 1, most: int = audits.MAX_NUMBER) -> serializers.IntegerField:
+    return serializers.IntegerField(required=False, min_value=least, max_value=most, help_text=help_text)
+
+
+class SearchQuery(Shape):
     thread = serializers.UUIDField(required=False)
     review = serializers.UUIDField(required=False)
-    kind = serializers.ChoiceField(_KINDS, required=False)
+    kind = serializers.ChoiceField([*_KINDS, *audits.KIND_GROUPS], required=False)
+    start = serializers.DateTimeField(required=False)
+    end = serializers.DateTimeField(required=False, help_text="The first moment that is left out.")
+    agent = serializers.CharField(required=False, max_length=200)
+    reviewer = serializers.CharField(required=False, max_length=150)
+    decision = serializers.ChoiceField([kind.value for kind in DecisionType], required=False)
+    outcome = serializers.ChoiceField(list(audits.OUTCOMES), required=False)
+    customer = serializers.CharField(required=False, max_length=200)
+    min_amount = serializers.DecimalField(30, 6, required=False)
+    max_amount = serializers.DecimalField(30, 6, required=False)
+    currency = serializers.RegexField(r"^[A-Za-z]{3}$", required=False)
+    policy = _number("A policy’s version.")
+    upto = _number("Only the log’s first so many receipts.", least=0)
+    sample = _number("Draw this many at random. Needs `seed` and `upto`.", most=audits.MAX_SAMPLE)
+    seed = serializers.CharField(required=False, max_length=60)
+
+
+class ReceiptQuery(SearchQuery, Paging):
+    pass
+
+
+class HeadQuery(Shape):
+    since = _number("The size of an earlier tree head, to prove that the log follows from it.")
+
+
+class PackQuery(SearchQuery, HeadQuery):
+    title = serializers.CharField(required=False, max_length=200, help_text="Makes it an incident’s pack.")
+    note = serializers.CharField(required=False, max_length=2000)
+    everything = serializers.BooleanField(default=False, help_text="The whole log, in place of any filter.")
+
+
+class HeadReply(Shape):
+    size = serializers.IntegerField()
+    note = serializers.CharField(help_text="The signed head, as a C2SP checkpoint.")
+    proof = serializers.ListField(child=serializers.CharField(), allow_null=True, help_text="From `since`, in base64.")
 
 
 class ReceiptReply(Shape):
@@ -46,7 +97,7 @@ def _show(receipt: Receipt) -> JsonObject:
         "at": receipt.at,
         "details": receipt.content,
         "hash": receipt_hash(body).hex(),
-        "body": body.decode(),
+        "body": body.decode(errors="replace"),
     }
 
 
@@ -57,5 +108,37 @@ class Receipts(Endpoint):
     def get(self, request: Request) -> Response:
         given = self.query(ReceiptQuery)
         cursor, limit = given.pop("cursor", ""), given.pop("limit")
-        page = page_of(receipts_for(self.person).filter(**given), ["sequence"], cursor=cursor, size=limit)
+        page = page_of(found_by(Search(**given), self.person), ["sequence"], cursor=cursor, size=limit)
         return self.listing([_show(receipt) for receipt in page.rows], page.next_cursor)
+
+
+class AuditPack(Endpoint):
+    roles = AUDITORS
+    http_method_names = ["get", "options"]  # HEAD would record an export that sends nothing.
+
+    def perform_content_negotiation(self, request: Request, force: bool = False) -> Any:
+        """A caller who accepts only a zip still gets a refusal as JSON."""
+        return super().perform_content_negotiation(request, force=True)
+
+    @documented("Export an audit pack", {(200, "application/zip"): OpenApiTypes.BINARY}, parameters=[PackQuery])  # type: ignore[dict-item]
+    def get(self, request: Request) -> StreamingHttpResponse:
+        given = self.query(PackQuery)
+        since, title, note = given.pop("since", None), given.pop("title", ""), given.pop("note", "")
+        # An empty `thread=`, from a variable that was not set, must not export every customer's data.
+        if given.pop("everything") == bool(given):
+            raise Invalid("Give “thread” or another filter, or else “everything=true” alone for the whole log.")
+        incident = Incident(title=title, note=note) if title or note else None
+        pack = export_pack(search=Search(**given), incident=incident, since=since, by=self.person, now=timezone.now())
+        return StreamingHttpResponse(pack.chunks, headers=pack.headers)
+
+
+class LatestHead(Endpoint):
+    roles = AUDITORS
+
+    @documented("Seal the log and give its tree head", {200: HeadReply}, parameters=[HeadQuery])
+    def get(self, request: Request) -> Response:
+        since = self.query(HeadQuery).get("since")
+        head = hand_out_head(by=self.person, now=timezone.now())
+        check_since(since, head)
+        proof = since and [to_base64(sibling) for sibling in consistency_proofs([since], head.size)[since]]
+        return Response({"size": head.size, "note": head.note, "proof": proof})

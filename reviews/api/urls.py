@@ -20,4 +20,6 @@ urlpatterns = [
     path("reviews/<uuid:id>/escalate/", reviews.Escalate.as_view()),
     path("reviews/<uuid:id>/reassign/", reviews.Reassign.as_view()),
     path("receipts/", receipts.Receipts.as_view()),
+    path("audit-pack/", receipts.AuditPack.as_view()),
+    path("tree-head/", receipts.LatestHead.as_view()),
 ]

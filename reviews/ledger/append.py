@@ -7,7 +7,8 @@ from uuid import UUID, uuid4
 from django.db import transaction
 
 from ..domain.values import JsonObject, canonical, to_json
-from ..models import ActorType, Details, Person, Policy, Receipt, ReceiptKind, Review, Thread
+from ..models import ActorType, Details, Erased, Person, Policy, Receipt, ReceiptKind, Review, Thread, Unsealed
+from . import facts
 from .format import Body, commitment, receipt_hash
 
 Actor = Person | ActorType
@@ -29,7 +30,11 @@ def append(
 ) -> Receipt:
     """Append within the caller's transaction, so that a change and its receipt commit together."""
     assert transaction.get_connection().in_atomic_block, "a receipt belongs in its change's transaction"
-    salt, content = secrets.token_bytes(32), canonical(to_json({"summary": summary} | details))
+    # An erasure's own details are kept for good, so they must not name the customer.
+    if kind is not ReceiptKind.ERASURE and (found := facts.about(details, thread=thread, review=review, parent=parent)):
+        details = details | {"about": found}
+    details = to_json({"summary": summary} | details)
+    salt, content = secrets.token_bytes(32), canonical(details)
     policy = policy or (review.policy if review else None)
     about = review or thread or policy
     body = Body(
@@ -56,6 +61,12 @@ def append(
         thread_id=body.thread,
         review_id=body.review,
         parent=parent,
+        policy=body.policy,
+        result=facts.result_in(body.kind, details),
     )
-    Details.objects.create(receipt=receipt, salt=salt, body=content)
+    Details.objects.create(receipt=receipt, salt=salt, body=content, **facts.columns_in(details))
+    Unsealed.objects.create(receipt=receipt)
+    if kind is ReceiptKind.ERASURE:
+        named = (Erased(receipt_id=erased, by=receipt) for erased in details["receipts"])
+        Erased.objects.bulk_create(named, batch_size=5000, ignore_conflicts=True)
     return receipt

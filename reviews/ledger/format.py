@@ -4,11 +4,21 @@ import hashlib
 import hmac
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from enum import StrEnum
 from uuid import UUID
 
 from ..domain.values import canonical
 
 VERSION = 1
+
+
+class Status(StrEnum):
+    """What checking a receipt can find."""
+
+    VERIFIED = "verified"
+    ERASED = "erased"
+    ALTERED = "altered"
+    MISSING = "missing"
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -67,6 +67,10 @@ class Migration(migrations.Migration):
                 ("name", models.CharField(max_length=200, unique=True)),
                 ("title", models.CharField(max_length=200)),
                 ("purpose", models.TextField(blank=True)),
+                (
+                    "owner",
+                    models.CharField(blank=True, help_text="The person or team that answers for it.", max_length=200),
+                ),
                 ("graph_id", models.CharField(max_length=200)),
                 ("is_available", models.BooleanField(default=True, verbose_name="available")),
                 (
@@ -107,6 +111,12 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="CopiedHead",
+            fields=[
+                ("size", models.BigIntegerField(primary_key=True, serialize=False)),
+            ],
+        ),
+        migrations.CreateModel(
             name="Receipt",
             fields=[
                 ("id", models.UUIDField(primary_key=True, serialize=False)),
@@ -126,6 +136,8 @@ class Migration(migrations.Migration):
                             ("agent", "Agent"),
                             ("access", "Access"),
                             ("checklist", "Checklist"),
+                            ("erasure", "Erasure"),
+                            ("export", "Export"),
                         ],
                         max_length=16,
                     ),
@@ -150,9 +162,12 @@ class Migration(migrations.Migration):
                         max_length=16,
                     ),
                 ),
+                ("policy", models.PositiveIntegerField(null=True)),
+                ("result", models.CharField(blank=True, max_length=16)),
                 (
                     "actor",
                     models.ForeignKey(
+                        db_index=False,
                         null=True,
                         on_delete=django.db.models.deletion.PROTECT,
                         related_name="+",
@@ -182,6 +197,17 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="SelfCheck",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("finished_at", models.DateTimeField()),
+                ("size", models.BigIntegerField()),
+                ("fault_count", models.BigIntegerField()),
+                ("faults", reviews.models.fields.OrderedJSONField(default=list)),
+                ("digest", models.CharField(max_length=64)),
+            ],
+        ),
+        migrations.CreateModel(
             name="Server",
             fields=[
                 ("id", models.UUIDField(default=uuid.uuid4, editable=False, primary_key=True, serialize=False)),
@@ -206,6 +232,46 @@ class Migration(migrations.Migration):
             options={
                 "verbose_name": "Agent Server",
                 "ordering": ["url"],
+            },
+        ),
+        migrations.CreateModel(
+            name="TreeHead",
+            fields=[
+                ("size", models.BigIntegerField(primary_key=True, serialize=False)),
+                ("note", models.TextField()),
+                ("key", models.TextField()),
+                ("signed_at", models.DateTimeField()),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Unsealed",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+            ],
+        ),
+        migrations.CreateModel(
+            name="ChecklistItem",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("position", models.PositiveSmallIntegerField(default=0)),
+                ("text", models.CharField(help_text="Word it so that “yes” is the safe answer.", max_length=200)),
+                (
+                    "key",
+                    models.SlugField(
+                        db_index=False, help_text="How the API and receipts name it.", max_length=40, verbose_name="id"
+                    ),
+                ),
+                ("allows_na", models.BooleanField(default=False, verbose_name="may not apply")),
+                (
+                    "checklist",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="items", to="reviews.checklist"
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name": "check",
+                "ordering": ["position", "pk"],
             },
         ),
         migrations.CreateModel(
@@ -258,9 +324,44 @@ class Migration(migrations.Migration):
                 ),
                 ("salt", models.BinaryField()),
                 ("body", models.BinaryField()),
+                ("customer", models.CharField(blank=True, max_length=200)),
+                ("amount", models.DecimalField(decimal_places=6, max_digits=30, null=True)),
+                ("currency", models.CharField(blank=True, max_length=3)),
             ],
             options={
                 "verbose_name_plural": "details",
+            },
+        ),
+        migrations.CreateModel(
+            name="Erased",
+            fields=[
+                (
+                    "receipt",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        primary_key=True,
+                        related_name="erased",
+                        serialize=False,
+                        to="reviews.receipt",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Leaf",
+            fields=[
+                ("index", models.BigIntegerField(primary_key=True, serialize=False)),
+                ("sequence", models.BigIntegerField()),
+                ("hashes", models.BinaryField()),
+                (
+                    "receipt",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="leaf", to="reviews.receipt"
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name_plural": "leaves",
             },
         ),
         migrations.CreateModel(
@@ -760,6 +861,7 @@ class Migration(migrations.Migration):
                         choices=[
                             ("unapproved_effect", "Unapproved effect"),
                             ("unverified_outcome", "Unverified outcome"),
+                            ("damaged_log", "Damaged log"),
                         ],
                         max_length=24,
                     ),
@@ -813,31 +915,53 @@ class Migration(migrations.Migration):
                 "ordering": ["-created_at"],
             },
         ),
-        migrations.CreateModel(
-            name="ChecklistItem",
-            fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("position", models.PositiveSmallIntegerField(default=0)),
-                ("text", models.CharField(help_text="Word it so that “yes” is the safe answer.", max_length=200)),
-                (
-                    "key",
-                    models.SlugField(
-                        db_index=False, help_text="How the API and receipts name it.", max_length=40, verbose_name="id"
-                    ),
+        pgtrigger.migrations.AddTrigger(
+            model_name="treehead",
+            trigger=pgtrigger.compiler.Trigger(
+                name="append_only",
+                sql=pgtrigger.compiler.UpsertTriggerSql(
+                    func="RAISE EXCEPTION 'pgtrigger: Cannot update or delete rows from % table', TG_TABLE_NAME;",
+                    hash="4904a11f4667dcab766bd62c88a914f96e3fbfcb",
+                    operation="UPDATE OR DELETE",
+                    pgid="pgtrigger_append_only_d94b4",
+                    table="reviews_treehead",
+                    when="BEFORE",
                 ),
-                ("allows_na", models.BooleanField(default=False, verbose_name="may not apply")),
-                (
-                    "checklist",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE, related_name="items", to="reviews.checklist"
-                    ),
+            ),
+        ),
+        pgtrigger.migrations.AddTrigger(
+            model_name="treehead",
+            trigger=pgtrigger.compiler.Trigger(
+                name="never_truncated",
+                sql=pgtrigger.compiler.UpsertTriggerSql(
+                    func="RAISE EXCEPTION 'Cannot truncate %', TG_TABLE_NAME;",
+                    hash="4e696253545366366b186370198ae7e8147907b8",
+                    level="STATEMENT",
+                    operation="TRUNCATE",
+                    pgid="pgtrigger_never_truncated_de835",
+                    table="reviews_treehead",
+                    when="BEFORE",
                 ),
-            ],
-            options={
-                "verbose_name": "check",
-                "ordering": ["position", "pk"],
-                "constraints": [models.UniqueConstraint(fields=("checklist", "key"), name="check_key_unique")],
-            },
+            ),
+        ),
+        migrations.AddField(
+            model_name="unsealed",
+            name="receipt",
+            field=models.OneToOneField(
+                on_delete=django.db.models.deletion.PROTECT, related_name="unsealed", to="reviews.receipt"
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="checklistitem",
+            constraint=models.UniqueConstraint(fields=("checklist", "key"), name="check_key_unique"),
+        ),
+        migrations.AddIndex(
+            model_name="details",
+            index=models.Index(django.db.models.functions.text.Upper("customer"), name="details_customer"),
+        ),
+        migrations.AddIndex(
+            model_name="details",
+            index=models.Index(condition=models.Q(("amount__isnull", False)), fields=["amount"], name="details_amount"),
         ),
         pgtrigger.migrations.AddTrigger(
             model_name="details",
@@ -864,6 +988,42 @@ class Migration(migrations.Migration):
                     operation="TRUNCATE",
                     pgid="pgtrigger_never_truncated_376de",
                     table="reviews_details",
+                    when="BEFORE",
+                ),
+            ),
+        ),
+        migrations.AddField(
+            model_name="erased",
+            name="by",
+            field=models.ForeignKey(
+                db_index=False, on_delete=django.db.models.deletion.PROTECT, related_name="+", to="reviews.receipt"
+            ),
+        ),
+        pgtrigger.migrations.AddTrigger(
+            model_name="leaf",
+            trigger=pgtrigger.compiler.Trigger(
+                name="append_only",
+                sql=pgtrigger.compiler.UpsertTriggerSql(
+                    func="RAISE EXCEPTION 'pgtrigger: Cannot update or delete rows from % table', TG_TABLE_NAME;",
+                    hash="1f5ac1a22ded4b9031998440bab319202ddfe433",
+                    operation="UPDATE OR DELETE",
+                    pgid="pgtrigger_append_only_9c601",
+                    table="reviews_leaf",
+                    when="BEFORE",
+                ),
+            ),
+        ),
+        pgtrigger.migrations.AddTrigger(
+            model_name="leaf",
+            trigger=pgtrigger.compiler.Trigger(
+                name="never_truncated",
+                sql=pgtrigger.compiler.UpsertTriggerSql(
+                    func="RAISE EXCEPTION 'Cannot truncate %', TG_TABLE_NAME;",
+                    hash="05e819699e00ea4a592324191b32a3fae5183d4c",
+                    level="STATEMENT",
+                    operation="TRUNCATE",
+                    pgid="pgtrigger_never_truncated_01834",
+                    table="reviews_leaf",
                     when="BEFORE",
                 ),
             ),
@@ -1119,7 +1279,43 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="receipt",
-            index=models.Index(fields=["agent", "sequence"], name="receipt_agent"),
+            index=models.Index(fields=["at"], name="receipt_at"),
+        ),
+        migrations.AddIndex(
+            model_name="receipt",
+            index=models.Index(fields=["kind", "at"], name="receipt_kind_at"),
+        ),
+        migrations.AddIndex(
+            model_name="receipt",
+            index=models.Index(fields=["agent", "at"], name="receipt_agent"),
+        ),
+        migrations.AddIndex(
+            model_name="receipt",
+            index=models.Index(
+                condition=models.Q(("actor__isnull", False)), fields=["actor", "at"], name="receipt_actor"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="receipt",
+            index=models.Index(
+                condition=models.Q(("policy__isnull", False)), fields=["policy", "at"], name="receipt_policy"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="receipt",
+            index=models.Index(fields=["result", "at"], name="receipt_result"),
+        ),
+        migrations.AddIndex(
+            model_name="receipt",
+            index=models.Index(condition=models.Q(("actor_type", "policy")), fields=["at"], name="receipt_automatic"),
+        ),
+        migrations.AddIndex(
+            model_name="receipt",
+            index=models.Index(
+                condition=models.Q(("kind__in", ("policy", "agent", "access", "checklist", "control"))),
+                fields=["at"],
+                name="receipt_control",
+            ),
         ),
         pgtrigger.migrations.AddTrigger(
             model_name="receipt",
@@ -1203,5 +1399,34 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="alarm",
             index=models.Index(condition=models.Q(("cleared_at", None)), fields=["raised_at"], name="alarm_open"),
+        ),
+        pgtrigger.migrations.AddTrigger(
+            model_name="erased",
+            trigger=pgtrigger.compiler.Trigger(
+                name="append_only",
+                sql=pgtrigger.compiler.UpsertTriggerSql(
+                    func="RAISE EXCEPTION 'pgtrigger: Cannot update or delete rows from % table', TG_TABLE_NAME;",
+                    hash="be162707cdce4af4d22381ecf207dadfe061225c",
+                    operation="UPDATE OR DELETE",
+                    pgid="pgtrigger_append_only_d2695",
+                    table="reviews_erased",
+                    when="BEFORE",
+                ),
+            ),
+        ),
+        pgtrigger.migrations.AddTrigger(
+            model_name="erased",
+            trigger=pgtrigger.compiler.Trigger(
+                name="never_truncated",
+                sql=pgtrigger.compiler.UpsertTriggerSql(
+                    func="RAISE EXCEPTION 'Cannot truncate %', TG_TABLE_NAME;",
+                    hash="9fa1d5e29f43100e4ea76d3e2f0a2192d9cf8df8",
+                    level="STATEMENT",
+                    operation="TRUNCATE",
+                    pgid="pgtrigger_never_truncated_87c81",
+                    table="reviews_erased",
+                    when="BEFORE",
+                ),
+            ),
         ),
     ]

@@ -5,16 +5,18 @@ from .alarm import Alarm, AlarmKind
 from .checklist import Checklist, ChecklistItem
 from .claim import Claim, ClaimEnd, Draft
 from .decision import Decision
+from .log import CopiedHead, Leaf, SelfCheck, TreeHead, Unsealed
 from .notification import Notification
 from .pause import LIVE, UNDELIVERED, Pause, PauseStatus
 from .person import Person, Token
 from .policy import Policy
-from .receipt import ActorType, Details, Receipt, ReceiptKind
+from .receipt import CONTROL_KINDS, ActorType, Details, Erased, Receipt, ReceiptKind
 from .review import QUEUE_ORDER, Review, ReviewStatus
 from .team import GENERAL, Team
 from .thread import Run, RunKind, RunStatus, Thread, ThreadStatus, Trouble
 
 __all__ = [
+    "CONTROL_KINDS",
     "GENERAL",
     "LIVE",
     "QUEUE_ORDER",
@@ -27,9 +29,12 @@ __all__ = [
     "ChecklistItem",
     "Claim",
     "ClaimEnd",
+    "CopiedHead",
     "Decision",
     "Details",
     "Draft",
+    "Erased",
+    "Leaf",
     "Notification",
     "Pause",
     "PauseStatus",
@@ -42,11 +47,14 @@ __all__ = [
     "Run",
     "RunKind",
     "RunStatus",
+    "SelfCheck",
     "Server",
     "Stage",
     "Team",
     "Thread",
     "ThreadStatus",
     "Token",
+    "TreeHead",
     "Trouble",
+    "Unsealed",
 ]

@@ -46,6 +46,7 @@ class Agent(models.Model):
     name = models.CharField(max_length=200, unique=True)
     title = models.CharField(max_length=200)
     purpose = models.TextField(blank=True)
+    owner = models.CharField(max_length=200, blank=True, help_text="The person or team that answers for it.")
     server = models.ForeignKey(Server, models.PROTECT, null=True, blank=True, related_name="agents")
     """None for a hosted agent."""
     graph_id = models.CharField(max_length=200)

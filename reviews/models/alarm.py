@@ -14,6 +14,7 @@ from .thread import Thread
 class AlarmKind(StrEnum):
     UNAPPROVED_EFFECT = "unapproved_effect"
     UNVERIFIED_OUTCOME = "unverified_outcome"
+    DAMAGED_LOG = "damaged_log"
 
 
 class Alarm(models.Model):

@@ -1,46 +1,110 @@
-"""The auditor's view of the log."""
+"""The auditor's view of the log: the search, a case, a receipt, and the state of the log itself."""
 
+import secrets
+from contextlib import suppress
+from typing import Any
 from uuid import UUID
 
-from django import forms
 from django.http import HttpResponse
-from django.shortcuts import render
+from django.shortcuts import redirect, render
+from django.urls import reverse
 
+from ..domain.errors import Invalid, Refusal
 from ..domain.roles import AUDITORS
-from ..ledger.format import receipt_hash
-from ..models import ReceiptKind
-from ..models.fields import choices
-from ..queries.access import one, receipts_for
-from ..queries.paging import page_of
-from .pages import Request, filters, page
-from .queue import agent_choices
+from ..ledger.notes import Head, to_base64
+from ..ledger.stories import entries_of, story_of
+from ..ledger.tree import keyring, latest_head
+from ..models import Receipt, Review, SelfCheck, TreeHead, Unsealed
+from ..queries.access import one, receipts_for, reviews_for
+from ..queries.audits import ORDER, found_by, population
+from ..queries.paging import capped_count, page_of
+from ..queries.policies import describe_policy
+from .audit_forms import SearchForm
+from .pages import Request, page
+
+_SAMPLING = ("sample", "seed", "upto")
 
 
-class ReceiptFilters(forms.Form):
-    kind = forms.ChoiceField(required=False, choices=[("", "Any kind"), *choices(ReceiptKind)])
-    agent = forms.ChoiceField(required=False, choices=agent_choices)
-    thread = forms.UUIDField(required=False, widget=forms.HiddenInput)
+def _trusted_head() -> Head | None:
+    """A damaged log is when the auditor most needs these pages. They then vouch for nothing."""
+    with suppress(Refusal):
+        return latest_head(keyring())
+    return None
 
 
 @page(AUDITORS)
 def receipts(request: Request) -> HttpResponse:
-    form = ReceiptFilters(request.GET)
-    wanted = {{"agent": "agent__name"}.get(name, name): value for name, value in filters(form).items()}
-    rows = (
-        receipts_for(request.user).filter(**wanted).select_related("review").defer("review__frozen", "review__search")
-    )
-    found = page_of(rows, ["sequence"], cursor=request.GET.get("cursor", ""), descending=True)
-    return render(request, "receipts/list.html", {"form": form, "is_filtered": bool(wanted), "page": found})
+    form = SearchForm(request.GET)
+    if form.is_valid() and (search := form.search()).sample and not (search.seed and search.upto is not None):
+        return _pin_sample(request)
+    given = [(name, request.GET[name]) for name in form.fields if request.GET.get(name)]
+    context: dict[str, Any] = {
+        "form": form,
+        "given": given,
+        "filters": [(name, value) for name, value in given if name not in _SAMPLING],
+        "check": SelfCheck.objects.first(),
+    }
+    try:
+        if form.is_valid():
+            rows = found_by(search, request.user).select_related("review", "erased")
+            rows = rows.defer("review__frozen", "review__search")
+            context["page"] = page_of(rows, ORDER, cursor=request.GET.get("cursor", ""), descending=True)
+            context["search"] = search
+            if search.sample:
+                size = population(search, request.user).count()
+                context["drawn"] = f"{min(search.sample, size):,} of {size:,}"
+    except Invalid as refusal:
+        form.refuse(refusal)
+    return render(request, "receipts/list.html", context, status=400 if form.errors else 200)
+
+
+def _pin_sample(request: Request) -> HttpResponse:
+    """Put all that the draw depends on into the address."""
+    query, head = request.GET.copy(), _trusted_head()
+    query["seed"] = query.get("seed", "").strip() or secrets.token_hex(4)
+    query["upto"] = query.get("upto", "").strip() or str(head.size if head else 0)
+    return redirect(f"{reverse('receipts')}?{query.urlencode()}")
 
 
 @page(AUDITORS)
 def receipt(request: Request, receipt_id: UUID) -> HttpResponse:
-    found = one(receipts_for(request.user), receipt_id)
-    body = bytes(found.body)
-    details = {
-        key: item
-        for key, item in (found.content or {}).items()
-        if key not in ("summary", "shown") and item not in ("", None)
+    found, head = one(receipts_for(request.user), receipt_id), _trusted_head()
+    (entry,) = entries_of(Receipt.objects.filter(pk=found.pk), head)
+    context = {
+        "entry": entry,
+        "receipt": entry.receipt,
+        "head": head,
+        "body": bytes(found.body).decode(errors="replace"),
+        "proof": "\n".join(map(to_base64, entry.proof)),
     }
-    context = {"receipt": found, "details": details, "body": body.decode(), "hash": receipt_hash(body).hex()}
     return render(request, "receipts/receipt.html", context)
+
+
+@page(AUDITORS)
+def case(request: Request, review_id: UUID) -> HttpResponse:
+    rows = reviews_for(request.user).select_related("agent", "pause", "policy", "replaces")
+    review, head = one(rows.defer("pause__payload"), review_id), _trusted_head()
+    others = Review.objects.filter(pause__thread=review.pause.thread_id) if review.pause else Review.objects.none()
+    context = {
+        "story": story_of(review, receipts_for(request.user), head),
+        "head": head,
+        "policy": describe_policy(review.policy),
+        "others": others.exclude(pk=review.pk).only("number", "title", "status").order_by("number")[:100],
+    }
+    return render(request, "receipts/case.html", context)
+
+
+@page(AUDITORS)
+def log(request: Request) -> HttpResponse:
+    context: dict[str, Any] = {
+        "stored": TreeHead.objects.order_by("size").last(),
+        "waiting": capped_count(Unsealed.objects.all()),
+        "check": SelfCheck.objects.first(),
+    }
+    try:
+        keys = keyring()
+        context["keys"] = keys.public
+        context["head"] = latest_head(keys)
+    except Refusal as refusal:
+        context["problem"] = refusal
+    return render(request, "receipts/log.html", context)

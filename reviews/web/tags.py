@@ -88,6 +88,18 @@ def when(moment: datetime) -> str:
 
 
 @register.filter
+def exactly(moment: datetime | str) -> str:
+    """For the record, where "today" would not stay true."""
+    moment = datetime.fromisoformat(moment) if isinstance(moment, str) else moment
+    return format_date(timezone.localtime(moment), "j M Y, H:i:s T")
+
+
+@register.filter
+def thousands(count: int) -> str:
+    return f"{count:,}"
+
+
+@register.filter
 def due(moment: datetime) -> dict[str, str]:
     gap = moment - timezone.now()
     if gap <= timedelta(0):

@@ -1,7 +1,7 @@
 from django.contrib.auth.views import LogoutView
 from django.urls import path
 
-from . import accounts, attention, inspector, queue, receipts, review
+from . import accounts, attention, exports, inspector, queue, receipts, review
 
 urlpatterns = [
     path("", accounts.home, name="home"),
@@ -22,6 +22,13 @@ urlpatterns = [
     path("reviews/<uuid:review_id>/reassign/", review.reassign, name="reassign"),
     path("receipts/", receipts.receipts, name="receipts"),
     path("receipts/<uuid:receipt_id>/", receipts.receipt, name="receipt"),
+    path("receipts/cases/<uuid:review_id>/", receipts.case, name="case"),
+    path("receipts/log/", receipts.log, name="log"),
+    path("receipts/log/head/", exports.tree_head, name="tree-head"),
+    path("receipts/log/key/", exports.public_key, name="public-key"),
+    path("receipts/csv/", exports.csv, name="export-csv"),
+    path("receipts/pack/", exports.pack, name="export-pack"),
+    path("receipts/incident/", exports.incident, name="incident"),
     path("attention/", attention.attention, name="attention"),
     path("alarms/<uuid:alarm_id>/clear/", attention.clear_alarm, name="clear-alarm"),
     path("threads/", attention.threads, name="threads"),

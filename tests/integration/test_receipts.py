@@ -55,7 +55,7 @@ def test_immutable_rows_hold_no_content_and_outlive_their_details(bank, paid):
     immutable = str(list(Decision.objects.values())) + str([bytes(receipt.body) for receipt in paid.values()])
     assert not [word for word in ("Imogen", "CUS-", "80.00", "reviewer1") if word in immutable]
     Details.objects.filter(receipt__in=paid.values()).delete()
-    assert "details have been erased" in bank.browser(bank.auditor).get(f"/receipts/{paid['decision'].pk}/").text
+    assert "Details missing" in bank.browser(bank.auditor).get(f"/receipts/{paid['decision'].pk}/").text
 
 
 FORBIDDEN = {

@@ -6,6 +6,7 @@ from typing import Any
 from django.db import connection
 from django.utils import timezone
 
+from merehaven.stack.keeper import Keeper
 from reviews.domain.errors import describe_error
 from reviews.management import base
 from reviews.operations.sweep import sweep
@@ -16,11 +17,12 @@ logger = logging.getLogger(__name__)
 
 
 class Command(base.Command):
-    help = "Sweep for work that is due. It sweeps by itself, so busy workers delay nothing. `up` runs this."
+    help = "Sweep for work that is due, and seal and check the log. Busy workers delay none of it. `up` runs this."
 
     def handle(self, *args: Any, **options: Any) -> None:
         stopping = threading.Event()
         signal.signal(signal.SIGTERM, lambda *_: stopping.set())
+        Keeper(stopping).start()
         while not stopping.is_set():
             try:
                 sweep(now=timezone.now())

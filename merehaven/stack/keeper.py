@@ -1,0 +1,64 @@
+"""The scheduler's two threads for the log. Neither can keep the sweeper, or the other, waiting."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable
+
+from django.conf import settings
+from django.db import connection
+from django.utils import timezone
+
+from reviews.domain.errors import Refusal, describe_error
+from reviews.operations.check_log import check_log
+from reviews.operations.seal import seal
+
+_SEAL_SECONDS = 2
+_LEAST_REST_SECONDS = 60
+_REST_PER_SECOND_OF_WORK = 50
+
+logger = logging.getLogger(__name__)
+
+
+class Keeper:
+    """Its timetable is in memory, where nobody who can write to the database can put the next check off."""
+
+    def __init__(self, stopping: threading.Event) -> None:
+        self._stopping, self.is_check_due = stopping, threading.Event()
+        self._refusal = ""
+
+    def start(self) -> None:
+        # Daemons: each step is one transaction, so ending in the middle of it loses nothing.
+        for job, wake in ((self.seal, self._stopping), (self.check, self.is_check_due)):
+            threading.Thread(target=self._repeat, args=(job, wake), name=job.__name__, daemon=True).start()
+
+    def _repeat(self, job: Callable[[], float], wake: threading.Event) -> None:
+        while not self._stopping.is_set():
+            try:
+                rest = job()
+            except Exception as error:  # Most likely the database is restarting.
+                rest = 5 * _SEAL_SECONDS
+                if not self._stopping.is_set():
+                    logger.warning("Could not %s the log. %s", job.__name__, describe_error(error))
+            finally:
+                connection.close()
+            wake.wait(rest)
+
+    def seal(self) -> float:
+        try:
+            seal(now=timezone.now())
+            self._refusal = ""
+        except Refusal as refusal:
+            if str(refusal) != self._refusal:
+                self._refusal = str(refusal)
+                logger.error("Sealing has stopped. %s", refusal)
+                self.is_check_due.set()
+        return _SEAL_SECONDS
+
+    def check(self) -> float:
+        """A small log is checked every minute, and a large one as often as the setting says."""
+        self.is_check_due.clear()
+        began = time.monotonic()
+        check_log(clock=timezone.now)
+        rest = max(_LEAST_REST_SECONDS, (time.monotonic() - began) * _REST_PER_SECOND_OF_WORK)
+        return float(min(rest, settings.MEREHAVEN_LOG_CHECK_SECONDS))

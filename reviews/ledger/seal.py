@@ -1,0 +1,54 @@
+"""Giving leaves to the receipts that have none, and signing the tree that results."""
+
+from datetime import datetime
+
+from django.db import connection
+
+from ..models import Leaf, TreeHead, Unsealed
+from . import merkle
+from .copies import LATEST, read_copies, require_follows
+from .format import receipt_hash
+from .notes import Head, Keyring
+from .tree import LogDamaged, latest_head, peaks_of
+
+BATCH = 2000
+_LOCK = 0x4D45_4C4F
+
+
+def lock_log() -> None:
+    """Until the transaction ends. Writers of receipts never take it."""
+    assert connection.in_atomic_block
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT pg_advisory_xact_lock(%s)", [_LOCK])
+
+
+def sound_head(keys: Keyring) -> tuple[Head | None, list[bytes]]:
+    """With the log locked: the latest head and its tree's peaks. A signature on a changed tree would bless it."""
+    copies = read_copies(LATEST)
+    head = latest_head(keys)
+    size = head.size if head else 0
+    peaks = peaks_of([(0, size)])[0, size]
+    if head and merkle.fold(peaks) != head.root:
+        raise LogDamaged(f"The stored tree no longer has the root that was signed at size {size}.")
+    if Leaf.objects.filter(index__gte=size).exists():
+        raise LogDamaged(f"The leaves from {size} on are under no tree head.")
+    for file, note in copies.items():
+        require_follows(head, file, note, keys)
+    return head, peaks
+
+
+def extend(head: Head | None, peaks: list[bytes], keys: Keyring, *, now: datetime) -> Head | None:
+    """With the log locked: seal a batch. Returns the new head, or None if no receipt was waiting."""
+    waiting = Unsealed.objects.filter(receipt__leaf=None).order_by("pk")
+    rows = list(waiting.values_list("pk", "receipt", "receipt__sequence", "receipt__body")[:BATCH])
+    if not rows:
+        return None
+    leaves = []
+    for index, (_, receipt_id, sequence, body) in enumerate(rows, head.size if head else 0):
+        hashes = b"".join(merkle.grow(peaks, index, receipt_hash(bytes(body))))
+        leaves.append(Leaf(index=index, receipt_id=receipt_id, sequence=sequence, hashes=hashes))
+    Leaf.objects.bulk_create(leaves)
+    Unsealed.objects.filter(pk__in=[row[0] for row in rows]).delete()
+    signed = Head.sign(leaves[-1].index + 1, merkle.fold(peaks), keys.signer)
+    TreeHead.objects.create(size=signed.size, note=signed.note, key=str(signed.key), signed_at=now)
+    return signed
