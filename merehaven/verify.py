@@ -39,7 +39,7 @@ def run(arguments: Sequence[str]) -> int:
             print(f"Warning: the log had failed its own self-check before this export. Faults: {known:,}.")
     print(f"Receipts: {', '.join(f'{counts[status]:,} {status}' for status in Status)}.")
     if faults or counts[Status.ALTERED] or counts[Status.MISSING]:
-        print("FAILED: this pack cannot be relied on.")
+        print(f"FAILED: {faults[0].text if faults else 'The log’s receipts were altered or lost before the export.'}")
         return 1
     if counts.total() == head.size:
         print("The pack holds the whole log.")

@@ -16,7 +16,7 @@ KIND_GROUPS = {AUTOMATIC: "Automatic decisions", CONTROLS: "Changes of control"}
 
 UNREPORTED = "unreported"
 OUTCOMES = {
-    "verified": ("Verified", "ok"),
+    "verified": ("Verified by readback", "ok"),
     "mismatch": ("Readback disagrees", "bad"),
     "unknown": ("Outcome unknown", "bad"),
     "not_done": ("Not carried out", "warn"),

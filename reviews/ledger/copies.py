@@ -75,7 +75,10 @@ def require_follows(head: Head | None, file: Path, note: str, keys: Keyring) -> 
     except BadNote as fault:
         raise LogDamaged(f"The tree head in {file} {fault}.") from None
     if head is None or head.size < copy.size:
-        raise LogDamaged(f"The log has been cut short or rolled back: {file} vouches for {copy.size:,} receipts.")
+        raise LogDamaged(
+            f"The log has been cut short or rolled back: {file} vouches for {copy.size:,} receipts. "
+            "If you restored a backup on purpose, move the heads that are newer than it out of that folder."
+        )
     proof = consistency_proofs([copy.size], head.size)[copy.size]
     if not is_consistent(copy.size, copy.root, proof, size=head.size, root=head.root):
         raise LogDamaged(f"The log has been rewritten: its first {copy.size:,} receipts are not those in {file}.")

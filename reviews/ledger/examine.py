@@ -10,7 +10,7 @@ from django.db.models import Exists, OuterRef
 from ..models import Leaf, Receipt, TreeHead, Unsealed
 from . import merkle
 from .copies import read_copies, require_follows
-from .notes import Head, Keyring
+from .notes import Keyring
 from .seal import lock_log, sound_head
 from .standing import erasures, examined, standing_of
 from .tree import LOST, LogDamaged, hash_at, latest_head, open_head
@@ -40,19 +40,18 @@ def examine(keys: Keyring, also: Mapping[Path, str]) -> Iterator[Step]:
 
 
 def _head_faults(keys: Keyring, copies: Mapping[Path, str]) -> Iterator[str]:
-    head: Head | None = None
     try:
         with transaction.atomic():
             lock_log()
-            head = latest_head(keys)
             sound_head(keys)
     except LogDamaged as damage:
         yield str(damage)
-    for file, note in copies.items():
-        try:
+    try:
+        head = latest_head(keys)
+        for file, note in copies.items():  # Up to the first that fails: every later one would say the same.
             require_follows(head, file, note, keys)
-        except LogDamaged as damage:
-            yield str(damage)
+    except LogDamaged as damage:
+        yield str(damage)
 
 
 def _strays() -> Iterator[str]:

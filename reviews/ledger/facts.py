@@ -26,8 +26,9 @@ def columns_in(content: JsonObject) -> JsonObject:
 
 def about(details: JsonObject, *, thread: Thread | None, review: Review | None, parent: Receipt | None) -> JsonObject:
     """Whom and how much a receipt concerns. What follows from an edit concerns the edited amount."""
-    if parent and parent.content and "about" in parent.content and "args" not in details:
-        return dict(parent.content["about"])
+    follows = parent and review and parent.review_id == review.pk and details.get("args") is None
+    if follows and parent and (inherited := (parent.content or {}).get("about")):
+        return dict(inherited)
     customer = (review.subject if review else "") or (thread.subject if thread else "")
     found = {"customer": customer} if customer else {}
     if review and review.amount is not None:

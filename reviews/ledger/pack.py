@@ -9,10 +9,10 @@ from typing import IO
 from uuid import UUID
 
 from django.db import connection
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 
 from ..domain.values import Json
-from ..models import CopiedHead, Leaf, Receipt, TreeHead, Unsealed
+from ..models import CopiedHead, Leaf, Receipt, TreeHead
 from .notes import Head, to_base64
 from .sheet import HEADER, batches, csv_rows
 from .tree import consistency_proofs, inclusion_proofs
@@ -73,8 +73,8 @@ class Packer:
     def index(self) -> Iterator[bytes]:
         """What the pack should hold. Nothing says whose a deleted receipt was, so every pack lists it."""
         yield from replay(self._index)
-        size = self._head.size
-        if Receipt.objects.count() - Unsealed.objects.count() == size == Leaf.objects.count():
+        size, held = self._head.size, Exists(Receipt.objects.filter(pk=OuterRef("receipt")))
+        if Leaf.objects.filter(held, index__gte=0, index__lt=size).count() == size:
             return
         with connection.chunked_cursor() as cursor:
             cursor.execute(

@@ -39,16 +39,18 @@ def sound_head(keys: Keyring) -> tuple[Head | None, list[bytes]]:
 
 def extend(head: Head | None, peaks: list[bytes], keys: Keyring, *, now: datetime) -> Head | None:
     """With the log locked: seal a batch. Returns the new head, or None if no receipt was waiting."""
-    waiting = Unsealed.objects.filter(receipt__leaf=None).order_by("pk")
-    rows = list(waiting.values_list("pk", "receipt", "receipt__sequence", "receipt__body")[:BATCH])
-    if not rows:
-        return None
+    columns = ("pk", "receipt__leaf", "receipt", "receipt__sequence", "receipt__body")
+    rows = list(Unsealed.objects.order_by("pk").values_list(*columns)[:BATCH])
+    # Even one that has a leaf already: left there, it would keep its receipt out of packs.
+    Unsealed.objects.filter(pk__in=[row[0] for row in rows]).delete()
     leaves = []
-    for index, (_, receipt_id, sequence, body) in enumerate(rows, head.size if head else 0):
+    fresh = (row[2:] for row in rows if row[1] is None)
+    for index, (receipt_id, sequence, body) in enumerate(fresh, head.size if head else 0):
         hashes = b"".join(merkle.grow(peaks, index, receipt_hash(bytes(body))))
         leaves.append(Leaf(index=index, receipt_id=receipt_id, sequence=sequence, hashes=hashes))
+    if not leaves:
+        return None
     Leaf.objects.bulk_create(leaves)
-    Unsealed.objects.filter(pk__in=[row[0] for row in rows]).delete()
     signed = Head.sign(leaves[-1].index + 1, merkle.fold(peaks), keys.signer)
     TreeHead.objects.create(size=signed.size, note=signed.note, key=str(signed.key), signed_at=now)
     return signed

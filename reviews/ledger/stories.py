@@ -3,9 +3,11 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from datetime import datetime
 from functools import cached_property
 
 from django.db.models import Q, QuerySet
+from django.utils import timezone
 
 from ..domain.audits import OUTCOMES, UNREPORTED
 from ..domain.changes import Change, edit_changes
@@ -19,7 +21,7 @@ from .standing import Standing, erasures, examined, standing_of
 from .tree import inclusion_proofs
 
 _TOLD_ELSEWHERE = ("summary", "about", "decision", "reported_by", "matches_approval")
-_PARTS_OF_A_DECISION = ("shown", "type", "checklist", "args")
+_PARTS_OF_A_DECISION = ("shown", "type", "checklist", "args", "authority")
 
 
 @dataclass
@@ -59,9 +61,19 @@ class Entry:
         return edit_changes(self.shown.proposal, args) if self.shown and isinstance(args, dict) else []
 
     @property
+    def moments(self) -> dict[str, datetime]:
+        """Such as when it was claimed, or when a delivery began."""
+        found = {}
+        for key, item in self.content.items():
+            with suppress(TypeError, ValueError, OverflowError):
+                if key.endswith("_at") and (moment := datetime.fromisoformat(item)).tzinfo:
+                    found[key] = timezone.localtime(moment)
+        return found
+
+    @property
     def fields(self) -> JsonObject:
         """Whatever else the details hold, of any kind of receipt."""
-        told = _TOLD_ELSEWHERE + (_PARTS_OF_A_DECISION if self.shown else ())
+        told = {*_TOLD_ELSEWHERE, *self.moments, *(_PARTS_OF_A_DECISION if self.shown else ())}
         return {key: item for key, item in self.content.items() if key not in told and item not in ("", None, {}, [])}
 
 
@@ -113,6 +125,8 @@ class Story:
     @property
     def ending(self) -> tuple[str, str]:
         """A label and its tone."""
+        if any(entry.standing.cause for entry in self.entries):
+            return "Receipts altered or missing", "bad"
         last = {entry.receipt.kind: entry.receipt for entry in self.entries if entry.receipt.review_id}
         decision, delivery = last.get(ReceiptKind.DECISION), last.get(ReceiptKind.DELIVERY)
         for receipt in (last.get(ReceiptKind.OUTCOME), delivery):

@@ -18,7 +18,8 @@ def card_of(agent: Agent) -> JsonObject:
         line = {"at": receipt.at, "kind": receipt.kind, "by": receipt.author, "summary": receipt.summary}
         history.append(line | {"receipt": receipt.pk})
         if (content := receipt.content or {}).get("change") == "evaluated":
-            evaluations.append({"at": receipt.at, "receipt": receipt.pk, "details": content})
+            scores = {key: item for key, item in content.items() if key not in ("change", "summary")}
+            evaluations.append(history[-1] | {"details": scores})
     card = {name: getattr(agent, name) for name in ("id", "name", "title", "purpose", "owner", "stage")}
     limits = {"policy": agent.policy.number, "limits": describe_policy(agent.policy)} if agent.policy else {}
     return dict(to_json(card | limits | {"evaluations": evaluations, "history": history}))

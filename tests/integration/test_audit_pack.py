@@ -134,6 +134,7 @@ def test_what_a_superuser_changed_before_the_export_fails_too(bank, thread, expo
     as_superuser(
         "UPDATE reviews_details SET body = '\\xff' WHERE receipt_id = %(decision)s;"
         "UPDATE reviews_receipt SET body = body || ' ' WHERE id = %(delivery)s;"
+        "INSERT INTO reviews_unsealed (receipt_id) VALUES (%(delivery)s);"
         "DELETE FROM reviews_details WHERE receipt_id = %(effect)s; DELETE FROM reviews_receipt WHERE id = %(outcome)s",
         **of,
     )

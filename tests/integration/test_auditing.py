@@ -128,7 +128,7 @@ def test_a_case_tells_its_story_in_order_from_the_receipts_and_outlives_erasure(
     rest = page
     for text in (
         *("Version 1", route, "What the reviewer saw", "I was charged twice", "£80.00", "£30.00"),
-        *(review.snapshot.checklist[0].text, "Authority", "General", "Half was Imogen"),
+        *(review.snapshot.checklist[0].text, "Half was Imogen", "Authority", "General"),
         *("Effect", "own report", "Outcome", "Comment", "Never seen", "&lt;b&gt;"),
     ):
         assert text in rest

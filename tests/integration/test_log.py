@@ -140,7 +140,7 @@ def test_a_tail_cut_off_with_its_heads_is_found_and_nothing_more_is_signed(log, 
     write()
     with pytest.raises(LogDamaged, match=r"cut short .* vouches for 11 receipts"):
         sealed()
-    assert ["cut short" in fault for fault in faults()] == [True]
+    assert {"cut short" in fault for fault in faults()} == {True}
 
     shutil.rmtree(settings.MEREHAVEN_HOME.path / "heads")  # As an operator does, having restored a backup.
     assert (sealed().size, faults()) == (9, [])

@@ -52,4 +52,4 @@ def test_an_auditor_goes_from_a_search_to_a_verified_pack(sign_in, demo, axe, tm
         archive.extractall(tmp_path / "pack")
     page.goto((tmp_path / "pack/summary.html").as_uri())
     expect(page.get_by_text("Put right by telephone.")).to_be_visible()
-    expect(page.locator(".facts")).to_have_css("display", "grid")
+    expect(page.locator(".facts")).to_have_css("display", "flex")
