@@ -59,7 +59,7 @@ def _dispatch(arguments: list[str]) -> None:
 
 def _run_django(arguments: list[str]) -> None:
     import django
-    from django.core.management import execute_from_command_line, get_commands
+    from django.core.management import execute_from_command_line, get_commands, load_command_class
 
     name, asks_for_help = arguments[0], bool(_HELP & set(arguments))
     with ExitStack() as stack:
@@ -72,6 +72,10 @@ def _run_django(arguments: list[str]) -> None:
         if name not in get_commands() and name != "help":
             raise Invalid(f"There is no command “{name}”. Run “merehaven --help” for the list.")
         if not (supervised or asks_for_help or name in _NEED_NO_DATABASE):
+            if name in _COMMANDS:  # A mistake in the arguments should not wait for a database, or make one.
+                load_command_class(get_commands()[name], name).create_parser("merehaven", name).parse_args(
+                    arguments[1:]
+                )
             _have_database(home, stack, up_to_date=name in _COMMANDS)
         execute_from_command_line(["merehaven", *arguments])
 

@@ -5,13 +5,14 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from django.core.management import call_command
 from django.db import DatabaseError, connection, transaction
 from django.utils import timezone
 
 from merehaven import keys
 from merehaven.home import Home
 from merehaven.stack.keeper import Keeper
-from reviews.domain.errors import Invalid
+from reviews.domain.errors import Conflict, Invalid
 from reviews.ledger import examine, merkle
 from reviews.ledger.format import receipt_hash
 from reviews.ledger.notes import Head, SigningKey
@@ -223,6 +224,18 @@ def test_the_scheduler_checks_at_once_when_sealing_is_refused(log, caplog):
     assert not keeper.is_check_due.is_set()
     assert "cut short" in Alarm.objects.get().text
     assert caplog.text.count("Sealing has stopped") == 1
+
+
+def test_the_log_command_prints_a_head_and_later_holds_the_log_to_it(log, settings, tmp_path, capsys):
+    call_command("log", "head")
+    (kept := tmp_path / "kept.head").write_text(capsys.readouterr().out)
+    cut_to(8)
+    shutil.rmtree(settings.MEREHAVEN_HOME.path / "heads")
+    call_command("log", "check")
+    assert "sound. Receipts checked: 8" in capsys.readouterr().out
+    with pytest.raises(Conflict, match="failed its self-check"):
+        call_command("log", "check", head=kept)
+    assert "kept.head vouches for 11" in capsys.readouterr().out
 
 
 def test_rotation_is_recorded_and_old_heads_still_verify(own_keys, log):
