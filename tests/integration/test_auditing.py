@@ -4,6 +4,7 @@ import csv
 import hashlib
 import io
 from datetime import timedelta
+from enum import StrEnum
 
 import pytest
 from django.db import connection
@@ -119,8 +120,7 @@ def test_the_csv_is_recorded_before_it_streams_and_holds_no_formula(bank, audito
 def test_a_case_tells_its_story_in_order_from_the_receipts_and_outlives_erasure(bank, auditor):
     thread, edit = edited_refund(bank)
     review = edit.review
-    novel = write("A new kind", {"never_seen": ["<b>"]}, review=review)
-    as_superuser("UPDATE reviews_receipt SET kind = 'comment' WHERE id = %(id)s", id=novel.pk)
+    write("A new kind", {"never_seen": ["<b>"]}, kind=StrEnum("Later", ["NOVEL"]).NOVEL, review=review)
     as_superuser("UPDATE reviews_review SET frozen = replace(frozen, 'charged twice', 'rewritten')")
     bank.reviewer.teams.clear()
     page = auditor.get(f"/receipts/cases/{review.pk}/").text
@@ -129,7 +129,7 @@ def test_a_case_tells_its_story_in_order_from_the_receipts_and_outlives_erasure(
     for text in (
         *("Version 1", route, "What the reviewer saw", "I was charged twice", "£80.00", "£30.00"),
         *(review.snapshot.checklist[0].text, "Half was Imogen", "Authority", "General"),
-        *("Effect", "own report", "Outcome", "Comment", "Never seen", "&lt;b&gt;"),
+        *("Effect", "own report", "Outcome", "Novel", "Never seen", "&lt;b&gt;"),
     ):
         assert text in rest
         rest = rest.partition(text)[2]
