@@ -71,11 +71,9 @@ def _run_django(arguments: list[str]) -> None:
         django.setup()
         if name not in get_commands() and name != "help":
             raise Invalid(f"There is no command “{name}”. Run “merehaven --help” for the list.")
+        if name in _COMMANDS and not asks_for_help:  # Refuse a mistake before a database is made or downloaded.
+            load_command_class(get_commands()[name], name).create_parser("merehaven", name).parse_args(arguments[1:])
         if not (supervised or asks_for_help or name in _NEED_NO_DATABASE):
-            if name in _COMMANDS:  # A mistake in the arguments should not wait for a database, or make one.
-                load_command_class(get_commands()[name], name).create_parser("merehaven", name).parse_args(
-                    arguments[1:]
-                )
             _have_database(home, stack, up_to_date=name in _COMMANDS)
         execute_from_command_line(["merehaven", *arguments])
 

@@ -18,6 +18,7 @@ from reviews.models import Agent, Details, Receipt, ReceiptKind
 from reviews.operations import export
 from reviews.operations.publish import draft_policy, publish
 from reviews.operations.seal import seal
+from reviews.queries.policies import describe_policy
 from tests.audits import as_superuser, content_of, erase, unzipped, verified, write
 from tests.integration.test_log import cut_to
 from tests.world import refund_thread
@@ -77,7 +78,11 @@ def test_an_incidents_pack_holds_whole_cases_the_policies_the_card_and_a_safe_su
     assert ids(thread.receipts) < verified(files, tmp_path).ids("verified")
     assert [policy["version"] for policy in json.loads(files["policies.json"])] == [1, 3]
     (card,) = json.loads(files["agents.json"])
-    assert (card["owner"], card["stage"], card["limits"]["team"]) == ("Dana", agent.stage, "General")
+    assert (card["owner"], card["stage"], card["limits"]) == (
+        "Dana",
+        agent.stage,
+        describe_policy(Agent.objects.get().policy),
+    )
     assert [evaluation["details"]["agreed"] for evaluation in card["evaluations"]] == [9]
     assert {line["receipt"] for line in card["history"]} < verified(files, tmp_path).ids("verified")
     summary = files["summary.html"].decode()

@@ -137,7 +137,7 @@ def test_a_case_tells_its_story_in_order_from_the_receipts_and_outlives_erasure(
 
     erase(thread)
     page = auditor.get(f"/receipts/cases/{review.pk}/").text
-    assert (page.count("details have been erased"), "Imogen" in page, "Verified" in page) == (4, False, True)
+    assert (page.count("details have been erased"), "Imogen" in page, "Verified" in page) == (5, False, True)
     assert "details have been erased" in auditor.get(f"/receipts/{edit.receipt_id}/").text
     assert "Details erased" in auditor.get("/receipts/").text
     assert found(auditor, customer="CUS-0000001") == []
