@@ -9,14 +9,15 @@ from datetime import timedelta
 from pathlib import Path
 
 import pytest
+from django.db import transaction
 from django.utils import timezone
 
 from reviews.ledger import pack, verify
 from reviews.ledger.notes import SigningKey
 from reviews.ledger.tree import keyring
-from reviews.models import Agent, Details, Receipt, ReceiptKind
+from reviews.models import Agent, Details, Policy, Receipt, ReceiptKind
 from reviews.operations import export
-from reviews.operations.publish import draft_policy, publish
+from reviews.operations.publish import put_in_force
 from reviews.operations.seal import seal
 from reviews.queries.policies import describe_policy
 from tests.audits import as_superuser, content_of, erase, unzipped, verified, write
@@ -71,7 +72,9 @@ def test_an_incidents_pack_holds_whole_cases_the_policies_the_card_and_a_safe_su
     Agent.objects.update(owner="Dana")
     write("Evaluated", {"change": "evaluated", "agreed": 9}, kind=ReceiptKind.AGENT, agent_id=agent.pk)
     for _ in range(2):
-        publish(policy_id=draft_policy(agent_id=agent.pk, by=bank.admin).pk, by=bank.admin, now=timezone.now())
+        with transaction.atomic():
+            draft = Policy.objects.create(agent=agent, team=agent.policy.team, checklist=agent.policy.checklist)
+            put_in_force(draft, agent, by=bank.admin, now=timezone.now())
     period = {"start": decision.at.isoformat(), "end": (decision.at + timedelta(microseconds=1)).isoformat()}
     files = exported(agent="refunds", title=HOSTILE, note="Paid twice?", **period)
 
