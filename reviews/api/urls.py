@@ -25,4 +25,6 @@ urlpatterns = [
     path("stops/", controls.Stops.as_view()),
     path("stops/<uuid:id>/lift/", controls.Lift.as_view()),
     path("receipts/", receipts.Receipts.as_view()),
+    path("audit-pack/", receipts.AuditPack.as_view()),
+    path("tree-head/", receipts.LatestHead.as_view()),
 ]

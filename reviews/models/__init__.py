@@ -7,17 +7,19 @@ from .alarm import Alarm, AlarmKind
 from .checklist import Checklist, ChecklistItem
 from .claim import Claim, ClaimEnd, Draft
 from .decision import Decision
+from .log import CopiedHead, Leaf, SelfCheck, TreeHead, Unsealed
 from .notification import Notification
 from .pause import LIVE, UNDELIVERED, Pause, PauseStatus
 from .person import Person, Token
 from .policy import Policy
-from .receipt import ActorType, Details, Receipt, ReceiptKind
+from .receipt import CONTROL_KINDS, ActorType, Details, Erased, Receipt, ReceiptKind
 from .review import QUEUE_ORDER, DecidedBy, Review, ReviewStatus
 from .stop import Stop
 from .team import GENERAL, Limit, Team
 from .thread import Hold, Run, RunKind, RunStatus, Thread, ThreadStatus, Trouble
 
 __all__ = [
+    "CONTROL_KINDS",
     "GENERAL",
     "LIVE",
     "QUEUE_ORDER",
@@ -32,13 +34,16 @@ __all__ = [
     "ChecklistItem",
     "Claim",
     "ClaimEnd",
+    "CopiedHead",
     "DecidedBy",
     "Decision",
     "Details",
     "Dispatch",
     "Draft",
+    "Erased",
     "Event",
     "Hold",
+    "Leaf",
     "Limit",
     "Notification",
     "Pause",
@@ -53,6 +58,7 @@ __all__ = [
     "Run",
     "RunKind",
     "RunStatus",
+    "SelfCheck",
     "Server",
     "Spend",
     "Stage",
@@ -61,5 +67,7 @@ __all__ = [
     "Thread",
     "ThreadStatus",
     "Token",
+    "TreeHead",
     "Trouble",
+    "Unsealed",
 ]

@@ -15,6 +15,7 @@ class AlarmKind(StrEnum):
     UNAPPROVED_EFFECT = "unapproved_effect"
     UNVERIFIED_OUTCOME = "unverified_outcome"
     DEMOTION = "demotion"
+    DAMAGED_LOG = "damaged_log"
 
 
 class Alarm(models.Model):
