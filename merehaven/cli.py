@@ -21,6 +21,7 @@ _COMMANDS = {
     "connect": "Register the graphs of an Agent Server as remote agents",
     "start": "Start a thread for each row of a CSV or JSON Lines file",
     "policy": "Export an agent’s policy as JSON, or import one as a draft",
+    "erase": "Erase a customer’s data, with a dry run",
     "key": "Print the log’s public key, or rotate it",
     "log": "Print the log’s latest tree head, or check the whole log",
     "verify": "Check an audit pack, with no database, settings or network",

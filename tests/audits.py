@@ -13,8 +13,9 @@ from merehaven import verify
 from reviews.domain.errors import Invalid
 from reviews.ledger.append import append
 from reviews.ledger.tree import keyring
-from reviews.models import ActorType, Details, ReceiptKind, Review
+from reviews.models import ActorType, Receipt, ReceiptKind
 from reviews.operations.check_log import check_log
+from reviews.operations.forget import erase_details, wipe_threads
 
 
 def write(summary="Something happened", details=None, *, kind=ReceiptKind.ACCESS, by=ActorType.SYSTEM, **about):
@@ -23,13 +24,12 @@ def write(summary="Something happened", details=None, *, kind=ReceiptKind.ACCESS
 
 
 def erase(thread):
-    """What erasure leaves behind."""
+    """As an erasure does it, for a thread in any state. Returns the erasure's receipt."""
     with transaction.atomic():
+        wipe_threads([thread], now=timezone.now())
         ids = list(thread.receipts.values_list("pk", flat=True))
-        erasure = write("Erased a customer", {"receipts": ids}, kind=ReceiptKind.ERASURE)
-        Details.objects.filter(receipt__in=ids).delete()
-        Review.objects.filter(pause__thread=thread).update(frozen=None, title="", subject="", why="")
-    return erasure
+        erase_details(ids, "Erased a customer", {}, by=ActorType.SYSTEM, now=timezone.now())
+    return Receipt.objects.filter(kind=ReceiptKind.ERASURE).latest("sequence")
 
 
 def as_superuser(statements, **values):

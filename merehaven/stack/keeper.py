@@ -1,4 +1,4 @@
-"""The scheduler's two threads for the log. Neither can keep the sweeper, or the other, waiting."""
+"""The scheduler's threads for the log and for retention. None can keep the sweeper, or another, waiting."""
 
 import logging
 import threading
@@ -11,9 +11,11 @@ from django.utils import timezone
 
 from reviews.domain.errors import Refusal, describe_error
 from reviews.operations.check_log import check_log
+from reviews.operations.retain import retain
 from reviews.operations.seal import seal
 
 _SEAL_SECONDS = 2
+_PRUNE_SECONDS = 600
 _LEAST_REST_SECONDS = 60
 _REST_PER_SECOND_OF_WORK = 50
 
@@ -29,7 +31,7 @@ class Keeper:
 
     def start(self) -> None:
         # Daemons: each step is one transaction, so ending in the middle of it loses nothing.
-        for job, wake in ((self.seal, self._stopping), (self.check, self.is_check_due)):
+        for job, wake in ((self.seal, self._stopping), (self.check, self.is_check_due), (self.prune, self._stopping)):
             threading.Thread(target=self._repeat, args=(job, wake), name=job.__name__, daemon=True).start()
 
     def _repeat(self, job: Callable[[], float], wake: threading.Event) -> None:
@@ -54,6 +56,9 @@ class Keeper:
                 logger.error("Sealing has stopped. %s", refusal)
                 self.is_check_due.set()
         return _SEAL_SECONDS
+
+    def prune(self) -> float:
+        return 1 if retain(now=timezone.now()) else _PRUNE_SECONDS
 
     def check(self) -> float:
         """A small log is checked every minute, and a large one as often as the setting says."""

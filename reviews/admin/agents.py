@@ -25,6 +25,7 @@ class AgentAdmin(Recorded):
         "policy_in_force",
         "title",
         "purpose",
+        "owner",
         "safe_to_replay",
     ]
     readonly_fields = ["name", "runs_on", "is_available", "stage_link", "policy_in_force"]

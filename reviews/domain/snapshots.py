@@ -72,6 +72,16 @@ class Snapshot(Frozen):
         return self.proposal.model_copy(update=own)
 
 
+def blank_snapshot(title: str) -> Snapshot:
+    """What stands in for one that has been erased."""
+    route = Route(team="", checklist="", deadline_minutes=0)
+    texts = {"sentence": "", "cause": "", "bar": ""}
+    routing = Routing(
+        verdict=Verdict.REVIEW, rule=None, route=route, can_say_no=False, asked_allowed=(), asked_amount=None, **texts
+    )
+    return Snapshot(proposal=Proposal.model_construct(title=title, allowed=()), routing=routing)
+
+
 def conversation_in(values: Json) -> list[Message]:
     """The `messages` of a thread's state, in any of the forms that LangChain accepts."""
     messages = values.get("messages") if isinstance(values, dict) else None

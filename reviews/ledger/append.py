@@ -31,7 +31,7 @@ def append(
     """Append within the caller's transaction, so that a change and its receipt commit together."""
     assert transaction.get_connection().in_atomic_block, "a receipt belongs in its change's transaction"
     # An erasure's own details are kept for good, so they must not name the customer.
-    if kind is not ReceiptKind.ERASURE and (found := facts.about(details, thread=thread, review=review, parent=parent)):
+    if kind is not ReceiptKind.ERASURE and (found := facts.about(thread=thread, review=review, parent=parent)):
         details = details | {"about": found}
     details = to_json({"summary": summary} | details)
     salt, content = secrets.token_bytes(32), canonical(details)

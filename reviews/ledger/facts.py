@@ -1,9 +1,8 @@
 """What auditors search by. Each fact is kept in the details, and again in a column that can be checked against them."""
 
-from contextlib import suppress
-from decimal import Decimal, InvalidOperation
+from decimal import Decimal
 
-from ..domain.values import JsonObject, as_text
+from ..domain.values import JsonObject
 from ..models import Receipt, ReceiptKind, Review, Thread
 
 _RESULT_KEYS = {
@@ -24,22 +23,13 @@ def columns_in(content: JsonObject) -> JsonObject:
     return {"customer": about.get("customer", ""), "amount": amount, "currency": about.get("currency", "")}
 
 
-def about(details: JsonObject, *, thread: Thread | None, review: Review | None, parent: Receipt | None) -> JsonObject:
-    """Whom and how much a receipt concerns. What follows from an edit concerns the edited amount."""
-    follows = parent and review and parent.review_id == review.pk and details.get("args") is None
+def about(*, thread: Thread | None, review: Review | None, parent: Receipt | None) -> JsonObject:
+    """Whom and how much a receipt concerns. An edited review's amount is the edited one."""
+    follows = parent and review and parent.review_id == review.pk
     if follows and parent and (inherited := (parent.content or {}).get("about")):
         return dict(inherited)
     customer = (review.subject if review else "") or (thread.subject if thread else "")
     found = {"customer": customer} if customer else {}
     if review and review.amount is not None:
-        edited = _edited_amount(details)
-        found |= {"amount": f"{(review.amount if edited is None else edited):.6f}", "currency": review.currency}
+        found |= {"amount": f"{review.amount:.6f}", "currency": review.currency}
     return found
-
-
-def _edited_amount(details: JsonObject) -> Decimal | None:
-    with suppress(KeyError, TypeError, InvalidOperation):
-        amount = Decimal(as_text(details["args"][details["shown"]["proposal"]["amount"]["argument"]]))
-        if amount.is_finite() and amount.adjusted() < 23:
-            return amount
-    return None

@@ -7,19 +7,21 @@ from .alarm import Alarm, AlarmKind
 from .checklist import Checklist, ChecklistItem
 from .claim import Claim, ClaimEnd, Draft
 from .decision import Decision
+from .legal_hold import LegalHold
 from .log import CopiedHead, Leaf, SelfCheck, TreeHead, Unsealed
 from .notification import Notification
 from .pause import LIVE, UNDELIVERED, Pause, PauseStatus
 from .person import Person, Token
 from .policy import Policy
 from .receipt import CONTROL_KINDS, ActorType, Details, Erased, Receipt, ReceiptKind
-from .review import QUEUE_ORDER, DecidedBy, Review, ReviewStatus
+from .review import ERASED_TITLE, QUEUE_ORDER, DecidedBy, Review, ReviewStatus
 from .stop import Stop
 from .team import GENERAL, Limit, Team
 from .thread import Hold, Run, RunKind, RunStatus, Thread, ThreadStatus, Trouble
 
 __all__ = [
     "CONTROL_KINDS",
+    "ERASED_TITLE",
     "GENERAL",
     "LIVE",
     "QUEUE_ORDER",
@@ -44,6 +46,7 @@ __all__ = [
     "Event",
     "Hold",
     "Leaf",
+    "LegalHold",
     "Limit",
     "Notification",
     "Pause",

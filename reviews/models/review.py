@@ -13,7 +13,7 @@ from django.db import models
 from ..domain.ladder import Rung
 from ..domain.proposals import DecisionType
 from ..domain.rules import Verdict
-from ..domain.snapshots import Snapshot
+from ..domain.snapshots import Snapshot, blank_snapshot
 from ..domain.urgency import Band, Priority, Risk
 from .agent import Agent
 from .fields import OrderedJSONField, choices
@@ -22,6 +22,7 @@ from .person import Person
 from .policy import Policy
 from .team import Team
 
+ERASED_TITLE = "Erased"
 QUEUE_ORDER = ("band", "priority", "risk", "due_at", "number")
 
 
@@ -132,7 +133,7 @@ class Review(models.Model):
 
     @cached_property
     def snapshot(self) -> Snapshot:
-        return Snapshot.model_validate(self.frozen)
+        return Snapshot.model_validate(self.frozen) if self.frozen else blank_snapshot(self.title)
 
     @property
     def current(self) -> Snapshot:

@@ -85,6 +85,9 @@ class Thread(models.Model):
     """How often a person has asked for another try."""
     created_at = models.DateTimeField()
     updated_at = models.DateTimeField()
+    pruned_at = models.DateTimeField(null=True)
+    """When its checkpoints were deleted. It can never run again."""
+    erased_at = models.DateTimeField(null=True)
 
     class Meta:
         constraints = [
@@ -98,6 +101,8 @@ class Thread(models.Model):
             models.Index(fields=["created_at", "id"], condition=~models.Q(trouble=""), name="thread_trouble"),
             models.Index(fields=["created_at", "id"], name="thread_created"),
             models.Index(fields=["agent"], condition=~models.Q(held_by=""), name="thread_held"),
+            models.Index(fields=["updated_at"], condition=models.Q(pruned_at=None), name="thread_to_prune"),
+            models.Index(fields=["updated_at"], condition=models.Q(erased_at=None), name="thread_to_expire"),
             models.Index(fields=["subject"], name="thread_subject"),
         ]
 

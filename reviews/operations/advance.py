@@ -71,7 +71,7 @@ def _take_step(thread: Thread, runner: ThreadRunner) -> None:
 
 
 def _has_ended(thread: Thread) -> bool:
-    return thread.status in (ThreadStatus.CANCELLED, ThreadStatus.FAILED)
+    return thread.status in (ThreadStatus.CANCELLED, ThreadStatus.FAILED) or thread.pruned_at is not None
 
 
 def _let_sleep(thread_id: UUID) -> None:

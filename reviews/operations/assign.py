@@ -126,5 +126,7 @@ def comment(*, review_id: UUID, message: str, by: Person, now: datetime) -> Revi
     check_message(message, required=True)
     with transaction.atomic():
         review = lock_review(review_id, viewer=by)
+        if review.frozen is None:
+            raise Conflict(f"{review} has been erased.")
         append(ReceiptKind.COMMENT, "Comment", {"message": message}, by=by, at=now, review=review)
     return review

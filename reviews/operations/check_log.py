@@ -14,6 +14,7 @@ from ..ledger.examine import examine
 from ..ledger.seal import lock_log
 from ..ledger.tree import keyring
 from ..models import Alarm, AlarmKind, SelfCheck
+from .alarms import raise_alarm
 from .seal import seal
 
 _FAULTS_KEPT = 100
@@ -74,5 +75,5 @@ def _record(faults: _Faults, size: int, now: datetime) -> SelfCheck:
             text += f" There are {faults.count:,} faults in all." * (faults.count > 1)
             logger.error("%s", text)
             if not Alarm.objects.filter(kind=AlarmKind.DAMAGED_LOG, cleared_at=None).update(text=text):
-                Alarm.objects.create(kind=AlarmKind.DAMAGED_LOG, text=text, raised_at=now)
+                raise_alarm(AlarmKind.DAMAGED_LOG, text, agent=None, thread=None, now=now)
     return check

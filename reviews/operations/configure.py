@@ -28,7 +28,12 @@ def describe(setting: Setting) -> JsonObject | None:
     if isinstance(stored, Checklist):
         return {"name": stored.name, "checks": [check.as_json() for check in stored.checks()]}
     if isinstance(stored, Agent):
-        return {"title": stored.title, "purpose": stored.purpose, "safe_to_replay": stored.safe_to_replay}
+        return {
+            "title": stored.title,
+            "purpose": stored.purpose,
+            "owner": stored.owner,
+            "safe_to_replay": stored.safe_to_replay,
+        }
     if isinstance(stored, Address):
         where = stored.target if stored.kind == "email" else urlsplit(stored.target).hostname
         return {

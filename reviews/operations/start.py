@@ -7,6 +7,7 @@ from uuid import UUID
 
 from django.db import IntegrityError, transaction
 
+from ..domain.customers import subject_in
 from ..domain.errors import Conflict, Invalid
 from ..domain.roles import SERVICES
 from ..domain.threads import check_input
@@ -79,7 +80,7 @@ def start(
     thread = Thread(
         agent=agent,
         team_id=agent.policy.team_id,
-        subject=request.subject,
+        subject=request.subject or subject_in(request.input),
         started_by=by,
         requested_by=request.requested_by,
         idempotency_key=_scoped(request.idempotency_key, by),
@@ -128,6 +129,8 @@ def add_input(*, thread_id: UUID, value: Json, by: Person, now: datetime) -> Thr
     require_available(agent)
     with transaction.atomic():
         thread = lock_thread(thread_id)
+        if thread.pruned_at:
+            raise Conflict("This thread’s checkpoints have been deleted, so it cannot go on. Start a new one.")
         if thread.status == ThreadStatus.CANCELLED:
             raise Conflict("This thread was cancelled. Start a new one.")
         if thread.status == ThreadStatus.FAILED:

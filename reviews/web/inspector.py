@@ -39,6 +39,10 @@ class Reading:
 
 
 def _read(thread: Thread) -> Reading:
+    if thread.pruned_at:
+        return Reading(
+            problem="Its content has been erased." if thread.erased_at else "Its checkpoints have been pruned."
+        )
     try:
         with runtime_for(thread.agent).read(thread.graph_thread_id) as reader:
             return Reading(reader.history(_CHECKPOINTS_SHOWN), reader.edges())

@@ -50,7 +50,7 @@ def _render(request: Request, case: Case, form: DecisionForm, *, refusal: str = 
         "colleagues": fit if may_manage else _teammates(found, request.user),
         "is_stranded": may_manage and not case.is_idle and len(fit) < found.approvals_needed - len(found.approvers),
     }
-    return render(request, "review/review.html", context, status=status)
+    return render(request, "review/review.html" if found.frozen else "review/erased.html", context, status=status)
 
 
 def _teammates(review: Review, me: Person) -> QuerySet[Person]:

@@ -1,0 +1,60 @@
+"""Wiping threads' content. Their rows and their receipts stay, so the log still verifies."""
+
+from collections.abc import Collection, Sequence
+from datetime import datetime
+from uuid import UUID
+
+from django.db import connection
+
+from ..domain.values import JsonObject
+from ..ledger.append import Actor, append
+from ..models import ERASED_TITLE, Details, Draft, Pause, ReceiptKind, Review, Run, Thread
+from ..models.thread import new_salt
+from ..runtime.forgetting import delete_checkpoints
+
+_NAMED_PER_RECEIPT = 10_000
+
+
+def lock_erasure() -> None:
+    """Erasures and legal holds take turns, so that nothing is erased once a hold has been placed."""
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT pg_advisory_xact_lock(hashtext('merehaven'), 2)")
+
+
+def hosted_ids(threads: Sequence[Thread]) -> list[str]:
+    return [thread.graph_thread_id for thread in threads if thread.agent.server_id is None]
+
+
+def wipe_threads(threads: Sequence[Thread], *, now: datetime) -> None:
+    """They are locked, and have ended."""
+    delete_checkpoints(hosted_ids(threads))
+    reviews = Review.objects.filter(pause__thread__in=threads)
+    reviews.update(
+        title=ERASED_TITLE, subject="", why="", amount=None, currency="", frozen=None, amended=None, search=None
+    )
+    Draft.objects.filter(review__in=reviews).delete()
+    Pause.objects.filter(thread__in=threads).update(payload=None, cause="")
+    Run.objects.filter(thread__in=threads).update(input=None)
+    # Without its old salt, nobody can test a guess against the thread's digests.
+    Thread.objects.filter(pk__in=[thread.pk for thread in threads]).update(
+        subject="",
+        values=None,
+        cause="",
+        salt=new_salt(),
+        idempotency_key="",
+        request_digest="",
+        needs_reading=False,
+        pruned_at=now,
+        erased_at=now,
+    )
+
+
+def erase_details(
+    receipt_ids: Collection[UUID], summary: str, details: JsonObject, *, by: Actor, now: datetime
+) -> None:
+    """Append the receipt that accounts for them, which must name nobody."""
+    ids = sorted(receipt_ids)
+    for start in range(0, len(ids) or 1, _NAMED_PER_RECEIPT):
+        some = ids[start : start + _NAMED_PER_RECEIPT]
+        append(ReceiptKind.ERASURE, summary, details | {"receipts": some}, by=by, at=now)
+        Details.objects.filter(receipt__in=some).delete()
