@@ -42,6 +42,7 @@ from reviews.operations.check_log import check_log  # noqa: E402
 from reviews.operations.seal import seal  # noqa: E402
 from tests.world import World, refund_thread  # noqa: E402
 
+_DAY = timezone.localdate() - timedelta(days=300)
 _RECEIPT = "id, body, kind, at, actor_type, actor_id, agent_id, review_id, parent_id, policy, result"
 
 
@@ -106,9 +107,9 @@ def _store(review, reviews, receipts, details):
 
 
 def search():
-    browser, day = World().browser(Person.objects.get(username="auditor1")), timezone.localdate() - timedelta(300)
+    browser = World().browser(Person.objects.get(username="auditor1"))
     for query in (
-        *("", f"start={day}&end={day}", f"end={day}&kind=decision", "agent=refunds", "reviewer=person7", "policy=2"),
+        *("", f"start={_DAY}&end={_DAY}", f"end={_DAY}&kind=decision", "agent=refunds", "reviewer=person7", "policy=2"),
         *("decision=reject", "kind=automatic", "kind=controls", "customer=cus-0000042", "min_amount=1000"),
         *("min_amount=10", "outcome=verified", "outcome=mismatch", "outcome=unreported", "kind=decision&sample=25"),
     ):
@@ -135,6 +136,10 @@ STEPS = {
     "seal": lambda: (seal(now=timezone.now()), connection.cursor().execute("VACUUM ANALYZE")),
     "search": search,
     "thread-pack": lambda: download("thread.zip", "/receipts/pack/", thread=Thread.objects.get().pk),
+    "customer-pack": lambda: download("customer.zip", "/receipts/pack/", customer="CUS-0000042"),
+    "week-pack": lambda: download(
+        "week.zip", "/receipts/pack/", agent="refunds", start=_DAY, end=_DAY + timedelta(days=6)
+    ),
     "check": check,
     "csv": lambda: download("all.csv", "/receipts/csv/"),
     "pack": lambda: download("all.zip", "/receipts/pack/"),

@@ -13,7 +13,7 @@ from ..domain.audits import OUTCOMES, UNREPORTED
 from ..domain.changes import Change, edit_changes
 from ..domain.snapshots import Snapshot
 from ..domain.values import JsonObject, same
-from ..models import Receipt, ReceiptKind, Review
+from ..models import Receipt, ReceiptKind, Review, Stage
 from .format import Status, receipt_hash
 from .notes import Head
 from .proofs import is_included
@@ -132,6 +132,8 @@ class Story:
         for receipt in (last.get(ReceiptKind.OUTCOME), delivery):
             if receipt and receipt.result in OUTCOMES:
                 return OUTCOMES[receipt.result]
+        if delivery and decision and (decision.content or {}).get("stage") == Stage.SHADOW:
+            return "Recorded, and the agent was told no", "info"
         if delivery:
             return OUTCOMES[UNREPORTED] if decision and decision.result in ("approve", "edit") else ("Delivered", "ok")
         if ReceiptKind.WITHDRAWAL in last:

@@ -16,7 +16,7 @@ from ..ledger.notes import Head
 from ..ledger.pack import CASES_TOLD, Packer, consistency_lines, document, replay
 from ..ledger.stories import entries_of, story_of
 from ..models import Agent, Erased, Receipt, ReceiptKind, Review, SelfCheck, Thread
-from ..queries.audits import history_of, with_their_cases
+from ..queries.audits import history_of, settled, with_their_cases
 from ..queries.cards import card_of, policies_in_force
 
 _OTHERS_TOLD = 200
@@ -85,14 +85,12 @@ def _agents(order: Order) -> list[Agent]:
 
 
 def _any_of(first: QuerySet[Receipt], *others: QuerySet[Receipt]) -> QuerySet[Receipt]:
-    return Receipt.objects.filter(
-        pk__in=first.values("pk").union(*(rows.values("pk") for rows in others)), unsealed=None
-    )
+    return settled(Receipt.objects.filter(pk__in=first.values("pk").union(*(rows.values("pk") for rows in others))))
 
 
 def _chosen(order: Order, agents: list[Agent]) -> QuerySet[Receipt]:
     if not order.search.terms:
-        return Receipt.objects.filter(unsealed=None)
+        return settled(Receipt.objects.all())
     history = history_of([agent.pk for agent in agents])
     return _any_of(*with_their_cases(order.rows), history, Receipt.objects.filter(pk=order.receipt.pk))
 
@@ -115,8 +113,8 @@ def _about(order: Order, head: Head, packer: Packer) -> JsonObject:
 
 def _summary(context: JsonObject, order: Order, head: Head, packer: Packer) -> Iterator[bytes]:
     """A case at a time. The cards tell the agents' own receipts, and the export's is at the top."""
-    sealed = Receipt.objects.filter(unsealed=None)
-    rest = order.rows.filter(review=None, unsealed=None).exclude(pk=order.receipt.pk)
+    sealed = settled(Receipt.objects.all())
+    rest = settled(order.rows).filter(review=None).exclude(pk=order.receipt.pk)
     others = entries_of(
         rest.exclude(pk__in=history_of([card["id"] for card in context["cards"]])), head, limit=_OTHERS_TOLD + 1
     )

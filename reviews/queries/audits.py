@@ -11,7 +11,7 @@ from ..domain.audits import AUTOMATIC, CONTROLS, UNREPORTED, Search
 from ..domain.errors import Invalid
 from ..domain.proposals import DecisionType
 from ..domain.words import shorten
-from ..models import CONTROL_KINDS, ActorType, Agent, PauseStatus, Person, Receipt, ReceiptKind
+from ..models import CONTROL_KINDS, ActorType, Agent, PauseStatus, Person, Receipt, ReceiptKind, Unsealed
 from .access import receipts_for
 
 ORDER = ("at", "sequence")
@@ -75,6 +75,11 @@ def _ended_as(search: Search) -> Q:
         return Q(Exists(same.filter(result=search.outcome)))
     approved = same.filter(result=PauseStatus.APPLIED, parent__result__in=[DecisionType.APPROVE, DecisionType.EDIT])
     return Q(Exists(approved), ~Exists(same.filter(kind=ReceiptKind.OUTCOME)))
+
+
+def settled(rows: QuerySet[Receipt]) -> QuerySet[Receipt]:
+    """Without those that wait to be sealed. As `unsealed=None`, the planner expects one row and loops over millions."""
+    return rows.filter(~Exists(Unsealed.objects.filter(receipt=OuterRef("pk"))))
 
 
 def history_of(agent_ids: Collection[UUID]) -> QuerySet[Receipt]:

@@ -6,13 +6,13 @@ from itertools import zip_longest
 
 from ..domain.values import JsonObject, to_json
 from ..models import Agent
-from .audits import history_of
+from .audits import history_of, settled
 from .policies import describe_policy
 
 
 def card_of(agent: Agent) -> JsonObject:
     """As it stands now. Each line of its history names the receipt that proves it."""
-    receipts = history_of([agent.pk]).filter(unsealed=None).select_related("details", "actor").order_by("sequence")
+    receipts = settled(history_of([agent.pk])).select_related("details", "actor").order_by("sequence")
     history, evaluations = [], []
     for receipt in receipts:
         line = {"at": receipt.at, "kind": receipt.kind, "by": receipt.author, "summary": receipt.summary}

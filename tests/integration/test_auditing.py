@@ -68,6 +68,10 @@ def test_an_approval_that_the_agent_never_reports_on_is_not_shown_as_verified(wo
     assert found(auditor, outcome="unreported", kind="decision") == [decision.receipt]
     assert "Delivered, outcome not reported" in auditor.get(f"/receipts/cases/{decision.review_id}/").text
 
+    in_shadow = {"type": "approve", "stage": "shadow", "rule": 2}
+    write("Allowed", in_shadow, kind=ReceiptKind.DECISION, by=ActorType.POLICY, review=decision.review)
+    assert "the agent was told no" in auditor.get(f"/receipts/cases/{decision.review_id}/").text
+
 
 @pytest.mark.parametrize(
     ("query", "cause"),
