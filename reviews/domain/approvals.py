@@ -18,7 +18,7 @@ Ceilings = Mapping[str, Decimal]
 
 
 def offered(proposal: Proposal, route: Route, bar: str) -> tuple[DecisionType, ...]:
-    """What both the agent and the policy allow. A question keeps its answer even under a rule about actions."""
+    """What both allow. With nothing in common, the agent's own: a question needs an answer; an action is barred."""
     wanted = (DecisionType.REJECT,) if bar else route.allowed
     return tuple(kind for kind in proposal.allowed if kind in wanted) or proposal.allowed
 

@@ -2,13 +2,15 @@
 
 import operator
 from collections.abc import Callable
+from dataclasses import dataclass
 from decimal import Decimal
 from enum import StrEnum
+from functools import lru_cache
 from typing import Any, Self, get_args
 
 from pydantic import ConfigDict, Field, model_validator
 
-from .amounts import check_currency, parse_money, parse_number, short_money
+from .amounts import check_currency, in_minor_units, parse_money, parse_number, short_money
 from .mappings import MISSING
 from .proposals import Frozen, Proposal, RiskName
 from .valuation import argument_in, number_in
@@ -57,6 +59,7 @@ OPERATORS: dict[Fact, tuple[Operator, ...]] = {
     Fact.SIGNALS: (Operator.INCLUDE, Operator.EXCLUDE),
     Fact.ARGUMENT: (*_MATCHES, *ORDERINGS),
 }
+_LONGEST_VALUE = 10_000
 RISKS: tuple[str, ...] = get_args(RiskName)[::-1]
 _AMOUNT_WORDS = {Operator.BELOW: "under", Operator.AT_MOST: "up to", Operator.AT_LEAST: "from", Operator.ABOVE: "over"}
 
@@ -67,7 +70,7 @@ class Condition(Frozen):
     fact: Fact
     argument: str = Field(default="", max_length=200)
     operator: Operator
-    value: str = Field(min_length=1, max_length=2000)
+    value: str = Field(min_length=1)
     """As text: a list has commas, and an amount has its currency."""
 
     @model_validator(mode="after")
@@ -80,12 +83,14 @@ class Condition(Frozen):
         if not self.items:
             raise ValueError("the list is empty")
         object.__setattr__(self, "value", ", ".join(map(self._plain, self.items)))
+        if len(self.value) > _LONGEST_VALUE:
+            raise ValueError(f"the value is longer than {_LONGEST_VALUE:,} characters; split it between rules")
         return self
 
     def _plain(self, text: str) -> str:
         if self.fact is Fact.AMOUNT:
             amount, currency = parse_money(text)
-            return f"{amount:f} {currency}"
+            return f"{in_minor_units(amount, currency):f} {currency}"
         if self.fact is Fact.CURRENCY:
             return check_currency(text.upper())
         if self.fact is Fact.RISK:
@@ -100,9 +105,8 @@ class Condition(Frozen):
         return f"{parse_number(text):f}" if self.operator in ORDERINGS else text
 
     @property
-    def items(self) -> list[str]:
-        parts = self.value.split(",") if self.operator in _LISTS else [self.value]
-        return [part.strip() for part in parts if part.strip()]
+    def items(self) -> tuple[str, ...]:
+        return _split(self.value) if self.operator in _LISTS else (self.value,)
 
     @property
     def money(self) -> tuple[Decimal, str]:
@@ -142,7 +146,7 @@ class Condition(Frozen):
         if self.fact is Fact.ACTION:
             return found in self.items
         given = found if self.fact is Fact.SIGNALS else [found]
-        results = [_equal(each, item) for each in given for item in self.items]
+        results = [_wanted(self.items).holds(each) for each in given]
         return True if True in results else None if None in results else False
 
     def doubt(self, proposal: Proposal) -> str:
@@ -181,16 +185,34 @@ def wording(name: Operator) -> str:
     return name.replace("_", " ")
 
 
-def _equal(found: Json, wanted: str) -> bool | None:
-    """A near miss, such as “Acme ” for “acme” or “50.0” for “50”, must not slip past a deny."""
-    if isinstance(found, bool):
-        return as_text(found) == wanted.lower() if wanted.lower() in ("true", "false") else None
-    number, wanted_number = number_in(found), number_in(wanted)
-    if isinstance(found, int | float):
-        return None if wanted_number is None else number == wanted_number
-    if not isinstance(found, str):
+@lru_cache(maxsize=1024)
+def _split(value: str) -> tuple[str, ...]:
+    return tuple(part.strip() for part in value.split(",") if part.strip())
+
+
+def _loosely(text: str) -> object:
+    number = number_in(text)
+    return " ".join(text.casefold().split()) if number is None else number
+
+
+@dataclass(frozen=True)
+class _Wanted:
+    exact: frozenset[str]
+    loose: frozenset[object]
+    are_numbers: bool
+
+    def holds(self, found: Json) -> bool | None:
+        """A near miss, such as “Acme ” for “acme” or “50.0” for “50”, must not slip past a deny."""
+        if isinstance(found, bool):
+            return as_text(found) in self.loose or (False if self.loose <= {"true", "false"} else None)
+        if isinstance(found, int | float):
+            return number_in(found) in self.loose or (False if self.are_numbers else None)
+        if isinstance(found, str):
+            return found in self.exact or (None if _loosely(found.strip()) in self.loose else False)
         return None
-    if found == wanted:
-        return True
-    is_near = found.casefold().split() == wanted.casefold().split() or (number is not None and number == wanted_number)
-    return None if is_near else False
+
+
+@lru_cache(maxsize=1024)
+def _wanted(items: tuple[str, ...]) -> _Wanted:
+    loose = frozenset(map(_loosely, items))
+    return _Wanted(frozenset(items), loose, all(isinstance(item, Decimal) for item in loose))

@@ -17,6 +17,7 @@ from .valuation import number_in
 Subject = tuple[Fact, str]
 Box = dict[Subject, frozenset[int]]
 _MOST_PIECES = 500
+_MOST_TESTS = 200_000
 _UNNAMED = "\0"
 
 
@@ -31,7 +32,7 @@ def warnings_about(terms: Terms) -> list[tuple[int, str]]:
             found.append((number, "It allows everything that reaches it."))
         for each in rule.when:
             if "amount" in each.argument.lower() and each.operator in ORDERINGS and each.argument not in valued:
-                advice = "or else limits, daily values and the check that it is positive do not see it."
+                advice = "so that limits, daily values and the check that it is positive can see it."
                 found.append((number, f"If “{each.argument}” is money, name it under Amounts, {advice}"))
     return sorted(found)
 
@@ -42,6 +43,8 @@ def unreachable(rules: Sequence[Rule]) -> dict[int, str]:
         for each in rule.when:
             by_subject[_subject(each)].append(each)
     samples = {subject: _samples(subject, conditions) for subject, conditions in by_subject.items()}
+    if sum(len(samples[subject]) * len(tests) for subject, tests in by_subject.items()) > _MOST_TESTS:
+        return {}
     everything = {subject: frozenset(range(len(values))) for subject, values in samples.items()}
 
     def box(rule: Rule, results: tuple[bool | None, ...]) -> Box:
@@ -51,14 +54,16 @@ def unreachable(rules: Sequence[Rule]) -> dict[int, str]:
             sides[subject] = frozenset(index for index in sides[subject] if each.holds(values[index]) in results)
         return sides
 
-    found, taken = {}, list[Box]()
+    found, taken = {}, list[tuple[Box, Box]]()
     for number, rule in enumerate(rules, 1):
         own = box(rule, (True,))
         if not all(own.values()):
             found[number] = "It can never match: its conditions contradict each other."
-        elif _is_covered(own, taken):
+        elif _is_covered(own, [boxes[rule.then is Verdict.DENY] for boxes in taken]):
             found[number] = "It can never match: earlier rules take everything that it would."
-        taken.append(box(rule, (True, None)))  # A rule that is in doubt also ends the search.
+        # A rule in doubt also ends the search, except that a deny in doubt gives way to a certain one.
+        possible = box(rule, (True, None))
+        taken.append((possible, own if rule.then is Verdict.DENY else possible))
     return found
 
 
@@ -91,7 +96,7 @@ def _subject(condition: Condition) -> Subject:
 def _samples(subject: Subject, conditions: Sequence[Condition]) -> list[Proposal]:
     """A proposal for each way in which the subject could stand towards these conditions."""
     (fact, name), texts = subject, {item for each in conditions for item in each.items}
-    numbers = _around(number for text in texts if (number := number_in(text)) is not None)
+    numbers = _around(number for each in conditions if (number := number_in(each.value)) is not None)
     fields: list[dict[str, object]]
     match fact:
         case Fact.ACTION:
@@ -108,7 +113,7 @@ def _samples(subject: Subject, conditions: Sequence[Condition]) -> list[Proposal
         case Fact.SIGNALS:
             fields = [{"signals": ()}, {"signals": (name,)}]
         case _:
-            given = [*texts, _UNNAMED, True, False, *(f"{number:f}" for number in numbers), *map(float, numbers)]
+            given = [*texts, _UNNAMED, True, False, *(f"{number:f}" for number in numbers)]
             fields = [{"action": Action(name="any", args={name: value})} for value in given]
     blank = Proposal.model_construct(title="", allowed=())
     return [blank.model_copy(update=each) for each in fields]

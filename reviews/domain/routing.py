@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
 
+from .conditions import Fact
 from .proposals import DecisionType, Proposal
 from .rules import Route, Rule, Terms, Verdict
 
@@ -24,26 +25,52 @@ class Ruling:
     """Why it goes to a person, if no rule says that it should."""
     bar: str = ""
     """Why nobody may release it."""
+    denials: frozenset[int] = frozenset()
+    """The deny rules that could not be ruled out."""
 
 
 def judge(terms: Terms, proposal: Proposal, *, has_requester: bool) -> Ruling:
     """`proposal` has been valued."""
+    if proposal.reconciles:
+        urgent = {"deadline_minutes": min(terms.otherwise.deadline_minutes, RECONCILE_MINUTES)}
+        return Ruling(Verdict.REVIEW, terms.otherwise.model_copy(update=urgent))
+    ruling = _unreadable(terms) if proposal.fault else _by_rules(terms, proposal, has_requester)
+    if ruling.verdict is Verdict.ALLOW:  # It has met its own rule. A later rule's terms say only who looks at it.
+        return replace(ruling, route=ruling.route.model_copy(update={"needs_requester": False}))
+    if ruling.route.needs_requester and not has_requester:
+        return replace(ruling, bar="Policy insists on knowing who requested this, and the thread does not say.")
+    if proposal.action and not set(proposal.allowed) & set(ruling.route.allowed) and not ruling.bar:
+        return replace(ruling, bar="Policy allows none of the decisions that the agent offers.")
+    return ruling
+
+
+def _unreadable(terms: Terms) -> Ruling:
+    """Any rule could apply, and an unchecked response could release anything."""
+    routes = [rule.route(terms.otherwise) for rule in terms.rules if rule.then is Verdict.REVIEW]
+    may_be_denied = any(rule.then is Verdict.DENY for rule in terms.rules)
+    bar = "It cannot be checked against the policy’s deny rules." * may_be_denied
+    return Ruling(Verdict.REVIEW, reduce(Route.at_least, routes, terms.otherwise), bar=bar)
+
+
+def _by_rules(terms: Terms, proposal: Proposal, has_requester: bool) -> Ruling:
     numbered = list(enumerate(terms.rules, 1))
     doubtful, match = _candidates(numbered, proposal)
-    ruling = Ruling(Verdict.REVIEW, _route(terms, numbered, proposal))
-    if proposal.reconciles or proposal.fault:
-        urgent = {"deadline_minutes": min(terms.otherwise.deadline_minutes, RECONCILE_MINUTES)}
-        ruling = Ruling(Verdict.REVIEW, terms.otherwise.model_copy(update=urgent if proposal.reconciles else {}))
-    elif doubtful:
-        number, rule = doubtful[0]
-        doubt = next(each.doubt(proposal) for each in rule.when if each.holds(proposal) is None)
-        ruling = replace(ruling, cause=proposal.amount_fault or f"Rule {number} {doubt}.")
-    elif match:
-        ruling = _apply(match, replace(ruling, rule=match[0], sentence=match[1].sentence), proposal, has_requester)
-    if ruling.route.needs_requester and not has_requester and not ruling.bar:
-        ruling = replace(ruling, bar="Policy insists on knowing who requested this, and the thread does not say.")
-        return replace(ruling, verdict=Verdict.REVIEW) if ruling.verdict is Verdict.ALLOW else ruling
-    return ruling
+    candidates = [*doubtful, match] if match else doubtful
+    denials = frozenset(number for number, rule in candidates if rule.then is Verdict.DENY)
+    ruling = Ruling(Verdict.REVIEW, _route(terms, numbered, proposal), denials=denials)
+    if match and (not doubtful or len(denials) == len(candidates)):  # A doubt between two denies is no doubt.
+        return _apply(match, replace(ruling, rule=match[0], sentence=match[1].sentence), proposal, has_requester)
+    if not doubtful:
+        return ruling
+    number, rule = doubtful[0]
+    unknown = next(each for each in rule.when if each.holds(proposal) is None)
+    is_about_money = unknown.fact in (Fact.AMOUNT, Fact.CURRENCY)
+    cause = proposal.amount_fault * is_about_money or f"Rule {number} {unknown.doubt(proposal)}."
+    if denials - {number}:
+        last = max(denials)
+        verb = "would" if match and last == match[0] else "might"
+        cause += f" Rule {last} {verb} deny it: {terms.rules[last - 1].sentence}."
+    return replace(ruling, cause=cause)
 
 
 def _candidates(rules: Sequence[Numbered], proposal: Proposal) -> tuple[list[Numbered], Numbered | None]:
@@ -62,7 +89,7 @@ def _route(terms: Terms, rules: Sequence[Numbered], proposal: Proposal) -> Route
     """The strictest that could apply, so that leaving a fact out never buys an easier review."""
     doubtful, match = _candidates([each for each in rules if each[1].then is Verdict.REVIEW], proposal)
     routes = [rule.route(terms.otherwise) for _, rule in doubtful]
-    return reduce(Route.at_least, [*routes, match[1].route(terms.otherwise) if match else terms.otherwise])
+    return reduce(Route.at_least, [match[1].route(terms.otherwise), *routes] if match else [*routes, terms.otherwise])
 
 
 def _apply(match: Numbered, ruling: Ruling, proposal: Proposal, has_requester: bool) -> Ruling:

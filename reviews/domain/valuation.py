@@ -52,7 +52,15 @@ def valued(proposal: Proposal, sources: Sequence[AmountSource]) -> Proposal:
     """The proposal with its amount, or with the reason why the amount that it should have cannot be read."""
     action = proposal.action
     source = next((source for source in sources if action and source.action == action.name), None)
-    return proposal if proposal.amount or source is None else _read(proposal, source)
+    if proposal.amount:
+        return proposal
+    if source:
+        return _read(proposal, source)
+    if proposal.fault:
+        return _unknown(proposal, "The request cannot be read, so its amount is unknown.")
+    if action and "amount" in action.args:
+        return _unknown(proposal, "It has an argument “amount”, which the policy does not list under Amounts.")
+    return proposal
 
 
 def edited(proposal: Proposal, args: JsonObject, sources: Sequence[AmountSource]) -> Proposal:

@@ -447,6 +447,29 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="LegalHold",
+            fields=[
+                ("id", models.UUIDField(default=uuid.uuid4, editable=False, primary_key=True, serialize=False)),
+                ("customer", models.CharField(max_length=200)),
+                ("reason", models.TextField()),
+                ("placed_at", models.DateTimeField()),
+                (
+                    "placed_by",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name": "legal hold",
+                "verbose_name_plural": "erasure and legal holds",
+                "ordering": ["-placed_at"],
+            },
+        ),
+        migrations.CreateModel(
             name="Notification",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
@@ -1071,6 +1094,8 @@ class Migration(migrations.Migration):
                 ("retries", models.PositiveSmallIntegerField(default=0)),
                 ("created_at", models.DateTimeField()),
                 ("updated_at", models.DateTimeField()),
+                ("pruned_at", models.DateTimeField(null=True)),
+                ("erased_at", models.DateTimeField(null=True)),
                 (
                     "agent",
                     models.ForeignKey(
@@ -1171,6 +1196,7 @@ class Migration(migrations.Migration):
                             ("unapproved_effect", "Unapproved effect"),
                             ("unverified_outcome", "Unverified outcome"),
                             ("demotion", "Demotion"),
+                            ("no_manager", "No manager"),
                             ("damaged_log", "Damaged log"),
                         ],
                         max_length=24,
@@ -1358,6 +1384,10 @@ class Migration(migrations.Migration):
                     when="BEFORE",
                 ),
             ),
+        ),
+        migrations.AddIndex(
+            model_name="legalhold",
+            index=models.Index(django.db.models.functions.text.Upper("customer"), name="legal_hold_customer"),
         ),
         migrations.AddIndex(
             model_name="notification",
@@ -1647,6 +1677,14 @@ class Migration(migrations.Migration):
             index=models.Index(
                 condition=models.Q(("held_by", ""), _negated=True), fields=["agent"], name="thread_held"
             ),
+        ),
+        migrations.AddIndex(
+            model_name="thread",
+            index=models.Index(condition=models.Q(("pruned_at", None)), fields=["updated_at"], name="thread_to_prune"),
+        ),
+        migrations.AddIndex(
+            model_name="thread",
+            index=models.Index(condition=models.Q(("erased_at", None)), fields=["updated_at"], name="thread_to_expire"),
         ),
         migrations.AddIndex(
             model_name="thread",

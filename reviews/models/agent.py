@@ -51,7 +51,7 @@ class Bounds(models.Model):
     @property
     def bounds(self) -> str:
         values = _as_money(self.daily_values)
-        worth = f"worth {listed(values, 'and')} in all" if values else "none with an amount"
+        worth = f"worth {listed(values, 'and')} in all" if values else "none of them with a known amount"
         return f"{counted(self.daily_count, 'action')} a day, {worth}"
 
 

@@ -15,6 +15,7 @@ class AlarmKind(StrEnum):
     UNAPPROVED_EFFECT = "unapproved_effect"
     UNVERIFIED_OUTCOME = "unverified_outcome"
     DEMOTION = "demotion"
+    NO_MANAGER = "no_manager"
     DAMAGED_LOG = "damaged_log"
 
 

@@ -13,8 +13,9 @@ from ..domain.errors import Invalid, NotAllowed
 from ..domain.roles import ADMINS, Role
 from ..domain.values import JsonObject
 from ..ledger.append import Actor, append
-from ..models import Person, ReceiptKind, Team, Token
+from ..models import Event, Person, ReceiptKind, Team, Token
 from ..queries.access import one, require
+from .notify import announce
 from .oversee import return_work
 
 
@@ -61,6 +62,10 @@ def save_account(
             raise Invalid(f"“{person.username}”: {' '.join(error.messages)}") from None
         person.save()
         person.teams.set(teams)
+        if stored and stored.role != person.role:  # Whoever held a service's token must not become a person.
+            person.tokens.filter(revoked_at=None).update(revoked_at=now)
+        if person.role == Role.ADMIN and (password or not stored or stored.role != Role.ADMIN):
+            _tell_admins(person, by, now)
         after = describe_account(person)
         if after != before or password:
             summary = f"{'Changed' if before else 'Created'} the account {person}"
@@ -68,6 +73,14 @@ def save_account(
             append(ReceiptKind.ACCESS, summary, details, by=by, at=now)
             return_work([Person.objects.get(pk=person.pk)], by=by, now=now)
     return person
+
+
+def _tell_admins(admin: Person, by: Actor, now: datetime) -> None:
+    """Whoever knows another admin's password could stand in for the second person, so the others should know."""
+    if isinstance(by, Person) and by != admin:
+        others = Person.objects.filter(role=Role.ADMIN, is_active=True).exclude(pk=by.pk)
+        text = f"{by} made {admin} an admin, or set their password."
+        announce(Event.CONTROL_CHANGED, text, about="/admin/reviews/person/", people=others, now=now)
 
 
 def change_password(*, password: str, by: Person, now: datetime) -> None:

@@ -10,9 +10,10 @@ from ..domain.errors import Conflict, Invalid
 from ..domain.roles import DECIDERS, MANAGERS
 from ..domain.values import JsonObject
 from ..ledger.append import Actor, append
-from ..models import ClaimEnd, Event, Person, ReceiptKind, Review, Team
+from ..models import Alarm, AlarmKind, ClaimEnd, Event, Person, ReceiptKind, Review, Team
 from ..queries.access import require
 from ..queries.eligibility import managers_of, why_not_to, why_unfit
+from .alarms import raise_alarm
 from .claim import end_claim, take_back
 from .locks import live_claim, lock_open_reviews, lock_review, require_open
 from .messages import check_message
@@ -41,12 +42,15 @@ def bring_in_managers(review: Review, message: str, *, by: Actor, now: datetime)
     append(ReceiptKind.ASSIGNMENT, "Escalated to a manager", details, by=by, at=now, review=review)
     # A person's note may quote the customer, so it stays in the app.
     text = f"{by} escalated {review}." if isinstance(by, Person) else f"{review} needs a manager. {message}"
-    others = [manager for manager in managers_of(review.team_id) if manager != by]
-    announce(Event.REVIEW_ESCALATED, text, about=review, people=others, now=now)
+    managers = managers_of(review.team_id)
+    announce(Event.REVIEW_ESCALATED, text, about=review, people=[each for each in managers if each != by], now=now)
+    unattended = f"Reviews are being escalated in {review.team}, which has no available manager. An admin can add one."
+    if not managers and not Alarm.objects.filter(text=unattended, cleared_at=None).exists():
+        raise_alarm(AlarmKind.NO_MANAGER, unattended, agent=None, thread=None, now=now)
 
 
 def reassign(*, review_id: UUID, to: Person | Team, message: str, by: Person, now: datetime) -> Review:
-    """Give a review to one eligible person, or to a team's pool. This ends any claim and any escalation."""
+    """Give a review to one eligible person, or to a team's pool. This ends any claim and escalation."""
     return reassign_all(review_ids=[review_id], to=to, message=message, by=by, now=now)[0]
 
 
@@ -88,7 +92,8 @@ def move(review: Review, to: Person | Team, message: str, *, verb: str, by: Acto
     """A locked review, to someone who has been found fit for it."""
     before, person = _place(review), to if isinstance(to, Person) else None
     review.team, review.assignee = to if isinstance(to, Team) else review.team, person
-    review.escalated_at, review.managers_only = None, False
+    if isinstance(by, Person) and by.role in MANAGERS:  # Only a manager's own act answers an escalation.
+        review.escalated_at, review.managers_only = None, False
     review.save(update_fields=["team", "assignee", "escalated_at", "managers_only"])
     text = f"{review} was {verb.lower()} to {to}{f' by {by}' * isinstance(by, Person)}."
     take_back(review, ClaimEnd.TAKEN_BACK, telling=f"{text} Your draft is saved.", now=now)

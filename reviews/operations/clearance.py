@@ -6,6 +6,7 @@ from datetime import datetime
 from uuid import UUID
 
 from django.db import transaction
+from django.db.models import QuerySet
 
 from ..domain.proposals import DecisionType
 from ..models import (
@@ -41,11 +42,14 @@ def may_go_on(thread: Thread, *, now: datetime) -> bool:
     """For running a thread on from where it stopped, which could reach a node that pays. Holds it if not."""
     if is_stopped(thread.agent_id):
         return _hold(thread, Hold.STOP, now)
-    if thread.agent.stage in (Stage.INSPECT, Stage.SHADOW):
-        sent = Review.objects.filter(pause__thread=thread, pause__begun_at__isnull=False, pause__told_no=False)
-        if sent.exclude(result=DecisionType.REJECT).exists():
-            return _hold(thread, Hold.STAGE, now)
+    if thread.agent.stage in (Stage.INSPECT, Stage.SHADOW) and _released(thread).exists():
+        return _hold(thread, Hold.STAGE, now)
     return True
+
+
+def _released(thread: Thread) -> QuerySet[Review]:
+    sent = Review.objects.filter(pause__thread=thread, pause__begun_at__isnull=False, pause__told_no=False)
+    return sent.exclude(result=DecisionType.REJECT)
 
 
 def may_begin(pause: Pause, reviews: Sequence[Review], thread: Thread, *, now: datetime) -> bool:
@@ -55,8 +59,11 @@ def may_begin(pause: Pause, reviews: Sequence[Review], thread: Thread, *, now: d
         return _hold(thread, Hold.STOP, now)
     if stage == Stage.INSPECT or (stage == Stage.SHADOW and not pause.can_say_no):
         return _hold(thread, Hold.STAGE, now)
+    # Even a no lets the step finish, and with it a parallel pause that was approved before.
+    if stage == Stage.SHADOW and _released(thread).filter(pause__checkpoint_id=pause.checkpoint_id).exists():
+        return _hold(thread, Hold.STAGE, now)
     pause.told_no = stage == Stage.SHADOW and bool(released)
-    if released and not pause.told_no and (cause := _lapsed(pause, released, stage, now)):
+    if stage != Stage.SHADOW and (released or not pause.can_say_no) and (cause := _lapsed(pause, released, stage, now)):
         end_pause(pause, PauseStatus.STALE, f"{cause} It is asked again.", thread=thread, now=now)
         thread.needs_reading = True
         thread.save(update_fields=["needs_reading"])
@@ -73,7 +80,7 @@ def may_begin(pause: Pause, reviews: Sequence[Review], thread: Thread, *, now: d
 
 def _lapsed(pause: Pause, released: Sequence[Review], stage: str, now: datetime) -> str:
     if pause.decided_in_shadow:
-        return "This was decided at the shadow stage, where no approval counts."
+        return "This was decided at the shadow stage, where no decision counts."
     if pause.expires_at and pause.expires_at <= now:
         return "The approval expired before it could be delivered."
     if stage != Stage.BOUNDED and any(review.decided_by == DecidedBy.RULE for review in released):

@@ -19,7 +19,7 @@ from .assign import bring_in_managers, move
 from .claim import take_back
 from .clocks import set_rung
 from .conclude import close, complete, record
-from .locks import lock_thread
+from .locks import lock_pause_of
 from .notify import announce, notify
 
 _BATCH = 100
@@ -34,11 +34,9 @@ def climb(*, now: datetime) -> None:
     # Someone at work on it gets a claim's length more before it is taken from them.
     grace = now - timedelta(seconds=settings.MEREHAVEN_CLAIM_SECONDS)
     in_hand = due.filter(rung__in=[Rung.BACKUP, Rung.DECLINE], rung_at__gt=grace, claims__in=live_claims(now))
-    for review_id, thread_id in (
-        due.exclude(pk__in=in_hand).order_by("rung_at").values_list("pk", "pause__thread")[:_BATCH]
-    ):
+    for review_id in due.exclude(pk__in=in_hand).order_by("rung_at").values_list("pk", flat=True)[:_BATCH]:
         try:
-            _climb_one(review_id, thread_id, now)
+            _climb_one(review_id, now)
         except (OperationalError, InterfaceError):
             raise
         except Exception:
@@ -46,9 +44,9 @@ def climb(*, now: datetime) -> None:
             due.filter(pk=review_id).update(rung_at=now + _LOOK_AGAIN)
 
 
-def _climb_one(review_id: UUID, thread_id: UUID | None, now: datetime) -> None:
+def _climb_one(review_id: UUID, now: datetime) -> None:
     with transaction.atomic():
-        thread = lock_thread(thread_id) if thread_id else None
+        thread = lock_pause_of(review_id)
         rows = Review.objects.select_for_update(no_key=True, of=["self"]).select_related("agent", "policy", "team")
         review = rows.filter(pk=review_id, status=ReviewStatus.OPEN, rung_at__lte=now).defer("search").first()
         if review is None or review.rung_at is None:

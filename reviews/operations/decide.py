@@ -11,18 +11,17 @@ from ..domain.errors import Conflict, Invalid, NotAllowed
 from ..domain.proposals import DecisionType
 from ..domain.roles import DECIDERS
 from ..domain.routing import judge
-from ..domain.rules import Verdict
 from ..domain.snapshots import Snapshot
-from ..domain.valuation import edited
+from ..domain.valuation import edited, valued
 from ..domain.values import JsonObject, same
 from ..models import Checklist, Claim, ClaimEnd, DecidedBy, Decision, Event, Person, Review, Stage
-from ..queries.access import one, require, reviews_for
+from ..queries.access import require
 from ..queries.controls import OVERRIDES
 from ..queries.eligibility import ceilings_of, obstacle, over_limit
 from .alarms import watch_for_drift
 from .claim import end_claim
 from .conclude import close, complete, record, said
-from .locks import live_claim, lock_review, lock_thread
+from .locks import live_claim, lock_pause_of, lock_review
 from .notify import announce, notify
 
 PAST_TENSE = {
@@ -37,11 +36,11 @@ def decide(*, review_id: UUID, token: UUID, submission: Submission, by: Person, 
     """The decision, and whether this call made it. Repeating a request returns the first one's decision."""
     require(by, DECIDERS)
     with transaction.atomic():
-        pause = one(reviews_for(by).select_related("pause").only("pause__thread"), review_id).pause
-        thread = lock_thread(pause.thread_id) if pause else None
+        thread = lock_pause_of(review_id)
+        # Before asking whether they can see it: their own edit may have moved it to another team.
+        if earlier := Decision.objects.filter(review=review_id, claim__token=token, person=by).first():
+            return _repeated(earlier, submission), False
         review = lock_review(review_id, viewer=by)
-        if earlier := review.decisions.filter(claim__token=token, person=by).first():
-            return _repeated(earlier, submission, review), False
         held = live_claim(review, token=token, holder=by, now=now)
         if reason := obstacle(review, by):
             raise NotAllowed(reason)
@@ -60,7 +59,7 @@ def decide(*, review_id: UUID, token: UUID, submission: Submission, by: Person, 
     return decision, True
 
 
-def _repeated(earlier: Decision, submission: Submission, review: Review) -> Decision:
+def _repeated(earlier: Decision, submission: Submission) -> Decision:
     recorded, content = earlier.submission, earlier.receipt.content
     try:
         if recorded and content:
@@ -69,7 +68,7 @@ def _repeated(earlier: Decision, submission: Submission, review: Review) -> Deci
                 return earlier
     except Invalid:
         pass
-    raise Conflict(f"You have already decided {review} differently ({earlier.type}). Decisions are final.")
+    raise Conflict(f"You have already decided {earlier.review} differently ({earlier.type}). Decisions are final.")
 
 
 def _count(review: Review, submission: Submission, held: Claim, now: datetime) -> Decision:
@@ -127,8 +126,12 @@ def _judge_edit(review: Review, args: JsonObject) -> Edit:
     terms = review.policy.terms
     proposal = edited(review.snapshot.asked, args, terms.amounts)
     ruling = judge(terms, proposal, has_requester=review.requested_by_id is not None)
-    if ruling.rule and terms.rules[ruling.rule - 1].then is Verdict.DENY:
-        raise NotAllowed(f"Policy refuses this edit. Rule {ruling.rule} says: {ruling.sentence}.")
+    # A deny that the edit has merely put in doubt refuses it too, or a change of case would get round any deny.
+    known = judge(terms, valued(review.snapshot.asked, terms.amounts), has_requester=True).denials - {ruling.rule}
+    if denials := ruling.denials - known:
+        number = ruling.rule if ruling.rule in denials else min(denials)
+        verb = "says" if number == ruling.rule else "could not be ruled out"
+        raise NotAllowed(f"Policy refuses this edit. Rule {number} {verb}: {terms.rules[number - 1].sentence}.")
     if ruling.bar:
         raise NotAllowed(ruling.bar)
     if DecisionType.EDIT not in ruling.route.allowed:
@@ -143,7 +146,8 @@ def _follow_edit(review: Review, before: Snapshot, edit: Edit, by: Person) -> li
     review.amount, review.currency = (amount.value, amount.currency) if amount else (None, "")
     review.approvals_needed = review.current.routing.route.approvals
     team_id = UUID(route.team)
-    if route.team != before.routing.route.team and not only_lowers_amount(before.proposal, edit.proposal):
+    is_easier = route.approvals < before.routing.route.approvals or only_lowers_amount(before.proposal, edit.proposal)
+    if route.team != before.routing.route.team and not is_easier:
         if team_id not in by.team_ids or over_limit(edit.proposal, by, team_id):
             review.approvals_needed = max(review.approvals_needed, route.approvals + 1)
         if review.approvals_needed > 1:

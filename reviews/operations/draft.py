@@ -37,6 +37,7 @@ def change_draft(*, policy_id: UUID, revision: int, changes: Mapping[str, object
                 raise Invalid(f"A policy can have {MAX_RULES} rules at most.")
             if isinstance(by, Person) and by.pk not in draft.editors:
                 draft.editors.append(by.pk)
+            assert draft.terms  # Building them proves that what is about to be stored can be read back.
             draft.revision += 1
             draft.save()
     return draft

@@ -21,6 +21,10 @@ from .forget import erase_details, hosted_ids, lock_erasure, wipe_threads
 from .messages import check_message
 
 
+def _in_words(counts: dict[str, int]) -> str:
+    return listed((counted(count, noun) for noun, count in counts.items() if count), "and")
+
+
 @dataclass
 class Findings:
     threads: set[UUID] = field(default_factory=set)
@@ -32,8 +36,8 @@ class Findings:
         return bool(self.threads or self.receipts or self.items)
 
     def __str__(self) -> str:
-        counts = {"thread": self.threads, "other receipt": self.receipts, "store item": self.items}
-        return listed((counted(len(found), noun) for noun, found in counts.items() if found), "and")
+        counts = {"thread": len(self.threads), "other receipt": len(self.receipts), "store item": len(self.items)}
+        return _in_words(counts)
 
 
 @dataclass(frozen=True)
@@ -53,7 +57,7 @@ class Erasure:
 
     @property
     def extent(self) -> str:
-        return listed((counted(count, noun) for noun, count in self.counts.items() if count), "and")
+        return _in_words(self.counts)
 
 
 def erase(

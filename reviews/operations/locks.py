@@ -7,8 +7,9 @@ from uuid import UUID
 from django.db import connection
 from django.db.models import QuerySet
 
+from ..domain.dialects import BATCHED
 from ..domain.errors import ClaimLost, Conflict, Invalid, NotVisible
-from ..models import Agent, Claim, Person, Policy, Review, ReviewStatus, Thread
+from ..models import Agent, Claim, Pause, Person, Policy, Review, ReviewStatus, Thread
 from ..queries.access import one, reviews_for
 
 MAX_AT_ONCE = 200
@@ -36,6 +37,18 @@ def lock_draft(policy_id: UUID, *, revision: int) -> Policy:
 def lock_thread(thread_id: UUID) -> Thread:
     rows = Thread.objects.select_for_update(no_key=True, of=["self"]).select_related("agent__policy")
     return one(rows.defer("values"), thread_id)
+
+
+def lock_pause_of(review_id: UUID) -> Thread | None:
+    """What closing a review may touch: its thread and, in order, the reviews of its batch. None if it has no thread."""
+    pause = Pause.objects.filter(reviews=review_id).only("thread", "dialect").first()
+    if pause is None:
+        list(Review.objects.filter(pk=review_id).select_for_update(no_key=True).values("pk"))
+        return None
+    thread = lock_thread(pause.thread_id)
+    if pause.dialect in BATCHED:
+        list(pause.reviews.select_for_update(no_key=True).order_by("number").values("pk"))
+    return thread
 
 
 def _locking(viewer: Person) -> QuerySet[Review]:

@@ -41,8 +41,8 @@ def open_reviews(
     }
     replaceable, by_policy = _replaceable(thread), False
     for position, asked in enumerate(proposals):
-        review = _routed(pause, asked, context, now)
-        review.position, review.replaces = position, _take_predecessor(replaceable, pause, asked)
+        review = _routed(pause, asked, context, _take_predecessor(replaceable, pause, asked), now)
+        review.position = position
         review.save(force_insert=True)
         thread.subject = thread.subject or review.subject
         if review.verdict == Verdict.DENY and thread.agent.stage != Stage.INSPECT:
@@ -57,12 +57,15 @@ def open_reviews(
         complete(pause, thread, now=now)
 
 
-def _routed(pause: Pause, asked: Proposal, context: JsonObject, now: datetime) -> Review:
+def _routed(pause: Pause, asked: Proposal, context: JsonObject, earlier: Review | None, now: datetime) -> Review:
     thread, policy = pause.thread, pause.policy
     proposal = valued(asked, policy.terms.amounts)
     ruling = judge(policy.terms, proposal, has_requester=thread.requested_by_id is not None)
     if ruling.verdict is Verdict.DENY:  # At the inspect stage it stays open, and must not be approved later.
         ruling = replace(ruling, bar=f"Rule {ruling.rule} denies this.")
+    may_act = ruling.verdict is Verdict.ALLOW and thread.agent.stage == Stage.BOUNDED
+    if may_act and earlier and _was_taken_up(earlier):
+        may_act, ruling = False, replace(ruling, cause="People had taken up the request that this one replaces.")
     route, subject = ruling.route, shorten(proposal.subject, 200) or thread.subject
     snapshot = Snapshot(
         proposal=proposal.model_copy(update={"allowed": offered(proposal, route, ruling.bar)}),
@@ -79,7 +82,7 @@ def _routed(pause: Pause, asked: Proposal, context: JsonObject, now: datetime) -
         requested_by_id=thread.requested_by_id,
         verdict=ruling.verdict,
         rule=ruling.rule,
-        left_to_policy=ruling.verdict is Verdict.ALLOW and thread.agent.stage == Stage.BOUNDED,
+        left_to_policy=may_act,
         approvals_needed=route.approvals,
         priority=Priority.URGENT if proposal.reconciles else Priority.NORMAL,
         risk=Risk[proposal.risk.upper()] if proposal.risk else Risk.UNRATED,
@@ -93,10 +96,21 @@ def _routed(pause: Pause, asked: Proposal, context: JsonObject, now: datetime) -
         search=SearchVector(Value(searchable(snapshot, subject, thread.agent.title)), config="simple"),
     )
     review.snapshot = snapshot
+    if earlier:
+        review.replaces, review.stood_down = earlier, earlier.stood_down
+        if earlier.managers_only:
+            review.managers_only, review.escalated_at = True, earlier.escalated_at
     start_clock(review, route.deadline_minutes, now=now)
     if review.left_to_policy:
         review.rung_at = None
     return review
+
+
+def _was_taken_up(review: Review) -> bool:
+    """Asking again must not let a rule overturn what people thought of it, however often it is asked."""
+    if review.managers_only or review.stood_down or review.decisions.exclude(person=None).exists():
+        return True
+    return review.replaces is not None and _was_taken_up(review.replaces)
 
 
 def _replaceable(thread: Thread) -> list[Review]:

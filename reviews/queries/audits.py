@@ -74,6 +74,7 @@ def _ended_as(search: Search) -> Q:
     if search.outcome != UNREPORTED:
         return Q(Exists(same.filter(result=search.outcome)))
     approved = same.filter(result=PauseStatus.APPLIED, parent__result__in=[DecisionType.APPROVE, DecisionType.EDIT])
+    approved = approved.filter(review__pause__told_no=False)
     return Q(Exists(approved), ~Exists(same.filter(kind=ReceiptKind.OUTCOME)))
 
 

@@ -48,6 +48,8 @@ class Backtest:
     draft: Workload = field(default_factory=Workload)
     hits: Counter[int | None] = field(default_factory=Counter)
     """By the draft's rule."""
+    unvalued: set[str] = field(default_factory=set)
+    """Actions that it would allow without knowing any amount."""
     wrongly_allowed: Disagreements = field(default_factory=Disagreements)
     wrongly_denied: Disagreements = field(default_factory=Disagreements)
 
@@ -75,6 +77,9 @@ def backtest(draft: Policy, viewer: Person) -> Backtest:
         result.in_force.add(_replay(current.terms, review))
         result.draft.add(ruling)
         result.hits[ruling.rule] += 1
+        proposal = valued(review.snapshot.asked, draft.terms.amounts)
+        if ruling.verdict is Verdict.ALLOW and proposal.action and not proposal.amount:
+            result.unvalued.add(proposal.action.name)
         if found := _disagreement(result, review, ruling):
             found.count += 1
             if review.team_id in viewer.team_ids and len(found.listed) < _MOST_LISTED:

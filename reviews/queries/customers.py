@@ -1,6 +1,7 @@
 """Finding what is stored about a customer, and what a legal hold covers."""
 
 import json
+from typing import Any
 from uuid import UUID
 
 from django.db.models import Exists, F, Func, OuterRef, Q, QuerySet, TextField, Value
@@ -12,7 +13,7 @@ from ..models import Details, Draft, LegalHold, Pause, ReceiptKind, Review, Run,
 ENDED = (ThreadStatus.FINISHED, ThreadStatus.CANCELLED)
 
 
-def _held() -> QuerySet[LegalHold, dict[str, object]]:
+def _held() -> QuerySet[LegalHold, Any]:
     return LegalHold.objects.values(name=Upper("customer"))
 
 

@@ -98,6 +98,9 @@ def _act(request: Request, review_id: UUID, form: DecisionForm) -> HttpResponse:
     intent = request.POST.get("intent", "")
     if intent in ("decide", "decide_and_next"):
         decision, _ = decide(review_id=review_id, token=token, submission=form.submission(), by=by, now=now)
+        if decision.review.team_id not in by.team_ids:
+            messages.success(request, f"As edited, {decision.review} is for {decision.review.team} to approve.")
+            return redirect("queue") if intent == "decide" else to_next_review(request)
         if intent == "decide":
             return redirect(decision.review)
         said, url = PAST_TENSE[DecisionType(decision.type)], decision.review.get_absolute_url()

@@ -7,9 +7,11 @@ from django.utils import timezone
 from reviews.domain.errors import Invalid, NotAllowed
 from reviews.models import Team
 from reviews.operations import assign, claim
+from reviews.operations.accounts import save_account
 from reviews.queries.eligibility import decidable_by, why_unfit
 
-from ..controls import CREDIT, ask_to_pay, fresh, host_payer, rule, set_limit, set_policy, told
+from ..controls import CREDIT, ask_to_pay, fresh, host_payer, rule, set_limit, set_policy, set_stage, told
+from ..graphs.outside import asking
 from ..world import tool_results
 
 TWO_OVER_100 = rule("review", "amount is_above £100", approvals=2)
@@ -199,3 +201,66 @@ def test_an_approval_that_is_not_delivered_in_time_expires_and_is_asked_again(wo
         thread = world.work(review.pause.thread)
     assert (bool(paid), [again.replaces for again in world.open_reviews(thread)]) == (is_paid, [review] * (not is_paid))
     assert is_paid or "expired" in review.receipts.get(kind="delivery").content["cause"]
+
+
+def test_an_edit_cannot_slip_past_a_deny_by_putting_it_in_doubt(world, paid):
+    set_policy(world, "payer", rule("deny", "confidence is_below 50%"), rule("deny", "argument payee is Evil Ltd"))
+    review = ask_to_pay(world, "10.00")
+    with pytest.raises(NotAllowed, match="Rule 2 could not be ruled out"):
+        edit(world, review, "10.00", payee="evil ltd")
+    edit(world, review, "9.00")
+    assert paid == ["9.00"]
+
+
+def test_an_edit_does_not_move_a_review_to_an_easier_rule(world, paid):
+    senior = world.person("senior", teams=["Senior"])
+    set_policy(world, "payer", rule("review", "argument payee is Acme", team="Senior", approvals=2))
+    review = ask_to_pay(world, "9000.00")
+    edit(world, review, "9000.00", by=senior, payee="Other")
+    assert (fresh(review).team.name, fresh(review).approvals_needed) == ("Senior", 2)
+
+
+def test_an_editor_whose_edit_moved_the_review_away_is_told_and_may_repeat_it(world, paid):
+    world.person("senior", teams=["Senior"])
+    set_policy(world, "payer", rule("review", "amount is_above £100", team="Senior"))
+    review = ask_to_pay(world, "10.00")
+    said, token = {"message": "More", "args": {"amount": "500.00", "payee": "Acme"}}, world.claim(review).token
+    checks = {check.id: "yes" for check in review.snapshot.checklist}
+    form = {"claim": token, "intent": "decide", "type": "edit", "message.edit": "More"}
+    form |= {f"args.{key}": text for key, text in said["args"].items()} | {f"checklist.{key}": "yes" for key in checks}
+    assert (
+        "is for Senior to approve"
+        in world.browser(world.reviewer).post(f"/reviews/{review.pk}/submit/", form, follow=True).text
+    )
+    body = said | {"claim": str(token), "type": "edit", "checklist": checks}
+    assert world.api(world.reviewer).post(f"reviews/{review.pk}/decision/", body).status_code == 200
+
+
+@pytest.mark.parametrize(
+    ("rules", "refusal"), [([rule("deny", "action is pay")], "allows reject"), ([TWO_OVER_100], "against a limit")]
+)
+def test_an_unreadable_payload_escapes_no_control(world, rules, refusal):
+    world.host("garbled", asking({"action_requests": "pay everyone"}))
+    set_policy(world, "garbled", *rules)
+    set_limit(world.reviewer, 10)
+    review = world.review(world.start("garbled"))
+    assert review.approvals_needed == rules[0].get("approvals", 1)
+    with pytest.raises((Invalid, NotAllowed), match=refusal):
+        world.decide(review, "respond", value={"decisions": [{"type": "approve"}]})
+
+
+def test_a_rule_does_not_overturn_people_when_a_request_is_asked_again(world, paid):
+    set_policy(world, "payer", rule("allow"), approval_minutes=1)
+    review = ask_to_pay(world, "40.00")
+    assign.stand_down(review_id=review.pk, message="My cousin", by=world.other_reviewer, now=timezone.now())
+    world.decide(review, "edit", args={"amount": "5.00", "payee": "Acme"}, deliver=False)
+    set_stage(world, "payer", "bounded")
+    with time_machine.travel(timezone.now() + timedelta(minutes=2)):
+        again = world.review(world.work(review.pause.thread))
+    assert (paid, again.left_to_policy, again.stood_down) == ([], False, [world.other_reviewer.pk])
+
+
+def test_a_token_does_not_outlive_a_change_of_role(world):
+    api, world.service.role = world.api(world.service), "manager"
+    save_account(world.service, teams=world.service.own_teams, by=world.admin, now=timezone.now())
+    assert api.get("reviews/").status_code == 401

@@ -5,7 +5,8 @@ import pytest
 import time_machine
 from django.utils import timezone
 
-from reviews.models import Team
+from reviews.models import Alarm, Team
+from reviews.operations.assign import hand_over
 from reviews.operations.sweep import sweep
 
 from ..controls import ask_to_pay, fresh, host_payer, lift_stop, set_policy, throw_stop, told
@@ -118,3 +119,18 @@ def test_a_backup_team_with_nobody_fit_is_passed_over(world, review):
     sweep(now=review.rung_at)
     sweep(now=review.due_at)
     assert (fresh(review).team.name, story(review)[-1][0]) == ("General", "Not moved to Backup")
+
+
+def test_an_escalation_outlasts_a_hand_over_and_is_never_unseen(world):
+    host_payer(world)
+    review, _ = (climb_to_the_top(ask_to_pay(world, "5.00")) for _ in range(2))
+    held = world.claim(review)
+    hand_over(
+        review_id=review.pk,
+        token=held.token,
+        to=world.other_reviewer,
+        message="Yours",
+        by=world.reviewer,
+        now=timezone.now(),
+    )
+    assert (bool(fresh(review).escalated_at), Alarm.objects.get().kind) == (True, "no_manager")

@@ -17,7 +17,7 @@ from reviews.operations.sweep import sweep
 from reviews.queries.attention import Remedy, remedies
 from reviews.queries.controls import record_of
 
-from ..controls import ask_to_pay, fresh, host_payer, lift_stop, rule, set_policy, set_stage, throw_stop, told
+from ..controls import CREDIT, ask_to_pay, fresh, host_payer, lift_stop, rule, set_policy, set_stage, throw_stop, told
 from ..graphs.outside import Notes, chain
 from ..world import tool_results
 
@@ -60,7 +60,9 @@ def test_in_shadow_a_batch_of_outside_tools_runs_none(world):
     assert ["on trial" in text for text in tool_results(fresh(thread))] == [True, True]
 
 
-@pytest.mark.parametrize(("name", "kind"), [("question", "respond"), ("stop_before", "approve")])
+@pytest.mark.parametrize(
+    ("name", "kind"), [("question", "respond"), ("stop_before", "approve"), ("stop_before", "reject")]
+)
 def test_what_cannot_be_told_no_stays_paused_and_is_asked_again_after_promotion(world, name, kind):
     world.host(name)
     set_stage(world, name, "shadow")
@@ -71,7 +73,7 @@ def test_what_cannot_be_told_no_stays_paused_and_is_asked_again_after_promotion(
     set_stage(world, name, "assisted")
     assert world.work(thread).status == "waiting"
     world.decide(world.review(thread), kind, message="Yes")
-    assert fresh(thread).status == "finished"
+    assert fresh(thread).status == ("cancelled" if kind == "reject" else "finished")
 
 
 def test_an_approval_is_not_delivered_once_the_agent_is_in_shadow(world, paid):
@@ -207,7 +209,7 @@ def test_override_drift_drops_the_agent_out_of_bounded(world, paid):
 
 
 def test_a_rules_approval_is_not_delivered_once_the_agent_is_no_longer_bounded(world):
-    set_policy(world, "batched", rule("allow", "action is credit"))
+    set_policy(world, "batched", rule("allow", "action is credit"), amounts=[CREDIT])
     set_stage(world, "batched", "bounded")
     thread = world.start("batched")
     world.decide(world.review(thread, "Text"), "approve", deliver=False)
@@ -224,3 +226,16 @@ def test_nobody_promotes_alone_or_skips_a_stage(world, paid):
     with pytest.raises(NotAllowed, match="another admin"):
         confirm_promotion(promotion_id=asked.pk, by=world.admin, now=now)
     assert confirm_promotion(promotion_id=asked.pk, by=world.other_admin, now=now).stage == "shadow"
+
+
+def test_in_shadow_a_no_does_not_finish_a_step_that_was_approved_before(world):
+    paid, builder = [], StateGraph(Notes)
+    for name in "ab":
+        builder.add_node(name, lambda state, name=name: {"log": [gate.ask(name, action=gate.Action(name=name)).type]})
+        builder.add_edge(START, name)
+    world.host("pair", builder.add_node("pay", lambda state: paid.append(state["log"])).add_edge("a", "pay").compile())
+    thread = world.start("pair")
+    world.decide(world.review(thread, "a"), "approve")
+    set_stage(world, "pair", "shadow")
+    world.decide(world.review(thread, "b"), "approve")
+    assert (paid, fresh(thread).held_by) == ([], "stage")

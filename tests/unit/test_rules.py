@@ -65,6 +65,36 @@ def test_a_deny_in_doubt_does_not_fall_through_to_an_allow(condition, args, caus
     assert cause in found.cause
 
 
+def test_a_doubt_neither_voids_nor_hides_a_certain_deny():
+    certain, asked = rule("deny", "action is refund"), proposal({"amount": 5})
+    assert ruling([rule("deny", "risk is high"), certain], asked).verdict == "deny"
+    assert "Rule 2 would deny it" in ruling([rule("allow", "risk is low"), certain], asked).cause
+
+
+def test_an_amount_that_the_policy_has_not_declared_is_not_allowed():
+    assert "does not list under Amounts" in ruling([ANYTHING], proposal({"amount": 5}), sources=()).cause
+
+
+def test_a_later_rule_does_not_bar_the_first_match():
+    found = ruling([SMALL, rule("review", needs_requester=True)], proposal({"amount": 5}), has_requester=False)
+    assert (found.verdict, found.bar) == ("allow", "")
+
+
+def test_a_certain_match_keeps_its_team_against_a_doubtful_one():
+    rules = [rule("review", "risk is low", team="juniors"), rule("review", "action is refund", team="sanctions")]
+    assert ruling(rules, proposal({"amount": 5})).route.team == "sanctions"
+
+
+def test_an_action_with_no_decision_that_policy_allows_is_barred():
+    assert ruling([rule("review", allowed=["reject"])], proposal({"amount": 5}, allowed=["approve"])).bar
+
+
+@pytest.mark.parametrize("condition", ["amount is_above £01.500", "argument to is_one_of " + ",".join("x" * 3000)])
+def test_a_stored_rule_reads_back_as_it_was(condition):
+    stored = Rule.model_validate(rule("deny", condition))
+    assert Rule.model_validate(stored.as_written()) == stored
+
+
 def test_a_rule_about_another_action_raises_no_doubt():
     assert ruling([SMALL, rule("allow", "action is email")], proposal({}, name="email")).rule == 2
 
@@ -227,6 +257,12 @@ def by_the_book(written, facts):
 def test_the_first_rule_that_is_not_ruled_out_decides(rules, facts):
     standing = [(n, each["then"], by_the_book(each, facts)) for n, each in enumerate(rules, 1)]
     number, then, holds = next((row for row in standing if row[2] is not False), (None, "review", True))
+    for later, verdict, certain in standing[number:] if holds is None and then == "deny" else ():
+        if certain is not False and verdict != "deny":
+            break
+        if certain:  # Whichever of them applies, it is denied.
+            number, holds = later, True
+            break
     found = ruling(rules, proposal(**facts))
     assert (found.rule, found.verdict) == ((number, then) if holds else (None, "review"))
 
