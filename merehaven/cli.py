@@ -74,7 +74,7 @@ def _have_database(home: Home, stack: ExitStack, *, up_to_date: bool) -> None:
 
     from .schema import set_up_database
 
-    if not environment.text("DATABASE_URL"):
+    if environment.uses_embedded_database():
         # Leave by an exception, so that a database started for this command is stopped again.
         for number in (signal.SIGTERM, signal.SIGHUP):
             if signal.getsignal(number) != signal.SIG_IGN:

@@ -9,7 +9,7 @@ from urllib.parse import SplitResult, unquote, urlsplit
 
 import dj_database_url
 
-from reviews.domain.configfiles import read_env
+from reviews.domain.configfiles import read_env, read_graph_config
 from reviews.domain.errors import Invalid
 
 from .home import Home
@@ -17,12 +17,59 @@ from .stack.postgres import Cluster
 
 BUILT_IN_BROKER = "pgmq://database"  # The host is a label only: the options hold the real address.
 
+_DOTENV = Path(".env")
+# An agent may well have a database and a broker of its own, so each has a second name that is ours alone.
+_OUR_NAMES = {"DATABASE_URL": "MEREHAVEN_DATABASE_URL", "CELERY_BROKER_URL": "MEREHAVEN_BROKER_URL"}
+
+_from_dotenv: set[str] = set()
+
 
 def load_dotenv() -> None:
     """Read `.env` from the working directory. The real environment wins."""
-    if (file := Path(".env")).is_file():
-        for name, value in read_env(file).items():
-            os.environ.setdefault(name, value)
+    given = read_env(_DOTENV) if _DOTENV.is_file() else {}
+    _from_dotenv.update(given.keys() - os.environ.keys())
+    os.environ.update({name: given[name] for name in _from_dotenv & given.keys()})
+    shared = _shared_names_in_dotenv()
+    if shared and (Path("langgraph.json").is_file() or _names_dotenv(text("MEREHAVEN_CONFIG"))):
+        # The file is an agent's. Its graphs still see these, but this process and its children use the built-in parts.
+        os.environ.update({_OUR_NAMES[name]: "" for name in shared})
+
+
+def _shared_names_in_dotenv() -> list[str]:
+    return [name for name, ours in _OUR_NAMES.items() if name in _from_dotenv and text(name) and ours not in os.environ]
+
+
+def _names_dotenv(config: str) -> bool:
+    file = read_graph_config(Path(config)).env_file if config else None
+    return file is not None and file.resolve() == _DOTENV.resolve()
+
+
+def require_own_addresses(config: str) -> None:
+    """For a config that only `up` is told of: the other commands could not know that `.env` is the agent's."""
+    if (shared := _shared_names_in_dotenv()) and _names_dotenv(config):
+        raise Invalid(
+            f"{shared[0]} in .env belongs to the graphs of {config}. Add {_OUR_NAMES[shared[0]]}= to that file, "
+            "with Merehaven’s own address, or with nothing for the built-in one."
+        )
+
+
+def _address(name: str) -> tuple[str, str]:
+    """Its value, and what to call it in a message. Our own name wins, even when it is empty."""
+    name = _OUR_NAMES[name] if _OUR_NAMES[name] in os.environ else name
+    return text(name), f"{name} in .env" if name in _from_dotenv else name
+
+
+def uses_embedded_database() -> bool:
+    return not _address("DATABASE_URL")[0]
+
+
+def describe_database(home: Home) -> str:
+    if uses_embedded_database():
+        unused = " DATABASE_URL is left to the agent." * bool(text("DATABASE_URL"))
+        return f"Its database is the built-in one.{unused}"
+    found = database(home)
+    host = found.get("OPTIONS", {}).get("host") or found["HOST"] or "localhost"
+    return f"Its database is “{found['NAME']}” on {host}, from {_address('DATABASE_URL')[1]}."
 
 
 def text(name: str, default: str = "") -> str:
@@ -77,7 +124,8 @@ def mail_server() -> tuple[str, int, str, str, bool, bool]:
 
 
 def database(home: Home) -> dict[str, Any]:
-    if not (url := text("DATABASE_URL")):
+    url, source = _address("DATABASE_URL")
+    if not url:
         return Cluster(home).django_settings()
     try:
         parsed = dict(dj_database_url.parse(url))
@@ -85,14 +133,15 @@ def database(home: Home) -> dict[str, Any]:
         parsed = {}
     if parsed.get("ENGINE") != "django.db.backends.postgresql" or not parsed.get("NAME"):
         raise Invalid(
-            "DATABASE_URL must look like postgresql://user:password@host:5432/name, with odd characters %-encoded."
+            f"{source} must look like postgresql://user:password@host:5432/name, with odd characters %-encoded."
         )
     return parsed
 
 
 def broker(connection: dict[str, Any]) -> tuple[str, dict[str, Any]]:
     """Celery's broker and its options. Unless one is configured, the database itself is the broker."""
-    if url := text("CELERY_BROKER_URL"):
+    url, source = _address("CELERY_BROKER_URL")
+    if url:
         if url.partition("://")[0] not in (
             "redis",
             "rediss",
@@ -102,7 +151,7 @@ def broker(connection: dict[str, Any]) -> tuple[str, dict[str, Any]]:
             "amqps",
             "pyamqp",
         ):
-            raise Invalid("CELERY_BROKER_URL must be a Redis or RabbitMQ address, such as redis://host:6379/0.")
+            raise Invalid(f"{source} must be a Redis or RabbitMQ address, such as redis://host:6379/0.")
         return url, {}
     options = connection.get("OPTIONS", {})
     parts = {
@@ -116,7 +165,7 @@ def broker(connection: dict[str, Any]) -> tuple[str, dict[str, Any]]:
     unquotable = any(char in str(part) for part in parts.values() for char in " \t'\\")
     if unquotable or options.get("sslmode") in ("require", "verify-ca", "verify-full"):
         raise Invalid(
-            "Set CELERY_BROKER_URL: the built-in broker cannot use a DATABASE_URL with TLS, spaces or quotes."
+            f"Set {source}: the built-in broker cannot use a {_address('DATABASE_URL')[1]} with TLS, spaces or quotes."
         )
     return BUILT_IN_BROKER, {
         "conn_string": " ".join(f"{name}={part}" for name, part in parts.items() if part),

@@ -46,6 +46,7 @@ def run(arguments: Sequence[str]) -> None:
     home = Home.find(demo=options.demo)
     if config := options.config or environment.text("MEREHAVEN_CONFIG"):
         read_graph_config(Path(config))
+        environment.require_own_addresses(config)
         os.environ["MEREHAVEN_CONFIG"] = str(Path(config).absolute())
     os.environ[SETTING], os.environ["MEREHAVEN_DEMO"] = str(home.path), str(options.demo)
     import_module("merehaven.settings")  # Refuse a wrong setting before a database is made or downloaded.
@@ -57,7 +58,7 @@ def run(arguments: Sequence[str]) -> None:
         announce(address := f"http://{_HOST}:{port}/")
         os.environ["MEREHAVEN_URL"] = environment.text("MEREHAVEN_URL", address)
         _progress("Starting Merehaven…")
-        cluster = None if environment.text("DATABASE_URL") else Cluster(home)
+        cluster = Cluster(home) if environment.uses_embedded_database() else None
         if cluster:
             stack.enter_context(cluster.in_use())
         children: list[Child] = []
@@ -69,7 +70,8 @@ def run(arguments: Sequence[str]) -> None:
             _await_web(web, port, stop)
         if not stop.received:
             print(
-                f"\nMerehaven is running at {address}\nIts data is in {home.path}. Ctrl-C stops it.",
+                f"\nMerehaven is running at {address}\nIts data is in {home.path}. "
+                f"{environment.describe_database(home)} Ctrl-C stops it.",
                 flush=True,
             )
         _supervise(children, cluster, stop)

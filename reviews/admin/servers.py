@@ -38,6 +38,7 @@ class ServerAdmin(Kept):
     form = ServerForm
     list_display = ["url", "health", "reached_at"]
     actions = ["test_connection", "stop_using"]
+    change_form_template = "admin/server.html"
 
     def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> Any:
         return ["url", "health", "reached_at"] if obj else []

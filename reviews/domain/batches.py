@@ -11,7 +11,7 @@ from .amounts import parse_number
 from .errors import Invalid
 from .tables import Line, Table, column_key, read_table
 from .textfiles import read_text
-from .values import Json, JsonObject, parse_json, storable
+from .values import Json, JsonObject, exact_float, parse_json, storable
 from .words import listed, shorten
 
 _ABOUT_THE_THREAD = ("subject", "requested_by", "idempotency_key")
@@ -121,7 +121,7 @@ def _not_taken(name: str, fields: dict[str, str]) -> str:
 
 def _csv_rows(text: str, fields: dict[str, str], ignored: set[str]) -> Iterator[Row]:
     names = {column_key(name): name for name in (*_ABOUT_THE_THREAD, *fields)}
-    table = read_table(text, names)
+    table = read_table(text, names if fields else ())
     columns = _columns(table.header, names, fields, ignored)
     for line in table.rows:
         if [column_key(cell) for cell in line.cells] == [column_key(cell) for cell in table.header.cells]:
@@ -192,6 +192,5 @@ def _number(cell: str, kind: str, delimiter: str) -> int | float:
         number = parse_number(cell, is_amount=kind == "integer")
     if kind == "integer" and number != int(number):
         raise ValueError(f"{shown} is not a whole number.")
-    if Decimal(str(float(number))) != number:
-        raise ValueError(f"{shown} has too many digits to be sent exactly.")
-    return int(number) if kind == "integer" else float(number)
+    exact = exact_float(number)
+    return int(number) if kind == "integer" else exact

@@ -32,6 +32,7 @@ class GraphConfig:
     graphs: tuple[GraphSource, ...]
     import_folders: tuple[Path, ...]
     env: dict[str, str]
+    env_file: Path | None = None
 
 
 def read_env(path: Path) -> dict[str, str]:
@@ -57,6 +58,7 @@ def read_graph_config(path: Path) -> GraphConfig:
         graphs=tuple(_source(name, entry, path, folder) for name, entry in document["graphs"].items()),
         import_folders=_import_folders(document.get("dependencies"), folder),
         env=_env(document.get("env"), path, folder),
+        env_file=folder / _portable(document["env"]) if isinstance(document.get("env"), str) else None,
     )
 
 

@@ -13,7 +13,7 @@ from .errors import Invalid
 from .fields import Field, Kind
 from .mappings import MISSING
 from .schemas import MONEY, field_name, has_format, read_money, resolve
-from .values import MAX_EXACT_INTEGER, Json, JsonObject, as_text, parse_json, require_exact
+from .values import MAX_EXACT_INTEGER, Json, JsonObject, as_text, exact_float, parse_json, require_exact
 from .words import label, shorten
 
 __all__ = ["Field", "FormData", "build_form"]
@@ -231,6 +231,7 @@ def _json(text: str) -> Json:
 def _exact(number: Decimal, *, whole: bool) -> int | float:
     if whole and number != int(number):
         raise ValueError(f"{number} is not a whole number.")
-    if abs(number) > MAX_EXACT_INTEGER or Decimal(str(float(number))) != number:
+    if abs(number) > MAX_EXACT_INTEGER:
         raise ValueError(f"{number} has too many digits to be sent exactly.")
-    return int(number) if number == int(number) else float(number)
+    exact = exact_float(number)
+    return int(number) if number == int(number) else exact

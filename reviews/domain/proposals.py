@@ -1,11 +1,12 @@
 """What an agent asks of a person, in the one shape that every dialect is read into."""
 
+from datetime import MAXYEAR, MINYEAR, datetime
 from decimal import Decimal
 from enum import StrEnum
 from typing import Literal
 
 from babel.numbers import get_currency_precision
-from pydantic import AwareDatetime, BaseModel, ConfigDict, Field
+from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, field_validator
 
 from .values import Json, JsonObject, digest, to_json
 
@@ -67,6 +68,13 @@ class Evidence(Frozen):
     markdown: str = ""
     data: Json = None
     flags: tuple[Flag, ...] = ()
+
+    @field_validator("read_at")
+    @classmethod
+    def _in_every_zone(cls, read_at: datetime | None) -> datetime | None:
+        if read_at and not MINYEAR < read_at.year < MAXYEAR:
+            raise ValueError(f"nothing was read in the year {read_at.year}")
+        return read_at
 
 
 class Proposal(Frozen):

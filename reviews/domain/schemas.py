@@ -2,17 +2,20 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from datetime import date, datetime, time
 from decimal import Decimal
 from enum import Enum
 from fractions import Fraction
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any
 from urllib.parse import quote, unquote
 from uuid import UUID
 
 from jsonschema import Draft202012Validator, FormatChecker, SchemaError, ValidationError, validators
 from jsonschema.exceptions import best_match
+from pydantic_core import SchemaError as UnknownPattern
+from pydantic_core import SchemaValidator, core_schema
 from referencing import Registry
 from referencing.exceptions import Unresolvable
 
@@ -54,7 +57,25 @@ def _multiple_of(validator: Any, step: float, value: Json, schema: JsonObject) -
         yield ValidationError(f"{value} is not a multiple of {step}")
 
 
-_Validator = validators.extend(Draft202012Validator, {"multipleOf": _multiple_of})  # type: ignore[no-untyped-call]
+@lru_cache(maxsize=256)
+def _matcher(pattern: str) -> Callable[[str], object]:
+    """Python's engine, or else pydantic's, whose patterns may use classes such as \\p{L}. Raises ValueError."""
+    with suppress(re.error):
+        return re.compile(pattern).search
+    try:
+        return SchemaValidator(core_schema.str_schema(pattern=pattern)).isinstance_python
+    except UnknownPattern:
+        raise ValueError("not a regular expression") from None
+
+
+def _pattern(validator: Any, pattern: str, value: Json, schema: JsonObject) -> Iterator[ValidationError]:
+    if isinstance(value, str) and not _matcher(pattern)(value):
+        yield ValidationError(f"it does not match {pattern}")
+
+
+_PATTERNS = FormatChecker(formats=[])
+_PATTERNS.checks("regex", raises=ValueError)(lambda pattern: not isinstance(pattern, str) or bool(_matcher(pattern)))
+_Validator = validators.extend(Draft202012Validator, {"multipleOf": _multiple_of, "pattern": _pattern})  # type: ignore[no-untyped-call]
 
 _TYPE_NAMES = {
     "string": "text",
@@ -87,7 +108,12 @@ def check_schema(schema: JsonObject) -> None:
     try:
         # A reference may point anywhere in the document, even at something that is no schema.
         for reference in sorted(references | {"#"}):
-            Draft202012Validator.check_schema(_follow(reference, schema))
+            Draft202012Validator.check_schema(_follow(reference, schema), format_checker=_PATTERNS)
+        for part in _parts(schema):  # These are matched by jsonschema itself, with Python's engine.
+            for pattern in keys if isinstance(keys := part.get("patternProperties"), dict) else ():
+                re.compile(pattern)
+    except re.error as error:
+        raise ValueError(f"its schema’s patternProperties cannot be read: {error}") from None
     except SchemaError as error:
         raise ValueError(f"its schema is not valid: {shorten(error.message, 120)}") from None
     for part in _parts(schema):

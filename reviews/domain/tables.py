@@ -37,14 +37,16 @@ def column_key(name: str) -> str:
 
 
 def read_table(text: str, known: Collection[str]) -> Table:
-    """`known` holds the `column_key` of each expected column; the header is the row that names most of them."""
+    """`known` holds the `column_key` of each expected column; the header is the row that names most of them.
+
+    With none expected it is the first row, because a title could not be told from a header of one column.
+    """
     stated = re.match(r'"?sep=(.)"?[,;\t]*\n', text, re.IGNORECASE)
     text = "\n" + text[stated.end() :] if stated else text
     best: tuple[tuple[int, int, int], str, int] | None = None
     for delimiter in stated[1] if stated else _DELIMITERS:
-        for index, line in enumerate(_lines(text[:100_000], delimiter, strict=False)[:_HEADER_WITHIN]):
+        for index, line in enumerate(_lines(text[:100_000], delimiter, strict=False)[: _HEADER_WITHIN if known else 1]):
             matches = len({column_key(cell) for cell in line.cells} & set(known))
-            # With nothing to go by, a title is told from the header by being one cell wide.
             score = (matches, line.width > 1, -index)
             if best is None or score > best[0]:
                 best = (score, delimiter, index)

@@ -1,7 +1,7 @@
 """A LangGraph thread as a runtime reports it, with no LangGraph type in sight."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import cached_property
 
@@ -11,6 +11,7 @@ from .values import Json, JsonObject, require_exact, to_json
 
 RESERVED_STATE = ("receipts", "approval", "approvals")
 BREAKPOINT_PREFIX = "breakpoint:"
+_NOT_TEXT = {"boolean": "true or false", "integer": "a whole number", "number": "a number"}
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,10 @@ class Interrupt:
     node: str = ""
     response_schema: JsonObject | None = None
     tool_schemas: Mapping[str, JsonObject] = field(default_factory=dict)
+    is_stuck: bool = False
+    """Whether the task that asked has raised, and can be made to ask afresh."""
+    fault: str = ""
+    """Why an answer might not reach the code that asked."""
 
     @cached_property
     def value(self) -> Json:
@@ -33,10 +38,23 @@ class Interrupt:
         return self.id.startswith(BREAKPOINT_PREFIX)
 
 
-def breakpoint_at(position: str, *, node: str, next: Sequence[str], state: object, editable: bool) -> Interrupt:
+@dataclass(frozen=True)
+class Stop:
+    """Nodes of one graph that any resume would run, all on the same input."""
+
+    within: Sequence[str]
+    """The nodes that lead to this subgraph."""
+    next: Sequence[str]
+    state: object
+    is_sent: bool = False
+    sent: Sequence[object] = ()
+    """What a `Send` gives the node in place of the state, as one item. An Agent Server does not tell."""
+
+
+def breakpoint_at(position: str, *, node: str, stops: Sequence[Stop]) -> Interrupt:
     """A static breakpoint has no payload of its own, so this is what its dialect reads."""
-    payload = {"next": list(dict.fromkeys(next)), "state": state, "editable": editable}
-    return Interrupt(BREAKPOINT_PREFIX + position, payload, node)
+    shown = [replace(stop, state=None) if stop.sent else stop for stop in stops]
+    return Interrupt(BREAKPOINT_PREFIX + position, {"stops": shown}, node)
 
 
 @dataclass(frozen=True)
@@ -47,9 +65,19 @@ class ThreadState:
     """The newest checkpoint at any depth: unlike `checkpoint_id`, it moves when only a subgraph does."""
     values: Json = None
     interrupts: tuple[Interrupt, ...] = ()
-    next: tuple[str, ...] = ()
     error: str = ""
     """What a node of the current step raised."""
+    places: frozenset[str] = frozenset()
+    """Every node of the current step, finished or not. One in a subgraph is written `outer|inner`."""
+    waits_at: tuple[str, ...] = ()
+    """The innermost of those that have yet to finish."""
+    lost: tuple[str, ...] = ()
+    """Nodes that the checkpoints call for and the graph lacks, where the runtime can tell."""
+
+    @property
+    def breakpoint(self) -> Interrupt | None:
+        """There is one at most: a resume passes every breakpoint at which the thread stands."""
+        return next((interrupt for interrupt in self.interrupts if interrupt.is_breakpoint), None)
 
     def find(self, interrupt_id: str) -> Interrupt | None:
         return next((interrupt for interrupt in self.interrupts if interrupt.id == interrupt_id), None)
@@ -110,12 +138,15 @@ class Cancel:
 Reply = Resume | Proceed | Cancel
 
 
-def check_input(value: Json, *, schema: JsonObject) -> None:
+def check_input(value: Json, *, schema: JsonObject, fields: Mapping[str, str] | None = None) -> None:
     if value is None:
         raise Invalid.at("input", "“input” cannot be null.")
     require_exact(value, field="input")
     for key in value if isinstance(value, dict) else ():
         if key in RESERVED_STATE or key.startswith("__"):
             raise Invalid.at(f"input.{key}", f"Input cannot set “{key}”: that state is reserved.")
+        # LangGraph enforces no TypedDict, and "no" is true in Python.
+        if isinstance(value[key], str) and (wanted := _NOT_TEXT.get((fields or {}).get(key, ""))):
+            raise Invalid.at(f"input.{key}", f"“{key}” must be {wanted}, not text.")
     if faults := schema_faults(value, schema, prefix="input"):
         raise Invalid(fields=faults)

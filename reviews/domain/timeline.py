@@ -28,14 +28,17 @@ class Step:
     messages: list[Message]
 
 
-def timeline(history: Sequence[Checkpoint], resumed_at: Mapping[str, datetime]) -> list[Step]:
+def timeline(
+    history: Sequence[Checkpoint], resumed_at: Mapping[str, datetime], retried_at: Sequence[datetime] = ()
+) -> list[Step]:
     """`resumed_at` maps a checkpoint to its last delivery, so that waiting for people is not counted as work."""
     steps = []
     for before, after in itertools.pairwise(history):
         if after.source == "input":
             continue  # The next checkpoint shows what the input set.
         nodes = tuple(node for node in before.next if not node.startswith("__")) if after.source == "loop" else ()
-        began = min(resumed_at.get(before.id, before.at), after.at)
+        retries = (at for at in retried_at if at < after.at)
+        began = min(max([resumed_at.get(before.id, before.at), *retries]), after.at)
         added, replaced = _difference(_as_object(before.values), _as_object(after.values))
         messages = conversation_in(added) if "messages" in added else []
         added.pop("messages", None)

@@ -23,6 +23,7 @@ import rfc8785
 from pydantic import BaseModel
 
 from .errors import Invalid
+from .words import shorten
 
 Json: TypeAlias = Any
 JsonObject: TypeAlias = dict[str, Any]
@@ -194,12 +195,27 @@ def _inexact_part(item: object) -> str:
     return "a number that is not finite."
 
 
+def exact_float(number: Decimal | str) -> float:
+    """Raises ValueError for a number that would reach the agent as a different one."""
+    nearest, shown = float(number), shorten(str(number), 40)
+    if not math.isfinite(nearest):
+        raise ValueError(f"{shown} is so large that it is not finite.")
+    with suppress(ArithmeticError):
+        if Decimal(str(nearest)) == Decimal(number):
+            return nearest
+    raise ValueError(f"{shown} has too many digits to be sent exactly.")
+
+
 def parse_json(text: str) -> Json:
     """Strict JSON. Raises ValueError with a sentence that names the fault."""
     try:
-        return json.loads(text, object_pairs_hook=_without_repeats, parse_constant=_no_constant)
+        return json.loads(
+            text, object_pairs_hook=_without_repeats, parse_constant=_no_constant, parse_float=exact_float
+        )
     except json.JSONDecodeError as error:
         raise ValueError(f"{error.msg.removesuffix(' at')} at line {error.lineno}, column {error.colno}") from None
+    except ValueError as error:
+        raise ValueError(str(error).removesuffix(".")) from None
     except RecursionError:
         raise ValueError(f"it is nested more than {MAX_DEPTH} levels deep") from None
 

@@ -470,6 +470,7 @@ class Migration(migrations.Migration):
                 ("checkpoint_id", models.CharField(max_length=64)),
                 ("position", models.CharField(blank=True, max_length=64)),
                 ("can_say_no", models.BooleanField()),
+                ("is_stuck", models.BooleanField(default=False)),
                 ("reconciles", models.BooleanField(default=False)),
                 ("decided_in_shadow", models.BooleanField(default=False)),
                 ("told_no", models.BooleanField(default=False)),
@@ -935,6 +936,11 @@ class Migration(migrations.Migration):
                 ("idempotency_key", models.CharField(blank=True, max_length=64)),
                 ("request_digest", models.CharField(blank=True, max_length=64)),
                 ("values", reviews.models.fields.OrderedJSONField(null=True)),
+                ("position", models.CharField(blank=True, max_length=64)),
+                (
+                    "waits_at",
+                    django.contrib.postgres.fields.ArrayField(base_field=models.TextField(), default=list, size=None),
+                ),
                 (
                     "trouble",
                     models.CharField(
@@ -967,6 +973,7 @@ class Migration(migrations.Migration):
                 ("wake_at", models.DateTimeField(null=True)),
                 ("retry_at", models.DateTimeField(null=True)),
                 ("attempts", models.PositiveSmallIntegerField(default=0)),
+                ("misses", models.PositiveSmallIntegerField(default=0)),
                 ("retries", models.PositiveSmallIntegerField(default=0)),
                 ("created_at", models.DateTimeField()),
                 ("updated_at", models.DateTimeField()),

@@ -43,6 +43,8 @@ class Pause(models.Model):
     """Where the thread stood when delivery began."""
     can_say_no = models.BooleanField()
     """Whether the agent can be told no to all of it, and go on."""
+    is_stuck = models.BooleanField(default=False)
+    """Whether it failed because the task that asked raised on its answer."""
     reconciles = models.BooleanField(default=False)
     decided_in_shadow = models.BooleanField(default=False)
     told_no = models.BooleanField(default=False)

@@ -5,6 +5,7 @@ import secrets
 from enum import StrEnum
 from uuid import uuid4
 
+from django.contrib.postgres.fields import ArrayField
 from django.db import models
 
 from ..domain.values import Json, canonical
@@ -66,6 +67,9 @@ class Thread(models.Model):
     request_digest = models.CharField(max_length=64, blank=True)
     values = OrderedJSONField(null=True)
     """The state when the thread last came to rest."""
+    position = models.CharField(max_length=64, blank=True)
+    waits_at = ArrayField(models.TextField(), default=list)
+    """The nodes that were still to run at that position. If one vanishes, the graph has changed."""
     trouble = models.CharField(max_length=24, choices=choices(Trouble), blank=True)
     cause = models.TextField(blank=True)
     held_by = models.CharField(max_length=8, choices=choices(Hold), blank=True)
@@ -81,6 +85,8 @@ class Thread(models.Model):
     retry_at = models.DateTimeField(null=True)
     attempts = models.PositiveSmallIntegerField(default=0)
     """Tries at the current run or delivery."""
+    misses = models.PositiveSmallIntegerField(default=0)
+    """How often in a row its Agent Server has failed to answer for this thread alone."""
     retries = models.PositiveSmallIntegerField(default=0)
     """How often a person has asked for another try."""
     created_at = models.DateTimeField()

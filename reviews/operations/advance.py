@@ -10,7 +10,7 @@ from ..domain.errors import describe_error
 from ..models import Pause, PauseStatus, Run, Thread, ThreadStatus, Trouble
 from ..runtime.agents import runtime_for
 from ..runtime.base import Busy, Gone, RunFailed, ThreadRunner, Unreachable
-from .attempts import next_work, postpone, record_deletion, record_failure
+from .attempts import next_work, postpone, record_deletion, record_failure, require_tries_left
 from .deliver import deliver
 from .locks import lock_thread
 from .run import read, run
@@ -42,7 +42,11 @@ def _if_due(thread_id: UUID) -> Thread | None:
 def _work_through(thread_id: UUID, runner: ThreadRunner) -> None:
     try:
         while thread := _if_due(thread_id):
-            _take_step(thread, runner)
+            try:
+                _take_step(thread, runner)
+            except Unreachable as outage:
+                require_tries_left(thread_id, outage)
+                raise
     except (Busy, Gone, Unreachable, OperationalError, InterfaceError):
         raise
     except RunFailed as failure:

@@ -6,15 +6,15 @@ from datetime import datetime, timedelta
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import F
+from django.db.models import Exists, F, Q
 from django.utils import timezone
 
 from ..domain.proposals import DecisionType
-from ..domain.threads import ThreadState
+from ..domain.threads import BREAKPOINT_PREFIX, ThreadState
 from ..domain.words import label
 from ..models import UNDELIVERED, Event, Pause, PauseStatus, Run, RunStatus, Thread, ThreadStatus, Trouble
 from ..queries.eligibility import managers_of
-from ..runtime.base import Busy, Gone, RunFailed, ThreadRunner, Unreachable, nodes_run
+from ..runtime.base import Busy, Gone, GraphChanged, RunFailed, ThreadRunner, Unreachable, nodes_run
 from .alarms import fall_back
 from .intake import announce_end, take_in
 from .locks import lock_thread
@@ -34,6 +34,9 @@ def tag_for(work: Pause | Run, thread: Thread) -> str:
 def next_work(thread: Thread) -> Pause | Run | None:
     """An unfinished attempt comes first: nothing else may touch the thread until it is settled."""
     pauses = thread.pauses.filter(status__in=[PauseStatus.DELIVERING, PauseStatus.READY]).defer("payload")
+    # Any resume would pass a breakpoint, so answers wait until it has been approved.
+    stops = thread.pauses.filter(status__in=UNDELIVERED, interrupt_id__startswith=BREAKPOINT_PREFIX)
+    pauses = pauses.filter(Q(status=PauseStatus.DELIVERING) | Q(pk__in=stops) | ~Exists(stops))
     # "delivering" sorts before "ready", and "begun" before "queued".
     pause = pauses.select_related("policy").order_by("status", "created_at", "pk").first()
     if pause and pause.status == PauseStatus.DELIVERING:
@@ -70,14 +73,21 @@ def coming_to_rest(thread_id: UUID, runner: ThreadRunner, state: ThreadState) ->
         thread.save()
 
 
+def _lost_nodes(thread: Thread, state: ThreadState) -> list[str]:
+    """LangGraph skips a node that was renamed, so the thread looks further on although it has not moved."""
+    has_moved = not state.position or state.position > thread.position
+    return [*state.lost, *(place for place in thread.waits_at if not has_moved and place not in state.places)]
+
+
 def require_same_graph(thread: Thread, state: ThreadState) -> None:
-    """A thread whose paused node was renamed looks finished, yet has written nothing since it paused."""
-    if state.next or state.interrupts:
-        return
-    live = [*UNDELIVERED, PauseStatus.DELIVERING]
-    if pause := thread.pauses.filter(status__in=live, checkpoint_id=state.checkpoint_id).first():
-        cause = f"The graph no longer has the node “{pause.node}”, where this waits. Put it back and retry, or cancel."
-        raise RunFailed(Trouble.GRAPH_CHANGED, cause)
+    if lost := _lost_nodes(thread, state):
+        raise GraphChanged(lost[0])
+
+
+def require_same_graph_to_go_on(thread: Thread, runner: ThreadRunner) -> None:
+    """Before running on with no answer. A run that is under way, or was never made, is for `settle` to find."""
+    with suppress(Busy, Gone):
+        require_same_graph(thread, runner.state())
 
 
 def record_failure(thread_id: UUID, runner: ThreadRunner, failure: RunFailed) -> None:
@@ -90,6 +100,10 @@ def record_failure(thread_id: UUID, runner: ThreadRunner, failure: RunFailed) ->
             take_reports(thread, state.values, now=now)
         if thread.status in _ENDED:
             return
+        if state and _lost_nodes(thread, state):
+            state = None  # What it seems to wait for is not to be believed.
+        if state:
+            thread.values, thread.position, thread.waits_at = state.values, state.position, list(state.waits_at)
         if failure.transient and thread.attempts < MAX_ATTEMPTS:
             _retry_in(thread, 2.0 ** (thread.attempts - 1), failure.cause, now)
             return
@@ -102,27 +116,37 @@ def record_failure(thread_id: UUID, runner: ThreadRunner, failure: RunFailed) ->
             now,
         )
         if pause := thread.pauses.filter(status=PauseStatus.DELIVERING).first():
-            moved_on = state and state.position != pause.position and not state.find(pause.interrupt_id)
-            if moved_on and failure.trouble is not Trouble.WRITTEN_ELSEWHERE and pause.dialect != "breakpoint":
-                end_pause(pause, PauseStatus.APPLIED, thread=thread, now=now)
-            else:
-                end_pause(pause, PauseStatus.FAILED, cause, thread=thread, now=now)
-                if not pause.told_no and pause.reviews.exclude(result=DecisionType.REJECT).exists():
-                    fall_back(thread.agent, "It failed with an approval in hand, so the outcome is unknown.", now=now)
-        if state:
-            thread.values = state.values
+            _end_delivery(pause, thread, None if failure.trouble is Trouble.WRITTEN_ELSEWHERE else state, now)
         thread.save()
         text = f"{thread} of {thread.agent} has failed ({label(thread.trouble).lower()})."
         announce(Event.THREAD_FAILED, text, about=thread, people=managers_of(thread.team_id), now=now)
 
 
+def _end_delivery(pause: Pause, thread: Thread, state: ThreadState | None, now: datetime) -> None:
+    """An answer is applied once the task that asked is past its question, whatever failed later or beside it."""
+    interrupt = state and state.find(pause.interrupt_id)
+    if state and not interrupt and not pause.interrupt_id.startswith(BREAKPOINT_PREFIX):
+        end_pause(pause, PauseStatus.APPLIED, thread=thread, now=now)
+        return
+    Pause.objects.filter(pk=pause.pk).update(is_stuck=bool(interrupt and interrupt.is_stuck))
+    end_pause(pause, PauseStatus.FAILED, thread.cause, thread=thread, now=now)
+    if not pause.told_no and pause.reviews.exclude(result=DecisionType.REJECT).exists():
+        fall_back(thread.agent, "It failed with an approval in hand, so the outcome is unknown.", now=now)
+
+
+def require_tries_left(thread_id: UUID, outage: Unreachable) -> None:
+    if outage.is_alone and Thread.objects.filter(pk=thread_id, misses__gte=MAX_ATTEMPTS - 1).exists():
+        raise RunFailed(Trouble.GAVE_UP, f"Gave up after {MAX_ATTEMPTS} attempts. {outage}") from outage
+
+
 def postpone(thread_id: UUID, outage: Unreachable) -> None:
-    """An outage is not the thread's fault, so it uses up none of its tries."""
+    """An outage of the whole server is not the thread's fault, so it uses up none of its tries."""
     with transaction.atomic():
         thread = lock_thread(thread_id)
         if thread.status not in _ENDED:
-            thread.attempts = 0
-            _retry_in(thread, outage.wait_seconds, str(outage), timezone.now())
+            seconds = outage.wait_seconds * 2 ** (thread.misses * outage.is_alone)
+            thread.attempts, thread.misses = 0, thread.misses + outage.is_alone
+            _retry_in(thread, seconds, str(outage), timezone.now())
 
 
 def _retry_in(thread: Thread, seconds: float, cause: str, now: datetime) -> None:

@@ -8,11 +8,19 @@ from ..domain.decisions import Submission
 from ..domain.dialects import Answer, write_reply
 from ..domain.proposals import DecisionType
 from ..domain.threads import Attempt, Cancel, Interrupt, Proceed, Resume, ThreadState
-from ..models import Decision, Pause, PauseStatus, Thread
-from ..runtime.base import ThreadRunner
-from .attempts import close_down, coming_to_rest, count_retry, mark_running, require_same_graph, tag_for
+from ..models import Decision, Pause, PauseStatus, Thread, Trouble
+from ..runtime.base import RunFailed, ThreadRunner
+from .attempts import (
+    close_down,
+    coming_to_rest,
+    count_retry,
+    mark_running,
+    require_same_graph,
+    require_same_graph_to_go_on,
+    tag_for,
+)
 from .clearance import may_begin, may_go_on, under_controls
-from .intake import GONE, digest_of, go_stale
+from .intake import GONE, digest_of, go_stale, less_passed_breakpoint
 from .pauses import end_pause, final_decisions
 
 _SHADOW = Submission(type=DecisionType.REJECT, message="This agent is on trial, and may not act yet.")
@@ -27,12 +35,18 @@ def deliver(pause: Pause, thread: Thread, runner: ThreadRunner) -> None:
         with under_controls(thread.pk) as locked:
             if not may_go_on(locked, now=timezone.now()):
                 return
+        require_same_graph_to_go_on(thread, runner)
         count_retry(thread)
         sent = runner.settle(Attempt(tag, pause.position, pause.interrupt_id))
     state = runner.state()
     require_same_graph(thread, state)
     decisions = final_decisions(pause)
     interrupt = state.find(pause.interrupt_id)
+    if interrupt and not interrupt.is_breakpoint and less_passed_breakpoint(thread, state).breakpoint:
+        if pause.status == PauseStatus.DELIVERING:
+            raise RunFailed(Trouble.RAISED, "Sending this answer again would pass a breakpoint that nobody approved.")
+        with coming_to_rest(thread.pk, runner, state):
+            return  # The breakpoint gets its review, and this answer waits for it.
     if interrupt and digest_of(interrupt, thread) == pause.digest:
         if (reply := _begin(pause, decisions, interrupt, state)) is None:
             return

@@ -1,6 +1,7 @@
 """Taking in a thread at rest: its state, its reports, and a pause for each interrupt."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import datetime
 
 from django.db.models import Max
@@ -23,10 +24,20 @@ def digest_of(interrupt: Interrupt, thread: Thread) -> str:
     return thread.digest([interrupt.value, interrupt.response_schema])
 
 
+def less_passed_breakpoint(thread: Thread, state: ThreadState) -> ThreadState:
+    """A cached node beside a question looks like a breakpoint. If passing it moved nothing, it was none."""
+    stop, questions = state.breakpoint, tuple(found for found in state.interrupts if not found.is_breakpoint)
+    if not (stop and questions):
+        return state
+    passed = thread.pauses.filter(interrupt_id=stop.id, status=PauseStatus.APPLIED)
+    return replace(state, interrupts=questions) if passed.exists() else state
+
+
 def take_in(thread: Thread, state: ThreadState, steps: Sequence[str], *, now: datetime) -> None:
     """With the thread locked, make our rows agree with its state. The caller saves the thread."""
     thread.values, thread.updated_at, thread.attempts, thread.retry_at = state.values, now, 0, None
-    thread.held_by = ""
+    thread.held_by, thread.misses, thread.position, thread.waits_at = "", 0, state.position, list(state.waits_at)
+    state = less_passed_breakpoint(thread, state)
     if thread.trouble not in (Trouble.STALE, Trouble.PARKED):
         thread.trouble = thread.cause = ""
     take_reports(thread, state.values, now=now)

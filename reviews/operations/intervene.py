@@ -42,7 +42,7 @@ def intervene(*, thread_id: UUID, remedy: Remedy, message: str = "", by: Person,
         else:
             _ask_again(thread, by, now)
         thread.status, thread.trouble, thread.cause = ThreadStatus.QUEUED, "", ""
-        thread.attempts, thread.retries, thread.retry_at = 0, thread.retries + 1, None
+        thread.attempts, thread.misses, thread.retries, thread.retry_at = 0, 0, thread.retries + 1, None
         doorbell.wake(thread, doorbell.DELIVER, now=now)
     return thread
 

@@ -106,15 +106,23 @@ def _replaceable(thread: Thread) -> list[Review]:
 
 
 def _take_predecessor(candidates: list[Review], pause: Pause, proposal: Proposal) -> Review | None:
-    """The withdrawn review of the same action: from the same interrupt or with the same title, if there is one."""
+    """The withdrawn review of the same action, or failing that of the same interrupt, or node if asked again."""
 
     def action_name(of: Proposal) -> str | None:
         return of.action.name if of.action else None
 
-    def likeness(review: Review) -> tuple[bool, bool]:
-        return bool(review.pause and review.pause.interrupt_id == pause.interrupt_id), review.title == proposal.title
+    def likeness(review: Review) -> tuple[bool, bool, bool, bool]:
+        earlier = review.pause
+        assert earlier is not None
+        return (
+            action_name(review.snapshot.proposal) == action_name(proposal),
+            earlier.interrupt_id == pause.interrupt_id,
+            # An Agent Server asks again under a new id.
+            earlier.is_stuck and earlier.node == pause.node,
+            review.title == proposal.title,
+        )
 
-    alike = [review for review in candidates if action_name(review.snapshot.proposal) == action_name(proposal)]
+    alike = [review for review in candidates if any(likeness(review)[:3])]
     found = max(alike, key=likeness, default=None)
     if found:
         candidates.remove(found)

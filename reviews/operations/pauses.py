@@ -41,6 +41,7 @@ def end_pause(
     by: Actor = ActorType.SYSTEM,
 ) -> None:
     """With the thread locked: give each decision a delivery receipt, and withdraw what is left."""
+    is_asked_again = pause.status == PauseStatus.FAILED
     pause.status, pause.cause, pause.ended_at = status, cause, now
     pause.save(update_fields=["status", "cause", "ended_at"])
     for decision in final_decisions(pause):
@@ -58,7 +59,9 @@ def end_pause(
             parent=decision.receipt,
         )
         if decision.person_id and status is not PauseStatus.APPLIED:
-            notify(decision.person_id, f"Your decision on {review} ended as {status}.", review=review, now=now)
+            ending = "is asked again, in a new review" if is_asked_again else f"ended as {status}"
+            subject = review if is_asked_again else f"Your decision on {review}"
+            notify(decision.person_id, f"{subject} {ending}.", review=review, now=now)
     if status in (PauseStatus.SUPERSEDED, PauseStatus.STALE):
         _withdraw_reviews(pause, thread, by, now)
 

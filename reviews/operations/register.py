@@ -13,17 +13,16 @@ from ..domain.words import label
 from ..ledger.append import Actor, append
 from ..models import (
     GENERAL,
-    UNDELIVERED,
     ActorType,
     Agent,
     Checklist,
     ChecklistItem,
-    Pause,
     Policy,
     ReceiptKind,
     Server,
     Team,
     Thread,
+    ThreadStatus,
 )
 from ..runtime import catalog
 from .publish import put_in_force
@@ -122,5 +121,5 @@ def register_hosted(*, now: datetime) -> list[Agent]:
 
 def _check_waiting_threads(name: str, nodes: Collection[str], now: datetime) -> None:
     """Find out now, rather than after someone has decided, whether a deploy has stranded a thread."""
-    stranded = Pause.objects.filter(thread__agent__name=name, status__in=UNDELIVERED).exclude(node__in=nodes)
-    Thread.objects.filter(pk__in=stranded.values("thread")).update(needs_reading=True, wake_at=now)
+    waiting = Thread.objects.filter(agent__name=name, status=ThreadStatus.WAITING)
+    waiting.exclude(waits_at__contained_by=list(nodes)).update(needs_reading=True, wake_at=now)

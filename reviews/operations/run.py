@@ -6,7 +6,14 @@ from django.utils import timezone
 from ..domain.threads import Attempt
 from ..models import Run, RunKind, RunStatus, Thread, Trouble
 from ..runtime.base import RunFailed, ThreadRunner
-from .attempts import coming_to_rest, count_retry, mark_running, require_same_graph, tag_for
+from .attempts import (
+    coming_to_rest,
+    count_retry,
+    mark_running,
+    require_same_graph,
+    require_same_graph_to_go_on,
+    tag_for,
+)
 from .clearance import may_go_on, under_controls
 from .locks import lock_thread
 
@@ -18,6 +25,8 @@ def run(work: Run, thread: Thread, runner: ThreadRunner) -> None:
         with under_controls(thread.pk) as locked:
             if not may_go_on(locked, now=timezone.now()):
                 return
+    if work.kind in (RunKind.CONTINUE, RunKind.ASK_AGAIN) or work.status == RunStatus.BEGUN:
+        require_same_graph_to_go_on(thread, runner)
     if work.status == RunStatus.BEGUN:
         count_retry(thread)
         done = runner.settle(Attempt(tag, work.position))
@@ -63,9 +72,9 @@ def _perform(work: Run, runner: ThreadRunner, tag: str) -> None:
 def read(thread: Thread, runner: ThreadRunner) -> None:
     """Take in what a deploy, or another client of the Agent Server, has done to the thread."""
     state = runner.state()
+    require_same_graph(thread, state)
     if state.error:
         raise RunFailed(Trouble.RAISED, state.error)
-    require_same_graph(thread, state)
     with coming_to_rest(thread.pk, runner, state) as locked:
         # A change noticed during this reading calls for another.
         locked.needs_reading = locked.remote_updated_at != thread.remote_updated_at

@@ -29,7 +29,7 @@ class Request:
     idempotency_key: str = ""
 
     def check(self, agent: Agent) -> None:
-        check_input(self.input, schema=agent.input_schema)
+        check_input(self.input, schema=agent.input_schema, fields=agent.input_fields)
         require_exact(self.subject, field="subject")
         if len(self.subject) > 200:
             raise Invalid.at("subject", "The subject is longer than 200 characters.")
@@ -124,7 +124,8 @@ def add_input(*, thread_id: UUID, value: Json, by: Person, now: datetime) -> Thr
     require(by, SERVICES)
     agent = one(threads_for(by), thread_id).agent
     # The thread's state already has whatever a first input must give.
-    check_input(value, schema={key: item for key, item in agent.input_schema.items() if key != "required"})
+    schema = {key: item for key, item in agent.input_schema.items() if key != "required"}
+    check_input(value, schema=schema, fields=agent.input_fields)
     require_available(agent)
     with transaction.atomic():
         thread = lock_thread(thread_id)

@@ -41,7 +41,7 @@ def remedies(thread: Thread) -> list[Remedy]:
     if thread.status != ThreadStatus.FAILED or thread.trouble == Trouble.WRITTEN_ELSEWHERE:
         return [Remedy.CANCEL]
     # Only a node that raised with an answer in hand has an answer to be rid of.
-    stuck = thread.pauses.filter(status=PauseStatus.FAILED).exclude(dialect="breakpoint")
+    stuck = thread.pauses.filter(status=PauseStatus.FAILED, is_stuck=True)
     if thread.trouble in (Trouble.RAISED, Trouble.GAVE_UP) and stuck.exists():
         return [Remedy.RETRY, Remedy.ASK_AGAIN, Remedy.CANCEL]
     return [Remedy.RETRY, Remedy.CANCEL]

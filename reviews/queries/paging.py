@@ -4,6 +4,7 @@ import base64
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from typing import Any, Generic, TypeVar
 
 from django.core.exceptions import ValidationError
@@ -55,8 +56,9 @@ def _decode(cursor: str, model: type[Model], order: Sequence[str]) -> list[Value
         values = [field.to_python(part + "") for field, part in zip(fields, parts, strict=True)]
         if any(getattr(value, "tzinfo", True) is None for value in values):
             raise ValueError("a time without a zone")
+        values = [value.astimezone(UTC) if isinstance(value, datetime) else value for value in values]
         return [Value(value, field) for field, value in zip(fields, values, strict=True)]
-    except (ValueError, TypeError, ValidationError, RecursionError):
+    except (ValueError, TypeError, ValidationError, RecursionError, OverflowError):
         raise Invalid.at("cursor", "This is not a cursor from this list. Start again from its first page.") from None
 
 

@@ -18,12 +18,19 @@ class RunFailed(Exception):
         self.trouble, self.cause, self.transient = trouble, cause, transient
 
 
-class Unreachable(Exception):
-    """The checkpoints or the Agent Server are out of reach. That is no fault of the thread's."""
+class GraphChanged(RunFailed):
+    def __init__(self, place: str) -> None:
+        node = " in ".join(f"“{name}”" for name in reversed(place.split("|")))
+        cause = f"The graph no longer has the node {node}, where this waits. Put it back and retry, or cancel."
+        super().__init__(Trouble.GRAPH_CHANGED, cause)
 
-    def __init__(self, cause: str, *, wait_seconds: float = 2) -> None:
+
+class Unreachable(Exception):
+    """The checkpoints or the Agent Server are out of reach. `is_alone` if the server answers for all else."""
+
+    def __init__(self, cause: str, *, wait_seconds: float = 2, is_alone: bool = False) -> None:
         super().__init__(cause)
-        self.wait_seconds = wait_seconds
+        self.wait_seconds, self.is_alone = wait_seconds, is_alone
 
 
 class Busy(Exception):

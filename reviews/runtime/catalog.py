@@ -16,6 +16,11 @@ _OURS = ("CELERY_", "DJANGO_SETTINGS_MODULE", "LANGGRAPH_STRICT_MSGPACK")
 _added: dict[str, GraphSource] = {}
 
 
+def _is_theirs(name: str) -> bool:
+    # Our Celery app is told its broker under other names, and ignores this one.
+    return name == "CELERY_BROKER_URL" or not name.startswith(_OURS)
+
+
 def add(source: GraphSource) -> None:
     _added[source.name] = source
 
@@ -31,6 +36,6 @@ def sources() -> dict[str, GraphSource]:
 def _configured(path: str) -> dict[str, GraphSource]:
     """Read the file, and give this process the environment and import path that its graphs expect."""
     config = read_graph_config(Path(path))
-    os.environ.update({name: value for name, value in config.env.items() if not name.startswith(_OURS)})
+    os.environ.update({name: value for name, value in config.env.items() if _is_theirs(name)})
     sys.path[:0] = [str(folder) for folder in config.import_folders if str(folder) not in sys.path]
     return {source.name: source for source in config.graphs}

@@ -30,6 +30,19 @@ async def has_writes(connection: Connection, thread_id: str, checkpoint_id: str)
     return bool(await _value(connection, query, thread_id, checkpoint_id))
 
 
+async def answered(connection: Connection, thread_id: str, *, since: str) -> list[tuple[str, bytes]]:
+    """The serialised interrupts of tasks that have since finished, at any depth."""
+    query = """
+        SELECT type, blob FROM checkpoint_writes asked
+        WHERE thread_id = %s AND checkpoint_id >= %s AND channel = '__interrupt__' AND EXISTS (
+          SELECT FROM checkpoint_writes
+          WHERE (thread_id, checkpoint_ns, checkpoint_id, task_id)
+              = (asked.thread_id, asked.checkpoint_ns, asked.checkpoint_id, asked.task_id)
+            AND channel NOT IN ('__interrupt__', '__resume__', '__error__', '__error_source_node__'))
+    """
+    return [(row["type"], row["blob"]) async for row in await connection.execute(query, (thread_id, since))]
+
+
 async def forget_stuck_answers(connection: Connection, thread_id: str) -> None:
     """Make each task that raised ask its questions afresh.
 

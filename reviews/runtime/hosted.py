@@ -1,6 +1,7 @@
 """Running a hosted agent's thread on the Postgres checkpointer."""
 
 import copy
+import logging
 from collections.abc import Coroutine, Iterator, Mapping
 from contextlib import AsyncExitStack, contextmanager, suppress
 from dataclasses import dataclass
@@ -19,14 +20,18 @@ from ..domain.errors import describe_error
 from ..domain.threads import Attempt, Checkpoint, Edge, Interrupt, Proceed, Resume, ThreadState
 from ..domain.values import Json, JsonObject, restore
 from ..models import Trouble
-from . import checkpoints, database
-from .base import RunFailed, Unreachable
-from .failures import is_transient
+from . import checkpoints, database, levels, snapshots
+from .base import GraphChanged, RunFailed, Unreachable
+from .failures import frames_of, is_transient, where_raised
 from .loading import BrokenGraph, Graph, build
 from .loop import OutOfTime, wait_for
-from .snapshots import stands_at_breakpoint, to_checkpoint, to_state
+from .tool_calls import keep_calls_apart
 
 T = TypeVar("T")
+
+logger = logging.getLogger(__name__)
+
+keep_calls_apart()
 
 
 @dataclass(frozen=True)
@@ -100,6 +105,7 @@ class HostedThread:
         except (Exception, SystemExit) as error:
             if self._connection.broken or self._connection.closed:
                 raise Unreachable("The connection to the database was lost.") from error
+            logger.warning("Thread %s of %s raised %s", self._id, self._source.name, frames_of(error))
             raise RunFailed(Trouble.RAISED, _blame(error), transient=is_transient(error)) from error
 
     @property
@@ -112,18 +118,26 @@ class HostedThread:
         config: RunnableConfig = {**self._config(tag), "recursion_limit": self._step_limit}
         await graph.ainvoke(value, config, durability="sync", context=_default_context(graph))
 
-    def state(self) -> ThreadState:
-        async def read() -> ThreadState:
-            graph = await self.graph()
-            snapshot = await graph.aget_state(self._config(), subgraphs=True)
-            return to_state(graph, snapshot, await checkpoints.position(self._connection, self._id))
+    async def _survey(self) -> tuple[ThreadState, list[str]]:
+        """The thread's state, and the checkpoint of each breakpoint at which it truly stands."""
+        graph = await self.graph()
+        saver, snapshot = graph.checkpointer, await graph.aget_state(self._config(), subgraphs=True)
+        assert isinstance(saver, AsyncPostgresSaver)
+        written = await checkpoints.answered(self._connection, self._id, since=snapshots.checkpoint_id(snapshot))
+        answered = {asked.id for each in written for asked in saver.serde.loads_typed(each)}
+        survey = snapshots.Survey(graph, saver, answered)
+        root = await survey.level(graph, snapshot)
+        state = levels.to_state(root, position=await checkpoints.position(self._connection, self._id))
+        unfinished = {level.checkpoint_id for level in root.walk()}
+        return state, [found for found in survey.breakpoints if found in unfinished]
 
-        return self._wait(read())
+    def state(self) -> ThreadState:
+        return self._wait(self._survey())[0]
 
     def history(self, limit: int) -> list[Checkpoint]:
         async def read() -> list[Checkpoint]:
-            snapshots = (await self.graph()).aget_state_history(self._config(), limit=limit)
-            return [to_checkpoint(snapshot) async for snapshot in snapshots][::-1]
+            found = (await self.graph()).aget_state_history(self._config(), limit=limit)
+            return [snapshots.to_checkpoint(snapshot) async for snapshot in found][::-1]
 
         return self._wait(read())
 
@@ -154,23 +168,24 @@ class HostedThread:
             if await checkpoints.written_by_others(self._connection, self._id, since=attempt.position):
                 cause = "Something other than Merehaven wrote to this thread while a run was unfinished."
                 raise RunFailed(Trouble.WRITTEN_ELSEWHERE, cause)
-            if await checkpoints.position(self._connection, self._id) != attempt.position:
-                await self._carry_on(attempt.tag)
-                return True
-            if not attempt.interrupt_id:
-                return False
-            # An approval whose edit was never stored must be sent again, not passed without it.
-            if attempt.is_breakpoint and not await checkpoints.has_writes(self._connection, self._id, attempt.position):
-                return False
-            await self._invoke(None, attempt.tag)
+            if await checkpoints.position(self._connection, self._id) == attempt.position:
+                if not attempt.interrupt_id:
+                    return False
+                # An approval whose edit was never stored must be sent again, not passed without it.
+                is_stored = await checkpoints.has_writes(self._connection, self._id, attempt.position)
+                if attempt.is_breakpoint and not is_stored:
+                    return False
+            await self._carry_on(attempt.tag, approved=attempt.position if attempt.is_breakpoint else "")
             return True
 
         return self._wait(settle())
 
-    async def _carry_on(self, tag: str) -> None:
-        graph = await self.graph()
-        snapshot = await graph.aget_state(self._config(), subgraphs=True)
-        if not await stands_at_breakpoint(graph, graph, snapshot):
+    async def _carry_on(self, tag: str, *, approved: str = "") -> None:
+        """`approved` is the position up to which breakpoints may be passed."""
+        state, breakpoints = await self._survey()
+        if state.lost:
+            raise GraphChanged(state.lost[0])
+        if not state.breakpoint or all(found <= approved for found in breakpoints):
             await self._invoke(None, tag)
 
     def carry_on(self, *, tag: str) -> None:
@@ -214,5 +229,6 @@ def _default_context(graph: Graph) -> object:
 
 def _blame(error: BaseException) -> str:
     notes = [note for note in getattr(error, "__notes__", ()) if note.startswith("During task with name '")]
-    node = notes[0].split("'")[1] if notes else ""
-    return f"Node “{node}” raised {describe_error(error)}" if node else f"The graph raised {describe_error(error)}"
+    nodes = [name for note in notes if (name := note.split("'")[1]) != "tool_call"]
+    culprit = f"Node “{nodes[0]}”" if nodes else "The graph"
+    return f"{culprit} raised {describe_error(error)}{where_raised(error)}"

@@ -1,9 +1,14 @@
 """What registration learns by loading a hosted graph."""
 
+from collections.abc import Mapping, Sequence, Set
+from contextlib import suppress
 from dataclasses import dataclass
+from types import NoneType, UnionType
+from typing import Annotated, Any, NotRequired, Required, Union, get_args, get_origin
 
 from django.conf import settings
-from pydantic import BaseModel
+from langgraph.pregel import Pregel
+from pydantic import BaseModel, create_model
 
 from ..domain.configfiles import GraphSource
 from ..domain.schemas import field_types
@@ -16,6 +21,7 @@ from .loop import OutOfTime, wait_for
 @dataclass(frozen=True)
 class Outline:
     nodes: tuple[str, ...]
+    """One in a subgraph is written `outer|inner`."""
     input_schema: JsonObject
     input_fields: dict[str, str]
 
@@ -28,14 +34,30 @@ def outline(source: GraphSource) -> Outline:
             graph = wait_for(thread.graph(), seconds=settings.MEREHAVEN_TIME_LIMIT_SECONDS)
     except OutOfTime:
         raise BrokenGraph(source, "its factory did not return within the time limit.") from None
-    return Outline(tuple(graph.nodes), _input_schema(graph), _input_fields(graph))
+    subgraphs = [(path, inner) for path, inner in graph.get_subgraphs(recurse=True) if isinstance(inner, Pregel)]
+    nodes = (*graph.nodes, *(f"{path}|{node}" for path, inner in subgraphs for node in inner.nodes))
+    return Outline(nodes, _input_schema(graph), _input_fields(graph))
 
 
 def _input_fields(graph: Graph) -> dict[str, str]:
-    try:
+    with suppress(Exception):  # State may hold types that have no JSON Schema.
         return field_types(to_json(graph.get_input_jsonschema()))
-    except Exception:  # State may hold types that have no JSON Schema.
-        return {}
+    # Before Python 3.12 pydantic also refuses `typing.TypedDict`, so take the fields one at a time.
+    builder = getattr(graph, "builder", None)
+    channels = builder.schemas.get(builder.input_schema, {}) if builder else {}
+    return {name: _type_of(getattr(channel, "typ", Any)) for name, channel in channels.items() if name != "__root__"}
+
+
+def _type_of(hint: Any) -> str:
+    origin, arguments = get_origin(hint), [each for each in get_args(hint) if each is not NoneType]
+    if origin in (Annotated, Required, NotRequired) or (origin in (Union, UnionType) and len(arguments) == 1):
+        return _type_of(arguments[0])
+    with suppress(Exception):
+        return field_types(create_model("Input", field=(hint, ...)).model_json_schema())["field"]
+    kind = origin or hint
+    if isinstance(kind, type) and issubclass(kind, Mapping | BaseModel):
+        return "object"
+    return "array" if isinstance(kind, type) and issubclass(kind, Sequence | Set) else "string"
 
 
 def _input_schema(graph: Graph) -> JsonObject:

@@ -6,7 +6,7 @@ looked for among the thread's runs, and nothing is sent again unless it is absen
 
 import time
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from itertools import count
 from typing import Any
@@ -22,7 +22,7 @@ from ..models import Trouble
 from . import database
 from .base import Busy, Gone, RunFailed, Unreachable
 from .remote_snapshots import error_in, position_of, to_checkpoint, to_state
-from .server import PAGE, REQUEST_SECONDS, client_for, moment, reaching
+from .server import PAGE, REQUEST_SECONDS, AgentServer, client_for, moment, reaching
 
 _TAG = "merehaven"
 _UNDER_WAY = ("pending", "running")
@@ -54,8 +54,20 @@ class RemoteThread:
         self._client = client_for(agent.url, agent.api_key_variable)
 
     @contextmanager
+    def _reaching(self) -> Iterator[None]:
+        try:
+            with reaching(self._agent.url, wait_seconds=_SETTLING_SECONDS):
+                yield
+        except Unreachable as failure:
+            if failure.__cause__ is not None:  # A request failed. Is it this thread, or the whole server?
+                with suppress(Unreachable):
+                    AgentServer(self._agent.url, self._agent.api_key_variable).require_answer()
+                    failure.is_alone = True
+            raise
+
+    @contextmanager
     def _asking(self) -> Iterator[None]:
-        with reaching(self._agent.url, wait_seconds=_SETTLING_SECONDS):
+        with self._reaching():
             try:
                 yield
             except NotFoundError:
@@ -84,10 +96,7 @@ class RemoteThread:
             if thread["status"] == "busy":
                 raise Busy
             state = to_state(snapshot, error_in(thread, snapshot) if thread["status"] == "error" else "")
-            if (
-                any(found.is_breakpoint for found in state.interrupts)
-                and position_of(self._snapshot()) != state.position
-            ):
+            if state.breakpoint and position_of(self._snapshot()) != state.position:
                 raise Busy
             return state
 
@@ -106,7 +115,7 @@ class RemoteThread:
         return str(metadata.get("assistant_id") or self._agent.graph_id)
 
     def _create(self, **metadata: str) -> None:
-        with reaching(self._agent.url):
+        with self._reaching():
             self._client.threads.create(
                 thread_id=self._id, if_exists="do_nothing", graph_id=self._agent.graph_id, metadata=metadata
             )
@@ -201,13 +210,13 @@ class RemoteThread:
                 return
 
     def carry_on(self, *, tag: str) -> None:
-        if self.state().error:
+        if self.state().error:  # Which is never reported beside a breakpoint.
             self._run(tag)
 
     def ask_again(self, *, tag: str) -> None:
         with self._asking():
-            if any(task.get("result") is not None for task in self._snapshot()["tasks"]):
-                cause = "Asking again would repeat a parallel step that has finished. Retry or cancel instead."
+            if not any(found.is_stuck for found in self.state().interrupts):
+                cause = "Asking again would repeat work that has finished. Retry or cancel instead."
                 raise RunFailed(Trouble.RAISED, cause)
             # Aegra takes an update of nothing for a read, unless it says where it applies.
             root: Any = {"checkpoint_ns": ""}

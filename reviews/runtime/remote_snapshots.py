@@ -1,11 +1,21 @@
 """Reading an Agent Server's JSON for a thread into the values that operations use."""
 
+from dataclasses import replace
 from typing import Any
 
-from ..domain.threads import Checkpoint, Interrupt, ThreadState, breakpoint_at
+from ..domain.threads import Checkpoint, Interrupt, ThreadState
 from ..domain.values import as_text, to_json
 from ..domain.words import shorten
+from . import levels
+from .levels import Level, Task
 from .server import moment
+
+# By name, because a server does not say of what class a node is.
+_TOOL_NODES = ("tools", "tool", "tool_node", "tools_node")
+_SHARED = (
+    "Several tool calls share this ToolNode, so an answer could reach the wrong one, or a call could run twice. "
+    "Have the model make one call at a time, build the agent with create_agent, or host it."
+)
 
 
 def error_in(thread: Any, snapshot: Any, run: Any = None) -> str:
@@ -30,38 +40,46 @@ def position_of(snapshot: Any) -> str:
 
 
 def to_state(snapshot: Any, error: str) -> ThreadState:
-    position = position_of(snapshot)
-    nodes = {found["id"]: task["name"] for task in snapshot["tasks"] for found in task.get("interrupts") or ()}
-    # A task's own list may keep an interrupt that has been answered.
-    live = snapshot.get("interrupts") or [
-        f for t in snapshot["tasks"] if t.get("result") is None for f in t.get("interrupts") or ()
-    ]
-    interrupts = {
-        found["id"]: Interrupt(
-            found["id"], found["value"], nodes.get(found["id"], ""), to_json(found.get("response_schema"))
+    root = _level(snapshot, ())
+    # Asking again starts the root's whole step anew. That would repeat whatever has finished in it: a sibling,
+    # part of a subgraph, or the tasks of an entrypoint, whose step starts from the input.
+    is_entrypoint = (snapshot.get("metadata") or {}).get("source") == "input"
+    if error and not is_entrypoint and not any(task.is_finished or task.inner for task in root.tasks):
+        root = replace(root, tasks=[_marked_stuck(task, is_alone=len(root.tasks) == 1) for task in root.tasks])
+    return levels.to_state(root, position=position_of(snapshot), error=error)
+
+
+def _marked_stuck(task: Task, *, is_alone: bool) -> Task:
+    is_stuck = is_alone or (bool(task.error) and not task.was_cancelled)
+    return replace(task, interrupts=[replace(found, is_stuck=is_stuck) for found in task.interrupts])
+
+
+def _level(snapshot: Any, path: tuple[str, ...]) -> Level:
+    tasks = []
+    for found in snapshot["tasks"]:
+        name, inner, asked = found["name"], found.get("state") or {}, found.get("interrupts") or ()
+        is_sent = "__pregel_push" in (found.get("path") or ())
+        fault = _SHARED if name in _TOOL_NODES and not is_sent and _calls_in(snapshot["values"]) > 1 else ""
+        task = Task(
+            name=name,
+            is_finished=found.get("result") is not None or name not in snapshot["next"],
+            interrupts=[
+                Interrupt(each["id"], each["value"], name, to_json(each.get("response_schema")), fault=fault)
+                for each in asked
+            ],
+            error=as_text(to_json(found["error"])) if found.get("error") else "",
+            is_sent=is_sent,
+            inner=_level(inner, (*path, name)) if _checkpoint_id(inner) and "tasks" in inner else None,
         )
-        for found in live
-    }
-    if snapshot["next"] and not interrupts and not error:
-        inner = snapshot
-        while deeper := [state for state in _nested(inner) if state["next"]]:
-            inner = deeper[0]
-        stop = breakpoint_at(
-            position,
-            node=snapshot["next"][0],
-            next=inner["next"],
-            state=inner["values"],
-            editable=inner is snapshot,
-        )
-        interrupts[stop.id] = stop
-    return ThreadState(
-        checkpoint_id=_checkpoint_id(snapshot),
-        position=position,
-        values=to_json(snapshot["values"]),
-        interrupts=tuple(interrupts.values()),
-        next=tuple(snapshot["next"]),
-        error=error,
-    )
+        tasks.append(task)
+    return Level(path, _checkpoint_id(snapshot), snapshot["values"], tasks)
+
+
+def _calls_in(values: object) -> int:
+    """The most tool calls in the model's latest message, whichever key holds the conversation."""
+    lists = [item for item in (values.values() if isinstance(values, dict) else [values]) if isinstance(item, list)]
+    said = ([each for each in items if isinstance(each, dict) and each.get("type") == "ai"] for items in lists)
+    return max((len(messages[-1].get("tool_calls") or ()) for messages in said if messages), default=0)
 
 
 def to_checkpoint(entry: Any) -> Checkpoint:

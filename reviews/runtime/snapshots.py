@@ -1,40 +1,77 @@
 """Reading LangGraph's state snapshots into plain values, and telling a breakpoint from a crash."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 
+from langgraph.checkpoint.base import BaseCheckpointSaver
 from langgraph.prebuilt import ToolNode
-from langgraph.types import StateSnapshot
+from langgraph.pregel import Pregel
+from langgraph.types import PregelTask, Send, StateSnapshot
 from pydantic import BaseModel
 
-from ..domain.threads import Checkpoint, Interrupt, ThreadState, breakpoint_at
+from ..domain.errors import describe_error
+from ..domain.threads import Checkpoint, Interrupt
 from ..domain.values import JsonObject, storable, to_json
+from .levels import Level, Task
 from .loading import Graph
 
+_TRIGGER = "branch:to:"
 
-def to_state(graph: Graph, snapshot: StateSnapshot, position: str) -> ThreadState:
-    error = _error(snapshot)
-    tools = _tool_schemas(graph) if snapshot.interrupts else {}
-    # Several tasks of the functional API report the same interrupt, so keep one for each id.
-    interrupts = {
-        found.id: Interrupt(found.id, found.value, task.name, to_json(found.response_schema), tools)
-        for task in snapshot.tasks
-        for found in task.interrupts
-    }
-    if snapshot.next and not interrupts and not error:
-        inner = _innermost(snapshot)
-        stop = breakpoint_at(
-            position, node=snapshot.next[0], next=inner.next, state=inner.values, editable=inner is snapshot
+
+@dataclass(frozen=True)
+class Survey:
+    """One reading of a hosted thread."""
+
+    root: Graph
+    saver: BaseCheckpointSaver[str]
+    answered: Collection[str]
+    """Interrupts whose task has finished. The task that called it may still list them."""
+    breakpoints: list[str] = field(default_factory=list)
+    """Filled as it reads: the checkpoint of each graph that stands at a breakpoint, and not merely cut short."""
+
+    async def level(self, graph: Graph, snapshot: StateSnapshot, path: tuple[str, ...] = ()) -> Level:
+        saved = await self.saver.aget(snapshot.config) if snapshot.created_at else None
+        channels = saved["channel_values"] if saved else {}
+        sends: Sequence[Send] = channels.get("__pregel_tasks") or ()
+        due = [name.removeprefix(_TRIGGER) for name in channels if name.startswith(_TRIGGER)]
+        lost = [node for node in (*due, *(send.node for send in sends)) if node not in graph.nodes]
+        tools = _tool_schemas(self.root) | _tool_schemas(graph) if snapshot.interrupts else {}
+        subgraphs, tasks = dict(graph.get_subgraphs()), []
+        for found in snapshot.tasks:
+            task, subgraph = self._task(found, snapshot, sends, tools), subgraphs.get(found.name)
+            if isinstance(found.state, StateSnapshot) and found.state.created_at and isinstance(subgraph, Pregel):
+                task = replace(task, inner=await self.level(subgraph, found.state, (*path, found.name)))
+            tasks.append(task)
+        level = Level(path, checkpoint_id(snapshot), snapshot.values, tasks, lost)
+        if not level.has_begun and (tasks or path) and await self._stops_at(graph, snapshot):
+            self.breakpoints.append(level.checkpoint_id)
+        return level
+
+    def _task(
+        self, found: PregelTask, snapshot: StateSnapshot, sends: Sequence[Send], tools: Mapping[str, JsonObject]
+    ) -> Task:
+        is_sent = found.path[0] == "__pregel_push"
+        task = Task(
+            name=found.name,
+            is_finished=found.result is not None or found.name not in snapshot.next,
+            error=_error_of(found),
+            is_sent=is_sent,
+            sent=[sends[index].arg for index in found.path[1:2] if is_sent and isinstance(index, int)],
         )
-        interrupts[stop.id] = stop
-    return ThreadState(
-        checkpoint_id=checkpoint_id(snapshot),
-        position=position,
-        values=to_json(snapshot.values),
-        interrupts=tuple(interrupts.values()),
-        next=snapshot.next,
-        error="" if interrupts else error,
-    )
+        is_stuck = bool(task.error) and not task.was_cancelled
+        interrupts = [
+            Interrupt(asked.id, asked.value, found.name, to_json(asked.response_schema), tools, is_stuck)
+            for asked in found.interrupts
+            if asked.id not in self.answered
+        ]
+        return replace(task, interrupts=interrupts)
+
+    async def _stops_at(self, graph: Graph, snapshot: StateSnapshot) -> bool:
+        if _any_of(graph.interrupt_before_nodes, snapshot.next):
+            return True
+        after = graph.interrupt_after_nodes
+        return bool(after) and _any_of(after, await _just_ran(self.root, snapshot))
 
 
 def to_checkpoint(snapshot: StateSnapshot) -> Checkpoint:
@@ -57,13 +94,13 @@ def _source(snapshot: StateSnapshot) -> str:
 
 
 def _error(snapshot: StateSnapshot) -> str:
-    return next((storable(str(task.error)) or "error" for task in snapshot.tasks if task.error is not None), "")
+    return next(filter(None, map(_error_of, snapshot.tasks)), "")
 
 
-def _innermost(snapshot: StateSnapshot) -> StateSnapshot:
-    nested = (task.state for task in snapshot.tasks if isinstance(task.state, StateSnapshot) and task.state.next)
-    inner = next(nested, None)
-    return snapshot if inner is None else _innermost(inner)
+def _error_of(task: PregelTask) -> str:
+    if isinstance(task.error, BaseException):
+        return describe_error(task.error)
+    return "" if task.error is None else storable(str(task.error)) or "error"
 
 
 def _tool_schemas(graph: Graph) -> dict[str, JsonObject]:
@@ -78,20 +115,6 @@ def _tool_schemas(graph: Graph) -> dict[str, JsonObject]:
         except Exception:  # A tool with no JSON Schema gets one inferred from its arguments instead.
             continue
     return {name: schema for name, schema in schemas.items() if isinstance(schema, dict)}
-
-
-async def stands_at_breakpoint(root: Graph, graph: Graph, snapshot: StateSnapshot) -> bool:
-    """After a crash, a thread with a next step and no interrupt is one or the other. The graph knows which."""
-    if not snapshot.next or snapshot.interrupts:
-        return False
-    subgraphs = dict(graph.get_subgraphs())
-    for task in snapshot.tasks:
-        if isinstance(task.state, StateSnapshot) and task.state.created_at:
-            inner = subgraphs[task.name]
-            return isinstance(inner, type(graph)) and await stands_at_breakpoint(root, inner, task.state)
-    if _any_of(graph.interrupt_before_nodes, snapshot.next):
-        return True
-    return bool(graph.interrupt_after_nodes) and _any_of(graph.interrupt_after_nodes, await _just_ran(root, snapshot))
 
 
 async def _just_ran(root: Graph, snapshot: StateSnapshot) -> list[str]:

@@ -17,10 +17,10 @@ from ..domain.schemas import infer_schema
 from ..domain.threads import RESERVED_STATE, Checkpoint, Edge
 from ..domain.timeline import timeline
 from ..domain.values import digest
-from ..models import LIVE, Person, Receipt, Thread, ThreadStatus
+from ..models import LIVE, Person, Receipt, ReceiptKind, Thread, ThreadStatus
 from ..operations.fork import fork
 from ..queries.access import one, reviews_for, threads_for
-from ..queries.attention import remedies
+from ..queries.attention import Remedy, remedies
 from ..queries.forking import why_not_fork
 from ..queries.progress import story
 from ..runtime.agents import runtime_for
@@ -59,7 +59,10 @@ def inspector(request: Request, thread_id: UUID) -> HttpResponse:
     if wants_part(request) and request.GET.get("seen") == version:
         return HttpResponse(status=204)  # Leave the page alone, with whatever the reader has opened.
     pauses = list(thread.pauses.order_by("begun_at", "created_at"))
-    steps = timeline(history, {pause.checkpoint_id: pause.begun_at for pause in pauses if pause.begun_at})
+    resumed_at = {pause.checkpoint_id: pause.begun_at for pause in pauses if pause.begun_at}
+    remedied = thread.receipts.filter(kind=ReceiptKind.INTERVENTION).select_related("details")
+    retried_at = [each.at for each in remedied if (each.content or {}).get("change") in list(Remedy)]
+    steps = timeline(history, resumed_at, retried_at)
     placed = _place(receipts, {step.started_from for step in steps})
     is_finished = thread.status == ThreadStatus.FINISHED
     current = (drawing.END,) if is_finished else history[-1].next if history else ()

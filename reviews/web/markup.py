@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import Counter
 
 import nh3
 from django.utils.html import escape, format_html, format_html_join
@@ -28,8 +29,23 @@ def visible(text: object) -> str:
 
 
 def markdown(text: str) -> SafeString:
-    html = re.sub(r"<(/?)h[1-6]>", r"<\1h3>", _MARKDOWN.render(visible(text)))
-    return mark_safe(nh3.clean(html, tags=_TAGS | _TABLE_TAGS, attributes={"ol": {"start"}}))
+    """Formatted, unless that would lose some of it, as it would a table's cells beyond the header's."""
+    text = visible(text)
+    tokens, kept = _MARKDOWN.parse(text), []
+    for token in tokens:
+        if token.type == "fence" and token.info.strip():
+            token.content, token.info = f"{token.info.strip()}\n{token.content}", ""
+        elif token.type == "list_item_open" and token.info:
+            token.attrSet("value", token.info)  # Or else the browser would renumber it.
+        kept += [token.content, token.info]
+    if _substance(text) - _substance("".join(kept)):
+        return format_html('<pre tabindex="0">{}</pre>', text)
+    html = re.sub(r"<(/?)h[1-6]>", r"<\1h3>", _MARKDOWN.renderer.render(tokens, _MARKDOWN.options, {}))
+    return mark_safe(nh3.clean(html, tags=_TAGS | _TABLE_TAGS, attributes={"li": {"value"}}))
+
+
+def _substance(text: str) -> Counter[str]:
+    return Counter(re.sub(r"[\s#*+\-_=>|:`~.)\\]", "", text))
 
 
 def raw_json(value: Json) -> str:

@@ -1,5 +1,6 @@
 """The HTTP API, as another program uses it."""
 
+import base64
 import json
 from io import StringIO
 
@@ -189,3 +190,16 @@ def test_the_openapi_schema_is_valid_and_has_every_route(world):
     call_command("spectacular", "--validate", "--fail-on-warn", stdout=StringIO())
     paths = Api("").get("schema/").json()["paths"]
     assert {"/api/v1/threads/", "/api/v1/reviews/{id}/decision/", "/api/v1/receipts/"} <= paths.keys()
+
+
+def test_a_number_that_would_change_on_its_way_is_refused(world):
+    world.host("question")
+    reply = world.api(world.service).post("threads/", '{"agent": "question", "input": {"log": [12345678901234567.89]}}')
+    assert_problem(reply, 400, "12345678901234567.89 has too many digits")
+
+
+def test_a_cursor_with_an_outlandish_time_is_no_server_error(world):
+    api = world.api(world.reviewer)
+    for time, status in (("2030-01-01T00:00:00+23:59", 200), ("0001-01-01T00:00:00+23:00", 400)):
+        cursor = base64.urlsafe_b64encode(json.dumps(["0", "0", "0", time, "1"]).encode()).decode()
+        assert api.get("reviews/", cursor=cursor).status_code == status

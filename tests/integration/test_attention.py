@@ -4,14 +4,17 @@ import time
 
 import pytest
 from django.utils import timezone
+from langgraph.func import entrypoint, task
 from langgraph.graph import START, StateGraph
 from langgraph.types import Send, interrupt
 
+from reviews import gate
 from reviews.domain.errors import Conflict
-from reviews.models import Thread
+from reviews.models import Notification, Thread
 from reviews.operations.attempts import MAX_ATTEMPTS
 from reviews.operations.intervene import intervene
 from reviews.queries.attention import Remedy, remedies
+from tests.graphs.branches import beside
 from tests.graphs.outside import Notes, chain
 
 
@@ -166,3 +169,125 @@ def test_cancelling_withdraws_open_reviews_and_is_final(world):
     assert (thread.status, world.open_reviews(thread)) == ("cancelled", [])
     with pytest.raises(Conflict, match="does not apply"):
         apply(world, thread, Remedy.RETRY)
+
+
+def ask_to_pay(name="pay"):
+    return gate.ask("Pay", action=gate.Action(name=name, args={"amount": 10}))
+
+
+def test_an_approval_that_a_finished_task_has_saved_is_applied_and_cannot_be_asked_again(world):
+    @task
+    def review():
+        return ask_to_pay().approved
+
+    @task
+    def pay():
+        raise ValueError("bank")
+
+    @entrypoint()
+    def flow(inputs: dict):
+        return review().result() and pay().result()
+
+    world.host("flow", flow)
+    thread = world.start("flow", {})
+    world.decide(world.review(thread), "approve")
+    assert (thread.pauses.get().status, remedies(world.work(thread))) == ("applied", [Remedy.RETRY, Remedy.CANCEL])
+
+
+@pytest.mark.parametrize(("ours_takes", "theirs_takes", "status"), [(0, 0.4, "applied"), (0.4, 0, "failed")])
+def test_ask_again_is_not_offered_when_it_was_a_sibling_that_raised(world, ours_takes, theirs_takes, status):
+    runs = []
+
+    def ours(state):
+        ask_to_pay()
+        time.sleep(ours_takes)
+
+    def theirs(state):
+        runs.append(1)
+        if len(runs) == 2:
+            time.sleep(theirs_takes)
+            raise ValueError
+        interrupt("Colour?")
+
+    world.host("pair", beside(ours, theirs))
+    thread = world.start("pair")
+    review = world.review(thread, "Pay")
+    world.decide(review, "approve")
+    assert thread.pauses.get(reviews=review).status == status
+    assert remedies(world.work(thread)) == [Remedy.RETRY, Remedy.CANCEL]
+
+
+def test_a_review_asked_again_names_the_one_it_replaces_even_if_the_action_differs(world):
+    names = ["wire", "pay", "pay"]
+    world.host("fickle", chain(("act", lambda _: ask_to_pay(names.pop()) and 1 / 0)))
+    thread = world.start("fickle")
+    first = world.review(thread)
+    world.decide(first, "approve")
+    assert world.review(apply(world, thread, Remedy.ASK_AGAIN)).replaces == first
+    told = Notification.objects.filter(person=world.reviewer, text__contains=str(first)).values_list("text", flat=True)
+    assert {f"Your decision on {first} ended as failed.", f"{first} is asked again, in a new review."} <= set(told)
+    assert "stale" not in str(list(told))
+
+
+def test_cancelling_a_thread_that_is_retrying_keeps_the_effect_that_it_reported(world):
+    def act(state):
+        return {"receipts": [gate.effect(ask_to_pay(), "Paid")]}
+
+    def read_back(state):
+        raise ConnectionError
+
+    world.host("payer", StateGraph(dict).add_sequence([act, read_back]).add_edge(START, "act"))
+    thread = world.start("payer", {})
+    world.decide(world.review(thread), "approve")
+    assert world.work(thread).trouble == "retrying"
+    assert apply(world, thread, Remedy.CANCEL).receipts.filter(kind="effect").count() == 1
+
+
+def test_a_node_that_raises_is_traced_to_its_line_and_the_log_omits_what_it_said(world, caplog):
+    def leak(state):
+        return int("card 4111")
+
+    world.host("leaky", chain(leak))
+    line = leak.__code__.co_firstlineno + 1
+    assert world.start("leaky").cause.endswith(f"(test_attention.py, line {line})")
+    assert f'test_attention.py", line {line}, in leak' in caplog.text
+    assert "card 4111" not in caplog.text
+
+
+def asks(question):
+    return lambda _: {"log": [interrupt(question)]}
+
+
+RENAMED = {
+    "in a subgraph": lambda name, pay: chain(("inner", chain((name, asks("Go?")))), ("pay", pay)),
+    "one of two": lambda name, pay: chain(("both", beside(asks("A?"), chain((name, asks("B?"))))), ("pay", pay)),
+    "beside another": lambda name, pay: (
+        StateGraph(Notes)
+        .add_node("a", asks("A?"))
+        .add_node(name, asks("B?"))
+        .add_edge(START, "a")
+        .add_edge(START, name)
+    ),
+}
+
+
+@pytest.mark.parametrize("shape", RENAMED)
+def test_a_renamed_node_is_noticed_wherever_it_is_and_a_retry_does_not_skip_it(world, shape):
+    paid = []
+    world.host("moving", RENAMED[shape]("old", paid.append))
+    thread = world.start("moving")
+    world.host("moving", RENAMED[shape]("new", paid.append))
+    assert world.work(thread).trouble == "graph_changed"
+    thread = apply(world, thread, Remedy.RETRY)
+    assert (thread.trouble, "“old”" in thread.cause, paid) == ("graph_changed", True, [])
+
+
+@pytest.mark.parametrize("was_seen", [True, False], ids=["it raised", "its worker was killed"])
+def test_a_later_node_renamed_before_the_retry_is_not_skipped(world, was_seen):
+    world.host("moving", chain(("ask", asks("Go?")), ("pay", lambda _: 1 / 0)))
+    thread = world.start("moving")
+    world.decide(world.review(thread), "respond", message="yes")
+    if not was_seen:
+        Thread.objects.update(position="", waits_at=[])
+    world.host("moving", chain(("ask", asks("Go?")), ("pay_v2", lambda _: {})))
+    assert apply(world, thread, Remedy.RETRY).trouble == "graph_changed"

@@ -118,3 +118,10 @@ def test_one_bad_thread_holds_up_no_other(world):
     assert (unsaveable.status, "serializable" in unsaveable.cause) == ("failed", True)
     assert world.review(malformed).title == "A request that could not be read"
     assert world.review(sound).title == "Which branch holds the account?"
+
+
+def test_evidence_read_at_the_end_of_time_is_shown_as_unreadable(world):
+    evidence = [{"title": "Account", "read_at": "9999-12-31T23:59:59-05:00"}]
+    payload = {"merehaven": 1, "title": "x", "question": "q", "allowed": ["respond"], "evidence": evidence}
+    review = world.review(pause_with(world, payload))
+    assert "nothing was read in the year 9999" in world.browser(world.reviewer).get(review.get_absolute_url()).text

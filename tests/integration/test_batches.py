@@ -2,6 +2,7 @@
 
 import io
 import json
+import typing
 
 import pytest
 from django.core.management import call_command
@@ -9,8 +10,9 @@ from langgraph.graph import START, StateGraph
 from langgraph.types import interrupt
 from typing_extensions import TypedDict
 
+from reviews.domain.batches import read_batch
 from reviews.domain.errors import Invalid
-from reviews.models import Review, Run, Thread
+from reviews.models import Agent, Review, Run, Thread
 
 
 class Dispute(TypedDict, total=False):
@@ -132,3 +134,32 @@ def test_a_key_cannot_be_used_again_for_a_different_row(start):
 def test_a_dry_run_prints_the_rows_on_any_terminal_and_starts_nothing(start):
     said = start("Notes,customer_id\nx,Zoë\n", "--dry-run", "--ignore", "notes", encoding="ascii")
     assert (said, Thread.objects.count()) == ('{"input": {"customer_id": "Zo\\xeb"}}\n', 0)
+
+
+def test_with_unknown_fields_the_first_row_is_the_header_and_no_row_is_dropped(tmp_path):
+    (file := tmp_path / "rows.csv").write_text("message\nfirst\nsubject\nhello, there\n")
+    rows = read_batch(file, {})
+    assert [row.input for row in rows] == [{"message": "first"}, {"message": "subject"}, None]
+    assert "a value has no column" in rows[2].fault
+
+
+def test_start_says_when_it_knows_no_types(start, capsys):
+    Agent.objects.update(input_fields={})
+    start(CSV, "--dry-run")
+    assert "each CSV cell is sent as text" in capsys.readouterr().err
+
+
+def test_types_are_known_from_the_standard_librarys_typed_dict_too(world):
+    class Payee(typing.TypedDict):
+        name: str
+
+    class Plain(typing.TypedDict):
+        urgent: typing.NotRequired[bool]
+        amount: float | None
+        payee: Payee
+        others: typing.Annotated[list[Payee], lambda old, new: old + new]
+
+    agent = world.host("plain", StateGraph(Plain).add_node(ask).add_edge(START, "ask"))
+    assert agent.input_fields == {"urgent": "boolean", "amount": "number", "payee": "object", "others": "array"}
+    reply = world.api(world.service).post("threads/", {"agent": "plain", "input": {"urgent": "no"}})
+    assert (reply.status_code, list(reply.json()["errors"])) == (400, ["input.urgent"])

@@ -37,7 +37,7 @@ def test_following_the_guide_takes_an_agent_to_its_first_review_and_on_to_its_en
         (tmp_path / name).write_text(text)
     monkeypatch.chdir(tmp_path)
     # This process stands in for `up`. tests/remote runs `connect`, which needs an Agent Server.
-    up, user, start, _connect = commands_in("connect-your-agent.md")
+    up, user, start, *_remote = commands_in("connect-your-agent.md")
     (source,) = read_graph_config(Path(up[up.index("--config") + 1])).graphs
     catalog.add(source)
     world.host(source.name)
@@ -45,6 +45,7 @@ def test_following_the_guide_takes_an_agent_to_its_first_review_and_on_to_its_en
         call_command(*command, stdout=StringIO(), stderr=StringIO())
     thread = world.work(Thread.objects.get())
 
+    assert world.browser(Person.objects.get(username=user[1])).get("/attention/").status_code == 200
     review = world.review(thread, "What should we tell the customer?")
     world.decide(review, "respond", message="It is on its way.", by=Person.objects.get(username=user[1]))
     thread.refresh_from_db()

@@ -1,13 +1,19 @@
 """Looking into a thread, and forking it."""
 
 import re
+import time
 
 import pytest
+from django.utils import timezone
 from langgraph.types import interrupt
 
+from reviews import gate
 from reviews.models import Agent, Review, Thread
+from reviews.queries.attention import Remedy
 from reviews.runtime.agents import runtime_for
 from tests.graphs.outside import chain, compose, send
+
+from .test_attention import apply
 
 
 def history(thread):
@@ -98,3 +104,28 @@ def test_only_an_agent_marked_safe_to_replay_is_forked(world, letter):
     Agent.objects.update(safe_to_replay=False)
     reply, made = fork(world, letter, ("shout",))
     assert (made, "not marked as safe to replay" in reply.text) == (None, True)
+    assert f'href="/admin/reviews/agent/{letter.agent_id}/change/"' in reply.text
+
+
+def test_a_fork_cannot_turn_a_delivered_rejection_into_an_approval(world):
+    def check(state):
+        return {"text": str(gate.ask("Send", action=gate.Action(name="send")).approved)}
+
+    world.host("checked", chain(check, send))
+    Agent.objects.update(safe_to_replay=True)
+    thread = world.start("checked")
+    world.decide(world.review(thread), "reject")
+    reply, made = fork(world, thread, ("send",), text="True")
+    assert (made, "A decision was delivered" in reply.text) == (None, True)
+
+
+def test_the_wait_for_a_retry_is_not_counted_as_the_nodes_work(world):
+    divisors = [1, 0]
+    world.host("shaky", chain(("divide", lambda _: {"log": [1 / divisors.pop()]})))
+    thread = world.start("shaky")
+    time.sleep(0.2)
+    waited = (timezone.now() - history(thread)[-1].at).total_seconds()
+    apply(world, thread, Remedy.RETRY)
+    step, _ = world.browser(world.manager).get(thread.get_absolute_url()).context["steps"][-1]
+    before, after = history(thread)[-2:]
+    assert step.seconds <= (after.at - before.at).total_seconds() - waited

@@ -30,10 +30,12 @@ class DevServer:
         self.folder, self.files = folder, folder / "files"
         self.files.mkdir()
         shutil.copy(HERE.parent / "graphs/outside.py", folder)
+        shutil.copy(HERE.parent / "graphs/branches.py", folder)
         shutil.copy(HERE / "graphs.py", folder / "counted.py")
         config = json.loads((HERE.parent / "graphs/langgraph.json").read_text())
         config["graphs"] = {name: path for name, path in config["graphs"].items() if path.startswith("./outside.py")}
-        config["graphs"] |= {name: f"./counted.py:{name}" for name in ("payment", "twice")}
+        counted = ("payment", "twice", "fan", "sends", "mixed", "calls", "flow")
+        config["graphs"] |= {name: f"./counted.py:{name}" for name in counted}
         (folder / "langgraph.json").write_text(json.dumps(config))
         self.graphs = sorted(config["graphs"])
         with socket.socket() as probe:

@@ -82,6 +82,9 @@ def test_an_admin_adds_tests_disconnects_and_reconnects_a_server(world, proxy, s
     assert "is out of reach" in act("test_connection")
     proxy.mend()
 
+    page = browser.get(f"{SERVERS}{Server.objects.get().pk}/change/").text
+    assert 'name="action" value="test_connection"' in page
+    assert 'name="action" value="stop_using"' in page
     assert "Disconnected" in act("stop_using")
     assert not Agent.objects.get(name="payment").is_available
     assert "Healthy" in browser.post(f"{SERVERS}{Server.objects.get().pk}/change/", follow=True).text

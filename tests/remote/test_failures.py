@@ -3,6 +3,7 @@
 import pytest
 from django.utils import timezone
 
+from reviews.operations.attempts import MAX_ATTEMPTS
 from reviews.operations.intervene import intervene
 from reviews.queries.attention import Remedy, remedies
 
@@ -32,6 +33,7 @@ def test_a_node_that_raises_on_its_answer_is_retried_asked_again_or_cancelled(wo
     for thread, remedy in zip(threads, Remedy, strict=True):
         apply(world, thread, remedy)
     remote.work()
+    assert world.review(asked).replaces is not None
     remote.answer(asked, "on second thoughts")
     remote.work(*threads)
 
@@ -72,3 +74,19 @@ def test_a_run_cancelled_on_the_server_goes_on_only_once_a_person_approves(world
     assert server.effects("cut") == []
     world.decide(world.review(thread), "approve")
     assert server.effects("cut") == ["paid yes"]
+
+
+def test_a_thread_that_alone_gets_errors_backs_off_and_fails_but_an_outage_costs_nothing(proxied, proxy):
+    (thread,) = proxied.start("payment", "cursed")
+    proxied.answer(thread, "yes")
+
+    def waits():
+        for _ in range(MAX_ATTEMPTS):
+            proxied.work(thread)
+            yield thread.retry_at and round((thread.retry_at - thread.updated_at).total_seconds())
+
+    proxy.fault = lambda request: 503
+    assert list(waits()) == [5] * MAX_ATTEMPTS
+    proxy.fault = lambda request: 500 if thread.graph_thread_id in request.path else None
+    assert list(waits()) == [5, 10, 20, 40, 80, None]
+    assert (thread.trouble, "answered 500" in thread.cause) == ("gave_up", True)

@@ -46,3 +46,12 @@ def test_the_end_of_a_long_list_is_folded_away_and_not_dropped():
 @given(json_values)
 def test_no_value_brings_its_own_tags(value):
     assert "<img" not in labelled([value, {"<img>": [value, "<img>"]}])
+
+
+@pytest.mark.parametrize("text", ["| to | sum |\n|-|-|\n| A|B | 9999 |", "``` pay 9999\nx\n```", "1. a\n9999. b"])
+def test_markdown_drops_no_text(text):
+    assert "9999" in markdown(text)
+
+
+def test_a_sound_table_is_still_a_table():
+    assert "<td>£9,999.00</td>" in markdown("| to | sum |\n|:-|-:|\n| A\\|B | £9,999.00 |")

@@ -72,3 +72,11 @@ def test_any_value_meets_the_schema_inferred_from_it(value):
 def test_an_optional_field_has_the_type_of_its_other_branch():
     properties = {"days": {"anyOf": [{"type": "integer"}, {"type": "null"}]}, "note": {}}
     assert field_types({"properties": properties}) == {"days": "integer", "note": "string"}
+
+
+def test_a_pattern_in_pydantics_syntax_is_enforced():
+    schema = {"type": "string", "pattern": r"^\p{L}+$"}
+    check_schema(schema)
+    assert [bool(schema_faults(name, schema, prefix="value")) for name in ("Zoë", "Z0e")] == [False, True]
+    with pytest.raises(ValueError, match="patternProperties"):
+        check_schema({"patternProperties": {r"\p{L}": {}}})

@@ -1,7 +1,9 @@
 import warnings
 from typing import Any
 
+from celery.apps.worker import install_worker_term_handler  # type: ignore[attr-defined]
 from celery.exceptions import SecurityWarning
+from celery.signals import worker_ready
 from django.conf import settings
 
 from merehaven.celery import app
@@ -32,4 +34,6 @@ class Command(base.Command):
             without_mingle=True,
             redirect_stdouts=False,
         )
+        # Celery's own handler prints “Warm shutdown”, and no setting silences it.
+        worker_ready.connect(lambda **_: install_worker_term_handler(worker, verbose=False), weak=False)
         worker.start()

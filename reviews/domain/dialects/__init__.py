@@ -48,6 +48,8 @@ def read_interrupt(interrupt: Interrupt, mapping: AnswerMapping | None = None) -
     if cause := _past_limits(interrupt):
         return Unreadable.name, Unreadable(interrupt, cause=cause).read()
     dialect = next(found for kind in _DIALECTS if (found := kind(interrupt, mapping)).matches())
+    if interrupt.fault and not isinstance(dialect, Native):  # The gate refuses an answer that is not its own.
+        return Unreadable.name, Unreadable(interrupt, cause=interrupt.fault).read()
     try:
         proposals = [_checked(proposal) for proposal in dialect.read()]
         if len(proposals) > MAX_PROPOSALS:

@@ -10,6 +10,11 @@ from ...operations.batch import check_batch, start_batch
 from ...operations.start import find_agent
 from .. import base
 
+_TYPES_UNKNOWN = (
+    "The input types of “{agent}” are unknown, so no column is checked and each CSV cell is sent as text: "
+    "“no” is not false. Use JSON Lines for numbers and booleans."
+)
+
 
 class Command(base.Command):
     help = (
@@ -30,6 +35,8 @@ class Command(base.Command):
 
     def handle(self, *args: Any, agent: str, file: Path, dry_run: bool, batch: str, **options: Any) -> None:
         found = find_agent(agent)
+        if not found.input_fields:
+            self.stderr.write(_TYPES_UNKNOWN.format(agent=found.name), style_func=str)
         rows = read_batch(file, found.input_fields, ignore=options["ignore"])
         requests = check_batch(found, rows, file=file, label=batch)
         if dry_run:

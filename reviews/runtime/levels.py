@@ -1,0 +1,94 @@
+"""Where a thread stands, in its graph and in each subgraph. Hosted and remote threads are judged alike.
+
+Only the innermost tasks are believed. LangGraph leaves a subgraph's last question and error on the task
+that called it, long after the subgraph has moved on.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from ..domain.threads import Interrupt, Stop, ThreadState, breakpoint_at
+from ..domain.values import to_json
+
+
+@dataclass(frozen=True)
+class Task:
+    name: str
+    is_finished: bool
+    interrupts: Sequence[Interrupt] = ()
+    error: str = ""
+    is_sent: bool = False
+    """Whether a `Send` made it, so that its input is not the state."""
+    sent: Sequence[object] = ()
+    """That input, as one item, if it can be read."""
+    inner: "Level | None" = None
+
+    @property
+    def was_cancelled(self) -> bool:
+        """LangGraph stops a task when its sibling raises."""
+        return self.error.startswith("CancelledError")
+
+
+@dataclass(frozen=True)
+class Level:
+    """The current step of one graph."""
+
+    path: tuple[str, ...]
+    checkpoint_id: str
+    values: object
+    tasks: Sequence[Task]
+    lost: Sequence[str] = ()
+    """Nodes that the checkpoint would run next, and that the graph lacks."""
+
+    @property
+    def has_begun(self) -> bool:
+        return any(task.is_finished or task.interrupts or task.error or task.inner for task in self.tasks)
+
+    def place_of(self, node: str) -> str:
+        return "|".join((*self.path, node))
+
+    def walk(self, *, finished_too: bool = False) -> Iterator["Level"]:
+        yield self
+        for task in self.tasks:
+            if task.inner and (finished_too or not task.is_finished):
+                yield from task.inner.walk(finished_too=finished_too)
+
+    def waiting(self) -> list[Task]:
+        """The tasks that any resume would run, less those that only wait for a subgraph."""
+        unfinished = (task for task in self.tasks if not task.is_finished)
+        return [t for t in unfinished if not (t.inner and any(not each.is_finished for each in t.inner.tasks))]
+
+
+def to_state(root: Level, *, position: str, error: str = "") -> ThreadState:
+    """`error` is what the thread as a whole is said to have failed with."""
+    waiting = [(level, task) for level in root.walk() for task in level.waiting()]
+    interrupts = {
+        found.id: replace(found, node=(*level.path, task.name)[0])
+        for level, task in waiting
+        for found in task.interrupts
+    }
+    silent = [(level, task) for level, task in waiting if not task.interrupts]
+    if unexplained := [(level, task) for level, task in silent if not task.error]:
+        level, task = unexplained[0]
+        stop = breakpoint_at(position, node=(*level.path, task.name)[0], stops=list(_stops(root)))
+        interrupts[stop.id], error = stop, ""
+    elif not interrupts:
+        error = error or next((task.error for _, task in silent), "")
+    return ThreadState(
+        checkpoint_id=root.checkpoint_id,
+        position=position,
+        values=to_json(root.values),
+        interrupts=tuple(interrupts.values()),
+        error=error,
+        places=frozenset(level.place_of(t.name) for level in root.walk(finished_too=True) for t in level.tasks),
+        waits_at=tuple(sorted({level.place_of(task.name) for level, task in waiting})),
+        lost=tuple(level.place_of(node) for level in root.walk() for node in level.lost),
+    )
+
+
+def _stops(root: Level) -> Iterator[Stop]:
+    for level in root.walk():
+        silent = [task for task in level.waiting() if not task.interrupts]
+        if nodes := [task.name for task in silent if not task.is_sent]:
+            yield Stop(level.path, nodes, level.values)
+        yield from (Stop(level.path, [t.name], level.values, is_sent=True, sent=t.sent) for t in silent if t.is_sent)
