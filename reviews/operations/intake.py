@@ -25,7 +25,7 @@ def digest_of(interrupt: Interrupt, thread: Thread) -> str:
 
 
 def less_passed_breakpoint(thread: Thread, state: ThreadState) -> ThreadState:
-    """A cached node beside a question looks like a breakpoint. If passing it moved nothing, it was none."""
+    """A `Send` that finished with no result can look like a breakpoint. If passing it moved nothing, it was none."""
     stop, questions = state.breakpoint, tuple(found for found in state.interrupts if not found.is_breakpoint)
     if not (stop and questions):
         return state

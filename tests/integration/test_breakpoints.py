@@ -3,13 +3,12 @@
 import time
 
 import pytest
-from langgraph.cache.memory import InMemoryCache
 from langgraph.graph import START, StateGraph
-from langgraph.types import CachePolicy, interrupt
+from langgraph.types import Send, interrupt
 
 from reviews.queries.attention import Remedy
 from tests.graphs.branches import beside, fanned_out, guarded
-from tests.graphs.outside import Notes, chain
+from tests.graphs.outside import chain
 
 from .test_attention import apply
 
@@ -80,12 +79,14 @@ def test_a_retry_does_not_pass_the_breakpoint_beside_the_node_that_raised(world,
     assert (paid, world.work(thread).status) == ([None], "finished")
 
 
-def test_a_cached_node_beside_a_question_does_not_hold_the_answer_for_ever(world):
-    builder = StateGraph(Notes).add_node("look", lambda _: {"text": "x"}, cache_policy=CachePolicy())
-    builder.add_node("ask", lambda _: {"log": [interrupt("Colour?")]}).add_edge(START, "look").add_edge(START, "ask")
-    world.host("cached", builder.compile(cache=InMemoryCache()))
-    world.start("cached")
-    thread = world.start("cached")
-    world.decide(world.review(thread, "Colour"), "respond", message="blue")
-    world.decide(world.review(thread, "Look"), "approve")
+def test_a_finished_branch_that_looks_like_a_breakpoint_does_not_hold_answers_for_ever(world):
+    def ask(item):
+        interrupt(f"Colour of {item['name']}?")
+
+    builder = StateGraph(dict).add_node(ask)
+    world.host("bare", builder.add_conditional_edges(START, lambda _: [Send("ask", {"name": n}) for n in "ab"]))
+    thread = world.start("bare", {})
+    for name in "ab":
+        world.decide(world.review(thread, f"of {name}"), "respond", message="blue")
+    world.decide(world.review(thread, "Go on"), "approve")
     assert world.work(thread).status == "finished"

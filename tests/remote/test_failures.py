@@ -11,6 +11,8 @@ from .dev_server import wait_until
 
 pytestmark = pytest.mark.xdist_group("remote")
 
+OFFERED = [Remedy.RETRY, Remedy.ASK_AGAIN, Remedy.CANCEL]
+
 
 def apply(world, thread, remedy):
     intervene(thread_id=thread.pk, remedy=remedy, by=world.manager, now=timezone.now())
@@ -26,11 +28,11 @@ def test_a_node_that_raises_on_its_answer_is_retried_asked_again_or_cancelled(wo
     remote.poll(audit=True)
     remote.work(*threads)
     for thread in threads:
-        assert (thread.status, thread.pauses.get().status, remedies(thread)) == ("failed", "failed", list(Remedy))
+        assert (thread.status, thread.pauses.get().status, remedies(thread)) == ("failed", "failed", OFFERED)
         assert "the ledger is closed" in thread.cause
 
     (server.files / "retried.broken").unlink()
-    for thread, remedy in zip(threads, Remedy, strict=True):
+    for thread, remedy in zip(threads, OFFERED, strict=True):
         apply(world, thread, remedy)
     remote.work()
     assert world.review(asked).replaces is not None
