@@ -7,7 +7,8 @@ from pydantic import Field
 from .proposals import Action, Frozen
 from .values import Json, JsonObject
 
-OutcomeStatus = Literal["verified", "mismatch", "unknown", "not_done"]
+OutcomeStatus = Literal["verified", "mismatch", "unknown", "not_done", "reconciled"]
+"""`reconciled` is a person's finding. Each of the others says what a readback showed."""
 
 
 class Report(Frozen):

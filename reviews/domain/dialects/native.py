@@ -57,6 +57,10 @@ class GatePayload(Frozen):
         except InvalidOperation:
             return None
 
+    def as_written(self) -> JsonObject:
+        """Without defaults, so that a field added in a later release changes no paused thread's digest."""
+        return {"merehaven": self.merehaven} | super().as_written()
+
     def digest(self) -> str:
         return self.action.digest() if self.action else digest({"question": self.question})
 

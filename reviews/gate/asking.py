@@ -1,36 +1,15 @@
-"""What a graph imports to ask for a review, and to report what it then did. Free of Django.
-
-    answer = gate.ask("Refund a duplicate charge", action=gate.Action(name="refund", args={...}))
-
-The node that asks runs again from its first line on every resume, so it must have no side effect.
-"""
+"""Asking for a decision, and binding its answer to exactly what was shown."""
 
 from collections.abc import Mapping, Sequence
 from decimal import Decimal
 
 from langgraph.types import interrupt
-from pydantic import ValidationError
+from pydantic import Field, ValidationError
 
-from .domain.dialects.native import GateAnswer, GatePayload
-from .domain.proposals import Action, DecisionType, Evidence, Flag, Frozen, Money, RiskName
-from .domain.reports import OutcomeStatus, Report
-from .domain.schemas import MONEY
-from .domain.values import Json, JsonObject, to_json
-
-__all__ = [
-    "Action",
-    "Answer",
-    "DecisionType",
-    "Evidence",
-    "Flag",
-    "Money",
-    "NotApproved",
-    "RiskName",
-    "amount_field",
-    "ask",
-    "effect",
-    "outcome",
-]
+from ..domain.dialects.native import GateAnswer, GatePayload
+from ..domain.proposals import Action, DecisionType, Evidence, Frozen, Money, RiskName
+from ..domain.schemas import MONEY
+from ..domain.values import Json, JsonObject, to_json
 
 
 class NotApproved(Exception):
@@ -47,6 +26,9 @@ class Answer(Frozen):
     message: str = ""
     value: Json = None
     reason: str = ""
+    subject: str = ""
+    route: dict[str, str] = Field(default_factory=dict)
+    """These two are as they were asked, so that a reconciliation can repeat them."""
 
     @property
     def approved(self) -> bool:
@@ -87,6 +69,7 @@ def ask(
     route: Mapping[str, str] | None = None,
     then: Sequence[str] = (),
     consequences: Mapping[str, str] | None = None,
+    reconciles: str | None = None,
 ) -> Answer:
     """Pause until someone decides on exactly this action or question. docs/gate.md explains each argument."""
     if allowed is None:
@@ -109,27 +92,33 @@ def ask(
         "route": route or {},
         "then": then,
         "consequences": consequences or {},
+        "reconciles": reconciles,
     }
     payload = GatePayload.model_validate(to_json(fields))
     while True:
-        given = _parse(interrupt(payload.as_json()))
-        if given and given.digest == payload.digest() and given.type in payload.allowed:
-            return _answer(given, payload.action)
+        reply = interrupt(payload.as_written())
+        given = _parse(reply)
+        if given and not reply.get("refused") and given.digest == payload.digest() and given.type in payload.allowed:
+            return _answer(given, payload)
         # An interrupt's id does not bind its payload. This answer was for something else, so ask afresh.
+        if given:
+            # LangGraph stores this very object, and replays it whenever the node runs again. Unmarked, it
+            # would come back to life if the action changed back.
+            reply["refused"] = True
         payload = payload.model_copy(update={"refused": given.decision if given else None})
 
 
 def _parse(reply: object) -> GateAnswer | None:
     try:
-        return GateAnswer.model_validate(reply)
+        return GateAnswer.model_validate(reply) if isinstance(reply, dict) else None
     except ValidationError:
         return None
 
 
-def _answer(given: GateAnswer, proposed: Action | None) -> Answer:
-    action = proposed if given.type is DecisionType.APPROVE else None
-    if proposed and given.type is DecisionType.EDIT and given.args is not None:
-        action = Action(name=proposed.name, args=given.args)
+def _answer(given: GateAnswer, asked: GatePayload) -> Answer:
+    action = asked.action if given.type is DecisionType.APPROVE else None
+    if asked.action and given.type is DecisionType.EDIT and given.args is not None:
+        action = Action(name=asked.action.name, args=given.args)
     return Answer(
         type=given.type,
         decision=given.decision,
@@ -137,24 +126,6 @@ def _answer(given: GateAnswer, proposed: Action | None) -> Answer:
         message=given.message,
         value=given.value,
         reason=given.reason,
+        subject=asked.subject,
+        route=asked.route,
     )
-
-
-def effect(answer: Answer, summary: str, *, data: Mapping[str, object] | None = None) -> JsonObject:
-    """An entry for the `receipts` state: the approved action was attempted, and `data` is the system's reply."""
-    return Report(
-        kind="effect",
-        decision=answer.decision,
-        summary=summary,
-        action=answer.action,
-        idempotency_key=answer.idempotency_key,
-        data=to_json(data or {}),
-    ).as_json()
-
-
-def outcome(
-    answer: Answer, status: OutcomeStatus, summary: str, *, data: Mapping[str, object] | None = None
-) -> JsonObject:
-    """An entry for the `receipts` state: what reading the system back showed."""
-    report = Report(kind="outcome", decision=answer.decision, summary=summary, status=status, data=to_json(data or {}))
-    return report.as_json()
