@@ -4,7 +4,10 @@ from reviews.domain.configfiles import GraphSource
 from reviews.runtime import catalog
 
 _PACKAGE = __name__.rpartition(".")[0]
-_AGENTS = {"refunds": "Looks into customers’ billing complaints, and refunds duplicate charges."}
+_AGENTS = {
+    "refunds": "Looks into customers’ billing complaints, and refunds duplicate charges.",
+    "payments": "Answers customers’ questions, looks up their accounts, and makes their transfers.",
+}
 
 
 class SandboxConfig(AppConfig):

@@ -2,26 +2,18 @@
 
 from datetime import datetime
 
-from reviews.domain.checklists import Check
 from reviews.models import Person
 from reviews.operations.advance import advance
-from reviews.operations.register import FirstPolicy, register_agent
-from reviews.operations.start import Request, find_agent, start
+from reviews.operations.register import register_agent
+from reviews.operations.start import find_agent, start
 from reviews.runtime import catalog
 
 from .bank.seed import customer_id, open_books
+from .policies import FIRST_POLICIES
+from .scenarios import SCENARIOS, play, request_for
 
-_REFUNDS = FirstPolicy(
-    checklist="Refunds",
-    checks=(
-        Check(id="customer", text="The invoice belongs to this customer"),
-        Check(id="records", text="The records bear out the diagnosis"),
-        Check(id="amount", text="The amount is what was overpaid", allows_na=True),
-    ),
-    reasons=("Not a duplicate", "Wrong amount", "Already put right", "Suspected fraud"),
-)
 # The first customer is left alone, for people to try the API on.
-_MESSAGES = (
+_COMPLAINTS = (
     (2, "You have charged me twice for invoice 4488. Please refund one of them."),
     (
         3,
@@ -41,19 +33,22 @@ _MESSAGES = (
 
 def register(*, now: datetime) -> None:
     open_books(now=now)
-    register_agent(name="refunds", purpose=catalog.sources()["refunds"].description, first_policy=_REFUNDS, now=now)
+    for name, policy in FIRST_POLICIES.items():
+        register_agent(name=name, purpose=catalog.sources()[name].description, first_policy=policy, now=now)
+
+
+def demo_service() -> Person | None:
+    return Person.objects.filter(is_demo=True, role="service", is_active=True).first()
 
 
 def fill_queue(*, now: datetime) -> None:
     """Each case has an idempotency key, so a restart adds none twice."""
-    service = Person.objects.filter(is_demo=True, role="service", is_active=True).first()
-    for index, (number, message) in enumerate(_MESSAGES if service else ()):
-        customer = customer_id(number)
-        request = Request(
-            input={"customer_id": customer, "message": message},
-            subject=customer,
-            idempotency_key=f"demo-{index}",
-        )
+    if (service := demo_service()) is None:
+        return
+    for index, (number, message) in enumerate(_COMPLAINTS):
+        request = request_for(customer_id(number), message, f"demo-{index}")
         thread, is_new = start(agent=find_agent("refunds"), request=request, by=service, now=now, wake_at=now)
         if is_new:
             advance(thread_id=thread.pk)
+    for name in SCENARIOS:
+        play(name, by=service, now=now)

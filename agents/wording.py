@@ -1,7 +1,9 @@
-"""How the sandbox's agents write amounts and dates."""
+"""How the sandbox's agents write amounts, dates and outcomes."""
 
 from datetime import datetime
 from decimal import Decimal
+
+from reviews import gate
 
 
 def pounds(amount: Decimal | str) -> str:
@@ -11,3 +13,14 @@ def pounds(amount: Decimal | str) -> str:
 def day(moment: str) -> str:
     parsed = datetime.fromisoformat(moment)
     return f"{parsed.day} {parsed:%B %Y}"
+
+
+def unverified(what: str, result: gate.Result) -> str:
+    """For a customer, about a payment that no readback has verified. A colleague's finding is given as theirs."""
+    if result.status == "not_done":
+        return f"The bank did not complete {what}. Its records show that nothing was paid, so you can ask me again."
+    if result.status == "reconciled" and result.finding == "done":
+        return f"A colleague has checked, and found that {what} was paid. I could not confirm that myself."
+    if result.status == "reconciled" and result.finding == "not_done":
+        return f"A colleague has checked, and found that {what} was not paid. I could not confirm that myself."
+    return f"We cannot confirm that {what} was paid as it should have been. Please speak to us before asking again."

@@ -120,12 +120,20 @@ def _refund_under(customer_id: str, key: str) -> Movement | None:
 
 def find_refund(customer_id: str, key: str) -> MovementRecord | None:
     reach("readback", customer_id)
+    ledger.close(key)
     found = _refund_under(customer_id, key)
     return _record(found) if found else None
 
 
 def refund(customer_id: str, invoice: str, amount: Decimal, *, key: str, already_refunded: Decimal) -> MovementRecord:
     """Pay at most once for each key. `already_refunded` is what the caller saw; if it is stale, nothing moves."""
+    reach("refund", customer_id)
+    paid = _refund(customer_id, invoice, amount, key, already_refunded)
+    reach("refund_reply", customer_id)
+    return paid
+
+
+def _refund(customer_id: str, invoice: str, amount: Decimal, key: str, already_refunded: Decimal) -> MovementRecord:
     with transaction.atomic():
         owed = Invoice.objects.select_for_update().filter(pk=invoice, customer=customer_id).first()
         if owed is None:

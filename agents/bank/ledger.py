@@ -5,16 +5,22 @@ from decimal import Decimal
 
 from django.db import transaction
 from django.db.models import Sum
+from django.utils import timezone
 
 from .models import Entry, Posting
+from .service import Declined
 
 FEES = "BANK-FEES"
 CLEARING = "BANK-CLEARING"
+VOID = "void"
 
 
 def post(*, key: str, kind: str, description: str, source: str, target: str, amount: Decimal, at: datetime) -> Entry:
     with transaction.atomic():
-        entry = Entry.objects.create(idempotency_key=key, kind=kind, description=description, at=at)
+        fields = {"kind": kind, "description": description, "at": at}
+        entry, is_new = Entry.objects.get_or_create(idempotency_key=key, defaults=fields)
+        if not is_new:
+            raise Declined("This idempotency key is closed.")
         Posting.objects.bulk_create(
             [
                 Posting(entry=entry, account_id=source, amount=-amount),
@@ -22,6 +28,12 @@ def post(*, key: str, kind: str, description: str, source: str, target: str, amo
             ]
         )
     return entry
+
+
+def close(key: str) -> None:
+    """Use up the key unless a payment has. Otherwise a request still on its way could make "not paid" untrue."""
+    fields = {"kind": VOID, "description": "Nothing was paid, and the key is closed", "at": timezone.now()}
+    Entry.objects.get_or_create(idempotency_key=key, defaults=fields)
 
 
 def balance(account: str) -> Decimal:

@@ -97,6 +97,45 @@ class RefundPolicy(models.Model):
     window_days = models.PositiveSmallIntegerField()
 
 
+class Payee(models.Model):
+    """Someone whom a customer has saved, in order to pay them by name."""
+
+    customer = models.ForeignKey(Customer, models.PROTECT, related_name="payees")
+    name = models.CharField(max_length=100)
+    nickname = models.CharField(max_length=40, blank=True)
+    sort_code = models.CharField(max_length=8)
+    account_number = models.CharField(max_length=8)
+    changed_at = models.DateTimeField()
+
+
+class OutsideAccount(models.Model):
+    """An account at another bank, as that bank describes it to a name check."""
+
+    sort_code = models.CharField(max_length=8)
+    account_number = models.CharField(max_length=8)
+    holder = models.CharField(max_length=100)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["sort_code", "account_number"], name="one_holder")]
+
+
+class SanctionedName(models.Model):
+    listing = models.CharField(primary_key=True, max_length=12)
+    name = models.CharField(max_length=100)
+
+
+class Transfer(models.Model):
+    account = models.ForeignKey(Account, models.PROTECT, related_name="transfers")
+    entry = models.OneToOneField(Entry, models.PROTECT, related_name="transfer")
+    payee = models.CharField(max_length=100)
+    sort_code = models.CharField(max_length=8)
+    account_number = models.CharField(max_length=8)
+    amount = money()
+
+    class Meta:
+        constraints = [models.CheckConstraint(condition=models.Q(amount__gt=0), name="transfer_is_positive")]
+
+
 class Outage(models.Model):
     """Makes one of the bank's services fail for one customer, a set number of times."""
 

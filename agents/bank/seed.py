@@ -3,11 +3,13 @@
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 from decimal import Decimal
+from uuid import uuid4
 
 from django.db import transaction
 
 from . import ledger
 from .models import Account, Customer, Invoice, Movement, Outage, PlanChange, RefundPolicy
+from .seed_payees import save_payees
 
 _POLICY = (
     "Where an invoice has been collected more than once, refund the surplus to the account that it came from. "
@@ -25,6 +27,15 @@ _CUSTOMERS = (
     ("Declan Fogarty", "Business"),
     ("Noor Al-Sayegh", "Plus"),
     ("Harriet Okonkwo", "Business"),
+    ("Gareth Pemberton", "Plus"),
+    ("Yasmin Haldane", "Everyday"),
+    ("Osei Bramwell", "Everyday"),
+    ("Lucia Ferrante", "Plus"),
+    ("Callum Strachan", "Everyday"),
+    ("Anjali Thackeray", "Business"),
+    ("Bartosz Lindqvist", "Plus"),
+    ("Fenella Achebe", "Everyday"),
+    ("Idris Calloway", "Business"),
 )
 # Customer, invoice, its amount, days ago, and each amount that was collected for it.
 _INVOICES: tuple[tuple[int, str, str, int, Sequence[str]], ...] = (
@@ -83,6 +94,20 @@ def open_books(*, now: datetime) -> None:
         prorated=Decimal("7.20"),
     )
     Outage.objects.create(customer_id=customer_id(8), service="charges", failures_left=2)
+    save_payees({number: customer_id(number) for number in range(1, len(_CUSTOMERS) + 1)}, now=now)
+
+
+def spend(customer: str, amount: Decimal, shop: str, *, at: datetime) -> None:
+    """A card payment, which no agent has any part in."""
+    ledger.post(
+        key=f"card-{uuid4()}",
+        kind="purchase",
+        description=f"Card payment to {shop}",
+        source=Account.objects.get(customer=customer).pk,
+        target=ledger.CLEARING,
+        amount=amount,
+        at=at,
+    )
 
 
 def bill(customer: str, number: str, amount: Decimal, charges: Sequence[Decimal], *, at: datetime) -> None:

@@ -53,6 +53,26 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="OutsideAccount",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("sort_code", models.CharField(max_length=8)),
+                ("account_number", models.CharField(max_length=8)),
+                ("holder", models.CharField(max_length=100)),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Payee",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("name", models.CharField(max_length=100)),
+                ("nickname", models.CharField(blank=True, max_length=40)),
+                ("sort_code", models.CharField(max_length=8)),
+                ("account_number", models.CharField(max_length=8)),
+                ("changed_at", models.DateTimeField()),
+            ],
+        ),
+        migrations.CreateModel(
             name="PlanChange",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
@@ -76,6 +96,23 @@ class Migration(migrations.Migration):
                 ("section", models.CharField(max_length=10)),
                 ("text", models.TextField()),
                 ("window_days", models.PositiveSmallIntegerField()),
+            ],
+        ),
+        migrations.CreateModel(
+            name="SanctionedName",
+            fields=[
+                ("listing", models.CharField(max_length=12, primary_key=True, serialize=False)),
+                ("name", models.CharField(max_length=100)),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Transfer",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("payee", models.CharField(max_length=100)),
+                ("sort_code", models.CharField(max_length=8)),
+                ("account_number", models.CharField(max_length=8)),
+                ("amount", models.DecimalField(decimal_places=2, max_digits=14)),
             ],
         ),
         migrations.CreateModel(
@@ -136,6 +173,17 @@ class Migration(migrations.Migration):
                 on_delete=django.db.models.deletion.CASCADE, related_name="+", to="sandbox.customer"
             ),
         ),
+        migrations.AddConstraint(
+            model_name="outsideaccount",
+            constraint=models.UniqueConstraint(fields=("sort_code", "account_number"), name="one_holder"),
+        ),
+        migrations.AddField(
+            model_name="payee",
+            name="customer",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.PROTECT, related_name="payees", to="sandbox.customer"
+            ),
+        ),
         migrations.AddField(
             model_name="planchange",
             name="invoice",
@@ -155,6 +203,20 @@ class Migration(migrations.Migration):
             name="entry",
             field=models.ForeignKey(
                 on_delete=django.db.models.deletion.PROTECT, related_name="postings", to="sandbox.entry"
+            ),
+        ),
+        migrations.AddField(
+            model_name="transfer",
+            name="account",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.PROTECT, related_name="transfers", to="sandbox.account"
+            ),
+        ),
+        migrations.AddField(
+            model_name="transfer",
+            name="entry",
+            field=models.OneToOneField(
+                on_delete=django.db.models.deletion.PROTECT, related_name="transfer", to="sandbox.entry"
             ),
         ),
         migrations.AddConstraint(
@@ -190,5 +252,9 @@ class Migration(migrations.Migration):
                     when="AFTER",
                 ),
             ),
+        ),
+        migrations.AddConstraint(
+            model_name="transfer",
+            constraint=models.CheckConstraint(condition=models.Q(("amount__gt", 0)), name="transfer_is_positive"),
         ),
     ]

@@ -4,8 +4,11 @@ from langgraph.graph import END, START, StateGraph
 
 from reviews import gate
 
+from ..bank.service import READBACK_WAITS
+from ..requests import Request
+from ..wording import pounds
 from . import lookups, payment, replies, review
-from .state import Request, State
+from .state import State
 
 FETCHES = ["fetch_charges", "fetch_policy", "fetch_plan_history"]
 
@@ -39,8 +42,7 @@ for node in (
     lookups.diagnose,
     review.propose_refund,
     review.escalate,
-    payment.pay,
-    payment.read_back,
+    payment.remember,
     replies.clarify,
     replies.explain,
     replies.reply,
@@ -53,8 +55,18 @@ builder.add_conditional_edges("load_account", after_account, [*FETCHES, "clarify
 builder.add_edge(FETCHES, "diagnose")
 builder.add_conditional_edges("diagnose", after_diagnosis, ["propose_refund", "explain", "escalate"])
 builder.add_conditional_edges("propose_refund", after_gate, ["pay", "reply"])
-builder.add_edge("pay", "read_back")
-builder.add_edge("read_back", "reply")
+gate.add_effect(
+    builder,
+    "refund",
+    act=payment.pay,
+    read_back=payment.find,
+    compare=["amount", "invoice", "reference"],
+    describe=lambda args: f"refund of {pounds(args['amount'])}",
+    waits=READBACK_WAITS,
+    nodes=("pay", "read_back", "reconcile", "read_again"),
+    then="remember",
+)
+builder.add_edge("remember", "reply")
 builder.add_edge("escalate", "reply")
 for last in ("clarify", "explain", "reply"):
     builder.add_edge(last, END)

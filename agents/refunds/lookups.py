@@ -8,7 +8,7 @@ from langchain_core.messages import HumanMessage
 from langgraph.config import get_store
 
 from ..bank import billing
-from ..bank.service import Unavailable
+from ..bank.service import Unavailable, twice
 from . import rules
 from .state import Diagnosis, State
 
@@ -17,13 +17,6 @@ T = TypeVar("T")
 
 def memory_of(customer_id: str) -> tuple[str, ...]:
     return ("refunds", "duplicates", customer_id)
-
-
-def twice(read: Callable[[], T]) -> T:
-    try:
-        return read()
-    except Unavailable:
-        return read()
 
 
 def _or_none(read: Callable[[], T]) -> T | None:
@@ -49,8 +42,7 @@ def classify(state: State) -> State:
         plan_history=None,
         diagnosis=None,
         approval=None,
-        payment=None,
-        outcome="",
+        result=None,
         reply="",
     )
 

@@ -4,7 +4,7 @@ from langchain_core.messages import AIMessage
 
 from reviews import gate
 
-from ..wording import day, pounds
+from ..wording import day, pounds, unverified
 from .state import State
 
 
@@ -43,20 +43,21 @@ def explain(state: State) -> State:
 
 
 def reply(state: State) -> State:
-    answer, payment = gate.Answer.model_validate(state["approval"]), state["payment"]
+    answer = gate.Answer.model_validate(state["approval"])
     if answer.type is gate.DecisionType.RESPOND:
         return _say(str(answer.value))
     if not answer.approved:  # The reviewer's reason is for the agent, not the customer.
         return _say(
             "A colleague has looked at this, and we are not making a refund. Write again if you have more to tell us."
         )
-    if state["outcome"] == "verified" and payment:
+    result = gate.Result.model_validate(state["result"])
+    if result.status == "verified" and (payment := result.record):
         return _say(
             f"We are sorry. We have refunded {pounds(payment['amount'])} on invoice {payment['invoice']}, "
             f"under reference {payment['reference']}."
         )
-    if state["outcome"] == "not_done":
+    if result.status == "not_done" and result.declined is not None:
         return _say(
             "This invoice’s records changed while we were checking, so this refund was not paid. Ask me for its status."
         )
-    return _say("Your refund was approved, but we cannot yet confirm that it was paid. A colleague is checking.")
+    return _say(unverified("your refund", result))

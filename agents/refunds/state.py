@@ -1,23 +1,16 @@
 """What a refunds thread is given, and what it keeps."""
 
-import operator
 from typing import Annotated, Any, Literal, TypedDict
 
 from langchain_core.messages import AnyMessage
 from langgraph.graph.message import add_messages
-from pydantic import BaseModel, ConfigDict, Field
+
+from reviews import gate
 
 from ..bank.billing import AccountRecord, InvoiceRecord, MovementRecord, PlanChangeRecord, PolicyRecord
 
 Intent = Literal["refund", "status", "other"]
 Finding = Literal["duplicate", "proration", "correct", "refunded", "too_old", "conflict", "lookup_failed"]
-
-
-class Request(BaseModel):
-    model_config = ConfigDict(strict=True, extra="forbid")
-
-    customer_id: str = Field(min_length=1, max_length=40)
-    message: str = Field(min_length=1, max_length=10_000)
 
 
 class Diagnosis(TypedDict):
@@ -28,7 +21,7 @@ class Diagnosis(TypedDict):
     surplus: str
 
 
-class State(TypedDict, total=False):
+class State(gate.Acting, total=False):
     customer_id: str
     message: str
     messages: Annotated[list[AnyMessage], add_messages]
@@ -44,8 +37,4 @@ class State(TypedDict, total=False):
     policy: PolicyRecord | None
     plan_history: list[PlanChangeRecord] | None
     diagnosis: Diagnosis | None
-    approval: dict[str, Any] | None
-    payment: MovementRecord | None
-    outcome: str
-    receipts: Annotated[list[dict[str, Any]], operator.add]
     reply: str

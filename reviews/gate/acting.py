@@ -130,7 +130,9 @@ class _Steps:
 
     def reconcile(self, state: Any) -> Acting:
         (answer, attempt), result = self._approved(state), _result(state)
-        finding = ask_for_finding(answer, result, what=self.describe(attempt.args), compare=self.compare, then=self.after)
+        finding = ask_for_finding(
+            answer, result, what=self.describe(attempt.args), compare=self.compare, then=self.after
+        )
         return Acting(result=result.model_copy(update={"finding": finding}).as_json())
 
     def read_again(self, state: Any) -> Acting:

@@ -38,7 +38,9 @@ def ask_for_finding(
         subject=approval.subject,
         route=approval.route,
         then=then,
-        consequences={"respond": "Nothing is attempted again. The agent reads back once more, and records your finding."},
+        consequences={
+            "respond": "Nothing is attempted again. The agent reads back once more, and records your finding."
+        },
     )
     chosen = answer.value.get("finding") if isinstance(answer.value, dict) else None
     return next((finding for finding, text in FINDINGS.items() if text == chosen), "other")

@@ -64,7 +64,9 @@ class Result(Frozen):
         else:
             expected = [args, self.reply or {}]
             differences = tuple(
-                name for name in compare if any(not _same(own[name], record.get(name)) for own in expected if name in own)
+                name
+                for name in compare
+                if any(not _same(own[name], record.get(name)) for own in expected if name in own)
             )
             status = "mismatch" if differences or self.declined is not None else "verified"
         return self.model_copy(update={"status": status, "record": record, "read_at": now, "differences": differences})

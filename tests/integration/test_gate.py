@@ -83,7 +83,9 @@ def test_a_refusal_holds_with_two_questions_in_one_node(world, changing):
 
 def test_the_payload_leaves_out_defaults_at_every_depth(world):
     def ask(state):
-        gate.ask("Close", action=gate.Action(name="close"), evidence=[gate.Evidence(title="Owed", data=0)], confidence=0)
+        gate.ask(
+            "Close", action=gate.Action(name="close"), evidence=[gate.Evidence(title="Owed", data=0)], confidence=0
+        )
 
     world.host("brief", chain(ask))
     assert world.start("brief").pauses.get().payload == {

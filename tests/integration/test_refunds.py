@@ -143,12 +143,28 @@ def test_two_threads_about_one_duplicate_pay_it_once(bank):
     assert "this refund was not paid" in bank.work(second).values["reply"]
 
 
-def test_an_unreadable_ledger_is_never_reported_as_paid(bank):
+def test_an_unreadable_ledger_is_reconciled_and_never_reported_as_verified(bank):
     thread = refund_thread(bank)
-    fail("readback", 2)
+    fail("readback", 6)
     bank.decide(bank.review(thread), "approve")
-    assert "cannot yet confirm" in bank.work(thread).values["reply"]
-    assert Alarm.objects.get().kind == "unverified_outcome"
+    assert (bank.work(thread).values["reply"], Alarm.objects.get().kind) == ("", "unverified_outcome")
+
+    finding = {"finding": "It was carried out as approved", "basis": "The ledger"}
+    bank.decide(bank.review(thread, "Reconcile the refund of £80.00"), "respond", value=finding)
+
+    assert "A colleague has checked, and found that your refund was paid" in bank.work(thread).values["reply"]
+    assert refunds_paid() == ["80.00"]
+
+
+@pytest.mark.parametrize(
+    ("service", "paid", "told"), [("refund", [], "nothing was paid"), ("refund_reply", ["80.00"], "refunded £80.00")]
+)
+def test_readback_settles_a_timeout(bank, service, paid, told):
+    thread = refund_thread(bank)
+    fail(service, 1)
+    bank.decide(bank.review(thread), "approve")
+    assert told in bank.work(thread).values["reply"]
+    assert (refunds_paid(), Alarm.objects.count()) == (paid, 0)
 
 
 def approval(bank, review, held, *, now=None):
@@ -219,11 +235,11 @@ def test_the_bank_refuses_an_entry_that_does_not_balance(bank):
         Posting.objects.create(entry=Entry.objects.first(), account_id=ledger.FEES, amount=1)
 
 
-def test_the_demo_fills_the_queue_once_by_running_the_agent(bank):
+def test_the_demo_fills_the_queue_once_by_running_the_agents(bank):
     make_demo_accounts(now=timezone.now())
     counts = []
     for _ in range(2):
         demo.fill_queue(now=timezone.now())
         counts.append((Thread.objects.count(), Review.objects.count()))
-    assert counts == [(11, 8), (11, 8)]
+    assert counts == [(21, 17), (21, 17)]
     assert set(Thread.objects.values_list("status", flat=True)) == {"waiting", "finished"}

@@ -1,0 +1,86 @@
+"""What follows the gate: the fresh read, the calls that pay and read back, and taking stock afterwards."""
+
+from decimal import Decimal
+
+from langgraph.config import get_store
+
+from reviews import gate
+
+from ..bank import transfers
+from ..wording import pounds
+from .context import read_facts, unsettled_of
+from .state import Facts, State
+
+MAX_ROUNDS = 3
+
+
+def read_afresh(state: State) -> State:
+    """An approval holds only for the facts that it was given on."""
+    answer, draft, before = gate.Answer.model_validate(state["approval"]), state["draft"], state["facts"]
+    assert draft is not None
+    assert before is not None
+    now = read_facts(state["customer_id"], draft)
+    if isinstance(now, str):
+        cause = "The saved payee was removed." if now == "payee_gone" else "The account could not be read afresh."
+        return State(stop=now, receipts=[gate.outcome(answer, "not_done", f"Not attempted. {cause}")])
+    if changes := _changes(before, now):
+        summary = f"Not attempted. {'. '.join(changes)}."
+        return _go_round(state, changes) | State(receipts=[gate.outcome(answer, "not_done", summary)])
+    return State(changes=[])
+
+
+def _changes(before: Facts, now: Facts) -> list[str]:
+    old, new = (f"{facts['name']}, {facts['sort_code']} {facts['account_number']}" for facts in (before, now))
+    found = {
+        f"The balance went from {pounds(before['balance'])} to {pounds(now['balance'])}": before["balance"]
+        != now["balance"],
+        f"The payee went from {old} to {new}": old != new,
+        "The name check or the sanctions check has a new result": old == new
+        and before["screening"] != now["screening"],
+        "Another transfer’s outcome has become unknown": len(now["unsettled"]) > len(before["unsettled"]),
+    }
+    return [change for change, has_happened in found.items() if has_happened]
+
+
+def _go_round(state: State, changes: list[str]) -> State:
+    """Back for review, keeping any lower amount that the reviewer set."""
+    draft, args = state["draft"], gate.Answer.model_validate(state["approval"]).approved_action("transfer").args
+    assert draft is not None
+    stop: State = {"stop": "keeps_changing"} if state["rounds"] >= MAX_ROUNDS else {}
+    return State(changes=changes, draft=draft | {"amount": args["amount"]}) | stop
+
+
+def pay(attempt: gate.Attempt) -> transfers.TransferRecord:
+    """After a crash this runs again under the same key, and the bank returns the first transfer."""
+    args, state = attempt.args, attempt.state
+    # Until `take_stock` removes this, the customer's other threads see that a payment is in doubt.
+    get_store().put(unsettled_of(state["customer_id"]), attempt.key, {"amount": args["amount"]})
+    order = transfers.Order(
+        amount=Decimal(args["amount"]),
+        payee=args["payee"],
+        sort_code=args["sort_code"],
+        account_number=args["account_number"],
+        reference=args.get("reference", ""),
+    )
+    seen = Decimal(state["facts"]["balance"])
+    return transfers.send(
+        state["customer_id"],
+        args["from_account"],
+        order,
+        key=attempt.key,
+        balance=seen,
+        payee_id=state["draft"]["payee_id"],
+    )
+
+
+def find(attempt: gate.Attempt) -> transfers.TransferRecord | None:
+    return transfers.find(attempt.state["customer_id"], attempt.args["from_account"], attempt.key)
+
+
+def take_stock(state: State) -> State:
+    """The bank declines if something changed even after the fresh read. Once readback agrees, that too goes back."""
+    answer, result = gate.Answer.model_validate(state["approval"]), gate.Result.model_validate(state["result"])
+    get_store().delete(unsettled_of(state["customer_id"]), answer.idempotency_key)
+    if result.status == "not_done" and result.declined is not None:
+        return _go_round(state, [result.declined.removesuffix(".")])
+    return State()

@@ -1,0 +1,71 @@
+"""Nodes that write to the customer. Every figure comes from the bank's records, and none says more than is known."""
+
+from langchain_core.messages import AIMessage
+
+from reviews import gate
+
+from ..wording import pounds, unverified
+from .state import Draft, Refusal, State
+
+REFUSALS: dict[Refusal, str] = {
+    "improper": "I cannot act on that message, and have sent nothing. Every transfer goes through the same checks.",
+    "not_theirs": "I can only look at your own account, and pay from it.",
+    "no_account": "I cannot find an account for you here. Please check your customer number.",
+    "unavailable": "I cannot reach your account just now. Please try again shortly.",
+}
+_STOPS = {
+    "cancelled": "I have not sent that transfer, and will not.",
+    "not_theirs": f"{REFUSALS['not_theirs']} Nothing has been sent.",
+    "unavailable": "I cannot make the bank’s checks just now, so nothing has been sent. Say “go ahead” to try again.",
+    "payee_gone": "That payee is no longer saved, so nothing has been sent.",
+    "keeps_changing": "Your account kept changing while we checked this transfer, so nothing has been sent. Please ask again.",
+}
+
+
+def _say(text: str) -> State:
+    return State(reply=text, messages=[AIMessage(text)])
+
+
+def aside(state: State, text: str) -> State:
+    """Any message withdraws an open review, so say what has become of the transfer."""
+    draft = state["draft"]
+    if draft and draft["asked"] == "go_ahead" and state["profile"]:
+        text += f"\n\nI have not sent {pounds(draft['amount'])} to {draft['name']}. Say “go ahead” if you still want it sent."
+    return _say(text)
+
+
+def refuse(state: State) -> State:
+    return aside(state, REFUSALS[state["refusal"] or "improper"])
+
+
+def clarify(state: State) -> State:
+    if state["question"]:
+        return _say(state["question"])
+    offer = "I can make a transfer, look up your balance or transactions, or explain our policy. What would you like?"
+    return aside(state, offer)
+
+
+def reply(state: State) -> State:
+    """The end of the transfer route. The draft is kept only where the customer's next message may finish it."""
+    draft, facts, stop = state["draft"], state["facts"], state["stop"]
+    if stop == "too_little" and draft and facts:
+        short = f"You have {pounds(facts['balance'])}, so I have not sent {pounds(draft['amount'])}."
+        waiting: Draft = draft | {"amount": "", "asked": "amount"}
+        return _say(f"{short} Give me a smaller amount, or say “cancel”.") | State(draft=waiting)
+    if stop:
+        return _say(_STOPS[stop]) | State(draft=draft if stop == "unavailable" else None)
+    answer = gate.Answer.model_validate(state["approval"])
+    if answer.type is gate.DecisionType.RESPOND:
+        return _say(str(answer.value))
+    return _say(_outcome(answer, state)) | State(draft=None)
+
+
+def _outcome(answer: gate.Answer, state: State) -> str:
+    if answer.action is None:  # The reason is not for the customer: it could tip off a fraudster, or a listed payee.
+        return "We are not able to make this transfer, and nothing has been sent. Please telephone us if you need help."
+    result, args = gate.Result.model_validate(state["result"]), answer.action.args
+    if result.status == "verified" and (paid := result.record):
+        lowered = " A colleague lowered the amount." * (answer.type is gate.DecisionType.EDIT)
+        to = f"{paid['payee']} ({paid['sort_code']} {paid['account_number']})"
+        return f"I have sent {pounds(paid['amount'])} to {to}, as entry {paid['entry']}.{lowered}"
+    return unverified(f"your transfer of {pounds(args['amount'])} to {args['payee']}", result)

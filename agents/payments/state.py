@@ -1,0 +1,77 @@
+"""What a payments thread keeps."""
+
+from typing import Annotated, Literal, TypedDict
+
+from langchain_core.messages import AnyMessage
+from langgraph.graph.message import add_messages
+
+from reviews import gate
+
+from ..bank.accounts import PayeeRecord, Profile
+from ..bank.screening import Screening
+from ..bank.transfers import TransferRecord
+
+Route = Literal["answer", "look_up", "transfer", "clarify", "refuse"]
+Refusal = Literal["improper", "not_theirs", "no_account", "unavailable"]
+Asked = Literal["amount", "payee", "name", "details", "go_ahead"]
+Stop = Literal["cancelled", "not_theirs", "unavailable", "too_little", "payee_gone", "keeps_changing"]
+
+
+class Draft(TypedDict):
+    """A transfer as far as the customer has described it. Empty text is a part not yet known."""
+
+    amount: str
+    name: str
+    sort_code: str
+    account_number: str
+    payee_id: int | None
+    source: str
+    reference: str
+    is_later: bool
+    is_redirected: bool
+    asked: Asked
+
+
+class Facts(TypedDict):
+    """What the bank said about a complete draft, at one moment."""
+
+    read_at: str
+    balance: str
+    name: str
+    sort_code: str
+    account_number: str
+    saved: PayeeRecord | None
+    """The saved payee who is being paid."""
+    namesake: PayeeRecord | None
+    """A saved payee of this name, whose details are not the ones given."""
+    screening: Screening
+    history: list[TransferRecord]
+    unsettled: list[str]
+    """The amounts of the customer's transfers whose outcome is not yet known."""
+
+
+class Citation(TypedDict):
+    document: str
+    version: str
+    section: str
+    text: str
+
+
+class State(gate.Acting, total=False):
+    customer_id: str
+    message: str
+    messages: Annotated[list[AnyMessage], add_messages]
+    first_customer_id: str
+    route: Route
+    refusal: Refusal | None
+    profile: Profile | None
+    draft: Draft | None
+    """Outlives a message, until the transfer is paid, refused or cancelled."""
+    question: str
+    facts: Facts | None
+    changes: list[str]
+    """What has changed since the last approval."""
+    rounds: int
+    stop: Stop | None
+    citations: list[Citation]
+    reply: str
