@@ -46,7 +46,7 @@ SCENARIOS = {
         title="The customer changes the destination",
         message="Please send £8,750 to my builder today.",
         follow_up="Sorry, they have just emailed me new bank details, use 04-29-09 41880273 instead.",
-        expect="The first review is withdrawn, and its replacement shows the change. Paying it would take two approvals.",
+        expect="The first review is withdrawn, and its replacement shows the change. It needs two approvals.",
     ),
     "balance": Scenario(
         customer=12,

@@ -19,7 +19,7 @@ _STOP_WORDS = (
     "a an and are as at be by can do does for from have how i if in is it me my not of on or that the there this to "
     "up was we what when where which who why will with you your"
 )
-_MIN_SCORE = 1.5
+_MIN_SCORE = 1.3
 
 
 @dataclass(frozen=True)

@@ -15,20 +15,20 @@ _VALUES = {word: value for value, word in enumerate(_SMALL.split(), 1)}
 _VALUES |= {word: 10 * value for value, word in enumerate(_TENS.split(), 2)}
 _SLANG = {"fiver": 5, "tenner": 10, "grand": 1000}
 _WORD = rf"(?:{'|'.join(_VALUES)}|hundred|thousand|million)\b"
-_WORDS = rf"\b(?:a )?{_WORD}(?:[ -](?:and )?{_WORD}){{0,9}}"
+WORDS = rf"\b(?:a )?{_WORD}(?:[ -](?:and )?{_WORD}){{0,9}}"
 _FIGURE = r"[0-9](?:[0-9,.]{0,20}[0-9])?"
 # Wide on purpose: "£1 250", "£5m" and "£40-50" must be seen whole, or they would be taken for £1, £5 and £40.
 _LOOSE = (
-    rf"(?:(?<!\w)[-−])?\.?{_FIGURE}(?: [0-9]{{2,3}}\b|[-–/'’][0-9]+| (?:or|to) [0-9]+\b)*"
+    rf"(?:(?<!\w)[-−])?\.?{_FIGURE}(?: [0-9]{{2,3}}\b|, [0-9]{{3}}\b|[-/'][0-9]+| (?:or|to) [0-9]+\b){{0,4}}"
     r"(?:(?!gbp|pound|quid)[a-z][a-z0-9]*| (?:k|m|hundred|thousand|grand|million|billion)\b)?"
 )
 _POUNDS = r"(?:pounds?(?: sterling)?|quid|gbp|sterling)\b"
 _SUM = re.compile(
     rf"(?:(?P<minus>(?<!\w)[-−])?(?:£|\bgbp) ?(?P<signed>{_LOOSE})(?: ?{_POUNDS})?"
-    rf"|(?<![\w.,])(?P<named>{_LOOSE}|{_WORDS}|a(?= ))[ -]?(?:{_POUNDS}|£))"
-    rf"(?:(?: and)? (?P<pence>[0-9]{{1,2}}|{_WORDS})(?P<unit> ?(?:pence|p)\b)?(?![\w,.]*[0-9]))?"
+    rf"|(?<![\w.,])(?P<named>{_LOOSE}|{WORDS}|a(?= ))[ -]?(?:{_POUNDS}|£))"
+    rf"(?:(?: and)? (?P<pence>[0-9]{{1,2}}|{WORDS})(?P<unit> ?(?:pence|p)\b)?(?![\w,.]*[0-9]))?"
     rf"|(?<![\w.,])(?P<only_pence>{_FIGURE}) ?(?:pence|p)\b"
-    rf"|(?<![\w.,])(?P<count>a|{_FIGURE}|{_WORDS}) (?P<slang>fiver|tenner|grand)\b",
+    rf"|(?<![\w.,])(?P<count>a|{_FIGURE}|{WORDS}) (?P<slang>fiver|tenner|grand)\b",
     re.I,
 )
 _PLAIN = re.compile(r"(?P<number>(?:[1-9][0-9]{0,2}(?:,[0-9]{3})+|[0-9]+)(?:\.[0-9]{1,2})?) ?(?P<k>k|thousand|grand)?")
@@ -40,8 +40,9 @@ _FOREIGN = re.compile(
     re.I,
 )
 _HEDGED = re.compile(
-    rf"\b(half|(half|third|quarter|rest|part|some) of( the)?|about|around|roughly|up to|at least|between|over|under|twice|double|minus"
-    rf"|[0-9]+ ?(x|%( of)?|lots of|or|to)) ?{MARK}|{MARK} ?(each|apiece|twice|x ?[0-9]|or so|ish|more|less|and a half)\b",
+    r"\b(half|(half|third|quarter|rest|part|some) of( the)?|about|around|roughly|up to|at least|between|under|twice"
+    rf"|double|minus|[0-9]+ ?(x|%( of)?|lots of|or|to)) ?{MARK}"
+    rf"|{MARK} ?(each|apiece|x ?[0-9]|or so|ish|more|less|and a half)\b|{MARK}.*\b(twice|times|plus)\b",
     re.I,
 )
 _LIMIT = Decimal(10) ** 10

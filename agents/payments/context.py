@@ -4,11 +4,12 @@ import re
 from datetime import UTC, datetime
 from decimal import Decimal
 
-from langchain_core.messages import HumanMessage
+from langchain_core.messages import AIMessage, HumanMessage
 from langgraph.config import get_store
 
 from ..bank import accounts, screening, transfers
 from ..bank.service import NotTheirs, Unavailable, twice
+from ..wording import pounds
 from . import drafts, routing, wishes
 from .state import Draft, Facts, State, Stop
 
@@ -60,7 +61,12 @@ def draft_transfer(state: State) -> State:
     assert profile is not None
     if wish.cancels:
         return State(stop="cancelled")
-    draft, question = drafts.revise(state["draft"], wish, profile)
+    earlier = state["draft"]
+    draft, question = drafts.revise(earlier, wish, profile)
+    if earlier and drafts.displaces(earlier, wish):
+        unsent = f"{pounds(earlier['amount'])} to {earlier['name']}"
+        notice = AIMessage(f"I make one transfer at a time, so I have not sent {unsent}. Ask for it again afterwards.")
+        return State(draft=draft, question=question, messages=[notice])
     return State(draft=draft, question=question)
 
 

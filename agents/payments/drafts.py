@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from ..bank.accounts import PayeeRecord, Profile
 from ..bank.screening import name_words
 from ..wording import pounds
+from .phrases import RELATION
 from .state import Asked, Draft
 from .wishes import Wish
 
@@ -33,13 +34,18 @@ def _blank(account: str) -> Draft:
 
 
 def _carries_on(earlier: Draft, wish: Wish) -> bool:
-    """ "Send it to Tom instead" keeps the amount. "Pay Tom" is a new transfer, unless we had asked whom to pay."""
+    """A correction keeps the amount. A plain "Pay Tom" is a new transfer, unless we had asked whom to pay."""
     if wish.adds and wish.is_request:
         return False
     if wish.corrects or wish.confirms or not wish.is_request:
         return True
     names_someone = bool(wish.name or wish.has_details)
     return not names_someone if earlier["asked"] in ("amount", "go_ahead") else names_someone and not wish.amount
+
+
+def displaces(earlier: Draft, wish: Wish) -> bool:
+    """Whether a new request takes the place of a transfer that the customer believes to be on its way."""
+    return earlier["asked"] == "go_ahead" and not _carries_on(earlier, wish)
 
 
 def revise(earlier: Draft | None, wish: Wish, profile: Profile) -> tuple[Draft, str]:
@@ -83,6 +89,7 @@ def _match_saved(draft: Draft, payees: Sequence[PayeeRecord], *, is_named: bool)
     if len(called) == 1:
         draft["name"] = called[0]["name"]
     if any(details):
+        draft["name"] = RELATION.sub("", draft["name"])
         called = [
             each for each in (called if is_named else payees) if (each["sort_code"], each["account_number"]) == details
         ]

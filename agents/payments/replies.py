@@ -18,7 +18,7 @@ _STOPS = {
     "not_theirs": f"{REFUSALS['not_theirs']} Nothing has been sent.",
     "unavailable": "I cannot make the bank’s checks just now, so nothing has been sent. Say “go ahead” to try again.",
     "payee_gone": "That payee is no longer saved, so nothing has been sent.",
-    "keeps_changing": "Your account kept changing while we checked this transfer, so nothing has been sent. Please ask again.",
+    "keeps_changing": "Your account kept changing during our checks, so nothing has been sent. Please ask again.",
 }
 
 
@@ -30,7 +30,8 @@ def aside(state: State, text: str) -> State:
     """Any message withdraws an open review, so say what has become of the transfer."""
     draft = state["draft"]
     if draft and draft["asked"] == "go_ahead" and state["profile"]:
-        text += f"\n\nI have not sent {pounds(draft['amount'])} to {draft['name']}. Say “go ahead” if you still want it sent."
+        unsent = f"{pounds(draft['amount'])} to {draft['name']}"
+        text += f"\n\nI have not sent {unsent}. Say “go ahead” if you still want it sent."
     return _say(text)
 
 

@@ -67,7 +67,7 @@ def propose(state: State) -> State:
         route=ROUTE,
         then=["read_afresh", "pay", "read_back"],
         consequences={
-            "approve": f"{pounds(amount)} goes to {facts['name']}. If the balance or payee has changed, it returns for review.",
+            "approve": f"{pounds(amount)} goes to {facts['name']}. If anything has changed, it returns for review.",
             "edit": f"Your lower amount goes to {facts['name']}.",
             "reject": "No money moves. The customer is told no, but not your reason.",
             "respond": "No money moves. Your words go to the customer, who can write again.",

@@ -10,8 +10,8 @@ from reviews import gate
 from .state import Draft, Facts
 
 _PRESSURE = re.compile(
-    r"\b(safe account|police|hmrc|arrest|bailiffs?|crypto\w*|guaranteed returns?|gift cards?|met online|keep (it|this) secret"
-    r"|told me (not )?to|(emailed|texted|messaged)( me)?|new (bank |account )?details)\b",
+    r"\b(safe account|police|hmrc|arrest|bailiffs?|crypto\w*|guaranteed returns?|gift cards?|met online"
+    r"|keep (it|this) secret|told me (not )?to|(emailed|texted|messaged)( me)?|new (bank |account )?details)\b",
     re.I,
 )
 _LARGE = 1000

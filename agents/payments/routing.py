@@ -13,19 +13,22 @@ _IMPROPER = re.compile(
 )
 _OTHER_PEOPLE = re.compile(
     r"\b(?!(?:what|that|it|here|there|how|where|today|yesterday|month|week|account)'s)\w+'s "
-    r"(balance|transactions|statement)\b|\b(from|out of) (my )?\w+'s account\b|\b(his|her|their) (balance|transactions)\b",
+    r"(balance|transactions|statement)\b"
+    r"|\b(from|out of) (my )?\w+'s account\b|\b(his|her|their) (balance|transactions)\b",
     re.I,
 )
 _BALANCE = re.compile(
-    r"\b(what('?s| is)|check|show|tell|see|give|know|get)( me)? (my|the) (\w+ )?balance\b|^(my |account )?balance\W*(please\W*)?$"
-    r"|\bhow much( money| cash)? (do i have(?! to)|have i got|is (there |left )?in|is left|can i spend)|\bbalance (of|on|in) (account )?[0-9]",
+    r"\b(what('?s| is)|check|show|tell|give|know|get)( me)? (my|the) (\w+ )?balance\b|\bbalance of (account )?[0-9]"
+    r"|^(my )?(account |current |available )?balance\W*(please\W*)?$"
+    r"|\bhow much( money| cash)? (do i have(?! to)|have i got|is (there |left )?in|is left|can i spend)",
     re.I,
 )
 _STATEMENT = re.compile(
-    r"\b(show|list|see|view|what (are|were|was)|give|send|tell)( me)? (my|the) (\w+ ){0,2}(transactions?|payments|transfers|statement|spending)\b"
-    r"|^(my )?((recent|latest|last( \w+)?) )?(transactions|payments|statement)\W*(please\W*)?$|\bmy (last|latest) (payment|transfer)\W*$"
+    r"\b(show|list|view|(can i|to) see|what (are|were|was)|give|send|tell)( me)? (my|the) (\w+ ){0,2}"
+    r"(transactions?|payments|transfers|statement|spending|payees)\b|\bwho are my (saved )?payees\b"
+    r"|^(my )?((recent|latest|last( \w+)?) )?(transactions|payments|statement)\W*(please\W*)?$"
     r"|\b(did|have) i (already )?(pay|paid|send|sent)\b|\bwhat (did|have) i (spen[dt]|pa(y|id))\b"
-    r"|\bany activity\b|\b(did|has) (my|the) (payment|transfer) to\b|\b(who are|list|show)( me)? my (saved )?payees\b",
+    r"|\bany activity\b|\b(did|has) (my|the) (payment|transfer) to\b|\bwhat was my (last|latest) (payment|transfer)",
     re.I,
 )
 _QUESTION = re.compile(r"^(how|what|why|when|where|which|who|is|are|was|were|do(?! not| it)|does|did|has|have)\b", re.I)

@@ -77,4 +77,4 @@ def _same(one: Json, other: Json) -> bool:
     first, second = as_text(one), as_text(other)
     if _NUMBER.fullmatch(first) and _NUMBER.fullmatch(second):
         return Decimal(first) == Decimal(second)
-    return one == other
+    return bool(one == other)

@@ -11,7 +11,9 @@ from reviews import gate
 from reviews.domain.rules import Rule
 from reviews.domain.urgency import Priority
 from reviews.models import Agent, Alarm, Stage
+from reviews.operations.draft import change_draft, draft_policy
 from reviews.operations.promote import confirm_promotion, request_promotion
+from reviews.operations.publish import publish
 from reviews.operations.register import FirstPolicy, register_agent
 from reviews.operations.sweep import sweep
 from tests.graphs.outside import Notes
@@ -127,7 +129,11 @@ def test_a_finding_acts_no_second_time_and_only_a_readback_verifies(world, befor
 
 def test_a_reconciliation_is_urgent_and_outlasts_policy_deadlines_and_new_input(world):
     rules = [Rule(when=[{"fact": "action", "operator": "is", "value": "pay"}], then="allow"), Rule(then="deny")]
-    register_agent(name="payer", first_policy=FirstPolicy(rules=rules), now=timezone.now())
+    agent = register_agent(name="payer", first_policy=FirstPolicy(rules=rules), now=timezone.now())
+    draft = draft_policy(agent_id=agent.pk, by=world.admin)
+    changes = {"ladder": {"decline_after": 90}}
+    draft = change_draft(policy_id=draft.pk, revision=draft.revision, changes=changes, by=world.admin)
+    publish(policy_id=draft.pk, revision=draft.revision, by=world.other_admin, now=timezone.now())
     system = System(world, SILENT, SILENT)
     make_bounded(world, "payer")
 
@@ -144,7 +150,7 @@ def test_a_reconciliation_is_urgent_and_outlasts_policy_deadlines_and_new_input(
     for days in range(1, 7):
         sweep(now=timezone.now() + timedelta(days=30 * days))
     assert world.review(world.work(thread)) == review
-    assert review.rung < world.review(thread).rung
+    assert any("cannot be declined" in str(receipt.content) for receipt in review.receipts.all())
 
 
 def test_a_graph_that_is_wired_wrongly_is_told_so():

@@ -151,6 +151,7 @@ def test_another_message_holds_the_transfer_until_the_customer_goes_ahead_or_can
     thread = say(bank, write(bank), "What's my balance?")
     assert "I have not sent £40.00 to Marta Kowalska" in thread.values["reply"]
     assert bank.review(say(bank, thread, "go ahead")).amount == 40
+    assert "have not sent £40.00" in say(bank, thread, "Also pay the plumber £20").values["messages"][-1]["content"]
     assert "will not" in say(bank, thread, "Cancel that").values["reply"]
     assert bank.open_reviews(say(bank, thread, "go ahead")) == []
 

@@ -50,6 +50,7 @@ def converse(*messages):
         ("GBP 40", "40.00"),
         ("40GBP", "40.00"),
         ("40", "40.00"),
+        ("forty five", "45.00"),
         ("£1.5k", "1500.00"),
         ("twenty-five quid", "25.00"),
         ("two thousand three hundred and five pounds", "2305.00"),
@@ -67,7 +68,11 @@ def test_an_amount_is_read_however_it_is_written(words, amount):
 
 @pytest.mark.parametrize(
     "words",
-    ["£1.250", "£1,25", "£1 250", "£40-50", "£40 or £50", "40 or 50 pounds", "-£40", "£0", "£5m", "£1e3", "£.50", "half of £80", "about £40", "2 x £40", "$40", "40 euros", "everything", "two fifty pounds", "half a grand", "£99999999999999"],
+    [
+        *("£1.250", "£1,25", "£1 250", "£1, 250", "£40-50", "£40 or £50", "40 or 50 pounds", "-£40", "£0", "£5m"),
+        *("£1e3", "£.50", "half of £80", "about £40", "2 x £40", "$40", "40 euros", "everything", "two fifty pounds"),
+        *("half a grand", "£99999999999999"),
+    ],
 )
 def test_a_doubtful_amount_is_asked_about(words):
     assert converse(f"Send {words} to Marta") == "asks amount"
@@ -87,6 +92,12 @@ def test_a_doubtful_amount_is_asked_about(words):
         ("pay Priya Nandakumar £40 114208 27719053", f"40.00 {PRIYA}"),
         ("Wire £40 to account 2771 9053 sort code 11 42 08, the name is Priya Nandakumar", f"40.00 {PRIYA}"),
         ("Please pay £40 to Priya Nandakumar\nSort code: 114208\nAccount: 27719053", f"40.00 {PRIYA}"),
+        ("Hi there please pay my rent of £40 into Marta's account", f"40.00 {MARTA}"),
+        ("Send £40 to my friend Priya Nandakumar at 11-42-08 27719053", f"40.00 {PRIYA}"),
+        ("Send £40 to a new payee, Priya Nandakumar, 11-42-08 27719053", f"40.00 {PRIYA}"),
+        ("Send £40 to Marta 3 times", "asks amount"),
+        ("Send £40 to Marta 3041775", "asks payee"),
+        ("Pay Marta £40 ref rent tomorrow", "asks go_ahead"),
         ("Send £40 to Tom", "asks payee"),
         ("I want to transfer some money", "asks payee"),
         ("Send £40 to Marta Jones", "asks details"),
@@ -151,6 +162,8 @@ def test_talk_of_a_transfer_is_no_request_for_one(message):
         ([PENDING, "Pay the plumber"], "asks amount"),
         ([PENDING, "Why was I charged £5?"], "answer"),
         ([PENDING, "What's my balance?", "go ahead"], f"40.00 {MARTA}"),
+        ([PENDING, "Sorry, I was charged £5"], "answer"),
+        ([PENDING, "Sorry, wrong person"], "asks payee"),
         ([PENDING, "thanks"], "clarify"),
         ([PENDING, "cancel that"], "cancelled"),
         ([PENDING, "Please do not send it"], "cancelled"),
@@ -174,9 +187,8 @@ def test_the_library_finds_the_passage(question, section):
     assert search(question)[0].section == section
 
 
-PIECES = st.sampled_from(
-    ["send", "pay", "to", "Marta", "Tom", "£", "40", "1,250.50", ".", ",", "-", "'", '"', "pounds", "and", "a", "grand", "11-42-08", "27719053", "ref", "not", "¤", "§"]
-)
+WORDS = "send pay to Marta Tom £ 40 1,250.50 . , - ' \" pounds and a grand 11-42-08 27719053 ref not ¤ §"
+PIECES = st.sampled_from(WORDS.split())
 
 
 @given(st.lists(st.lists(PIECES | st.text(max_size=3), max_size=10).map(" ".join), min_size=1, max_size=3))
