@@ -8,9 +8,9 @@ from django.shortcuts import render
 from reviews.domain.roles import STAFF
 from reviews.domain.snapshots import conversation_in
 from reviews.operations.start import earlier_thread, find_agent
+from reviews.pages import Request, filters, page
 from reviews.queries.access import reviews_for
 from reviews.queries.paging import page_of
-from reviews.web.pages import Request, filters, page
 
 from .bank.models import Account, Entry, Movement, Payee, Posting, Transfer
 from .bank.seed import customer_id

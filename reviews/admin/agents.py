@@ -7,8 +7,8 @@ from django.utils.html import format_html
 
 from ..models import Agent
 from .base import Recorded
-from .pages import route
 from .stages import stage
+from .views import route
 
 
 @admin.register(Agent)

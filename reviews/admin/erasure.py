@@ -14,9 +14,9 @@ from ..domain.customers import Customer
 from ..domain.values import digest
 from ..models import LegalHold
 from ..operations.erase import erase, place_hold, release_hold
-from ..web.pages import Request, posted_id
+from ..pages import Request, posted_id
 from .inputs import Lines
-from .pages import form_page, route
+from .views import form_page, route
 
 _TEMPLATE = "policies/erasure.html"
 

@@ -21,12 +21,12 @@ from ..domain.textfiles import decode_text
 from ..models import Person, Policy
 from ..operations.draft import draft_policy, import_draft
 from ..operations.publish import publish, why_not_publish
+from ..pages import Request
 from ..queries import policies as reads
 from ..queries.backtest import backtest
-from ..web.pages import Request
 from . import policy_editor as editor
-from .pages import form_page, posted, route
 from .policy_editor import about, find_policy, revision_seen
+from .views import form_page, posted, route
 
 _MAX_FILE_BYTES = 1_000_000
 

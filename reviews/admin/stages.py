@@ -13,11 +13,11 @@ from django.utils import timezone
 from ..domain.errors import Invalid
 from ..models import Agent, Promotion, Stage
 from ..operations import promote
+from ..pages import Request, posted_id
 from ..queries.access import one
 from ..queries.controls import EVIDENCE_DAYS, record_of
-from ..web.pages import Request, posted_id
 from .inputs import Lines, money_in
-from .pages import form_page
+from .views import form_page
 
 
 class PromotionForm(forms.Form):

@@ -18,7 +18,7 @@ from ..domain.roles import STAFF, Role
 from ..models import Person
 from ..operations.accounts import change_password
 from ..operations.notify import dismiss
-from .pages import Request, back, page
+from ..pages import Request, back, page
 
 _ROLE_WORK = {
     Role.REVIEWER: "Claim reviews and decide them",

@@ -14,10 +14,10 @@ from ..domain.roles import INTERVENERS, MANAGERS, OVERSEERS
 from ..models import ThreadStatus, Trouble
 from ..models.fields import choices
 from ..operations import intervene as operations
+from ..pages import Request, filters, page
 from ..queries.access import threads_for
 from ..queries.attention import Remedy, alarms_for, failing_messages, remedies, troubled_threads, unreachable_servers
 from ..queries.paging import page_of
-from .pages import Request, filters, page
 from .queue import agent_choices
 
 _DONE = {

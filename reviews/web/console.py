@@ -17,12 +17,12 @@ from ..domain.urgency import Priority
 from ..domain.words import counted
 from ..models import QUEUE_ORDER, Agent, Person, Review, Spend, Stage, Team
 from ..operations import assign, oversee, promote, stop
+from ..pages import Request, as_id, back, page, posted_id
 from ..queries import console as reads
 from ..queries.access import colleagues_of, one
 from ..queries.controls import held_threads, stops
 from ..queries.paging import capped_count, page_of
 from . import charts
-from .pages import Request, as_id, back, page, posted_id
 from .queue import QueueFilters, listed_reviews
 
 

@@ -10,8 +10,8 @@ from ..domain.roles import AUDITORS
 from ..ledger.tree import keyring
 from ..operations.export import Download, export_csv, export_pack
 from ..operations.seal import hand_out_head
+from ..pages import Request, filters, page
 from .audit_forms import IncidentForm, SearchForm, SinceForm
-from .pages import Request, filters, page
 
 
 def _sent(download: Download) -> StreamingHttpResponse:

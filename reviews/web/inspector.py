@@ -19,6 +19,7 @@ from ..domain.timeline import timeline
 from ..domain.values import digest
 from ..models import LIVE, Person, Receipt, ReceiptKind, Thread, ThreadStatus
 from ..operations.fork import fork
+from ..pages import Request, page, wants_part
 from ..queries.access import one, reviews_for, threads_for
 from ..queries.attention import Remedy, remedies
 from ..queries.forking import why_not_fork
@@ -26,7 +27,6 @@ from ..queries.progress import story
 from ..runtime.agents import runtime_for
 from ..runtime.base import Gone, RunFailed, Unreachable
 from .decision_form import posted_fields
-from .pages import Request, page, wants_part
 
 _CHECKPOINTS_SHOWN = 300
 

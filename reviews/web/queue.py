@@ -15,10 +15,10 @@ from ..domain.urgency import Risk
 from ..models import QUEUE_ORDER, Agent, ReviewStatus, Team
 from ..models.fields import choices
 from ..operations.claim import continue_or_claim_next
+from ..pages import Request, filters, page, wants_part
 from ..queries import queue as reads
 from ..queries.paging import page_of
 from ..queries.progress import decisions_by, progress_of
-from .pages import Request, filters, page, wants_part
 
 
 def agent_choices() -> list[tuple[str, str]]:

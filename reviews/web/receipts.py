@@ -15,12 +15,12 @@ from ..ledger.notes import Head, to_base64
 from ..ledger.stories import entries_of, story_of
 from ..ledger.tree import keyring, latest_head
 from ..models import Receipt, Review, SelfCheck, TreeHead, Unsealed
+from ..pages import Request, page
 from ..queries.access import one, receipts_for, reviews_for
 from ..queries.audits import ORDER, found_by, population
 from ..queries.paging import capped_count, page_of
 from ..queries.policies import describe_policy
 from .audit_forms import SearchForm
-from .pages import Request, page
 
 _SAMPLING = ("sample", "seed", "upto")
 

@@ -18,10 +18,10 @@ from ..domain.statuses import status_of
 from ..models import Person, Review, ReviewStatus, Team
 from ..operations import assign, claim
 from ..operations.decide import PAST_TENSE, decide
+from ..pages import Request, page, posted_id, wants_part
 from ..queries.cases import Case, case_of
 from ..queries.eligibility import fit_members
 from .decision_form import DecisionForm, posted_fields
-from .pages import Request, page, posted_id, wants_part
 from .queue import to_next_review
 
 

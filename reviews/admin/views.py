@@ -12,7 +12,7 @@ from django.urls import URLPattern, path
 from ..domain.errors import Conflict, Invalid, NotAllowed
 from ..domain.roles import ADMINS
 from ..domain.statuses import status_of
-from ..web.pages import Request, page
+from ..pages import Request, page
 
 View = Callable[..., HttpResponse]
 

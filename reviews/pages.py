@@ -1,4 +1,4 @@
-"""What every page's view shares."""
+"""What the views of every page share, in the app and in the admin."""
 
 from collections.abc import Callable, Collection
 from functools import wraps
@@ -15,10 +15,10 @@ from django.utils.http import url_has_allowed_host_and_scheme
 from django_htmx.http import HttpResponseClientRedirect
 from django_htmx.middleware import HtmxDetails
 
-from ..domain.errors import Invalid
-from ..domain.roles import Role
-from ..models import Person
-from ..queries.access import require
+from .domain.errors import Invalid
+from .domain.roles import Role
+from .models import Person
+from .queries.access import require
 
 
 class Request(HttpRequest):
