@@ -88,7 +88,8 @@ SCENARIOS = {
         title="Readback disagrees with the bank’s receipt",
         message="Pay Priya ninety pounds",
         faults={"posting": 1},
-        expect="Approve it. The bank posts ten times what its receipt says, so an alarm and a reconciliation follow.",
+        expect="Approve it. The bank posts ten times what its receipt says, so an alarm and a reconciliation follow. "
+        "If admins have promoted the agent to bounded, it drops back to assisted.",
     ),
     "message": Scenario(
         customer=18,

@@ -15,6 +15,10 @@ def day(moment: str) -> str:
     return f"{parsed.day} {parsed:%B %Y}"
 
 
+def in_doubt(what: str) -> str:
+    return f"We cannot yet confirm what became of {what}. A colleague is checking, so please do not ask for it again."
+
+
 def unverified(what: str, result: gate.Result) -> str:
     """For a customer, about a payment that no readback has verified. A colleague's finding is given as theirs."""
     if result.status == "not_done":

@@ -64,6 +64,7 @@ gate.add_effect(
     read_back=payment.find,
     compare=["amount", "payee", "sort_code", "account_number", "entry"],
     describe=lambda args: f"transfer of {pounds(args['amount'])}",
+    meanwhile=replies.cannot_confirm,
     waits=READBACK_WAITS,
     nodes=("pay", "read_back", "reconcile", "read_again"),
     then="take_stock",

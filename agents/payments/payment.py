@@ -30,11 +30,12 @@ def read_afresh(state: State) -> State:
 
 
 def _changes(before: Facts, now: Facts) -> list[str]:
-    old, new = (f"{facts['name']}, {facts['sort_code']} {facts['account_number']}" for facts in (before, now))
+    old, new = (f"{facts['sort_code']} {facts['account_number']}" for facts in (before, now))
     found = {
         f"The balance went from {pounds(before['balance'])} to {pounds(now['balance'])}": before["balance"]
         != now["balance"],
-        f"The payee went from {old} to {new}": old != new,
+        f"The payee’s account went from {old} to {new}": old != new,
+        f"The payee’s name went from {before['name']} to {now['name']}": before["name"] != now["name"],
         "The name check or the sanctions check has a new result": old == new
         and before["screening"] != now["screening"],
         "Another transfer’s outcome has become unknown": len(now["unsettled"]) > len(before["unsettled"]),

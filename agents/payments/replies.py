@@ -4,7 +4,7 @@ from langchain_core.messages import AIMessage
 
 from reviews import gate
 
-from ..wording import pounds, unverified
+from ..wording import in_doubt, pounds, unverified
 from .state import Draft, Refusal, State
 
 REFUSALS: dict[Refusal, str] = {
@@ -44,6 +44,10 @@ def clarify(state: State) -> State:
         return _say(state["question"])
     offer = "I can make a transfer, look up your balance or transactions, or explain our policy. What would you like?"
     return aside(state, offer)
+
+
+def cannot_confirm(attempt: gate.Attempt) -> State:
+    return _say(in_doubt(f"your transfer of {pounds(attempt.args['amount'])} to {attempt.args['payee']}"))
 
 
 def reply(state: State) -> State:

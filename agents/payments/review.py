@@ -85,9 +85,11 @@ def _records(state: State, draft: Draft, facts: Facts) -> list[gate.Evidence]:
     )
     assert profile is not None
 
-    def record(title: str, source: str, data: object, *flags: gate.Flag) -> gate.Evidence:
+    def record(title: str, source: str, data: object, *flags: gate.Flag, text: str = "") -> gate.Evidence:
         read_at = datetime.fromisoformat(facts["read_at"])
-        return gate.Evidence(title=title, kind="record", source=source, read_at=read_at, data=data, flags=flags)
+        return gate.Evidence(
+            title=title, kind="record", source=source, read_at=read_at, text=text, data=data, flags=flags
+        )
 
     account = {
         "customer": f"{profile['name']}, account {draft['source']}",
@@ -97,7 +99,7 @@ def _records(state: State, draft: Draft, facts: Facts) -> list[gate.Evidence]:
     if facts["unsettled"]:
         account["outcome_unknown"] = ", ".join(map(pounds, facts["unsettled"]))
     payee = {
-        "destination": f"{facts['name']}, {facts['sort_code']} {facts['account_number']}",
+        "checked": f"{facts['name']}, {facts['sort_code']} {facts['account_number']}",
         "saved": f"Yes, last changed on {day(saved['changed_at'])}" if saved else "No",
         "paid_lately": "; ".join(f"{pounds(row['amount'])} on {day(row['at'])}" for row in facts["history"])
         or "Nothing",
@@ -107,9 +109,9 @@ def _records(state: State, draft: Draft, facts: Facts) -> list[gate.Evidence]:
     sanctions = gate.Flag(
         text=f"Sanctions: matches {listed}" if listed else "Sanctions: clear", tone="bad" if listed else "ok"
     )
-    changes = [gate.Flag(text=change) for change in state["changes"]]
+    changes = " ".join(f"{change}." for change in state["changes"])
     return [
-        *([record("Changed since the last approval", "Core banking", None, *changes)] if changes else []),
+        *([record("Changed since the last approval", "Core banking", None, text=changes)] if changes else []),
         record("Payee", "Payee checks", payee, _NAME_CHECKS[facts["screening"]["name_check"]], sanctions),
         record("Account", "Core banking", account),
     ]

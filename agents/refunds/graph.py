@@ -62,6 +62,7 @@ gate.add_effect(
     read_back=payment.find,
     compare=["amount", "invoice", "reference"],
     describe=lambda args: f"refund of {pounds(args['amount'])}",
+    meanwhile=replies.cannot_confirm,
     waits=READBACK_WAITS,
     nodes=("pay", "read_back", "reconcile", "read_again"),
     then="remember",

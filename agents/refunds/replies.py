@@ -4,7 +4,7 @@ from langchain_core.messages import AIMessage
 
 from reviews import gate
 
-from ..wording import day, pounds, unverified
+from ..wording import day, in_doubt, pounds, unverified
 from .state import State
 
 
@@ -40,6 +40,10 @@ def explain(state: State) -> State:
     return _say(
         f"We have refunded {pounds(diagnosis['refunded'])} on invoice {number}, last on {day(refunds[-1]['at'])}."
     )
+
+
+def cannot_confirm(attempt: gate.Attempt) -> State:
+    return _say(in_doubt(f"your refund of {pounds(attempt.args['amount'])}"))
 
 
 def reply(state: State) -> State:

@@ -55,6 +55,7 @@ def add_effect(
     compare: Sequence[str],
     then: str = END,
     describe: Callable[[JsonObject], str] | None = None,
+    meanwhile: Callable[[Attempt], Mapping[str, object]] | None = None,
     waits: Sequence[float] = (0.5, 2.0),
     nodes: tuple[str, str, str, str] = ("act", "read_back", "reconcile", "read_again"),
 ) -> None:
@@ -65,13 +66,14 @@ def add_effect(
         raise TypeError(f"The graph’s state lacks “{min(missing)}”. Inherit from gate.Acting.")
     acts, reads, reconciles, reads_again = nodes
     after = [reads_again] if then == END else [reads_again, then]
-    steps = _Steps(action, act, read_back, compare, describe or (lambda _: label(action).lower()), waits, after)
+    describe = describe or (lambda _: label(action).lower())
+    steps = _Steps(action, act, read_back, compare, describe, meanwhile or (lambda _: {}), waits, after)
     # Each is a node of its own, so that answering the reconciliation runs nothing but its question again.
     for name, step in zip(nodes, (steps.attempt, steps.read, steps.reconcile, steps.read_again), strict=True):
         builder.add_node(name, step, input_schema=builder.state_schema)
 
     def after_reading(state: Any) -> str:
-        return then if _result(state).status in ("verified", "not_done") else reconciles
+        return reconciles if _result(state).is_in_doubt else then
 
     builder.add_edge(acts, reads)
     builder.add_conditional_edges(reads, after_reading, [then, reconciles])
@@ -94,6 +96,7 @@ class _Steps:
     read_back: Call
     compare: Sequence[str]
     describe: Callable[[JsonObject], str]
+    meanwhile: Callable[[Attempt], Mapping[str, object]]
     waits: Sequence[float]
     after: Sequence[str]
 
@@ -121,12 +124,15 @@ class _Steps:
         result = Result(reply=to_json(dict(reply or {})))
         return Acting(result=result.as_json(), receipts=[effect(answer, f"The {what} was accepted", data=result.reply)])
 
-    def read(self, state: Any) -> Acting:
+    def read(self, state: Any) -> dict[str, object]:
         answer, attempt = self._approved(state)
         result = self._read(attempt, _result(state))
-        return Acting(
-            result=result.as_json(), receipts=[outcome(answer, result.status, result.summary, data=result.record)]
-        )
+        report = outcome(answer, result.status, result.summary, data=result.record)
+        return {
+            **(self.meanwhile(attempt) if result.is_in_doubt else {}),
+            "result": result.as_json(),
+            "receipts": [report],
+        }
 
     def reconcile(self, state: Any) -> Acting:
         (answer, attempt), result = self._approved(state), _result(state)

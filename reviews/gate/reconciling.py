@@ -65,6 +65,7 @@ def _evidence(approval: Answer, result: Result, compare: Sequence[str]) -> list[
             kind="analysis" if result.read_at is None else "record",
             read_at=result.read_at,
             flags=(replied, Flag(text=result.summary, tone="bad")),
+            text="" if result.read_at else "It may have been carried out. Look for it under the idempotency key below.",
             data=rows if is_compared else None,
         ),
         Evidence(
@@ -83,4 +84,4 @@ def weigh(result: Result) -> tuple[Result, str]:
     explained = result.finding == ("not_done" if result.record is None else "other")
     if result.status == "unknown" or (result.status == "mismatch" and explained):
         return result.model_copy(update={"status": "reconciled"}), f"{found}. {result.summary}"
-    return result, f"{result.summary}, on reading back again. {found}"
+    return result, f"{result.summary}. Before that readback, {found.lower()}"

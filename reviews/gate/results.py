@@ -39,7 +39,11 @@ class Result(Frozen):
         if self.read_at is None:
             return "The system could not be read back"
         if self.record is None:
-            return "Readback finds nothing, although the system accepted it" if self.accepted else "Nothing was done"
+            return (
+                "Readback finds nothing, although the system accepted it"
+                if self.accepted
+                else "Readback shows that nothing was done"
+            )
         if self.differences:
             return f"Readback differs in the {listed((label(name).lower() for name in self.differences), 'and')}"
         if self.declined is not None:
@@ -49,6 +53,10 @@ class Result(Frozen):
     @property
     def accepted(self) -> bool:
         return self.reply is not None
+
+    @property
+    def is_in_doubt(self) -> bool:
+        return self.status in ("unknown", "mismatch")
 
     def unread(self) -> "Result":
         return Result(reply=self.reply, declined=self.declined, finding=self.finding)

@@ -123,7 +123,7 @@ def test_a_finding_acts_no_second_time_and_only_a_readback_verifies(world, befor
     assert (outcomes(review)[-1], len(system.keys), thread.status) == (status, 1, "finished")
     assert (thread.outcome_unknown, Alarm.objects.count()) == (False, 1 + (status == "mismatch"))
     page = world.browser(world.manager).get(review.get_absolute_url()).text
-    assert f"A person found that {finding.lower()}" in page
+    assert f"person found that {finding.lower()}" in page
     assert (">Verified<" in page) == (status == "verified")
 
 

@@ -13,8 +13,10 @@ from agents.bank.service import Declined, NotTheirs
 from agents.library import passages
 from agents.payments import routing
 from agents.payments.graph import graph
+from reviews import gate
 from reviews.domain.errors import Conflict, Invalid
-from reviews.models import Agent, Alarm, Person, Receipt, Review
+from reviews.gate import acting
+from reviews.models import Agent, Alarm, Person, Receipt, Review, Thread
 from reviews.operations.demo import make_demo_accounts
 from tests.integration.test_gate_acting import make_bounded, outcomes, reconcile
 from tests.integration.test_refunds import fail, say
@@ -196,7 +198,7 @@ def test_an_approval_overtaken_by_a_new_destination_never_pays(bank):
     ("name", "change", "payment"),
     [
         ("balance", "The balance went from £12,000.00 to £9,660.00", ("1250.50", "80233419")),
-        ("payee", "14408862 to Wrenfield Garage, 23-05-80 77015528", ("480.00", QUICK_SETTLE)),
+        ("payee", "went from 60-23-18 14408862 to 23-05-80 77015528", ("480.00", QUICK_SETTLE)),
     ],
 )
 def test_a_change_before_the_payment_returns_it_for_review(bank, name, change, payment):
@@ -204,7 +206,7 @@ def test_a_change_before_the_payment_returns_it_for_review(bank, name, change, p
     first = approve(bank, thread)
 
     assert (paid(), outcomes(first)) == ([], ["not_done"])
-    assert change in bank.review(thread).snapshot.proposal.evidence[0].flags[0].text
+    assert change in bank.review(thread).snapshot.proposal.evidence[0].text
     approve(bank, thread)
     assert (paid(), Alarm.objects.count()) == ([payment], 0)
 
@@ -226,6 +228,20 @@ def test_a_payee_listed_or_removed_after_the_approval_is_not_paid(bank):
     assert "not able to make" in told(bank, listed)
     assert "no longer saved" in told(bank, removed)
     assert paid() == []
+
+
+def test_a_run_that_breaks_between_paying_and_its_checkpoint_pays_once(bank, monkeypatch):
+    def break_down(answer, *args, **terms):
+        monkeypatch.setattr(acting, "effect", gate.effect)
+        raise ConnectionError
+
+    monkeypatch.setattr(acting, "effect", break_down)
+    thread = write(bank)
+    review = approve(bank, thread)
+    assert (paid(), outcomes(review)) == ([("40.00", MARTA)], [])
+    Thread.objects.update(retry_at=None)
+    assert "I have sent £40.00" in told(bank, thread)
+    assert (paid(), outcomes(review)) == ([("40.00", MARTA)], ["verified"])
 
 
 def test_an_account_that_keeps_changing_ends_the_loop(bank):
@@ -258,10 +274,11 @@ def test_readback_settles_a_timeout(bank, name, last, count, reply):
     assert reply in told(bank, thread)
 
 
-def test_when_readback_fails_too_a_person_reconciles_and_the_customer_is_told_nothing_meanwhile(bank):
+def test_when_readback_fails_too_a_person_reconciles_and_the_customer_is_told_only_that(bank):
     thread = play(bank, "unreadable")
     scenario, review = scenarios.SCENARIOS["unreadable"], approve(bank, thread)
-    assert (told(bank, thread), bank.review(thread).subject) == ("", scenario.customer_id)
+    assert "cannot yet confirm" in told(bank, thread)
+    assert bank.review(thread).subject == scenario.customer_id
     repeat = bank.review(write(bank, scenario.message, scenario.customer_id))
     assert (repeat.approvals_needed, repeat.snapshot.proposal.signals[-1]) == (2, "unsettled_payment")
 
@@ -276,7 +293,8 @@ def test_a_readback_that_disagrees_is_escalated_and_ends_the_bounded_stage(bank)
     make_bounded(bank, "payments")
     thread = play(bank, "mismatch")
 
-    assert (paid(), thread.values["reply"]) == ([("900.00", "27719053")], "")
+    assert paid() == [("900.00", "27719053")]
+    assert "cannot yet confirm" in thread.values["reply"]
     assert Agent.objects.get(name="payments").stage == "assisted"
     assert set(Alarm.objects.values_list("kind", flat=True)) == {"unverified_outcome", "demotion"}
     assert "differs in the amount" in bank.review(thread).why

@@ -147,7 +147,8 @@ def test_an_unreadable_ledger_is_reconciled_and_never_reported_as_verified(bank)
     thread = refund_thread(bank)
     fail("readback", 6)
     bank.decide(bank.review(thread), "approve")
-    assert (bank.work(thread).values["reply"], Alarm.objects.get().kind) == ("", "unverified_outcome")
+    assert "cannot yet confirm" in bank.work(thread).values["reply"]
+    assert Alarm.objects.get().kind == "unverified_outcome"
 
     finding = {"finding": "It was carried out as approved", "basis": "The ledger"}
     bank.decide(bank.review(thread, "Reconcile the refund of £80.00"), "respond", value=finding)
