@@ -1,7 +1,7 @@
 """The `merehaven` command: find the home, have the database running, then hand over to Django."""
 
+import logging
 import os
-import signal
 import sys
 import tempfile
 from contextlib import ExitStack
@@ -12,7 +12,6 @@ from reviews.domain.errors import Invalid, Refusal
 from . import environment, keys, verify
 from .home import SETTING, Home
 from .stack import lifeline, up
-from .stack.postgres import Cluster
 
 _COMMANDS = {
     "up": "Run everything on this machine, in the foreground",
@@ -25,8 +24,17 @@ _COMMANDS = {
     "key": "Print the log’s public key, or rotate it",
     "log": "Print the log’s latest tree head, or check the whole log",
     "verify": "Check an audit pack, with no database, settings or network",
+    "doctor": "Check this installation, and say what to put right",
+    "backup": "Save the database, the checkpoints and the keys in one file",
+    "restore": "Fill an empty installation from a backup, with the stop switch on",
+    "prepare": "On several machines: migrate and register the graphs, once for each release",
+    "web": "On several machines: serve the pages and the API",
+    "worker": "On several machines: run graphs and deliver decisions",
+    "scheduler": "On several machines: keep deadlines, retries and the log going",
 }
-_NEED_NO_DATABASE = {"check", "diffsettings", "help", "spectacular"}
+_NEED_NO_DATABASE = {"check", "diffsettings", "help", "restore", "spectacular"}  # `restore` reads its file first.
+_NEVER_MIGRATE = {"backup", "doctor", "prepare"}  # Or not before they have looked.
+_SERVERS = {"scheduler", "web", "worker"}
 _HELP = {"-h", "--help"}
 
 
@@ -47,7 +55,7 @@ def main() -> None:
 
 def _dispatch(arguments: list[str]) -> None:
     if not arguments or arguments[0] in _HELP or arguments == ["help"]:
-        rows = "\n".join(f"  {name:<10}{purpose}" for name, purpose in _COMMANDS.items())
+        rows = "\n".join(f"  {name:<11}{purpose}" for name, purpose in _COMMANDS.items())
         print(f"usage: merehaven COMMAND [--help]\n\n{rows}\n\nDjango’s own commands work too.")
     elif arguments == ["--version"]:
         print(version("merehaven"))
@@ -75,22 +83,35 @@ def _run_django(arguments: list[str]) -> None:
             raise Invalid(f"There is no command “{name}”. Run “merehaven --help” for the list.")
         if name in _COMMANDS and not asks_for_help:  # Refuse a mistake before a database is made or downloaded.
             load_command_class(get_commands()[name], name).create_parser("merehaven", name).parse_args(arguments[1:])
-        if not (supervised or asks_for_help or name in _NEED_NO_DATABASE):
-            _have_database(home, stack, up_to_date=name in _COMMANDS)
+        if name in _SERVERS and not asks_for_help:
+            logging.captureWarnings(True)
+            if not supervised:
+                _join(name)
+        elif not (supervised or asks_for_help or name in _NEED_NO_DATABASE):
+            from .schema import having_database, set_up_database
+
+            stack.enter_context(having_database())
+            if name in _COMMANDS.keys() - _NEVER_MIGRATE:
+                set_up_database(thoroughly=False)
         execute_from_command_line(["merehaven", *arguments])
 
 
-def _have_database(home: Home, stack: ExitStack, *, up_to_date: bool) -> None:
+def _join(name: str) -> None:
+    """Before one of several processes starts. It changes nothing, so a machine that is set up wrongly does no harm."""
+    from django.conf import settings
     from django.db import connection
 
-    from .schema import set_up_database
+    from reviews.operations.demo import require_real_home
+    from reviews.operations.heartbeats import require_shared_keys
 
-    if environment.uses_embedded_database():
-        # Leave by an exception, so that a database started for this command is stopped again.
-        for number in (signal.SIGTERM, signal.SIGHUP):
-            if signal.getsignal(number) != signal.SIG_IGN:
-                signal.signal(number, lambda received, _: sys.exit(128 + received))
-        stack.enter_context(Cluster(home).in_use())
-    stack.callback(connection.close_pool)  # type: ignore[attr-defined]
-    if up_to_date:
-        set_up_database(thoroughly=False)
+    from .schema import require_up_to_date
+
+    if environment.uses_embedded_database() or settings.MEREHAVEN_DEMO:
+        raise Invalid(f"“{name}” by itself needs DATABASE_URL, and is not for the demo. Otherwise use “merehaven up”.")
+    try:
+        require_up_to_date()
+        require_real_home()
+        require_shared_keys()
+    finally:  # The web server is about to fork.
+        connection.close()
+        connection.close_pool()  # type: ignore[attr-defined]

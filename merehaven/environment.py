@@ -3,6 +3,7 @@
 import os
 from collections.abc import Collection
 from contextlib import suppress
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 from urllib.parse import SplitResult, unquote, urlsplit
@@ -11,11 +12,14 @@ import dj_database_url
 
 from reviews.domain.configfiles import read_env, read_graph_config
 from reviews.domain.errors import Invalid
+from reviews.domain.words import listed
 
 from .home import Home
 from .stack.postgres import Cluster
 
 BUILT_IN_BROKER = "pgmq://database"  # The host is a label only: the options hold the real address.
+
+LOOPBACK = ("127.0.0.1", "localhost", "::1")
 
 _DOTENV = Path(".env")
 # An agent may well have a database and a broker of its own, so each has a second name that is ours alone.
@@ -80,11 +84,25 @@ def words(name: str) -> list[str]:
     return text(name).replace(",", " ").split()
 
 
-def number(name: str, default: int, *, least: int = 1) -> int:
+def number(name: str, default: int, *, least: int = 1, most: int | None = None) -> int:
     given = text(name, str(default))
     if not (given.isascii() and given.isdecimal() and least <= int(given[:12]) < 10**10):
         raise Invalid(f"{name} must be a whole number, at least {least}, and not “{given[:40]}”.")
+    if most and int(given) > most:
+        raise Invalid(f"{name} can be {most:,} at most, and not {given}.")
     return int(given)
+
+
+def choice(name: str, default: str, *others: str) -> str:
+    if (given := text(name, default).lower()) not in (default, *others):
+        raise Invalid(f"{name} must be {listed(sorted([default, *others]))}, and not “{given[:40]}”.")
+    return given
+
+
+def secret(name: str, *, shortest: int) -> str:
+    if 0 < len(text(name)) < shortest:
+        raise Invalid(f"{name} must have at least {shortest} characters. “openssl rand -hex 32” prints a good one.")
+    return text(name)
 
 
 def flag(name: str) -> bool:
@@ -94,10 +112,11 @@ def flag(name: str) -> bool:
     return given in ("1", "true", "yes", "on")
 
 
-def _url(name: str, default: str, schemes: Collection[str], example: str) -> SplitResult:
+def _url(name: str, default: str, schemes: Collection[str], example: str, *, has_path: bool = False) -> SplitResult:
     with suppress(ValueError):
         url = urlsplit(text(name, default))
-        if url.scheme in schemes and url.hostname and url.port != 0 and not url.path.strip("/") and not url.query:
+        is_plain = (has_path or not url.path.strip("/")) and not url.query
+        if url.scheme in schemes and url.hostname and url.port != 0 and is_plain:
             return url
     raise Invalid(f"{name} must look like {example}.")
 
@@ -105,6 +124,20 @@ def _url(name: str, default: str, schemes: Collection[str], example: str) -> Spl
 def public_url() -> str:
     url = _url("MEREHAVEN_URL", "http://127.0.0.1:8000", ("http", "https"), "https://reviews.example.com")
     return f"{url.scheme}://{url.netloc}"
+
+
+def web_address(name: str, example: str) -> SplitResult:
+    return _url(name, "", ("http", "https"), example, has_path=True)
+
+
+def traces_url() -> str:
+    if not text("MEREHAVEN_TRACES_URL"):
+        return ""
+    url = web_address("MEREHAVEN_TRACES_URL", "http://collector:4318/v1/traces")
+    with suppress(ModuleNotFoundError):
+        if find_spec("opentelemetry.sdk.trace") and find_spec("opentelemetry.exporter.otlp.proto.http"):
+            return url._replace(path=url.path.rstrip("/") or "/v1/traces").geturl()
+    raise Invalid("MEREHAVEN_TRACES_URL needs the extra “traces”. In a checkout: pip install '.[traces]'")
 
 
 def mail_server() -> tuple[str, int, str, str, bool, bool]:
@@ -152,7 +185,9 @@ def broker(connection: dict[str, Any]) -> tuple[str, dict[str, Any]]:
             "pyamqp",
         ):
             raise Invalid(f"{source} must be a Redis or RabbitMQ address, such as redis://host:6379/0.")
-        return url, {}
+        # A dead broker must fail a ring quickly: a reviewer's request is waiting for it.
+        timeouts = {} if "amqp" in url.partition("://")[0] else {"socket_connect_timeout": 2, "socket_timeout": 5}
+        return url, {"max_retries": 0} | timeouts
     options = connection.get("OPTIONS", {})
     parts = {
         "host": options.get("host") or connection["HOST"] or "localhost",

@@ -75,6 +75,9 @@ class Home:
         except (ValueError, TypeError):
             raise Invalid(f"{file} is damaged. Restore it from a backup: the database’s password is in it.") from None
 
+    def replace_django_key(self, key: str) -> None:
+        replace(self.path / "secrets.json", json.dumps(vars(self.secrets) | {"django_key": key}).encode())
+
     def open_lock(self, name: str) -> IO[str]:
         self.create()
         with self.explaining():
@@ -110,3 +113,11 @@ def write_once(file: Path, content: bytes) -> None:
         draft.flush()
         os.fsync(draft.fileno())
         os.link(draft.name, file)
+
+
+def replace(file: Path, content: bytes) -> None:
+    """Replace a private file whole. The caller holds a lock."""
+    draft = file.with_suffix(".next")
+    draft.unlink(missing_ok=True)
+    write_once(draft, content)
+    draft.replace(file)

@@ -3,6 +3,7 @@
 import fcntl
 import secrets
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,7 +13,7 @@ from reviews.ledger.notes import PRIVATE, BadNote, Keyring, PublicKey, SigningKe
 
 from . import environment
 from .arguments import Parser
-from .home import Home, write_once
+from .home import Home, replace, write_once
 
 SETTING = "MEREHAVEN_LOG_KEY"
 
@@ -49,12 +50,18 @@ class Keys:
             retired = [signer.public, *public] if signer else public
             keyring = Keyring(SigningKey.generate(retired[0].name), tuple(retired))
             if not environment.text(SETTING):
-                draft = self.file.with_suffix(".next")
                 with self.home.explaining():
-                    draft.unlink(missing_ok=True)
-                    write_once(draft, _as_file(keyring))
-                    draft.replace(self.file)
+                    replace(self.file, _as_file(keyring))
         return keyring
+
+    def adopt(self, keyring: Keyring) -> None:
+        """A backup's keys, unless the home has later ones for the same log. Another log's are kept beside them."""
+        if self.file.exists():
+            with suppress(Invalid):
+                if keyring.signer.public in self.load().public:
+                    return
+            self.file.rename(self.file.with_name(f"log-before-restore-{secrets.token_hex(4)}.key"))
+        write_once(self.file, _as_file(keyring))
 
     def _read(self) -> tuple[str, SigningKey | None, list[PublicKey]]:
         source, words = SETTING, environment.words(SETTING)

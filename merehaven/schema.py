@@ -1,56 +1,83 @@
-"""Bringing a database up to date: our tables, LangGraph's, and the built-in broker's."""
+"""Having the database running, and up to date: our tables, LangGraph's, and the built-in broker's."""
 
+import signal
+import sys
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 
-import psycopg
 from django.conf import settings
 from django.core.management import call_command
 from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 
-from reviews.domain.errors import Invalid
-from reviews.domain.words import shorten
+from reviews.domain.errors import Conflict
 
-from .environment import BUILT_IN_BROKER
+from .environment import BUILT_IN_BROKER, uses_embedded_database
+from .pooling import Direct, connect, require_sessions
+from .stack.postgres import Cluster
+
+RESTORING = "merehaven_restoring"
+"""A table that exists from the start of a restore until its stop switch is on."""
 
 _LOCK = 0x4D45_5245
 
 
+@contextmanager
+def having_database(*, oldest: int = 0) -> Iterator[None]:
+    """For the length of a command. `oldest` is the least major version for an embedded database that is new."""
+    with ExitStack() as stack:
+        if uses_embedded_database():
+            # Leave by an exception, so that a database started for this command is stopped again.
+            for number in (signal.SIGTERM, signal.SIGHUP):
+                if signal.getsignal(number) != signal.SIG_IGN:
+                    signal.signal(number, lambda received, _: sys.exit(128 + received))
+            stack.enter_context(Cluster(settings.MEREHAVEN_HOME, oldest).in_use())
+        stack.callback(connection.close_pool)  # type: ignore[attr-defined]
+        yield
+
+
+def has_table(direct: Direct, name: str) -> bool:
+    return direct.execute("SELECT to_regclass(%s)", [name]).fetchone() != (None,)
+
+
+def is_behind() -> bool:
+    executor = MigrationExecutor(connection)
+    return bool(executor.migration_plan(executor.loader.graph.leaf_nodes()))
+
+
+def require_fit(direct: Direct) -> None:
+    if not uses_embedded_database():
+        require_sessions()
+    if has_table(direct, RESTORING):
+        raise Conflict("A restore into this database did not finish. Run the same “merehaven restore” again.")
+
+
+def require_up_to_date() -> None:
+    with connect() as direct:
+        require_fit(direct)
+    if is_behind():
+        raise Conflict("This database is not up to date. Run “merehaven prepare” first.")
+
+
 def set_up_database(*, thoroughly: bool) -> None:
     """Safe to run from several processes at once. Commands take the quick look; `up` checks everything."""
-    with _exclusively() as direct:
-        executor = MigrationExecutor(connection)
-        if not (thoroughly or executor.migration_plan(executor.loader.graph.leaf_nodes())):
-            return
-        from reviews.runtime.database import set_up_tables
-
-        set_up_tables()
-        _install_broker(direct)
-        call_command("migrate", verbosity=0, skip_checks=True)
-
-
-@contextmanager
-def _exclusively() -> Iterator[psycopg.Connection[tuple[object, ...]]]:
-    try:
-        # Directly, because a pool would hide the cause behind its time-out.
-        direct = psycopg.connect(**connection.get_connection_params(), autocommit=True)
-    except psycopg.Error as error:
-        raise Invalid(f"Cannot reach the database: {shorten(str(error), 300)}") from None
-    with direct:
+    with connect() as direct:
+        require_fit(direct)
         # Waiting inside a statement would deadlock with the holder's CREATE INDEX CONCURRENTLY.
         while direct.execute("SELECT pg_try_advisory_lock(%s)", [_LOCK]).fetchone() != (True,):
             time.sleep(0.1)
-        yield direct
+        if thoroughly or is_behind():
+            migrate(direct)
 
 
-def _install_broker(direct: psycopg.Connection[tuple[object, ...]]) -> None:
-    if settings.CELERY_BROKER_URL != BUILT_IN_BROKER or direct.execute(
-        "SELECT to_regclass('pgmq.meta')"
-    ).fetchone() != (None,):
-        return
-    from pgmq.install import get_embedded_install_sql
+def migrate(direct: Direct) -> None:
+    from reviews.runtime.database import set_up_tables
 
-    with direct.transaction():
-        direct.execute(get_embedded_install_sql())
+    set_up_tables()
+    if settings.CELERY_BROKER_URL == BUILT_IN_BROKER and not has_table(direct, "pgmq.meta"):
+        from pgmq.install import get_embedded_install_sql
+
+        with direct.transaction():
+            direct.execute(get_embedded_install_sql())
+    call_command("migrate", verbosity=0, skip_checks=True)

@@ -1,12 +1,16 @@
 """Django's and Celery's settings. docs/settings.md lists the ones that the environment can change."""
 
 import os
+import sys
 import zoneinfo
 from pathlib import Path
+from urllib.parse import urlsplit
 
 from reviews.domain.errors import Invalid
+from reviews.domain.values import MAX_DEPTH
 
 from . import environment as env
+from . import oidc
 from .home import Home
 from .keys import Keys
 
@@ -35,10 +39,36 @@ MEREHAVEN_ALLOWED_TYPES = [tuple(name.rsplit(".", 1)) for name in env.words("MER
 MEREHAVEN_KEYS = Keys.checked(MEREHAVEN_HOME)
 MEREHAVEN_HEADS_FOLDER = env.text("MEREHAVEN_HEADS_FOLDER")
 MEREHAVEN_LOG_CHECK_SECONDS = env.number("MEREHAVEN_LOG_CHECK_SECONDS", 3600)
+MEREHAVEN_OIDC = oidc.Oidc.read()
+MEREHAVEN_REQUIRE_TOTP = env.flag("MEREHAVEN_REQUIRE_TOTP")
+MEREHAVEN_LOCKOUT_TRIES = env.number("MEREHAVEN_LOCKOUT_TRIES", 5)
+MEREHAVEN_LOCKOUT_MINUTES = env.number("MEREHAVEN_LOCKOUT_MINUTES", 15, most=525_600)
+MEREHAVEN_IDLE_MINUTES = env.number("MEREHAVEN_IDLE_MINUTES", 30, most=720)
+MEREHAVEN_TOKEN_DAYS = env.number("MEREHAVEN_TOKEN_DAYS", 365, most=3650)
+MEREHAVEN_MAX_DEPTH = env.number("MEREHAVEN_MAX_DEPTH", MAX_DEPTH, most=MAX_DEPTH)
+MEREHAVEN_MAX_PAGE_SIZE = env.number("MEREHAVEN_MAX_PAGE_SIZE", 200)
+MEREHAVEN_REQUESTS_PER_MINUTE = env.number("MEREHAVEN_REQUESTS_PER_MINUTE", 30_000)
+MEREHAVEN_SIGN_INS_PER_MINUTE = env.number("MEREHAVEN_SIGN_INS_PER_MINUTE", 300)
+MEREHAVEN_METRICS_TOKEN = env.secret("MEREHAVEN_METRICS_TOKEN", shortest=16)
+MEREHAVEN_TRACES_URL = env.traces_url()
 
 DEBUG = False
 SECRET_KEY = env.text("MEREHAVEN_SECRET_KEY") or MEREHAVEN_HOME.secrets.django_key
-ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]", *([] if MEREHAVEN_DEMO else env.words("MEREHAVEN_HOSTS"))]
+SECRET_KEY_FALLBACKS = env.words("MEREHAVEN_OLD_SECRET_KEYS")
+_PUBLIC = urlsplit(MEREHAVEN_URL)
+_OTHER_HOSTS = [] if MEREHAVEN_DEMO else [_PUBLIC.hostname, *env.words("MEREHAVEN_HOSTS")]
+ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]", *_OTHER_HOSTS]
+
+# An https address means that a proxy ends TLS in front of us.
+_HAS_TLS = _PUBLIC.scheme == "https" and not MEREHAVEN_DEMO
+MEREHAVEN_PROXIES = env.number("MEREHAVEN_PROXIES", int(_HAS_TLS), least=0)
+SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https") if _HAS_TLS else None
+SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = _HAS_TLS
+SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = _HAS_TLS
+SECURE_HSTS_SECONDS = 365 * 24 * 60 * 60 * _HAS_TLS
+SECURE_SSL_HOST = _PUBLIC.netloc
+CSRF_TRUSTED_ORIGINS = [MEREHAVEN_URL] * _HAS_TLS
+
 ROOT_URLCONF = "merehaven.urls"
 DATA_UPLOAD_MAX_MEMORY_SIZE = env.number("MEREHAVEN_MAX_BODY_BYTES", 1_000_000)
 DATA_UPLOAD_MAX_NUMBER_FIELDS = 5_000
@@ -59,13 +89,17 @@ INSTALLED_APPS = [
     "pgtrigger",
     "rest_framework",
     "template_partials",
+    *(oidc.APPS if MEREHAVEN_OIDC else []),
 ]
 
 MIDDLEWARE = [
+    "reviews.web.monitoring.monitors",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
+    "reviews.web.middleware.Observed",
     "csp.middleware.CSPMiddleware",
     "reviews.web.middleware.no_store",
+    "reviews.web.middleware.bounded_bodies",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
@@ -73,7 +107,9 @@ MIDDLEWARE = [
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
+    "reviews.web.logins.Logins",
     "reviews.web.middleware.Refusals",
+    *(oidc.MIDDLEWARE if MEREHAVEN_OIDC else []),
 ]
 
 TEMPLATES = [
@@ -96,7 +132,7 @@ TEMPLATES = [
 _DATABASE = env.database(MEREHAVEN_HOME)
 _POOL = {
     "min_size": 1,
-    "max_size": 12 + 4 * MEREHAVEN_WORKER_THREADS,
+    "max_size": 12 + 8 * MEREHAVEN_WORKER_THREADS,
     "max_idle": 60,
     "timeout": 10,
     "reconnect_timeout": 5,
@@ -117,7 +153,9 @@ AUTH_PASSWORD_VALIDATORS = [
     {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
 ]
 LOGIN_URL = LOGOUT_REDIRECT_URL = "sign-in"
-LOGIN_REDIRECT_URL = "home"
+PASSWORD_RESET_TIMEOUT = 60 * 60
+SOCIALACCOUNT_ADAPTER = "reviews.web.sso.Adapter"
+SOCIALACCOUNT_PROVIDERS = MEREHAVEN_OIDC.for_allauth() if MEREHAVEN_OIDC else {}
 # Browsers share cookies between ports, so two installations on one machine need different names.
 SESSION_COOKIE_NAME = "merehaven-demo" if MEREHAVEN_DEMO else "merehaven"
 SESSION_COOKIE_AGE = 12 * 60 * 60
@@ -179,15 +217,21 @@ CELERY_WORKER_HIJACK_ROOT_LOGGER = False
 # two seconds to acknowledge each batch.
 CELERY_WORKER_PREFETCH_MULTIPLIER = 0
 
+_LOG_FORMAT = env.choice("MEREHAVEN_LOG_FORMAT", *(("text", "json") if sys.stderr.isatty() else ("json", "text")))
+_LOG_LEVEL = env.choice("MEREHAVEN_LOG_LEVEL", "info", "warning", "error").upper()
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"line": {"format": "{asctime} {levelname} {name}: {message}", "style": "{"}},
-    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "line"}},
+    "formatters": {"line": {"()": "merehaven.logs.formatter", "as_json": _LOG_FORMAT == "json"}},
+    "filters": {"has_a_cause": {"()": "merehaven.logs.HasACause"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "line", "level": _LOG_LEVEL}},
+    # Libraries stay at warnings whatever the setting: below that they log addresses and payloads.
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {
+        "merehaven": {"level": _LOG_LEVEL},
+        "reviews": {"level": _LOG_LEVEL},
         "django": {"handlers": [], "level": "WARNING"},
-        "django.request": {"level": "ERROR"},
+        "django.request": {"level": "ERROR", "filters": ["has_a_cause"]},
         "psycopg.pool": {"level": "ERROR"},
     },
 }

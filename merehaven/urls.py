@@ -7,6 +7,8 @@ urlpatterns: list[URLPattern | URLResolver] = [
     path("admin/", admin.site.urls),
     path("", include("reviews.web.urls")),
 ]
+if settings.MEREHAVEN_OIDC:
+    urlpatterns.append(path("sign-in/", include("reviews.web.sso")))
 if settings.MEREHAVEN_SANDBOX:
     urlpatterns.append(path("sandbox/", include(f"{settings.MEREHAVEN_SANDBOX}.urls")))
 

@@ -6,6 +6,7 @@ from html import escape
 
 import httpx
 from django.conf import settings
+from django.contrib.auth.tokens import default_token_generator
 from django.core.mail import EmailMessage
 from django.utils import timezone
 from standardwebhooks import Webhook
@@ -14,6 +15,7 @@ from .domain.errors import describe_error
 from .domain.values import JsonObject
 from .models import Address, AddressKind, Dispatch
 
+PASSWORD_RESET = "password.reset"
 _TIMEOUT_SECONDS = 10
 
 
@@ -29,6 +31,8 @@ def transmit(dispatch: Dispatch) -> None:
     assert recipient is not None
     if not recipient.is_active:
         raise NotSent(f"{recipient} has been deactivated.", is_final=True)
+    if person and dispatch.event == PASSWORD_RESET:  # Made only now, so that no admin can read it in a table.
+        link += f"sign-in/reset/{person.pk}/{default_token_generator.make_token(person)}/"
     if person:
         _email(person.email, dispatch, link)
     elif address and address.kind == AddressKind.EMAIL:

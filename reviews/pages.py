@@ -76,11 +76,15 @@ def posted_id(request: HttpRequest, name: str) -> UUID:
     return as_id(request.POST.get(name, ""))
 
 
+def our_path(target: str) -> str:
+    """The same, if it is a path on this site. Otherwise empty."""
+    is_ours = target.startswith("/") and target.isprintable() and url_has_allowed_host_and_scheme(target, None)
+    return target if is_ours else ""
+
+
 def back(request: HttpRequest, otherwise: str) -> HttpResponse:
     """To the page that the form names as `next`, if it is one of ours."""
-    target = request.POST.get("next", "")
-    is_ours = target.startswith("/") and target.isprintable() and url_has_allowed_host_and_scheme(target, None)
-    return redirect(target if is_ours else otherwise)
+    return redirect(our_path(request.POST.get("next", "")) or otherwise)
 
 
 def wants_part(request: Request) -> bool:

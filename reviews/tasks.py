@@ -1,25 +1,51 @@
 """Celery tasks. They carry ids only, and may be lost or repeated without harm."""
 
+import logging
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from uuid import UUID
 
-from celery import shared_task
+from celery import current_task, shared_task
 from django.utils import timezone
+from structlog.contextvars import bind_contextvars, clear_contextvars
 
-from .operations import doorbell
+from .models import Part
+from .operations import doorbell, heartbeats
 from .operations.advance import advance
 from .operations.poll import poll
 from .operations.send import send
+from .runtime import tracing
+
+logger = logging.getLogger(__name__)
+
+
+@contextmanager
+def _observed(**ids: str) -> Iterator[None]:
+    """A log line and a span, which lead back to the request that rang."""
+    name, headers, began = current_task.name, current_task.request.headers or {}, time.monotonic()
+    bind_contextvars(**ids, **{key: headers[key] for key in headers.keys() & {"request_id"}})
+    try:
+        with tracing.span(name, "CONSUMER", parent=headers):
+            yield
+        logger.info("%s", name, extra={"duration_ms": round(1000 * (time.monotonic() - began))})
+    except Exception:
+        logger.exception("%s failed. The sweeper will ring again.", name)
+    finally:
+        clear_contextvars()
 
 
 @shared_task(name=doorbell.RUN)
 def run(thread_id: str) -> None:
-    advance(thread_id=UUID(thread_id))
+    with _observed(thread_id=thread_id):
+        advance(thread_id=UUID(thread_id))
 
 
 @shared_task(name=doorbell.DELIVER)
 def deliver(thread_id: str) -> None:
     """The same work as `run`. The name picks a lane that new threads cannot crowd."""
-    advance(thread_id=UUID(thread_id))
+    with _observed(thread_id=thread_id):
+        advance(thread_id=UUID(thread_id))
 
 
 @shared_task(name=doorbell.POLL)
@@ -29,4 +55,10 @@ def poll_server(server_id: str) -> None:
 
 @shared_task(name=doorbell.SEND)
 def send_message(dispatch_id: str) -> None:
-    send(dispatch_id=UUID(dispatch_id), now=timezone.now())
+    with _observed(message_id=dispatch_id):
+        send(dispatch_id=UUID(dispatch_id), now=timezone.now())
+
+
+@shared_task(name=doorbell.BEAT)
+def beat() -> None:
+    heartbeats.beat(Part.BROKER)

@@ -6,7 +6,7 @@ import re
 import shutil
 import subprocess
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from reviews.domain.errors import Invalid, describe_error
@@ -19,44 +19,53 @@ _USUAL_PLACES = (
     "opt/homebrew/opt/postgresql*/bin",
     "usr/local/opt/postgresql*/bin",
 )
+SERVER = ("postgres", "initdb", "pg_ctl")
+CLIENTS = ("pg_dump", "pg_restore")
 
 
-def find_binaries(home: Path, *, major: int | None) -> Path:
-    """A folder of programs of this major version; of any supported one if the data directory is new."""
-    wanted = f"PostgreSQL {major}" if major else f"PostgreSQL {OLDEST} or later"
-    chosen = os.environ.get(_SETTING, "").strip()
-    for folder in _candidates(home, chosen):
-        found = _major_version(folder)
-        if found == major or (major is None and found >= OLDEST):
+def installed(home: Path, *, major: int | None, oldest: int = OLDEST, programs: Sequence[str] = SERVER) -> Path | None:
+    for folder in _candidates(home, os.environ.get(_SETTING, "").strip(), programs[-1]):
+        found = _major_version(folder, programs)
+        if found == major or (major is None and found >= oldest):
             return folder
+    return None
+
+
+def find_binaries(home: Path, *, major: int | None, oldest: int = OLDEST, programs: Sequence[str] = SERVER) -> Path:
+    """A folder of programs of this major version; of any supported one if the data directory is new."""
+    wanted = f"PostgreSQL {major}" if major else f"PostgreSQL {oldest} or later"
+    chosen = os.environ.get(_SETTING, "").strip()
+    if folder := installed(home, major=major, oldest=oldest, programs=programs):
+        return folder
     if chosen and chosen != "download":
         raise Invalid(f"{_SETTING} is {chosen}, which does not hold the programs of {wanted}.")
     print(f"Installing {wanted} from conda-forge under {home}…", file=sys.stderr, flush=True)
     try:
-        return asyncio.run(_install(home, f"postgresql {major}.*" if major else f"postgresql >={OLDEST}"))
+        return asyncio.run(_install(home, f"postgresql {major}.*" if major else f"postgresql >={oldest}"))
     except Exception as error:  # rattler has an error class for each stage, with no common base.
+        other_way = " or DATABASE_URL" * (programs == SERVER)
         raise Invalid(
             f"This needs {wanted}, and it could not be downloaded ({describe_error(error, limit=200)}). "
-            f"Install it, or set {_SETTING} or DATABASE_URL."
+            f"Install it, or set {_SETTING}{other_way}."
         ) from None
 
 
-def _candidates(home: Path, chosen: str) -> Iterator[Path]:
+def _candidates(home: Path, chosen: str, program: str) -> Iterator[Path]:
     if chosen and chosen != "download":
         yield Path(chosen).expanduser().resolve()
         return
     yield from sorted(marker.parent / "bin" for marker in home.glob("postgresql-*/.complete"))
     if not chosen:
-        if on_path := shutil.which("initdb"):
+        if on_path := shutil.which(program):
             yield Path(on_path).resolve().parent
         for pattern in _USUAL_PLACES:
             yield from sorted(Path("/").glob(pattern), reverse=True)
 
 
-def _major_version(folder: Path) -> int:
-    if not all(os.access(folder / name, os.X_OK) for name in ("initdb", "pg_ctl", "postgres")):
+def _major_version(folder: Path, programs: Sequence[str]) -> int:
+    if not all(os.access(folder / name, os.X_OK) for name in programs):
         return 0
-    printed = subprocess.run([folder / "postgres", "--version"], capture_output=True, text=True, check=False).stdout
+    printed = subprocess.run([folder / programs[0], "--version"], capture_output=True, text=True, check=False).stdout
     found = re.search(r"\) (\d+)", printed)
     return int(found[1]) if found else 0
 

@@ -1,5 +1,6 @@
 """Celery's threads pool with a lane for each task, so that long runs cannot keep deliveries waiting."""
 
+import threading
 from collections import defaultdict
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -8,11 +9,19 @@ from typing import Any
 from celery.concurrency.base import apply_target
 from celery.concurrency.thread import ApplyResult, TaskPool  # type: ignore[attr-defined]
 
+from reviews.operations.doorbell import DELIVER
+
+# A delivery runs its graph on to the next pause, so it can be long too. Those behind it then take spare threads.
+_PATIENCE_SECONDS = 2
+_WITH_SPARES = 4
+
 
 class Lanes(TaskPool):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self._lanes: dict[str, ThreadPoolExecutor] = defaultdict(lambda: ThreadPoolExecutor(self.limit))
+        self._lanes[DELIVER] = ThreadPoolExecutor(_WITH_SPARES * self.limit)
+        self._turns = threading.Semaphore(self.limit)
 
     def on_apply(
         self,
@@ -24,7 +33,16 @@ class Lanes(TaskPool):
         **_: Any,
     ) -> ApplyResult:
         task_name = args[0] if args else ""
-        return ApplyResult(self._lanes[task_name].submit(apply_target, target, args, kwargs, callback, accept_callback))
+        apply: Callable[..., None] = self._in_turn if task_name == DELIVER else apply_target
+        return ApplyResult(self._lanes[task_name].submit(apply, target, args, kwargs, callback, accept_callback))
+
+    def _in_turn(self, *task: Any) -> None:
+        has_turn = self._turns.acquire(timeout=_PATIENCE_SECONDS)
+        try:
+            apply_target(*task)
+        finally:
+            if has_turn:
+                self._turns.release()
 
     def on_stop(self) -> None:
         for wait in (False, True):

@@ -23,7 +23,7 @@ from reviews.domain.errors import Invalid
 from reviews.domain.words import shorten
 
 from ..home import Home, try_lock
-from .binaries import find_binaries
+from .binaries import OLDEST, find_binaries
 
 _NAME = "merehaven"
 _PORT = 5432  # Only part of the socket's name.
@@ -33,6 +33,8 @@ _START_SECONDS = 120
 @dataclass(frozen=True)
 class Cluster:
     home: Home
+    oldest: int = 0
+    """The least major version to create it with."""
 
     @property
     def folder(self) -> Path:
@@ -116,7 +118,8 @@ class Cluster:
     @cached_property
     def binaries(self) -> Path:
         marker = self.folder / "data/PG_VERSION"
-        return find_binaries(self.home.path, major=int(marker.read_text()) if marker.exists() else None)
+        major = int(marker.read_text()) if marker.exists() else None
+        return find_binaries(self.home.path, major=major, oldest=max(self.oldest, OLDEST))
 
     def _make_private(self, folder: Path) -> None:
         folder.mkdir(mode=0o700, exist_ok=True)

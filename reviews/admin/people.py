@@ -5,8 +5,10 @@ from __future__ import annotations
 from typing import Any
 
 from django import forms
+from django.conf import settings
 from django.contrib import admin, messages
 from django.contrib.auth.password_validation import validate_password
+from django.db import transaction
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.template.response import TemplateResponse
@@ -14,8 +16,8 @@ from django.utils import timezone
 
 from ..domain.errors import NotAllowed
 from ..domain.roles import Role
-from ..models import Person, Token
-from ..operations import accounts
+from ..models import Agent, Person, Token
+from ..operations import accounts, lockout, two_step
 from .base import Kept, acting
 
 
@@ -35,8 +37,14 @@ class PersonForm(forms.ModelForm):  # type: ignore[type-arg]
         widgets = {"teams": forms.CheckboxSelectMultiple}
         help_texts = {
             "is_active": "Accounts are deactivated, not deleted, because receipts name them.",
-            "email": "For notifications. Only admins can set it.",
+            "email": "For notifications and password resets. Only admins can set it.",
         }
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        for name in ("email", "role", "teams", "new_password") if self.instance.is_sso else ():
+            self.fields[name].disabled = True
+            self.fields[name].help_text = "This account uses single sign-on, so the provider decides this."
 
     def clean(self) -> dict[str, Any]:
         given = super().clean() or {}
@@ -60,9 +68,10 @@ class PersonForm(forms.ModelForm):  # type: ignore[type-arg]
 @admin.register(Person)
 class PersonAdmin(Kept):
     form = PersonForm
-    list_display = ["username", "role", "team_names", "is_active", "last_login"]
+    list_display = ["username", "role", "team_names", "signs_in_with", "is_active", "last_login"]
     list_filter = ["role", "teams", "is_active"]
     search_fields = ["username", "email"]
+    actions = ["unlock", "remove_authenticator"]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Person]:
         return Person.objects.prefetch_related("teams")
@@ -70,6 +79,26 @@ class PersonAdmin(Kept):
     @admin.display(description="Teams")
     def team_names(self, person: Person) -> str:
         return ", ".join(team.name for team in person.own_teams)
+
+    @admin.display(description="Signs in with")
+    def signs_in_with(self, person: Person) -> str:
+        if not person.has_password:
+            return "Single sign-on" if person.is_sso else "One click" if person.role != Role.SERVICE else "Tokens"
+        way = "Password and code" if person.totp_secret else "Password"
+        return f"{way} (locked)" if lockout.is_locked(person, now=timezone.now()) else way
+
+    @admin.action(description="Unlock the selected people")
+    def unlock(self, request: HttpRequest, queryset: QuerySet[Person]) -> None:
+        for person in queryset:
+            accounts.unlock(person, by=acting(request), now=timezone.now())
+        messages.success(request, "They can try to sign in again.")
+
+    @admin.action(description="Remove the authenticators of the selected people")
+    def remove_authenticator(self, request: HttpRequest, queryset: QuerySet[Person]) -> None:
+        with transaction.atomic():
+            for person in queryset:
+                two_step.remove_authenticator(person, by=acting(request), now=timezone.now())
+        messages.success(request, "They are signed out, and can sign in with a password alone to add another.")
 
     def get_form(self, request: HttpRequest, obj: Any = None, change: bool = False, **kwargs: Any) -> Any:
         form: Any = super().get_form(request, obj, change, **kwargs)
@@ -88,16 +117,34 @@ class TokenForm(forms.Form):
         label="Service",
         help_text="A person’s token comes only from the command “merehaven token”.",
     )
+    days = forms.IntegerField(
+        label="Days until it expires",
+        required=False,
+        initial=settings.MEREHAVEN_TOKEN_DAYS,
+        min_value=1,
+        max_value=accounts.MAX_TOKEN_DAYS,
+    )
+    agents = forms.ModelMultipleChoiceField(
+        Agent.objects.all(),
+        label="Only these agents",
+        required=False,
+        widget=forms.CheckboxSelectMultiple,
+        help_text="With none ticked, it works for every agent.",
+    )
 
 
 @admin.register(Token)
 class TokenAdmin(Kept):
-    list_display = ["hint", "person", "created_at", "revoked_at"]
+    list_display = ["hint", "person", "agents", "created_at", "expires_at", "revoked_at"]
     list_display_links = None
     list_filter = [("revoked_at", admin.EmptyFieldListFilter)]
     search_fields = ["person__username", "hint"]
-    fields = readonly_fields = ("hint", "person", "created_at", "revoked_at")
+    fields = readonly_fields = ("hint", "person", "agents", "created_at", "expires_at", "revoked_at")
     actions = ["revoke"]
+
+    @admin.display(description="Agents")
+    def agents(self, token: Token) -> str:
+        return ", ".join(token.only_agents) or "All"
 
     def add_view(self, request: HttpRequest, form_url: str = "", extra_context: Any = None) -> HttpResponse:
         form = TokenForm(request.POST if request.method == "POST" else None)
@@ -107,9 +154,7 @@ class TokenAdmin(Kept):
             "form": form,
         }
         if form.is_valid():
-            context["secret"] = accounts.issue_token(
-                person=form.cleaned_data["person"], by=acting(request), now=timezone.now()
-            )
+            context["secret"] = accounts.issue_token(**form.cleaned_data, by=acting(request), now=timezone.now())
         return TemplateResponse(request, "admin/issue_token.html", context)
 
     @admin.action(description="Revoke the selected tokens")

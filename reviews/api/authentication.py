@@ -2,13 +2,16 @@
 
 from typing import Any
 
+from django.utils import timezone
 from drf_spectacular.extensions import OpenApiAuthenticationExtension
 from rest_framework.authentication import BaseAuthentication
 from rest_framework.exceptions import AuthenticationFailed
 from rest_framework.request import Request
+from structlog.contextvars import bind_contextvars
 
 from ..models import Person, Token
 from ..operations.accounts import token_hash
+from ..operations.tallies import count_request
 
 
 class BearerToken(BaseAuthentication):
@@ -20,6 +23,11 @@ class BearerToken(BaseAuthentication):
         token = rows.filter(hash=token_hash(secret.strip())).first()
         if token is None:
             raise AuthenticationFailed("This token is unknown or revoked, or its account is deactivated.")
+        bind_contextvars(person_id=str(token.person_id))
+        if token.expires_at <= (now := timezone.now()):
+            raise AuthenticationFailed(f"This token expired on {token.expires_at:%Y-%m-%d}. Ask for a new one.")
+        count_request(token.person, now=now)
+        token.person.only_agents = frozenset(token.only_agents)
         return token.person, token
 
     def authenticate_header(self, request: Request) -> str:

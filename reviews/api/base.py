@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeVar
 
+from django.conf import settings
 from drf_spectacular.utils import extend_schema, inline_serializer
 from rest_framework import serializers
 from rest_framework.request import Request
@@ -19,6 +20,8 @@ from ..queries.paging import PAGE_SIZE
 from .problems import MEDIA_TYPE
 
 F = TypeVar("F", bound=Callable[..., Any])
+
+_LONGEST_PAGE = settings.MEREHAVEN_MAX_PAGE_SIZE
 
 
 class Shape(serializers.Serializer[Any]):
@@ -50,7 +53,7 @@ class Note(Shape):
 
 class Paging(Shape):
     cursor = serializers.CharField(required=False, allow_blank=True, help_text="From a list’s `next`.")
-    limit = serializers.IntegerField(min_value=1, max_value=200, default=PAGE_SIZE)
+    limit = serializers.IntegerField(min_value=1, max_value=_LONGEST_PAGE, default=min(PAGE_SIZE, _LONGEST_PAGE))
 
 
 _PROBLEM = inline_serializer(
@@ -98,7 +101,7 @@ def _validated(shape: type[Shape], given: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def documented(summary: str, responses: Mapping[int, Any], **more: Any) -> Callable[[F], F]:
-    problems = {(status, MEDIA_TYPE): _PROBLEM for status in (400, 401, 403, 404, 409, 413, 415)}
+    problems = {(status, MEDIA_TYPE): _PROBLEM for status in (400, 401, 403, 404, 409, 413, 415, 429, 503)}
     return extend_schema(summary=summary, responses={**responses, **problems}, **more)
 
 

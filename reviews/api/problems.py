@@ -3,26 +3,25 @@
 from collections.abc import Iterator
 from typing import Any
 
-from django.core.exceptions import RequestDataTooBig
 from rest_framework.exceptions import APIException, UnsupportedMediaType, ValidationError
 from rest_framework.response import Response
 
-from ..domain.errors import Invalid, Refusal
+from ..domain.errors import Invalid, Refusal, TooOften
 from ..domain.statuses import problem, status_of
 from ..domain.values import to_json
-from .parsing import too_large
 
 MEDIA_TYPE = "application/problem+json"
 
 
 def handle(error: Exception, context: dict[str, Any]) -> Response | None:
-    if isinstance(error, RequestDataTooBig):
-        error = too_large()
     if isinstance(error, ValidationError):
         fields = dict(_flatten(error.detail, ""))
         error = Invalid(" ".join(f"“{name}”: {text}" for name, text in fields.items()), fields)
     if isinstance(error, Refusal):
-        return _reply(status_of(error), str(error), error.fields if isinstance(error, Invalid) else None)
+        reply = _reply(status_of(error), str(error), error.fields if isinstance(error, Invalid) else None)
+        if isinstance(error, TooOften):
+            reply["Retry-After"] = error.seconds
+        return reply
     if isinstance(error, UnsupportedMediaType):
         return _reply(error.status_code, "Send JSON, with the header “Content-Type: application/json”.")
     if isinstance(error, APIException):

@@ -7,6 +7,7 @@ from drf_spectacular.utils import OpenApiParameter
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
+from structlog.contextvars import bind_contextvars
 
 from ..domain.errors import Invalid
 from ..domain.roles import SERVICES, Role
@@ -70,6 +71,7 @@ class Threads(Endpoint):
         body, key = self.body(NewThread), request.headers.get("Idempotency-Key", "")
         if len(key) > 255:
             raise Invalid("The Idempotency-Key is longer than 255 characters.")
+        start.require_in_scope(body["agent"], self.person)  # Before a wrong name is answered with all the right ones.
         requester = body.get("requested_by")
         asked = start.Request(
             input=body["input"],
@@ -80,6 +82,7 @@ class Threads(Endpoint):
         thread, _ = start.start(
             agent=start.find_agent(body["agent"]), request=asked, by=self.person, now=timezone.now()
         )
+        bind_contextvars(thread_id=str(thread.pk))
         return _reply(thread, 202)
 
 

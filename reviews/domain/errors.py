@@ -39,6 +39,14 @@ class TooLarge(Refusal):
     """The request is past a stated size limit."""
 
 
+class TooOften(Refusal):
+    """The request is past a stated rate, or its account is locked. It may be tried again after `seconds`."""
+
+    def __init__(self, message: str, *, seconds: int) -> None:
+        super().__init__(message)
+        self.seconds = seconds
+
+
 def describe_error(error: BaseException, *, limit: int = 500) -> str:
     """An exception as one printable line."""
     text = " ".join(str(error).split())

@@ -2,7 +2,7 @@
 
 from http import HTTPStatus
 
-from .errors import Conflict, Invalid, NotAllowed, NotVisible, Refusal, TooLarge
+from .errors import Conflict, Invalid, NotAllowed, NotVisible, Refusal, TooLarge, TooOften
 
 _STATUSES = {
     Invalid: HTTPStatus.BAD_REQUEST,
@@ -10,6 +10,7 @@ _STATUSES = {
     NotVisible: HTTPStatus.NOT_FOUND,
     Conflict: HTTPStatus.CONFLICT,
     TooLarge: HTTPStatus.REQUEST_ENTITY_TOO_LARGE,
+    TooOften: HTTPStatus.TOO_MANY_REQUESTS,
 }
 
 

@@ -7,6 +7,7 @@ from .alarm import Alarm, AlarmKind
 from .checklist import Checklist, ChecklistItem
 from .claim import Claim, ClaimEnd, Draft
 from .decision import Decision
+from .deployment import Deployment, Heartbeat, ModelUsage, Part, Tally
 from .legal_hold import LegalHold
 from .log import CopiedHead, Leaf, SelfCheck, TreeHead, Unsealed
 from .notification import Notification
@@ -39,16 +40,20 @@ __all__ = [
     "CopiedHead",
     "DecidedBy",
     "Decision",
+    "Deployment",
     "Details",
     "Dispatch",
     "Draft",
     "Erased",
     "Event",
+    "Heartbeat",
     "Hold",
     "Leaf",
     "LegalHold",
     "Limit",
+    "ModelUsage",
     "Notification",
+    "Part",
     "Pause",
     "PauseStatus",
     "Person",
@@ -66,6 +71,7 @@ __all__ = [
     "Spend",
     "Stage",
     "Stop",
+    "Tally",
     "Team",
     "Thread",
     "ThreadStatus",

@@ -5,8 +5,11 @@ from uuid import UUID, uuid4
 
 from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
 from django.contrib.auth.validators import UnicodeUsernameValidator
+from django.contrib.postgres.fields import ArrayField
 from django.db import models
 from django.db.models.functions import Lower
+from django.utils import timezone
+from django.utils.crypto import salted_hmac
 
 from ..domain.roles import DECIDERS, Role
 from .fields import choices
@@ -29,6 +32,19 @@ class Person(AbstractBaseUser):
     is_active = models.BooleanField("active", default=True)
     is_away = models.BooleanField(default=False, editable=False)
     is_demo = models.BooleanField(default=False, editable=False)
+    is_sso = models.BooleanField("single sign-on", default=False, editable=False)
+    sso_subject = models.TextField(blank=True, editable=False)
+    """The provider's issuer and its id for them. Empty until their first sign-in there."""
+    logins_ended = models.PositiveIntegerField(default=0, editable=False)
+    """How often all of their logins have been ended. A login holds only while this stays the same."""
+    totp_secret = models.TextField(blank=True, editable=False)
+    """Encrypted with the secret key."""
+    totp_step = models.BigIntegerField(default=0, editable=False)
+    """The time step of the last code accepted, so that none is accepted twice."""
+    recovery_hashes = ArrayField(models.CharField(max_length=64), default=list, blank=True, editable=False)
+
+    only_agents: frozenset[str] = frozenset()
+    """The names of the agents to which this request's token is limited, if it is."""
 
     objects = People()
 
@@ -44,6 +60,7 @@ class Person(AbstractBaseUser):
                 violation_error_message="An account has this name already.",
             ),
             models.CheckConstraint(condition=models.Q(role__in=[role.value for role in Role]), name="known_role"),
+            models.UniqueConstraint(fields=["sso_subject"], condition=~models.Q(sso_subject=""), name="one_subject"),
         ]
 
     @cached_property
@@ -57,6 +74,15 @@ class Person(AbstractBaseUser):
     @property
     def can_decide(self) -> bool:
         return self.role in DECIDERS
+
+    @property
+    def has_password(self) -> bool:
+        """Whether it is the kind of account that signs in with one, even if none has been set."""
+        return not (self.is_sso or self.is_demo or self.role == Role.SERVICE)
+
+    def _get_session_auth_hash(self, secret: str | None = None) -> str:
+        state = f"{self.password} {self.logins_ended}"
+        return salted_hmac("merehaven.login", state, secret=secret, algorithm="sha256").hexdigest()
 
     # What the Django admin asks. The role is the only source of permission.
 
@@ -79,6 +105,9 @@ class Token(models.Model):
     hash = models.CharField(max_length=64, unique=True)
     hint = models.CharField("starts with", max_length=12)
     created_at = models.DateTimeField()
+    expires_at = models.DateTimeField(default=timezone.now)
+    only_agents = ArrayField(models.CharField(max_length=200), default=list, blank=True)
+    """Their names. Empty for a token that is not limited."""
     revoked_at = models.DateTimeField(null=True, blank=True)
 
     class Meta:

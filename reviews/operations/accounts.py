@@ -3,26 +3,37 @@
 import hashlib
 import secrets
 from collections.abc import Sequence
-from datetime import datetime
+from datetime import datetime, timedelta
 from uuid import UUID
 
+from django.conf import settings
 from django.core.exceptions import ValidationError
 from django.db import transaction
+from django.db.models import F
 
 from ..domain.errors import Invalid, NotAllowed
 from ..domain.roles import ADMINS, Role
 from ..domain.values import JsonObject
 from ..ledger.append import Actor, append
-from ..models import Event, Person, ReceiptKind, Team, Token
+from ..models import Agent, Event, Person, ReceiptKind, Team, Token
 from ..queries.access import one, require
+from . import lockout
 from .notify import announce
 from .oversee import return_work
+
+MAX_TOKEN_DAYS = 3650
+# Other operations change these, perhaps since the caller read the account.
+_NOT_EDITED = ("is_away", "last_login", "logins_ended", "password", "totp_secret", "totp_step", "recovery_hashes")
 
 
 def require_admin(by: Actor) -> None:
     """Whoever can run commands on the machine has every authority already."""
     if isinstance(by, Person):
         require(by, ADMINS)
+
+
+def lock_person(person_id: UUID) -> Person:
+    return one(Person.objects.select_for_update(no_key=True), person_id)
 
 
 def describe_account(person: Person) -> JsonObject:
@@ -33,7 +44,7 @@ def describe_account(person: Person) -> JsonObject:
         "email": person.email,
         "teams": teams,
         "active": person.is_active,
-    }
+    } | ({"sso": person.sso_subject or True} if person.is_sso else {})
 
 
 def check_own_change(person: Person, *, role: str, teams: Sequence[Team], is_active: bool, by: Actor) -> None:
@@ -50,12 +61,14 @@ def save_account(
     """Store a new or changed account."""
     require_admin(by)
     check_own_change(person, role=person.role, teams=teams, is_active=person.is_active, by=by)
+    if person.is_sso and (password or person.role == Role.SERVICE):
+        raise Invalid(f"{person} uses single sign-on, so cannot have a password or be a service.")
     with transaction.atomic():
         stored = Person.objects.select_for_update(no_key=True).filter(pk=person.pk).first()
         before = describe_account(stored) if stored else None
-        person.is_away = bool(stored and stored.is_away)
-        if password or not stored or person.role == Role.SERVICE:
-            person.set_password(None if person.role == Role.SERVICE else password)
+        for name in _NOT_EDITED if stored else ():
+            setattr(person, name, getattr(stored, name))
+        _set_credentials(person, password, is_new=not stored)
         try:
             person.full_clean()
         except ValidationError as error:
@@ -64,8 +77,12 @@ def save_account(
         person.teams.set(teams)
         if stored and stored.role != person.role:  # Whoever held a service's token must not become a person.
             person.tokens.filter(revoked_at=None).update(revoked_at=now)
-        if person.role == Role.ADMIN and (password or not stored or stored.role != Role.ADMIN):
-            _tell_admins(person, by, now)
+        if stored and stored.is_active and not person.is_active:
+            end_access(person, now=now)
+        if password:
+            lockout.lift_lock(person, by=by, now=now)
+        if password or not stored or (stored.role, stored.email) != (person.role, person.email):
+            tell_admins(person, f"{by} made {person} an admin, or set their password or email.", by=by, now=now)
         after = describe_account(person)
         if after != before or password:
             summary = f"{'Changed' if before else 'Created'} the account {person}"
@@ -75,21 +92,43 @@ def save_account(
     return person
 
 
-def _tell_admins(admin: Person, by: Actor, now: datetime) -> None:
+def _set_credentials(person: Person, password: str | None, *, is_new: bool) -> None:
+    has_none = person.is_sso or person.role == Role.SERVICE
+    if has_none:
+        person.totp_secret, person.recovery_hashes = "", []
+    if password or is_new or (has_none and person.has_usable_password()):
+        person.set_password(None if has_none else password)
+
+
+def end_access(person: Person, *, now: datetime) -> None:
+    """For good: making the account active again brings back no login and no token."""
+    Person.objects.filter(pk=person.pk).update(logins_ended=F("logins_ended") + 1)
+    person.tokens.filter(revoked_at=None).update(revoked_at=now)
+
+
+def unlock(person: Person, *, by: Actor, now: datetime) -> None:
+    require_admin(by)
+    with transaction.atomic():
+        lockout.lift_lock(person, by=by, now=now)
+
+
+def tell_admins(about: Person, text: str, *, by: Actor, now: datetime) -> None:
     """Whoever knows another admin's password could stand in for the second person, so the others should know."""
-    if isinstance(by, Person) and by != admin:
+    if about.role == Role.ADMIN and isinstance(by, Person) and by != about:
         others = Person.objects.filter(role=Role.ADMIN, is_active=True).exclude(pk=by.pk)
-        text = f"{by} made {admin} an admin, or set their password."
         announce(Event.CONTROL_CHANGED, text, about="/admin/reviews/person/", people=others, now=now)
 
 
-def change_password(*, password: str, by: Person, now: datetime) -> None:
+def change_password(*, password: str, by: Person, now: datetime, by_email: bool = False) -> None:
+    """It ends their other logins. It ends a lock-out too, unless that would buy more guesses at a code."""
     with transaction.atomic():
+        if not by.totp_secret:
+            lockout.lift_lock(by, by=by, now=now)
         by.set_password(password)
         by.save(update_fields=["password"])
         append(
             ReceiptKind.ACCESS,
-            f"{by} changed their password",
+            f"{by} {'reset' if by_email else 'changed'} their password",
             {"person": by.pk, "password_set": True},
             by=by,
             at=now,
@@ -100,8 +139,10 @@ def token_hash(secret: str) -> str:
     return hashlib.sha256(secret.encode()).hexdigest()
 
 
-def issue_token(*, person: Person, by: Actor, now: datetime) -> str:
-    """The secret, which is never stored or shown again."""
+def issue_token(
+    *, person: Person, days: int | None = None, agents: Sequence[Agent] = (), by: Actor, now: datetime
+) -> str:
+    """The secret, which is never stored or shown again. Given agents, it works for those alone."""
     require_admin(by)
     if isinstance(by, Person) and person.role != Role.SERVICE:
         raise NotAllowed(
@@ -109,13 +150,25 @@ def issue_token(*, person: Person, by: Actor, now: datetime) -> str:
         )
     if not person.is_active:
         raise Invalid(f"The account {person} is deactivated.")
+    days = settings.MEREHAVEN_TOKEN_DAYS if days is None else days
+    if not 1 <= days <= MAX_TOKEN_DAYS:
+        raise Invalid(f"A token can last from 1 to {MAX_TOKEN_DAYS:,} days.")
+    if agents and person.role != Role.SERVICE:
+        raise Invalid("Only a service’s token can be limited to agents. A person’s teams limit theirs.")
     secret = "mh_" + secrets.token_urlsafe(32)
     with transaction.atomic():
-        token = Token.objects.create(person=person, hash=token_hash(secret), hint=secret[:9], created_at=now)
+        token = Token.objects.create(
+            person=person,
+            hash=token_hash(secret),
+            hint=secret[:9],
+            only_agents=sorted({agent.name for agent in agents}),
+            created_at=now,
+            expires_at=now + timedelta(days=days),
+        )
         append(
             ReceiptKind.ACCESS,
             f"Issued a token to {person}",
-            {"person": person.pk, "token": token.pk},
+            {"person": person.pk, "token": token.pk, "expires_at": token.expires_at, "agents": token.only_agents},
             by=by,
             at=now,
         )

@@ -14,6 +14,7 @@ from .attempts import next_work, postpone, record_deletion, record_failure, requ
 from .deliver import deliver
 from .locks import lock_thread
 from .run import read, run
+from .usage import record_usage
 
 logger = logging.getLogger(__name__)
 
@@ -23,7 +24,10 @@ def advance(*, thread_id: UUID) -> None:
         # Look again after letting go: work may have come just as another worker found the lock taken.
         while thread := _if_due(thread_id):
             with runtime_for(thread.agent).lock(thread.graph_thread_id) as runner:
-                _work_through(thread_id, runner)
+                try:
+                    _work_through(thread_id, runner)
+                finally:
+                    record_usage(thread.agent_id, runner.tokens_used())
     except Busy:
         pass  # The holder will do it, or else the sweeper rings again.
     except RunFailed as failure:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from django.utils import timezone
+from structlog.contextvars import bind_contextvars
 
 from ..domain.decisions import Submission
 from ..domain.dialects import Answer, write_reply
@@ -41,6 +42,7 @@ def deliver(pause: Pause, thread: Thread, runner: ThreadRunner) -> None:
     state = runner.state()
     require_same_graph(thread, state)
     decisions = final_decisions(pause)
+    bind_contextvars(review_id=",".join(str(decision.review_id) for decision in decisions))
     interrupt = state.find(pause.interrupt_id)
     if interrupt and not interrupt.is_breakpoint and less_passed_breakpoint(thread, state).breakpoint:
         if pause.status == PauseStatus.DELIVERING:

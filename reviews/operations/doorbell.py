@@ -1,6 +1,7 @@
 """Telling a worker that there is work. The database already says so: a lost ring costs only a delay."""
 
 import logging
+import time
 from datetime import datetime, timedelta
 from uuid import UUID
 
@@ -9,22 +10,33 @@ from django.db import transaction
 
 from ..domain.errors import describe_error
 from ..models import Thread
+from ..runtime import tracing
 
 RUN = "reviews.run"
 DELIVER = "reviews.deliver"
 POLL = "reviews.poll"
 SEND = "reviews.send"
+BEAT = "reviews.beat"
 
 RING_AGAIN = timedelta(seconds=10)
+_REST_SECONDS = 3
 
 logger = logging.getLogger(__name__)
 
+_resting_until = 0.0
 
-def ring(task: str, row_id: UUID) -> None:
+
+def ring(task: str, *row_ids: UUID) -> None:
     def send() -> None:
+        global _resting_until
+        # Or else a sweep would wait for a dead broker once for each thread, and deadlines would wait with it.
+        if time.monotonic() < _resting_until:
+            return
         try:
-            current_app.send_task(task, args=[str(row_id)], retry=False, ignore_result=True)
+            arguments = [str(row_id) for row_id in row_ids]
+            current_app.send_task(task, arguments, headers=tracing.headers(), retry=False, ignore_result=True)
         except Exception as error:  # Each broker has its own errors, and none may undo a committed change.
+            _resting_until = time.monotonic() + _REST_SECONDS
             logger.warning("The broker took no message; the sweeper will ring again. %s", describe_error(error))
 
     transaction.on_commit(send)

@@ -8,7 +8,7 @@ from uuid import UUID
 from django.db import IntegrityError, transaction
 
 from ..domain.customers import subject_in
-from ..domain.errors import Conflict, Invalid
+from ..domain.errors import Conflict, Invalid, NotAllowed
 from ..domain.roles import SERVICES
 from ..domain.threads import check_input
 from ..domain.values import Json, digest, require_exact
@@ -57,6 +57,11 @@ def find_person(name: str, *, field: str) -> Person:
     return person
 
 
+def require_in_scope(name: str, by: Person) -> None:
+    if by.only_agents and name not in by.only_agents:
+        raise NotAllowed(f"This token is limited to {listed(sorted(by.only_agents), 'and')}.")
+
+
 def require_available(agent: Agent) -> None:
     if not agent.is_available:
         remedy = "Reconnect its Agent Server" if agent.server_id else "Start Merehaven with the --config that names it"
@@ -72,6 +77,7 @@ def start(
     """
     if by:
         require(by, SERVICES)
+        require_in_scope(agent.name, by)
     request.check(agent)
     if earlier := earlier_thread(agent, request, by=by):
         return earlier, False

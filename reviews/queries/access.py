@@ -46,6 +46,7 @@ def threads_for(viewer: Person) -> QuerySet[Thread]:
         return rows
     theirs = Q(team__in=viewer.team_ids)
     if viewer.role == Role.SERVICE:
+        rows = rows.filter(agent__name__in=viewer.only_agents) if viewer.only_agents else rows
         return rows.filter(theirs | Q(started_by=viewer))
     return rows.filter(theirs | Exists(reviews_for(viewer).filter(pause__thread=OuterRef("pk"))))
 

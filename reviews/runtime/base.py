@@ -1,7 +1,7 @@
 """What operations may ask of an agent, hosted or remote."""
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager
 from typing import Protocol
 
@@ -69,6 +69,9 @@ class ThreadRunner(ThreadReader, Protocol):
 
     def fork(self, source_thread_id: str, checkpoint_id: str, changes: JsonObject, *, tag: str) -> None:
         """Fill this empty thread from another's checkpoint, and run on."""
+
+    def tokens_used(self) -> Mapping[tuple[str, str], int]:
+        """By model and direction, since the lock was taken. Ask once, at the end."""
 
 
 class Runtime(Protocol):

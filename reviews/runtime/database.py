@@ -44,8 +44,8 @@ async def _the_pool() -> AsyncConnectionPool[Connection]:
         _pool = AsyncConnectionPool(
             kwargs=_parameters(),
             min_size=1,
-            # Each lane's runs hold one each; the rest serve the store and readers.
-            max_size=3 * settings.MEREHAVEN_WORKER_THREADS + 8,
+            # Each run and delivery holds one; the rest serve the store and readers.
+            max_size=6 * settings.MEREHAVEN_WORKER_THREADS + 8,
             max_idle=60,
             timeout=10,
             reconnect_timeout=5,

@@ -26,6 +26,7 @@ from .failures import frames_of, is_transient, where_raised
 from .loading import BrokenGraph, Graph, build
 from .loop import OutOfTime, wait_for
 from .tool_calls import keep_calls_apart
+from .watching import Watcher
 
 T = TypeVar("T")
 
@@ -60,7 +61,7 @@ class HostedThread:
     def __init__(self, source: GraphSource, thread_id: str, connection: database.Connection, *, to_run: bool) -> None:
         self._source, self._id, self._connection, self._to_run = source, thread_id, connection, to_run
         self._graph: Graph | None = None
-        self._resources = AsyncExitStack()
+        self._resources, self._watcher = AsyncExitStack(), Watcher()
 
     async def graph(self) -> Graph:
         if self._graph is None:
@@ -82,6 +83,9 @@ class HostedThread:
     def close(self) -> None:
         with suppress(Exception):  # The run's result is already stored; a factory's clean-up cannot undo it.
             wait_for(self._resources.aclose(), seconds=database.WAIT_SECONDS)
+
+    def tokens_used(self) -> Mapping[tuple[str, str], int]:
+        return self._watcher.finish()
 
     def _config(self, tag: str = "") -> RunnableConfig:
         # Never pin a checkpoint_id here: that replays the step, and pays twice.
@@ -115,7 +119,11 @@ class HostedThread:
 
     async def _invoke(self, value: object, tag: str) -> None:
         graph = await self.graph()
-        config: RunnableConfig = {**self._config(tag), "recursion_limit": self._step_limit}
+        config: RunnableConfig = {
+            **self._config(tag),
+            "recursion_limit": self._step_limit,
+            "callbacks": [self._watcher],
+        }
         await graph.ainvoke(value, config, durability="sync", context=_default_context(graph))
 
     async def _survey(self) -> tuple[ThreadState, list[str]]:

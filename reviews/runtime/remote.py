@@ -53,6 +53,10 @@ class RemoteThread:
         self._agent, self._id = agent, thread_id
         self._client = client_for(agent.url, agent.api_key_variable)
 
+    def tokens_used(self) -> dict[tuple[str, str], int]:
+        """Its models are called on its own server, out of our sight."""
+        return {}
+
     @contextmanager
     def _reaching(self) -> Iterator[None]:
         try:

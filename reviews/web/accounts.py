@@ -1,61 +1,23 @@
-"""Signing in and out, and one's own account."""
+"""One's own account."""
 
-from ipaddress import ip_address
-from typing import Any
-
+import qrcode
 from django.conf import settings
 from django.contrib import messages
-from django.contrib.auth import login, update_session_auth_hash
-from django.contrib.auth.forms import PasswordChangeForm
-from django.contrib.auth.views import LoginView
-from django.db import connection
-from django.http import Http404, HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.contrib.auth import update_session_auth_hash
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
 from django.utils import timezone
-from django.views.decorators.http import require_POST, require_safe
+from qrcode.image.svg import SvgPathFillImage
 
+from ..domain.errors import Invalid, NotAllowed
 from ..domain.roles import STAFF, Role
-from ..models import Person
+from ..operations import lockout, two_step
 from ..operations.accounts import change_password
 from ..operations.notify import dismiss
 from ..pages import Request, back, page
+from .account_forms import AccountForm, AddAuthenticatorForm, ChangePasswordForm, CodeForm
 
-_ROLE_WORK = {
-    Role.REVIEWER: "Claim reviews and decide them",
-    Role.MANAGER: "Handle escalations, and stop agents",
-    Role.AUDITOR: "Read every receipt, and change nothing",
-    Role.ADMIN: "Set up people, teams, policies and stages",
-}
-
-
-def _offers_demo(request: HttpRequest) -> bool:
-    """Only to a browser on this machine. A proxy is on loopback too, so anything forwarded is refused."""
-    forwarded = any(
-        name.startswith(("HTTP_X_FORWARDED", "HTTP_FORWARDED", "HTTP_X_REAL_IP", "HTTP_VIA")) for name in request.META
-    )
-    return (
-        bool(settings.MEREHAVEN_DEMO)
-        and not forwarded
-        and ip_address(request.META.get("REMOTE_ADDR") or "0.0.0.0").is_loopback
-    )
-
-
-class SignIn(LoginView):
-    template_name = "accounts/sign_in.html"
-
-    def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
-        people = Person.objects.filter(is_demo=True, is_active=True) if _offers_demo(self.request) else []
-        demo = [(role, work, [person for person in people if person.role == role]) for role, work in _ROLE_WORK.items()]
-        return super().get_context_data(demo=demo if people else [], is_empty=not Person.objects.exists(), **kwargs)
-
-
-@require_POST
-def demo_sign_in(request: HttpRequest) -> HttpResponse:
-    if not _offers_demo(request):
-        raise Http404
-    people = Person.objects.filter(is_demo=True, is_active=True, role__in=STAFF)
-    login(request, get_object_or_404(people, username=request.POST.get("name", "").replace("\0", "")))
-    return back(request, "home")
+_OFFERED_SECRET = "offered_secret"
 
 
 @page(STAFF)
@@ -63,25 +25,64 @@ def home(request: Request) -> HttpResponse:
     return redirect("receipts" if request.user.role == Role.AUDITOR else "queue")
 
 
+def _require_password(request: Request, form: AccountForm) -> None:
+    person, typed = request.user, form.cleaned_data["password"]
+    if not lockout.guess(person, lambda: person.check_password(typed), now=timezone.now()):
+        raise Invalid.at("password", "That is not your password.")
+
+
 @page(STAFF, "GET", "POST")
 def account(request: Request) -> HttpResponse:
-    form = PasswordChangeForm(request.user, request.POST if request.method == "POST" else None)
+    form = ChangePasswordForm.of(request)
     if form.is_valid():
-        change_password(password=form.cleaned_data["new_password1"], by=request.user, now=timezone.now())
-        update_session_auth_hash(request, request.user)
-        messages.success(request, "Your password is changed.")
+        with form.showing_refusals():
+            _require_password(request, form)
+            change_password(password=form.cleaned_data["new_password"], by=request.user, now=timezone.now())
+            update_session_auth_hash(request, request.user)
+            messages.success(request, "Your password is changed.")
+            return redirect("account")
+    return form.page(request, "accounts/account.html")
+
+
+@page(STAFF, "GET", "POST")
+def authenticator(request: Request) -> HttpResponse:
+    if not request.user.has_password:
+        raise NotAllowed("This account has no password here, so it has no second step either.")
+    return _remove_authenticator(request) if request.user.totp_secret else _add_authenticator(request)
+
+
+def _add_authenticator(request: Request) -> HttpResponse:
+    # The same until it is confirmed, so that reloading the page does not void what was scanned.
+    secret, form = two_step.Secret(request.session.get(_OFFERED_SECRET, "")), AddAuthenticatorForm.of(request)
+    request.session.setdefault(_OFFERED_SECRET, secret.sealed)
+    if form.is_valid():
+        with form.showing_refusals():
+            _require_password(request, form)
+            codes = two_step.turn_on(secret=secret, code=form.cleaned_data["code"], by=request.user, now=timezone.now())
+            del request.session[_OFFERED_SECRET]
+            update_session_auth_hash(request, request.user)
+            return render(request, "accounts/recovery_codes.html", {"codes": codes})
+    picture = qrcode.make(secret.address(request.user), image_factory=SvgPathFillImage).to_string(encoding="unicode")
+    key = " ".join(secret.text[start : start + 4] for start in range(0, len(secret.text), 4))
+    context = {"picture": picture, "key": key, "is_required": settings.MEREHAVEN_REQUIRE_TOTP}
+    return form.page(request, "accounts/add_authenticator.html", **context)
+
+
+def _remove_authenticator(request: Request) -> HttpResponse:
+    form = CodeForm.of(request)
+    # A second "Turn on", from a reloaded page, must not be taken for this form.
+    if request.method == "POST" and "remove" not in request.POST:
         return redirect("account")
-    return render(request, "accounts/account.html", {"form": form}, status=400 if form.errors else 200)
+    if form.is_valid():
+        with form.showing_refusals():
+            two_step.turn_off(code=form.cleaned_data["code"], by=request.user, now=timezone.now())
+            update_session_auth_hash(request, request.user)
+            messages.success(request, "Your authenticator is removed.")
+            return redirect("account")
+    return form.page(request, "accounts/remove_authenticator.html", is_required=settings.MEREHAVEN_REQUIRE_TOTP)
 
 
 @page(STAFF, "POST")
 def dismiss_notifications(request: Request, up_to: int) -> HttpResponse:
     dismiss(up_to=up_to, by=request.user, now=timezone.now())
     return back(request, "home")
-
-
-@require_safe
-def health(request: HttpRequest) -> HttpResponse:
-    with connection.cursor() as cursor:
-        cursor.execute("SELECT 1")
-    return HttpResponse("ok\n", content_type="text/plain")

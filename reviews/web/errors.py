@@ -1,13 +1,16 @@
 """Error pages. Under the API's routes they are problem details instead."""
 
+import logging
 from http import HTTPStatus
 
 from django.conf import settings
-from django.core.exceptions import DisallowedHost, RequestDataTooBig, TooManyFieldsSent
+from django.core.exceptions import DisallowedHost, TooManyFieldsSent
+from django.db import InterfaceError, OperationalError
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.template.loader import render_to_string
 
-from ..domain.statuses import problem
+from ..domain.errors import Refusal, TooOften, describe_error
+from ..domain.statuses import problem, status_of
 from ..domain.values import storable
 
 _HEADINGS = {
@@ -16,9 +19,13 @@ _HEADINGS = {
     404: "There is nothing here",
     409: "Things have moved on",
     413: "That is too large",
+    429: "That is too many for now",
     500: "Something went wrong",
+    502: "Single sign-on did not work",
     503: "The database is out of reach",
 }
+
+logger = logging.getLogger(__name__)
 
 
 def error_page(request: HttpRequest, status: int, detail: str) -> HttpResponse:
@@ -30,10 +37,23 @@ def error_page(request: HttpRequest, status: int, detail: str) -> HttpResponse:
     return HttpResponse(render_to_string("error.html", context, request if signed_in else None), status=status)
 
 
+def explain(request: HttpRequest, error: Exception) -> HttpResponse | None:
+    """None for an error that is a fault of ours."""
+    if isinstance(error, Refusal):
+        reply = error_page(request, status_of(error), str(error))
+        if isinstance(error, TooOften):
+            reply["Retry-After"] = error.seconds
+        return reply
+    if isinstance(error, OperationalError | InterfaceError):
+        logger.warning("A request failed. %s", describe_error(error))
+        return error_page(request, 503, "Try again in a moment. Repeating a decision is safe.")
+    return None
+
+
 def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
-    if isinstance(exception, RequestDataTooBig | TooManyFieldsSent):
-        limit = settings.DATA_UPLOAD_MAX_MEMORY_SIZE
-        return error_page(request, 413, f"A form may hold {limit:,} bytes. Go back and shorten it.")
+    if isinstance(exception, TooManyFieldsSent):
+        limit = settings.DATA_UPLOAD_MAX_NUMBER_FIELDS
+        return error_page(request, 413, f"A form may hold {limit:,} fields. Go back and shorten it.")
     if isinstance(exception, DisallowedHost):
         return error_page(request, 400, "Merehaven does not answer to this host name. See MEREHAVEN_HOSTS.")
     return error_page(request, 400, "The request was malformed.")

@@ -1,18 +1,57 @@
-"""What applies to every response."""
+"""What applies to every request and response."""
 
 import logging
-from collections.abc import Callable
+import re
+import time
+from collections.abc import Callable, Mapping
+from uuid import uuid4
 
-from django.db import InterfaceError, OperationalError
+from django.conf import settings
 from django.http import HttpRequest, HttpResponse
+from structlog.contextvars import bind_contextvars, clear_contextvars
 
-from ..domain.errors import Refusal, describe_error
-from ..domain.statuses import status_of
-from .errors import error_page
+from ..runtime import tracing
+from .errors import error_page, explain
 
 Handler = Callable[[HttpRequest], HttpResponse]
 
+_GIVEN_ID = re.compile(r"[\w.=-]{8,100}", re.ASCII)
+_METHODS = {"GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"}
+
 logger = logging.getLogger(__name__)
+
+
+class Middleware:
+    def __init__(self, get_response: Handler) -> None:
+        self._get_response = get_response
+
+    def __call__(self, request: HttpRequest) -> HttpResponse:
+        return self._get_response(request)
+
+
+class Observed(Middleware):
+    """An id, a log line and a span. They name the route, never the address: that may hold a search or a key."""
+
+    def __call__(self, request: HttpRequest) -> HttpResponse:
+        given, began = request.headers.get("X-Request-ID", ""), time.monotonic()
+        request_id, method = given if _GIVEN_ID.fullmatch(given) else uuid4().hex, request.method
+        clear_contextvars()
+        bind_contextvars(request_id=request_id)
+        with tracing.span("request", "SERVER", parent=request.headers) as span:
+            response = self._get_response(request)
+            route = f"/{request.resolver_match.route}" if request.resolver_match else "(no route)"
+            name = f"{method if method in _METHODS else 'OTHER'} {route}"
+            span.describe(name, {"http.route": route, "http.response.status_code": response.status_code})
+            took = round(1000 * (time.monotonic() - began))
+            logger.info("%s", name, extra={"status": response.status_code, "duration_ms": took})
+        response["X-Request-ID"] = request_id
+        return response
+
+    def process_view(self, request: HttpRequest, view: object, _: object, arguments: Mapping[str, object]) -> None:
+        for noun in ("review", "thread"):
+            is_api = request.path.startswith(f"/api/v1/{noun}s/")
+            if found := arguments.get("id" if is_api else f"{noun}_id"):
+                bind_contextvars(**{f"{noun}_id": str(found)})
 
 
 def no_store(get_response: Handler) -> Handler:
@@ -26,19 +65,20 @@ def no_store(get_response: Handler) -> Handler:
     return respond
 
 
-class Refusals:
+def bounded_bodies(get_response: Handler) -> Handler:
+    """Before any of the body is read. Django's own limit leaves out uploaded files."""
+
+    def respond(request: HttpRequest) -> HttpResponse:
+        length, limit = request.META.get("CONTENT_LENGTH") or "0", settings.DATA_UPLOAD_MAX_MEMORY_SIZE
+        if str(length).isdecimal() and int(length) > limit:
+            return error_page(request, 413, f"The request’s body is larger than {limit:,} bytes. Shorten it.")
+        return get_response(request)
+
+    return respond
+
+
+class Refusals(Middleware):
     """The one place where a refusal that no view has a better use for becomes a page."""
 
-    def __init__(self, get_response: Handler) -> None:
-        self._get_response = get_response
-
-    def __call__(self, request: HttpRequest) -> HttpResponse:
-        return self._get_response(request)
-
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
-        if isinstance(error, Refusal):
-            return error_page(request, status_of(error), str(error))
-        if isinstance(error, OperationalError | InterfaceError):
-            logger.warning("A request failed. %s", describe_error(error))
-            return error_page(request, 503, "Try again in a moment. Repeating a decision is safe.")
-        return None
+        return explain(request, error)

@@ -11,6 +11,8 @@ from ..domain.roles import ADMINS, AUDITORS, DECIDERS, MANAGERS, OVERSEERS, STAF
 from ..models import Person
 from ..queries.attention import attention_count
 from ..queries.controls import stops
+from ..queries.heartbeats import outages
+from .logins import seconds_left
 
 _PLACES = (
     ("Queue", "queue", STAFF),
@@ -50,4 +52,11 @@ def navigation(request: HttpRequest) -> dict[str, Any]:
         person = request.user
         return list(person.notifications.filter(read_at=None).order_by("-pk")[:5]) if isinstance(person, Person) else []
 
-    return {"nav_links": links, "notifications": notifications, "stops": stops, "is_demo": settings.MEREHAVEN_DEMO}
+    return {
+        "nav_links": links,
+        "notifications": notifications,
+        "stops": stops,
+        "outages": outages,
+        "login_seconds": lambda: seconds_left(request),
+        "is_demo": settings.MEREHAVEN_DEMO,
+    }

@@ -1,15 +1,20 @@
 from django.contrib.auth.views import LogoutView
 from django.urls import path
 
-from . import accounts, attention, console, exports, inspector, queue, receipts, review
+from . import accounts, attention, console, exports, inspector, logins, queue, receipts, review, sign_in
 
 urlpatterns = [
     path("", accounts.home, name="home"),
-    path("healthz", accounts.health, name="health"),
-    path("sign-in/", accounts.SignIn.as_view(), name="sign-in"),
-    path("sign-in/demo/", accounts.demo_sign_in, name="demo-sign-in"),
+    path("sign-in/", sign_in.password, name="sign-in"),
+    path("sign-in/code/", sign_in.code, name="sign-in-code"),
+    path("sign-in/demo/", sign_in.demo, name="demo-sign-in"),
+    path("sign-in/first-admin/<key>/", sign_in.first_admin, name="first-admin"),
+    path("sign-in/reset/", sign_in.ask_for_reset, name="ask-for-reset"),
+    path("sign-in/reset/<uuid:person_id>/<key>/", sign_in.reset, name="reset"),
     path("sign-out/", LogoutView.as_view(), name="sign-out"),
     path("account/", accounts.account, name="account"),
+    path("account/authenticator/", accounts.authenticator, name="authenticator"),
+    path("account/idle/", logins.idle, name="idle"),
     path("notifications/<int:up_to>/dismiss/", accounts.dismiss_notifications, name="dismiss"),
     path("queue/", queue.queue, name="queue"),
     path("queue/claim-next/", queue.claim_next, name="claim-next"),

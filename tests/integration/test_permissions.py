@@ -32,8 +32,8 @@ TABLE = {
     "api/v1/stops/*/lift/": {"POST": "M"},
     "api/v1/receipts/": {"GET": "U"},
     "": {"GET": STAFF},
-    "healthz": {"GET": EVERYONE},
     "account/": {"GET": STAFF, "POST": STAFF},
+    **{f"account/{page}/": {"GET": STAFF, "POST": STAFF} for page in ("authenticator", "idle")},
     "notifications/*/dismiss/": {"POST": STAFF},
     "queue/": {"GET": STAFF},
     "queue/claim-next/": {"POST": "RM"},
@@ -61,7 +61,7 @@ TABLE = {
     "threads/*/checkpoints/*/fork/": {"POST": "A"},
     "sandbox/ledger/": {"GET": STAFF},
 }
-ABOUT_SIGNING_IN = {"sign-in/", "sign-in/demo/", "sign-out/", "admin/login/", "admin/logout/"}
+ABOUT_SIGNING_IN = ("sign-in/", "sign-out/", "admin/login/", "admin/logout/")
 PARAMETER = re.compile(r"<(?:\w+:)?(\w+)>")
 
 
@@ -70,7 +70,7 @@ def routes(patterns=None, prefix=""):
         route = prefix + str(each.pattern)
         if hasattr(each, "url_patterns"):
             yield from routes(each.url_patterns, route)
-        elif route not in ABOUT_SIGNING_IN and "(?P" not in route:
+        elif not route.startswith(ABOUT_SIGNING_IN) and "(?P" not in route:
             yield route
 
 

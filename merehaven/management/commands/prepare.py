@@ -2,19 +2,21 @@ from importlib import import_module
 from typing import Any
 
 from django.conf import settings
+from django.urls import reverse
 from django.utils import timezone
 
 from merehaven.schema import set_up_database
 from reviews.domain.words import listed
 from reviews.management import base
-from reviews.models import Person
 from reviews.operations.demo import make_demo_accounts, require_real_home
+from reviews.operations.heartbeats import record_deployment
 from reviews.operations.register import register_hosted
+from reviews.operations.sign_in import first_admin_key, needs_first_admin
 from reviews.runtime import database
 
 
 class Command(base.Command):
-    help = "Migrate the database and register the configured graphs. `up` runs this first."
+    help = "Migrate the database and register the configured graphs. Run it once for each release; `up` does."
 
     def handle(self, *args: Any, **options: Any) -> None:
         set_up_database(thoroughly=True)
@@ -36,5 +38,7 @@ class Command(base.Command):
             sandbox.fill_queue(now=now)
         if agents:
             self.stdout.write(f"Hosting {listed((agent.name for agent in agents), 'and')}.")
-        if not Person.objects.exists():
-            self.stdout.write("There are no accounts yet. Make one with: merehaven user NAME --role admin")
+        record_deployment()
+        if needs_first_admin():
+            link = settings.MEREHAVEN_URL + reverse("first-admin", args=[first_admin_key()])
+            self.stdout.write(f"There is no admin yet. To become the first, open this within a day:\n  {link}")

@@ -1,15 +1,20 @@
 import logging
 import signal
 import threading
+import time
+from contextlib import suppress
 from typing import Any
 
-from django.db import connection
+from django.db import Error, connection
 from django.utils import timezone
 
 from merehaven.stack.keeper import Keeper
 from reviews.domain.errors import describe_error
 from reviews.management import base
+from reviews.models import Part
+from reviews.operations.heartbeats import beat, beat_as_scheduler
 from reviews.operations.sweep import sweep
+from reviews.queries.heartbeats import BEAT_SECONDS
 
 _TICK_SECONDS = 1.5
 
@@ -20,14 +25,20 @@ class Command(base.Command):
     help = "Sweep for work that is due, and seal and check the log. Busy workers delay none of it. `up` runs this."
 
     def handle(self, *args: Any, **options: Any) -> None:
-        stopping = threading.Event()
-        signal.signal(signal.SIGTERM, lambda *_: stopping.set())
+        stopping, next_beat = threading.Event(), 0.0
+        for number in (signal.SIGTERM, signal.SIGINT):
+            signal.signal(number, lambda *_: stopping.set())
         Keeper(stopping).start()
         while not stopping.is_set():
             try:
                 sweep(now=timezone.now())
+                if time.monotonic() >= next_beat:  # Only after a sweep, so that one which is stuck shows.
+                    beat_as_scheduler()
+                    next_beat = time.monotonic() + BEAT_SECONDS
             except Exception as error:  # Most likely the database is restarting. The next tick tries again.
                 logger.warning("The sweep failed. %s", describe_error(error))
             finally:
                 connection.close()
             stopping.wait(_TICK_SECONDS)
+        with suppress(Error):
+            beat(Part.SCHEDULER, has_stopped=True)

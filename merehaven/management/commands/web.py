@@ -1,12 +1,38 @@
-from argparse import ArgumentParser
+import io
+import socket
+from argparse import SUPPRESS, ArgumentParser
+from collections.abc import Iterable
 from typing import Any
+from urllib.parse import urlsplit
+from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
 from django.conf import settings
 from django.core.wsgi import get_wsgi_application
 from django.urls import get_resolver
 from gunicorn.app.base import BaseApplication
+from gunicorn.glogging import Logger
 
+from reviews.domain.errors import Invalid
 from reviews.management import base
+
+
+class _Log(Logger):  # type: ignore[misc]
+    """gunicorn's own lines go through our formatter."""
+
+    def setup(self, cfg: object) -> None:
+        self.error_log.propagate = True
+
+
+def _with_lengths(application: WSGIApplication) -> WSGIApplication:
+    """Django takes a chunked body for an empty one. One byte past the limit is enough to have it refused."""
+
+    def respond(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
+        if "chunked" in environ.get("HTTP_TRANSFER_ENCODING", "").lower():
+            body = environ["wsgi.input"].read(settings.DATA_UPLOAD_MAX_MEMORY_SIZE + 1)
+            environ["wsgi.input"], environ["CONTENT_LENGTH"] = io.BytesIO(body), str(len(body))
+        return application(environ, start_response)
+
+    return respond
 
 
 class _Server(BaseApplication):  # type: ignore[misc]
@@ -21,25 +47,39 @@ class _Server(BaseApplication):  # type: ignore[misc]
     def load(self) -> Any:
         # Import every view before forking, so that the processes share that memory. No connection is open yet.
         get_resolver().check()
-        return get_wsgi_application()
+        return _with_lengths(get_wsgi_application())
+
+
+def _listen(bind: str) -> int:
+    """Here rather than in gunicorn, so that a mistake is one line."""
+    try:
+        address = urlsplit(f"//{bind}")
+        if not address.hostname or address.port is None:
+            raise ValueError("it is not HOST:PORT")
+        family = socket.AF_INET6 if ":" in address.hostname else socket.AF_INET
+        return socket.create_server((address.hostname, address.port), family=family, backlog=1024).detach()
+    except (OSError, ValueError) as error:
+        raise Invalid(f"Cannot listen on “{bind}”: {getattr(error, 'strerror', '') or error}.") from None
 
 
 class Command(base.Command):
-    help = "Serve the pages and the API. `up` runs this."
+    help = "Serve the pages and the API. On SIGTERM it finishes the requests under way. `up` runs this."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("--fd", type=int, required=True, help="a socket that is already listening")
+        parser.add_argument("--bind", default="127.0.0.1:8000", metavar="HOST:PORT", help="default 127.0.0.1:8000")
+        parser.add_argument("--fd", type=int, help=SUPPRESS)  # The socket on which `up` is listening.
 
-    def handle(self, *args: Any, fd: int, **options: Any) -> None:
+    def handle(self, *args: Any, bind: str, fd: int | None, **options: Any) -> None:
         _Server(
             {
-                "bind": f"fd://{fd}",
+                "bind": f"fd://{fd or _listen(bind)}",
                 "workers": settings.MEREHAVEN_WEB_PROCESSES,
                 "worker_class": "gthread",
                 "threads": 8,
                 "preload_app": True,
-                "graceful_timeout": 3,
-                "loglevel": "warning",
+                "graceful_timeout": 3 if fd else 25,
+                "logger_class": _Log,
+                "secure_scheme_headers": {},  # Django decides whether to believe a proxy.
                 "control_socket_disable": True,
             }
         ).run()

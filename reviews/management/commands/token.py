@@ -6,6 +6,7 @@ from django.utils import timezone
 from ...domain.errors import Invalid
 from ...models import ActorType, Person
 from ...operations.accounts import issue_token, revoke_token
+from ...operations.start import find_agent
 from .. import base
 
 
@@ -14,6 +15,8 @@ class Command(base.Command):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("name", metavar="NAME")
+        parser.add_argument("--days", type=int, metavar="N", help="how long it lasts; default MEREHAVEN_TOKEN_DAYS")
+        parser.add_argument("--agent", action="append", help="limit a service’s token to this agent; repeat for more")
         parser.add_argument("--revoke", action="store_true", help="revoke all of the account’s tokens instead")
 
     def handle(self, *args: Any, name: str, revoke: bool, **options: Any) -> None:
@@ -22,7 +25,8 @@ class Command(base.Command):
         if person is None:
             raise Invalid(f"There is no account “{name}”. Create it with: merehaven user NAME --role ROLE")
         if not revoke:
-            self.stdout.write(issue_token(person=person, by=by, now=now))
+            agents = [find_agent(name) for name in options["agent"] or ()]
+            self.stdout.write(issue_token(person=person, days=options["days"], agents=agents, by=by, now=now))
             return
         tokens = list(person.tokens.filter(revoked_at=None))
         for token in tokens:

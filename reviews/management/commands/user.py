@@ -1,6 +1,6 @@
 import secrets
 import sys
-from argparse import ArgumentParser
+from argparse import ArgumentParser, BooleanOptionalAction
 from typing import Any
 
 from django.contrib.auth.password_validation import validate_password
@@ -12,8 +12,9 @@ from ...domain.errors import Invalid
 from ...domain.roles import Role
 from ...domain.words import listed
 from ...models import GENERAL, ActorType, Person
-from ...operations.accounts import save_account
+from ...operations.accounts import save_account, unlock
 from ...operations.configure import ensure_team
+from ...operations.two_step import remove_authenticator
 from .. import base
 
 
@@ -22,30 +23,43 @@ class Command(base.Command):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("name", metavar="NAME")
-        parser.add_argument("--role", required=True, type=str.lower, choices=[role.value for role in Role])
+        parser.add_argument("--role", type=str.lower, choices=[role.value for role in Role], help="a new one needs it")
         parser.add_argument(
             "--team", action="append", help=f"repeat it for several; a new account defaults to {GENERAL}"
         )
         parser.add_argument("--email")
-        password = parser.add_mutually_exclusive_group()
-        password.add_argument("--new-password", action="store_true", help="generate and print a new password")
-        password.add_argument("--password-stdin", action="store_true", help="read the password from standard input")
+        parser.add_argument("--active", action=BooleanOptionalAction, help="no: end its logins, tokens and claims")
+        parser.add_argument("--unlock", action="store_true", help="end a lock-out")
+        parser.add_argument("--remove-authenticator", action="store_true", help="for someone who has lost their phone")
+        way_in = parser.add_mutually_exclusive_group()
+        way_in.add_argument("--new-password", action="store_true", help="generate and print a new password")
+        way_in.add_argument("--password-stdin", action="store_true", help="read the password from standard input")
+        way_in.add_argument("--sso", action="store_true", help="give it to whoever next signs in by SSO with this name")
 
     def handle(self, *args: Any, **options: Any) -> None:
         now, by = timezone.now(), ActorType.OPERATOR
         known = Person.objects.filter(username__iexact=options["name"]).first()
+        if not (known or options["role"]):
+            raise Invalid(f"There is no account “{options['name']}”. To create it, add --role ROLE.")
         person = known or Person(username=options["name"])
-        person.role, person.email = options["role"], options["email"] or person.email
-        generate = (
-            person.role != Role.SERVICE and not options["password_stdin"] and (options["new_password"] or not known)
-        )
+        person.role, person.email = options["role"] or person.role, options["email"] or person.email
+        person.is_active = person.is_active if options["active"] is None else options["active"]
+        if options["sso"] or options["new_password"] or options["password_stdin"]:
+            person.is_sso, person.sso_subject = options["sso"], ""
+        wants_one = options["new_password"] or not (known or options["password_stdin"] or options["sso"])
+        generate = wants_one and person.role != Role.SERVICE
         password = secrets.token_urlsafe(15) if generate else _read_password() if options["password_stdin"] else None
         with transaction.atomic():
             names = options["team"] or ([] if known else [GENERAL])
             teams = [ensure_team(name, by=by, now=now) for name in names] or person.own_teams
             save_account(person, teams=teams, password=password, by=by, now=now)
-        names = listed((team.name for team in teams), "and")
-        self.stdout.write(f"{'Updated' if known else 'Created'} {person}: {person.role} in {names}.")
+            if options["unlock"]:
+                unlock(person, by=by, now=now)
+            if options["remove_authenticator"]:
+                remove_authenticator(person, by=by, now=now)
+        names = listed((team.name for team in teams), "and") if teams else "no team"
+        state = "" if person.is_active else " It is deactivated."
+        self.stdout.write(f"{'Updated' if known else 'Created'} {person}: {person.role} in {names}.{state}")
         if generate:
             self.stdout.write(f"Password: {password}")
 

@@ -1,0 +1,243 @@
+"""Checks of an installation. They change nothing, and call only what its own settings name."""
+
+import shutil
+import smtplib
+import ssl
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from datetime import timedelta
+from enum import StrEnum
+from functools import partial
+from urllib.parse import urlsplit
+
+import httpx
+from django.conf import settings
+from django.core import checks, mail
+from django.utils import timezone
+
+from reviews.domain.errors import Invalid, Refusal, describe_error
+from reviews.domain.roles import Role
+from reviews.domain.words import counted, listed, shorten
+from reviews.ledger.copies import LATEST, read_copies, require_follows
+from reviews.ledger.tree import keyring, latest_head
+from reviews.models import Part, Person, SelfCheck, Server, Token
+from reviews.operations.heartbeats import require_shared_keys
+from reviews.operations.sign_in import needs_first_admin
+from reviews.queries.controls import stops
+from reviews.queries.heartbeats import living
+
+from . import environment
+from .celery import app
+from .logs import scrub
+from .pooling import connect, require_sessions
+from .schema import RESTORING, has_table, require_up_to_date
+from .stack.binaries import CLIENTS, OLDEST, installed
+
+_SECONDS = 5
+_LEAST_FREE_BYTES = 10**9
+
+
+class Verdict(StrEnum):
+    OK = "ok"
+    WARN = "warn"
+    FAIL = "FAIL"
+
+
+@dataclass(frozen=True)
+class Finding:
+    verdict: Verdict
+    subject: str
+    text: str
+
+
+class _Doubt(Exception):
+    """Worth knowing, though Merehaven works."""
+
+
+def examine() -> Iterator[Finding]:
+    """Each check in turn, leaving out those that an earlier failure makes impossible."""
+    is_sound = True
+    for subject, check in (("database", _database), ("pooling", _pooling), ("schema", _schema)):
+        yield (finding := _run(subject, check))
+        if finding.verdict is Verdict.FAIL or (subject == "schema" and finding.verdict is Verdict.WARN):
+            is_sound = False
+            break
+    with_tables: dict[str, Callable[[], str]] = {
+        "keys": _keys,
+        "log": _log,
+        "worker": partial(_processes, Part.WORKER),
+        "scheduler": partial(_processes, Part.SCHEDULER),
+        "accounts": _accounts,
+        "agents": _agents,
+        "backups": _backups,
+    }
+    others = {"broker": _broker, "address": _address, "sign-on": _single_sign_on, "email": _email, "disk": _disk}
+    for subject, check in ((with_tables if is_sound else {}) | others).items():
+        yield _run(subject, check)
+
+
+def _run(subject: str, check: Callable[[], str]) -> Finding:
+    try:
+        return Finding(Verdict.OK, subject, check())
+    except _Doubt as doubt:
+        return Finding(Verdict.WARN, subject, str(doubt))
+    except Refusal as refusal:
+        return Finding(Verdict.FAIL, subject, str(refusal))
+    except Exception as error:  # Each library has errors of its own, and one must not hide the other checks.
+        return Finding(Verdict.FAIL, subject, scrub(describe_error(error, limit=200)))
+
+
+def _database() -> str:
+    with connect() as direct:
+        major = direct.info.server_version // 10_000
+        named = ("fsync", "synchronous_commit", "server_encoding", "transaction_read_only")
+        fsync, commit, encoding, read_only = (direct.execute(f"SHOW {name}").fetchall()[0][0] for name in named)
+        skew = abs(direct.execute("SELECT clock_timestamp()").fetchall()[0][0] - timezone.now())
+    for is_wrong, cause in (
+        (major < OLDEST, f"PostgreSQL {major} is too old. Merehaven needs {OLDEST} or later."),
+        (read_only == "on", "It is read-only. Point DATABASE_URL at the primary."),
+        (encoding != "UTF8", f"Its encoding is {encoding}. Create it with UTF8."),
+        ("off" in (fsync, commit), "fsync or synchronous_commit is off, so a crash could lose decisions."),
+        (skew > timedelta(seconds=_SECONDS), f"Its clock and this machine’s differ by {skew.total_seconds():,.0f} s."),
+    ):
+        if is_wrong:
+            raise Invalid(cause)
+    return f"PostgreSQL {major}. {environment.describe_database(settings.MEREHAVEN_HOME)}"
+
+
+def _pooling() -> str:
+    require_sessions()
+    return "Each connection keeps its session, as thread locks need."
+
+
+def _schema() -> str:
+    with connect() as direct:
+        if not (has_table(direct, "django_migrations") or has_table(direct, RESTORING)):
+            raise _Doubt("The database is empty. “up” or “prepare” sets it up, and “restore” fills it.")
+    require_up_to_date()
+    return "Every migration is applied."
+
+
+def _keys() -> str:
+    try:
+        require_shared_keys()
+    except Refusal:
+        if not environment.uses_embedded_database():  # `up` prepares at each start.
+            raise
+    return f"The log is signed by {keyring().signer.public.label}."
+
+
+def _log() -> str:
+    copies, head = read_copies(LATEST), latest_head(keyring())
+    for file, note in copies.items():
+        require_follows(head, file, note, keyring())
+    if (check := SelfCheck.objects.first()) and check.fault_count:
+        raise Invalid(f"Its latest self-check found {counted(check.fault_count, 'fault')}. {check.faults[0]}")
+    checked = (
+        f"It passed its self-check at {check.finished_at:%Y-%m-%d %H:%M} UTC."
+        if check
+        else "It has had no self-check yet."
+    )
+    return f"{counted(head.size if head else 0, 'receipt')} sealed. {checked}"
+
+
+def _processes(part: Part) -> str:
+    if count := living()[part]:
+        return f"{count} running."
+    if environment.uses_embedded_database() and not settings.MEREHAVEN_HOME.is_up():
+        raise _Doubt("None is running, because “merehaven up” is not.")
+    raise Invalid(f"None has been heard from in the last half minute. Start “merehaven {part}”, or read its log.")
+
+
+def _accounts() -> str:
+    if needs_first_admin():
+        raise _Doubt("There is no admin. Make one with: merehaven user NAME --role admin")
+    soon = (timezone.now(), timezone.now() + timedelta(days=14))
+    expiring = Token.objects.filter(revoked_at=None, expires_at__range=soon).values_list("person__username", flat=True)
+    if names := sorted(set(expiring)):
+        raise _Doubt(f"Tokens of {shorten(listed(names, 'and'), 200)} expire within 14 days.")
+    active = Person.objects.filter(is_active=True)
+    if not active.filter(role=Role.MANAGER).exists():
+        raise _Doubt("There is no manager, so nobody can use the stop switch.")
+    return f"{active.count():,} active."
+
+
+def _agents() -> str:
+    if server := Server.objects.filter(is_active=True, failures__gt=0).first():
+        raise Invalid(f"The Agent Server at {server} does not answer. {server.cause}")
+    if switch := stops().first():
+        raise _Doubt(f"{switch.scope} is stopped.")
+    return "None is stopped, and no Agent Server is failing."
+
+
+def _backups() -> str:
+    with connect() as direct:
+        major = direct.info.server_version // 10_000
+    if folder := installed(settings.MEREHAVEN_HOME.path, major=major, programs=CLIENTS):
+        return f"pg_dump {major} is in {folder}."
+    raise _Doubt(f"This machine has no pg_dump {major}, so “backup” would have to download it.")
+
+
+def _broker() -> str:
+    if settings.CELERY_BROKER_URL == environment.BUILT_IN_BROKER:
+        return "The queues are in the database."
+    with app.connection_for_write(connect_timeout=_SECONDS) as link:
+        where = f"{link.transport.driver_type} at {link.hostname}:{link.port or link.transport.default_port}"
+        try:
+            link.ensure_connection(max_retries=0)
+        except Exception as error:
+            raise Invalid(f"Cannot use {where}. {scrub(describe_error(error, limit=160))}") from None
+    return f"{where} answers."
+
+
+def _fetch(url: str) -> httpx.Response:
+    is_local = urlsplit(url).hostname in environment.LOOPBACK
+    return httpx.get(url, timeout=_SECONDS, verify=ssl.create_default_context(), trust_env=not is_local)
+
+
+def _address() -> str:
+    url = settings.MEREHAVEN_URL
+    if not settings.SECURE_SSL_REDIRECT:
+        if urlsplit(url).hostname not in environment.LOOPBACK:
+            raise Invalid(f"{url} would carry passwords in the clear. Put it behind TLS, and say so in MEREHAVEN_URL.")
+        return "For this machine only. To serve others, set MEREHAVEN_URL to an https address."
+    if faults := checks.run_checks(include_deployment_checks=True):
+        raise Invalid(f"“check --deploy” reports {faults[0].id}: {shorten(str(faults[0].msg), 200)}")
+    try:
+        reply = _fetch(f"{url}/sign-in/")
+    except httpx.HTTPError as error:
+        raise _Doubt(f"{url} cannot be reached from this machine. {describe_error(error, limit=160)}") from None
+    if reply.headers.get("location") == f"{url}/sign-in/":
+        raise Invalid(f"{url} redirects to itself. Have the proxy send “X-Forwarded-Proto: https”.")
+    if reply.status_code != 200:
+        raise _Doubt(f"{url}/sign-in/ answers {reply.status_code}.")
+    return f"{url} answers over TLS, and “check --deploy” is clean."
+
+
+def _single_sign_on() -> str:
+    if not (oidc := settings.MEREHAVEN_OIDC):
+        return "Local accounts only."
+    try:
+        issuer = _fetch(oidc.discovery_url).raise_for_status().json()["issuer"]
+    except (httpx.HTTPError, ValueError, KeyError, TypeError) as error:
+        raise Invalid(f"{oidc.discovery_url} describes no provider. {describe_error(error, limit=120)}") from None
+    return f"{issuer} answers. It must allow the redirect URI {settings.MEREHAVEN_URL}/sign-in/sso/callback/"
+
+
+def _email() -> str:
+    if not settings.MEREHAVEN_EMAIL_URL:
+        return "None is sent, so only admins can reset passwords."
+    try:
+        with mail.get_connection():
+            return "The mail server answers."
+    except (smtplib.SMTPException, OSError) as error:
+        raise Invalid(f"The mail server does not take us. {describe_error(error, limit=160)}") from None
+
+
+def _disk() -> str:
+    home = settings.MEREHAVEN_HOME
+    home.create()
+    free = shutil.disk_usage(home.path).free
+    if free < _LEAST_FREE_BYTES:
+        raise _Doubt(f"Only {free / 1e6:,.0f} MB is free under {home.path}.")
+    return f"{free / 1e9:,.0f} GB is free under {home.path}."

@@ -1,0 +1,33 @@
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from django.conf import settings
+
+from merehaven.backups.restore import restore
+from reviews.domain.errors import Conflict
+from reviews.domain.words import counted
+from reviews.management import base
+
+
+class Command(base.Command):
+    help = "Fill an empty home or database from a backup, check its log, and turn the stop switch on."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("file", type=Path, metavar="FILE", help="what “merehaven backup” wrote")
+
+    def handle(self, *args: Any, file: Path, **options: Any) -> None:
+        done, say = restore(file), self.stdout.write
+        say(
+            f"Restored the backup of {done.manifest.made_at:%Y-%m-%d %H:%M:%S} UTC into {settings.MEREHAVEN_HOME.path}."
+        )
+        if done.lost_receipts:
+            say(f"Later receipts lost: at least {done.lost_receipts:,}. Their heads are now in before-restore folders.")
+        if done.has_other_secret_key:
+            say("MEREHAVEN_SECRET_KEY is not the backup’s, so authenticators will fail. That is in secrets.json.")
+        say("Every agent is stopped. Find out what was done after the backup, then have a manager lift the stop.")
+        if done.manifest.is_demo:
+            say("This is the demo: start it with --demo, and with MEREHAVEN_HOME set to that folder.")
+        if done.check.fault_count:
+            raise Conflict(f"The restored log has {counted(done.check.fault_count, 'fault')}. {done.check.faults[0]}")
+        say(f"The log verifies: {counted(done.check.size, 'receipt')}.")

@@ -1,0 +1,55 @@
+"""What the processes of one installation tell each other: their keys, that they live, and what they have counted."""
+
+from enum import StrEnum
+
+from django.db import models
+
+from .agent import Agent
+from .fields import choices
+
+
+class Deployment(models.Model):
+    """One row: the latest `prepare`. A machine whose keys differ from its keys may not join."""
+
+    prepared_at = models.DateTimeField()
+    secret_key_digest = models.CharField(max_length=64)
+    log_name = models.TextField()
+
+
+class Part(StrEnum):
+    WORKER = "worker"
+    SCHEDULER = "scheduler"
+    BROKER = "broker"
+
+
+class Heartbeat(models.Model):
+    """The broker's is written by whichever worker receives the scheduler's ring."""
+
+    part = models.CharField(max_length=16, choices=choices(Part))
+    process = models.TextField()
+    seen_at = models.DateTimeField()
+    """By the database's clock, which every machine shares."""
+    has_stopped = models.BooleanField(default=False)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["part", "process"], name="one_heartbeat_each")]
+
+
+class Tally(models.Model):
+    """How often something has been tried in a window of time."""
+
+    key = models.TextField(primary_key=True)
+    count = models.BigIntegerField()
+    ends_at = models.DateTimeField()
+
+
+class ModelUsage(models.Model):
+    """The tokens that one hosted agent has sent to one language model, or received from it, in all."""
+
+    agent = models.ForeignKey(Agent, models.PROTECT, related_name="+", db_index=False)
+    model = models.TextField()
+    direction = models.CharField(max_length=8)
+    tokens = models.BigIntegerField(default=0)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["agent", "model", "direction"], name="one_usage_each")]

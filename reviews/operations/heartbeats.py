@@ -1,0 +1,62 @@
+"""Processes saying that they are alive, and joining an installation whose keys they share."""
+
+import os
+import socket
+from datetime import timedelta
+
+from django.conf import settings
+from django.contrib.sessions.models import Session
+from django.db.models.functions import Now
+from django.utils.crypto import salted_hmac
+
+from ..domain.errors import Conflict
+from ..ledger.tree import keyring
+from ..models import Deployment, Heartbeat, Part, Tally
+from ..queries.heartbeats import living
+from . import doorbell
+
+_KEPT = timedelta(days=7)
+
+
+def _this_process() -> str:
+    return f"{socket.gethostname()}:{os.getpid()}"
+
+
+def beat(part: Part, *, has_stopped: bool = False) -> None:
+    row = Heartbeat(part=part, process=_this_process(), seen_at=Now(), has_stopped=has_stopped)
+    Heartbeat.objects.bulk_create(
+        [row], update_conflicts=True, unique_fields=["part", "process"], update_fields=["seen_at", "has_stopped"]
+    )
+
+
+def beat_as_scheduler() -> None:
+    """It also tries the broker, while there is a worker to answer, and deletes what has run out."""
+    beat(Part.SCHEDULER)
+    if living()[Part.WORKER]:
+        doorbell.ring(doorbell.BEAT)
+    Heartbeat.objects.filter(seen_at__lt=Now() - _KEPT).delete()
+    Tally.objects.filter(ends_at__lt=Now()).delete()
+    Session.objects.filter(expire_date__lt=Now()).delete()
+
+
+def _digest(secret_key: str) -> str:
+    return salted_hmac("merehaven.deployment", "", secret=secret_key, algorithm="sha256").hexdigest()
+
+
+def record_deployment() -> None:
+    keys = {"secret_key_digest": _digest(settings.SECRET_KEY), "log_name": keyring().signer.name}
+    Deployment.objects.update_or_create(pk=1, defaults={"prepared_at": Now()} | keys)
+
+
+def require_shared_keys() -> None:
+    """With keys of its own, a machine would sign people out at random, or refuse to seal the log."""
+    if (deployment := Deployment.objects.first()) is None:
+        raise Conflict("This database has not been prepared. Run “merehaven prepare” first.")
+    for name, is_same in (
+        ("MEREHAVEN_SECRET_KEY", deployment.secret_key_digest == _digest(settings.SECRET_KEY)),
+        ("MEREHAVEN_LOG_KEY", deployment.log_name == keyring().signer.name),
+    ):
+        if not is_same:
+            raise Conflict(
+                f"{name} differs from the one that “merehaven prepare” last ran with. Set it alike on every machine."
+            )

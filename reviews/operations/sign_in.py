@@ -1,0 +1,118 @@
+"""Who is let in: by password, by an identity provider's word, or as the first admin."""
+
+from collections.abc import Mapping
+from datetime import datetime, timedelta
+
+from django.conf import settings
+from django.contrib.auth import authenticate
+from django.core import signing
+from django.db import connection, transaction
+
+from ..domain.errors import Conflict, Invalid, NotAllowed
+from ..domain.groups import Grant, Identity, granted
+from ..domain.roles import Role
+from ..domain.words import shorten
+from ..ledger.append import append
+from ..models import GENERAL, ActorType, Dispatch, Person, ReceiptKind
+from ..outbound import PASSWORD_RESET
+from . import lockout, tallies
+from .accounts import end_access, lock_person, save_account
+from .configure import ensure_team
+from .notify import enqueue
+
+_FIRST_ADMIN = "merehaven.first-admin"
+_FIRST_ADMIN_LINK_LASTS = timedelta(days=1)
+_RESETS_AN_HOUR = 3
+
+
+def check_password(*, name: str, password: str, now: datetime) -> Person:
+    """A wrong name takes as long as a wrong password, and is answered in the same words."""
+    person = Person.objects.filter(username__iexact=name).first()
+    if lockout.guess(person or name, lambda: authenticate(username=name, password=password) is not None, now=now):
+        return Person.objects.get(username__iexact=name)  # Checking it may have renewed its hash.
+    raise Invalid("That name and password do not match an active account.")
+
+
+def ask_for_reset(*, name_or_email: str, now: datetime) -> None:
+    """Says nothing of whether there is such an account."""
+    rows = Person.objects.filter(is_active=True).exclude(email="")
+    found = rows.filter(username__iexact=name_or_email) | rows.filter(email__iexact=name_or_email)
+    for person in found if settings.MEREHAVEN_EMAIL_URL else ():
+        tries = tallies.count(f"resets {person.pk}", window=timedelta(hours=1), now=now).count
+        if person.has_password and tries <= _RESETS_AN_HOUR:
+            text = f"Choose a new password for {person} within an hour. If you did not ask to, ignore this."
+            with transaction.atomic():
+                enqueue(Dispatch(person=person, event=PASSWORD_RESET, text=text, path="/", created_at=now), now=now)
+
+
+def admit(identity: Identity, *, grants: Mapping[str, Grant], now: datetime) -> Person:
+    """The provider's groups replace the account's role and teams. Whoever they now refuse loses what they had."""
+    try:
+        role, team_names = granted(identity.groups, grants)
+    except NotAllowed as refusal:
+        _shut_out(identity, str(refusal), now)
+        raise
+    with transaction.atomic():
+        _lock_new_accounts()
+        person = _account_for(identity)
+        if not person.is_active:
+            raise NotAllowed("Your account in Merehaven has been deactivated. Ask an admin.")
+        person.role, person.email, person.is_sso, person.sso_subject = role, identity.email, True, identity.subject
+        teams = [ensure_team(name, by=ActorType.SYSTEM, now=now) for name in team_names]
+        save_account(person, teams=teams, by=ActorType.SYSTEM, now=now)
+    return Person.objects.get(pk=person.pk)
+
+
+def _account_for(identity: Identity) -> Person:
+    if known := Person.objects.filter(sso_subject=identity.subject).first():
+        return lock_person(known.pk)
+    namesake = Person.objects.filter(username__iexact=identity.name).first()
+    # A name is not proof: at some providers people choose their own.
+    if namesake and (namesake.sso_subject or not namesake.is_sso):
+        raise Conflict(
+            f"Another account here is called {shorten(identity.name, 60)}. If it is yours, an operator can move it "
+            "to single sign-on with: merehaven user NAME --sso"
+        )
+    return lock_person(namesake.pk) if namesake else Person(username=identity.name)
+
+
+def _shut_out(identity: Identity, cause: str, now: datetime) -> None:
+    with transaction.atomic():
+        if known := Person.objects.filter(sso_subject=identity.subject).first():
+            person = save_account(lock_person(known.pk), teams=[], by=ActorType.SYSTEM, now=now)
+            end_access(person, now=now)
+            details = {"change": "shut_out", "person": person.pk, "cause": cause}
+            append(ReceiptKind.ACCESS, f"Ended the logins and tokens of {person}", details, by=ActorType.SYSTEM, at=now)
+
+
+def _lock_new_accounts() -> None:
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT pg_advisory_xact_lock(hashtext('merehaven.accounts'))")
+
+
+def needs_first_admin() -> bool:
+    grants = settings.MEREHAVEN_OIDC.grants.values() if settings.MEREHAVEN_OIDC else ()
+    return not (any(grant.role == Role.ADMIN for grant in grants) or Person.objects.filter(role=Role.ADMIN).exists())
+
+
+def first_admin_key() -> str:
+    return signing.dumps("", salt=_FIRST_ADMIN)
+
+
+def require_first_admin_key(key: str) -> None:
+    if not needs_first_admin():
+        raise Conflict("There is an admin already, so this link no longer works. Sign in instead.")
+    try:
+        signing.loads(key, salt=_FIRST_ADMIN, max_age=_FIRST_ADMIN_LINK_LASTS)
+    except signing.BadSignature:
+        raise NotAllowed("This link is wrong, or over a day old. Start Merehaven again for a new one.") from None
+
+
+def make_first_admin(*, key: str, name: str, email: str, password: str, now: datetime) -> Person:
+    """The key shows that they can read what the server prints."""
+    with transaction.atomic():
+        _lock_new_accounts()
+        require_first_admin_key(key)
+        teams = [ensure_team(GENERAL, by=ActorType.OPERATOR, now=now)]
+        person = Person(username=name, email=email, role=Role.ADMIN)
+        return save_account(person, teams=teams, password=password, by=ActorType.OPERATOR, now=now)
