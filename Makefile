@@ -7,7 +7,7 @@ PIP := $(BIN)/python -m pip --quiet --disable-pip-version-check
 INSTALL := install --no-deps --no-compile
 COMPILE = $(BIN)/python -W ignore -m compileall -qq -j 0 $(1) || true
 
-.PHONY: demo install test test-tools check smoke lock
+.PHONY: demo install test test-slow test-tools check smoke lock
 
 demo: .venv/runtime
 	@exec $(BIN)/merehaven up --demo --port $(PORT)
@@ -15,7 +15,10 @@ demo: .venv/runtime
 install: .venv/runtime
 
 test: test-tools
-	$(BIN)/pytest -n 2 --dist loadgroup $(ARGS)
+	$(BIN)/pytest -n 2 --dist loadgroup -m "not slow" $(ARGS)
+
+test-slow: test-tools
+	$(BIN)/pytest -n 2 --dist loadgroup -m slow $(ARGS)
 
 test-tools: .venv/made
 	@$(MAKE) --silent --jobs=2 .venv/development .venv/agent-server/made

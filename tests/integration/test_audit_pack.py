@@ -84,7 +84,7 @@ def test_an_incidents_pack_holds_whole_cases_the_policies_the_card_and_a_safe_su
     assert (card["owner"], card["stage"], card["limits"]) == (
         "Dana",
         agent.stage,
-        describe_policy(Agent.objects.get().policy),
+        describe_policy(Agent.objects.get(pk=agent.pk).policy),
     )
     assert [evaluation["details"]["agreed"] for evaluation in card["evaluations"]] == [9]
     assert {line["receipt"] for line in card["history"]} < verified(files, tmp_path).ids("verified")

@@ -73,6 +73,7 @@ def play(world, name, choose):
     return thread.status, ended, sorted((receipt.review.title, receipt.content["status"]) for receipt in receipts)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "choose"),
     [

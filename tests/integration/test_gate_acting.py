@@ -38,7 +38,8 @@ class System:
 
     def ask(self, case):
         action = gate.Action(name="pay", args={"amount": "10.00", "to": "007"})
-        return {"approval": gate.ask("Pay", action=action, subject="CUS-7").as_json()}
+        amount = gate.Money(value="10.00", currency="GBP", argument="amount")
+        return {"approval": gate.ask("Pay", action=action, amount=amount, subject="CUS-7").as_json()}
 
     def act(self, attempt):
         self.keys.append(attempt.key)

@@ -59,7 +59,7 @@ TABLE = {
     "threads/*/intervene/": {"POST": "MA"},
     "threads/*/checkpoints/*/": {"GET": "MUA"},
     "threads/*/checkpoints/*/fork/": {"POST": "A"},
-    "sandbox/ledger/": {"GET": STAFF},
+    **{f"sandbox/{page}/": {"GET": STAFF} for page in ("ledger", "scenarios", "library")},
 }
 ABOUT_SIGNING_IN = {"sign-in/", "sign-in/demo/", "sign-out/", "admin/login/", "admin/logout/"}
 PARAMETER = re.compile(r"<(?:\w+:)?(\w+)>")

@@ -59,6 +59,7 @@ def test_the_queue_is_read_from_its_one_index_without_sorting(world):
     assert "Sort" not in plan
 
 
+@pytest.mark.slow
 def test_twenty_reviewers_drain_five_hundred_reviews_with_no_double_claim_or_decision(world):
     threads = many(world, 50, 10)
     people = [world.person(f"person{number}") for number in range(20)]

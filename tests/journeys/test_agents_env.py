@@ -7,7 +7,7 @@ import pytest
 
 from .stack import Stack
 
-pytestmark = pytest.mark.xdist_group("commands")
+pytestmark = [pytest.mark.xdist_group("commands"), pytest.mark.slow]
 
 GRAPH = """
 import os

@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 from .refunds import answer_checks, choose, claim, complain
 
-pytestmark = pytest.mark.xdist_group("demo")
+pytestmark = [pytest.mark.xdist_group("demo"), pytest.mark.slow]
 
 VIEWS = {
     "light": {"color_scheme": "light"},
