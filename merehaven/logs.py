@@ -37,9 +37,8 @@ def scrub(text: str) -> str:
 def _make_safe(logger: object, method: str, line: Line) -> Line:
     record: logging.LogRecord = line["_record"]
     message, is_ours = str(line.pop("event")), record.name.partition(".")[0] in _OURS
-    line.pop("exc_info", None)
     line.pop("stack_info", None)
-    if error := record.exc_info and record.exc_info[1]:
+    if error := line.pop("exc_info", (None, None))[1]:
         line["traceback"] = frames_of(error)
         if not is_ours:  # Libraries quote the error's text, or the request's address, in the message too.
             message = f"{type(error).__name__} was raised."

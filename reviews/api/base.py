@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeVar
 
 from django.conf import settings
-from drf_spectacular.utils import extend_schema, inline_serializer
+from drf_spectacular.utils import extend_schema, extend_schema_field, inline_serializer
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -40,6 +40,7 @@ class Text(serializers.CharField):
         return data
 
 
+@extend_schema_field({"type": ["object", "array", "string", "number", "boolean"]})
 class AnyJSON(serializers.JSONField):
     """The parser has already read it, and the domain checks it."""
 

@@ -1,6 +1,7 @@
 """Single sign-on. django-allauth speaks OpenID Connect; who gets in, and as what, is decided by our operation."""
 
 import logging
+import re
 import secrets
 from collections.abc import Mapping
 from contextlib import suppress
@@ -47,7 +48,9 @@ def start(request: HttpRequest) -> HttpResponse:
 
 
 def _failure(request: HttpRequest, error: Exception) -> HttpResponse:
-    logger.warning("Single sign-on failed.", exc_info=error)
+    # The provider's reply may hold tokens, so only its error code is logged.
+    code = re.search(r'"error"\s*:\s*"(\w{1,40})"', str(error))
+    logger.warning("Single sign-on failed: %s.", code[1] if code else type(error).__name__, exc_info=error)
     is_away = isinstance(error, requests.ConnectionError | requests.Timeout)
     cause = "could not be reached" if is_away else "refused Merehaven, or gave a reply that it cannot trust"
     advice = "Try again, or have an operator run “merehaven doctor”."

@@ -58,7 +58,9 @@ class Metered(BaseChatModel):
         return self
 
     def _generate(self, messages, stop=None, run_manager=None, **options):
-        calls = [] if messages[-1].type == "tool" else [{"id": "1", "name": "credit", "args": {"who": messages[0].text}}]
+        calls = (
+            [] if messages[-1].type == "tool" else [{"id": "1", "name": "credit", "args": {"who": messages[0].text}}]
+        )
         usage = {"input_tokens": 100, "output_tokens": 7, "total_tokens": 107}
         message = AIMessage("Done.", tool_calls=calls, usage_metadata=usage)
         return ChatResult(generations=[ChatGeneration(message=message)])

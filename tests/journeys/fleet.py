@@ -65,6 +65,10 @@ def fleet(database_url, broker_url, **more):
         feed, boss = desk.api("feed", "service").token, desk.api("boss", "manager").token
         made = SimpleNamespace(desk=desk, effects=desk.folder, webs=webs, workers=workers, schedulers=schedulers)
         made.feeds, made.bosses = ([Api(web, token) for web in webs] for token in (feed, boss))
-        made.metrics = lambda: webs[0].request("/metrics", headers={"Authorization": f"Bearer {env['MEREHAVEN_METRICS_TOKEN']}"}).text
-        eventually(lambda: all(web.is_ready() for web in webs) and 'alive{part="worker"} 2' in made.metrics(), seconds=120)
+        made.metrics = lambda: (
+            webs[0].request("/metrics", headers={"Authorization": f"Bearer {env['MEREHAVEN_METRICS_TOKEN']}"}).text
+        )
+        eventually(
+            lambda: all(web.is_ready() for web in webs) and 'alive{part="worker"} 2' in made.metrics(), seconds=120
+        )
         yield made

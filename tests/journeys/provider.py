@@ -51,12 +51,18 @@ def _openid_connect(issuer):
         "cert": key.public_key().public_bytes(Encoding.PEM, PublicFormat.SubjectPublicKeyInfo).decode(),
         "auth-type-code-enabled": True,
         "auth-type-refresh-enabled": True,
+        "access-token-duration": 600,
+        "refresh-token-duration": 600,
+        "code-duration": 600,
+        "introspection-revocation-allowed": True,
         "pkce-allowed": True,
         "pkce-required": True,
         "subject-type": "public",
         "email-claim": "mandatory",
         "allowed-scope": ["openid"],
-        "claims": [{"name": name, "user-property": source, "type": "string", "mandatory": True} for name, source in claims],
+        "claims": [
+            {"name": name, "user-property": source, "type": "string", "mandatory": True} for name, source in claims
+        ],
     }
 
 
@@ -70,7 +76,7 @@ def provider(*, redirect_uri):
             users = json.dumps({"use-glewlwyd-connection": True, "pbkdf2-iterations": 1000, "data-format": _PROPERTIES})
             database.execute("UPDATE g_user_module_instance SET gumi_parameters = ?", [users])
         config = f"""port={server.port}; bind_address="127.0.0.1"; external_url="{url}"; login_url="login.html";
-            api_prefix="api"; log_mode="console"; log_level="DEBUG"; cookie_secure=0; hash_algorithm="SHA512";
+            api_prefix="api"; log_mode="console"; log_level="WARNING"; cookie_secure=0; hash_algorithm="SHA512";
             session_key="provider"; session_expiration=3600; admin_scope="g_admin"; profile_scope="g_profile";
             database={{type="sqlite3"; path="{file}";}};"""
         config += "".join(f'{kind}_module_path="/usr/lib/glewlwyd/{folder}";' for kind, folder in _MODULES.items())
@@ -78,7 +84,12 @@ def provider(*, redirect_uri):
         with httpx.Client(base_url=f"{url}/api/", trust_env=False, timeout=60) as api:
             made = Provider(api)
             made.call("POST", "auth/", {"username": "admin", "password": "password"})  # The documented first account.
-            plugin = {"module": "oidc", "name": "oidc", "display_name": "OIDC", "parameters": _openid_connect(made.issuer)}
+            plugin = {
+                "module": "oidc",
+                "name": "oidc",
+                "display_name": "OIDC",
+                "parameters": _openid_connect(made.issuer),
+            }
             made.call("POST", "mod/plugin/", plugin)
             client = {"client_id": "merehaven", "name": "Merehaven", "confidential": True, "enabled": True, "scope": []}
             client |= {"client_secret": CLIENT_SECRET, "redirect_uri": [redirect_uri], "authorization_type": ["code"]}

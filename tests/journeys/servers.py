@@ -25,9 +25,9 @@ def free_port():
 
 
 def program(name):
-    if found := shutil.which(name, path=f"{os.environ['PATH']}:/usr/sbin"):
-        return found
-    (pytest.fail if os.environ.get("CI") else pytest.skip)(f"This test needs {name} on PATH.")
+    if not (found := shutil.which(name, path=f"{os.environ['PATH']}:/usr/sbin")):
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"This test needs {name} on PATH.")
+    return found
 
 
 class Server:
@@ -85,7 +85,9 @@ def postgresql():
     """Its `url` is that of an empty database, as an owner who is not a superuser."""
     with Server() as server:
         programs = find_binaries(settings.MEREHAVEN_HOME.path, major=None)
-        server.run(programs / "initdb", "--no-sync", "-D", "data", "-U", "boss", "-E", "UTF8", "--locale=C", "-A", "trust")
+        server.run(
+            programs / "initdb", "--no-sync", "-D", "data", "-U", "boss", "-E", "UTF8", "--locale=C", "-A", "trust"
+        )
         server.write("data/pg_hba.conf", "host all boss 127.0.0.1/32 trust\nhost all all 127.0.0.1/32 scram-sha-256\n")
         server.start(programs / "postgres", "-D", "data", "-h", "127.0.0.1", "-p", server.port, "-k", "", "-N", 200)
 

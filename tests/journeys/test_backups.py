@@ -29,7 +29,11 @@ def old():
     """It has stopped. Its work went on before, during and after the backup."""
     with in_a_new_home() as stack:
         shared_heads = stack.env["MEREHAVEN_HEADS_FOLDER"] = str(stack.folder / "shared-heads")
-        feed, boss, auditor = stack.start().api("feed", "service"), stack.api("boss", "manager"), stack.api("aud", "auditor")
+        feed, boss, auditor = (
+            stack.start().api("feed", "service"),
+            stack.api("boss", "manager"),
+            stack.api("aud", "auditor"),
+        )
         paused, stopping, serial, decided = ask(feed, boss, PAUSED), threading.Event(), count(), []
 
         def load():
@@ -51,7 +55,9 @@ def old():
         (stack.folder / "public.key").write_text(stack.command("key"))
         auditor.get("tree-head/")
         stack.stop()
-        yield SimpleNamespace(stack=stack, file=stack.folder / "backup.zip", paused=paused, acknowledged=before, shared_heads=shared_heads)
+        yield SimpleNamespace(
+            stack=stack, file=stack.folder / "backup.zip", paused=paused, acknowledged=before, shared_heads=shared_heads
+        )
 
 
 def test_it_restores_into_an_empty_home_stopped_with_a_sound_log_and_its_threads_resume(old):

@@ -63,6 +63,9 @@ def test_every_listed_command_has_help_and_reading_it_makes_no_home(unused):
         ("up --port 0", {"MEREHAVEN_POSTGRES_BIN": "nowhere"}, "MEREHAVEN_POSTGRES_BIN"),
         ("user dana --role chief", {}, "reviewer"),
         ("token dana", {"DATABASE_URL": "mysql://localhost/name"}, "DATABASE_URL"),
+        ("worker", {}, "needs DATABASE_URL"),
+        ("restore missing.zip", {}, "Cannot read missing.zip"),
+        ("up --port 0", {"MEREHAVEN_OIDC_ISSUER": "https://login.invalid"}, "also needs MEREHAVEN_OIDC_CLIENT_ID"),
     ],
 )
 def test_a_mistake_gets_one_line_before_any_database_is_made(unused, arguments, env, cause):

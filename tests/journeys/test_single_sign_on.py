@@ -43,10 +43,9 @@ def arrive(bank, sign_in):
         page = sign_in(at=bank, ignore_https_errors=True, refusals=(403, 404, 409))
         bank.identities.sign_in(page, username)
         page.goto(path)
-        page.get_by_role("link", name="Sign in with Bank ID").click()
-        # Its own page would now offer “Continue”, which adds this to the address that it was given.
-        page.wait_for_url("**/login.html*")
-        page.goto(page.evaluate("new URLSearchParams(location.search).get('callback_url')") + "&g_continue")
+        link = page.get_by_role("link", name="Sign in with Bank ID").get_attribute("href")
+        # The provider's own page would offer “Continue”, which adds this to the address that it was given.
+        page.goto(page.request.get(link, max_redirects=0).headers["location"] + "&g_continue")
         return page
 
     return as_person
