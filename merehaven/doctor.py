@@ -67,6 +67,7 @@ def examine() -> Iterator[Finding]:
         "log": _log,
         "worker": partial(_processes, Part.WORKER),
         "scheduler": partial(_processes, Part.SCHEDULER),
+        "messages": _messages,
         "accounts": _accounts,
         "agents": _agents,
         "backups": _backups,
@@ -149,6 +150,15 @@ def _processes(part: Part) -> str:
     raise Invalid(f"None has been heard from in the last half minute. Start “merehaven {part}”, or read its log.")
 
 
+def _messages() -> str:
+    alive = living()
+    if alive[Part.BROKER]:
+        return "They get from the scheduler to a worker."
+    if not (alive[Part.WORKER] and alive[Part.SCHEDULER]):
+        raise _Doubt("Trying them takes a worker and a scheduler.")
+    raise Invalid("The scheduler’s do not reach a worker. Check the broker, and that every machine names the same one.")
+
+
 def _accounts() -> str:
     if needs_first_admin():
         raise _Doubt("There is no admin. Make one with: merehaven user NAME --role admin")
@@ -228,7 +238,7 @@ def _email() -> str:
     if not settings.MEREHAVEN_EMAIL_URL:
         return "None is sent, so only admins can reset passwords."
     try:
-        with mail.get_connection():
+        with mail.mailers.default if hasattr(mail, "mailers") else mail.get_connection():
             return "The mail server answers."
     except (smtplib.SMTPException, OSError) as error:
         raise Invalid(f"The mail server does not take us. {describe_error(error, limit=160)}") from None

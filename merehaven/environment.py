@@ -140,20 +140,20 @@ def traces_url() -> str:
     raise Invalid("MEREHAVEN_TRACES_URL needs the extra “traces”. In a checkout: pip install '.[traces]'")
 
 
-def mail_server() -> tuple[str, int, str, str, bool, bool]:
-    """Its host, port, user and password, and whether it takes STARTTLS or TLS from the start."""
+def mail_server() -> dict[str, Any]:
+    """The options of Django's SMTP backend."""
     ports = {"smtp": 25, "smtp+tls": 587, "smtps": 465}
     example = "smtp+tls://user:password@host:587 (or smtp:// or smtps://), with odd characters %-encoded"
     url = _url("MEREHAVEN_EMAIL_URL", "smtp://localhost", ports, example)
-    user, password = unquote(url.username or ""), unquote(url.password or "")
-    return (
-        url.hostname or "",
-        url.port or ports[url.scheme],
-        user,
-        password,
-        url.scheme == "smtp+tls",
-        url.scheme == "smtps",
-    )
+    return {
+        "host": url.hostname,
+        "port": url.port or ports[url.scheme],
+        "username": unquote(url.username or ""),
+        "password": unquote(url.password or ""),
+        "use_tls": url.scheme == "smtp+tls",
+        "use_ssl": url.scheme == "smtps",
+        "timeout": 10,
+    }
 
 
 def database(home: Home) -> dict[str, Any]:

@@ -6,6 +6,8 @@ import zoneinfo
 from pathlib import Path
 from urllib.parse import urlsplit
 
+import django
+
 from reviews.domain.errors import Invalid
 from reviews.domain.values import MAX_DEPTH
 
@@ -53,7 +55,7 @@ MEREHAVEN_METRICS_TOKEN = env.secret("MEREHAVEN_METRICS_TOKEN", shortest=16)
 MEREHAVEN_TRACES_URL = env.traces_url()
 
 DEBUG = False
-SECRET_KEY = env.text("MEREHAVEN_SECRET_KEY") or MEREHAVEN_HOME.secrets.django_key
+SECRET_KEY = env.secret("MEREHAVEN_SECRET_KEY", shortest=32) or MEREHAVEN_HOME.secrets.django_key
 SECRET_KEY_FALLBACKS = env.words("MEREHAVEN_OLD_SECRET_KEYS")
 _PUBLIC = urlsplit(MEREHAVEN_URL)
 _OTHER_HOSTS = [] if MEREHAVEN_DEMO else [_PUBLIC.hostname, *env.words("MEREHAVEN_HOSTS")]
@@ -178,8 +180,13 @@ try:
 except (KeyError, ValueError, OSError):
     raise Invalid(f"MEREHAVEN_TIME_ZONE must be a zone such as Europe/London, and not “{TIME_ZONE}”.") from None
 
-EMAIL_HOST, EMAIL_PORT, EMAIL_HOST_USER, EMAIL_HOST_PASSWORD, EMAIL_USE_TLS, EMAIL_USE_SSL = env.mail_server()
-EMAIL_TIMEOUT = 10
+_MAIL = env.mail_server()
+if django.VERSION >= (6, 1):
+    MAILERS = {"default": {"BACKEND": "django.core.mail.backends.smtp.EmailBackend", "OPTIONS": _MAIL}}
+else:
+    EMAIL_HOST, EMAIL_PORT, EMAIL_TIMEOUT = _MAIL["host"], _MAIL["port"], _MAIL["timeout"]
+    EMAIL_HOST_USER, EMAIL_HOST_PASSWORD = _MAIL["username"], _MAIL["password"]
+    EMAIL_USE_TLS, EMAIL_USE_SSL = _MAIL["use_tls"], _MAIL["use_ssl"]
 DEFAULT_FROM_EMAIL = env.text("MEREHAVEN_EMAIL_FROM", "merehaven@localhost")
 
 STATIC_URL = "/static/"

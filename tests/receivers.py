@@ -6,6 +6,7 @@ import threading
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+import django
 from aiosmtpd.controller import Controller
 
 
@@ -54,3 +55,12 @@ def mail_receiver():
         yield mailbox
     finally:
         controller.stop()
+
+
+def send_mail_to(mailbox, settings):
+    """In this process, where pytest-django would keep all mail in memory."""
+    backend, settings.MEREHAVEN_EMAIL_URL = "django.core.mail.backends.smtp.EmailBackend", "set"
+    if django.VERSION >= (6, 1):
+        settings.MAILERS = {"default": {"BACKEND": backend, "OPTIONS": {"host": "127.0.0.1", "port": mailbox.port}}}
+    else:
+        settings.EMAIL_BACKEND, settings.EMAIL_HOST, settings.EMAIL_PORT = backend, "127.0.0.1", mailbox.port

@@ -11,7 +11,7 @@ from reviews.operations.send import WAITS, send
 
 from ..controls import ask_to_pay, host_payer, throw_stop
 from ..graphs.outside import chain
-from ..receivers import mail_receiver, webhook_receiver
+from ..receivers import mail_receiver, send_mail_to, webhook_receiver
 from ..world import at_once
 
 CUSTOMER = "Wilhelmina Oakhurst"
@@ -28,8 +28,7 @@ def hook(world):
 def mailbox(world, settings):
     host_payer(world)
     with mail_receiver() as receiver:
-        settings.EMAIL_BACKEND = "django.core.mail.backends.smtp.EmailBackend"
-        settings.MEREHAVEN_EMAIL_URL, settings.EMAIL_HOST, settings.EMAIL_PORT = "set", "127.0.0.1", receiver.port
+        send_mail_to(receiver, settings)
         yield receiver
 
 

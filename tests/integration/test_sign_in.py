@@ -15,7 +15,7 @@ from reviews.operations import sign_in
 from reviews.operations.send import send
 
 from ..authenticator import code_for
-from ..receivers import mail_receiver
+from ..receivers import mail_receiver, send_mail_to
 from ..world import at_once
 
 PASSWORD, ANOTHER = "a long and private phrase", "quite another set of words"
@@ -179,8 +179,7 @@ def reset_links(dana, settings):
     """Ask for a reset as this, and return the links that were then emailed."""
     call_command("user", "dana", email="dana@bank.test")
     with mail_receiver() as mailbox:
-        settings.EMAIL_BACKEND = "django.core.mail.backends.smtp.EmailBackend"
-        settings.MEREHAVEN_EMAIL_URL, settings.EMAIL_HOST, settings.EMAIL_PORT = "smtp://", "127.0.0.1", mailbox.port
+        send_mail_to(mailbox, settings)
 
         def ask(typed):
             mailbox.received.clear()

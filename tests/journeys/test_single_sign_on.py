@@ -99,12 +99,13 @@ def test_a_reply_that_no_sign_in_here_asked_for_is_refused(bank, sign_in):
     assert [secret for secret in ("a-made-up-code", CLIENT_SECRET) if secret in bank.output] == []
 
 
-def test_the_deployment_checks_are_clean_until_the_provider_goes(bank, sign_in):
+def test_the_deployment_checks_are_clean_and_a_provider_that_has_gone_is_named(bank, sign_in):
     assert "no issues (0 silenced)" in bank.command("check", "--deploy", "--fail-level", "WARNING")
-    assert f"ok    address    {bank.url} answers over TLS" in bank.command("doctor")
 
     bank.identities.server.stop()
     page = sign_in(at=bank, ignore_https_errors=True, refusals=(502,))
     page.get_by_role("link", name="Sign in with Bank ID").click()
     expect(page.get_by_text("The identity provider could not be reached")).to_be_visible()
-    assert "These checks failed: sign-on." in bank.run("doctor").stderr
+    doctor = bank.run("doctor")
+    assert f"ok    address    {bank.url} answers over TLS" in doctor.stdout
+    assert (doctor.returncode, "FAIL  sign-on" in doctor.stdout) == (1, True)
