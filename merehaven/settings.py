@@ -75,6 +75,8 @@ ROOT_URLCONF = "merehaven.urls"
 DATA_UPLOAD_MAX_MEMORY_SIZE = env.number("MEREHAVEN_MAX_BODY_BYTES", 1_000_000)
 DATA_UPLOAD_MAX_NUMBER_FIELDS = 5_000
 
+_LACKS_PARTIALS = django.VERSION < (6, 0)
+
 INSTALLED_APPS = [
     "merehaven",
     "reviews",
@@ -90,7 +92,7 @@ INSTALLED_APPS = [
     "drf_spectacular",
     "pgtrigger",
     "rest_framework",
-    "template_partials",
+    *["template_partials"] * _LACKS_PARTIALS,
     *(oidc.APPS if MEREHAVEN_OIDC else []),
 ]
 
@@ -126,7 +128,7 @@ TEMPLATES = [
                 "django.contrib.messages.context_processors.messages",
                 "reviews.web.navigation.navigation",
             ],
-            "builtins": ["template_partials.templatetags.partials", "reviews.web.tags"],
+            "builtins": [*["template_partials.templatetags.partials"] * _LACKS_PARTIALS, "reviews.web.tags"],
         },
     }
 ]
