@@ -18,9 +18,10 @@ from ..domain.mistakes import warnings_about
 from ..domain.policy_files import read_policy
 from ..domain.rules import Verdict
 from ..domain.textfiles import decode_text
+from ..domain.words import listed
 from ..models import Person, Policy
 from ..operations.draft import draft_policy, import_draft
-from ..operations.publish import publish, why_not_publish
+from ..operations.publish import ask_to_publish, publish, why_not_publish
 from ..pages import Request
 from ..queries import policies as reads
 from ..queries.backtest import backtest
@@ -33,7 +34,8 @@ _MAX_FILE_BYTES = 1_000_000
 
 def show(request: Request, object_id: UUID) -> HttpResponse:
     policy = find_policy(object_id)
-    terms, warnings, (*details, otherwise) = policy.terms, warnings_about(policy.terms), reads.rule_details(policy)
+    terms, (*details, otherwise) = policy.terms, reads.rule_details(policy)
+    warnings = warnings_about(terms, reads.recent_proposals(policy.agent, request.user))
     context = about(policy) | {
         "rules": [
             {"rule": rule, "detail": detail, "warnings": [text for at, text in warnings if at == number]}
@@ -58,6 +60,10 @@ def review_and_publish(request: Request, policy_id: UUID) -> HttpResponse:
         return redirect(policy)
 
     def save() -> HttpResponse:
+        if request.POST.get("intent") == "ask":
+            told = ask_to_publish(policy_id=policy_id, by=request.user, now=timezone.now())
+            messages.success(request, f"Asked {listed(map(str, told), 'and')} to look at it.")
+            return redirect(policy)
         done = publish(
             policy_id=policy_id, revision=revision_seen(request, policy), by=request.user, now=timezone.now()
         )
@@ -69,7 +75,7 @@ def review_and_publish(request: Request, policy_id: UUID) -> HttpResponse:
     context = about(policy) | {
         "differences": reads.differences(current, policy),
         "is_remapped": current.mapping != policy.mapping,
-        "warnings": warnings_about(policy.terms),
+        "warnings": warnings_about(policy.terms, reads.recent_proposals(policy.agent, request.user)),
         "backtest": result,
         "hits": [(rule.sentence, result.hits[number]) for number, rule in enumerate(policy.terms.rules, 1)],
         "obstacle": why_not_publish(policy, request.user),

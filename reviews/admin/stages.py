@@ -24,7 +24,7 @@ class PromotionForm(forms.Form):
     daily_count = forms.IntegerField(label="Actions a day", min_value=1, max_value=1_000_000, initial=100)
     daily_values = Lines(
         label="Their value a day",
-        help_text="One currency on each line, such as £2,000. An amount in any other goes to a person.",
+        help_text="One currency on each line, such as £2,000. An amount in any other goes to a person, so if this is empty, rules approve only actions that have no amount.",
     )
     message = forms.CharField(label="Why", widget=forms.Textarea({"rows": 2}))
 

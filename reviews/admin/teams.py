@@ -9,13 +9,14 @@ from zoneinfo import available_timezones
 
 from django import forms
 from django.conf import settings
-from django.contrib import admin
-from django.http import HttpRequest
+from django.contrib import admin, messages
+from django.http import HttpRequest, HttpResponse
 
 from ..domain.amounts import short_money
 from ..domain.calendars import check_region
 from ..domain.roles import DECIDERS
 from ..models import Limit, Team
+from ..queries.eligibility import backup_warnings
 from .base import Recorded, Rows
 from .inputs import Lines, money_in
 
@@ -129,6 +130,18 @@ class TeamAdmin(Recorded):
 
     def get_inlines(self, request: HttpRequest, obj: Any) -> Any:
         return [Limits] if obj else []
+
+    def response_add(self, request: HttpRequest, obj: Team, post_url_continue: str | None = None) -> HttpResponse:
+        self._warn(request, obj)
+        return super().response_add(request, obj, post_url_continue)
+
+    def response_change(self, request: HttpRequest, obj: Team) -> HttpResponse:
+        self._warn(request, obj)
+        return super().response_change(request, obj)
+
+    def _warn(self, request: HttpRequest, team: Team) -> None:
+        for text in backup_warnings(team):
+            messages.warning(request, text)
 
     @admin.display(description="Members")
     def member_names(self, team: Team) -> str:

@@ -5,14 +5,15 @@ values, and it can match only if some of its box is left once the earlier rules'
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from decimal import Decimal
+from difflib import get_close_matches
 from itertools import pairwise
 
 from .conditions import ORDERINGS, RISKS, Condition, Fact
 from .proposals import Action, Money, Proposal
 from .rules import Rule, Terms, Verdict
-from .valuation import number_in
+from .valuation import number_in, valued
 
 Subject = tuple[Fact, str]
 Box = dict[Subject, frozenset[int]]
@@ -21,20 +22,38 @@ _MOST_TESTS = 200_000
 _UNNAMED = "\0"
 
 
-def warnings_about(terms: Terms) -> list[tuple[int, str]]:
-    """Each warning, with its rule's number."""
+def warnings_about(terms: Terms, recent: Sequence[Proposal] = ()) -> list[tuple[int, str]]:
+    """Each warning, with its rule's number. `recent` is what the agent has been proposing."""
     found = list(unreachable(terms.rules).items())
-    valued = {source.argument for source in terms.amounts}
+    found += _misfits(terms, [valued(proposal, terms.amounts) for proposal in recent])
+    money = {source.argument for source in terms.amounts}
     for number, rule in enumerate(terms.rules, 1):
         if rule.then is not Verdict.ALLOW:
             continue
         if not rule.when:
             found.append((number, "It allows everything that reaches it."))
         for each in rule.when:
-            if "amount" in each.argument.lower() and each.operator in ORDERINGS and each.argument not in valued:
+            if "amount" in each.argument.lower() and each.operator in ORDERINGS and each.argument not in money:
                 advice = "so that limits, daily values and the check that it is positive can see it."
                 found.append((number, f"If “{each.argument}” is money, name it under Amounts, {advice}"))
     return sorted(found)
+
+
+def _misfits(terms: Terms, recent: Sequence[Proposal]) -> Iterator[tuple[int, str]]:
+    """Rules that ask about something which this agent does not send."""
+    actions = sorted({proposal.action.name for proposal in recent if proposal.action})
+    for number, rule in enumerate(terms.rules, 1):
+        naming = [each for each in rule.when if each.fact is Fact.ACTION]
+        for name in (name for each in naming for name in each.items if name not in actions):
+            for alike in get_close_matches(name, actions, n=1, cutoff=0.8):
+                yield number, f"The agent has not lately proposed “{name}”. Did you mean “{alike}”?"
+        reached = [one for one in recent if one.action and all(each.holds(one) for each in naming)]
+        for each in rule.when:
+            if reached and all(each.holds(one) is None for one in reached):
+                cause = reached[0].amount_fault * (_subject(each)[0] is Fact.AMOUNT)
+                cause = cause or f"It {each.doubt(reached[0])}."
+                yield number, f"It could not be applied to any recent proposal, so all would go to people. {cause}"
+                break
 
 
 def unreachable(rules: Sequence[Rule]) -> dict[int, str]:

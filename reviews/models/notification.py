@@ -13,4 +13,7 @@ class Notification(models.Model):
     read_at = models.DateTimeField(null=True)
 
     class Meta:
-        indexes = [models.Index(fields=["person", "id"], condition=models.Q(read_at=None), name="notification_unread")]
+        indexes = [
+            models.Index(fields=["person", "id"], condition=models.Q(read_at=None), name="notification_unread"),
+            models.Index(fields=["path"], condition=models.Q(read_at=None), name="notification_path"),
+        ]

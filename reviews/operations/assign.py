@@ -17,7 +17,7 @@ from .alarms import raise_alarm
 from .claim import end_claim, take_back
 from .locks import live_claim, lock_open_reviews, lock_review, require_open
 from .messages import check_message
-from .notify import announce
+from .notify import announce, retire
 
 
 def escalate(*, review_id: UUID, token: UUID, message: str, by: Person, now: datetime) -> Review:
@@ -91,6 +91,7 @@ def _require_fit(review: Review, to: Person | Team) -> None:
 def move(review: Review, to: Person | Team, message: str, *, verb: str, by: Actor, now: datetime) -> None:
     """A locked review, to someone who has been found fit for it."""
     before, person = _place(review), to if isinstance(to, Person) else None
+    retire(review, now=now)
     review.team, review.assignee = to if isinstance(to, Team) else review.team, person
     if isinstance(by, Person) and by.role in MANAGERS:  # Only a manager's own act answers an escalation.
         review.escalated_at, review.managers_only = None, False

@@ -13,7 +13,7 @@ from ..domain.proposals import DecisionType
 from ..ledger.append import append
 from ..models import ActorType, ClaimEnd, DecidedBy, Event, ReceiptKind, Review, ReviewStatus, Stage, Thread
 from ..queries.controls import is_stopped
-from ..queries.eligibility import fit_members, why_not_to
+from ..queries.eligibility import fit_members, managers_of, why_not_to
 from ..queries.queue import live_claims
 from .assign import bring_in_managers, move
 from .claim import take_back
@@ -97,13 +97,18 @@ def _move_to_backup(review: Review, now: datetime) -> None:
         append(ReceiptKind.ASSIGNMENT, f"Not moved to {backup}", details, by=_POLICY, at=now, review=review)
     else:
         move(review, backup, "It reached its deadline.", verb="Moved", by=_POLICY, now=now)
+        for person in fit_members(review):
+            notify(person.pk, f"{review} has reached its deadline, and moved to {backup}.", review=review, now=now)
 
 
 def _decline(review: Review, thread: Thread | None, now: datetime) -> None:
-    take_back(review, ClaimEnd.TAKEN_BACK, telling=f"{review} ran out of time, and was declined.", now=now)
     refusal = Submission(type=DecisionType.REJECT, message="Declined, because nobody decided this in time.")
     details = {"shown": review.amended or review.frozen, "cause": "timeout", "due_at": review.due_at}
     record(review, refusal, "Declined on a timeout", details, held=None, now=now)
     close(review, DecisionType.REJECT, DecidedBy.TIMEOUT, now=now)
+    text = f"{review} ran out of time, and was declined."
+    take_back(review, ClaimEnd.TAKEN_BACK, telling=text, now=now)
+    for manager in managers_of(review.team_id):
+        notify(manager.pk, text, review=review, now=now)
     if thread and review.pause:
         complete(review.pause, thread, now=now)

@@ -31,7 +31,7 @@ from ..models import (
 from ..queries.controls import is_stopped
 from . import doorbell
 from .clocks import start_clock
-from .notify import announce
+from .notify import announce, retire
 
 
 def said(submission: Submission) -> JsonObject:
@@ -76,6 +76,7 @@ def close(review: Review, result: DecisionType, decided_by: DecidedBy, *, now: d
     review.status, review.closed_at, review.result, review.decided_by = ReviewStatus.DECIDED, now, result, decided_by
     review.save(update_fields=["status", "closed_at", "result", "decided_by"])
     review.drafts.all().delete()
+    retire(review, now=now)
 
 
 def decide_by_rule(review: Review, kind: DecisionType, *, now: datetime) -> None:

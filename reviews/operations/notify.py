@@ -48,3 +48,8 @@ def enqueue(dispatch: Dispatch, *, now: datetime) -> None:
 
 def dismiss(*, up_to: int, by: Person, now: datetime) -> None:
     by.notifications.filter(read_at=None, pk__lte=up_to).update(read_at=now)
+
+
+def retire(review: Review, *, now: datetime) -> None:
+    """What people were told about a review is out of date once it closes or leaves their team."""
+    Notification.objects.filter(path=review.get_absolute_url(), read_at=None).update(read_at=now)

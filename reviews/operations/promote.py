@@ -55,9 +55,10 @@ def request_promotion(
             requested_at=now,
         )
         details = {"change": "promotion_requested"} | _described(promotion)
-        append(ReceiptKind.CONTROL, f"Asked to promote {agent} to {stage}", details, by=by, at=now, agent_id=agent.pk)
+        wish = f"change the bounds of {agent}" if stage == agent.stage else f"promote {agent} to {stage}"
+        append(ReceiptKind.CONTROL, f"Asked to {wish}", details, by=by, at=now, agent_id=agent.pk)
         others = Person.objects.filter(role__in=ADMINS, is_active=True).exclude(pk=by.pk)
-        text, page = f"{by} asks for a second admin to promote {agent}.", f"/admin/reviews/agent/{agent.pk}/stage/"
+        text, page = f"{by} asks for a second admin to {wish}.", f"/admin/reviews/agent/{agent.pk}/stage/"
         announce(Event.CONTROL_CHANGED, text, about=page, people=others, now=now)
     return promotion
 

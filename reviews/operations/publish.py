@@ -12,7 +12,7 @@ from ..domain.errors import Conflict, NotAllowed
 from ..domain.roles import ADMINS
 from ..ledger.append import Actor, append
 from ..models import Agent, Event, Pause, PauseStatus, Person, Policy, ReceiptKind
-from ..queries.access import require
+from ..queries.access import one, require
 from ..queries.policies import describe_policy, differences
 from . import doorbell
 from .locks import lock_agent, lock_draft, lock_thread
@@ -23,6 +23,19 @@ from .pauses import end_pause
 def why_not_publish(draft: Policy, person: Person) -> str:
     is_own = person.pk in draft.editors and not settings.MEREHAVEN_SELF_PUBLISH
     return "You have edited this draft, so another admin must publish it." * is_own
+
+
+def ask_to_publish(*, policy_id: UUID, by: Person, now: datetime) -> list[Person]:
+    """Tell the admins who may publish a draft, and return them."""
+    require(by, ADMINS)
+    draft = one(Policy.objects.filter(number=None), policy_id)
+    others = list(Person.objects.filter(role__in=ADMINS, is_active=True).exclude(pk__in=[by.pk, *draft.editors]))
+    if not others:
+        raise Conflict("No other admin may publish it: there is none who has not edited the draft.")
+    with transaction.atomic():
+        text, page = f"{by} asks for a second admin to publish {draft}.", f"/admin/reviews/policy/{draft.pk}/publish/"
+        announce(Event.CONTROL_CHANGED, text, about=page, people=others, now=now)
+    return others
 
 
 def publish(*, policy_id: UUID, revision: int, by: Person, now: datetime) -> Policy:

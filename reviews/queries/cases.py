@@ -24,6 +24,7 @@ class Case:
     obstacle: str
     draft: Draft | None
     receipts: list[Receipt]
+    decisions: list[Decision]
     decision: Decision | None
     progress: Progress | None
     thread: Thread | None
@@ -45,6 +46,13 @@ class Case:
             for receipt in self.receipts
             if receipt.kind in kinds and receipt.pk != final and not _is_routine(receipt)
         ]
+
+    @property
+    def set_aside(self) -> set[UUID]:
+        """The receipts of approvals that no longer count."""
+        review = self.review
+        earlier = [each for each in self.decisions if not each.is_final]
+        return {e.receipt_id for e in earlier if e.round != review.round or e.person_id not in review.approvers}
 
     @property
     def changes(self) -> list[Change]:
@@ -75,6 +83,7 @@ class Case:
         if routing.rule and (routing.verdict != Verdict.ALLOW or review.status != ReviewStatus.OPEN):
             return rule
         if review.agent.stage == Stage.BOUNDED:
+            rule += " It could not act this time." * (not review.left_to_policy)
             return rule if routing.rule else f"No rule of policy version {review.policy.number} covers it."
         return "People decide everything for this agent."
 
@@ -106,6 +115,7 @@ def case_of(review_id: UUID, viewer: Person, now: datetime) -> Case:
         obstacle=obstacle(review, viewer),
         draft=review.drafts.filter(person=viewer).first() if is_open else None,
         receipts=receipts,
+        decisions=decisions,
         decision=final,
         progress=progress_of(final, pause, receipts) if final and pause else None,
         thread=pause.thread if pause and may_know else None,

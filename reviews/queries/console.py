@@ -57,13 +57,18 @@ def backlog_by_age(manager: Person, now: datetime) -> dict[str, int]:
 
 
 def deadlines_met(manager: Person, now: datetime) -> dict[date, Rate]:
-    """For each recent day, how many of the reviews that people were given closed on time."""
+    """For each recent day, how many of the reviews that people were given closed on time.
+
+    What is overdue and still open counts against today, or ignoring the queue would score perfectly.
+    """
     midnight = timezone.localtime(now).replace(hour=0, minute=0, second=0, microsecond=0)
     first = midnight - timedelta(days=DAYS_CHARTED - 1)
     closed = reviews_for(manager).exclude(result="").exclude(decided_by=DecidedBy.RULE).filter(closed_at__gte=first)
     on_time = Count("pk", filter=Q(closed_at__lte=F("due_at"), decided_by=DecidedBy.PEOPLE))
     rows = closed.values(day=TruncDate("closed_at")).annotate(met=on_time, total=Count("pk"))
     found = {row["day"]: Rate(row["met"], row["total"]) for row in rows}
+    today = found.get(midnight.date(), Rate(0, 0))
+    found[midnight.date()] = Rate(today.count, today.total + backlog(manager).filter(due_at__lt=now).count())
     return {(day := first.date() + timedelta(days=n)): found.get(day, Rate(0, 0)) for n in range(DAYS_CHARTED)}
 
 

@@ -99,6 +99,19 @@ def why_not_to(review: Review, team: Team) -> str:
         review.team = origin
 
 
+def backup_warnings(team: Team) -> list[str]:
+    """Why the team's backup would not do its job."""
+    if (backup := team.backup) is None:
+        return []
+    warnings = {
+        f"{team} sets limits and {backup} does not, so no review with an amount will move to {backup}.": (
+            team.limits.exists() and not backup.limits.exists()
+        ),
+        f"{backup} has no manager, so nobody would receive what escalates there.": not managers_of(backup.pk),
+    }
+    return [text for text, applies in warnings.items() if applies]
+
+
 def managers_of(team_id: UUID | None) -> list[Person]:
     """Those at work; of every team if none is named."""
     managers = Person.objects.filter(role=Role.MANAGER, is_active=True, is_away=False)

@@ -126,11 +126,16 @@ def differences(before: Policy, after: Policy) -> list[tuple[str, str]]:
     return [] if old == new else found
 
 
+def recent_proposals(agent: Agent, viewer: Person) -> list[Proposal]:
+    rows = reviews_for(viewer).filter(agent=agent, frozen__isnull=False).order_by("-number")
+    return [review.snapshot.asked for review in rows[:30]]
+
+
 def actions_seen(agent: Agent, viewer: Person) -> dict[str, list[str]]:
     """The names of the agent's recent actions, and of their arguments."""
     seen: dict[str, dict[str, object]] = {}
-    for review in reviews_for(viewer).filter(agent=agent, frozen__isnull=False).order_by("-number")[:30]:
-        if action := review.snapshot.proposal.action:
+    for proposal in recent_proposals(agent, viewer):
+        if action := proposal.action:
             seen.setdefault(action.name, {}).update(action.args)
     return {name: list(arguments)[:20] for name, arguments in seen.items()}
 

@@ -7,7 +7,18 @@ from typing import Literal
 from django.db.models import Prefetch, QuerySet
 
 from ..domain.proposals import DecisionType
-from ..models import Decision, Hold, Pause, PauseStatus, Person, Receipt, ReceiptKind, ReviewStatus, ThreadStatus
+from ..models import (
+    DecidedBy,
+    Decision,
+    Hold,
+    Pause,
+    PauseStatus,
+    Person,
+    Receipt,
+    ReceiptKind,
+    ReviewStatus,
+    ThreadStatus,
+)
 from .access import reviews_for
 
 Tone = Literal["ok", "warn", "bad", "info"]
@@ -106,4 +117,6 @@ def _after_delivery(decision: Decision, pause: Pause, receipts: Sequence[Receipt
         return Progress("Delivered, then the thread failed", "bad", pause.thread.cause)
     if decision.type in (DecisionType.APPROVE, DecisionType.EDIT):
         return Progress("Delivered, outcome not reported", "info", "The agent has not said what came of it.")
+    if decision.review.decided_by == DecidedBy.TIMEOUT:
+        return Progress("Declined on a timeout", "warn", "The agent has been told that nobody decided in time.")
     return Progress("Delivered", "ok", pause.cause or "The agent has received it.")

@@ -87,7 +87,11 @@ def _act(request: Request, ids: list[UUID]) -> str:
 
 @page(MANAGERS)
 def people(request: Request) -> HttpResponse:
-    return render(request, "console/people.html", {"loads": reads.loads(request.user, timezone.now())})
+    context = {
+        "loads": reads.loads(request.user, timezone.now()),
+        "sets_limits": request.user.teams.exclude(limits=None),
+    }
+    return render(request, "console/people.html", context)
 
 
 @page(DECIDERS, "POST")

@@ -140,3 +140,20 @@ def test_a_mapping_is_previewed_on_a_real_pause_and_reopens_it_when_published(wo
     post(world.browser(world.other_admin), draft, "publish", {})
     world.decide(world.review(world.work(thread)), "reject")
     assert fresh(thread).values["log"] == [{"ok": False}]
+
+
+def test_a_backup_that_could_not_do_its_job_is_warned_of(world, admin):
+    world.person("backup1", teams=["Backup"])
+    save_team(admin, {"person": world.reviewer.pk, "most": "£5"}, backup=Team.objects.get(name="Backup").pk)
+    page = admin.get("/admin/reviews/team/").text
+    assert "General sets limits and Backup does not" in page
+    assert "Backup has no manager" in page
+
+
+def test_a_drafts_author_can_ask_the_other_admins_to_publish_it(world, admin):
+    draft = draft_with(world, "payer", rule("deny"))
+    page = f"/admin/reviews/policy/{draft.pk}/publish/"
+    assert "No other admin may publish it" in admin.post(page, {"intent": "ask"}).text
+    other = world.other_admin
+    assert admin.post(page, {"intent": "ask"}).status_code == 302
+    assert (other.notifications.get().path, fresh(draft).number) == (page, None)

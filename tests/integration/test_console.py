@@ -93,7 +93,7 @@ def test_the_charts_count_only_the_managers_teams(world, reviews):
         later, outsider = timezone.now(), world.person("far", "manager", teams=["Elsewhere"])
 
     met = console.deadlines_met(world.manager, later).values()
-    assert (sum(rate.count for rate in met), sum(rate.total for rate in met)) == (1, 2)
+    assert (sum(rate.count for rate in met), sum(rate.total for rate in met)) == (1, 3)  # One is still open.
     assert list(console.backlog_by_age(world.manager, later).values()) == [0, 0, 1, 0, 0]
     assert {load.person.username: load.decided for load in console.loads(world.manager, later)} == {
         "manager1": 0,

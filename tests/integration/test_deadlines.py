@@ -54,7 +54,12 @@ def test_a_review_raised_before_good_friday_is_due_on_tuesday_and_climbs_the_who
     times = ["2027-03-30 11:30", "2027-03-30 12:30", "2027-03-30 14:30", "2027-03-31 12:00"]
     assert story(review) == list(zip(WHOLE, map(london, times), strict=True))
     assert (paid, told(review)["type"], "in time" in told(review)["message"]) == ([], "reject", True)
-    assert [note.text for note in reviewer.notifications.all()] == [f"{review} is nearly due."]
+    assert [(note.text, bool(note.read_at)) for note in reviewer.notifications.all()] == [
+        (f"{review} is nearly due.", True)
+    ]
+    boss, backup = (type(reviewer).objects.get(username=name).notifications for name in ("boss", "backup1"))
+    assert [note.text for note in boss.filter(read_at=None)] == [f"{review} ran out of time, and was declined."]
+    assert backup.filter(text=f"{review} has reached its deadline, and moved to Backup.").exists()
     assert type(reviewer).objects.get(username="boss").notifications.filter(text__contains="needs a manager").exists()
 
 

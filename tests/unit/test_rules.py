@@ -183,6 +183,22 @@ def test_a_threshold_on_an_undeclared_amount_is_warned_of():
     assert [len(warnings_about(Terms(otherwise=OTHERWISE, rules=rules, amounts=a))) for a in ([], [SOURCE])] == [1, 0]
 
 
+@pytest.mark.parametrize(
+    ("conditions", "sources", "warning"),
+    [
+        (["action is refund", "amount is_at_most £50"], [SOURCE], ""),
+        (["action is refnud"], [SOURCE], "Did you mean “refund”?"),
+        (["action is close_account", "risk is low"], [SOURCE], ""),
+        (["action is refund", "amount is_at_most £50"], [], "does not list under Amounts"),
+        (["action is refund", "risk is low"], [SOURCE], "tests the risk, which this request lacks"),
+    ],
+)
+def test_a_rule_that_fits_nothing_the_agent_sends_is_warned_of(conditions, sources, warning):
+    terms = Terms(otherwise=OTHERWISE, rules=[rule("allow", *conditions)], amounts=sources)
+    found = [text for _, text in warnings_about(terms, [proposal({"amount": 5})])]
+    assert [warning in text for text in found] == [True] * bool(warning)
+
+
 def test_the_manuals_example_is_a_valid_policy():
     example = (
         (Path(__file__).parents[2] / "docs/policies.md").read_text().split('title="policy.json"')[1].split("```")[0]
