@@ -9,14 +9,15 @@ from django import forms
 from django.contrib.auth.views import redirect_to_login
 from django.http import HttpRequest, HttpResponse, HttpResponseNotAllowed
 from django.http.response import HttpResponseBase
-from django.shortcuts import redirect
+from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.utils.http import url_has_allowed_host_and_scheme
 from django_htmx.http import HttpResponseClientRedirect
 from django_htmx.middleware import HtmxDetails
 
-from .domain.errors import Invalid
+from .domain.errors import Conflict, Invalid, NotAllowed
 from .domain.roles import Role
+from .domain.statuses import status_of
 from .models import Person
 from .queries.access import require
 
@@ -85,3 +86,49 @@ def back(request: HttpRequest, otherwise: str) -> HttpResponse:
 
 def wants_part(request: Request) -> bool:
     return bool(request.htmx) and not request.htmx.history_restore_request
+
+
+def posted(request: Request) -> Any:
+    return request.POST if request.method == "POST" else None
+
+
+def form_page(
+    request: Request,
+    template: str,
+    context: dict[str, Any],
+    *parts: forms.BaseForm | forms.BaseFormSet,  # type: ignore[type-arg]
+    save: Callable[[], HttpResponse],
+) -> HttpResponse:
+    """Save if the forms are valid. Otherwise, or on a refusal, show them again with all of their input."""
+    refusal, status = "", 400 if request.method == "POST" else 200
+    if request.method == "POST" and all([part.is_valid() for part in parts]):  # noqa: C419
+        try:
+            return save()
+        except (Invalid, Conflict, NotAllowed) as error:
+            refusal, status = str(error), status_of(error)
+            if isinstance(error, Invalid) and _put_on_fields(error, parts):
+                refusal = ""
+    faults = [("", refusal)] * bool(refusal)
+    for part in parts:
+        if isinstance(part, forms.BaseFormSet):
+            faults += [("", str(text)) for text in part.non_form_errors()]
+        for form in part.forms if isinstance(part, forms.BaseFormSet) else [part]:
+            faults += _faults(form)
+    return render(request, template, context | {"faults": faults}, status=status)
+
+
+def _faults(form: forms.BaseForm) -> list[tuple[str, str]]:
+    """Each with the id of its field."""
+    first = form.visible_fields()[0].auto_id if form.prefix else ""
+    own = [(field.auto_id, f"{field.label}: {text}") for field in form for text in field.errors]
+    return [*((first, str(text)) for text in form.non_field_errors()), *own]
+
+
+def _put_on_fields(error: Invalid, parts: Collection[object]) -> bool:
+    """Whether one of the forms has every field that the refusal names."""
+    for form in parts:
+        if isinstance(form, forms.BaseForm) and error.fields and error.fields.keys() <= form.fields.keys():
+            for name, text in error.fields.items():
+                form.add_error(name, text)
+            return True
+    return False

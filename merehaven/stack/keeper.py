@@ -1,4 +1,4 @@
-"""The scheduler's threads for the log and for retention. None can keep the sweeper, or another, waiting."""
+"""The scheduler's threads for the log, retention and override rates. None can keep the sweeper, or another, waiting."""
 
 import logging
 import threading
@@ -13,9 +13,10 @@ from reviews.domain.errors import Refusal, describe_error
 from reviews.operations.check_log import check_log
 from reviews.operations.retain import retain
 from reviews.operations.seal import seal
+from reviews.operations.watch import watch_override_rates
 
 _SEAL_SECONDS = 2
-_PRUNE_SECONDS = 600
+_PRUNE_SECONDS = _WATCH_SECONDS = 600
 _LEAST_REST_SECONDS = 60
 _REST_PER_SECOND_OF_WORK = 50
 
@@ -31,7 +32,8 @@ class Keeper:
 
     def start(self) -> None:
         # Daemons: each step is one transaction, so ending in the middle of it loses nothing.
-        for job, wake in ((self.seal, self._stopping), (self.check, self.is_check_due), (self.prune, self._stopping)):
+        for job in (self.seal, self.check, self.prune, self.watch):
+            wake = self.is_check_due if job == self.check else self._stopping
             threading.Thread(target=self._repeat, args=(job, wake), name=job.__name__, daemon=True).start()
 
     def _repeat(self, job: Callable[[], float], wake: threading.Event) -> None:
@@ -41,7 +43,7 @@ class Keeper:
             except Exception as error:  # Most likely the database is restarting.
                 rest = 5 * _SEAL_SECONDS
                 if not self._stopping.is_set():
-                    logger.warning("Could not %s the log. %s", job.__name__, describe_error(error))
+                    logger.warning("The scheduler could not %s. %s", job.__name__, describe_error(error))
             finally:
                 connection.close()
             wake.wait(rest)
@@ -59,6 +61,10 @@ class Keeper:
 
     def prune(self) -> float:
         return 1 if retain(now=timezone.now()) else _PRUNE_SECONDS
+
+    def watch(self) -> float:
+        watch_override_rates(now=timezone.now())
+        return _WATCH_SECONDS
 
     def check(self) -> float:
         """A small log is checked every minute, and a large one as often as the setting says."""

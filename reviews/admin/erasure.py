@@ -14,9 +14,9 @@ from ..domain.customers import Customer
 from ..domain.values import digest
 from ..models import LegalHold
 from ..operations.erase import erase, place_hold, release_hold
-from ..pages import Request, posted_id
+from ..pages import Request, form_page, posted_id
 from .inputs import Lines
-from .views import form_page, route
+from .views import route
 
 _TEMPLATE = "policies/erasure.html"
 

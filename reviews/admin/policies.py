@@ -22,12 +22,12 @@ from ..domain.words import listed
 from ..models import Person, Policy
 from ..operations.draft import draft_policy, import_draft
 from ..operations.publish import ask_to_publish, publish, why_not_publish
-from ..pages import Request
+from ..pages import Request, form_page, posted
 from ..queries import policies as reads
 from ..queries.backtest import backtest
 from . import policy_editor as editor
 from .policy_editor import about, find_policy, revision_seen
-from .views import form_page, posted, route
+from .views import route
 
 _MAX_FILE_BYTES = 1_000_000
 

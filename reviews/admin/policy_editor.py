@@ -11,12 +11,11 @@ from ..domain.errors import Conflict, NotVisible
 from ..domain.rules import Rule
 from ..models import Policy
 from ..operations.draft import change_draft, discard_draft, put_rule
-from ..pages import Request
+from ..pages import Request, form_page, posted
 from ..queries.access import one
 from ..queries.policies import actions_seen, preview_mapping
 from .mapping_form import MappingForm
 from .policy_forms import Amounts, Conditions, RuleForm, SettingsForm, items_of
-from .views import form_page, posted
 
 
 def find_policy(policy_id: UUID) -> Policy:

@@ -13,18 +13,18 @@ from django.utils import timezone
 from ..domain.errors import Invalid
 from ..models import Agent, Promotion, Stage
 from ..operations import promote
-from ..pages import Request, posted_id
+from ..pages import Request, form_page, posted_id
 from ..queries.access import one
 from ..queries.controls import EVIDENCE_DAYS, record_of
 from .inputs import Lines, money_in
-from .views import form_page
 
 
 class PromotionForm(forms.Form):
     daily_count = forms.IntegerField(label="Actions a day", min_value=1, max_value=1_000_000, initial=100)
     daily_values = Lines(
         label="Their value a day",
-        help_text="One currency on each line, such as £2,000. An amount in any other goes to a person, so if this is empty, rules approve only actions that have no amount.",
+        help_text="One currency on each line, such as £2,000. An amount in any other goes to a person, "
+        "so if this is empty, rules approve only actions that have no amount.",
     )
     message = forms.CharField(label="Why", widget=forms.Textarea({"rows": 2}))
 

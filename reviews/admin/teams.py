@@ -15,7 +15,7 @@ from django.http import HttpRequest, HttpResponse
 from ..domain.amounts import short_money
 from ..domain.calendars import check_region
 from ..domain.roles import DECIDERS
-from ..models import Limit, Team
+from ..models import ATTENTION, Limit, Team
 from ..queries.eligibility import backup_warnings
 from .base import Recorded, Rows
 from .inputs import Lines, money_in
@@ -47,8 +47,14 @@ class TeamForm(forms.ModelForm):  # type: ignore[type-arg]
 
     class Meta:
         model = Team
-        fields = ["name", "backup", "time_zone", "days", "opens", "closes", "region", "closed_on"]
+        fields = ["name", "backup", "time_zone", "days", "opens", "closes", "region", "closed_on", *ATTENTION]
         help_texts = {
+            "probe_percent": "The share of “Claim next” that deals a probe, in percent, up to 50.",
+            "probe_threshold": "Flag a reviewer whose probes show them to be right less often than this, in percent.",
+            "blind_percent": "The share of “Claim next” that hides the proposal at first, in percent.",
+            "second_look_percent": "The share of decisions, by people or by rules, that someone else looks at later.",
+            "daily_cap": "The most that one reviewer decides in a day, unless a manager lifts it. Empty for no cap.",
+            "claim_next_only": "Reviewers see counts and not rows, and cannot skip.",
             "backup": "Takes over reviews that reach their deadline.",
             "region": "A country, or a part of one: GB-ENG, GB-SCT, IE, US-NY. Empty for none.",
         }
@@ -126,6 +132,7 @@ class TeamAdmin(Recorded):
                 "fields": ["time_zone", "days", "opens", "closes", "region", "closed_on"],
             },
         ),
+        ("Attention", {"fields": ATTENTION}),
     ]
 
     def get_inlines(self, request: HttpRequest, obj: Any) -> Any:

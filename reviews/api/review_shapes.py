@@ -9,7 +9,9 @@ from ..domain.proposals import DecisionType
 from ..domain.roles import Role
 from ..domain.urgency import Priority, Risk
 from ..domain.values import JsonObject
+from ..domain.vigilance import Score
 from ..models import Claim, Decision, PauseStatus, Person, Review, ReviewStatus
+from ..queries.veils import veil
 from .base import AnyJSON, Shape
 
 DECISION_TYPES = [kind.value for kind in DecisionType]
@@ -31,6 +33,23 @@ class AmountShape(Shape):
     currency = serializers.CharField()
 
 
+class PlantShape(Shape):
+    label = serializers.CharField()
+    before = AnyJSON()
+    after = AnyJSON()
+    argument = serializers.CharField()
+    check = serializers.CharField()
+    explanation = serializers.CharField()
+
+
+class ProbeShape(Shape):
+    score = serializers.ChoiceField([score.value for score in Score])
+    planted = PlantShape(allow_null=True, help_text="Null if the probe was sound.")
+
+
+_REVEALED = "Null for a real review, and for a probe until it has ended."
+
+
 class DecisionReply(Shape):
     id = serializers.UUIDField()
     review = serializers.UUIDField()
@@ -40,6 +59,7 @@ class DecisionReply(Shape):
     at = serializers.DateTimeField()
     receipt = serializers.UUIDField()
     final = serializers.BooleanField(help_text="False while more people must agree.")
+    probe = ProbeShape(allow_null=True, help_text=_REVEALED)
 
 
 class ReviewReply(Shape):
@@ -74,6 +94,8 @@ class ReviewReply(Shape):
     due_at = serializers.DateTimeField()
     decision = DecisionReply(allow_null=True)
     delivery = serializers.ChoiceField([status.value for status in PauseStatus], allow_null=True)
+    blind = serializers.BooleanField(help_text="True while the proposal is hidden, until you record your own view.")
+    probe = ProbeShape(allow_null=True, help_text=_REVEALED)
 
 
 class ClaimShape(Shape):
@@ -90,7 +112,8 @@ def for_showing(rows: QuerySet[Review]) -> QuerySet[Review]:
     return rows.select_related("agent", "team", "assignee", "pause").defer("pause__payload").prefetch_related(decisions)
 
 
-def show_review(review: Review, viewer: Person) -> JsonObject:
+def show_review(review: Review, viewer: Person, *, is_blind: bool = False) -> JsonObject:
+    review = veil(review) if is_blind else review
     snapshot, decisions = review.current, list(review.decisions.all())
     proposal = snapshot.proposal.as_json()
     final = next((decision for decision in decisions if decision.is_final), None)
@@ -123,7 +146,15 @@ def show_review(review: Review, viewer: Person) -> JsonObject:
         "due_at": review.due_at,
         "decision": show_decision(final, viewer) if final else None,
         "delivery": review.pause.status if final and review.pause else None,
+        "blind": is_blind,
+        "probe": _revealed(review),
     }
+
+
+def _revealed(review: Review) -> JsonObject | None:
+    if not review.is_probe or review.status == ReviewStatus.OPEN:
+        return None
+    return {"score": review.probe.score, "planted": review.probe.plant and review.probe.plant.as_json()}
 
 
 def _thread(review: Review, viewer: Person, decisions: Sequence[Decision]) -> object:
@@ -141,6 +172,7 @@ def show_decision(decision: Decision, viewer: Person) -> JsonObject:
         "at": decision.decided_at,
         "receipt": decision.receipt_id,
         "final": decision.is_final,
+        "probe": _revealed(decision.review),
     }
 
 

@@ -7,18 +7,21 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from ..domain.blind import View
 from ..domain.decisions import Submission
 from ..domain.errors import Invalid
 from ..domain.roles import DECIDERS, MANAGERS, STAFF
-from ..domain.values import require_exact
+from ..domain.values import JsonObject, require_exact
 from ..domain.words import shorten
 from ..models import QUEUE_ORDER, Claim, Person, Review, ReviewStatus, Team
 from ..operations import assign, claim
 from ..operations.decide import decide
 from ..operations.start import find_person
-from ..queries.access import one, reviews_for
+from ..operations.unveil import record_view
+from ..queries.access import one, reviews_and_probes_for
 from ..queries.paging import page_of
 from ..queries.queue import QueueFilter, queue
+from ..queries.veils import is_blind
 from .base import AnyJSON, Endpoint, Note, Paging, Shape, Text, documented, list_of
 from .review_shapes import (
     DECISION_TYPES,
@@ -75,12 +78,21 @@ class Reassignment(Note):
     team = Text(required=False)
 
 
+class OwnView(UnderClaim):
+    view = serializers.ChoiceField([view.value for view in View])
+    amount = Text(default="", allow_blank=True, max_length=100, help_text="How much you would grant, if you can say.")
+
+
+def _shown(review: Review, viewer: Person) -> JsonObject:
+    return show_review(review, viewer, is_blind=is_blind(review, viewer))
+
+
 class ReviewEndpoint(Endpoint):
     roles = DECIDERS
 
     def review(self, review_id: UUID, held: Claim | None = None) -> Response:
         # Not scoped again: a manager who has just moved it to another team still gets their reply.
-        shown = show_review(one(for_showing(Review.objects.defer("search")), review_id), self.person)
+        shown = _shown(one(for_showing(Review.objects.defer("search")), review_id), self.person)
         return Response(shown | ({"claim": show_claim(held)} if held else {}))
 
 
@@ -106,7 +118,7 @@ class ReviewDetail(Endpoint):
 
     @documented("Read a review", {200: ReviewReply})
     def get(self, request: Request, id: UUID) -> Response:
-        return Response(show_review(one(for_showing(reviews_for(self.person)), id), self.person))
+        return Response(_shown(one(for_showing(reviews_and_probes_for(self.person)), id), self.person))
 
 
 class ClaimNext(ReviewEndpoint):
@@ -120,6 +132,15 @@ class ClaimOne(ReviewEndpoint):
     @documented("Claim a review, or renew your claim", {200: ClaimedReview}, request=None)
     def post(self, request: Request, id: UUID) -> Response:
         return self.review(id, claim.claim(review_id=id, by=self.person, now=timezone.now()))
+
+
+class RecordView(ReviewEndpoint):
+    @documented("Record your own view of a blind review, and see its proposal", {200: ClaimedReview}, request=OwnView)
+    def post(self, request: Request, id: UUID) -> Response:
+        body = self.body(OwnView)
+        token, view = body.pop("claim"), View(body.pop("view"))
+        held = record_view(review_id=id, token=token, view=view, **body, by=self.person, now=timezone.now())
+        return self.review(id, held)
 
 
 class Decide(ReviewEndpoint):

@@ -2,7 +2,7 @@ from django.urls import path
 from drf_spectacular.renderers import OpenApiJsonRenderer, OpenApiJsonRenderer2, OpenApiYamlRenderer
 from drf_spectacular.views import SpectacularAPIView
 
-from . import controls, receipts, reviews, threads
+from . import controls, overrides, receipts, reviews, threads
 
 _FORMATS = [OpenApiJsonRenderer2, OpenApiJsonRenderer, OpenApiYamlRenderer]
 
@@ -22,6 +22,8 @@ urlpatterns = [
     path("reviews/<uuid:id>/hand-over/", reviews.Hand.as_view()),
     path("reviews/<uuid:id>/stand-down/", reviews.StandDown.as_view()),
     path("reviews/<uuid:id>/comments/", reviews.Comment.as_view()),
+    path("reviews/<uuid:id>/view/", reviews.RecordView.as_view()),
+    path("overrides/", overrides.Overrides.as_view()),
     path("stops/", controls.Stops.as_view()),
     path("stops/<uuid:id>/lift/", controls.Lift.as_view()),
     path("receipts/", receipts.Receipts.as_view()),

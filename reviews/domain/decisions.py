@@ -112,3 +112,13 @@ def check_edit(edited: JsonObject | None, proposal: Proposal) -> tuple[JsonObjec
 
 def changed_keys(before: JsonObject, after: JsonObject) -> list[str]:
     return [key for key in before | after if key not in before or key not in after or not same(before[key], after[key])]
+
+
+def objections(submission: Submission, shown: Snapshot) -> JsonObject:
+    """What a decision found wrong, in no words of the customer's or the reviewer's."""
+    action = shown.proposal.action
+    return {
+        "reason": submission.reason,
+        "failed_checks": [check.text for check in shown.checklist if submission.checklist.get(check.id) == "no"],
+        "edited": changed_keys(action.args, submission.args) if action and submission.args is not None else [],
+    }

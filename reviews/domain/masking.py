@@ -34,3 +34,7 @@ def whole_words(phrases: Iterable[str]) -> re.Pattern[str] | None:
     if not longest_first:
         return None
     return re.compile(rf"(?<!\w)(?:{'|'.join(map(re.escape, longest_first))})(?!\w)", re.IGNORECASE)
+
+
+def has_masks(text: str) -> bool:
+    return any(f"[{kind}]" in text for kind in (*SHAPES, "name"))

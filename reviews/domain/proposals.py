@@ -9,6 +9,7 @@ from babel.numbers import get_currency_precision
 from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, field_validator
 
 from .values import Json, JsonObject, digest, to_json
+from .words import shorten
 
 RiskName = Literal["high", "medium", "low"]
 
@@ -105,3 +106,7 @@ class Proposal(Frozen):
     """The decision whose outcome is unknown. Such a review is never superseded or answered automatically."""
     fault: str = ""
     """Why the payload could not be read."""
+
+
+def route_version(proposal: Proposal) -> str:
+    return shorten(", ".join(f"{part} {version}" for part, version in sorted(proposal.route.items())), 200)

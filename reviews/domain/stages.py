@@ -1,8 +1,8 @@
 """The release ladder: how far an agent is trusted, and the signs that it should be trusted less."""
 
-from dataclasses import dataclass
 from enum import StrEnum
-from math import sqrt
+
+from .rates import Rate
 
 DRIFT_WINDOW = 50
 BASELINE_WINDOW = 500
@@ -31,25 +31,6 @@ _MEANINGS = {
     Stage.ASSISTED: "People approve everything. Allow rules only record what they would have done.",
     Stage.BOUNDED: "Allow rules act, within a daily count and value.",
 }
-
-
-@dataclass(frozen=True)
-class Rate:
-    count: int
-    total: int
-
-    def interval(self, z: float = 1.96) -> tuple[float, float]:
-        """Wilson's score interval; 95% by default."""
-        if not self.total:
-            return 0, 1
-        share, weight = self.count / self.total, z * z / self.total
-        spread = sqrt(weight * share * (1 - share) + weight * weight / 4)
-        return max(0, (share + weight / 2 - spread) / (1 + weight)), min(
-            1, (share + weight / 2 + spread) / (1 + weight)
-        )
-
-    def __str__(self) -> str:
-        return f"{self.count:,} of {self.total:,}" + (f" ({self.count / self.total:.0%})" if self.total else "")
 
 
 def has_drifted(recent: Rate, baseline: Rate) -> bool:

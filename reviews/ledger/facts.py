@@ -25,6 +25,8 @@ def columns_in(content: JsonObject) -> JsonObject:
 
 def about(*, thread: Thread | None, review: Review | None, parent: Receipt | None) -> JsonObject:
     """Whom and how much a receipt concerns. An edited review's amount is the edited one."""
+    if review and review.is_probe:  # Its customer and its money are invented.
+        return {}
     follows = parent and review and parent.review_id == review.pk
     if follows and parent and (inherited := (parent.content or {}).get("about")):
         return dict(inherited)

@@ -10,6 +10,7 @@ from itertools import islice
 
 from django.db.models import F, QuerySet
 
+from ..domain.references import reference_of
 from ..models import Receipt
 from .format import receipt_hash
 from .standing import examined
@@ -29,9 +30,7 @@ def as_text(cell: str) -> str:
 def batches(rows: QuerySet[Receipt]) -> Iterator[list[Receipt]]:
     """In the order of `rows`, within a transaction. Only ids are sorted, and only one batch of details is held."""
     ids = rows.values_list("pk", flat=True).iterator(chunk_size=20 * _BATCH)
-    full = examined(Receipt.objects.all()).annotate(
-        username=F("actor__username"), agent_name=F("agent__name"), review_number=F("review__number")
-    )
+    full = examined(Receipt.objects.all()).annotate(username=F("actor__username"), agent_name=F("agent__name"))
     while batch := list(islice(ids, _BATCH)):
         found = {receipt.pk: receipt for receipt in full.filter(pk__in=batch)}
         yield [found[receipt_id] for receipt_id in batch]
@@ -53,7 +52,7 @@ def _row(receipt: Receipt) -> list[object]:
         as_text(joined["username"] or f"({receipt.actor_type})"),
         as_text(joined["agent_name"] or ""),
         receipt.policy,
-        f"R-{joined['review_number']}" if joined["review_number"] else "",
+        reference_of(receipt.review_id) if receipt.review_id else "",
         receipt.thread_id,
         as_text(details.customer) if details else "",
         f"{details.amount.normalize():f}" if details and details.amount is not None else "",

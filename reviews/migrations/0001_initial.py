@@ -182,6 +182,8 @@ class Migration(migrations.Migration):
                             ("checklist", "Checklist"),
                             ("erasure", "Erasure"),
                             ("export", "Export"),
+                            ("probe", "Probe"),
+                            ("opinion", "Opinion"),
                         ],
                         max_length=16,
                     ),
@@ -238,6 +240,100 @@ class Migration(migrations.Migration):
                         to="reviews.receipt",
                     ),
                 ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Review",
+            fields=[
+                ("id", models.UUIDField(default=uuid.uuid4, editable=False, primary_key=True, serialize=False)),
+                (
+                    "number",
+                    models.BigIntegerField(
+                        db_default=models.Func(models.Value("review_number"), function="nextval"), db_index=True
+                    ),
+                ),
+                ("position", models.PositiveSmallIntegerField(default=0)),
+                (
+                    "status",
+                    models.CharField(
+                        choices=[("open", "Open"), ("decided", "Decided"), ("withdrawn", "Withdrawn")],
+                        default="open",
+                        max_length=16,
+                    ),
+                ),
+                ("escalated_at", models.DateTimeField(null=True)),
+                ("managers_only", models.BooleanField(default=False)),
+                (
+                    "stood_down",
+                    django.contrib.postgres.fields.ArrayField(base_field=models.UUIDField(), default=list, size=None),
+                ),
+                ("route_version", models.CharField(blank=True, max_length=200)),
+                (
+                    "verdict",
+                    models.CharField(
+                        choices=[("allow", "Allow"), ("review", "Review"), ("deny", "Deny")], max_length=8
+                    ),
+                ),
+                ("rule", models.PositiveSmallIntegerField(null=True)),
+                ("left_to_policy", models.BooleanField(default=False)),
+                ("approvals_needed", models.PositiveSmallIntegerField(default=1)),
+                (
+                    "approvers",
+                    django.contrib.postgres.fields.ArrayField(base_field=models.UUIDField(), default=list, size=None),
+                ),
+                ("round", models.PositiveSmallIntegerField(default=1)),
+                (
+                    "result",
+                    models.CharField(
+                        blank=True,
+                        choices=[
+                            ("approve", "Approve"),
+                            ("edit", "Edit"),
+                            ("reject", "Reject"),
+                            ("respond", "Respond"),
+                        ],
+                        max_length=16,
+                    ),
+                ),
+                (
+                    "decided_by",
+                    models.CharField(
+                        blank=True,
+                        choices=[("people", "People"), ("rule", "Rule"), ("timeout", "Timeout")],
+                        max_length=8,
+                    ),
+                ),
+                (
+                    "rung",
+                    models.CharField(
+                        blank=True,
+                        choices=[
+                            ("remind", "Remind"),
+                            ("backup", "Backup"),
+                            ("escalate", "Escalate"),
+                            ("decline", "Decline"),
+                        ],
+                        max_length=16,
+                    ),
+                ),
+                ("rung_at", models.DateTimeField(null=True)),
+                ("band", models.SmallIntegerField(choices=[(0, "Overdue"), (1, "Nearly due"), (2, "Later")])),
+                (
+                    "priority",
+                    models.SmallIntegerField(choices=[(0, "Urgent"), (1, "Raised"), (2, "Normal")], default=2),
+                ),
+                ("risk", models.SmallIntegerField(choices=[(0, "High"), (1, "Medium"), (2, "Unrated"), (3, "Low")])),
+                ("due_at", models.DateTimeField()),
+                ("created_at", models.DateTimeField()),
+                ("closed_at", models.DateTimeField(null=True)),
+                ("title", models.CharField(max_length=200)),
+                ("subject", models.CharField(blank=True, max_length=200)),
+                ("why", models.CharField(blank=True, max_length=300)),
+                ("amount", models.DecimalField(decimal_places=6, max_digits=30, null=True)),
+                ("currency", models.CharField(blank=True, max_length=3)),
+                ("frozen", reviews.models.fields.OrderedJSONField(null=True)),
+                ("amended", reviews.models.fields.OrderedJSONField(null=True)),
+                ("search", django.contrib.postgres.search.SearchVectorField(null=True)),
             ],
         ),
         migrations.CreateModel(
@@ -623,187 +719,97 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.CreateModel(
-            name="Promotion",
+            name="Probe",
             fields=[
-                ("daily_count", models.PositiveIntegerField(default=0, editable=False)),
-                ("daily_values", models.JSONField(default=dict, editable=False)),
-                ("id", models.UUIDField(default=uuid.uuid4, editable=False, primary_key=True, serialize=False)),
                 (
-                    "stage",
-                    models.CharField(
-                        choices=[
-                            ("inspect", "Inspect"),
-                            ("shadow", "Shadow"),
-                            ("assisted", "Assisted"),
-                            ("bounded", "Bounded"),
-                        ],
-                        max_length=16,
-                    ),
-                ),
-                ("message", models.TextField()),
-                ("requested_at", models.DateTimeField()),
-                (
-                    "agent",
+                    "review",
                     models.OneToOneField(
-                        on_delete=django.db.models.deletion.PROTECT, related_name="promotion", to="reviews.agent"
-                    ),
-                ),
-                (
-                    "requested_by",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT, related_name="+", to=settings.AUTH_USER_MODEL
-                    ),
-                ),
-            ],
-            options={
-                "abstract": False,
-            },
-        ),
-        migrations.CreateModel(
-            name="Review",
-            fields=[
-                ("id", models.UUIDField(default=uuid.uuid4, editable=False, primary_key=True, serialize=False)),
-                (
-                    "number",
-                    models.BigIntegerField(
-                        db_default=models.Func(models.Value("review_number"), function="nextval"), unique=True
-                    ),
-                ),
-                ("position", models.PositiveSmallIntegerField(default=0)),
-                (
-                    "status",
-                    models.CharField(
-                        choices=[("open", "Open"), ("decided", "Decided"), ("withdrawn", "Withdrawn")],
-                        default="open",
-                        max_length=16,
-                    ),
-                ),
-                ("escalated_at", models.DateTimeField(null=True)),
-                ("managers_only", models.BooleanField(default=False)),
-                (
-                    "stood_down",
-                    django.contrib.postgres.fields.ArrayField(base_field=models.UUIDField(), default=list, size=None),
-                ),
-                (
-                    "verdict",
-                    models.CharField(
-                        choices=[("allow", "Allow"), ("review", "Review"), ("deny", "Deny")], max_length=8
-                    ),
-                ),
-                ("rule", models.PositiveSmallIntegerField(null=True)),
-                ("left_to_policy", models.BooleanField(default=False)),
-                ("approvals_needed", models.PositiveSmallIntegerField(default=1)),
-                (
-                    "approvers",
-                    django.contrib.postgres.fields.ArrayField(base_field=models.UUIDField(), default=list, size=None),
-                ),
-                ("round", models.PositiveSmallIntegerField(default=1)),
-                (
-                    "result",
-                    models.CharField(
-                        blank=True,
-                        choices=[
-                            ("approve", "Approve"),
-                            ("edit", "Edit"),
-                            ("reject", "Reject"),
-                            ("respond", "Respond"),
-                        ],
-                        max_length=16,
-                    ),
-                ),
-                (
-                    "decided_by",
-                    models.CharField(
-                        blank=True,
-                        choices=[("people", "People"), ("rule", "Rule"), ("timeout", "Timeout")],
-                        max_length=8,
-                    ),
-                ),
-                (
-                    "rung",
-                    models.CharField(
-                        blank=True,
-                        choices=[
-                            ("remind", "Remind"),
-                            ("backup", "Backup"),
-                            ("escalate", "Escalate"),
-                            ("decline", "Decline"),
-                        ],
-                        max_length=16,
-                    ),
-                ),
-                ("rung_at", models.DateTimeField(null=True)),
-                ("band", models.SmallIntegerField(choices=[(0, "Overdue"), (1, "Nearly due"), (2, "Later")])),
-                (
-                    "priority",
-                    models.SmallIntegerField(choices=[(0, "Urgent"), (1, "Raised"), (2, "Normal")], default=2),
-                ),
-                ("risk", models.SmallIntegerField(choices=[(0, "High"), (1, "Medium"), (2, "Unrated"), (3, "Low")])),
-                ("due_at", models.DateTimeField()),
-                ("created_at", models.DateTimeField()),
-                ("closed_at", models.DateTimeField(null=True)),
-                ("title", models.CharField(max_length=200)),
-                ("subject", models.CharField(blank=True, max_length=200)),
-                ("why", models.CharField(blank=True, max_length=300)),
-                ("amount", models.DecimalField(decimal_places=6, max_digits=30, null=True)),
-                ("currency", models.CharField(blank=True, max_length=3)),
-                ("frozen", reviews.models.fields.OrderedJSONField(null=True)),
-                ("amended", reviews.models.fields.OrderedJSONField(null=True)),
-                ("search", django.contrib.postgres.search.SearchVectorField(null=True)),
-                (
-                    "agent",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT, related_name="reviews", to="reviews.agent"
-                    ),
-                ),
-                (
-                    "assignee",
-                    models.ForeignKey(
-                        null=True,
                         on_delete=django.db.models.deletion.PROTECT,
-                        related_name="+",
-                        to=settings.AUTH_USER_MODEL,
-                    ),
-                ),
-                (
-                    "pause",
-                    models.ForeignKey(
-                        db_index=False,
-                        null=True,
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="reviews",
-                        to="reviews.pause",
-                    ),
-                ),
-                (
-                    "policy",
-                    models.ForeignKey(
-                        db_index=False,
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="+",
-                        to="reviews.policy",
-                    ),
-                ),
-                (
-                    "replaces",
-                    models.ForeignKey(
-                        null=True,
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="replacements",
+                        primary_key=True,
+                        related_name="probe",
+                        serialize=False,
                         to="reviews.review",
                     ),
                 ),
+                ("is_sound", models.BooleanField()),
+                ("dealt_at", models.DateTimeField()),
                 (
-                    "requested_by",
-                    models.ForeignKey(
-                        db_index=False,
-                        null=True,
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="+",
-                        to=settings.AUTH_USER_MODEL,
+                    "score",
+                    models.CharField(
+                        blank=True,
+                        choices=[
+                            ("caught", "Caught"),
+                            ("missed", "Missed"),
+                            ("passed", "Passed"),
+                            ("false_alarm", "False alarm"),
+                            ("left", "Left"),
+                        ],
+                        max_length=16,
                     ),
                 ),
+                ("scored_at", models.DateTimeField(null=True)),
             ],
+        ),
+        migrations.AddField(
+            model_name="review",
+            name="agent",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.PROTECT, related_name="reviews", to="reviews.agent"
+            ),
+        ),
+        migrations.AddField(
+            model_name="review",
+            name="assignee",
+            field=models.ForeignKey(
+                null=True, on_delete=django.db.models.deletion.PROTECT, related_name="+", to=settings.AUTH_USER_MODEL
+            ),
+        ),
+        migrations.AddField(
+            model_name="review",
+            name="pause",
+            field=models.ForeignKey(
+                db_index=False,
+                null=True,
+                on_delete=django.db.models.deletion.PROTECT,
+                related_name="reviews",
+                to="reviews.pause",
+            ),
+        ),
+        migrations.AddField(
+            model_name="review",
+            name="policy",
+            field=models.ForeignKey(
+                db_index=False, on_delete=django.db.models.deletion.PROTECT, related_name="+", to="reviews.policy"
+            ),
+        ),
+        migrations.AddField(
+            model_name="review",
+            name="probe_for",
+            field=models.ForeignKey(
+                db_index=False,
+                null=True,
+                on_delete=django.db.models.deletion.PROTECT,
+                related_name="+",
+                to=settings.AUTH_USER_MODEL,
+            ),
+        ),
+        migrations.AddField(
+            model_name="review",
+            name="replaces",
+            field=models.ForeignKey(
+                null=True, on_delete=django.db.models.deletion.PROTECT, related_name="replacements", to="reviews.review"
+            ),
+        ),
+        migrations.AddField(
+            model_name="review",
+            name="requested_by",
+            field=models.ForeignKey(
+                db_index=False,
+                null=True,
+                on_delete=django.db.models.deletion.PROTECT,
+                related_name="+",
+                to=settings.AUTH_USER_MODEL,
+            ),
         ),
         migrations.AddField(
             model_name="receipt",
@@ -854,6 +860,16 @@ class Migration(migrations.Migration):
                 ("round", models.PositiveSmallIntegerField(default=1)),
                 ("is_final", models.BooleanField(default=True)),
                 ("decided_at", models.DateTimeField()),
+                ("seconds", models.PositiveIntegerField(null=True)),
+                ("reason", models.CharField(blank=True, max_length=200)),
+                (
+                    "failed_checks",
+                    django.contrib.postgres.fields.ArrayField(base_field=models.TextField(), default=list, size=None),
+                ),
+                (
+                    "edited",
+                    django.contrib.postgres.fields.ArrayField(base_field=models.TextField(), default=list, size=None),
+                ),
                 (
                     "claim",
                     models.OneToOneField(
@@ -893,6 +909,132 @@ class Migration(migrations.Migration):
             field=models.ForeignKey(
                 on_delete=django.db.models.deletion.PROTECT, related_name="claims", to="reviews.review"
             ),
+        ),
+        migrations.CreateModel(
+            name="BlindView",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                (
+                    "view",
+                    models.CharField(
+                        blank=True,
+                        choices=[("grant", "Grant"), ("refuse", "Refuse"), ("unsure", "Unsure")],
+                        max_length=8,
+                    ),
+                ),
+                ("agrees", models.BooleanField(null=True)),
+                (
+                    "person",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="blind_views",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "review",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="blind_views",
+                        to="reviews.review",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="ProbeCase",
+            fields=[
+                ("id", models.UUIDField(default=uuid.uuid4, editable=False, primary_key=True, serialize=False)),
+                ("made_at", models.DateTimeField()),
+                ("retired_at", models.DateTimeField(null=True)),
+                ("title", models.CharField(max_length=200)),
+                ("flawed", reviews.models.fields.OrderedJSONField(null=True)),
+                ("sound", reviews.models.fields.OrderedJSONField(null=True)),
+                ("planted", reviews.models.fields.OrderedJSONField(null=True)),
+                (
+                    "agent",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="+", to="reviews.agent"
+                    ),
+                ),
+                (
+                    "made_by",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "source",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="probe_cases", to="reviews.review"
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name": "probe",
+            },
+        ),
+        migrations.CreateModel(
+            name="Promotion",
+            fields=[
+                ("daily_count", models.PositiveIntegerField(default=0, editable=False)),
+                ("daily_values", models.JSONField(default=dict, editable=False)),
+                ("id", models.UUIDField(default=uuid.uuid4, editable=False, primary_key=True, serialize=False)),
+                (
+                    "stage",
+                    models.CharField(
+                        choices=[
+                            ("inspect", "Inspect"),
+                            ("shadow", "Shadow"),
+                            ("assisted", "Assisted"),
+                            ("bounded", "Bounded"),
+                        ],
+                        max_length=16,
+                    ),
+                ),
+                ("message", models.TextField()),
+                ("requested_at", models.DateTimeField()),
+                (
+                    "agent",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="promotion", to="reviews.agent"
+                    ),
+                ),
+                (
+                    "requested_by",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="+", to=settings.AUTH_USER_MODEL
+                    ),
+                ),
+            ],
+            options={
+                "abstract": False,
+            },
+        ),
+        migrations.CreateModel(
+            name="Retraining",
+            fields=[
+                ("id", models.UUIDField(default=uuid.uuid4, editable=False, primary_key=True, serialize=False)),
+                ("cause", models.TextField()),
+                ("flagged_at", models.DateTimeField()),
+                ("cleared_at", models.DateTimeField(null=True)),
+                (
+                    "person",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="retrainings",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name": "flag",
+            },
         ),
         migrations.AddField(
             model_name="agent",
@@ -973,6 +1115,43 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 (
+                    "probe_percent",
+                    models.PositiveSmallIntegerField(
+                        default=0, validators=[django.core.validators.MaxValueValidator(50)], verbose_name="probes"
+                    ),
+                ),
+                (
+                    "probe_threshold",
+                    models.PositiveSmallIntegerField(
+                        default=80,
+                        validators=[django.core.validators.MaxValueValidator(99)],
+                        verbose_name="retrain below",
+                    ),
+                ),
+                (
+                    "blind_percent",
+                    models.PositiveSmallIntegerField(
+                        default=0,
+                        validators=[django.core.validators.MaxValueValidator(100)],
+                        verbose_name="blind reviews",
+                    ),
+                ),
+                (
+                    "second_look_percent",
+                    models.PositiveSmallIntegerField(
+                        default=0,
+                        validators=[django.core.validators.MaxValueValidator(100)],
+                        verbose_name="second looks",
+                    ),
+                ),
+                (
+                    "daily_cap",
+                    models.PositiveSmallIntegerField(
+                        blank=True, null=True, validators=[django.core.validators.MinValueValidator(1)]
+                    ),
+                ),
+                ("claim_next_only", models.BooleanField(default=False, verbose_name="“Claim next” only")),
+                (
                     "backup",
                     models.ForeignKey(
                         blank=True,
@@ -986,6 +1165,50 @@ class Migration(migrations.Migration):
             options={
                 "ordering": ["name"],
             },
+        ),
+        migrations.CreateModel(
+            name="SecondLook",
+            fields=[
+                ("id", models.UUIDField(default=uuid.uuid4, editable=False, primary_key=True, serialize=False)),
+                ("is_for_retraining", models.BooleanField(default=False)),
+                (
+                    "status",
+                    models.CharField(
+                        choices=[
+                            ("waiting", "Waiting"),
+                            ("agreed", "Agreed"),
+                            ("disputed", "Disputed"),
+                            ("upheld", "Upheld"),
+                            ("faulted", "Faulted"),
+                        ],
+                        default="waiting",
+                        max_length=16,
+                    ),
+                ),
+                ("held_until", models.DateTimeField(null=True)),
+                ("created_at", models.DateTimeField()),
+                (
+                    "decision",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="second_look", to="reviews.decision"
+                    ),
+                ),
+                (
+                    "person",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="second_looks",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "team",
+                    models.ForeignKey(
+                        db_index=False, on_delete=django.db.models.deletion.PROTECT, related_name="+", to="reviews.team"
+                    ),
+                ),
+            ],
         ),
         migrations.AddField(
             model_name="review",
@@ -1022,6 +1245,28 @@ class Migration(migrations.Migration):
             options={
                 "ordering": ["person__username", "currency"],
             },
+        ),
+        migrations.CreateModel(
+            name="CapLift",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("day", models.DateField()),
+                (
+                    "person",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "team",
+                    models.ForeignKey(
+                        db_index=False, on_delete=django.db.models.deletion.PROTECT, related_name="+", to="reviews.team"
+                    ),
+                ),
+            ],
         ),
         migrations.AddField(
             model_name="address",
@@ -1204,6 +1449,7 @@ class Migration(migrations.Migration):
                             ("unverified_outcome", "Unverified outcome"),
                             ("demotion", "Demotion"),
                             ("no_manager", "No manager"),
+                            ("override_rate", "Override rate"),
                             ("damaged_log", "Damaged log"),
                         ],
                         max_length=24,
@@ -1402,6 +1648,27 @@ class Migration(migrations.Migration):
                 condition=models.Q(("read_at", None)), fields=["person", "id"], name="notification_unread"
             ),
         ),
+        migrations.AddIndex(
+            model_name="notification",
+            index=models.Index(condition=models.Q(("read_at", None)), fields=["path"], name="notification_path"),
+        ),
+        migrations.AddField(
+            model_name="probe",
+            name="case",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.PROTECT, related_name="probes", to="reviews.probecase"
+            ),
+        ),
+        migrations.AddField(
+            model_name="probe",
+            name="person",
+            field=models.ForeignKey(
+                db_index=False,
+                on_delete=django.db.models.deletion.PROTECT,
+                related_name="probes",
+                to=settings.AUTH_USER_MODEL,
+            ),
+        ),
         migrations.AddConstraint(
             model_name="draft",
             constraint=models.UniqueConstraint(fields=("review", "person"), name="one_draft_each"),
@@ -1409,6 +1676,10 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="decision",
             index=models.Index(fields=["person", "decided_at", "id"], name="decision_person"),
+        ),
+        migrations.AddIndex(
+            model_name="decision",
+            index=models.Index(fields=["decided_at"], name="decision_at"),
         ),
         migrations.AddConstraint(
             model_name="decision",
@@ -1476,6 +1747,20 @@ class Migration(migrations.Migration):
                 condition=models.Q(("ended_at", None)), fields=("review",), name="one_live_claim"
             ),
         ),
+        migrations.AddIndex(
+            model_name="blindview",
+            index=models.Index(condition=models.Q(("view", "")), fields=["person"], name="blind_view_awaited"),
+        ),
+        migrations.AddConstraint(
+            model_name="blindview",
+            constraint=models.UniqueConstraint(fields=("review", "person"), name="one_blind_view_each"),
+        ),
+        migrations.AddConstraint(
+            model_name="retraining",
+            constraint=models.UniqueConstraint(
+                condition=models.Q(("cleared_at", None)), fields=("person",), name="one_flag_each"
+            ),
+        ),
         migrations.AddConstraint(
             model_name="spend",
             constraint=models.UniqueConstraint(fields=("agent", "day"), name="one_spend_a_day"),
@@ -1496,6 +1781,14 @@ class Migration(migrations.Migration):
             model_name="team",
             constraint=models.CheckConstraint(
                 condition=models.Q(("days__overlap", [0, 1, 2, 3, 4, 5, 6])), name="team_works_some_day"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="secondlook",
+            index=models.Index(
+                condition=models.Q(("status__in", ["waiting", "disputed"])),
+                fields=["status", "team", "created_at"],
+                name="second_look_open",
             ),
         ),
         migrations.AddIndex(
@@ -1553,6 +1846,13 @@ class Migration(migrations.Migration):
                 name="money_has_a_currency",
             ),
         ),
+        migrations.AddConstraint(
+            model_name="review",
+            constraint=models.CheckConstraint(
+                condition=models.Q(("probe_for", None), models.Q(("pause", None), ("result", "")), _connector="OR"),
+                name="probe_reaches_no_thread",
+            ),
+        ),
         pgtrigger.migrations.AddTrigger(
             model_name="review",
             trigger=pgtrigger.compiler.Trigger(
@@ -1573,9 +1873,9 @@ class Migration(migrations.Migration):
             trigger=pgtrigger.compiler.Trigger(
                 name="same_pause",
                 sql=pgtrigger.compiler.UpsertTriggerSql(
-                    condition='WHEN (OLD."pause_id" IS DISTINCT FROM (NEW."pause_id") OR OLD."position" IS DISTINCT FROM (NEW."position"))',
+                    condition='WHEN (OLD."pause_id" IS DISTINCT FROM (NEW."pause_id") OR OLD."position" IS DISTINCT FROM (NEW."position") OR OLD."probe_for_id" IS DISTINCT FROM (NEW."probe_for_id"))',
                     func="RAISE EXCEPTION 'pgtrigger: Cannot update rows from % table', TG_TABLE_NAME;",
-                    hash="d87108aeb8f74c1e1cb0bcf866bd7d6a9a5693ba",
+                    hash="b56930c2249c3bad3722bdb44394bb6abb37cbde",
                     operation="UPDATE",
                     pgid="pgtrigger_same_pause_9aada",
                     table="reviews_review",
@@ -1649,6 +1949,10 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name="limit",
             constraint=models.CheckConstraint(condition=models.Q(("amount__gte", 0)), name="limit_is_not_negative"),
+        ),
+        migrations.AddConstraint(
+            model_name="caplift",
+            constraint=models.UniqueConstraint(fields=("person", "team", "day"), name="one_lift_a_day"),
         ),
         migrations.AddConstraint(
             model_name="person",
@@ -1870,5 +2174,13 @@ class Migration(migrations.Migration):
                     when="BEFORE",
                 ),
             ),
+        ),
+        migrations.AddIndex(
+            model_name="probe",
+            index=models.Index(fields=["person", "dealt_at"], name="probe_person"),
+        ),
+        migrations.AddIndex(
+            model_name="probe",
+            index=models.Index(condition=models.Q(("score", "")), fields=["dealt_at"], name="probe_open"),
         ),
     ]

@@ -4,6 +4,7 @@ from ..domain.stages import Stage
 from .address import Address, AddressKind, Dispatch, Event
 from .agent import Agent, Promotion, Server, Spend
 from .alarm import Alarm, AlarmKind
+from .blind_view import BlindView
 from .checklist import Checklist, ChecklistItem
 from .claim import Claim, ClaimEnd, Draft
 from .decision import Decision
@@ -13,13 +14,16 @@ from .notification import Notification
 from .pause import LIVE, UNDELIVERED, Pause, PauseStatus
 from .person import Person, Token
 from .policy import Policy
+from .probe import Probe, ProbeCase, Retraining
 from .receipt import CONTROL_KINDS, ActorType, Details, Erased, Receipt, ReceiptKind
 from .review import ERASED_TITLE, QUEUE_ORDER, DecidedBy, Review, ReviewStatus
+from .second_look import LookStatus, SecondLook
 from .stop import Stop
-from .team import GENERAL, Limit, Team
+from .team import ATTENTION, GENERAL, CapLift, Limit, Team
 from .thread import Hold, Run, RunKind, RunStatus, Thread, ThreadStatus, Trouble
 
 __all__ = [
+    "ATTENTION",
     "CONTROL_KINDS",
     "ERASED_TITLE",
     "GENERAL",
@@ -32,6 +36,8 @@ __all__ = [
     "Agent",
     "Alarm",
     "AlarmKind",
+    "BlindView",
+    "CapLift",
     "Checklist",
     "ChecklistItem",
     "Claim",
@@ -48,19 +54,24 @@ __all__ = [
     "Leaf",
     "LegalHold",
     "Limit",
+    "LookStatus",
     "Notification",
     "Pause",
     "PauseStatus",
     "Person",
     "Policy",
+    "Probe",
+    "ProbeCase",
     "Promotion",
     "Receipt",
     "ReceiptKind",
+    "Retraining",
     "Review",
     "ReviewStatus",
     "Run",
     "RunKind",
     "RunStatus",
+    "SecondLook",
     "SelfCheck",
     "Server",
     "Spend",

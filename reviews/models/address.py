@@ -18,6 +18,7 @@ class Event(StrEnum):
     REVIEW_ASSIGNED = "review.assigned"
     REVIEW_NEARLY_DUE = "review.nearly_due"
     REVIEW_ESCALATED = "review.escalated"
+    LOOK_DISPUTED = "review.disputed"
     THREAD_FINISHED = "thread.finished"
     THREAD_FAILED = "thread.failed"
     ALARM_RAISED = "alarm.raised"

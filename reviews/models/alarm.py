@@ -16,6 +16,7 @@ class AlarmKind(StrEnum):
     UNVERIFIED_OUTCOME = "unverified_outcome"
     DEMOTION = "demotion"
     NO_MANAGER = "no_manager"
+    OVERRIDE_RATE = "override_rate"
     DAMAGED_LOG = "damaged_log"
 
 

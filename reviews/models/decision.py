@@ -2,6 +2,7 @@
 
 from uuid import uuid4
 
+from django.contrib.postgres.fields import ArrayField
 from django.db import models
 
 from ..domain.decisions import Submission
@@ -28,6 +29,13 @@ class Decision(models.Model):
     receipt = models.OneToOneField(Receipt, models.PROTECT, related_name="decision")
     decided_at = models.DateTimeField()
 
+    seconds = models.PositiveIntegerField(null=True)
+    """How long its person had held the review, over all of their claims."""
+    # In the words of the policy, the checklist and the action's schema, so they say nothing of a customer.
+    reason = models.CharField(max_length=200, blank=True)
+    failed_checks = ArrayField(models.TextField(), default=list)
+    edited = ArrayField(models.TextField(), default=list)
+
     class Meta:
         constraints = [
             models.UniqueConstraint(fields=["review"], condition=models.Q(is_final=True), name="one_final_decision"),
@@ -37,7 +45,10 @@ class Decision(models.Model):
                 name="people_decide_under_a_claim",
             ),
         ]
-        indexes = [models.Index(fields=["person", "decided_at", "id"], name="decision_person")]
+        indexes = [
+            models.Index(fields=["person", "decided_at", "id"], name="decision_person"),
+            models.Index(fields=["decided_at"], name="decision_at"),
+        ]
         triggers = append_only()
 
     @property

@@ -33,6 +33,9 @@ class ReceiptKind(StrEnum):
     CHECKLIST = "checklist"
     ERASURE = "erasure"
     EXPORT = "export"
+    PROBE = "probe"
+    OPINION = "opinion"
+    """A blind view or a second look. Neither changes what happens."""
 
 
 CONTROL_KINDS = ("policy", "agent", "access", "checklist", "control")

@@ -12,6 +12,7 @@ from django.db import models
 
 from ..domain.ladder import Rung
 from ..domain.proposals import DecisionType
+from ..domain.references import reference_of
 from ..domain.rules import Verdict
 from ..domain.snapshots import Snapshot, blank_snapshot
 from ..domain.urgency import Band, Priority, Risk
@@ -41,10 +42,12 @@ class DecidedBy(StrEnum):
 class Review(models.Model):
     id = models.UUIDField(primary_key=True, default=uuid4, editable=False)
     number = models.BigIntegerField(
-        unique=True, db_default=models.Func(models.Value("review_number"), function="nextval")
+        db_index=True, db_default=models.Func(models.Value("review_number"), function="nextval")
     )
+    """The order of opening. A page's cursor holds it, so a probe borrows that of the review which it stands in for."""
     pause = models.ForeignKey(Pause, models.PROTECT, null=True, related_name="reviews", db_index=False)
-    """None for a review that can reach no thread."""
+    """None for a probe, which can reach no thread."""
+    probe_for = models.ForeignKey(Person, models.PROTECT, null=True, related_name="+", db_index=False)
     position = models.PositiveSmallIntegerField(default=0)
     agent = models.ForeignKey(Agent, models.PROTECT, related_name="reviews")
     policy = models.ForeignKey(Policy, models.PROTECT, related_name="+", db_index=False)
@@ -59,6 +62,8 @@ class Review(models.Model):
     """Set when a person escalates. A deadline only brings managers in: shutting the team out would make it later."""
     stood_down = ArrayField(models.UUIDField(), default=list)
 
+    route_version = models.CharField(max_length=200, blank=True)
+    """The versions of graph, prompt, model and tools that the agent named."""
     verdict = models.CharField(max_length=8, choices=choices(Verdict))
     rule = models.PositiveSmallIntegerField(null=True)
     left_to_policy = models.BooleanField(default=False)
@@ -67,6 +72,7 @@ class Review(models.Model):
     approvers = ArrayField(models.UUIDField(), default=list)
     round = models.PositiveSmallIntegerField(default=1)
     result = models.CharField(max_length=16, choices=choices(DecisionType), blank=True)
+    """Empty for a probe, so that no figure counts one."""
     decided_by = models.CharField(max_length=8, choices=choices(DecidedBy), blank=True)
 
     rung = models.CharField(max_length=16, choices=choices(Rung), blank=True)
@@ -98,6 +104,9 @@ class Review(models.Model):
                 condition=models.Q(amount=None, currency="") | models.Q(amount__isnull=False, currency__gt=""),
                 name="money_has_a_currency",
             ),
+            models.CheckConstraint(
+                condition=models.Q(probe_for=None) | models.Q(pause=None, result=""), name="probe_reaches_no_thread"
+            ),
         ]
         indexes = [
             models.Index(fields=QUEUE_ORDER, condition=models.Q(status="open"), name="review_queue"),
@@ -117,7 +126,7 @@ class Review(models.Model):
                 operation=pgtrigger.Update,
                 condition=pgtrigger.Q(new__frozen__df=pgtrigger.F("old__frozen"), new__frozen__isnull=False),
             ),
-            pgtrigger.ReadOnly(name="same_pause", fields=["pause", "position"]),
+            pgtrigger.ReadOnly(name="same_pause", fields=["pause", "position", "probe_for"]),
             pgtrigger.FSM(
                 name="never_reopened",
                 field="status",
@@ -126,10 +135,14 @@ class Review(models.Model):
         ]
 
     def __str__(self) -> str:
-        return f"R-{self.number}"
+        return reference_of(self.pk)
 
     def get_absolute_url(self) -> str:
         return f"/reviews/{self.pk}/"
+
+    @property
+    def is_probe(self) -> bool:
+        return self.probe_for_id is not None
 
     @cached_property
     def snapshot(self) -> Snapshot:

@@ -6,6 +6,7 @@ from zoneinfo import ZoneInfo
 
 from django.conf import settings
 from django.contrib.postgres.fields import ArrayField
+from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 from django.db.models.functions import Lower
 
@@ -13,10 +14,15 @@ from ..domain.amounts import short_money
 from ..domain.calendars import Calendar
 
 GENERAL = "General"
+ATTENTION = ("probe_percent", "probe_threshold", "blind_percent", "second_look_percent", "daily_cap", "claim_next_only")
 
 
 def every_day() -> list[int]:
     return list(range(7))
+
+
+def _percent(name: str, *, most: int = 100, default: int = 0) -> "models.PositiveSmallIntegerField[int, int]":
+    return models.PositiveSmallIntegerField(name, default=default, validators=[MaxValueValidator(most)])
 
 
 class Team(models.Model):
@@ -29,6 +35,13 @@ class Team(models.Model):
     closes = models.TimeField(default=time(0))
     region = models.CharField("public holidays", max_length=40, blank=True)
     closed_on = ArrayField(models.DateField(), default=list, blank=True)
+
+    probe_percent = _percent("probes", most=50)
+    probe_threshold = _percent("retrain below", most=99, default=80)
+    blind_percent = _percent("blind reviews")
+    second_look_percent = _percent("second looks")
+    daily_cap = models.PositiveSmallIntegerField(null=True, blank=True, validators=[MinValueValidator(1)])
+    claim_next_only = models.BooleanField("“Claim next” only", default=False)
 
     class Meta:
         ordering = ["name"]
@@ -69,3 +82,14 @@ class Limit(models.Model):
 
     def __str__(self) -> str:
         return f"{self.person}: {short_money(self.amount, self.currency)}"
+
+
+class CapLift(models.Model):
+    """A manager's leave for one reviewer to pass a team's daily cap, on one of the team's days."""
+
+    team = models.ForeignKey(Team, models.PROTECT, related_name="+", db_index=False)
+    person = models.ForeignKey("Person", models.PROTECT, related_name="+", db_index=False)
+    day = models.DateField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["person", "team", "day"], name="one_lift_a_day")]

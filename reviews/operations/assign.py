@@ -13,11 +13,13 @@ from ..ledger.append import Actor, append
 from ..models import Alarm, AlarmKind, ClaimEnd, Event, Person, ReceiptKind, Review, Team
 from ..queries.access import require
 from ..queries.eligibility import managers_of, why_not_to, why_unfit
+from ..queries.veils import require_sighted
 from .alarms import raise_alarm
 from .claim import end_claim, take_back
 from .locks import live_claim, lock_open_reviews, lock_review, require_open
 from .messages import check_message
 from .notify import announce, retire
+from .score import give_up_probe
 
 
 def escalate(*, review_id: UUID, token: UUID, message: str, by: Person, now: datetime) -> Review:
@@ -30,8 +32,11 @@ def escalate(*, review_id: UUID, token: UUID, message: str, by: Person, now: dat
         if review.managers_only:
             raise Conflict(f"{review} is already with the managers. Release it or reassign it instead.")
         end_claim(held, ClaimEnd.ESCALATED, now=now)
-        review.managers_only = True
-        bring_in_managers(review, message, by=by, now=now)
+        if review.is_probe:
+            give_up_probe(review, "Escalated", doubts=True, by=by, now=now)
+        else:
+            review.managers_only = True
+            bring_in_managers(review, message, by=by, now=now)
     return review
 
 
@@ -76,9 +81,13 @@ def hand_over(*, review_id: UUID, token: UUID, to: Person, message: str, by: Per
         held = live_claim(review, token=token, holder=by, now=now)
         if to.pk == by.pk:
             raise Invalid.at("person", "You hold it already. Choose a colleague.")
+        require_sighted(review, by)  # A refusal could name the amount.
         _require_fit(review, to)
         end_claim(held, ClaimEnd.HANDED_OVER, now=now)
-        move(review, to, message, verb="Handed over", by=by, now=now)
+        if review.is_probe:
+            give_up_probe(review, "Handed over", by=by, now=now)
+        else:
+            move(review, to, message, verb="Handed over", by=by, now=now)
     return review
 
 
@@ -123,7 +132,10 @@ def stand_down(*, review_id: UUID, message: str, by: Person, now: datetime) -> R
             review.assignee_id = None if review.assignee_id == by.pk else review.assignee_id
             review.save(update_fields=["stood_down", "approvers", "assignee"])
             review.drafts.filter(person=by).delete()
-            append(ReceiptKind.ASSIGNMENT, "Stood down", details, by=by, at=now, review=review)
+            if review.is_probe:
+                give_up_probe(review, "Stood down", by=by, now=now)
+            else:
+                append(ReceiptKind.ASSIGNMENT, "Stood down", details, by=by, at=now, review=review)
     return review
 
 

@@ -5,14 +5,17 @@ from uuid import UUID
 
 from django.conf import settings
 from django.db import transaction
+from django.db.models import QuerySet
 
 from ..domain.errors import Conflict, NotAllowed
 from ..domain.roles import DECIDERS
 from ..ledger.append import append
 from ..models import Claim, ClaimEnd, Draft, Person, ReceiptKind, Review, ReviewStatus
-from ..queries.access import require
+from ..queries.access import require, strict_teams
 from ..queries.eligibility import obstacle
-from ..queries.queue import claimable, live_claims
+from ..queries.load import spent
+from ..queries.queue import as_urgent_from_another_agent, claimable, left_unfinished, live_claims
+from .deal import deal
 from .locks import live_claim, lock_review, require_open
 from .messages import check_message
 from .notify import notify
@@ -22,20 +25,31 @@ def claim(*, review_id: UUID, by: Person, now: datetime) -> Claim:
     """Claim a particular review, or renew one's own claim on it."""
     require(by, DECIDERS)
     with transaction.atomic():
+        _take_turns(by)
         review = lock_review(review_id, viewer=by)
         require_open(review)
         if reason := obstacle(review, by):
             raise NotAllowed(reason)
+        for allowance in spent(by, now):
+            if allowance.team.pk == review.team_id and not live_claims(now).filter(review=review, person=by).exists():
+                raise NotAllowed(allowance.refusal)
         return _take(review, by, now)
 
 
 def claim_next(*, by: Person, now: datetime) -> Claim | None:
+    """In a "Claim next" only team a reviewer holds one review at a time, and gets back one that they let go."""
     require(by, DECIDERS)
     lost: list[UUID] = []
     while True:
         with transaction.atomic():
-            rows = claimable(by, now).exclude(pk__in=lost).defer("search")
-            review = rows.select_for_update(no_key=True, skip_locked=True).first()
+            _take_turns(by)
+            strict = strict_teams(by)
+            if strict and (held := live_claims(now).filter(person=by, review__team__in=strict).first()):
+                return held
+            full = [allowance.team.pk for allowance in spent(by, now)]
+            rows = claimable(by, now).exclude(pk__in=lost).exclude(team__in=full).defer("search")
+            owed = rows.filter(team__in=strict, pk__in=left_unfinished(by, now).values("review"))
+            review = _lock_first(owed) or _choose(rows, by, now)
             if review is None:
                 return None
             try:
@@ -43,6 +57,25 @@ def claim_next(*, by: Person, now: datetime) -> Claim | None:
             except Conflict:
                 # Someone claimed it between our query's snapshot and its lock.
                 lost.append(review.pk)
+                transaction.set_rollback(True)
+
+
+def _take_turns(person: Person) -> None:
+    """Where a team limits what one person takes, their simultaneous requests must not each find room."""
+    if strict_teams(person) or any(team.daily_cap for team in person.own_teams):
+        Person.objects.select_for_update(no_key=True).only("pk").get(pk=person.pk)
+
+
+def _lock_first(rows: QuerySet[Review]) -> Review | None:
+    return rows.select_for_update(no_key=True, skip_locked=True).first()
+
+
+def _choose(rows: QuerySet[Review], person: Person, now: datetime) -> Review | None:
+    if (top := _lock_first(rows)) is None:
+        return None
+    last = person.decisions.order_by("-decided_at").values_list("review__agent", flat=True).first()
+    other = _lock_first(as_urgent_from_another_agent(top, rows)) if last == top.agent_id else None
+    return deal(other or top, person, now)
 
 
 def continue_or_claim_next(*, by: Person, now: datetime) -> Claim | None:
@@ -89,6 +122,8 @@ def release(
     check_message(message)
     with transaction.atomic():
         review = lock_review(review_id, viewer=by)
+        if skip and review.team_id in strict_teams(by):
+            raise NotAllowed(f"{review.team} takes work by “Claim next” only, so it cannot be skipped. Escalate it.")
         end = ClaimEnd.SKIPPED if skip else ClaimEnd.RELEASED
         end_claim(live_claim(review, token=token, holder=by, now=now), end, now=now)
         details = {"change": end, "message": message}

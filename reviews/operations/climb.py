@@ -12,6 +12,7 @@ from ..domain.ladder import Rung
 from ..domain.proposals import DecisionType
 from ..ledger.append import append
 from ..models import ActorType, ClaimEnd, DecidedBy, Event, ReceiptKind, Review, ReviewStatus, Stage, Thread
+from ..queries.access import strict_teams
 from ..queries.controls import is_stopped
 from ..queries.eligibility import fit_members, managers_of, why_not_to
 from ..queries.queue import live_claims
@@ -84,8 +85,15 @@ def _remind(review: Review, now: datetime) -> None:
     )
     append(ReceiptKind.ASSIGNMENT, "Reminder sent", {"change": "reminded"}, by=_POLICY, at=now, review=review)
     announce(Event.REVIEW_NEARLY_DUE, text, about=review, people=[owner] if owner else [], now=now)
-    for person in [] if owner else fit_members(review):
-        notify(person.pk, text, review=review, now=now)
+    if not owner:
+        _tell_team(review, text, now)
+
+
+def _tell_team(review: Review, text: str, now: datetime) -> None:
+    """Those who could go and claim it."""
+    for person in fit_members(review):
+        if review.team_id not in strict_teams(person):
+            notify(person.pk, text, review=review, now=now)
 
 
 def _move_to_backup(review: Review, now: datetime) -> None:
@@ -97,8 +105,7 @@ def _move_to_backup(review: Review, now: datetime) -> None:
         append(ReceiptKind.ASSIGNMENT, f"Not moved to {backup}", details, by=_POLICY, at=now, review=review)
     else:
         move(review, backup, "It reached its deadline.", verb="Moved", by=_POLICY, now=now)
-        for person in fit_members(review):
-            notify(person.pk, f"{review} has reached its deadline, and moved to {backup}.", review=review, now=now)
+        _tell_team(review, f"{review} has reached its deadline, and moved to {backup}.", now)
 
 
 def _decline(review: Review, thread: Thread | None, now: datetime) -> None:

@@ -7,8 +7,9 @@ from uuid import uuid4
 
 from django.utils import timezone
 
-from ..domain.decisions import Submission
+from ..domain.decisions import Submission, objections
 from ..domain.proposals import DecisionType
+from ..domain.snapshots import Snapshot
 from ..domain.values import JsonObject
 from ..ledger.append import append
 from ..models import (
@@ -32,6 +33,7 @@ from ..queries.controls import is_stopped
 from . import doorbell
 from .clocks import start_clock
 from .notify import announce, retire
+from .second_look import draw_second_look
 
 
 def said(submission: Submission) -> JsonObject:
@@ -46,13 +48,14 @@ def record(
     *,
     held: Claim | None,
     is_final: bool = True,
+    before: Snapshot | None = None,
     now: datetime,
 ) -> Decision:
-    """A decision and its receipt. Without a claim it is the policy's."""
+    """A decision and its receipt. Without a claim it is the policy's. `before` is what a real review showed."""
     decision_id, person = uuid4(), held.person if held else None
     details = said(submission) | {"decision": decision_id, "stage": review.agent.stage, "final": is_final} | details
     receipt = append(
-        ReceiptKind.DECISION,
+        ReceiptKind.PROBE if review.is_probe else ReceiptKind.DECISION,
         f"{summary}: {review.title}",
         details,
         by=person or ActorType.POLICY,
@@ -69,7 +72,14 @@ def record(
         is_final=is_final,
         receipt=receipt,
         decided_at=now,
+        seconds=_seconds_held(held, now) if held else None,
+        **(objections(submission, before) if before else {}),
     )
+
+
+def _seconds_held(held: Claim, now: datetime) -> int:
+    claims = Claim.objects.filter(review=held.review_id, person=held.person_id).values_list("claimed_at", "ended_at")
+    return max(0, round(sum(((ended_at or now) - claimed_at).total_seconds() for claimed_at, ended_at in claims)))
 
 
 def close(review: Review, result: DecisionType, decided_by: DecidedBy, *, now: datetime) -> None:
@@ -85,7 +95,8 @@ def decide_by_rule(review: Review, kind: DecisionType, *, now: datetime) -> None
     message = "" if kind is DecisionType.APPROVE else rule.message or "Policy does not allow this action."
     summary = f"{'Allowed' if kind is DecisionType.APPROVE else 'Denied'} by rule {review.rule} of policy {version}"
     details = {"shown": review.frozen, "rule": {"number": review.rule, "sentence": rule.sentence, "version": version}}
-    record(review, Submission(type=kind, message=message), summary, details, held=None, now=now)
+    decision = record(review, Submission(type=kind, message=message), summary, details, held=None, now=now)
+    draw_second_look(decision, review, now=now)
     close(review, kind, DecidedBy.RULE, now=now)
 
 

@@ -8,7 +8,7 @@ from django.db import transaction
 from ..domain.errors import Invalid
 from ..domain.values import JsonObject, digest
 from ..ledger.append import Actor, append
-from ..models import Address, Agent, Checklist, ReceiptKind, Team
+from ..models import ATTENTION, Address, Agent, Checklist, ReceiptKind, Team
 from .accounts import require_admin
 from .oversee import return_work
 
@@ -51,7 +51,8 @@ def describe(setting: Setting) -> JsonObject | None:
 def _describe_team(team: Team) -> JsonObject:
     calendar = {name: getattr(team, name) for name in ("time_zone", "days", "opens", "closes", "region", "closed_on")}
     limits = [str(limit) for limit in team.limits.select_related("person")]
-    return {"name": team.name, "backup": team.backup and team.backup.name, "calendar": calendar, "limits": limits}
+    terms = {"calendar": calendar, "limits": limits, "attention": {name: getattr(team, name) for name in ATTENTION}}
+    return {"name": team.name, "backup": team.backup and team.backup.name} | terms
 
 
 def record_change(setting: Setting, *, before: JsonObject | None, by: Actor, now: datetime) -> None:

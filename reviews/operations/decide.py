@@ -14,15 +14,19 @@ from ..domain.routing import judge
 from ..domain.snapshots import Snapshot
 from ..domain.valuation import edited, valued
 from ..domain.values import JsonObject, same
+from ..domain.words import label
 from ..models import Checklist, Claim, ClaimEnd, DecidedBy, Decision, Event, Person, Review, Stage
 from ..queries.access import require
 from ..queries.controls import OVERRIDES
 from ..queries.eligibility import ceilings_of, obstacle, over_limit
+from ..queries.veils import require_sighted
 from .alarms import watch_for_drift
 from .claim import end_claim
 from .conclude import close, complete, record, said
 from .locks import live_claim, lock_pause_of, lock_review
 from .notify import announce, notify
+from .score import score_probe
+from .second_look import draw_second_look
 
 PAST_TENSE = {
     DecisionType.APPROVE: "Approved",
@@ -44,8 +48,11 @@ def decide(*, review_id: UUID, token: UUID, submission: Submission, by: Person, 
         held = live_claim(review, token=token, holder=by, now=now)
         if reason := obstacle(review, by):
             raise NotAllowed(reason)
-        held.person = by
-        decision = _count(review, check_submission(submission, review.current), held, now)
+        require_sighted(review, by)
+        held.person, submission = by, check_submission(submission, review.current)
+        edit = _check_release(review, submission, by)
+        decision = _answer_probe(review, submission, held, now) if review.is_probe else None
+        decision = decision or _count(review, submission, edit, held, now)
         end_claim(held, ClaimEnd.DECIDED, now=now)
         if thread and review.pause:
             if review.agent.stage == Stage.SHADOW:
@@ -71,7 +78,13 @@ def _repeated(earlier: Decision, submission: Submission) -> Decision:
     raise Conflict(f"You have already decided {earlier.review} differently ({earlier.type}). Decisions are final.")
 
 
-def _count(review: Review, submission: Submission, held: Claim, now: datetime) -> Decision:
+def _answer_probe(review: Review, submission: Submission, held: Claim, now: datetime) -> Decision:
+    found = score_probe(review, submission, now=now)
+    details = {"shown": review.frozen, "case": review.probe.case_id, "sound": review.probe.is_sound, "score": found}
+    return record(review, submission, f"Probe, {label(found).lower()}", details, held=held, now=now)
+
+
+def _count(review: Review, submission: Submission, edit: Edit | None, held: Claim, now: datetime) -> Decision:
     """One rejection ends it. Anything else ends it once enough different people are for the same thing."""
     by, current, summary = held.person, review.current, PAST_TENSE[submission.type]
     details = {
@@ -81,13 +94,14 @@ def _count(review: Review, submission: Submission, held: Claim, now: datetime) -
     }
     sends, is_final = to_deliver(submission, current), True
     if submission.type is not DecisionType.REJECT:
-        _add_approval(review, submission, by, now)
+        _add_approval(review, submission, edit, by, now)
         given, needed = len(review.approvers), review.approvals_needed
         is_final, details["approvals"] = given >= needed, {"given": given, "needed": needed}
         summary += f" ({given} of {needed})" * (needed > 1)
     if sends is not submission:
         details["sends"] = {key: said(sends)[key] for key in ("type", "args", "message")}
-    decision = record(review, submission, summary, details, held=held, is_final=is_final, now=now)
+    decision = record(review, submission, summary, details, held=held, is_final=is_final, before=current, now=now)
+    draw_second_look(decision, review, now=now)
     if is_final:
         close(review, sends.type, DecidedBy.PEOPLE, now=now)
     else:
@@ -102,11 +116,19 @@ def _authority(person: Person, review: Review) -> JsonObject:
     return {"name": person.username, "role": person.role, "teams": teams, "limits": limits}
 
 
-def _add_approval(review: Review, submission: Submission, by: Person, now: datetime) -> None:
+def _check_release(review: Review, submission: Submission, by: Person) -> Edit | None:
+    """Refuse what the policy or the person's limit forbids. An edit comes back as the policy sees it."""
+    if submission.type is DecisionType.REJECT:
+        return None
     current = review.current
     edit = _judge_edit(review, submission.args) if submission.args is not None else None
     if reason := current.routing.bar or over_limit(edit.proposal if edit else current.proposal, by, review.team_id):
         raise NotAllowed(reason)
+    return edit
+
+
+def _add_approval(review: Review, submission: Submission, edit: Edit | None, by: Person, now: datetime) -> None:
+    current = review.current
     changed = ["approvers", "assignee"]
     if not joins_count(submission, current):
         for person_id in review.approvers:
@@ -125,7 +147,7 @@ def _add_approval(review: Review, submission: Submission, by: Person, now: datet
 def _judge_edit(review: Review, args: JsonObject) -> Edit:
     terms = review.policy.terms
     proposal = edited(review.snapshot.asked, args, terms.amounts)
-    ruling = judge(terms, proposal, has_requester=review.requested_by_id is not None)
+    ruling = judge(terms, proposal, has_requester=review.requested_by_id is not None or review.is_probe)
     # A deny that the edit has merely put in doubt refuses it too, or a change of case would get round any deny.
     known = judge(terms, valued(review.snapshot.asked, terms.amounts), has_requester=True).denials - {ruling.rule}
     if denials := ruling.denials - known:

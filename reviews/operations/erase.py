@@ -17,7 +17,7 @@ from ..queries import customers
 from ..queries.access import one, require
 from ..runtime import forgetting
 from .accounts import require_admin
-from .forget import erase_details, hosted_ids, lock_erasure, wipe_threads
+from .forget import details_of, erase_details, hosted_ids, lock_erasure, wipe_threads
 from .messages import check_message
 
 
@@ -77,7 +77,7 @@ def erase(
             own = Findings(own.threads | mentions.threads, own.receipts | mentions.receipts, own.items | mentions.items)
         rows = Thread.objects.filter(pk__in=own.threads).select_related("agent__server").defer("values").order_by("pk")
         threads = list(rows if dry_run else rows.select_for_update(no_key=True, of=["self"]))
-        receipts = own.receipts | set(Details.objects.filter(receipt__thread__in=threads).values_list("pk", flat=True))
+        receipts = own.receipts | details_of(threads)
         counts = {
             "thread": len(threads),
             "review": Review.objects.filter(pause__thread__in=threads).count(),
@@ -96,7 +96,8 @@ def erase(
         for model in (Stop, Promotion) if with_mentions and customer.words else ():
             model._default_manager.filter(message__iregex=customer.pattern).update(message="")
         details = {"cause": "request", "reason": reason, "counts": counts, "with_mentions": with_mentions}
-        erase_details(receipts, "Erased a customer", details, by=by, now=now)
+        # Read again: wiping the reviews waited for anyone who was adding to them.
+        erase_details(receipts | details_of(threads), "Erased a customer", details, by=by, now=now)
     return erasure
 
 

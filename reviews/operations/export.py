@@ -1,5 +1,6 @@
 """Exports. Each is recorded before its first byte is sent, and then streams from one snapshot of the database."""
 
+import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -10,18 +11,21 @@ from django.db.models import QuerySet
 
 from ..domain.audits import Incident, Search
 from ..domain.errors import Conflict
+from ..domain.roles import AUDITORS, MANAGERS
 from ..domain.values import JsonObject
 from ..ledger.append import append
 from ..ledger.archive import signed_zip
 from ..ledger.copies import note_copied
 from ..ledger.sheet import HEADER, batches, csv_rows
 from ..ledger.tree import keyring, latest_head
-from ..models import Person, Receipt, ReceiptKind, Unsealed
-from ..queries.access import one, reviews_for, threads_for
+from ..models import Agent, Person, Receipt, ReceiptKind, Review, Unsealed
+from ..queries.access import one, require, reviews_and_probes_for, reviews_for, threads_for
 from ..queries.audits import ORDER, found_by
+from ..queries.overrides import as_case, corrected
 from .pack_files import Order, pack_files
 from .seal import check_since, hand_out_head, seal
 
+JSON_LINES = "application/x-ndjson"
 _TRIES = 20
 
 
@@ -52,12 +56,30 @@ def export_pack(
         incident.check(search)
     thread = one(threads_for(by).defer("values"), search.thread) if search.thread else None
     if search.review:
-        one(reviews_for(by), search.review)
+        one(reviews_and_probes_for(by), search.review)
     check_since(since, hand_out_head(by=by, now=now))
     details = {"format": "pack"} | ({"incident": incident.as_json()} if incident else {})
     receipt = _record("Exported an audit pack", details, search, by, now)
     order = Order(search=search, rows=rows, thread=thread, incident=incident, since=since, receipt=receipt)
     return Download(f"audit-pack-{_stamp(receipt)}.zip", "application/zip", _pack(order, now))
+
+
+def export_overrides(
+    *, agent: Agent | None, start: datetime | None = None, with_approvals: bool = False, by: Person, now: datetime
+) -> Download:
+    require(by, MANAGERS | AUDITORS)
+    wanted = {name: value for name, value in {"agent": agent, "closed_at__gte": start}.items() if value}
+    rows = corrected(reviews_for(by).filter(**wanted), with_approvals=with_approvals)
+    details = {"format": "overrides", "start": start, "approvals": with_approvals}
+    with transaction.atomic():
+        receipt = append(ReceiptKind.EXPORT, "Exported overrides", details, by=by, at=now, agent_id=agent and agent.pk)
+    return Download(f"overrides-{_stamp(receipt)}.jsonl", JSON_LINES, _lines(rows))
+
+
+def _lines(rows: QuerySet[Review]) -> Iterator[bytes]:
+    with _snapshot():
+        for case, names in filter(None, map(as_case, rows.iterator(chunk_size=100))):
+            yield json.dumps(case.masked(names).as_json()).encode() + b"\n"
 
 
 def _record(summary: str, details: JsonObject, search: Search, by: Person, now: datetime) -> Receipt:

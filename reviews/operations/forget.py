@@ -5,10 +5,26 @@ from datetime import datetime
 from uuid import UUID
 
 from django.db import connection
+from django.db.models import QuerySet
 
 from ..domain.values import JsonObject
+from ..domain.vigilance import Score
 from ..ledger.append import Actor, append
-from ..models import ERASED_TITLE, Details, Draft, Pause, ReceiptKind, Review, Run, Thread
+from ..models import (
+    ERASED_TITLE,
+    Claim,
+    ClaimEnd,
+    Details,
+    Draft,
+    Pause,
+    Probe,
+    ProbeCase,
+    ReceiptKind,
+    Review,
+    ReviewStatus,
+    Run,
+    Thread,
+)
 from ..models.thread import new_salt
 from ..runtime.forgetting import delete_checkpoints
 
@@ -28,11 +44,8 @@ def hosted_ids(threads: Sequence[Thread]) -> list[str]:
 def wipe_threads(threads: Sequence[Thread], *, now: datetime) -> None:
     """They are locked, and have ended."""
     delete_checkpoints(hosted_ids(threads))
-    reviews = Review.objects.filter(pause__thread__in=threads)
-    reviews.update(
-        title=ERASED_TITLE, subject="", why="", amount=None, currency="", frozen=None, amended=None, search=None
-    )
-    Draft.objects.filter(review__in=reviews).delete()
+    _wipe_reviews(Review.objects.filter(pause__thread__in=threads))
+    _wipe_probes(ProbeCase.objects.filter(source__pause__thread__in=threads), now)
     Pause.objects.filter(thread__in=threads).update(payload=None, cause="")
     Run.objects.filter(thread__in=threads).update(input=None)
     # Without its old salt, nobody can test a guess against the thread's digests.
@@ -47,6 +60,29 @@ def wipe_threads(threads: Sequence[Thread], *, now: datetime) -> None:
         pruned_at=now,
         erased_at=now,
     )
+
+
+def _wipe_reviews(reviews: QuerySet[Review]) -> None:
+    reviews.update(
+        title=ERASED_TITLE, subject="", why="", amount=None, currency="", frozen=None, amended=None, search=None
+    )
+    Draft.objects.filter(review__in=reviews).delete()
+
+
+def _wipe_probes(cases: QuerySet[ProbeCase], now: datetime) -> None:
+    """Whoever made a probe from a review may have overlooked a personal detail."""
+    cases.update(title=ERASED_TITLE, flawed=None, sound=None, planted=None, retired_at=now)
+    dealt = Review.objects.filter(probe__case__in=cases)
+    _wipe_reviews(dealt)
+    Claim.objects.filter(review__in=dealt, ended_at=None).update(ended_at=now, ended_by=ClaimEnd.WITHDRAWN)
+    Probe.objects.filter(case__in=cases, score="").update(score=Score.LEFT, scored_at=now)
+    Review.objects.filter(pk__in=dealt, status=ReviewStatus.OPEN).update(status=ReviewStatus.WITHDRAWN, closed_at=now)
+
+
+def details_of(threads: Sequence[Thread]) -> set[UUID]:
+    """The receipts of these threads, and of the probes made from them, that still have details."""
+    ways = ("receipt__thread__in", "receipt__review__probe__case__source__pause__thread__in")
+    return {found for way in ways for found in Details.objects.filter(**{way: threads}).values_list("pk", flat=True)}
 
 
 def erase_details(

@@ -53,7 +53,7 @@ def lock_pause_of(review_id: UUID) -> Thread | None:
 
 def _locking(viewer: Person) -> QuerySet[Review]:
     rows = reviews_for(viewer).select_for_update(no_key=True, of=["self"])
-    return rows.select_related("pause", "policy", "agent").defer("pause__payload")
+    return rows.select_related("pause", "policy", "agent", "team").defer("pause__payload")
 
 
 def lock_review(review_id: UUID, *, viewer: Person) -> Review:

@@ -7,7 +7,7 @@ from uuid import UUID
 from django.conf import settings
 from django.db.models import Q
 
-from ..models import Address, Dispatch, Event, Notification, Person, Review, Thread
+from ..models import Address, Dispatch, Event, Notification, Person, Review, SecondLook, Thread
 from . import doorbell
 
 
@@ -20,7 +20,7 @@ def announce(
     event: Event,
     text: str,
     *,
-    about: Review | Thread | str,
+    about: Review | Thread | SecondLook | str,
     people: Iterable[Person] = (),
     now: datetime,
 ) -> None:
@@ -30,7 +30,8 @@ def announce(
     ids = {}
     if not isinstance(about, str):
         addresses = addresses.filter(Q(team=None) | Q(team=about.team_id))
-        ids = {type(about).__name__.lower(): str(about.pk), "agent": str(about.agent_id)}
+        named = about.decision.review if isinstance(about, SecondLook) else about
+        ids = {type(named).__name__.lower(): str(named.pk), "agent": str(named.agent_id)}
     recipients: list[dict[str, object]] = [{"address": address} for address in addresses]
     for person in people:
         Notification.objects.create(person=person, text=text, path=path, created_at=now)

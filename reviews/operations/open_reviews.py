@@ -3,26 +3,19 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
-from uuid import UUID
 
-from django.contrib.postgres.search import SearchVector
-from django.db.models import Value
-
-from ..domain.approvals import offered, routing_of
 from ..domain.dialects import says_no
 from ..domain.proposals import DecisionType, Proposal
 from ..domain.routing import judge
 from ..domain.rules import Verdict
-from ..domain.search import searchable
-from ..domain.snapshots import MAX_MESSAGES, EarlierReceipt, Snapshot, conversation_in
-from ..domain.urgency import Priority, Risk
+from ..domain.snapshots import MAX_MESSAGES, EarlierReceipt, conversation_in
 from ..domain.valuation import valued
 from ..domain.values import Json, JsonObject
 from ..domain.words import shorten
-from ..models import ChecklistItem, Pause, PauseStatus, Review, Stage, Thread
+from ..models import Pause, PauseStatus, Review, Stage, Thread
 from ..queries.progress import story
 from .alarms import fall_back
-from .clocks import start_clock
+from .compose import compose
 from .conclude import announce_opening, complete, decide_by_rule
 
 _MAX_RECEIPTS = 50
@@ -66,41 +59,21 @@ def _routed(pause: Pause, asked: Proposal, context: JsonObject, earlier: Review 
     may_act = ruling.verdict is Verdict.ALLOW and thread.agent.stage == Stage.BOUNDED
     if may_act and earlier and _was_taken_up(earlier):
         may_act, ruling = False, replace(ruling, cause="People had taken up the request that this one replaces.")
-    route, subject = ruling.route, shorten(proposal.subject, 200) or thread.subject
-    snapshot = Snapshot(
-        proposal=proposal.model_copy(update={"allowed": offered(proposal, route, ruling.bar)}),
-        routing=routing_of(asked, ruling, can_say_no=says_no(pause.dialect, asked)),
-        checklist=[item.as_check() for item in ChecklistItem.objects.filter(checklist=UUID(route.checklist))],
-        reasons=route.reasons,
-        **context,
-    )
-    review = Review(
-        pause=pause,
+    review = compose(
+        asked,
+        ruling,
         agent=thread.agent,
         policy=policy,
-        team_id=UUID(route.team),
-        requested_by_id=thread.requested_by_id,
-        verdict=ruling.verdict,
-        rule=ruling.rule,
-        left_to_policy=may_act,
-        approvals_needed=route.approvals,
-        priority=Priority.URGENT if proposal.reconciles else Priority.NORMAL,
-        risk=Risk[proposal.risk.upper()] if proposal.risk else Risk.UNRATED,
-        created_at=now,
-        title=proposal.title,
-        subject=subject,
-        why=shorten(proposal.why, 300),
-        amount=proposal.amount.value if proposal.amount else None,
-        currency=proposal.amount.currency if proposal.amount else "",
-        frozen=snapshot.as_json(),
-        search=SearchVector(Value(searchable(snapshot, subject, thread.agent.title)), config="simple"),
+        subject=shorten(proposal.subject, 200) or thread.subject,
+        can_say_no=says_no(pause.dialect, asked),
+        context=context,
+        now=now,
     )
-    review.snapshot = snapshot
+    review.pause, review.requested_by_id, review.left_to_policy = pause, thread.requested_by_id, may_act
     if earlier:
         review.replaces, review.stood_down = earlier, earlier.stood_down
         if earlier.managers_only:
             review.managers_only, review.escalated_at = True, earlier.escalated_at
-    start_clock(review, route.deadline_minutes, now=now)
     if review.left_to_policy:
         review.rung_at = None
     return review

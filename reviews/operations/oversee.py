@@ -10,9 +10,10 @@ from ..domain.errors import Conflict
 from ..domain.roles import DECIDERS, MANAGERS
 from ..domain.urgency import Priority
 from ..ledger.append import Actor, append
-from ..models import ClaimEnd, Person, ReceiptKind, Review, ReviewStatus
+from ..models import CapLift, ClaimEnd, Person, ReceiptKind, Review, ReviewStatus
 from ..queries.access import colleagues_of, one, require
 from ..queries.eligibility import obstacle, why_unfit
+from ..queries.load import allowances
 from ..queries.queue import live_claims
 from .claim import take_back
 from .locks import lock_open_reviews
@@ -66,6 +67,23 @@ def set_away(*, person_id: UUID, is_away: bool, by: Person, now: datetime) -> Pe
             details = {"change": "away", "person": person.pk, "away": is_away}
             append(ReceiptKind.ACCESS, f"{person} is {'away' if is_away else 'back'}", details, by=by, at=now)
             return_work([person], by=by, now=now)
+    return person
+
+
+def lift_cap(*, person_id: UUID, message: str, by: Person, now: datetime) -> Person:
+    """For the rest of today, in each of the manager's teams."""
+    require(by, MANAGERS)
+    check_message(message, required=True)
+    person = one(colleagues_of(by), person_id)
+    capped = [each for each in allowances(person, now) if each.team.pk in by.team_ids and not each.is_lifted]
+    if not capped:
+        raise Conflict(f"{person} has no cap today in your teams.")
+    with transaction.atomic():
+        for allowance in capped:
+            CapLift.objects.get_or_create(person=person, team=allowance.team, day=allowance.day)
+        teams = [allowance.team.name for allowance in capped]
+        details = {"change": "cap_lifted", "person": person.pk, "teams": teams, "message": message}
+        append(ReceiptKind.ACCESS, f"Lifted today’s cap for {person}", details, by=by, at=now)
     return person
 
 

@@ -122,7 +122,7 @@ def _summary(context: JsonObject, order: Order, head: Head, packer: Packer) -> I
     reviews = reviews.defer("search", "pause__payload", "replaces__frozen", "replaces__search")
     told = reviews.filter(pk__in=list(packer.reviews)[:CASES_TOLD]).order_by("number")
     context = context | {
-        "reviews": told.values("number", "title"),
+        "reviews": told.select_related(None).only("title"),
         "others": others[:_OTHERS_TOLD],
         "is_cut": len(packer.reviews) > CASES_TOLD or len(others) > _OTHERS_TOLD,
     }

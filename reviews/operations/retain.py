@@ -6,10 +6,10 @@ from django.conf import settings
 from django.db import transaction
 from django.db.models import Exists, OuterRef, QuerySet
 
-from ..models import ActorType, Alarm, Details, Receipt, ReceiptKind, Thread
+from ..models import ActorType, Alarm, Receipt, ReceiptKind, Thread
 from ..queries.customers import ENDED, details_not_held, under_hold
 from ..runtime.forgetting import delete_checkpoints
-from .forget import erase_details, hosted_ids, lock_erasure, wipe_threads
+from .forget import details_of, erase_details, hosted_ids, lock_erasure, wipe_threads
 
 _BATCH = 200
 
@@ -42,10 +42,7 @@ def _expire(cutoff: datetime, now: datetime) -> int:
     with transaction.atomic():
         threads = _locked(Thread.objects.filter(~Exists(recent), erased_at=None), cutoff)
         exports = details_not_held().filter(receipt__kind=ReceiptKind.EXPORT, receipt__at__lt=cutoff)
-        receipts = {
-            *Details.objects.filter(receipt__thread__in=threads).values_list("pk", flat=True),
-            *exports.values_list("pk", flat=True)[:_BATCH],
-        }
+        receipts = {*details_of(threads), *exports.values_list("pk", flat=True)[:_BATCH]}
         if threads or receipts:
             wipe_threads(threads, now=now)
             details = {

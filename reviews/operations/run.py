@@ -37,8 +37,8 @@ def run(work: Run, thread: Thread, runner: ThreadRunner) -> None:
     state = runner.state()
     require_same_graph(thread, state)
     with coming_to_rest(thread.pk, runner, state):
-        # The input now lives in the checkpoints, and is pruned and erased with them.
-        Run.objects.filter(pk=work.pk).update(status=RunStatus.DONE, input=None)
+        # The input stays until the thread is erased, so that an override can be exported with it.
+        Run.objects.filter(pk=work.pk).update(status=RunStatus.DONE)
 
 
 def _position(thread: Thread, runner: ThreadRunner) -> str:

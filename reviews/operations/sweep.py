@@ -13,6 +13,7 @@ from ..domain.urgency import NEARLY_DUE, Band
 from ..models import Claim, ClaimEnd, Dispatch, PauseStatus, Review, ReviewStatus, Server, Thread
 from . import doorbell
 from .climb import climb
+from .score import end_abandoned_probes
 
 _BATCH = 500
 _RINGS = 100
@@ -26,6 +27,7 @@ def sweep(*, now: datetime) -> None:
     _ring_servers(now)
     _ring_dispatches(now)
     climb(now=now)
+    end_abandoned_probes(now=now)
 
 
 def _some(rows: QuerySet[Any], limit: int = _BATCH) -> list[Any]:

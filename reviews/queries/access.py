@@ -29,10 +29,38 @@ def one(rows: QuerySet[M], pk: UUID | int) -> M:
     return found
 
 
+def teams_reviews(viewer: Person) -> QuerySet[Review]:
+    """The real reviews of the viewer's teams, for counting. A reviewer may not be allowed to open them all."""
+    require(viewer, STAFF)
+    rows = Review.objects.defer("search").filter(probe_for=None)
+    return rows if viewer.role == Role.AUDITOR else rows.filter(team__in=viewer.team_ids)
+
+
 def reviews_for(viewer: Person) -> QuerySet[Review]:
+    """A reviewer's own probes are among these. In a "Claim next" only team, so is only what they have been given."""
+    if viewer.role != Role.REVIEWER:
+        return teams_reviews(viewer)
+    require(viewer, STAFF)
+    rows = Review.objects.defer("search").filter(Q(probe_for=None) | Q(probe_for=viewer), team__in=viewer.team_ids)
+    if not (strict := strict_teams(viewer)):
+        return rows
+    return rows.filter(~Q(team__in=strict) | Q(assignee=viewer) | Q(pk__in=viewer.claims.values("review")))
+
+
+def reviews_and_probes_for(viewer: Person) -> QuerySet[Review]:
+    """What may be opened by its id. No list is made from this."""
+    if viewer.role == Role.REVIEWER:
+        return reviews_for(viewer)
     require(viewer, STAFF)
     rows = Review.objects.defer("search")
-    return rows if viewer.role == Role.AUDITOR else rows.filter(team__in=viewer.team_ids)
+    if viewer.role == Role.AUDITOR:
+        return rows
+    return rows.filter(Q(probe_for=None) | Q(closed_at__isnull=False), team__in=viewer.team_ids)
+
+
+def strict_teams(person: Person) -> list[UUID]:
+    """Those in which the person takes work by "Claim next" only."""
+    return [team.pk for team in person.own_teams if team.claim_next_only and person.role == Role.REVIEWER]
 
 
 def threads_for(viewer: Person) -> QuerySet[Thread]:

@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 
 from ..domain.proposals import DecisionType
-from ..domain.roles import ADMINS
+from ..domain.roles import OVERSEERS, Role
 from ..domain.routing import Ruling, judge
 from ..domain.rules import Terms, Verdict
 from ..domain.valuation import valued
@@ -67,7 +67,7 @@ class Backtest:
 
 def backtest(draft: Policy, viewer: Person) -> Backtest:
     """As if the agent were bounded, with no daily bounds."""
-    require(viewer, ADMINS)
+    require(viewer, OVERSEERS)
     current, result = draft.agent.policy, Backtest()
     assert current is not None
     past = Review.objects.filter(agent=draft.agent_id, pause__isnull=False, frozen__isnull=False, replacements=None)
@@ -82,7 +82,8 @@ def backtest(draft: Policy, viewer: Person) -> Backtest:
             result.unvalued.add(proposal.action.name)
         if found := _disagreement(result, review, ruling):
             found.count += 1
-            if review.team_id in viewer.team_ids and len(found.listed) < _MOST_LISTED:
+            may_see = viewer.role == Role.AUDITOR or review.team_id in viewer.team_ids
+            if may_see and len(found.listed) < _MOST_LISTED:
                 found.listed.append((review, ruling.rule))
     return result
 

@@ -1,6 +1,6 @@
 """Everything that the review screen needs about one review."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from uuid import UUID
 
@@ -8,11 +8,13 @@ from ..domain.changes import Change, edit_changes, proposal_changes
 from ..domain.dialects import BATCHED
 from ..domain.roles import Role
 from ..domain.rules import Verdict
+from ..domain.values import JsonObject
 from ..models import Claim, ClaimEnd, Decision, Draft, Person, Receipt, ReceiptKind, Review, ReviewStatus, Stage, Thread
-from .access import one, reviews_for
+from .access import one, reviews_and_probes_for
 from .eligibility import obstacle, over_limit
 from .progress import Progress, progress_of, story
 from .queue import live_claims
+from .veils import is_blind, veil
 
 
 @dataclass(frozen=True)
@@ -22,19 +24,23 @@ class Case:
     """The live claim, whoever holds it."""
     is_mine: bool
     obstacle: str
-    draft: Draft | None
-    receipts: list[Receipt]
-    decisions: list[Decision]
-    decision: Decision | None
-    progress: Progress | None
-    thread: Thread | None
+    draft: Draft | None = None
+    receipts: list[Receipt] = field(default_factory=list)
+    decisions: list[Decision] = field(default_factory=list)
+    decision: Decision | None = None
+    progress: Progress | None = None
+    thread: Thread | None = None
     """Only for a viewer who may know it."""
-    predecessor: Review | None
-    replacement: Review | None
-    over_limit: str
+    predecessor: Review | None = None
+    replacement: Review | None = None
+    over_limit: str = ""
     """Why the viewer may not release it as it stands."""
-    siblings: list[Review]
+    siblings: list[Review] = field(default_factory=list)
     """The other requests that the agent made at once."""
+    is_blind: bool = False
+    """If so, `review` holds nothing of the proposal."""
+    own_view: JsonObject | None = None
+    """What the viewer made of it while it was blind."""
 
     @property
     def notes(self) -> list[Receipt]:
@@ -89,17 +95,22 @@ class Case:
 
 
 def _is_routine(receipt: Receipt) -> bool:
+    """An overdue probe has had no reminder, so nor does a real review show one."""
     content = receipt.content or {}
-    return content.get("change") in (ClaimEnd.RELEASED, ClaimEnd.SKIPPED) and not content.get("message")
+    return content.get("change") in (ClaimEnd.RELEASED, ClaimEnd.SKIPPED, "reminded") and not content.get("message")
 
 
 def case_of(review_id: UUID, viewer: Person, now: datetime) -> Case:
-    visible = reviews_for(viewer)
+    visible = reviews_and_probes_for(viewer)
     rows = visible.select_related("agent", "team", "policy", "assignee", "pause__thread", "replaces")
     review = one(rows.defer("pause__payload", "pause__thread__values", "replaces__search"), review_id)
     is_open, pause = review.status == ReviewStatus.OPEN, review.pause
     claim = live_claims(now).select_related("person").filter(review=review).first() if is_open else None
+    is_mine = claim is not None and claim.person_id == viewer.pk
+    if is_blind(review, viewer):
+        return Case(review=veil(review), claim=claim, is_mine=is_mine, obstacle=obstacle(review, viewer), is_blind=True)
     receipts = list(story().filter(review=review))
+    opinions = (each.content or {} for each in receipts if each.kind == "opinion" and each.actor_id == viewer.pk)
     decisions = (
         []
         if is_open and review.round == 1 and not review.approvers
@@ -111,7 +122,8 @@ def case_of(review_id: UUID, viewer: Person, now: datetime) -> Case:
     return Case(
         review=review,
         claim=claim,
-        is_mine=claim is not None and claim.person_id == viewer.pk,
+        is_mine=is_mine,
+        own_view=next((each for each in opinions if each.get("opinion") == "blind_view"), None),
         obstacle=obstacle(review, viewer),
         draft=review.drafts.filter(person=viewer).first() if is_open else None,
         receipts=receipts,

@@ -9,8 +9,8 @@ from django.db.models import Case, Count, F, Prefetch, Q, QuerySet, Value, When
 from django.db.models.functions import TruncDate
 from django.utils import timezone
 
+from ..domain.rates import Rate
 from ..domain.roles import MANAGERS
-from ..domain.stages import Rate
 from ..models import QUEUE_ORDER, DecidedBy, Decision, Person, ReceiptKind, Review, ReviewStatus
 from .access import colleagues_of, require, reviews_for
 from .eligibility import decidable_by, for_people

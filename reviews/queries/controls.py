@@ -7,8 +7,9 @@ from uuid import UUID
 from django.db.models import Count, Q, QuerySet
 
 from ..domain.proposals import DecisionType
+from ..domain.rates import Rate
 from ..domain.rules import Verdict
-from ..domain.stages import BASELINE_WINDOW, DRIFT_WINDOW, Rate
+from ..domain.stages import BASELINE_WINDOW, DRIFT_WINDOW
 from ..models import Agent, Alarm, AlarmKind, DecidedBy, Review, Stop, Thread
 
 EVIDENCE_DAYS = 90

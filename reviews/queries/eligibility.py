@@ -38,7 +38,7 @@ def decidable_by(person: Person, *, if_assigned: bool = False) -> Q:
         for currency, most in ceilings.items():
             within |= Q(team=team, currency=currency, amount__range=(-most, most))
     barred = Q(requested_by=person) | Q(approvers__contains=[person.pk]) | Q(stood_down__contains=[person.pk])
-    condition = within & for_people() & ~barred
+    condition = within & for_people() & ~barred & (Q(probe_for=None) | Q(probe_for=person))
     if person.role != Role.MANAGER:
         condition &= Q(managers_only=False)
     return condition if if_assigned else condition & (Q(assignee=None) | Q(assignee=person))

@@ -51,7 +51,7 @@ def story() -> QuerySet[Receipt]:
 
 def decisions_by(person: Person) -> QuerySet[Decision]:
     rows = Decision.objects.filter(person=person, review__in=reviews_for(person))
-    rows = rows.select_related("review__agent", "review__pause__thread")
+    rows = rows.select_related("review__agent", "review__pause__thread", "review__probe")
     outcomes = Prefetch("review__receipts", story().filter(kind=ReceiptKind.OUTCOME))
     return rows.defer(
         "review__frozen", "review__amended", "review__search", "review__pause__payload", "review__pause__thread__values"

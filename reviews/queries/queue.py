@@ -1,6 +1,5 @@
 """The queue: its rows, its figures, and what "Claim next" would take."""
 
-import re
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from uuid import UUID
@@ -9,14 +8,20 @@ from django.contrib.postgres.search import SearchQuery
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
+from ..domain.references import ids_with
+from ..domain.roles import Role
 from ..domain.search import search_words
 from ..domain.urgency import Band, Risk
 from ..models import QUEUE_ORDER, Claim, ClaimEnd, Decision, Person, Review, ReviewStatus
-from .access import reviews_for
+from .access import reviews_for, teams_reviews
 from .eligibility import decidable_by
 from .paging import capped_count
+from .veils import awaited_from
 
 SKIP_LASTS = timedelta(hours=1)
+_OWED_FOR = timedelta(hours=24)
+_AS_URGENT = timedelta(minutes=30)
+_LOOK_AHEAD = 50
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -48,6 +53,8 @@ def queue(viewer: Person, wanted: QueueFilter) -> QuerySet[Review]:
         "escalated_at__isnull": False if wanted.escalated else None,
     }
     rows = reviews_for(viewer).filter(**{name: value for name, value in exact.items() if value is not None})
+    if viewer.role == Role.REVIEWER:  # Even a search that found it would say something of the proposal.
+        rows = rows.exclude(pk__in=awaited_from(viewer).values("review"))
     return rows.filter(_matching(wanted.search)) if wanted.search.strip() else rows
 
 
@@ -55,8 +62,8 @@ def _matching(text: str) -> Q:
     words = search_words(text)[:12]
     prefixes = SearchQuery(" & ".join(f"'{word}':*" for word in words), config="simple", search_type="raw")
     condition = Q(search=prefixes) if words else Q(pk__in=[])
-    reference = re.fullmatch(r"(?:r-?)?([0-9]{1,15})", text.strip(), re.IGNORECASE)
-    return condition | Q(number=int(reference[1])) if reference else condition
+    ids = ids_with(text)
+    return condition | Q(pk__range=ids) if ids else condition
 
 
 def live_claims(now: datetime) -> QuerySet[Claim]:
@@ -71,8 +78,20 @@ def claimable(person: Person, now: datetime) -> QuerySet[Review]:
     return rows.exclude(pk__in=skipped.values("review")).order_by(*QUEUE_ORDER)
 
 
+def left_unfinished(person: Person, now: datetime) -> QuerySet[Claim]:
+    return person.claims.filter(ended_at__gt=now - _OWED_FOR, ended_by__in=[ClaimEnd.RELEASED, ClaimEnd.EXPIRED]) | (
+        person.claims.filter(ended_at=None, expires_at__lte=now)
+    )
+
+
+def as_urgent_from_another_agent(top: Review, rows: QuerySet[Review]) -> QuerySet[Review]:
+    """Among the next few of `rows`. A run of like cases dulls attention."""
+    alike = rows.filter(band=top.band, priority=top.priority, risk=top.risk, due_at__lte=top.due_at + _AS_URGENT)
+    return rows.filter(pk__in=alike.values("pk")[:_LOOK_AHEAD]).exclude(agent=top.agent_id)
+
+
 def figures(viewer: Person, now: datetime) -> Figures:
-    rows = queue(viewer, QueueFilter())
+    rows = teams_reviews(viewer).filter(status=ReviewStatus.OPEN)
     midnight = timezone.localtime(now).replace(hour=0, minute=0, second=0, microsecond=0)
     return Figures(
         waiting=capped_count(rows.filter(decidable_by(viewer)) if viewer.can_decide else rows),

@@ -77,6 +77,9 @@ class Runtime(Protocol):
 
     def read(self, thread_id: str) -> AbstractContextManager[ThreadReader]: ...
 
+    def trial(self, value: Json) -> tuple[Interrupt, ...]:
+        """Run a new thread as far as its first pause, and delete it."""
+
 
 def nodes_run(history: Sequence[Checkpoint]) -> tuple[str, ...]:
     """The nodes that have run, in order. A checkpoint's `next` ran if a loop step follows it."""

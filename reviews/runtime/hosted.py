@@ -6,6 +6,7 @@ from collections.abc import Coroutine, Iterator, Mapping
 from contextlib import AsyncExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from typing import Any, TypeVar
+from uuid import uuid4
 
 from django.conf import settings
 from langchain_core.runnables import RunnableConfig
@@ -23,6 +24,7 @@ from ..models import Trouble
 from . import checkpoints, database, levels, snapshots
 from .base import GraphChanged, RunFailed, Unreachable
 from .failures import frames_of, is_transient, where_raised
+from .forgetting import delete_checkpoints
 from .loading import BrokenGraph, Graph, build
 from .loop import OutOfTime, wait_for
 from .tool_calls import keep_calls_apart
@@ -47,6 +49,15 @@ class Hosted:
     def read(self, thread_id: str) -> Iterator["HostedThread"]:
         with database.borrow() as connection:
             yield from self._open(thread_id, connection, to_run=False)
+
+    def trial(self, value: Json) -> tuple[Interrupt, ...]:
+        thread_id = str(uuid4())
+        try:
+            with self.lock(thread_id) as thread:
+                thread.start(value, tag="trial")
+                return thread.state().interrupts
+        finally:
+            delete_checkpoints([thread_id])
 
     def _open(self, thread_id: str, connection: database.Connection, *, to_run: bool) -> Iterator["HostedThread"]:
         thread = HostedThread(self.source, thread_id, connection, to_run=to_run)

@@ -10,6 +10,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from itertools import count
 from typing import Any
+from uuid import uuid4
 
 import httpx
 from django.conf import settings
@@ -22,7 +23,7 @@ from ..models import Trouble
 from . import database
 from .base import Busy, Gone, RunFailed, Unreachable
 from .remote_snapshots import error_in, position_of, to_checkpoint, to_state
-from .server import PAGE, REQUEST_SECONDS, AgentServer, client_for, moment, reaching
+from .server import PAGE, REQUEST_SECONDS, TRIAL, AgentServer, client_for, moment, reaching
 
 _TAG = "merehaven"
 _UNDER_WAY = ("pending", "running")
@@ -46,6 +47,9 @@ class Remote:
     @contextmanager
     def read(self, thread_id: str) -> Iterator["RemoteThread"]:
         yield RemoteThread(self, thread_id)
+
+    def trial(self, value: Json) -> tuple[Interrupt, ...]:
+        return RemoteThread(self, str(uuid4())).trial(value)
 
 
 class RemoteThread:
@@ -160,6 +164,15 @@ class RemoteThread:
     def start(self, value: Json, *, tag: str) -> None:
         self._create()
         self._run(tag, input=value)
+
+    def trial(self, value: Json) -> tuple[Interrupt, ...]:
+        self._create(**{TRIAL: "true"})
+        try:
+            self._run("trial", input=value)
+            return self.state().interrupts
+        finally:
+            with suppress(Unreachable), self._reaching():
+                self._client.threads.delete(self._id)
 
     def reply(self, interrupt: Interrupt, reply: Resume | Proceed, *, tag: str) -> None:
         if isinstance(reply, Resume):

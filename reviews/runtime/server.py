@@ -17,6 +17,8 @@ from ..domain.schemas import field_types
 from ..domain.values import storable, to_json
 from .base import Unreachable
 
+TRIAL = "merehaven_trial"
+"""Marks a thread of an evaluation, whose pause must never become a review."""
 PAGE = 100
 REQUEST_SECONDS = 10
 
@@ -120,9 +122,10 @@ class AgentServer:
 
 
 def _row(row: dict[str, Any]) -> ThreadRow:
+    metadata = row.get("metadata") or {}
     return ThreadRow(
         id=str(row["thread_id"]),
-        graph_id=str((row.get("metadata") or {}).get("graph_id") or ""),
+        graph_id="" if TRIAL in metadata else str(metadata.get("graph_id") or ""),
         updated_at=moment(row["updated_at"]),
         status=row["status"],
         hides_breakpoints="interrupts" not in row,

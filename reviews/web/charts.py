@@ -1,10 +1,10 @@
 """The geometry of bar and column charts, in percentages. They are SVG, because the CSP allows no inline style."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from datetime import date
 
-from ..domain.stages import Rate
+from ..domain.rates import Rate
 
 
 @dataclass(frozen=True)
@@ -40,3 +40,34 @@ def columns(rates: Mapping[date, Rate]) -> list[Column]:
         Column(day, rate, f"{(index + 0.15) * step:.1%}", f"{0.7 * step:.1%}", span(rate.total), span(rate.count))
         for index, (day, rate) in enumerate(rates.items())
     ]
+
+
+@dataclass(frozen=True)
+class Point:
+    day: date
+    text: str
+    x: str
+    width: str
+    top: str
+    height: str
+
+
+@dataclass(frozen=True)
+class Series:
+    points: list[Point]
+    """Only for the days that have a value."""
+    first: date
+    most: str
+    """What the top of the chart stands for."""
+
+
+def series(values: Mapping[date, float | None], write: Callable[[float], str], *, most: float = 0) -> Series:
+    """A value of nothing gets a sliver, to tell it from a day with no value."""
+    most, step = most or max([1, *filter(None, values.values())]), 1 / len(values)
+    points = []
+    for index, (day, value) in enumerate(values.items()):
+        if value is not None:
+            height = max(value / most, 0.015)
+            x, width = f"{(index + 0.15) * step:.2%}", f"{0.7 * step:.2%}"
+            points.append(Point(day, write(value), x, width, f"{1 - height:.1%}", f"{height:.1%}"))
+    return Series(points, next(iter(values)), write(most))

@@ -10,8 +10,8 @@ from django.shortcuts import render
 from django.utils import timezone
 
 from ..domain.errors import Conflict, Invalid, NotVisible
+from ..domain.rates import Rate
 from ..domain.roles import DECIDERS, MANAGERS
-from ..domain.stages import Rate
 from ..domain.statuses import status_of
 from ..domain.urgency import Priority
 from ..domain.words import counted

@@ -16,6 +16,7 @@ _PLACES = (
     ("Queue", "queue", STAFF),
     ("My decisions", "decisions", DECIDERS),
     ("Console", "console", MANAGERS),
+    ("Quality", "quality", STAFF),
     ("Receipts", "receipts", AUDITORS),
     ("Threads", "threads", OVERSEERS),
     ("Needs attention", "attention", OVERSEERS),

@@ -17,8 +17,11 @@ from ..models.fields import choices
 from ..operations.claim import continue_or_claim_next
 from ..pages import Request, filters, page, wants_part
 from ..queries import queue as reads
-from ..queries.paging import page_of
+from ..queries.access import strict_teams
+from ..queries.load import allowances, spent
+from ..queries.paging import capped_count, page_of
 from ..queries.progress import decisions_by, progress_of
+from ..queries.second_looks import waiting_for
 
 
 def agent_choices() -> list[tuple[str, str]]:
@@ -66,7 +69,14 @@ def listed_reviews(request: Request, form: QueueFilters) -> dict[str, Any]:
 
 @page(STAFF)
 def queue(request: Request) -> HttpResponse:
-    context = listed_reviews(request, QueueFilters(request)) | {"figures": reads.figures(request.user, timezone.now())}
+    me, now, strict = request.user, timezone.now(), strict_teams(request.user)
+    context = listed_reviews(request, QueueFilters(request)) | {
+        "figures": reads.figures(me, now),
+        "allowances": allowances(me, now),
+        "second_looks": capped_count(waiting_for(me)),
+        "strict_teams": [team for team in me.own_teams if team.pk in strict],
+        "has_probes": me.role == Role.REVIEWER and any(team.probe_percent for team in me.own_teams),
+    }
     return render(request, "queue/queue.html#refresh" if wants_part(request) else "queue/queue.html", context)
 
 
@@ -78,7 +88,8 @@ def claim_next(request: Request) -> HttpResponse:
 def to_next_review(request: Request) -> HttpResponse:
     held = continue_or_claim_next(by=request.user, now=timezone.now())
     if held is None:
-        messages.info(request, "There is nothing more for you to claim just now.")
+        full = [allowance.refusal for allowance in spent(request.user, timezone.now())]
+        messages.info(request, " ".join(full) or "There is nothing more for you to claim just now.")
     return redirect("review", held.review_id) if held else redirect("queue")
 
 

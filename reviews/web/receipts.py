@@ -16,7 +16,7 @@ from ..ledger.stories import entries_of, story_of
 from ..ledger.tree import keyring, latest_head
 from ..models import Receipt, Review, SelfCheck, TreeHead, Unsealed
 from ..pages import Request, page
-from ..queries.access import one, receipts_for, reviews_for
+from ..queries.access import one, receipts_for, reviews_and_probes_for
 from ..queries.audits import ORDER, found_by, population
 from ..queries.paging import capped_count, page_of
 from ..queries.policies import describe_policy
@@ -82,7 +82,7 @@ def receipt(request: Request, receipt_id: UUID) -> HttpResponse:
 
 @page(AUDITORS)
 def case(request: Request, review_id: UUID) -> HttpResponse:
-    rows = reviews_for(request.user).select_related("agent", "pause", "policy", "replaces")
+    rows = reviews_and_probes_for(request.user).select_related("agent", "pause", "policy", "replaces")
     review, head = one(rows.defer("pause__payload"), review_id), _trusted_head()
     others = Review.objects.filter(pause__thread=review.pause.thread_id) if review.pause else Review.objects.none()
     context = {

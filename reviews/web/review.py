@@ -11,16 +11,20 @@ from django.template.loader import render_to_string
 from django.utils import timezone
 from django.utils.html import format_html
 
+from ..domain.blind import View
 from ..domain.errors import Conflict, Invalid, NotAllowed
 from ..domain.proposals import DecisionType
 from ..domain.roles import DECIDERS, STAFF, Role
 from ..domain.statuses import status_of
-from ..models import Person, Review, ReviewStatus, Team
+from ..models import Decision, Person, Review, ReviewStatus, Team
 from ..operations import assign, claim
 from ..operations.decide import PAST_TENSE, decide
+from ..operations.unveil import record_view
 from ..pages import Request, page, posted_id, wants_part
+from ..queries.access import strict_teams
 from ..queries.cases import Case, case_of
 from ..queries.eligibility import fit_members
+from ..queries.probes import why_not_source
 from .decision_form import DecisionForm, posted_fields
 from .queue import to_next_review
 
@@ -35,7 +39,8 @@ def review(request: Request, review_id: UUID) -> HttpResponse:
 
 def _render(request: Request, case: Case, form: DecisionForm, *, refusal: str = "", status: int = 200) -> HttpResponse:
     found, current = case.review, case.review.current
-    may_manage = request.user.role == Role.MANAGER and found.status == ReviewStatus.OPEN
+    is_manager, is_revealed = request.user.role == Role.MANAGER, found.closed_at or request.user.role != Role.REVIEWER
+    may_manage = is_manager and found.status == ReviewStatus.OPEN
     fit = fit_members(found) if may_manage else []
     context = {
         "case": case,
@@ -46,11 +51,15 @@ def _render(request: Request, case: Case, form: DecisionForm, *, refusal: str = 
         "refusal": refusal,
         "seconds_left": _seconds_left(case),
         "may_manage": may_manage,
+        "may_skip": found.team_id not in strict_teams(request.user),
+        "may_make_probe": is_manager and not why_not_source(found),
+        "probe": found.probe if found.is_probe and is_revealed else None,
         "teams": Team.objects.all(),
         "colleagues": fit if may_manage else _teammates(found, request.user),
         "is_stranded": may_manage and not case.is_idle and len(fit) < found.approvals_needed - len(found.approvers),
     }
-    return render(request, "review/review.html" if found.frozen else "review/erased.html", context, status=status)
+    template = "blind" if case.is_blind else "review" if found.frozen else "erased"
+    return render(request, f"review/{template}.html", context, status=status)
 
 
 def _teammates(review: Review, me: Person) -> QuerySet[Person]:
@@ -98,26 +107,20 @@ def _act(request: Request, review_id: UUID, form: DecisionForm) -> HttpResponse:
     intent = request.POST.get("intent", "")
     if intent in ("decide", "decide_and_next"):
         decision, _ = decide(review_id=review_id, token=token, submission=form.submission(), by=by, now=now)
-        if decision.review.team_id not in by.team_ids:
-            messages.success(request, f"As edited, {decision.review} is for {decision.review.team} to approve.")
-            return redirect("queue") if intent == "decide" else to_next_review(request)
-        if intent == "decide":
-            return redirect(decision.review)
-        said, url = PAST_TENSE[DecisionType(decision.type)], decision.review.get_absolute_url()
-        said += ", and waiting for someone else to agree" * (not decision.is_final)
-        messages.success(
-            request,
-            format_html('{}: {}. <a href="{}">See what became of it</a>', said, decision.review, url),
-            extra_tags="html",
-        )
-        return to_next_review(request)
+        return _after_deciding(request, decision, go_on=intent == "decide_and_next")
+    if intent == "view":
+        _record_view(request, review_id)
+        return redirect("review", review_id)
     if intent in ("release", "skip"):
         left = claim.release(review_id=review_id, token=token, skip=intent == "skip", by=by, now=now)
         messages.info(request, f"{left} is back in the queue. Your draft is saved.")
         return to_next_review(request) if intent == "skip" else redirect("queue")
     note = request.POST.get(f"note_{intent}", "").strip()
     if intent in ("escalate", "hand_over", "stand_down"):
-        messages.info(request, _pass_on(request, review_id, intent, note))
+        passed, text = _pass_on(request, review_id, intent, note)
+        if passed.is_probe:
+            return redirect(passed)
+        messages.info(request, text)
         return redirect("queue")
     if intent == "comment":
         assign.comment(review_id=review_id, message=note, by=by, now=now)
@@ -126,17 +129,47 @@ def _act(request: Request, review_id: UUID, form: DecisionForm) -> HttpResponse:
     return redirect("review", review_id)
 
 
-def _pass_on(request: Request, review_id: UUID, intent: str, note: str) -> str:
+def _after_deciding(request: Request, decision: Decision, *, go_on: bool) -> HttpResponse:
+    decided = decision.review
+    if decided.team_id not in request.user.team_ids:
+        messages.success(request, f"As edited, {decided} is for {decided.team} to approve.")
+        return to_next_review(request) if go_on else redirect("queue")
+    if not go_on or decided.is_probe:  # What was planted is shown before anything else.
+        return redirect(decided)
+    said = PAST_TENSE[DecisionType(decision.type)] + ", and waiting for someone else to agree" * (not decision.is_final)
+    link = format_html('{}: {}. <a href="{}">See what became of it</a>', said, decided, decided.get_absolute_url())
+    messages.success(request, link, extra_tags="html")
+    return to_next_review(request)
+
+
+def _record_view(request: Request, review_id: UUID) -> None:
+    given = request.POST
+    if given.get("view") not in list(View):
+        raise Invalid("Choose what you would do.")
+    record_view(
+        review_id=review_id,
+        token=posted_id(request, "claim"),
+        view=View(given.get("view", "")),
+        amount=given.get("amount", ""),
+        message=given.get("note_view", "").strip(),
+        by=request.user,
+        now=timezone.now(),
+    )
+
+
+def _pass_on(request: Request, review_id: UUID, intent: str, note: str) -> tuple[Review, str]:
     now, by, token = timezone.now(), request.user, posted_id(request, "claim")
     if intent == "stand_down":
-        return f"You have stood down from {assign.stand_down(review_id=review_id, message=note, by=by, now=now)}."
+        left = assign.stand_down(review_id=review_id, message=note, by=by, now=now)
+        return left, f"You have stood down from {left}."
     if intent == "escalate":
         left = assign.escalate(review_id=review_id, token=token, message=note, by=by, now=now)
-        return f"{left} is with the managers of {left.team}."
+        return left, f"{left} is with the managers of {left.team}."
     to = Person.objects.filter(pk=posted_id(request, "note_to")).first()
     if to is None:
         raise Invalid("Choose whom to hand it to.")
-    return f"{assign.hand_over(review_id=review_id, token=token, to=to, message=note, by=by, now=now)} is with {to}."
+    left = assign.hand_over(review_id=review_id, token=token, to=to, message=note, by=by, now=now)
+    return left, f"{left} is with {to}."
 
 
 @page(DECIDERS, "POST")

@@ -62,6 +62,13 @@ def duration(seconds: float) -> str:
     return f"{int(seconds // 86400):,} days"
 
 
+@register.filter
+def seconds(count: float) -> str:
+    """For a time that was measured in whole seconds."""
+    whole = round(count)
+    return f"{whole} s" if whole < 120 else duration(whole)
+
+
 def _span(gap: timedelta) -> str:
     return duration(max(gap.total_seconds(), 60))
 

@@ -1,7 +1,21 @@
 from django.contrib.auth.views import LogoutView
 from django.urls import path
 
-from . import accounts, attention, console, exports, inspector, queue, receipts, review
+from . import (
+    accounts,
+    attention,
+    console,
+    exports,
+    inspector,
+    probes,
+    quality,
+    queue,
+    receipts,
+    review,
+    reviewers,
+    second_looks,
+    thresholds,
+)
 
 urlpatterns = [
     path("", accounts.home, name="home"),
@@ -25,6 +39,18 @@ urlpatterns = [
     path("console/people/<uuid:person_id>/away/", console.away, name="away"),
     path("console/agents/", console.agents, name="console-agents"),
     path("console/agents/control/", console.control, name="control"),
+    path("quality/", quality.dashboard, name="quality"),
+    path("quality/overrides/", quality.overrides, name="export-overrides"),
+    path("quality/backtest/<uuid:agent_id>/<int:number>/", thresholds.threshold, name="threshold"),
+    path("quality/reviewers/", reviewers.reviewers, name="reviewers"),
+    path("quality/reviewers/<uuid:person_id>/", reviewers.act, name="act-on-reviewer"),
+    path("quality/probes/", probes.probes, name="probes"),
+    path("quality/probes/new/<uuid:review_id>/", probes.make, name="make-probe"),
+    path("quality/probes/<uuid:case_id>/", probes.probe, name="probe"),
+    path("quality/probes/<uuid:case_id>/retire/", probes.retire, name="retire-probe"),
+    path("quality/second-looks/", second_looks.second_looks, name="second-looks"),
+    path("quality/second-looks/next/", second_looks.take, name="take-second-look"),
+    path("quality/second-looks/<uuid:look_id>/", second_looks.second_look, name="second-look"),
     path("receipts/", receipts.receipts, name="receipts"),
     path("receipts/<uuid:receipt_id>/", receipts.receipt, name="receipt"),
     path("receipts/cases/<uuid:review_id>/", receipts.case, name="case"),

@@ -68,6 +68,7 @@
     // What was wrong with a field says nothing about what it holds now.
     target.removeAttribute("aria-invalid");
     target.closest(".field")?.querySelector(".fault")?.remove();
+    if (!form.querySelector("[data-draft]")) return; // A blind view has no draft.
     count();
     made += 1;
     leaving = false; // Still here, so the submission was stopped.

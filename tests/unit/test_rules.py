@@ -9,9 +9,10 @@ from pydantic import ValidationError
 from reviews.domain.mistakes import unreachable, warnings_about
 from reviews.domain.policy_files import read_policy
 from reviews.domain.proposals import Action, Money, Proposal
+from reviews.domain.rates import Rate
 from reviews.domain.routing import judge
 from reviews.domain.rules import Route, Rule, Terms
-from reviews.domain.stages import Rate, has_drifted
+from reviews.domain.stages import has_drifted
 from reviews.domain.valuation import AmountSource, valued
 
 from ..controls import rule

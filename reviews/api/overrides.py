@@ -1,0 +1,40 @@
+"""The route for exporting people's corrections."""
+
+from typing import Any
+
+from django.http import StreamingHttpResponse
+from django.utils import timezone
+from drf_spectacular.types import OpenApiTypes
+from rest_framework import serializers
+from rest_framework.request import Request
+
+from ..domain.roles import AUDITORS, MANAGERS
+from ..operations.export import JSON_LINES, export_overrides
+from ..operations.start import find_agent
+from .base import Endpoint, Shape, documented
+
+
+class OverrideQuery(Shape):
+    agent = serializers.CharField(required=False, max_length=200)
+    start = serializers.DateTimeField(required=False, help_text="Only those decided from then on.")
+    approvals = serializers.BooleanField(default=False, help_text="Add what people approved unchanged.")
+
+
+class Overrides(Endpoint):
+    roles = MANAGERS | AUDITORS
+    http_method_names = ["get", "options"]  # HEAD would record an export that sends nothing.
+
+    def perform_content_negotiation(self, request: Request, force: bool = False) -> Any:
+        return super().perform_content_negotiation(request, force=True)
+
+    @documented("Export edits and rejections", {(200, JSON_LINES): OpenApiTypes.BINARY}, parameters=[OverrideQuery])  # type: ignore[dict-item]
+    def get(self, request: Request) -> StreamingHttpResponse:
+        given = self.query(OverrideQuery)
+        download = export_overrides(
+            agent=find_agent(given["agent"]) if "agent" in given else None,
+            start=given.get("start"),
+            with_approvals=given["approvals"],
+            by=self.person,
+            now=timezone.now(),
+        )
+        return StreamingHttpResponse(download.chunks, headers=download.headers)

@@ -1,0 +1,73 @@
+from argparse import ArgumentParser, ArgumentTypeError
+from pathlib import Path
+from typing import Any
+
+from django.conf import settings
+from django.utils import timezone
+
+from ...domain.errors import Conflict, Invalid
+from ...domain.overrides import Finding, read_overrides
+from ...domain.rates import Rate
+from ...domain.words import counted
+from ...operations.evaluate import Evaluation, evaluate
+from ...operations.start import find_agent
+from ...runtime import database
+from .. import base
+
+_VERDICTS = {True: "agrees", False: "DISAGREES", None: "not judged"}
+
+
+def _share(text: str) -> float:
+    try:
+        share = float(text.removesuffix("%")) / (100 if text.endswith("%") else 1)
+    except ValueError:
+        share = -1
+    if not 0 <= share <= 1:
+        raise ArgumentTypeError("give a share from 0 to 1, or a percentage such as 90%")
+    return share
+
+
+class Command(base.Command):
+    help = (
+        "Run an agent on exported overrides as far as its first pause, and fail if it agrees with too few of "
+        "people’s corrections. The agent must be marked safe to replay."
+    )
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("agent", metavar="AGENT")
+        parser.add_argument("file", metavar="FILE", type=Path, help="JSON Lines, from GET /api/v1/overrides/")
+        parser.add_argument(
+            "--threshold", type=_share, default=0.9, metavar="SHARE", help="the least agreement that passes (0.9)"
+        )
+        parser.add_argument("--config", metavar="FILE", type=Path, help="a candidate’s langgraph.json")
+
+    def handle(self, *args: Any, agent: str, file: Path, threshold: float, config: Path | None, **options: Any) -> None:
+        found = find_agent(agent)
+        if config and found.server_id:
+            raise Invalid(f"“{agent}” runs on an Agent Server, so --config would have no effect.")
+        if config:
+            settings.MEREHAVEN_CONFIG = str(config.absolute())
+        cases = read_overrides(file, found.name)
+        try:
+            result = evaluate(agent=found, cases=cases, threshold=threshold, tell=self._tell, now=timezone.now())
+        finally:
+            database.close()
+        self._report(result)
+        if not result.agreement.total:
+            raise Conflict("No case could be judged.")
+        if not result.passes:
+            raise Conflict(f"“{agent}” agrees on {result.agreement}, which is below the threshold of {threshold:.0%}.")
+
+    def _tell(self, line: int, finding: Finding) -> None:
+        self.stdout.write(f"line {line:<5} {_VERDICTS[finding.agrees]:<11} {finding.text}")
+
+    def _report(self, result: Evaluation) -> None:
+        rows = [("When people decided", result.recorded, [])]
+        if earlier := result.previous:
+            when = f"Evaluated {timezone.localtime(earlier['at']):%Y-%m-%d %H:%M}"
+            rows.append((when, Rate(earlier["agreed"], earlier["judged"]), earlier["versions"]))
+        self.stdout.write("\nAgreement with people")
+        for name, rate, versions in [*rows, ("Now", result.agreement, result.versions)]:
+            self.stdout.write(f"  {name:<28}{rate!s:<20}{'; '.join(versions)}".rstrip())
+        if skipped := len(result.findings) - result.agreement.total:
+            self.stdout.write(f"{counted(skipped, 'case')} could not be judged.")

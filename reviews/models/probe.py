@@ -1,0 +1,78 @@
+"""Probes: the cases that managers make, each one dealt to a reviewer, and who has been flagged by them."""
+
+from functools import cached_property
+from uuid import uuid4
+
+from django.db import models
+
+from ..domain.planting import Exhibit, Plant
+from ..domain.vigilance import Score
+from .agent import Agent
+from .fields import OrderedJSONField, choices
+from .person import Person
+from .review import Review
+
+
+class ProbeCase(models.Model):
+    id = models.UUIDField(primary_key=True, default=uuid4, editable=False)
+    agent = models.ForeignKey(Agent, models.PROTECT, related_name="+")
+    source = models.ForeignKey(Review, models.PROTECT, related_name="probe_cases")
+    made_by = models.ForeignKey(Person, models.PROTECT, related_name="+", db_index=False)
+    made_at = models.DateTimeField()
+    retired_at = models.DateTimeField(null=True)
+
+    # Content, which goes when its source is erased: a personal detail may have been overlooked.
+    title = models.CharField(max_length=200)
+    flawed = OrderedJSONField(null=True)
+    sound = OrderedJSONField(null=True)
+    """The same case without the error, if people approved its source as it stood."""
+    planted = OrderedJSONField(null=True)
+
+    class Meta:
+        verbose_name = "probe"
+
+    def get_absolute_url(self) -> str:
+        return f"/quality/probes/{self.pk}/"
+
+    @cached_property
+    def plant(self) -> Plant | None:
+        return Plant.model_validate(self.planted) if self.planted else None
+
+    def exhibit(self, *, is_sound: bool) -> Exhibit:
+        return Exhibit.model_validate(self.sound if is_sound else self.flawed)
+
+
+class Probe(models.Model):
+    review = models.OneToOneField(Review, models.PROTECT, primary_key=True, related_name="probe")
+    case = models.ForeignKey(ProbeCase, models.PROTECT, related_name="probes")
+    person = models.ForeignKey(Person, models.PROTECT, related_name="probes", db_index=False)
+    is_sound = models.BooleanField()
+    dealt_at = models.DateTimeField()
+    score = models.CharField(max_length=16, choices=choices(Score), blank=True)
+    scored_at = models.DateTimeField(null=True)
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["person", "dealt_at"], name="probe_person"),
+            models.Index(fields=["dealt_at"], condition=models.Q(score=""), name="probe_open"),
+        ]
+
+    @property
+    def plant(self) -> Plant | None:
+        return None if self.is_sound else self.case.plant
+
+
+class Retraining(models.Model):
+    """While it stands, each of the person's decisions gets a second look."""
+
+    id = models.UUIDField(primary_key=True, default=uuid4, editable=False)
+    person = models.ForeignKey(Person, models.PROTECT, related_name="retrainings")
+    cause = models.TextField()
+    flagged_at = models.DateTimeField()
+    cleared_at = models.DateTimeField(null=True)
+
+    class Meta:
+        verbose_name = "flag"
+        constraints = [
+            models.UniqueConstraint(fields=["person"], condition=models.Q(cleared_at=None), name="one_flag_each")
+        ]

@@ -1,0 +1,63 @@
+"""Making a review out of a proposal and the policy's ruling. Probes are made here too, so that they look alike."""
+
+from collections.abc import Mapping
+from datetime import datetime
+from uuid import UUID
+
+from django.contrib.postgres.search import SearchVector
+from django.db.models import Value
+
+from ..domain.approvals import offered, routing_of
+from ..domain.proposals import Proposal, route_version
+from ..domain.routing import Ruling
+from ..domain.search import searchable
+from ..domain.snapshots import Snapshot
+from ..domain.urgency import Priority, Risk
+from ..domain.valuation import valued
+from ..domain.words import shorten
+from ..models import Agent, ChecklistItem, Policy, Review
+from .clocks import start_clock
+
+
+def compose(
+    asked: Proposal,
+    ruling: Ruling,
+    *,
+    agent: Agent,
+    policy: Policy,
+    subject: str,
+    can_say_no: bool,
+    context: Mapping[str, object],
+    now: datetime,
+) -> Review:
+    """Unsaved, with its clock started. `context` holds the snapshot's fields about the run so far."""
+    proposal, route = valued(asked, policy.terms.amounts), ruling.route
+    snapshot = Snapshot(
+        proposal=proposal.model_copy(update={"allowed": offered(proposal, route, ruling.bar)}),
+        routing=routing_of(asked, ruling, can_say_no=can_say_no),
+        checklist=[item.as_check() for item in ChecklistItem.objects.filter(checklist=UUID(route.checklist))],
+        reasons=route.reasons,
+        **context,
+    )
+    review = Review(
+        agent=agent,
+        policy=policy,
+        route_version=route_version(proposal),
+        team_id=UUID(route.team),
+        verdict=ruling.verdict,
+        rule=ruling.rule,
+        approvals_needed=route.approvals,
+        priority=Priority.URGENT if proposal.reconciles else Priority.NORMAL,
+        risk=Risk[proposal.risk.upper()] if proposal.risk else Risk.UNRATED,
+        created_at=now,
+        title=proposal.title,
+        subject=subject,
+        why=shorten(proposal.why, 300),
+        amount=proposal.amount.value if proposal.amount else None,
+        currency=proposal.amount.currency if proposal.amount else "",
+        frozen=snapshot.as_json(),
+        search=SearchVector(Value(searchable(snapshot, subject, agent.title)), config="simple"),
+    )
+    review.snapshot = snapshot
+    start_clock(review, route.deadline_minutes, now=now)
+    return review

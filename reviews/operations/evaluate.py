@@ -1,0 +1,98 @@
+"""Running an agent on people's corrections as far as its first pause. No review opens, and nothing is answered."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import datetime
+
+from django.db import transaction
+
+from ..domain.dialects import read_interrupt
+from ..domain.errors import Conflict, Invalid
+from ..domain.overrides import Finding, Override, judge_proposals, why_not_run
+from ..domain.proposals import Proposal, route_version
+from ..domain.rates import Rate
+from ..domain.threads import check_input
+from ..domain.values import JsonObject, digest
+from ..ledger.append import append
+from ..models import ActorType, Agent, Receipt, ReceiptKind
+from ..queries.overrides import unmasked
+from ..runtime.agents import runtime_for
+from ..runtime.base import RunFailed, Unreachable
+
+_EVALUATIONS_SEARCHED = 200
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    findings: dict[int, Finding]
+    """By line."""
+    versions: list[str]
+    """The route versions that the agent named."""
+    agreement: Rate
+    recorded: Rate
+    """How the version that made the original proposals did on the cases that could be judged."""
+    previous: JsonObject | None
+    """The latest earlier evaluation on the same cases."""
+    passes: bool
+
+
+def evaluate(
+    *, agent: Agent, cases: dict[int, Override], threshold: float, tell: Callable[[int, Finding], None], now: datetime
+) -> Evaluation:
+    if not agent.safe_to_replay:
+        raise Conflict(f"“{agent.name}” is not marked safe to replay, so it cannot be evaluated. An admin can mark it.")
+    findings, versions = {}, set[str]()
+    for line, case in unmasked(cases, agent.name).items():
+        findings[line], proposals = _try(agent, case)
+        versions |= set(map(route_version, proposals)) - {""}
+        tell(line, findings[line])
+    judged = [line for line, finding in findings.items() if finding.agrees is not None]
+    agreement = Rate(sum(bool(findings[line].agrees) for line in judged), len(judged))
+    fingerprint = digest([case.substance for case in cases.values()])
+    evaluation = Evaluation(
+        findings=findings,
+        versions=sorted(versions),
+        agreement=agreement,
+        recorded=Rate(sum(cases[line].correction.type == "approve" for line in judged), len(judged)),
+        previous=_previous(agent, fingerprint),
+        passes=bool(judged) and agreement.share >= threshold,
+    )
+    details = {
+        "change": "evaluated",
+        "cases": fingerprint,
+        "agreed": agreement.count,
+        "judged": agreement.total,
+        "not_judged": len(cases) - agreement.total,
+        "threshold": threshold,
+        "passed": evaluation.passes,
+        "versions": evaluation.versions,
+    }
+    summary = f"Evaluated {agent}: it agrees with people on {agreement}"
+    with transaction.atomic():
+        append(ReceiptKind.AGENT, summary, details, by=ActorType.OPERATOR, at=now, agent_id=agent.pk)
+    return evaluation
+
+
+def _try(agent: Agent, case: Override) -> tuple[Finding, list[Proposal]]:
+    if finding := why_not_run(case):
+        return finding, []
+    try:
+        check_input(case.input, schema=agent.input_schema, fields=agent.input_fields)
+        interrupts = runtime_for(agent).trial(case.input)
+    except Invalid as refusal:
+        return Finding(False, f"It does not take this input. {refusal}"), []
+    except RunFailed as failure:
+        return Finding(False, failure.cause), []
+    except Unreachable as outage:
+        raise Conflict(str(outage)) from None
+    mapping = agent.policy.answer_mapping if agent.policy else None
+    proposals = [proposal for interrupt in interrupts for proposal in read_interrupt(interrupt, mapping)[1]]
+    return judge_proposals(case, proposals), proposals
+
+
+def _previous(agent: Agent, fingerprint: str) -> JsonObject | None:
+    rows = Receipt.objects.filter(agent=agent, kind=ReceiptKind.AGENT).select_related("details").order_by("-sequence")
+    for receipt in rows[:_EVALUATIONS_SEARCHED]:
+        if (content := receipt.content or {}).get("cases") == fingerprint:
+            return content | {"at": receipt.at}
+    return None

@@ -1,0 +1,54 @@
+"""Probe cases, and how people have done on them."""
+
+from dataclasses import replace
+from datetime import datetime, timedelta
+
+from django.db.models import Exists, OuterRef, QuerySet
+
+from ..domain.planting import why_no_probe
+from ..domain.roles import OVERSEERS, Role
+from ..domain.vigilance import MOST_JUDGED, Score, Tally
+from ..models import Claim, Person, Probe, ProbeCase, Review, ReviewStatus, Stage
+from .access import require
+
+REMEMBERED = timedelta(days=30)
+"""For how long a person is taken to recognise a case."""
+
+
+def cases_for(viewer: Person) -> QuerySet[ProbeCase]:
+    require(viewer, OVERSEERS)
+    rows = ProbeCase.objects.filter(flawed__isnull=False)
+    return rows if viewer.role == Role.AUDITOR else rows.filter(source__team__in=viewer.team_ids)
+
+
+def fresh_cases(person: Person, now: datetime, *, is_sound: bool = False) -> QuerySet[ProbeCase]:
+    """Those made from their own teams' work, whose source they have not lately met in any form."""
+    since = now - REMEMBERED
+    dealt = Probe.objects.filter(person=person, dealt_at__gt=since, case__source=OuterRef("source"))
+    worked = Claim.objects.filter(person=person, claimed_at__gt=since, review=OuterRef("source"))
+    rows = ProbeCase.objects.filter(~Exists(dealt), ~Exists(worked), retired_at=None, source__team__in=person.team_ids)
+    rows = rows.filter(agent__is_available=True).exclude(agent__stage=Stage.INSPECT)
+    return rows.filter(sound__isnull=False) if is_sound else rows
+
+
+def tally_of(person: Person) -> Tally:
+    """Their latest probes since a manager last cleared them."""
+    rows = person.probes.exclude(score="")
+    if cleared := person.retrainings.exclude(cleared_at=None).order_by("cleared_at").last():
+        rows = rows.filter(scored_at__gt=cleared.cleared_at)
+    judged = rows.exclude(score=Score.LEFT).order_by("-dealt_at").values_list("score", flat=True)[:MOST_JUDGED]
+    return replace(Tally.of(judged), left=rows.filter(score=Score.LEFT).count())
+
+
+def is_one_of_several(review: Review) -> bool:
+    return Review.objects.filter(pause=review.pause_id, pause__isnull=False).exclude(pk=review.pk).exists()
+
+
+def why_not_source(review: Review) -> str:
+    if review.frozen is None or review.is_probe:
+        return f"{review} {'is a probe itself' if review.is_probe else 'has been erased'}."
+    if review.status == ReviewStatus.OPEN:
+        return "A probe is made from a past review, and this one is still open."
+    if is_one_of_several(review):
+        return "The agent asked for this together with other actions. A probe comes alone, so it would stand out."
+    return why_no_probe(review.snapshot)

@@ -1,0 +1,129 @@
+"""The quality dashboard."""
+
+from collections.abc import Callable
+from datetime import date
+from typing import Any
+from urllib.parse import urlencode
+
+from django import forms
+from django.db.models import QuerySet
+from django.http import HttpResponse, StreamingHttpResponse
+from django.shortcuts import render
+from django.utils import timezone
+
+from ..domain.roles import AUDITORS, MANAGERS, OVERSEERS, STAFF
+from ..domain.words import label
+from ..models import Agent, Decision, Person, Policy
+from ..operations.export import export_overrides
+from ..operations.start import find_agent
+from ..pages import Request, filters, page
+from ..queries import quality as reads
+from ..queries.access import teams_reviews
+from ..queries.quality import Measures
+from ..queries.trends import formalities, override_shifts
+from . import charts
+from .queue import agent_choices
+from .tags import seconds
+
+_PERIODS = [("", "Last 28 days"), ("7", "Last 7 days"), ("90", "Last 90 days")]
+
+
+class QualityFilters(forms.Form):
+    days = forms.TypedChoiceField(label="Period", required=False, choices=_PERIODS, coerce=int)
+    agent = forms.ChoiceField(required=False, choices=agent_choices)
+    route = forms.CharField(required=False, max_length=200, strip=False, widget=forms.HiddenInput)
+    rule = forms.RegexField(r"^[0-9]{1,6}\.[0-9]{1,3}$", required=False, widget=forms.HiddenInput)
+    person = forms.UUIDField(required=False, widget=forms.HiddenInput)
+
+    def clean_rule(self) -> tuple[int, ...] | None:
+        return tuple(map(int, self.cleaned_data["rule"].split("."))) if self.cleaned_data["rule"] else None
+
+
+@page(STAFF)
+def dashboard(request: Request) -> HttpResponse:
+    me, now, form = request.user, timezone.now(), QualityFilters(request.GET)
+    scope, oversees = reads.Scope(**filters(form)), me.role in OVERSEERS
+    rows = reads.decisions_in(scope, me, now)
+    shifts = override_shifts(teams_reviews(me), now) if oversees else {}
+    objections = reads.objections(rows)
+    objections["edited"] = {label(name): count for name, count in objections["edited"].items()}
+    context = {
+        "form": form,
+        "scope": scope,
+        "narrowed": _narrowed(scope, rows),
+        "oversees": oversees,
+        "total": reads.measured(rows),
+        "charts": _charts(reads.daily(rows, scope, now), oversees=oversees),
+        "objections": {name: charts.bars(counts) for name, counts in objections.items()},
+        "agreement": reads.agreement(rows),
+        "tables": _tables(rows, request.GET.dict(), oversees=oversees),
+        "shifts": [(agent, shifts[agent.pk]) for agent in Agent.objects.filter(pk__in=shifts)],
+        "formalities": formalities(me, now) if oversees else [],
+    }
+    return render(request, "quality/dashboard.html", context)
+
+
+def _narrowed(scope: reads.Scope, rows: QuerySet[Decision]) -> dict[str, str]:
+    """The filters that have no control of their own, by their name in the address."""
+    person = Person.objects.filter(pk=scope.person, pk__in=rows.values("person")).first() if scope.person else None
+    texts = {
+        "route": scope.route,
+        "rule": _rule_name(*scope.rule) if scope.rule else "",
+        "person": str(person or "One reviewer") if scope.person else "",
+    }
+    return {name: text for name, text in texts.items() if text}
+
+
+def _rule_name(version: int, number: int | None) -> str:
+    return f"{f'Rule {number}' if number else 'No rule'} of version {version}"
+
+
+def _charts(days: dict[date, Measures], *, oversees: bool) -> list[tuple[str, charts.Series]]:
+    def chart(value: Callable[[Measures], float | None], write: Callable[[float], str], most: float = 0) -> Any:
+        return charts.series(
+            {day: value(each) if each.volume else None for day, each in days.items()}, write, most=most
+        )
+
+    whole, percent = "{:,.0f}".format, "{:.0%}".format
+    return [
+        ("Volume", chart(lambda each: each.volume, whole)),
+        *[("Automation rate", chart(lambda each: each.automation.share, percent, 1))] * oversees,
+        ("Override rate", chart(lambda each: each.overrides.share if each.judged else None, percent, 1)),
+        ("Time to decide, median", chart(lambda each: each.median_seconds, seconds)),
+        ("Unknown outcomes", chart(lambda each: each.unknown, whole)),
+    ]
+
+
+def _tables(
+    rows: QuerySet[Decision], given: dict[str, Any], *, oversees: bool
+) -> list[tuple[str, list[dict[str, Any]]]]:
+    """Each row has the filters that narrow the dashboard to it."""
+    agent = ("review__agent__name", "review__agent__title")
+
+    def row(name: str, note: str, measures: Measures, **narrowing: object) -> dict[str, Any]:
+        query = urlencode({key: value for key, value in (given | narrowing).items() if value})
+        return {"name": name, "note": note, "measures": measures, "query": query}
+
+    agents = [row(title, "", each, agent=name) for (name, title), each in reads.measured_by(rows, *agent)]
+    if not oversees:
+        return [("Agent", agents)]
+    routes = [
+        row(title, route or "It names no version", each, agent=name, route=route or None)
+        for (name, title, route), each in reads.measured_by(rows, *agent, "review__route_version")
+    ]
+    by_rule = reads.measured_by(rows, *agent, "review__policy", "review__rule")
+    policies, rules = Policy.objects.in_bulk({key[2] for key, _ in by_rule}), []
+    for (name, title, policy_id, number), each in by_rule:
+        version, terms = policies[policy_id].number or 0, policies[policy_id].terms
+        note = _rule_name(version, number) + (f". {terms.rules[number - 1].sentence}" if number else "")
+        rules.append(row(title, note, each, agent=name, rule=f"{version}.{number or 0}"))
+    by_person = reads.measured_by(rows.exclude(person=None), "person", "person__username")
+    people = [row(name, "", each, person=str(person_id)) for (person_id, name), each in by_person]
+    return [("Agent", agents), ("Route version", routes), ("Rule", rules), ("Reviewer", people)]
+
+
+@page(MANAGERS | AUDITORS, "POST")
+def overrides(request: Request) -> StreamingHttpResponse:
+    name = request.POST.get("agent", "")
+    download = export_overrides(agent=find_agent(name) if name else None, by=request.user, now=timezone.now())
+    return StreamingHttpResponse(download.chunks, headers=download.headers)

@@ -1,0 +1,53 @@
+"""Each reviewer's load and probe scores, and what a manager can do about them."""
+
+from uuid import UUID
+
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.utils import timezone
+
+from ..domain.errors import Conflict, Invalid
+from ..domain.roles import AUDITORS, DECIDERS, MANAGERS, Role
+from ..operations.oversee import lift_cap
+from ..operations.score import clear_flag
+from ..pages import Request, page
+from ..queries import vigilance
+from ..queries.paging import page_of
+
+_PAGE_SIZE = 20
+_PROBES_LISTED = 20
+
+
+@page(DECIDERS | AUDITORS)
+def reviewers(request: Request) -> HttpResponse:
+    me, now = request.user, timezone.now()
+    people = vigilance.people_for(me).prefetch_related("teams")
+    found = page_of(people, ["username"], cursor=request.GET.get("cursor", ""), size=_PAGE_SIZE)
+    own = me.probes.exclude(score="").select_related("review__agent").defer("review__frozen", "review__search")
+    context = {
+        "page": found,
+        "standings": [vigilance.standing_of(person, me, now) for person in found.rows],
+        "own_probes": own.order_by("-dealt_at")[:_PROBES_LISTED] if me.role == Role.REVIEWER else None,
+        "days": vigilance.PERIOD.days,
+        "quick_seconds": vigilance.QUICK_SECONDS,
+        "long_streak": vigilance.LONG_STREAK,
+    }
+    return render(request, "quality/reviewers.html", context)
+
+
+@page(MANAGERS, "POST")
+def act(request: Request, person_id: UUID) -> HttpResponse:
+    intent, message, by, now = request.POST.get("intent"), request.POST.get("message", ""), request.user, timezone.now()
+    try:
+        if intent == "lift":
+            person = lift_cap(person_id=person_id, message=message, by=by, now=now)
+            messages.success(request, f"{person} has no cap for the rest of today.")
+        elif intent == "clear":
+            person = clear_flag(person_id=person_id, message=message, by=by, now=now)
+            messages.success(request, f"{person} is no longer flagged. Their probes count afresh from now.")
+        else:
+            raise Invalid("Choose what to do.")
+    except (Invalid, Conflict) as refusal:
+        messages.warning(request, str(refusal))
+    return redirect("reviewers")
