@@ -75,7 +75,7 @@ def lift_stop(world, switch):
     world.work()
 
 
-def host_payer(world):
+def host_payer(world, name="payer"):
     """The agent `payer` asks to pay what its input says. Returns the list of what it has really paid."""
     paid = []
 
@@ -95,7 +95,7 @@ def host_payer(world):
         if action := state["log"][-1]["action"]:
             paid.append(action["args"]["amount"])
 
-    world.host("payer", chain(ask, pay))
+    world.host(name, chain(ask, pay))
     return paid
 
 

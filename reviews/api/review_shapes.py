@@ -34,7 +34,7 @@ class AmountShape(Shape):
 
 
 class PlantShape(Shape):
-    label = serializers.CharField()
+    place = serializers.CharField()
     before = AnyJSON()
     after = AnyJSON()
     argument = serializers.CharField()

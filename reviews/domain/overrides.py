@@ -155,7 +155,7 @@ def _differences(wanted: JsonObject, given: JsonObject, before: JsonObject, *, s
         if not (_is_prose(want) and isinstance(got, str)):
             differs = not _alike(want, got)
         elif key in edited:
-            differs = _likeness(got, want) <= _likeness(got, as_text(old))
+            differs = _likeness(got, as_text(want)) <= _likeness(got, as_text(old))
         else:
             differs = strictly and has_only_prose and not _alike(want, got)
         found += [f"“{shorten(key, 40)}”"] * differs

@@ -73,7 +73,7 @@ def _data_in(text: str) -> Json:
 
 
 class Plant(Frozen):
-    label: str
+    place: str
     before: Json
     after: Json
     argument: str = ""
@@ -191,7 +191,7 @@ def planted(exhibit: Exhibit, *, key: str, text: str, check: str, explanation: s
             data["proposal"]["amount"]["value"] = str(new)
         _echo(data, exhibit, argument, echoes)
     plant = Plant(
-        label=field.label, before=before, after=after, argument=argument, check=check, explanation=explanation
+        place=field.label, before=before, after=after, argument=argument, check=check, explanation=explanation
     )
     try:
         return Exhibit.model_validate(data), plant

@@ -72,7 +72,8 @@ def export_overrides(
     rows = corrected(reviews_for(by).filter(**wanted), with_approvals=with_approvals)
     details = {"format": "overrides", "start": start, "approvals": with_approvals}
     with transaction.atomic():
-        receipt = append(ReceiptKind.EXPORT, "Exported overrides", details, by=by, at=now, agent_id=agent and agent.pk)
+        agent_id = agent.pk if agent else None
+        receipt = append(ReceiptKind.EXPORT, "Exported overrides", details, by=by, at=now, agent_id=agent_id)
     return Download(f"overrides-{_stamp(receipt)}.jsonl", JSON_LINES, _lines(rows))
 
 

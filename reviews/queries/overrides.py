@@ -63,7 +63,7 @@ def _opening(review: Review) -> Json:
 
 def unmasked(cases: dict[int, Override], agent_name: str) -> dict[int, Override]:
     """Each case as it really was, if it came from this installation and nobody has changed it since."""
-    ids: Iterable[object] = [case.review for case in cases.values() if case.review]
+    ids = [case.review for case in cases.values() if case.review]
     rows = corrected(Review.objects.filter(agent__name=agent_name, pk__in=ids), with_approvals=True)
     known = {review.pk: found for review in rows.iterator(chunk_size=200) if (found := as_case(review))}
 

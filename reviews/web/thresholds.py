@@ -39,7 +39,7 @@ class ThresholdForm(forms.Form):
 def _suggested(agent: Agent, number: int, viewer: Person) -> str:
     """The median of what people have lately approved under the rule."""
     amounts = list(approved_amounts(agent, number, viewer).values_list("currency", "amount")[:200])
-    alike = sorted(amount for currency, amount in amounts if currency == amounts[0][0])
+    alike = sorted(amount for currency, amount in amounts if amount and currency == amounts[0][0])
     return short_money(alike[len(alike) // 2].normalize(), amounts[0][0]) if alike else ""
 
 

@@ -48,7 +48,8 @@ def test_a_changed_checklist_reaches_only_new_reviews(world, admin):
 
 def save_team(admin, *limits, **fields):
     form = {"name": "General", "days": [0, 1], "opens": "09:00", "closes": "17:30"} | fields | rows("limits", *limits)
-    return admin.post(f"/admin/reviews/team/{Team.objects.get().pk}/change/", form)
+    rates = {"probe_percent": 0, "probe_threshold": 80, "blind_percent": 0, "second_look_percent": 0}
+    return admin.post(f"/admin/reviews/team/{Team.objects.get(name='General').pk}/change/", rates | form)
 
 
 def test_working_time_and_limits_are_saved_with_a_receipt(world, admin):

@@ -9,9 +9,10 @@ from django.test import Client
 from django.urls import get_resolver
 from django.utils import timezone
 
-from reviews.models import Address, Alarm, Dispatch, Receipt, Server, Token
+from reviews.models import Address, Alarm, Dispatch, Receipt, SecondLook, Server, Token
 
-from ..controls import ask_to_pay, draft_with, host_payer, rule
+from ..controls import ask_to_pay, draft_with, host_payer, rule, set_policy
+from ..probing import probe_from, set_team
 
 ROLES = {"R": "reviewer", "M": "manager", "U": "auditor", "A": "admin", "S": "service", "-": "nobody"}
 STAFF, EVERYONE = "RMUA", "RMUAS-"
@@ -25,7 +26,7 @@ TABLE = {
     "api/v1/reviews/*/": {"GET": STAFF},
     **{
         f"api/v1/reviews/*/{verb}/": {"POST": "RM"}
-        for verb in ("claim", "decision", "release", "escalate", "hand-over", "stand-down", "comments")
+        for verb in ("claim", "decision", "release", "escalate", "hand-over", "stand-down", "comments", "view")
     },
     "api/v1/reviews/*/reassign/": {"POST": "M"},
     "api/v1/stops/": {"GET": "M", "POST": "M"},
@@ -45,6 +46,18 @@ TABLE = {
     "console/work/": {"GET": "M", "POST": "M"},
     "console/people/*/away/": {"POST": "M"},
     "console/agents/control/": {"POST": "M"},
+    "api/v1/overrides/": {"GET": "MU"},
+    "quality/": {"GET": STAFF},
+    "quality/overrides/": {"POST": "MU"},
+    "quality/backtest/*/*/": {"GET": "MUA"},  # Only an admin's POST makes a draft: see test_quality.py.
+    "quality/reviewers/": {"GET": "RMU"},
+    "quality/reviewers/*/": {"POST": "M"},
+    **{f"quality/probes/{page}": {"GET": "MU"} for page in ("", "*/")},
+    "quality/probes/new/*/": {"GET": "M", "POST": "M"},
+    "quality/probes/*/retire/": {"POST": "M"},
+    "quality/second-looks/": {"GET": "RMU"},
+    "quality/second-looks/next/": {"POST": "RM"},
+    "quality/second-looks/*/": {"GET": "MU"},  # And the reviewer who has taken it.
     "receipts/": {"GET": "U"},
     **{f"receipts/{page}/": {"GET": "U"} for page in ("*", "cases/*", "log", "log/key")},
     **{f"receipts/{export}/": {"POST": "U"} for export in ("csv", "pack")},
@@ -83,10 +96,17 @@ def address_of(world):
     """A route's address, with the ids of real rows."""
     host_payer(world)
     review, now = ask_to_pay(world, "5.00"), timezone.now()
-    thread, draft = review.pause.thread, draft_with(world, "payer", rule("deny"))
+    thread = review.pause.thread
     world.api(world.service)
     address = Address.objects.create(name="a", kind="email", target="a@bank.test", events=[])
+    set_policy(world, "payer", rule("review", "amount is_above £1"))
+    draft = draft_with(world, "payer", rule("deny"))
+    set_team(second_look_percent=100)
+    past = ask_to_pay(world, "6.00")
+    world.decide(past, "approve", by=world.person("earlier"))
     rows = {
+        "case": probe_from(world, past),
+        "look": SecondLook.objects.get(),
         "review": review,
         "thread": thread,
         "person": world.other_reviewer,

@@ -62,7 +62,7 @@ class Command(base.Command):
         self.stdout.write(f"line {line:<5} {_VERDICTS[finding.agrees]:<11} {finding.text}")
 
     def _report(self, result: Evaluation) -> None:
-        rows = [("When people decided", result.recorded, [])]
+        rows = [("When people decided", result.recorded, list[str]())]
         if earlier := result.previous:
             when = f"Evaluated {timezone.localtime(earlier['at']):%Y-%m-%d %H:%M}"
             rows.append((when, Rate(earlier["agreed"], earlier["judged"]), earlier["versions"]))
