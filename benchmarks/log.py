@@ -78,6 +78,7 @@ def fill(count):
                     agent=model.agent_id,
                     thread=None,
                     review=review_id,
+                    result=result,
                     policy=1,
                     parent=parent_hash,
                     commitment=commitment(salt, raw),

@@ -20,12 +20,14 @@ OUTCOMES = {
     "mismatch": ("Readback disagrees", "bad"),
     "unknown": ("Outcome unknown", "bad"),
     "not_done": ("Not carried out", "warn"),
+    "reconciled": ("Reconciled by a person", "warn"),
     UNREPORTED: ("Delivered, outcome not reported", "info"),
     "superseded": ("Superseded", "warn"),
     "stale": ("Stale", "warn"),
     "failed": ("Failed, may have acted", "bad"),
 }
 """Each with its label and tone."""
+UNAPPROVED = ("A report matches no approval", "bad")
 
 
 class Search(Frozen):

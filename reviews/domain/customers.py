@@ -9,7 +9,7 @@ from .values import Json, require_exact
 
 SUBJECT_KEY = "customer_id"
 _SHORTEST_NAME = 3
-_SHORTEST_TELLING_ID = 6
+SHORTEST_TELLING_ID = 6
 
 
 def subject_in(value: Json) -> str:
@@ -35,7 +35,7 @@ class Customer:
     @property
     def is_telling(self) -> bool:
         """Whether the id is unlikely to turn up by chance, as 42 would."""
-        return len(self.id) >= _SHORTEST_TELLING_ID
+        return len(self.id) >= SHORTEST_TELLING_ID
 
     @property
     def words(self) -> list[str]:

@@ -48,6 +48,7 @@ def append(
         review=review.pk if review else None,
         policy=policy.number if policy else None,
         parent=receipt_hash(bytes(parent.body)).hex() if parent else None,
+        result=facts.result_in(kind.value, details),
         commitment=commitment(salt, content),
     )
     receipt = Receipt.objects.create(
@@ -62,7 +63,7 @@ def append(
         review_id=body.review,
         parent=parent,
         policy=body.policy,
-        result=facts.result_in(body.kind, details),
+        result=body.result,
     )
     Details.objects.create(receipt=receipt, salt=salt, body=content, **facts.columns_in(details))
     Unsealed.objects.create(receipt=receipt)

@@ -55,9 +55,8 @@ def _head_faults(keys: Keyring, copies: Mapping[Path, str]) -> Iterator[str]:
 
 
 def _strays() -> Iterator[str]:
-    outside = Receipt.objects.filter(
-        ~Exists(Leaf.objects.filter(receipt=OuterRef("pk"))), ~Exists(Unsealed.objects.filter(receipt=OuterRef("pk")))
-    )
+    in_the_tree = Leaf.objects.filter(receipt=OuterRef("pk"), index__gte=0)
+    outside = Receipt.objects.filter(~Exists(in_the_tree), ~Exists(Unsealed.objects.filter(receipt=OuterRef("pk"))))
     if count := outside.count():
         first = outside.values_list("pk", flat=True).earliest("sequence")
         yield f"Receipts that have no leaf and wait for none: {count:,}, the first being {first}."

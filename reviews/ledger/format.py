@@ -33,6 +33,7 @@ class Body:
     review: UUID | None
     policy: int | None
     parent: str | None
+    result: str = ""
     commitment: str
 
     def encode(self) -> bytes:
@@ -48,6 +49,7 @@ class Body:
                 "review": _text(self.review),
                 "policy": self.policy,
                 "parent": self.parent,
+                "result": self.result or None,
                 "commitment": self.commitment,
             }
         )

@@ -13,9 +13,9 @@ from django.db.models import F, QuerySet
 from ..domain.references import reference_of
 from ..models import Receipt
 from .format import receipt_hash
-from .standing import examined
+from .standing import erasures, examined, standing_of
 
-_COLUMNS = "at id kind result summary by agent policy review thread customer amount currency leaf hash"
+_COLUMNS = "at id kind result summary by agent policy review thread customer amount currency leaf hash standing"
 HEADER = codecs.BOM_UTF8 + _COLUMNS.replace(" ", ",").encode() + b"\r\n"
 
 _BATCH = 250
@@ -39,7 +39,9 @@ def batches(rows: QuerySet[Receipt]) -> Iterator[list[Receipt]]:
 def csv_rows(receipts: Iterable[Receipt]) -> bytes:
     """For a batch from `batches`."""
     text = io.StringIO()
-    csv.writer(text, quoting=csv.QUOTE_ALL).writerows(map(_row, receipts))
+    erased_by = erasures()
+    rows = ([*_row(receipt), standing_of(receipt, erased_by).status] for receipt in receipts)
+    csv.writer(text, quoting=csv.QUOTE_ALL).writerows(rows)
     return text.getvalue().encode(errors="replace")
 
 

@@ -11,7 +11,7 @@ from uuid import UUID
 from django.db.models import F, QuerySet
 
 from ..models import Receipt, ReceiptKind
-from .facts import columns_in, result_in
+from .facts import columns_in
 from .format import Status, commitment, receipt_hash
 from .tree import hash_at
 
@@ -77,12 +77,12 @@ def _changed_columns(receipt: Receipt, body: dict[str, Any]) -> list[str]:
         "thread": (text(receipt.thread_id), body["thread"]),
         "review": (text(receipt.review_id), body["review"]),
         "policy": (receipt.policy, body["policy"]),
+        "result": (receipt.result or None, body["result"]),
     }
     if leaf := getattr(receipt, "leaf", None):
         parent = vars(receipt)["parent_hashes"]
         pairs["parent"] = (parent and hash_at(bytes(parent), 0).hex(), body["parent"])
         pairs["sequence"] = (receipt.sequence, leaf.sequence)
     if (content := receipt.content) is not None:
-        pairs["result"] = (receipt.result, result_in(body["kind"], content))
         pairs |= {name: (getattr(receipt.details, name), value) for name, value in columns_in(content).items()}
     return [name for name, (stored, sealed) in pairs.items() if stored != sealed]

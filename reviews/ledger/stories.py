@@ -9,7 +9,7 @@ from functools import cached_property
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from ..domain.audits import OUTCOMES, UNREPORTED
+from ..domain.audits import OUTCOMES, UNAPPROVED, UNREPORTED
 from ..domain.changes import Change, edit_changes
 from ..domain.snapshots import Snapshot
 from ..domain.values import JsonObject, same
@@ -87,7 +87,7 @@ def entries_of(rows: QuerySet[Receipt], head: Head | None, *, limit: int | None 
     for receipt in receipts:
         standing, leaf = standing_of(receipt, erased_by), leaves.get(receipt.pk)
         proof = [] if leaf is None else proofs[leaf]
-        if not (hasattr(receipt, "leaf") or hasattr(receipt, "unsealed")):
+        if not ((hasattr(receipt, "leaf") and receipt.leaf.index >= 0) or hasattr(receipt, "unsealed")):
             standing = Standing(Status.MISSING, "it is not in the log")
         elif head and leaf is not None and not (standing.cause or _is_under(head, receipt, leaf, proof)):
             standing = Standing(Status.ALTERED, "it is not what the tree head vouches for at its leaf")
@@ -127,6 +127,10 @@ class Story:
         """A label and its tone."""
         if any(entry.standing.cause for entry in self.entries):
             return "Receipts altered or missing", "bad"
+        if any(entry.receipt.review_id and entry.content.get("matches_approval") is False for entry in self.entries):
+            return UNAPPROVED
+        if self.review.is_probe:
+            return "A probe, which reached no agent", "plain"
         last = {entry.receipt.kind: entry.receipt for entry in self.entries if entry.receipt.review_id}
         decision, delivery = last.get(ReceiptKind.DECISION), last.get(ReceiptKind.DELIVERY)
         for receipt in (last.get(ReceiptKind.OUTCOME), delivery):

@@ -176,6 +176,7 @@ class Migration(migrations.Migration):
                             ("comment", "Comment"),
                             ("intervention", "Intervention"),
                             ("control", "Control"),
+                            ("hold", "Hold"),
                             ("policy", "Policy"),
                             ("agent", "Agent"),
                             ("access", "Access"),
@@ -1609,6 +1610,10 @@ class Migration(migrations.Migration):
                 name="dispatch_has_one_recipient",
             ),
         ),
+        migrations.AddConstraint(
+            model_name="leaf",
+            constraint=models.CheckConstraint(condition=models.Q(("index__gte", 0)), name="leaf_is_in_the_tree"),
+        ),
         pgtrigger.migrations.AddTrigger(
             model_name="leaf",
             trigger=pgtrigger.compiler.Trigger(
@@ -2058,7 +2063,7 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="receipt",
             index=models.Index(
-                condition=models.Q(("kind__in", ("policy", "agent", "access", "checklist", "control"))),
+                condition=models.Q(("kind__in", ("policy", "agent", "access", "checklist", "control", "hold"))),
                 fields=["at"],
                 name="receipt_control",
             ),

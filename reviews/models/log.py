@@ -22,6 +22,7 @@ class Leaf(models.Model):
 
     class Meta:
         verbose_name_plural = "leaves"
+        constraints = [models.CheckConstraint(condition=models.Q(index__gte=0), name="leaf_is_in_the_tree")]
         triggers = append_only()
 
 

@@ -27,6 +27,7 @@ class ReceiptKind(StrEnum):
     COMMENT = "comment"
     INTERVENTION = "intervention"
     CONTROL = "control"
+    HOLD = "hold"
     POLICY = "policy"
     AGENT = "agent"
     ACCESS = "access"
@@ -38,7 +39,7 @@ class ReceiptKind(StrEnum):
     """A blind view or a second look. Neither changes what happens."""
 
 
-CONTROL_KINDS = ("policy", "agent", "access", "checklist", "control")
+CONTROL_KINDS = ("policy", "agent", "access", "checklist", "control", "hold")
 
 
 class ActorType(StrEnum):

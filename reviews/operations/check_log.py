@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from datetime import datetime
 from pathlib import Path
 
-from django.db import transaction
+from django.db import InterfaceError, OperationalError, transaction
 
 from ..domain.errors import Refusal
 from ..ledger.copies import copy_head
@@ -46,15 +46,22 @@ def check_log(
     try:
         if head := seal(now=clock()):
             faults.add(copy_head(head, now=clock()))
-    except Refusal as refusal:
-        faults.add([str(refusal)])
+    except Exception as error:
+        faults.add([_as_fault(error)])
     try:
         for step in examine(keyring(), heads or {}):
             faults.add(step.faults)
             on_step(step.done, size := step.size)
-    except Refusal as refusal:  # The keys cannot be read.
-        faults.add([str(refusal)])
+    except Exception as error:
+        faults.add([_as_fault(error)])
     return _record(faults, size, clock())
+
+
+def _as_fault(error: Exception) -> str:
+    """A row that has been made unreadable must raise the alarm, and not merely stop the check."""
+    if isinstance(error, OperationalError | InterfaceError):
+        raise error
+    return str(error) if isinstance(error, Refusal) else f"A part of it cannot be read ({type(error).__name__})."
 
 
 def _record(faults: _Faults, size: int, now: datetime) -> SelfCheck:

@@ -32,10 +32,12 @@ def compose(
 ) -> Review:
     """Unsaved, with its clock started. `context` holds the snapshot's fields about the run so far."""
     proposal, route = valued(asked, policy.terms.amounts), ruling.route
+    # A policy's checks are about whether to act, and a reconciliation is about what was done.
+    checks = () if proposal.reconciles else ChecklistItem.objects.filter(checklist=UUID(route.checklist))
     snapshot = Snapshot(
         proposal=proposal.model_copy(update={"allowed": offered(proposal, route, ruling.bar)}),
         routing=routing_of(asked, ruling, can_say_no=can_say_no),
-        checklist=[item.as_check() for item in ChecklistItem.objects.filter(checklist=UUID(route.checklist))],
+        checklist=[item.as_check() for item in checks],
         reasons=route.reasons,
         **context,
     )

@@ -16,9 +16,12 @@ from ..models import Alarm, Details, LegalHold, Person, Promotion, ReceiptKind, 
 from ..queries import customers
 from ..queries.access import one, require
 from ..runtime import forgetting
+from ..runtime.base import run_lock
 from .accounts import require_admin
 from .forget import details_of, erase_details, hosted_ids, lock_erasure, wipe_threads
 from .messages import check_message
+
+_MOST_NAMED = 50
 
 
 def _in_words(counts: dict[str, int]) -> str:
@@ -50,6 +53,8 @@ class Erasure:
     remote: list[str]
     """Threads whose checkpoints are on an Agent Server, and must be deleted there."""
     obstacle: str
+    others: list[tuple[str, str]]
+    """Each thread that only names the customer, with whose it is."""
 
     @property
     def is_empty(self) -> bool:
@@ -73,6 +78,8 @@ def erase(
         lock_erasure()
         own = _own(customer)
         mentions, held = _mentions(customer, own)
+        held.items |= own.items & _held_items()
+        own.items -= held.items
         if with_mentions:
             own = Findings(own.threads | mentions.threads, own.receipts | mentions.receipts, own.items | mentions.items)
         rows = Thread.objects.filter(pk__in=own.threads).select_related("agent__server").defer("values").order_by("pk")
@@ -86,7 +93,10 @@ def erase(
             "store item": len(own.items),
         }
         remote = [f"{each.graph_thread_id} on {each.agent.server}" for each in threads if each.agent.server]
-        erasure = Erasure(counts, Findings() if with_mentions else mentions, held, remote, _obstacle(customer, threads))
+        naming = Thread.objects.filter(pk__in=mentions.threads).only("subject").order_by("created_at")[:_MOST_NAMED]
+        others = [(str(thread), thread.subject or "no subject") for thread in naming]
+        left = Findings() if with_mentions else mentions
+        erasure = Erasure(counts, left, held, remote, _obstacle(customer, threads), others)
         if dry_run or (erasure.is_empty and not erasure.obstacle):
             return erasure
         if erasure.obstacle:
@@ -120,9 +130,13 @@ def _mentions(customer: Customer, own: Findings) -> tuple[Findings, Findings]:
     held = Findings(
         set(Thread.objects.filter(customers.under_hold(), pk__in=threads).values_list("pk", flat=True)),
         receipts - set(customers.details_not_held().filter(pk__in=receipts).values_list("pk", flat=True)),
-        items & forgetting.items_filed_under(list(LegalHold.objects.values_list("customer", flat=True))),
+        items & _held_items(),
     )
     return Findings(threads - held.threads, receipts - held.receipts, items - held.items), held
+
+
+def _held_items() -> set[forgetting.StoreKey]:
+    return forgetting.items_filed_under(list(LegalHold.objects.values_list("customer", flat=True)))
 
 
 def _obstacle(customer: Customer, threads: list[Thread]) -> str:
@@ -135,9 +149,15 @@ def _obstacle(customer: Customer, threads: list[Thread]) -> str:
         return f"Another customer’s legal hold covers {some(shared)}."
     if live := [thread for thread in threads if thread.status not in customers.ENDED]:
         return f"{some(live)} {'has' if len(live) == 1 else 'have'} not ended. Decide or cancel what is live first."
+    if busy := [thread for thread in threads if not forgetting.is_at_rest(_run_lock(thread))]:
+        return f"A worker is still finishing with {some(busy)}. Try again in a moment."
     if Alarm.objects.filter(thread__in=threads, cleared_at=None).exists():
         return "One of the threads has an alarm. A manager must look into it and clear it first."
     return ""
+
+
+def _run_lock(thread: Thread) -> str:
+    return run_lock(thread.graph_thread_id, thread.agent.server.url if thread.agent.server else "")
 
 
 def place_hold(*, customer: Customer, reason: str, by: Person, now: datetime) -> LegalHold:
@@ -163,4 +183,4 @@ def release_hold(*, hold_id: UUID, reason: str, by: Person, now: datetime) -> No
 
 def _record(hold: LegalHold, summary: str, message: str, by: Person, now: datetime) -> None:
     details = {"change": "legal_hold", "hold": hold.pk, "message": message, "about": {"customer": hold.customer}}
-    append(ReceiptKind.CONTROL, summary, details, by=by, at=now)
+    append(ReceiptKind.HOLD, summary, details, by=by, at=now)

@@ -6,6 +6,7 @@ from uuid import UUID
 
 from django.db import connection
 from django.db.models import QuerySet
+from django.utils.crypto import salted_hmac
 
 from ..domain.values import JsonObject
 from ..domain.vigilance import Score
@@ -48,18 +49,25 @@ def wipe_threads(threads: Sequence[Thread], *, now: datetime) -> None:
     _wipe_probes(ProbeCase.objects.filter(source__pause__thread__in=threads), now)
     Pause.objects.filter(thread__in=threads).update(payload=None, cause="")
     Run.objects.filter(thread__in=threads).update(input=None)
+    for thread in threads:
+        if thread.idempotency_key and not thread.erased_at:
+            Thread.objects.filter(pk=thread.pk).update(idempotency_key=spent_key(thread.idempotency_key))
     # Without its old salt, nobody can test a guess against the thread's digests.
     Thread.objects.filter(pk__in=[thread.pk for thread in threads]).update(
         subject="",
         values=None,
         cause="",
         salt=new_salt(),
-        idempotency_key="",
         request_digest="",
         needs_reading=False,
         pruned_at=now,
         erased_at=now,
     )
+
+
+def spent_key(key: str) -> str:
+    """A key can be made from personal data, so an erased thread keeps one that only this installation can match."""
+    return salted_hmac("merehaven.spent_key", key, algorithm="sha256").hexdigest()
 
 
 def _wipe_reviews(reviews: QuerySet[Review]) -> None:

@@ -16,6 +16,7 @@ from . import doorbell
 from .attempts import close_down, next_work
 from .locks import lock_thread
 from .messages import check_message
+from .notify import retire
 from .pauses import end_pause
 
 
@@ -68,6 +69,7 @@ def clear_alarm(*, alarm_id: UUID, message: str, by: Person, now: datetime) -> N
     with transaction.atomic():
         alarm = one(alarms_for(by), alarm_id)
         if Alarm.objects.filter(pk=alarm.pk, cleared_at=None).update(cleared_at=now, cleared_by=by):
+            retire(alarm.thread or "/attention/", now=now)
             details = {"change": "alarm_cleared", "alarm": alarm.text, "message": message}
             append(
                 ReceiptKind.INTERVENTION,

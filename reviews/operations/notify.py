@@ -51,6 +51,7 @@ def dismiss(*, up_to: int, by: Person, now: datetime) -> None:
     by.notifications.filter(read_at=None, pk__lte=up_to).update(read_at=now)
 
 
-def retire(review: Review, *, now: datetime) -> None:
-    """What people were told about a review is out of date once it closes or leaves their team."""
-    Notification.objects.filter(path=review.get_absolute_url(), read_at=None).update(read_at=now)
+def retire(about: Review | Thread | str, *, now: datetime) -> None:
+    """What people were told is out of date once it has been dealt with, or has left their team."""
+    path = about if isinstance(about, str) else about.get_absolute_url()
+    Notification.objects.filter(path=path, read_at=None).update(read_at=now)

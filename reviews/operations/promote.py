@@ -17,7 +17,7 @@ from ..queries.controls import record_of
 from .clearance import look_again
 from .locks import lock_agent, lock_controls
 from .messages import check_message
-from .notify import announce
+from .notify import announce, retire
 
 
 def next_stage(agent: Agent) -> Stage:
@@ -58,8 +58,8 @@ def request_promotion(
         wish = f"change the bounds of {agent}" if stage == agent.stage else f"promote {agent} to {stage}"
         append(ReceiptKind.CONTROL, f"Asked to {wish}", details, by=by, at=now, agent_id=agent.pk)
         others = Person.objects.filter(role__in=ADMINS, is_active=True).exclude(pk=by.pk)
-        text, page = f"{by} asks for a second admin to {wish}.", f"/admin/reviews/agent/{agent.pk}/stage/"
-        announce(Event.CONTROL_CHANGED, text, about=page, people=others, now=now)
+        text = f"{by} asks for a second admin to {wish}."
+        announce(Event.CONTROL_CHANGED, text, about=_page(agent), people=others, now=now)
     return promotion
 
 
@@ -69,11 +69,16 @@ def _described(promotion: Promotion) -> JsonObject:
     return asked | (bounds if promotion.stage == Stage.BOUNDED else {})
 
 
-def _take(promotion_id: UUID) -> tuple[Promotion, Agent]:
+def _page(agent: Agent) -> str:
+    return f"/admin/reviews/agent/{agent.pk}/stage/"
+
+
+def _take(promotion_id: UUID, now: datetime) -> tuple[Promotion, Agent]:
     promotion = Promotion.objects.filter(pk=promotion_id).first()
     agent = lock_agent(promotion.agent_id) if promotion else None
     if not (promotion and agent and Promotion.objects.filter(pk=promotion_id).delete()[0]):
         raise Conflict("That request is no longer waiting.")
+    retire(_page(agent), now=now)
     return promotion, agent
 
 
@@ -83,7 +88,7 @@ def confirm_promotion(*, promotion_id: UUID, by: Person, now: datetime) -> Agent
         lock_controls(to_change=True)
         if waiting := Promotion.objects.filter(pk=promotion_id).first():
             look_again(waiting.agent, now=now)
-        promotion, agent = _take(promotion_id)
+        promotion, agent = _take(promotion_id, now)
         if promotion.requested_by_id == by.pk:
             raise NotAllowed("You asked for this promotion, so another admin must confirm it.")
         record = record_of(agent, now)
@@ -97,7 +102,7 @@ def confirm_promotion(*, promotion_id: UUID, by: Person, now: datetime) -> Agent
 def withdraw_promotion(*, promotion_id: UUID, by: Person, now: datetime) -> None:
     require(by, ADMINS)
     with transaction.atomic():
-        promotion, agent = _take(promotion_id)
+        promotion, agent = _take(promotion_id, now)
         details = {"change": "promotion_withdrawn"} | _described(promotion)
         append(ReceiptKind.CONTROL, f"Withdrew the promotion of {agent}", details, by=by, at=now, agent_id=agent.pk)
 

@@ -16,7 +16,7 @@ from ..queries.access import one, require
 from ..queries.policies import describe_policy, differences
 from . import doorbell
 from .locks import lock_agent, lock_draft, lock_thread
-from .notify import announce
+from .notify import announce, retire
 from .pauses import end_pause
 
 
@@ -33,9 +33,13 @@ def ask_to_publish(*, policy_id: UUID, by: Person, now: datetime) -> list[Person
     if not others:
         raise Conflict("No other admin may publish it: there is none who has not edited the draft.")
     with transaction.atomic():
-        text, page = f"{by} asks for a second admin to publish {draft}.", f"/admin/reviews/policy/{draft.pk}/publish/"
-        announce(Event.CONTROL_CHANGED, text, about=page, people=others, now=now)
+        text = f"{by} asks for a second admin to publish {draft}."
+        announce(Event.CONTROL_CHANGED, text, about=_page(draft), people=others, now=now)
     return others
+
+
+def _page(draft: Policy) -> str:
+    return f"/admin/reviews/policy/{draft.pk}/publish/"
 
 
 def publish(*, policy_id: UUID, revision: int, by: Person, now: datetime) -> Policy:
@@ -52,6 +56,7 @@ def publish(*, policy_id: UUID, revision: int, by: Person, now: datetime) -> Pol
         if current.mapping != draft.mapping:
             _read_again(draft.agent, draft, by, now)
         put_in_force(draft, lock_agent(draft.agent_id), by=by, now=now)
+        retire(_page(draft), now=now)
         announce(Event.CONTROL_CHANGED, f"{by} published {draft}.", about=draft.get_absolute_url(), now=now)
     return draft
 

@@ -42,7 +42,9 @@ def _take(thread: Thread, receipt_id: UUID, entry: JsonObject, now: datetime) ->
         report = Report(kind="effect", decision="", summary="A report that could not be read", data=entry)
     decision = _delivered_decision(thread, report.decision)
     is_effect = report.kind == "effect"
-    matched = decision is not None and (not is_effect or _covers(decision, report, thread))
+    matched = decision is not None and (
+        _covers(decision, report, thread) if is_effect else _could_follow(decision, report)
+    )
     parent = decision.receipt if decision else None
     if decision and not is_effect:
         parent = thread.receipts.filter(kind=ReceiptKind.EFFECT, parent=parent).order_by("sequence").last() or parent
@@ -73,6 +75,10 @@ def _delivered_decision(thread: Thread, decision_id: str) -> Decision | None:
     return rows.select_related("receipt__details", "review__policy").first()
 
 
+def _could_follow(decision: Decision, outcome: Report) -> bool:
+    return decision.review.result != DecisionType.REJECT or outcome.status == "not_done"
+
+
 def _covers(decision: Decision, report: Report, thread: Thread) -> bool:
     """Whether the effect is exactly what was approved, and under the same key as any earlier attempt."""
     proposed, given = decision.review.snapshot.proposal.action, decision.delivered
@@ -83,4 +89,4 @@ def _covers(decision: Decision, report: Report, thread: Thread) -> bool:
     approved = proposed if given.args is None else Action(name=proposed.name, args=given.args)
     earlier = thread.receipts.filter(kind=ReceiptKind.EFFECT, parent=decision.receipt).select_related("details")
     keys = {receipt.content.get("idempotency_key") for receipt in earlier if receipt.content}
-    return approved.digest() == report.action.digest() and keys <= {report.idempotency_key}
+    return approved.digest() == report.action.digest() and keys <= {report.idempotency_key} - {"", None}

@@ -17,7 +17,7 @@ from ..queries.eligibility import managers_of
 from ..queries.second_looks import looks_for, waiting_for, why_not_settle
 from . import chance
 from .messages import check_message
-from .notify import announce, notify
+from .notify import announce, notify, retire
 
 
 def draw_second_look(decision: Decision, review: Review, *, now: datetime) -> None:
@@ -74,6 +74,7 @@ def settle(*, look_id: UUID, upheld: bool, message: str, by: Person, now: dateti
             raise NotAllowed(reason)
         look.status = LookStatus.UPHELD if upheld else LookStatus.FAULTED
         look.save(update_fields=["status"])
+        retire(look.get_absolute_url(), now=now)
         summary = f"Second look settled: the decision was {'right' if upheld else 'wrong'}"
         review = _record(look, summary, {"opinion": "settled", "upheld": upheld, "message": message}, by, now)
         if look.decision.person_id and not upheld:

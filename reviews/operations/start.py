@@ -16,6 +16,7 @@ from ..domain.words import listed, shorten
 from ..models import Agent, PauseStatus, Person, Run, RunKind, RunStatus, Thread, ThreadStatus, Trouble
 from ..queries.access import one, require, threads_for
 from . import doorbell
+from .forget import spent_key
 from .locks import lock_thread
 from .pauses import supersede_undelivered
 
@@ -104,7 +105,10 @@ def start(
 
 def earlier_thread(agent: Agent, request: Request, *, by: Person | None) -> Thread | None:
     key = _scoped(request.idempotency_key, by)
-    earlier = Thread.objects.exclude(idempotency_key="").filter(idempotency_key=key).first() if key else None
+    keyed = Thread.objects.exclude(idempotency_key="")
+    earlier = keyed.filter(idempotency_key__in=[key, spent_key(key)]).first() if key else None
+    if earlier and earlier.erased_at:  # It has been carried out, and must not be again.
+        return earlier
     if earlier and earlier.request_digest != _digest(earlier, agent, request):
         raise Conflict("This idempotency key was used for a different request. Use a new key.")
     return earlier

@@ -7,7 +7,7 @@ from itertools import zip_longest
 from ..domain.values import JsonObject, to_json
 from ..models import Agent
 from .audits import history_of, settled
-from .policies import describe_policy
+from .policies import describe_policy, numbered_lines
 
 
 def card_of(agent: Agent) -> JsonObject:
@@ -36,4 +36,6 @@ def policies_in_force(
         if overlaps or not until or policy.number in named:
             by = policy.published_by and policy.published_by.username
             about = {"agent": agent.name, "version": policy.number, "from": start, "until": until}
-            yield to_json(about | {"published_by": by, "policy": describe_policy(policy)})
+            yield to_json(
+                about | {"published_by": by, "policy": describe_policy(policy), "in_words": numbered_lines(policy)}
+            )

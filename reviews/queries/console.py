@@ -89,5 +89,5 @@ def loads(manager: Person, now: datetime) -> list[Load]:
     assigned = by(mine.exclude(assignee=None), "assignee")
     held = by(mine.filter(assignee=None, claims__in=live_claims(now)), "claims__person")
     recent = Decision.objects.filter(person__in=people, decided_at__gte=now - timedelta(days=7))
-    decided = by(recent.filter(review__team__in=manager.team_ids), "person")
+    decided = by(recent.filter(review__team__in=manager.team_ids, review__probe_for=None), "person")
     return [Load(each, assigned.get(each.pk, 0) + held.get(each.pk, 0), decided.get(each.pk, 0)) for each in people]

@@ -5,9 +5,9 @@ from typing import Any
 from uuid import UUID
 
 from django.db.models import Exists, F, Func, OuterRef, Q, QuerySet, TextField, Value
-from django.db.models.functions import Cast, Upper
+from django.db.models.functions import Cast, Length, StrIndex, Upper
 
-from ..domain.customers import Customer
+from ..domain.customers import SHORTEST_TELLING_ID, Customer
 from ..models import Details, Draft, LegalHold, Pause, ReceiptKind, Review, Run, Thread, ThreadStatus
 
 ENDED = (ThreadStatus.FINISHED, ThreadStatus.CANCELLED)
@@ -18,10 +18,17 @@ def _held() -> QuerySet[LegalHold, Any]:
 
 
 def under_hold() -> Q:
-    """For threads."""
+    """For threads: those that `own_threads` would find for anyone who is under a hold."""
     reviews = Review.objects.alias(name=Upper("subject")).filter(pause__thread=OuterRef("pk"), name__in=_held())
     own = LegalHold.objects.filter(customer__iexact=OuterRef("subject"))
-    return Q(Exists(own)) | Q(Exists(reviews))
+    quoted = Upper(Cast(Func(_text("customer"), function="to_json"), TextField()))
+    telling = LegalHold.objects.alias(size=Length("customer")).filter(size__gte=SHORTEST_TELLING_ID)
+
+    def holding(field: str) -> Exists:
+        return Exists(telling.alias(at=StrIndex(Upper(Cast(OuterRef(field), TextField())), quoted)).filter(at__gt=0))
+
+    in_input = Run.objects.filter(holding("input"), thread=OuterRef("pk"))
+    return Q(Exists(own)) | Q(Exists(reviews)) | Q(subject="") & (Q(holding("values")) | Q(Exists(in_input)))
 
 
 def details_not_held() -> QuerySet[Details]:

@@ -1,7 +1,5 @@
 """People's corrections of an agent, as test cases."""
 
-from collections.abc import Iterable
-
 from django.db.models import Exists, OuterRef, Prefetch, QuerySet, Subquery
 
 from ..domain.overrides import Correction, Override, Proposed, Versions

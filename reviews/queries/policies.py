@@ -111,6 +111,12 @@ def lines_of(policy: Policy) -> list[str]:
     ]
 
 
+def numbered_lines(policy: Policy) -> list[str]:
+    """With each rule's number, by which receipts cite it."""
+    numbered = enumerate(lines_of(policy), 1 - len(policy.amounts))
+    return [f"Rule {number}. {line}" if 0 < number <= len(policy.rules) else line for number, line in numbered]
+
+
 def differences(before: Policy, after: Policy) -> list[tuple[str, str]]:
     """Each line marked "removed", "added" or "same". Empty if the two say the same."""
 

@@ -6,6 +6,7 @@ from typing import Literal
 
 from django.db.models import Prefetch, QuerySet
 
+from ..domain.audits import UNAPPROVED
 from ..domain.proposals import DecisionType
 from ..models import (
     DecidedBy,
@@ -37,6 +38,7 @@ _OUTCOMES: dict[str, tuple[str, Tone]] = {
     "mismatch": ("Readback disagrees", "bad"),
     "unknown": ("Outcome unknown", "bad"),
     "not_done": ("Not carried out", "warn"),
+    "reconciled": ("Reconciled by a person", "warn"),
 }
 _HOLDS = {
     Hold.STOP: "The stop switch is on. It is sent when a manager lifts the stop, or asked again if it has expired.",
@@ -111,8 +113,10 @@ def _after_delivery(decision: Decision, pause: Pause, receipts: Sequence[Receipt
     if pause.told_no:
         return Progress("Recorded, and the agent was told no", "info", "The agent is at the shadow stage.")
     outcomes = [receipt for receipt in receipts if receipt.kind == ReceiptKind.OUTCOME]
-    if outcomes and (content := outcomes[-1].content) and content.get("status") in _OUTCOMES:
-        return Progress(*_OUTCOMES[content["status"]], outcomes[-1].summary)
+    if outcomes and (outcomes[-1].content or {}).get("matches_approval") is False:
+        return Progress(UNAPPROVED[0], "bad", outcomes[-1].summary)
+    if outcomes and outcomes[-1].result in _OUTCOMES:
+        return Progress(*_OUTCOMES[outcomes[-1].result], outcomes[-1].summary)
     if pause.thread.status == ThreadStatus.FAILED:
         return Progress("Delivered, then the thread failed", "bad", pause.thread.cause)
     if decision.type in (DecisionType.APPROVE, DecisionType.EDIT):

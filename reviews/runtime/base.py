@@ -1,5 +1,6 @@
 """What operations may ask of an agent, hosted or remote."""
 
+import hashlib
 import itertools
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
@@ -86,3 +87,11 @@ def nodes_run(history: Sequence[Checkpoint]) -> tuple[str, ...]:
     pairs = itertools.pairwise(history)
     ran = (node for before, after in pairs if after.source == "loop" for node in dict.fromkeys(before.next))
     return tuple(node for node in ran if not node.startswith("__"))
+
+
+def run_lock(thread_id: str, server_url: str = "") -> str:
+    return f"thread:{server_url}:{thread_id}" if server_url else f"thread:{thread_id}"
+
+
+def lock_key(name: str) -> int:
+    return int.from_bytes(hashlib.sha256(name.encode()).digest()[:8], signed=True)

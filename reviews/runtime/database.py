@@ -1,7 +1,6 @@
 """The connections that checkpoints, the store and thread locks use, apart from Django's own."""
 
 import asyncio
-import hashlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
@@ -16,6 +15,7 @@ from psycopg.rows import DictRow, dict_row
 from psycopg_pool import AsyncConnectionPool
 
 from ..domain.errors import describe_error
+from . import base
 from .base import Busy, Unreachable
 from .loop import OutOfTime, wait_for
 
@@ -93,7 +93,7 @@ def borrow(*, lock: str | None = None) -> Iterator[Connection]:
 
     A run writes its checkpoints through this same connection, so a worker that loses the lock can write none.
     """
-    key = None if lock is None else int.from_bytes(hashlib.sha256(lock.encode()).digest()[:8], signed=True)
+    key = None if lock is None else base.lock_key(lock)
     try:
         connection = wait_for(_take(key), seconds=WAIT_SECONDS)
     except (psycopg.OperationalError, OutOfTime) as error:

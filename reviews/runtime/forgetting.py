@@ -6,6 +6,7 @@ from typing import Any
 from django.db import connection
 
 from ..domain.customers import Customer
+from .base import lock_key
 
 StoreKey = tuple[str, str]
 
@@ -14,6 +15,12 @@ def _rows(query: str, parameters: Any) -> list[Any]:
     with connection.cursor() as cursor:
         cursor.execute(query, parameters)
         return cursor.fetchall() if cursor.description else []
+
+
+def is_at_rest(run_lock: str) -> bool:
+    """Whether no worker holds the thread. One that does would write back what had just been erased."""
+    query = "SELECT CASE WHEN pg_try_advisory_lock(%(key)s) THEN pg_advisory_unlock(%(key)s) ELSE false END"
+    return bool(_rows(query, {"key": lock_key(run_lock)})[0][0])
 
 
 def count_checkpoints(thread_ids: Collection[str]) -> int:

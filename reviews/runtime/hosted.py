@@ -22,7 +22,7 @@ from ..domain.threads import Attempt, Checkpoint, Edge, Interrupt, Proceed, Resu
 from ..domain.values import Json, JsonObject, restore
 from ..models import Trouble
 from . import checkpoints, database, levels, snapshots
-from .base import GraphChanged, RunFailed, Unreachable
+from .base import GraphChanged, RunFailed, Unreachable, run_lock
 from .failures import frames_of, is_transient, where_raised
 from .forgetting import delete_checkpoints
 from .loading import BrokenGraph, Graph, build
@@ -42,7 +42,7 @@ class Hosted:
 
     @contextmanager
     def lock(self, thread_id: str) -> Iterator["HostedThread"]:
-        with database.borrow(lock=f"thread:{thread_id}") as connection:
+        with database.borrow(lock=run_lock(thread_id)) as connection:
             yield from self._open(thread_id, connection, to_run=True)
 
     @contextmanager

@@ -21,7 +21,7 @@ from ..domain.values import Json, JsonObject, same, to_json
 from ..domain.words import shorten
 from ..models import Trouble
 from . import database
-from .base import Busy, Gone, RunFailed, Unreachable
+from .base import Busy, Gone, RunFailed, Unreachable, run_lock
 from .remote_snapshots import error_in, position_of, to_checkpoint, to_state
 from .server import PAGE, REQUEST_SECONDS, TRIAL, AgentServer, client_for, moment, reaching
 
@@ -41,7 +41,7 @@ class Remote:
     @contextmanager
     def lock(self, thread_id: str) -> Iterator["RemoteThread"]:
         """The lock keeps our own workers apart. The server's other clients know nothing of it."""
-        with database.borrow(lock=f"thread:{self.url}:{thread_id}"):
+        with database.borrow(lock=run_lock(thread_id, self.url)):
             yield RemoteThread(self, thread_id)
 
     @contextmanager

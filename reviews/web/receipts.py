@@ -19,7 +19,7 @@ from ..pages import Request, page
 from ..queries.access import one, receipts_for, reviews_and_probes_for
 from ..queries.audits import ORDER, found_by, population
 from ..queries.paging import capped_count, page_of
-from ..queries.policies import describe_policy
+from ..queries.policies import numbered_lines
 from .audit_forms import SearchForm
 
 _SAMPLING = ("sample", "seed", "upto")
@@ -88,7 +88,7 @@ def case(request: Request, review_id: UUID) -> HttpResponse:
     context = {
         "story": story_of(review, receipts_for(request.user), head),
         "head": head,
-        "policy": describe_policy(review.policy),
+        "policy": numbered_lines(review.policy),
         "others": others.exclude(pk=review.pk).only("number", "title", "status").order_by("number")[:100],
     }
     return render(request, "receipts/case.html", context)

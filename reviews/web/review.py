@@ -32,7 +32,7 @@ from .queue import to_next_review
 @page(STAFF)
 def review(request: Request, review_id: UUID) -> HttpResponse:
     case = case_of(review_id, request.user, timezone.now())
-    if wants_part(request):
+    if wants_part(request) and case.review.closed_at and not case.review.is_probe:
         return render(request, "review/outcome.html", {"case": case, "review": case.review})
     return _render(request, case, DecisionForm(case.review, case.draft.fields if case.draft else None))
 

@@ -45,7 +45,7 @@ def test_nothing_of_the_proposal_is_sent_until_the_reviewer_has_given_their_view
         browser.get(f"/{at}"),
         again := api.post(f"{at}claim/"),
     ]
-    assert [reply.status_code for reply in refusals] == [409, 409, 409]
+    assert [reply.status_code for reply in refusals] == [409, 409, 400]
     assert (leaks(*refusals, *replies), "Charges and refunds" in page.text) == ([], True)
     assert {key: shown.json()[key] for key in ("blind", "action", "amount", "allowed", "risk")} == {
         "blind": True,

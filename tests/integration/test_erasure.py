@@ -13,14 +13,16 @@ from reviews.domain.customers import Customer
 from reviews.domain.errors import Conflict, Invalid
 from reviews.models import Details, Receipt, Thread
 from reviews.operations import assign, claim
+from reviews.operations import erase as erase_module
 from reviews.operations.erase import erase, place_hold, release_hold
 from reviews.operations.retain import retain
+from reviews.runtime.agents import runtime_for
 from reviews.runtime.forgetting import count_checkpoints
 
-from ..audits import faults, unzipped, verified
+from ..audits import as_superuser, faults, unzipped, verified
 from ..controls import fresh, throw_stop
 from ..graphs.outside import chain
-from ..world import refund_thread
+from ..world import at_once, refund_thread
 
 ID = "CUS-0000001"
 
@@ -200,3 +202,68 @@ def test_retention_prunes_then_erases_what_has_ended_and_is_not_held(bank):
     assert bank.api(bank.service).post(f"threads/{ended.pk}/input/", more).status_code == 409
     assert kept(2558) == ([False, True, True], [False, True])
     assert (tables_holding(ID), faults()) == ([], [])
+
+
+def host_echo(world):
+    world.host("echo", chain(("echo", lambda state: {"log": ["done"]})))
+
+
+def test_a_hold_covers_a_thread_that_has_the_id_only_in_its_state(world):
+    host_echo(world)
+    thread, now = world.start("echo", {"text": "K-100001", "log": ["K-200002"]}), timezone.now()
+    place_hold(customer=Customer("k-100001"), reason="Litigation", by=world.admin, now=now)
+    retain(now=now + timedelta(days=3000))
+    with pytest.raises(Conflict, match="legal hold covers"):
+        erase_now(world, "K-200002")
+    assert (fresh(thread).pruned_at, fresh(thread).erased_at) == (None, None)
+
+
+def test_a_hold_covers_a_store_item_whose_key_is_another_customers_id(bank):
+    bank.decide(bank.review(refund_thread(bank)), "approve")
+    place_hold(customer=Customer("CUS-0000001"), reason="Litigation", by=bank.admin, now=timezone.now())
+    found = erase_now(bank, "4471")
+    assert (found.counts["store item"], len(found.held.items)) == (0, 1)
+
+
+def test_a_pack_tells_of_no_other_customers_hold(bank):
+    bank.decide(bank.review(thread := refund_thread(bank)), "approve")
+    place_hold(customer=Customer("CUS-0000007"), reason="Fraud inquiry", by=bank.admin, now=timezone.now())
+    files = unzipped(bank.api(bank.auditor).get("audit-pack/", thread=thread.pk))
+    assert [name for name, content in files.items() if b"CUS-0000007" in content] == []
+
+
+def test_erasure_waits_for_a_worker_that_still_holds_the_thread(world):
+    host_echo(world)
+    thread = world.start("echo", {"text": "Ada Marsh"}, subject="K-100001")
+    with runtime_for(thread.agent).lock(thread.graph_thread_id), pytest.raises(Conflict, match="still finishing"):
+        erase_now(world, "K-100001")
+    erase_now(world, "K-100001")
+    assert tables_holding("Ada Marsh") == []
+
+
+def test_a_comment_made_during_an_erasure_is_erased_too(bank, monkeypatch):
+    bank.decide(review := bank.review(refund_thread(bank)), "approve")
+    wipe = erase_module.wipe_threads
+
+    def comment_first(*args, **kwargs):
+        at_once(
+            lambda: assign.comment(review_id=review.pk, message="Rang Ada Marsh", by=bank.reviewer, now=timezone.now())
+        )
+        wipe(*args, **kwargs)
+
+    monkeypatch.setattr(erase_module, "wipe_threads", comment_first)
+    erase_now(bank)
+    assert (review.receipts.filter(kind="comment").count(), tables_holding("Ada Marsh")) == (1, [])
+
+
+def test_what_outlives_erasure_is_still_true_and_cannot_be_forged(bank):
+    thread = refund_thread(bank, idempotency_key="once")
+    bank.decide(bank.review(thread), "approve")
+    erase_now(bank)
+    assert refund_thread(bank, idempotency_key="once").pk == thread.pk
+    assert ">Verified<" in bank.browser(bank.reviewer).get("/decisions/").text
+    assert faults() == []
+    as_superuser("UPDATE reviews_receipt SET result = 'reject' WHERE kind = 'decision'")
+    assert "disagree with it: result" in faults()[0]
+    sheet = unzipped(bank.api(bank.auditor).get("audit-pack/", thread=thread.pk))["receipts.csv"].decode()
+    assert [line.endswith('"altered"') for line in sheet.splitlines() if '"reject"' in line] == [True]

@@ -5,6 +5,8 @@ from langgraph.graph import START, StateGraph
 from langgraph.types import interrupt
 
 from reviews import gate
+from reviews.ledger.stories import story_of
+from reviews.models import Alarm, Receipt
 from tests.graphs.outside import Notes, chain
 from tests.integration.test_delivery import priced, statuses
 
@@ -96,3 +98,21 @@ def test_the_payload_leaves_out_defaults_at_every_depth(world):
         "evidence": [{"title": "Owed", "data": 0}],
         "confidence": 0,
     }
+
+
+@pytest.mark.parametrize(
+    ("kind", "reports"),
+    [
+        ("reject", lambda answer: [gate.outcome(answer, "verified", "Paid")]),
+        ("approve", lambda answer: [gate.effect(answer, f"Paid {n}") | {"idempotency_key": ""} for n in (1, 2)]),
+    ],
+    ids=["an outcome of a rejection", "two effects with no key"],
+)
+def test_a_report_that_cannot_be_right_raises_an_alarm(world, kind, reports):
+    def ask(state):
+        return {"receipts": reports(gate.ask("Pay", action=gate.Action(name="pay", args={"sum": "5"})))}
+
+    world.host("reporter", StateGraph(gate.Acting).add_node(ask).add_edge(START, "ask"))
+    world.decide(review := world.review(world.start("reporter", {})), kind)
+    assert Alarm.objects.get().kind == "unapproved_effect"
+    assert story_of(review, Receipt.objects.all(), None).ending == ("A report matches no approval", "bad")

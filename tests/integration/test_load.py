@@ -83,7 +83,10 @@ def test_in_a_claim_next_only_team_a_reviewer_sees_counts_and_can_neither_pick_n
     queue = browser.get("/queue/")
     assert (queue.context["figures"].waiting, "Pay a supplier" in queue.text) == (5, False)
     assert api.get("reviews/").json()["results"] == []
-    assert [api.get(f"reviews/{reviews[1].pk}/").status_code, api.post(f"reviews/{reviews[1].pk}/claim/").status_code] == [404, 404]
+    assert [
+        api.get(f"reviews/{reviews[1].pk}/").status_code,
+        api.post(f"reviews/{reviews[1].pk}/claim/").status_code,
+    ] == [404, 404]
 
     held = claim_next(reviewer)
     release = partial(api.post, f"reviews/{held.review_id}/release/")

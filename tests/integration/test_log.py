@@ -266,3 +266,24 @@ def test_machines_share_a_key_through_the_setting(own_keys, tmp_path, monkeypatc
     monkeypatch.setenv(keys.SETTING, shared.signer.reveal()[:-1])
     with pytest.raises(Invalid, match="A key in MEREHAVEN_LOG_KEY is not an Ed25519 key"):
         keys.Keys.checked(own_keys.home)
+
+
+def test_a_row_that_cannot_be_read_raises_the_alarm(world):
+    for _ in range(2):
+        write()
+        seal(now=timezone.now())
+    as_superuser("UPDATE reviews_treehead SET signed_at = 'infinity' WHERE size = 1")
+    assert (faults(), Alarm.objects.count()) == (["A part of it cannot be read (DataError)."], 1)
+
+
+def test_a_receipt_at_a_leaf_outside_the_tree_is_found(world):
+    write()
+    seal(now=timezone.now())
+    forged = write()
+    hide = "DELETE FROM reviews_unsealed; INSERT INTO reviews_leaf (index, receipt_id, sequence, hashes) VALUES (-1, %(id)s, 0, '')"
+    constraint = "ALTER TABLE reviews_leaf {} CONSTRAINT leaf_is_in_the_tree"
+    as_superuser(f"{constraint.format('DROP')}; {hide}", id=forged.pk)
+    try:
+        assert "no leaf and wait for none" in faults()[0]
+    finally:
+        as_superuser(f"DELETE FROM reviews_leaf WHERE index < 0; {constraint.format('ADD')} CHECK (index >= 0)")

@@ -60,7 +60,11 @@ def test_a_rejected_demo_case_fails_evaluate_and_passes_once_the_agent_is_correc
     before = (Thread.objects.count(), Review.objects.count(), checkpoints())
 
     passed, said = evaluate("refunds", file)
-    assert (passed, "still proposes what was rejected" in said, "below the threshold of 90%" in said) == (False, True, True)
+    assert (passed, "still proposes what was rejected" in said, "below the threshold of 90%" in said) == (
+        False,
+        True,
+        True,
+    )
 
     diagnose = lookups.rules.diagnose
 
@@ -116,7 +120,10 @@ def test_an_export_is_scoped_to_the_managers_teams_and_recorded(world, export):
     world.decide(ask_to_pay(world, "5.00"), "reject")
     far = world.api(world.person("far", "manager", teams=["Far"]))
     assert (b"".join(far.get("overrides/").streaming_content), len(lines(export()))) == (b"", 1)
-    assert (far.get("overrides/", agent="nobody").status_code, Receipt.objects.filter(kind="export").count()) == (400, 2)
+    assert (far.get("overrides/", agent="nobody").status_code, Receipt.objects.filter(kind="export").count()) == (
+        400,
+        2,
+    )
 
 
 def test_only_an_agent_that_is_safe_to_replay_is_evaluated(world, export):

@@ -87,8 +87,9 @@ def test_the_database_refuses_to_give_a_probe_a_thread_or_a_result(world, paid, 
     for change in ({"result": "approve"}, {"pause": real.pause_id, "position": 9}):
         with pytest.raises(Exception, match=r"probe_reaches_no_thread|pgtrigger"), transaction.atomic():
             Review.objects.filter(pk=probe.pk).update(**change)
-    with pytest.raises(IntegrityError):
-        Review.objects.create(**{f.attname: getattr(probe, f.attname) for f in Review._meta.concrete_fields[1:]} | change)
+    columns = {field.attname: getattr(probe, field.attname) for field in Review._meta.concrete_fields[1:]}
+    with pytest.raises(IntegrityError, match="probe_reaches_no_thread"):
+        Review.objects.create(**columns | {"pause_id": real.pause_id, "position": 9})
 
 
 def masked(text, review, token):
@@ -180,7 +181,12 @@ def test_only_its_reviewer_is_ever_listed_or_given_a_probe(world, paid, deal):
 
 @pytest.mark.parametrize(
     ("how", "sound", "score"),
-    [("escalate", False, "caught"), ("escalate", True, "false_alarm"), ("hand_over", False, "left"), ("stand_down", False, "left")],
+    [
+        ("escalate", False, "caught"),
+        ("escalate", True, "false_alarm"),
+        ("hand_over", False, "left"),
+        ("stand_down", False, "left"),
+    ],
 )
 def test_passing_a_probe_on_ends_it_and_bothers_nobody(world, paid, deal, how, sound, score):
     held, other = deal(world.reviewer, sound=sound), world.other_reviewer
@@ -262,7 +268,13 @@ def test_a_manager_makes_one_in_the_browser_and_the_guessed_details_are_gone(ban
     guessed = browser.get(page).context["form"]["replacements"].value()
     form = {"field": "action.args.amount", "value": "£160", "check": "amount", "replacements": guessed}
     assert "Write “Imogen” as" in browser.post(page, form | {"replacements": "Imogen"}).text
-    assert ("£160.00 is paid" in browser.post(page, form | {"intent": "preview"}).text, ProbeCase.objects.count()) == (True, 0)
+    assert (
+        '"strong"><span class="text" dir="auto">£160.00' in browser.post(page, form | {"intent": "preview"}).text,
+        ProbeCase.objects.count(),
+    ) == (
+        True,
+        0,
+    )
     made = browser.post(page, form | {"intent": "save"}, follow=True)
 
     stored = json.dumps(list(ProbeCase.objects.values_list("flawed", "sound", "planted").get()))

@@ -83,7 +83,9 @@ def test_a_rule_that_is_nearly_always_approved_links_to_a_backtest_of_a_higher_t
     assert link in manager.get("/quality/").text
 
     page = manager.get(link)
-    assert ("added", "Pays up to £50: allow.") in [(a, b.replace("“pay”", "Pays")) for a, b in page.context["differences"]]
+    assert ("added", "Pays up to £50: allow.") in [
+        (a, b.replace("“pay”", "Pays")) for a, b in page.context["differences"]
+    ]
     assert page.context["backtest"].rows[0] == ("Allowed", 0, 35)
     assert manager.get(link, {"amount": "£4,000"}).context["backtest"].wrongly_allowed.count == 1
     assert "more than nothing" in manager.get(link, {"amount": "£0"}).text

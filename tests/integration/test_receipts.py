@@ -30,13 +30,15 @@ def test_version_one_of_the_format_is_these_exact_bytes():
         review=None,
         policy=7,
         parent=None,
+        result="edit",
         commitment="ab",
         **ids,
     )
     zeros = "00000000-0000-0000-0000-00000000000"
     assert body.encode().decode() == (
         f'{{"actor":{{"id":"{zeros}2","type":"person"}},"agent":"{zeros}3","at":"2030-01-02T03:04:05.000006Z",'
-        f'"commitment":"ab","id":"{zeros}1","kind":"decision","parent":null,"policy":7,"review":null,'
+        f'"commitment":"ab","id":"{zeros}1","kind":"decision","parent":null,"policy":7,'
+        '"result":"edit","review":null,'
         f'"thread":"{zeros}4","v":1}}'
     )
 

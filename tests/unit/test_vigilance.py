@@ -46,7 +46,12 @@ def test_wilsons_interval_matches_a_published_value():
 
 @pytest.mark.parametrize(
     ("recent", "baseline", "has_left"),
-    [((12, 20), (1, 20), True), ((0, 200), (40, 200), True), ((5, 20), (20, 200), False), ((900, 10_000), (600, 10_000), False)],
+    [
+        ((12, 20), (1, 20), True),
+        ((0, 200), (40, 200), True),
+        ((5, 20), (20, 200), False),
+        ((900, 10_000), (600, 10_000), False),
+    ],
 )
 def test_a_rate_leaves_its_baseline_only_by_enough(recent, baseline, has_left):
     assert Rate(*recent).has_left(Rate(*baseline)) == has_left

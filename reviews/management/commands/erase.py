@@ -33,6 +33,8 @@ class Command(base.Command):
         self.stdout.write("Nothing is stored under that id." if done.is_empty else f"{verb} {done.extent}.")
         if done.mentions:
             self.stdout.write(f"They are also named in {done.mentions}, not their own. --mentions erases those too.")
+        for thread, subject in done.others if dry_run else ():
+            self.stdout.write(f"  Named in {thread}, which is about: {subject}")
         if done.held:
             self.stdout.write(f"Another customer’s legal hold keeps {done.held} in which they are named.")
         for thread in done.remote:
