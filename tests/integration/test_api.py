@@ -171,7 +171,7 @@ def test_cursors_page_through_every_review_once(world):
     page, seen = reviewer.get("reviews/", limit=4, status="open").json(), []
     while seen.extend(review["reference"] for review in page["results"]) or page["next"]:
         page = reviewer.client.get(page["next"]).json()
-    assert (len(seen), seen) == (9, sorted(set(seen)))
+    assert (len(seen), seen) == (9, [str(review) for review in Review.objects.order_by("number")])
     for query in ({"cursor": "junk"}, {"status": "lost"}, {"thread": "x"}, {"limit": 0}):
         assert reviewer.get("reviews/", **query).status_code == 400
 

@@ -280,7 +280,8 @@ def test_a_receipt_at_a_leaf_outside_the_tree_is_found(world):
     write()
     seal(now=timezone.now())
     forged = write()
-    hide = "DELETE FROM reviews_unsealed; INSERT INTO reviews_leaf (index, receipt_id, sequence, hashes) VALUES (-1, %(id)s, 0, '')"
+    leaf = "reviews_leaf (index, receipt_id, sequence, hashes) VALUES (-1, %(id)s, 0, '')"
+    hide = f"DELETE FROM reviews_unsealed; INSERT INTO {leaf}"
     constraint = "ALTER TABLE reviews_leaf {} CONSTRAINT leaf_is_in_the_tree"
     as_superuser(f"{constraint.format('DROP')}; {hide}", id=forged.pk)
     try:

@@ -57,7 +57,7 @@ TABLE = {
     "quality/probes/*/retire/": {"POST": "M"},
     "quality/second-looks/": {"GET": "RMU"},
     "quality/second-looks/next/": {"POST": "RM"},
-    "quality/second-looks/*/": {"GET": "MU"},  # And the reviewer who has taken it.
+    "quality/second-looks/*/": {"GET": "RMU"},  # A reviewer only once they have taken it, by the row above.
     "receipts/": {"GET": "U"},
     **{f"receipts/{page}/": {"GET": "U"} for page in ("*", "cases/*", "log", "log/key")},
     **{f"receipts/{export}/": {"POST": "U"} for export in ("csv", "pack")},

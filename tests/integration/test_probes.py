@@ -268,13 +268,9 @@ def test_a_manager_makes_one_in_the_browser_and_the_guessed_details_are_gone(ban
     guessed = browser.get(page).context["form"]["replacements"].value()
     form = {"field": "action.args.amount", "value": "£160", "check": "amount", "replacements": guessed}
     assert "Write “Imogen” as" in browser.post(page, form | {"replacements": "Imogen"}).text
-    assert (
-        '"strong"><span class="text" dir="auto">£160.00' in browser.post(page, form | {"intent": "preview"}).text,
-        ProbeCase.objects.count(),
-    ) == (
-        True,
-        0,
-    )
+    preview = browser.post(page, form | {"intent": "preview"})
+    assert ("£160.00" in preview.text, "Tarrant," in preview.text, ProbeCase.objects.count()) == (True, False, 0)
+    assert preview.context["proposal"].consequences["approve"].startswith("£160.00 is paid")
     made = browser.post(page, form | {"intent": "save"}, follow=True)
 
     stored = json.dumps(list(ProbeCase.objects.values_list("flawed", "sound", "planted").get()))

@@ -3,6 +3,8 @@
 import pytest
 
 from reviews.models import Agent, Thread
+from reviews.runtime.agents import runtime_for
+from reviews.runtime.remote import RemoteThread
 
 pytestmark = pytest.mark.xdist_group("remote")
 
@@ -42,3 +44,19 @@ def test_a_fork_runs_with_changed_state_gets_no_review_and_leaves_the_original(w
     assert stopped.values["text"] == "Hello"
     assert "sent" not in str(stopped.values)
     assert [server.call("GET", f"/threads/{thread.graph_thread_id}/state") for thread in originals] == before
+
+
+def test_a_trial_reaches_its_pause_opens_no_review_and_leaves_no_thread(world, remote, server, monkeypatch):
+    state = RemoteThread.state
+
+    def polled_meanwhile(thread):
+        remote.poll(audit=True)
+        tried.append(thread._id)
+        return state(thread)
+
+    remote.poll(audit=True)
+    tried, before = [], Thread.objects.count()
+    monkeypatch.setattr(RemoteThread, "state", polled_meanwhile)
+    (interrupt,) = runtime_for(Agent.objects.get(name="payment")).trial({"case": "tried"})
+    assert (interrupt.node, Thread.objects.count()) == ("ask", before)
+    assert tried[0] not in [row["thread_id"] for row in server.call("POST", "/threads/search", {"limit": 1000})]
