@@ -4,9 +4,11 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from decimal import Decimal, InvalidOperation
+from functools import cached_property
 
 from .amounts import format_money
 from .decisions import changed_keys
+from .differences import Line, difference
 from .proposals import Proposal
 from .values import Json, JsonObject, as_text
 from .words import label
@@ -17,6 +19,10 @@ class Change:
     label: str
     before: Json
     after: Json
+
+    @cached_property
+    def lines(self) -> list[Line]:
+        return difference(self.before, self.after)
 
 
 def changes_between(before: JsonObject, after: JsonObject, prefix: str = "") -> Iterator[Change]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 
 from .mappings import MISSING
+from .proposals import is_document
 from .schemas import MONEY
 from .values import Json, JsonObject, as_text
 from .words import label, shorten
@@ -26,6 +27,15 @@ class Kind(StrEnum):
     LOCKED = "locked"
 
 
+@dataclass(frozen=True)
+class Moves:
+    """The order of a list after each of a row's buttons. Empty where the row cannot go that way."""
+
+    up: str
+    down: str
+    remove: str
+
+
 @dataclass
 class Field:
     name: str
@@ -41,6 +51,19 @@ class Field:
     value: Json = MISSING
     error: str = ""
     touched: bool = False
+    order: str = ""
+    """For rows: their indexes in the order shown, with "-" before each that was removed."""
+    moves: Moves | None = None
+    """For one row."""
+
+    @property
+    def order_name(self) -> str:
+        """No field has this name, because a colon in a key is escaped."""
+        return f"{self.name}:order"
+
+    @property
+    def is_document(self) -> bool:
+        return is_document(self.schema)
 
     @property
     def text(self) -> str:
@@ -77,7 +100,7 @@ class Field:
             yield from child.walk()
 
     def by_place(self, place: str) -> Iterator[tuple[str, "Field"]]:
-        """Each field under the name of its place in the value, which moves up when a row is cleared."""
+        """Each field under the name of its place in the value, which changes when rows are moved or removed."""
         yield place, self
         kept = [child for child in self.children if self.kind is Kind.GROUP or child.value is not MISSING]
         for index, child in enumerate(kept):

@@ -10,8 +10,9 @@ from decimal import Decimal
 
 from .amounts import parse_number
 from .errors import Invalid
-from .fields import Field, Kind
+from .fields import Field, Kind, Moves
 from .mappings import MISSING
+from .proposals import is_document
 from .schemas import MONEY, field_name, has_format, read_money, resolve
 from .values import MAX_EXACT_INTEGER, Json, JsonObject, as_text, exact_float, parse_json, require_exact
 from .words import label, shorten
@@ -24,6 +25,7 @@ _MAX_DEPTH = 4
 _MAX_ROWS = 50
 # Every decision posts the whole form, so it must stay well within the limits on a request's bytes and fields.
 _MAX_WEIGHT, _WEIGHT_OF_AN_INPUT = 100_000, 50
+_ORDER = re.compile(r"(-?)\b([0-9]{1,3})\b")
 _EXACT_FORMATS = ("date", "date-time", "time", "uuid", "email")
 _AMOUNT_NAMES = re.compile("amount|price|total|cost|fee|limit|balance|sum", re.IGNORECASE)
 
@@ -129,19 +131,31 @@ class _Builder:
         group.value = _absent(group) if optional and unused else value
 
     def _rows(self, rows: Field, depth: int) -> None:
-        """The rows there are, and a blank one to add with. Clearing a row removes it."""
+        """The rows there are, and a blank one to add with. A row keeps its name wherever it is moved to."""
         before = rows.initial if isinstance(rows.initial, list) else []
-        for index in range(min(max(len(before), self._rows_filled(rows.name)) + 1, _MAX_ROWS)):
+        order, removed = self._order(rows)
+        count = max(len(before), self._rows_filled(rows.name), *(index + 1 for index in [*order, *removed]))
+        shown = [index for index in dict.fromkeys([*order, *range(min(count + 1, _MAX_ROWS))]) if index not in removed]
+        movable = [index for index in shown if index < count]
+        rows.order, rows.touched = _written(movable, removed), movable != list(range(count))
+        for place, index in enumerate(shown):
             name, initial = field_name(rows.name, [index]), before[index] if index < len(before) else MISSING
-            title, is_new = f"{rows.label} {index + 1}", initial is MISSING
+            title, is_new = f"{rows.label} {place + 1}", initial is MISSING
             row = self.field(
                 rows.schema["items"], name, title, initial, required=True, depth=depth + 1, in_new_row=is_new
             )
             if _is_blank(row) and (is_new or row.touched):
                 row.value = MISSING
+            row.moves = _moves(movable, removed, place) if index < count else None
             rows.children.append(row)
         values = [row.value for row in rows.children if row.value is not MISSING]
         rows.value = values if values or before or rows.required else _absent(rows)
+
+    def _order(self, rows: Field) -> tuple[list[int], list[int]]:
+        """The rows placed and the rows removed. A button that was pressed comes after the hidden input, and wins."""
+        *_, text = ["", *(self.data or {}).get(rows.order_name, ())]
+        marks = [(sign, int(index)) for sign, index in _ORDER.findall(text[:1000]) if int(index) < _MAX_ROWS]
+        return [index for sign, index in marks if not sign], sorted({index for sign, index in marks if sign})
 
     def _rows_filled(self, name: str) -> int:
         pattern = re.compile(rf"{re.escape(name)}\.([0-9]{{1,3}})\b")
@@ -172,7 +186,22 @@ class _Builder:
                 single.error = f"{single.label}: {error}"
 
 
+def _written(order: Sequence[int], removed: Sequence[int]) -> str:
+    return " ".join([*map(str, order), *(f"-{index}" for index in removed)])
+
+
+def _moves(order: list[int], removed: list[int], place: int) -> Moves:
+    others = order[:place] + order[place + 1 :]
+
+    def at(new: int) -> str:
+        return _written([*others[:new], order[place], *others[new:]], removed) if 0 <= new < len(order) else ""
+
+    return Moves(up=at(place - 1), down=at(place + 1), remove=_written(others, [*removed, order[place]]))
+
+
 def _text_kind(schema: JsonObject, text: str) -> Kind:
+    if is_document(schema):
+        return Kind.LONG_TEXT
     # A browser empties a date input that holds anything else.
     if schema.get("format") == "date" and (not text or has_format("date", text)):
         return Kind.DATE

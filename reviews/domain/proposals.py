@@ -1,5 +1,6 @@
 """What an agent asks of a person, in the one shape that every dialect is read into."""
 
+import re
 from datetime import MAXYEAR, MINYEAR, datetime
 from decimal import Decimal
 from enum import StrEnum
@@ -11,6 +12,12 @@ from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, field_validato
 from .values import Json, JsonObject, digest, to_json
 
 RiskName = Literal["high", "medium", "low"]
+DOCUMENT: JsonObject = {"type": "string", "contentMediaType": "text/markdown"}
+CITATION = re.compile(r"\[([1-9][0-9]?)\]")
+
+
+def is_document(schema: Json) -> bool:
+    return isinstance(schema, dict) and DOCUMENT.items() <= schema.items()
 
 
 class Frozen(BaseModel):
@@ -76,6 +83,12 @@ class Evidence(Frozen):
             raise ValueError(f"nothing was read in the year {read_at.year}")
         return read_at
 
+    @property
+    def number(self) -> str:
+        """What a document cites it by: the 2 of a cited passage whose title starts with [2]."""
+        found = CITATION.match(self.title) if self.kind == "cited" else None
+        return found[1] if found else ""
+
 
 class Proposal(Frozen):
     title: str
@@ -105,3 +118,23 @@ class Proposal(Frozen):
     """The decision whose outcome is unknown. Such a review is never superseded or answered automatically."""
     fault: str = ""
     """Why the payload could not be read."""
+
+    @property
+    def documents(self) -> dict[str, str]:
+        """The arguments that the schema says are Markdown."""
+        schemas, args = (self.edit_schema or {}).get("properties", {}), self.action.args if self.action else {}
+        return {key: text for key, text in args.items() if isinstance(text, str) and is_document(schemas.get(key))}
+
+    @property
+    def passages(self) -> dict[str, Evidence]:
+        """The evidence that can be cited, by number. Of two with one number, the second is ordinary evidence."""
+        found: dict[str, Evidence] = {}
+        for piece in self.evidence:
+            if piece.number and piece.text and not piece.markdown and piece.data is None:
+                found.setdefault(piece.number, piece)
+        return found
+
+    @property
+    def other_evidence(self) -> list[Evidence]:
+        passages = self.passages
+        return [piece for piece in self.evidence if passages.get(piece.number) is not piece]

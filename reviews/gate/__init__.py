@@ -5,9 +5,10 @@
 The node that asks runs again from its first line on every resume, so it must have no side effect.
 """
 
+from ..domain.masking import mask_text
 from ..domain.proposals import Action, DecisionType, Evidence, Flag, Money, RiskName
 from .acting import Acting, Attempt, Declined, add_effect
-from .asking import Answer, NotApproved, amount_field, ask
+from .asking import Answer, NotApproved, amount_field, ask, document_field
 from .reporting import effect, outcome
 from .results import Result
 
@@ -27,6 +28,8 @@ __all__ = [
     "add_effect",
     "amount_field",
     "ask",
+    "document_field",
     "effect",
+    "mask_text",
     "outcome",
 ]

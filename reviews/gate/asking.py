@@ -7,7 +7,7 @@ from langgraph.types import interrupt
 from pydantic import Field, ValidationError
 
 from ..domain.dialects.native import GateAnswer, GatePayload
-from ..domain.proposals import Action, DecisionType, Evidence, Frozen, Money, RiskName
+from ..domain.proposals import DOCUMENT, Action, DecisionType, Evidence, Frozen, Money, RiskName
 from ..domain.schemas import MONEY
 from ..domain.values import Json, JsonObject, to_json
 
@@ -49,6 +49,11 @@ def amount_field(currency: str, *, maximum: Decimal | None = None, title: str = 
     """The schema of an editable amount. It comes back as positive decimal text, such as "40.00"."""
     terms = {"currency": currency} | ({} if maximum is None else {"maximum": str(maximum)})
     return {"type": "string", "title": title, MONEY: terms}
+
+
+def document_field(title: str, *, max_length: int = 20_000) -> JsonObject:
+    """The schema of an editable Markdown document. The review screen formats it, and links its citations."""
+    return DOCUMENT | {"title": title, "minLength": 1, "maxLength": max_length}
 
 
 def ask(

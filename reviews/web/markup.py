@@ -1,14 +1,16 @@
-"""Agents' values and Markdown as HTML. Their text stays text: nothing in it can run, fetch or link."""
+"""Agents' values and Markdown as HTML. Their text stays text: nothing in it can run, fetch or link to another page."""
 
 import json
 import re
 from collections import Counter
+from collections.abc import Collection
 
 import nh3
 from django.utils.html import escape, format_html, format_html_join
 from django.utils.safestring import SafeString, mark_safe
 from markdown_it import MarkdownIt
 
+from ..domain.proposals import CITATION
 from ..domain.values import Json
 from ..domain.words import label
 
@@ -28,8 +30,15 @@ def visible(text: object) -> str:
     return _DECEIVING.sub(lambda found: f"⟨U+{ord(found[0]):04X}⟩", str(text))
 
 
-def markdown(text: str) -> SafeString:
-    """Formatted, unless that would lose some of it, as it would a table's cells beyond the header's."""
+def markdown(text: str, passages: Collection[str] = ()) -> SafeString:
+    """Formatted, unless that would lose some of it, as it would a table's cells beyond the header's.
+
+    A citation such as [2] links to its passage on the same page, if `passages` has that number.
+    """
+
+    def link(cited: re.Match[str]) -> str:
+        return f'<a href="#passage-{cited[1]}">{cited[0]}</a>' if cited[1] in passages else cited[0]
+
     text = visible(text)
     tokens, kept = _MARKDOWN.parse(text), []
     for token in tokens:
@@ -41,7 +50,7 @@ def markdown(text: str) -> SafeString:
     if _substance(text) - _substance("".join(kept)):
         return format_html('<pre tabindex="0">{}</pre>', text)
     html = re.sub(r"<(/?)h[1-6]>", r"<\1h3>", _MARKDOWN.renderer.render(tokens, _MARKDOWN.options, {}))
-    return mark_safe(nh3.clean(html, tags=_TAGS | _TABLE_TAGS, attributes={"li": {"value"}}))
+    return mark_safe(CITATION.sub(link, nh3.clean(html, tags=_TAGS | _TABLE_TAGS, attributes={"li": {"value"}})))
 
 
 def _substance(text: str) -> Counter[str]:
