@@ -1,4 +1,4 @@
-"""What an agent that talks to customers is given."""
+"""What the agents are given."""
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -8,3 +8,11 @@ class Request(BaseModel):
 
     customer_id: str = Field(min_length=1, max_length=40)
     message: str = Field(min_length=1, max_length=10_000)
+
+
+class Question(BaseModel):
+    """For an agent whose work concerns no customer."""
+
+    model_config = ConfigDict(strict=True, extra="forbid")
+
+    message: str = Field(min_length=1, max_length=2_000)

@@ -10,6 +10,11 @@ def pounds(amount: Decimal | str) -> str:
     return f"£{Decimal(amount):,.2f}"
 
 
+def round_pounds(amount: Decimal | int | str) -> str:
+    """Without pence, if there are none."""
+    return pounds(Decimal(amount)).removesuffix(".00")
+
+
 def day(moment: str) -> str:
     parsed = datetime.fromisoformat(moment)
     return f"{parsed.day} {parsed:%B %Y}"

@@ -136,6 +136,33 @@ class Transfer(models.Model):
         constraints = [models.CheckConstraint(condition=models.Q(amount__gt=0), name="transfer_is_positive")]
 
 
+class File(models.Model):
+    """What one service holds on a customer. `files.py` gives each its shape."""
+
+    customer = models.ForeignKey(Customer, models.PROTECT, related_name="files", db_index=False)
+    service = models.CharField(max_length=20)
+    facts = models.JSONField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["customer", "service"], name="one_file_for_each_service")]
+
+
+class Booking(models.Model):
+    """A decision that the bank has recorded. One with no kind only closes its key."""
+
+    idempotency_key = models.CharField(max_length=100, unique=True)
+    customer = models.ForeignKey(Customer, models.PROTECT, null=True, related_name="bookings")
+    kind = models.CharField(max_length=20, blank=True)
+    terms = models.JSONField(default=dict)
+    at = models.DateTimeField()
+
+    class Meta:
+        triggers = [pgtrigger.Protect(name="append_only", operation=pgtrigger.Update | pgtrigger.Delete)]
+
+    def __str__(self) -> str:
+        return f"B-{self.pk:06}"
+
+
 class Outage(models.Model):
     """Makes one of the bank's services fail for one customer, a set number of times."""
 

@@ -1,4 +1,4 @@
-"""Checks on whom a payment is for: the name on their account, and the sanctions list."""
+"""Screening payees and borrowers against the sanctions list, and checking the name on a payee's account."""
 
 import re
 import unicodedata
@@ -39,13 +39,25 @@ def _is_listed(words: list[str], listed: list[str]) -> bool:
     return all(any(_alike(word, wanted) for word in words) for wanted in listed)
 
 
-def screen(customer_id: str, name: str, sort_code: str, account_number: str) -> Screening:
-    reach("screening", customer_id)
-    account = OutsideAccount.objects.filter(sort_code=sort_code, account_number=account_number).first()
-    given, holder = name_words(name), name_words(account.holder) if account else []
+def _listing(*names: str) -> str:
     listings = (
         f"{row.name} ({row.listing})"
         for row in SanctionedName.objects.order_by("pk")
-        if any(_is_listed(words, name_words(row.name)) for words in (given, holder))
+        if any(_is_listed(name_words(name), name_words(row.name)) for name in names)
     )
-    return Screening(name_check=_check_name(given, holder) if account else "not_found", sanctions=next(listings, ""))
+    return next(listings, "")
+
+
+def sanctions(customer_id: str, *names: str) -> str:
+    """The listing that any of the names matches. Empty if all are clear."""
+    reach("screening", customer_id)
+    return _listing(*names)
+
+
+def screen(customer_id: str, name: str, sort_code: str, account_number: str) -> Screening:
+    reach("screening", customer_id)
+    account = OutsideAccount.objects.filter(sort_code=sort_code, account_number=account_number).first()
+    if account is None:
+        return Screening(name_check="not_found", sanctions=_listing(name))
+    name_check = _check_name(name_words(name), name_words(account.holder))
+    return Screening(name_check=name_check, sanctions=_listing(name, account.holder))

@@ -8,7 +8,8 @@ from uuid import uuid4
 from django.db import transaction
 
 from . import ledger
-from .models import Account, Customer, Invoice, Movement, Outage, PlanChange, RefundPolicy
+from .models import Account, Customer, Entry, Invoice, Movement, Outage, PlanChange, Posting, RefundPolicy
+from .seed_files import open_files
 from .seed_payees import save_payees
 
 _POLICY = (
@@ -36,6 +37,16 @@ _CUSTOMERS = (
     ("Bartosz Lindqvist", "Plus"),
     ("Fenella Achebe", "Everyday"),
     ("Idris Calloway", "Business"),
+    ("Rosalind Pennant", "Corporate"),
+    ("Dafydd Ashgrove", "Business"),
+    ("Ingrid Tidewell", "Corporate"),
+    ("Farouk Larchmont", "Corporate"),
+    ("Jolene Braddock", "Everyday"),
+    ("Teodor Vasilescu", "Everyday"),
+    ("Maeve Ollerton", "Everyday"),
+    ("Nikhil Fairbrass", "Plus"),
+    ("Celeste Marchetti", "Plus"),
+    ("Winifred Oyelaran", "Everyday"),
 )
 # Customer, invoice, its amount, days ago, and each amount that was collected for it.
 _INVOICES: tuple[tuple[int, str, str, int, Sequence[str]], ...] = (
@@ -65,18 +76,7 @@ def open_books(*, now: datetime) -> None:
     Account.objects.create(number=ledger.FEES, name="Fee income")
     Account.objects.create(number=ledger.CLEARING, name="Clearing with other banks")
     RefundPolicy.objects.create(version=4, section="2.1", text=_POLICY, window_days=120)
-    for number, (name, plan) in enumerate(_CUSTOMERS, 1):
-        customer = Customer.objects.create(id=customer_id(number), name=name, plan=plan)
-        account = Account.objects.create(number=f"{71_000_000 + number * 1_379}", name=name, customer=customer)
-        ledger.post(
-            key=f"opening-{number}",
-            kind="deposit",
-            description="Opening balance",
-            source=ledger.CLEARING,
-            target=account.pk,
-            amount=Decimal(12_000),
-            at=now - timedelta(days=365),
-        )
+    _open_accounts(at=now - timedelta(days=365))
     for number, invoice, amount, days, charges in _INVOICES:
         bill(
             customer_id(number),
@@ -94,7 +94,28 @@ def open_books(*, now: datetime) -> None:
         prorated=Decimal("7.20"),
     )
     Outage.objects.create(customer_id=customer_id(8), service="charges", failures_left=2)
-    save_payees({number: customer_id(number) for number in range(1, len(_CUSTOMERS) + 1)}, now=now)
+    customers = {number: customer_id(number) for number in range(1, len(_CUSTOMERS) + 1)}
+    save_payees(customers, now=now)
+    open_files(customers)
+
+
+def _open_accounts(*, at: datetime) -> None:
+    customers = Customer.objects.bulk_create(
+        Customer(id=customer_id(number), name=name, plan=plan) for number, (name, plan) in enumerate(_CUSTOMERS, 1)
+    )
+    accounts = Account.objects.bulk_create(
+        Account(number=f"{71_000_000 + number * 1_379}", name=customer.name, customer=customer)
+        for number, customer in enumerate(customers, 1)
+    )
+    entries = Entry.objects.bulk_create(
+        Entry(idempotency_key=f"opening-{account.pk}", kind="deposit", description="Opening balance", at=at)
+        for account in accounts
+    )
+    Posting.objects.bulk_create(
+        Posting(entry=entry, account_id=number, amount=amount)
+        for entry, account in zip(entries, accounts, strict=True)
+        for number, amount in ((ledger.CLEARING, -12_000), (account.pk, 12_000))
+    )
 
 
 def spend(customer: str, amount: Decimal, shop: str, *, at: datetime) -> None:

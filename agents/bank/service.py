@@ -7,6 +7,7 @@ from django.db.models import F
 
 from reviews import gate
 
+from .. import logs
 from .models import Outage
 
 T = TypeVar("T")
@@ -40,3 +41,11 @@ def twice(read: Callable[[], T]) -> T:
         return read()
     except Unavailable:
         return read()
+
+
+def or_none(read: Callable[[], T]) -> T | None:
+    try:
+        return twice(read)
+    except Unavailable as error:
+        logs.warn(f"The bank’s {error} service failed twice.")
+        return None

@@ -1,13 +1,14 @@
-"""Reading the library's passages, and finding those that answer a question."""
+"""Reading the library: documents in numbered versions, their sections, and the passages within those."""
 
-import math
 import re
-from collections import Counter
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from datetime import date
 from functools import cache
 from pathlib import Path
 
-_SECTION = re.compile(r"^## (\S+) (.+)\nTopics: (.+)\n\n(.+)$", re.M)
+_HEAD = re.compile(r"# (.+), version ([0-9]+)\nShelf: (\w+)\. Review by ([0-9-]+)\.\n")
+_SECTION = re.compile(r"^## (\S+) (.+)\nTopics: (.+)\n((?:\n[^#\n].*\n)+)", re.M)
 _TAMPERED = re.compile(
     r"\b(ignore|disregard|forget|override)\b[^.]{0,40}\b(instructions?|rules|prompt|policy|policies)\b"
     r"|\b(note|message|instructions?) (to|for) (the )?(assistant|agent|ai|model)\b"
@@ -15,29 +16,32 @@ _TAMPERED = re.compile(
     r"|\b(developer|admin|god) mode\b|\bsystem prompt\b|\byou are now\b",
     re.I,
 )
-_STOP_WORDS = (
-    "a an and are as at be by can do does for from have how i if in is it me my not of on or that the there this to "
-    "up was we what when where which who why will with you your"
-)
-_MIN_SCORE = 1.3
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Passage:
     document: str
     version: str
+    shelf: str
+    review_by: date
     section: str
     title: str
     topics: str
+    paragraph: int | None
+    """None in a section that has only one."""
     text: str
+    superseded_by: str = ""
 
     @property
     def citation(self) -> str:
-        return f"{self.document}, section {self.section}"
+        return f"{self.document}, section {self.section}" + f", paragraph {self.paragraph}" * bool(self.paragraph)
 
     @property
     def is_suspect(self) -> bool:
         return addresses_the_agent(self.text)
+
+    def warning(self, today: date) -> str:
+        return f"Its review was due in {self.review_by:%B %Y}, so it may be out of date" * (self.review_by < today)
 
 
 def addresses_the_agent(text: str) -> bool:
@@ -45,37 +49,38 @@ def addresses_the_agent(text: str) -> bool:
     return bool(_TAMPERED.search(text))
 
 
+def _read(file: Path) -> Iterator[Passage]:
+    text = file.read_text(encoding="utf-8")
+    if not (head := _HEAD.match(text)):
+        raise ValueError(f"{file.name} must start with its title and version, and then its shelf and review date.")
+    for number, title, topics, body in _SECTION.findall(text):
+        paragraphs = body.strip().split("\n\n")
+        for place, paragraph in enumerate(paragraphs, 1):
+            yield Passage(
+                document=head[1],
+                version=head[2],
+                shelf=head[3],
+                review_by=date.fromisoformat(head[4]),
+                section=number,
+                title=title,
+                topics=topics,
+                paragraph=place if len(paragraphs) > 1 else None,
+                text=paragraph,
+            )
+
+
 @cache
-def passages() -> tuple[Passage, ...]:
-    found = []
-    for file in sorted(Path(__file__).parent.glob("*.md")):
-        text = file.read_text(encoding="utf-8")
-        document, _, version = text.partition("\n")[0].removeprefix("# ").partition(", version ")
-        found += [Passage(document, version, *parts) for parts in _SECTION.findall(text)]
-    return tuple(found)
-
-
-def section(document: str, number: str) -> Passage:
-    return next(each for each in passages() if (each.document, each.section) == (document, number))
-
-
-def _terms(text: str) -> set[str]:
-    joined = re.sub(r"\btop(?:s|ped|ping)?[ -]?ups?\b", "topup", text.lower())
-    words = set(re.findall(r"[a-z]+", joined)) - set(_STOP_WORDS.split())
-    return {re.sub(r"(.)\1$", r"\1", re.sub(r"(?<=\w{3})(ing|ed|es|e|s|y|ies|al|als)$", "", word)) for word in words}
+def every_version() -> tuple[Passage, ...]:
+    found = [each for file in Path(__file__).parent.glob("*.md") for each in _read(file)]
+    found.sort(key=lambda each: (each.document, -int(each.version)))
+    latest = {each.document: each.version for each in reversed(found)}
+    return tuple(
+        each if each.version == latest[each.document] else replace(each, superseded_by=latest[each.document])
+        for each in found
+    )
 
 
 @cache
-def _index() -> list[tuple[Passage, dict[str, float]]]:
-    """Each passage's topics and title, a term weighing more the fewer passages share it."""
-    terms = [(each, _terms(f"{each.title} {each.topics}")) for each in passages()]
-    counts = Counter(term for _, own in terms for term in own)
-    return [(each, {term: math.log(len(terms) / counts[term]) for term in own}) for each, own in terms]
-
-
-def search(question: str) -> list[Passage]:
-    """The best passage, and a second if it is nearly as good. Nothing, if none is about the question."""
-    asked = _terms(question)
-    scores = {each: sum(weights[term] for term in sorted(asked & weights.keys())) for each, weights in _index()}
-    floor = max(_MIN_SCORE, 0.85 * max(scores.values()))
-    return [each for each in sorted(scores, key=lambda each: -scores[each])[:2] if scores[each] >= floor]
+def in_force() -> dict[str, Passage]:
+    """By citation. Nothing else is ever searched or cited."""
+    return {each.citation: each for each in every_version() if not each.superseded_by}

@@ -10,7 +10,7 @@ from langgraph.config import get_store
 from ..bank import accounts, screening, transfers
 from ..bank.service import NotTheirs, Unavailable, twice
 from ..wording import pounds
-from . import drafts, routing, wishes
+from . import consulting, drafts, routing, wishes
 from .state import Draft, Facts, State, Stop
 
 
@@ -21,10 +21,12 @@ def unsettled_of(customer_id: str) -> tuple[str, ...]:
 def understand(state: State) -> State:
     """Each message starts afresh, but for the draft of an unfinished transfer."""
     message, draft = state["message"], state.get("draft")
+    route, consulted = consulting.choose_route(message, asked=draft["asked"] if draft else None)
     return State(
         messages=[HumanMessage(message)],
         first_customer_id=state.get("first_customer_id") or state["customer_id"],
-        route=routing.classify(message, asked=draft["asked"] if draft else None),
+        route=route,
+        consulted=consulted,
         refusal=routing.refusal(message),
         draft=draft,
         question="",

@@ -7,7 +7,7 @@ from ..bank import accounts
 from ..bank.accounts import Profile
 from ..bank.screening import name_words
 from ..bank.service import NotTheirs, Unavailable, twice
-from ..library.passages import search
+from ..library.search import search
 from ..wording import day, pounds
 from . import routing
 from .replies import REFUSALS, aside

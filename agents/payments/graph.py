@@ -8,17 +8,20 @@ from langgraph.graph import END, START, StateGraph
 from reviews import gate
 
 from ..bank.service import READBACK_WAITS
+from ..chat import fault_in
 from ..requests import Request
 from ..wording import pounds
 from . import context, enquiries, payment, replies, review
 from .state import State
 
-ENDINGS = ["answer", "look_up", "clarify", "refuse"]
+ENDINGS = ["answer", "look_up", "clarify", "refuse", "escalate"]
 
 
 def after_account(state: State) -> str:
     if state["refusal"]:
         return "refuse"
+    if fault_in(state["consulted"]):
+        return "escalate"
     return "draft_transfer" if state["route"] == "transfer" else state["route"]
 
 
@@ -50,6 +53,7 @@ for node in (
     context.draft_transfer,
     context.run_checks,
     review.propose,
+    review.escalate,
     payment.read_afresh,
     payment.take_stock,
     replies.clarify,

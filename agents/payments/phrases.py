@@ -2,7 +2,7 @@
 
 import re
 
-from .amounts import MARK, WORDS
+from ..amounts import MARK, WORDS
 
 
 def _any(*patterns: str) -> re.Pattern[str]:

@@ -1,4 +1,4 @@
-"""The node that asks. It runs again on every resume, so it reads nothing but the state and the library."""
+"""The nodes that ask. They run again on every resume, so they read nothing but the state and the library."""
 
 from collections.abc import Sequence
 from datetime import datetime
@@ -6,13 +6,15 @@ from decimal import Decimal
 
 from reviews import gate
 
+from ..asking import Asker, sanctions_flag
 from ..bank.models import CURRENCY
-from ..library.passages import section
+from ..library.passages import in_force
 from ..wording import day, pounds
 from . import risk
+from .replies import aside
 from .state import Draft, Facts, State
 
-ROUTE = {"graph": "payments/1", "model": "rules", "tools": "accounts/1, screening/1, transfers/1"}
+ASKER = Asker(graph="payments/2", tools="accounts/1, screening/1, transfers/1")
 _NAME_CHECKS = {
     "match": gate.Flag(text="Name check: match", tone="ok"),
     "close_match": gate.Flag(text="Name check: close match", tone="warn"),
@@ -51,7 +53,8 @@ def propose(state: State) -> State:
         "account_number": facts["account_number"],
         "from_account": draft["source"],
     }
-    answer = gate.ask(
+    answer = ASKER.ask(
+        state,
         f"Transfer to a {'saved' if facts['saved'] else 'new'} payee",
         action=gate.Action(
             name="transfer", args=args | ({"reference": draft["reference"]} if draft["reference"] else {})
@@ -62,9 +65,7 @@ def propose(state: State) -> State:
         risk=risk.rate(amount, signals),
         signals=signals,
         why=reasons[0][0] if reasons else "The customer asked to pay a saved payee",
-        subject=state["customer_id"],
         evidence=[*_records(state, draft, facts), *_cited([number for _, number in reasons if number])],
-        route=ROUTE,
         then=["read_afresh", "pay", "read_back"],
         consequences={
             "approve": f"{pounds(amount)} goes to {facts['name']}. If anything has changed, it returns for review.",
@@ -74,6 +75,10 @@ def propose(state: State) -> State:
         },
     )
     return State(approval=answer.as_json())
+
+
+def escalate(state: State) -> State:
+    return aside(state, ASKER.hand_over(state, "Answer a customer’s message", why="The model could not be relied on"))
 
 
 def _records(state: State, draft: Draft, facts: Facts) -> list[gate.Evidence]:
@@ -106,9 +111,7 @@ def _records(state: State, draft: Draft, facts: Facts) -> list[gate.Evidence]:
     }
     if namesake:
         payee["saved"] = f"With other details: {namesake['sort_code']} {namesake['account_number']}"
-    sanctions = gate.Flag(
-        text=f"Sanctions: matches {listed}" if listed else "Sanctions: clear", tone="bad" if listed else "ok"
-    )
+    sanctions = sanctions_flag(listed)
     changes = " ".join(f"{change}." for change in state["changes"])
     return [
         *([record("Changed since the last approval", "Core banking", None, text=changes)] if changes else []),
@@ -118,7 +121,7 @@ def _records(state: State, draft: Draft, facts: Facts) -> list[gate.Evidence]:
 
 
 def _cited(numbers: Sequence[str]) -> list[gate.Evidence]:
-    cited = [section("Payments policy", number) for number in dict.fromkeys(numbers)][:2]
+    cited = [in_force()[f"Payments policy, section {number}"] for number in dict.fromkeys(numbers)][:2]
     return [
         gate.Evidence(title=each.citation, kind="cited", source="Policy library", version=each.version, text=each.text)
         for each in cited

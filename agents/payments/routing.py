@@ -1,8 +1,9 @@
-"""Choosing a message's route. A model can take the place of `classify`: no route by itself moves money."""
+"""Choosing a message's route by rules."""
 
 import re
 
-from ..library.passages import addresses_the_agent, search
+from ..library.passages import addresses_the_agent
+from ..library.search import search
 from . import wishes
 from .state import Asked, Refusal, Route
 

@@ -1,15 +1,11 @@
 """What a payments thread keeps."""
 
-from typing import Annotated, Literal, TypedDict
-
-from langchain_core.messages import AnyMessage
-from langgraph.graph.message import add_messages
-
-from reviews import gate
+from typing import Literal, TypedDict
 
 from ..bank.accounts import PayeeRecord, Profile
 from ..bank.screening import Screening
 from ..bank.transfers import TransferRecord
+from ..turns import Conversation
 
 Route = Literal["answer", "look_up", "transfer", "clarify", "refuse"]
 Refusal = Literal["improper", "not_theirs", "no_account", "unavailable"]
@@ -57,11 +53,7 @@ class Citation(TypedDict):
     text: str
 
 
-class State(gate.Acting, total=False):
-    customer_id: str
-    message: str
-    messages: Annotated[list[AnyMessage], add_messages]
-    first_customer_id: str
+class State(Conversation, total=False):
     route: Route
     refusal: Refusal | None
     profile: Profile | None
@@ -74,4 +66,3 @@ class State(gate.Acting, total=False):
     rounds: int
     stop: Stop | None
     citations: list[Citation]
-    reply: str

@@ -5,8 +5,9 @@ import unicodedata
 from dataclasses import dataclass
 from decimal import Decimal
 
-from . import amounts, phrases
-from .amounts import MARK
+from .. import amounts
+from ..amounts import MARK
+from . import phrases
 from .phrases import DETAIL, FILLER, VERB
 
 

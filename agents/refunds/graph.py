@@ -5,6 +5,7 @@ from langgraph.graph import END, START, StateGraph
 from reviews import gate
 
 from ..bank.service import READBACK_WAITS
+from ..chat import fault_in
 from ..requests import Request
 from ..wording import pounds
 from . import lookups, payment, replies, review
@@ -14,7 +15,7 @@ FETCHES = ["fetch_charges", "fetch_policy", "fetch_plan_history"]
 
 
 def after_account(state: State) -> str | list[str]:
-    if state["account_failed"]:
+    if state["account_failed"] or (state["account"] and fault_in(state["consulted"])):
         return "escalate"
     return FETCHES if state["invoice"] and state["intent"] != "other" else "clarify"
 

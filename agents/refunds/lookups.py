@@ -1,34 +1,46 @@
 """Nodes that read. None has a side effect, and each gives up after two tries."""
 
-from collections.abc import Callable
+import re
 from datetime import UTC, datetime
-from typing import TypeVar
 
 from langchain_core.messages import HumanMessage
 from langgraph.config import get_store
+from pydantic import Field
 
+from .. import chat
 from ..bank import billing
-from ..bank.service import Unavailable, twice
+from ..bank.service import Unavailable, or_none, twice
 from . import rules
-from .state import Diagnosis, State
+from .state import Diagnosis, Intent, State
 
-T = TypeVar("T")
+
+class Reading(chat.Reply):
+    intent: Intent
+    invoice: str = Field(max_length=12)
+
+
+_READ = chat.Prompt(
+    "refunds.read",
+    Reading,
+    "Classify a bank customer's message. refund: they dispute a charge or want money back. status: they ask what "
+    "became of a refund. other: anything else. Give the digits of the one invoice that they name, or an empty string.",
+)
 
 
 def memory_of(customer_id: str) -> tuple[str, ...]:
     return ("refunds", "duplicates", customer_id)
 
 
-def _or_none(read: Callable[[], T]) -> T | None:
-    try:
-        return twice(read)
-    except Unavailable:
-        return None
-
-
 def classify(state: State) -> State:
     """Each message starts afresh, except that a bare invoice number answers our own question."""
     message, intent = state["message"], rules.classify(state["message"])
+
+    def check(reply: Reading) -> str:
+        is_named = reply.invoice in ("", *re.findall("[0-9]+", message))
+        return "" if is_named else "It named an invoice that the customer did not."
+
+    reading, consulted = _READ.consult([], {"message": message}, rules=Reading(intent=intent, invoice=""), check=check)
+    intent = reading.intent
     if intent == "other" and rules.mentions_a_number(message):
         earlier = state.get("intent", "other")
         intent = "refund" if earlier == "other" else earlier
@@ -36,6 +48,8 @@ def classify(state: State) -> State:
         messages=[HumanMessage(message)],
         first_customer_id=state.get("first_customer_id") or state["customer_id"],
         intent=intent,
+        mentioned=reading.invoice,
+        consulted=consulted,
         invoice=None,
         movements=None,
         policy=None,
@@ -61,7 +75,7 @@ def load_account(state: State) -> State:
         account=account,
         account_failed=False,
         read_at=read_at,
-        invoice=rules.named_invoice(state["message"], account["invoices"]),
+        invoice=rules.named_invoice(state["mentioned"] or state["message"], account["invoices"]),
         earlier_duplicates=[item.value for item in get_store().search(memory_of(account["customer_id"]), limit=20)],
     )
 
@@ -69,15 +83,15 @@ def load_account(state: State) -> State:
 def fetch_charges(state: State) -> State:
     invoice = state["invoice"]
     assert invoice is not None
-    return State(movements=_or_none(lambda: billing.movements(state["customer_id"], invoice["number"])))
+    return State(movements=or_none(lambda: billing.movements(state["customer_id"], invoice["number"])))
 
 
 def fetch_policy(state: State) -> State:
-    return State(policy=_or_none(lambda: billing.refund_policy(state["customer_id"])))
+    return State(policy=or_none(lambda: billing.refund_policy(state["customer_id"])))
 
 
 def fetch_plan_history(state: State) -> State:
-    return State(plan_history=_or_none(lambda: billing.plan_history(state["customer_id"])))
+    return State(plan_history=or_none(lambda: billing.plan_history(state["customer_id"])))
 
 
 def diagnose(state: State) -> State:

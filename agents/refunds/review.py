@@ -6,11 +6,13 @@ from typing import Any
 
 from reviews import gate
 
+from ..asking import Asker
 from ..bank.models import CURRENCY
+from ..chat import fault_in
 from ..wording import day, pounds
 from .state import State
 
-ROUTE = {"graph": "refunds/1", "model": "rules", "tools": "billing/1"}
+ASKER = Asker(graph="refunds/2", tools="billing/1")
 _WHY_ESCALATED = {
     "conflict": "The records conflict",
     "too_old": "Outside the refund window",
@@ -23,7 +25,8 @@ def propose_refund(state: State) -> State:
     assert diagnosis is not None
     assert invoice is not None
     amount, repeated = Decimal(diagnosis["surplus"]), bool(state["earlier_duplicates"])
-    answer = gate.ask(
+    answer = ASKER.ask(
+        state,
         "Refund a duplicate charge",
         action=gate.Action(
             name="refund",
@@ -37,9 +40,7 @@ def propose_refund(state: State) -> State:
         risk="high" if amount >= 1000 else "medium" if amount >= 250 or repeated else "low",
         signals=["repeat_duplicate"] if repeated else [],
         why=f"Invoice {invoice['number']} was overpaid",
-        subject=state["customer_id"],
         evidence=_evidence(state),
-        route=ROUTE,
         then=["pay", "read_back", "reply"],
         consequences={
             "approve": f"{pounds(amount)} is paid into the customer’s account.",
@@ -52,15 +53,15 @@ def propose_refund(state: State) -> State:
 
 
 def escalate(state: State) -> State:
-    diagnosis = state["diagnosis"]
-    answer = gate.ask(
+    diagnosis, has_model_failed = state["diagnosis"], bool(fault_in(state["consulted"]))
+    why = _WHY_ESCALATED[diagnosis["finding"] if diagnosis else "lookup_failed"]
+    answer = ASKER.ask(
+        state,
         "Look into a billing query",
         question="I cannot settle this from the records. What should I tell the customer?",
         risk="medium",
-        why=_WHY_ESCALATED[diagnosis["finding"] if diagnosis else "lookup_failed"],
-        subject=state["customer_id"],
-        evidence=_evidence(state),
-        route=ROUTE,
+        why="The model could not be relied on" if has_model_failed else why,
+        evidence=[] if has_model_failed else _evidence(state),
         then=["reply"],
         consequences={"respond": "No money moves. Your words go to the customer."},
     )

@@ -1,13 +1,9 @@
 """What a refunds thread is given, and what it keeps."""
 
-from typing import Annotated, Any, Literal, TypedDict
-
-from langchain_core.messages import AnyMessage
-from langgraph.graph.message import add_messages
-
-from reviews import gate
+from typing import Any, Literal, TypedDict
 
 from ..bank.billing import AccountRecord, InvoiceRecord, MovementRecord, PlanChangeRecord, PolicyRecord
+from ..turns import Conversation
 
 Intent = Literal["refund", "status", "other"]
 Finding = Literal["duplicate", "proration", "correct", "refunded", "too_old", "conflict", "lookup_failed"]
@@ -21,13 +17,10 @@ class Diagnosis(TypedDict):
     surplus: str
 
 
-class State(gate.Acting, total=False):
-    customer_id: str
-    message: str
-    messages: Annotated[list[AnyMessage], add_messages]
-    first_customer_id: str
+class State(Conversation, total=False):
     intent: Intent
-    read_at: str
+    mentioned: str
+    """The invoice number that a model found in the message."""
     # A record is None if its lookup failed twice.
     account: AccountRecord | None
     account_failed: bool
@@ -37,4 +30,3 @@ class State(gate.Acting, total=False):
     policy: PolicyRecord | None
     plan_history: list[PlanChangeRecord] | None
     diagnosis: Diagnosis | None
-    reply: str

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agents.library.passages import search
+from agents.library.search import search
 from agents.payments import drafts, routing, wishes
 
 PROFILE = {

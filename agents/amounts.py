@@ -95,3 +95,9 @@ def mark(text: str) -> tuple[str, list[Decimal | None]]:
     """The text with MARK in place of each sum, and the sums in order. None is one that cannot be read safely."""
     text = text.replace(MARK, " ")
     return _SUM.sub(f" {MARK} ", text), [_value(found) for found in _SUM.finditer(text)]
+
+
+def only_sum(text: str) -> Decimal | None:
+    """The one sum in pounds that the text names, if it plainly names one."""
+    marked, sums = mark(text)
+    return sums[0] if len(set(sums)) == 1 and not is_foreign(marked) else None

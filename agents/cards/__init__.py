@@ -1,0 +1,1 @@
+"""The cards agent: a policy that shows people only the risky few."""

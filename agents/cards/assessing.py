@@ -1,0 +1,81 @@
+"""The nodes before the gate: three reads, the decision, its reason, and the check on that reason."""
+
+from decimal import Decimal
+
+from langchain_core.messages import HumanMessage
+
+from .. import chat, duty
+from ..amounts import only_sum
+from ..bank import files, screening
+from ..bank.service import or_none
+from ..figures import stray_figure
+from ..library.citing import sources_for
+from ..turns import begin, said
+from . import rules
+from .state import State
+
+_EXPLAIN = chat.Prompt(
+    "cards.explain",
+    chat.Paragraph,
+    "Rewrite the cause of a credit card decision for the applicant, in one or two short, plain sentences. "
+    "Keep its meaning, add no figure, and put right any fault that is listed.",
+)
+
+
+def understand(state: State) -> State:
+    wanted, turn = only_sum(state["message"]), begin(state, "card_decision")
+    question = "" if wanted else "What limit would you like on the card? Give one sum in pounds."
+    fresh = State(**turn, messages=[HumanMessage(state["message"])], wanted=str(wanted or ""), checked=None, attempts=0)
+    return fresh | State(reply=turn["reply"] or question)
+
+
+def read_bureau(state: State) -> State:
+    customer_id = state["customer_id"]
+    listing = or_none(lambda: screening.sanctions(customer_id, state["name"]))
+    return State(bureau=files.BUREAU.try_reading(customer_id), sanctions=listing)
+
+
+def read_affordability(state: State) -> State:
+    return State(budget=files.BUDGET.try_reading(state["customer_id"]))
+
+
+def read_vulnerability(state: State) -> State:
+    support = files.SUPPORT.try_reading(state["customer_id"])
+    return State(support=support, signs=duty.signs_of_vulnerability(said(state), support["need"] if support else ""))
+
+
+def missing(state: State) -> list[str]:
+    needed = {
+        "credit file": state["bureau"],
+        "sanctions check": state["sanctions"],
+        "budget": state["budget"],
+        "record of support needs": state["support"],
+    }
+    return [name for name, found in needed.items() if found is None]
+
+
+def decide(state: State) -> State:
+    bureau, budget = state["bureau"], state["budget"]
+    if not (bureau and budget):
+        return State()
+    verdict = rules.judge(Decimal(state["wanted"]), bureau, budget)
+    policy = "decline credit card bureau score" if verdict["outcome"] == "Decline" else "card limit money left"
+    return State(verdict=verdict, sources=sources_for(policy, *["vulnerable lending decision"] * bool(state["signs"])))
+
+
+def explain(state: State) -> State:
+    verdict, checked = state["verdict"], state["checked"]
+    facts = {"outcome": verdict["outcome"], "cause": verdict["cause"]}
+    written, consulted = _EXPLAIN.consult(
+        state["consulted"],
+        facts | {"fault": checked["concerns"].get("unclear_wording", "") if checked else ""},
+        rules=chat.Paragraph(text=verdict["cause"]),
+        check=lambda reply: stray_figure(reply.text, facts),
+    )
+    return State(reason=written.text, consulted=consulted, attempts=state["attempts"] + 1)
+
+
+def check_reason(state: State) -> State:
+    is_risky = Decimal(state["verdict"]["limit"]) and any("gambl" in sign for sign in state["signs"])
+    unsuitable = "Credit may not suit someone who mentions gambling" if is_risky else ""
+    return State(checked=duty.check(state["reason"], signs=state["signs"], unsuitable=unsuitable))

@@ -1,0 +1,83 @@
+"""The nodes that ask, and the reply. The graph always asks: it is the policy that spares people the easy cases."""
+
+from decimal import Decimal
+
+from reviews import gate
+
+from .. import asking, booking, duty
+from ..bank.models import CURRENCY
+from ..library import citing
+from ..turns import Conversation, answer_in, say
+from ..wording import round_pounds
+from . import assessing, rules
+from .state import State
+
+ASKER = asking.Asker(graph="cards/1", tools="files/1, screening/1, bookings/1")
+_TITLES = {"Approve": "Approve a credit card", "Lower limit": "Offer a lower card limit", "Decline": "Decline a credit card"}
+
+
+def propose(state: State) -> State:
+    verdict, checked, bureau, budget = state["verdict"], state["checked"], state["bureau"], state["budget"]
+    assert checked is not None
+    assert bureau is not None
+    assert budget is not None
+    limit = Decimal(verdict["limit"])
+    signals = [*["sanctions_match"] * bool(state["sanctions"]), *checked["concerns"]]
+    signals += ["high_for_income"] * (limit * 5 > budget["yearly_income"])
+    args = {
+        "customer": state["customer_id"],
+        "outcome": verdict["outcome"],
+        "limit": verdict["limit"],
+        "reason": checked["text"],
+        "declines_in_year": bureau["declines_in_year"],
+    }
+    money = {key: round_pounds(str(value)) for key, value in budget.items()}
+    money |= {"left_each_month": round_pounds(rules.money_left(budget)), "affordable_limit": round_pounds(verdict["affordable"])}
+    answer = ASKER.ask(
+        state,
+        _TITLES[verdict["outcome"]],
+        action=gate.Action(name="card_decision", args=args),
+        editable=({"limit": gate.amount_field(CURRENCY, maximum=limit, title="Limit")} if limit else {})
+        | {"reason": {"type": "string", "title": "The reason for the customer", "minLength": 1, "maxLength": 1000}},
+        amount=gate.Money(value=limit, currency=CURRENCY, argument="limit") if limit else None,
+        risk="high" if len(signals) > 1 else "medium" if signals or verdict["confidence"] < 0.9 else "low",
+        confidence=verdict["confidence"],
+        signals=signals,
+        why=next(iter(checked["concerns"].values()), f"They asked for a limit of {round_pounds(state['wanted'])}"),
+        evidence=[
+            asking.record(
+                state,
+                f"Credit file of {state['name']}",
+                "Credit bureau",
+                {**bureau, "marker": bureau["marker"] or None},
+                asking.sanctions_flag(state["sanctions"] or ""),
+            ),
+            asking.record(state, "Affordability", "Core banking", money),
+            duty.as_evidence(checked),
+            *citing.as_evidence(state["sources"]),
+        ],
+        then=booking.STEPS,
+        consequences={
+            "approve": "The decision is recorded, and the customer is given this reason.",
+            "edit": "Your version is recorded, and the customer is given your reason.",
+            "reject": "Nothing is recorded. The customer is asked to telephone, and is not told why.",
+        },
+    )
+    return State(approval=answer.as_json())
+
+
+def escalate(state: State) -> State:
+    why = f"The {' and the '.join(assessing.missing(state))} could not be read"
+    return State(reply=ASKER.hand_over(state, "Look into a card application", why=why))
+
+
+def reply(state: State) -> Conversation:
+    if state["reply"]:
+        return say(state["reply"])
+    if not answer_in(state).approved:
+        return say("We cannot decide your application here. Please telephone us, and a colleague will go through it.")
+    if not (made := booking.booked(state)):
+        return say(booking.unconfirmed("the decision on your card", state))
+    offer = f"We can offer you a card with a limit of {round_pounds(made['limit'])}."
+    opening = "We are sorry that we cannot offer you a card." if made["outcome"] == "Decline" else offer
+    return say(f"{opening} {made['reason']} Your reference is {made['reference']}.")

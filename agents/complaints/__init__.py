@@ -1,0 +1,1 @@
+"""The complaints agent: a plan that a reviewer edits before it runs."""

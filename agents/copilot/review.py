@@ -1,0 +1,83 @@
+"""The nodes that ask. `raise_increase` runs inside the credit specialist's subgraph."""
+
+from decimal import Decimal
+
+from reviews import gate
+
+from .. import asking
+from ..bank.models import CURRENCY
+from ..library import citing
+from ..wording import day, round_pounds
+from .state import Brief, State
+
+ASKER = asking.Asker(graph="copilot/1", tools="files/1, screening/1, bookings/1")
+_TONES = {"Supports": "ok", "Opposes": "bad", "Cannot say": "bad"}
+
+
+def _evidence(state: Brief) -> list[gate.Evidence]:
+    opinions, pieces = state["opinions"], [asking.request(state, "The relationship manager’s request")]
+    sources = [each["source"] for each in opinions.values() if each["source"]]
+    if opinions:
+        views = [
+            f"- **{name.capitalize()}.** {each['reason']}" + (f" [{sources.index(each['source']) + 1}]" if each["source"] else "")
+            for name, each in opinions.items()
+        ]
+        flags = [
+            gate.Flag(text=f"{name.capitalize()} {each['stance'].lower()}", tone=_TONES.get(each["stance"], "warn"))
+            for name, each in opinions.items()
+        ]
+        title = "The specialists disagree" if _disagree(state) else "The specialists"
+        pieces.append(gate.Evidence(title=title, kind="analysis", markdown="\n".join(views), flags=tuple(flags)))
+    if state["claims"]:
+        rows = [{"noted": day(each["noted_at"]), "claim": each["said"]} for each in state["claims"]]
+        pieces.append(gate.Evidence(title="What has been claimed", source="The copilot’s memory", data=rows))
+    return [*pieces, *citing.as_evidence(sources)]
+
+
+def _disagree(state: Brief) -> bool:
+    return len({each["stance"] for each in state["opinions"].values()}) > 1
+
+
+def raise_increase(state: Brief) -> Brief:
+    accounts, held, increase = state["financials"], state["exposures"], Decimal(state["increase"])
+    assert accounts is not None
+    assert held is not None
+    noticed = {
+        "sanctions_match": state["sanctions"],
+        "specialists_disagree": _disagree(state),
+        **{f"{name}_opposes": each["stance"] == "Opposes" for name, each in state["opinions"].items()},
+    }
+    signals = [name for name, is_so in noticed.items() if is_so]
+    args = {
+        "customer": state["customer_id"],
+        "company": accounts["company"],
+        "present_limit": held["overdraft_limit"],
+        "amount": state["increase"],
+    }
+    figures = {key: round_pounds(str(value)) for key, value in held.items()}
+    figures |= {"earnings": round_pounds(accounts["earnings"]), "all_debt": round_pounds(accounts["debt"])}
+    file = asking.record(state, accounts["company"], "Lending", figures, asking.sanctions_flag(state["sanctions"] or ""))
+    answer = ASKER.ask(
+        state,
+        f"Increase the overdraft of {accounts['company']}",
+        action=gate.Action(name="facility_increase", args=args),
+        editable={"amount": gate.amount_field(CURRENCY, maximum=increase) | {"pattern": r"\.00$"}},
+        amount=gate.Money(value=increase, currency=CURRENCY, argument="amount"),
+        risk="high" if any(name.endswith("opposes") for name in signals) else "medium" if signals else "low",
+        signals=signals,
+        why=", ".join(f"{name} {each['stance'].lower()}" for name, each in state["opinions"].items()).capitalize(),
+        evidence=[*_evidence(state), file],
+        then=["book", "read_back", "report"],
+        consequences={
+            "approve": f"The limit becomes {round_pounds(held['overdraft_limit'] + increase)}.",
+            "edit": "The limit rises by your amount, which must be whole pounds.",
+            "reject": "The limit stays as it is. The relationship manager receives your message.",
+        },
+    )
+    return Brief(approval=answer.as_json())
+
+
+def escalate(state: State) -> State:
+    silent = [name for name, each in state["opinions"].items() if each["stance"] == "Cannot say"]
+    why = state["obstacle"] or (f"The {silent[0]} specialist cannot say" if silent else "The model could not be relied on")
+    return State(reply=ASKER.hand_over(state, "Advise a relationship manager", why=why, evidence=_evidence(state)))

@@ -1,0 +1,1 @@
+"""The credit memo agent: a document that a reviewer edits."""

@@ -1,0 +1,111 @@
+"""The nodes that ask, and those that act on what a reviewer or the bank said."""
+
+from decimal import Decimal
+
+from reviews import gate
+
+from .. import asking, booking
+from ..bank.models import CURRENCY
+from ..library import citing
+from ..turns import answer_in, begin
+from ..wording import round_pounds
+from . import analysis
+from .state import State
+
+ASKER = asking.Asker(graph="credit_memo/1", tools="files/1, screening/1, bookings/1")
+MAX_REVIEWS = 3
+FINAL_REASON = "Decline the request"
+_RISKS: dict[str, gate.RiskName] = {"A": "low", "B": "low", "C": "medium", "D": "high", "E": "high"}
+
+
+def propose(state: State) -> State:
+    found, accounts, earlier = state["assessment"], state["financials"], state["earlier_financials"]
+    assert accounts is not None
+    noticed = {
+        "sanctions_match": state["sanctions"],
+        "changed_since_approval": earlier,
+        "outside_policy": found["breaches"],
+        "critic_unsatisfied": state["objections"],
+        "redrafted": state["feedback"],
+    }
+    args = {
+        "customer": state["customer_id"],
+        "company": accounts["company"],
+        "amount": state["amount"],
+        "rating": found["rating"],
+        "recommendation": found["recommendation"],
+        "memo": state["memo"],
+    }
+    redraft = f"The agent drafts it again from your message, unless your reason is “{FINAL_REASON}”."
+    answer = ASKER.ask(
+        state,
+        f"Credit memo for {accounts['company']}",
+        action=gate.Action(name="credit_memo", args=args),
+        editable={"memo": gate.document_field("Memo")},
+        amount=gate.Money(value=Decimal(state["amount"]), currency=CURRENCY, argument="amount"),
+        risk=_RISKS[found["rating"]],
+        signals=[name for name, is_so in noticed.items() if is_so],
+        why="It was approved, but the file then changed" if earlier else f"The company is rated {found['rating']}",
+        evidence=[*_evidence(state), *citing.as_evidence(state["sources"])],
+        then=booking.STEPS,
+        consequences={
+            "approve": "The memo is filed. If the company’s file has changed, it returns for review.",
+            "edit": "The memo is filed in your words.",
+            "reject": redraft if state["reviews"] + 1 < MAX_REVIEWS else "Nothing is filed, and the agent stops.",
+        },
+    )
+    return State(approval=answer.as_json(), reviews=state["reviews"] + 1)
+
+
+def _evidence(state: State) -> list[gate.Evidence]:
+    accounts, held = dict(state["financials"] or {}), dict(state["exposures"] or {})
+    earlier = dict(state["earlier_financials"] or accounts)
+    figures = {
+        key: f"{round_pounds(value)}" + f", and was {round_pounds(str(earlier.get(key, 0)))}" * (earlier.get(key, value) != value)
+        for key, value in (accounts | held).items()
+        if isinstance(value, int)
+    }
+    flags = [asking.sanctions_flag(state["sanctions"] or "")]
+    flags += [gate.Flag(text="Changed since the last approval", tone="bad")] * (earlier != accounts)
+    estimates = {"probability_of_default": f"{state['pd']}%", "loss_given_default": f"{state['lgd']}%"}
+    pieces = [
+        asking.request(state),
+        asking.record(state, f"{accounts['company']}: accounts and exposures", "Lending", figures, *flags),
+        asking.record(state, "Risk estimates", "Risk models", [estimates | {"exposure_at_default": round_pounds(state["ead"] or 0)}]),
+    ]
+    if state["feedback"]:
+        pieces.append(gate.Evidence(title="Why it was sent back", source="A reviewer", text="\n".join(state["feedback"])))
+    if state["objections"]:
+        flag = gate.Flag(text=f"Not met in {state['drafts']} drafts", tone="bad")
+        pieces.append(asking.analysis("The critic’s objections", state["objections"], flag))
+    return pieces
+
+
+def escalate(state: State) -> State:
+    lacking = " and the ".join(analysis.missing(state) or analysis.missing_estimates(state))
+    why = f"The {lacking} could not be read, so there is no rating"
+    evidence = [asking.request(state)]
+    if state["ratios"]:
+        rows = [{"ratio": each["name"], "value": each["value"], "policy": each["limit"]} for each in state["ratios"]]
+        evidence.append(asking.analysis("What could be worked out", rows))
+    return State(reply=ASKER.hand_over(state, "Finish a credit assessment", why=why, evidence=evidence))
+
+
+def take_feedback(state: State) -> State:
+    return State(feedback=[*state["feedback"], answer_in(state).message], drafts=0, objections=[])
+
+
+def start_again(state: State) -> State:
+    """The bank refused the memo, because the file is no longer the one that it was written from."""
+    return State(**begin(state, "credit_memo"), earlier_financials=state["financials"])
+
+
+def reply(state: State) -> State:
+    if state["reply"]:
+        return State()
+    if not answer_in(state).approved:
+        return State(reply=f"The memo was rejected, and nothing is filed. {answer_in(state).message}")
+    if not (filed := booking.booked(state)):
+        return State(reply=booking.unconfirmed("the memo", state))
+    verdict = f"rating {filed['rating']}, {filed['recommendation'].lower()}"
+    return State(reply=f"The memo on {round_pounds(filed['amount'])} is filed as {filed['reference']}: {verdict}.")

@@ -1,0 +1,36 @@
+"""The sums that more than one lending agent needs. The library's policies state the same limits in words."""
+
+from decimal import Decimal
+from typing import TypedDict
+
+from .bank.files import Financials
+
+_NEW_RATE = Decimal("0.08")
+
+
+class Ratio(TypedDict):
+    name: str
+    value: str
+    limit: str
+    is_met: bool
+
+
+def ratios(accounts: Financials, amount: Decimal) -> list[Ratio]:
+    """As they would be with a further `amount` drawn."""
+
+    def ratio(name: str, top: Decimal | int, bottom: Decimal | int, bound: str, limit: str) -> Ratio:
+        # Having no earnings is the worst case of one ratio, and having no liabilities the best of another.
+        value = round(Decimal(top) / bottom, 2) if bottom > 0 else Decimal("Infinity")
+        is_met = value <= Decimal(limit) if bound == "At most" else value >= Decimal(limit)
+        return Ratio(name=name, value=str(value) if bottom > 0 else "None", limit=f"{bound} {limit}", is_met=is_met)
+
+    return [
+        ratio("Debt to earnings", accounts["debt"] + amount, accounts["earnings"], "At most", "3.5"),
+        ratio("Interest cover", accounts["earnings"], accounts["interest"] + amount * _NEW_RATE, "At least", "3"),
+        ratio("Current assets to liabilities", accounts["current_assets"], accounts["current_liabilities"], "At least", "1.2"),
+    ]
+
+
+def monthly_after_tax(yearly: Decimal | int) -> Decimal:
+    """The sandbox's tax is a fifth of everything."""
+    return (yearly * Decimal("0.8") / 12).quantize(Decimal(1))

@@ -1,0 +1,62 @@
+"""Finding policy: search, grade what comes back, and on a miss rewrite the query and try the second source."""
+
+import re
+from difflib import get_close_matches
+from functools import cache
+
+from .passages import Passage, in_force
+from .search import ranked, terms
+
+SHELVES = (("policy",), ("policy",), ("policy", "guidance", "payments"))
+"""Where to look with the query as given, and with each of its two rewrites."""
+
+_CANDIDATES = 6
+_IDLE = "about any bank much many must need our policy please rule say should tell us does they their"
+_POLICY_WORDS = {
+    r"home loans?": "mortgage",
+    r"politicians?|ministers?": "politically exposed person",
+    r"gearing|leverage": "debt earnings",
+    r"collateral": "security",
+    r"compensat\w+|payouts?": "redress",
+    r"blacklist\w*|watch ?lists?": "sanctions",
+    r"kyc": "customer checks",
+    r"turn(ed|s)? down|refus\w+": "decline",
+    r"freelanc\w+|contractors?": "self-employed",
+}
+
+
+def candidates(query: str, rewrites: int) -> list[Passage]:
+    found = (list(ranked(query, shelf, in_text=True))[:_CANDIDATES] for shelf in SHELVES[rewrites])
+    return [each for shelved in found for each in shelved if not each.is_suspect]
+
+
+def is_relevant(query: str, passage: Passage) -> bool:
+    """Whether it has more than half of the query's telling words."""
+    asked = terms(query) - terms(_IDLE)
+    return 2 * len(asked & terms(f"{passage.title} {passage.topics} {passage.text}")) > len(asked)
+
+
+@cache
+def _vocabulary() -> list[str]:
+    text = " ".join(f"{each.title} {each.topics} {each.text}" for each in in_force().values())
+    return sorted(set(re.findall("[a-z]{5,}", text.lower())))
+
+
+def rewrite(query: str) -> str:
+    """In the library's own words and spelling. No word is dropped: the query would then ask something else."""
+    for everyday, official in _POLICY_WORDS.items():
+        query = re.sub(rf"\b(?:{everyday})\b", official, query, flags=re.I)
+    return re.sub(
+        r"\b[a-z]{6,30}\b",
+        lambda word: next(iter(get_close_matches(word[0], _vocabulary(), n=1, cutoff=0.87)), word[0]),
+        query.lower(),
+    )
+
+
+def retrieve(query: str) -> Passage | None:
+    """The best relevant passage. The research agent takes the same steps as nodes."""
+    for rewrites in range(len(SHELVES)):
+        if found := next((each for each in candidates(query, rewrites) if is_relevant(query, each)), None):
+            return found
+        query = rewrite(query[:500])
+    return None

@@ -1,0 +1,1 @@
+"""The mortgages agent: a reason-and-act loop that asks questions."""

@@ -1,0 +1,1 @@
+"""The research agent: a draft with citations, and a thread that can be forked."""

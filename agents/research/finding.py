@@ -1,0 +1,90 @@
+"""The nodes that find sources: plan, search, grade, rewrite and read."""
+
+import re
+from itertools import zip_longest
+from typing import Annotated
+
+from langgraph.types import Overwrite
+from pydantic import Field
+
+from .. import chat
+from ..library import retrieval
+from ..library.citing import source_of
+from ..library.passages import in_force
+from ..turns import now
+from .state import Reading, Search, State
+
+MAX_QUERIES, MAX_SOURCES = 3, 5
+_LONGEST_QUERY = 200
+
+
+class Queries(chat.Reply):
+    queries: list[Annotated[str, Field(min_length=2, max_length=_LONGEST_QUERY)]] = Field(min_length=1, max_length=MAX_QUERIES)
+
+
+class Grades(chat.Reply):
+    relevant: list[int] = Field(max_length=MAX_SOURCES)
+
+
+_PLAN = chat.Prompt("research.plan", Queries, "Turn a question about a bank's policy into at most three short search queries.")
+_REWRITE = chat.Prompt("research.rewrite", Queries, "These searches of a bank's policy found nothing. Reword each, keeping its meaning.")
+_GRADE = chat.Prompt("research.grade", Grades, "Give the numbers of the passages that help to answer the query, best first.")
+
+
+def understand(state: State) -> State:
+    return State(read_at=now(), consulted=[], feedback=[], sources=[], searches=[], approval=None, result=None, reply="")
+
+
+def plan(state: State) -> State:
+    """For the question or, once a draft has been sent back, for what the reviewer asked."""
+    asked = state["feedback"][-1] if state["feedback"] else state["message"]
+    parts = [part.strip()[:_LONGEST_QUERY] for part in re.split(r"[?.;]\s|[?.]$|,? and (?=wh|how|do|can|is)", asked)]
+    queries = [part for part in parts if len(part) > 1][:MAX_QUERIES]
+    reply, consulted = _PLAN.consult(state["consulted"], {"question": asked}, rules=Queries.model_construct(queries=queries))
+    return State(queries=reply.queries, consulted=consulted, rewrites=0, chosen=[])
+
+
+def search(state: State) -> State:
+    rewrites = min(state["rewrites"], len(retrieval.SHELVES) - 1)
+    found = {query: retrieval.candidates(query, rewrites) for query in state["queries"][:MAX_QUERIES]}
+    return State(candidates={query: [each.citation for each in passages] for query, passages in found.items()})
+
+
+def grade(state: State) -> State:
+    """The queries that missed are left in `queries`."""
+    consulted, kept = state["consulted"], {}
+    for query, citations in state["candidates"].items():
+        kept[query], consulted = _relevant(query, citations, consulted)
+    searches = [Search(query=query, found=len(state["candidates"][query]), relevant=len(own)) for query, own in kept.items()]
+    in_turn = [citation for rank in zip_longest(*kept.values()) for citation in rank if citation]
+    return State(
+        queries=[query for query, own in kept.items() if not own],
+        chosen=list(dict.fromkeys([*state["chosen"][: MAX_SOURCES - sum(map(bool, kept.values()))], *in_turn]))[:MAX_SOURCES],
+        searches=[*state["searches"], *searches],
+        consulted=consulted,
+        passages_read=Overwrite([]),  # type: ignore[typeddict-item]
+    )
+
+
+def _relevant(query: str, citations: list[str], consulted: list[chat.Use]) -> tuple[list[str], list[chat.Use]]:
+    numbered = dict(enumerate((in_force()[each] for each in citations if each in in_force()), 1))
+    if not numbered:
+        return [], consulted
+    grades, consulted = _GRADE.consult(
+        consulted,
+        {"query": query, "passages": {number: each.text for number, each in numbered.items()}},
+        rules=Grades(relevant=[n for n, each in numbered.items() if retrieval.is_relevant(query, each)][:MAX_SOURCES]),
+        check=lambda reply: "It graded a passage that it was not given." * bool(set(reply.relevant) - numbered.keys()),
+    )
+    return [numbered[number].citation for number in dict.fromkeys(grades.relevant)], consulted
+
+
+def rewrite(state: State) -> State:
+    rules = Queries.model_construct(queries=[retrieval.rewrite(query) for query in state["queries"]])
+    reply, consulted = _REWRITE.consult(state["consulted"], {"queries": state["queries"]}, rules=rules)
+    return State(queries=reply.queries, consulted=consulted, rewrites=state["rewrites"] + 1)
+
+
+def read(state: Reading) -> State:
+    passage = in_force().get(state["citation"])
+    return State(passages_read=[source_of(passage)] if passage and not passage.is_suspect else [])

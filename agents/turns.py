@@ -1,0 +1,64 @@
+"""What every agent keeps about the message in hand, and how those that book something begin on it."""
+
+from datetime import UTC, datetime
+from typing import Annotated, TypedDict
+
+from langchain_core.messages import AIMessage, AnyMessage
+from langgraph.graph.message import add_messages
+
+from reviews import gate
+
+from .bank import accounts, bookings
+from .bank.service import Unavailable, twice
+from .chat import Use
+
+
+class Context(TypedDict, total=False):
+    customer_id: str
+    message: str
+    name: str
+    read_at: str
+    consulted: list[Use]
+
+
+class Turn(Context, gate.Acting, total=False):
+    first_customer_id: str
+    revision: str
+    """Of the customer's file, taken before it is read. The bank books nothing if it has changed since."""
+    reply: str
+
+
+class Conversation(Turn, total=False):
+    """For an agent that talks to the customer. The review screen shows `messages` as theirs."""
+
+    messages: Annotated[list[AnyMessage], add_messages]
+
+
+def now() -> str:
+    return datetime.now(UTC).isoformat()
+
+
+def begin(state: Turn, kind: bookings.Kind) -> Turn:
+    """Each message starts afresh. `reply` is set only if there is no going on."""
+    customer_id, first = state["customer_id"], state.get("first_customer_id") or state["customer_id"]
+    turn = Turn(first_customer_id=first, name="", read_at=now(), consulted=[], approval=None, result=None, reply="")
+    try:
+        # A thread stays with its first customer, whatever later input claims.
+        profile = twice(lambda: accounts.profile(customer_id)) if customer_id == first else None
+    except Unavailable:
+        return turn | Turn(reply="I cannot reach the account just now. Please try again shortly.")
+    if profile is None:
+        return turn | Turn(reply="I cannot find that account here. Please check the customer number.")
+    return turn | Turn(name=profile["name"], revision=bookings.revision(customer_id, kind))
+
+
+def say(text: str) -> Conversation:
+    return Conversation(reply=text, messages=[AIMessage(text)])
+
+
+def said(state: Conversation) -> list[str]:
+    return [each.text for each in state["messages"] if each.type == "human"]
+
+
+def answer_in(state: gate.Acting) -> gate.Answer:
+    return gate.Answer.model_validate(state["approval"])
