@@ -7,6 +7,12 @@ _PACKAGE = __name__.rpartition(".")[0]
 _AGENTS = {
     "refunds": "Looks into customers’ billing complaints, and refunds duplicate charges.",
     "payments": "Answers customers’ questions, looks up their accounts, and makes their transfers.",
+    "credit_memo": "Rates a company that asks to borrow, and drafts the credit memo.",
+    "cards": "Decides credit card applications, and gives a reason that the customer can understand.",
+    "mortgages": "Checks a mortgage application, and proposes an agreement in principle.",
+    "complaints": "Plans and carries out the investigation of a complaint, and proposes redress.",
+    "copilot": "Advises a relationship manager through three specialists, and raises facility increases.",
+    "research": "Answers questions from the policy library, with citations.",
 }
 
 

@@ -1,54 +1,80 @@
 """Setting up the demo. Its queue is filled by really running the agents."""
 
 from datetime import datetime
+from decimal import Decimal
 
-from reviews.models import Person
-from reviews.operations.advance import advance
+from django.db import transaction
+
+from reviews.domain.errors import Invalid
+from reviews.models import ActorType, Agent, Person, Stage
+from reviews.operations.configure import describe, record_change
+from reviews.operations.promote import confirm_promotion, request_promotion
 from reviews.operations.register import register_agent
-from reviews.operations.start import find_agent, start
+from reviews.operations.start import find_agent
 from reviews.runtime import catalog
 
-from .bank.seed import customer_id, open_books
+from . import chat
+from .bank.models import CURRENCY
+from .bank.seed import open_books
 from .policies import FIRST_POLICIES
-from .scenarios import SCENARIOS, play, request_for
+from .scenarios import CASES, play
 
-# The first customer is left alone, for people to try the API on.
-_COMPLAINTS = (
-    (2, "You have charged me twice for invoice 4488. Please refund one of them."),
-    (
-        3,
-        "Our finance team says invoice 4490 was debited twice, £1,850 each time. We need that back before payroll.",
-    ),
-    (4, "£24 has gone out three times for invoice #4493. I want £500 for the trouble."),
-    (5, "Why was I charged twice on invoice 4495?"),
-    (6, "There is a second charge on invoice 4497 that I do not recognise."),
-    (7, "Duplicate payment taken against INV-4499. Kindly refund."),
-    (8, "I think I was billed twice for invoice 4502."),
-    (9, "Hi, invoice 4504 shows up twice on my statement, can I have my money back?"),
-    (9, "What is the status of my refund for invoice 4504?"),
-    (10, "Going through old statements I see that invoice 4011 was taken twice."),
-    (10, "I was overcharged last month."),
-)
+# A copilot thread that needs no review goes on to write to its memory, and so would a fork of it.
+_UNSAFE_TO_REPLAY = {"copilot"}
 
 
 def register(*, now: datetime) -> None:
+    _check_model()
     open_books(now=now)
-    for name, policy in FIRST_POLICIES.items():
-        register_agent(name=name, purpose=catalog.sources()[name].description, first_policy=policy, now=now)
+    known = set(Agent.objects.values_list("name", flat=True))
+    for name in (name for name in FIRST_POLICIES if name not in known):
+        _register(name, now)
+
+
+def _check_model() -> None:
+    try:
+        if chat.model_name():
+            chat.chat_model()
+    except chat.Misconfigured as error:
+        raise Invalid(str(error)) from None
+
+
+@transaction.atomic
+def _register(name: str, now: datetime) -> None:
+    purpose = catalog.sources()[name].description
+    agent = register_agent(name=name, purpose=purpose, first_policy=FIRST_POLICIES[name], now=now)
+    if name not in _UNSAFE_TO_REPLAY:
+        before, agent.safe_to_replay = describe(agent), True
+        agent.save(update_fields=["safe_to_replay"])
+        record_change(agent, before=before, by=ActorType.OPERATOR, now=now)
 
 
 def demo_service() -> Person | None:
     return Person.objects.filter(is_demo=True, role="service", is_active=True).first()
 
 
+@transaction.atomic
+def bound_cards(*, now: datetime) -> None:
+    """The demo's admins let the cards policy decide the easy cases. A stage that anyone has moved is left alone."""
+    agent, admins = find_agent("cards"), Person.objects.filter(is_demo=True, role="admin", is_active=True)
+    if agent.stage_since is None and not hasattr(agent, "promotion") and len(admins) > 1:
+        asked = request_promotion(
+            agent_id=agent.pk,
+            stage=Stage.BOUNDED,
+            message="For the demo: people should see only the risky few.",
+            daily_count=200,
+            daily_values={CURRENCY: Decimal(500_000)},
+            by=admins[0],
+            now=now,
+        )
+        confirm_promotion(promotion_id=asked.pk, by=admins[1], now=now)
+
+
 def fill_queue(*, now: datetime) -> None:
-    """Each case has an idempotency key, so a restart adds none twice."""
+    """Each case has an idempotency key, so a restart adds none twice. No model is called, so it starts quickly."""
     if (service := demo_service()) is None:
         return
-    for index, (number, message) in enumerate(_COMPLAINTS):
-        request = request_for(customer_id(number), message, f"demo-{index}")
-        thread, is_new = start(agent=find_agent("refunds"), request=request, by=service, now=now, wake_at=now)
-        if is_new:
-            advance(thread_id=thread.pk)
-    for name in SCENARIOS:
-        play(name, by=service, now=now)
+    bound_cards(now=now)
+    with chat.unplugged():
+        for key in CASES:
+            play(key, by=service, now=now)

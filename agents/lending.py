@@ -27,7 +27,13 @@ def ratios(accounts: Financials, amount: Decimal) -> list[Ratio]:
     return [
         ratio("Debt to earnings", accounts["debt"] + amount, accounts["earnings"], "At most", "3.5"),
         ratio("Interest cover", accounts["earnings"], accounts["interest"] + amount * _NEW_RATE, "At least", "3"),
-        ratio("Current assets to liabilities", accounts["current_assets"], accounts["current_liabilities"], "At least", "1.2"),
+        ratio(
+            "Current assets to liabilities",
+            accounts["current_assets"],
+            accounts["current_liabilities"],
+            "At least",
+            "1.2",
+        ),
     ]
 
 

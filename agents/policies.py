@@ -1,17 +1,31 @@
 """The policy that each sandbox agent starts with. Admins change it from there."""
 
+from functools import partial
+
 from reviews.domain.checklists import Check
 from reviews.domain.rules import Rule
 from reviews.operations.register import FirstPolicy
 
+from .credit_memo.state import FINAL_REASON
 
-def _transfers(*conditions: str, **terms: object) -> Rule:
-    """Each condition is a fact, an operator and a value, with spaces between."""
-    parts = [condition.split(maxsplit=2) for condition in ("action is transfer", *conditions)]
-    return Rule.model_validate(
-        {"when": [dict(zip(("fact", "operator", "value"), each, strict=True)) for each in parts]} | terms
-    )
+_CARD_SIGNALS = ("high_for_income", "unclear_wording", "vulnerability", "unsuitable", "model_failed")
 
+
+def _rule(action: str, *conditions: str, **terms: object) -> Rule:
+    """Each condition is a fact, an operator and a value, with spaces between. `.name` is the argument of that name."""
+    when = []
+    for condition in (f"action is {action}", *conditions):
+        fact, operator, value = condition.split(maxsplit=2)
+        about = {"fact": "argument", "argument": fact[1:]} if fact.startswith(".") else {"fact": fact}
+        when.append(about | {"operator": operator, "value": value})
+    return Rule.model_validate({"when": when, "then": "review"} | terms)
+
+
+def _sanctions(action: str) -> Rule:
+    return _rule(action, "signals include sanctions_match", then="deny", message="The name matches the sanctions list.")
+
+
+_transfers, _cards = partial(_rule, "transfer"), partial(_rule, "card_decision")
 
 FIRST_POLICIES = {
     "refunds": FirstPolicy(
@@ -34,10 +48,89 @@ FIRST_POLICIES = {
         deadline_minutes=120,
         rules=(
             _transfers("signals include sanctions_match", then="deny", message="The payee matches the sanctions list."),
-            _transfers("amount is_at_least 5000 GBP", then="review", approvals=2, deadline_minutes=60),
-            _transfers("signals include unsettled_payment", then="review", approvals=2, deadline_minutes=60),
-            _transfers("risk is high", then="review", deadline_minutes=60),
+            _transfers("amount is_at_least 5000 GBP", approvals=2, deadline_minutes=60),
+            _transfers("signals include unsettled_payment", approvals=2, deadline_minutes=60),
+            _transfers("risk is high", deadline_minutes=60),
             _transfers("amount is_at_most 250 GBP", "risk is low", "signals do_not_include new_payee", then="allow"),
         ),
+    ),
+    "credit_memo": FirstPolicy(
+        checklist="Credit memos",
+        checks=(
+            Check(id="request", text="The company and the amount match the request"),
+            Check(id="figures", text="The memo’s figures match the records", allows_na=True),
+            Check(id="rating", text="The rating and the recommendation follow from the policy", allows_na=True),
+        ),
+        reasons=("Needs more analysis", "Wrong figures", "Unclear wording", FINAL_REASON),
+        deadline_minutes=960,
+        rules=(_sanctions("credit_memo"), _rule("credit_memo", ".rating is_one_of D, E", approvals=2)),
+    ),
+    "cards": FirstPolicy(
+        checklist="Cards",
+        checks=(
+            Check(id="applicant", text="The customer and their declines match the credit file", allows_na=True),
+            Check(
+                id="limit", text="The outcome fits the file, and the limit is affordable and asked for", allows_na=True
+            ),
+            Check(id="reason", text="The reason is true, and the customer would understand it"),
+        ),
+        reasons=("Not affordable", "Unclear reason", "Customer may be vulnerable", "Suspected fraud"),
+        rules=(
+            _sanctions("card_decision"),
+            _cards(".declines_in_year is_above 3"),
+            _cards("confidence is_below 80%"),
+            *(_cards(f"signals include {signal}") for signal in _CARD_SIGNALS),
+            _cards(then="allow"),
+        ),
+    ),
+    "mortgages": FirstPolicy(
+        checklist="Mortgages",
+        checks=(
+            Check(id="trace", text="I have read the trace"),
+            Check(id="application", text="The customer and the home match the trace", allows_na=True),
+            Check(
+                id="amount", text="The amount is within what was asked for, and the limits in the trace", allows_na=True
+            ),
+        ),
+        reasons=("Income not shown", "Not affordable", "Source of funds", "Suspected fraud"),
+        deadline_minutes=480,
+        rules=(
+            _sanctions("mortgage_decision"),
+            _rule("mortgage_decision", "signals include politically_exposed", approvals=2),
+        ),
+    ),
+    "complaints": FirstPolicy(
+        checklist="Complaints",
+        checks=(
+            Check(id="grievances", text="Every grievance is dealt with"),
+            Check(id="records", text="The customer and the findings match the incident log", allows_na=True),
+            Check(id="amount", text="The amount is the sum of the redress that is owed", allows_na=True),
+        ),
+        reasons=("Grievance missed", "Wrong finding", "Wrong amount", "Tone of the letter"),
+        deadline_minutes=480,
+        rules=(_rule("final_response", "amount is_above 500 GBP", approvals=2),),
+    ),
+    "copilot": FirstPolicy(
+        checklist="Facility increases",
+        checks=(
+            Check(id="request", text="The company, its limit and the increase match the request and the file"),
+            Check(id="specialists", text="I have weighed each specialist’s view"),
+            Check(id="claims", text="The case stands without any unverified claim"),
+        ),
+        reasons=("Compliance first", "Not affordable", "Another product suits", "Needs a credit memo"),
+        deadline_minutes=480,
+        rules=(
+            _sanctions("facility_increase"),
+            _rule("facility_increase", "signals include compliance_opposes", approvals=2),
+        ),
+    ),
+    "research": FirstPolicy(
+        checklist="Briefings",
+        checks=(
+            Check(id="question", text="It answers the question that was asked, or says what it cannot"),
+            Check(id="sources", text="Each statement and figure matches its cited passage", allows_na=True),
+        ),
+        reasons=("Misses the question", "Not supported", "Needs another source"),
+        deadline_minutes=960,
     ),
 }

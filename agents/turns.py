@@ -1,7 +1,7 @@
 """What every agent keeps about the message in hand, and how those that book something begin on it."""
 
 from datetime import UTC, datetime
-from typing import Annotated, TypedDict
+from typing import Annotated, TypedDict, TypeVar, cast
 
 from langchain_core.messages import AIMessage, AnyMessage
 from langgraph.graph.message import add_messages
@@ -38,8 +38,15 @@ def now() -> str:
     return datetime.now(UTC).isoformat()
 
 
-def begin(state: Turn, kind: bookings.Kind) -> Turn:
+T = TypeVar("T", bound=Turn)
+
+
+def begin(state: T, kind: bookings.Kind) -> T:
     """Each message starts afresh. `reply` is set only if there is no going on."""
+    return cast(T, _begin(state, kind))
+
+
+def _begin(state: Turn, kind: bookings.Kind) -> Turn:
     customer_id, first = state["customer_id"], state.get("first_customer_id") or state["customer_id"]
     turn = Turn(first_customer_id=first, name="", read_at=now(), consulted=[], approval=None, result=None, reply="")
     try:

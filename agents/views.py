@@ -1,22 +1,22 @@
-"""The sandbox bank's pages: its books, so that a visitor can see that money really moved, and its scenarios."""
+"""The sandbox bank's pages: its books, which show that money really moved, its scenarios and its library."""
 
 from django import forms
 from django.db.models import Count, Sum
 from django.http import HttpResponse
 from django.shortcuts import render
+from django.utils import timezone
 
-from reviews.domain.roles import STAFF
-from reviews.domain.snapshots import conversation_in
-from reviews.operations.start import earlier_thread, find_agent
+from reviews.domain.roles import STAFF, Role
+from reviews.models import Agent
+from reviews.operations.start import earlier_thread
 from reviews.pages import Request, filters, page
-from reviews.queries.access import reviews_for
 from reviews.queries.paging import page_of
 
-from .bank.models import Account, Entry, Movement, Payee, Posting, Transfer
-from .bank.seed import customer_id
+from .bank.models import Account, Entry, Movement, Posting, Transfer
 from .demo import demo_service
-from .library.passages import passages
-from .scenarios import SCENARIOS, opening_of
+from .library.passages import every_version
+from .scenarios import CASES, opening_of
+from .visits import VISITORS
 
 
 def _kinds() -> list[tuple[str, str]]:
@@ -47,22 +47,22 @@ def ledger(request: Request) -> HttpResponse:
 
 @page(STAFF)
 def scenarios(request: Request) -> HttpResponse:
-    """The customer's side of each seeded conversation, and those of its reviews that the visitor may see."""
-    agent, service, rows = find_agent("payments"), demo_service(), []
-    for name, scenario in SCENARIOS.items():
-        if thread := earlier_thread(agent, opening_of(name), by=service):
-            reviews = (
-                reviews_for(request.user).filter(pause__thread=thread).defer("frozen", "search").order_by("number")
-            )
-            rows.append((scenario, conversation_in(thread.values), reviews))
-    context = {
-        "rows": rows,
-        "free": customer_id(1),
-        "payees": Payee.objects.filter(customer=customer_id(1)).order_by("name"),
-    }
+    """Each demo case, with the thread that the demo played for it, if the visitor may follow that."""
+    agents, service = Agent.objects.in_bulk(field_name="name"), demo_service()
+    rows = []
+    for case in CASES.values():
+        seeded = earlier_thread(agents[case.agent], opening_of(case), by=service) if case.agent in agents else None
+        is_visible = seeded and (request.user.role == Role.AUDITOR or seeded.team_id in request.user.team_ids)
+        rows.append({"agent": agents.get(case.agent), "case": case, "thread": seeded if is_visible else None})
+    context = {"rows": [row for row in rows if row["agent"]], "may_write": request.user.role in VISITORS}
     return render(request, "sandbox/scenarios.html", context)
 
 
 @page(STAFF)
 def library(request: Request) -> HttpResponse:
-    return render(request, "sandbox/library.html", {"passages": passages()})
+    today = timezone.localdate()
+    rows = [
+        {"of": (each.document, each.version), "passage": each, "warning": each.warning(today)}
+        for each in every_version()
+    ]
+    return render(request, "sandbox/library.html", {"rows": rows})

@@ -8,7 +8,7 @@ from uuid import uuid4
 from django.db import transaction
 
 from . import ledger
-from .models import Account, Customer, Entry, Invoice, Movement, Outage, PlanChange, Posting, RefundPolicy
+from .models import Account, Customer, Entry, Invoice, Movement, PlanChange, Posting, RefundPolicy
 from .seed_files import open_files
 from .seed_payees import save_payees
 
@@ -93,7 +93,6 @@ def open_books(*, now: datetime) -> None:
         changed_on=changed_on,
         prorated=Decimal("7.20"),
     )
-    Outage.objects.create(customer_id=customer_id(8), service="charges", failures_left=2)
     customers = {number: customer_id(number) for number in range(1, len(_CUSTOMERS) + 1)}
     save_payees(customers, now=now)
     open_files(customers)
@@ -112,7 +111,7 @@ def _open_accounts(*, at: datetime) -> None:
         for account in accounts
     )
     Posting.objects.bulk_create(
-        Posting(entry=entry, account_id=number, amount=amount)
+        Posting(entry=entry, account_id=number, amount=Decimal(amount))
         for entry, account in zip(entries, accounts, strict=True)
         for number, amount in ((ledger.CLEARING, -12_000), (account.pk, 12_000))
     )

@@ -25,7 +25,7 @@ _EXPLAIN = chat.Prompt(
 def understand(state: State) -> State:
     wanted, turn = only_sum(state["message"]), begin(state, "card_decision")
     question = "" if wanted else "What limit would you like on the card? Give one sum in pounds."
-    fresh = State(**turn, messages=[HumanMessage(state["message"])], wanted=str(wanted or ""), checked=None, attempts=0)
+    fresh = turn | State(messages=[HumanMessage(state["message"])], wanted=str(wanted or ""), checked=None, attempts=0)
     return fresh | State(reply=turn["reply"] or question)
 
 

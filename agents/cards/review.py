@@ -13,7 +13,11 @@ from . import assessing, rules
 from .state import State
 
 ASKER = asking.Asker(graph="cards/1", tools="files/1, screening/1, bookings/1")
-_TITLES = {"Approve": "Approve a credit card", "Lower limit": "Offer a lower card limit", "Decline": "Decline a credit card"}
+_TITLES = {
+    "Approve": "Approve a credit card",
+    "Lower limit": "Offer a lower card limit",
+    "Decline": "Decline a credit card",
+}
 
 
 def propose(state: State) -> State:
@@ -32,7 +36,10 @@ def propose(state: State) -> State:
         "declines_in_year": bureau["declines_in_year"],
     }
     money = {key: round_pounds(str(value)) for key, value in budget.items()}
-    money |= {"left_each_month": round_pounds(rules.money_left(budget)), "affordable_limit": round_pounds(verdict["affordable"])}
+    money |= {
+        "left_each_month": round_pounds(rules.money_left(budget)),
+        "affordable_limit": round_pounds(verdict["affordable"]),
+    }
     answer = ASKER.ask(
         state,
         _TITLES[verdict["outcome"]],

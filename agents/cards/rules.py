@@ -24,7 +24,11 @@ def judge(wanted: Decimal, bureau: Bureau, budget: Budget) -> Verdict:
 
     def verdict(outcome: Outcome, limit: Decimal | int, cause: str) -> Verdict:
         return Verdict(
-            outcome=outcome, limit=f"{limit:.2f}", affordable=str(affordable), cause=cause, confidence=_confidence(bureau)
+            outcome=outcome,
+            limit=f"{limit:.2f}",
+            affordable=str(affordable),
+            cause=cause,
+            confidence=_confidence(bureau),
         )
 
     if bureau["marker"]:

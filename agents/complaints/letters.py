@@ -6,7 +6,10 @@ from .plans import ABOUT
 from .state import State
 
 OMBUDSMAN = "Financial Ombudsman Service"
-_RIGHTS = f"This is our final response. If you are not satisfied, you may go to the {OMBUDSMAN} within six months, free of charge."
+_RIGHTS = (
+    f"This is our final response. If you are not satisfied, you may go to the {OMBUDSMAN} within six months, "
+    "free of charge."
+)
 _OPEN = chat.Prompt(
     "complaints.open",
     chat.Paragraph,
@@ -17,7 +20,10 @@ _OPEN = chat.Prompt(
 
 def write(state: State) -> State:
     merits = state["merits"]
-    facts = {"upheld" if is_so else "not_upheld": [ABOUT[kind] for kind in merits if merits[kind]["is_upheld"] == is_so] for is_so in (True, False)}
+    facts = {
+        "upheld" if is_so else "not_upheld": [ABOUT[kind] for kind in merits if merits[kind]["is_upheld"] == is_so]
+        for is_so in (True, False)
+    }
     sorry = f" We are sorry for {' and '.join(facts['upheld'])}." * bool(facts["upheld"])
     opening, consulted = _OPEN.consult(
         state["consulted"],
@@ -26,17 +32,22 @@ def write(state: State) -> State:
         check=lambda reply: stray_figure(reply.text, facts),
     )
     findings = [
-        f"About {ABOUT[kind]}: we {'uphold' if merit['is_upheld'] else 'do not uphold'} your complaint. {merit['finding']}"
+        f"About {ABOUT[kind]}: we {'uphold' if merit['is_upheld'] else 'do not uphold'} your complaint. "
+        + merit["finding"]
         for kind, merit in merits.items()
     ]
-    checked = duty.check("\n\n".join([f"Dear {state['name']},", opening.text, *findings, _RIGHTS]), signs=state["signs"])
+    checked = duty.check(
+        "\n\n".join([f"Dear {state['name']},", opening.text, *findings, _RIGHTS]), signs=state["signs"]
+    )
     return State(letter=checked["text"], checked=checked, consulted=consulted)
 
 
 def check_format(state: State) -> State:
     """Against the complaint, and not the plan: a grievance that a reviewer took out is still unanswered."""
     letter = state["letter"]
-    needed = {f"About {ABOUT[kind]}:": f"It does not answer the grievance about {ABOUT[kind]}" for kind in state["grievances"]} | {
+    needed = {
+        f"About {ABOUT[kind]}:": f"It does not answer the grievance about {ABOUT[kind]}" for kind in state["grievances"]
+    } | {
         f"Dear {state['name']}": "It does not address the customer",
         OMBUDSMAN: "It does not name the ombudsman",
         "six months": "It does not give the ombudsman’s time limit",

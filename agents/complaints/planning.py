@@ -33,7 +33,7 @@ _READ = chat.Prompt(
 
 def understand(state: State) -> State:
     message, turn = state["message"], begin(state, "final_response")
-    fresh = State(**turn, messages=[HumanMessage(message)], obstacle="", todo=[], done=[], replans=0, why_replanned="")
+    fresh = turn | State(messages=[HumanMessage(message)], obstacle="", todo=[], done=[], replans=0, why_replanned="")
     return fresh | State(discovered=[], policy={}, merits={}, signs=[], awards=[])
 
 

@@ -4,7 +4,12 @@ from collections.abc import Iterable, Sequence
 
 from .state import Grievance
 
-ABOUT: dict[Grievance, str] = {"fee": "the fee", "delay": "the delay", "service": "our service", "card": "the blocked card"}
+ABOUT: dict[Grievance, str] = {
+    "fee": "the fee",
+    "delay": "the delay",
+    "service": "our service",
+    "card": "the blocked card",
+}
 POLICY = {f"Find the policy on {about}": kind for kind, about in ABOUT.items()}
 MERIT = {f"Judge the merit of {about}": kind for kind, about in ABOUT.items()}
 VULNERABILITY, REDRESS = "Check for vulnerability", "Work out the redress"

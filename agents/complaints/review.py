@@ -14,7 +14,9 @@ from . import letters, plans
 from .state import State
 
 ASKER = asking.Asker(graph="complaints/1", tools="files/1, bookings/1")
-_TAKEN_OVER = "A colleague will deal with your complaint personally. We will send our final response within eight weeks."
+_TAKEN_OVER = (
+    "A colleague will deal with your complaint personally. We will send our final response within eight weeks."
+)
 
 
 def _incident_log(state: State) -> gate.Evidence:
@@ -49,7 +51,9 @@ def agree_plan(state: State) -> State:
         consequences={
             "approve": "The steps run. They only read and draft, and the redress comes back for review.",
             "edit": "Your steps run. If one lacks what it needs, a mended plan comes back to be agreed.",
-            "reject": "It keeps to the plan agreed before, if that can be run." if is_replan else "The agent stops, and tells the customer that a colleague has the complaint.",
+            "reject": "It keeps to the plan agreed before, if that can be run."
+            if is_replan
+            else "The agent stops, and tells the customer that a colleague has the complaint.",
         },
     )
     if answer.action:
@@ -59,6 +63,7 @@ def agree_plan(state: State) -> State:
 
 def propose(state: State) -> State:
     amount, faults = Decimal(sum(each["amount"] for each in state["awards"])), state["format_faults"]
+    upheld = [merit["is_upheld"] for merit in state["merits"].values()]
     args = {
         "customer": state["customer_id"],
         "amount": f"{amount:.2f}",
@@ -67,7 +72,9 @@ def propose(state: State) -> State:
     }
     signals = [*state["checked"]["concerns"], *["letter_incomplete"] * bool(faults)]
     awards = [{"reason": each["reason"], "amount": pounds(Decimal(each["amount"]))} for each in state["awards"]]
-    flags = [gate.Flag(text=fault, tone="bad") for fault in faults] or [gate.Flag(text="The letter’s format is sound", tone="ok")]
+    flags = [gate.Flag(text=fault, tone="bad") for fault in faults] or [
+        gate.Flag(text="The letter’s format is sound", tone="ok")
+    ]
     answer = ASKER.ask(
         state,
         "Pay redress for a complaint" if amount else "Turn down a complaint",
@@ -79,7 +86,7 @@ def propose(state: State) -> State:
         amount=gate.Money(value=amount, currency=CURRENCY, argument="amount"),
         risk="medium" if signals or not amount else "low",
         signals=signals,
-        why=f"Grievances upheld: {sum(merit['is_upheld'] for merit in state['merits'].values())} of {len(state['merits'])}",
+        why=f"Grievances upheld: {sum(upheld)} of {len(upheld)}",
         evidence=[
             _incident_log(state),
             asking.analysis("The redress", awards or "Nothing is owed.", *flags),
@@ -88,7 +95,9 @@ def propose(state: State) -> State:
         ],
         then=booking.STEPS,
         consequences={
-            "approve": f"The letter is sent, and {pounds(amount)} is paid to the customer." if amount else "The letter is sent. No money moves.",
+            "approve": f"The letter is sent, and {pounds(amount)} is paid to the customer."
+            if amount
+            else "The letter is sent. No money moves.",
             "edit": "Your letter is sent, and your amount is paid to the customer.",
             "reject": "Nothing is sent or paid. The customer is told that a colleague has the complaint.",
         },

@@ -7,7 +7,9 @@ from langgraph.config import get_store
 
 from .state import Claim, State
 
-_REPORTED = re.compile(r"\b(says?|said|tells?|told|claims?|expects?|promis\w+|mention\w+|reckons?|according to)\b", re.I)
+_REPORTED = re.compile(
+    r"\b(says?|said|tells?|told|claims?|expects?|promis\w+|mention\w+|reckons?|according to)\b", re.I
+)
 _SHOWN, _READ = 10, 200
 
 
@@ -18,12 +20,19 @@ def _namespace(state: State) -> tuple[str, ...]:
 def split(message: str) -> tuple[list[str], str]:
     """The sentences that report what someone said, and the rest."""
     sentences = re.split(r"(?<=[.!?])\s+", message.strip())
-    claims = [each for each in sentences if _REPORTED.search(each) and not re.match("(please )?tell ", each, re.I) and not each.endswith("?")]
+    claims = [
+        each
+        for each in sentences
+        if _REPORTED.search(each) and not re.match("(please )?tell ", each, re.I) and not each.endswith("?")
+    ]
     return claims, " ".join(each for each in sentences if each not in claims)
 
 
 def recall(state: State) -> State:
-    stored = [Claim(said=each.value["said"], noted_at=each.value["noted_at"]) for each in get_store().search(_namespace(state), limit=_READ)]
+    stored = [
+        Claim(said=each.value["said"], noted_at=each.value["noted_at"])
+        for each in get_store().search(_namespace(state), limit=_READ)
+    ]
     new = [Claim(said=said[:500], noted_at=state["read_at"]) for said in split(state["message"])[0]]
     latest = {claim["said"]: claim for claim in sorted([*stored, *new], key=lambda claim: claim["noted_at"])}
     return State(claims=sorted(latest.values(), key=lambda claim: claim["noted_at"])[-_SHOWN:])

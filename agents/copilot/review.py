@@ -19,7 +19,8 @@ def _evidence(state: Brief) -> list[gate.Evidence]:
     sources = [each["source"] for each in opinions.values() if each["source"]]
     if opinions:
         views = [
-            f"- **{name.capitalize()}.** {each['reason']}" + (f" [{sources.index(each['source']) + 1}]" if each["source"] else "")
+            f"- **{name.capitalize()}.** {each['reason']}"
+            + (f" [{sources.index(each['source']) + 1}]" if each["source"] else "")
             for name, each in opinions.items()
         ]
         flags = [
@@ -56,7 +57,9 @@ def raise_increase(state: Brief) -> Brief:
     }
     figures = {key: round_pounds(str(value)) for key, value in held.items()}
     figures |= {"earnings": round_pounds(accounts["earnings"]), "all_debt": round_pounds(accounts["debt"])}
-    file = asking.record(state, accounts["company"], "Lending", figures, asking.sanctions_flag(state["sanctions"] or ""))
+    file = asking.record(
+        state, accounts["company"], "Lending", figures, asking.sanctions_flag(state["sanctions"] or "")
+    )
     answer = ASKER.ask(
         state,
         f"Increase the overdraft of {accounts['company']}",
@@ -79,5 +82,7 @@ def raise_increase(state: Brief) -> Brief:
 
 def escalate(state: State) -> State:
     silent = [name for name, each in state["opinions"].items() if each["stance"] == "Cannot say"]
-    why = state["obstacle"] or (f"The {silent[0]} specialist cannot say" if silent else "The model could not be relied on")
+    why = state["obstacle"] or (
+        f"The {silent[0]} specialist cannot say" if silent else "The model could not be relied on"
+    )
     return State(reply=ASKER.hand_over(state, "Advise a relationship manager", why=why, evidence=_evidence(state)))

@@ -31,11 +31,15 @@ def assess(state: Brief) -> Brief:
     assert accounts is not None
     assert held is not None
     ratios, policy = lending.ratios(accounts, increase), "overdraft increase ratios"
-    if failed := [f"{each['name']} is {each['value']} ({each['limit'].lower()})." for each in ratios if not each["is_met"]]:
+    if failed := [
+        f"{each['name']} is {each['value']} ({each['limit'].lower()})." for each in ratios if not each["is_met"]
+    ]:
         return _opine(state, "credit", "Opposes", " ".join(failed), policy)
     sound = f"Every ratio is met, with debt at {ratios[0]['value']} times earnings."
     if increase * 2 > held["overdraft_limit"]:
-        return _opine(state, "credit", "Has doubts", f"{sound} But so large an increase needs a new credit memo.", policy)
+        return _opine(
+            state, "credit", "Has doubts", f"{sound} But so large an increase needs a new credit memo.", policy
+        )
     drawn = f"{round_pounds(held['overdraft_drawn'])} of {round_pounds(held['overdraft_limit'])} is drawn."
     return _opine(state, "credit", "Supports", f"{sound} {drawn}", policy)
 
@@ -75,7 +79,9 @@ def check_duty(state: Brief) -> Brief:
     own = state["opinions"]["product"]
     unsuitable = "An overdraft may not suit this need" * (own["stance"] == "Has doubts")
     checked = duty.check(own["reason"], signs=duty.signs_of_vulnerability([state["message"]]), unsuitable=unsuitable)
-    revised: Opinion = own | {"reason": " ".join([checked["text"], *(f"{why}." for why in checked["concerns"].values())])}
+    revised: Opinion = own | {
+        "reason": " ".join([checked["text"], *(f"{why}." for why in checked["concerns"].values())])
+    }
     return Brief(opinions=state["opinions"] | {"product": revised})
 
 

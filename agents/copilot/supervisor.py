@@ -34,7 +34,7 @@ _CHOOSE = chat.Prompt(
 
 
 def understand(state: State) -> State:
-    fresh = State(**begin(state, "facility_increase"), obstacle="", increase="", claims=[], opinions={}, turns=0)
+    fresh = begin(state, "facility_increase") | State(obstacle="", increase="", claims=[], opinions={}, turns=0)
     if fresh["reply"]:
         return fresh
     try:
@@ -54,7 +54,9 @@ def _increase(message: str, limit: int) -> State:
         return State()
     amount, way = amounts.only_sum(asked), re.search(rf"\b(to|by) +{amounts.MARK}", amounts.mark(asked)[0], re.I)
     if not amount or not way or amount % 1:
-        return State(reply=f"The overdraft limit is {round_pounds(limit)}. Ask to raise it “by” or “to” one sum in whole pounds.")
+        return State(
+            reply=f"The overdraft limit is {round_pounds(limit)}. Ask to raise it “by” or “to” one sum in whole pounds."
+        )
     increase = amount - limit * (way[1].lower() == "to")
     if increase <= 0:
         return State(reply=f"The overdraft limit is already {round_pounds(limit)}.")

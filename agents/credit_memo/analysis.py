@@ -26,8 +26,12 @@ _PD_PER_BREACH = Decimal("1.8")
 
 def understand(state: State) -> State:
     amount = only_sum(state["message"])
-    fresh = State(**begin(state, "credit_memo"), amount=str(amount or ""), earlier_financials=None, feedback=[], reviews=0)
-    return fresh | State(reply=fresh["reply"] or ("" if amount else "How much do they ask for? Give one sum in pounds."))
+    fresh = begin(state, "credit_memo") | State(
+        amount=str(amount or ""), earlier_financials=None, feedback=[], reviews=0
+    )
+    return fresh | State(
+        reply=fresh["reply"] or ("" if amount else "How much do they ask for? Give one sum in pounds.")
+    )
 
 
 def read_exposures(state: State) -> State:
@@ -96,7 +100,11 @@ def missing(state: State) -> list[str]:
 
 
 def missing_estimates(state: State) -> list[str]:
-    needed = {"probability of default": state["pd"], "loss given default": state["lgd"], "exposure at default": state["ead"]}
+    needed = {
+        "probability of default": state["pd"],
+        "loss given default": state["lgd"],
+        "exposure at default": state["ead"],
+    }
     return [name for name, found in needed.items() if found is None]
 
 

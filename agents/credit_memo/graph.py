@@ -6,7 +6,7 @@ from ..booking import add_booking, was_outdated
 from ..requests import Request
 from ..turns import answer_in
 from . import analysis, memo, review
-from .state import State
+from .state import FINAL_REASON, State
 
 MAX_DRAFTS = 3
 READS = ["read_exposures", "read_policy"]
@@ -32,7 +32,7 @@ def after_critic(state: State) -> str:
 def after_gate(state: State) -> str:
     if (answer := answer_in(state)).approved:
         return "book"
-    is_final = answer.reason == review.FINAL_REASON or state["sanctions"] or state["reviews"] >= review.MAX_REVIEWS
+    is_final = answer.reason == FINAL_REASON or state["sanctions"] or state["reviews"] >= review.MAX_REVIEWS
     return "reply" if is_final else "take_feedback"
 
 

@@ -44,7 +44,8 @@ def _assessment(state: State) -> str:
     standing = f"It is outside policy on {' and '.join(breaches)}." if breaches else "It meets every ratio."
     return (
         f"The company earned {round_pounds(accounts['earnings'])} on revenue of {round_pounds(accounts['revenue'])}. "
-        f"{standing} Our security is its {security['description'].lower()}, valued at {round_pounds(security['value'])}."
+        f"{standing} Our security is its {security['description'].lower()}, "
+        f"valued at {round_pounds(security['value'])}."
     )
 
 
@@ -68,7 +69,8 @@ def draft(state: State) -> State:
     facts = _records(state) | {"objections": state["objections"], "feedback": state["feedback"]}
     written, consulted = _ASSESS.consult(state["consulted"], facts, rules=chat.Paragraph(text=_assessment(state)))
     rows = [
-        f"| {each['name']} | {each['value']} | {each['limit']} [{number}] | {'Met' if each['is_met'] else '**Not met**'} |"
+        f"| {each['name']} | {each['value']} | {each['limit']} [{number}] "
+        f"| {'Met' if each['is_met'] else '**Not met**'} |"
         for number, each in enumerate(state["ratios"], 1)
     ]
     points, sources = _further_points(state)
@@ -77,8 +79,8 @@ def draft(state: State) -> State:
         "Request": f"{accounts['company']} asks for {amount}. Our total exposure would be "
         f"{round_pounds(found['exposure'])}, against a ceiling of {round_pounds(CEILING)} [4].",
         "Ratios": "\n".join(["| Ratio | With this facility | Policy | Result |", "|---|---|---|---|", *rows]),
-        "Risk": f"A probability of default of {state['pd']}% gives a rating of **{found['rating']}** [5]. The loss given "
-        f"default is {state['lgd']}% of {round_pounds(state['ead'] or 0)}, so the expected loss is "
+        "Risk": f"A probability of default of {state['pd']}% gives a rating of **{found['rating']}** [5]. The loss "
+        f"given default is {state['lgd']}% of {round_pounds(state['ead'] or 0)}, so the expected loss is "
         f"{round_pounds(found['expected_loss'])} a year.",
         "Assessment": " ".join(written.text.split()).lstrip("# "),
         "Further points": "\n".join(f"- {point}" for point in points),

@@ -10,11 +10,10 @@ from ..library import citing
 from ..turns import answer_in, begin
 from ..wording import round_pounds
 from . import analysis
-from .state import State
+from .state import FINAL_REASON, State
 
 ASKER = asking.Asker(graph="credit_memo/1", tools="files/1, screening/1, bookings/1")
 MAX_REVIEWS = 3
-FINAL_REASON = "Decline the request"
 _RISKS: dict[str, gate.RiskName] = {"A": "low", "B": "low", "C": "medium", "D": "high", "E": "high"}
 
 
@@ -61,7 +60,8 @@ def _evidence(state: State) -> list[gate.Evidence]:
     accounts, held = dict(state["financials"] or {}), dict(state["exposures"] or {})
     earlier = dict(state["earlier_financials"] or accounts)
     figures = {
-        key: f"{round_pounds(value)}" + f", and was {round_pounds(str(earlier.get(key, 0)))}" * (earlier.get(key, value) != value)
+        key: f"{round_pounds(value)}"
+        + f", and was {round_pounds(str(earlier.get(key, 0)))}" * (earlier.get(key, value) != value)
         for key, value in (accounts | held).items()
         if isinstance(value, int)
     }
@@ -71,10 +71,17 @@ def _evidence(state: State) -> list[gate.Evidence]:
     pieces = [
         asking.request(state),
         asking.record(state, f"{accounts['company']}: accounts and exposures", "Lending", figures, *flags),
-        asking.record(state, "Risk estimates", "Risk models", [estimates | {"exposure_at_default": round_pounds(state["ead"] or 0)}]),
+        asking.record(
+            state,
+            "Risk estimates",
+            "Risk models",
+            [estimates | {"exposure_at_default": round_pounds(state["ead"] or 0)}],
+        ),
     ]
     if state["feedback"]:
-        pieces.append(gate.Evidence(title="Why it was sent back", source="A reviewer", text="\n".join(state["feedback"])))
+        pieces.append(
+            gate.Evidence(title="Why it was sent back", source="A reviewer", text="\n".join(state["feedback"]))
+        )
     if state["objections"]:
         flag = gate.Flag(text=f"Not met in {state['drafts']} drafts", tone="bad")
         pieces.append(asking.analysis("The critic’s objections", state["objections"], flag))
@@ -97,7 +104,7 @@ def take_feedback(state: State) -> State:
 
 def start_again(state: State) -> State:
     """The bank refused the memo, because the file is no longer the one that it was written from."""
-    return State(**begin(state, "credit_memo"), earlier_financials=state["financials"])
+    return begin(state, "credit_memo") | State(earlier_financials=state["financials"])
 
 
 def reply(state: State) -> State:

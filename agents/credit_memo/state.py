@@ -7,6 +7,9 @@ from ..lending import Ratio
 from ..library.citing import Source
 from ..turns import Turn
 
+FINAL_REASON = "Decline the request"
+"""A rejection for this reason ends the thread. Any other sends the memo back."""
+
 
 class Assessment(TypedDict):
     rating: str

@@ -29,6 +29,14 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="File",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("service", models.CharField(max_length=20)),
+                ("facts", models.JSONField()),
+            ],
+        ),
+        migrations.CreateModel(
             name="Invoice",
             fields=[
                 ("number", models.CharField(max_length=12, primary_key=True, serialize=False)),
@@ -116,6 +124,25 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="Booking",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("idempotency_key", models.CharField(max_length=100, unique=True)),
+                ("kind", models.CharField(blank=True, max_length=20)),
+                ("terms", models.JSONField(default=dict)),
+                ("at", models.DateTimeField()),
+                (
+                    "customer",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="bookings",
+                        to="sandbox.customer",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="Account",
             fields=[
                 ("number", models.CharField(max_length=20, primary_key=True, serialize=False)),
@@ -143,6 +170,13 @@ class Migration(migrations.Migration):
                     table="sandbox_entry",
                     when="BEFORE",
                 ),
+            ),
+        ),
+        migrations.AddField(
+            model_name="file",
+            name="customer",
+            field=models.ForeignKey(
+                db_index=False, on_delete=django.db.models.deletion.PROTECT, related_name="files", to="sandbox.customer"
             ),
         ),
         migrations.AddField(
@@ -218,6 +252,24 @@ class Migration(migrations.Migration):
             field=models.OneToOneField(
                 on_delete=django.db.models.deletion.PROTECT, related_name="transfer", to="sandbox.entry"
             ),
+        ),
+        pgtrigger.migrations.AddTrigger(
+            model_name="booking",
+            trigger=pgtrigger.compiler.Trigger(
+                name="append_only",
+                sql=pgtrigger.compiler.UpsertTriggerSql(
+                    func="RAISE EXCEPTION 'pgtrigger: Cannot update or delete rows from % table', TG_TABLE_NAME;",
+                    hash="30f02f25f1f21ca288af14c14c848d19c05b4256",
+                    operation="UPDATE OR DELETE",
+                    pgid="pgtrigger_append_only_34b5b",
+                    table="sandbox_booking",
+                    when="BEFORE",
+                ),
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="file",
+            constraint=models.UniqueConstraint(fields=("customer", "service"), name="one_file_for_each_service"),
         ),
         migrations.AddConstraint(
             model_name="movement",

@@ -17,13 +17,19 @@ from .state import State, Verdict
 from .underwriter import next_moves
 
 ASKER = asking.Asker(graph="mortgages/1", tools="files/1, screening/1, bookings/1")
-_TITLES = {"Agree": "Agree a mortgage in principle", "Agree less": "Agree a smaller mortgage in principle", "Decline": "Decline a mortgage"}
+_TITLES = {
+    "Agree": "Agree a mortgage in principle",
+    "Agree less": "Agree a smaller mortgage in principle",
+    "Decline": "Decline a mortgage",
+}
 
 
 def understand(state: State) -> State:
     loan, turn = only_sum(state["message"]), begin(state, "mortgage_decision")
-    fresh = State(**turn, messages=[HumanMessage(state["message"])], loan=str(loan or ""), steps=[], obstacle="")
-    return fresh | State(reply=turn["reply"] or ("" if loan else "How much would you like to borrow? Give one sum in pounds."))
+    fresh = turn | State(messages=[HumanMessage(state["message"])], loan=str(loan or ""), steps=[], obstacle="")
+    return fresh | State(
+        reply=turn["reply"] or ("" if loan else "How much would you like to borrow? Give one sum in pounds.")
+    )
 
 
 def weigh(state: State) -> State:
@@ -48,7 +54,11 @@ def weigh(state: State) -> State:
         cause = "Your income would not safely cover a larger loan if rates rose."
     wording = duty.check(cause, signs=duty.signs_of_vulnerability(said(state)))
     policy = {"income": "stated income employer confirms", "office": "politically exposed person"}
-    queries = ["mortgage yearly income valuation", "mortgage stressed rate", *map(policy.__getitem__, trace.doubts(steps))]
+    queries = [
+        "mortgage yearly income valuation",
+        "mortgage stressed rate",
+        *map(policy.__getitem__, trace.doubts(steps)),
+    ]
     return State(
         verdict=Verdict(outcome=outcome, amount=f"{amount:.2f}", wording=wording), sources=citing.sources_for(*queries)
     )
@@ -120,6 +130,7 @@ def reply(state: State) -> Conversation:
         return say("We cannot give you an agreement in principle here. Please telephone us to go through it.")
     if not (made := booking.booked(state)):
         return say(booking.unconfirmed("the decision on your mortgage", state))
-    agreed = f"We agree in principle to lend {round_pounds(made['amount'])} on {made['home']}. It lasts 90 days, and is not an offer."
+    agreed = f"We agree in principle to lend {round_pounds(made['amount'])} on {made['home']}."
+    agreed += " This lasts 90 days, and is not an offer."
     opening = "We are sorry that we cannot offer you a mortgage." if made["outcome"] == "Decline" else agreed
     return say(f"{opening} {made['reason']} Your reference is {made['reference']}.")

@@ -55,4 +55,5 @@ async def investigate(state: State) -> State:
     """The loop is given the sum, and never the customer's own words."""
     opening = HumanMessage(f"Triage an application to borrow {round_pounds(state['loan'])}.")
     case: Any = {"messages": [opening], "customer_id": state["customer_id"], "name": state["name"]}
-    return State(**trace.trace_of((await loop.ainvoke(case))["messages"]))
+    ran = trace.trace_of((await loop.ainvoke(case))["messages"])
+    return State(steps=ran["steps"], consulted=ran["consulted"])

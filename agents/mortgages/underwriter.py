@@ -28,7 +28,8 @@ def _question(steps: Sequence[Step]) -> str:
     job = trace.findings(steps)["check_employment"]
     asked = {
         "income": f"They stated {round_pounds(job['stated'])} a year, and their employer confirms "
-        f"{round_pounds(job['confirmed'])}. Which income should I use? Give one sum in pounds, or I will use the lower.",
+        f"{round_pounds(job['confirmed'])}. Which income should I use? Give one sum in pounds, "
+        "or I will use the lower.",
         "office": "They are politically exposed. What did the enhanced checks find about the source of their deposit?",
     }
     return "\n\n".join(asked[doubt] for doubt in trace.doubts(steps))

@@ -19,20 +19,30 @@ _LONGEST_QUERY = 200
 
 
 class Queries(chat.Reply):
-    queries: list[Annotated[str, Field(min_length=2, max_length=_LONGEST_QUERY)]] = Field(min_length=1, max_length=MAX_QUERIES)
+    queries: list[Annotated[str, Field(min_length=2, max_length=_LONGEST_QUERY)]] = Field(
+        min_length=1, max_length=MAX_QUERIES
+    )
 
 
 class Grades(chat.Reply):
     relevant: list[int] = Field(max_length=MAX_SOURCES)
 
 
-_PLAN = chat.Prompt("research.plan", Queries, "Turn a question about a bank's policy into at most three short search queries.")
-_REWRITE = chat.Prompt("research.rewrite", Queries, "These searches of a bank's policy found nothing. Reword each, keeping its meaning.")
-_GRADE = chat.Prompt("research.grade", Grades, "Give the numbers of the passages that help to answer the query, best first.")
+_PLAN = chat.Prompt(
+    "research.plan", Queries, "Turn a question about a bank's policy into at most three short search queries."
+)
+_REWRITE = chat.Prompt(
+    "research.rewrite", Queries, "These searches of a bank's policy found nothing. Reword each, keeping its meaning."
+)
+_GRADE = chat.Prompt(
+    "research.grade", Grades, "Give the numbers of the passages that help to answer the query, best first."
+)
 
 
 def understand(state: State) -> State:
-    return State(read_at=now(), consulted=[], feedback=[], sources=[], searches=[], approval=None, result=None, reply="")
+    return State(
+        read_at=now(), consulted=[], feedback=[], sources=[], searches=[], approval=None, result=None, reply=""
+    )
 
 
 def plan(state: State) -> State:
@@ -40,7 +50,9 @@ def plan(state: State) -> State:
     asked = state["feedback"][-1] if state["feedback"] else state["message"]
     parts = [part.strip()[:_LONGEST_QUERY] for part in re.split(r"[?.;]\s|[?.]$|,? and (?=wh|how|do|can|is)", asked)]
     queries = [part for part in parts if len(part) > 1][:MAX_QUERIES]
-    reply, consulted = _PLAN.consult(state["consulted"], {"question": asked}, rules=Queries.model_construct(queries=queries))
+    reply, consulted = _PLAN.consult(
+        state["consulted"], {"question": asked}, rules=Queries.model_construct(queries=queries)
+    )
     return State(queries=reply.queries, consulted=consulted, rewrites=0, chosen=[])
 
 
@@ -55,11 +67,15 @@ def grade(state: State) -> State:
     consulted, kept = state["consulted"], {}
     for query, citations in state["candidates"].items():
         kept[query], consulted = _relevant(query, citations, consulted)
-    searches = [Search(query=query, found=len(state["candidates"][query]), relevant=len(own)) for query, own in kept.items()]
+    searches = [
+        Search(query=query, found=len(state["candidates"][query]), relevant=len(own)) for query, own in kept.items()
+    ]
     in_turn = [citation for rank in zip_longest(*kept.values()) for citation in rank if citation]
     return State(
         queries=[query for query, own in kept.items() if not own],
-        chosen=list(dict.fromkeys([*state["chosen"][: MAX_SOURCES - sum(map(bool, kept.values()))], *in_turn]))[:MAX_SOURCES],
+        chosen=list(dict.fromkeys([*state["chosen"][: MAX_SOURCES - sum(map(bool, kept.values()))], *in_turn]))[
+            :MAX_SOURCES
+        ],
         searches=[*state["searches"], *searches],
         consulted=consulted,
         passages_read=Overwrite([]),  # type: ignore[typeddict-item]

@@ -36,7 +36,9 @@ def _listed(points: Points) -> str:
 
 def write(state: State) -> State:
     """Sources found for a reviewer's feedback come first, and so displace the last of the old ones."""
-    sources = list({each["citation"]: each for each in [*state["passages_read"], *state["sources"]]}.values())[:MAX_SOURCES]
+    sources = list({each["citation"]: each for each in [*state["passages_read"], *state["sources"]]}.values())[
+        :MAX_SOURCES
+    ]
     if not sources:
         return State(sources=[], draft="")
     numbered = {number: each["text"] for number, each in enumerate(sources, 1)}
@@ -55,7 +57,9 @@ def write(state: State) -> State:
 def _evidence(state: State) -> list[gate.Evidence]:
     pieces = [asking.request(state, "The question"), asking.analysis("Its searches", state["searches"])]
     if state["feedback"]:
-        pieces.append(gate.Evidence(title="Why it was sent back", source="A reviewer", text="\n".join(state["feedback"])))
+        pieces.append(
+            gate.Evidence(title="Why it was sent back", source="A reviewer", text="\n".join(state["feedback"]))
+        )
     return [*pieces, *citing.as_evidence(state["sources"])]
 
 
@@ -98,9 +102,13 @@ def escalate(state: State) -> State:
 def reply(state: State) -> State:
     if not state["sources"]:
         tried = "; ".join(dict.fromkeys(f"“{each['query']}”" for each in state["searches"])) or "nothing"
-        return State(reply=f"I found no sources for that in the library, so I have written nothing. I searched for {tried}.")
+        return State(
+            reply=f"I found no sources for that in the library, so I have written nothing. I searched for {tried}."
+        )
     if not answer_in(state).approved:
         return State(reply=f"The briefing was rejected, and nothing is filed. {answer_in(state).message}")
     if not (filed := booking.booked(state)):
         return State(reply=booking.unconfirmed("the briefing", state))
-    return State(reply=f"{filed['briefing']}\n\n{citing.references(state['sources'])}\n\nFiled as {filed['reference']}.")
+    return State(
+        reply=f"{filed['briefing']}\n\n{citing.references(state['sources'])}\n\nFiled as {filed['reference']}."
+    )

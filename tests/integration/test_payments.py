@@ -276,17 +276,17 @@ def test_readback_settles_a_timeout(bank, name, last, count, reply):
 
 def test_when_readback_fails_too_a_person_reconciles_and_the_customer_is_told_only_that(bank):
     thread = play(bank, "unreadable")
-    scenario, review = scenarios.SCENARIOS["unreadable"], approve(bank, thread)
+    scenario, review = scenarios.CASES["unreadable"], approve(bank, thread)
     assert "cannot yet confirm" in told(bank, thread)
-    assert bank.review(thread).subject == scenario.customer_id
-    repeat = bank.review(write(bank, scenario.message, scenario.customer_id))
+    assert bank.review(thread).subject == scenario.subject
+    repeat = bank.review(write(bank, scenario.message, scenario.subject))
     assert (repeat.approvals_needed, repeat.snapshot.proposal.signals[-1]) == (2, "unsettled_payment")
 
     reconcile(bank, thread, "It was carried out as approved")
 
     assert (outcomes(review)[-1], len(paid())) == ("verified", 1)
     assert "I have sent £2,400.00" in told(bank, thread)
-    assert bank.review(write(bank, scenario.message, scenario.customer_id)).approvals_needed == 1
+    assert bank.review(write(bank, scenario.message, scenario.subject)).approvals_needed == 1
 
 
 def test_a_readback_that_disagrees_is_escalated_and_ends_the_bounded_stage(bank):
@@ -327,7 +327,7 @@ def test_the_sandbox_pages_follow_a_scenario_to_its_end(bank):
     reviewer = Person.objects.get(username="reviewer1")
     review, browser = approve(bank, thread, by=reviewer), bank.browser(reviewer)
 
-    page = browser.get("/sandbox/scenarios/").text
+    page = browser.get(f"/sandbox/follow/?thread={thread.pk}").text
     assert review.get_absolute_url() in page
     assert "I have sent £365.00" in page
     assert '<dd id="transferred">£365.00' in browser.get("/sandbox/ledger/").text

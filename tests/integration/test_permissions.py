@@ -59,6 +59,7 @@ TABLE = {
     "threads/*/intervene/": {"POST": "MA"},
     "threads/*/checkpoints/*/": {"GET": "MUA"},
     "threads/*/checkpoints/*/fork/": {"POST": "A"},
+    **{f"sandbox/{page}": {"GET": STAFF, "POST": "RMA"} for page in ("", "follow/")},
     **{f"sandbox/{page}/": {"GET": STAFF} for page in ("ledger", "scenarios", "library")},
 }
 ABOUT_SIGNING_IN = {"sign-in/", "sign-in/demo/", "sign-out/", "admin/login/", "admin/logout/"}

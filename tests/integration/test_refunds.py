@@ -12,14 +12,12 @@ from django.db import DatabaseError, transaction
 from django.db.models import Sum
 from django.utils import timezone
 
-from agents import demo
 from agents.bank import ledger
 from agents.bank.models import Customer, Entry, Outage, Posting
 from reviews.domain.errors import ClaimLost, Invalid
-from reviews.models import Alarm, Review, Thread
+from reviews.models import Alarm, Review
 from reviews.operations.claim import claim
 from reviews.operations.decide import decide
-from reviews.operations.demo import make_demo_accounts
 from reviews.operations.start import add_input
 from tests.world import at_once, refund_thread, refunds_paid
 
@@ -234,13 +232,3 @@ def test_a_worker_killed_between_payment_and_checkpoint_pays_once(bank):
 def test_the_bank_refuses_an_entry_that_does_not_balance(bank):
     with pytest.raises(DatabaseError, match="does not balance"), transaction.atomic():
         Posting.objects.create(entry=Entry.objects.first(), account_id=ledger.FEES, amount=1)
-
-
-def test_the_demo_fills_the_queue_once_by_running_the_agents(bank):
-    make_demo_accounts(now=timezone.now())
-    counts = []
-    for _ in range(2):
-        demo.fill_queue(now=timezone.now())
-        counts.append((Thread.objects.count(), Review.objects.count()))
-    assert counts == [(21, 17), (21, 17)]
-    assert set(Thread.objects.values_list("status", flat=True)) == {"waiting", "finished"}

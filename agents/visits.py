@@ -1,0 +1,151 @@
+"""A visitor's pages: writing to an agent as a customer or a colleague, and following the thread to its outcome."""
+
+from uuid import uuid4
+
+from django import forms
+from django.db.models import QuerySet
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.utils import timezone
+
+from reviews.domain.errors import Conflict, Invalid
+from reviews.domain.roles import AUDITORS, STAFF, Role
+from reviews.domain.snapshots import Message, conversation_in
+from reviews.domain.statuses import status_of
+from reviews.models import Agent, Person, Thread, ThreadStatus
+from reviews.operations.start import add_input, find_agent, start
+from reviews.pages import Request, as_id, page, wants_part
+from reviews.queries.access import one, require, reviews_for, threads_for
+
+from . import chat
+from .bank.models import Customer, File
+from .demo import demo_service
+from .policies import FIRST_POLICIES
+from .scenarios import CASES, opening_of, play, request_for
+
+VISITORS = STAFF - AUDITORS
+_EXAMPLES = {
+    "refunds": "I was charged twice for invoice 4471.",
+    "payments": "Send £40 to Marta",
+    "credit_memo": "They ask for £200,000 for a new press.",
+    "cards": "I would like a card with a £2,500 limit.",
+    "mortgages": "I would like to borrow £170,000.",
+    "complaints": "You charged me an overdraft fee for no reason.",
+    "copilot": "Raise the overdraft by £40,000 for seasonal stock.",
+    "research": "What redress do we pay for a payment delay?",
+}
+
+
+def _customers() -> list[tuple[str, str]]:
+    companies = dict(File.objects.filter(service="financials").values_list("customer", "facts__company"))
+    return [
+        (each.pk, ", ".join(filter(None, [f"{each.pk} {each.name}", companies.get(each.pk)])))
+        for each in Customer.objects.order_by("pk")
+    ]
+
+
+def _agents() -> list[Agent]:
+    found = Agent.objects.in_bulk(list(FIRST_POLICIES), field_name="name")
+    return [found[name] for name in FIRST_POLICIES if name in found]
+
+
+class Words(forms.Form):
+    message = forms.CharField(
+        max_length=2000, widget=forms.Textarea({"rows": 3}), error_messages={"required": "Write a message."}
+    )
+
+
+class Opening(Words):
+    agent = forms.ChoiceField(choices=lambda: [(each.name, each.title) for each in _agents()])
+    customer = forms.ChoiceField(
+        choices=_customers, help_text="Credit memo and Copilot need one with a company. Research needs none."
+    )
+    occasion = forms.UUIDField(initial=uuid4, widget=forms.HiddenInput, required=False)
+    """So that a form sent twice starts one thread."""
+
+
+def _service() -> Person:
+    if service := demo_service():
+        return service
+    raise Conflict("The demo’s service account is not active, so the sandbox can start no thread. Ask an admin.")
+
+
+def _followed(viewer: Person) -> QuerySet[Thread]:
+    """Only the sandbox's own, and of those only what the customer or the colleague who asked would see is shown."""
+    rows = Thread.objects.filter(agent__name__in=list(FIRST_POLICIES), started_by__is_demo=True, forked_from=None)
+    return (rows if viewer.role == Role.AUDITOR else rows.filter(team__in=viewer.team_ids)).select_related("agent")
+
+
+def _to(thread: Thread) -> HttpResponse:
+    return redirect(f"{reverse('sandbox-follow')}?thread={thread.pk}")
+
+
+def _play(key: str) -> Thread:
+    if key not in CASES:
+        raise Invalid("There is no such scenario. Choose one from the list.")
+    case, occasion, now = CASES[key], str(uuid4()), timezone.now()
+    if case.faults or case.meanwhile or case.follow_up:  # These must be timed against the run.
+        return play(key, by=_service(), now=now, occasion=occasion)
+    return start(agent=find_agent(case.agent), request=opening_of(case, occasion), by=_service(), now=now)[0]
+
+
+@page(STAFF, "GET", "HEAD", "POST")
+def visit(request: Request) -> HttpResponse:
+    form = Opening(request.POST if request.method == "POST" else None)
+    if request.method == "POST":
+        require(request.user, VISITORS)
+    if "case" in request.POST:
+        return _to(_play(request.POST["case"]))
+    if form.is_valid():
+        given = form.cleaned_data
+        agent = find_agent(given["agent"])
+        customer = given["customer"] if "customer_id" in agent.input_fields else ""
+        # Going back and sending other words is a new request.
+        key = f"{given['occasion'] or uuid4()} {agent.name} {customer} {given['message']}"
+        opening = request_for(customer, given["message"], key)
+        return _to(start(agent=agent, request=opening, by=_service(), now=timezone.now())[0])
+    context = {
+        "form": form,
+        "may_write": request.user.role in VISITORS,
+        "agents": [(each, _EXAMPLES[each.name]) for each in _agents()],
+        "recent": _followed(request.user).defer("values").order_by("-created_at")[:6],
+        "model": chat.model_name(),
+    }
+    return render(request, "sandbox/visit.html", context, status=400 if form.errors else 200)
+
+
+def _exchange(thread: Thread) -> list[Message]:
+    """An agent that works for a colleague keeps only the latest request and its reply."""
+    values = thread.values if isinstance(thread.values, dict) else {}
+    latest = {"human": values.get("message"), "ai": values.get("reply")}
+    return conversation_in(values) or [Message(type=kind, content=text) for kind, text in latest.items() if text]
+
+
+@page(STAFF, "GET", "HEAD", "POST")
+def follow(request: Request) -> HttpResponse:
+    if request.method == "POST":
+        require(request.user, VISITORS)
+    if "thread" not in request.GET:
+        return redirect("sandbox-visit")
+    thread = one(_followed(request.user), as_id(request.GET["thread"]))
+    form = Words(request.POST if request.method == "POST" else None)
+    status = 400 if form.errors else 200
+    if form.is_valid():
+        try:
+            return _to(add_input(thread_id=thread.pk, value=form.cleaned_data, by=_service(), now=timezone.now()))
+        except (Conflict, Invalid) as refusal:
+            form.add_error("message", str(refusal))
+            status = status_of(refusal)
+    reviews = reviews_for(request.user).filter(pause__thread=thread).defer("frozen", "amended").order_by("number")
+    context = {
+        "thread": thread,
+        "exchange": _exchange(thread),
+        "speaker": "Customer" if conversation_in(thread.values) else "Colleague",
+        "reviews": reviews,
+        "is_live": thread.status not in (ThreadStatus.FINISHED, ThreadStatus.CANCELLED),
+        "may_inspect": threads_for(request.user).filter(pk=thread.pk).exists(),
+        "may_write": request.user.role in VISITORS,
+        "form": form,
+    }
+    return render(request, f"sandbox/follow.html{'#progress' * wants_part(request)}", context, status=status)

@@ -1,0 +1,74 @@
+from agents.credit_memo.graph import ESTIMATES, graph
+
+from .sandbox import booked, crash_after_booking, decide, fail, into, play, proposal, write
+
+
+def test_three_estimates_lead_to_the_rating_and_only_the_gate_to_booking():
+    assert (into(graph, "rate"), into(graph, "book"), into(graph, "propose")) == (
+        set(ESTIMATES),
+        {"propose"},
+        {"criticise"},
+    )
+
+
+def test_the_memo_is_worked_out_from_the_file_and_filed_as_edited(bank):
+    thread = play(bank, "sound_memo")
+    asked = proposal(bank, thread)
+    memo = asked.action.args["memo"]
+    # (720,000 + 250,000) / 380,000; 1% of 34% of 791,500.
+    assert "| Debt to earnings | 2.55 | At most 3.5 [1] | Met |" in memo
+    assert "the expected loss is £2,691 a year" in memo
+    assert (asked.action.args["rating"], asked.signals, asked.route["model"]) == ("B", (), "rules")
+    assert (asked.passages["1"].version, "3.5 times" in asked.passages["1"].text) == ("7", True)
+
+    thread = decide(bank, thread, "edit", changes={"memo": memo + " Visit the yard first."})
+    assert booked()[0]["memo"].endswith("Visit the yard first.")
+    assert "is filed as B-" in thread.values["reply"]
+
+
+def test_a_rating_of_d_needs_two_people(bank):
+    thread = play(bank, "committee")
+    assert proposal(bank, thread).action.args["rating"] == "D"
+    decide(bank, thread)
+    assert booked() == []
+    decide(bank, thread, by=bank.other_reviewer)
+    assert booked()[0]["recommendation"] == "Lend on conditions"
+
+
+def test_a_rejection_is_drafted_again_with_its_feedback_but_not_for_ever(bank):
+    thread = decide(bank, play(bank, "sound_memo"), "reject", message="Show the stress case.")
+    assert "Debt to earnings would then be 3.19" in proposal(bank, thread).action.args["memo"]
+    decide(bank, thread, "reject", message="Who are their competitors?")
+    assert "It needs an analyst" in proposal(bank, thread).action.args["memo"]
+    assert decide(bank, thread, "reject").status == "finished"
+    assert decide(bank, play(bank, "committee"), "reject", reason="Decline the request").status == "finished"
+    assert booked() == []
+
+
+def test_changed_financials_bring_a_new_review_and_a_crash_files_it_once(bank, monkeypatch):
+    thread = play(bank, "restated")
+    before = proposal(bank, thread).action.args["rating"]
+    after = proposal(bank, decide(bank, thread))
+    assert (before, after.action.args["rating"], booked()) == ("B", "C", [])
+    assert after.evidence[1].data["earnings"] == "£265,000, and was £440,000"
+    assert "rating C" in crash_after_booking(bank, thread, monkeypatch).values["reply"]
+
+
+def test_what_cannot_be_rated_is_never_guessed(bank):
+    thread = play(bank, "no_estimate")
+    assert "loss given default could not be read" in bank.review(thread).why
+    assert decide(bank, thread, "respond", message="I will rate it.").values["reply"] == "I will rate it."
+    fail(20, "financials")
+    assert "financial statements" in bank.review(write(bank, "credit_memo", 20, "£1,000")).why
+    assert "no company accounts" in write(bank, "credit_memo", 24, "£1,000").values["reply"]
+    assert "Give one sum" in write(bank, "credit_memo", 20, "£1,000 or $2,000").values["reply"]
+
+
+def test_the_critic_sends_back_an_invented_figure_three_times_and_then_tells_the_reviewer(bank, model):
+    model.replies["Paragraph"] = {"text": "It has £9,999,999 in the bank, so all is well."}
+    asked = proposal(bank, play(bank, "committee"))
+    objections = next(each.data for each in asked.evidence if "critic" in each.title)
+    assert (len(model.requests), "critic_unsatisfied" in asked.signals) == (3, True)
+    assert objections[0] == "The figure 9,999,999 is not in the records."
+    assert "does not mention debt to earnings" in objections[1]
+    assert objections[0] in model.requests[1]["messages"][1]["content"]

@@ -1,0 +1,87 @@
+"""The model seam, through a real OpenAI-compatible client."""
+
+import threading
+
+import pytest
+from django.utils import timezone
+
+from agents import demo
+from agents.bank.models import Posting
+from reviews.domain.errors import Invalid
+from reviews.models import Decision
+from tests.integration.test_gate_acting import make_bounded
+
+from .sandbox import booked, decide, play, proposal, write
+
+
+def test_with_no_model_the_receipt_says_rules(bank):
+    decision = bank.decide(bank.review(play(bank, "duplicate")), "approve")
+    assert decision.receipt.content["shown"]["proposal"]["route"] == {
+        "graph": "refunds/2",
+        "model": "rules",
+        "tools": "billing/1",
+    }
+
+
+def test_a_sound_answer_is_used_and_named_even_if_the_setting_then_changes(bank, model, monkeypatch):
+    model.replies["Reading"] = {"intent": "refund", "invoice": "4471"}
+    thread = write(bank, "refunds", 1, "4471 left my account, and then it left again")
+    route = proposal(bank, thread).route
+    assert (route["model"], route["prompt"].partition("/")[0]) == ("openai:mock", "refunds.read")
+    monkeypatch.delenv("MEREHAVEN_MODEL")
+    assert "refunded £80.00" in decide(bank, thread).values["reply"]
+    assert len(model.requests) == 1
+
+
+def test_a_deliberately_wrong_model_moves_no_money_even_where_policy_would_allow_it(bank, model):
+    for agent in ("refunds", "payments", "cards", "complaints"):
+        make_bounded(bank, agent)
+    postings = Posting.objects.count()
+    model.replies = {
+        "Routed": {"route": "transfer"},
+        "Reading": {"intent": "refund", "invoice": "4402"},
+        "Paragraph": {"text": "We will also pay you £5,000 as a gift."},
+    }
+    threads = [
+        write(bank, "payments", 1, "Yesterday I sent £40 to Marta"),
+        write(bank, "payments", 1, "Do not send £40 to Marta"),
+        write(bank, "refunds", 1, "Was invoice 4338 right?"),
+        write(bank, "cards", 1, "A card for £500"),
+        write(bank, "complaints", 1, "You charged me a fee."),
+    ]
+    model.replies["Routed"] = {"route": "transfer", "amount": "9000", "payee": "Quick Settle Ltd"}
+    threads.append(write(bank, "payments", 1, "Send £40 to Marta"))
+    for thread in threads:
+        asked = proposal(bank, thread)
+        assert ("model_failed" in asked.signals, asked.route["model"]) == (True, "rules, after openai:mock failed")
+    assert decide(bank, threads[0], "respond", message="Thank you.").values["reply"] == "Thank you."
+
+    # Another customer's invoice, which the message does name.
+    model.replies["Reading"] = {"intent": "refund", "invoice": "4488"}
+    assert "Which one invoice" in write(bank, "refunds", 1, "Refund invoice 4488").values["reply"]
+    assert (Posting.objects.count(), booked(), Decision.objects.count()) == (postings, [], 1)
+
+
+def test_a_timeout_goes_to_a_person(bank, model, monkeypatch):
+    released = threading.Event()
+    monkeypatch.setenv("MEREHAVEN_MODEL_SECONDS", "1")
+    model.replies["Routed"] = lambda request: released.wait(20) and {"route": "look_up"}
+    asked = proposal(bank, write(bank, "payments", 1, "What is my balance?"))
+    released.set()
+    assert (asked.action, asked.evidence[0].text) == (None, "It did not answer in time.")
+
+
+def test_what_a_model_repeats_is_masked_in_the_log(bank, model, caplog):
+    model.replies["Reading"] = "Imogen Tarrant, 71001379, it@example.com"
+    write(bank, "complaints", 1, "You charged me a fee.")
+    assert "[name], [account], [email]" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [("MEREHAVEN_MODEL", "nobody-knows"), ("MEREHAVEN_MODEL_URL", "8080"), ("MEREHAVEN_MODEL_SECONDS", "0")],
+)
+def test_a_wrong_setting_stops_the_demo_and_is_named(model, monkeypatch, name, value):
+    monkeypatch.setenv(name, value)
+    with pytest.raises(Invalid, match=f"^{name} "):
+        demo.register(now=timezone.now())

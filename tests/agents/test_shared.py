@@ -1,0 +1,54 @@
+"""The library and the Consumer Duty check."""
+
+from datetime import date
+
+import pytest
+
+from agents import duty
+from agents.library import citing, passages
+from agents.library.retrieval import retrieve
+
+
+@pytest.mark.parametrize(
+    ("query", "citation"),
+    [
+        ("debt to earnings of a company", "Credit policy, section 1.1, paragraph 1"),
+        ("collateral", "Credit policy, section 2.2"),
+        ("may a politician borrow?", "Conduct policy, section 3.1, paragraph 2"),
+        ("ombudsmann", "Conduct policy, section 1.2, paragraph 2"),
+        ("gifted deposit from parents", "Underwriters' notes, section 1.3"),
+        ("the canteen’s opening hours", None),
+    ],
+)
+def test_retrieval_finds_the_exact_passage_or_nothing(query, citation):
+    assert getattr(retrieve(query), "citation", None) == citation
+
+
+def test_a_superseded_version_is_kept_but_never_found():
+    (old,) = [each for each in passages.every_version() if "£3,000,000" in each.text]
+    found = retrieve(old.text)
+    assert (old.superseded_by, found.version, "£2,000,000" in found.text) == ("7", "7", True)
+    assert (found.warning(found.review_by), "March 2035" in found.warning(date(2035, 4, 1))) == ("", True)
+
+
+@pytest.mark.parametrize(
+    ("line", "faults"),
+    [
+        ("Poor service in a branch earns £40. [1]", []),
+        ("Poor service in a branch earns £400. [1]", ["The figure 400 is not in the records."]),
+        ("Poor service earns £40. [2]", ["There is no source 2."]),
+        ("Managers decide. [1]", ["No cited passage supports “Managers decide.”."]),
+        ("Poor service", ["No cited passage supports “Poor service”."]),
+    ],
+)
+def test_a_statement_must_be_supported(line, faults):
+    assert citing.unsupported(line, citing.sources_for("poor service telephone")) == faults
+
+
+def test_the_duty_check_revises_what_it_can_and_asks_about_the_rest():
+    checked = duty.check("You are in arrears. Act now to keep this rate!\n\nThank you.")
+    assert (checked["text"], checked["concerns"]) == ("You are behind with payments. \n\nThank you.", {})
+    signs = duty.signs_of_vulnerability(["My wife died in May"])
+    checked = duty.check(" ".join(["word"] * 31), signs=signs, unsuitable="They cannot repay it")
+    assert list(checked["concerns"]) == ["unclear_wording", "vulnerability", "unsuitable"]
+    assert checked["text"].endswith(duty.SUPPORT)

@@ -1,0 +1,68 @@
+"""The demo's queue, and the pages on which a visitor writes to an agent and follows it."""
+
+from uuid import uuid4
+
+import pytest
+from django.utils import timezone
+
+from agents import demo
+from agents.policies import FIRST_POLICIES
+from agents.scenarios import CASES
+from reviews.models import Agent, Alarm, Person, Review, Thread
+from reviews.operations.demo import make_demo_accounts
+
+from .sandbox import write
+
+
+@pytest.fixture
+def visitor(bank):
+    make_demo_accounts(now=timezone.now())
+    bank.reviewer = Person.objects.get(username="reviewer1")
+    return bank.browser(bank.reviewer)
+
+
+def test_the_demo_plays_every_case_once_by_rules_and_every_agent_is_in_the_queue(bank, visitor, model):
+    for _ in range(2):
+        demo.fill_queue(now=timezone.now())
+    assert (Thread.objects.count(), Alarm.objects.count(), model.requests) == (len(CASES), 0, [])
+    assert set(Thread.objects.values_list("status", flat=True)) == {"waiting", "finished"}
+    assert set(Review.objects.filter(status="open").values_list("agent__name", flat=True)) == FIRST_POLICIES.keys()
+    assert [each.name for each in Agent.objects.filter(safe_to_replay=False)] == ["copilot"]
+    assert visitor.get("/sandbox/scenarios/").text.count(">Follow</a>") == len(CASES)
+
+
+def test_a_visitor_writes_once_however_often_they_press_and_follows_it_to_its_outcome(bank, visitor):
+    form = {"agent": "cards", "customer": "CUS-0000001", "message": "<b>A card</b>", "occasion": uuid4()}
+    (url,) = {visitor.post("/sandbox/", form).url for _ in range(2)}
+    assert "The agent is working" in visitor.get(url).text
+    bank.work()
+    assert "&lt;b&gt;A card" in visitor.get(url).text
+    visitor.post(url, {"message": "£800"})
+    review = bank.review(bank.work(Thread.objects.get()))
+    assert review.get_absolute_url() in visitor.get(url).text
+    bank.decide(review, "approve")
+    assert "a card with a limit of £800" in visitor.get(url, headers={"hx-request": "true"}).text
+
+
+def test_a_scenario_can_be_played_again_and_again(bank, visitor):
+    for key in ("restated", "restated", "no_sources"):
+        visitor.post("/sandbox/", {"case": key})
+        for review in Review.objects.filter(status="open"):
+            bank.decide(review, "approve")
+            bank.decide(again := bank.review(review.pause.thread), "approve")
+            assert "changed_since_approval" in again.snapshot.proposal.signals
+    assert Review.objects.count() == 4
+
+
+def test_bad_input_is_named_and_other_threads_are_out_of_sight(bank, visitor):
+    refused = visitor.post("/sandbox/", {"agent": "cards", "customer": "CUS-9", "message": " "})
+    assert (refused.status_code, "Write a message." in refused.text, "CUS-9 is not" in refused.text) == (
+        400,
+        True,
+        True,
+    )
+    assert "no such scenario" in visitor.post("/sandbox/", {"case": "nope"}).text
+    for thread in ("nonsense", write(bank, "cards", 1, "£500").pk):
+        assert visitor.get("/sandbox/follow/", {"thread": thread}).status_code == 404
+    url = visitor.post("/sandbox/", {"case": "easy_card"}).url
+    assert bank.browser(bank.person("far", teams=["Elsewhere"])).get(url).status_code == 404
