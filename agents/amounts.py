@@ -25,7 +25,7 @@ _LOOSE = (
 _POUNDS = r"(?:pounds?(?: sterling)?|quid|gbp|sterling)\b"
 _SUM = re.compile(
     rf"(?:(?P<minus>(?<!\w)[-−])?(?:£|\bgbp) ?(?P<signed>{_LOOSE})(?: ?{_POUNDS})?"
-    rf"|(?<![\w.,])(?P<named>{_LOOSE}|{WORDS}|a(?= ))[ -]?(?:{_POUNDS}|£))"
+    rf"|(?<![\w.,])(?P<named>{_LOOSE}|{WORDS}|a(?= ))[ -]?(?:{_POUNDS}|£(?! ?[0-9])))"
     rf"(?:(?: and)? (?P<pence>[0-9]{{1,2}}|{WORDS})(?P<unit> ?(?:pence|p)\b)?(?![\w,.]*[0-9]))?"
     rf"|(?<![\w.,])(?P<only_pence>{_FIGURE}) ?(?:pence|p)\b"
     rf"|(?<![\w.,])(?P<count>a|{_FIGURE}|{WORDS}) (?P<slang>fiver|tenner|grand)\b",

@@ -47,11 +47,11 @@ def signs_of_vulnerability(said: Sequence[str], on_record: str = "") -> list[str
 def check(text: str, *, signs: Sequence[str] = (), unsuitable: str = "") -> Checked:
     """`signs` are of vulnerability. `unsuitable` is why what the text offers may not suit this customer."""
     revisions = [f"Put “{term}” in plain words." for term in dict.fromkeys(_JARGON.findall(text))]
-    # Each sentence keeps the space after it, so that paragraphs survive.
-    sentences = re.split(r"(?<=[.!?]\s)|(?<=\n)", _JARGON.sub(lambda found: _PLAIN[found[0]], text))
+    # The spaces between sentences are kept, so that paragraphs survive.
+    sentences = re.split(r"((?<=[.!?]) +|\s*\n\s*)", _JARGON.sub(lambda found: _PLAIN[found[0]], text))
     revisions += [f"Removed pressure: “{each.strip()}”" for each in sentences if _PRESSURE.search(each)]
     sentences = [each for each in sentences if not _PRESSURE.search(each)]
-    text = "".join(sentences).strip()
+    text = re.sub(" +(?=[ \n])", "", "".join(sentences)).strip()
     if signs and SUPPORT not in text:
         text += f"\n\n{SUPPORT}" if "\n" in text else f" {SUPPORT}"
         revisions.append("Added an offer of support.")

@@ -108,7 +108,7 @@ FIRST_POLICIES = {
         ),
         reasons=("Grievance missed", "Wrong finding", "Wrong amount", "Tone of the letter"),
         deadline_minutes=480,
-        rules=(_rule("final_response", "amount is_above 500 GBP", approvals=2),),
+        rules=(_rule("final_response", ".amount is_above 500", approvals=2),),
     ),
     "copilot": FirstPolicy(
         checklist="Facility increases",

@@ -1,6 +1,8 @@
 """Finding policy: search, grade what comes back, and on a miss rewrite the query and try the second source."""
 
+import math
 import re
+from collections import Counter
 from difflib import get_close_matches
 from functools import cache
 
@@ -11,11 +13,15 @@ SHELVES = (("policy",), ("policy",), ("policy", "guidance", "payments"))
 """Where to look with the query as given, and with each of its two rewrites."""
 
 _CANDIDATES = 6
-_IDLE = "about any bank much many must need our policy please rule say should tell us does they their"
+_IDLE = (
+    "about add against allowed also any bank could explain get give happens has know many may much must need our pay "
+    "please policy rule say should show someone still take tell their them they us use would"
+)
 _POLICY_WORDS = {
     r"home loans?": "mortgage",
     r"politicians?|ministers?": "politically exposed person",
     r"gearing|leverage": "debt earnings",
+    r"ltv|loan[ -]to[ -]value": "mortgage price valuation",
     r"collateral": "security",
     r"compensat\w+|payouts?": "redress",
     r"blacklist\w*|watch ?lists?": "sanctions",
@@ -31,9 +37,19 @@ def candidates(query: str, rewrites: int) -> list[Passage]:
 
 
 def is_relevant(query: str, passage: Passage) -> bool:
-    """Whether it has more than half of the query's telling words."""
-    asked = terms(query) - terms(_IDLE)
-    return 2 * len(asked & terms(f"{passage.title} {passage.topics} {passage.text}")) > len(asked)
+    """Whether it has three fifths of the query, by weight. A word that the whole library lacks weighs most."""
+    held, counts = _terms(passage), _counts()
+    weights = {term: math.log(len(in_force()) / max(counts[term], 1)) for term in terms(query) - terms(_IDLE)}
+    return math.fsum(weights[term] for term in weights.keys() & held) > 0.6 * math.fsum(weights.values())
+
+
+def _terms(passage: Passage) -> set[str]:
+    return terms(f"{passage.title} {passage.topics} {passage.text}")
+
+
+@cache
+def _counts() -> Counter[str]:
+    return Counter(term for each in in_force().values() for term in _terms(each))
 
 
 @cache

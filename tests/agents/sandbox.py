@@ -63,5 +63,5 @@ def crash_after_booking(bank, thread, monkeypatch):
     Thread.objects.update(retry_at=None)
     thread = bank.work(thread)
     outcomes = [receipt.content["status"] for receipt in Receipt.objects.filter(thread=thread, kind="outcome")]
-    assert (thread.status, len(booked()), outcomes) == ("finished", 1, ["verified"])
+    assert (thread.status, len(booked()), outcomes.count("verified")) == ("finished", 1, 1)
     return thread

@@ -24,7 +24,8 @@ def test_nothing_runs_before_a_plan_is_agreed_and_only_the_gate_leads_to_booking
 def test_any_plan_is_mended_into_one_that_runs(steps):
     plan = plans.mended(steps, done=[], grievances=["fee"])
     assert set(steps) <= set(plan)
-    assert plan[-3:] == [plans.REDRESS, plans.LETTER, plans.FORMAT] or plan[-1] in plans.POLICY
+    rest = [step for step in plan if step not in plans.POLICY]
+    assert rest[-3:] == [plans.REDRESS, plans.LETTER, plans.FORMAT]
     assert plans.mended(plan, done=[], grievances=["fee"]) == plan
 
 
@@ -61,7 +62,8 @@ def test_one_incident_is_paid_for_once(bank):
     decide(bank, first)
     assert "records changed" in decide(bank, second).values["reply"]
     third = decide(bank, decide(bank, write(bank, "complaints", 1, FEE)))
-    assert ("already put this right" in third.values["reply"], paid()) == (True, [45])
+    assert "already put this right" in third.values["reply"]
+    assert paid() == [45]
 
 
 def test_what_the_agent_cannot_look_into_goes_to_a_person(bank):

@@ -47,7 +47,7 @@ def test_a_statement_must_be_supported(line, faults):
 
 def test_the_duty_check_revises_what_it_can_and_asks_about_the_rest():
     checked = duty.check("You are in arrears. Act now to keep this rate!\n\nThank you.")
-    assert (checked["text"], checked["concerns"]) == ("You are behind with payments. \n\nThank you.", {})
+    assert (checked["text"], checked["concerns"]) == ("You are behind with payments.\n\nThank you.", {})
     signs = duty.signs_of_vulnerability(["My wife died in May"])
     checked = duty.check(" ".join(["word"] * 31), signs=signs, unsuitable="They cannot repay it")
     assert list(checked["concerns"]) == ["unclear_wording", "vulnerability", "unsuitable"]
