@@ -98,6 +98,8 @@ def mark(text: str) -> tuple[str, list[Decimal | None]]:
 
 
 def only_sum(text: str) -> Decimal | None:
-    """The one sum in pounds that the text names, if it plainly names one."""
+    """The one sum in pounds that the text names, if it plainly names one. A number alone is taken as pounds."""
     marked, sums = mark(text)
+    if not sums:
+        return number(text.strip().removesuffix("."))
     return sums[0] if len(set(sums)) == 1 and not is_foreign(marked) else None

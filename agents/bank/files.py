@@ -12,6 +12,7 @@ T = TypeVar("T")
 @dataclass(frozen=True)
 class Service(Generic[T]):
     name: str
+    shape: type[T]
 
     def read(self, customer_id: str) -> T | None:
         """None if it holds nothing on them. Raises Unavailable."""
@@ -23,8 +24,9 @@ class Service(Generic[T]):
         return or_none(lambda: self.read(customer_id))
 
     def stored(self, customer_id: str) -> T | None:
-        rows = File.objects.filter(customer=customer_id, service=self.name)
-        return cast(T | None, rows.values_list("facts", flat=True).first())
+        file = File.objects.filter(customer=customer_id, service=self.name).first()
+        # In the shape's own order, which jsonb does not keep.
+        return cast(T, {key: file.facts[key] for key in self.shape.__annotations__}) if file else None
 
     def amend(self, customer_id: str, **facts: Any) -> None:
         """For the bank's own use. No agent calls it."""
@@ -121,17 +123,17 @@ class Incidents(TypedDict):
     settled: list[str]
 
 
-FINANCIALS = Service[Financials]("financials")
-EXPOSURES = Service[Exposures]("exposures")
-SCORECARD = Service[Scorecard]("scorecard")
-SECURITY = Service[Security]("security")
-DRAWINGS = Service[Drawings]("drawings")
-DILIGENCE = Service[Diligence]("diligence")
-BUREAU = Service[Bureau]("bureau")
-BUDGET = Service[Budget]("budget")
-SUPPORT = Service[Support]("support")
-APPLICATION = Service[Application]("application")
-EMPLOYMENT = Service[Employment]("employment")
-VALUATION = Service[Valuation]("valuation")
-PUBLIC_OFFICE = Service[PublicOffice]("public_office")
-INCIDENTS = Service[Incidents]("incidents")
+FINANCIALS = Service("financials", Financials)
+EXPOSURES = Service("exposures", Exposures)
+SCORECARD = Service("scorecard", Scorecard)
+SECURITY = Service("security", Security)
+DRAWINGS = Service("drawings", Drawings)
+DILIGENCE = Service("diligence", Diligence)
+BUREAU = Service("bureau", Bureau)
+BUDGET = Service("budget", Budget)
+SUPPORT = Service("support", Support)
+APPLICATION = Service("application", Application)
+EMPLOYMENT = Service("employment", Employment)
+VALUATION = Service("valuation", Valuation)
+PUBLIC_OFFICE = Service("public_office", PublicOffice)
+INCIDENTS = Service("incidents", Incidents)

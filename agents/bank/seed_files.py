@@ -38,7 +38,7 @@ _UNUSUAL: dict[int, Facts] = {
     23: {"diligence": {"months_since_checks": 31, "open_alert": "Cash paid in has trebled since March"}},
     24: {"bureau": {"score": 505, "defaults": 2, "declines_in_year": 4}},
     25: {"budget": {"yearly_income": 24_000, "monthly_outgoings": 900}, "bureau": {"months_of_history": 7}},
-    26: {"bureau": {"marker": "a CIFAS marker of type M04"}},
+    26: {"bureau": {"marker": "an FPR fraud marker of type M04"}},
     27: {"application": {"stated_income": 71_000}},
     28: {
         "public_office": {"office": "Deputy minister of a foreign government until last year"},

@@ -1,5 +1,6 @@
 """The nodes before the gate: three reads, the decision, its reason, and the check on that reason."""
 
+import re
 from decimal import Decimal
 
 from langchain_core.messages import HumanMessage
@@ -10,10 +11,12 @@ from ..bank import files, screening
 from ..bank.service import or_none
 from ..figures import stray_figure
 from ..library.citing import sources_for
+from ..library.search import terms
 from ..turns import begin, said
 from . import rules
 from .state import State
 
+_NEGATION = re.compile(r"not\b|n['’]t\b|\bnever\b|\bno\b", re.I)
 _EXPLAIN = chat.Prompt(
     "cards.explain",
     chat.Paragraph,
@@ -63,6 +66,17 @@ def decide(state: State) -> State:
     return State(verdict=verdict, sources=sources_for(policy, *["vulnerable lending decision"] * bool(state["signs"])))
 
 
+def _strays(reason: str, cause: str) -> str:
+    """A policy may send this reason to the customer unread, so it must stay close to the real one."""
+    shared = terms(reason) & terms(cause)
+    is_close = 2 * len(shared) >= max(len(terms(cause)), len(terms(reason)))
+    return (
+        ""
+        if is_close and _NEGATION.findall(reason) == _NEGATION.findall(cause)
+        else "Its reason is not the real cause."
+    )
+
+
 def explain(state: State) -> State:
     verdict, checked = state["verdict"], state["checked"]
     facts = {"outcome": verdict["outcome"], "cause": verdict["cause"]}
@@ -70,7 +84,7 @@ def explain(state: State) -> State:
         state["consulted"],
         facts | {"fault": checked["concerns"].get("unclear_wording", "") if checked else ""},
         rules=chat.Paragraph(text=verdict["cause"]),
-        check=lambda reply: stray_figure(reply.text, facts),
+        check=lambda reply: stray_figure(reply.text, facts) or _strays(reply.text, verdict["cause"]),
     )
     return State(reason=written.text, consulted=consulted, attempts=state["attempts"] + 1)
 

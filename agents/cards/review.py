@@ -28,15 +28,21 @@ def propose(state: State) -> State:
     limit = Decimal(verdict["limit"])
     signals = [*["sanctions_match"] * bool(state["sanctions"]), *checked["concerns"]]
     signals += ["high_for_income"] * (limit * 5 > budget["yearly_income"])
+    notable = dict.fromkeys(checked["concerns"].values(), True) | {
+        f"They have been declined {bureau['declines_in_year']} times in a year": bureau["declines_in_year"] > 1,
+        "The credit history is short, or the score is near the line": verdict["confidence"] < 0.9,
+        "The limit is over a fifth of their income": "high_for_income" in signals,
+    }
     args = {
         "customer": state["customer_id"],
         "outcome": verdict["outcome"],
-        "limit": verdict["limit"],
+        **({"limit": verdict["limit"]} if limit else {}),
         "reason": checked["text"],
         "declines_in_year": bureau["declines_in_year"],
     }
     money = {key: round_pounds(str(value)) for key, value in budget.items()}
     money |= {
+        "limit_asked_for": round_pounds(state["wanted"]),
         "left_each_month": round_pounds(rules.money_left(budget)),
         "affordable_limit": round_pounds(verdict["affordable"]),
     }
@@ -47,10 +53,10 @@ def propose(state: State) -> State:
         editable=({"limit": gate.amount_field(CURRENCY, maximum=limit, title="Limit")} if limit else {})
         | {"reason": {"type": "string", "title": "The reason for the customer", "minLength": 1, "maxLength": 1000}},
         amount=gate.Money(value=limit, currency=CURRENCY, argument="limit") if limit else None,
-        risk="high" if len(signals) > 1 else "medium" if signals or verdict["confidence"] < 0.9 else "low",
+        risk="high" if len(signals) > 1 else "medium" if any(notable.values()) else "low",
         confidence=verdict["confidence"],
         signals=signals,
-        why=next(iter(checked["concerns"].values()), f"They asked for a limit of {round_pounds(state['wanted'])}"),
+        why=next((why for why, is_so in notable.items() if is_so), "Nothing stands out"),
         evidence=[
             asking.record(
                 state,
@@ -85,6 +91,6 @@ def reply(state: State) -> Conversation:
         return say("We cannot decide your application here. Please telephone us, and a colleague will go through it.")
     if not (made := booking.booked(state)):
         return say(booking.unconfirmed("the decision on your card", state))
-    offer = f"We can offer you a card with a limit of {round_pounds(made['limit'])}."
+    offer = f"We can offer you a card with a limit of {round_pounds(made.get('limit', 0))}."
     opening = "We are sorry that we cannot offer you a card." if made["outcome"] == "Decline" else offer
     return say(f"{opening} {made['reason']} Your reference is {made['reference']}.")

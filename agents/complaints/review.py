@@ -41,7 +41,7 @@ def agree_plan(state: State) -> State:
         "Agree a new plan for a complaint" if is_replan else "Agree the plan for a complaint",
         action=gate.Action(name="follow_plan", args={"steps": state["proposed"]}),
         editable={
-            "steps": {"type": "array", "title": "Step", "items": {"enum": open_steps}, "minItems": 1, "maxItems": 20}
+            "steps": {"type": "array", "items": {"title": "Step", "enum": open_steps}, "minItems": 1, "maxItems": 20}
         },
         risk="low",
         signals=["replanned"] * is_replan,

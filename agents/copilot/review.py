@@ -52,7 +52,7 @@ def raise_increase(state: Brief) -> Brief:
     args = {
         "customer": state["customer_id"],
         "company": accounts["company"],
-        "present_limit": held["overdraft_limit"],
+        "present_limit": round_pounds(held["overdraft_limit"]),
         "amount": state["increase"],
     }
     figures = {key: round_pounds(str(value)) for key, value in held.items()}

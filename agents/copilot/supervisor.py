@@ -88,7 +88,8 @@ def _outcome(state: State) -> list[str]:
         return [f"The increase was refused. {answer_in(state).message}"]
     if not (made := booking.booked(state)):
         return [booking.unconfirmed("the increase", state)]
-    limit = round_pounds(Decimal(made["amount"]) + Decimal(made["present_limit"]))
+    assert state["exposures"] is not None
+    limit = round_pounds(Decimal(made["amount"]) + state["exposures"]["overdraft_limit"])
     return [f"The overdraft limit is now {limit}, booked as {made['reference']}."]
 
 

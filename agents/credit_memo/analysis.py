@@ -65,7 +65,7 @@ def _limits(state: State) -> Decimal:
     return held["overdraft_limit"] + held["loans"] + Decimal(state["amount"])
 
 
-def estimate_pd(state: State) -> State:
+def estimate_default(state: State) -> State:
     """The probability of default, in per cent: the scorecard's, raised for each ratio that is not met."""
     if not (card := files.SCORECARD.try_reading(state["customer_id"])):
         return State(pd=None)
@@ -73,14 +73,14 @@ def estimate_pd(state: State) -> State:
     return State(pd=f"{min(raised / 100, Decimal(100)):.2f}")
 
 
-def estimate_lgd(state: State) -> State:
+def estimate_loss(state: State) -> State:
     """The loss given default, in per cent."""
     if not (security := files.SECURITY.try_reading(state["customer_id"])):
         return State(lgd=None)
     return State(security=security, lgd=f"{max(100 - 70 * security['value'] / _limits(state), Decimal(10)):.0f}")
 
 
-def estimate_ead(state: State) -> State:
+def estimate_exposure(state: State) -> State:
     """The exposure at default: what is drawn, and the part of the rest that would be by then."""
     drawings, held = files.DRAWINGS.try_reading(state["customer_id"]), state["exposures"]
     if not (drawings and held):

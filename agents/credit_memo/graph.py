@@ -10,7 +10,7 @@ from .state import FINAL_REASON, State
 
 MAX_DRAFTS = 3
 READS = ["read_exposures", "read_policy"]
-ESTIMATES = ["estimate_pd", "estimate_lgd", "estimate_ead"]
+ESTIMATES = ["estimate_default", "estimate_loss", "estimate_exposure"]
 
 
 def to_reads(state: State) -> str | list[str]:
@@ -52,9 +52,9 @@ for node in (
     analysis.read_exposures,
     analysis.read_policy,
     analysis.work_out_ratios,
-    analysis.estimate_pd,
-    analysis.estimate_lgd,
-    analysis.estimate_ead,
+    analysis.estimate_default,
+    analysis.estimate_loss,
+    analysis.estimate_exposure,
     analysis.rate,
     review.propose,
     review.escalate,

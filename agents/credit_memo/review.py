@@ -32,7 +32,7 @@ def propose(state: State) -> State:
         "company": accounts["company"],
         "amount": state["amount"],
         "rating": found["rating"],
-        "recommendation": found["recommendation"],
+        "advice": found["recommendation"],
         "memo": state["memo"],
     }
     redraft = f"The agent drafts it again from your message, unless your reason is “{FINAL_REASON}”."
@@ -67,16 +67,17 @@ def _evidence(state: State) -> list[gate.Evidence]:
     }
     flags = [asking.sanctions_flag(state["sanctions"] or "")]
     flags += [gate.Flag(text="Changed since the last approval", tone="bad")] * (earlier != accounts)
-    estimates = {"probability_of_default": f"{state['pd']}%", "loss_given_default": f"{state['lgd']}%"}
+    if security := state["security"]:
+        figures["security"] = f"{security['description']}, {round_pounds(security['value'])}"
+    estimates = {
+        "probability_of_default": f"{state['pd']}%",
+        "loss_given_default": f"{state['lgd']}%",
+        "exposure_at_default": round_pounds(state["ead"] or 0),
+    }
     pieces = [
         asking.request(state),
-        asking.record(state, f"{accounts['company']}: accounts and exposures", "Lending", figures, *flags),
-        asking.record(
-            state,
-            "Risk estimates",
-            "Risk models",
-            [estimates | {"exposure_at_default": round_pounds(state["ead"] or 0)}],
-        ),
+        asking.record(state, str(accounts["company"]), "Lending", figures, *flags),
+        asking.analysis("Risk estimates", [estimates]),
     ]
     if state["feedback"]:
         pieces.append(
@@ -114,5 +115,5 @@ def reply(state: State) -> State:
         return State(reply=f"The memo was rejected, and nothing is filed. {answer_in(state).message}")
     if not (filed := booking.booked(state)):
         return State(reply=booking.unconfirmed("the memo", state))
-    verdict = f"rating {filed['rating']}, {filed['recommendation'].lower()}"
+    verdict = f"rating {filed['rating']}, {filed['advice'].lower()}"
     return State(reply=f"The memo on {round_pounds(filed['amount'])} is filed as {filed['reference']}: {verdict}.")

@@ -9,9 +9,7 @@ from functools import cache
 from .passages import Passage, in_force
 from .search import ranked, terms
 
-SHELVES = (("policy",), ("policy",), ("policy", "guidance", "payments"))
-"""Where to look with the query as given, and with each of its two rewrites."""
-
+MAX_REWRITES = 2
 _CANDIDATES = 6
 _IDLE = (
     "about add against allowed also any bank could explain get give happens has know many may much must need our pay "
@@ -31,8 +29,12 @@ _POLICY_WORDS = {
 }
 
 
+def shelves_after(rewrites: int) -> tuple[str, ...]:
+    return ("policy",) if rewrites < MAX_REWRITES else ("policy", "guidance", "payments")
+
+
 def candidates(query: str, rewrites: int) -> list[Passage]:
-    found = (list(ranked(query, shelf, in_text=True))[:_CANDIDATES] for shelf in SHELVES[rewrites])
+    found = (list(ranked(query, shelf, in_text=True))[:_CANDIDATES] for shelf in shelves_after(rewrites))
     return [each for shelved in found for each in shelved if not each.is_suspect]
 
 
@@ -61,7 +63,7 @@ def _vocabulary() -> list[str]:
 def rewrite(query: str) -> str:
     """In the library's own words and spelling. No word is dropped: the query would then ask something else."""
     for everyday, official in _POLICY_WORDS.items():
-        query = re.sub(rf"\b(?:{everyday})\b", official, query, flags=re.I)
+        query = re.sub(rf"\b(?:{everyday})\b(?:['’]s\b)?", official, query, flags=re.I)
     return re.sub(
         r"\b[a-z]{6,30}\b",
         lambda word: next(iter(get_close_matches(word[0], _vocabulary(), n=1, cutoff=0.87)), word[0]),
@@ -71,7 +73,7 @@ def rewrite(query: str) -> str:
 
 def retrieve(query: str) -> Passage | None:
     """The best relevant passage. The research agent takes the same steps as nodes."""
-    for rewrites in range(len(SHELVES)):
+    for rewrites in range(MAX_REWRITES + 1):
         if found := next((each for each in candidates(query, rewrites) if is_relevant(query, each)), None):
             return found
         query = rewrite(query[:500])

@@ -32,7 +32,7 @@ def _describe(tool_call: ToolCall, state: AgentState[Any], runtime: object) -> s
     so_far = trace.trace_of(state["messages"])
     rows = [f"| {row['step']} | {row['result'].replace('|', '/')} |" for row in trace.rows(so_far["steps"])]
     table = "\n".join(["| Step | Result |", "|---|---|", *rows]) if rows else "It has checked nothing yet."
-    return f"**The trace so far**\n\n{table}\n\nIts steps were chosen by: {author(so_far['consulted'])}."
+    return f"**The trace so far**\n\n{table}\n\nIts steps were chosen by {author(so_far['consulted'])}."
 
 
 _MIDDLEWARE: list[AgentMiddleware[Any, Any, Any]] = [

@@ -47,7 +47,7 @@ def understand(state: State) -> State:
 
 def plan(state: State) -> State:
     """For the question or, once a draft has been sent back, for what the reviewer asked."""
-    asked = state["feedback"][-1] if state["feedback"] else state["message"]
+    asked = " ".join((state["feedback"][-1] if state["feedback"] else state["message"]).split())
     parts = [part.strip()[:_LONGEST_QUERY] for part in re.split(r"[?.;]\s|[?.]$|,? and (?=wh|how|do|can|is)", asked)]
     queries = [part for part in parts if len(part) > 1][:MAX_QUERIES]
     reply, consulted = _PLAN.consult(
@@ -57,8 +57,7 @@ def plan(state: State) -> State:
 
 
 def search(state: State) -> State:
-    rewrites = min(state["rewrites"], len(retrieval.SHELVES) - 1)
-    found = {query: retrieval.candidates(query, rewrites) for query in state["queries"][:MAX_QUERIES]}
+    found = {query: retrieval.candidates(query, state["rewrites"]) for query in state["queries"][:MAX_QUERIES]}
     return State(candidates={query: [each.citation for each in passages] for query, passages in found.items()})
 
 
@@ -67,8 +66,10 @@ def grade(state: State) -> State:
     consulted, kept = state["consulted"], {}
     for query, citations in state["candidates"].items():
         kept[query], consulted = _relevant(query, citations, consulted)
+    shelves = ", ".join(retrieval.shelves_after(state["rewrites"]))
     searches = [
-        Search(query=query, found=len(state["candidates"][query]), relevant=len(own)) for query, own in kept.items()
+        Search(query=query, shelves=shelves, found=len(state["candidates"][query]), relevant=len(own))
+        for query, own in kept.items()
     ]
     in_turn = [citation for rank in zip_longest(*kept.values()) for citation in rank if citation]
     return State(

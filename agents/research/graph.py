@@ -5,12 +5,11 @@ from langgraph.types import Send
 
 from ..booking import add_booking
 from ..chat import fault_in
+from ..library.retrieval import MAX_REWRITES
 from ..requests import Question
 from ..turns import answer_in
 from . import finding, writing
 from .state import Reading, State
-
-MAX_REWRITES = 2
 
 
 def after_grading(state: State) -> str | list[Send]:

@@ -11,6 +11,7 @@ from ..turns import Context
 
 class Search(TypedDict):
     query: str
+    shelves: str
     found: int
     relevant: int
 

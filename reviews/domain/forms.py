@@ -138,9 +138,10 @@ class _Builder:
         shown = [index for index in dict.fromkeys([*order, *range(min(count + 1, _MAX_ROWS))]) if index not in removed]
         movable = [index for index in shown if index < count]
         rows.order, rows.touched = _written(movable, removed), movable != list(range(count))
+        noun = shorten(as_text(resolve(rows.schema["items"], self.root).get("title") or rows.label), 80)
         for place, index in enumerate(shown):
             name, initial = field_name(rows.name, [index]), before[index] if index < len(before) else MISSING
-            title, is_new = f"{rows.label} {place + 1}", initial is MISSING
+            title, is_new = f"{noun} {place + 1}", initial is MISSING
             row = self.field(
                 rows.schema["items"], name, title, initial, required=True, depth=depth + 1, in_new_row=is_new
             )

@@ -53,7 +53,16 @@ def test_a_crash_books_once_and_an_unknown_outcome_is_reconciled(bank, monkeypat
 
 
 def test_a_models_pressure_is_removed_and_its_jargon_is_tried_twice(bank, model):
-    model.replies["Paragraph"] = {"text": "Your DTI is fine for this. Hurry, before it goes!"}
+    model.replies["Paragraph"] = {"text": "Your credit file is sound, and your DTI covers repayments. Hurry!"}
     asked = proposal(bank, play(bank, "easy_card"))
-    assert (asked.action.args["reason"], asked.signals) == ("Your DTI is fine for this.", ("unclear_wording",))
+    assert (asked.action.args["reason"], asked.signals) == (
+        "Your credit file is sound, and your DTI covers repayments.",
+        ("unclear_wording",),
+    )
     assert len(model.requests) == 2
+    for text in (
+        "We liked the look of your photograph.",
+        "Your credit file is not sound, and income covers repayments.",
+    ):
+        model.replies["Paragraph"] = {"text": text}
+        assert proposal(bank, write(bank, "cards", 1, "2,000")).evidence[0].text == "Its reason is not the real cause."

@@ -32,7 +32,7 @@ def test_a_rating_of_d_needs_two_people(bank):
     decide(bank, thread)
     assert booked() == []
     decide(bank, thread, by=bank.other_reviewer)
-    assert booked()[0]["recommendation"] == "Lend on conditions"
+    assert booked()[0]["advice"] == "Lend on conditions"
 
 
 def test_a_rejection_is_drafted_again_with_its_feedback_but_not_for_ever(bank):

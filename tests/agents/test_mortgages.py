@@ -36,7 +36,7 @@ def test_an_underwriters_income_is_used_up_to_what_was_stated(bank, answer, amou
     assert "Which income should I use?" in question.action.args["question"]
     assert "| Check credit | Score 701" in question.evidence[0].markdown
     asked = proposal(bank, decide(bank, thread, "respond", message=answer))
-    assert min(asked.action.args["amount"], "230000.00") == amount
+    assert asked.action.args["amount"] == amount
 
 
 def test_a_politically_exposed_person_needs_an_answer_and_two_approvals(bank):

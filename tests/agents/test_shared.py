@@ -1,10 +1,11 @@
-"""The library and the Consumer Duty check."""
+"""The library, the Consumer Duty check and reading a sum."""
 
 from datetime import date
 
 import pytest
 
 from agents import duty
+from agents.amounts import only_sum
 from agents.library import citing, passages
 from agents.library.retrieval import retrieve
 
@@ -52,3 +53,8 @@ def test_the_duty_check_revises_what_it_can_and_asks_about_the_rest():
     checked = duty.check(" ".join(["word"] * 31), signs=signs, unsuitable="They cannot repay it")
     assert list(checked["concerns"]) == ["unclear_wording", "vulnerability", "unsuitable"]
     assert checked["text"].endswith(duty.SUPPORT)
+
+
+def test_a_message_gives_a_sum_only_if_it_plainly_names_one():
+    assert [only_sum(text) for text in ("a £2,000 limit", "2,000.", "£2k, yes £2,000")] == [2000] * 3
+    assert {only_sum(text) for text in ("£1.250", "£5 and £6", "€50 or £40", "flat 4", "-£5", "£0")} == {None}

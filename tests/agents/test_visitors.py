@@ -21,6 +21,7 @@ def visitor(bank):
     return bank.browser(bank.reviewer)
 
 
+@pytest.mark.slow
 def test_the_demo_plays_every_case_once_by_rules_and_every_agent_is_in_the_queue(bank, visitor, model):
     for _ in range(2):
         demo.fill_queue(now=timezone.now())

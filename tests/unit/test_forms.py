@@ -127,3 +127,18 @@ def test_an_impossible_date_is_shown_as_text():
 def test_a_form_of_a_schema_that_contains_itself_ends():
     form = build_form({"properties": {"next": {"$ref": "#"}}}, name="value", title="")
     assert [part.kind for part in form.walk()] == ["group"] * 4 + ["json"]
+
+
+def test_rows_are_moved_and_removed_by_their_buttons_and_keep_their_own_values():
+    rows = {"type": "array", "items": {"properties": {"n": WHOLE}}}
+    before = [{"n": 1, "unlisted": "a"}, {"n": 2, "unlisted": "b"}, {"n": 3}]
+
+    def press(order, **typed):
+        return filled(rows, {"x:order": ["0 1 2", order]} | typed, before).children[0]
+
+    first, second, third, blank = press("0 1 2").children
+    assert (first.moves.up, third.moves.down, blank.moves) == ("", "", None)
+    moved = press(second.moves.up)
+    assert moved.value == [before[1], before[0], before[2]]
+    assert press(moved.children[1].moves.remove, **{"x.3.n": "4"}).value == [before[1], before[2], {"n": 4}]
+    assert press("2 2 999 x -0 -0").value == [before[2], before[1]]

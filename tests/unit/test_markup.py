@@ -55,3 +55,8 @@ def test_markdown_drops_no_text(text):
 
 def test_a_sound_table_is_still_a_table():
     assert "<td>£9,999.00</td>" in markdown("| to | sum |\n|:-|-:|\n| A\\|B | £9,999.00 |")
+
+
+def test_a_citation_links_only_to_a_passage_on_the_same_page():
+    html = markdown("See [1], [2] and [1](https://example.com).", ["1"])
+    assert html.count("<a ") == html.count('<a href="#passage-1">[1]</a>') == 2
