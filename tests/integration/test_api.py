@@ -7,7 +7,7 @@ from io import StringIO
 from django.core.management import call_command
 from django.utils import timezone
 
-from reviews.models import Claim, Decision, Receipt, Run, Thread, Token
+from reviews.models import Claim, Decision, Receipt, Review, Run, Thread, Token
 from reviews.operations.accounts import revoke_token
 from tests.world import OPERATOR, Api, refund_thread, refunds_paid
 

@@ -91,7 +91,7 @@ _RECEIPT, _DETAILS = (
     "UPDATE reviews_details SET {} WHERE receipt_id = %(a)s",
 )
 _DELETE = "DELETE FROM reviews_details WHERE receipt_id = %(a)s; DELETE FROM reviews_receipt WHERE id = %(a)s"
-_SWAP = "UPDATE reviews_{0} SET {1} = -{1} WHERE {1} IN (%(x)s, %(y)s); UPDATE reviews_{0} SET {1} = %(x)s + %(y)s + {1} WHERE {1} < 0"  # noqa: E501
+_SWAP = "UPDATE reviews_{0} SET {1} = 1e9 + {1} WHERE {1} IN (%(x)s, %(y)s); UPDATE reviews_{0} SET {1} = %(x)s + %(y)s + 1e9 - {1} WHERE {1} > 1e9"  # noqa: E501
 TAMPERING = {
     "alter bytes": (_RECEIPT.format("body = body || ' '"), "at leaf 5, is altered: its bytes"),
     "alter bytes and leaf": (

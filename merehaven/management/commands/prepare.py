@@ -26,14 +26,15 @@ class Command(base.Command):
     def _register(self) -> None:
         now = timezone.now()
         sandbox = import_module(f"{settings.MEREHAVEN_SANDBOX}.demo") if settings.MEREHAVEN_DEMO else None
+        since = sandbox.founded(now) if sandbox else now
         if sandbox:
-            make_demo_accounts(now=now)
-            sandbox.register(now=now)
+            make_demo_accounts(now=since)
+            sandbox.register(now=now, since=since)
         else:
             require_real_home()
         agents = register_hosted(now=now)
         if sandbox:
-            sandbox.fill_queue(now=now)
+            sandbox.fill_queue(now=now, since=since)
         if agents:
             self.stdout.write(f"Hosting {listed((agent.name for agent in agents), 'and')}.")
         if not Person.objects.exists():

@@ -25,7 +25,7 @@ _LOOSE = (
 _POUNDS = r"(?:pounds?(?: sterling)?|quid|gbp|sterling)\b"
 _SUM = re.compile(
     rf"(?:(?P<minus>(?<!\w)[-−])?(?:£|\bgbp) ?(?P<signed>{_LOOSE})(?: ?{_POUNDS})?"
-    rf"|(?<![\w.,])(?P<named>{_LOOSE}|{WORDS}|a(?= ))[ -]?(?:{_POUNDS}|£))"
+    rf"|(?<![\w.,])(?P<named>{_LOOSE}|{WORDS}|a(?= ))[ -]?(?:{_POUNDS}|£(?! ?[0-9])))"
     rf"(?:(?: and)? (?P<pence>[0-9]{{1,2}}|{WORDS})(?P<unit> ?(?:pence|p)\b)?(?![\w,.]*[0-9]))?"
     rf"|(?<![\w.,])(?P<only_pence>{_FIGURE}) ?(?:pence|p)\b"
     rf"|(?<![\w.,])(?P<count>a|{_FIGURE}|{WORDS}) (?P<slang>fiver|tenner|grand)\b",
@@ -95,3 +95,11 @@ def mark(text: str) -> tuple[str, list[Decimal | None]]:
     """The text with MARK in place of each sum, and the sums in order. None is one that cannot be read safely."""
     text = text.replace(MARK, " ")
     return _SUM.sub(f" {MARK} ", text), [_value(found) for found in _SUM.finditer(text)]
+
+
+def only_sum(text: str) -> Decimal | None:
+    """The one sum in pounds that the text names, if it plainly names one. A number alone is taken as pounds."""
+    marked, sums = mark(text)
+    if not sums:
+        return number(text.strip().removesuffix("."))
+    return sums[0] if len(set(sums)) == 1 and not is_foreign(marked) else None
