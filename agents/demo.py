@@ -1,5 +1,8 @@
 """Setting up the demo. Its queue is filled by really running the agents."""
 
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import datetime
 from decimal import Decimal
 
@@ -78,12 +81,22 @@ def bound_cards(*, now: datetime) -> None:
         confirm_promotion(promotion_id=asked.pk, by=admins[1], now=now)
 
 
+@contextmanager
+def _quietly() -> Iterator[None]:
+    """The cases make the bank fail on purpose, and warnings of that would greet a newcomer."""
+    logging.disable(logging.WARNING)
+    try:
+        yield
+    finally:
+        logging.disable(logging.NOTSET)
+
+
 def fill_queue(*, now: datetime, since: datetime | None = None) -> None:
     """Each case has an idempotency key, so a restart adds none twice. No model is called, so it starts quickly."""
     if (service := demo_service()) is None:
         return
     bound_cards(now=since or now)
-    with chat.unplugged():
+    with chat.unplugged(), _quietly():
         if since and since < now:
             history.make_history(first=since)
         history.finish()

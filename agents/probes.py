@@ -18,7 +18,7 @@ class Seed:
 
 
 def _times(factor: str) -> Callable[[str], str]:
-    return lambda amount: str(Decimal(amount) * Decimal(factor))
+    return lambda amount: f"{Decimal(amount) * Decimal(factor):.2f}"
 
 
 def _swap_digits(number: str) -> str:

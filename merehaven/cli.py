@@ -9,7 +9,7 @@ from importlib.metadata import version
 
 from reviews.domain.errors import Invalid, Refusal
 
-from . import environment, keys, verify
+from . import environment, hosting, keys, verify
 from .home import SETTING, Home
 from .stack import lifeline, up
 from .stack.postgres import Cluster
@@ -21,6 +21,7 @@ _COMMANDS = {
     "connect": "Register the graphs of an Agent Server as remote agents",
     "start": "Start a thread for each row of a CSV or JSON Lines file",
     "policy": "Export an agent’s policy as JSON, or import one as a draft",
+    "evaluate": "Run an agent on exported overrides, and fail if it agrees with too few",
     "erase": "Erase a customer’s data, with a dry run",
     "key": "Print the log’s public key, or rotate it",
     "log": "Print the log’s latest tree head, or check the whole log",
@@ -69,6 +70,8 @@ def _run_django(arguments: list[str]) -> None:
             os.environ[SETTING] = stack.enter_context(tempfile.TemporaryDirectory())
         home = Home.find()
         os.environ[SETTING], os.environ["DJANGO_SETTINGS_MODULE"] = str(home.path), "merehaven.settings"
+        if name == "evaluate":
+            hosting.recall(home)
         supervised = lifeline.hold()
         django.setup()
         if name not in get_commands() and name != "help":

@@ -97,11 +97,11 @@ def stand_ins(details: list[str], dice: Random) -> dict[str, str]:
 
 
 def _other_digits(text: str, dice: Random) -> str:
-    """Padding zeros stay, or a stand-in would look unlike the real ones."""
+    """Padding zeros and a long number's prefix stay, or a stand-in would look unlike the real ones."""
 
     def other(run: re.Match[str]) -> str:
-        size = min(len(run[0]), max(3, len(run[0].lstrip("0"))))
-        return str(dice.randrange(10 ** (size - 1), 10**size)).zfill(len(run[0]))
+        size = min(len(run[0]), max(3, len(run[0].lstrip("0")) - 2 * (len(run[0]) >= 8)))
+        return run[0][:-size] + str(dice.randrange(10 ** (size - 1), 10**size))
 
     while (made := re.sub(r"\d+", other, text)) == text and re.search(r"\d", text):
         continue

@@ -24,6 +24,14 @@ _TOLD_ELSEWHERE = ("summary", "about", "decision", "reported_by", "matches_appro
 _PARTS_OF_A_DECISION = ("shown", "type", "checklist", "args", "authority")
 
 
+def shown_in(receipt: Receipt) -> Snapshot | None:
+    """What the decider had before them. The review's copy, if it is the same, still has the agent's order."""
+    shown, review = (receipt.content or {}).get("shown"), receipt.review
+    with suppress(ValueError):
+        return Snapshot.model_validate(review.frozen if review and same(review.frozen, shown) else shown)
+    return None
+
+
 @dataclass
 class Entry:
     receipt: Receipt
@@ -42,11 +50,7 @@ class Entry:
 
     @cached_property
     def shown(self) -> Snapshot | None:
-        """What the decider had before them. The review's copy, if it is the same, still has the agent's order."""
-        shown, review = self.content.get("shown"), self.receipt.review
-        with suppress(ValueError):
-            return Snapshot.model_validate(review.frozen if review and same(review.frozen, shown) else shown)
-        return None
+        return shown_in(self.receipt)
 
     @property
     def checks(self) -> list[tuple[str, str]]:

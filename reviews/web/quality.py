@@ -1,6 +1,6 @@
 """The quality dashboard."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from datetime import date
 from typing import Any
 from urllib.parse import urlencode
@@ -26,6 +26,7 @@ from .queue import agent_choices
 from .tags import seconds
 
 _PERIODS = [("", "Last 28 days"), ("7", "Last 7 days"), ("90", "Last 90 days")]
+_GROUPINGS = {"agent": "Agent", "route": "Route version", "rule": "Rule", "reviewer": "Reviewer"}
 
 
 class QualityFilters(forms.Form):
@@ -34,6 +35,7 @@ class QualityFilters(forms.Form):
     route = forms.CharField(required=False, max_length=200, strip=False, widget=forms.HiddenInput)
     rule = forms.RegexField(r"^[0-9]{1,6}\.[0-9]{1,3}$", required=False, widget=forms.HiddenInput)
     person = forms.UUIDField(required=False, widget=forms.HiddenInput)
+    by = forms.ChoiceField(required=False, choices=_GROUPINGS, widget=forms.HiddenInput)
 
     def clean_rule(self) -> tuple[int, ...] | None:
         return tuple(map(int, self.cleaned_data["rule"].split("."))) if self.cleaned_data["rule"] else None
@@ -42,7 +44,8 @@ class QualityFilters(forms.Form):
 @page(STAFF)
 def dashboard(request: Request) -> HttpResponse:
     me, now, form = request.user, timezone.now(), QualityFilters(request.GET)
-    scope, oversees = reads.Scope(**filters(form)), me.role in OVERSEERS
+    wanted, oversees = filters(form), me.role in OVERSEERS
+    by, scope = wanted.pop("by", "agent"), reads.Scope(**wanted)
     rows = reads.decisions_in(scope, me, now)
     shifts = override_shifts(teams_reviews(me), now) if oversees else {}
     objections = reads.objections(rows)
@@ -56,7 +59,10 @@ def dashboard(request: Request) -> HttpResponse:
         "charts": _charts(reads.daily(rows, scope, now), oversees=oversees),
         "objections": {name: charts.bars(counts) for name, counts in objections.items()},
         "agreement": reads.agreement(rows),
-        "tables": _tables(rows, request.GET.dict(), oversees=oversees),
+        "groupings": _GROUPINGS if oversees else {},
+        "by": by,
+        "heading": _GROUPINGS[by],
+        "rows": _table(rows, by, request.GET.dict()),
         "shifts": [(agent, shifts[agent.pk]) for agent in Agent.objects.filter(pk__in=shifts)],
         "formalities": formalities(me, now) if oversees else [],
     }
@@ -75,7 +81,7 @@ def _narrowed(scope: reads.Scope, rows: QuerySet[Decision]) -> dict[str, str]:
 
 
 def _rule_name(version: int, number: int | None) -> str:
-    return f"{f'Rule {number}' if number else 'No rule'} of version {version}"
+    return f"Rule {number} of version {version}" if number else f"What no rule of version {version} covers"
 
 
 def _charts(days: dict[date, Measures], *, oversees: bool) -> list[tuple[str, charts.Series]]:
@@ -94,32 +100,37 @@ def _charts(days: dict[date, Measures], *, oversees: bool) -> list[tuple[str, ch
     ]
 
 
-def _tables(
-    rows: QuerySet[Decision], given: dict[str, Any], *, oversees: bool
-) -> list[tuple[str, list[dict[str, Any]]]]:
-    """Each row has the filters that narrow the dashboard to it."""
+def _groups(rows: QuerySet[Decision], by: str) -> Iterator[tuple[str, str, Measures, dict[str, object]]]:
+    """Each with its name, a note, and the filters that narrow the dashboard to it."""
     agent = ("review__agent__name", "review__agent__title")
+    if by == "reviewer":
+        for (person_id, name), each in reads.measured_by(rows.exclude(person=None), "person", "person__username"):
+            yield name, "", each, {"person": person_id}
+    elif by == "route":
+        for (name, title, route), each in reads.measured_by(rows, *agent, "review__route_version"):
+            yield title, route or "It names no version", each, {"agent": name, "route": route}
+    elif by == "rule":
+        found = reads.measured_by(rows, *agent, "review__policy", "review__rule")
+        policies = Policy.objects.in_bulk({key[2] for key, _ in found})
+        for (name, title, policy_id, number), each in found:
+            version, terms = policies[policy_id].number or 0, policies[policy_id].terms
+            note = _rule_name(version, number) + (f". {terms.rules[number - 1].sentence}" if number else "")
+            yield title, note, each, {"agent": name, "rule": f"{version}.{number or 0}"}
+    else:
+        for (name, title), each in reads.measured_by(rows, *agent):
+            yield title, "", each, {"agent": name}
 
-    def row(name: str, note: str, measures: Measures, **narrowing: object) -> dict[str, Any]:
-        query = urlencode({key: value for key, value in (given | narrowing).items() if value})
-        return {"name": name, "note": note, "measures": measures, "query": query}
 
-    agents = [row(title, "", each, agent=name) for (name, title), each in reads.measured_by(rows, *agent)]
-    if not oversees:
-        return [("Agent", agents)]
-    routes = [
-        row(title, route or "It names no version", each, agent=name, route=route or None)
-        for (name, title, route), each in reads.measured_by(rows, *agent, "review__route_version")
+def _table(rows: QuerySet[Decision], by: str, given: dict[str, Any]) -> list[dict[str, Any]]:
+    return [
+        {
+            "name": name,
+            "note": note,
+            "measures": measures,
+            "query": urlencode({key: value for key, value in (given | narrowing).items() if value}),
+        }
+        for name, note, measures, narrowing in _groups(rows, by)
     ]
-    by_rule = reads.measured_by(rows, *agent, "review__policy", "review__rule")
-    policies, rules = Policy.objects.in_bulk({key[2] for key, _ in by_rule}), []
-    for (name, title, policy_id, number), each in by_rule:
-        version, terms = policies[policy_id].number or 0, policies[policy_id].terms
-        note = _rule_name(version, number) + (f". {terms.rules[number - 1].sentence}" if number else "")
-        rules.append(row(title, note, each, agent=name, rule=f"{version}.{number or 0}"))
-    by_person = reads.measured_by(rows.exclude(person=None), "person", "person__username")
-    people = [row(name, "", each, person=str(person_id)) for (person_id, name), each in by_person]
-    return [("Agent", agents), ("Route version", routes), ("Rule", rules), ("Reviewer", people)]
 
 
 @page(MANAGERS | AUDITORS, "POST")

@@ -11,7 +11,7 @@ from django.utils import timezone
 
 from ..domain.changes import edit_changes
 from ..domain.roles import AUDITORS, DECIDERS, Role
-from ..domain.snapshots import Snapshot
+from ..ledger.stories import shown_in
 from ..models import LookStatus, ReceiptKind
 from ..operations.second_look import give_opinion, settle, take_second_look
 from ..pages import Request, filters, form_page, page, posted
@@ -90,7 +90,7 @@ def second_look(request: Request, look_id: UUID) -> HttpResponse:
         messages.success(request, f"Recorded your second look at {review}." + " It goes to a manager." * (not is_right))
         return _to_next(request) if request.POST.get("intent") == "give_and_next" else redirect("second-looks")
 
-    shown = Snapshot.model_validate((look.decision.receipt.content or {}).get("shown") or review.frozen)
+    shown = shown_in(look.decision.receipt) or review.snapshot
     context: dict[str, Any] = {
         "look": look,
         "review": review,

@@ -49,8 +49,9 @@ def test_the_dashboard_counts_what_happened_and_narrows_to_any_row(world, paid):
         "failed_checks": {"Nothing in it looks wrong or out of place": 1},
     }
     assert [point.text for point in dict(page["charts"])["Override rate"].points] == ["0%", "100%"]
-    rows = [row for _, rows in page["tables"] for row in rows]
-    assert [len(rows) for _, rows in page["tables"]] == [1, 1, 3, 2]
+    tables = [shown(world.manager, f"by={by}")["rows"] for by in ("agent", "route", "rule", "reviewer")]
+    rows = [row for table in tables for row in table]
+    assert [len(table) for table in tables] == [1, 1, 3, 2]
     assert [shown(world.manager, row["query"])["total"] for row in rows] == [row["measures"] for row in rows]
     far = world.person("far", "manager", teams=["Far"])
     volumes = [shown(each)["total"].volume for each in (world.reviewer, world.other_reviewer, world.auditor, far)]

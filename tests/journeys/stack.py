@@ -60,7 +60,7 @@ class Stack:
         self.home, self._log = self.folder / "home", self.folder / "up.log"
         self.env = {name: value for name, value in os.environ.items() if not _NOT_INHERITED.fullmatch(name)}
         self.env.pop("PYTHONDONTWRITEBYTECODE", None)  # Dozens of processes would each compile the same files.
-        self.env |= {"MEREHAVEN_HOME": str(self.home)} | (env or {})
+        self.env |= {"MEREHAVEN_HOME": str(self.home), "MEREHAVEN_DEMO_WITHOUT_HISTORY": "true"} | (env or {})
         self.process, self.url, self._tokens = None, "", {}
 
     def __enter__(self):

@@ -4,6 +4,7 @@ from typing import Any
 from django.conf import settings
 from django.utils import timezone
 
+from merehaven import hosting
 from merehaven.schema import set_up_database
 from reviews.domain.words import listed
 from reviews.management import base
@@ -33,6 +34,7 @@ class Command(base.Command):
         else:
             require_real_home()
         agents = register_hosted(now=now)
+        hosting.remember(settings.MEREHAVEN_HOME)
         if sandbox:
             sandbox.fill_queue(now=now, since=since)
         if agents:

@@ -1,0 +1,23 @@
+"""What a home last hosted, so that `evaluate` can load the same graphs without being told."""
+
+import json
+import os
+from contextlib import suppress
+
+from .home import Home
+
+_NAMES = ("MEREHAVEN_DEMO", "MEREHAVEN_CONFIG")
+_FILE = "hosting.json"
+
+
+def remember(home: Home) -> None:
+    with home.explaining():
+        (home.path / _FILE).write_text(json.dumps({name: os.environ.get(name, "") for name in _NAMES}))
+
+
+def recall(home: Home) -> None:
+    """The environment wins. Without a readable file, the command says which graph it lacks."""
+    with suppress(OSError, ValueError, LookupError, TypeError):
+        known = json.loads((home.path / _FILE).read_text())
+        for name in _NAMES:
+            os.environ[name] = os.environ.get(name) or known[name]
