@@ -12,9 +12,10 @@ from .state import State
 _ASSESS = chat.Prompt(
     "credit_memo.assess",
     chat.Paragraph,
-    "Write the assessment paragraph of a bank's credit memo. Name every breach. Use only the figures given, and "
-    "deal with the critic's objections and the reviewer's feedback.",
+    "Write the assessment paragraph of a bank's credit memo. Give the earnings and our security, and name any breach. "
+    "Use only the figures given, and deal with the critic's objections and the reviewer's feedback.",
 )
+_NO_BREACH = re.compile(r"\b(no|not|without)( \w+){0,2} breach")
 _STRESS = re.compile(r"\b(stress\w*|downside|sensitivit\w+|what if|downturn|recession)\b", re.I)
 
 
@@ -93,11 +94,14 @@ def draft(state: State) -> State:
 
 def criticise(state: State) -> State:
     """It reads the finished text, so it also checks what the template wrote."""
-    assessment = state["memo"].partition("## Assessment")[2].partition("\n## ")[0].lower()
-    unmentioned = [each for each in state["assessment"]["breaches"] if each not in assessment]
-    return State(
-        objections=[
-            *unsupported(state["memo"], state["sources"], records=_records(state)),
-            *(f"The assessment does not mention {each}, which is outside policy." for each in unmentioned),
-        ]
-    )
+    text = state["memo"].partition("## Assessment")[2].partition("\n## ")[0].strip().lower()
+    breaches, accounts = state["assessment"]["breaches"], state["financials"]
+    assert accounts is not None
+    faults = {f"does not mention {each}, which is outside policy": each not in text for each in breaches} | {
+        "speaks of a breach, and there is none": not breaches and "breach" in _NO_BREACH.sub("", text),
+        "does not give the company’s earnings": str(accounts["earnings"]) not in text.replace(",", ""),
+        "does not mention our security": "security" not in text,
+        "stops in the middle of a sentence": not text.endswith("."),
+    }
+    objections = unsupported(state["memo"], state["sources"], records=_records(state))
+    return State(objections=[*objections, *(f"The assessment {fault}." for fault, is_so in faults.items() if is_so)])

@@ -48,7 +48,7 @@ def write(state: State) -> State:
         rules=Points(points=[Point(text=text, source=number) for number, text in numbered.items()]),
         check=lambda reply: next(iter(citing.unsupported(_listed(reply), sources)), ""),
     )
-    gaps = [f"The library has nothing on “{query}”." for query in state["queries"]]
+    gaps = [f"No source was found for “{query}”." for query in state["queries"]]
     stale = [f"[{n}] {each['warning']}." for n, each in enumerate(sources, 1) if each["warning"]]
     limits = "\n\n## Limits\n\n" + "\n".join(f"- {line}" for line in [*gaps, *stale]) if gaps or stale else ""
     return State(sources=sources, consulted=consulted, draft=f"## What the policy says\n\n{_listed(points)}{limits}")

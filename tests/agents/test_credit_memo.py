@@ -72,3 +72,10 @@ def test_the_critic_sends_back_an_invented_figure_three_times_and_then_tells_the
     assert objections[0] == "The figure 9,999,999 is not in the records."
     assert "does not mention debt to earnings" in objections[1]
     assert objections[0] in model.requests[1]["messages"][1]["content"]
+
+    drafts = iter(
+        ["They are in breach of their duties, and", "There is no breach. It earns £380,000, with good security."]
+    )
+    model.replies["Paragraph"] = lambda request: {"text": next(drafts)}
+    asked = proposal(bank, play(bank, "sound_memo"))
+    assert (asked.signals, "with good security" in asked.action.args["memo"]) == ((), True)
