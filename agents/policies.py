@@ -102,7 +102,7 @@ FIRST_POLICIES = {
     "complaints": FirstPolicy(
         checklist="Complaints",
         checks=(
-            Check(id="grievances", text="Every grievance is dealt with"),
+            Check(id="grievances", text="Every grievance is dealt with, and any letter is true"),
             Check(id="records", text="The customer and the findings match the incident log", allows_na=True),
             Check(id="amount", text="The amount is the sum of the redress that is owed", allows_na=True),
         ),

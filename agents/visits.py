@@ -14,6 +14,7 @@ from reviews.domain.roles import AUDITORS, STAFF, Role
 from reviews.domain.snapshots import Message, conversation_in
 from reviews.domain.statuses import status_of
 from reviews.models import Agent, Person, Thread, ThreadStatus
+from reviews.operations.decide import PAST_TENSE
 from reviews.operations.start import add_input, find_agent, start
 from reviews.pages import Request, as_id, page, wants_part
 from reviews.queries.access import one, require, reviews_for, threads_for
@@ -25,6 +26,7 @@ from .policies import FIRST_POLICIES
 from .scenarios import CASES, opening_of, play, request_for
 
 VISITORS = STAFF - AUDITORS
+_ENDINGS: dict[str, str] = {kind.value: text for kind, text in PAST_TENSE.items()}
 _EXAMPLES = {
     "refunds": "I was charged twice for invoice 4471.",
     "payments": "Send £40 to Marta",
@@ -142,7 +144,7 @@ def follow(request: Request) -> HttpResponse:
         "thread": thread,
         "exchange": _exchange(thread),
         "speaker": "Customer" if conversation_in(thread.values) else "Colleague",
-        "reviews": reviews,
+        "reviews": [(review, _ENDINGS.get(review.result, review.status)) for review in reviews],
         "is_live": thread.status not in (ThreadStatus.FINISHED, ThreadStatus.CANCELLED),
         "may_inspect": threads_for(request.user).filter(pk=thread.pk).exists(),
         "may_write": request.user.role in VISITORS,
