@@ -10,11 +10,12 @@ from itertools import islice
 
 from django.db.models import F, QuerySet
 
+from ..domain.references import reference_of
 from ..models import Receipt
 from .format import receipt_hash
-from .standing import examined
+from .standing import erasures, examined, standing_of
 
-_COLUMNS = "at id kind result summary by agent policy review thread customer amount currency leaf hash"
+_COLUMNS = "at id kind result summary by agent policy review thread customer amount currency leaf hash standing"
 HEADER = codecs.BOM_UTF8 + _COLUMNS.replace(" ", ",").encode() + b"\r\n"
 
 _BATCH = 250
@@ -29,9 +30,7 @@ def as_text(cell: str) -> str:
 def batches(rows: QuerySet[Receipt]) -> Iterator[list[Receipt]]:
     """In the order of `rows`, within a transaction. Only ids are sorted, and only one batch of details is held."""
     ids = rows.values_list("pk", flat=True).iterator(chunk_size=20 * _BATCH)
-    full = examined(Receipt.objects.all()).annotate(
-        username=F("actor__username"), agent_name=F("agent__name"), review_number=F("review__number")
-    )
+    full = examined(Receipt.objects.all()).annotate(username=F("actor__username"), agent_name=F("agent__name"))
     while batch := list(islice(ids, _BATCH)):
         found = {receipt.pk: receipt for receipt in full.filter(pk__in=batch)}
         yield [found[receipt_id] for receipt_id in batch]
@@ -40,7 +39,9 @@ def batches(rows: QuerySet[Receipt]) -> Iterator[list[Receipt]]:
 def csv_rows(receipts: Iterable[Receipt]) -> bytes:
     """For a batch from `batches`."""
     text = io.StringIO()
-    csv.writer(text, quoting=csv.QUOTE_ALL).writerows(map(_row, receipts))
+    erased_by = erasures()
+    rows = ([*_row(receipt), standing_of(receipt, erased_by).status] for receipt in receipts)
+    csv.writer(text, quoting=csv.QUOTE_ALL).writerows(rows)
     return text.getvalue().encode(errors="replace")
 
 
@@ -53,7 +54,7 @@ def _row(receipt: Receipt) -> list[object]:
         as_text(joined["username"] or f"({receipt.actor_type})"),
         as_text(joined["agent_name"] or ""),
         receipt.policy,
-        f"R-{joined['review_number']}" if joined["review_number"] else "",
+        reference_of(receipt.review_id) if receipt.review_id else "",
         receipt.thread_id,
         as_text(details.customer) if details else "",
         f"{details.amount.normalize():f}" if details and details.amount is not None else "",

@@ -27,15 +27,19 @@ class ReceiptKind(StrEnum):
     COMMENT = "comment"
     INTERVENTION = "intervention"
     CONTROL = "control"
+    HOLD = "hold"
     POLICY = "policy"
     AGENT = "agent"
     ACCESS = "access"
     CHECKLIST = "checklist"
     ERASURE = "erasure"
     EXPORT = "export"
+    PROBE = "probe"
+    OPINION = "opinion"
+    """A blind view or a second look. Neither changes what happens."""
 
 
-CONTROL_KINDS = ("policy", "agent", "access", "checklist", "control")
+CONTROL_KINDS = ("policy", "agent", "access", "checklist", "control", "hold")
 
 
 class ActorType(StrEnum):

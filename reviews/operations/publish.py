@@ -12,17 +12,34 @@ from ..domain.errors import Conflict, NotAllowed
 from ..domain.roles import ADMINS
 from ..ledger.append import Actor, append
 from ..models import Agent, Event, Pause, PauseStatus, Person, Policy, ReceiptKind
-from ..queries.access import require
+from ..queries.access import one, require
 from ..queries.policies import describe_policy, differences
 from . import doorbell
 from .locks import lock_agent, lock_draft, lock_thread
-from .notify import announce
+from .notify import announce, retire
 from .pauses import end_pause
 
 
 def why_not_publish(draft: Policy, person: Person) -> str:
     is_own = person.pk in draft.editors and not settings.MEREHAVEN_SELF_PUBLISH
     return "You have edited this draft, so another admin must publish it." * is_own
+
+
+def ask_to_publish(*, policy_id: UUID, by: Person, now: datetime) -> list[Person]:
+    """Tell the admins who may publish a draft, and return them."""
+    require(by, ADMINS)
+    draft = one(Policy.objects.filter(number=None), policy_id)
+    others = list(Person.objects.filter(role__in=ADMINS, is_active=True).exclude(pk__in=[by.pk, *draft.editors]))
+    if not others:
+        raise Conflict("No other admin may publish it: there is none who has not edited the draft.")
+    with transaction.atomic():
+        text = f"{by} asks for a second admin to publish {draft}."
+        announce(Event.CONTROL_CHANGED, text, about=_page(draft), people=others, now=now)
+    return others
+
+
+def _page(draft: Policy) -> str:
+    return f"/admin/reviews/policy/{draft.pk}/publish/"
 
 
 def publish(*, policy_id: UUID, revision: int, by: Person, now: datetime) -> Policy:
@@ -39,6 +56,7 @@ def publish(*, policy_id: UUID, revision: int, by: Person, now: datetime) -> Pol
         if current.mapping != draft.mapping:
             _read_again(draft.agent, draft, by, now)
         put_in_force(draft, lock_agent(draft.agent_id), by=by, now=now)
+        retire(_page(draft), now=now)
         announce(Event.CONTROL_CHANGED, f"{by} published {draft}.", about=draft.get_absolute_url(), now=now)
     return draft
 

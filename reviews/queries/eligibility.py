@@ -38,7 +38,7 @@ def decidable_by(person: Person, *, if_assigned: bool = False) -> Q:
         for currency, most in ceilings.items():
             within |= Q(team=team, currency=currency, amount__range=(-most, most))
     barred = Q(requested_by=person) | Q(approvers__contains=[person.pk]) | Q(stood_down__contains=[person.pk])
-    condition = within & for_people() & ~barred
+    condition = within & for_people() & ~barred & (Q(probe_for=None) | Q(probe_for=person))
     if person.role != Role.MANAGER:
         condition &= Q(managers_only=False)
     return condition if if_assigned else condition & (Q(assignee=None) | Q(assignee=person))
@@ -97,6 +97,19 @@ def why_not_to(review: Review, team: Team) -> str:
         return "" if fit_members(review) else f"Nobody available in {team} may decide it."
     finally:
         review.team = origin
+
+
+def backup_warnings(team: Team) -> list[str]:
+    """Why the team's backup would not do its job."""
+    if (backup := team.backup) is None:
+        return []
+    warnings = {
+        f"{team} sets limits and {backup} does not, so no review with an amount will move to {backup}.": (
+            team.limits.exists() and not backup.limits.exists()
+        ),
+        f"{backup} has no manager, so nobody would receive what escalates there.": not managers_of(backup.pk),
+    }
+    return [text for text, applies in warnings.items() if applies]
 
 
 def managers_of(team_id: UUID | None) -> list[Person]:

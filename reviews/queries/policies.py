@@ -111,6 +111,12 @@ def lines_of(policy: Policy) -> list[str]:
     ]
 
 
+def numbered_lines(policy: Policy) -> list[str]:
+    """With each rule's number, by which receipts cite it."""
+    numbered = enumerate(lines_of(policy), 1 - len(policy.amounts))
+    return [f"Rule {number}. {line}" if 0 < number <= len(policy.rules) else line for number, line in numbered]
+
+
 def differences(before: Policy, after: Policy) -> list[tuple[str, str]]:
     """Each line marked "removed", "added" or "same". Empty if the two say the same."""
 
@@ -126,11 +132,16 @@ def differences(before: Policy, after: Policy) -> list[tuple[str, str]]:
     return [] if old == new else found
 
 
+def recent_proposals(agent: Agent, viewer: Person) -> list[Proposal]:
+    rows = reviews_for(viewer).filter(agent=agent, frozen__isnull=False).order_by("-number")
+    return [review.snapshot.asked for review in rows[:30]]
+
+
 def actions_seen(agent: Agent, viewer: Person) -> dict[str, list[str]]:
     """The names of the agent's recent actions, and of their arguments."""
     seen: dict[str, dict[str, object]] = {}
-    for review in reviews_for(viewer).filter(agent=agent, frozen__isnull=False).order_by("-number")[:30]:
-        if action := review.snapshot.proposal.action:
+    for proposal in recent_proposals(agent, viewer):
+        if action := proposal.action:
             seen.setdefault(action.name, {}).update(action.args)
     return {name: list(arguments)[:20] for name, arguments in seen.items()}
 

@@ -6,8 +6,20 @@ from typing import Literal
 
 from django.db.models import Prefetch, QuerySet
 
+from ..domain.audits import UNAPPROVED
 from ..domain.proposals import DecisionType
-from ..models import Decision, Hold, Pause, PauseStatus, Person, Receipt, ReceiptKind, ReviewStatus, ThreadStatus
+from ..models import (
+    DecidedBy,
+    Decision,
+    Hold,
+    Pause,
+    PauseStatus,
+    Person,
+    Receipt,
+    ReceiptKind,
+    ReviewStatus,
+    ThreadStatus,
+)
 from .access import reviews_for
 
 Tone = Literal["ok", "warn", "bad", "info"]
@@ -26,6 +38,7 @@ _OUTCOMES: dict[str, tuple[str, Tone]] = {
     "mismatch": ("Readback disagrees", "bad"),
     "unknown": ("Outcome unknown", "bad"),
     "not_done": ("Not carried out", "warn"),
+    "reconciled": ("Reconciled by a person", "warn"),
 }
 _HOLDS = {
     Hold.STOP: "The stop switch is on. It is sent when a manager lifts the stop, or asked again if it has expired.",
@@ -40,7 +53,7 @@ def story() -> QuerySet[Receipt]:
 
 def decisions_by(person: Person) -> QuerySet[Decision]:
     rows = Decision.objects.filter(person=person, review__in=reviews_for(person))
-    rows = rows.select_related("review__agent", "review__pause__thread")
+    rows = rows.select_related("review__agent", "review__pause__thread", "review__probe")
     outcomes = Prefetch("review__receipts", story().filter(kind=ReceiptKind.OUTCOME))
     return rows.defer(
         "review__frozen", "review__amended", "review__search", "review__pause__payload", "review__pause__thread__values"
@@ -100,10 +113,14 @@ def _after_delivery(decision: Decision, pause: Pause, receipts: Sequence[Receipt
     if pause.told_no:
         return Progress("Recorded, and the agent was told no", "info", "The agent is at the shadow stage.")
     outcomes = [receipt for receipt in receipts if receipt.kind == ReceiptKind.OUTCOME]
-    if outcomes and (content := outcomes[-1].content) and content.get("status") in _OUTCOMES:
-        return Progress(*_OUTCOMES[content["status"]], outcomes[-1].summary)
+    if outcomes and (outcomes[-1].content or {}).get("matches_approval") is False:
+        return Progress(UNAPPROVED[0], "bad", outcomes[-1].summary)
+    if outcomes and outcomes[-1].result in _OUTCOMES:
+        return Progress(*_OUTCOMES[outcomes[-1].result], outcomes[-1].summary)
     if pause.thread.status == ThreadStatus.FAILED:
         return Progress("Delivered, then the thread failed", "bad", pause.thread.cause)
     if decision.type in (DecisionType.APPROVE, DecisionType.EDIT):
         return Progress("Delivered, outcome not reported", "info", "The agent has not said what came of it.")
+    if decision.review.decided_by == DecidedBy.TIMEOUT:
+        return Progress("Declined on a timeout", "warn", "The agent has been told that nobody decided in time.")
     return Progress("Delivered", "ok", pause.cause or "The agent has received it.")

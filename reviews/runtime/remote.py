@@ -10,6 +10,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from itertools import count
 from typing import Any
+from uuid import uuid4
 
 import httpx
 from django.conf import settings
@@ -20,9 +21,9 @@ from ..domain.values import Json, JsonObject, same, to_json
 from ..domain.words import shorten
 from ..models import Trouble
 from . import database
-from .base import Busy, Gone, RunFailed, Unreachable
+from .base import Busy, Gone, RunFailed, Unreachable, run_lock
 from .remote_snapshots import error_in, position_of, to_checkpoint, to_state
-from .server import PAGE, REQUEST_SECONDS, AgentServer, client_for, moment, reaching
+from .server import PAGE, REQUEST_SECONDS, TRIAL, AgentServer, client_for, moment, reaching
 
 _TAG = "merehaven"
 _UNDER_WAY = ("pending", "running")
@@ -40,12 +41,15 @@ class Remote:
     @contextmanager
     def lock(self, thread_id: str) -> Iterator["RemoteThread"]:
         """The lock keeps our own workers apart. The server's other clients know nothing of it."""
-        with database.borrow(lock=f"thread:{self.url}:{thread_id}"):
+        with database.borrow(lock=run_lock(thread_id, self.url)):
             yield RemoteThread(self, thread_id)
 
     @contextmanager
     def read(self, thread_id: str) -> Iterator["RemoteThread"]:
         yield RemoteThread(self, thread_id)
+
+    def trial(self, value: Json) -> tuple[Interrupt, ...]:
+        return RemoteThread(self, str(uuid4())).trial(value)
 
 
 class RemoteThread:
@@ -164,6 +168,15 @@ class RemoteThread:
     def start(self, value: Json, *, tag: str) -> None:
         self._create()
         self._run(tag, input=value)
+
+    def trial(self, value: Json) -> tuple[Interrupt, ...]:
+        self._create(**{TRIAL: "true"})
+        try:
+            self._run("trial", input=value)
+            return self.state().interrupts
+        finally:
+            with suppress(Unreachable), self._reaching():
+                self._client.threads.delete(self._id)
 
     def reply(self, interrupt: Interrupt, reply: Resume | Proceed, *, tag: str) -> None:
         if isinstance(reply, Resume):

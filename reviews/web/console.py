@@ -10,8 +10,8 @@ from django.shortcuts import render
 from django.utils import timezone
 
 from ..domain.errors import Conflict, Invalid, NotVisible
+from ..domain.rates import Rate
 from ..domain.roles import DECIDERS, MANAGERS
-from ..domain.stages import Rate
 from ..domain.statuses import status_of
 from ..domain.urgency import Priority
 from ..domain.words import counted
@@ -87,7 +87,11 @@ def _act(request: Request, ids: list[UUID]) -> str:
 
 @page(MANAGERS)
 def people(request: Request) -> HttpResponse:
-    return render(request, "console/people.html", {"loads": reads.loads(request.user, timezone.now())})
+    context = {
+        "loads": reads.loads(request.user, timezone.now()),
+        "sets_limits": request.user.teams.exclude(limits=None),
+    }
+    return render(request, "console/people.html", context)
 
 
 @page(DECIDERS, "POST")

@@ -16,10 +16,10 @@ from ..ledger.stories import entries_of, story_of
 from ..ledger.tree import keyring, latest_head
 from ..models import Receipt, Review, SelfCheck, TreeHead, Unsealed
 from ..pages import Request, page
-from ..queries.access import one, receipts_for, reviews_for
+from ..queries.access import one, receipts_for, reviews_and_probes_for
 from ..queries.audits import ORDER, found_by, population
 from ..queries.paging import capped_count, page_of
-from ..queries.policies import describe_policy
+from ..queries.policies import numbered_lines
 from .audit_forms import SearchForm
 
 _SAMPLING = ("sample", "seed", "upto")
@@ -82,13 +82,13 @@ def receipt(request: Request, receipt_id: UUID) -> HttpResponse:
 
 @page(AUDITORS)
 def case(request: Request, review_id: UUID) -> HttpResponse:
-    rows = reviews_for(request.user).select_related("agent", "pause", "policy", "replaces")
+    rows = reviews_and_probes_for(request.user).select_related("agent", "pause", "policy", "replaces")
     review, head = one(rows.defer("pause__payload"), review_id), _trusted_head()
     others = Review.objects.filter(pause__thread=review.pause.thread_id) if review.pause else Review.objects.none()
     context = {
         "story": story_of(review, receipts_for(request.user), head),
         "head": head,
-        "policy": describe_policy(review.policy),
+        "policy": numbered_lines(review.policy),
         "others": others.exclude(pk=review.pk).only("number", "title", "status").order_by("number")[:100],
     }
     return render(request, "receipts/case.html", context)

@@ -91,7 +91,7 @@ _RECEIPT, _DETAILS = (
     "UPDATE reviews_details SET {} WHERE receipt_id = %(a)s",
 )
 _DELETE = "DELETE FROM reviews_details WHERE receipt_id = %(a)s; DELETE FROM reviews_receipt WHERE id = %(a)s"
-_SWAP = "UPDATE reviews_{0} SET {1} = -{1} WHERE {1} IN (%(x)s, %(y)s); UPDATE reviews_{0} SET {1} = %(x)s + %(y)s + {1} WHERE {1} < 0"  # noqa: E501
+_SWAP = "UPDATE reviews_{0} SET {1} = 1e9 + {1} WHERE {1} IN (%(x)s, %(y)s); UPDATE reviews_{0} SET {1} = %(x)s + %(y)s + 1e9 - {1} WHERE {1} > 1e9"  # noqa: E501
 TAMPERING = {
     "alter bytes": (_RECEIPT.format("body = body || ' '"), "at leaf 5, is altered: its bytes"),
     "alter bytes and leaf": (
@@ -266,3 +266,25 @@ def test_machines_share_a_key_through_the_setting(own_keys, tmp_path, monkeypatc
     monkeypatch.setenv(keys.SETTING, shared.signer.reveal()[:-1])
     with pytest.raises(Invalid, match="A key in MEREHAVEN_LOG_KEY is not an Ed25519 key"):
         keys.Keys.checked(own_keys.home)
+
+
+def test_a_row_that_cannot_be_read_raises_the_alarm(world):
+    for _ in range(2):
+        write()
+        seal(now=timezone.now())
+    as_superuser("UPDATE reviews_treehead SET signed_at = 'infinity' WHERE size = 1")
+    assert (faults(), Alarm.objects.count()) == (["A part of it cannot be read (DataError)."], 1)
+
+
+def test_a_receipt_at_a_leaf_outside_the_tree_is_found(world):
+    write()
+    seal(now=timezone.now())
+    forged = write()
+    leaf = "reviews_leaf (index, receipt_id, sequence, hashes) VALUES (-1, %(id)s, 0, '')"
+    hide = f"DELETE FROM reviews_unsealed; INSERT INTO {leaf}"
+    constraint = "ALTER TABLE reviews_leaf {} CONSTRAINT leaf_is_in_the_tree"
+    as_superuser(f"{constraint.format('DROP')}; {hide}", id=forged.pk)
+    try:
+        assert "no leaf and wait for none" in faults()[0]
+    finally:
+        as_superuser(f"DELETE FROM reviews_leaf WHERE index < 0; {constraint.format('ADD')} CHECK (index >= 0)")

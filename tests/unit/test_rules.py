@@ -9,9 +9,10 @@ from pydantic import ValidationError
 from reviews.domain.mistakes import unreachable, warnings_about
 from reviews.domain.policy_files import read_policy
 from reviews.domain.proposals import Action, Money, Proposal
+from reviews.domain.rates import Rate
 from reviews.domain.routing import judge
 from reviews.domain.rules import Route, Rule, Terms
-from reviews.domain.stages import Rate, has_drifted
+from reviews.domain.stages import has_drifted
 from reviews.domain.valuation import AmountSource, valued
 
 from ..controls import rule
@@ -181,6 +182,22 @@ def test_rules_that_can_never_match_are_named(rules, never):
 def test_a_threshold_on_an_undeclared_amount_is_warned_of():
     rules = [rule("allow", "argument amount is_below 50")]
     assert [len(warnings_about(Terms(otherwise=OTHERWISE, rules=rules, amounts=a))) for a in ([], [SOURCE])] == [1, 0]
+
+
+@pytest.mark.parametrize(
+    ("conditions", "sources", "warning"),
+    [
+        (["action is refund", "amount is_at_most £50"], [SOURCE], ""),
+        (["action is refnud"], [SOURCE], "Did you mean “refund”?"),
+        (["action is close_account", "risk is low"], [SOURCE], ""),
+        (["action is refund", "amount is_at_most £50"], [], "does not list under Amounts"),
+        (["action is refund", "risk is low"], [SOURCE], "tests the risk, which this request lacks"),
+    ],
+)
+def test_a_rule_that_fits_nothing_the_agent_sends_is_warned_of(conditions, sources, warning):
+    terms = Terms(otherwise=OTHERWISE, rules=[rule("allow", *conditions)], amounts=sources)
+    found = [text for _, text in warnings_about(terms, [proposal({"amount": 5})])]
+    assert [warning in text for text in found] == [True] * bool(warning)
 
 
 def test_the_manuals_example_is_a_valid_policy():

@@ -5,6 +5,7 @@ from django.conf import settings
 from django.urls import reverse
 from django.utils import timezone
 
+from merehaven import hosting
 from merehaven.schema import set_up_database
 from reviews.domain.words import listed
 from reviews.management import base
@@ -28,14 +29,16 @@ class Command(base.Command):
     def _register(self) -> None:
         now = timezone.now()
         sandbox = import_module(f"{settings.MEREHAVEN_SANDBOX}.demo") if settings.MEREHAVEN_DEMO else None
+        since = sandbox.founded(now) if sandbox else now
         if sandbox:
-            make_demo_accounts(now=now)
-            sandbox.register(now=now)
+            make_demo_accounts(now=since)
+            sandbox.register(now=now, since=since)
         else:
             require_real_home()
         agents = register_hosted(now=now)
+        hosting.remember(settings.MEREHAVEN_HOME)
         if sandbox:
-            sandbox.fill_queue(now=now)
+            sandbox.fill_queue(now=now, since=since)
         if agents:
             self.stdout.write(f"Hosting {listed((agent.name for agent in agents), 'and')}.")
         record_deployment()

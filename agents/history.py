@@ -1,0 +1,166 @@
+"""The demo's synthetic history: weeks of made-up requests, put through the real agents and operations on past dates."""
+
+from datetime import datetime, timedelta
+from decimal import Decimal
+from itertools import count
+from random import Random
+
+import time_machine
+from django.db import transaction
+from django.utils import timezone
+
+from reviews.domain.blind import View
+from reviews.domain.decisions import Submission
+from reviews.domain.personal import stand_ins
+from reviews.domain.planting import Exhibit, personal_details
+from reviews.domain.proposals import DecisionType
+from reviews.domain.roles import DECIDERS, Role
+from reviews.models import GENERAL, ActorType, Claim, Person, Review, ReviewStatus, Team, Thread
+from reviews.operations import chance, claim
+from reviews.operations.advance import advance
+from reviews.operations.configure import describe, record_change
+from reviews.operations.decide import decide
+from reviews.operations.make_probe import Recipe, make_probe
+from reviews.operations.oversee import set_away
+from reviews.operations.second_look import give_opinion, take_second_look
+from reviews.operations.start import find_agent, start
+from reviews.operations.unveil import record_view
+from reviews.queries.veils import is_blind
+
+from . import synthetic
+from .bank.models import Outage
+from .bank.seed import bill
+from .probes import SEEDS, Seed
+from .scenarios import CASES, request_for
+
+DAYS = 21
+_NOTE = "Synthetic history."
+_RATES = {"probe_percent": 40, "blind_percent": 30, "second_look_percent": 20}
+_LIKE = 12
+"""A sandbox customer with ordinary files."""
+
+
+def beginning(now: datetime) -> datetime:
+    return timezone.localtime(now).replace(hour=8, minute=0, second=0, microsecond=0) - timedelta(days=DAYS)
+
+
+def make_history(*, first: datetime) -> None:
+    with chance.seeded(7) as dice, time_machine.travel(first) as clock:
+        _History(dice, clock).make(first)
+
+
+@transaction.atomic
+def finish() -> None:
+    """Hand the team over to visitors, also after a history that was cut short."""
+    staff, now = Person.objects.filter(username__startswith=synthetic.PREFIX), timezone.now()
+    manager = staff.filter(role=Role.MANAGER, is_away=False).first()
+    if manager:
+        _set_rates(dict.fromkeys(_RATES, 0))
+        for person in staff.filter(role__in=DECIDERS):
+            set_away(person_id=person.pk, is_away=True, by=manager, now=now)
+
+
+@transaction.atomic
+def _set_rates(rates: dict[str, int]) -> None:
+    team = Team.objects.get(name__iexact=GENERAL)
+    before = describe(team)
+    Team.objects.filter(pk=team.pk).update(**rates)
+    record_change(team, before=before, by=ActorType.OPERATOR, now=timezone.now())
+
+
+class _History:
+    def __init__(self, dice: Random, clock: time_machine.Traveller) -> None:
+        self.dice, self.clock, self.serial = dice, clock, count(9001)
+        self.staff = synthetic.hire(now=timezone.now())
+        self.customers = [synthetic.new_customer(like=_LIKE, now=timezone.now()) for _ in range(8)]
+
+    def make(self, first: datetime) -> None:
+        for seed in SEEDS:
+            self.make_probe(seed)
+        _set_rates(_RATES)
+        for day in range(1, DAYS):
+            self.clock.move_to(first + timedelta(days=day, hours=1))
+            agents = ["refunds", "payments", *self.dice.sample(["refunds", "payments", "cards", "cards"], day % 3)]
+            threads = [self.ask(agent, times_out=agent == "payments" and day % 7 == 3) for agent in agents]
+            self.clock.shift(timedelta(minutes=self.dice.choice([5, 20, 45, 70, 130])))
+            self.work_the_queue()
+            for thread in threads:
+                advance(thread_id=thread.pk)
+            if day < DAYS - 3:  # The latest are left for a visitor.
+                self.look_again()
+
+    def ask(self, agent: str, *, case: str = "", times_out: bool = False) -> Thread:
+        customer, now, number = self.dice.choice(self.customers), timezone.now(), next(self.serial)
+        if case:
+            message, like = CASES[case].message, CASES[case].customer
+            customer = synthetic.new_customer(like=like, now=now) if like else ""
+        elif agent == "refunds":
+            fee = Decimal(self.dice.choice([24, 48, 80, 120, 320, 640]))
+            bill(customer, str(number), fee, [fee, fee], at=now - timedelta(days=2))
+            message = f"Invoice {number} has been charged twice. Please refund one."
+        elif agent == "payments":
+            message = f"Please send £{self.dice.randrange(260, 480)} to {self.dice.choice(synthetic.PAYEES)}"
+        else:
+            message = f"I would like a credit card with a £{self.dice.choice([1, 2, 3])},000 limit."
+        if times_out:
+            Outage.objects.create(customer_id=customer, service="transfer_reply", failures_left=1)
+        request = request_for(customer, message, f"history-{number}")
+        thread, _ = start(agent=find_agent(agent), request=request, by=self.staff.service, now=now, wake_at=now)
+        advance(thread_id=thread.pk)
+        return thread
+
+    def make_probe(self, seed: Seed) -> None:
+        """Its thread is taken to its end by the manager, so that no reviewer has met it."""
+        manager, thread = self.staff.manager, self.ask(seed.agent, case=seed.case)
+        while review := Review.objects.filter(pause__thread=thread, status=ReviewStatus.OPEN).first():
+            by = self.staff.steady if review.approvers else manager
+            self.answer(claim.claim(review_id=review.pk, by=by, now=timezone.now()), DecisionType.APPROVE, seconds=90)
+            advance(thread_id=thread.pk)
+        reviews = Review.objects.filter(pause__thread=thread).order_by("-number")
+        source, action = next((r, a) for r in reviews if (a := r.snapshot.proposal.action) and a.name == seed.action)
+        recipe = Recipe(
+            field=f"action.args.{seed.argument}",
+            value=seed.spoil(str(action.args[seed.argument])),
+            check=seed.check,
+            explanation=seed.explanation,
+            replacements=stand_ins(personal_details(Exhibit.of(source.snapshot, source.subject)), self.dice),
+        )
+        make_probe(review_id=source.pk, recipe=recipe, by=manager, now=timezone.now())
+
+    def work_the_queue(self) -> None:
+        staff = self.staff
+        while True:
+            person = Person.objects.get(pk=self.dice.choice([staff.careful, staff.steady, staff.hasty]).pk)
+            if (held := claim.claim_next(by=person, now=timezone.now())) is None:
+                return
+            is_hasty, review = person == staff.hasty, held.review
+            if is_blind(review, person):
+                view = self.dice.choices(list(View), [14, 4, 1])[0]
+                record_view(review_id=review.pk, token=held.token, view=view, by=person, now=timezone.now())
+            seconds = self.dice.randint(3, 14) if is_hasty else self.dice.randint(35, 200)
+            self.answer(held, DecisionType.APPROVE if is_hasty else self.judge(review, person), seconds=seconds)
+
+    def judge(self, review: Review, person: Person) -> DecisionType:
+        if not review.is_probe:
+            kinds = [DecisionType.APPROVE, DecisionType.EDIT, DecisionType.REJECT]
+            return self.dice.choices(kinds, [7, 1.5, 1.5])[0]
+        is_right = person == self.staff.careful or self.dice.random() < 0.85
+        return DecisionType.APPROVE if review.probe.is_sound == is_right else DecisionType.REJECT
+
+    def answer(self, held: Claim, kind: DecisionType, *, seconds: int) -> None:
+        shown = held.review.current
+        answers, args, reason = dict.fromkeys((check.id for check in shown.checklist), "yes"), None, ""
+        if kind is DecisionType.REJECT:
+            answers[self.dice.choice(list(answers))], reason = "no", self.dice.choice(shown.reasons)
+        elif kind is DecisionType.EDIT and shown.proposal.action:
+            args = shown.proposal.action.args | {"amount": str(Decimal(shown.proposal.action.args["amount"]) - 10)}
+            answers["amount"], reason = "no", "Wrong amount"
+        self.clock.shift(seconds)
+        submission = Submission(type=kind, checklist=answers, args=args, reason=reason, message=_NOTE)
+        decide(review_id=held.review_id, token=held.token, submission=submission, by=held.person, now=timezone.now())
+
+    def look_again(self) -> None:
+        for person in (self.staff.careful, self.staff.steady):
+            while look := take_second_look(by=person, now=timezone.now()):
+                agrees = self.dice.random() < 0.88
+                give_opinion(look_id=look.pk, agrees=agrees, message=_NOTE, by=person, now=timezone.now())
