@@ -1,6 +1,7 @@
 """What holds for as long as someone is signed in: the idle timeout, a compulsory second step, and a rate."""
 
 from collections.abc import Callable
+from datetime import timedelta
 
 from django.conf import settings
 from django.contrib import messages
@@ -26,8 +27,14 @@ _POLLS = ("idle", "pulse")
 _BEFORE_A_SECOND_STEP = ("authenticator", "sign-out", "idle")
 
 
-def note_activity(request: HttpRequest) -> None:
+def _note_activity(request: HttpRequest) -> None:
     request.session[_ACTIVE_AT] = timezone.now().timestamp()
+
+
+def begin(request: HttpRequest) -> None:
+    """A fixed end, or else each activity would put it off, and the identity provider would never be asked again."""
+    request.session.set_expiry(timezone.now() + timedelta(seconds=settings.SESSION_COOKIE_AGE))
+    _note_activity(request)
 
 
 def _idle_seconds(request: HttpRequest) -> float:
@@ -66,7 +73,7 @@ def _check(request: Request) -> HttpResponse | None:
     # A page that refreshes itself is not a person at the desk.
     is_poll = request.method == "GET" and (bool(request.htmx) or name in _POLLS)
     if not is_poll and _idle_seconds(request) > _PRECISION_SECONDS:
-        note_activity(request)
+        _note_activity(request)
     lacks_step = settings.MEREHAVEN_REQUIRE_TOTP and person.has_password and not person.totp_secret
     if lacks_step and name not in _BEFORE_A_SECOND_STEP:
         return (HttpResponseClientRedirect if request.htmx else redirect)(reverse("authenticator"))

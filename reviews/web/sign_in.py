@@ -20,8 +20,8 @@ from ..operations import lockout, sign_in, two_step
 from ..operations.accounts import change_password
 from ..operations.tallies import count_sign_in
 from ..pages import back, our_path
+from . import logins
 from .account_forms import AccountForm, CodeForm, FirstAdminForm, NewPasswordForm, ResetForm, SignInForm
-from .logins import note_activity
 
 _HALF_WAY = "half_way"
 _SECONDS_FOR_A_CODE = 300
@@ -51,7 +51,7 @@ def _is_sound(form: AccountForm, request: HttpRequest) -> bool:
 def let_in(request: HttpRequest, person: Person) -> None:
     lockout.forgive(person)
     login(request, person)
-    note_activity(request)
+    logins.begin(request)
 
 
 def _offers_demo(request: HttpRequest) -> bool:

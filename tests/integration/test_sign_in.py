@@ -236,6 +236,14 @@ def test_a_page_that_refreshes_itself_does_not_keep_a_login_alive(world, dana, c
     assert not is_in(client)
 
 
+def test_a_login_ends_after_twelve_hours_however_busy(dana, clock, settings):
+    settings.MEREHAVEN_IDLE_MINUTES, client, answers = 360, signed_in(), []
+    for _ in range(3):
+        clock(hours=5)
+        answers.append(is_in(client))
+    assert answers == [True, True, False]
+
+
 def test_deactivating_ends_logins_tokens_and_claims_for_good(world, dana):
     review, client, api = world.review(world.start("question")), signed_in(), world.api(dana)
     world.claim(review, dana)
