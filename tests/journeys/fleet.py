@@ -2,7 +2,6 @@
 
 import json
 import secrets
-import subprocess
 from contextlib import ExitStack, contextmanager, suppress
 from types import SimpleNamespace
 
@@ -12,19 +11,6 @@ from .stack import Api, Stack, eventually
 
 
 class Machine(Stack):
-    def start(self):
-        with self._log.open("a") as log:
-            self.process = subprocess.Popen(
-                [*self.program, *self.arguments],
-                cwd=self.folder,
-                env=self.env,
-                stdin=subprocess.DEVNULL,
-                stdout=log,
-                stderr=log,
-                process_group=0,
-            )
-        return self
-
     @property
     def lines(self):
         """Every whole line that it has printed, each of which must be JSON."""
@@ -55,7 +41,7 @@ def fleet(database_url, broker_url, **more):
         desk.command("prepare")
 
         def machine(*command):
-            return stack.enter_context(Machine(*command, env=env)).start()
+            return stack.enter_context(Machine(env=env)).launch(*command)
 
         webs = []
         for port in (free_port(), free_port()):

@@ -83,10 +83,10 @@ class Stack:
         """What the latest `up` has printed."""
         return self._log.read_text()
 
-    def start(self):
+    def launch(self, *arguments):
         with self._log.open("w") as log:
             self.process = subprocess.Popen(
-                [*self.program, "up", "--port", "0", *map(str, self.arguments)],
+                [*self.program, *map(str, arguments)],
                 cwd=self.folder,
                 env=self.env,
                 stdin=subprocess.DEVNULL,
@@ -94,6 +94,10 @@ class Stack:
                 stderr=log,
                 process_group=0,
             )
+        return self
+
+    def start(self):
+        self.launch("up", "--port", "0", *self.arguments)
 
         def address():
             assert self.is_up, self.output
