@@ -53,10 +53,10 @@ def test_dead_children_are_restarted_and_a_decision_made_meanwhile_is_delivered(
     orphans = dead["web"].children()
     for process in dead.values():
         process.kill()
+    eventually(lambda: not alive(orphans))  # Or else one could take the next request, and be killed with it in hand.
 
     assert answers(real, review) == ["York"]
     assert all(eventually(lambda name=name: real.child(name)) != dead[name] for name in dead)
-    assert alive(orphans) == []
 
 
 def test_a_dead_postgresql_is_restarted_and_a_waiting_decision_is_delivered(real):
