@@ -11,10 +11,10 @@ from django.utils import timezone
 
 from reviews.domain.blind import View
 from reviews.domain.decisions import Submission
-from reviews.domain.personal import stand_ins
 from reviews.domain.planting import Exhibit, personal_details
 from reviews.domain.proposals import DecisionType
 from reviews.domain.roles import DECIDERS, Role
+from reviews.domain.stand_ins import stand_ins
 from reviews.models import GENERAL, ActorType, Claim, Person, Review, ReviewStatus, Team, Thread
 from reviews.operations import chance, claim
 from reviews.operations.advance import advance

@@ -54,7 +54,7 @@ class TeamForm(forms.ModelForm):  # type: ignore[type-arg]
             "blind_percent": "The share of “Claim next” that hides the proposal at first, in percent.",
             "second_look_percent": "The share of decisions, by people or by rules, that someone else looks at later.",
             "daily_cap": "The most that one reviewer decides in a day, unless a manager lifts it. Empty for no cap.",
-            "claim_next_only": "Reviewers see counts and not rows, and cannot skip.",
+            "claim_next_only": "Reviewers see counts and not rows, and can neither skip nor release.",
             "backup": "Takes over reviews that reach their deadline.",
             "region": "A country, or a part of one: GB-ENG, GB-SCT, IE, US-NY. Empty for none.",
         }

@@ -5,6 +5,7 @@ Patterns find details that have a shape. A name has none, so it is masked only w
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 
 # In this order, because a later pattern would match a part of an earlier one.
 SHAPES = {
@@ -17,6 +18,7 @@ SHAPES = {
     "insurance number": re.compile(r"\b[A-Z]{2} ?\d{2} ?\d{2} ?\d{2} ?[A-D]\b"),
     "postcode": re.compile(r"\b[A-Z]{1,2}\d[A-Z\d]? \d[ABD-HJLNP-UW-Z]{2}\b"),
 }
+_MASK = re.compile(rf"\[(?:{'|'.join(SHAPES)}|name)\]")
 
 
 def mask_text(text: str, known: Iterable[str] = ()) -> str:
@@ -30,6 +32,11 @@ def mask_text(text: str, known: Iterable[str] = ()) -> str:
 
 def whole_words(phrases: Iterable[str]) -> re.Pattern[str] | None:
     """Matches any of the phrases, the longest first, in any case."""
+    return _compiled(tuple(phrases))
+
+
+@lru_cache(maxsize=1)  # It is asked again for each text of one case.
+def _compiled(phrases: tuple[str, ...]) -> re.Pattern[str] | None:
     longest_first = sorted({phrase.strip() for phrase in phrases} - {""}, key=lambda phrase: (-len(phrase), phrase))
     if not longest_first:
         return None
@@ -37,4 +44,17 @@ def whole_words(phrases: Iterable[str]) -> re.Pattern[str] | None:
 
 
 def has_masks(text: str) -> bool:
-    return any(f"[{kind}]" in text for kind in (*SHAPES, "name"))
+    return _MASK.search(text) is not None
+
+
+def fits(masked: str, text: str) -> bool:
+    """Whether the text could be what was masked."""
+    first, *middle, last = _MASK.split(masked)
+    if not (text.startswith(first) and text.endswith(last)):
+        return False
+    at = len(first)
+    for part in middle:
+        if (at := text.find(part, at + 1)) < 0:
+            return False
+        at += len(part)
+    return at < len(text) - len(last)

@@ -1,9 +1,11 @@
 """A person's correction of an agent as a test case, and whether the agent's proposals now agree with it."""
 
+import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from difflib import SequenceMatcher
+from itertools import pairwise
 from pathlib import Path
 from typing import Literal, Self
 from uuid import UUID
@@ -12,16 +14,18 @@ from pydantic import Field, ValidationError, model_validator
 
 from .decisions import changed_keys
 from .errors import Invalid
-from .masking import has_masks
+from .masking import fits, has_masks
 from .personal import masked
 from .proposals import Action, Frozen, Proposal
+from .reports import reported_in
+from .snapshots import conversation_in
 from .textfiles import read_text
 from .valuation import number_in
 from .values import Json, JsonObject, as_text, parse_json, require_exact, same
 from .words import listed, shorten
 
 _WORDS_IN_PROSE = 8
-_COMPARED_CHARACTERS = 5_000
+_NOTE = re.compile(r"note|message|reason|memo|comment|description|summary|explanation|justification", re.I)
 
 
 class Proposed(Frozen):
@@ -124,11 +128,25 @@ class Finding:
 def why_not_run(case: Override) -> Finding | None:
     if case.input is None:
         return Finding(None, "Its input is not known.")
+    if case.correction.args is not None:
+        edited = [
+            case.correction.args.get(key) for key in changed_keys(case.proposal.action.args, case.correction.args)
+        ]
+        if not edited or any(has_masks(as_text(value)) and not _is_prose(value) for value in edited):
+            return Finding(None, "What was edited is masked.")
     return None if case.first_pause else Finding(None, "It was not its thread’s first pause.")
 
 
-def judge_proposals(case: Override, proposals: Sequence[Proposal]) -> Finding:
+def _has_acted(case: Override, state: Json) -> bool:
+    """By its own report, or by a result from the tool that used to wait for a person."""
+    results = (message.name for message in conversation_in(state) if message.type == "tool")
+    return case.proposal.action.name in results or any(each.get("kind") == "effect" for each in reported_in(state))
+
+
+def judge_proposals(case: Override, proposals: Sequence[Proposal], state: Json = None) -> Finding:
     """`proposals` are those of the agent's first pause, and none if it finished without one."""
+    if _has_acted(case, state):
+        return Finding(False, "It acted without asking.")
     if fault := next((each.fault for each in proposals if each.fault), ""):
         return Finding(False, f"Its pause cannot be read. {fault}")
     before, kind = case.proposal.action, case.correction.type
@@ -136,7 +154,9 @@ def judge_proposals(case: Override, proposals: Sequence[Proposal]) -> Finding:
     if not now:
         if has_masks(as_text(case.input)):
             return Finding(None, f"It does not propose “{before.name}”, but that may be because its input is masked.")
-        return Finding(kind == "reject", f"It does not propose “{before.name}”.")
+        return Finding(
+            kind == "reject", f"It {'does not propose' if proposals else 'ends without a pause for'} “{before.name}”."
+        )
     wanted = before.args if case.correction.args is None else case.correction.args
     wrong = min((_differences(wanted, args, before.args, strictly=kind == "reject") for args in now), key=len)
     if kind == "reject":
@@ -148,11 +168,12 @@ def judge_proposals(case: Override, proposals: Sequence[Proposal]) -> Finding:
 
 def _differences(wanted: JsonObject, given: JsonObject, before: JsonObject, *, strictly: bool) -> list[str]:
     """A model seldom writes the same prose twice, so prose counts only where it was edited, or is all that there is."""
-    edited, has_only_prose = changed_keys(before, wanted), all(map(_is_prose, wanted.values()))
+    prose = {key for key, value in wanted.items() if _is_prose(value) or (isinstance(value, str) and _NOTE.search(key))}
+    edited, has_only_prose = changed_keys(before, wanted), prose == wanted.keys()
     found = []
     for key in wanted | given:
         old, want, got = before.get(key), wanted.get(key), given.get(key)
-        if not (_is_prose(want) and isinstance(got, str)):
+        if not (key in prose and isinstance(got, str)):
             differs = not _alike(want, got)
         elif key in edited:
             differs = _likeness(got, as_text(want)) <= _likeness(got, as_text(old))
@@ -167,18 +188,19 @@ def _is_prose(value: Json) -> bool:
 
 
 def _likeness(one: str, other: str) -> float:
-    first, second = (text[:_COMPARED_CHARACTERS].split() for text in (one, other))
-    return SequenceMatcher(None, first, second, autojunk=False).ratio()
+    """The share of their pairs of words that they have in common."""
+    first, second = (Counter(pairwise(["", *text.split(), ""])) for text in (one, other))
+    return (first & second).total() / (first | second).total()
 
 
 def _alike(wanted: Json, given: Json) -> bool:
-    """80 is 80.00, and anything may stand where a mask does."""
+    """80 is 80.00, and any text may stand where a mask does."""
     if isinstance(wanted, dict) and isinstance(given, dict):
         return all(_alike(wanted.get(key), given.get(key)) for key in wanted | given)
     if isinstance(wanted, list) and isinstance(given, list):
         return len(wanted) == len(given) and all(map(_alike, wanted, given))
     if isinstance(wanted, str) and has_masks(wanted):
-        return given is not None
+        return given is not None and fits(wanted, as_text(given))
     # With a leading zero it is a code, such as an account's number.
     is_code = any(isinstance(each, str) and each[:1] == "0" and each[1:2].isdigit() for each in (wanted, given))
     number = None if is_code else number_in(wanted)

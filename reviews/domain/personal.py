@@ -3,57 +3,83 @@
 It is a good first guess and no more: a name is found only under a key that suggests one, or where that name recurs.
 """
 
+import json
 import re
 from collections.abc import Callable, Iterator, Mapping
-from random import Random
+from itertools import takewhile
 
+from .errors import Invalid
 from .masking import SHAPES, mask_text, whole_words
-from .values import Json
+from .values import Json, parse_json
 
 _NAMING_KEY = re.compile(
     r"name|customer|client|payee|payer|holder|applicant|borrower|recipient|beneficiary|person|user|checked|^to$", re.I
 )
+_PART_OF_A_NAME = re.compile(r"first|last|middle|given|family|full", re.I)
 _PRIVATE_KEY = re.compile(r"address|birth|^dob$|passport|employer", re.I)
-_WORD = r"[^\W\d_a-z][^\W\d_]+(?:['’-][^\W\d_]+)*"
-_NAME = re.compile(rf"(?<![\w-]){_WORD}(?: {_WORD}){{0,4}}(?![\w-])")
+_WORD = re.compile(r"[^\W\d_]+(?:['’-][^\W\d_]+)*")
+_FIELD_NAME = re.compile(r"[a-z_][A-Za-z0-9_]*")
 _NOT_NAMES = {"ltd", "limited", "plc", "llp", "inc", "the", "and", "yes", "no", "none", "mr", "mrs", "ms", "miss", "dr"}
-_LONGEST = 200
-_FIRST = ("Alana", "Bryn", "Cormac", "Delia", "Emeka", "Farida", "Gwil", "Hana", "Ivo", "Juno", "Kiran", "Leona")
-_LAST = ("Ashdown", "Brannock", "Corrie", "Dunmore", "Ellwood", "Farrant", "Garside", "Hallam", "Iveson", "Jarrold")
+_LONGEST, _MOST_WORDS = 200, 5
 
 
-def texts_in(value: Json, key: str = "") -> Iterator[tuple[str, str]]:
-    """Each piece of text, with the key that it is under."""
+def texts_in(value: Json, keys: str = "") -> Iterator[tuple[str, str]]:
+    """Each piece of text, with its own key and the one above. A key that is no field's name is a text too."""
     if isinstance(value, dict):
         for name, item in value.items():
-            yield from texts_in(item, name)
+            if not _FIELD_NAME.fullmatch(name):
+                yield "", name
+            yield from texts_in(item, f"{keys.rpartition('.')[2]}.{name}")
     elif isinstance(value, list):
         for item in value:
-            yield from texts_in(item, key)
+            yield from texts_in(item, keys)
     elif type(value) in (str, int):
-        yield key, str(value)
+        yield keys, str(value)
 
 
 def rewritten(value: Json, rewrite: Callable[[str], str]) -> Json:
-    """Keys stay as they are. A whole number is rewritten as its digits, since it may be an account's."""
+    """Also within a text that holds JSON, as a tool's result does. A whole number may be an account's."""
     if isinstance(value, dict):
-        return {key: rewritten(item, rewrite) for key, item in value.items()}
+        return {key if _FIELD_NAME.fullmatch(key) else rewrite(key): rewritten(v, rewrite) for key, v in value.items()}
     if isinstance(value, list):
         return [rewritten(item, rewrite) for item in value]
     if type(value) is int and (text := rewrite(str(value))) != str(value):
         return int(text) if re.fullmatch("[1-9][0-9]{0,14}", text) else text
-    return rewrite(value) if isinstance(value, str) else value
+    if not isinstance(value, str):
+        return value
+    if (data := data_in(value)) is value:
+        return rewrite(value)
+    changed = rewritten(data, rewrite)
+    return value if changed == data else json.dumps(changed, ensure_ascii="\\u" in value)
+
+
+def data_in(text: str) -> Json:
+    """The JSON that the text holds, or else the text."""
+    try:
+        return parse_json(text) if text.startswith(("{", "[")) else text
+    except (ValueError, RecursionError, Invalid):
+        return text
 
 
 def names_in(value: Json) -> list[str]:
     """Names, word by word, and addresses and the like, whole."""
     found: list[str] = []
-    for key, text in texts_in(value):
-        if _PRIVATE_KEY.search(key) and 2 < len(text) <= _LONGEST:
-            found.append(text)
-        elif _NAMING_KEY.search(key) and (name := _NAME.match(text)) and not name[0].isupper():
-            found += [word for word in name[0].split() if word.lower() not in _NOT_NAMES]
+    for keys, text in texts_in(value):
+        parent, _, key = keys.rpartition(".")
+        if _PRIVATE_KEY.search(key) or _PRIVATE_KEY.search(parent):
+            found += [text] * (2 < len(text) <= _LONGEST)
+        elif _NAMING_KEY.search(key) or (_NAMING_KEY.search(parent) and _PART_OF_A_NAME.fullmatch(key)):
+            found += _name_at_start(text, may_be_lower=key != "name")
     return list(dict.fromkeys(found))
+
+
+def _name_at_start(text: str, *, may_be_lower: bool) -> list[str]:
+    """A comma ends it, except in "Nowak, Piotr". A bare `name` in lower case is likelier a tool's than a person's."""
+    head, _, rest = text[:_LONGEST].partition(",")
+    words = [word.rstrip(".") for word in (head if " " in head else f"{head} {rest.partition(',')[0]}").split()]
+    is_lower = may_be_lower and text.islower() and len(words) <= 3
+    name = takewhile(lambda word: _WORD.fullmatch(word) and (is_lower or not word.islower()), words[:_MOST_WORDS])
+    return [word for word in name if len(word) > 1 and word.lower() not in _NOT_NAMES]
 
 
 def shaped_in(value: Json) -> list[str]:
@@ -78,31 +104,3 @@ def replacing(replacements: Mapping[str, str]) -> Callable[[str], str]:
         return pattern.sub(lambda found: folded.get(found[0].casefold(), found[0]), text) if pattern else text
 
     return replace
-
-
-def stand_ins(details: list[str], dice: Random) -> dict[str, str]:
-    """Something invented, of the same shape, for each."""
-    pools = [dice.sample(names, len(names)) for names in (_FIRST, _LAST)]
-    found: dict[str, str] = {}
-    names = 0
-    for detail in details:
-        if "@" in detail:
-            found[detail] = f"{dice.choice(_FIRST)}.{dice.choice(_LAST)}@".lower() + detail.rpartition("@")[2]
-        elif any(sign.isdigit() for sign in detail):
-            found[detail] = _other_digits(detail, dice)
-        else:
-            pool = pools[names % 2]
-            found[detail], names = pool[names // 2 % len(pool)], names + 1
-    return found
-
-
-def _other_digits(text: str, dice: Random) -> str:
-    """Padding zeros and a long number's prefix stay, or a stand-in would look unlike the real ones."""
-
-    def other(run: re.Match[str]) -> str:
-        size = min(len(run[0]), max(3, len(run[0].lstrip("0")) - 2 * (len(run[0]) >= 8)))
-        return run[0][:-size] + str(dice.randrange(10 ** (size - 1), 10**size))
-
-    while (made := re.sub(r"\d+", other, text)) == text and re.search(r"\d", text):
-        continue
-    return made if made != text else dice.choice(_LAST)

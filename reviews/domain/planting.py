@@ -11,11 +11,11 @@ from pydantic import ValidationError
 from .amounts import UnreadableNumber, format_money, in_minor_units, parse_number, short_money
 from .errors import Invalid
 from .mappings import pick
-from .personal import names_in, replacing, rewritten, shaped_in
+from .personal import data_in, names_in, replacing, rewritten, shaped_in
 from .proposals import DecisionType, Frozen, Proposal
 from .snapshots import EarlierReceipt, Message, Snapshot
 from .valuation import number_in
-from .values import Json, JsonObject, as_text, parse_json, same
+from .values import Json, JsonObject, as_text, same
 from .words import label, shorten
 
 _ARGS = ("proposal", "action", "args")
@@ -60,16 +60,8 @@ class Exhibit(Frozen):
             proposal.action and proposal.action.args,
             [[piece.text, piece.markdown, piece.data] for piece in proposal.evidence if piece.kind != "cited"],
             [proposal.title, proposal.why, proposal.question],
-            [[_data_in(each.content), [call["args"] for call in each.tool_calls]] for each in self.conversation],
+            [[data_in(each.content), [call["args"] for call in each.tool_calls]] for each in self.conversation],
         ]
-
-
-def _data_in(text: str) -> Json:
-    """A tool's result is often JSON, whose keys say what it holds."""
-    try:
-        return parse_json(text) if text.startswith(("{", "[")) else text
-    except (ValueError, Invalid):
-        return text
 
 
 class Plant(Frozen):

@@ -14,7 +14,7 @@ from ..models import Claim, ClaimEnd, Draft, Person, ReceiptKind, Review, Review
 from ..queries.access import require, strict_teams
 from ..queries.eligibility import obstacle
 from ..queries.load import spent
-from ..queries.queue import as_urgent_from_another_agent, claimable, left_unfinished, live_claims
+from ..queries.queue import as_urgent_from_another_agent, claimable, let_expire, live_claims
 from .deal import deal
 from .locks import live_claim, lock_review, require_open
 from .messages import check_message
@@ -37,7 +37,7 @@ def claim(*, review_id: UUID, by: Person, now: datetime) -> Claim:
 
 
 def claim_next(*, by: Person, now: datetime) -> Claim | None:
-    """In a "Claim next" only team a reviewer holds one review at a time, and gets back one that they let go."""
+    """In a "Claim next" only team a reviewer holds one review at a time, and gets back one that they let expire."""
     require(by, DECIDERS)
     lost: list[UUID] = []
     while True:
@@ -48,7 +48,7 @@ def claim_next(*, by: Person, now: datetime) -> Claim | None:
                 return held
             full = [allowance.team.pk for allowance in spent(by, now)]
             rows = claimable(by, now).exclude(pk__in=lost).exclude(team__in=full).defer("search")
-            owed = rows.filter(team__in=strict, pk__in=left_unfinished(by, now).values("review"))
+            owed = rows.filter(team__in=strict, pk__in=let_expire(by, now).values("review"))
             review = _lock_first(owed) or _choose(rows, by, now)
             if review is None:
                 return None
@@ -122,8 +122,8 @@ def release(
     check_message(message)
     with transaction.atomic():
         review = lock_review(review_id, viewer=by)
-        if skip and review.team_id in strict_teams(by):
-            raise NotAllowed(f"{review.team} takes work by “Claim next” only, so it cannot be skipped. Escalate it.")
+        if review.team_id in strict_teams(by):
+            raise NotAllowed(f"{review.team} takes work by “Claim next” only. Decide it, hand it over or escalate it.")
         end = ClaimEnd.SKIPPED if skip else ClaimEnd.RELEASED
         end_claim(live_claim(review, token=token, holder=by, now=now), end, now=now)
         details = {"change": end, "message": message}

@@ -48,10 +48,11 @@ def _probe_beside(top: Review, person: Person, now: datetime) -> Review | None:
         found = list(fresh_cases(person, now, is_sound=is_sound).order_by("made_at").values_list("pk", "agent"))
         chance.dice().shuffle(found)
         for case_id, _ in sorted(found, key=lambda case: case[1] != top.agent_id)[:_MOST_TRIED]:
-            # Locked, so that an erasure of its source cannot miss the probe.
-            rows = ProbeCase.objects.select_related("agent__policy").select_for_update(no_key=True, of=["self"])
-            case = rows.filter(pk=case_id, retired_at=None).first()
-            if case and (review := _stand_in(case, top, person, is_sound=is_sound, now=now)):
+            case = ProbeCase.objects.select_related("agent__policy").filter(pk=case_id, retired_at=None).first()
+            review = case and _stand_in(case, top, person, is_sound=is_sound, now=now)
+            # Locked, so that an erasure of its source cannot miss the probe. Waiting could deadlock.
+            in_use = ProbeCase.objects.select_for_update(no_key=True, skip_locked=True).filter(retired_at=None)
+            if case and review and in_use.filter(pk=case_id).values("pk"):
                 review.save(force_insert=True)
                 Probe.objects.create(review=review, case=case, person=person, is_sound=is_sound, dealt_at=now)
                 return review
@@ -82,6 +83,8 @@ def _stand_in(case: ProbeCase, top: Review, person: Person, *, is_sound: bool, n
         context=context,
         now=opened_at,
     )
+    if case.plant and case.plant.check not in {check.id for check in review.snapshot.checklist}:
+        return None
     review.probe_for, review.number, review.rung, review.rung_at = person, top.number, "", None
     review.band = band_at(now, due_at=review.due_at)
     return review if review.band == band_at(now, due_at=top.due_at) else None

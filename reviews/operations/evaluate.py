@@ -78,7 +78,7 @@ def _try(agent: Agent, case: Override) -> tuple[Finding, list[Proposal]]:
         return finding, []
     try:
         check_input(case.input, schema=agent.input_schema, fields=agent.input_fields)
-        interrupts = runtime_for(agent).trial(case.input)
+        state = runtime_for(agent).trial(case.input)
     except Invalid as refusal:
         return Finding(False, f"It does not take this input. {refusal}"), []
     except RunFailed as failure:
@@ -86,8 +86,8 @@ def _try(agent: Agent, case: Override) -> tuple[Finding, list[Proposal]]:
     except Unreachable as outage:
         raise Conflict(str(outage)) from None
     mapping = agent.policy.answer_mapping if agent.policy else None
-    proposals = [proposal for interrupt in interrupts for proposal in read_interrupt(interrupt, mapping)[1]]
-    return judge_proposals(case, proposals), proposals
+    proposals = [proposal for interrupt in state.interrupts for proposal in read_interrupt(interrupt, mapping)[1]]
+    return judge_proposals(case, proposals, state.values), proposals
 
 
 def _previous(agent: Agent, fingerprint: str) -> JsonObject | None:

@@ -11,7 +11,6 @@ from ..domain.rules import Verdict
 from ..domain.snapshots import MAX_MESSAGES, EarlierReceipt, conversation_in
 from ..domain.valuation import valued
 from ..domain.values import Json, JsonObject
-from ..domain.words import shorten
 from ..models import Pause, PauseStatus, Review, Stage, Thread
 from ..queries.progress import story
 from .alarms import fall_back
@@ -64,7 +63,7 @@ def _routed(pause: Pause, asked: Proposal, context: JsonObject, earlier: Review 
         ruling,
         agent=thread.agent,
         policy=policy,
-        subject=shorten(proposal.subject, 200) or thread.subject,
+        subject=proposal.subject.strip() or thread.subject,
         can_say_no=says_no(pause.dialect, asked),
         context=context,
         now=now,

@@ -11,7 +11,7 @@ from ..domain.customers import subject_in
 from ..domain.errors import Conflict, Invalid
 from ..domain.roles import SERVICES
 from ..domain.threads import check_input
-from ..domain.values import Json, digest, require_exact
+from ..domain.values import Json, digest, require_exact, storable
 from ..domain.words import listed, shorten
 from ..models import Agent, PauseStatus, Person, Run, RunKind, RunStatus, Thread, ThreadStatus, Trouble
 from ..queries.access import one, require, threads_for
@@ -43,7 +43,7 @@ class Request:
 
 
 def find_agent(name: str) -> Agent:
-    agent = Agent.objects.select_related("policy").filter(name=name).first()
+    agent = Agent.objects.select_related("policy").filter(name=(name := storable(name))).first()
     if agent is None:
         names = Agent.objects.filter(is_available=True).order_by("name").values_list("name", flat=True)[:20]
         known = f"The agents are {listed(names, 'and')}." if names else "No agent is registered yet."

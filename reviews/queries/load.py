@@ -34,7 +34,8 @@ def allowances(person: Person, now: datetime) -> list[Allowance]:
             decided = person.decisions.filter(review__team=team, decided_at__gte=datetime.combine(day, time(), zone))
             held = person.claims.filter(review__team=team, ended_at=None, expires_at__gt=now)
             is_lifted = CapLift.objects.filter(person=person, team=team, day=day).exists()
-            found.append(Allowance(team, day, decided.count() + held.count(), is_lifted))
+            # Held first: a decision that commits in between is then counted twice, and not never.
+            found.append(Allowance(team, day, held.count() + decided.count(), is_lifted))
     return found
 
 

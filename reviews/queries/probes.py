@@ -8,7 +8,7 @@ from django.db.models import Exists, OuterRef, QuerySet
 from ..domain.planting import why_no_probe
 from ..domain.roles import OVERSEERS, Role
 from ..domain.vigilance import MOST_JUDGED, Score, Tally
-from ..models import Claim, Person, Probe, ProbeCase, Review, ReviewStatus, Stage
+from ..models import Claim, LookStatus, Person, Probe, ProbeCase, Review, ReviewStatus, SecondLook, Stage
 from .access import require
 
 REMEMBERED = timedelta(days=30)
@@ -26,9 +26,12 @@ def fresh_cases(person: Person, now: datetime, *, is_sound: bool = False) -> Que
     since = now - REMEMBERED
     dealt = Probe.objects.filter(person=person, dealt_at__gt=since, case__source=OuterRef("source"))
     worked = Claim.objects.filter(person=person, claimed_at__gt=since, review=OuterRef("source"))
-    rows = ProbeCase.objects.filter(~Exists(dealt), ~Exists(worked), retired_at=None, source__team__in=person.team_ids)
+    looks = SecondLook.objects.filter(decision__review=OuterRef("source"))
+    met = Exists(dealt) | Exists(worked) | Exists(looks.filter(person=person))
+    rows = ProbeCase.objects.filter(~met, retired_at=None, source__team__in=person.team_ids)
     rows = rows.filter(agent__is_available=True).exclude(agent__stage=Stage.INSPECT)
-    return rows.filter(sound__isnull=False) if is_sound else rows
+    doubted = Exists(looks.filter(status__in=[LookStatus.DISPUTED, LookStatus.FAULTED]))
+    return rows.filter(~doubted, sound__isnull=False) if is_sound else rows
 
 
 def tally_of(person: Person) -> Tally:

@@ -133,16 +133,16 @@ class Agreement:
     """Those that agreed, or in which a manager upheld the decision."""
 
 
-def agreement(rows: QuerySet[Decision]) -> Agreement:
-    views = BlindView.objects.filter(review=OuterRef("review"), person=OuterRef("person"))
-    blind, agreed, differed = (
-        Q(Exists(some)) for some in (views, views.filter(agrees=True), views.filter(agrees=False))
+def agreement(rows: QuerySet[Decision], person_id: UUID | None = None) -> Agreement:
+    """A view counts once its review is decided, even if by someone else: those who differ are likelier to escalate."""
+    given = BlindView.objects.filter(review__in=rows.values("review")).exclude(view="")
+    verdicts = dict(
+        (given.filter(person=person_id) if person_id else given).values_list("agrees").annotate(Count("pk"))
     )
-    approved = Q(type=DecisionType.APPROVE)
-    sighted = ~blind & Q(person__isnull=False) & ~Q(type=DecisionType.RESPOND)
+    own = BlindView.objects.filter(review=OuterRef("review"), person=OuterRef("person"))
+    differed, approved = Q(Exists(own.filter(agrees=False))), Q(type=DecisionType.APPROVE)
+    sighted = ~Q(Exists(own)) & Q(person__isnull=False) & ~Q(type=DecisionType.RESPOND)
     conditions = {
-        "blind": blind,
-        "agreed": agreed,
         "differed": differed,
         "swayed": differed & approved,
         "sighted": sighted,
@@ -152,9 +152,9 @@ def agreement(rows: QuerySet[Decision]) -> Agreement:
     }
     n = rows.aggregate(**{name: Count("pk", filter=condition) for name, condition in conditions.items()})
     return Agreement(
-        blind=Rate(n["agreed"], n["agreed"] + n["differed"]),
+        blind=Rate(verdicts.get(True, 0), verdicts.get(True, 0) + verdicts.get(False, 0)),
         sighted=Rate(n["approved"], n["sighted"]),
         swayed=Rate(n["swayed"], n["differed"]),
-        unsure=n["blind"] - n["agreed"] - n["differed"],
+        unsure=verdicts.get(None, 0),
         second_looks=Rate(n["stood"], n["looked"]),
     )

@@ -78,10 +78,9 @@ def claimable(person: Person, now: datetime) -> QuerySet[Review]:
     return rows.exclude(pk__in=skipped.values("review")).order_by(*QUEUE_ORDER)
 
 
-def left_unfinished(person: Person, now: datetime) -> QuerySet[Claim]:
-    return person.claims.filter(ended_at__gt=now - _OWED_FOR, ended_by__in=[ClaimEnd.RELEASED, ClaimEnd.EXPIRED]) | (
-        person.claims.filter(ended_at=None, expires_at__lte=now)
-    )
+def let_expire(person: Person, now: datetime) -> QuerySet[Claim]:
+    swept = Q(ended_at__gt=now - _OWED_FOR, ended_by=ClaimEnd.EXPIRED)
+    return person.claims.filter(swept | Q(ended_at=None, expires_at__lte=now))
 
 
 def as_urgent_from_another_agent(top: Review, rows: QuerySet[Review]) -> QuerySet[Review]:
@@ -92,6 +91,10 @@ def as_urgent_from_another_agent(top: Review, rows: QuerySet[Review]) -> QuerySe
 
 def figures(viewer: Person, now: datetime) -> Figures:
     rows = teams_reviews(viewer).filter(status=ReviewStatus.OPEN)
+    probes = list(viewer.probes.filter(score="", review__status=ReviewStatus.OPEN).values_list("review", "review__number"))
+    if probes:  # Each is counted in place of the review that it stands in for, so dealing it changes no count.
+        real = Q(probe_for=None, team__in=viewer.team_ids) & ~Q(number__in=[number for _, number in probes])
+        rows = Review.objects.filter(real | Q(pk__in=[pk for pk, _ in probes]), status=ReviewStatus.OPEN)
     midnight = timezone.localtime(now).replace(hour=0, minute=0, second=0, microsecond=0)
     return Figures(
         waiting=capped_count(rows.filter(decidable_by(viewer)) if viewer.can_decide else rows),

@@ -32,5 +32,9 @@ def waiting_for(person: Person) -> QuerySet[SecondLook]:
 
 def why_not_settle(look: SecondLook, manager: Person) -> str:
     review = look.decision.review
-    had_a_part = manager.pk in (look.decision.person_id, review.requested_by_id, *review.stood_down)
+    had_a_part = manager.pk in (
+        *review.decisions.values_list("person", flat=True),
+        review.requested_by_id,
+        *review.stood_down,
+    )
     return "You had a part in this decision, so another manager must settle it." * had_a_part

@@ -78,7 +78,7 @@ class Runtime(Protocol):
 
     def read(self, thread_id: str) -> AbstractContextManager[ThreadReader]: ...
 
-    def trial(self, value: Json) -> tuple[Interrupt, ...]:
+    def trial(self, value: Json) -> ThreadState:
         """Run a new thread as far as its first pause, and delete it."""
 
 

@@ -50,12 +50,12 @@ class Hosted:
         with database.borrow() as connection:
             yield from self._open(thread_id, connection, to_run=False)
 
-    def trial(self, value: Json) -> tuple[Interrupt, ...]:
+    def trial(self, value: Json) -> ThreadState:
         thread_id = str(uuid4())
         try:
             with self.lock(thread_id) as thread:
                 thread.start(value, tag="trial")
-                return thread.state().interrupts
+                return thread.state()
         finally:
             delete_checkpoints([thread_id])
 

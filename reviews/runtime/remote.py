@@ -48,7 +48,7 @@ class Remote:
     def read(self, thread_id: str) -> Iterator["RemoteThread"]:
         yield RemoteThread(self, thread_id)
 
-    def trial(self, value: Json) -> tuple[Interrupt, ...]:
+    def trial(self, value: Json) -> ThreadState:
         return RemoteThread(self, str(uuid4())).trial(value)
 
 
@@ -165,11 +165,11 @@ class RemoteThread:
         self._create()
         self._run(tag, input=value)
 
-    def trial(self, value: Json) -> tuple[Interrupt, ...]:
+    def trial(self, value: Json) -> ThreadState:
         self._create(**{TRIAL: "true"})
         try:
             self._run("trial", input=value)
-            return self.state().interrupts
+            return self.state()
         finally:
             with suppress(Unreachable), self._reaching():
                 self._client.threads.delete(self._id)

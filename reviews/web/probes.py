@@ -12,9 +12,9 @@ from django.shortcuts import redirect, render
 from django.utils import timezone
 
 from ..domain.errors import Conflict
-from ..domain.personal import stand_ins
 from ..domain.planting import Exhibit, fields_of, personal_details
 from ..domain.roles import AUDITORS, MANAGERS
+from ..domain.stand_ins import stand_ins
 from ..domain.values import as_text
 from ..domain.vigilance import Score
 from ..domain.words import shorten

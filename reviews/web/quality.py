@@ -58,7 +58,7 @@ def dashboard(request: Request) -> HttpResponse:
         "total": reads.measured(rows),
         "charts": _charts(reads.daily(rows, scope, now), oversees=oversees),
         "objections": {name: charts.bars(counts) for name, counts in objections.items()},
-        "agreement": reads.agreement(rows),
+        "agreement": reads.agreement(rows, scope.person if oversees else me.pk),
         "groupings": _GROUPINGS if oversees else {},
         "by": by,
         "heading": _GROUPINGS[by],
@@ -136,5 +136,6 @@ def _table(rows: QuerySet[Decision], by: str, given: dict[str, Any]) -> list[dic
 @page(MANAGERS | AUDITORS, "POST")
 def overrides(request: Request) -> StreamingHttpResponse:
     name = request.POST.get("agent", "")
-    download = export_overrides(agent=find_agent(name) if name else None, by=request.user, now=timezone.now())
+    agent, with_approvals = find_agent(name) if name else None, "approvals" in request.POST
+    download = export_overrides(agent=agent, with_approvals=with_approvals, by=request.user, now=timezone.now())
     return StreamingHttpResponse(download.chunks, headers=download.headers)

@@ -51,7 +51,7 @@ def _render(request: Request, case: Case, form: DecisionForm, *, refusal: str = 
         "refusal": refusal,
         "seconds_left": _seconds_left(case),
         "may_manage": may_manage,
-        "may_skip": found.team_id not in strict_teams(request.user),
+        "may_let_go": found.team_id not in strict_teams(request.user),
         "may_make_probe": is_manager and not why_not_source(found),
         "probe": found.probe if found.is_probe and is_revealed else None,
         "teams": Team.objects.all(),

@@ -97,3 +97,14 @@ def test_a_review_is_not_blind_with_nothing_else_to_go_by_or_for_a_manager(bank)
     refund_thread(bank)
     assert claim_next(bank.manager)
     assert not BlindView.objects.exists()
+
+
+def test_a_view_counts_even_if_its_reviewer_then_escalates(bank, held):
+    api, at, token = bank.api(bank.reviewer), f"reviews/{held.review_id}/", {"claim": str(held.token)}
+    api.post(f"{at}view/", token | {"view": "refuse"})
+    api.post(f"{at}escalate/", token)
+    bank.decide(held.review, "approve", by=bank.manager)
+    assert (
+        str(quality.agreement(quality.decisions_in(quality.Scope(), bank.manager, timezone.now())).blind)
+        == "0 of 1 (0%)"
+    )

@@ -91,10 +91,8 @@ def test_in_a_claim_next_only_team_a_reviewer_sees_counts_and_can_neither_pick_n
     held = claim_next(reviewer)
     release = partial(api.post, f"reviews/{held.review_id}/release/")
     assert (held.review.is_probe, claim_next(reviewer)) == (True, held)
-    assert release({"claim": str(held.token), "skip": True}).status_code == 403
-    assert release({"claim": str(held.token)}).status_code == 200
+    assert [release({"claim": str(held.token), "skip": skip}).status_code for skip in (True, False)] == [403, 403]
     Review.objects.filter(pk=reviews[4].pk).update(priority=0)
-    assert claim_next(reviewer).review == held.review
     with time_machine.travel(timezone.now() + timedelta(minutes=11)):
         assert claim_next(reviewer).review == held.review
 

@@ -1,6 +1,7 @@
 import json
 import re
 from datetime import timedelta
+from functools import partial
 from random import Random
 
 import pytest
@@ -17,6 +18,7 @@ from reviews.operations import chance
 from reviews.operations.erase import erase
 from reviews.operations.make_probe import retire_probe
 from reviews.operations.score import clear_flag
+from reviews.operations.second_look import give_opinion, take_second_look
 from reviews.operations.sweep import sweep
 from reviews.queries import console, quality
 from reviews.queries.controls import record_of
@@ -24,7 +26,7 @@ from reviews.queries.probes import tally_of
 
 from ..controls import ask_to_pay, fresh, host_payer, rule, set_limit, set_policy
 from ..probing import answer, claim_next, payer_probes, probe_from, set_team
-from ..world import OPERATOR, refund_thread, refunds_paid
+from ..world import OPERATOR, at_once, refund_thread, refunds_paid
 
 
 @pytest.fixture
@@ -269,7 +271,7 @@ def test_a_manager_makes_one_in_the_browser_and_the_guessed_details_are_gone(ban
     form = {"field": "action.args.amount", "value": "£160", "check": "amount", "replacements": guessed}
     assert "Write “Imogen” as" in browser.post(page, form | {"replacements": "Imogen"}).text
     preview = browser.post(page, form | {"intent": "preview"})
-    assert ("£160.00" in preview.text, "Tarrant," in preview.text, ProbeCase.objects.count()) == (True, False, 0)
+    assert ("£160.00" in preview.text, "Tarrant" in str(preview.context["snapshot"]), ProbeCase.objects.count()) == (True, False, 0)
     assert preview.context["proposal"].consequences["approve"].startswith("£160.00 is paid")
     made = browser.post(page, form | {"intent": "save"}, follow=True)
 
@@ -292,6 +294,49 @@ def test_erasing_the_customer_erases_the_probes_made_from_them(bank, deal):
     assert "Tarrant" not in json.dumps(stored) + "".join(bytes(each.body).decode() for each in Details.objects.all())
     assert (fresh(waiting).status, deal(bank.person("third")).review.is_probe) == ("withdrawn", False)
     assert "has been erased" in bank.browser(bank.other_reviewer).get(waiting.get_absolute_url()).text
+
+
+def test_simultaneous_claims_do_not_deadlock_on_cases_that_cannot_be_dealt(world):
+    host_payer(world)
+    payer_probes(world, 8)
+    people = [world.person(f"person{n}") for n in range(3)]
+    for person in people:
+        set_limit(person, 6)
+        ask_to_pay(world, "5.00")
+    set_team(probe_percent=100)
+    claims = at_once(*(partial(claim_next, person) for person in people))
+    assert [held.review.is_probe for held in claims] == [False] * 3
+
+
+def test_the_counts_treat_a_held_probe_as_a_held_review(world, paid, deal):
+    def waiting():
+        return world.browser(world.reviewer).get("/queue/").context["figures"].waiting
+
+    counts = [waiting()]
+    deal(world.reviewer)
+    counts.append(waiting())
+    answer(world, claim_next(world.other_reviewer), "approve")
+    assert [*counts, waiting()] == [1, 1, 1]
+
+
+def test_a_case_is_not_dealt_to_its_second_looker_nor_as_sound_once_doubted(world, deal):
+    host_payer(world)
+    set_team(second_look_percent=100)
+    payer_probes(world, 1)
+    look = take_second_look(by=world.reviewer, now=timezone.now())
+    give_opinion(look_id=look.pk, agrees=False, message="No invoice", by=world.reviewer, now=timezone.now())
+    for amount in ("5.00", "6.00"):
+        ask_to_pay(world, amount)
+    assert not deal(world.reviewer).review.is_probe
+    assert not deal(world.other_reviewer, sound=True).review.probe.is_sound
+
+
+def test_a_stand_in_that_makes_the_title_too_long_is_still_dealt(world, deal):
+    host_payer(world)
+    world.decide(past := ask_to_pay(world, "5.00"), "approve", by=world.other_reviewer)
+    probe_from(world, past, replacements={"supplier": "long " * 60})
+    ask_to_pay(world, "6.00")
+    assert deal(world.reviewer).review.is_probe
 
 
 def probes_until_flagged(world, name, choose):

@@ -57,6 +57,6 @@ def test_a_trial_reaches_its_pause_opens_no_review_and_leaves_no_thread(world, r
     remote.poll(audit=True)
     tried, before = [], Thread.objects.count()
     monkeypatch.setattr(RemoteThread, "state", polled_meanwhile)
-    (interrupt,) = runtime_for(Agent.objects.get(name="payment")).trial({"case": "tried"})
+    (interrupt,) = runtime_for(Agent.objects.get(name="payment")).trial({"case": "tried"}).interrupts
     assert (interrupt.node, Thread.objects.count()) == ("ask", before)
     assert tried[0] not in [row["thread_id"] for row in server.call("POST", "/threads/search", {"limit": 1000})]

@@ -1,3 +1,4 @@
+from datetime import date
 from random import Random
 from uuid import UUID
 
@@ -6,12 +7,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from reviews.domain.masking import mask_text
-from reviews.domain.overrides import Override, judge_proposals
-from reviews.domain.personal import names_in, replacing, shaped_in, stand_ins
+from reviews.domain.overrides import Override, judge_proposals, why_not_run
+from reviews.domain.personal import masked, names_in, replacing, shaped_in
 from reviews.domain.proposals import Action, Proposal
 from reviews.domain.rates import Rate
 from reviews.domain.references import ids_with, reference_of
 from reviews.domain.rules import Route, Terms
+from reviews.domain.stand_ins import stand_ins
 from reviews.domain.thresholds import loosened
 from reviews.domain.vigilance import Tally
 
@@ -102,6 +104,9 @@ KINDER = "We have looked again, and are glad to put this right for you."
         ({"amount": "80.00"}, None, {"amount": 80}, False),
         ({"amount": "80.00"}, None, {"amount": "8.00"}, True),
         ({"amount": 80, "note": LETTER}, None, {"amount": 80, "note": KINDER}, False),
+        ({"amount": 80, "note": "As asked"}, None, {"amount": 80, "note": "On request"}, False),
+        ({"to": "[name] Ltd"}, None, {"to": "Acme plc"}, True),
+        ({"letter": LETTER * 200}, {"letter": LETTER * 200 + KINDER}, {"letter": LETTER * 200 + KINDER}, True),
         ({"letter": LETTER}, None, {"letter": KINDER}, True),
         ({"to": "[account]"}, None, {"to": "41880273"}, False),
         ({"to": "7"}, {"to": "007"}, {"to": "7"}, False),
@@ -134,3 +139,46 @@ def test_a_higher_threshold_changes_or_adds_one_rule(number, amount, expected):
     ]
     terms = Terms(otherwise=Route(team="t", checklist="c", deadline_minutes=1), rules=rules)
     assert [each.sentence for each in loosened(terms, number, amount) if each not in terms.rules] == [expected]
+
+
+@pytest.mark.parametrize(
+    ("data", "expected"),
+    [
+        ({"payee": "MARTA KOWALSKA"}, {"payee": "[name] [name]"}),
+        ({"holder": "Mr J. Smithson"}, {"holder": "Mr J. [name]"}),
+        ({"beneficiary": "Nowak, Piotr"}, {"beneficiary": "[name], [name]"}),
+        ({"user": "ann lee"}, {"user": "[name] [name]"}),
+        ({"customer": {"first": "Zoë", "plan": "Plus"}}, {"customer": {"first": "[name]", "plan": "Plus"}}),
+        ({"address": {"line1": "1 High St"}}, {"address": {"line1": "[name]"}}),
+        ({"zoe@bank.test": 5}, {"[email]": 5}),
+        (
+            {"payee": "Zoë", "result": '{"text": "Hi\\nZo\\u00eb"}'},
+            {"payee": "[name]", "result": '{"text": "Hi\\n[name]"}'},
+        ),
+        ({"name": "credit", "customer": "CUS-0000001"}, None),
+    ],
+)
+def test_names_are_masked_however_they_are_written(data, expected):
+    assert masked(data, names_in(data)) == (expected or data)
+
+
+def test_a_stand_in_is_a_valid_date_a_whole_address_or_at_another_host():
+    born, address, email = stand_ins(["1984-03-12", "12 Mill Road, Leeds", "a@tarrant.test"], Random(3)).values()
+    assert (1982 <= date.fromisoformat(born).year <= 1986, "Mill" in address, "tarrant" in email) == (
+        True,
+        False,
+        False,
+    )
+
+
+def test_an_evaluation_gives_no_free_pass_for_a_masked_edit_or_for_acting_unasked():
+    proposal = {"action": {"name": "pay", "args": {"to": "[name]"}}}
+    edit = Override(input={}, proposal=proposal, correction={"type": "edit", "args": {"to": "[name] Ltd"}})
+    assert why_not_run(edit).agrees is None
+    rejection = Override(input={}, proposal=proposal, correction={"type": "reject"})
+    states = [
+        {},
+        {"receipts": [{"merehaven": 1, "kind": "effect"}]},
+        {"messages": [{"type": "tool", "name": "pay", "content": ""}]},
+    ]
+    assert [judge_proposals(rejection, [], state).agrees for state in states] == [True, False, False]
