@@ -11,8 +11,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from reviews.domain.errors import Invalid
-from reviews.models import ActorType, Agent, Person, Stage
-from reviews.operations.configure import describe, record_change
+from reviews.models import Agent, Person, Stage
 from reviews.operations.promote import confirm_promotion, request_promotion
 from reviews.operations.register import register_agent
 from reviews.operations.start import find_agent
@@ -54,10 +53,8 @@ def _check_model() -> None:
 def _register(name: str, now: datetime) -> None:
     purpose = catalog.sources()[name].description
     agent = register_agent(name=name, purpose=purpose, first_policy=FIRST_POLICIES[name], now=now)
-    if name not in _UNSAFE_TO_REPLAY:
-        before, agent.safe_to_replay = describe(agent), True
-        agent.save(update_fields=["safe_to_replay"])
-        record_change(agent, before=before, by=ActorType.OPERATOR, now=now)
+    agent.safe_to_replay = name not in _UNSAFE_TO_REPLAY
+    agent.save(update_fields=["safe_to_replay"])
 
 
 def demo_service() -> Person | None:

@@ -45,6 +45,7 @@ def test_a_visitor_writes_once_however_often_they_press_and_follows_it_to_its_ou
     assert "a card with a limit of £800" in visitor.get(url, headers={"hx-request": "true"}).text
 
 
+@pytest.mark.slow
 def test_a_scenario_can_be_played_again_and_again(bank, visitor):
     for key in ("restated", "restated", "no_sources"):
         visitor.post("/sandbox/", {"case": key})
