@@ -1,3 +1,4 @@
+from agents.bank.models import SanctionedName
 from agents.credit_memo.graph import ESTIMATES, graph
 
 from .sandbox import booked, crash_after_booking, decide, fail, into, play, proposal, write
@@ -79,3 +80,9 @@ def test_the_critic_sends_back_an_invented_figure_three_times_and_then_tells_the
     model.replies["Paragraph"] = lambda request: {"text": next(drafts)}
     asked = proposal(bank, play(bank, "sound_memo"))
     assert (asked.signals, "with good security" in asked.action.args["memo"]) == ((), True)
+
+
+def test_a_listed_company_is_denied_once_and_not_drafted_again(bank):
+    SanctionedName.objects.create(listing="MB-1", name="Pennant Marine")
+    thread = play(bank, "sound_memo")
+    assert (thread.status, thread.values["reviews"], booked()) == ("finished", 1, [])
