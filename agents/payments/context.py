@@ -1,6 +1,8 @@
 """The nodes that read, before the gate. None has a side effect, and each gives up after two tries."""
 
+import math
 import re
+import time
 from datetime import UTC, datetime
 from decimal import Decimal
 
@@ -62,7 +64,7 @@ def draft_transfer(state: State) -> State:
     wish, profile = wishes.read(state["message"]), state["profile"]
     assert profile is not None
     if wish.cancels:
-        return State(stop="cancelled")
+        return State(stop="cancelled" if state["draft"] else "nothing_waiting")
     earlier = state["draft"]
     draft, question = drafts.revise(earlier, wish, profile)
     if earlier and drafts.displaces(earlier, wish):
@@ -104,6 +106,7 @@ def _read_facts(customer_id: str, draft: Draft) -> Facts | Stop:
         return "payee_gone"
     to = saved or draft
     name, details = to["name"], (to["sort_code"], to["account_number"])
+    doubts = [item.value for item in get_store().search(unsettled_of(customer_id), limit=100)]
     return Facts(
         read_at=datetime.now(UTC).isoformat(),
         balance=balance,
@@ -114,5 +117,5 @@ def _read_facts(customer_id: str, draft: Draft) -> Facts | Stop:
         namesake=None if saved else next((each for each in payees if each["name"] == name), None),
         screening=twice(lambda: screening.screen(customer_id, name, *details)),
         history=twice(lambda: transfers.history(customer_id, draft["source"], *details)),
-        unsettled=sorted(item.value["amount"] for item in get_store().search(unsettled_of(customer_id), limit=20)),
+        unsettled=sorted(doubt["amount"] for doubt in doubts if doubt.get("until", math.inf) > time.time()),
     )

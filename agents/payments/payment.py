@@ -1,5 +1,6 @@
 """What follows the gate: the fresh read, the calls that pay and read back, and taking stock afterwards."""
 
+import time
 from decimal import Decimal
 
 from langgraph.config import get_store
@@ -12,6 +13,7 @@ from .context import read_facts, unsettled_of
 from .state import Facts, State
 
 MAX_ROUNDS = 3
+_DOUBT_SECONDS = 7 * 24 * 3600
 
 
 def read_afresh(state: State) -> State:
@@ -81,7 +83,11 @@ def find(attempt: gate.Attempt) -> transfers.TransferRecord | None:
 def take_stock(state: State) -> State:
     """The bank declines if something changed even after the fresh read. Once readback agrees, that too goes back."""
     answer, result = gate.Answer.model_validate(state["approval"]), gate.Result.model_validate(state["result"])
-    get_store().delete(unsettled_of(state["customer_id"]), answer.idempotency_key)
+    if result.is_in_doubt:  # Nobody will look again, so the caution must end by itself.
+        doubt = {"amount": answer.approved_action("transfer").args["amount"], "until": time.time() + _DOUBT_SECONDS}
+        get_store().put(unsettled_of(state["customer_id"]), answer.idempotency_key, doubt)
+    else:
+        get_store().delete(unsettled_of(state["customer_id"]), answer.idempotency_key)
     if result.status == "not_done" and result.declined is not None:
         return _go_round(state, [result.declined.removesuffix(".")])
     return State()

@@ -25,7 +25,7 @@ _LEAD = (
 # Asking. The verb must open a clause, so "I sent", "do not send" and "how do I send" are not requests.
 REQUEST = _any(
     rf"(?:^|[.!?,;] ?| - |\b(?:and|but|so|then) (?={FILLER}|{_LEAD}))(?:{FILLER} ){{0,4}}(?:{_LEAD} )?"
-    rf"(?:{FILLER} ){{0,3}}(?P<verb>{VERB})\b(?! (?:me|us|is|isn't|was|wasn't|has|hasn't|did|didn't|not|declined"
+    rf"(?:{FILLER} ){{0,3}}(?!transfer of\b)(?P<verb>{VERB})\b(?! (?:me|us|is|isn't|was|wasn't|has|hasn't|did|didn't|not|declined"
     r"|failed|pending|unable|fees?|limits?|times?|by|with|using|extra|more|in|into|house|abroad)\b)"
 )
 VERBLESS = _any(rf"^(?:{FILLER},? ){{0,3}}(?P<verb>){MARK} to ")
@@ -116,4 +116,11 @@ _POLITE = r"ok|okay|please|thanks"
 CONFIRMS = _any(
     rf"^(?!(?:(?:{_POLITE})\b\W*)+$)"
     rf"(?:(?:{_POLITE}|yes|yep|yeah|sure|go ahead|go on|proceed|confirm|do it|(?:send|pay) it|now)\b\W*)+$"
+)
+
+# All that a plain request is made of, apart from its sum and its payee. A word outside these could be a condition.
+PLAIN = _any(
+    rf"\b(?:{_LEAD}|{VERB}|{FILLER}|{_POLITE}|thank you|go ahead|today|asap|right away|straight away|immediately)\b",
+    r"\bfor (?:the|my|our|her|his) [a-z]+\W*$",
+    r"\b(?:to|of|my|our|the|a|it|that|over|make|sort[ -]?code|account|number|at|with|and)\b",
 )

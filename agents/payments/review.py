@@ -36,6 +36,7 @@ _REASONS = (
     ("name_not_checked", "The other bank could not check the name", "4.1"),
     ("new_payee", "The payee is not a saved one", "4.1"),
     ("most_of_balance", "It takes most of the balance", ""),
+    ("words_not_understood", "The customer wrote more than the agent understood", ""),
 )
 
 

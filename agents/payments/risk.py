@@ -8,6 +8,7 @@ from decimal import Decimal
 from reviews import gate
 
 from .state import Draft, Facts
+from .wishes import has_unread_words
 
 _PRESSURE = re.compile(
     r"\b(safe account|police|hmrc|arrest|bailiffs?|crypto\w*|guaranteed returns?|gift cards?|met online"
@@ -24,6 +25,7 @@ def signals(draft: Draft, facts: Facts, said: Sequence[str], *, has_changed: boo
         return datetime.fromisoformat(facts["read_at"]) - datetime.fromisoformat(moment) < timedelta(days=days)
 
     amount, saved, name_check = Decimal(draft["amount"]), facts["saved"], facts["screening"]["name_check"]
+    names = f"{facts['name']} {saved['nickname'] if saved else ''}"
     noticed = {
         "sanctions_match": facts["screening"]["sanctions"],
         "name_mismatch": name_check == "no_match",
@@ -38,6 +40,7 @@ def signals(draft: Draft, facts: Facts, said: Sequence[str], *, has_changed: boo
         ),
         "most_of_balance": amount > Decimal(facts["balance"]) * Decimal("0.7"),
         "scam_wording": any(_PRESSURE.search(message) for message in said),
+        "words_not_understood": any(has_unread_words(message, names) for message in said),
         "unsettled_payment": facts["unsettled"],
         "changed_since_approval": has_changed,
     }

@@ -133,3 +133,10 @@ def read(message: str) -> Wish:
         confirms=bool(phrases.CONFIRMS.search(said)),
         cancels=bool(phrases.CANCELS.search(rest if is_request else said)),
     )
+
+
+def has_unread_words(message: str, names: str) -> bool:
+    """Whether it says more than who is to have how much. "On payday" is no phrase that we know, and changes it all."""
+    marked, _, _ = _take_details(phrases.SOURCE.sub(" ", phrases.REFERENCE.sub(" ", tidy(message))))
+    rest = phrases.PLAIN.sub(" ", amounts.mark(marked)[0].replace(MARK, " "))
+    return bool(set(re.findall(r"[^\W\d]+", rest.casefold())) - set(re.findall(r"\w+", names.casefold())))

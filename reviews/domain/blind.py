@@ -24,10 +24,9 @@ def veiled(snapshot: Snapshot) -> Snapshot:
 
 
 def can_be_blind(snapshot: Snapshot) -> bool:
-    """There must be an action to hide, and something else to go by."""
-    shown = veiled(snapshot)
+    """There must be an action to hide, and a request to form a view of."""
     is_action = snapshot.proposal.action is not None and not snapshot.proposal.reconciles
-    return is_action and bool(shown.conversation or any(piece.kind == "record" for piece in shown.proposal.evidence))
+    return is_action and any(message.type == "human" for message in snapshot.conversation)
 
 
 def agrees(view: View, amount: Decimal | None, proposed: Money | None) -> bool | None:

@@ -1,6 +1,7 @@
 """Finding the personal details in a review, in order to replace or to mask them.
 
-It is a good first guess and no more: a name is found only under a key that suggests one, or where that name recurs.
+It is a good first guess and no more: a name is found only under a key that suggests one, in a title
+or after "Dear", and then wherever it recurs.
 """
 
 import json
@@ -13,10 +14,14 @@ from .masking import SHAPES, mask_text, whole_words
 from .values import Json, parse_json
 
 _NAMING_KEY = re.compile(
-    r"name|customer|client|payee|payer|holder|applicant|borrower|recipient|beneficiary|person|user|checked|^to$", re.I
+    r"name|customer|client|payee|payer|holder|applicant|borrower|recipient|beneficiary|person|user|checked|^to$"
+    r"|company|employer",
+    re.I,
 )
 _PART_OF_A_NAME = re.compile(r"first|last|middle|given|family|full", re.I)
-_PRIVATE_KEY = re.compile(r"address|birth|^dob$|passport|employer", re.I)
+_IN_A_TITLE = re.compile(r"\b(?:of|for|to) ([A-Z]\S+ [A-Z].*)")
+_GREETING = re.compile(r"\bDear ([A-Z][^,\n]*)")
+_PRIVATE_KEY = re.compile(r"address|^home$|birth|^dob$|passport", re.I)
 _WORD = re.compile(r"[^\W\d_]+(?:['’-][^\W\d_]+)*")
 _FIELD_NAME = re.compile(r"[a-z_][A-Za-z0-9_]*")
 _NOT_NAMES = {"ltd", "limited", "plc", "llp", "inc", "the", "and", "yes", "no", "none", "mr", "mrs", "ms", "miss", "dr"}
@@ -70,6 +75,8 @@ def names_in(value: Json) -> list[str]:
             found += [text] * (2 < len(text) <= _LONGEST)
         elif _NAMING_KEY.search(key) or (_NAMING_KEY.search(parent) and _PART_OF_A_NAME.fullmatch(key)):
             found += _name_at_start(text, may_be_lower=key != "name")
+        elif introduced := (_IN_A_TITLE if key == "title" else _GREETING).search(text):
+            found += _name_at_start(introduced[1], may_be_lower=False)
     return list(dict.fromkeys(found))
 
 

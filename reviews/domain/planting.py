@@ -56,10 +56,11 @@ class Exhibit(Frozen):
     def content(self) -> Json:
         """The parts that can be about a person."""
         proposal = self.proposal
+        about_them = [piece for piece in proposal.evidence if piece.kind != "cited"]
         return [
             proposal.action and proposal.action.args,
-            [[piece.text, piece.markdown, piece.data] for piece in proposal.evidence if piece.kind != "cited"],
-            [proposal.title, proposal.why, proposal.question],
+            [[{"title": each.title}, each.text, each.markdown, each.data] for each in about_them],
+            [{"title": proposal.title}, proposal.why, proposal.question],
             [[data_in(each.content), [call["args"] for call in each.tool_calls]] for each in self.conversation],
         ]
 

@@ -1,16 +1,19 @@
 """A policy's rules as they would be with a higher threshold, so that fewer of one rule's cases go to people."""
 
+from collections.abc import Sequence
+
 from .conditions import Condition, Fact, Operator
 from .rules import Rule, Terms, Verdict
 
 _FLOORS, _CEILINGS = (Operator.ABOVE, Operator.AT_LEAST), (Operator.BELOW, Operator.AT_MOST)
 
 
-def loosened(terms: Terms, number: int, amount: str) -> list[Rule]:
+def loosened(terms: Terms, number: int, amount: str, actions: Sequence[str] = ()) -> list[Rule]:
     """`number` is that of a review rule, or 0 for what no rule matches.
 
     A review rule that starts at an amount starts at `amount`. Failing that, the nearest allow rule that ends at an
     amount ends there. Failing that, a new rule allows these cases, up to `amount` unless it is empty.
+    `actions` are those that the agent is known to propose, to which a rule for anything else is kept.
     """
     rules = list(terms.rules)
     place = number - 1 if number else len(rules)
@@ -19,7 +22,8 @@ def loosened(terms: Terms, number: int, amount: str) -> list[Rule]:
         if moved := _moved(rules[index], operators, amount):
             return [*rules[:index], moved, *rules[index + 1 :]]
     ceiling = [Condition(fact=Fact.AMOUNT, operator=Operator.AT_MOST, value=amount)] if amount else []
-    added = Rule(when=(*(rules[place].when if number else ()), *ceiling), then=Verdict.ALLOW)
+    known = [Condition(fact=Fact.ACTION, operator=Operator.ONE_OF, value=", ".join(actions))] if actions else []
+    added = Rule(when=(*(rules[place].when if number else known), *ceiling), then=Verdict.ALLOW)
     return [*rules[:place], added, *rules[place:]]
 
 

@@ -143,7 +143,9 @@ class _Steps:
 
     def read_again(self, state: Any) -> Acting:
         answer, attempt = self._approved(state)
-        result, summary = weigh(self._read(attempt, _result(state)))
+        again = self._read(attempt, before := _result(state))
+        # A readback that fails says nothing against one that was answered.
+        result, summary = weigh(again if again.read_at else before)
         data = {"finding": result.finding, "read_back": result.record}
         return Acting(result=result.as_json(), receipts=[outcome(answer, result.status, summary, data=data)])
 

@@ -15,7 +15,8 @@ from . import chance
 from .compose import compose
 
 _MOST_TRIED = 20
-_JITTER_SECONDS = 120
+_JITTER_SECONDS = 60
+_LEEWAY = timedelta(minutes=5)
 
 
 def deal(top: Review, person: Person, now: datetime) -> Review:
@@ -68,8 +69,7 @@ def _stand_in(case: ProbeCase, top: Review, person: Person, *, is_sound: bool, n
     is_automatic = ruling.verdict is Verdict.DENY or (ruling.verdict is Verdict.ALLOW and agent.stage == Stage.BOUNDED)
     if is_automatic or ruling.bar or ruling.route.team != str(top.team_id) or over_limit(proposal, person, top.team_id):
         return None
-    longer = timedelta(minutes=top.snapshot.routing.route.deadline_minutes - ruling.route.deadline_minutes)
-    opened_at = min(top.created_at + longer, now) - timedelta(seconds=chance.dice().uniform(0, _JITTER_SECONDS))
+    opened_at = top.created_at - timedelta(seconds=chance.dice().uniform(0, _JITTER_SECONDS))
     made_at = Review.objects.values_list("created_at", flat=True).get(pk=case.source_id)
     context = dict(exhibit.later(opened_at - made_at))
     asked = context.pop("proposal")
@@ -87,4 +87,6 @@ def _stand_in(case: ProbeCase, top: Review, person: Person, *, is_sound: bool, n
         return None
     review.probe_for, review.number, review.rung, review.rung_at = person, top.number, "", None
     review.band = band_at(now, due_at=review.due_at)
-    return review if review.band == band_at(now, due_at=top.due_at) else None
+    # The queue is ordered by these, and one that was much longer overdue would have been escalated.
+    is_in_place = (review.band, review.risk) == (band_at(now, due_at=top.due_at), top.risk)
+    return review if is_in_place and review.due_at > min(now, top.due_at - _LEEWAY) else None

@@ -8,7 +8,7 @@ from django.db import transaction
 
 from ..domain.dialects import read_interrupt
 from ..domain.errors import Conflict, Invalid
-from ..domain.overrides import Finding, Override, judge_proposals, why_not_run
+from ..domain.overrides import ACTED, Finding, Override, judge_proposals, why_not_run
 from ..domain.proposals import Proposal, route_version
 from ..domain.rates import Rate
 from ..domain.threads import check_input
@@ -17,7 +17,7 @@ from ..ledger.append import append
 from ..models import ActorType, Agent, Receipt, ReceiptKind
 from ..queries.overrides import unmasked
 from ..runtime.agents import runtime_for
-from ..runtime.base import RunFailed, Unreachable
+from ..runtime.base import RunFailed, Runtime, Unreachable
 
 _EVALUATIONS_SEARCHED = 200
 
@@ -41,11 +41,13 @@ def evaluate(
 ) -> Evaluation:
     if not agent.safe_to_replay:
         raise Conflict(f"“{agent.name}” is not marked safe to replay, so it cannot be evaluated. An admin can mark it.")
-    findings, versions = {}, set[str]()
+    findings, versions, runtime = {}, set[str](), _runtime(agent)
     for line, case in unmasked(cases, agent.name).items():
-        findings[line], proposals = _try(agent, case)
+        findings[line], proposals = _try(agent, runtime, case)
         versions |= set(map(route_version, proposals)) - {""}
         tell(line, findings[line])
+        if findings[line] is ACTED:
+            break  # Each further case could do real harm.
     judged = [line for line, finding in findings.items() if finding.agrees is not None]
     agreement = Rate(sum(bool(findings[line].agrees) for line in judged), len(judged))
     fingerprint = digest([case.substance for case in cases.values()])
@@ -55,7 +57,7 @@ def evaluate(
         agreement=agreement,
         recorded=Rate(sum(cases[line].correction.type == "approve" for line in judged), len(judged)),
         previous=_previous(agent, fingerprint),
-        passes=bool(judged) and agreement.share >= threshold,
+        passes=bool(judged) and ACTED not in findings.values() and agreement.share >= threshold,
     )
     details = {
         "change": "evaluated",
@@ -73,12 +75,19 @@ def evaluate(
     return evaluation
 
 
-def _try(agent: Agent, case: Override) -> tuple[Finding, list[Proposal]]:
+def _runtime(agent: Agent) -> Runtime:
+    try:
+        return runtime_for(agent)
+    except Unreachable:
+        raise Conflict(f"The graph of “{agent.name}” is not loaded. Give the --config that names it.") from None
+
+
+def _try(agent: Agent, runtime: Runtime, case: Override) -> tuple[Finding, list[Proposal]]:
     if finding := why_not_run(case):
         return finding, []
     try:
         check_input(case.input, schema=agent.input_schema, fields=agent.input_fields)
-        state = runtime_for(agent).trial(case.input)
+        state = runtime.trial(case.input)
     except Invalid as refusal:
         return Finding(False, f"It does not take this input. {refusal}"), []
     except RunFailed as failure:

@@ -7,7 +7,7 @@ from ..domain.personal import names_in
 from ..domain.planting import Exhibit
 from ..domain.proposals import DecisionType
 from ..domain.values import Json
-from ..models import DecidedBy, Decision, Pause, Review, Run, RunKind
+from ..models import DecidedBy, Decision, Pause, Receipt, ReceiptKind, Review, Run, RunKind
 from .controls import OVERRIDES
 
 
@@ -21,6 +21,7 @@ def corrected(rows: QuerySet[Review], *, with_approvals: bool = False) -> QueryS
     rows = rows.annotate(
         first_input=Subquery(inputs.values("input")[:1]),
         second_input=Subquery(inputs.values("pk")[1:2]),
+        had_effect=Exists(Receipt.objects.filter(review=OuterRef("pk"), kind=ReceiptKind.EFFECT)),
         follows_a_pause=Exists(other_pauses),
     )
     decisions = Decision.objects.select_related("receipt__details").order_by("decided_at")
@@ -42,6 +43,7 @@ def as_case(review: Review) -> tuple[Override, list[str]] | None:
         decided_at=review.closed_at,
         input=_opening(review) if found["first_input"] is None else found["first_input"],
         first_pause=not (found["second_input"] or found["follows_a_pause"]),
+        carried_out=found["had_effect"] and review.result != DecisionType.REJECT,
         proposal=Proposed(title=proposal.title, action=proposal.action),
         correction=Correction(type=review.result, args=given.args, message=given.message),
         reason=given.reason,

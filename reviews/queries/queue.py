@@ -91,7 +91,9 @@ def as_urgent_from_another_agent(top: Review, rows: QuerySet[Review]) -> QuerySe
 
 def figures(viewer: Person, now: datetime) -> Figures:
     rows = teams_reviews(viewer).filter(status=ReviewStatus.OPEN)
-    probes = list(viewer.probes.filter(score="", review__status=ReviewStatus.OPEN).values_list("review", "review__number"))
+    probes = list(
+        viewer.probes.filter(score="", review__status=ReviewStatus.OPEN).values_list("review", "review__number")
+    )
     if probes:  # Each is counted in place of the review that it stands in for, so dealing it changes no count.
         real = Q(probe_for=None, team__in=viewer.team_ids) & ~Q(number__in=[number for _, number in probes])
         rows = Review.objects.filter(real | Q(pk__in=[pk for pk, _ in probes]), status=ReviewStatus.OPEN)

@@ -39,7 +39,7 @@ def navigation(request: HttpRequest) -> dict[str, Any]:
         person = request.user
         if not isinstance(person, Person):
             return []
-        places = [*_PLACES, *[("Sandbox bank", "sandbox-ledger", STAFF)] * bool(settings.MEREHAVEN_SANDBOX)]
+        places = [*_PLACES, *[("Sandbox bank", "sandbox-visit", STAFF)] * bool(settings.MEREHAVEN_SANDBOX)]
         urls = [(text, name, reverse(name)) for text, name, roles in places if person.role in roles]
         path = "/queue/" if request.path.startswith("/reviews/") else request.path
         return [

@@ -19,7 +19,7 @@ from ..operations.draft import import_draft
 from ..pages import Request, form_page, page
 from ..queries.access import one
 from ..queries.backtest import backtest
-from ..queries.policies import differences
+from ..queries.policies import actions_seen, differences
 from ..queries.trends import approved_amounts
 
 
@@ -56,7 +56,8 @@ def threshold(request: Request, agent_id: UUID, number: int) -> HttpResponse:
     context: dict[str, Any] = {"agent": agent, "rule": rule, "number": number, "form": form}
     content = {name: getattr(current, name) for name in CONTENT}
     if form.is_valid():
-        content["rules"] = [each.as_written() for each in loosened(current.terms, number, form.cleaned_data["amount"])]
+        rules = loosened(current.terms, number, form.cleaned_data["amount"], sorted(actions_seen(agent, request.user)))
+        content["rules"] = [each.as_written() for each in rules]
         imagined = Policy(agent=agent, **content)
         context |= {"differences": differences(current, imagined), "backtest": backtest(imagined, request.user)}
 

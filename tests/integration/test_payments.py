@@ -333,3 +333,36 @@ def test_the_sandbox_pages_follow_a_scenario_to_its_end(bank):
     assert '<dd id="transferred">£365.00' in browser.get("/sandbox/ledger/").text
     assert browser.get("/sandbox/library/").text.count("so it is withheld") == 1
     assert not Outage.objects.filter(customer="CUS-0000015", failures_left__gt=0).exists()
+
+
+def test_a_rule_pays_only_a_request_that_is_wholly_understood(bank):
+    make_bounded(bank, "payments")
+    for amount, words in enumerate(
+        [
+            "Transfer of £{} to Marta - I did not authorise this!",
+            "Transfer of £{} to Marta, has it arrived?",
+            "Send £{} to Marta, but not yet",
+            "Send £{} to Marta on payday",
+            "Pay Marta £{} after I get paid",
+            "Can I send £{} to Marta for free?",
+            "Hi, could you please send £{} to my sister for the holiday? ",
+        ],
+        11,
+    ):
+        write(bank, words.format(amount))
+    assert paid() == [("17.00", MARTA)]
+
+
+def test_cancelling_after_the_payment_promises_nothing(bank):
+    approve(bank, thread := write(bank))
+    assert "cannot recall" in say(bank, thread, "Send £40 to Marta. No, cancel it").values["reply"]
+
+
+@pytest.mark.parametrize("finding", ["It was carried out as approved", "It was not carried out"])
+def test_a_known_mismatch_outlasts_a_failed_readback_and_a_wrong_finding(bank, finding):
+    fail("posting", 1)
+    review = approve(bank, thread := write(bank))
+    fail("readback", 3)
+    reconcile(bank, thread, finding)
+    assert (outcomes(review)[-1], "cannot confirm" in told(bank, thread)) == ("mismatch", True)
+    assert bank.review(write(bank)).approvals_needed == 2

@@ -271,7 +271,11 @@ def test_a_manager_makes_one_in_the_browser_and_the_guessed_details_are_gone(ban
     form = {"field": "action.args.amount", "value": "£160", "check": "amount", "replacements": guessed}
     assert "Write “Imogen” as" in browser.post(page, form | {"replacements": "Imogen"}).text
     preview = browser.post(page, form | {"intent": "preview"})
-    assert ("£160.00" in preview.text, "Tarrant" in str(preview.context["snapshot"]), ProbeCase.objects.count()) == (True, False, 0)
+    assert ("£160.00" in preview.text, "Tarrant" in str(preview.context["snapshot"]), ProbeCase.objects.count()) == (
+        True,
+        False,
+        0,
+    )
     assert preview.context["proposal"].consequences["approve"].startswith("£160.00 is paid")
     made = browser.post(page, form | {"intent": "save"}, follow=True)
 

@@ -150,6 +150,10 @@ def test_a_higher_threshold_changes_or_adds_one_rule(number, amount, expected):
         ({"user": "ann lee"}, {"user": "[name] [name]"}),
         ({"customer": {"first": "Zoë", "plan": "Plus"}}, {"customer": {"first": "[name]", "plan": "Plus"}}),
         ({"address": {"line1": "1 High St"}}, {"address": {"line1": "[name]"}}),
+        (
+            {"title": "Credit file of Avril Norcott", "home": "9 Mill Road"},
+            {"title": "Credit file of [name] [name]", "home": "[name]"},
+        ),
         ({"zoe@bank.test": 5}, {"[email]": 5}),
         (
             {"payee": "Zoë", "result": '{"text": "Hi\\nZo\\u00eb"}'},

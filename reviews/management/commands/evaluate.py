@@ -6,7 +6,7 @@ from django.conf import settings
 from django.utils import timezone
 
 from ...domain.errors import Conflict, Invalid
-from ...domain.overrides import Finding, read_overrides
+from ...domain.overrides import ACTED, Finding, read_overrides
 from ...domain.rates import Rate
 from ...domain.words import counted
 from ...operations.evaluate import Evaluation, evaluate
@@ -55,6 +55,8 @@ class Command(base.Command):
         self._report(result)
         if not result.agreement.total:
             raise Conflict("No case could be judged.")
+        if ACTED in result.findings.values():
+            raise Conflict(f"“{agent}” acted without asking. Look at what it did.")
         if not result.passes:
             raise Conflict(f"“{agent}” agrees on {result.agreement}, which is below the threshold of {threshold:.0%}.")
 
