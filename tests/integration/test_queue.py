@@ -152,5 +152,6 @@ def test_the_queue_page_costs_the_same_queries_however_long_it_is(world):
         many(world, 1, size)
         with CaptureQueriesContext(connection) as queries:
             assert browser.get("/queue/").status_code == 200
-        counts.append(len(queries))
+        # Reads only: noting that the reader is active is a write, now and then.
+        counts.append(sum(query["sql"].startswith("SELECT") for query in queries))
     assert counts[0] == counts[1]
