@@ -25,7 +25,8 @@ _LEAD = (
 # Asking. The verb must open a clause, so "I sent", "do not send" and "how do I send" are not requests.
 REQUEST = _any(
     rf"(?:^|[.!?,;] ?| - |\b(?:and|but|so|then) (?={FILLER}|{_LEAD}))(?:{FILLER} ){{0,4}}(?:{_LEAD} )?"
-    rf"(?:{FILLER} ){{0,3}}(?!transfer of\b)(?P<verb>{VERB})\b(?! (?:me|us|is|isn't|was|wasn't|has|hasn't|did|didn't|not|declined"
+    rf"(?:{FILLER} ){{0,3}}(?!transfer of\b)(?P<verb>{VERB})\b"
+    r"(?! (?:me|us|is|isn't|was|wasn't|has|hasn't|did|didn't|not|declined"
     r"|failed|pending|unable|fees?|limits?|times?|by|with|using|extra|more|in|into|house|abroad)\b)"
 )
 VERBLESS = _any(rf"^(?:{FILLER},? ){{0,3}}(?P<verb>){MARK} to ")

@@ -15,7 +15,7 @@ REFUSALS: dict[Refusal, str] = {
 }
 _STOPS = {
     "cancelled": "I have not sent that transfer, and will not.",
-    "nothing_waiting": "No transfer is waiting to be sent here. I cannot recall one that has gone: please telephone us.",
+    "nothing_waiting": "No transfer is waiting here. I cannot recall one that has gone: please telephone us.",
     "not_theirs": f"{REFUSALS['not_theirs']} Nothing has been sent.",
     "unavailable": "I cannot make the bank’s checks just now, so nothing has been sent. Say “go ahead” to try again.",
     "payee_gone": "That payee is no longer saved, so nothing has been sent.",

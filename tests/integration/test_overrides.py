@@ -157,7 +157,8 @@ def test_a_faulty_file_is_refused_by_line_before_anything_runs(world, tmp_path, 
 
 def test_what_has_been_carried_out_and_a_missing_config_are_not_scored(bank, export, settings):
     bank.decide(bank.review(refund_thread(bank)), "approve")
-    assert "carried out since" in evaluate("refunds", file := export(approvals="true"))[1]
+    file = export(approvals="true")
+    assert "carried out since" in evaluate("refunds", file)[1]
     settings.MEREHAVEN_CONFIG = ""  # So that the fixture puts it back.
-    with pytest.raises(Invalid, match="nope.json"):
+    with pytest.raises(Invalid, match="Cannot read"):
         evaluate("refunds", file, "--config", "nope.json")
