@@ -8,6 +8,7 @@ from .blind_view import BlindView
 from .checklist import Checklist, ChecklistItem
 from .claim import Claim, ClaimEnd, Draft
 from .decision import Decision
+from .deployment import Deployment, Heartbeat, ModelUsage, Part, Tally
 from .legal_hold import LegalHold
 from .log import CopiedHead, Leaf, SelfCheck, TreeHead, Unsealed
 from .notification import Notification
@@ -45,17 +46,21 @@ __all__ = [
     "CopiedHead",
     "DecidedBy",
     "Decision",
+    "Deployment",
     "Details",
     "Dispatch",
     "Draft",
     "Erased",
     "Event",
+    "Heartbeat",
     "Hold",
     "Leaf",
     "LegalHold",
     "Limit",
     "LookStatus",
+    "ModelUsage",
     "Notification",
+    "Part",
     "Pause",
     "PauseStatus",
     "Person",
@@ -77,6 +82,7 @@ __all__ = [
     "Spend",
     "Stage",
     "Stop",
+    "Tally",
     "Team",
     "Thread",
     "ThreadStatus",
