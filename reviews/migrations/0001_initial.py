@@ -9,6 +9,7 @@ import django.core.validators
 import django.db.models.constraints
 import django.db.models.deletion
 import django.db.models.functions.text
+import django.utils.timezone
 import pgtrigger.compiler
 import pgtrigger.migrations
 from django.conf import settings
@@ -60,6 +61,17 @@ class Migration(migrations.Migration):
                 ("is_active", models.BooleanField(default=True, verbose_name="active")),
                 ("is_away", models.BooleanField(default=False, editable=False)),
                 ("is_demo", models.BooleanField(default=False, editable=False)),
+                ("is_sso", models.BooleanField(default=False, editable=False, verbose_name="single sign-on")),
+                ("sso_subject", models.TextField(blank=True, editable=False)),
+                ("logins_ended", models.PositiveIntegerField(default=0, editable=False)),
+                ("totp_secret", models.TextField(blank=True, editable=False)),
+                ("totp_step", models.BigIntegerField(default=0, editable=False)),
+                (
+                    "recovery_hashes",
+                    django.contrib.postgres.fields.ArrayField(
+                        base_field=models.CharField(max_length=64), blank=True, default=list, editable=False, size=None
+                    ),
+                ),
             ],
             options={
                 "verbose_name_plural": "people",
@@ -156,6 +168,15 @@ class Migration(migrations.Migration):
             name="CopiedHead",
             fields=[
                 ("size", models.BigIntegerField(primary_key=True, serialize=False)),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Deployment",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("prepared_at", models.DateTimeField()),
+                ("secret_key_digest", models.CharField(max_length=64)),
+                ("log_name", models.TextField()),
             ],
         ),
         migrations.CreateModel(
@@ -376,6 +397,14 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="Tally",
+            fields=[
+                ("key", models.TextField(primary_key=True, serialize=False)),
+                ("count", models.BigIntegerField()),
+                ("ends_at", models.DateTimeField()),
+            ],
+        ),
+        migrations.CreateModel(
             name="TreeHead",
             fields=[
                 ("size", models.BigIntegerField(primary_key=True, serialize=False)),
@@ -527,6 +556,24 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="Heartbeat",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                (
+                    "part",
+                    models.CharField(
+                        choices=[("worker", "Worker"), ("scheduler", "Scheduler"), ("broker", "Broker")], max_length=16
+                    ),
+                ),
+                ("process", models.TextField()),
+                ("seen_at", models.DateTimeField()),
+                ("has_stopped", models.BooleanField(default=False)),
+            ],
+            options={
+                "constraints": [models.UniqueConstraint(fields=("part", "process"), name="one_heartbeat_each")],
+            },
+        ),
+        migrations.CreateModel(
             name="Leaf",
             fields=[
                 ("index", models.BigIntegerField(primary_key=True, serialize=False)),
@@ -565,6 +612,24 @@ class Migration(migrations.Migration):
                 "verbose_name_plural": "erasure and legal holds",
                 "ordering": ["-placed_at"],
             },
+        ),
+        migrations.CreateModel(
+            name="ModelUsage",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("model", models.TextField()),
+                ("direction", models.CharField(max_length=8)),
+                ("tokens", models.BigIntegerField(default=0)),
+                (
+                    "agent",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="reviews.agent",
+                    ),
+                ),
+            ],
         ),
         migrations.CreateModel(
             name="Notification",
@@ -1492,6 +1557,13 @@ class Migration(migrations.Migration):
                 ("hash", models.CharField(max_length=64, unique=True)),
                 ("hint", models.CharField(max_length=12, verbose_name="starts with")),
                 ("created_at", models.DateTimeField()),
+                ("expires_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "only_agents",
+                    django.contrib.postgres.fields.ArrayField(
+                        base_field=models.CharField(max_length=200), blank=True, default=list, size=None
+                    ),
+                ),
                 ("revoked_at", models.DateTimeField(blank=True, null=True)),
                 (
                     "person",
@@ -1646,6 +1718,10 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="legalhold",
             index=models.Index(django.db.models.functions.text.Upper("customer"), name="legal_hold_customer"),
+        ),
+        migrations.AddConstraint(
+            model_name="modelusage",
+            constraint=models.UniqueConstraint(fields=("agent", "model", "direction"), name="one_usage_each"),
         ),
         migrations.AddIndex(
             model_name="notification",
@@ -1972,6 +2048,12 @@ class Migration(migrations.Migration):
             constraint=models.CheckConstraint(
                 condition=models.Q(("role__in", ["reviewer", "manager", "auditor", "admin", "service"])),
                 name="known_role",
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="person",
+            constraint=models.UniqueConstraint(
+                condition=models.Q(("sso_subject", ""), _negated=True), fields=("sso_subject",), name="one_subject"
             ),
         ),
         migrations.AddIndex(
