@@ -3,10 +3,11 @@
 import json
 import smtplib
 from html import escape
+from typing import Any
 
 import httpx
 from django.conf import settings
-from django.contrib.auth.tokens import default_token_generator
+from django.contrib.auth.tokens import PasswordResetTokenGenerator
 from django.core.mail import EmailMessage
 from django.utils import timezone
 from standardwebhooks import Webhook
@@ -17,6 +18,15 @@ from .models import Address, AddressKind, Dispatch
 
 PASSWORD_RESET = "password.reset"
 _TIMEOUT_SECONDS = 10
+
+
+class _ResetKeys(PasswordResetTokenGenerator):
+    def _make_hash_value(self, user: Any, timestamp: int) -> str:
+        """So that a link does not outlive a deactivation."""
+        return f"{super()._make_hash_value(user, timestamp)}:{user.logins_ended}"
+
+
+RESET_KEYS = _ResetKeys()
 
 
 class NotSent(Exception):
@@ -32,7 +42,7 @@ def transmit(dispatch: Dispatch) -> None:
     if not recipient.is_active:
         raise NotSent(f"{recipient} has been deactivated.", is_final=True)
     if person and dispatch.event == PASSWORD_RESET:  # Made only now, so that no admin can read it in a table.
-        link += f"sign-in/reset/{person.pk}/{default_token_generator.make_token(person)}/"
+        link += f"sign-in/reset/{person.pk}/{RESET_KEYS.make_token(person)}/"
     if person:
         _email(person.email, dispatch, link)
     elif address and address.kind == AddressKind.EMAIL:

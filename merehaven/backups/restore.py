@@ -18,7 +18,7 @@ from reviews.operations.check_log import check_log
 from reviews.operations.stop import stop_after_restore
 
 from .. import environment, keys
-from ..home import Home
+from ..home import Home, write_once
 from ..pooling import Direct, connect, require_sessions
 from ..schema import RESTORING, has_table, having_database, migrate
 from . import programs
@@ -32,9 +32,15 @@ class Restored:
     lost_receipts: int
     """The least number that came after the backup, going by the heads that were set aside."""
     has_other_secret_key: bool
+    lacks_old_secret_keys: bool
 
 
-def restore(file: Path) -> Restored:
+def restore(file: Path, *, take_over: bool = False) -> Restored:
+    if settings.MEREHAVEN_HEADS_FOLDER and not take_over:
+        raise Conflict(
+            "MEREHAVEN_HEADS_FOLDER is set, and a restore writes there, which would damage a live installation’s "
+            "log. For a drill, unset it. If this replaces that installation, add --take-over."
+        )
     home: Home = settings.MEREHAVEN_HOME
     with open_archive(file) as archive, home.running():
         manifest = archive.manifest
@@ -50,7 +56,8 @@ def restore(file: Path) -> Restored:
             direct.execute(f"DROP TABLE {RESTORING}")
             given = environment.text("MEREHAVEN_SECRET_KEY")
             is_other = bool(given) and archive.keys.secret_key not in (given, *settings.SECRET_KEY_FALLBACKS)
-            return Restored(manifest, check_log(clock=timezone.now), lost, is_other)
+            lacks_old = bool(set(archive.keys.old_secret_keys) - {given, *settings.SECRET_KEY_FALLBACKS})
+            return Restored(manifest, check_log(clock=timezone.now), lost, is_other, lacks_old)
 
 
 def _require_usable(archive: Archive) -> None:
@@ -93,6 +100,8 @@ def _load(direct: Direct, archive: Archive) -> None:
 
 
 def _restore_keys(home: Home, archive: Archive) -> None:
+    if home.secrets.django_key != archive.keys.secret_key:
+        write_once(home.path / "secrets-before-restore.json", (home.path / "secrets.json").read_bytes())
     home.replace_django_key(archive.keys.secret_key)
     if not environment.text(keys.SETTING):
         settings.MEREHAVEN_KEYS.adopt(archive.keyring)

@@ -12,6 +12,7 @@ from django.utils import timezone
 
 from reviews.domain.errors import Conflict, Invalid
 from reviews.ledger.notes import Keyring
+from reviews.operations.heartbeats import knows_signer, secret_key_digest
 
 from ..pooling import Direct, connect
 from ..schema import has_table, require_fit
@@ -30,7 +31,7 @@ def save(file: Path) -> Manifest:
         raise Conflict(f"{file} exists already. A backup never replaces a file.")
     with connect() as direct:
         manifest = _describe(direct)
-        _require_the_logs_key(direct, settings.MEREHAVEN_KEYS.load())
+        _require_the_keys(direct, settings.MEREHAVEN_KEYS.load())
     try:
         # Private from its first byte, and under its name only once it is whole.
         with tempfile.TemporaryDirectory(dir=file.parent, prefix=f".{file.name[:40]}.") as scratch:
@@ -64,11 +65,14 @@ def _describe(direct: Direct) -> Manifest:
     )
 
 
-def _require_the_logs_key(direct: Direct, keyring: Keyring) -> None:
-    """Find out now, and not on the day of the restore, that this machine has a key of its own."""
+def _require_the_keys(direct: Direct, keyring: Keyring) -> None:
+    """Find out now, and not on the day of the restore, that this machine has keys of its own, or old ones."""
     for (note,) in direct.execute("SELECT note FROM reviews_treehead ORDER BY size DESC LIMIT 1"):
-        if note.partition("\n")[0] != keyring.signer.name:
+        if not knows_signer(note, keyring):
             raise Conflict("This machine does not have the log’s key, which a backup needs. Set MEREHAVEN_LOG_KEY.")
+    ours = set(map(secret_key_digest, [settings.SECRET_KEY, *settings.SECRET_KEY_FALLBACKS]))
+    if {digest for (digest,) in direct.execute("SELECT secret_key_digest FROM reviews_deployment")} - ours:
+        raise Conflict("This machine does not have the secret key, which a backup needs. Set MEREHAVEN_SECRET_KEY.")
 
 
 def _fill(archive: zipfile.ZipFile, manifest: Manifest) -> None:

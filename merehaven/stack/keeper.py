@@ -9,7 +9,7 @@ from django.conf import settings
 from django.db import connection
 from django.utils import timezone
 
-from reviews.domain.errors import Refusal, describe_error
+from reviews.domain.errors import Refusal
 from reviews.operations.check_log import check_log
 from reviews.operations.retain import retain
 from reviews.operations.seal import seal
@@ -43,7 +43,9 @@ class Keeper:
             except Exception as error:  # Most likely the database is restarting.
                 rest = 5 * _SEAL_SECONDS
                 if not self._stopping.is_set():
-                    logger.warning("The scheduler could not %s. %s", job.__name__, describe_error(error))
+                    logger.warning(
+                        "The scheduler could not %s: %s.", job.__name__, type(error).__name__, exc_info=error
+                    )
             finally:
                 connection.close()
             wake.wait(rest)

@@ -52,6 +52,8 @@ class PersonForm(forms.ModelForm):  # type: ignore[type-arg]
             return given
         if self.instance._state.adding and given["role"] != Role.SERVICE and not given["new_password"]:
             self.add_error("new_password", "A person needs a password to sign in with.")
+        elif given["new_password"] and self.instance == self.editor:
+            self.add_error("new_password", accounts.OWN_PASSWORD)
         try:
             accounts.check_own_change(
                 self.instance,

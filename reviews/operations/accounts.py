@@ -17,11 +17,13 @@ from ..domain.values import JsonObject
 from ..ledger.append import Actor, append
 from ..models import Agent, Event, Person, ReceiptKind, Team, Token
 from ..queries.access import one, require
+from ..queries.eligibility import SHUT_OUT
 from . import lockout
 from .notify import announce
 from .oversee import return_work
 
 MAX_TOKEN_DAYS = 3650
+OWN_PASSWORD = "Change your own password on your account’s page, which asks for the present one."
 # Other operations change these, perhaps since the caller read the account.
 _NOT_EDITED = ("is_away", "last_login", "logins_ended", "password", "totp_secret", "totp_step", "recovery_hashes")
 
@@ -61,6 +63,8 @@ def save_account(
     """Store a new or changed account."""
     require_admin(by)
     check_own_change(person, role=person.role, teams=teams, is_active=person.is_active, by=by)
+    if password and by == person:
+        raise NotAllowed(OWN_PASSWORD)
     if person.is_sso and (password or person.role == Role.SERVICE):
         raise Invalid(f"{person} uses single sign-on, so cannot have a password or be a service.")
     with transaction.atomic():
@@ -108,6 +112,8 @@ def end_access(person: Person, *, now: datetime) -> None:
 
 def unlock(person: Person, *, by: Actor, now: datetime) -> None:
     require_admin(by)
+    if by == person:  # It would buy more guesses at their own code.
+        raise NotAllowed("You cannot unlock yourself. Ask another admin.")
     with transaction.atomic():
         lockout.lift_lock(person, by=by, now=now)
 
@@ -115,7 +121,7 @@ def unlock(person: Person, *, by: Actor, now: datetime) -> None:
 def tell_admins(about: Person, text: str, *, by: Actor, now: datetime) -> None:
     """Whoever knows another admin's password could stand in for the second person, so the others should know."""
     if about.role == Role.ADMIN and isinstance(by, Person) and by != about:
-        others = Person.objects.filter(role=Role.ADMIN, is_active=True).exclude(pk=by.pk)
+        others = Person.objects.filter(role=Role.ADMIN, is_active=True).exclude(pk=by.pk).exclude(SHUT_OUT)
         announce(Event.CONTROL_CHANGED, text, about="/admin/reviews/person/", people=others, now=now)
 
 

@@ -10,8 +10,9 @@ from django.db.models.functions import Now
 from django.utils.crypto import salted_hmac
 
 from ..domain.errors import Conflict
+from ..ledger.notes import BadNote, Head, Keyring, UnknownSigner
 from ..ledger.tree import keyring
-from ..models import Deployment, Heartbeat, Part, Tally
+from ..models import Deployment, Heartbeat, Part, Tally, TreeHead
 from ..queries.heartbeats import living
 from . import doorbell
 
@@ -39,12 +40,21 @@ def beat_as_scheduler() -> None:
     Session.objects.filter(expire_date__lt=Now()).delete()
 
 
-def _digest(secret_key: str) -> str:
+def knows_signer(note: str, keys: Keyring) -> bool:
+    """A rotated key keeps its name, so the name is not enough. A head that is damaged is the self-check's to report."""
+    try:
+        Head.open(note, keys.public)
+    except BadNote as fault:
+        return not isinstance(fault, UnknownSigner)
+    return True
+
+
+def secret_key_digest(secret_key: str) -> str:
     return salted_hmac("merehaven.deployment", "", secret=secret_key, algorithm="sha256").hexdigest()
 
 
 def record_deployment() -> None:
-    keys = {"secret_key_digest": _digest(settings.SECRET_KEY), "log_name": keyring().signer.name}
+    keys = {"secret_key_digest": secret_key_digest(settings.SECRET_KEY), "log_name": keyring().signer.name}
     Deployment.objects.update_or_create(pk=1, defaults={"prepared_at": Now()} | keys)
 
 
@@ -52,9 +62,12 @@ def require_shared_keys() -> None:
     """With keys of its own, a machine would sign people out at random, or refuse to seal the log."""
     if (deployment := Deployment.objects.first()) is None:
         raise Conflict("This database has not been prepared. Run “merehaven prepare” first.")
+    keys, head = keyring(), TreeHead.objects.order_by("size").last()
+    if head and deployment.log_name == keys.signer.name and not knows_signer(head.note, keys):
+        raise Conflict("MEREHAVEN_LOG_KEY is from before the log’s key was rotated. Set it alike on every machine.")
     for name, is_same in (
-        ("MEREHAVEN_SECRET_KEY", deployment.secret_key_digest == _digest(settings.SECRET_KEY)),
-        ("MEREHAVEN_LOG_KEY", deployment.log_name == keyring().signer.name),
+        ("MEREHAVEN_SECRET_KEY", deployment.secret_key_digest == secret_key_digest(settings.SECRET_KEY)),
+        ("MEREHAVEN_LOG_KEY", deployment.log_name == keys.signer.name),
     ):
         if not is_same:
             raise Conflict(

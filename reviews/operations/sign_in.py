@@ -1,5 +1,6 @@
 """Who is let in: by password, by an identity provider's word, or as the first admin."""
 
+import re
 from collections.abc import Mapping
 from datetime import datetime, timedelta
 
@@ -28,8 +29,15 @@ _RESETS_AN_HOUR = 3
 def check_password(*, name: str, password: str, now: datetime) -> Person:
     """A wrong name takes as long as a wrong password, and is answered in the same words."""
     person = Person.objects.filter(username__iexact=name).first()
-    if lockout.guess(person or name, lambda: authenticate(username=name, password=password) is not None, now=now):
-        return Person.objects.get(username__iexact=name)  # Checking it may have renewed its hash.
+    matched: list[Person] = []
+
+    def is_right() -> bool:
+        # The account as it was when its password was checked, so that a change meanwhile ends this login too.
+        matched.extend(filter(None, [authenticate(username=name, password=password)]))
+        return bool(matched)
+
+    if lockout.guess(person or name, is_right, now=now):
+        return matched[0]
     raise Invalid("That name and password do not match an active account.")
 
 
@@ -66,14 +74,15 @@ def admit(identity: Identity, *, grants: Mapping[str, Grant], now: datetime) -> 
 def _account_for(identity: Identity) -> Person:
     if known := Person.objects.filter(sso_subject=identity.subject).first():
         return lock_person(known.pk)
-    namesake = Person.objects.filter(username__iexact=identity.name).first()
+    name = re.sub(r"[^\w.@+-]+", "-", identity.name)[:150]  # Such as "sean.o'brien" or "BANK\\dana".
+    namesake = Person.objects.filter(username__iexact=name).first()
     # A name is not proof: at some providers people choose their own.
     if namesake and (namesake.sso_subject or not namesake.is_sso):
         raise Conflict(
-            f"Another account here is called {shorten(identity.name, 60)}. If it is yours, an operator can move it "
+            f"Another account here is called {shorten(name, 60)}. If it is yours, an operator can move it "
             "to single sign-on with: merehaven user NAME --sso"
         )
-    return lock_person(namesake.pk) if namesake else Person(username=identity.name)
+    return lock_person(namesake.pk) if namesake else Person(username=name)
 
 
 def _shut_out(identity: Identity, cause: str, now: datetime) -> None:

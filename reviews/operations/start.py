@@ -113,7 +113,9 @@ def earlier_thread(agent: Agent, request: Request, *, by: Person | None) -> Thre
     key = _scoped(request.idempotency_key, by)
     keyed = Thread.objects.exclude(idempotency_key="")
     earlier = keyed.filter(idempotency_key__in=[key, spent_key(key)]).first() if key else None
-    if earlier and earlier.erased_at:  # It has been carried out, and must not be again.
+    if (
+        earlier and earlier.erased_at and earlier.agent_id == agent.pk
+    ):  # It has been carried out, and must not be again.
         return earlier
     if earlier and earlier.request_digest != _digest(earlier, agent, request):
         raise Conflict("This idempotency key was used for a different request. Use a new key.")

@@ -7,7 +7,6 @@ from uuid import UUID
 from django.conf import settings
 from django.contrib import messages
 from django.contrib.auth import login
-from django.contrib.auth.tokens import default_token_generator
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils import timezone
@@ -19,6 +18,7 @@ from ..models import Person
 from ..operations import lockout, sign_in, two_step
 from ..operations.accounts import change_password
 from ..operations.tallies import count_sign_in
+from ..outbound import RESET_KEYS
 from ..pages import back, our_path
 from . import logins
 from .account_forms import AccountForm, CodeForm, FirstAdminForm, NewPasswordForm, ResetForm, SignInForm
@@ -128,7 +128,7 @@ def ask_for_reset(request: HttpRequest) -> HttpResponse:
 @_form_page
 def reset(request: HttpRequest, person_id: UUID, key: str) -> HttpResponse:
     person, form = Person.objects.filter(pk=person_id, is_active=True).first(), NewPasswordForm.of(request)
-    if not (person and person.has_password and default_token_generator.check_token(person, key)):
+    if not (person and person.has_password and RESET_KEYS.check_token(person, key)):
         raise NotAllowed("This link has been used, or is over an hour old. Ask for another on the sign-in page.")
     if _is_sound(form, request):
         change_password(password=form.cleaned_data["new_password"], by=person, by_email=True, now=timezone.now())

@@ -10,6 +10,7 @@ from reviews.domain.errors import Conflict, Invalid, NotAllowed
 from reviews.domain.groups import Identity, read_grants
 from reviews.models import Claim, Person, Receipt
 from reviews.operations import sign_in
+from reviews.queries.eligibility import managers_of
 
 from ..world import at_once
 
@@ -87,3 +88,18 @@ def test_two_first_sign_ins_at_once_make_one_account(world):
 def test_a_wrong_mapping_names_its_fault(text, cause):
     with pytest.raises(ValueError, match=cause):
         read_grants(text)
+
+
+@pytest.mark.parametrize(
+    ("name", "expected"), [("sean.o'brien@bank.test", "sean.o-brien@bank.test"), ("BANK\\dana", "BANK-dana")]
+)
+def test_any_name_from_the_provider_makes_an_account(world, name, expected):
+    assert admit("checkers", name=name).username == expected
+
+
+def test_a_manager_who_is_shut_out_is_told_nothing_more(world):
+    person = admit("platform", subject="issuer 2", name="ada"), admit("leads")
+    assert (person[0].own_teams != [], managers_of(None)) == (True, [person[1]])
+    with pytest.raises(NotAllowed):
+        admit()
+    assert managers_of(None) == []

@@ -11,7 +11,7 @@ from django.utils import timezone
 
 from reviews.domain.errors import Invalid, TooOften
 from reviews.models import Claim, Dispatch, Person, Receipt
-from reviews.operations import sign_in
+from reviews.operations import accounts, sign_in
 from reviews.operations.send import send
 
 from ..authenticator import code_for
@@ -277,3 +277,29 @@ def test_one_address_may_try_only_so_often_and_cannot_claim_to_be_another(dana, 
 
     assert [status(f"192.0.2.{claimed}, 198.51.100.1") for claimed in range(3)] == [302, 302, 429]
     assert status("198.51.100.2") == 302
+
+
+def test_a_password_that_is_changed_while_it_is_checked_gives_no_login(dana, monkeypatch):
+    check = Person.check_password
+
+    def changed_meanwhile(person, typed):
+        accounts.change_password(password=ANOTHER, by=Person.objects.get(pk=person.pk), now=timezone.now())
+        return check(person, typed)
+
+    monkeypatch.setattr(Person, "check_password", changed_meanwhile)
+    assert not is_in(signed_in())
+
+
+def test_a_reset_link_does_not_outlive_a_deactivation(reset_links):
+    (link,) = reset_links("dana")
+    for flag in ("--no-active", "--active"):
+        call_command("user", "dana", flag)
+    assert stranger().get(link).status_code == 403
+
+
+def test_an_admin_needs_the_present_password_to_change_their_own_and_cannot_unlock_themselves(world):
+    admin = world.person("dana", "admin", password=PASSWORD)
+    form = {"username": "dana", "role": "admin", "is_active": "on", "new_password": ANOTHER}
+    assert "asks for the present one" in signed_in().post(f"/admin/reviews/person/{admin.pk}/change/", form).text
+    with pytest.raises(NotAllowed):
+        accounts.unlock(admin, by=admin, now=timezone.now())

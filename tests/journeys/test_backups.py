@@ -62,7 +62,8 @@ def old():
 
 def test_it_restores_into_an_empty_home_stopped_with_a_sound_log_and_its_threads_resume(old):
     with in_a_new_home(MEREHAVEN_HEADS_FOLDER=old.shared_heads) as new:
-        said = new.command("restore", old.file)
+        assert "For a drill, unset it" in new.refusal("restore", old.file)
+        said = new.command("restore", old.file, "--take-over")
         assert [part in said for part in ("The log verifies", "Later receipts lost", "is stopped")] == [True] * 3, said
         assert list(old.stack.folder.glob("shared-heads/before-restore-*/latest.head"))
         new.start()

@@ -15,9 +15,12 @@ class Command(base.Command):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("file", type=Path, metavar="FILE", help="what “merehaven backup” wrote")
+        parser.add_argument(
+            "--take-over", action="store_true", help="replace the installation that writes to MEREHAVEN_HEADS_FOLDER"
+        )
 
     def handle(self, *args: Any, file: Path, **options: Any) -> None:
-        done, say = restore(file), self.stdout.write
+        done, say = restore(file, take_over=options["take_over"]), self.stdout.write
         say(
             f"Restored the backup of {done.manifest.made_at:%Y-%m-%d %H:%M:%S} UTC into {settings.MEREHAVEN_HOME.path}."
         )
@@ -25,6 +28,8 @@ class Command(base.Command):
             say(f"Later receipts lost: at least {done.lost_receipts:,}. Their heads are now in before-restore folders.")
         if done.has_other_secret_key:
             say("MEREHAVEN_SECRET_KEY is not the backup’s, so authenticators will fail. That is in secrets.json.")
+        if done.lacks_old_secret_keys:
+            say("Some authenticators may need MEREHAVEN_OLD_SECRET_KEYS. Those keys are in the backup’s keys.json.")
         say("Every agent is stopped. Find out what was done after the backup, then have a manager lift the stop.")
         if done.manifest.is_demo:
             say("This is the demo: start it with --demo, and with MEREHAVEN_HOME set to that folder.")

@@ -9,7 +9,6 @@ from django.db import Error, connection
 from django.utils import timezone
 
 from merehaven.stack.keeper import Keeper
-from reviews.domain.errors import describe_error
 from reviews.management import base
 from reviews.models import Part
 from reviews.operations.heartbeats import beat, beat_as_scheduler
@@ -36,7 +35,7 @@ class Command(base.Command):
                     beat_as_scheduler()
                     next_beat = time.monotonic() + BEAT_SECONDS
             except Exception as error:  # Most likely the database is restarting. The next tick tries again.
-                logger.warning("The sweep failed. %s", describe_error(error))
+                logger.warning("The sweep failed with %s.", type(error).__name__, exc_info=error)
             finally:
                 connection.close()
             stopping.wait(_TICK_SECONDS)
