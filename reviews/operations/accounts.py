@@ -17,7 +17,6 @@ from ..domain.values import JsonObject
 from ..ledger.append import Actor, append
 from ..models import Agent, Event, Person, ReceiptKind, Team, Token
 from ..queries.access import one, require
-from ..queries.eligibility import SHUT_OUT
 from . import lockout
 from .notify import announce
 from .oversee import return_work
@@ -121,7 +120,7 @@ def unlock(person: Person, *, by: Actor, now: datetime) -> None:
 def tell_admins(about: Person, text: str, *, by: Actor, now: datetime) -> None:
     """Whoever knows another admin's password could stand in for the second person, so the others should know."""
     if about.role == Role.ADMIN and isinstance(by, Person) and by != about:
-        others = Person.objects.filter(role=Role.ADMIN, is_active=True).exclude(pk=by.pk).exclude(SHUT_OUT)
+        others = Person.objects.filter(role=Role.ADMIN, is_active=True).exclude(pk=by.pk)
         announce(Event.CONTROL_CHANGED, text, about="/admin/reviews/person/", people=others, now=now)
 
 

@@ -88,7 +88,9 @@ def _account_for(identity: Identity) -> Person:
 def _shut_out(identity: Identity, cause: str, now: datetime) -> None:
     with transaction.atomic():
         if known := Person.objects.filter(sso_subject=identity.subject).first():
-            person = save_account(lock_person(known.pk), teams=[], by=ActorType.SYSTEM, now=now)
+            person = lock_person(known.pk)
+            person.email = ""  # Or their role would go on bringing them notices. The next sign-in gives it again.
+            save_account(person, teams=[], by=ActorType.SYSTEM, now=now)
             end_access(person, now=now)
             details = {"change": "shut_out", "person": person.pk, "cause": cause}
             append(ReceiptKind.ACCESS, f"Ended the logins and tokens of {person}", details, by=ActorType.SYSTEM, at=now)

@@ -11,9 +11,6 @@ from ..domain.proposals import Proposal
 from ..domain.roles import DECIDERS, Role
 from ..models import Agent, Limit, Person, Review, Stage, Team
 
-SHUT_OUT = Q(is_sso=True, teams=None)
-"""People whom their identity provider now refuses. Anyone whom it admits gets a team."""
-
 
 def ceilings_of(person: Person, team_ids: Collection[UUID]) -> dict[UUID, Ceilings]:
     """The person's limits in each of these teams that sets any."""
@@ -117,5 +114,5 @@ def backup_warnings(team: Team) -> list[str]:
 
 def managers_of(team_id: UUID | None) -> list[Person]:
     """Those at work; of every team if none is named."""
-    managers = Person.objects.filter(role=Role.MANAGER, is_active=True, is_away=False).exclude(SHUT_OUT)
+    managers = Person.objects.filter(role=Role.MANAGER, is_active=True, is_away=False)
     return list(managers.filter(teams=team_id) if team_id else managers)

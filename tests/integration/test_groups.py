@@ -10,7 +10,6 @@ from reviews.domain.errors import Conflict, Invalid, NotAllowed
 from reviews.domain.groups import Identity, read_grants
 from reviews.models import Claim, Person, Receipt
 from reviews.operations import sign_in
-from reviews.queries.eligibility import managers_of
 
 from ..world import at_once
 
@@ -97,9 +96,8 @@ def test_any_name_from_the_provider_makes_an_account(world, name, expected):
     assert admit("checkers", name=name).username == expected
 
 
-def test_a_manager_who_is_shut_out_is_told_nothing_more(world):
-    person = admit("platform", subject="issuer 2", name="ada"), admit("leads")
-    assert (person[0].own_teams != [], managers_of(None)) == (True, [person[1]])
+def test_someone_who_is_shut_out_is_sent_no_more_email(world):
+    Person.objects.filter(pk=admit("leads").pk).update(email="dana@bank.test")
     with pytest.raises(NotAllowed):
         admit()
-    assert managers_of(None) == []
+    assert Person.objects.get(username="dana").email == ""

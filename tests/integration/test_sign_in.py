@@ -9,7 +9,7 @@ from django.core.management import call_command
 from django.test import Client
 from django.utils import timezone
 
-from reviews.domain.errors import Invalid, TooOften
+from reviews.domain.errors import Invalid, NotAllowed, TooOften
 from reviews.models import Claim, Dispatch, Person, Receipt
 from reviews.operations import accounts, sign_in
 from reviews.operations.send import send
