@@ -45,6 +45,12 @@ _HEDGED = re.compile(
     rf"|{MARK} ?(each|apiece|x ?[0-9]|or so|ish|more|less|and a half)\b|{MARK}.*\b(twice|times|plus)\b",
     re.I,
 )
+# "30m" alone may be metres.
+_SHORT = re.compile(
+    r"(?<![\w.,£/-])(?:£ ?(?P<millions>[0-9]{1,4}(?:\.[0-9]{1,3})?) ?(?:m|million)"
+    r"|(?P<count>[0-9]{1,4}(?:\.[0-9]{1,2})?)(?:(?P<k>k)| million))\b(?! [0-9])",
+    re.I,
+)
 _LIMIT = Decimal(10) ** 10
 
 
@@ -97,9 +103,18 @@ def mark(text: str) -> tuple[str, list[Decimal | None]]:
     return _SUM.sub(f" {MARK} ", text), [_value(found) for found in _SUM.finditer(text)]
 
 
+def in_full(text: str) -> str:
+    """With "£1.5m" and "2k" written out. For sums to lend: in a payment they are more likely a slip."""
+
+    def written(found: re.Match[str]) -> str:
+        return f"£{Decimal(found['millions'] or found['count']) * (1000 if found['k'] else 1_000_000):,.0f}"
+
+    return _SHORT.sub(written, text)
+
+
 def only_sum(text: str) -> Decimal | None:
     """The one sum in pounds that the text names, if it plainly names one. A number alone is taken as pounds."""
-    marked, sums = mark(text)
+    marked, sums = mark(in_full(text))
     if not sums:
         return number(text.strip().removesuffix("."))
     return sums[0] if len(set(sums)) == 1 and not is_foreign(marked) else None

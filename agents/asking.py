@@ -11,7 +11,7 @@ from typing import Any
 from reviews import gate
 
 from .chat import Use, fault_in
-from .turns import Context
+from .turns import Context, whole_request
 
 
 def author(consulted: Sequence[Use]) -> str:
@@ -74,7 +74,7 @@ def analysis(title: str, data: object = None, *flags: gate.Flag, text: str = "")
 
 def request(state: Context, title: str = "The request") -> gate.Evidence:
     """A colleague's message. Only a customer's is shown as the conversation."""
-    return gate.Evidence(title=title, source="A colleague", text=state["message"])
+    return gate.Evidence(title=title, source="A colleague", text=whole_request(state))
 
 
 def sanctions_flag(listing: str) -> gate.Flag:

@@ -1,6 +1,6 @@
 """The effect that most agents end with: booking what was approved, once, and reading it back."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from langgraph.graph import StateGraph
@@ -11,14 +11,22 @@ from .bank import bookings
 from .bank.service import READBACK_WAITS
 
 STEPS = ["book", "read_back", "reply"]
+UNLESS_CHANGED = "If the customer’s file has changed, nothing is recorded, and they are asked to try again."
 
 
 def add_booking(
-    builder: "StateGraph[Any, Any, Any, Any]", kind: bookings.Kind, *, compare: Sequence[str], then: str = "reply"
+    builder: "StateGraph[Any, Any, Any, Any]",
+    kind: bookings.Kind,
+    *,
+    compare: Sequence[str],
+    then: str = "reply",
+    faults: Callable[[gate.Attempt], Sequence[str]] = lambda _: (),
 ) -> None:
-    """Route to `book`. `kind` is also the name of the action."""
+    """Route to `book`. `kind` is also the name of the action. An attempt with `faults` is declined."""
 
     def book(attempt: gate.Attempt) -> dict[str, Any]:
+        if found := faults(attempt):
+            raise gate.Declined(" ".join(found))
         return bookings.book(kind, attempt.args, key=attempt.key, seen=attempt.state.get("revision", ""))
 
     gate.add_effect(

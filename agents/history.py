@@ -143,7 +143,8 @@ class _History:
     def judge(self, review: Review, person: Person) -> DecisionType:
         if not review.is_probe:
             kinds = [DecisionType.APPROVE, DecisionType.EDIT, DecisionType.REJECT]
-            return self.dice.choices(kinds, [7, 1.5, 1.5])[0]
+            action = review.current.proposal.action
+            return self.dice.choices(kinds, [7, 1.5 if action and "amount" in action.args else 0, 1.5])[0]
         is_right = person == self.staff.careful or self.dice.random() < 0.85
         return DecisionType.APPROVE if review.probe.is_sound == is_right else DecisionType.REJECT
 

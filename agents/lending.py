@@ -1,11 +1,11 @@
 """The sums that more than one lending agent needs. The library's policies state the same limits in words."""
 
-from decimal import Decimal
+from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_EVEN, Decimal
 from typing import TypedDict
 
 from .bank.files import Financials
 
-_NEW_RATE = Decimal("0.08")
+_NEW_RATE, _PLACES = Decimal("0.08"), Decimal("0.01")
 
 
 class Ratio(TypedDict):
@@ -20,9 +20,13 @@ def ratios(accounts: Financials, amount: Decimal) -> list[Ratio]:
 
     def ratio(name: str, top: Decimal | int, bottom: Decimal | int, bound: str, limit: str) -> Ratio:
         # Having no earnings is the worst case of one ratio, and having no liabilities the best of another.
-        value = round(Decimal(top) / bottom, 2) if bottom > 0 else Decimal("Infinity")
+        value = Decimal(top) / bottom if bottom > 0 else Decimal("Infinity")
         is_met = value <= Decimal(limit) if bound == "At most" else value >= Decimal(limit)
-        return Ratio(name=name, value=str(value) if bottom > 0 else "None", limit=f"{bound} {limit}", is_met=is_met)
+        # A narrow miss is never shown as the limit itself.
+        away = ROUND_CEILING if bound == "At most" else ROUND_FLOOR
+        is_narrow = not is_met and abs(value - Decimal(limit)) < _PLACES
+        shown = str(value.quantize(_PLACES, away if is_narrow else ROUND_HALF_EVEN)) if bottom > 0 else "None"
+        return Ratio(name=name, value=shown, limit=f"{bound} {limit}", is_met=is_met)
 
     return [
         ratio("Debt to earnings", accounts["debt"] + amount, accounts["earnings"], "At most", "3.5"),

@@ -8,7 +8,15 @@ from reviews.operations.register import FirstPolicy
 
 from .credit_memo.state import FINAL_REASON
 
-_CARD_SIGNALS = ("high_for_income", "unclear_wording", "vulnerability", "unsuitable", "model_failed")
+_CARD_SIGNALS = (
+    "high_for_income",
+    "unclear_wording",
+    "vulnerability",
+    "unsuitable",
+    "model_failed",
+    "model_wording",
+    "unread_words",
+)
 
 
 def _rule(action: str, *conditions: str, **terms: object) -> Rule:

@@ -13,12 +13,19 @@ from .bank.service import Unavailable, twice
 from .chat import Use
 
 
+class Clarification(TypedDict):
+    message: str
+    question: str
+
+
 class Context(TypedDict, total=False):
     customer_id: str
     message: str
     name: str
     read_at: str
     consulted: list[Use]
+    earlier: list[Clarification]
+    """The messages that this one completes, for an agent that keeps no conversation."""
 
 
 class Turn(Context, gate.Acting, total=False):
@@ -26,6 +33,7 @@ class Turn(Context, gate.Acting, total=False):
     revision: str
     """Of the customer's file, taken before it is read. The bank books nothing if it has changed since."""
     reply: str
+    unanswered: list[Clarification]
 
 
 class Conversation(Turn, total=False):
@@ -57,6 +65,17 @@ def _begin(state: Turn, kind: bookings.Kind) -> Turn:
     if profile is None:
         return turn | Turn(reply="I cannot find that account here. Please check the customer number.")
     return turn | Turn(name=profile["name"], revision=bookings.revision(customer_id, kind))
+
+
+def clarify(state: T, question: str) -> T:
+    """Takes up the messages that the agent asked about. With a question, this one is kept for the next turn too."""
+    earlier = cast(Turn, state).get("unanswered", [])
+    kept = [*earlier[-4:], Clarification(message=state["message"], question=question)] if question else []
+    return cast(T, Turn(earlier=earlier, unanswered=kept))
+
+
+def whole_request(state: Context) -> str:
+    return "\n\n".join([*(each["message"] for each in state.get("earlier", [])), state["message"]])
 
 
 def say(text: str) -> Conversation:

@@ -1,5 +1,6 @@
 """A visitor's pages: writing to an agent as a customer or a colleague, and following the thread to its outcome."""
 
+from decimal import Decimal
 from uuid import uuid4
 
 from django import forms
@@ -118,10 +119,20 @@ def visit(request: Request) -> HttpResponse:
 
 
 def _exchange(thread: Thread) -> list[Message]:
-    """An agent that works for a colleague keeps only the latest request and its reply."""
+    """An agent that works for a colleague keeps only the latest request, with what it asked about it, and its reply."""
     values = thread.values if isinstance(thread.values, dict) else {}
     latest = {"human": values.get("message"), "ai": values.get("reply")}
-    return conversation_in(values) or [Message(type=kind, content=text) for kind, text in latest.items() if text]
+    turns = [*({"human": each["message"], "ai": each["question"]} for each in values.get("earlier", ())), latest]
+    said = [Message(type=kind, content=text) for turn in turns for kind, text in turn.items() if text]
+    return conversation_in(values) or said
+
+
+def _is_in_the_ledger(thread: Thread) -> bool:
+    """It lists only money that moved, and so no lending decision or briefing."""
+    if thread.agent.name != "complaints":
+        return thread.agent.name in ("refunds", "payments")
+    result = thread.values.get("result") if isinstance(thread.values, dict) else None
+    return bool(Decimal(((result or {}).get("record") or {}).get("amount", 0)))
 
 
 @page(STAFF, "GET", "HEAD", "POST")
@@ -146,6 +157,7 @@ def follow(request: Request) -> HttpResponse:
         "speaker": "Customer" if conversation_in(thread.values) else "Colleague",
         "reviews": [(review, _ENDINGS.get(review.result, review.status)) for review in reviews],
         "is_live": thread.status not in (ThreadStatus.FINISHED, ThreadStatus.CANCELLED),
+        "is_in_the_ledger": _is_in_the_ledger(thread),
         "may_inspect": threads_for(request.user).filter(pk=thread.pk).exists(),
         "may_write": request.user.role in VISITORS,
         "form": form,

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import math
 from collections.abc import Mapping, Sequence
 from decimal import Decimal
 from typing import Any, Literal
@@ -19,7 +20,7 @@ MOST_REDRESS = Decimal(2500)
 
 _RESTS_ON: dict[Kind, Sequence[files.Service[Any]]] = {
     "credit_memo": (files.FINANCIALS, files.EXPOSURES, files.SCORECARD, files.SECURITY, files.DRAWINGS),
-    "card_decision": (files.BUREAU, files.BUDGET, files.SUPPORT),
+    "card_decision": (files.BUREAU, files.BUDGET, files.CARDS, files.SUPPORT),
     "mortgage_decision": (
         files.APPLICATION,
         files.BUREAU,
@@ -27,8 +28,9 @@ _RESTS_ON: dict[Kind, Sequence[files.Service[Any]]] = {
         files.EMPLOYMENT,
         files.VALUATION,
         files.PUBLIC_OFFICE,
+        files.SUPPORT,
     ),
-    "final_response": (files.INCIDENTS,),
+    "final_response": (files.INCIDENTS, files.SUPPORT),
     "facility_increase": (files.FINANCIALS, files.EXPOSURES, files.DILIGENCE),
 }
 
@@ -81,6 +83,8 @@ def _apply(booking: Booking) -> None:
         if Decimal(terms["amount"]) % 1:
             raise Declined("A limit is in whole pounds.")
         files.EXPOSURES.amend(customer_id, overdraft_limit=held["overdraft_limit"] + int(Decimal(terms["amount"])))
+    elif booking.kind == "card_decision" and "limit" in terms and (cards := files.CARDS.stored(customer_id)):
+        files.CARDS.amend(customer_id, limits=cards["limits"] + math.ceil(Decimal(terms["limit"])))
     elif terms.get("outcome") == "Decline" and (bureau := files.BUREAU.stored(customer_id)):
         files.BUREAU.amend(customer_id, declines_in_year=bureau["declines_in_year"] + 1)
 

@@ -83,6 +83,11 @@ class Budget(TypedDict):
     monthly_debts: int
 
 
+class Cards(TypedDict):
+    limits: int
+    """Of all the cards that the bank has granted them."""
+
+
 class Support(TypedDict):
     need: str
 
@@ -131,6 +136,7 @@ DRAWINGS = Service("drawings", Drawings)
 DILIGENCE = Service("diligence", Diligence)
 BUREAU = Service("bureau", Bureau)
 BUDGET = Service("budget", Budget)
+CARDS = Service("cards", Cards)
 SUPPORT = Service("support", Support)
 APPLICATION = Service("application", Application)
 EMPLOYMENT = Service("employment", Employment)

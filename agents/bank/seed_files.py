@@ -71,6 +71,7 @@ def _person(number: int) -> Facts:
             "marker": "",
         },
         "budget": {"yearly_income": income, "monthly_outgoings": 1_500 + 40 * (number % 6), "monthly_debts": 120},
+        "cards": {"limits": 0},
         "support": {"need": ""},
         "application": {"address": address, "price": price, "years": 30, "stated_income": income},
         "employment": {"employer": _COMPANIES.get(number, "Merehaven Harbour Trust"), "salary": income, "months": 40},

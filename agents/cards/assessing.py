@@ -6,17 +6,20 @@ from decimal import Decimal
 from langchain_core.messages import HumanMessage
 
 from .. import chat, duty
-from ..amounts import only_sum
 from ..bank import files, screening
 from ..bank.service import or_none
 from ..figures import stray_figure
 from ..library.citing import sources_for
 from ..library.search import terms
 from ..turns import begin, said
-from . import rules
+from . import reading, rules
 from .state import State
 
 _NEGATION = re.compile(r"not\b|n['’]t\b|\bnever\b|\bno\b", re.I)
+_QUESTION = (
+    "I can only take an application for a new card, and have not made one. For anything else, please telephone us. "
+    "What limit would you like, if you do want to apply? Give one sum in pounds."
+)
 _EXPLAIN = chat.Prompt(
     "cards.explain",
     chat.Paragraph,
@@ -26,8 +29,8 @@ _EXPLAIN = chat.Prompt(
 
 
 def understand(state: State) -> State:
-    wanted, turn = only_sum(state["message"]), begin(state, "card_decision")
-    question = "" if wanted else "What limit would you like on the card? Give one sum in pounds."
+    wanted, turn = reading.limit_asked_for(state["message"]), begin(state, "card_decision")
+    question = "" if wanted else _QUESTION
     fresh = turn | State(messages=[HumanMessage(state["message"])], wanted=str(wanted or ""), checked=None, attempts=0)
     return fresh | State(reply=turn["reply"] or question)
 
@@ -39,7 +42,8 @@ def read_bureau(state: State) -> State:
 
 
 def read_affordability(state: State) -> State:
-    return State(budget=files.BUDGET.try_reading(state["customer_id"]))
+    customer_id = state["customer_id"]
+    return State(budget=files.BUDGET.try_reading(customer_id), cards=files.CARDS.try_reading(customer_id))
 
 
 def read_vulnerability(state: State) -> State:
@@ -52,22 +56,23 @@ def missing(state: State) -> list[str]:
         "credit file": state["bureau"],
         "sanctions check": state["sanctions"],
         "budget": state["budget"],
+        "record of their cards": state["cards"],
         "record of support needs": state["support"],
     }
     return [name for name, found in needed.items() if found is None]
 
 
 def decide(state: State) -> State:
-    bureau, budget = state["bureau"], state["budget"]
-    if not (bureau and budget):
+    bureau, budget, cards = state["bureau"], state["budget"], state["cards"]
+    if not (bureau and budget and cards):
         return State()
-    verdict = rules.judge(Decimal(state["wanted"]), bureau, budget)
+    verdict = rules.judge(Decimal(state["wanted"]), bureau, budget, held=cards["limits"])
     policy = "decline credit card bureau score" if verdict["outcome"] == "Decline" else "card limit money left"
     return State(verdict=verdict, sources=sources_for(policy, *["vulnerable lending decision"] * bool(state["signs"])))
 
 
 def _strays(reason: str, cause: str) -> str:
-    """A policy may send this reason to the customer unread, so it must stay close to the real one."""
+    """It catches only the plainly wrong. A person reads any wording that is not the rules' own."""
     shared = terms(reason) & terms(cause)
     is_close = 2 * len(shared) >= max(len(terms(cause)), len(terms(reason)))
     return (

@@ -4,12 +4,12 @@ from decimal import Decimal
 
 from reviews import gate
 
-from .. import asking, booking, duty
+from .. import asking, booking, duty, phrasing
 from ..bank.models import CURRENCY
 from ..library import citing
-from ..turns import Conversation, answer_in, say
+from ..turns import Conversation, answer_in, said, say
 from ..wording import round_pounds
-from . import assessing, rules
+from . import assessing, reading, rules
 from .state import State
 
 ASKER = asking.Asker(graph="cards/1", tools="files/1, screening/1, bookings/1")
@@ -25,13 +25,18 @@ def propose(state: State) -> State:
     assert checked is not None
     assert bureau is not None
     assert budget is not None
-    limit = Decimal(verdict["limit"])
+    assert state["cards"] is not None
+    limit, held = Decimal(verdict["limit"]), state["cards"]["limits"]
     signals = [*["sanctions_match"] * bool(state["sanctions"]), *checked["concerns"]]
-    signals += ["high_for_income"] * (limit * 5 > budget["yearly_income"])
+    signals += ["high_for_income"] * bool(limit and (limit + held) * 5 > budget["yearly_income"])
+    signals += ["model_wording"] * (state["reason"] != verdict["cause"])
+    signals += ["unread_words"] * reading.has_unread_words(said(state))
     notable = dict.fromkeys(checked["concerns"].values(), True) | {
         f"They have been declined {bureau['declines_in_year']} times in a year": bureau["declines_in_year"] > 1,
         "The credit history is short, or the score is near the line": verdict["confidence"] < 0.9,
-        "The limit is over a fifth of their income": "high_for_income" in signals,
+        "Their card limits would be over a fifth of their income": "high_for_income" in signals,
+        phrasing.UNREAD: "unread_words" in signals,
+        "A model worded the reason, so check that it is true and promises nothing": "model_wording" in signals,
     }
     args = {
         "customer": state["customer_id"],
@@ -44,6 +49,7 @@ def propose(state: State) -> State:
     money |= {
         "limit_asked_for": round_pounds(state["wanted"]),
         "left_each_month": round_pounds(rules.money_left(budget)),
+        "limits_already_granted": round_pounds(held),
         "affordable_limit": round_pounds(verdict["affordable"]),
     }
     answer = ASKER.ask(
@@ -66,13 +72,14 @@ def propose(state: State) -> State:
                 asking.sanctions_flag(state["sanctions"] or ""),
             ),
             asking.record(state, "Affordability", "Core banking", money),
+            *[asking.analysis("The reason in the rules’ words", text=verdict["cause"])] * ("model_wording" in signals),
             duty.as_evidence(checked),
             *citing.as_evidence(state["sources"]),
         ],
         then=booking.STEPS,
         consequences={
-            "approve": "The decision is recorded, and the customer is given this reason.",
-            "edit": "Your version is recorded, and the customer is given your reason.",
+            "approve": f"It is recorded, and the customer is given this reason. {booking.UNLESS_CHANGED}",
+            "edit": f"Your version is recorded, and the customer is given your reason. {booking.UNLESS_CHANGED}",
             "reject": "Nothing is recorded. The customer is asked to telephone, and is not told why.",
         },
     )

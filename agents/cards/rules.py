@@ -19,8 +19,9 @@ def _confidence(bureau: Bureau) -> float:
     return round(0.95 - 0.3 * is_thin - 0.25 * is_near, 2)
 
 
-def judge(wanted: Decimal, bureau: Bureau, budget: Budget) -> Verdict:
-    affordable = max(money_left(budget) * 10 // 100 * 100, Decimal(0))
+def judge(wanted: Decimal, bureau: Bureau, budget: Budget, *, held: int) -> Verdict:
+    """`held` is the limits that they already have."""
+    affordable = max((money_left(budget) * 10 - held) // 100 * 100, Decimal(0))
 
     def verdict(outcome: Outcome, limit: Decimal | int, cause: str) -> Verdict:
         return Verdict(
@@ -39,6 +40,8 @@ def judge(wanted: Decimal, bureau: Bureau, budget: Budget) -> Verdict:
         return verdict("Decline", 0, "Your credit score is lower than we need for this card.")
     if wanted < _SMALLEST_LIMIT:
         return verdict("Decline", 0, f"The smallest limit that we offer is £{_SMALLEST_LIMIT}.")
+    if held and affordable < _SMALLEST_LIMIT:
+        return verdict("Decline", 0, "Your cards with us already give you as much credit as you could safely repay.")
     if affordable < _SMALLEST_LIMIT:
         return verdict("Decline", 0, "Your disposable income is too little to repay a card safely.")
     if affordable < wanted:

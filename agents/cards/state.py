@@ -2,7 +2,7 @@
 
 from typing import Literal, TypedDict
 
-from ..bank.files import Budget, Bureau, Support
+from ..bank.files import Budget, Bureau, Cards, Support
 from ..duty import Checked
 from ..library.citing import Source
 from ..turns import Conversation
@@ -24,6 +24,7 @@ class State(Conversation, total=False):
     bureau: Bureau | None
     sanctions: str | None
     budget: Budget | None
+    cards: Cards | None
     support: Support | None
     signs: list[str]
     verdict: Verdict

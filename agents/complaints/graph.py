@@ -20,8 +20,8 @@ def after_planning(state: State) -> str:
 
 
 def next_step(state: State) -> str:
-    if state["reply"] or state["obstacle"]:
-        return "reply" if state["reply"] else "escalate"
+    if state["obstacle"]:
+        return "escalate"
     if planning.revised(state) != state["todo"] and state["replans"] < MAX_REPLANS:
         return "replan"
     if not planning.is_workable(state):
@@ -30,7 +30,7 @@ def next_step(state: State) -> str:
 
 
 def after_gate(state: State) -> str:
-    return "book" if answer_in(state).approved else "reply"
+    return "book" if answer_in(state).approved else "escalate"
 
 
 builder = StateGraph(State, input_schema=Request)
@@ -43,9 +43,9 @@ add_booking(builder, "final_response", compare=["customer", "amount", "letter"])
 builder.add_edge(START, "understand")
 builder.add_conditional_edges("understand", after_understanding, ["plan", "reply"])
 builder.add_conditional_edges("plan", after_planning, ["agree_plan", "escalate"])
-builder.add_conditional_edges("agree_plan", next_step, ["execute", "replan", "escalate", "reply"])
+builder.add_conditional_edges("agree_plan", next_step, ["execute", "replan", "escalate"])
 builder.add_conditional_edges("execute", next_step, ["execute", "replan", "escalate", "propose"])
-builder.add_conditional_edges("propose", after_gate, ["book", "reply"])
+builder.add_conditional_edges("propose", after_gate, ["book", "escalate"])
 builder.add_edge("reply", END)
 
 graph = builder.compile()

@@ -43,10 +43,11 @@ def write(state: State) -> State:
 
 
 def check_format(state: State) -> State:
-    """Against the complaint, and not the plan: a grievance that a reviewer took out is still unanswered."""
+    """Against the complaint, and not the plan: a grievance that a reviewer or a model left out is still unanswered."""
     letter = state["letter"]
     needed = {
-        f"About {ABOUT[kind]}:": f"It does not answer the grievance about {ABOUT[kind]}" for kind in state["grievances"]
+        f"About {ABOUT[kind]}:": f"It does not answer the grievance about {ABOUT[kind]}"
+        for kind in (*state["grievances"], *state["named"])
     } | {
         f"Dear {state['name']}": "It does not address the customer",
         OMBUDSMAN: "It does not name the ombudsman",

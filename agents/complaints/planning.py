@@ -45,6 +45,7 @@ def plan(state: State) -> State:
     obstacle = "" if grievances else "It names no grievance that the agent can look into"
     return State(
         grievances=grievances,
+        named=named,
         incidents=incidents,
         consulted=consulted,
         proposed=plans.first_plan(grievances),

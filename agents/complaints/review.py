@@ -1,6 +1,7 @@
 """The nodes that ask: for the plan, for any new plan, and for the redress. Then the reply."""
 
 from decimal import Decimal
+from textwrap import shorten
 
 from reviews import gate
 
@@ -8,15 +9,12 @@ from .. import asking, booking, duty
 from ..bank.bookings import MOST_REDRESS
 from ..bank.models import CURRENCY
 from ..library import citing
-from ..turns import Conversation, answer_in, say
+from ..turns import Conversation, say
 from ..wording import pounds
 from . import letters, plans
 from .state import State
 
 ASKER = asking.Asker(graph="complaints/1", tools="files/1, bookings/1")
-_TAKEN_OVER = (
-    "A colleague will deal with your complaint personally. We will send our final response within eight weeks."
-)
 
 
 def _incident_log(state: State) -> gate.Evidence:
@@ -53,12 +51,12 @@ def agree_plan(state: State) -> State:
             "edit": "Your steps run. If one lacks what it needs, a mended plan comes back to be agreed.",
             "reject": "It keeps to the plan agreed before, if that can be run."
             if is_replan
-            else "The agent stops, and tells the customer that a colleague has the complaint.",
+            else "The agent stops, and a new review asks a person to take the complaint over.",
         },
     )
     if answer.action:
         return State(todo=list(dict.fromkeys(answer.action.args["steps"])))
-    return State() if is_replan else State(reply=_TAKEN_OVER)
+    return State() if is_replan else State(obstacle=f"Its plan was rejected. {answer.message}")
 
 
 def propose(state: State) -> State:
@@ -80,8 +78,9 @@ def propose(state: State) -> State:
         "Pay redress for a complaint" if amount else "Turn down a complaint",
         action=gate.Action(name="final_response", args=args),
         editable={
-            "amount": gate.amount_field(CURRENCY, maximum=MOST_REDRESS, title="Redress"),
-            "letter": gate.document_field("Letter") | {"pattern": letters.OMBUDSMAN},
+            "amount": gate.amount_field(CURRENCY, maximum=MOST_REDRESS, title="Redress", allows_zero=True),
+            "letter": gate.document_field("Letter")
+            | gate.matching(letters.OMBUDSMAN, f"must name the {letters.OMBUDSMAN}"),
         },
         amount=gate.Money(value=amount, currency=CURRENCY, argument="amount"),
         risk="medium" if signals or not amount else "low",
@@ -95,25 +94,26 @@ def propose(state: State) -> State:
         ],
         then=booking.STEPS,
         consequences={
-            "approve": f"The letter is sent, and {pounds(amount)} is paid to the customer."
+            "approve": f"The letter is sent, and {pounds(amount)} is paid to the customer. {booking.UNLESS_CHANGED}"
             if amount
-            else "The letter is sent. No money moves.",
-            "edit": "Your letter is sent, and your amount is paid to the customer.",
-            "reject": "Nothing is sent or paid. The customer is told that a colleague has the complaint.",
+            else f"The letter is sent. No money moves. {booking.UNLESS_CHANGED}",
+            "edit": f"Your letter is sent, and your amount is paid to the customer. {booking.UNLESS_CHANGED}",
+            "reject": "Nothing is sent or paid. A new review asks a person to take the complaint over.",
         },
     )
-    return State(approval=answer.as_json())
+    obstacle = "" if answer.approved else f"Its response was rejected. {answer.message}"
+    return State(approval=answer.as_json(), obstacle=obstacle)
 
 
 def escalate(state: State) -> State:
-    why = state["obstacle"] or "No plan that can be run was agreed"
+    why = shorten(state["obstacle"], 300) or "No plan that can be run was agreed"
     evidence = [_incident_log(state)] if state["incidents"] else []
     return State(reply=ASKER.hand_over(state, "Take over a complaint", why=why, evidence=evidence))
 
 
 def reply(state: State) -> Conversation:
-    if state["reply"] or not answer_in(state).approved:
-        return say(state["reply"] or _TAKEN_OVER)
+    if state["reply"]:
+        return say(state["reply"])
     if not (sent := booking.booked(state)):
         return say(booking.unconfirmed("our response to your complaint", state))
     paid = f"We have paid {pounds(sent['amount'])} into your account. " * bool(Decimal(sent["amount"]))

@@ -24,6 +24,8 @@ class Award(TypedDict):
 
 class State(Conversation, total=False):
     grievances: list[Grievance]
+    named: list[Grievance]
+    """Those that the rules find in the complaint, whatever a model says."""
     incidents: Incidents | None
     obstacle: str
     """Why a person must take the complaint over."""

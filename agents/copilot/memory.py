@@ -1,31 +1,17 @@
 """Remembering a customer from one thread to the next. What people say is stored as a claim, never as a fact."""
 
 import hashlib
-import re
 
 from langgraph.config import get_store
 
+from .reading import split
 from .state import Claim, State
 
-_REPORTED = re.compile(
-    r"\b(says?|said|tells?|told|claims?|expects?|promis\w+|mention\w+|reckons?|according to)\b", re.I
-)
 _SHOWN, _READ = 10, 200
 
 
 def _namespace(state: State) -> tuple[str, ...]:
     return ("copilot", "claims", state["customer_id"])
-
-
-def split(message: str) -> tuple[list[str], str]:
-    """The sentences that report what someone said, and the rest."""
-    sentences = re.split(r"(?<=[.!?])\s+", message.strip())
-    claims = [
-        each
-        for each in sentences
-        if _REPORTED.search(each) and not re.match("(please )?tell ", each, re.I) and not each.endswith("?")
-    ]
-    return claims, " ".join(each for each in sentences if each not in claims)
 
 
 def recall(state: State) -> State:

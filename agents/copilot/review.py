@@ -4,10 +4,11 @@ from decimal import Decimal
 
 from reviews import gate
 
-from .. import asking
+from .. import asking, phrasing
 from ..bank.models import CURRENCY
 from ..library import citing
 from ..wording import day, round_pounds
+from . import reading
 from .state import Brief, State
 
 ASKER = asking.Asker(graph="copilot/1", tools="files/1, screening/1, bookings/1")
@@ -45,6 +46,7 @@ def raise_increase(state: Brief) -> Brief:
     assert held is not None
     noticed = {
         "sanctions_match": state["sanctions"],
+        "unread_words": reading.has_unread_words(state["message"]),
         "specialists_disagree": _disagree(state),
         **{f"{name}_opposes": each["stance"] == "Opposes" for name, each in state["opinions"].items()},
     }
@@ -60,20 +62,24 @@ def raise_increase(state: Brief) -> Brief:
     file = asking.record(
         state, accounts["company"], "Lending", figures, asking.sanctions_flag(state["sanctions"] or "")
     )
+    limit = round_pounds(held["overdraft_limit"] + increase)
     answer = ASKER.ask(
         state,
         f"Increase the overdraft of {accounts['company']}",
         action=gate.Action(name="facility_increase", args=args),
-        editable={"amount": gate.amount_field(CURRENCY, maximum=increase) | {"pattern": r"\.00$"}},
+        editable={
+            "amount": gate.amount_field(CURRENCY, maximum=increase) | gate.matching(r"\.00$", "must be whole pounds")
+        },
         amount=gate.Money(value=increase, currency=CURRENCY, argument="amount"),
         risk="high" if any(name.endswith("opposes") for name in signals) else "medium" if signals else "low",
         signals=signals,
-        why=", ".join(f"{name} {each['stance'].lower()}" for name, each in state["opinions"].items()).capitalize(),
+        why=", ".join(f"{name} {each['stance'].lower()}" for name, each in state["opinions"].items()).capitalize()
+        + f". {phrasing.UNREAD}" * ("unread_words" in signals),
         evidence=[*_evidence(state), file],
         then=["book", "read_back", "report"],
         consequences={
-            "approve": f"The limit becomes {round_pounds(held['overdraft_limit'] + increase)}.",
-            "edit": "The limit rises by your amount, which must be whole pounds.",
+            "approve": f"If the file is unchanged, the limit becomes {limit}.",
+            "edit": "The limit rises by your amount, in whole pounds, unless the file has changed.",
             "reject": "The limit stays as it is. The relationship manager receives your message.",
         },
     )

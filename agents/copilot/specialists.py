@@ -9,6 +9,7 @@ from .. import duty, lending
 from ..bank import files, screening
 from ..bank.service import or_none
 from ..library.citing import look_up
+from ..turns import whole_request
 from ..wording import round_pounds
 from .review import raise_increase
 from .state import Brief, Opinion, Specialist, Stance
@@ -67,7 +68,9 @@ def judge(state: Brief) -> Brief:
 
 
 def match_need(state: Brief) -> Brief:
-    need = next((need for need, words in _NEEDS.items() if re.search(rf"\b({words})\b", state["message"], re.I)), "")
+    need = next(
+        (need for need, words in _NEEDS.items() if re.search(rf"\b({words})\b", whole_request(state), re.I)), ""
+    )
     query = need or "overdraft working capital"
     if not (found := look_up(query)):
         return _opine(state, "product", "Cannot say", "The products guide has nothing on this need.")
@@ -76,9 +79,11 @@ def match_need(state: Brief) -> Brief:
 
 def check_duty(state: Brief) -> Brief:
     """The manager may repeat this to the customer."""
-    own = state["opinions"]["product"]
+    if not (support := files.SUPPORT.try_reading(state["customer_id"])):
+        return _opine(state, "product", "Cannot say", "The record of support needs could not be read.")
+    own, signs = state["opinions"]["product"], duty.signs_of_vulnerability([whole_request(state)], support["need"])
     unsuitable = "An overdraft may not suit this need" * (own["stance"] == "Has doubts")
-    checked = duty.check(own["reason"], signs=duty.signs_of_vulnerability([state["message"]]), unsuitable=unsuitable)
+    checked = duty.check(own["reason"], signs=signs, unsuitable=unsuitable)
     revised: Opinion = own | {
         "reason": " ".join([checked["text"], *(f"{why}." for why in checked["concerns"].values())])
     }

@@ -7,9 +7,9 @@ from typing import Literal
 from .. import amounts, booking, chat
 from ..bank import files
 from ..bank.service import Unavailable, twice
-from ..turns import answer_in, begin
+from ..turns import answer_in, begin, clarify
 from ..wording import day, round_pounds
-from . import memory
+from . import reading
 from .state import Specialist, State
 
 MAX_TURNS = 6
@@ -18,7 +18,7 @@ _TOPICS: dict[Specialist, str] = {
     "compliance": r"complian\w+|sanctions?|checks|kyc|alerts?",
     "product": r"products?|suits?|offer|finance|equipment|machine\w*|vans?|invoices?",
 }
-_INCREASE = re.compile(r"\b(increase|raise|extend|lift|bump)\b", re.I)
+_INCREASE = re.compile(rf"\b{reading.VERB}\b", re.I)
 
 
 class Choice(chat.Reply):
@@ -35,6 +35,7 @@ _CHOOSE = chat.Prompt(
 
 def understand(state: State) -> State:
     fresh = begin(state, "facility_increase") | State(obstacle="", increase="", claims=[], opinions={}, turns=0)
+    fresh |= clarify(state, "")
     if fresh["reply"]:
         return fresh
     try:
@@ -44,18 +45,21 @@ def understand(state: State) -> State:
         return fresh | State(obstacle="The company’s file could not be read")
     if not (accounts and held):
         return fresh | State(reply=f"{fresh['name']} has no company on file, and I advise only on those.")
-    return fresh | State(financials=accounts, exposures=held) | _increase(state["message"], held["overdraft_limit"])
+    asked = _increase(state["message"], held["overdraft_limit"])
+    return fresh | State(financials=accounts, exposures=held) | asked | clarify(state, asked.get("reply", ""))
 
 
 def _increase(message: str, limit: int) -> State:
     """A sum that the customer only claims is never taken for the sum asked for."""
-    asked = memory.split(message)[1]
+    asked = reading.split(message)[1]
     if not _INCREASE.search(asked):
         return State()
-    amount, way = amounts.only_sum(asked), re.search(rf"\b(to|by) +{amounts.MARK}", amounts.mark(asked)[0], re.I)
-    if not amount or not way or amount % 1:
+    marked = amounts.mark(amounts.in_full(asked))[0]
+    amount, way = amounts.only_sum(asked), re.search(rf"\b(to|by) +{amounts.MARK}", marked, re.I)
+    if not amount or not way or amount % 1 or not reading.INCREASE.is_in(asked):
         return State(
-            reply=f"The overdraft limit is {round_pounds(limit)}. Ask to raise it “by” or “to” one sum in whole pounds."
+            reply=f"The overdraft limit is {round_pounds(limit)}, and I have proposed no change. If you want one, "
+            "write “Raise the overdraft”, with “by” or “to” and one sum in whole pounds."
         )
     increase = amount - limit * (way[1].lower() == "to")
     if increase <= 0:
@@ -66,7 +70,7 @@ def _increase(message: str, limit: int) -> State:
 def supervise(state: State) -> State:
     if state["turns"] >= MAX_TURNS:
         return State(obstacle=f"The supervisor used all {MAX_TURNS} of its turns")
-    asked, heard = memory.split(state["message"])[1], state["opinions"]
+    asked, heard = reading.split(state["message"])[1], state["opinions"]
     named = [name for name, words in _TOPICS.items() if re.search(rf"\b({words})\b", asked, re.I)]
     needed = list(_TOPICS) if state["increase"] or (asked and not named) else named
     waiting = [name for name in needed if name not in heard]

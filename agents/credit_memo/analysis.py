@@ -7,7 +7,7 @@ from ..amounts import only_sum
 from ..bank import files, screening
 from ..bank.service import Unavailable, or_none, twice
 from ..library.citing import sources_for
-from ..turns import begin
+from ..turns import begin, clarify
 from .state import Assessment, State
 
 CEILING = 2_000_000
@@ -26,12 +26,10 @@ _PD_PER_BREACH = Decimal("1.8")
 
 def understand(state: State) -> State:
     amount = only_sum(state["message"])
-    fresh = begin(state, "credit_memo") | State(
-        amount=str(amount or ""), earlier_financials=None, feedback=[], reviews=0
-    )
-    return fresh | State(
-        reply=fresh["reply"] or ("" if amount else "How much do they ask for? Give one sum in pounds.")
-    )
+    fresh = begin(state, "credit_memo") | State(amount=str(amount or ""), earlier_financials=None, feedback=[])
+    fresh |= State(reviews=0, unfiled_edit="", contradictions=[])
+    question = "" if amount or fresh["reply"] else "How much do they ask for? Give one sum in pounds."
+    return fresh | clarify(state, question) | State(reply=fresh["reply"] or question)
 
 
 def read_exposures(state: State) -> State:

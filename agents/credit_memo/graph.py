@@ -1,11 +1,11 @@
-"""The credit memo's graph. The critic's loop ends after MAX_DRAFTS, and the two past the gate after MAX_REVIEWS."""
+"""The credit memo's graph. The critic's loop ends after MAX_DRAFTS, and the three past the gate after MAX_REVIEWS."""
 
 from langgraph.graph import END, START, StateGraph
 
 from ..booking import add_booking, was_outdated
 from ..requests import Request
 from ..turns import answer_in
-from . import analysis, memo, review
+from . import analysis, edits, memo, review
 from .state import FINAL_REASON, State
 
 MAX_DRAFTS = 3
@@ -37,12 +37,9 @@ def after_gate(state: State) -> str:
 
 
 def after_booking(state: State) -> str:
-    return "start_again" if was_outdated(state) and state["reviews"] < review.MAX_REVIEWS else "reply"
-
-
-def take_stock(state: State) -> State:
-    """`add_effect` leads to one node, and there are two ways on."""
-    return State()
+    if state["reviews"] >= review.MAX_REVIEWS:
+        return "reply"
+    return "propose" if state["contradictions"] else "start_again" if was_outdated(state) else "reply"
 
 
 builder = StateGraph(State, input_schema=Request)
@@ -61,10 +58,16 @@ for node in (
     review.take_feedback,
     review.start_again,
     review.reply,
-    take_stock,
+    review.take_stock,
 ):
     builder.add_node(node)
-add_booking(builder, "credit_memo", compare=["customer", "amount", "rating", "memo"], then="take_stock")
+add_booking(
+    builder,
+    "credit_memo",
+    compare=["customer", "amount", "rating", "memo"],
+    then="take_stock",
+    faults=lambda attempt: edits.contradictions(attempt.args, attempt.state["memo"]),
+)
 
 builder.add_edge(START, "understand")
 for first in ("understand", "start_again"):
@@ -76,7 +79,7 @@ builder.add_conditional_edges("rate", after_rating, ["draft", "escalate"])
 builder.add_conditional_edges("criticise", after_critic, ["draft", "propose"])
 builder.add_conditional_edges("propose", after_gate, ["book", "take_feedback", "reply"])
 builder.add_edge("take_feedback", "draft")
-builder.add_conditional_edges("take_stock", after_booking, ["start_again", "reply"])
+builder.add_conditional_edges("take_stock", after_booking, ["propose", "start_again", "reply"])
 builder.add_edge("escalate", END)
 builder.add_edge("reply", END)
 

@@ -7,14 +7,19 @@ from reviews import gate
 from .. import asking, booking
 from ..bank.models import CURRENCY
 from ..library import citing
+from ..phrasing import PURPOSE, SUM, UNREAD, Phrasing
 from ..turns import answer_in, begin
 from ..wording import round_pounds
-from . import analysis
+from . import analysis, edits
 from .state import FINAL_REASON, State
 
 ASKER = asking.Asker(graph="credit_memo/1", tools="files/1, screening/1, bookings/1")
 MAX_REVIEWS = 3
 _RISKS: dict[str, gate.RiskName] = {"A": "low", "B": "low", "C": "medium", "D": "high", "E": "high"}
+_REQUEST = Phrasing(
+    rf"(?:(?:they|the company) (?:asks? for|would like|wants?|needs?|requests?) )?(?:to borrow )?"
+    rf"(?:(?:a )?(?:term )?(?:loan|facility) of )?{SUM}{PURPOSE}"
+)
 
 
 def propose(state: State) -> State:
@@ -26,6 +31,8 @@ def propose(state: State) -> State:
         "outside_policy": found["breaches"],
         "critic_unsatisfied": state["objections"],
         "redrafted": state["feedback"],
+        "edit_not_filed": state["unfiled_edit"],
+        "unread_words": not _REQUEST.is_all_of(state["message"]),
     }
     args = {
         "customer": state["customer_id"],
@@ -35,7 +42,6 @@ def propose(state: State) -> State:
         "advice": found["recommendation"],
         "memo": state["memo"],
     }
-    redraft = f"The agent drafts it again from your message, unless your reason is “{FINAL_REASON}”."
     answer = ASKER.ask(
         state,
         f"Credit memo for {accounts['company']}",
@@ -44,16 +50,33 @@ def propose(state: State) -> State:
         amount=gate.Money(value=Decimal(state["amount"]), currency=CURRENCY, argument="amount"),
         risk=_RISKS[found["rating"]],
         signals=[name for name, is_so in noticed.items() if is_so],
-        why="It was approved, but the file then changed" if earlier else f"The company is rated {found['rating']}",
+        why=_why(state),
         evidence=[*_evidence(state), *citing.as_evidence(state["sources"])],
         then=booking.STEPS,
-        consequences={
-            "approve": "The memo is filed. If the company’s file has changed, it returns for review.",
-            "edit": "The memo is filed in your words.",
-            "reject": redraft if state["reviews"] + 1 < MAX_REVIEWS else "Nothing is filed, and the agent stops.",
-        },
+        consequences=_consequences(is_last=state["reviews"] + 1 >= MAX_REVIEWS),
     )
     return State(approval=answer.as_json(), reviews=state["reviews"] + 1)
+
+
+def _why(state: State) -> str:
+    if state["contradictions"]:
+        return "An edit contradicted the amount, the rating or the advice, so it was not filed"
+    if state["earlier_financials"]:
+        return "It was approved, but the file then changed"
+    unread = f". {UNREAD}" * (not _REQUEST.is_all_of(state["message"]))
+    return f"The company is rated {state['assessment']['rating']}{unread}"
+
+
+def _consequences(*, is_last: bool) -> dict[str, str]:
+    stops = "nothing is filed, and the agent stops"
+    redraft = f"The agent drafts it again from your message, unless your reason is “{FINAL_REASON}”."
+    return {
+        "approve": "The memo is filed. If the company’s file has changed, "
+        f"{stops if is_last else 'a new memo comes back for review'}.",
+        "edit": "The memo is filed in your words. If they contradict the amount, the rating or the advice, or the "
+        f"company’s file has changed, {stops if is_last else 'a new review opens instead, and shows your version'}.",
+        "reject": f"{stops.capitalize()}." if is_last else redraft,
+    }
 
 
 def _evidence(state: State) -> list[gate.Evidence]:
@@ -79,6 +102,12 @@ def _evidence(state: State) -> list[gate.Evidence]:
         asking.record(state, str(accounts["company"]), "Lending", figures, *flags),
         asking.analysis("Risk estimates", [estimates]),
     ]
+    if edit := state["unfiled_edit"]:
+        faults = state["contradictions"] or ["Carry over what still holds"]
+        marks = tuple(gate.Flag(text=fault) for fault in faults)
+        pieces.append(
+            gate.Evidence(title="An edit that was not filed", source="A reviewer", markdown=edit, flags=marks)
+        )
     if state["feedback"]:
         pieces.append(
             gate.Evidence(title="Why it was sent back", source="A reviewer", text="\n".join(state["feedback"]))
@@ -103,6 +132,13 @@ def take_feedback(state: State) -> State:
     return State(feedback=[*state["feedback"], answer_in(state).message], drafts=0, objections=[])
 
 
+def take_stock(state: State) -> State:
+    """Keeps a reviewer's words, in case they were not filed."""
+    args = answer_in(state).approved_action("credit_memo").args
+    edit = args["memo"] if args["memo"] != state["memo"] else state["unfiled_edit"]
+    return State(unfiled_edit=edit, contradictions=edits.contradictions(args, state["memo"]))
+
+
 def start_again(state: State) -> State:
     """The bank refused the memo, because the file is no longer the one that it was written from."""
     return begin(state, "credit_memo") | State(earlier_financials=state["financials"])
@@ -113,6 +149,8 @@ def reply(state: State) -> State:
         return State()
     if not answer_in(state).approved:
         return State(reply=f"The memo was rejected, and nothing is filed. {answer_in(state).message}")
+    if state["contradictions"]:
+        return State(reply=f"The edited memo was not filed. {' '.join(state['contradictions'])} Please ask again.")
     if not (filed := booking.booked(state)):
         return State(reply=booking.unconfirmed("the memo", state))
     verdict = f"rating {filed['rating']}, {filed['advice'].lower()}"

@@ -37,6 +37,10 @@ class State(Turn, total=False):
     sources: list[Source]
     """The policy, and any passage found for a reviewer's feedback."""
     memo: str
+    unfiled_edit: str
+    """A reviewer's version that could not be filed."""
+    contradictions: list[str]
+    """Between that version and what is locked."""
     objections: list[str]
     feedback: list[str]
     drafts: int

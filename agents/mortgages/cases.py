@@ -18,13 +18,13 @@ CASES = (
         customer=27,
         title="The stated income is not confirmed",
         message="I need a mortgage of £230,000.",
-        expect="Answer the agent’s question with an income, such as £52,000. It works out affordability on that.",
+        expect="Answer the agent’s question with only a sum, such as £52,000. It works out affordability on that.",
     ),
     _case(
         key="public_office",
         customer=28,
         title="A politically exposed applicant",
         message="Please agree £150,000 in principle.",
-        expect="Answer the agent’s question. Two people must then approve.",
+        expect="Answer the agent’s question with “Cleared”. Two people must then approve.",
     ),
 )

@@ -10,9 +10,10 @@ from .. import asking, booking, duty
 from ..amounts import only_sum
 from ..bank.models import CURRENCY
 from ..library import citing
+from ..phrasing import PURPOSE, SUM, UNREAD, WANT, Phrasing
 from ..turns import Conversation, answer_in, begin, said, say
 from ..wording import round_pounds
-from . import trace
+from . import answers, trace
 from .state import State, Verdict
 from .underwriter import next_moves
 
@@ -22,10 +23,15 @@ _TITLES = {
     "Agree less": "Agree a smaller mortgage in principle",
     "Decline": "Decline a mortgage",
 }
+_APPLICATION = Phrasing(
+    rf"(?:(?:{WANT}|apply for) )?(?:(?:borrow|agree|lend (?:me|us)|(?:a )?(?:mortgage|loan) (?:of|for)) {SUM}"
+    rf"|an? {SUM} (?:mortgage|loan))(?: in principle)?{PURPOSE}|{WANT} {SUM}{PURPOSE}"
+)
 
 
 def understand(state: State) -> State:
-    loan, turn = only_sum(state["message"]), begin(state, "mortgage_decision")
+    loan = only_sum(state["message"]) if _APPLICATION.is_in(state["message"]) else None
+    turn = begin(state, "mortgage_decision")
     fresh = turn | State(messages=[HumanMessage(state["message"])], loan=str(loan or ""), steps=[], obstacle="")
     return fresh | State(
         reply=turn["reply"] or ("" if loan else "How much would you like to borrow? Give one sum in pounds.")
@@ -38,6 +44,8 @@ def weigh(state: State) -> State:
         return State(reply="We cannot take your application further here. Please telephone us to go through it.")
     if failed := next((step["result"] for step in steps if step["is_error"]), ""):
         return State(obstacle=failed)
+    if obstacle := answers.obstacle(steps):
+        return State(obstacle=obstacle)
     if next_moves(steps):
         return State(obstacle="The agent used all its turns before its checks were done.")
     found = trace.findings(steps)
@@ -52,12 +60,14 @@ def weigh(state: State) -> State:
     else:
         outcome = "Agree less" if amount else "Decline"
         cause = "Your income would not safely cover a larger loan if rates rose."
-    wording = duty.check(cause, signs=duty.signs_of_vulnerability(said(state)))
+    signs = duty.signs_of_vulnerability(said(state), found["check_support_needs"]["need"])
+    wording = duty.check(cause, signs=signs)
     policy = {"income": "stated income employer confirms", "office": "politically exposed person"}
     queries = [
         "mortgage yearly income valuation",
         "mortgage stressed rate",
         *map(policy.__getitem__, trace.doubts(steps)),
+        *["vulnerable lending decision"] * bool(signs),
     ]
     return State(
         verdict=Verdict(outcome=outcome, amount=f"{amount:.2f}", wording=wording), sources=citing.sources_for(*queries)
@@ -88,6 +98,8 @@ def propose(state: State) -> State:
         "sanctions_match": found["check_sanctions"]["listing"],
         "politically_exposed": "office" in doubts,
         "income_not_confirmed": income > found["check_employment"]["confirmed"],
+        "answer_unclear": answers.was_asked_again(state["steps"]),
+        "unread_words": not _APPLICATION.is_all_of(state["message"]),
     }
     signals = [*(name for name, is_so in noticed.items() if is_so), *verdict["wording"]["concerns"]]
     args = {
@@ -106,12 +118,13 @@ def propose(state: State) -> State:
         amount=gate.Money(value=amount, currency=CURRENCY, argument="amount"),
         risk="high" if signals else "medium",
         signals=signals,
-        why=f"They asked for {round_pounds(state['loan'])}, on an income of {round_pounds(income)}",
+        why=f"They asked for {round_pounds(state['loan'])}, on an income of {round_pounds(income)}"
+        + f". {UNREAD}" * ("unread_words" in signals),
         evidence=[*_evidence(state), duty.as_evidence(verdict["wording"]), *citing.as_evidence(state["sources"])],
         then=booking.STEPS,
         consequences={
-            "approve": "The decision is recorded, and the customer is told. No money moves.",
-            "edit": "Your version is recorded, and the customer is told. No money moves.",
+            "approve": f"It is recorded, and the customer is told. No money moves. {booking.UNLESS_CHANGED}",
+            "edit": f"Your version is recorded, and the customer is told. No money moves. {booking.UNLESS_CHANGED}",
             "reject": "Nothing is recorded. The customer is asked to telephone, and is not told why.",
         },
     )

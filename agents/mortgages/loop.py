@@ -20,6 +20,10 @@ from .tools import CHECKS, TOOLS, ask_underwriter
 from .underwriter import INSTRUCTIONS, Underwriter
 
 MAX_TURNS = 10
+_WHY = {
+    "income": "The stated income is more than the employer confirms, and only an underwriter may choose which to use.",
+    "office": "A politically exposed person may borrow only after enhanced checks, which the agent cannot make.",
+}
 
 
 class Case(AgentState[Any]):
@@ -28,11 +32,12 @@ class Case(AgentState[Any]):
 
 
 def _describe(tool_call: ToolCall, state: AgentState[Any], runtime: object) -> str:
-    """The middleware shows a reviewer only this, so it carries the trace."""
+    """The middleware shows a reviewer only this, so it carries the reason and the trace."""
     so_far = trace.trace_of(state["messages"])
     rows = [f"| {row['step']} | {row['result'].replace('|', '/')} |" for row in trace.rows(so_far["steps"])]
     table = "\n".join(["| Step | Result |", "|---|---|", *rows]) if rows else "It has checked nothing yet."
-    return f"**The trace so far**\n\n{table}\n\nIts steps were chosen by {author(so_far['consulted'])}."
+    why = f"**Why it asks**\n\n{_WHY[tool_call['args']['topic']]}"
+    return f"{why}\n\n**The trace so far**\n\n{table}\n\nIts steps were chosen by {author(so_far['consulted'])}."
 
 
 _MIDDLEWARE: list[AgentMiddleware[Any, Any, Any]] = [

@@ -1,11 +1,13 @@
 """What a mortgage application's thread keeps."""
 
-from typing import Any, TypedDict
+from typing import Any, Literal, TypedDict
 
 from ..chat import Use
 from ..duty import Checked
 from ..library.citing import Source
 from ..turns import Conversation
+
+Topic = Literal["income", "office"]
 
 
 class Step(TypedDict):

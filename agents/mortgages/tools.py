@@ -3,13 +3,14 @@
 from decimal import Decimal
 from typing import Annotated, Any, TypeVar
 
-from langchain_core.tools import tool
+from langchain_core.tools import InjectedToolArg, tool
 from langgraph.prebuilt import InjectedState
 
 from ..bank import files, screening
 from ..bank.service import Unavailable
 from ..lending import monthly_after_tax
 from ..wording import round_pounds
+from .state import Topic
 
 T = TypeVar("T")
 Customer = Annotated[str, InjectedState("customer_id")]
@@ -63,6 +64,13 @@ def check_public_office(customer_id: Customer) -> Found:
 
 
 @tool(response_format="content_and_artifact")
+def check_support_needs(customer_id: Customer) -> Found:
+    """Find whether the applicant is on record as vulnerable."""
+    need = _read(files.SUPPORT, customer_id)["need"]
+    return "A need for support is on record." if need else "None is on record.", {"need": need}
+
+
+@tool(response_format="content_and_artifact")
 def check_affordability(yearly_income: int, customer_id: Customer) -> Found:
     """Work out the largest mortgage that this income supports at the stressed rate."""
     debts, years = _read(files.BUDGET, customer_id)["monthly_debts"], _read(files.APPLICATION, customer_id)["years"]
@@ -77,12 +85,12 @@ def check_affordability(yearly_income: int, customer_id: Customer) -> Found:
 
 
 @tool
-def ask_underwriter(question: str) -> str:
-    """Ask a person, when the stated income is more than is confirmed or the applicant is politically exposed."""
+def ask_underwriter(topic: Topic, question: Annotated[str, InjectedToolArg]) -> str:
+    """Ask a person: income, if more is stated than is confirmed, or office, if they are politically exposed."""
     # The middleware answers in its place, and allows no decision that would run it.
     raise RuntimeError("Only a person can answer.")
 
 
-READS = [check_employment, check_credit, value_property, check_sanctions, check_public_office]
+READS = [check_employment, check_credit, value_property, check_sanctions, check_public_office, check_support_needs]
 CHECKS = [*READS, check_affordability]
 TOOLS = [*CHECKS, ask_underwriter]

@@ -5,8 +5,7 @@ from typing import Any
 
 from langchain_core.messages import AIMessage, BaseMessage, ToolMessage
 
-from ..amounts import only_sum
-from .state import Step, Trace
+from .state import Step, Topic, Trace
 from .tools import ask_underwriter
 
 
@@ -31,20 +30,12 @@ def questions(steps: Sequence[Step]) -> list[Step]:
     return [step for step in steps if step["tool"] == ask_underwriter.name]
 
 
-def doubts(steps: Sequence[Step]) -> list[str]:
+def doubts(steps: Sequence[Step]) -> list[Topic]:
     """What only an underwriter can settle."""
     found = findings(steps)
     job, office = found.get("check_employment"), found.get("check_public_office", {}).get("office")
-    return ["income"] * bool(job and job["stated"] > job["confirmed"]) + ["office"] * bool(office)
-
-
-def income(steps: Sequence[Step]) -> int | None:
-    """The confirmed income, or the one sum that an underwriter gave, up to what was stated."""
-    if not (job := findings(steps).get("check_employment")):
-        return None
-    given = [only_sum(step["result"]) for step in questions(steps) if not step["is_error"]]
-    allowed = [int(each) for each in given if each and "income" in doubts(steps) and each <= job["stated"]]
-    return allowed[-1] if allowed else int(min(job["confirmed"], job["stated"]))
+    raised: dict[Topic, object] = {"income": job and job["stated"] > job["confirmed"], "office": office}
+    return [topic for topic, is_so in raised.items() if is_so]
 
 
 def rows(steps: Sequence[Step]) -> list[dict[str, str]]:

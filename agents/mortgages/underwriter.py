@@ -9,42 +9,35 @@ from langchain_core.outputs import ChatGeneration, ChatResult
 from langchain_core.utils.function_calling import convert_to_openai_tool
 
 from .. import chat
-from ..wording import round_pounds
-from . import trace
-from .state import Step
+from . import answers, trace
+from .state import Step, Topic
 from .tools import READS, TOOLS, ask_underwriter, check_affordability
 
 INSTRUCTIONS = (
     "You triage a mortgage application. Run every check. If the stated income is more than the employer confirms, or "
-    "the applicant is politically exposed, ask the underwriter. Check affordability last, on the confirmed income "
-    "unless the underwriter gives another. Then say that you have finished."
+    "the applicant is politically exposed, ask the underwriter, one topic at a time. Ask again if the answer is not "
+    "plain. Check affordability last, on the confirmed income unless the underwriter gives another. Then say that you "
+    "have finished."
 )
 _VERSION = chat.version_of("mortgages.triage", INSTRUCTIONS, [convert_to_openai_tool(each) for each in TOOLS])
-_MOST_AT_ONCE = 6
+_MOST_AT_ONCE = len(READS) + 1
 Move = tuple[str, dict[str, Any]]
 
 
-def _question(steps: Sequence[Step]) -> str:
-    job = trace.findings(steps)["check_employment"]
-    asked = {
-        "income": f"They stated {round_pounds(job['stated'])} a year, and their employer confirms "
-        f"{round_pounds(job['confirmed'])}. Which income should I use? Give one sum in pounds, "
-        "or I will use the lower.",
-        "office": "They are politically exposed. What did the enhanced checks find about the source of their deposit?",
-    }
-    return "\n\n".join(asked[doubt] for doubt in trace.doubts(steps))
+def _asking(steps: Sequence[Step], topic: Topic) -> Move:
+    return ask_underwriter.name, {"topic": topic, "question": answers.question(steps, topic)}
 
 
 def next_moves(steps: Sequence[Step]) -> list[Move]:
     """What the rules would do now. Nothing, once the work is done or cannot be."""
     found, tried = trace.findings(steps), {step["tool"] for step in steps}
-    if any(step["is_error"] for step in steps):
+    if any(step["is_error"] for step in steps) or answers.obstacle(steps):
         return []
     if untried := [each.name for each in READS if each.name not in tried]:
         return [(name, {}) for name in untried]
-    if trace.doubts(steps) and not trace.questions(steps) and not found["check_sanctions"]["listing"]:
-        return [(ask_underwriter.name, {"question": _question(steps)})]
-    if found.get(check_affordability.name, {}).get("income") != (income := trace.income(steps)):
+    if topics := answers.unsettled(steps):
+        return [_asking(steps, topics[0])]
+    if found.get(check_affordability.name, {}).get("income") != (income := answers.income_to_use(steps)):
         return [(check_affordability.name, {"yearly_income": income})]
     return []
 
@@ -58,17 +51,18 @@ def _models_moves(messages: Sequence[BaseMessage], steps: Sequence[Step]) -> lis
         raise chat.Failed("It stopped before the checks were done.")
     for name, args in moves:
         _check(name, args, steps)
-    return moves
+    if sum(name == ask_underwriter.name for name, _ in moves) > 1:
+        raise chat.Failed("It asked more than one question at once.")
+    return [_asking(steps, args["topic"]) if name == ask_underwriter.name else (name, args) for name, args in moves]
 
 
 def _check(name: str, args: dict[str, Any], steps: Sequence[Step]) -> None:
     if name == check_affordability.name:
-        if args != {"yearly_income": trace.income(steps)} or not args["yearly_income"]:
+        if args != {"yearly_income": answers.income_to_use(steps)} or not args["yearly_income"]:
             raise chat.Failed("It used an income that neither the employer nor an underwriter gave.")
     elif name == ask_underwriter.name:
-        if args.keys() != {"question"} or not isinstance(args["question"], str) or not 0 < len(args["question"]) < 1000:
-            raise chat.Failed("Its question was malformed.")
-        chat.check_storable(args["question"])
+        if args.get("topic") not in answers.unsettled(steps):
+            raise chat.Failed("It asked about something that was not in doubt.")
     elif args or name not in [each.name for each in READS]:
         raise chat.Failed("It called a tool that does not exist, or with arguments that it does not take.")
 
@@ -86,7 +80,7 @@ class Underwriter(BaseChatModel):
     def _generate(self, messages: list[BaseMessage], *_: object, **__: object) -> ChatResult:
         so_far = trace.trace_of(messages)
         moves, uses = next_moves(so_far["steps"]), []
-        if chat.is_wanted(so_far["consulted"]):
+        if chat.is_wanted(so_far["consulted"]) and not answers.obstacle(so_far["steps"]):
             try:
                 moves, fault = _models_moves(messages, so_far["steps"]), ""
             except chat.Failed as failure:

@@ -16,6 +16,11 @@ from .state import Reading, Search, State
 
 MAX_QUERIES, MAX_SOURCES = 3, 5
 _LONGEST_QUERY = 200
+_BIDDING = re.compile(
+    r"^(?:(?:please|also|and|can you|could you|you should)\b[ ,]*)*"
+    r"(?:(?:cover|mention|include|add|address|discuss|say more about)\b)?|\b(?:too|as well|please)$",
+    re.I,
+)
 
 
 class Queries(chat.Reply):
@@ -41,15 +46,24 @@ _GRADE = chat.Prompt(
 
 def understand(state: State) -> State:
     return State(
-        read_at=now(), consulted=[], feedback=[], sources=[], searches=[], approval=None, result=None, reply=""
+        read_at=now(), consulted=[], feedback=[], gaps=[], sources=[], searches=[], approval=None, result=None, reply=""
     )
 
 
+def _asked(state: State) -> str:
+    """The question or, once a draft has been sent back, what the reviewer asked."""
+    return " ".join((state["feedback"][-1] if state["feedback"] else state["message"]).split())
+
+
+def parts_asked(state: State) -> list[str]:
+    """Without words such as "also cover", which would be searched for as if they were the subject."""
+    parts = re.split(r"[?.;]\s|[?.]$|,? and (?=wh|how|do|can|is)", _asked(state))
+    subjects = (_BIDDING.sub("", part.strip()).strip()[:_LONGEST_QUERY] for part in parts)
+    return list(dict.fromkeys(each for each in subjects if len(each) > 1))
+
+
 def plan(state: State) -> State:
-    """For the question or, once a draft has been sent back, for what the reviewer asked."""
-    asked = " ".join((state["feedback"][-1] if state["feedback"] else state["message"]).split())
-    parts = [part.strip()[:_LONGEST_QUERY] for part in re.split(r"[?.;]\s|[?.]$|,? and (?=wh|how|do|can|is)", asked)]
-    queries = [part for part in parts if len(part) > 1][:MAX_QUERIES]
+    asked, queries = _asked(state), parts_asked(state)[:MAX_QUERIES]
     reply, consulted = _PLAN.consult(
         state["consulted"], {"question": asked}, rules=Queries.model_construct(queries=queries)
     )

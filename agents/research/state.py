@@ -16,6 +16,12 @@ class Search(TypedDict):
     relevant: int
 
 
+class Gap(TypedDict):
+    query: str
+    line: str
+    """What the briefing says of it."""
+
+
 class State(Context, gate.Acting, total=False):
     queries: list[str]
     """What `search` will look for. Change this in a fork."""
@@ -26,6 +32,7 @@ class State(Context, gate.Acting, total=False):
     chosen: list[str]
     passages_read: Annotated[list[Source], operator.add]
     sources: list[Source]
+    gaps: list[Gap]
     draft: str
     feedback: list[str]
     reply: str

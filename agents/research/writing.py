@@ -7,6 +7,7 @@ from reviews import gate
 from .. import asking, booking, chat
 from ..library import citing
 from ..turns import answer_in
+from . import gaps
 from .finding import MAX_SOURCES
 from .state import State
 
@@ -20,7 +21,7 @@ class Point(chat.Reply):
 
 
 class Points(chat.Reply):
-    points: list[Point] = Field(min_length=1, max_length=MAX_SOURCES)
+    points: list[Point] = Field(min_length=1, max_length=MAX_SOURCES * (1 + MAX_RETURNS))
 
 
 _WRITE = chat.Prompt(
@@ -35,12 +36,11 @@ def _listed(points: Points) -> str:
 
 
 def write(state: State) -> State:
-    """Sources found for a reviewer's feedback come first, and so displace the last of the old ones."""
-    sources = list({each["citation"]: each for each in [*state["passages_read"], *state["sources"]]}.values())[
-        :MAX_SOURCES
-    ]
+    """Sources found for a reviewer's feedback are added to the old ones, so that no answer is lost."""
+    sources = list({each["citation"]: each for each in [*state["sources"], *state["passages_read"]]}.values())
+    unanswered = gaps.remaining(state, sources)
     if not sources:
-        return State(sources=[], draft="")
+        return State(sources=[], gaps=unanswered, draft="")
     numbered = {number: each["text"] for number, each in enumerate(sources, 1)}
     points, consulted = _WRITE.consult(
         state["consulted"],
@@ -48,10 +48,10 @@ def write(state: State) -> State:
         rules=Points(points=[Point(text=text, source=number) for number, text in numbered.items()]),
         check=lambda reply: next(iter(citing.unsupported(_listed(reply), sources)), ""),
     )
-    gaps = [f"No source was found for “{query}”." for query in state["queries"]]
     stale = [f"[{n}] {each['warning']}." for n, each in enumerate(sources, 1) if each["warning"]]
-    limits = "\n\n## Limits\n\n" + "\n".join(f"- {line}" for line in [*gaps, *stale]) if gaps or stale else ""
-    return State(sources=sources, consulted=consulted, draft=f"## What the policy says\n\n{_listed(points)}{limits}")
+    limits = "\n".join(f"- {line}" for line in [*gaps.lines(unanswered), *stale])
+    draft = f"## What the policy says\n\n{_listed(points)}" + f"\n\n## Limits\n\n{limits}" * bool(limits)
+    return State(sources=sources, gaps=unanswered, consulted=consulted, draft=draft)
 
 
 def _evidence(state: State) -> list[gate.Evidence]:
@@ -66,7 +66,7 @@ def _evidence(state: State) -> list[gate.Evidence]:
 def propose(state: State) -> State:
     noticed = {
         "source_out_of_date": any(each["warning"] for each in state["sources"]),
-        "partly_unanswered": state["queries"],
+        "partly_unanswered": state["gaps"],
         "redrafted": state["feedback"],
     }
     signals = [name for name, is_so in noticed.items() if is_so]
@@ -101,10 +101,8 @@ def escalate(state: State) -> State:
 
 def reply(state: State) -> State:
     if not state["sources"]:
-        tried = "; ".join(dict.fromkeys(f"“{each['query']}”" for each in state["searches"])) or "nothing"
-        return State(
-            reply=f"I found no sources for that in the library, so I have written nothing. I searched for {tried}."
-        )
+        nothing = "I found no sources for that in the library, so I have written nothing."
+        return State(reply=" ".join([nothing, *gaps.lines(state["gaps"])]))
     if not answer_in(state).approved:
         return State(reply=f"The briefing was rejected, and nothing is filed. {answer_in(state).message}")
     if not (filed := booking.booked(state)):

@@ -24,7 +24,11 @@ from .values import Json, JsonObject, as_text, members, to_json
 from .words import label, listed, shorten
 
 MONEY = "x-money"
-"""The keyword of an amount: `{"currency": "GBP", "maximum": "80.00"}`. Amounts are positive decimal text."""
+"""The keyword of an amount: `{"currency": "GBP", "maximum": "80.00"}`. Amounts are decimal text, and
+positive unless it has `"allows_zero": true`."""
+
+MUST = "x-must"
+"""Beside a `pattern`, what it demands in words: "must name the ombudsman"."""
 
 TEXT: JsonObject = {"type": "string", "minLength": 1}
 
@@ -213,12 +217,13 @@ def read_money(value: Json, terms: JsonObject) -> str:
         raise UnreadableNumber("it must be an amount.")
     number = parse_number(value, currency=currency) if isinstance(value, str) else Decimal(str(value))
     amount = in_minor_units(number, currency)
-    if amount <= 0:
-        raise UnreadableNumber("it must be more than zero.")
+    allows_zero = terms.get("allows_zero") is True
+    if amount < 0 or not (amount or allows_zero):
+        raise UnreadableNumber("it must be zero or more." if allows_zero else "it must be more than zero.")
     if "maximum" in terms and amount > (maximum := Decimal(str(terms["maximum"]))):
         shown, limit = format_money(amount, currency), format_money(maximum, currency)
         raise UnreadableNumber(f"{shown} is more than the {limit} allowed.")
-    return str(amount)
+    return str(amount.copy_abs())  # Never "-0.00".
 
 
 def schema_faults(value: Json, schema: JsonObject, *, prefix: str) -> dict[str, str]:
@@ -262,6 +267,8 @@ def _explain(error: ValidationError) -> Iterator[tuple[list[str | int], str]]:
         yield path, f"must be {shorten(listed(map(as_text, expected)), 200)}"
     elif rule == "minLength" and not given:
         yield path, "is required"
+    elif rule == "pattern" and isinstance(schema.get(MUST), str):
+        yield path, shorten(schema[MUST], 200)
     elif rule in _BOUNDS:
         yield path, _BOUNDS[rule].format(as_text(expected))
     else:

@@ -8,7 +8,7 @@ The node that asks runs again from its first line on every resume, so it must ha
 from ..domain.masking import mask_text
 from ..domain.proposals import Action, DecisionType, Evidence, Flag, Money, RiskName
 from .acting import Acting, Attempt, Declined, add_effect
-from .asking import Answer, NotApproved, amount_field, ask, document_field
+from .asking import Answer, NotApproved, amount_field, ask, document_field, matching
 from .reporting import effect, outcome
 from .results import Result
 
@@ -31,5 +31,6 @@ __all__ = [
     "document_field",
     "effect",
     "mask_text",
+    "matching",
     "outcome",
 ]

@@ -8,7 +8,7 @@ from pydantic import Field, ValidationError
 
 from ..domain.dialects.native import GateAnswer, GatePayload
 from ..domain.proposals import DOCUMENT, Action, DecisionType, Evidence, Frozen, Money, RiskName
-from ..domain.schemas import MONEY
+from ..domain.schemas import MONEY, MUST
 from ..domain.values import Json, JsonObject, to_json
 
 
@@ -45,10 +45,17 @@ class Answer(Frozen):
         return self.action
 
 
-def amount_field(currency: str, *, maximum: Decimal | None = None, title: str = "Amount") -> JsonObject:
-    """The schema of an editable amount. It comes back as positive decimal text, such as "40.00"."""
-    terms = {"currency": currency} | ({} if maximum is None else {"maximum": str(maximum)})
-    return {"type": "string", "title": title, MONEY: terms}
+def amount_field(
+    currency: str, *, maximum: Decimal | None = None, title: str = "Amount", allows_zero: bool = False
+) -> JsonObject:
+    """The schema of an editable amount. It comes back as decimal text, such as "40.00"."""
+    terms: JsonObject = {"currency": currency} | ({} if maximum is None else {"maximum": str(maximum)})
+    return {"type": "string", "title": title, MONEY: terms | ({"allows_zero": True} if allows_zero else {})}
+
+
+def matching(pattern: str, must: str) -> JsonObject:
+    """To add to a field's schema with `|`. A reviewer whose text lacks the pattern is told what it `must` do."""
+    return {"pattern": pattern, MUST: must}
 
 
 def document_field(title: str, *, max_length: int = 20_000) -> JsonObject:

@@ -1,11 +1,13 @@
 from decimal import Decimal
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from agents.bank.models import Posting
 from agents.complaints import plans
 from agents.complaints.graph import graph
+from reviews.domain.errors import Invalid
 
 from .sandbox import booked, crash_after_booking, decide, fail, into, play, proposal, write
 
@@ -70,5 +72,29 @@ def test_what_the_agent_cannot_look_into_goes_to_a_person(bank):
     assert "no grievance" in bank.review(write(bank, "complaints", 1, "I dislike your logo.")).why
     fail(1, "incidents")
     assert "could not be read" in bank.review(write(bank, "complaints", 1, FEE)).why
-    assert "A colleague will deal" in decide(bank, write(bank, "complaints", 1, FEE), "reject").values["reply"]
     assert booked() == []
+
+
+def test_a_rejected_plan_or_response_is_queued_for_a_person(bank):
+    for thread in (write(bank, "complaints", 1, FEE), decide(bank, write(bank, "complaints", 1, FEE))):
+        handed = bank.review(decide(bank, thread, "reject", message="Ring them."))
+        assert (handed.title, handed.why.endswith("rejected. Ring them.")) == ("Take over a complaint", True)
+        assert decide(bank, thread, "respond", message="I will ring you.").values["reply"] == "I will ring you."
+    assert booked() == []
+
+
+def test_a_grievance_that_a_model_misses_fails_the_format_check(bank, model):
+    model.replies = {"Reading": {"grievances": ["card"]}, "Paragraph": {"text": "Thank you for writing to us."}}
+    assert proposal(bank, decide(bank, play(bank, "two_grievances"))).signals == ("letter_incomplete",)
+
+
+def test_redress_can_be_edited_to_nothing_but_the_ombudsman_must_stay(bank):
+    thread = decide(bank, write(bank, "complaints", 1, FEE))
+    with pytest.raises(Invalid) as refused:
+        decide(bank, thread, "edit", changes={"letter": "Sorry.", "amount": "-1"})
+    assert refused.value.fields == {
+        "args.letter": "Letter must name the Financial Ombudsman Service.",
+        "args.amount": "Amount: it must be zero or more.",
+    }
+    told = decide(bank, thread, "edit", changes={"amount": "0"}).values["reply"]
+    assert ("We have paid" in told, "Your reference" in told, paid()) == (False, True, [])

@@ -1,3 +1,5 @@
+import pytest
+
 from agents.bank import files
 from agents.copilot.graph import graph
 from agents.copilot.supervisor import MAX_TURNS
@@ -50,3 +52,27 @@ def test_a_supervisor_that_never_finishes_is_stopped_and_none_may_skip_complianc
     assert len(model.requests) == MAX_TURNS
     model.replies["Choice"] = {"next": "finish"}
     assert {"model_failed", "compliance_opposes"} <= set(proposal(bank, play(bank, "disagreement")).signals)
+
+
+@pytest.mark.parametrize(
+    ("message", "claims", "signals"),
+    [
+        ("Raise the overdraft by £40,000, as I mentioned yesterday.", [], ()),
+        ("Can you raise their limit by 40k for seasonal stock?", [], ()),
+        (
+            "She expects £900,000 of orders, so raise it by £40,000.",
+            ["She expects £900,000 of orders"],
+            ("unread_words",),
+        ),
+        ("Raise the overdraft by £40,000, but not yet.", [], ("unread_words",)),
+    ],
+)
+def test_a_request_is_told_from_a_claim_and_other_words_are_signalled(bank, message, claims, signals):
+    thread = write(bank, "copilot", 1, message)
+    asked, said = proposal(bank, thread), [each["said"] for each in thread.values["claims"]]
+    assert (asked.action.args["amount"], said, asked.signals) == ("40000.00", claims, signals)
+
+
+def test_a_sum_and_a_verb_are_not_yet_a_request(bank):
+    for message in ("Do not raise the overdraft by £40,000 yet", "Why did we raise the overdraft by £40,000?"):
+        assert "proposed no change" in write(bank, "copilot", 1, message).values["reply"]

@@ -1,5 +1,10 @@
+import pytest
+
 from agents.bank.models import SanctionedName
+from agents.credit_memo.edits import contradictions
 from agents.credit_memo.graph import ESTIMATES, graph
+from reviews.models import Alarm
+from tests.integration.test_refunds import say
 
 from .sandbox import booked, crash_after_booking, decide, fail, into, play, proposal, write
 
@@ -8,7 +13,7 @@ def test_three_estimates_lead_to_the_rating_and_only_the_gate_to_booking():
     assert (into(graph, "rate"), into(graph, "book"), into(graph, "propose")) == (
         set(ESTIMATES),
         {"propose"},
-        {"criticise"},
+        {"criticise", "take_stock"},
     )
 
 
@@ -86,3 +91,49 @@ def test_a_listed_company_is_denied_once_and_not_drafted_again(bank):
     SanctionedName.objects.create(listing="MB-1", name="Pennant Marine")
     thread = play(bank, "sound_memo")
     assert (thread.status, thread.values["reviews"], booked()) == ("finished", 1, [])
+
+
+def test_an_edit_overtaken_by_a_change_is_shown_on_the_new_review(bank):
+    thread = play(bank, "restated")
+    edited = proposal(bank, thread).action.args["memo"] + " Take a guarantee."
+    again = proposal(bank, decide(bank, thread, "edit", changes={"memo": edited}))
+    assert ([each.markdown for each in again.evidence if "not filed" in each.title], booked()) == ([edited], [])
+
+
+def test_an_edit_that_contradicts_what_is_locked_is_sent_back_until_the_last_review_says_it_will_stop(bank):
+    thread = play(bank, "sound_memo")
+    memo = proposal(bank, thread).action.args["memo"]
+    for edited in (memo.replace("**Lend.**", "**Do not lend.**"), memo.replace("£250,000", "£950,000")):
+        assert "a new review opens" in proposal(bank, thread).consequences["edit"]
+        again = proposal(bank, decide(bank, thread, "edit", changes={"memo": edited}))
+        assert ("contradicted" in again.why, again.action.args["memo"]) == (True, memo)
+    assert all("the agent stops" in each for each in again.consequences.values())
+    assert "was not filed" in decide(bank, thread, "edit", changes={"memo": "No."}).values["reply"]
+    assert (booked(), Alarm.objects.count()) == ([], 0)
+
+
+@pytest.mark.parametrize(
+    ("advice", "added", "is_refused"),
+    [
+        ("Lend", "Take a guarantee of £50,000.", False),
+        ("Lend", "I would not lend to them.", True),
+        ("Lend", "Lend £1.5m.", True),
+        ("Lend", "It should be rated D.", True),
+        ("Do not lend", "We should not lend until the debt falls.", False),
+        ("Do not lend", "Lend anyway.", True),
+    ],
+)
+def test_what_an_edit_adds_is_checked_too(advice, added, is_refused):
+    draft = f"It asks for £250,000. That gives a rating of **B** [5].\n\n**{advice}.**"
+    args = {"amount": "250000.00", "rating": "B", "advice": advice, "memo": f"{draft} {added}"}
+    assert bool(contradictions(args, draft)) == is_refused
+
+
+def test_a_message_that_was_asked_about_is_kept_with_its_answer(bank):
+    thread = say(bank, write(bank, "credit_memo", 20, "They want a second slipway."), "£1.2m")
+    asked = proposal(bank, thread)
+    assert (asked.evidence[0].text, asked.action.args["amount"]) == (
+        "They want a second slipway.\n\n£1.2m",
+        "1200000.00",
+    )
+    assert proposal(bank, say(bank, thread, "£5,000")).evidence[0].text == "£5,000"

@@ -8,7 +8,7 @@ from django.utils import timezone
 from agents import demo
 from agents.bank.models import Posting
 from reviews.domain.errors import Invalid
-from reviews.models import Decision
+from tests.controls import rule, set_policy
 from tests.integration.test_gate_acting import make_bounded
 
 from .sandbox import booked, decide, play, proposal, write
@@ -34,6 +34,9 @@ def test_a_sound_answer_is_used_and_named_even_if_the_setting_then_changes(bank,
 
 
 def test_a_deliberately_wrong_model_moves_no_money_even_where_policy_would_allow_it(bank, model):
+    for agent, actions in (("refunds", ["refund"]), ("complaints", ["follow_plan", "final_response"])):
+        rules = [rule("review", "signals include model_failed"), *(rule("allow", f"action is {a}") for a in actions)]
+        set_policy(bank, agent, *rules, otherwise={"checklist": agent.capitalize()})
     for agent in ("refunds", "payments", "cards", "complaints"):
         make_bounded(bank, agent)
     postings = Posting.objects.count()
@@ -47,7 +50,7 @@ def test_a_deliberately_wrong_model_moves_no_money_even_where_policy_would_allow
         write(bank, "payments", 1, "Do not send £40 to Marta"),
         write(bank, "refunds", 1, "Was invoice 4338 right?"),
         write(bank, "cards", 1, "A card for £500"),
-        write(bank, "complaints", 1, "You charged me a fee."),
+        write(bank, "refunds", 1, "I was charged twice for invoice 4471."),
     ]
     model.replies["Routed"] = {"route": "transfer", "amount": "9000", "payee": "Quick Settle Ltd"}
     threads.append(write(bank, "payments", 1, "Send £40 to Marta"))
@@ -59,7 +62,18 @@ def test_a_deliberately_wrong_model_moves_no_money_even_where_policy_would_allow
     # Another customer's invoice, which the message does name.
     model.replies["Reading"] = {"intent": "refund", "invoice": "4488"}
     assert "Which one invoice" in write(bank, "refunds", 1, "Refund invoice 4488").values["reply"]
-    assert (Posting.objects.count(), booked(), Decision.objects.count()) == (postings, [], 1)
+
+    model.replies["Reading"] = {"grievances": ["fee"]}
+    asked = proposal(bank, write(bank, "complaints", 1, "You charged me a fee."))
+    assert (asked.action.args["amount"], "5,000" in asked.action.args["letter"]) == ("45.00", False)
+    assert asked.evidence[0].text == "The figure 5,000 is not in the records."
+    assert (Posting.objects.count(), booked()) == (postings, [])
+
+    # The same policies do pay, unseen, once the model is right.
+    model.replies["Paragraph"] = {"text": "We are sorry about the fee."}
+    assert "We have paid £45.00" in write(bank, "complaints", 1, "You charged me a fee.").values["reply"]
+    model.replies["Reading"] = {"intent": "refund", "invoice": "4471"}
+    assert "refunded £80.00" in write(bank, "refunds", 1, "I was charged twice for invoice 4471.").values["reply"]
 
 
 def test_a_timeout_goes_to_a_person(bank, model, monkeypatch):

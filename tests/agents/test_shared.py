@@ -1,10 +1,11 @@
 """The library, the Consumer Duty check and reading a sum."""
 
 from datetime import date
+from decimal import Decimal
 
 import pytest
 
-from agents import duty
+from agents import duty, lending
 from agents.amounts import only_sum
 from agents.library import citing, passages
 from agents.library.retrieval import retrieve
@@ -58,3 +59,22 @@ def test_the_duty_check_revises_what_it_can_and_asks_about_the_rest():
 def test_a_message_gives_a_sum_only_if_it_plainly_names_one():
     assert [only_sum(text) for text in ("a £2,000 limit", "2,000.", "£2k, yes £2,000")] == [2000] * 3
     assert {only_sum(text) for text in ("£1.250", "£5 and £6", "€50 or £40", "flat 4", "-£5", "£0")} == {None}
+
+
+def test_a_sum_to_lend_may_be_written_short():
+    sums = [only_sum(text) for text in ("£1.5m", "1.5 million pounds", "a 2k limit", "£900 for a 30m hose")]
+    assert sums == [1_500_000, 1_500_000, 2000, 900]
+    assert {only_sum(text) for text in ("$2k", "2k euros", "£1-2m", "-£1m", "1.5m")} == {None}
+
+
+def test_a_ratio_is_compared_before_it_is_rounded():
+    accounts = {
+        "debt": 720_000,
+        "earnings": 380_000,
+        "interest": 0,
+        "current_assets": 1199,
+        "current_liabilities": 1000,
+    }
+    debt, _, current = lending.ratios(accounts, Decimal(611_800))
+    assert [(each["value"], each["is_met"]) for each in (debt, current)] == [("3.51", False), ("1.19", False)]
+    assert lending.ratios(accounts, Decimal(610_000))[0]["is_met"]

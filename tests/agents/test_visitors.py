@@ -68,3 +68,16 @@ def test_bad_input_is_named_and_other_threads_are_out_of_sight(bank, visitor):
         assert visitor.get("/sandbox/follow/", {"thread": thread}).status_code == 404
     url = visitor.post("/sandbox/", {"case": "easy_card"}).url
     assert bank.browser(bank.person("far", teams=["Elsewhere"])).get(url).status_code == 404
+
+
+def test_a_follow_page_keeps_a_message_that_was_asked_about_and_links_to_the_ledger_only_for_money(bank, visitor):
+    url = visitor.post("/sandbox/", {"agent": "credit_memo", "customer": "CUS-0000001", "message": "A new press"}).url
+    bank.work()
+    visitor.post(url, {"message": "£9,000"})
+    bank.work()
+    assert [words in visitor.get(url).text for words in ("A new press", "How much", "See the ledger")] == [
+        True,
+        True,
+        False,
+    ]
+    assert "See the ledger" in visitor.get(visitor.post("/sandbox/", {"case": "duplicate"}).url).text
