@@ -62,7 +62,7 @@ def test_a_manager_makes_a_probe_and_a_reviewer_meets_one_blind(sign_in, lived_i
 
     page, was_blind = sign_in("reviewer1", at=lived_in), False
     expect(page.get_by_text("reviewers see counts and not rows")).to_be_visible()
-    for _ in range(20):  # Each is a probe with one chance in two.
+    for _ in range(45):  # Wherever a probe fits the queue, it is dealt with one chance in two.
         page.goto("/queue/")
         page.get_by_role("button", name="Claim next").click()
         expect(page.locator("#clock")).to_be_visible()
