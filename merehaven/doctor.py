@@ -23,6 +23,7 @@ from reviews.ledger.tree import keyring, latest_head
 from reviews.models import Part, Person, SelfCheck, Server, Token
 from reviews.operations.heartbeats import require_shared_keys
 from reviews.operations.sign_in import needs_first_admin
+from reviews.operations.two_step import unreadable_authenticators
 from reviews.queries.controls import stops
 from reviews.queries.heartbeats import living
 
@@ -162,6 +163,9 @@ def _messages() -> str:
 def _accounts() -> str:
     if needs_first_admin():
         raise _Doubt("There is no admin. Make one with: merehaven user NAME --role admin")
+    if names := unreadable_authenticators():
+        who = shorten(listed(names, "and"), 200)
+        raise _Doubt(f"The codes of {who} cannot be checked. Put the earlier secret key in MEREHAVEN_OLD_SECRET_KEYS.")
     soon = (timezone.now(), timezone.now() + timedelta(days=14))
     expiring = Token.objects.filter(revoked_at=None, expires_at__range=soon).values_list("person__username", flat=True)
     if names := sorted(set(expiring)):

@@ -15,7 +15,7 @@ from ..queries.eligibility import managers_of
 from .clearance import look_again
 from .locks import lock_controls
 from .messages import check_message
-from .notify import announce
+from .notify import announce, retire
 
 
 def stop(*, agent: Agent | None, message: str, by: Actor, now: datetime) -> Stop:
@@ -62,4 +62,5 @@ def _record(switch: Stop, verb: str, message: str, by: Actor, now: datetime) -> 
     details = {"change": "stop", "stopped": verb == "stopped", "message": message}
     append(ReceiptKind.CONTROL, summary, details, by=by, at=now, agent_id=switch.agent_id)
     others = [manager for manager in managers_of(None) if manager != by]
+    retire("/console/agents/", now=now)
     announce(Event.CONTROL_CHANGED, f"{summary} by {by}.", about="/console/agents/", people=others, now=now)

@@ -53,6 +53,19 @@ class Secret:
         return next((s for s in steps if hmac.compare_digest(self._totp.generate(s * _STEP_SECONDS), typed)), 0)
 
 
+def unreadable_authenticators() -> list[str]:
+    """The names of those whose secret was sealed under a secret key that is no longer given."""
+    names = []
+    for name, sealed in (
+        Person.objects.filter(is_active=True).exclude(totp_secret="").values_list("username", "totp_secret")
+    ):
+        try:
+            Secret(sealed)
+        except Conflict:
+            names.append(name)
+    return names
+
+
 def _as_typed(code: str) -> str:
     return "".join(code.replace("-", "").lower().split())
 

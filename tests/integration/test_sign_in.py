@@ -13,6 +13,7 @@ from reviews.domain.errors import Invalid, NotAllowed, TooOften
 from reviews.models import Claim, Dispatch, Person, Receipt
 from reviews.operations import accounts, sign_in
 from reviews.operations.send import send
+from reviews.operations.two_step import unreadable_authenticators
 
 from ..authenticator import code_for
 from ..receivers import mail_receiver, send_mail_to
@@ -169,7 +170,9 @@ def test_authenticators_outlive_a_change_of_secret_key_only_while_the_old_one_is
     old, settings.SECRET_KEY = settings.SECRET_KEY, "another key"
     clock(seconds=60)
     assert "secret key has changed" in signed_in().post("/sign-in/code/", {"code": code_for(key)}).text
+    assert unreadable_authenticators() == ["dana"]
     for settings.SECRET_KEY_FALLBACKS in ([old], []):
+        assert unreadable_authenticators() == []
         clock(seconds=60)
         assert is_in(with_code(code_for(key)))
 

@@ -27,7 +27,10 @@ class Command(base.Command):
         if done.lost_receipts:
             say(f"Later receipts lost: at least {done.lost_receipts:,}. Their heads are now in before-restore folders.")
         if done.has_other_secret_key:
-            say("MEREHAVEN_SECRET_KEY is not the backup’s, so authenticators will fail. That is in secrets.json.")
+            say(
+                "MEREHAVEN_SECRET_KEY is not the backup’s, so authenticators will fail. Add the backup’s key, which is "
+                "now in the home’s secrets.json, to MEREHAVEN_OLD_SECRET_KEYS."
+            )
         if done.lacks_old_secret_keys:
             say("Some authenticators may need MEREHAVEN_OLD_SECRET_KEYS. Those keys are in the backup’s keys.json.")
         say("Every agent is stopped. Find out what was done after the backup, then have a manager lift the stop.")
