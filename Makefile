@@ -14,7 +14,7 @@ demo: .venv/runtime
 
 install: .venv/runtime
 
-test: test-tools
+test: .venv/development
 	$(BIN)/pytest -n 2 --dist loadgroup -m "not slow" $(ARGS)
 
 test-slow: test-tools

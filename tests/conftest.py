@@ -13,6 +13,12 @@ hypothesis.load_profile("seeded")
 _KEPT = ("django_migrations", "django_content_type", "auth_permission", "checkpoint_migrations", "store_migrations")
 
 
+def pytest_itemcollected(item):
+    """Whatever starts a whole stack or an Agent Server is slow."""
+    if item.path.parent.name in ("journeys", "remote"):
+        item.add_marker(pytest.mark.slow)
+
+
 @pytest.fixture(scope="session")
 def django_db_setup(django_db_blocker):
     from merehaven.schema import set_up_database

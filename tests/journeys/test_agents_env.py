@@ -7,7 +7,7 @@ import pytest
 
 from .stack import Stack
 
-pytestmark = [pytest.mark.xdist_group("commands"), pytest.mark.slow]
+pytestmark = pytest.mark.xdist_group("commands")
 
 GRAPH = """
 import os

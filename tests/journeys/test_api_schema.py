@@ -10,7 +10,7 @@ import pytest
 from .conftest import CONFIG
 from .stack import Stack
 
-pytestmark = [pytest.mark.xdist_group("schema"), pytest.mark.slow]
+pytestmark = pytest.mark.xdist_group("schema")
 
 CHECKS = "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance"
 EXAMPLES = os.environ.get("SCHEMATHESIS_EXAMPLES", "10")

@@ -12,7 +12,7 @@ import pytest
 from .jobs import CONFIG, agree, ask, names_done
 from .stack import Api, Stack, eventually
 
-pytestmark = [pytest.mark.xdist_group("backups"), pytest.mark.slow]
+pytestmark = pytest.mark.xdist_group("backups")
 
 PAUSED = [f"paused{number}" for number in range(3)]
 

@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 from .refunds import claim
 
-pytestmark = [pytest.mark.xdist_group("real"), pytest.mark.slow]
+pytestmark = pytest.mark.xdist_group("real")
 
 PASSWORD = "a long and private phrase"
 

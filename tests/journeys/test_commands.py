@@ -8,7 +8,7 @@ import pytest
 
 from .stack import Stack, eventually
 
-pytestmark = [pytest.mark.xdist_group("commands"), pytest.mark.slow]
+pytestmark = pytest.mark.xdist_group("commands")
 
 
 @pytest.fixture

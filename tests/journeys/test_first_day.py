@@ -10,7 +10,7 @@ from ..authenticator import code_for
 from ..receivers import mail_receiver
 from .stack import Stack, eventually
 
-pytestmark = [pytest.mark.xdist_group("first-day"), pytest.mark.slow]
+pytestmark = pytest.mark.xdist_group("first-day")
 
 PASSWORD, ANOTHER = "a long and private phrase", "quite another set of words"
 

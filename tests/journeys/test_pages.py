@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 from .refunds import answer_checks, choose, claim, complain
 
-pytestmark = [pytest.mark.xdist_group("demo"), pytest.mark.slow]
+pytestmark = pytest.mark.xdist_group("demo")
 
 VIEWS = {
     "light": {"color_scheme": "light"},

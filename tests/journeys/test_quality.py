@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 
 from .stack import Stack
 
-pytestmark = [pytest.mark.xdist_group("history"), pytest.mark.slow]
+pytestmark = pytest.mark.xdist_group("history")
 
 
 @pytest.fixture(scope="module")

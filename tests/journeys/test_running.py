@@ -9,7 +9,7 @@ import pytest
 
 from .stack import alive, eventually
 
-pytestmark = [pytest.mark.xdist_group("real"), pytest.mark.slow]
+pytestmark = pytest.mark.xdist_group("real")
 
 
 def ask(stack):

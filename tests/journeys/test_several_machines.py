@@ -14,7 +14,7 @@ from .fleet import fleet
 from .jobs import agree, ask, marks, names_done
 from .stack import eventually
 
-pytestmark = [pytest.mark.xdist_group("fleet"), pytest.mark.slow]
+pytestmark = pytest.mark.xdist_group("fleet")
 
 CUSTOMER = "Wilhelmina Oakhurst"
 

@@ -9,7 +9,7 @@ from .provider import CLIENT_SECRET, provider
 from .servers import free_port, tls_proxy
 from .stack import Stack
 
-pytestmark = [pytest.mark.xdist_group("sso"), pytest.mark.slow]
+pytestmark = pytest.mark.xdist_group("sso")
 
 GROUPS = {
     "checkers": {"role": "reviewer", "teams": ["Cards"]},
