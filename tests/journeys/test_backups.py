@@ -91,14 +91,14 @@ def test_it_restores_into_an_empty_home_stopped_with_a_sound_log_and_its_threads
         pack = httpx.get(f"{new.url}/api/v1/audit-pack/?everything=true", headers=headers, trust_env=False, timeout=60)
         (new.folder / "pack.zip").write_bytes(pack.content)
         assert "whole log" in new.command("verify", "pack.zip", "--key", old.stack.folder / "public.key", "--quiet")
-        assert "already running" in new.refusal("restore", old.file)
+        assert "already running" in new.refusal("restore", old.file, "--take-over")
         assert "ERROR" not in new.output.upper()
 
 
 def test_a_backup_is_private_and_neither_command_overwrites_anything(old):
     assert old.file.stat().st_mode & 0o077 == 0
     assert "exists already" in old.stack.refusal("backup", old.file)
-    assert "not empty" in old.stack.refusal("restore", old.file)
+    assert "not empty" in old.stack.refusal("restore", old.file, "--take-over")
     assert "Cannot write" in old.stack.refusal("backup", "nowhere/backup.zip")
     assert old.stack.processes() == []
 
