@@ -1,7 +1,5 @@
 """The route for exporting people's corrections."""
 
-from typing import Any
-
 from django.http import StreamingHttpResponse
 from django.utils import timezone
 from drf_spectacular.types import OpenApiTypes
@@ -11,7 +9,7 @@ from rest_framework.request import Request
 from ..domain.roles import AUDITORS, MANAGERS
 from ..operations.export import JSON_LINES, export_overrides
 from ..operations.start import find_agent
-from .base import Endpoint, Shape, documented
+from .base import DownloadEndpoint, Shape, documented
 
 
 class OverrideQuery(Shape):
@@ -20,12 +18,8 @@ class OverrideQuery(Shape):
     approvals = serializers.BooleanField(default=False, help_text="Add what people approved unchanged.")
 
 
-class Overrides(Endpoint):
+class Overrides(DownloadEndpoint):
     roles = MANAGERS | AUDITORS
-    http_method_names = ["get", "options"]  # HEAD would record an export that sends nothing.
-
-    def perform_content_negotiation(self, request: Request, force: bool = False) -> Any:
-        return super().perform_content_negotiation(request, force=True)
 
     @documented("Export edits and rejections", {(200, JSON_LINES): OpenApiTypes.BINARY}, parameters=[OverrideQuery])  # type: ignore[dict-item]
     def get(self, request: Request) -> StreamingHttpResponse:

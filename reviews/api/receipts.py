@@ -1,7 +1,5 @@
 """Routes for receipts, audit packs and the tree head."""
 
-from typing import Any
-
 from django.http import StreamingHttpResponse
 from django.utils import timezone
 from drf_spectacular.types import OpenApiTypes
@@ -23,7 +21,7 @@ from ..operations.export import export_pack
 from ..operations.seal import check_since, hand_out_head
 from ..queries.audits import found_by
 from ..queries.paging import page_of
-from .base import Endpoint, Paging, Shape, documented, list_of
+from .base import DownloadEndpoint, Endpoint, Paging, Shape, documented, list_of
 
 _KINDS = [kind.value for kind in ReceiptKind]
 
@@ -112,13 +110,8 @@ class Receipts(Endpoint):
         return self.listing([_show(receipt) for receipt in page.rows], page.next_cursor)
 
 
-class AuditPack(Endpoint):
+class AuditPack(DownloadEndpoint):
     roles = AUDITORS
-    http_method_names = ["get", "options"]  # HEAD would record an export that sends nothing.
-
-    def perform_content_negotiation(self, request: Request, force: bool = False) -> Any:
-        """A caller who accepts only a zip still gets a refusal as JSON."""
-        return super().perform_content_negotiation(request, force=True)
 
     @documented("Export an audit pack", {(200, "application/zip"): OpenApiTypes.BINARY}, parameters=[PackQuery])  # type: ignore[dict-item]
     def get(self, request: Request) -> StreamingHttpResponse:

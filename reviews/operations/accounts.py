@@ -33,10 +33,6 @@ def require_admin(by: Actor) -> None:
         require(by, ADMINS)
 
 
-def lock_person(person_id: UUID) -> Person:
-    return one(Person.objects.select_for_update(no_key=True), person_id)
-
-
 def describe_account(person: Person) -> JsonObject:
     teams = sorted(person.teams.values_list("name", flat=True))
     return {

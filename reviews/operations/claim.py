@@ -16,7 +16,7 @@ from ..queries.eligibility import obstacle
 from ..queries.load import spent
 from ..queries.queue import as_urgent_from_another_agent, claimable, let_expire, live_claims
 from .deal import deal
-from .locks import live_claim, lock_review, require_open
+from .locks import live_claim, lock_person, lock_review, require_open
 from .messages import check_message
 from .notify import notify
 
@@ -63,7 +63,7 @@ def claim_next(*, by: Person, now: datetime) -> Claim | None:
 def _take_turns(person: Person) -> None:
     """Where a team limits what one person takes, their simultaneous requests must not each find room."""
     if strict_teams(person) or any(team.daily_cap for team in person.own_teams):
-        Person.objects.select_for_update(no_key=True).only("pk").get(pk=person.pk)
+        lock_person(person.pk)
 
 
 def _lock_first(rows: QuerySet[Review]) -> Review | None:
@@ -82,7 +82,7 @@ def continue_or_claim_next(*, by: Person, now: datetime) -> Claim | None:
     """For pages, where a second click must not leave a review held and forgotten."""
     require(by, DECIDERS)
     with transaction.atomic():
-        Person.objects.select_for_update(no_key=True).get(pk=by.pk)
+        lock_person(by.pk)
         return live_claims(now).filter(person=by).order_by("claimed_at").first() or claim_next(by=by, now=now)
 
 

@@ -51,8 +51,10 @@ def decide(*, review_id: UUID, token: UUID, submission: Submission, by: Person, 
         require_sighted(review, by)
         held.person, submission = by, check_submission(submission, review.current)
         edit = _check_release(review, submission, by)
-        decision = _answer_probe(review, submission, held, now) if review.is_probe else None
-        decision = decision or _count(review, submission, edit, held, now)
+        if review.is_probe:
+            decision = _answer_probe(review, submission, held, now)
+        else:
+            decision = _count(review, submission, edit, held, now)
         end_claim(held, ClaimEnd.DECIDED, now=now)
         if thread and review.pause:
             if review.agent.stage == Stage.SHADOW:

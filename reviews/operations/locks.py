@@ -21,6 +21,10 @@ def lock_controls(*, to_change: bool = False) -> None:
         cursor.execute(f"SELECT pg_advisory_xact_lock{'' if to_change else '_shared'}(hashtext('merehaven'), 1)")
 
 
+def lock_person(person_id: UUID) -> Person:
+    return one(Person.objects.select_for_update(no_key=True), person_id)
+
+
 def lock_agent(agent_id: UUID) -> Agent:
     return one(Agent.objects.select_for_update(no_key=True), agent_id)
 

@@ -16,7 +16,7 @@ from ..queries.eligibility import obstacle, why_unfit
 from ..queries.load import allowances
 from ..queries.queue import live_claims
 from .claim import take_back
-from .locks import lock_open_reviews
+from .locks import lock_open_reviews, lock_person
 from .messages import check_message
 
 
@@ -60,7 +60,7 @@ def set_away(*, person_id: UUID, is_away: bool, by: Person, now: datetime) -> Pe
     require(by, DECIDERS if person_id == by.pk and not is_away else MANAGERS)
     one(colleagues_of(by), person_id)
     with transaction.atomic():
-        person = one(Person.objects.select_for_update(no_key=True), person_id)
+        person = lock_person(person_id)
         if person.is_away != is_away:
             person.is_away = is_away
             person.save(update_fields=["is_away"])

@@ -17,8 +17,9 @@ from ..ledger.append import append
 from ..models import GENERAL, ActorType, Dispatch, Person, ReceiptKind
 from ..outbound import PASSWORD_RESET
 from . import lockout, tallies
-from .accounts import end_access, lock_person, save_account
+from .accounts import end_access, save_account
 from .configure import ensure_team
+from .locks import lock_person
 from .notify import enqueue
 
 _FIRST_ADMIN = "merehaven.first-admin"

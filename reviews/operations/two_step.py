@@ -16,7 +16,8 @@ from ..domain.errors import Conflict, Invalid, NotAllowed
 from ..ledger.append import Actor, append
 from ..models import Person, ReceiptKind
 from . import lockout
-from .accounts import lock_person, require_admin, tell_admins, token_hash
+from .accounts import require_admin, tell_admins, token_hash
+from .locks import lock_person
 
 _STEP_SECONDS = 30
 _RECOVERY_CODES = 10
