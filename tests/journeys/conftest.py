@@ -9,8 +9,9 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect, sync_playwright
 
+from benchmarks.stack import Stack
+
 from ..receivers import mail_receiver
-from .stack import Stack
 
 CONFIG = Path(__file__).parents[1] / "graphs/langgraph.json"
 expect.set_options(timeout=20_000)

@@ -5,9 +5,10 @@ import secrets
 from contextlib import ExitStack, contextmanager, suppress
 from types import SimpleNamespace
 
+from benchmarks.stack import Api, Stack, eventually
+
 from .jobs import CONFIG
 from .servers import free_port
-from .stack import Api, Stack, eventually
 
 
 class Machine(Stack):

@@ -14,9 +14,8 @@ import psycopg
 import pytest
 from django.conf import settings
 
+from benchmarks.stack import eventually
 from merehaven.stack.binaries import find_binaries
-
-from .stack import eventually
 
 
 def free_port():

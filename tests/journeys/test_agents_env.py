@@ -5,7 +5,7 @@ import signal
 
 import pytest
 
-from .stack import Stack
+from benchmarks.stack import Stack
 
 pytestmark = pytest.mark.xdist_group("commands")
 

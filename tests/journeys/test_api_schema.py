@@ -7,8 +7,9 @@ import sys
 
 import pytest
 
+from benchmarks.stack import Stack
+
 from .conftest import CONFIG
-from .stack import Stack
 
 pytestmark = pytest.mark.xdist_group("schema")
 

@@ -5,8 +5,9 @@ import zipfile
 import pytest
 from playwright.sync_api import expect
 
+from benchmarks.stack import eventually
+
 from .refunds import complain
-from .stack import eventually
 
 pytestmark = pytest.mark.xdist_group("demo")
 

@@ -9,8 +9,9 @@ from types import SimpleNamespace
 import httpx
 import pytest
 
+from benchmarks.stack import Api, Stack, eventually
+
 from .jobs import CONFIG, agree, ask, names_done
-from .stack import Api, Stack, eventually
 
 pytestmark = pytest.mark.xdist_group("backups")
 

@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from .stack import Stack, eventually
+from benchmarks.stack import Stack, eventually
 
 pytestmark = pytest.mark.xdist_group("commands")
 

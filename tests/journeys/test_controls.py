@@ -5,9 +5,10 @@ import json
 import pytest
 from playwright.sync_api import expect
 
+from benchmarks.stack import eventually
+
 from ..receivers import webhook_receiver
 from .refunds import answer_checks, choose, claim, complain, refunded
-from .stack import eventually
 
 pytestmark = pytest.mark.xdist_group("demo")
 

@@ -5,8 +5,9 @@ from decimal import Decimal
 import pytest
 from playwright.sync_api import expect
 
+from benchmarks.stack import eventually
+
 from .refunds import answer_checks, choose, claim, complain, refunded, reply_to_customer
-from .stack import eventually
 
 pytestmark = pytest.mark.xdist_group("demo")
 

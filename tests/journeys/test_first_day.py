@@ -6,9 +6,10 @@ import httpx
 import pytest
 from playwright.sync_api import expect
 
+from benchmarks.stack import Stack, eventually
+
 from ..authenticator import code_for
 from ..receivers import mail_receiver
-from .stack import Stack, eventually
 
 pytestmark = pytest.mark.xdist_group("first-day")
 

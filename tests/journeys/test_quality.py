@@ -6,7 +6,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from .stack import Stack
+from benchmarks.stack import Stack
 
 pytestmark = pytest.mark.xdist_group("history")
 

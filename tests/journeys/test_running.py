@@ -7,7 +7,7 @@ import socket
 import psutil
 import pytest
 
-from .stack import alive, eventually
+from benchmarks.stack import alive, eventually
 
 pytestmark = pytest.mark.xdist_group("real")
 

@@ -4,9 +4,9 @@ import pytest
 from playwright.sync_api import expect
 
 from agents.policies import FIRST_POLICIES
+from benchmarks.stack import eventually
 
 from .refunds import answer_checks, choose
-from .stack import eventually
 
 pytestmark = pytest.mark.xdist_group("demo")
 

@@ -8,11 +8,12 @@ import pytest
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 from redis import Redis
 
+from benchmarks.stack import eventually
+
 from ..receivers import webhook_receiver
 from . import servers
 from .fleet import fleet
 from .jobs import agree, ask, marks, names_done
-from .stack import eventually
 
 pytestmark = pytest.mark.xdist_group("fleet")
 

@@ -5,9 +5,10 @@ import json
 import pytest
 from playwright.sync_api import expect
 
+from benchmarks.stack import Stack
+
 from .provider import CLIENT_SECRET, provider
 from .servers import free_port, tls_proxy
-from .stack import Stack
 
 pytestmark = pytest.mark.xdist_group("sso")
 

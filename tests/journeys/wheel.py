@@ -8,8 +8,9 @@ from pathlib import Path
 
 import pytest
 
+from benchmarks.stack import Stack
+
 from .refunds import complain, reply_to_customer
-from .stack import Stack
 
 CHECKOUT = Path(__file__).resolve().parents[2]
 

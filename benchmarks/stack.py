@@ -11,18 +11,22 @@ import tempfile
 import time
 import urllib.error
 import urllib.request
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any, Self, TypeVar
 
 import psutil
 
-MANAGE = (sys.executable, str(Path(__file__).resolve().parents[2] / "manage.py"))
+MANAGE = (sys.executable, str(Path(__file__).resolve().parents[1] / "manage.py"))
 _NOT_INHERITED = re.compile(r"MEREHAVEN_(?!POSTGRES_BIN$).*|DATABASE_URL|CELERY_BROKER_URL|DJANGO_SETTINGS_MODULE")
 _DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
+T = TypeVar("T")
 
-def eventually(look, *, seconds=40):
+
+def eventually(look: Callable[[], T | None], *, seconds: float = 40) -> T:
     """The first true value that `look` gives."""
     give_up_at = time.monotonic() + seconds
     while not (found := look()):
@@ -31,7 +35,7 @@ def eventually(look, *, seconds=40):
     return found
 
 
-def alive(processes):
+def alive(processes: Iterable[psutil.Process]) -> list[psutil.Process]:
     found = []
     for process in processes:
         with suppress(psutil.NoSuchProcess):
@@ -45,14 +49,16 @@ class Reply:
     status: int
     text: str
 
-    def json(self):
+    def json(self) -> Any:
         return json.loads(self.text)
 
 
 class Stack:
     """`with Stack("--demo", env={...}) as stack: stack.start()`. Leaving the block stops it and deletes its home."""
 
-    def __init__(self, *arguments, env=None, program=MANAGE):
+    def __init__(
+        self, *arguments: object, env: Mapping[str, str] | None = None, program: Sequence[str | Path] = MANAGE
+    ) -> None:
         self.arguments, self.program = arguments, program
         # Not pytest's tmp_path, which is closed to the user that runs PostgreSQL in root's place.
         self.folder = Path(tempfile.mkdtemp(prefix="merehaven-journey-")).resolve()
@@ -60,13 +66,15 @@ class Stack:
         self.home, self._log = self.folder / "home", self.folder / "up.log"
         self.env = {name: value for name, value in os.environ.items() if not _NOT_INHERITED.fullmatch(name)}
         self.env.pop("PYTHONDONTWRITEBYTECODE", None)  # Dozens of processes would each compile the same files.
-        self.env |= {"MEREHAVEN_HOME": str(self.home), "MEREHAVEN_DEMO_WITHOUT_HISTORY": "true"} | (env or {})
-        self.process, self.url, self._tokens = None, "", {}
+        self.env |= {"MEREHAVEN_HOME": str(self.home), "MEREHAVEN_DEMO_WITHOUT_HISTORY": "true", **(env or {})}
+        self.process: subprocess.Popen[bytes] | None = None
+        self.url = ""
+        self._tokens: dict[str, str] = {}
 
-    def __enter__(self):
+    def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, *error):
+    def __exit__(self, *error: object) -> None:
         try:
             if self.is_up:
                 self.stop()
@@ -75,15 +83,15 @@ class Stack:
             shutil.rmtree(self.folder, ignore_errors=True)
 
     @property
-    def is_up(self):
+    def is_up(self) -> bool:
         return self.process is not None and self.process.poll() is None
 
     @property
-    def output(self):
+    def output(self) -> str:
         """What the latest `up` has printed."""
         return self._log.read_text()
 
-    def launch(self, *arguments):
+    def launch(self, *arguments: object) -> Self:
         with self._log.open("w") as log:
             self.process = subprocess.Popen(
                 [*self.program, *map(str, arguments)],
@@ -96,22 +104,23 @@ class Stack:
             )
         return self
 
-    def start(self):
+    def start(self) -> Self:
         self.launch("up", "--port", "0", *self.arguments)
 
-        def address():
+        def address() -> re.Match[str] | None:
             assert self.is_up, self.output
             return re.search(r"running at (http://\S+)/\n", self.output)
 
         self.url = eventually(address, seconds=180)[1]
         return self
 
-    def stop(self, how=signal.SIGTERM):
+    def stop(self, how: signal.Signals = signal.SIGTERM) -> int:
         """Signal its process group, as a terminal does. Returns the exit code."""
+        assert self.process
         os.killpg(self.process.pid, how)
         return self.process.wait(60)
 
-    def kill(self):
+    def kill(self) -> None:
         """As a power cut would: nothing gets a chance to tidy up."""
         while doomed := self.processes():
             for how in (signal.SIGSTOP, signal.SIGKILL):
@@ -122,28 +131,31 @@ class Stack:
         if self.process:
             self.process.wait()
 
-    def processes(self):
+    def processes(self) -> list[psutil.Process]:
         """Whatever runs in this stack's folder, orphans and PostgreSQL included."""
         found = psutil.process_iter(["cwd"])
         return alive([each for each in found if Path(each.info["cwd"] or "/").is_relative_to(self.folder)])
 
-    def child(self, name):
+    def child(self, name: str) -> psutil.Process | None:
         """The `web`, `worker` or `scheduler` process, if it is running."""
+        assert self.process
         for process in alive(psutil.Process(self.process.pid).children()):
             with suppress(psutil.NoSuchProcess):
                 if name in process.cmdline():
                     return process
         return None
 
-    def postgres(self):
+    def postgres(self) -> psutil.Process:
         return psutil.Process(int((self.home / "postgres/data/postmaster.pid").read_text().split()[0]))
 
-    def run(self, *arguments, stdin="", env=None):
+    def run(
+        self, *arguments: object, stdin: str = "", env: Mapping[str, str] | None = None
+    ) -> subprocess.CompletedProcess[str]:
         """Run a command in this home, however it ends."""
         return subprocess.run(
             [*self.program, *map(str, arguments)],
             cwd=self.folder,
-            env=self.env | (env or {}),
+            env={**self.env, **(env or {})},
             input=stdin,
             capture_output=True,
             text=True,
@@ -151,20 +163,20 @@ class Stack:
             check=False,
         )
 
-    def command(self, *arguments, **options):
+    def command(self, *arguments: object, **options: Any) -> str:
         """Run a command that must succeed, and return what it printed."""
         result = self.run(*arguments, **options)
         assert result.returncode == 0, result.stderr
         return result.stdout.strip()
 
-    def refusal(self, *arguments, **options):
+    def refusal(self, *arguments: object, **options: Any) -> str:
         """Run a command that must fail with one line, and return that line."""
         result = self.run(*arguments, **options)
         assert result.returncode == 1, result.stdout + result.stderr
         assert len((result.stdout + result.stderr).splitlines()) == 1, result.stdout + result.stderr
         return result.stderr
 
-    def request(self, path, *, body=None, headers=None):
+    def request(self, path: str, *, body: bytes | None = None, headers: dict[str, str] | None = None) -> Reply:
         request = urllib.request.Request(self.url + path, body, headers or {})
         try:
             reply = _DIRECT.open(request, timeout=60)
@@ -173,7 +185,7 @@ class Stack:
         with reply:
             return Reply(reply.status, reply.read().decode())
 
-    def api(self, name, role=None):
+    def api(self, name: str, role: str | None = None) -> "Api":
         """The API as this account. Give a role to create the account first."""
         if name not in self._tokens:
             if role:
@@ -187,33 +199,33 @@ class Api:
     stack: Stack
     token: str
 
-    def get(self, path):
+    def get(self, path: str) -> Reply:
         return self.stack.request(f"/api/v1/{path}", headers={"Authorization": f"Bearer {self.token}"})
 
-    def post(self, path, body=None):
+    def post(self, path: str, body: object = None) -> Reply:
         headers = {"Authorization": f"Bearer {self.token}", "Content-Type": "application/json"}
         return self.stack.request(f"/api/v1/{path}", body=json.dumps(body or {}).encode(), headers=headers)
 
-    def start(self, agent, value):
+    def start(self, agent: str, value: object) -> str:
         """As a service. Returns the thread's id."""
         reply = self.post("threads/", {"agent": agent, "input": value})
         assert reply.status == 202, reply.text
-        return reply.json()["id"]
+        return str(reply.json()["id"])
 
-    def thread(self, thread_id, status):
+    def thread(self, thread_id: str, status: str) -> Any:
         """The thread, once it has this status."""
 
-        def look():
+        def look() -> Any:
             reply = self.get(f"threads/{thread_id}/")
             return reply.status == 200 and reply.json()["status"] == status and reply.json()
 
         return eventually(look)
 
-    def reviews(self, thread_id):
+    def reviews(self, thread_id: str) -> Any:
         """As a manager or an auditor: the thread's open reviews, once it has any."""
         return eventually(lambda: self.get(f"reviews/?status=open&thread={thread_id}").json()["results"])
 
-    def decide(self, review, kind, **fields):
+    def decide(self, review: Mapping[str, Any], kind: str, **fields: object) -> Any:
         """As a reviewer: claim it, answer yes to every check, and decide."""
         claimed = self.post(f"reviews/{review['id']}/claim/")
         assert claimed.status == 200, claimed.text
