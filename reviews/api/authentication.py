@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from django.db.models import QuerySet
 from django.utils import timezone
 from drf_spectacular.extensions import OpenApiAuthenticationExtension
 from rest_framework.authentication import BaseAuthentication
@@ -10,8 +11,16 @@ from rest_framework.request import Request
 from structlog.contextvars import bind_contextvars
 
 from ..models import Person, Token
+from ..models.compiled import compiled
 from ..operations.accounts import token_hash
 from ..operations.tallies import count_request
+
+
+@compiled
+def _live_token(digest: str) -> QuerySet[Token]:
+    return (
+        Token.objects.select_related("person").filter(hash=digest, revoked_at=None, person__is_active=True).order_by()
+    )
 
 
 class BearerToken(BaseAuthentication):
@@ -19,8 +28,7 @@ class BearerToken(BaseAuthentication):
         scheme, _, secret = request.headers.get("Authorization", "").partition(" ")
         if scheme.lower() != "bearer":
             raise AuthenticationFailed("Send the header “Authorization: Bearer TOKEN”.")
-        rows = Token.objects.select_related("person").filter(revoked_at=None, person__is_active=True)
-        token = rows.filter(hash=token_hash(secret.strip())).first()
+        token = _live_token.first(token_hash(secret.strip()))
         if token is None:
             raise AuthenticationFailed("This token is unknown or revoked, or its account is deactivated.")
         bind_contextvars(person_id=str(token.person_id))

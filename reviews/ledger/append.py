@@ -8,6 +8,7 @@ from django.db import transaction
 
 from ..domain.values import JsonObject, canonical, to_json
 from ..models import ActorType, Details, Erased, Person, Policy, Receipt, ReceiptKind, Review, Thread, Unsealed
+from ..models.writes import insert
 from . import facts
 from .format import Body, commitment, receipt_hash
 
@@ -51,7 +52,7 @@ def append(
         result=facts.result_in(kind.value, details),
         commitment=commitment(salt, content),
     )
-    receipt = Receipt.objects.create(
+    receipt = Receipt(
         id=body.id,
         body=body.encode(),
         kind=body.kind,
@@ -65,8 +66,8 @@ def append(
         policy=body.policy,
         result=body.result,
     )
-    Details.objects.create(receipt=receipt, salt=salt, body=content, **facts.columns_in(details))
-    Unsealed.objects.create(receipt=receipt)
+    kept = Details(receipt=receipt, salt=salt, body=content, **facts.columns_in(details))
+    insert(receipt, kept, Unsealed(receipt=receipt))
     if kind is ReceiptKind.ERASURE:
         named = (Erased(receipt_id=erased, by=receipt) for erased in details["receipts"])
         Erased.objects.bulk_create(named, batch_size=5000, ignore_conflicts=True)

@@ -1,13 +1,16 @@
 """Doing whatever a thread needs, under its run lock. Safe to call at any time, from any number of workers."""
 
 import logging
+from datetime import datetime
 from uuid import UUID
 
 from django.db import InterfaceError, OperationalError, transaction
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from ..domain.errors import describe_error
 from ..models import Pause, PauseStatus, Run, Thread, ThreadStatus, Trouble
+from ..models.compiled import compiled
 from ..runtime.agents import runtime_for
 from ..runtime.base import Busy, Gone, RunFailed, ThreadRunner, Unreachable
 from .attempts import next_work, postpone, record_deletion, record_failure, require_tries_left
@@ -39,8 +42,13 @@ def advance(*, thread_id: UUID) -> None:
 
 
 def _if_due(thread_id: UUID) -> Thread | None:
-    rows = Thread.objects.filter(pk=thread_id, wake_at__isnull=False).exclude(retry_at__gt=timezone.now())
-    return rows.select_related("agent__server").defer("values").first()
+    return _due.first(thread_id, timezone.now())
+
+
+@compiled
+def _due(thread_id: UUID, now: datetime) -> QuerySet[Thread]:
+    rows = Thread.objects.filter(Q(retry_at=None) | Q(retry_at__lte=now), pk=thread_id, wake_at__isnull=False)
+    return rows.select_related("agent__server").defer("values")
 
 
 def _work_through(thread_id: UUID, runner: ThreadRunner) -> None:

@@ -6,13 +6,15 @@ from datetime import datetime, timedelta
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import Exists, F, Q
+from django.db.models import Exists, F, Q, QuerySet
 from django.utils import timezone
 
 from ..domain.proposals import DecisionType
 from ..domain.threads import BREAKPOINT_PREFIX, ThreadState
 from ..domain.words import label
 from ..models import UNDELIVERED, Event, Pause, PauseStatus, Run, RunStatus, Thread, ThreadStatus, Trouble
+from ..models.compiled import compiled
+from ..models.writes import update
 from ..queries.eligibility import managers_of
 from ..runtime.base import Busy, Gone, GraphChanged, RunFailed, ThreadRunner, Unreachable, nodes_run
 from .alarms import fall_back
@@ -33,15 +35,26 @@ def tag_for(work: Pause | Run, thread: Thread) -> str:
 
 def next_work(thread: Thread) -> Pause | Run | None:
     """An unfinished attempt comes first: nothing else may touch the thread until it is settled."""
-    pauses = thread.pauses.filter(status__in=[PauseStatus.DELIVERING, PauseStatus.READY]).defer("payload")
-    # Any resume would pass a breakpoint, so answers wait until it has been approved.
-    stops = thread.pauses.filter(status__in=UNDELIVERED, interrupt_id__startswith=BREAKPOINT_PREFIX)
-    pauses = pauses.filter(Q(status=PauseStatus.DELIVERING) | Q(pk__in=stops) | ~Exists(stops))
-    # "delivering" sorts before "ready", and "begun" before "queued".
-    pause = pauses.select_related("policy").order_by("status", "created_at", "pk").first()
+    pause = _next_pause.first(thread.pk)
     if pause and pause.status == PauseStatus.DELIVERING:
         return pause
-    return thread.runs.filter(status__in=[RunStatus.BEGUN, RunStatus.QUEUED]).order_by("status", "pk").first() or pause
+    return _next_run.first(thread.pk) or pause
+
+
+@compiled
+def _next_pause(thread_id: UUID) -> QuerySet[Pause]:
+    own = Pause.objects.filter(thread=thread_id)
+    pauses = own.filter(status__in=[PauseStatus.DELIVERING, PauseStatus.READY]).defer("payload")
+    # Any resume would pass a breakpoint, so answers wait until it has been approved.
+    stops = own.filter(status__in=UNDELIVERED, interrupt_id__startswith=BREAKPOINT_PREFIX)
+    pauses = pauses.filter(Q(status=PauseStatus.DELIVERING) | Q(pk__in=stops) | ~Exists(stops))
+    return pauses.select_related("policy").order_by("status", "created_at", "pk")[:1]  # "delivering" sorts first.
+
+
+@compiled
+def _next_run(thread_id: UUID) -> QuerySet[Run]:
+    runs = Run.objects.filter(thread=thread_id, status__in=[RunStatus.BEGUN, RunStatus.QUEUED])
+    return runs.order_by("status", "pk")[:1]  # "begun" sorts first.
 
 
 def count_retry(thread: Thread) -> None:
@@ -57,7 +70,7 @@ def mark_running(thread: Thread, now: datetime) -> None:
     thread.held_by = ""
     if thread.trouble == Trouble.PARKED:
         thread.trouble = thread.cause = ""
-    thread.save(update_fields=["status", "attempts", "updated_at", "held_by", "refusals", "trouble", "cause"])
+    update(thread, "status", "attempts", "updated_at", "held_by", "refusals", "trouble", "cause")
 
 
 @contextmanager
@@ -70,7 +83,7 @@ def coming_to_rest(thread_id: UUID, runner: ThreadRunner, state: ThreadState) ->
         take_in(thread, state, steps, now=timezone.now())
         if not thread.needs_reading and next_work(thread) is None:
             thread.wake_at = None
-        thread.save()
+        update(thread)
 
 
 def _lost_nodes(thread: Thread, state: ThreadState) -> list[str]:

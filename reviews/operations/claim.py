@@ -1,6 +1,7 @@
 """Taking, keeping and giving up a review."""
 
 from datetime import datetime, timedelta
+from typing import Any
 from uuid import UUID
 
 from django.conf import settings
@@ -10,13 +11,15 @@ from django.db.models import QuerySet
 from ..domain.errors import Conflict, NotAllowed
 from ..domain.roles import DECIDERS
 from ..ledger.append import append
-from ..models import Claim, ClaimEnd, Draft, Person, ReceiptKind, Review, ReviewStatus
+from ..models import Claim, ClaimEnd, Decision, Draft, Person, ReceiptKind, Review, ReviewStatus
+from ..models.compiled import compiled
+from ..models.writes import insert, update
 from ..queries.access import require, strict_teams
-from ..queries.eligibility import obstacle
+from ..queries.eligibility import limits_of, obstacle
 from ..queries.load import spent
-from ..queries.queue import as_urgent_from_another_agent, claimable, let_expire, live_claims
+from ..queries.queue import Reach, as_urgent_from_another_agent, claimable, let_expire, live_claims
 from .deal import deal
-from .locks import live_claim, lock_person, lock_review, require_open
+from .locks import live_claim, lock_person, lock_review, require_open, unended_claim
 from .messages import check_message
 from .notify import notify
 
@@ -46,10 +49,9 @@ def claim_next(*, by: Person, now: datetime) -> Claim | None:
             strict = strict_teams(by)
             if strict and (held := live_claims(now).filter(person=by, review__team__in=strict).first()):
                 return held
-            full = [allowance.team.pk for allowance in spent(by, now)]
-            rows = claimable(by, now).exclude(pk__in=lost).exclude(team__in=full).defer("search")
-            owed = rows.filter(team__in=strict, pk__in=let_expire(by, now).values("review"))
-            review = _lock_first(owed) or _choose(rows, by, now)
+            full = tuple(allowance.team.pk for allowance in spent(by, now))
+            reach = Reach(limits_of(by), full_teams=full, lost=tuple(lost))
+            review = (_owed.first(by, reach, now) if strict else None) or _choose(by, reach, now)
             if review is None:
                 return None
             try:
@@ -66,16 +68,37 @@ def _take_turns(person: Person) -> None:
         lock_person(person.pk)
 
 
-def _lock_first(rows: QuerySet[Review]) -> Review | None:
-    return rows.select_for_update(no_key=True, skip_locked=True).first()
+def _locking_first(rows: QuerySet[Review]) -> QuerySet[Review]:
+    return rows.defer("search").select_for_update(no_key=True, skip_locked=True)[:1]
 
 
-def _choose(rows: QuerySet[Review], person: Person, now: datetime) -> Review | None:
-    if (top := _lock_first(rows)) is None:
+@compiled
+def _owed(person: Person, reach: Reach, now: datetime) -> QuerySet[Review]:
+    rows = claimable(person, reach, now).filter(team__in=strict_teams(person))
+    return _locking_first(rows.filter(pk__in=let_expire(person, now).values("review")))
+
+
+@compiled
+def _top(person: Person, reach: Reach, now: datetime) -> QuerySet[Review]:
+    return _locking_first(claimable(person, reach, now))
+
+
+@compiled
+def _as_urgent(person: Person, reach: Reach, now: datetime, *top: Any) -> QuerySet[Review]:
+    return _locking_first(as_urgent_from_another_agent(claimable(person, reach, now), *top))
+
+
+@compiled
+def _last_agent(person_id: UUID) -> QuerySet[Decision, UUID]:
+    return Decision.objects.filter(person=person_id).order_by("-decided_at").values_list("review__agent", flat=True)[:1]
+
+
+def _choose(person: Person, reach: Reach, now: datetime) -> Review | None:
+    if (top := _top.first(person, reach, now)) is None:
         return None
-    last = person.decisions.order_by("-decided_at").values_list("review__agent", flat=True).first()
-    other = _lock_first(as_urgent_from_another_agent(top, rows)) if last == top.agent_id else None
-    return deal(other or top, person, now)
+    if _last_agent.first(person.pk) == top.agent_id:
+        top = _as_urgent.first(person, reach, now, top.agent_id, top.due_at, top.band, top.priority, top.risk) or top
+    return deal(top, person, now)
 
 
 def continue_or_claim_next(*, by: Person, now: datetime) -> Claim | None:
@@ -87,14 +110,15 @@ def continue_or_claim_next(*, by: Person, now: datetime) -> Claim | None:
 
 
 def _take(review: Review, person: Person, now: datetime, *, renewing: bool = True) -> Claim:
-    current = review.claims.filter(ended_at=None).first()
+    current = unended_claim.first(review.pk)
     if current and current.is_live(now):
         if current.person_id != person.pk or not renewing:
             raise Conflict(f"{current.person} holds {review}.")
         return _extend(current, now)
     if current:
         end_claim(current, ClaimEnd.EXPIRED, now=current.expires_at)
-    return Claim.objects.create(review=review, person=person, claimed_at=now, expires_at=_expiry(now))
+    insert(taken := Claim(review=review, person=person, claimed_at=now, expires_at=_expiry(now)))
+    return taken
 
 
 def renew(*, review_id: UUID, token: UUID, by: Person, now: datetime) -> Claim:
@@ -106,7 +130,7 @@ def renew(*, review_id: UUID, token: UUID, by: Person, now: datetime) -> Claim:
 
 def _extend(held: Claim, now: datetime) -> Claim:
     held.expires_at = _expiry(now)
-    held.save(update_fields=["expires_at"])
+    update(held, "expires_at")
     return held
 
 
@@ -133,7 +157,7 @@ def release(
 
 def end_claim(held: Claim, end: ClaimEnd, *, now: datetime) -> None:
     held.ended_at, held.ended_by = now, end
-    held.save(update_fields=["ended_at", "ended_by"])
+    update(held, "ended_at", "ended_by")
 
 
 def take_back(review: Review, end: ClaimEnd, *, telling: str, now: datetime) -> None:

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 from decimal import Decimal
-from uuid import uuid4
+from uuid import UUID, uuid4
 
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from ..domain.decisions import Submission, objections
@@ -28,7 +29,10 @@ from ..models import (
     Stage,
     Thread,
     Trouble,
+    prepared,
 )
+from ..models.compiled import compiled
+from ..models.writes import insert, update
 from ..queries.controls import is_stopped
 from . import doorbell
 from .clocks import start_clock
@@ -62,7 +66,7 @@ def record(
         at=now,
         review=review,
     )
-    return Decision.objects.create(
+    decision = Decision(
         id=decision_id,
         review=review,
         type=submission.type,
@@ -75,17 +79,24 @@ def record(
         seconds=_seconds_held(held, now) if held else None,
         **(objections(submission, before) if before else {}),
     )
+    insert(decision)
+    return decision
 
 
 def _seconds_held(held: Claim, now: datetime) -> int:
-    claims = Claim.objects.filter(review=held.review_id, person=held.person_id).values_list("claimed_at", "ended_at")
+    claims = _spells(held.review_id, held.person_id)
     return max(0, round(sum(((ended_at or now) - claimed_at).total_seconds() for claimed_at, ended_at in claims)))
+
+
+@compiled
+def _spells(review_id: UUID, person_id: UUID) -> QuerySet[Claim, tuple[datetime, datetime | None]]:
+    return Claim.objects.filter(review=review_id, person=person_id).values_list("claimed_at", "ended_at")
 
 
 def close(review: Review, result: DecisionType, decided_by: DecidedBy, *, now: datetime) -> None:
     review.status, review.closed_at, review.result, review.decided_by = ReviewStatus.DECIDED, now, result, decided_by
-    review.save(update_fields=["status", "closed_at", "result", "decided_by"])
-    review.drafts.all().delete()
+    update(review, "status", "closed_at", "result", "decided_by")
+    prepared.run("DELETE FROM reviews_draft WHERE review_id = $1", [review.pk])
     retire(review, now=now)
 
 
@@ -102,22 +113,27 @@ def decide_by_rule(review: Review, kind: DecisionType, *, now: datetime) -> None
 
 def complete(pause: Pause, thread: Thread, *, now: datetime) -> None:
     """With the thread locked. Allow rules act only here, so a batch that never completes spends nothing."""
-    rows = pause.reviews.order_by("number")
-    states = list(rows.values_list("status", "left_to_policy", "result", "closed_at"))
+    states = _states(pause.pk)
     waiting = [is_allowed for status, is_allowed, _, _ in states if status == ReviewStatus.OPEN]
     if not all(waiting):
         return
     if waiting:
-        allowed = rows.filter(status=ReviewStatus.OPEN).select_for_update(no_key=True, of=["self"])
+        rows = pause.reviews.filter(status=ReviewStatus.OPEN).order_by("number")
+        allowed = rows.select_for_update(no_key=True, of=["self"])
         if not _allow(list(allowed.select_related("policy", "agent").defer("search")), thread.agent, now):
             return
     approved = [closed_at or now for _, _, result, closed_at in states if result != DecisionType.REJECT]
     pause.status = PauseStatus.READY
     pause.expires_at = min(approved) + timedelta(minutes=pause.policy.approval_minutes) if approved else None
-    pause.save(update_fields=["status", "expires_at"])
+    update(pause, "status", "expires_at")
     if thread.trouble == Trouble.STALE:
         thread.trouble = thread.cause = ""
     doorbell.wake(thread, doorbell.DELIVER, now=now)
+
+
+@compiled
+def _states(pause_id: UUID) -> QuerySet[Review, tuple[str, bool, str, datetime | None]]:
+    return Review.objects.filter(pause=pause_id).values_list("status", "left_to_policy", "result", "closed_at")
 
 
 def _allow(reviews: Sequence[Review], agent: Agent, now: datetime) -> bool:

@@ -4,6 +4,7 @@ from datetime import datetime
 from uuid import UUID
 
 from django.db import transaction
+from django.db.models import QuerySet
 
 from ..domain.approvals import Edit, amended, joins_count, only_lowers_amount, to_deliver
 from ..domain.decisions import Submission, check_submission
@@ -16,9 +17,11 @@ from ..domain.valuation import edited, valued
 from ..domain.values import JsonObject, same
 from ..domain.words import label
 from ..models import Checklist, Claim, ClaimEnd, DecidedBy, Decision, Event, Person, Review, Stage
+from ..models.compiled import compiled
+from ..models.writes import update
 from ..queries.access import require
 from ..queries.controls import OVERRIDES
-from ..queries.eligibility import ceilings_of, obstacle, over_limit
+from ..queries.eligibility import ceilings_in, obstacle, over_limit
 from ..queries.veils import require_sighted
 from .alarms import watch_for_drift
 from .claim import end_claim
@@ -42,7 +45,7 @@ def decide(*, review_id: UUID, token: UUID, submission: Submission, by: Person, 
     with transaction.atomic():
         thread = lock_pause_of(review_id)
         # Before asking whether they can see it: their own edit may have moved it to another team.
-        if earlier := Decision.objects.filter(review=review_id, claim__token=token, person=by).first():
+        if earlier := _made_under.first(token, review_id, by.pk):
             return _repeated(earlier, submission), False
         review = lock_review(review_id, viewer=by)
         held = live_claim(review, token=token, holder=by, now=now)
@@ -66,6 +69,11 @@ def decide(*, review_id: UUID, token: UUID, submission: Submission, by: Person, 
                 review.pause.policy = review.policy
                 complete(review.pause, thread, now=now)
     return decision, True
+
+
+@compiled
+def _made_under(token: UUID, review_id: UUID, person_id: UUID) -> QuerySet[Decision]:
+    return Decision.objects.filter(review=review_id, claim__token=token, person=person_id)
 
 
 def _repeated(earlier: Decision, submission: Submission) -> Decision:
@@ -113,7 +121,7 @@ def _count(review: Review, submission: Submission, edit: Edit | None, held: Clai
 
 
 def _authority(person: Person, review: Review) -> JsonObject:
-    limits = ceilings_of(person, [review.team_id]).get(review.team_id)
+    limits = ceilings_in(review.team_id, person)
     teams = [team.name for team in person.own_teams]
     return {"name": person.username, "role": person.role, "teams": teams, "limits": limits}
 
@@ -143,7 +151,7 @@ def _add_approval(review: Review, submission: Submission, edit: Edit | None, by:
     if len(review.approvers) < review.approvals_needed:
         review.escalated_at, review.managers_only = None if review.managers_only else review.escalated_at, False
         changed += ["escalated_at", "managers_only"]
-    review.save(update_fields=changed)
+    update(review, *changed)
 
 
 def _judge_edit(review: Review, args: JsonObject) -> Edit:

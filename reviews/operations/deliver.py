@@ -1,7 +1,9 @@
 """Delivering a decided pause, at most once and to no other pause. docs/architecture.md gives the protocol."""
 
 from collections.abc import Sequence
+from uuid import UUID
 
+from django.db.models import QuerySet
 from django.utils import timezone
 from structlog.contextvars import bind_contextvars
 
@@ -10,6 +12,8 @@ from ..domain.dialects import Answer, write_reply
 from ..domain.proposals import DecisionType
 from ..domain.threads import Attempt, Cancel, Interrupt, Proceed, Resume, ThreadState
 from ..models import Decision, Pause, PauseStatus, Thread, Trouble
+from ..models.compiled import compiled
+from ..models.writes import update
 from ..runtime.base import RunFailed, ThreadRunner
 from .attempts import (
     close_down,
@@ -41,7 +45,7 @@ def deliver(pause: Pause, thread: Thread, runner: ThreadRunner) -> None:
         sent = runner.settle(Attempt(tag, pause.position, pause.interrupt_id))
     state = runner.state()
     require_same_graph(thread, state)
-    decisions = final_decisions(pause)
+    decisions = final_decisions(pause.pk)
     bind_contextvars(review_id=",".join(str(decision.review_id) for decision in decisions))
     interrupt = state.find(pause.interrupt_id)
     if interrupt and not interrupt.is_breakpoint and less_passed_breakpoint(thread, state).breakpoint:
@@ -55,7 +59,7 @@ def deliver(pause: Pause, thread: Thread, runner: ThreadRunner) -> None:
         runner.reply(interrupt, reply, tag=tag)
         state, interrupt, sent = runner.state(), None, True
     with coming_to_rest(thread.pk, runner, state) as locked:
-        pause.refresh_from_db(fields=["status"])
+        _read_again(pause)
         if pause.status not in (PauseStatus.READY, PauseStatus.DELIVERING):
             return
         if interrupt or _turned_down(decisions, state):
@@ -64,6 +68,16 @@ def deliver(pause: Pause, thread: Thread, runner: ThreadRunner) -> None:
             end_pause(pause, PauseStatus.APPLIED, thread=locked, now=timezone.now())
         else:
             end_pause(pause, PauseStatus.SUPERSEDED, GONE, thread=locked, now=timezone.now())
+
+
+def _read_again(pause: Pause) -> None:
+    """What others may have changed while its thread's row was not locked."""
+    [(pause.status, pause.refusals_before)] = _standing(pause.pk)
+
+
+@compiled
+def _standing(pause_id: UUID) -> QuerySet[Pause, tuple[str, int]]:
+    return Pause.objects.filter(pk=pause_id).values_list("status", "refusals_before")
 
 
 def _answer(decision: Decision, pause: Pause) -> Answer:
@@ -79,7 +93,7 @@ def _begin(
     """Commit that the agent may act from now on, and return what to send it. None if there is nothing to send."""
     with under_controls(pause.thread_id) as thread:
         now = timezone.now()
-        pause.refresh_from_db(fields=["status", "refusals_before"])
+        _read_again(pause)
         if pause.status == PauseStatus.READY:
             is_clear = may_begin(pause, [decision.review for decision in decisions], thread, now=now)
         else:  # Unless it is a second attempt, new input or a cancellation got there first.
@@ -89,7 +103,7 @@ def _begin(
         answers = [_answer(decision, pause) for decision in decisions]
         reply = write_reply(pause.dialect, interrupt, pause.policy.answer_mapping, answers)
         pause.status, pause.position, pause.begun_at = PauseStatus.DELIVERING, state.position, pause.begun_at or now
-        pause.save(update_fields=["status", "position", "begun_at", "told_no"])
+        update(pause, "status", "position", "begun_at", "told_no")
         mark_running(thread, now)
         if isinstance(reply, Cancel):
             end_pause(pause, PauseStatus.APPLIED, "The thread was cancelled.", thread=thread, now=now)

@@ -10,6 +10,7 @@ from django.db import transaction
 
 from ..domain.errors import describe_error
 from ..models import Thread
+from ..models.writes import update
 from ..runtime import tracing
 
 RUN = "reviews.run"
@@ -45,5 +46,5 @@ def ring(task: str, *row_ids: UUID) -> None:
 def wake(thread: Thread, task: str, *, now: datetime) -> None:
     """Mark a locked thread as having work, saving it, and ring once that has committed."""
     thread.wake_at, thread.updated_at = now + RING_AGAIN, now
-    thread.save()
+    update(thread)
     ring(task, thread.pk)

@@ -3,17 +3,19 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
+from uuid import UUID
 
-from django.db.models import Max
+from django.db.models import Max, QuerySet
 
 from ..domain.dialects import MAX_PAYLOAD_BYTES, read_interrupt, says_no
 from ..domain.roles import OVERSEERS, Role
 from ..domain.threads import Interrupt, ThreadState
 from ..domain.values import canonical, storable
-from ..models import UNDELIVERED, Event, Notification, Pause, PauseStatus, RunStatus, Thread, ThreadStatus, Trouble
+from ..models import UNDELIVERED, Event, Notification, Pause, PauseStatus, Run, RunStatus, Thread, ThreadStatus, Trouble
+from ..models.compiled import compiled
 from .notify import announce
 from .open_reviews import open_reviews
-from .pauses import end_pause
+from .pauses import end_pause, undelivered
 from .reports import take_reports
 
 GONE = "The agent no longer waits for this. It was answered elsewhere, or the thread has moved on."
@@ -43,7 +45,7 @@ def take_in(thread: Thread, state: ThreadState, steps: Sequence[str], *, now: da
     take_reports(thread, state.values, now=now)
     if thread.status == ThreadStatus.CANCELLED:
         return
-    if thread.runs.filter(status=RunStatus.QUEUED).exists():
+    if _queued_runs.exists(thread.pk):
         # That run is about to void these interrupts, so nobody should start on them.
         thread.status = ThreadStatus.QUEUED
         return
@@ -61,6 +63,11 @@ def take_in(thread: Thread, state: ThreadState, steps: Sequence[str], *, now: da
             announce_end(thread, now=now)
 
 
+@compiled
+def _queued_runs(thread_id: UUID) -> QuerySet[Run]:
+    return Run.objects.filter(thread=thread_id, status=RunStatus.QUEUED)
+
+
 def announce_end(thread: Thread, *, now: datetime) -> None:
     requester = thread.requested_by
     people = [requester] if requester and requester.is_active and requester.role in OVERSEERS else []
@@ -73,7 +80,7 @@ def announce_end(thread: Thread, *, now: datetime) -> None:
 def _keep_standing(thread: Thread, state: ThreadState, now: datetime) -> set[str]:
     """End each pause that the thread no longer waits at as shown, and return the ids of the rest."""
     standing = set()
-    for pause in thread.pauses.filter(status__in=UNDELIVERED).defer("payload").order_by("created_at", "pk"):
+    for pause in undelivered(thread.pk):
         interrupt = state.find(pause.interrupt_id)
         if interrupt is None:
             end_pause(pause, PauseStatus.SUPERSEDED, GONE, thread=thread, now=now)

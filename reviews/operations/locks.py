@@ -4,25 +4,29 @@ from collections.abc import Collection
 from datetime import datetime
 from uuid import UUID
 
-from django.db import connection
 from django.db.models import QuerySet
 
 from ..domain.dialects import BATCHED
 from ..domain.errors import ClaimLost, Conflict, Invalid, NotVisible
-from ..models import Agent, Claim, Pause, Person, Policy, Review, ReviewStatus, Thread
-from ..queries.access import one, reviews_for
+from ..models import Agent, Claim, Pause, Person, Policy, Review, ReviewStatus, Thread, prepared
+from ..models.compiled import compiled
+from ..queries.access import one, reviews_for, the
 
 MAX_AT_ONCE = 200
 
 
 def lock_controls(*, to_change: bool = False) -> None:
     """Deliveries share this as they begin, and a stop or a change of stage waits for them."""
-    with connection.cursor() as cursor:
-        cursor.execute(f"SELECT pg_advisory_xact_lock{'' if to_change else '_shared'}(hashtext('merehaven'), 1)")
+    prepared.run(f"SELECT pg_advisory_xact_lock{'' if to_change else '_shared'}(hashtext('merehaven'), 1)", [])
 
 
 def lock_person(person_id: UUID) -> Person:
-    return one(Person.objects.select_for_update(no_key=True), person_id)
+    return the(Person, _person.first(person_id))
+
+
+@compiled
+def _person(person_id: UUID) -> QuerySet[Person]:
+    return Person.objects.select_for_update(no_key=True).filter(pk=person_id)
 
 
 def lock_agent(agent_id: UUID) -> Agent:
@@ -39,20 +43,36 @@ def lock_draft(policy_id: UUID, *, revision: int) -> Policy:
 
 
 def lock_thread(thread_id: UUID) -> Thread:
+    return the(Thread, _thread.first(thread_id))
+
+
+@compiled
+def _thread(thread_id: UUID) -> QuerySet[Thread]:
     rows = Thread.objects.select_for_update(no_key=True, of=["self"]).select_related("agent__policy")
-    return one(rows.defer("values"), thread_id)
+    return rows.defer("values").filter(pk=thread_id)
 
 
 def lock_pause_of(review_id: UUID) -> Thread | None:
     """What closing a review may touch: its thread and, in order, the reviews of its batch. None if it has no thread."""
-    pause = Pause.objects.filter(reviews=review_id).only("thread", "dialect").first()
-    if pause is None:
+    found = _pause_of.first(review_id)
+    if found is None:
         list(Review.objects.filter(pk=review_id).select_for_update(no_key=True).values("pk"))
         return None
-    thread = lock_thread(pause.thread_id)
-    if pause.dialect in BATCHED:
-        list(pause.reviews.select_for_update(no_key=True).order_by("number").values("pk"))
+    pause_id, thread_id, dialect = found
+    thread = lock_thread(thread_id)
+    if dialect in BATCHED:
+        _batch(pause_id)
     return thread
+
+
+@compiled
+def _pause_of(review_id: UUID) -> QuerySet[Pause, tuple[UUID, UUID, str]]:
+    return Pause.objects.filter(reviews=review_id).values_list("pk", "thread", "dialect")
+
+
+@compiled
+def _batch(pause_id: UUID) -> QuerySet[Review, tuple[UUID]]:
+    return Review.objects.filter(pause=pause_id).select_for_update(no_key=True).order_by("number").values_list("pk")
 
 
 def _locking(viewer: Person) -> QuerySet[Review]:
@@ -61,7 +81,12 @@ def _locking(viewer: Person) -> QuerySet[Review]:
 
 
 def lock_review(review_id: UUID, *, viewer: Person) -> Review:
-    return one(_locking(viewer), review_id)
+    return the(Review, _review.first(review_id, viewer))
+
+
+@compiled
+def _review(review_id: UUID, viewer: Person) -> QuerySet[Review]:
+    return _locking(viewer).filter(pk=review_id)
 
 
 def lock_open_reviews(review_ids: Collection[UUID], *, viewer: Person) -> list[Review]:
@@ -85,7 +110,7 @@ def require_open(review: Review) -> None:
 def live_claim(review: Review, *, token: UUID, holder: Person, now: datetime) -> Claim:
     """The locked review's live claim, provided that it is this holder's and has this token."""
     require_open(review)
-    claim = review.claims.filter(ended_at=None).first()
+    claim = unended_claim.first(review.pk)
     if claim is None or not claim.is_live(now):
         raise ClaimLost(f"You no longer hold {review}. Claim it again to go on; any draft is saved.")
     if claim.person_id != holder.pk:
@@ -93,3 +118,8 @@ def live_claim(review: Review, *, token: UUID, holder: Person, now: datetime) ->
     if claim.token != token:
         raise ClaimLost(f"That is not the token of your claim on {review}. Claim it again; any draft is saved.")
     return claim
+
+
+@compiled
+def unended_claim(review_id: UUID) -> QuerySet[Claim]:
+    return Claim.objects.filter(review=review_id, ended_at=None)

@@ -1,6 +1,9 @@
 """Ending a pause, so that no decision on it is ever lost in silence."""
 
 from datetime import datetime
+from uuid import UUID
+
+from django.db.models import QuerySet
 
 from ..ledger.append import Actor, append
 from ..models import (
@@ -14,6 +17,8 @@ from ..models import (
     ReviewStatus,
     Thread,
 )
+from ..models.compiled import compiled
+from ..models.writes import update
 from .claim import take_back
 from .notify import notify
 
@@ -25,10 +30,16 @@ _SUMMARIES = {
 }
 
 
-def final_decisions(pause: Pause) -> list[Decision]:
-    rows = Decision.objects.filter(review__pause=pause, is_final=True)
+@compiled
+def final_decisions(pause_id: UUID) -> QuerySet[Decision]:
+    rows = Decision.objects.filter(review__pause=pause_id, is_final=True)
     rows = rows.select_related("receipt__details", "review__policy").defer("review__frozen", "review__search")
-    return list(rows.order_by("review__position"))
+    return rows.order_by("review__position")
+
+
+@compiled
+def undelivered(thread_id: UUID) -> QuerySet[Pause]:
+    return Pause.objects.filter(thread=thread_id, status__in=UNDELIVERED).defer("payload").order_by("created_at", "pk")
 
 
 def end_pause(
@@ -43,8 +54,8 @@ def end_pause(
     """With the thread locked: give each decision a delivery receipt, and withdraw what is left."""
     is_asked_again = pause.status == PauseStatus.FAILED
     pause.status, pause.cause, pause.ended_at = status, cause, now
-    pause.save(update_fields=["status", "cause", "ended_at"])
-    for decision in final_decisions(pause):
+    update(pause, "status", "cause", "ended_at")
+    for decision in final_decisions(pause.pk):
         details = {"decision": decision.pk, "status": status, "cause": cause, "begun_at": pause.begun_at}
         is_shadow = details["told_no"] = pause.told_no and status is PauseStatus.APPLIED
         review = decision.review
@@ -86,5 +97,5 @@ def _withdraw_reviews(pause: Pause, thread: Thread, by: Actor, now: datetime) ->
 
 
 def supersede_undelivered(thread: Thread, cause: str, *, now: datetime, by: Actor = ActorType.SYSTEM) -> None:
-    for pause in thread.pauses.filter(status__in=UNDELIVERED).defer("payload").order_by("created_at", "pk"):
+    for pause in undelivered(thread.pk):
         end_pause(pause, PauseStatus.SUPERSEDED, cause, thread=thread, now=now, by=by)

@@ -12,6 +12,7 @@ from ..domain.roles import DECIDERS, MANAGERS
 from ..domain.values import JsonObject
 from ..ledger.append import append
 from ..models import Decision, Event, LookStatus, Person, ReceiptKind, Retraining, Review, SecondLook
+from ..models.compiled import compiled
 from ..queries.access import one, require
 from ..queries.eligibility import managers_of
 from ..queries.second_looks import looks_for, waiting_for, why_not_settle
@@ -21,10 +22,14 @@ from .notify import announce, notify, retire
 
 
 def draw_second_look(decision: Decision, review: Review, *, now: datetime) -> None:
-    flags = Retraining.objects.filter(person=decision.person_id, cleared_at=None)
-    is_flagged = decision.person_id is not None and flags.exists()
+    is_flagged = decision.person_id is not None and _flags.exists(decision.person_id)
     if is_flagged or chance.happens(review.team.second_look_percent):
         SecondLook.objects.create(decision=decision, team=review.team, is_for_retraining=is_flagged, created_at=now)
+
+
+@compiled
+def _flags(person_id: UUID) -> QuerySet[Retraining]:
+    return Retraining.objects.filter(person=person_id, cleared_at=None)
 
 
 def take_second_look(*, by: Person, now: datetime) -> SecondLook | None:

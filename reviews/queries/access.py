@@ -23,9 +23,12 @@ def require(person: Person, roles: Collection[Role]) -> None:
 
 
 def one(rows: QuerySet[M], pk: UUID | int) -> M:
-    found = next(iter(rows.filter(pk=pk).order_by()), None)
+    return the(rows.model, next(iter(rows.filter(pk=pk).order_by()), None))
+
+
+def the(model: type[M], found: M | None) -> M:
     if found is None:
-        raise NotVisible(f"There is no such {rows.model._meta.verbose_name}, or it is not yours to see.")
+        raise NotVisible(f"There is no such {model._meta.verbose_name}, or it is not yours to see.")
     return found
 
 

@@ -13,7 +13,7 @@ from ..domain.rates import Rate
 from ..domain.roles import MANAGERS
 from ..models import QUEUE_ORDER, DecidedBy, Decision, Person, ReceiptKind, Review, ReviewStatus
 from .access import colleagues_of, require, reviews_for
-from .eligibility import decidable_by, for_people
+from .eligibility import decidable_by, for_people, limits_of
 from .progress import story
 from .queue import live_claims
 
@@ -41,7 +41,8 @@ def escalations(manager: Person) -> QuerySet[Review]:
 
 def stranded(manager: Person) -> QuerySet[Review]:
     """Reviews near the top of the queue that too few available people may decide."""
-    may = (decidable_by(person, if_assigned=True) for person in colleagues_of(manager).prefetch_related("teams"))
+    people = colleagues_of(manager).prefetch_related("teams")
+    may = (decidable_by(person, limits_of(person), if_assigned=True) for person in people)
     able = reduce(add, (Case(When(condition, then=1), default=0) for condition in may), Value(0))
     top = backlog(manager).order_by(*QUEUE_ORDER).values("pk")[:MOST_EXAMINED]
     rows = backlog(manager).filter(pk__in=top).annotate(able=able, given=F("approvers__len"))

@@ -11,17 +11,26 @@ from ..domain.rates import Rate
 from ..domain.rules import Verdict
 from ..domain.stages import BASELINE_WINDOW, DRIFT_WINDOW
 from ..models import Agent, Alarm, AlarmKind, DecidedBy, Review, Stop, Thread
+from ..models.compiled import compiled
 
 EVIDENCE_DAYS = 90
 OVERRIDES = (DecisionType.EDIT, DecisionType.REJECT)
 
 
 def is_stopped(agent_id: UUID) -> bool:
-    return Stop.objects.filter(Q(agent=None) | Q(agent=agent_id)).exists()
+    return _stops_on.exists(agent_id)
+
+
+@compiled
+def _stops_on(agent_id: UUID) -> QuerySet[Stop]:
+    return Stop.objects.filter(Q(agent=None) | Q(agent=agent_id))
 
 
 def stops() -> QuerySet[Stop]:
     return Stop.objects.select_related("agent", "stopped_by").order_by("stopped_at")
+
+
+stops_in_force = compiled(stops)
 
 
 def held_threads() -> dict[UUID, int]:

@@ -1,25 +1,44 @@
 """Who may decide a review: once as a filter for the queue, and once with the reason for a single review."""
 
-from collections.abc import Collection
 from decimal import Decimal
+from typing import TypeAlias
 from uuid import UUID
 
-from django.db.models import Q
+from django.db.models import Exists, FilteredRelation, OuterRef, Q, QuerySet
 
 from ..domain.approvals import Ceilings, beyond_limit
 from ..domain.proposals import Proposal
 from ..domain.roles import DECIDERS, Role
 from ..models import Agent, Limit, Person, Review, Stage, Team
+from ..models.compiled import compiled
+
+Limits: TypeAlias = tuple[tuple[UUID, str | None, Decimal | None], ...]
+"""A team, a currency and the most in it. A team that sets limits and gives them none is there with neither."""
 
 
-def ceilings_of(person: Person, team_ids: Collection[UUID]) -> dict[UUID, Ceilings]:
-    """The person's limits in each of these teams that sets any."""
+def limits_of(person: Person) -> Limits:
+    return tuple(_limits(person.pk))
+
+
+@compiled
+def _limits(person_id: UUID) -> QuerySet[Team, tuple[UUID, str | None, Decimal | None]]:
+    rows = Team.objects.filter(Exists(Limit.objects.filter(team=OuterRef("pk"))))
+    rows = rows.annotate(own=FilteredRelation("limits", condition=Q(limits__person=person_id)))
+    return rows.order_by("pk", "own__currency").values_list("pk", "own__currency", "own__amount")  # type: ignore[misc]
+
+
+def _by_team(limits: Limits) -> dict[UUID, Ceilings]:
     found: dict[UUID, dict[str, Decimal]] = {}
-    for limit in Limit.objects.filter(team__in=team_ids).order_by():
-        own = found.setdefault(limit.team_id, {})
-        if limit.person_id == person.pk:
-            own[limit.currency] = limit.amount
+    for team_id, currency, most in limits:
+        own = found.setdefault(team_id, {})
+        if currency and most is not None:
+            own[currency] = most
     return dict(found)
+
+
+def ceilings_in(team_id: UUID, person: Person) -> Ceilings | None:
+    """None if the team sets no limits."""
+    return _by_team(limits_of(person)).get(team_id)
 
 
 def for_people() -> Q:
@@ -27,11 +46,11 @@ def for_people() -> Q:
     return Q(left_to_policy=False) & ~Q(agent__in=Agent.objects.filter(stage=Stage.INSPECT).values("pk"))
 
 
-def decidable_by(person: Person, *, if_assigned: bool = False) -> Q:
+def decidable_by(person: Person, limits: Limits, *, if_assigned: bool = False) -> Q:
     """It leaves out what is over their limit, which they can still claim by hand in order to reject or reduce it."""
     if person.role not in DECIDERS or person.is_away:
         return Q(pk__in=[])
-    limited = ceilings_of(person, person.team_ids)
+    limited = {team: ceilings for team, ceilings in _by_team(limits).items() if team in person.team_ids}
     within = Q(team__in=[team for team in person.team_ids if team not in limited])
     for team, ceilings in limited.items():
         within |= Q(team=team, amount=None)
@@ -70,7 +89,7 @@ def obstacle(review: Review, person: Person, *, if_assigned: bool = False) -> st
 def over_limit(proposal: Proposal, person: Person, team_id: UUID) -> str:
     if not (proposal.amount or proposal.amount_fault):
         return ""
-    ceilings = ceilings_of(person, [team_id]).get(team_id)
+    ceilings = ceilings_in(team_id, person)
     return beyond_limit(proposal.amount, fault=proposal.amount_fault, ceilings=ceilings, name=person.username)
 
 

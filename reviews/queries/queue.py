@@ -14,7 +14,7 @@ from ..domain.search import search_words
 from ..domain.urgency import Band, Risk
 from ..models import QUEUE_ORDER, Claim, ClaimEnd, Decision, Person, Review, ReviewStatus
 from .access import reviews_for, teams_reviews
-from .eligibility import decidable_by
+from .eligibility import Limits, decidable_by, limits_of
 from .paging import capped_count
 from .veils import awaited_from
 
@@ -70,11 +70,23 @@ def live_claims(now: datetime) -> QuerySet[Claim]:
     return Claim.objects.filter(ended_at=None, expires_at__gt=now)
 
 
-def claimable(person: Person, now: datetime) -> QuerySet[Review]:
+@dataclass(frozen=True)
+class Reach:
+    """What narrows one person's choice just now."""
+
+    limits: Limits
+    full_teams: tuple[UUID, ...] = ()
+    """Those in which they have reached the daily cap."""
+    lost: tuple[UUID, ...] = ()
+    """Reviews to which someone has just beaten them."""
+
+
+def claimable(person: Person, reach: Reach, now: datetime) -> QuerySet[Review]:
     """Open reviews that this person may decide, that nobody holds and they have not just skipped, top first."""
     held = live_claims(now).filter(review=OuterRef("pk"))
     skipped = person.claims.filter(ended_at__gt=now - SKIP_LASTS, ended_by=ClaimEnd.SKIPPED)
-    rows = Review.objects.filter(decidable_by(person), ~Exists(held), status=ReviewStatus.OPEN)
+    rows = Review.objects.filter(decidable_by(person, reach.limits), ~Exists(held), status=ReviewStatus.OPEN)
+    rows = rows.exclude(pk__in=reach.lost).exclude(team__in=reach.full_teams)
     return rows.exclude(pk__in=skipped.values("review")).order_by(*QUEUE_ORDER)
 
 
@@ -83,10 +95,12 @@ def let_expire(person: Person, now: datetime) -> QuerySet[Claim]:
     return person.claims.filter(swept | Q(ended_at=None, expires_at__lte=now))
 
 
-def as_urgent_from_another_agent(top: Review, rows: QuerySet[Review]) -> QuerySet[Review]:
+def as_urgent_from_another_agent(
+    rows: QuerySet[Review], agent_id: UUID, due_at: datetime, band: int, priority: int, risk: int
+) -> QuerySet[Review]:
     """Among the next few of `rows`. A run of like cases dulls attention."""
-    alike = rows.filter(band=top.band, priority=top.priority, risk=top.risk, due_at__lte=top.due_at + _AS_URGENT)
-    return rows.filter(pk__in=alike.values("pk")[:_LOOK_AHEAD]).exclude(agent=top.agent_id)
+    alike = rows.filter(band=band, priority=priority, risk=risk, due_at__lte=due_at + _AS_URGENT)
+    return rows.filter(pk__in=alike.values("pk")[:_LOOK_AHEAD]).exclude(agent=agent_id)
 
 
 def figures(viewer: Person, now: datetime) -> Figures:
@@ -99,7 +113,7 @@ def figures(viewer: Person, now: datetime) -> Figures:
         rows = Review.objects.filter(real | Q(pk__in=[pk for pk, _ in probes]), status=ReviewStatus.OPEN)
     midnight = timezone.localtime(now).replace(hour=0, minute=0, second=0, microsecond=0)
     return Figures(
-        waiting=capped_count(rows.filter(decidable_by(viewer)) if viewer.can_decide else rows),
+        waiting=capped_count(rows.filter(decidable_by(viewer, limits_of(viewer))) if viewer.can_decide else rows),
         overdue=capped_count(rows.filter(band=Band.OVERDUE)),
         nearly_due=capped_count(rows.filter(band=Band.NEARLY_DUE)),
         decided_today=capped_count(Decision.objects.filter(person=viewer, decided_at__gte=midnight)),

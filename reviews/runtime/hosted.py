@@ -11,7 +11,6 @@ from uuid import uuid4
 from django.conf import settings
 from langchain_core.runnables import RunnableConfig
 from langgraph.channels import BinaryOperatorAggregate, DeltaChannel
-from langgraph.checkpoint.postgres.aio import AsyncPostgresSaver
 from langgraph.checkpoint.serde.jsonplus import JsonPlusSerializer
 from langgraph.errors import GraphRecursionError
 from langgraph.types import Command, Overwrite
@@ -87,7 +86,7 @@ class HostedThread:
             serde = JsonPlusSerializer(allowed_msgpack_modules=settings.MEREHAVEN_ALLOWED_TYPES or None)
             # Pregel.copy() would drop the allow-list that LangGraph derives from the state's own types.
             self._graph = copy.copy(built)
-            self._graph.checkpointer = AsyncPostgresSaver(self._connection, serde=serde)
+            self._graph.checkpointer = snapshots.Saver(self._connection, serde=serde)
             self._graph.store = store
         return self._graph
 
@@ -141,8 +140,9 @@ class HostedThread:
         """The thread's state, and the checkpoint of each breakpoint at which it truly stands."""
         graph = await self.graph()
         saver, snapshot = graph.checkpointer, await graph.aget_state(self._config(), subgraphs=True)
-        assert isinstance(saver, AsyncPostgresSaver)
-        written = await checkpoints.answered(self._connection, self._id, since=snapshots.checkpoint_id(snapshot))
+        assert isinstance(saver, snapshots.Saver)
+        since = snapshots.checkpoint_id(snapshot)
+        written = await checkpoints.answered(self._connection, self._id, since=since) if snapshot.tasks else []
         answered = {asked.id for each in written for asked in saver.serde.loads_typed(each)}
         survey = snapshots.Survey(graph, saver, answered)
         root = await survey.level(graph, snapshot)

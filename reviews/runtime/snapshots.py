@@ -4,7 +4,10 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 
-from langgraph.checkpoint.base import BaseCheckpointSaver
+from langchain_core.runnables import RunnableConfig
+from langgraph.checkpoint.base import CheckpointTuple
+from langgraph.checkpoint.postgres.aio import AsyncPostgresSaver
+from langgraph.checkpoint.serde.base import SerializerProtocol
 from langgraph.prebuilt import ToolNode
 from langgraph.pregel import Pregel
 from langgraph.types import PregelTask, Send, StateSnapshot
@@ -13,10 +16,26 @@ from pydantic import BaseModel
 from ..domain.errors import describe_error
 from ..domain.threads import Checkpoint, Interrupt
 from ..domain.values import JsonObject, storable, to_json
+from .database import Connection
 from .levels import Level, Task
 from .loading import Graph
 
 _TRIGGER = "branch:to:"
+
+
+class Saver(AsyncPostgresSaver):
+    """Notes what each checkpoint that it reads would run next. A snapshot leaves out nodes that the graph lacks."""
+
+    def __init__(self, connection: Connection, *, serde: SerializerProtocol) -> None:
+        super().__init__(connection, serde=serde)
+        self.next_at: dict[str, tuple[list[str], list[Send]]] = {}
+
+    async def aget_tuple(self, config: RunnableConfig) -> CheckpointTuple | None:
+        if saved := await super().aget_tuple(config):
+            channels = saved.checkpoint["channel_values"]
+            due = [name.removeprefix(_TRIGGER) for name in channels if name.startswith(_TRIGGER)]
+            self.next_at[saved.checkpoint["id"]] = due, list(channels.get("__pregel_tasks") or ())
+        return saved
 
 
 @dataclass(frozen=True)
@@ -24,17 +43,14 @@ class Survey:
     """One reading of a hosted thread."""
 
     root: Graph
-    saver: BaseCheckpointSaver[str]
+    saver: Saver
     answered: Collection[str]
     """Interrupts whose task has finished. The task that called it may still list them."""
     breakpoints: list[str] = field(default_factory=list)
     """Filled as it reads: the checkpoint of each graph that stands at a breakpoint, and not merely cut short."""
 
     async def level(self, graph: Graph, snapshot: StateSnapshot, path: tuple[str, ...] = ()) -> Level:
-        saved = await self.saver.aget(snapshot.config) if snapshot.created_at else None
-        channels = saved["channel_values"] if saved else {}
-        sends: Sequence[Send] = channels.get("__pregel_tasks") or ()
-        due = [name.removeprefix(_TRIGGER) for name in channels if name.startswith(_TRIGGER)]
+        due, sends = self.saver.next_at[checkpoint_id(snapshot)] if snapshot.created_at else ([], [])
         lost = [node for node in (*due, *(send.node for send in sends)) if node not in graph.nodes]
         tools = _tool_schemas(self.root) | _tool_schemas(graph) if snapshot.interrupts else {}
         subgraphs, tasks = dict(graph.get_subgraphs()), []

@@ -8,7 +8,7 @@ from reviews.domain.errors import Invalid, NotAllowed
 from reviews.models import Team
 from reviews.operations import assign, claim
 from reviews.operations.accounts import save_account
-from reviews.queries.eligibility import decidable_by, why_unfit
+from reviews.queries.eligibility import decidable_by, limits_of, why_unfit
 
 from ..controls import CREDIT, ask_to_pay, fresh, host_payer, rule, set_limit, set_policy, set_stage, told
 from ..graphs.outside import asking
@@ -153,7 +153,7 @@ def test_claim_next_and_a_single_review_agree_on_who_is_fit(world, paid):
     assign.stand_down(review_id=reviews[2].pk, message="My cousin", by=world.manager, now=timezone.now())
     for person in people:
         fit = {review for review in map(fresh, reviews) if not why_unfit(review, person)}
-        assert set(type(reviews[0]).objects.filter(decidable_by(person))) == fit
+        assert set(type(reviews[0]).objects.filter(decidable_by(person, limits_of(person)))) == fit
     assert [len({r for r in map(fresh, reviews) if not why_unfit(r, person)}) for person in people] == [3, 1, 5, 0]
 
 

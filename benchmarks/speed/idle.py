@@ -1,0 +1,39 @@
+"""What the embedded stack costs while nothing happens."""
+
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+
+import psutil
+
+from ..stack import Stack
+from .results import Result
+
+_SETTLE_SECONDS = 10
+
+
+def measure(*, seconds: float) -> Iterator[Result]:
+    """The demo, so that eight agents are loaded, once a thread has run and a page has been served."""
+    with Stack("--demo") as stack:
+        service = stack.start().api("sandbox")
+        thread = service.start("refunds", {"customer_id": "CUS-0000001", "message": "I was charged twice for 4471"})
+        service.thread(thread, "waiting")
+        stack.request("/sign-in/")
+        time.sleep(min(seconds, _SETTLE_SECONDS))
+        before, began = _cpu_seconds(stack.processes()), time.monotonic()
+        time.sleep(seconds)
+        processes = stack.processes()
+        share = (_cpu_seconds(processes) - before) / (time.monotonic() - began)
+        memory = sum(process.memory_full_info().pss for process in processes)
+    yield Result("Idle stack, memory (PSS)", memory / 1e6, None, "MB", most=600)
+    yield Result("Idle stack, share of one core", 100 * share, None, "%", most=2)
+
+
+def _cpu_seconds(processes: Sequence[psutil.Process]) -> float:
+    """A process that ends, such as one of PostgreSQL's, leaves its time to its parent."""
+    total = 0.0
+    for process in processes:
+        with suppress(psutil.NoSuchProcess):
+            used = process.cpu_times()
+            total += used.user + used.system + used.children_user + used.children_system
+    return total

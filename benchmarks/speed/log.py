@@ -1,0 +1,46 @@
+"""Sealing, exporting and verifying the log, beside a log of a tenth the size."""
+
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from ..stack import MANAGE, Stack
+from .outside import inside, launch
+from .results import Result
+
+
+def measure(*, receipts: int) -> Iterator[Result]:
+    small, large = _costs(receipts // 10), _costs(receipts)
+    for step, (seconds, memory) in large.items():
+        name = f"{step} {receipts:,} receipts, beside {receipts // 10:,}"
+        yield Result(f"{name}: time", seconds, small[step][0], "s", most=12)
+        yield Result(f"{name}: memory", memory, small[step][1], "MB", most=1.5)
+
+
+def _costs(receipts: int) -> dict[str, tuple[float, float]]:
+    """Each step has a process of its own, so that the peak of memory is its own."""
+    print(f"  {receipts:,} receipts", file=sys.stderr, flush=True)
+    with Stack(env={"MEREHAVEN_DEMO": "true"}) as stack:
+        inside(stack, "log", "fill", receipts)
+        costs = {"Sealing": _watch(launch(stack, "log", "seal"))}
+        inside(stack, "log", "vacuum")
+        costs["Exporting"] = _watch(launch(stack, "log", "export", pack := stack.folder / "pack.zip"))
+        (key := stack.folder / "key").write_text(stack.command("key"))
+        verify = [*MANAGE, "verify", str(pack), "--key", str(key), "--quiet"]
+        return costs | {"Verifying": _watch(subprocess.Popen(verify, stdout=subprocess.DEVNULL))}
+
+
+def _watch(step: "subprocess.Popen[bytes]") -> tuple[float, float]:
+    """Seconds and peak megabytes. The peak that `wait4` gives would start from this process's own size."""
+    began, peak, status = time.monotonic(), 0, Path(f"/proc/{step.pid}/status")
+    with step:
+        while step.poll() is None:
+            with suppress(OSError, IndexError):  # It has just ended.
+                peak = int(status.read_text().split("VmHWM:")[1].split()[0])
+            time.sleep(0.05)
+    if step.returncode:
+        raise RuntimeError(f"{step.args!r} failed.")
+    return time.monotonic() - began, peak * 1024 / 1e6

@@ -1,0 +1,125 @@
+"""Pages and claims: beside an empty page, with a hundred times the data, and with many reviewers at once."""
+
+import subprocess
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack
+from dataclasses import dataclass
+from datetime import date, timedelta
+from functools import partial
+from statistics import median
+from typing import Any
+
+from ..stack import Stack
+from .client import Client, side_by_side, timing
+from .outside import inside, serving
+from .results import Result, percentile
+
+REVIEWERS = 50
+_WARM_UP = 10
+_ROUNDS = 3
+_DAY = date.today() - timedelta(days=200)  # noqa: DTZ011
+_PAGES = {
+    "Queue page": ("reviewer-0", "/queue/"),
+    "Queue page, one agent": ("reviewer-0", "/queue/?agent=refunds"),
+    "Queue page, searched for a customer": ("reviewer-0", "/queue/?search=0001042"),
+    "Review page": ("reviewer-0", "/reviews/{review}/"),
+    "Receipts": ("auditor", "/receipts/"),
+    "Receipts of one day": ("auditor", f"/receipts/?start={_DAY}&end={_DAY}"),
+    "Receipts of one customer": ("auditor", "/receipts/?customer=CUS-0001042"),
+    "Receipts of one reviewer": ("auditor", "/receipts/?reviewer=reviewer-7"),
+    "Receipts of an agent’s rejections": ("auditor", "/receipts/?agent=refunds&decision=reject"),
+    "Receipts over an amount": ("auditor", "/receipts/?min_amount=1000"),
+    "Receipts with a verified outcome": ("auditor", "/receipts/?outcome=verified"),
+    "Receipts with no outcome reported": ("auditor", "/receipts/?outcome=unreported"),
+    "Console": ("manager", "/console/"),
+    "Quality dashboard": ("manager", "/quality/"),
+    "Quality dashboard, 90 days by reviewer": ("manager", "/quality/?days=90&by=reviewer"),
+    "Reviewers’ dashboard": ("manager", "/quality/reviewers/"),
+}
+_BESIDE_EMPTY = ("Queue page", "Review page")
+
+
+@dataclass
+class Site:
+    stack: Stack
+    url: str
+    staff: Mapping[str, Any]
+
+    def __post_init__(self) -> None:
+        self._reviewers = [self.api(f"reviewer-{number}") for number in range(REVIEWERS)]
+        # The heaviest of the demo's usual pages: a refund, with its evidence and the form.
+        self.review = self._reviewers[0].get("/api/v1/reviews/?status=open&agent=refunds&limit=1")["results"][0]["id"]
+        self._reviewers[0].post(f"/api/v1/reviews/{self.review}/claim/")
+
+    def api(self, name: str) -> Client:
+        return Client.with_token(self.url, self.staff["tokens"][name])
+
+    def opener(self, name: str, path: str) -> Callable[[], object]:
+        browser = Client(self.url, {"Cookie": self.staff["cookies"][name]})
+        return partial(browser.send, "GET", path.format(review=self.review))
+
+    def claim_next(self, reviewer: int = 1) -> str:
+        return str(self._reviewers[reviewer].post("/api/v1/reviews/claim-next/")["id"])
+
+
+def measure(*, samples: int, past: int) -> Iterator[Result]:
+    """`past` is the larger site's number of past reviews. The other has a hundredth, and each a tenth as many open."""
+    with ExitStack() as running:
+        small, large = (running.enter_context(Stack("--demo", env={"MEREHAVEN_DEMO": "true"})) for _ in range(2))
+        small.env["MEREHAVEN_DEMO_WITHOUT_HISTORY"] = "false"
+        small.start().stop()
+        staff = inside(small, "staff", REVIEWERS)
+        subprocess.run(["cp", "-a", small.home, large.home], check=True)  # copytree would not keep the owners.
+        for stack, count in ((small, past // 100), (large, past)):
+            inside(stack, "history", count, count // 10)
+        sites = [Site(stack, running.enter_context(serving(stack)), staff) for stack in (large, small)]
+        yield from compare(sites[0], sites[1], samples=samples)
+
+
+def compare(large: Site, small: Site, *, samples: int) -> Iterator[Result]:
+    for name, page in _PAGES.items():
+        times = _in_turns(samples, large.opener(*page), small.opener(*page))
+        yield Result(f"{name}, p95, with 100 times the data", _p95(times[0]), _p95(times[1]), "ms", most=1.5)
+    times = _in_turns(samples, large.claim_next, small.claim_next)
+    yield Result("Claim next, p95, with 100 times the data", _p95(times[0]), _p95(times[1]), "ms", most=1.5)
+    for name in _BESIDE_EMPTY:
+        person, path = _PAGES[name]
+        page, empty = _in_turns(samples, large.opener(person, path), large.opener(person, "/empty/"))
+        yield Result(f"{name}, p50, beside an empty page", median(page), median(empty), "ms", most=5)
+        (many,), (few,) = (
+            inside(each.stack, "queries", person, path.format(review=each.review)) for each in (large, small)
+        )
+        yield Result(f"{name}, queries, with 100 times the data", many, few, "", most=1)
+    yield from _claims(large, samples)
+
+
+def _p95(times: list[float]) -> float:
+    return percentile(times, 95)
+
+
+def _in_turns(
+    samples: int, first: Callable[[], object], second: Callable[[], object]
+) -> tuple[list[float], list[float]]:
+    """So that a slow spell of the machine falls on both alike."""
+    times: tuple[list[float], list[float]] = [], []
+    for _ in range(_WARM_UP + samples):
+        for request, took in zip((first, second), times, strict=True):
+            with timing(took):
+                request()
+    return times[0][_WARM_UP:], times[1][_WARM_UP:]
+
+
+def _claims(site: Site, samples: int) -> Iterator[Result]:
+    claimed: list[str] = []
+    rates: dict[int, list[float]] = {1: [], REVIEWERS: []}
+    each = max(1, 3 * samples // REVIEWERS)
+    for _ in range(_ROUNDS):
+        for at_once, found in rates.items():
+            shifts = [[partial(site.claim_next, number)] * (each * REVIEWERS // at_once) for number in range(at_once)]
+            ids, seconds = side_by_side(shifts)
+            claimed += ids
+            found.append(len(ids) / seconds)
+    yield Result(
+        f"Claims by {REVIEWERS} at once, beside one", median(rates[REVIEWERS]), median(rates[1]), "/s", least=1
+    )
+    yield Result(f"Reviews claimed twice, of {len(claimed):,}", len(claimed) - len(set(claimed)), None, "", most=0)

@@ -1,0 +1,20 @@
+"""Running a statement that PostgreSQL keeps parsed and planned, on Django's connection and in its transaction."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import psycopg
+from django.db import DEFAULT_DB_ALIAS, connections
+
+
+def run(sql: str, values: Sequence[object]) -> tuple[list[Any], int]:
+    """The rows that it returns, and how many it touched. Placeholders are PostgreSQL's own: $1, $2."""
+    connection = connections[DEFAULT_DB_ALIAS]
+    connection.close_if_health_check_failed()
+    connection.ensure_connection()
+    # Django's own cursor puts the values into the text, so no two statements are the same.
+    with connection.wrap_database_errors:
+        raw = psycopg.RawCursor(connection.connection)
+    with (connection.make_debug_cursor if connection.queries_logged else connection.make_cursor)(raw) as cursor:
+        cursor.execute(sql, values)
+        return raw.fetchall() if raw.pgresult and raw.pgresult.nfields else [], raw.rowcount
