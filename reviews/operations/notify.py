@@ -21,11 +21,15 @@ def announce(
     text: str,
     *,
     about: Review | Thread | SecondLook | str,
+    part: str = "",
     people: Iterable[Person] = (),
     now: datetime,
 ) -> None:
-    """To these people in the app and by email, and to each address that wants the event. `about` may be a path."""
-    path = about if isinstance(about, str) else about.get_absolute_url()
+    """To these people in the app and by email, and to each address that wants the event.
+
+    `about` may be a path. `part` names one of several things on that page, so that each is retired by itself.
+    """
+    path = _path(about)
     addresses = Address.objects.filter(is_active=True, events__contains=[event.value])
     ids = {}
     if not isinstance(about, str):
@@ -34,7 +38,7 @@ def announce(
         ids = {type(named).__name__.lower(): str(named.pk), "agent": str(named.agent_id)}
     recipients: list[dict[str, object]] = [{"address": address} for address in addresses]
     for person in people:
-        Notification.objects.create(person=person, text=text, path=path, created_at=now)
+        Notification.objects.create(person=person, text=text, path=_path(about, part), created_at=now)
         if person.email and settings.MEREHAVEN_EMAIL_URL:
             recipients.append({"person": person})
     for recipient in recipients:
@@ -51,7 +55,10 @@ def dismiss(*, up_to: int, by: Person, now: datetime) -> None:
     by.notifications.filter(read_at=None, pk__lte=up_to).update(read_at=now)
 
 
-def retire(about: Review | Thread | str, *, now: datetime) -> None:
+def retire(about: Review | Thread | str, *, part: str = "", now: datetime) -> None:
     """What people were told is out of date once it has been dealt with, or has left their team."""
-    path = about if isinstance(about, str) else about.get_absolute_url()
-    Notification.objects.filter(path=path, read_at=None).update(read_at=now)
+    Notification.objects.filter(path=_path(about, part), read_at=None).update(read_at=now)
+
+
+def _path(about: Review | Thread | SecondLook | str, part: str = "") -> str:
+    return (about if isinstance(about, str) else about.get_absolute_url()) + f"#{part}" * bool(part)

@@ -62,5 +62,6 @@ def _record(switch: Stop, verb: str, message: str, by: Actor, now: datetime) -> 
     details = {"change": "stop", "stopped": verb == "stopped", "message": message}
     append(ReceiptKind.CONTROL, summary, details, by=by, at=now, agent_id=switch.agent_id)
     others = [manager for manager in managers_of(None) if manager != by]
-    retire("/console/agents/", now=now)
-    announce(Event.CONTROL_CHANGED, f"{summary} by {by}.", about="/console/agents/", people=others, now=now)
+    page, part = "/console/agents/", f"stop-{switch.agent_id or 'all'}"
+    retire(page, part=part, now=now)
+    announce(Event.CONTROL_CHANGED, f"{summary} by {by}.", about=page, part=part, people=others, now=now)

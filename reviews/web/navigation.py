@@ -8,12 +8,13 @@ from django.http import HttpRequest
 from django.urls import reverse
 
 from ..domain.roles import ADMINS, AUDITORS, DECIDERS, MANAGERS, OVERSEERS, STAFF
-from ..models import Person
+from ..models import Notification, Person
 from ..queries.attention import attention_count
 from ..queries.controls import stops
 from ..queries.heartbeats import outages
 from .logins import seconds_left
 
+_LATEST_NOTIFICATIONS = 10
 _PLACES = (
     ("Queue", "queue", STAFF),
     ("My decisions", "decisions", DECIDERS),
@@ -49,9 +50,11 @@ def navigation(request: HttpRequest) -> dict[str, Any]:
             for text, name, url in urls
         ]
 
-    def notifications() -> list[Any]:
+    def notifications() -> list[Notification]:
         person = request.user
-        return list(person.notifications.filter(read_at=None).order_by("-pk")[:5]) if isinstance(person, Person) else []
+        if not isinstance(person, Person):
+            return []
+        return list(person.notifications.filter(read_at=None).order_by("-pk")[:_LATEST_NOTIFICATIONS])
 
     return {
         "nav_links": links,

@@ -6,11 +6,6 @@
   const shortcutsOn = () => localStorage.getItem("shortcuts") !== "off";
 
   document.addEventListener("keydown", (event) => {
-    if (event.key === "Escape") {
-      const menu = document.querySelector(".menu[open]");
-      menu?.removeAttribute("open");
-      menu?.querySelector("summary").focus();
-    }
     const typing = event.target.closest("input, textarea, select");
     if (typing || event.ctrlKey || event.metaKey || event.altKey || event.repeat || !shortcutsOn()) return;
     const target = [...document.querySelectorAll("[data-key]")].find((element) => element.dataset.key === event.key);
@@ -25,12 +20,6 @@
     shortcuts.checked = shortcutsOn();
     shortcuts.addEventListener("change", () => localStorage.setItem("shortcuts", shortcuts.checked ? "on" : "off"));
   }
-
-  document.addEventListener("click", (event) => {
-    for (const menu of document.querySelectorAll(".menu[open]")) {
-      if (!menu.contains(event.target)) menu.removeAttribute("open");
-    }
-  });
 
   document.querySelector("[data-all]")?.addEventListener("change", ({ target }) => {
     for (const box of target.form.querySelectorAll(`[name="${target.dataset.all}"]`)) box.checked = target.checked;
@@ -58,6 +47,10 @@
     // htmx gives focus back only to an element with an id. Never pull anything else from under the reader.
     const focused = region.querySelector(":focus-visible:not([id]), .menu[open]");
     if (paused || document.hidden || focused) event.preventDefault();
+  });
+
+  document.addEventListener("htmx:oobBeforeSwap", (event) => {
+    if (event.detail.target.open) event.preventDefault();
   });
 
   document.addEventListener("htmx:afterRequest", (event) => {

@@ -9,7 +9,7 @@ from reviews.models import Address, Dispatch, Event, Person, Receipt, Team
 from reviews.operations import assign
 from reviews.operations.send import WAITS, send
 
-from ..controls import ask_to_pay, host_payer, throw_stop
+from ..controls import ask_to_pay, host_payer, lift_stop, throw_stop
 from ..graphs.outside import chain
 from ..receivers import mail_receiver, send_mail_to, webhook_receiver
 from ..world import at_once
@@ -154,3 +154,26 @@ def test_a_malformed_address_is_refused(world, kind, target):
     form = {"name": "x", "kind": kind, "target": target, "events": ["review.opened"]}
     reply = world.browser(world.admin).post("/admin/reviews/address/add/", form)
     assert list(reply.context["adminform"].form.errors) == ["target"]
+
+
+def unread(person):
+    return sorted(person.notifications.filter(read_at=None).values_list("text", flat=True))
+
+
+def test_lifting_one_stop_leaves_the_news_of_the_others(world):
+    host_payer(world)
+    other = world.person("manager2", "manager")
+    throw_stop(world)
+    lift_stop(world, throw_stop(world, "payer"))
+    assert unread(other) == ["Every agent was stopped by manager1.", "Payer was started again by manager1."]
+
+
+def test_notifications_wait_in_the_top_bar_of_the_app_and_of_the_admin(world):
+    for number in range(12):
+        world.admin.notifications.create(text=f"News {number}.", path="/queue/", created_at=timezone.now())
+    browser = world.browser(world.admin)
+    for path in ("/queue/", "/admin/reviews/team/"):
+        bar, rest = browser.get(path).text.split("</header>", 1)
+        assert ("Notifications: 9+" in bar, "News 11." in bar, "News" in rest) == (True, True, False)
+    browser.post(f"/notifications/{world.admin.notifications.latest('pk').pk}/dismiss/")
+    assert unread(world.admin) == []

@@ -69,6 +69,7 @@ def test_a_threshold_set_in_the_admin_governs_an_untouched_graph(sign_in, demo, 
     author.get_by_label("Why").fill("Small credits are always approved.")
     press(author, "Ask a second admin")
     second.goto("/queue/")
+    second.get_by_title("Notifications").click()
     second.get_by_role("link", name="asks for a second admin").click()
     examine(second)
     press(second, "Confirm the promotion")

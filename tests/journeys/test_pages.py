@@ -84,3 +84,22 @@ def test_the_main_pages_pass_axe_and_never_scroll_sideways(sign_in, demo, axe, v
         assert page.goto(path).ok
         examine(name)
     assert faults == {}
+
+
+def test_notifications_open_by_keyboard_and_stay_open_while_the_queue_refreshes(sign_in, demo, examine):
+    review, reviewer = complain(demo, 1, 4402), sign_in("reviewer2")
+    claim(reviewer, review)
+    reviewer.get_by_text("Escalate", exact=True).click()
+    reviewer.get_by_role("button", name="Send to a manager").click()
+    reviewer.wait_for_url("**/queue/")
+
+    page = sign_in("manager1")
+    news = page.get_by_role("link", name="reviewer2 escalated").first
+    page.get_by_title("Notifications").focus()
+    with page.expect_response("**/queue/"):
+        page.keyboard.press("Enter")
+    examine(page)
+    expect(news).to_be_visible()
+    page.keyboard.press("Escape")
+    expect(news).to_be_hidden()
+    expect(page.get_by_title("Notifications")).to_be_focused()
