@@ -55,7 +55,8 @@ def _email(to: str, dispatch: Dispatch, link: str) -> None:
     if not settings.MEREHAVEN_EMAIL_URL:
         raise NotSent("No mail server is set. Set MEREHAVEN_EMAIL_URL.", is_final=True)
     headers = {"Message-ID": f"<{dispatch.pk}@merehaven>", "Auto-Submitted": "auto-generated"}
-    subject = " ".join(f"[Merehaven] {dispatch.text}".split())
+    topic = "Reset your password" if dispatch.event == PASSWORD_RESET else dispatch.text
+    subject = " ".join(f"[Merehaven] {topic}".split())
     try:
         if not EmailMessage(subject, f"{dispatch.text}\n\n{link}\n", to=[to], headers=headers).send():
             raise NotSent("There is no email address to send to.", is_final=True)

@@ -189,6 +189,7 @@ def reset_links(dana, settings):
             assert "Check your email" in stranger().post("/sign-in/reset/", {"name_or_email": typed}).text
             for dispatch in Dispatch.objects.filter(sent_at=None):
                 send(dispatch_id=dispatch.pk, now=timezone.now())
+            assert {mail["subject"] for mail in mailbox.received} <= {"[Merehaven] Reset your password"}
             return [re.search(rf"{settings.MEREHAVEN_URL}(/\S+)", mail.get_content())[1] for mail in mailbox.received]
 
         yield ask
