@@ -18,7 +18,7 @@ from reviews.domain.stand_ins import stand_ins
 from reviews.models import GENERAL, ActorType, Claim, Person, Review, ReviewStatus, Team, Thread
 from reviews.operations import chance, claim
 from reviews.operations.advance import advance
-from reviews.operations.configure import describe, record_change
+from reviews.operations.configure import change_team
 from reviews.operations.decide import decide
 from reviews.operations.make_probe import Recipe, make_probe
 from reviews.operations.oversee import set_away
@@ -60,12 +60,8 @@ def finish() -> None:
             set_away(person_id=person.pk, is_away=True, by=manager, now=now)
 
 
-@transaction.atomic
 def _set_rates(rates: dict[str, int]) -> None:
-    team = Team.objects.get(name__iexact=GENERAL)
-    before = describe(team)
-    Team.objects.filter(pk=team.pk).update(**rates)
-    record_change(team, before=before, by=ActorType.OPERATOR, now=timezone.now())
+    change_team(Team.objects.get(name__iexact=GENERAL), rates, by=ActorType.OPERATOR, now=timezone.now())
 
 
 class _History:

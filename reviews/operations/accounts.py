@@ -116,8 +116,12 @@ def unlock(person: Person, *, by: Actor, now: datetime) -> None:
 def tell_admins(about: Person, text: str, *, by: Actor, now: datetime) -> None:
     """Whoever knows another admin's password could stand in for the second person, so the others should know."""
     if about.role == Role.ADMIN and isinstance(by, Person) and by != about:
-        others = Person.objects.filter(role=Role.ADMIN, is_active=True).exclude(pk=by.pk)
-        announce(Event.CONTROL_CHANGED, text, about="/admin/reviews/person/", people=others, now=now)
+        announce(Event.CONTROL_CHANGED, text, about="/admin/reviews/person/", people=admins_besides(by.pk), now=now)
+
+
+def admins_besides(*person_ids: UUID) -> list[Person]:
+    """Those who could be the second person."""
+    return list(Person.objects.filter(role__in=ADMINS, is_active=True).exclude(pk__in=person_ids))
 
 
 def change_password(*, password: str, by: Person, now: datetime, by_email: bool = False) -> None:

@@ -1,14 +1,16 @@
 """Recording changes to teams, checklists, addresses and agents' settings."""
 
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 from urllib.parse import urlsplit
 
 from django.db import transaction
 
+from ..domain.checklists import Check
 from ..domain.errors import Invalid
 from ..domain.values import JsonObject, digest
 from ..ledger.append import Actor, append
-from ..models import ATTENTION, Address, Agent, Checklist, ReceiptKind, Team
+from ..models import ATTENTION, Address, Agent, Checklist, ChecklistItem, ReceiptKind, Team
 from .accounts import require_admin
 from .oversee import return_work
 
@@ -82,3 +84,26 @@ def ensure_team(name: str, *, by: Actor, now: datetime) -> Team:
         if created:
             record_change(team, before=None, by=by, now=now)
     return team
+
+
+def change_team(team: Team, terms: Mapping[str, object], *, by: Actor, now: datetime) -> None:
+    """`terms` are its new values, by field."""
+    with transaction.atomic():
+        before = describe(team)
+        Team.objects.filter(pk=team.pk).update(**terms)
+        team.refresh_from_db()
+        record_change(team, before=before, by=by, now=now)
+
+
+def ensure_checklist(name: str, checks: Sequence[Check]) -> Checklist:
+    """For a first policy. One that exists is left as admins have made it."""
+    with transaction.atomic():
+        checklist, created = Checklist.objects.get_or_create(name=name)
+        if created:
+            ChecklistItem.objects.bulk_create(
+                ChecklistItem(
+                    checklist=checklist, position=at, key=check.id, text=check.text, allows_na=check.allows_na
+                )
+                for at, check in enumerate(checks, 1)
+            )
+    return checklist

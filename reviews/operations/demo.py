@@ -8,7 +8,7 @@ from ..domain.errors import Conflict
 from ..domain.roles import Role
 from ..models import GENERAL, ActorType, Person, Server, Thread
 from .accounts import save_account
-from .configure import describe, ensure_team, record_change
+from .configure import change_team, ensure_team
 
 _DAILY_CAP = 40
 _ACCOUNTS = {
@@ -29,9 +29,7 @@ def make_demo_accounts(*, now: datetime) -> None:
         if Thread.objects.exists() or Server.objects.exists():
             raise Conflict("This home holds real work, so it cannot run the demo. Set MEREHAVEN_HOME to a new folder.")
         team = ensure_team(GENERAL, by=ActorType.OPERATOR, now=now)
-        before, team.daily_cap = describe(team), _DAILY_CAP
-        team.save(update_fields=["daily_cap"])
-        record_change(team, before=before, by=ActorType.OPERATOR, now=now)
+        change_team(team, {"daily_cap": _DAILY_CAP}, by=ActorType.OPERATOR, now=now)
         for name, role in _ACCOUNTS.items():
             # An account that someone made is never opened up to one-click sign-in.
             free = name if not Person.objects.filter(username__iexact=name).exists() else f"demo-{name}"

@@ -14,6 +14,7 @@ from ..ledger.append import append
 from ..models import Agent, Event, Person, Promotion, ReceiptKind, Stage
 from ..queries.access import one, require
 from ..queries.controls import record_of
+from .accounts import admins_besides
 from .clearance import look_again
 from .locks import lock_agent, lock_controls
 from .messages import check_message
@@ -57,9 +58,8 @@ def request_promotion(
         details = {"change": "promotion_requested"} | _described(promotion)
         wish = f"change the bounds of {agent}" if stage == agent.stage else f"promote {agent} to {stage}"
         append(ReceiptKind.CONTROL, f"Asked to {wish}", details, by=by, at=now, agent_id=agent.pk)
-        others = Person.objects.filter(role__in=ADMINS, is_active=True).exclude(pk=by.pk)
         text = f"{by} asks for a second admin to {wish}."
-        announce(Event.CONTROL_CHANGED, text, about=_page(agent), people=others, now=now)
+        announce(Event.CONTROL_CHANGED, text, about=_page(agent), people=admins_besides(by.pk), now=now)
     return promotion
 
 

@@ -15,6 +15,7 @@ from ..models import Agent, Event, Pause, PauseStatus, Person, Policy, ReceiptKi
 from ..queries.access import one, require
 from ..queries.policies import describe_policy, differences
 from . import doorbell
+from .accounts import admins_besides
 from .locks import lock_agent, lock_draft, lock_thread
 from .notify import announce, retire
 from .pauses import end_pause
@@ -29,7 +30,7 @@ def ask_to_publish(*, policy_id: UUID, by: Person, now: datetime) -> list[Person
     """Tell the admins who may publish a draft, and return them."""
     require(by, ADMINS)
     draft = one(Policy.objects.filter(number=None), policy_id)
-    others = list(Person.objects.filter(role__in=ADMINS, is_active=True).exclude(pk__in=[by.pk, *draft.editors]))
+    others = admins_besides(by.pk, *draft.editors)
     if not others:
         raise Conflict("No other admin may publish it: there is none who has not edited the draft.")
     with transaction.atomic():
