@@ -48,6 +48,19 @@ class CheckRow:
     error: str
 
 
+@dataclass(frozen=True, kw_only=True)
+class Panel:
+    """One decision on offer."""
+
+    type: str
+    consequence: str
+    releases: bool
+    """Whether it could release the action as it stands, and so is bound by the reviewer's limit."""
+    message: str
+    reason: str
+    error: str
+
+
 class DecisionForm:
     def __init__(self, review: Review, data: FormData | None) -> None:
         self._review, self._data = review, data
@@ -64,9 +77,10 @@ class DecisionForm:
         self.type = DecisionType.RESPOND.value if allowed == (DecisionType.RESPOND,) else self.entered.get("type", "")
 
     @property
-    def options(self) -> list[tuple[str, str]]:
-        """Each decision on offer, and what it will cause."""
-        return [(kind.value, self._consequence(kind)) for kind in self.proposal.allowed]
+    def may_edit_amount(self) -> bool:
+        amount, editable = self.proposal.amount, (self.proposal.edit_schema or {}).get("properties", ())
+        argument = amount.argument if amount else None
+        return DecisionType.EDIT in self.proposal.allowed and (argument or "").partition(".")[0] in editable
 
     def _consequence(self, kind: DecisionType) -> str:
         review, standing = self._review, self._snapshot.standing
@@ -181,14 +195,15 @@ class DecisionForm:
             self.errors[name] = text
 
     @property
-    def panels(self) -> list[JsonObject]:
+    def panels(self) -> list[Panel]:
         return [
-            {
-                "type": kind,
-                "consequence": consequence,
-                "message": self.entered.get(f"message.{kind}", ""),
-                "reason": self.entered.get(f"reason.{kind}", ""),
-                "error": self.errors.get(f"message.{kind}", ""),
-            }
-            for kind, consequence in self.options
+            Panel(
+                type=kind.value,
+                consequence=self._consequence(kind),
+                releases=kind in (DecisionType.APPROVE, DecisionType.RESPOND),
+                message=self.entered.get(f"message.{kind}", ""),
+                reason=self.entered.get(f"reason.{kind}", ""),
+                error=self.errors.get(f"message.{kind}", ""),
+            )
+            for kind in self.proposal.allowed
         ]
