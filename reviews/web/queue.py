@@ -1,10 +1,11 @@
 """The queue, and the list of one's own decisions."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from django import forms
 from django.contrib import messages
-from django.db.models import Prefetch
+from django.db.models import Q
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.utils import timezone
@@ -12,7 +13,7 @@ from django.utils import timezone
 from ..domain.proposals import DecisionType
 from ..domain.roles import DECIDERS, STAFF, Role
 from ..domain.urgency import Risk
-from ..models import QUEUE_ORDER, Agent, ReviewStatus, Team
+from ..models import QUEUE_ORDER, Agent, Claim, Person, Review, ReviewStatus, Team
 from ..models.fields import choices
 from ..operations.claim import continue_or_claim_next
 from ..pages import Request, filters, page, wants_part
@@ -22,6 +23,7 @@ from ..queries.load import allowances, spent
 from ..queries.paging import capped_count, page_of
 from ..queries.progress import decisions_by, progress_of
 from ..queries.second_looks import waiting_for
+from ..queries.veils import awaited_from
 
 
 def agent_choices() -> list[tuple[str, str]]:
@@ -60,11 +62,24 @@ def listed_reviews(request: Request, form: QueueFilters) -> dict[str, Any]:
     is_filtered = bool(wanted)
     if wanted.get("status") == "escalated":
         wanted |= {"status": ReviewStatus.OPEN, "escalated": True}
-    held = Prefetch("claims", reads.live_claims(timezone.now()).select_related("person"), to_attr="held")
     rows = reads.queue(request.user, reads.QueueFilter(**wanted)).defer("frozen", "amended")
-    rows = rows.select_related("agent", "assignee").prefetch_related(held)
-    found = page_of(rows, QUEUE_ORDER, cursor=request.GET.get("cursor", ""))
-    return {"form": form, "is_filtered": is_filtered, "page": found}
+    found = page_of(rows.select_related("agent", "assignee"), QUEUE_ORDER, cursor=request.GET.get("cursor", ""))
+    blind = _mark_held(found.rows, request.user)
+    # A filter that kept or dropped a blind review would say something of its proposal.
+    is_whole = not is_filtered and "cursor" not in request.GET
+    return {"form": form, "is_filtered": is_filtered, "page": found, "blind_claims": blind if is_whole else []}
+
+
+def _mark_held(rows: Sequence[Review], viewer: Person) -> list[Claim]:
+    """Give each row its live claim, as `held`. The same query finds the viewer's claims on what is veiled from them."""
+    listed, veiled = Q(review__in=[review.pk for review in rows]), Q(pk__in=[])
+    if viewer.role == Role.REVIEWER:
+        veiled = Q(person=viewer, review__in=awaited_from(viewer).values("review"))
+    live = reads.live_claims(timezone.now()).filter(listed | veiled).select_related("person")
+    claims = {claim.review_id: claim for claim in live}
+    for review in rows:
+        review.held = claims.pop(review.pk, None)  # type: ignore[attr-defined]
+    return list(claims.values())
 
 
 @page(STAFF)

@@ -7,7 +7,7 @@ from django import template
 from django.utils import timezone
 from django.utils.dateformat import format as format_date
 
-from ..domain import amounts, changes, words
+from ..domain import amounts, changes, references, words
 from ..domain.urgency import NEARLY_DUE, Risk
 from ..models import ThreadStatus
 from ..queries.paging import COUNT_CAP
@@ -21,6 +21,7 @@ register.filter("visible", markup.visible)
 register.filter("label", words.label)
 register.filter("minutes", words.minutes_as_words)
 register.filter("node_label", words.node_label)
+register.filter("reference", references.reference_of)
 register.filter("shown_args", changes.shown_args)
 
 _RISK_TONES = {Risk.HIGH: "bad", Risk.MEDIUM: "warn", Risk.LOW: "ok"}

@@ -108,3 +108,13 @@ def test_a_view_counts_even_if_its_reviewer_then_escalates(bank, held):
         str(quality.agreement(quality.decisions_in(quality.Scope(), bank.manager, timezone.now())).blind)
         == "0 of 1 (0%)"
     )
+
+
+def test_a_held_blind_review_is_in_its_reviewers_list_and_no_filter_tells_anything_of_it(bank, held):
+    browser, link = bank.browser(bank.reviewer), f'href="/reviews/{held.review_id}/"'
+    page = browser.get("/queue/").text
+    assert (page.count(link), "Blind review" in page, str(held.review) in page, "£80" in page) == (1, True, True, False)
+    for risk in ("low", "medium", "high"):
+        assert link not in browser.get("/queue/", {"risk": risk}).text
+    others = bank.browser(bank.other_reviewer).get("/queue/").text
+    assert ("Blind review" in others, "reviewer1 · " in others) == (False, True)
