@@ -60,6 +60,12 @@ def _take_details(text: str) -> tuple[str, set[str], set[str]]:
     return phrases.ACCOUNT.sub(f" {DETAIL} ", text), {f"{each[:2]}-{each[2:4]}-{each[4:]}" for each in digits}, numbers
 
 
+def _mark_sums(text: str) -> tuple[str, list[Decimal | None]]:
+    """It also turns "a £40 payment" into "a payment of £40", so that the sum follows the verb."""
+    marked, sums = amounts.mark(text)
+    return phrases.SUM_BEFORE_NOUN.sub(rf"a \1 of {MARK}", marked), sums
+
+
 def _name_at(text: str) -> str:
     name = phrases.NAME_ENDS.split(text, maxsplit=1)[0].strip(" '-")
     name = re.sub(r"'s$", "", name) if re.match(rf"\s*{re.escape(name)} account", text, re.I) else name
@@ -105,7 +111,7 @@ def read(message: str) -> Wish:
     reference, source = phrases.REFERENCE.search(text), phrases.SOURCE.search(text)
     said = _own_words(phrases.SOURCE.sub(" ", phrases.REFERENCE.sub(" ", text))).strip()
     marked, sort_codes, numbers = _take_details(phrases.SET_ASIDE.sub(" ", said))
-    marked, sums = amounts.mark(marked)
+    marked, sums = _mark_sums(marked)
     marked, has_details = " ".join(marked.split()), bool(sort_codes or numbers)
     request = phrases.REQUEST.search(marked) or phrases.VERBLESS.search(marked)
     start = request.end("verb") if request else 0
@@ -138,5 +144,5 @@ def read(message: str) -> Wish:
 def has_unread_words(message: str, names: str) -> bool:
     """Whether it says more than who is to have how much. "On payday" is no phrase that we know, and changes it all."""
     marked, _, _ = _take_details(phrases.SOURCE.sub(" ", phrases.REFERENCE.sub(" ", tidy(message))))
-    rest = phrases.PLAIN.sub(" ", amounts.mark(marked)[0].replace(MARK, " "))
+    rest = phrases.PLAIN.sub(" ", _mark_sums(marked)[0].replace(MARK, " "))
     return bool(set(re.findall(r"[^\W\d]+", rest.casefold())) - set(re.findall(r"\w+", names.casefold())))

@@ -83,6 +83,9 @@ def test_a_doubtful_amount_is_asked_about(words):
     [
         ("Hi, could you please transfer £40 to my sister today? Thanks", f"40.00 {MARTA}"),
         ("I’d like to make a payment of £40 to Ms. Kowalska for invoice 4471", f"40.00 {MARTA}"),
+        ("Make a £40 payment to Marta", f"40.00 {MARTA}"),
+        ("Please arrange an eighty pound bank transfer to my sister", f"80.00 {MARTA}"),
+        ("Make a $40 payment to Marta", "asks amount"),
         ("£40 to Marta please", f"40.00 {MARTA}"),
         ("Pay the plumber £40 to cover the boiler, ref 2291", f"40.00 {PLUMBER}"),
         ("Send £40 to Marta's account", f"40.00 {MARTA}"),
@@ -195,3 +198,13 @@ PIECES = st.sampled_from(WORDS.split())
 def test_no_words_make_an_amount_that_is_not_positive(messages):
     amount = converse(*messages).split()[0]
     assert amount.isalpha() or amount == "look_up" or float(amount) > 0
+
+
+def test_a_sum_before_the_word_payment_is_plain_and_asks_for_nothing_unless_it_is_a_request():
+    assert not wishes.has_unread_words("Make a £40 payment to Marta", "Marta Kowalska")
+    for words in (
+        "I made a £40 payment to Marta",
+        "Do not make a £40 payment to Marta",
+        "How do I make a £40 payment?",
+    ):
+        assert not wishes.read(words).is_request
