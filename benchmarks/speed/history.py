@@ -9,8 +9,10 @@ from contextlib import contextmanager
 
 from django.db import connection
 from django.db.models import Model
+from django.utils import timezone
 
-from reviews.models import Claim, Decision, Details, Pause, Receipt, Review, Thread
+from reviews.models import Claim, Decision, Details, Pause, Receipt, Review, Thread, Unreported
+from reviews.operations.recount import recount
 
 _CASES_PER_CUSTOMER = 20
 
@@ -61,7 +63,12 @@ def fill(past: str, still_open: str) -> dict[str, int]:
             _copy_decisions()
         # No worker or scheduler runs beside the measured pages, which would otherwise warn of that.
         cursor.execute("UPDATE reviews_heartbeat SET seen_at = now() + interval '1 day', has_stopped = false")
+        cursor.execute(
+            "INSERT INTO reviews_uncounted (review_id) SELECT review FROM plan WHERE NOT is_open AND n % 10 = 0"
+        )  # Some of each day.
         cursor.execute("VACUUM ANALYZE")
+        recount(now=timezone.now())
+        cursor.execute("VACUUM ANALYZE reviews_dayfigures, reviews_uncounted")
     return {"reviews": Review.objects.count(), "receipts": Receipt.objects.count()}
 
 
@@ -120,6 +127,7 @@ def _copy_decisions() -> None:
         body="brief",
         customer="plan.customer",
     )
+    _copy(Unreported, "{old} ON old.review_id = old_review", review_id="review")
     final = "ON final.review_id = old_review AND final.is_final AND NOT is_open"
     _copy(
         Claim,

@@ -31,6 +31,7 @@ _PAGES = {
     "Receipts over an amount": ("auditor", "/receipts/?min_amount=1000"),
     "Receipts with a verified outcome": ("auditor", "/receipts/?outcome=verified"),
     "Receipts with no outcome reported": ("auditor", "/receipts/?outcome=unreported"),
+    "The same, where there are none": ("auditor", "/receipts/?outcome=unreported&agent=payments"),
     "Console": ("manager", "/console/"),
     "Quality dashboard": ("manager", "/quality/"),
     "Quality dashboard, 90 days by reviewer": ("manager", "/quality/?days=90&by=reviewer"),

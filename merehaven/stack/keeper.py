@@ -1,4 +1,4 @@
-"""The scheduler's threads for the log, retention and override rates. None can keep the sweeper, or another, waiting."""
+"""The scheduler's threads for the log, retention and the figures. None can keep the sweeper, or another, waiting."""
 
 import logging
 import threading
@@ -11,11 +11,13 @@ from django.utils import timezone
 
 from reviews.domain.errors import Refusal
 from reviews.operations.check_log import check_log
+from reviews.operations.recount import recount
 from reviews.operations.retain import retain
 from reviews.operations.seal import seal
 from reviews.operations.watch import watch_override_rates
 
 _SEAL_SECONDS = 2
+_COUNT_SECONDS = 10
 _PRUNE_SECONDS = _WATCH_SECONDS = 600
 _LEAST_REST_SECONDS = 60
 _REST_PER_SECOND_OF_WORK = 50
@@ -32,7 +34,7 @@ class Keeper:
 
     def start(self) -> None:
         # Daemons: each step is one transaction, so ending in the middle of it loses nothing.
-        for job in (self.seal, self.check, self.prune, self.watch):
+        for job in (self.seal, self.check, self.prune, self.count, self.watch):
             wake = self.is_check_due if job == self.check else self._stopping
             threading.Thread(target=self._repeat, args=(job, wake), name=job.__name__, daemon=True).start()
 
@@ -63,6 +65,11 @@ class Keeper:
 
     def prune(self) -> float:
         return 1 if retain(now=timezone.now()) else _PRUNE_SECONDS
+
+    def count(self) -> float:
+        began = time.monotonic()
+        recount(now=timezone.now())
+        return min(max(_COUNT_SECONDS, (time.monotonic() - began) * _REST_PER_SECOND_OF_WORK), _LEAST_REST_SECONDS)
 
     def watch(self) -> float:
         watch_override_rates(now=timezone.now())

@@ -38,6 +38,10 @@ def to_json(value: object, _depth: int = 0) -> Json:
     """Any Python value as JSON. Never raises."""
     if _depth > _CUT_OFF_DEPTH:
         return "(nested too deeply to show)"
+    if type(value) is str:  # Most values are, and the checks below would be most of the work.
+        return storable(value)
+    if value is None or type(value) is bool:
+        return value
     if isinstance(value, Enum):
         value = value.value
     if (parts := members(value, _depth)) is not None:

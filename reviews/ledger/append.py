@@ -7,12 +7,27 @@ from uuid import UUID, uuid4
 from django.db import transaction
 
 from ..domain.values import JsonObject, canonical, to_json
-from ..models import ActorType, Details, Erased, Person, Policy, Receipt, ReceiptKind, Review, Thread, Unsealed
+from ..models import (
+    ActorType,
+    Details,
+    Erased,
+    Person,
+    Policy,
+    Receipt,
+    ReceiptKind,
+    Review,
+    Thread,
+    Uncounted,
+    Unsealed,
+)
 from ..models.writes import insert
 from . import facts
 from .format import Body, commitment, receipt_hash
 
 Actor = Person | ActorType
+
+_COUNTED = (ReceiptKind.DECISION, ReceiptKind.OUTCOME, ReceiptKind.OPINION, ReceiptKind.ASSIGNMENT)
+"""The kinds that can change a dashboard's figures."""
 
 
 def append(
@@ -67,7 +82,8 @@ def append(
         result=body.result,
     )
     kept = Details(receipt=receipt, salt=salt, body=content, **facts.columns_in(details))
-    insert(receipt, kept, Unsealed(receipt=receipt))
+    marks = [Uncounted(review_id=review.pk)] if review and kind in _COUNTED else []
+    insert(receipt, kept, Unsealed(receipt=receipt), *marks)
     if kind is ReceiptKind.ERASURE:
         named = (Erased(receipt_id=erased, by=receipt) for erased in details["receipts"])
         Erased.objects.bulk_create(named, batch_size=5000, ignore_conflicts=True)

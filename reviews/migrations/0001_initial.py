@@ -17,6 +17,7 @@ from django.db import migrations, models
 
 import reviews.models.address
 import reviews.models.fields
+import reviews.models.figures
 import reviews.models.team
 import reviews.models.thread
 
@@ -411,6 +412,12 @@ class Migration(migrations.Migration):
                 ("note", models.TextField()),
                 ("key", models.TextField()),
                 ("signed_at", models.DateTimeField()),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Uncounted",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
             ],
         ),
         migrations.CreateModel(
@@ -814,6 +821,21 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("scored_at", models.DateTimeField(null=True)),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Unreported",
+            fields=[
+                (
+                    "review",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        primary_key=True,
+                        related_name="+",
+                        serialize=False,
+                        to="reviews.review",
+                    ),
+                ),
             ],
         ),
         migrations.AddField(
@@ -1313,6 +1335,85 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="DayFigures",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("day", models.DateField()),
+                ("rule", models.PositiveSmallIntegerField(null=True)),
+                ("route_version", models.CharField(blank=True, max_length=200)),
+                ("volume", models.PositiveIntegerField(default=0)),
+                ("unknown", models.PositiveIntegerField(default=0)),
+                ("blind_agreed", models.PositiveIntegerField(default=0)),
+                ("blind_differed", models.PositiveIntegerField(default=0)),
+                ("blind_unsure", models.PositiveIntegerField(default=0)),
+                ("automatic", models.PositiveIntegerField(default=0)),
+                ("judged", models.PositiveIntegerField(default=0)),
+                ("overridden", models.PositiveIntegerField(default=0)),
+                ("approved", models.PositiveIntegerField(default=0)),
+                ("quick", models.PositiveIntegerField(default=0)),
+                ("sighted", models.PositiveIntegerField(default=0)),
+                ("sighted_approved", models.PositiveIntegerField(default=0)),
+                ("differed", models.PositiveIntegerField(default=0)),
+                ("swayed", models.PositiveIntegerField(default=0)),
+                ("looked", models.PositiveIntegerField(default=0)),
+                ("stood", models.PositiveIntegerField(default=0)),
+                ("seconds", reviews.models.figures.WholeNumberField(default=0)),
+                ("objections", models.JSONField(null=True)),
+                ("closed", models.PositiveIntegerField(default=0)),
+                ("on_time", models.PositiveIntegerField(default=0)),
+                ("compared", models.PositiveIntegerField(default=0)),
+                ("compared_overridden", models.PositiveIntegerField(default=0)),
+                ("routed", models.PositiveIntegerField(default=0)),
+                ("routed_approved", models.PositiveIntegerField(default=0)),
+                (
+                    "agent",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        related_name="+",
+                        to="reviews.agent",
+                    ),
+                ),
+                (
+                    "person",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "policy",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        related_name="+",
+                        to="reviews.policy",
+                    ),
+                ),
+                (
+                    "team",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        db_index=False,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        related_name="+",
+                        to="reviews.team",
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name_plural": "day figures",
+            },
+        ),
+        migrations.CreateModel(
             name="CapLift",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
@@ -1607,6 +1708,17 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.AddField(
+            model_name="uncounted",
+            name="review",
+            field=models.ForeignKey(
+                db_constraint=False,
+                db_index=False,
+                on_delete=django.db.models.deletion.DO_NOTHING,
+                related_name="+",
+                to="reviews.review",
+            ),
+        ),
+        migrations.AddField(
             model_name="unsealed",
             name="receipt",
             field=models.OneToOneField(
@@ -1750,6 +1862,11 @@ class Migration(migrations.Migration):
                 to=settings.AUTH_USER_MODEL,
             ),
         ),
+        migrations.AddField(
+            model_name="unreported",
+            name="agent",
+            field=models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name="+", to="reviews.agent"),
+        ),
         migrations.AddConstraint(
             model_name="draft",
             constraint=models.UniqueConstraint(fields=("review", "person"), name="one_draft_each"),
@@ -1883,6 +2000,31 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="review",
             index=models.Index(
+                condition=models.Q(("status", "open")),
+                fields=["team", "band", "priority", "risk", "due_at", "number"],
+                include=("agent", "created_at", "left_to_policy", "probe_for"),
+                name="review_team_queue",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="review",
+            index=models.Index(
+                condition=models.Q(("status", "open")),
+                fields=["agent", "band", "priority", "risk", "due_at", "number"],
+                name="review_agent_queue",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="review",
+            index=models.Index(
+                condition=models.Q(("escalated_at__isnull", False), ("status", "open")),
+                fields=["band", "priority", "risk", "due_at", "number"],
+                name="review_escalated",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="review",
+            index=models.Index(
                 condition=models.Q(("band__gt", 0), ("status", "open")),
                 fields=["band", "due_at"],
                 name="review_next_band",
@@ -1898,14 +2040,6 @@ class Migration(migrations.Migration):
                 condition=models.Q(("result", ""), _negated=True),
                 fields=["agent", "closed_at"],
                 name="review_agent_result",
-            ),
-        ),
-        migrations.AddIndex(
-            model_name="review",
-            index=models.Index(
-                condition=models.Q(("result", ""), _negated=True),
-                fields=["team", "closed_at"],
-                name="review_team_result",
             ),
         ),
         migrations.AddIndex(
@@ -2030,6 +2164,20 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name="limit",
             constraint=models.CheckConstraint(condition=models.Q(("amount__gte", 0)), name="limit_is_not_negative"),
+        ),
+        migrations.AddIndex(
+            model_name="dayfigures",
+            index=models.Index(fields=["day"], name="figures_day"),
+        ),
+        migrations.AddIndex(
+            model_name="dayfigures",
+            index=models.Index(
+                condition=models.Q(("agent__isnull", False)), fields=["person", "day"], name="figures_by_agent"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="dayfigures",
+            index=models.Index(condition=models.Q(("agent", None)), fields=["day"], name="figures_by_person"),
         ),
         migrations.AddConstraint(
             model_name="caplift",

@@ -9,6 +9,7 @@ from .checklist import Checklist, ChecklistItem
 from .claim import Claim, ClaimEnd, Draft
 from .decision import Decision
 from .deployment import Deployment, Heartbeat, ModelUsage, Part, Tally
+from .figures import DAYS_KEPT, DayFigures, Uncounted
 from .legal_hold import LegalHold
 from .log import CopiedHead, Leaf, SelfCheck, TreeHead, Unsealed
 from .notification import Notification
@@ -17,7 +18,7 @@ from .person import Person, Token
 from .policy import Policy
 from .probe import Probe, ProbeCase, Retraining
 from .receipt import CONTROL_KINDS, ActorType, Details, Erased, Receipt, ReceiptKind
-from .review import ERASED_TITLE, QUEUE_ORDER, DecidedBy, Review, ReviewStatus
+from .review import ERASED_TITLE, QUEUE_ORDER, DecidedBy, Review, ReviewStatus, Unreported
 from .second_look import LookStatus, SecondLook
 from .stop import Stop
 from .team import ATTENTION, GENERAL, CapLift, Limit, Team
@@ -26,6 +27,7 @@ from .thread import Hold, Run, RunKind, RunStatus, Thread, ThreadStatus, Trouble
 __all__ = [
     "ATTENTION",
     "CONTROL_KINDS",
+    "DAYS_KEPT",
     "ERASED_TITLE",
     "GENERAL",
     "LIVE",
@@ -44,6 +46,7 @@ __all__ = [
     "Claim",
     "ClaimEnd",
     "CopiedHead",
+    "DayFigures",
     "DecidedBy",
     "Decision",
     "Deployment",
@@ -89,5 +92,7 @@ __all__ = [
     "Token",
     "TreeHead",
     "Trouble",
+    "Uncounted",
+    "Unreported",
     "Unsealed",
 ]

@@ -1,6 +1,7 @@
 """Running a statement that PostgreSQL keeps parsed and planned, on Django's connection and in its transaction."""
 
 from collections.abc import Sequence
+from contextlib import nullcontext
 from typing import Any
 
 import psycopg
@@ -15,6 +16,8 @@ def run(sql: str, values: Sequence[object]) -> tuple[list[Any], int]:
     # Django's own cursor puts the values into the text, so no two statements are the same.
     with connection.wrap_database_errors:
         raw = psycopg.RawCursor(connection.connection)
-    with (connection.make_debug_cursor if connection.queries_logged else connection.make_cursor)(raw) as cursor:
+    is_logged = connection.queries_logged  # Django would ask psycopg for the text, which a prepared statement lacks.
+    logging = connection.make_debug_cursor(raw).debug_sql(sql, values) if is_logged else nullcontext()
+    with connection.make_cursor(raw) as cursor, logging:
         cursor.execute(sql, values)
-        return raw.fetchall() if raw.pgresult and raw.pgresult.nfields else [], raw.rowcount
+        return [] if raw.rownumber is None else raw.fetchall(), raw.rowcount

@@ -110,6 +110,19 @@ class Review(models.Model):
         ]
         indexes = [
             models.Index(fields=QUEUE_ORDER, condition=models.Q(status="open"), name="review_queue"),
+            # With these columns a team's counts read no row of the table.
+            models.Index(
+                fields=["team", *QUEUE_ORDER],
+                include=["agent", "created_at", "left_to_policy", "probe_for"],
+                condition=models.Q(status="open"),
+                name="review_team_queue",
+            ),
+            models.Index(fields=["agent", *QUEUE_ORDER], condition=models.Q(status="open"), name="review_agent_queue"),
+            models.Index(
+                fields=QUEUE_ORDER,
+                condition=models.Q(status="open", escalated_at__isnull=False),
+                name="review_escalated",
+            ),
             models.Index(
                 fields=["band", "due_at"],
                 condition=models.Q(status="open", band__gt=0),
@@ -117,7 +130,6 @@ class Review(models.Model):
             ),
             models.Index(fields=["rung_at"], condition=models.Q(status="open"), name="review_next_rung"),
             models.Index(fields=["agent", "closed_at"], condition=~models.Q(result=""), name="review_agent_result"),
-            models.Index(fields=["team", "closed_at"], condition=~models.Q(result=""), name="review_team_result"),
             GinIndex(fields=["search"], name="review_search"),
         ]
         triggers = [
@@ -152,3 +164,10 @@ class Review(models.Model):
     def current(self) -> Snapshot:
         """What a decision made now would be about."""
         return Snapshot.model_validate(self.amended) if self.amended else self.snapshot
+
+
+class Unreported(models.Model):
+    """A review whose approval has been delivered, until its outcome is reported. It only narrows a search."""
+
+    review = models.OneToOneField(Review, models.PROTECT, primary_key=True, related_name="+")
+    agent = models.ForeignKey(Agent, models.PROTECT, related_name="+")

@@ -5,9 +5,10 @@ from datetime import datetime
 from uuid import UUID
 
 from django.conf import settings
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 
-from ..models import Address, Dispatch, Event, Notification, Person, Review, SecondLook, Thread
+from ..models import Address, Dispatch, Event, Notification, Person, Review, SecondLook, Thread, prepared
+from ..models.compiled import compiled
 from . import doorbell
 
 
@@ -30,10 +31,9 @@ def announce(
     `about` may be a path. `part` names one of several things on that page, so that each is retired by itself.
     """
     path = _path(about)
-    addresses = Address.objects.filter(is_active=True, events__contains=[event.value])
+    addresses = _wanting(event, None if isinstance(about, str) else about.team_id)
     ids = {}
     if not isinstance(about, str):
-        addresses = addresses.filter(Q(team=None) | Q(team=about.team_id))
         named = about.decision.review if isinstance(about, SecondLook) else about
         ids = {type(named).__name__.lower(): str(named.pk), "agent": str(named.agent_id)}
     recipients: list[dict[str, object]] = [{"address": address} for address in addresses]
@@ -43,6 +43,12 @@ def announce(
             recipients.append({"person": person})
     for recipient in recipients:
         enqueue(Dispatch(event=event, text=text, path=path, ids=ids, created_at=now, **recipient), now=now)
+
+
+@compiled
+def _wanting(event: Event, team_id: UUID | None) -> QuerySet[Address]:
+    rows = Address.objects.filter(is_active=True, events__contains=[event.value])
+    return rows.filter(Q(team=None) | Q(team=team_id)) if team_id else rows
 
 
 def enqueue(dispatch: Dispatch, *, now: datetime) -> None:
@@ -57,7 +63,8 @@ def dismiss(*, up_to: int, by: Person, now: datetime) -> None:
 
 def retire(about: Review | Thread | str, *, part: str = "", now: datetime) -> None:
     """What people were told is out of date once it has been dealt with, or has left their team."""
-    Notification.objects.filter(path=_path(about, part), read_at=None).update(read_at=now)
+    statement = "UPDATE reviews_notification SET read_at = $1 WHERE path = $2 AND read_at IS NULL"
+    prepared.run(statement, [now, _path(about, part)])
 
 
 def _path(about: Review | Thread | SecondLook | str, part: str = "") -> str:

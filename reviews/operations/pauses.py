@@ -5,6 +5,7 @@ from uuid import UUID
 
 from django.db.models import QuerySet
 
+from ..domain.proposals import DecisionType
 from ..ledger.append import Actor, append
 from ..models import (
     UNDELIVERED,
@@ -16,9 +17,10 @@ from ..models import (
     ReceiptKind,
     ReviewStatus,
     Thread,
+    Unreported,
 )
 from ..models.compiled import compiled
-from ..models.writes import update
+from ..models.writes import insert, update
 from .claim import take_back
 from .notify import notify
 
@@ -69,6 +71,8 @@ def end_pause(
             review=review,
             parent=decision.receipt,
         )
+        if status is PauseStatus.APPLIED and decision.type in (DecisionType.APPROVE, DecisionType.EDIT):
+            insert(Unreported(review=review, agent_id=review.agent_id))
         if decision.person_id and status is not PauseStatus.APPLIED:
             ending = "is asked again, in a new review" if is_asked_again else f"ended as {status}"
             subject = review if is_asked_again else f"Your decision on {review}"

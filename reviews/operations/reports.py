@@ -9,7 +9,7 @@ from ..domain.proposals import Action, DecisionType
 from ..domain.reports import Report, reported_in
 from ..domain.values import Json, JsonObject
 from ..ledger.append import append
-from ..models import ActorType, AlarmKind, Decision, PauseStatus, Receipt, ReceiptKind, Thread
+from ..models import ActorType, AlarmKind, Decision, PauseStatus, Receipt, ReceiptKind, Thread, Unreported
 from .alarms import fall_back, raise_alarm
 
 _DELIVERED = [PauseStatus.DELIVERING, PauseStatus.APPLIED, PauseStatus.FAILED]
@@ -47,6 +47,7 @@ def _take(thread: Thread, receipt_id: UUID, entry: JsonObject, now: datetime) ->
     )
     parent = decision.receipt if decision else None
     if decision and not is_effect:
+        Unreported.objects.filter(review=decision.review_id).delete()
         parent = thread.receipts.filter(kind=ReceiptKind.EFFECT, parent=parent).order_by("sequence").last() or parent
     details = report.model_dump(mode="json", exclude={"merehaven", "kind"}, exclude_none=True)
     append(

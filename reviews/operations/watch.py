@@ -5,15 +5,17 @@ from datetime import datetime
 from django.db import transaction
 from django.db.models import Q
 
-from ..models import Alarm, AlarmKind, Review
+from ..models import Alarm, AlarmKind
 from ..queries.trends import RECENT, override_shifts
 from .alarms import raise_alarm
 from .locks import lock_agent
+from .recount import recount
 
 
 def watch_override_rates(*, now: datetime) -> None:
     """Once for each shift: not while its alarm stands, nor again on the same days' figures."""
-    for agent_id, shift in override_shifts(Review.objects.all(), now).items():
+    recount(now=now)
+    for agent_id, shift in override_shifts(None, now).items():
         with transaction.atomic():
             agent = lock_agent(agent_id)
             earlier = Alarm.objects.filter(agent=agent, kind=AlarmKind.OVERRIDE_RATE)

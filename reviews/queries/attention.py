@@ -1,13 +1,18 @@
 """What needs a person's attention, and what can be done about it."""
 
 from enum import StrEnum
+from typing import Any
+from uuid import UUID
 
-from django.db.models import Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from ..domain.roles import OVERSEERS, Role
-from ..models import Alarm, Dispatch, PauseStatus, Person, Server, Thread, ThreadStatus, Trouble
+from ..models import Alarm, Dispatch, Notification, PauseStatus, Person, Server, Thread, ThreadStatus, Trouble
+from ..models.compiled import compiled
 from .access import require, threads_for
-from .paging import capped_count
+from .paging import capped, capped_count
+
+_NOTIFICATIONS_SHOWN = 10
 
 
 class Remedy(StrEnum):
@@ -24,7 +29,9 @@ def troubled_threads(viewer: Person) -> QuerySet[Thread]:
 
 def alarms_for(viewer: Person) -> QuerySet[Alarm]:
     require(viewer, OVERSEERS)
-    rows = Alarm.objects.filter(Q(thread=None) | Q(thread__in=threads_for(viewer).values("pk")), cleared_at=None)
+    rows = Alarm.objects.filter(
+        Q(thread=None) | Exists(threads_for(viewer).filter(pk=OuterRef("thread"))), cleared_at=None
+    )
     return rows.select_related("agent", "thread").order_by("raised_at")
 
 
@@ -54,7 +61,22 @@ def failing_messages(viewer: Person) -> int:
 
 def attention_count(viewer: Person) -> int:
     messages = viewer.role == Role.ADMIN and failing_messages(viewer) > 0
-    return capped_count(troubled_threads(viewer)) + capped_count(alarms_for(viewer)) + messages
+    return _some_threads.count(viewer) + _some_alarms.count(viewer) + messages
+
+
+@compiled
+def _some_threads(viewer: Person) -> QuerySet[Thread, Any]:
+    return capped(troubled_threads(viewer))
+
+
+@compiled
+def _some_alarms(viewer: Person) -> QuerySet[Alarm, Any]:
+    return capped(alarms_for(viewer))
+
+
+@compiled
+def latest_unread(person_id: UUID) -> QuerySet[Notification]:
+    return Notification.objects.filter(person=person_id, read_at=None).order_by("-pk")[:_NOTIFICATIONS_SHOWN]
 
 
 def unreachable_servers(viewer: Person) -> QuerySet[Server]:

@@ -11,7 +11,7 @@ from ..domain.audits import AUTOMATIC, CONTROLS, UNREPORTED, Search
 from ..domain.errors import Invalid
 from ..domain.proposals import DecisionType
 from ..domain.words import shorten
-from ..models import CONTROL_KINDS, ActorType, Agent, PauseStatus, Person, Receipt, ReceiptKind, Unsealed
+from ..models import CONTROL_KINDS, ActorType, Agent, PauseStatus, Person, Receipt, ReceiptKind, Unreported, Unsealed
 from .access import receipts_for
 
 ORDER = ("at", "sequence")
@@ -52,12 +52,13 @@ def population(search: Search, viewer: Person) -> QuerySet[Receipt]:
     if search.kind:
         rows = rows.filter(_KIND_GROUPS.get(search.kind, Q(kind=search.kind)))
     # By id, which the planner has statistics for. Behind a join it would not know a busy agent from an idle one.
-    if search.agent:
-        rows = rows.filter(agent=_id_of(Agent.objects.filter(name=search.agent), "agent", search.agent))
+    agent_id = _id_of(Agent.objects.filter(name=search.agent), "agent", search.agent) if search.agent else None
+    if agent_id:
+        rows = rows.filter(agent=agent_id)
     if search.reviewer:
         people = Person.objects.filter(username__iexact=search.reviewer)
         rows = rows.filter(actor=_id_of(people, "reviewer", search.reviewer))
-    return rows.filter(_ended_as(search)) if search.outcome else rows
+    return rows.filter(_ended_as(search, agent_id)) if search.outcome else rows
 
 
 def _id_of(rows: QuerySet[Any], field: str, name: str) -> UUID:
@@ -67,7 +68,7 @@ def _id_of(rows: QuerySet[Any], field: str, name: str) -> UUID:
     return found
 
 
-def _ended_as(search: Search) -> Q:
+def _ended_as(search: Search, agent_id: UUID | None) -> Q:
     """Receipts of a review that has had this outcome, so that it can be asked together with who decided."""
     same = Receipt.objects.filter(review=OuterRef("review"))
     same = same if search.upto is None else same.filter(leaf__lt=search.upto)
@@ -75,7 +76,12 @@ def _ended_as(search: Search) -> Q:
         return Q(Exists(same.filter(result=search.outcome)))
     approved = same.filter(result=PauseStatus.APPLIED, parent__result__in=[DecisionType.APPROVE, DecisionType.EDIT])
     approved = approved.filter(review__pause__told_no=False)
-    return Q(Exists(approved), ~Exists(same.filter(kind=ReceiptKind.OUTCOME)))
+    unreported = Q(Exists(approved), ~Exists(same.filter(kind=ReceiptKind.OUTCOME)))
+    if search.upto is not None:
+        return unreported
+    # Or else a search that finds little would read the whole log.
+    likely = Unreported.objects.filter(agent=agent_id) if agent_id else Unreported.objects.all()
+    return Q(review__in=likely.values("review")) & unreported
 
 
 def settled(rows: QuerySet[Receipt]) -> QuerySet[Receipt]:

@@ -4,13 +4,16 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from uuid import UUID
 
+from django.db.models import QuerySet
+
 from ..domain.changes import Change, edit_changes, proposal_changes
 from ..domain.dialects import BATCHED
 from ..domain.roles import Role
 from ..domain.rules import Verdict
 from ..domain.values import JsonObject
 from ..models import Claim, ClaimEnd, Decision, Draft, Person, Receipt, ReceiptKind, Review, ReviewStatus, Stage, Thread
-from .access import one, reviews_and_probes_for
+from ..models.compiled import compiled
+from .access import reviews_and_probes_for, the
 from .eligibility import obstacle, over_limit
 from .progress import Progress, progress_of, story
 from .queue import live_claims
@@ -101,21 +104,17 @@ def _is_routine(receipt: Receipt) -> bool:
 
 
 def case_of(review_id: UUID, viewer: Person, now: datetime) -> Case:
-    visible = reviews_and_probes_for(viewer)
-    rows = visible.select_related("agent", "team", "policy", "assignee", "pause__thread", "replaces")
-    review = one(rows.defer("pause__payload", "pause__thread__values", "replaces__search"), review_id)
+    review = the(Review, _review.first(review_id, viewer))
     is_open, pause = review.status == ReviewStatus.OPEN, review.pause
-    claim = live_claims(now).select_related("person").filter(review=review).first() if is_open else None
+    claim = _live_claim.first(review.pk, now) if is_open else None
     is_mine = claim is not None and claim.person_id == viewer.pk
     if is_blind(review, viewer):
         return Case(review=veil(review), claim=claim, is_mine=is_mine, obstacle=obstacle(review, viewer), is_blind=True)
-    receipts = list(story().filter(review=review))
+    receipts = _story(review.pk)
     opinions = (each.content or {} for each in receipts if each.kind == "opinion" and each.actor_id == viewer.pk)
-    decisions = (
-        []
-        if is_open and review.round == 1 and not review.approvers
-        else list(review.decisions.select_related("person", "receipt__details"))
-    )
+    decisions = [] if is_open and review.round == 1 and not review.approvers else _decisions(review.pk)
+    for decision in decisions:
+        decision.review = review
     final = next((decision for decision in decisions if decision.is_final), None)
     may_know = viewer.role != Role.REVIEWER or any(decision.person_id == viewer.pk for decision in decisions)
     earlier = review.replaces
@@ -125,7 +124,7 @@ def case_of(review_id: UUID, viewer: Person, now: datetime) -> Case:
         is_mine=is_mine,
         own_view=next((each for each in opinions if each.get("opinion") == "blind_view"), None),
         obstacle=obstacle(review, viewer),
-        draft=review.drafts.filter(person=viewer).first() if is_open else None,
+        draft=_draft.first(review.pk, viewer.pk) if is_open else None,
         receipts=receipts,
         decisions=decisions,
         decision=final,
@@ -135,10 +134,44 @@ def case_of(review_id: UUID, viewer: Person, now: datetime) -> Case:
         if earlier and earlier.frozen and (viewer.role == Role.AUDITOR or earlier.team_id in viewer.team_ids)
         else None,
         over_limit=over_limit(review.current.proposal, viewer, review.team_id) if is_open and viewer.can_decide else "",
-        siblings=list(
-            visible.filter(pause=pause).exclude(pk=review.pk).defer("frozen", "amended").order_by("position")[:10]
-        )
-        if pause and pause.dialect in BATCHED
-        else [],
-        replacement=None if is_open else visible.filter(replaces=review).first(),
+        siblings=_siblings(review.pk, pause.pk, viewer) if pause and pause.dialect in BATCHED else [],
+        replacement=None if is_open else _replacements.first(review.pk, viewer),
     )
+
+
+@compiled
+def _review(review_id: UUID, viewer: Person) -> QuerySet[Review]:
+    rows = reviews_and_probes_for(viewer).filter(pk=review_id)
+    rows = rows.select_related("agent", "team", "policy", "assignee", "pause__thread", "replaces")
+    return rows.defer("pause__payload", "pause__thread__values", "replaces__search")
+
+
+@compiled
+def _live_claim(review_id: UUID, now: datetime) -> QuerySet[Claim]:
+    return live_claims(now).select_related("person").filter(review=review_id)
+
+
+@compiled
+def _story(review_id: UUID) -> QuerySet[Receipt]:
+    return story().filter(review=review_id)
+
+
+@compiled
+def _decisions(review_id: UUID) -> QuerySet[Decision]:
+    return Decision.objects.filter(review=review_id).select_related("person", "receipt__details")
+
+
+@compiled
+def _draft(review_id: UUID, person_id: UUID) -> QuerySet[Draft]:
+    return Draft.objects.filter(review=review_id, person=person_id)
+
+
+@compiled
+def _siblings(review_id: UUID, pause_id: UUID, viewer: Person) -> QuerySet[Review]:
+    rows = reviews_and_probes_for(viewer).filter(pause=pause_id).exclude(pk=review_id)
+    return rows.defer("frozen", "amended").order_by("position")[:10]
+
+
+@compiled
+def _replacements(review_id: UUID, viewer: Person) -> QuerySet[Review]:
+    return reviews_and_probes_for(viewer).filter(replaces=review_id).order_by("pk")

@@ -5,20 +5,20 @@ from datetime import date, datetime, timedelta
 from functools import reduce
 from operator import add
 
-from django.db.models import Case, Count, F, Prefetch, Q, QuerySet, Value, When
-from django.db.models.functions import TruncDate
-from django.utils import timezone
+from django.db.models import Case, Count, F, Prefetch, Q, QuerySet, Value, When, Window
 
 from ..domain.rates import Rate
 from ..domain.roles import MANAGERS
-from ..models import QUEUE_ORDER, DecidedBy, Decision, Person, ReceiptKind, Review, ReviewStatus
+from ..models import QUEUE_ORDER, Person, ReceiptKind, Review, ReviewStatus
 from .access import colleagues_of, require, reviews_for
+from .days import last_days
 from .eligibility import decidable_by, for_people, limits_of
 from .progress import story
+from .quality import Scope, figures_in, sums
 from .queue import live_claims
 
 DAYS_CHARTED = 14
-MOST_EXAMINED = 2_000
+MOST_EXAMINED = 1_000
 _AGES = {
     "Under 1 hour": timedelta(0),
     "1 to 4 hours": timedelta(hours=1),
@@ -40,19 +40,21 @@ def escalations(manager: Person) -> QuerySet[Review]:
 
 
 def stranded(manager: Person) -> QuerySet[Review]:
-    """Reviews near the top of the queue that too few available people may decide."""
+    """Reviews near the top of the queue that too few available people may decide. Each has their `total`."""
     people = colleagues_of(manager).prefetch_related("teams")
     may = (decidable_by(person, limits_of(person), if_assigned=True) for person in people)
     able = reduce(add, (Case(When(condition, then=1), default=0) for condition in may), Value(0))
     top = backlog(manager).order_by(*QUEUE_ORDER).values("pk")[:MOST_EXAMINED]
     rows = backlog(manager).filter(pk__in=top).annotate(able=able, given=F("approvers__len"))
-    return (
-        rows.filter(able__lt=F("approvals_needed") - F("given")).select_related("agent", "team").order_by(*QUEUE_ORDER)
-    )
+    rows = rows.filter(able__lt=F("approvals_needed") - F("given")).annotate(total=Window(Count("*")))
+    return rows.select_related("team").order_by(*QUEUE_ORDER)
 
 
 def backlog_by_age(manager: Person, now: datetime) -> dict[str, int]:
-    older = {f"a{index}": Count("pk", filter=Q(created_at__lte=now - age)) for index, age in enumerate(_AGES.values())}
+    older = {
+        f"a{index}": Count("created_at", filter=Q(created_at__lte=now - age))
+        for index, age in enumerate(_AGES.values())
+    }
     counts = [*backlog(manager).aggregate(**older).values(), 0]
     return {name: counts[index] - counts[index + 1] for index, name in enumerate(_AGES)}
 
@@ -62,15 +64,11 @@ def deadlines_met(manager: Person, now: datetime) -> dict[date, Rate]:
 
     What is overdue and still open counts against today, or ignoring the queue would score perfectly.
     """
-    midnight = timezone.localtime(now).replace(hour=0, minute=0, second=0, microsecond=0)
-    first = midnight - timedelta(days=DAYS_CHARTED - 1)
-    closed = reviews_for(manager).exclude(result="").exclude(decided_by=DecidedBy.RULE).filter(closed_at__gte=first)
-    on_time = Count("pk", filter=Q(closed_at__lte=F("due_at"), decided_by=DecidedBy.PEOPLE))
-    rows = closed.values(day=TruncDate("closed_at")).annotate(met=on_time, total=Count("pk"))
-    found = {row["day"]: Rate(row["met"], row["total"]) for row in rows}
-    today = found.get(midnight.date(), Rate(0, 0))
-    found[midnight.date()] = Rate(today.count, today.total + backlog(manager).filter(due_at__lt=now).count())
-    return {(day := first.date() + timedelta(days=n)): found.get(day, Rate(0, 0)) for n in range(DAYS_CHARTED)}
+    rows = figures_in(Scope(days=DAYS_CHARTED), manager, now).values_list("day").annotate(**sums("on_time", "closed"))
+    found = {day: Rate(met, total) for day, met, total in rows}
+    rates = {day: found.get(day, Rate(0, 0)) for day in last_days(DAYS_CHARTED, now)}
+    today = rates[max(rates)]
+    return rates | {max(rates): Rate(today.count, today.total + backlog(manager).filter(due_at__lt=now).count())}
 
 
 @dataclass(frozen=True)
@@ -83,12 +81,12 @@ class Load:
 
 
 def loads(manager: Person, now: datetime) -> list[Load]:
-    def by(rows: QuerySet[Review] | QuerySet[Decision], field: str) -> dict[object, int]:
+    def by(rows: QuerySet[Review], field: str) -> dict[object, int]:
         return dict(rows.order_by().values_list(field).annotate(Count("pk")))
 
     people, mine = colleagues_of(manager).prefetch_related("teams", "limits__team"), backlog(manager)
     assigned = by(mine.exclude(assignee=None), "assignee")
     held = by(mine.filter(assignee=None, claims__in=live_claims(now)), "claims__person")
-    recent = Decision.objects.filter(person__in=people, decided_at__gte=now - timedelta(days=7))
-    decided = by(recent.filter(review__team__in=manager.team_ids, review__probe_for=None), "person")
+    recent = figures_in(Scope(days=7), manager, now, by_person=True)
+    decided = dict(recent.values_list("person").annotate(**sums("judged")))
     return [Load(each, assigned.get(each.pk, 0) + held.get(each.pk, 0), decided.get(each.pk, 0)) for each in people]

@@ -1,21 +1,20 @@
-"""The quality dashboard's figures. No probe counts in any of them."""
+"""The quality dashboard's figures, added up from each day's. No probe counts in any of them."""
 
-from collections import Counter
-from dataclasses import dataclass
-from datetime import date, datetime, timedelta
+from collections import Counter, defaultdict
+from dataclasses import dataclass, fields
+from datetime import date, datetime
+from decimal import Decimal
 from typing import Any
 from uuid import UUID
 
-from django.db.models import Aggregate, Count, Exists, F, FloatField, Func, OuterRef, Q, QuerySet, TextField
-from django.db.models.functions import TruncDate
-from django.utils import timezone
+from django.db.models import QuerySet, Sum
 
-from ..domain.proposals import DecisionType
+from ..domain.durations import median_of
 from ..domain.rates import Rate
 from ..domain.roles import STAFF, Role
-from ..models import BlindView, DecidedBy, Decision, LookStatus, Person, Receipt, ReceiptKind
+from ..models import DayFigures, Person
 from .access import require
-from .controls import OVERRIDES
+from .days import last_days
 
 _MOST_ROWS = 30
 _MOST_BARS = 6
@@ -30,31 +29,31 @@ class Scope:
     """A policy's version and a rule's number, which is 0 for what no rule matched."""
     person: UUID | None = None
 
-    def start(self, now: datetime) -> datetime:
-        midnight = timezone.localtime(now).replace(hour=0, minute=0, second=0, microsecond=0)
-        return midnight - timedelta(days=self.days - 1)
 
+def figures_in(scope: Scope, viewer: Person, now: datetime, *, by_person: bool = False) -> QuerySet[DayFigures]:
+    """A reviewer's own, or those of the viewer's teams. No decision is in two of these rows.
 
-def decisions_for(viewer: Person) -> QuerySet[Decision]:
-    """A reviewer's own, or those of the viewer's teams."""
+    They can be grouped by agent, rule or route; or else, if that is asked for, by person.
+    """
     require(viewer, STAFF)
-    rows = Decision.objects.filter(review__probe_for=None)
+    rows = DayFigures.objects.filter(day__gte=last_days(scope.days, now)[0])
     if viewer.role == Role.REVIEWER:
-        return rows.filter(person=viewer)
-    return rows if viewer.role == Role.AUDITOR else rows.filter(review__team__in=viewer.team_ids)
-
-
-def decisions_in(scope: Scope, viewer: Person, now: datetime) -> QuerySet[Decision]:
-    exact = {"review__agent__name": scope.agent, "review__route_version": scope.route, "person": scope.person}
-    rows = decisions_for(viewer).filter(decided_at__gte=scope.start(now))
+        rows = rows.filter(person=viewer)
+    elif viewer.role != Role.AUDITOR:
+        rows = rows.filter(team__in=viewer.team_ids)
+    exact = {"agent__name": scope.agent, "route_version": scope.route, "person": scope.person}
+    rows = rows.filter(**{name: value for name, value in exact.items() if value})
     if scope.rule:
-        rows = rows.filter(review__policy__number=scope.rule[0], review__rule=scope.rule[1] or None)
-    return rows.filter(**{name: value for name, value in exact.items() if value})
+        rows = rows.filter(policy__number=scope.rule[0], rule=scope.rule[1] or None)
+    is_personal = bool(by_person or scope.person or viewer.role == Role.REVIEWER)
+    return rows.filter(
+        person__isnull=not is_personal, agent__isnull=by_person and not (scope.agent or scope.route or scope.rule)
+    )
 
 
-class Median(Aggregate):
-    template = "percentile_cont(0.5) WITHIN GROUP (ORDER BY %(expressions)s)"
-    output_field = FloatField()
+def sums(*names: str) -> dict[str, Sum]:
+    """For `aggregate` or `annotate`, which take no name that a column has."""
+    return {f"all_{name}": Sum(name, default=0) for name in names}
 
 
 @dataclass(frozen=True)
@@ -63,9 +62,13 @@ class Measures:
     automatic: int = 0
     judged: int = 0
     overridden: int = 0
-    median_seconds: float | None = None
     unknown: int = 0
     """Reviews whose outcome was at some time unknown, or contradicted by readback."""
+    seconds: Decimal = Decimal(0)
+
+    @property
+    def median_seconds(self) -> float | None:
+        return median_of(self.seconds)
 
     @property
     def automation(self) -> Rate:
@@ -76,47 +79,33 @@ class Measures:
         return Rate(self.overridden, self.judged)
 
 
-def _measures() -> dict[str, Aggregate]:
-    by_people = Q(person__isnull=False)
-    in_doubt = Receipt.objects.filter(kind=ReceiptKind.OUTCOME, result__in=["unknown", "mismatch"]).values("review")
-    return {
-        "volume": Count("review", distinct=True),
-        "automatic": Count("pk", filter=Q(person=None, review__decided_by=DecidedBy.RULE)),
-        "judged": Count("pk", filter=by_people),
-        "overridden": Count("pk", filter=by_people & Q(type__in=OVERRIDES)),
-        "median_seconds": Median("seconds"),
-        "unknown": Count("review", distinct=True, filter=Q(review__in=in_doubt)),
-    }
+_MEASURES = [field.name for field in fields(Measures)]
 
 
-def measured(rows: QuerySet[Decision]) -> Measures:
-    return Measures(**rows.aggregate(**_measures()))
+def measured(rows: QuerySet[DayFigures]) -> Measures:
+    return Measures(*rows.aggregate(**sums(*_MEASURES)).values())
 
 
-def measured_by(rows: QuerySet[Decision], *keys: str, most: int = _MOST_ROWS) -> list[tuple[Any, Measures]]:
+def measured_by(rows: QuerySet[DayFigures], *keys: str, most: int = _MOST_ROWS) -> list[tuple[Any, Measures]]:
     """The busiest groups first, each with its values of `keys`."""
-    found = rows.values(*keys).annotate(**_measures()).order_by("-volume", *keys)[:most]
-    return [(tuple(row.pop(key) for key in keys), Measures(**row)) for row in found]
+    found = rows.values_list(*keys).annotate(**sums(*_MEASURES)).order_by("-all_volume", *keys)[:most]
+    return [(row[: len(keys)], Measures(*row[len(keys) :])) for row in found]
 
 
-def daily(rows: QuerySet[Decision], scope: Scope, now: datetime) -> dict[date, Measures]:
-    found = dict(measured_by(rows.annotate(day=TruncDate("decided_at")), "day", most=scope.days + 1))
-    days = (scope.start(now).date() + timedelta(days=n) for n in range(scope.days))
-    return {day: found.get((day,), Measures()) for day in days}
+def daily(rows: QuerySet[DayFigures], scope: Scope, now: datetime) -> dict[date, Measures]:
+    found = dict(measured_by(rows, "day", most=scope.days + 1))
+    return {day: found.get((day,), Measures()) for day in last_days(scope.days, now)}
 
 
-def objections(rows: QuerySet[Decision]) -> dict[str, dict[str, int]]:
+def objections(rows: QuerySet[DayFigures]) -> dict[str, dict[str, int]]:
     """The commonest reasons, edited fields and failed checks."""
-
-    def commonest(column: str) -> dict[str, int]:
-        items = rows.exclude(**{column: []}).values_list(Func(F(column), function="unnest", output_field=TextField()))
-        return dict(Counter(item for (item,) in items).most_common(_MOST_BARS))
-
-    reasons = rows.filter(person__isnull=False, type__in=OVERRIDES).values_list("reason").annotate(n=Count("pk"))
+    found: dict[str, Counter[str]] = defaultdict(Counter)
+    for each in rows.filter(objections__isnull=False).values_list("objections", flat=True):
+        for kind, counts in each.items():
+            found[kind].update(counts)
     return {
-        "reasons": {reason or "No reason chosen": count for reason, count in reasons.order_by("-n")[:_MOST_BARS]},
-        "edited": commonest("edited"),
-        "failed_checks": commonest("failed_checks"),
+        kind: {text or "No reason chosen": count for text, count in found[kind].most_common(_MOST_BARS)}
+        for kind in ("reasons", "edited", "failed_checks")
     }
 
 
@@ -133,28 +122,13 @@ class Agreement:
     """Those that agreed, or in which a manager upheld the decision."""
 
 
-def agreement(rows: QuerySet[Decision], person_id: UUID | None = None) -> Agreement:
-    """A view counts once its review is decided, even if by someone else: those who differ are likelier to escalate."""
-    given = BlindView.objects.filter(review__in=rows.values("review")).exclude(view="")
-    verdicts = dict(
-        (given.filter(person=person_id) if person_id else given).values_list("agrees").annotate(Count("pk"))
-    )
-    own = BlindView.objects.filter(review=OuterRef("review"), person=OuterRef("person"))
-    differed, approved = Q(Exists(own.filter(agrees=False))), Q(type=DecisionType.APPROVE)
-    sighted = ~Q(Exists(own)) & Q(person__isnull=False) & ~Q(type=DecisionType.RESPOND)
-    conditions = {
-        "differed": differed,
-        "swayed": differed & approved,
-        "sighted": sighted,
-        "approved": sighted & approved,
-        "looked": Q(second_look__status__in=set(LookStatus) - {LookStatus.WAITING}),
-        "stood": Q(second_look__status__in=[LookStatus.AGREED, LookStatus.UPHELD]),
-    }
-    n = rows.aggregate(**{name: Count("pk", filter=condition) for name, condition in conditions.items()})
+def agreement(rows: QuerySet[DayFigures]) -> Agreement:
+    names = ("blind_agreed", "blind_differed", "blind_unsure", "sighted_approved", "sighted", "swayed", "differed")
+    n = rows.aggregate(**sums(*names, "stood", "looked"))
     return Agreement(
-        blind=Rate(verdicts.get(True, 0), verdicts.get(True, 0) + verdicts.get(False, 0)),
-        sighted=Rate(n["approved"], n["sighted"]),
-        swayed=Rate(n["swayed"], n["differed"]),
-        unsure=verdicts.get(None, 0),
-        second_looks=Rate(n["stood"], n["looked"]),
+        blind=Rate(n["all_blind_agreed"], n["all_blind_agreed"] + n["all_blind_differed"]),
+        sighted=Rate(n["all_sighted_approved"], n["all_sighted"]),
+        swayed=Rate(n["all_swayed"], n["all_differed"]),
+        unsure=n["all_blind_unsure"],
+        second_looks=Rate(n["all_stood"], n["all_looked"]),
     )

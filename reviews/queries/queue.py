@@ -1,7 +1,9 @@
 """The queue: its rows, its figures, and what "Claim next" would take."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from typing import Any
 from uuid import UUID
 
 from django.contrib.postgres.search import SearchQuery
@@ -12,10 +14,12 @@ from ..domain.references import ids_with
 from ..domain.roles import Role
 from ..domain.search import search_words
 from ..domain.urgency import Band, Risk
-from ..models import QUEUE_ORDER, Claim, ClaimEnd, Decision, Person, Review, ReviewStatus
+from ..models import QUEUE_ORDER, Claim, ClaimEnd, Decision, Person, Probe, Review, ReviewStatus
+from ..models.compiled import compiled
 from .access import reviews_for, teams_reviews
+from .days import midnight_of
 from .eligibility import Limits, decidable_by, limits_of
-from .paging import capped_count
+from .paging import capped
 from .veils import awaited_from
 
 SKIP_LASTS = timedelta(hours=1)
@@ -104,17 +108,40 @@ def as_urgent_from_another_agent(
 
 
 def figures(viewer: Person, now: datetime) -> Figures:
-    rows = teams_reviews(viewer).filter(status=ReviewStatus.OPEN)
-    probes = list(
-        viewer.probes.filter(score="", review__status=ReviewStatus.OPEN).values_list("review", "review__number")
-    )
-    if probes:  # Each is counted in place of the review that it stands in for, so dealing it changes no count.
-        real = Q(probe_for=None, team__in=viewer.team_ids) & ~Q(number__in=[number for _, number in probes])
-        rows = Review.objects.filter(real | Q(pk__in=[pk for pk, _ in probes]), status=ReviewStatus.OPEN)
-    midnight = timezone.localtime(now).replace(hour=0, minute=0, second=0, microsecond=0)
+    probes = tuple(_open_probes(viewer.pk))
     return Figures(
-        waiting=capped_count(rows.filter(decidable_by(viewer, limits_of(viewer))) if viewer.can_decide else rows),
-        overdue=capped_count(rows.filter(band=Band.OVERDUE)),
-        nearly_due=capped_count(rows.filter(band=Band.NEARLY_DUE)),
-        decided_today=capped_count(Decision.objects.filter(person=viewer, decided_at__gte=midnight)),
+        waiting=_waiting.count(viewer, probes, limits_of(viewer)),
+        overdue=_in_band.count(viewer, probes, Band.OVERDUE),
+        nearly_due=_in_band.count(viewer, probes, Band.NEARLY_DUE),
+        decided_today=_decided_since.count(viewer.pk, midnight_of(timezone.localdate(now))),
     )
+
+
+@compiled
+def _open_probes(person_id: UUID) -> QuerySet[Probe, tuple[UUID, int]]:
+    rows = Probe.objects.filter(person=person_id, score="", review__status=ReviewStatus.OPEN)
+    return rows.values_list("review", "review__number")
+
+
+def _counted(viewer: Person, probes: Sequence[tuple[UUID, int]]) -> QuerySet[Review]:
+    """Each probe is counted in place of the review that it stands in for, so dealing it changes no count."""
+    if not probes:
+        return teams_reviews(viewer).filter(status=ReviewStatus.OPEN)
+    real = Q(probe_for=None, team__in=viewer.team_ids) & ~Q(number__in=[number for _, number in probes])
+    return Review.objects.filter(real | Q(pk__in=[pk for pk, _ in probes]), status=ReviewStatus.OPEN)
+
+
+@compiled
+def _waiting(viewer: Person, probes: Sequence[tuple[UUID, int]], limits: Limits) -> QuerySet[Review, Any]:
+    rows = _counted(viewer, probes)
+    return capped(rows.filter(decidable_by(viewer, limits)) if viewer.can_decide else rows)
+
+
+@compiled
+def _in_band(viewer: Person, probes: Sequence[tuple[UUID, int]], band: Band) -> QuerySet[Review, Any]:
+    return capped(_counted(viewer, probes).filter(band=band))
+
+
+@compiled
+def _decided_since(person_id: UUID, since: datetime) -> QuerySet[Decision, Any]:
+    return capped(Decision.objects.filter(person=person_id, decided_at__gte=since))

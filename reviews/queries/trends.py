@@ -4,17 +4,16 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from uuid import UUID
 
-from django.db.models import Count, F, Q, QuerySet
+from django.db.models import F, Q, QuerySet, Sum
 
 from ..domain.proposals import DecisionType
 from ..domain.rates import Rate
-from ..domain.rules import Verdict
-from ..models import Agent, DecidedBy, Person, Review
+from ..models import DAYS_KEPT, Agent, DayFigures, DecidedBy, Person, Review
 from .access import teams_reviews
-from .controls import OVERRIDES
+from .days import last_days
+from .quality import Scope, figures_in, sums
 
 RECENT, BASELINE = timedelta(days=7), timedelta(days=28)
-EXAMINED = timedelta(days=90)
 _NEARLY_ALWAYS = 0.9
 
 
@@ -30,12 +29,19 @@ class Shift:
         )
 
 
-def override_shifts(rows: QuerySet[Review], now: datetime) -> dict[UUID, Shift]:
-    """By agent. What allow rules cover is left out, or a promotion would itself move the rate."""
-    rows = rows.exclude(result="").filter(decided_by=DecidedBy.PEOPLE, closed_at__gte=now - RECENT - BASELINE)
-    lately, overridden = Q(closed_at__gte=now - RECENT), Q(result__in=OVERRIDES)
-    parts = [Count("pk", filter=each) for each in (lately & overridden, lately, ~lately & overridden, ~lately)]
-    counts = rows.exclude(verdict=Verdict.ALLOW).values_list("agent").annotate(**dict(zip("abcd", parts, strict=True)))
+def override_shifts(viewer: Person | None, now: datetime) -> dict[UUID, Shift]:
+    """By agent, in the viewer's teams or in all. What allow rules cover is left out, or a promotion would move it."""
+    days = last_days((RECENT + BASELINE).days, now)
+    rows = (
+        figures_in(Scope(days=len(days)), viewer, now)
+        if viewer
+        else DayFigures.objects.filter(person=None, day__gte=days[0])
+    )
+    lately = Q(day__gte=days[-RECENT.days])
+    parts = [
+        Sum(name, filter=when, default=0) for when in (lately, ~lately) for name in ("compared_overridden", "compared")
+    ]
+    counts = rows.values_list("agent").annotate(**dict(zip("abcd", parts, strict=True)))
     shifts = {agent: Shift(Rate(a, b), Rate(c, d)) for agent, a, b, c, d in counts}
     return {agent: shift for agent, shift in shifts.items() if shift.recent.has_left(shift.baseline)}
 
@@ -55,10 +61,9 @@ class Formality:
 
 def formalities(viewer: Person, now: datetime) -> list[Formality]:
     """Where even the low end of the 95% interval of unchanged approvals is nine in ten. That takes 35 reviews."""
-    rows = teams_reviews(viewer).exclude(result="").filter(closed_at__gte=now - EXAMINED, policy=F("agent__policy"))
-    rows = rows.filter(verdict=Verdict.REVIEW, decided_by=DecidedBy.PEOPLE).exclude(result=DecisionType.RESPOND)
-    counts = rows.values_list("agent", "rule").annotate(yes=Count("pk", filter=Q(result="approve")), all=Count("pk"))
-    found = [(agent, rule or 0, Rate(yes, total)) for agent, rule, yes, total in counts.order_by("-all")]
+    rows = figures_in(Scope(days=DAYS_KEPT), viewer, now).filter(policy=F("agent__policy"), routed__gt=0)
+    counts = rows.values_list("agent", "rule").annotate(**sums("routed_approved", "routed")).order_by("-all_routed")
+    found = [(agent, rule or 0, Rate(yes, total)) for agent, rule, yes, total in counts]
     found = [each for each in found if each[2].interval()[0] >= _NEARLY_ALWAYS]
     agents = Agent.objects.select_related("policy").in_bulk([agent for agent, _, _ in found])
     return [Formality(agents[agent], rule, rate) for agent, rule, rate in found]

@@ -1,5 +1,7 @@
 """Keeping a proposal from the reviewer who must first give their own view of it."""
 
+from uuid import UUID
+
 from django.db.models import QuerySet
 
 from ..domain.blind import TITLE, veiled
@@ -7,6 +9,7 @@ from ..domain.errors import Conflict
 from ..domain.roles import Role
 from ..domain.urgency import Risk
 from ..models import BlindView, Person, Review, ReviewStatus
+from ..models.compiled import compiled
 
 
 def awaited_from(person: Person) -> QuerySet[BlindView]:
@@ -15,7 +18,12 @@ def awaited_from(person: Person) -> QuerySet[BlindView]:
 
 def is_blind(review: Review, viewer: Person) -> bool:
     may_be = viewer.role == Role.REVIEWER and review.status == ReviewStatus.OPEN
-    return may_be and awaited_from(viewer).filter(review=review).exists()
+    return may_be and _awaited.exists(viewer, review.pk)
+
+
+@compiled
+def _awaited(person: Person, review_id: UUID) -> QuerySet[BlindView]:
+    return awaited_from(person).filter(review=review_id)
 
 
 def require_sighted(review: Review, person: Person) -> None:

@@ -1,22 +1,23 @@
 """How attentively each person is working."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from django.db.models import Count, Q, QuerySet
+from django.db.models import QuerySet
 
+from ..domain.durations import median_of
 from ..domain.proposals import DecisionType
 from ..domain.rates import Rate
 from ..domain.roles import DECIDERS, Role
 from ..domain.vigilance import Tally
-from ..models import Person, Retraining
+from ..models import Decision, Person, Retraining
 from .access import colleagues_of
 from .load import Allowance, allowances
 from .probes import fresh_cases, tally_of
-from .quality import Median, decisions_for
+from .quality import Scope, figures_in, sums
 
 PERIOD = timedelta(days=28)
-QUICK_SECONDS = 10
 LONG_STREAK = 25
 
 
@@ -46,22 +47,29 @@ def people_for(viewer: Person) -> QuerySet[Person]:
     return Person.objects.filter(pk=viewer.pk) if viewer.role == Role.REVIEWER else colleagues_of(viewer)
 
 
-def standing_of(person: Person, viewer: Person, now: datetime) -> Standing:
-    theirs, approved = decisions_for(viewer).filter(person=person), Q(type=DecisionType.APPROVE)
-    counts = theirs.filter(decided_at__gte=now - PERIOD).aggregate(
-        decided=Count("pk"),
-        median=Median("seconds"),
-        approvals=Count("pk", filter=approved),
-        quick=Count("pk", filter=approved & Q(seconds__lt=QUICK_SECONDS)),
+def standings_of(people: Sequence[Person], viewer: Person, now: datetime) -> list[Standing]:
+    rows = figures_in(Scope(days=PERIOD.days), viewer, now, by_person=True).filter(person__in=people)
+    counts = rows.values_list("person").annotate(**sums("judged", "seconds", "quick", "approved"))
+    found = {person_id: rest for person_id, *rest in counts}
+    return [_standing(person, viewer, now, *found.get(person.pk, (0, 0, 0, 0))) for person in people]
+
+
+def _standing(
+    person: Person, viewer: Person, now: datetime, decided: int, seconds: int, quick: int, approvals: int
+) -> Standing:
+    theirs = Decision.objects.filter(person=person, review__probe_for=None)
+    if viewer.role not in (Role.REVIEWER, Role.AUDITOR):
+        theirs = theirs.filter(review__team__in=viewer.team_ids)
+    broken_at = (
+        theirs.exclude(type=DecisionType.APPROVE).order_by("-decided_at").values_list("decided_at", flat=True).first()
     )
-    broken_at = theirs.exclude(approved).order_by("-decided_at").values_list("decided_at", flat=True).first()
     gets_probes = person.role == Role.REVIEWER and viewer != person and any(t.probe_percent for t in person.own_teams)
     return Standing(
         person=person,
         allowances=allowances(person, now),
-        decided=counts["decided"],
-        median_seconds=counts["median"],
-        quick=Rate(counts["quick"], counts["approvals"]),
+        decided=decided,
+        median_seconds=median_of(seconds),
+        quick=Rate(quick, approvals),
         streak=(theirs.filter(decided_at__gt=broken_at) if broken_at else theirs).count(),
         tally=tally_of(person),
         flag=person.retrainings.filter(cleared_at=None).first(),

@@ -17,11 +17,12 @@ from ..domain.urgency import Priority
 from ..domain.words import counted
 from ..models import QUEUE_ORDER, Agent, Person, Review, Spend, Stage, Team
 from ..operations import assign, oversee, promote, stop
+from ..operations.recount import recount_if_quick
 from ..pages import Request, as_id, back, page, posted_id
 from ..queries import console as reads
 from ..queries.access import colleagues_of, one
 from ..queries.controls import held_threads, stops
-from ..queries.paging import capped_count, page_of
+from ..queries.paging import page_of
 from . import charts
 from .queue import QueueFilters, listed_reviews
 
@@ -29,12 +30,12 @@ from .queue import QueueFilters, listed_reviews
 @page(MANAGERS)
 def overview(request: Request) -> HttpResponse:
     now, me = timezone.now(), request.user
-    met, stranded = reads.deadlines_met(me, now), reads.stranded(me)
+    recount_if_quick(now=now)
+    met, stranded = reads.deadlines_met(me, now), list(reads.stranded(me)[:8])
     busiest = sorted(reads.loads(me, now), key=lambda load: -load.decided - load.in_hand)[:6]
     context = {
         "page": page_of(reads.escalations(me), QUEUE_ORDER, cursor=request.GET.get("cursor", ""), size=20),
-        "stranded": stranded[:8],
-        "stranded_count": capped_count(stranded),
+        "stranded": stranded,
         "ages": charts.bars(reads.backlog_by_age(me, now)),
         "days": charts.columns(met),
         "met": Rate(sum(rate.count for rate in met.values()), sum(rate.total for rate in met.values())),
@@ -87,6 +88,7 @@ def _act(request: Request, ids: list[UUID]) -> str:
 
 @page(MANAGERS)
 def people(request: Request) -> HttpResponse:
+    recount_if_quick(now=timezone.now())
     context = {
         "loads": reads.loads(request.user, timezone.now()),
         "sets_limits": request.user.teams.exclude(limits=None),

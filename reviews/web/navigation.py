@@ -9,12 +9,11 @@ from django.urls import reverse
 
 from ..domain.roles import ADMINS, AUDITORS, DECIDERS, MANAGERS, OVERSEERS, STAFF
 from ..models import Notification, Person
-from ..queries.attention import attention_count
-from ..queries.controls import stops
+from ..queries.attention import attention_count, latest_unread
+from ..queries.controls import stops_in_force
 from ..queries.heartbeats import outages
 from .logins import seconds_left
 
-_LATEST_NOTIFICATIONS = 10
 _PLACES = (
     ("Queue", "queue", STAFF),
     ("My decisions", "decisions", DECIDERS),
@@ -51,15 +50,12 @@ def navigation(request: HttpRequest) -> dict[str, Any]:
         ]
 
     def notifications() -> list[Notification]:
-        person = request.user
-        if not isinstance(person, Person):
-            return []
-        return list(person.notifications.filter(read_at=None).order_by("-pk")[:_LATEST_NOTIFICATIONS])
+        return latest_unread(request.user.pk) if isinstance(request.user, Person) else []
 
     return {
         "nav_links": links,
         "notifications": notifications,
-        "stops": stops,
+        "stops": stops_in_force,
         "outages": outages,
         "login_seconds": lambda: seconds_left(request),
         "is_demo": settings.MEREHAVEN_DEMO,

@@ -13,12 +13,12 @@ from django.utils import timezone
 
 from ..domain.roles import AUDITORS, MANAGERS, OVERSEERS, STAFF
 from ..domain.words import label
-from ..models import Agent, Decision, Person, Policy
+from ..models import Agent, DayFigures, Person, Policy
 from ..operations.export import export_overrides
+from ..operations.recount import recount_if_quick
 from ..operations.start import find_agent
 from ..pages import Request, filters, page
 from ..queries import quality as reads
-from ..queries.access import teams_reviews
 from ..queries.quality import Measures
 from ..queries.trends import formalities, override_shifts
 from . import charts
@@ -46,8 +46,9 @@ def dashboard(request: Request) -> HttpResponse:
     me, now, form = request.user, timezone.now(), QualityFilters(request.GET)
     wanted, oversees = filters(form), me.role in OVERSEERS
     by, scope = wanted.pop("by", "agent"), reads.Scope(**wanted)
-    rows = reads.decisions_in(scope, me, now)
-    shifts = override_shifts(teams_reviews(me), now) if oversees else {}
+    recount_if_quick(now=now)
+    rows = reads.figures_in(scope, me, now)
+    shifts = override_shifts(me, now) if oversees else {}
     objections = reads.objections(rows)
     objections["edited"] = {label(name): count for name, count in objections["edited"].items()}
     context = {
@@ -58,18 +59,18 @@ def dashboard(request: Request) -> HttpResponse:
         "total": reads.measured(rows),
         "charts": _charts(reads.daily(rows, scope, now), oversees=oversees),
         "objections": {name: charts.bars(counts) for name, counts in objections.items()},
-        "agreement": reads.agreement(rows, scope.person if oversees else me.pk),
+        "agreement": reads.agreement(rows),
         "groupings": _GROUPINGS if oversees else {},
         "by": by,
         "heading": _GROUPINGS[by],
-        "rows": _table(rows, by, request.GET.dict()),
+        "rows": _table(reads.figures_in(scope, me, now, by_person=by == "reviewer"), by, request.GET.dict()),
         "shifts": [(agent, shifts[agent.pk]) for agent in Agent.objects.filter(pk__in=shifts)],
         "formalities": formalities(me, now) if oversees else [],
     }
     return render(request, "quality/dashboard.html", context)
 
 
-def _narrowed(scope: reads.Scope, rows: QuerySet[Decision]) -> dict[str, str]:
+def _narrowed(scope: reads.Scope, rows: QuerySet[DayFigures]) -> dict[str, str]:
     """The filters that have no control of their own, by their name in the address."""
     person = Person.objects.filter(pk=scope.person, pk__in=rows.values("person")).first() if scope.person else None
     texts = {
@@ -87,7 +88,7 @@ def _rule_name(version: int, number: int | None) -> str:
 def _charts(days: dict[date, Measures], *, oversees: bool) -> list[tuple[str, charts.Series]]:
     def chart(value: Callable[[Measures], float | None], write: Callable[[float], str], most: float = 0) -> Any:
         return charts.series(
-            {day: value(each) if each.volume else None for day, each in days.items()}, write, most=most
+            {day: value(each) if each.volume or each.judged else None for day, each in days.items()}, write, most=most
         )
 
     whole, percent = "{:,.0f}".format, "{:.0%}".format
@@ -100,17 +101,17 @@ def _charts(days: dict[date, Measures], *, oversees: bool) -> list[tuple[str, ch
     ]
 
 
-def _groups(rows: QuerySet[Decision], by: str) -> Iterator[tuple[str, str, Measures, dict[str, object]]]:
+def _groups(rows: QuerySet[DayFigures], by: str) -> Iterator[tuple[str, str, Measures, dict[str, object]]]:
     """Each with its name, a note, and the filters that narrow the dashboard to it."""
-    agent = ("review__agent__name", "review__agent__title")
+    agent = ("agent__name", "agent__title")
     if by == "reviewer":
-        for (person_id, name), each in reads.measured_by(rows.exclude(person=None), "person", "person__username"):
+        for (person_id, name), each in reads.measured_by(rows, "person", "person__username"):
             yield name, "", each, {"person": person_id}
     elif by == "route":
-        for (name, title, route), each in reads.measured_by(rows, *agent, "review__route_version"):
+        for (name, title, route), each in reads.measured_by(rows, *agent, "route_version"):
             yield title, route or "It names no version", each, {"agent": name, "route": route}
     elif by == "rule":
-        found = reads.measured_by(rows, *agent, "review__policy", "review__rule")
+        found = reads.measured_by(rows, *agent, "policy", "rule")
         policies = Policy.objects.in_bulk({key[2] for key, _ in found})
         for (name, title, policy_id, number), each in found:
             version, terms = policies[policy_id].number or 0, policies[policy_id].terms
@@ -121,7 +122,7 @@ def _groups(rows: QuerySet[Decision], by: str) -> Iterator[tuple[str, str, Measu
             yield title, "", each, {"agent": name}
 
 
-def _table(rows: QuerySet[Decision], by: str, given: dict[str, Any]) -> list[dict[str, Any]]:
+def _table(rows: QuerySet[DayFigures], by: str, given: dict[str, Any]) -> list[dict[str, Any]]:
     return [
         {
             "name": name,

@@ -1,11 +1,10 @@
 """The queue, and the list of one's own decisions."""
 
-from collections.abc import Sequence
 from typing import Any
 
 from django import forms
 from django.contrib import messages
-from django.db.models import Q
+from django.db.models import QuerySet
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.utils import timezone
@@ -13,21 +12,28 @@ from django.utils import timezone
 from ..domain.proposals import DecisionType
 from ..domain.roles import DECIDERS, STAFF, Role
 from ..domain.urgency import Risk
-from ..models import QUEUE_ORDER, Agent, Claim, Person, Review, ReviewStatus, Team
+from ..models import Agent, ReviewStatus, Team
+from ..models.compiled import compiled
 from ..models.fields import choices
 from ..operations.claim import continue_or_claim_next
 from ..pages import Request, filters, page, wants_part
 from ..queries import queue as reads
 from ..queries.access import strict_teams
+from ..queries.listing import blind_claims, listed
 from ..queries.load import allowances, spent
-from ..queries.paging import capped_count, page_of
+from ..queries.paging import page_of
 from ..queries.progress import decisions_by, progress_of
-from ..queries.second_looks import waiting_for
-from ..queries.veils import awaited_from
+from ..queries.second_looks import some_waiting_for
+from .rows import row_of
+
+
+@compiled
+def _agent_titles() -> QuerySet[Agent, tuple[str, str]]:
+    return Agent.objects.values_list("name", "title")
 
 
 def agent_choices() -> list[tuple[str, str]]:
-    return [("", "All agents"), *Agent.objects.values_list("name", "title")]
+    return [("", "All agents"), *_agent_titles()]
 
 
 class QueueFilters(forms.Form):
@@ -62,24 +68,16 @@ def listed_reviews(request: Request, form: QueueFilters) -> dict[str, Any]:
     is_filtered = bool(wanted)
     if wanted.get("status") == "escalated":
         wanted |= {"status": ReviewStatus.OPEN, "escalated": True}
-    rows = reads.queue(request.user, reads.QueueFilter(**wanted)).defer("frozen", "amended")
-    found = page_of(rows.select_related("agent", "assignee"), QUEUE_ORDER, cursor=request.GET.get("cursor", ""))
-    blind = _mark_held(found.rows, request.user)
-    # A filter that kept or dropped a blind review would say something of its proposal.
-    is_whole = not is_filtered and "cursor" not in request.GET
-    return {"form": form, "is_filtered": is_filtered, "page": found, "blind_claims": blind if is_whole else []}
-
-
-def _mark_held(rows: Sequence[Review], viewer: Person) -> list[Claim]:
-    """Give each row its live claim, as `held`. The same query finds the viewer's claims on what is veiled from them."""
-    listed, veiled = Q(review__in=[review.pk for review in rows]), Q(pk__in=[])
-    if viewer.role == Role.REVIEWER:
-        veiled = Q(person=viewer, review__in=awaited_from(viewer).values("review"))
-    live = reads.live_claims(timezone.now()).filter(listed | veiled).select_related("person")
-    claims = {claim.review_id: claim for claim in live}
-    for review in rows:
-        review.held = claims.pop(review.pk, None)  # type: ignore[attr-defined]
-    return list(claims.values())
+    me, now, cursor = request.user, timezone.now(), request.GET.get("cursor", "")
+    found = listed(me, reads.QueueFilter(**wanted), cursor=cursor, now=now)
+    return {
+        "form": form,
+        "is_filtered": is_filtered,
+        "page": found,
+        "rows": [row_of(review, me, now) for review in found.rows],
+        # A filter that kept or dropped a blind review would say something of its proposal.
+        "blind_claims": [] if is_filtered or cursor else blind_claims(me, now),
+    }
 
 
 @page(STAFF)
@@ -88,7 +86,7 @@ def queue(request: Request) -> HttpResponse:
     context = listed_reviews(request, QueueFilters(request)) | {
         "figures": reads.figures(me, now),
         "allowances": allowances(me, now),
-        "second_looks": capped_count(waiting_for(me)),
+        "second_looks": some_waiting_for.count(me),
         "strict_teams": [team for team in me.own_teams if team.pk in strict],
         "has_probes": me.role == Role.REVIEWER and any(team.probe_percent for team in me.own_teams),
     }

@@ -10,9 +10,11 @@ from django.utils import timezone
 from ..domain.errors import Conflict, Invalid
 from ..domain.roles import AUDITORS, DECIDERS, MANAGERS, Role
 from ..operations.oversee import lift_cap
+from ..operations.recount import recount_if_quick
 from ..operations.score import clear_flag
 from ..pages import Request, page
 from ..queries import vigilance
+from ..queries.counting import QUICK_SECONDS
 from ..queries.paging import page_of
 
 _PAGE_SIZE = 20
@@ -22,15 +24,16 @@ _PROBES_LISTED = 20
 @page(DECIDERS | AUDITORS)
 def reviewers(request: Request) -> HttpResponse:
     me, now = request.user, timezone.now()
+    recount_if_quick(now=now)
     people = vigilance.people_for(me).prefetch_related("teams")
     found = page_of(people, ["username"], cursor=request.GET.get("cursor", ""), size=_PAGE_SIZE)
     own = me.probes.exclude(score="").select_related("review__agent").defer("review__frozen", "review__search")
     context = {
         "page": found,
-        "standings": [vigilance.standing_of(person, me, now) for person in found.rows],
+        "standings": vigilance.standings_of(found.rows, me, now),
         "own_probes": own.order_by("-dealt_at")[:_PROBES_LISTED] if me.role == Role.REVIEWER else None,
         "days": vigilance.PERIOD.days,
-        "quick_seconds": vigilance.QUICK_SECONDS,
+        "quick_seconds": QUICK_SECONDS,
         "long_streak": vigilance.LONG_STREAK,
     }
     return render(request, "quality/reviewers.html", context)

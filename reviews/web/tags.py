@@ -2,6 +2,7 @@
 
 from datetime import datetime, timedelta
 from decimal import Decimal
+from typing import NamedTuple
 
 from django import template
 from django.utils import timezone
@@ -108,14 +109,24 @@ def thousands(count: int) -> str:
     return f"{count:,}"
 
 
-@register.filter
-def due(moment: datetime) -> dict[str, str]:
-    gap = moment - timezone.now()
+class Due(NamedTuple):
+    tone: str
+    short: str
+    long: str
+
+
+def due_by(moment: datetime, now: datetime) -> Due:
+    gap = moment - now
     if gap <= timedelta(0):
-        return {"tone": "bad", "short": f"Overdue {_span(-gap)}", "long": f"Overdue {_span(-gap)}"}
+        return Due("bad", text := f"Overdue {_span(-gap)}", text)
     if gap <= NEARLY_DUE:
-        return {"tone": "warn", "short": f"In {_span(gap)}", "long": f"Due in {_span(gap)}"}
-    return {"tone": "", "short": when(moment), "long": "Due " + when(moment).replace("To", "to", 1)}
+        return Due("warn", f"In {_span(gap)}", f"Due in {_span(gap)}")
+    return Due("", text := when(moment), "Due " + text.replace("To", "to", 1))
+
+
+@register.filter
+def due(moment: datetime) -> Due:
+    return due_by(moment, timezone.now())
 
 
 @register.filter

@@ -2,6 +2,7 @@ import pytest
 from django.utils import timezone
 
 from reviews.models import BlindView, Receipt
+from reviews.operations.recount import recount
 from reviews.queries import quality
 
 from ..controls import ask_to_pay, host_payer
@@ -10,6 +11,11 @@ from ..world import refund_thread
 
 # The title, the reason, the agent's reasoning, the action and what approving would do.
 OF_THE_PROPOSAL = ("Refund a duplicate", "was overpaid", "is owed back", '"refund"', "is paid into", "Diagnosis")
+
+
+def agreement(world):
+    recount(now=timezone.now())
+    return quality.agreement(quality.figures_in(quality.Scope(), world.manager, timezone.now()))
 
 
 @pytest.fixture
@@ -83,7 +89,7 @@ def test_blind_agreement_is_reported_beside_sighted(bank, held, form, agrees):
     answer(bank, held, "approve")
     bank.decide(bank.review(refund_thread(bank, "Invoice 4488 was charged twice", "CUS-0000002")), "reject")
 
-    found = quality.agreement(quality.decisions_in(quality.Scope(), bank.manager, timezone.now()))
+    found = agreement(bank)
     assert (found.blind.count, found.blind.total, found.unsure) == (agrees is True, agrees is not None, agrees is None)
     assert (found.sighted.count, found.sighted.total, found.swayed.count) == (0, 1, agrees is False)
     assert Receipt.objects.get(kind="opinion").content["message"] == "Mine"
@@ -104,10 +110,7 @@ def test_a_view_counts_even_if_its_reviewer_then_escalates(bank, held):
     api.post(f"{at}view/", token | {"view": "refuse"})
     api.post(f"{at}escalate/", token)
     bank.decide(held.review, "approve", by=bank.manager)
-    assert (
-        str(quality.agreement(quality.decisions_in(quality.Scope(), bank.manager, timezone.now())).blind)
-        == "0 of 1 (0%)"
-    )
+    assert str(agreement(bank).blind) == "0 of 1 (0%)"
 
 
 def test_a_held_blind_review_is_in_its_reviewers_list_and_no_filter_tells_anything_of_it(bank, held):

@@ -7,6 +7,7 @@ from django.utils import timezone
 from reviews.domain.errors import ClaimLost, NotAllowed
 from reviews.models import Receipt, Team
 from reviews.operations import assign, claim
+from reviews.operations.recount import recount
 from reviews.queries import console
 
 from ..controls import ask_to_pay, fresh, host_payer, rule, set_limit, set_policy
@@ -92,6 +93,7 @@ def test_the_charts_count_only_the_managers_teams(world, reviews):
         )
         later, outsider = timezone.now(), world.person("far", "manager", teams=["Elsewhere"])
 
+    recount(now=later)
     met = console.deadlines_met(world.manager, later).values()
     assert (sum(rate.count for rate in met), sum(rate.total for rate in met)) == (1, 3)  # One is still open.
     assert list(console.backlog_by_age(world.manager, later).values()) == [0, 0, 1, 0, 0]

@@ -8,7 +8,8 @@ from django.utils import timezone
 from reviews.domain.errors import NotAllowed
 from reviews.models import Claim, Review
 from reviews.operations import assign, claim
-from reviews.queries.vigilance import standing_of
+from reviews.operations.recount import recount
+from reviews.queries.vigilance import standings_of
 
 from ..controls import ask_to_pay, fresh, host_payer
 from ..probing import answer, claim_next, payer_probes, set_team
@@ -59,7 +60,8 @@ def test_time_is_measured_over_all_of_a_persons_claims_and_quick_approvals_and_s
             held = world.claim(review)
             clock.shift(seconds)
             answer(world, held, "approve")
-        standing = standing_of(world.reviewer, world.manager, timezone.now())
+        recount(now=timezone.now())
+        (standing,) = standings_of([world.reviewer], world.manager, timezone.now())
     assert (standing.quick.count, standing.quick.total, standing.streak, standing.median_seconds) == (2, 3, 3, 19.5)
 
 

@@ -17,6 +17,7 @@ from reviews.models import Details, Dispatch, Probe, ProbeCase, Receipt, Retrain
 from reviews.operations import chance
 from reviews.operations.erase import erase
 from reviews.operations.make_probe import retire_probe
+from reviews.operations.recount import recount
 from reviews.operations.score import clear_flag
 from reviews.operations.second_look import give_opinion, take_second_look
 from reviews.operations.sweep import sweep
@@ -68,7 +69,8 @@ def test_a_probe_is_scored_and_reaches_no_thread_and_no_figure(world, paid, deal
     now, manager = timezone.now(), world.manager
 
     def figures():
-        rows = quality.decisions_in(quality.Scope(), manager, now)
+        recount(now=now)
+        rows = quality.figures_in(quality.Scope(), manager, now)
         decided = Receipt.objects.filter(kind="decision").count()
         loads = [load.decided for load in console.loads(manager, now)]
         real = (Thread.objects.count(), Dispatch.objects.count(), SecondLook.objects.count(), decided, loads)

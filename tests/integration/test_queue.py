@@ -14,7 +14,7 @@ from reviews.models import Claim, Decision, Review
 from reviews.operations import assign, claim
 from reviews.operations.decide import decide
 from reviews.operations.sweep import sweep
-from reviews.queries.queue import QueueFilter, claimable, queue
+from reviews.queries.queue import QueueFilter, Reach, claimable, queue
 from tests.graphs.outside import chain
 from tests.world import at_once, refund_thread
 
@@ -49,13 +49,13 @@ def test_overdue_and_nearly_due_come_first_then_risk_then_deadline(world):
     assert [held and held.review.title[0] for held in taken] == [*"12345", None]
 
 
-def test_the_queue_is_read_from_its_one_index_without_sorting(world):
+def test_the_queue_is_read_from_an_index_without_sorting(world):
     many(world, 1, 20)
     with connection.cursor() as cursor:
         cursor.execute("SET enable_sort = off")
-        plan = claimable(world.reviewer, timezone.now())[:1].explain()
+        plan = claimable(world.reviewer, Reach(limits=()), timezone.now())[:1].explain()
         cursor.execute("RESET enable_sort")
-    assert "review_queue" in plan
+    assert "review_queue" in plan or "review_team_queue" in plan
     assert "Sort" not in plan
 
 
@@ -102,8 +102,11 @@ def test_a_claim_lasts_while_renewed_and_no_longer(world):
 def test_a_skipped_review_is_passed_over_only_for_whoever_skipped_it(world):
     review, now = world.review(world.start("question")), timezone.now()
     claim.release(review_id=review.pk, token=world.claim(review).token, skip=True, by=world.reviewer, now=now)
-    assert not claimable(world.reviewer, now).exists()
-    assert claimable(world.other_reviewer, now).get() == claimable(world.reviewer, now + timedelta(hours=2)).get()
+    assert not claimable(world.reviewer, Reach(limits=()), now).exists()
+    assert (
+        claimable(world.other_reviewer, Reach(limits=()), now).get()
+        == claimable(world.reviewer, Reach(limits=()), now + timedelta(hours=2)).get()
+    )
 
 
 def test_whoever_requested_an_action_cannot_claim_it(world):
@@ -117,10 +120,16 @@ def test_whoever_requested_an_action_cannot_claim_it(world):
 def test_an_escalated_review_is_for_managers_until_one_reassigns_it(world):
     review, now = world.review(world.start("question")), timezone.now()
     assign.escalate(review_id=review.pk, token=world.claim(review).token, message="Unsure", by=world.reviewer, now=now)
-    assert [claimable(person, now).exists() for person in (world.other_reviewer, world.manager)] == [False, True]
+    assert [claimable(person, Reach(limits=()), now).exists() for person in (world.other_reviewer, world.manager)] == [
+        False,
+        True,
+    ]
 
     assign.reassign(review_id=review.pk, to=world.other_reviewer, message="Yours", by=world.manager, now=now)
-    assert [claimable(person, now).exists() for person in (world.reviewer, world.other_reviewer)] == [False, True]
+    assert [claimable(person, Reach(limits=()), now).exists() for person in (world.reviewer, world.other_reviewer)] == [
+        False,
+        True,
+    ]
 
 
 def test_a_decision_without_the_live_claim_is_refused_and_the_draft_is_kept(world):

@@ -1,0 +1,92 @@
+"""Each day's decisions, counted ahead for the dashboards. All of it can be counted again from the decisions."""
+
+from typing import Any
+
+from django.db import models
+
+from .agent import Agent
+from .person import Person
+from .policy import Policy
+from .review import Review
+from .team import Team
+
+DAYS_KEPT = 90
+
+
+class WholeNumberField(models.Field):
+    """Of any length. A DecimalField ends at 1,000 digits."""
+
+    def db_type(self, connection: object) -> str:
+        return "numeric"
+
+
+def _count() -> "models.PositiveIntegerField[int, int]":
+    return models.PositiveIntegerField(default=0)
+
+
+def _key(model: type[models.Model], *, null: bool = True) -> Any:
+    return models.ForeignKey(model, models.DO_NOTHING, null=null, related_name="+", db_index=False, db_constraint=False)
+
+
+class DayFigures(models.Model):
+    """A decision is counted in up to three rows: by its agent's rule, by its person, and by both. No probe is."""
+
+    day = models.DateField()
+    team = _key(Team, null=False)
+    person = _key(Person)
+    """None in a row that is about everyone."""
+    agent = _key(Agent)
+    """None in a row that is about every agent. It then has no policy, rule or route either."""
+    policy = _key(Policy)
+    rule = models.PositiveSmallIntegerField(null=True)
+    route_version = models.CharField(max_length=200, blank=True)
+
+    # Reviews, each on the day of its latest decision.
+    volume = _count()
+    unknown = _count()
+    """Their outcome was at some time unknown, or contradicted by readback."""
+    blind_agreed = _count()
+    blind_differed = _count()
+    blind_unsure = _count()
+
+    # Decisions.
+    automatic = _count()
+    judged = _count()
+    overridden = _count()
+    approved = _count()
+    quick = _count()
+    sighted = _count()
+    sighted_approved = _count()
+    differed = _count()
+    """Their person's blind view had differed from the proposal."""
+    swayed = _count()
+    looked = _count()
+    stood = _count()
+    seconds = WholeNumberField(default=0)
+    """A histogram: see `domain.durations`."""
+    objections = models.JSONField(null=True)
+    """How often each reason was given, each field edited and each check failed."""
+
+    # Reviews that closed, other than by a rule.
+    closed = _count()
+    on_time = _count()
+    compared = _count()
+    """People decided them, and no allow rule covers them."""
+    compared_overridden = _count()
+    routed = _count()
+    """People approved, edited or rejected them, as the policy had asked."""
+    routed_approved = _count()
+
+    class Meta:
+        verbose_name_plural = "day figures"
+        indexes = [
+            models.Index(fields=["day"], name="figures_day"),
+            models.Index(fields=["person", "day"], condition=models.Q(agent__isnull=False), name="figures_by_agent"),
+            models.Index(fields=["day"], condition=models.Q(agent=None), name="figures_by_person"),
+        ]
+
+
+class Uncounted(models.Model):
+    """A review whose figures may have changed. Every such change has a receipt, with which this row commits."""
+
+    review = _key(Review, null=False)
