@@ -12,6 +12,9 @@ from pathlib import Path
 from . import lifeline
 
 _STEADY_SECONDS = 30
+_MANAGE = Path(__file__).resolve().parents[2] / "manage.py"
+# -P keeps the working directory, which may be an agent's project, from shadowing our packages.
+ENTRY = [str(_MANAGE)] if _MANAGE.is_file() else ["-P", "-m", "merehaven"]
 
 
 class Child:
@@ -21,11 +24,8 @@ class Child:
         self._launch()
 
     def _launch(self) -> None:
-        # -P keeps the working directory, which may be an agent's project, from shadowing our packages.
-        root = Path(__file__).resolve().parents[2]
-        entry = [str(root / "manage.py")] if (root / "manage.py").is_file() else ["-P", "-m", "merehaven"]
         self._process = subprocess.Popen(
-            [sys.executable, *entry, *self._arguments],
+            [sys.executable, *ENTRY, *self._arguments],
             stdin=subprocess.PIPE,
             pass_fds=self._handles,
             env=os.environ | {lifeline.SETTING: "1"},

@@ -128,6 +128,7 @@ same_node = chain(both)
 timestamped = chain(stamped)
 stop_before = chain(compose, send, interrupt_before=["send"])
 stop_after = chain(compose, send, interrupt_after=["compose"])
+stop_twice = chain(compose, send, ("file", lambda state: {"log": ["filed"]}), interrupt_before=["send", "file"])
 sequential = chain(
     ("one", lambda state: {"log": [interrupt("One?")]}), ("two", lambda state: {"log": [interrupt("Two?")]})
 )

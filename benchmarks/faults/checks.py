@@ -1,0 +1,99 @@
+"""The invariants: the harness's own record, held against the books. Each check yields its breaches."""
+
+from collections import Counter
+from collections.abc import Iterator
+from decimal import Decimal
+
+from .books import Books
+from .payments import CUSTOMERS, OPENING_BALANCE, Payment
+from .record import Record
+from .scripts import Dialogue, ending_of
+
+LOST = "No acknowledged decision is lost"
+STRAYED = "None is applied twice, or to another pause"
+PAID_TWICE = "No payment is made twice"
+UNAPPROVED = "No payment is made without approval"
+STUCK = "No thread is stuck, or left for a manager"
+UNBALANCED = "The bank’s ledger balances"
+REFUSED = "Every sound request is accepted in the end"
+
+Breaches = dict[str, list[str]]
+
+
+def check(record: Record, books: Books) -> Breaches:
+    checks = {
+        LOST: _lost,
+        STRAYED: _strayed,
+        PAID_TWICE: _paid_twice,
+        UNAPPROVED: _unapproved,
+        STUCK: _stuck,
+        UNBALANCED: _unbalanced,
+    }
+    return {name: list(find(record, books)) for name, find in checks.items()} | {REFUSED: record.refusals}
+
+
+def _lost(record: Record, books: Books) -> Iterator[str]:
+    """Nothing in a run supersedes a decision, so each final one must be applied."""
+    paid = {transfer.reference for transfer in books.transfers}
+    for errand in record.errands:
+        for decision in errand.decisions:
+            stored = books.decisions.get(decision.id)
+            if stored is None or stored.review != decision.review:
+                yield f"Decision {decision.id} is not stored on its review."
+            elif decision.is_final and "applied" not in stored.deliveries:
+                yield f"Decision {decision.id} was not applied. Its deliveries: {list(stored.deliveries)}."
+            elif isinstance(errand.script, Payment) and decision.is_final and decision.releases:
+                said, is_paid = [*stored.outcomes][-1:], errand.script.reference in paid
+                if said not in (["reconciled"], ["not_done"], ["verified"] if is_paid else None):
+                    yield f"Approval {decision.id} was {'' if is_paid else 'not '}paid, and its outcome is {said}."
+
+
+def _strayed(record: Record, books: Books) -> Iterator[str]:
+    for errand in record.errands:
+        script, stored = errand.script, books.threads.get(errand.thread)
+        name = f"Thread {errand.thread} of {script.agent}"
+        if errand.surprise:
+            yield f"{name}: {errand.surprise}"
+        if stored and stored.forks:
+            yield f"{name} was run twice from the same checkpoint."
+        if stored and stored.status == "finished" and isinstance(script, Dialogue):
+            ending, answers = ending_of(stored.values), len(errand.decisions)
+            if (ending, answers) != (script.ending, len(script.turns)):
+                yield f"{name} ended with {ending} after {answers} answers, and should have {script.ending}."
+        for decision in errand.decisions:
+            if decision.id in books.decisions and len(books.decisions[decision.id].deliveries) > decision.is_final:
+                yield f"Decision {decision.id} has deliveries {list(books.decisions[decision.id].deliveries)}."
+
+
+def _paid_twice(record: Record, books: Books) -> Iterator[str]:
+    """By the customer's reference, which owes nothing to the idempotency key."""
+    for reference, times in Counter(transfer.reference for transfer in books.transfers).items():
+        if times > 1:
+            yield f"Payment {reference} was made {times} times."
+
+
+def _unapproved(record: Record, books: Books) -> Iterator[str]:
+    approvals = [each for errand in record.errands for each in errand.decisions if each.is_final]
+    for transfer in books.transfers:
+        if not any(each.releases == transfer.args and each.sent_at < transfer.at for each in approvals):
+            yield f"Nobody had approved {transfer.args}."
+
+
+def _stuck(record: Record, books: Books) -> Iterator[str]:
+    for errand in record.errands:
+        if errand.thread not in books.threads:
+            yield f"Thread {errand.thread} was acknowledged, and is gone."
+        elif isinstance(errand.script, Payment) and not errand.decisions:
+            yield f"Payment {errand.script.reference} never came to a review."
+    for thread, stored in books.threads.items():
+        if stored.status != "finished":
+            yield f"Thread {thread} is {stored.status}. {stored.cause}".strip()
+
+
+def _unbalanced(record: Record, books: Books) -> Iterator[str]:
+    for entry in books.unbalanced_entries:
+        yield f"The postings of entry {entry} do not add up to nothing."
+    for customer in CUSTOMERS:
+        spent = sum(Decimal(each.args["amount"]) for each in books.transfers if each.customer == customer)
+        if books.balances.get(customer) != OPENING_BALANCE - spent:
+            yield f"{customer} has {books.balances.get(customer)}, after transfers of {spent}."

@@ -1,0 +1,99 @@
+"""Seeing threads through by the HTTP API, as a service and its reviewers would, and recording what is acknowledged."""
+
+import http.client
+import json
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from dataclasses import dataclass, field
+from typing import Any
+from uuid import uuid4
+
+from .record import Acknowledged, Errand, Json, Record, Script, Unexpected, Work
+from .site import Site
+
+PATIENCE_SECONDS = 120
+"""Work that takes longer is taken to be stuck."""
+
+Around = Callable[[Errand, int], AbstractContextManager[object]]
+
+
+class Refused(Exception):
+    pass
+
+
+@dataclass(frozen=True)
+class Clerk:
+    site: Site
+    record: Record = field(default_factory=Record)
+    deciding: threading.Event = field(default_factory=threading.Event)
+    """Set whenever a decision is about to be sent."""
+
+    def run(self, script: Script) -> None:
+        with self._noting_refusals():
+            self.finish(self.start(script))
+
+    def start(self, script: Script) -> Errand:
+        sent_at, body = time.time(), {"agent": script.agent, "input": script.input}
+        errand = Errand(script, self._call("sandbox", "threads/", body, key=str(uuid4()))["id"])
+        self._expect(errand, sent_at)
+        self.record.errands.append(errand)
+        return errand
+
+    def finish(self, errand: Errand, around: Around = lambda *_: nullcontext()) -> None:
+        """Answer until nothing is left to answer. Each decision is sent inside `around`, which is told the turn."""
+        with self._noting_refusals():
+            while errand.work[-1].done.wait(PATIENCE_SECONDS) and errand.work[-1].status == "waiting":
+                reviews = self._call("manager1", f"reviews/?status=open&thread={errand.thread}")["results"]
+                if not reviews:
+                    return
+                try:
+                    review, decision = errand.script.answer(reviews, len(errand.decisions))
+                except Unexpected as surprise:
+                    errand.surprise = str(surprise)
+                    return
+                self._decide(errand, review, decision, around)
+
+    def _decide(self, errand: Errand, review: Json, decision: Json, around: Around) -> None:
+        name, path = f"reviewer{review['approvals'] + 1}", f"reviews/{review['id']}"
+        token = self._call(name, f"{path}/claim/", {})["claim"]["token"]
+        body = {"claim": token, "checklist": {check["id"]: "yes" for check in review["checklist"]}, **decision}
+        releases = decision.get("args") or review["action"]["args"] if decision["type"] in ("approve", "edit") else None
+        with around(errand, len(errand.decisions)):
+            sent_at = time.time()
+            self.deciding.set()
+            made = self._call(name, f"{path}/decision/", body)
+            errand.decisions.append(
+                Acknowledged(made["id"], made["receipt"], review["id"], made["final"], releases, sent_at)
+            )
+            self._expect(errand, sent_at)
+
+    def _expect(self, errand: Errand, sent_at: float) -> None:
+        errand.work.append(work := Work(sent_at, acknowledged_at=time.time()))
+        self.site.watcher.expect(errand.thread, work)
+
+    def _call(self, name: str, path: str, body: Json | None = None, *, key: str = "") -> Any:
+        """The same request again until it is answered, which the API says is safe."""
+        headers = self.site.headers(name) | ({"Idempotency-Key": key} if key else {})
+        data, give_up_at = None if body is None else json.dumps(body).encode(), time.monotonic() + PATIENCE_SECONDS
+        while time.monotonic() < give_up_at:
+            try:
+                reply = self.site.stack.request(f"/api/v1/{path}", body=data, headers=headers)
+            except (OSError, http.client.HTTPException):
+                self.record.retries["no reply"] += 1
+            else:
+                if reply.status < 300:
+                    return reply.json()
+                if reply.status < 500:
+                    raise Refused(f"{path} gave {reply.status}: {reply.text}")
+                self.record.retries[f"status {reply.status}"] += 1
+            time.sleep(0.3)
+        raise Refused(f"{path} was not answered in {PATIENCE_SECONDS} s.")
+
+    @contextmanager
+    def _noting_refusals(self) -> Iterator[None]:
+        try:
+            yield
+        except Refused as refusal:
+            self.record.refusals.append(str(refusal))

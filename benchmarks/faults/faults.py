@@ -1,0 +1,28 @@
+"""The kinds of fault, and one that has fired."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+
+class Kind(StrEnum):
+    BEFORE_WRITE = "Worker killed before a write"
+    AFTER_WRITE = "Worker killed after a write"
+    WORKER = "Worker killed at random"
+    WEB = "Web server killed"
+    SCHEDULER = "Scheduler killed"
+    POSTGRES = "PostgreSQL killed"
+    DROPPED = "Message dropped"
+    DUPLICATED = "Message duplicated"
+    BEFORE_BOOKING = "Bank timed out before booking"
+    AFTER_BOOKING = "Bank timed out after booking"
+    READBACK = "Bank timed out on readback"
+
+
+@dataclass(frozen=True)
+class Fault:
+    kind: Kind
+    at: float
+    thread: str = ""
+    """Empty if it struck a whole process."""
+    back_at: float = 0
+    """When that process was serving again."""

@@ -1,0 +1,1 @@
+"""What runs inside the stack's own processes. The product has no switch for any of it."""

@@ -1,0 +1,36 @@
+"""Forking each worker from a parent that has done its imports, because a cold start takes seconds."""
+
+import gc
+import os
+import signal
+import sys
+from importlib import import_module
+
+from merehaven.celery import app
+from reviews.runtime import catalog, loading
+
+from ..switchboard import Switchboard
+
+_IMPORTED_LATE = (
+    "merehaven.management.commands.worker",
+    "celery.worker.autoscale",
+    "celery.worker.components",
+    "celery.worker.consumer",
+    "celery.worker.strategy",
+    "kombu.transport.pgmq",
+)
+
+
+def fork_workers() -> None:
+    """Returns only in a new process, which is to become a worker. The parent replaces each one that is killed."""
+    for name in _IMPORTED_LATE:
+        import_module(name)
+    app.loader.import_default_modules()
+    for source in catalog.sources().values():
+        loading.load(source)
+    gc.freeze()
+    while pid := os.fork():
+        code = os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
+        if code != -signal.SIGKILL:
+            sys.exit(code)
+        Switchboard.inherited().put(f"{pid}.killed", True)

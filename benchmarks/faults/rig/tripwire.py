@@ -1,0 +1,101 @@
+"""Killing this worker just before or just after one write of one thread."""
+
+import asyncio
+import os
+import re
+import signal
+import threading
+import time
+from collections import defaultdict
+from collections.abc import Callable
+from itertools import count
+from typing import Any
+
+import psycopg
+from langgraph.checkpoint.postgres.aio import AsyncPostgresSaver
+from langgraph.config import get_config
+from psycopg.pq import TransactionStatus
+
+from ..switchboard import Switchboard, Wire
+from .locks import current_thread, running
+
+_CHANGES = re.compile(r"\s*(INSERT|UPDATE|DELETE|WITH\b.*\b(INSERT INTO|UPDATE \S+ SET|DELETE FROM))\b", re.I | re.S)
+_PATIENCE_SECONDS = 3
+
+_counts: dict[str, "count[int]"] = defaultdict(count)
+_turns: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+_dying = threading.Lock()
+
+
+def install() -> None:
+    for name, what in (("aput", "checkpoint"), ("aput_writes", "task’s writes")):
+        setattr(AsyncPostgresSaver, name, _around_saver(getattr(AsyncPostgresSaver, name), what))
+    for owner, name, is_write in ((psycopg.Connection, "commit", _ends_one), (psycopg.Cursor, "execute", _is_one)):
+        setattr(owner, name, _around_commit(getattr(owner, name), is_write))
+
+
+def _ends_one(connection: psycopg.Connection[Any]) -> bool:
+    return connection.info.transaction_status == TransactionStatus.INTRANS
+
+
+def _is_one(cursor: psycopg.Cursor[Any], query: object = "", *_: object, **__: object) -> bool:
+    """Outside a transaction, a statement is its own commit."""
+    connection, text = cursor.connection, query.decode() if isinstance(query, bytes) else str(query)
+    return connection.autocommit and not _ends_one(connection) and bool(_CHANGES.match(text))
+
+
+def _armed() -> Wire | None:
+    wire = Switchboard.inherited().wire() if current_thread.get() else None
+    return wire if wire and wire.thread == current_thread.get() else None
+
+
+def _is_fatal(wire: Wire, what: str) -> bool:
+    Switchboard.inherited().append(f"{wire.name}.writes", what)
+    return next(_counts[wire.name]) == wire.write
+
+
+def _around_saver(write: Callable[..., Any], what: str) -> Callable[..., Any]:
+    async def guarded(*args: Any, **options: Any) -> Any:
+        if (wire := _armed()) is None:
+            return await write(*args, **options)
+        # The saver queues its writes too. Queuing them here makes “before” and “after” exact.
+        async with _turns[wire.name]:
+            if _is_fatal(wire, what):
+                if wire.is_after:
+                    await write(*args, **options)
+                await asyncio.to_thread(_die, wire)
+            return await write(*args, **options)
+
+    return guarded
+
+
+def _around_commit(write: Callable[..., Any], is_write: Callable[..., bool]) -> Callable[..., Any]:
+    def guarded(*args: Any, **options: Any) -> Any:
+        if is_write(*args, **options) and (wire := _armed()):
+            with _dying:
+                pass
+            if _is_fatal(wire, f"{_writer()}’s {'commit' if is_write is _ends_one else 'statement'}"):
+                if wire.is_after:
+                    write(*args, **options)
+                _die(wire)
+        return write(*args, **options)
+
+    return guarded
+
+
+def _writer() -> str:
+    try:
+        get_config()
+    except RuntimeError:
+        return "Merehaven"
+    return "bank"  # No other node has a database.
+
+
+def _die(wire: Wire) -> None:
+    """Other threads may finish first, so that each kill strikes only the place that it is counted for."""
+    with _dying:
+        give_up_at, board = time.monotonic() + _PATIENCE_SECONDS, Switchboard.inherited()
+        while set(running) - {wire.thread} and time.monotonic() < give_up_at:
+            time.sleep(0.005)
+        board.put(f"{wire.name}.tripped", {"pid": os.getpid(), "at": time.time()})
+        os.kill(os.getpid(), signal.SIGKILL)

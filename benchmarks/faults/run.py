@@ -1,0 +1,92 @@
+"""One whole run: the faults, the checks, and then the controls."""
+
+import random
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from .audit import UNVERIFIED, audit, keep_head
+from .books import Books, read_books
+from .checks import Breaches, check
+from .clerk import Clerk
+from .controls import Control, after_booking, without_the_key, without_the_lock
+from .faults import Fault, Kind
+from .killing import PARTS
+from .races import race
+from .record import Record
+from .site import Site
+from .storm import storm
+from .writes import AGENTS, Moment, kill_at, survey
+
+
+@dataclass(frozen=True)
+class Plan:
+    seed: int = 1
+    sample: int | None = None
+    """How many of the moments around writes to kill at. None is all."""
+    customers: int = 16
+    kills: int = 6
+    faults: int = 1000
+    seconds: int = 480
+
+
+@dataclass(frozen=True)
+class Outcome:
+    plan: Plan
+    moments: Sequence[Moment]
+    struck: Sequence[Moment]
+    faults: Sequence[Fault]
+    record: Record
+    books: Books
+    breaches: Breaches
+    controls: Sequence[Control]
+
+    @property
+    def shortfalls(self) -> list[str]:
+        """A run that did less than it set out to do has not passed."""
+        found = [f"No worker died at {moment}." for moment in self.moments if moment not in self.struck]
+        fired = Counter(fault.kind for fault in self.faults)
+        found += [f"Never fired: {kind}." for kind in Kind if kind not in fired]
+        found += [f"{part}: only {fired[part]} times." for part in PARTS if 0 < fired[part] < self.plan.kills]
+        if self.plan.sample is None:
+            seen = {(moment.agent, moment.what) for moment in self.moments}
+            needed = [(agent, what) for agent in AGENTS for what in ("checkpoint", "Merehaven’s commit")]
+            found += [f"No {what} of {agent} was seen." for agent, what in needed if (agent, what) not in seen]
+        if len(self.faults) < self.plan.faults:
+            found.append(f"Only {len(self.faults):,} of {self.plan.faults:,} faults fired in the time allowed.")
+        return found
+
+    @property
+    def has_passed(self) -> bool:
+        return not (any(self.breaches.values()) or self.shortfalls) and all(each.breaches for each in self.controls)
+
+
+def run(plan: Plan, site: Site, say: Callable[[str], None]) -> Outcome:
+    clerk = Clerk(site)
+    say("Listing the writes of each delivery")
+    moments = _choose(every := survey(clerk), plan)
+    say(f"Killing the worker at {len(moments)} of {len(every)} moments")
+    struck = kill_at(moments, clerk)
+    say("Racing each delivery against its duplicate")
+    race(clerk)
+    head = keep_head(site)
+    say("Paying, under random faults")
+    storm(clerk, seed=plan.seed, customers=plan.customers, kills=plan.kills, faults=plan.faults, seconds=plan.seconds)
+    say("Checking")
+    record, books, faults = clerk.record, read_books(site.database), site.board.faults()
+    breaches = check(record, books) | {UNVERIFIED: list(audit(site, record, head))}
+    say("Removing the thread lock, and then the idempotency key")
+    clerk = Clerk(site, Record(list(record.errands)))
+    controls = [without_the_lock(clerk), without_the_key(clerk, every)]
+    return Outcome(plan, moments, struck, faults, record, books, breaches, controls)
+
+
+def _choose(moments: Sequence[Moment], plan: Plan) -> list[Moment]:
+    """A sample has as many before a write as after one, and always the moment that the second control uses."""
+    if plan.sample is None:
+        return list(moments)
+    dice, chosen = random.Random(plan.seed), after_booking(moments)
+    for is_after in (False, True):
+        side = [moment for moment in moments if moment.is_after == is_after and moment not in chosen]
+        chosen += dice.sample(side, min(len(side), (plan.sample - is_after) // 2))
+    return chosen

@@ -1,0 +1,43 @@
+"""A rigged `merehaven up` in a temporary home, and the harness's ways of reaching it."""
+
+import sys
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..stack import Stack
+from .database import Database
+from .switchboard import SETTING, Switchboard
+from .watcher import Watcher
+
+_HERE = Path(__file__).resolve().parent
+
+
+@dataclass(frozen=True)
+class Site:
+    stack: Stack
+    board: Switchboard
+    database: Database
+    watcher: Watcher
+    tokens: Mapping[str, str]
+
+    def headers(self, name: str) -> dict[str, str]:
+        return {"Authorization": f"Bearer {self.tokens[name]}", "Content-Type": "application/json"}
+
+
+@contextmanager
+def rigged_site(*, log: Path | None = None) -> Iterator[Site]:
+    """`log` gets a copy of what the stack printed."""
+    program = (sys.executable, "-m", f"{__package__}.rig")
+    with ExitStack() as exits:
+        stack = exits.enter_context(Stack("--demo", "--config", _HERE / "langgraph.json", program=program))
+        board = Switchboard(stack.folder / "switchboard")
+        board.folder.mkdir(mode=0o700)
+        stack.env |= {SETTING: str(board.folder), "PYTHONPATH": str(_HERE.parents[1])}
+        stack.start()
+        if log:
+            exits.callback(lambda: log.write_text(stack.output))
+        exits.callback((database := Database(stack.home)).close)
+        exits.callback((watcher := Watcher(database)).stop)
+        yield Site(stack, board, database, watcher, board.get("tokens"))

@@ -1,0 +1,70 @@
+"""A load of payments, under which processes are killed, messages go astray and the bank times out."""
+
+import random
+import threading
+import time
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+
+from .clerk import PATIENCE_SECONDS, Clerk
+from .faults import Fault, Kind
+from .killing import PARTS, kill
+from .payments import CUSTOMERS, Payment
+from .switchboard import Orders
+from .timing import is_struck
+
+_ODDS: dict[str, float] = {
+    Kind.DROPPED: 0.15,
+    Kind.DUPLICATED: 0.4,
+    Kind.BEFORE_BOOKING: 0.2,
+    Kind.AFTER_BOOKING: 0.35,
+    Kind.READBACK: 0.35,
+}
+
+
+def storm(clerk: Clerk, *, seed: int, customers: int, kills: int, faults: int, seconds: float) -> None:
+    """Until each part has been killed `kills` times and the run has had `faults` in all, or `seconds` have passed."""
+    board, calm, give_up_at = clerk.site.board, threading.Event(), time.monotonic() + seconds
+
+    def keep_paying(customer: str) -> None:
+        dice = random.Random(f"{seed} {customer}")
+        while not calm.wait(dice.uniform(0, 2)):
+            clerk.run(Payment.at_random(customer, dice, clerk.site.database.is_booked))
+
+    dice = random.Random(seed)
+    # One at a time, and last of all together.
+    victims = [*([part] for _ in range(kills - 1) for part in dice.sample(PARTS, len(PARTS))), list(PARTS)]
+    with ThreadPoolExecutor(customers) as pool, board.ordering(Orders(seed, _ODDS)):
+        paying = [pool.submit(keep_paying, customer) for customer in CUSTOMERS[-customers:]]
+        try:
+            while (victims or len(board.faults()) < faults) and time.monotonic() < give_up_at:
+                time.sleep(dice.uniform(0.5, 2))
+                if victims:
+                    _strike(victims.pop(0), clerk, dice)
+        finally:
+            calm.set()
+    for customer in paying:
+        customer.result()
+
+
+def _strike(parts: Sequence[Kind], clerk: Clerk, dice: random.Random) -> None:
+    """Just after a decision is sent, while it is being stored or delivered. An idle stack would prove little."""
+    latest, spares = 0.06 if Kind.WEB in parts else 0.3, dice.random() < 0.5
+    clerk.deciding.clear()
+    clerk.deciding.wait(15)
+    time.sleep(dice.uniform(0, latest))
+    with ThreadPoolExecutor(len(parts)) as pool:
+        for fault in list(pool.map(lambda part: kill(part, clerk.site, spare_sessions=spares), parts)):
+            _await_recovery(fault, clerk)
+
+
+def _await_recovery(fault: Fault, clerk: Clerk) -> None:
+    """So that the next kill does not spoil this one's timing. Work that has since lost a message is not waited for."""
+    struck = [(each, work) for each in clerk.record.errands for work in each.work if is_struck(work, fault)]
+    while time.time() < fault.at + PATIENCE_SECONDS:
+        delayed = {
+            each.thread for each in clerk.site.board.faults() if each.kind is Kind.DROPPED and each.at > fault.at
+        }
+        if all(work.done_at or errand.thread in delayed for errand, work in struck):
+            return
+        time.sleep(0.25)

@@ -1,0 +1,91 @@
+"""The files through which the harness gives orders to the stack's processes, and hears what they did."""
+
+import json
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, field
+from enum import StrEnum
+from pathlib import Path
+from typing import Any
+
+from .faults import Fault, Kind
+
+SETTING = "FAULTS_FOLDER"
+
+
+class Safeguard(StrEnum):
+    LOCK = "thread lock"
+    KEY = "idempotency key"
+
+
+@dataclass(frozen=True)
+class Orders:
+    seed: int = 0
+    odds: Mapping[str, float] = field(default_factory=dict)
+    """For each kind of fault, its chance at each opportunity."""
+    removed: str = ""
+    """A safeguard to do without."""
+
+
+@dataclass(frozen=True)
+class Wire:
+    """Kill the worker at one write of one thread. With no write named, only list them."""
+
+    name: str
+    thread: str
+    write: int | None = None
+    is_after: bool = False
+
+
+@dataclass(frozen=True)
+class Switchboard:
+    folder: Path
+
+    @classmethod
+    def inherited(cls) -> "Switchboard":
+        return cls(Path(os.environ[SETTING]))
+
+    def put(self, name: str, value: object) -> None:
+        draft = self.folder / f"{name}.{os.getpid()}"
+        draft.write_text(json.dumps(value))
+        draft.replace(self.folder / name)
+
+    def get(self, name: str) -> Any:
+        try:
+            return json.loads((self.folder / name).read_text())
+        except FileNotFoundError:
+            return None
+
+    def append(self, name: str, value: object) -> None:
+        """In one system call, so that neither a kill nor another process can split the line."""
+        with (self.folder / name).open("ab", buffering=0) as file:
+            file.write(json.dumps(value).encode() + b"\n")
+
+    def lines(self, name: str) -> list[Any]:
+        file = self.folder / name
+        return [json.loads(line) for line in file.read_text().split("\n")[:-1]] if file.exists() else []
+
+    @contextmanager
+    def ordering(self, orders: Orders) -> Iterator[None]:
+        self.put("orders", asdict(orders))
+        try:
+            yield
+        finally:
+            self.put("orders", None)
+
+    def orders(self) -> Orders:
+        return Orders(**self.get("orders") or {})
+
+    def arm(self, wire: Wire | None) -> None:
+        self.put("wire", wire and asdict(wire))
+
+    def wire(self) -> Wire | None:
+        found = self.get("wire")
+        return Wire(**found) if found else None
+
+    def report(self, fault: Fault) -> None:
+        self.append("faults", asdict(fault))
+
+    def faults(self) -> list[Fault]:
+        return [Fault(**line | {"kind": Kind(line["kind"])}) for line in self.lines("faults")]
