@@ -6,7 +6,7 @@ from decimal import Decimal
 
 from .books import Books
 from .payments import CUSTOMERS, OPENING_BALANCE, Payment
-from .record import Record
+from .record import Errand, Record
 from .scripts import Dialogue, ending_of
 
 LOST = "No acknowledged decision is lost"
@@ -34,7 +34,6 @@ def check(record: Record, books: Books) -> Breaches:
 
 def _lost(record: Record, books: Books) -> Iterator[str]:
     """Nothing in a run supersedes a decision, so each final one must be applied."""
-    paid = {transfer.reference for transfer in books.transfers}
     for errand in record.errands:
         for decision in errand.decisions:
             stored = books.decisions.get(decision.id)
@@ -42,10 +41,18 @@ def _lost(record: Record, books: Books) -> Iterator[str]:
                 yield f"Decision {decision.id} is not stored on its review."
             elif decision.is_final and "applied" not in stored.deliveries:
                 yield f"Decision {decision.id} was not applied. Its deliveries: {list(stored.deliveries)}."
-            elif isinstance(errand.script, Payment) and decision.is_final and decision.releases:
-                said, is_paid = [*stored.outcomes][-1:], errand.script.reference in paid
-                if said not in (["reconciled"], ["not_done"], ["verified"] if is_paid else None):
-                    yield f"Approval {decision.id} was {'' if is_paid else 'not '}paid, and its outcome is {said}."
+        if isinstance(errand.script, Payment):
+            yield from _unaccounted(errand, errand.script.reference, books)
+
+
+def _unaccounted(errand: Errand, reference: str, books: Books) -> Iterator[str]:
+    """An approval need not end in a payment, but its receipts must say truly whether it did."""
+    approvals = [each.id for each in errand.decisions if each.is_final and each.releases and each.id in books.decisions]
+    said = [(books.decisions[each].outcomes or ["nothing"])[-1] for each in approvals]
+    paid = any(transfer.reference == reference for transfer in books.transfers)
+    is_settled = set(said) <= {"verified", "not_done", "reconciled"}
+    if said and not (is_settled and ("reconciled" in said or ("verified" in said) == paid)):
+        yield f"Payment {reference} was {'' if paid else 'not '}made, and the outcomes of its approvals are {said}."
 
 
 def _strayed(record: Record, books: Books) -> Iterator[str]:
