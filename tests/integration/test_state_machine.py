@@ -6,7 +6,7 @@ from datetime import timedelta
 from uuid import uuid4
 
 from django.utils import timezone
-from hypothesis import HealthCheck, Phase, settings
+from hypothesis import HealthCheck, Phase, seed, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import (
     RuleBasedStateMachine,
@@ -30,7 +30,8 @@ from tests.graphs.outside import chain
 from tests.review_model import CLAIM, MANAGER, TWO_APPROVALS_FROM, Conversation, Hold, edited
 
 PEOPLE = ["ann", "bob", MANAGER]
-SEQUELS = ["stop deliver lift crash input stop deliver lift", "lift crash input", "lift deliver", "input deliver", ""]
+SEQUELS = ["stop deliver lift crash input stop deliver lift", "input deliver", "lift crash input", "lift deliver", ""]
+VERDICTS = ["approve edit", "approve reject", "edit", "reject", "approve"]
 MISHAPS = ["expire", "escalate", "reassign", "forged", "borrowed"]
 people, amounts = st.sampled_from(PEOPLE), st.sampled_from([40, 150])
 kinds, picks = st.sampled_from(["approve", "approve", "edit", "reject"]), st.integers(0, 11)
@@ -147,15 +148,15 @@ class Desk(RuleBasedStateMachine):
         question, hold = self.some_hold(pick)
         self.decide(question, hold, hold.person, kind)
 
-    @rule(pick=picks, person=people, kind=kinds, then=st.sampled_from(SEQUELS))
-    def see_through(self, pick, person, kind, then):
+    @rule(pick=picks, person=people, verdicts=st.sampled_from(VERDICTS), then=st.sampled_from(SEQUELS))
+    def see_through(self, pick, person, verdicts, then):
         """A short cut to a decided review and the rarer things that can befall it, which chance would seldom reach."""
-        question = self.question(pick)
+        question, kinds = self.question(pick), iter(verdicts.split())
         for name in (person, *PEOPLE):
             if question.may_claim(name, self.now):
-                held = self.take(question, name)
+                held, kind = self.take(question, name), next(kinds, "approve")
                 for _ in range(2):  # As a client would whose reply was lost.
-                    self.decide(*held, name, kind if name == person else "approve")
+                    self.decide(*held, name, kind)
                 self.try_to_reassign(question, name)
         (index,) = [index for index, thread in enumerate(self.threads) if question in thread.questions]
         for step in then.split():
@@ -295,14 +296,17 @@ def test_any_order_of_operations_agrees_with_the_model(world):
     two = controls.rule("review", f"amount is_at_least £{TWO_APPROVALS_FROM}", approvals=2)
     controls.set_policy(world, "payer", two, otherwise={"deadline_minutes": 100_000})
 
+    verbs = ("claim", "decide", "repeat", "escalate", "reassign", "input")
+    deliveries = [f"{status} {end}" for status in ("ready", "delivering") for end in ("held", "delivered")]
+    wanted = {*verbs, *(f"{verb} refused" for verb in verbs), *deliveries, "decision superseded"}
     # No shrinking: at a second for each try it would take many minutes, and a failure is short enough to read.
     limits = settings(
         phases=[Phase.generate], max_examples=12, stateful_step_count=20, suppress_health_check=list(HealthCheck)
     )
-    run_state_machine_as_test(lambda: Desk(world, agent, staff, seen), settings=limits)
 
-    # Or a change to the rules or to Hypothesis could leave it passing without getting anywhere.
-    verbs = ("claim", "decide", "repeat", "escalate", "reassign", "input")
-    deliveries = [f"{status} {end}" for status in ("ready", "delivering") for end in ("held", "delivered")]
-    wanted = [*verbs, *(f"{verb} refused" for verb in verbs), *deliveries, "decision superseded"]
-    assert [name for name in wanted if not seen[name]] == [], seen
+    # One seed is enough, unless a change to the rules or to Hypothesis leaves some path untried.
+    for number in range(4):
+        run_state_machine_as_test(seed(number)(lambda: Desk(world, agent, staff, seen)), settings=limits)
+        if not (untried := wanted - set(+seen)):
+            break
+    assert not untried
