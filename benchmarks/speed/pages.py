@@ -21,7 +21,8 @@ _DAY = date.today() - timedelta(days=200)  # noqa: DTZ011
 _PAGES = {
     "Queue page": ("reviewer-0", "/queue/"),
     "Queue page, one agent": ("reviewer-0", "/queue/?agent=refunds"),
-    "Queue page, searched for a customer": ("reviewer-0", "/queue/?search=0001042"),
+    "Queue page, searched for a customer": ("reviewer-0", "/queue/?search=CUS-0001042"),
+    "Queue page, decided reviews": ("reviewer-0", "/queue/?status=decided"),
     "Review page": ("reviewer-0", "/reviews/{review}/"),
     "Receipts": ("auditor", "/receipts/"),
     "Receipts of one day": ("auditor", f"/receipts/?start={_DAY}&end={_DAY}"),

@@ -17,6 +17,7 @@ def take_on(reviewers: str) -> dict[str, Any]:
     """So many reviewers and one of each other role, in every team. Returns their tokens and their logins."""
     roles = {f"reviewer-{number}": Role.REVIEWER for number in range(int(reviewers))}
     roles |= {role.value: role for role in (Role.MANAGER, Role.AUDITOR, Role.SERVICE)}
+    Team.objects.update(daily_cap=None)  # The demo's would soon stop them.
     now, teams, tokens, cookies = timezone.now(), list(Team.objects.all()), {}, {}
     for name, role in roles.items():
         person = Person.objects.filter(username=name).first() or Person(username=name, role=role)

@@ -271,9 +271,7 @@ class Migration(migrations.Migration):
                 ("id", models.UUIDField(default=uuid.uuid4, editable=False, primary_key=True, serialize=False)),
                 (
                     "number",
-                    models.BigIntegerField(
-                        db_default=models.Func(models.Value("review_number"), function="nextval"), db_index=True
-                    ),
+                    models.BigIntegerField(db_default=models.Func(models.Value("review_number"), function="nextval")),
                 ),
                 ("position", models.PositiveSmallIntegerField(default=0)),
                 (
@@ -2028,6 +2026,16 @@ class Migration(migrations.Migration):
                 condition=models.Q(("band__gt", 0), ("status", "open")),
                 fields=["band", "due_at"],
                 name="review_next_band",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="review",
+            index=models.Index(fields=["band", "priority", "risk", "due_at", "number"], name="review_any_status"),
+        ),
+        migrations.AddIndex(
+            model_name="review",
+            index=models.Index(
+                condition=models.Q(("status", "open"), _negated=True), fields=["status", "number"], name="review_closed"
             ),
         ),
         migrations.AddIndex(

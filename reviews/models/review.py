@@ -41,9 +41,7 @@ class DecidedBy(StrEnum):
 
 class Review(models.Model):
     id = models.UUIDField(primary_key=True, default=uuid4, editable=False)
-    number = models.BigIntegerField(
-        db_index=True, db_default=models.Func(models.Value("review_number"), function="nextval")
-    )
+    number = models.BigIntegerField(db_default=models.Func(models.Value("review_number"), function="nextval"))
     """The order of opening. A page's cursor holds it, so a probe borrows that of the review which it stands in for."""
     pause = models.ForeignKey(Pause, models.PROTECT, null=True, related_name="reviews", db_index=False)
     """None for a probe, which can reach no thread."""
@@ -128,6 +126,8 @@ class Review(models.Model):
                 condition=models.Q(status="open", band__gt=0),
                 name="review_next_band",
             ),
+            models.Index(fields=QUEUE_ORDER, name="review_any_status"),
+            models.Index(fields=["status", "number"], condition=~models.Q(status="open"), name="review_closed"),
             models.Index(fields=["rung_at"], condition=models.Q(status="open"), name="review_next_rung"),
             models.Index(fields=["agent", "closed_at"], condition=~models.Q(result=""), name="review_agent_result"),
             GinIndex(fields=["search"], name="review_search"),
@@ -167,7 +167,7 @@ class Review(models.Model):
 
 
 class Unreported(models.Model):
-    """A review whose approval has been delivered, until its outcome is reported. It only narrows a search."""
+    """A review whose approval has been delivered, until its outcome is reported."""
 
     review = models.OneToOneField(Review, models.PROTECT, primary_key=True, related_name="+")
     agent = models.ForeignKey(Agent, models.PROTECT, related_name="+")

@@ -14,6 +14,7 @@ from ..models import (
     Decision,
     Pause,
     PauseStatus,
+    Receipt,
     ReceiptKind,
     ReviewStatus,
     Thread,
@@ -24,6 +25,7 @@ from ..models.writes import insert, update
 from .claim import take_back
 from .notify import notify
 
+_APPROVALS = (DecisionType.APPROVE, DecisionType.EDIT)
 _SUMMARIES = {
     PauseStatus.APPLIED: "Delivered to the agent",
     PauseStatus.SUPERSEDED: "Not delivered: superseded",
@@ -42,6 +44,11 @@ def final_decisions(pause_id: UUID) -> QuerySet[Decision]:
 @compiled
 def undelivered(thread_id: UUID) -> QuerySet[Pause]:
     return Pause.objects.filter(thread=thread_id, status__in=UNDELIVERED).defer("payload").order_by("created_at", "pk")
+
+
+@compiled
+def _outcomes(review_id: UUID) -> QuerySet[Receipt]:
+    return Receipt.objects.filter(review=review_id, kind=ReceiptKind.OUTCOME)
 
 
 def end_pause(
@@ -71,7 +78,8 @@ def end_pause(
             review=review,
             parent=decision.receipt,
         )
-        if status is PauseStatus.APPLIED and decision.type in (DecisionType.APPROVE, DecisionType.EDIT):
+        is_released = status is PauseStatus.APPLIED and not is_shadow and decision.type in _APPROVALS
+        if is_released and not _outcomes.exists(review.pk):
             insert(Unreported(review=review, agent_id=review.agent_id))
         if decision.person_id and status is not PauseStatus.APPLIED:
             ending = "is asked again, in a new review" if is_asked_again else f"ended as {status}"

@@ -11,10 +11,10 @@ from ..domain.errors import Conflict, NotAllowed
 from ..domain.roles import DECIDERS, MANAGERS
 from ..domain.values import JsonObject
 from ..ledger.append import append
-from ..models import Decision, Event, LookStatus, Person, ReceiptKind, Retraining, Review, SecondLook
-from ..models.compiled import compiled
+from ..models import Decision, Event, LookStatus, Person, ReceiptKind, Review, SecondLook
 from ..queries.access import one, require
 from ..queries.eligibility import managers_of
+from ..queries.probes import flags_on
 from ..queries.second_looks import looks_for, waiting_for, why_not_settle
 from . import chance
 from .messages import check_message
@@ -22,14 +22,9 @@ from .notify import announce, notify, retire
 
 
 def draw_second_look(decision: Decision, review: Review, *, now: datetime) -> None:
-    is_flagged = decision.person_id is not None and _flags.exists(decision.person_id)
+    is_flagged = decision.person_id is not None and flags_on.exists(decision.person_id)
     if is_flagged or chance.happens(review.team.second_look_percent):
         SecondLook.objects.create(decision=decision, team=review.team, is_for_retraining=is_flagged, created_at=now)
-
-
-@compiled
-def _flags(person_id: UUID) -> QuerySet[Retraining]:
-    return Retraining.objects.filter(person=person_id, cleared_at=None)
 
 
 def take_second_look(*, by: Person, now: datetime) -> SecondLook | None:

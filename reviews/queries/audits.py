@@ -70,18 +70,16 @@ def _id_of(rows: QuerySet[Any], field: str, name: str) -> UUID:
 
 def _ended_as(search: Search, agent_id: UUID | None) -> Q:
     """Receipts of a review that has had this outcome, so that it can be asked together with who decided."""
+    if search.outcome == UNREPORTED and search.upto is None:  # The receipts say the same, once all have been read.
+        waiting = Unreported.objects.filter(agent=agent_id) if agent_id else Unreported.objects.all()
+        return Q(review__in=waiting.values("review"))
     same = Receipt.objects.filter(review=OuterRef("review"))
     same = same if search.upto is None else same.filter(leaf__lt=search.upto)
     if search.outcome != UNREPORTED:
         return Q(Exists(same.filter(result=search.outcome)))
     approved = same.filter(result=PauseStatus.APPLIED, parent__result__in=[DecisionType.APPROVE, DecisionType.EDIT])
     approved = approved.filter(review__pause__told_no=False)
-    unreported = Q(Exists(approved), ~Exists(same.filter(kind=ReceiptKind.OUTCOME)))
-    if search.upto is not None:
-        return unreported
-    # Or else a search that finds little would read the whole log.
-    likely = Unreported.objects.filter(agent=agent_id) if agent_id else Unreported.objects.all()
-    return Q(review__in=likely.values("review")) & unreported
+    return Q(Exists(approved), ~Exists(same.filter(kind=ReceiptKind.OUTCOME)))
 
 
 def settled(rows: QuerySet[Receipt]) -> QuerySet[Receipt]:

@@ -1,5 +1,7 @@
 """What a manager needs to know about their teams' work."""
 
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 from functools import reduce
@@ -10,15 +12,17 @@ from django.db.models import Case, Count, F, Prefetch, Q, QuerySet, Value, When,
 from ..domain.rates import Rate
 from ..domain.roles import MANAGERS
 from ..models import QUEUE_ORDER, Person, ReceiptKind, Review, ReviewStatus
+from ..models.compiled import compiled
 from .access import colleagues_of, require, reviews_for
 from .days import last_days
-from .eligibility import decidable_by, for_people, limits_of
+from .eligibility import Limits, decidable_by, for_people, limits_of
 from .progress import story
 from .quality import Scope, figures_in, sums
 from .queue import live_claims
 
 DAYS_CHARTED = 14
 MOST_EXAMINED = 1_000
+_STRANDED_SHOWN = 8
 _AGES = {
     "Under 1 hour": timedelta(0),
     "1 to 4 hours": timedelta(hours=1),
@@ -39,15 +43,24 @@ def escalations(manager: Person) -> QuerySet[Review]:
     return rows.prefetch_related(Prefetch("receipts", history, to_attr="history"))
 
 
-def stranded(manager: Person) -> QuerySet[Review]:
-    """Reviews near the top of the queue that too few available people may decide. Each has their `total`."""
-    people = colleagues_of(manager).prefetch_related("teams")
-    may = (decidable_by(person, limits_of(person), if_assigned=True) for person in people)
+def stranded(manager: Person) -> list[Review]:
+    """The first few reviews near the top of the queue that too few available people may decide, with their `total`."""
+    people = list(colleagues_of(manager).prefetch_related("teams"))
+    return _stranded(manager, tuple(map(limits_of, people)), *people)
+
+
+@compiled
+def _stranded(manager: Person, limits: Sequence[Limits], *people: Person) -> QuerySet[Review]:
+    may = (decidable_by(*each, if_assigned=True) for each in zip(people, limits, strict=True))
     able = reduce(add, (Case(When(condition, then=1), default=0) for condition in may), Value(0))
     top = backlog(manager).order_by(*QUEUE_ORDER).values("pk")[:MOST_EXAMINED]
-    rows = backlog(manager).filter(pk__in=top).annotate(able=able, given=F("approvers__len"))
+    rows = (
+        Review.objects.defer("frozen", "amended", "search")
+        .filter(pk__in=top)
+        .annotate(able=able, given=F("approvers__len"))
+    )
     rows = rows.filter(able__lt=F("approvals_needed") - F("given")).annotate(total=Window(Count("*")))
-    return rows.select_related("team").order_by(*QUEUE_ORDER)
+    return rows.select_related("team").order_by(*QUEUE_ORDER)[:_STRANDED_SHOWN]
 
 
 def backlog_by_age(manager: Person, now: datetime) -> dict[str, int]:
@@ -81,12 +94,10 @@ class Load:
 
 
 def loads(manager: Person, now: datetime) -> list[Load]:
-    def by(rows: QuerySet[Review], field: str) -> dict[object, int]:
-        return dict(rows.order_by().values_list(field).annotate(Count("pk")))
-
-    people, mine = colleagues_of(manager).prefetch_related("teams", "limits__team"), backlog(manager)
-    assigned = by(mine.exclude(assignee=None), "assignee")
-    held = by(mine.filter(assignee=None, claims__in=live_claims(now)), "claims__person")
+    people = colleagues_of(manager).prefetch_related("teams", "limits__team")
+    in_hand = Counter(dict(backlog(manager).exclude(assignee=None).values_list("assignee").annotate(Count("pk"))))
+    held = live_claims(now).filter(review__team__in=manager.team_ids, review__assignee=None, review__probe_for=None)
+    in_hand.update(dict(held.values_list("person").annotate(Count("pk"))))
     recent = figures_in(Scope(days=7), manager, now, by_person=True)
     decided = dict(recent.values_list("person").annotate(**sums("judged")))
-    return [Load(each, assigned.get(each.pk, 0) + held.get(each.pk, 0), decided.get(each.pk, 0)) for each in people]
+    return [Load(each, in_hand[each.pk], decided.get(each.pk, 0)) for each in people]

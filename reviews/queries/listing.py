@@ -1,5 +1,6 @@
 """A page of the queue as plain rows. Every open queue asks for one every few seconds."""
 
+from collections.abc import Sequence
 from datetime import datetime
 from decimal import Decimal
 from typing import Any, NamedTuple
@@ -9,7 +10,7 @@ from django.db.models import FilteredRelation, Q, QuerySet
 
 from ..domain.references import reference_of
 from ..domain.roles import Role
-from ..models import QUEUE_ORDER, Claim, Person, Review
+from ..models import QUEUE_ORDER, Claim, Person, Review, ReviewStatus
 from ..models.compiled import compiled
 from .paging import PAGE_SIZE, Page, as_page, from_cursor
 from .queue import QueueFilter, live_claims, queue
@@ -19,7 +20,7 @@ from .veils import awaited_from
 class Listed(NamedTuple):
     """The names are Django's lookups."""
 
-    pk: UUID
+    id: UUID
     number: int
     band: int
     priority: int
@@ -47,18 +48,25 @@ class Listed(NamedTuple):
 
     @property
     def reference(self) -> str:
-        return reference_of(self.pk)
+        return reference_of(self.id)
 
 
 def listed(viewer: Person, wanted: QueueFilter, *, cursor: str, now: datetime) -> Page[Listed]:
     is_usual = not (cursor or wanted.search)
     found = _first_rows(viewer, wanted, now) if is_usual else _rows(viewer, wanted, now, cursor)
-    return as_page([Listed(*row) for row in found], QUEUE_ORDER)
+    return as_page([Listed(*row) for row in found], _order(wanted))
+
+
+def _order(wanted: QueueFilter) -> Sequence[str]:
+    """What is over is listed newest first."""
+    return QUEUE_ORDER if wanted.status == ReviewStatus.OPEN else ("number", "id")
 
 
 def _rows(viewer: Person, wanted: QueueFilter, now: datetime, cursor: str = "") -> QuerySet[Review, Any]:
     live = FilteredRelation("claims", condition=Q(claims__ended_at=None, claims__expires_at__gt=now))
-    rows = from_cursor(queue(viewer, wanted), QUEUE_ORDER, cursor=cursor).annotate(held=live)
+    rows = from_cursor(
+        queue(viewer, wanted), _order(wanted), cursor=cursor, descending=wanted.status != ReviewStatus.OPEN
+    ).annotate(held=live)
     return rows.values_list(*Listed._fields)[: PAGE_SIZE + 1]
 
 

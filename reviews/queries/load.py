@@ -2,9 +2,13 @@
 
 from dataclasses import dataclass
 from datetime import date, datetime, time
+from uuid import UUID
+
+from django.db.models import QuerySet
 
 from ..domain.roles import Role
-from ..models import CapLift, Person, Team
+from ..models import CapLift, Claim, Decision, Person, Team
+from ..models.compiled import compiled
 
 
 @dataclass(frozen=True)
@@ -31,12 +35,26 @@ def allowances(person: Person, now: datetime) -> list[Allowance]:
         if team.daily_cap:
             zone = team.calendar.zone
             day = now.astimezone(zone).date()
-            decided = person.decisions.filter(review__team=team, decided_at__gte=datetime.combine(day, time(), zone))
-            held = person.claims.filter(review__team=team, ended_at=None, expires_at__gt=now)
-            is_lifted = CapLift.objects.filter(person=person, team=team, day=day).exists()
             # Held first: a decision that commits in between is then counted twice, and not never.
-            found.append(Allowance(team, day, held.count() + decided.count(), is_lifted))
+            used = _held.count(person.pk, team.pk, now)
+            used += _decided.count(person.pk, team.pk, datetime.combine(day, time(), zone))
+            found.append(Allowance(team, day, used, _lifts.exists(person.pk, team.pk, day)))
     return found
+
+
+@compiled
+def _held(person_id: UUID, team_id: UUID, now: datetime) -> QuerySet[Claim]:
+    return Claim.objects.filter(person=person_id, review__team=team_id, ended_at=None, expires_at__gt=now)
+
+
+@compiled
+def _decided(person_id: UUID, team_id: UUID, since: datetime) -> QuerySet[Decision]:
+    return Decision.objects.filter(person=person_id, review__team=team_id, decided_at__gte=since)
+
+
+@compiled
+def _lifts(person_id: UUID, team_id: UUID, day: date) -> QuerySet[CapLift]:
+    return CapLift.objects.filter(person=person_id, team=team_id, day=day)
 
 
 def spent(person: Person, now: datetime) -> list[Allowance]:

@@ -2,13 +2,15 @@
 
 from dataclasses import replace
 from datetime import datetime, timedelta
+from uuid import UUID
 
 from django.db.models import Exists, OuterRef, QuerySet
 
 from ..domain.planting import why_no_probe
 from ..domain.roles import OVERSEERS, Role
 from ..domain.vigilance import MOST_JUDGED, Score, Tally
-from ..models import Claim, LookStatus, Person, Probe, ProbeCase, Review, ReviewStatus, SecondLook, Stage
+from ..models import Claim, LookStatus, Person, Probe, ProbeCase, Retraining, Review, ReviewStatus, SecondLook, Stage
+from ..models.compiled import compiled
 from .access import require
 
 REMEMBERED = timedelta(days=30)
@@ -36,11 +38,35 @@ def fresh_cases(person: Person, now: datetime, *, is_sound: bool = False) -> Que
 
 def tally_of(person: Person) -> Tally:
     """Their latest probes since a manager last cleared them."""
-    rows = person.probes.exclude(score="")
-    if cleared := person.retrainings.exclude(cleared_at=None).order_by("cleared_at").last():
-        rows = rows.filter(scored_at__gt=cleared.cleared_at)
-    judged = rows.exclude(score=Score.LEFT).order_by("-dealt_at").values_list("score", flat=True)[:MOST_JUDGED]
-    return replace(Tally.of(judged), left=rows.filter(score=Score.LEFT).count())
+    since = _last_cleared.first(person.pk)
+    return replace(Tally.of(_judged(person.pk, since)), left=_left.count(person.pk, since))
+
+
+@compiled
+def _last_cleared(person_id: UUID) -> QuerySet[Retraining, datetime | None]:
+    rows = Retraining.objects.filter(person=person_id).exclude(cleared_at=None)
+    return rows.order_by("-cleared_at").values_list("cleared_at", flat=True)[:1]
+
+
+def _scored(person_id: UUID, since: datetime | None) -> QuerySet[Probe]:
+    rows = Probe.objects.filter(person=person_id).exclude(score="")
+    return rows.filter(scored_at__gt=since) if since else rows
+
+
+@compiled
+def _judged(person_id: UUID, since: datetime | None) -> QuerySet[Probe, str]:
+    rows = _scored(person_id, since).exclude(score=Score.LEFT)
+    return rows.order_by("-dealt_at").values_list("score", flat=True)[:MOST_JUDGED]
+
+
+@compiled
+def _left(person_id: UUID, since: datetime | None) -> QuerySet[Probe]:
+    return _scored(person_id, since).filter(score=Score.LEFT)
+
+
+@compiled
+def flags_on(person_id: UUID) -> QuerySet[Retraining]:
+    return Retraining.objects.filter(person=person_id, cleared_at=None)
 
 
 def is_one_of_several(review: Review) -> bool:

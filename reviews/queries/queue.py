@@ -63,9 +63,10 @@ def queue(viewer: Person, wanted: QueueFilter) -> QuerySet[Review]:
 
 
 def _matching(text: str) -> Q:
-    words = search_words(text)[:12]
-    prefixes = SearchQuery(" & ".join(f"'{word}':*" for word in words), config="simple", search_type="raw")
-    condition = Q(search=prefixes) if words else Q(pk__in=[])
+    # In CUS-0042 the first word is whole. As a prefix, it would have the index list every review.
+    runs = [search_words(run) for run in text.split()]
+    terms = [f"'{word}'" + ":*" * (word == words[-1]) for words in runs for word in words][:12]
+    condition = Q(search=SearchQuery(" & ".join(terms), config="simple", search_type="raw")) if terms else Q(pk__in=[])
     ids = ids_with(text)
     return condition | Q(pk__range=ids) if ids else condition
 

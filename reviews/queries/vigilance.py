@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from uuid import UUID
 
 from django.db.models import QuerySet
 
@@ -12,9 +13,10 @@ from ..domain.rates import Rate
 from ..domain.roles import DECIDERS, Role
 from ..domain.vigilance import Tally
 from ..models import Decision, Person, Retraining
+from ..models.compiled import compiled
 from .access import colleagues_of
 from .load import Allowance, allowances
-from .probes import fresh_cases, tally_of
+from .probes import flags_on, fresh_cases, tally_of
 from .quality import Scope, figures_in, sums
 
 PERIOD = timedelta(days=28)
@@ -57,12 +59,7 @@ def standings_of(people: Sequence[Person], viewer: Person, now: datetime) -> lis
 def _standing(
     person: Person, viewer: Person, now: datetime, decided: int, seconds: int, quick: int, approvals: int
 ) -> Standing:
-    theirs = Decision.objects.filter(person=person, review__probe_for=None)
-    if viewer.role not in (Role.REVIEWER, Role.AUDITOR):
-        theirs = theirs.filter(review__team__in=viewer.team_ids)
-    broken_at = (
-        theirs.exclude(type=DecisionType.APPROVE).order_by("-decided_at").values_list("decided_at", flat=True).first()
-    )
+    broken_at = _last_break.first(person.pk, viewer)
     gets_probes = person.role == Role.REVIEWER and viewer != person and any(t.probe_percent for t in person.own_teams)
     return Standing(
         person=person,
@@ -70,8 +67,25 @@ def _standing(
         decided=decided,
         median_seconds=median_of(seconds),
         quick=Rate(quick, approvals),
-        streak=(theirs.filter(decided_at__gt=broken_at) if broken_at else theirs).count(),
+        streak=_since.count(person.pk, viewer, broken_at),
         tally=tally_of(person),
-        flag=person.retrainings.filter(cleared_at=None).first(),
+        flag=flags_on.first(person.pk),
         unseen_probes=fresh_cases(person, now).values("source").distinct().count() if gets_probes else None,
     )
+
+
+def _decisions(person_id: UUID, viewer: Person) -> QuerySet[Decision]:
+    rows = Decision.objects.filter(person=person_id, review__probe_for=None)
+    return rows if viewer.role in (Role.REVIEWER, Role.AUDITOR) else rows.filter(review__team__in=viewer.team_ids)
+
+
+@compiled
+def _last_break(person_id: UUID, viewer: Person) -> QuerySet[Decision, datetime]:
+    rows = _decisions(person_id, viewer).exclude(type=DecisionType.APPROVE)
+    return rows.order_by("-decided_at").values_list("decided_at", flat=True)[:1]
+
+
+@compiled
+def _since(person_id: UUID, viewer: Person, moment: datetime | None) -> QuerySet[Decision]:
+    rows = _decisions(person_id, viewer)
+    return rows.filter(decided_at__gt=moment) if moment else rows

@@ -31,7 +31,7 @@ from .queue import QueueFilters, listed_reviews
 def overview(request: Request) -> HttpResponse:
     now, me = timezone.now(), request.user
     recount_if_quick(now=now)
-    met, stranded = reads.deadlines_met(me, now), list(reads.stranded(me)[:8])
+    met, stranded = reads.deadlines_met(me, now), reads.stranded(me)
     busiest = sorted(reads.loads(me, now), key=lambda load: -load.decided - load.in_hand)[:6]
     context = {
         "page": page_of(reads.escalations(me), QUEUE_ORDER, cursor=request.GET.get("cursor", ""), size=20),

@@ -32,4 +32,4 @@ def _render(review: Listed, due: Due, is_mine: bool, time_left: str) -> Row:
     """The template is given nothing but the arguments, so what is kept can never be out of date or another's."""
     context = {"review": review, "due": due, "is_mine": is_mine, "time_left": time_left}
     names = {"risk": Risk(review.risk).name.capitalize(), "priority": Priority(review.priority).name.capitalize()}
-    return Row(review.pk, review.reference, render_to_string("parts/review_cells.html", context | names))
+    return Row(review.id, review.reference, render_to_string("parts/review_cells.html", context | names))
