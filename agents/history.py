@@ -79,9 +79,10 @@ class _History:
             agents = ["refunds", "payments", *self.dice.sample(["refunds", "payments", "cards", "cards"], day % 3)]
             threads = [self.ask(agent, times_out=agent == "payments" and day % 7 == 3) for agent in agents]
             self.clock.shift(timedelta(minutes=self.dice.choice([5, 20, 45, 70, 130])))
-            self.work_the_queue()
-            for thread in threads:
-                advance(thread_id=thread.pk)
+            # A payment is asked again if a refund has changed the balance. None may be left for visitors.
+            while self.work_the_queue():
+                for thread in threads:
+                    advance(thread_id=thread.pk)
             if day < DAYS - 3:  # The latest are left for a visitor.
                 self.look_again()
 
@@ -123,13 +124,14 @@ class _History:
         )
         make_probe(review_id=source.pk, recipe=recipe, by=manager, now=timezone.now())
 
-    def work_the_queue(self) -> None:
-        staff = self.staff
+    def work_the_queue(self) -> bool:
+        """Whether there was anything in it."""
+        staff, has_worked = self.staff, False
         while True:
             person = Person.objects.get(pk=self.dice.choice([staff.careful, staff.steady, staff.hasty]).pk)
             if (held := claim.claim_next(by=person, now=timezone.now())) is None:
-                return
-            is_hasty, review = person == staff.hasty, held.review
+                return has_worked
+            is_hasty, review, has_worked = person == staff.hasty, held.review, True
             if is_blind(review, person):
                 view = self.dice.choices(list(View), [14, 4, 1])[0]
                 record_view(review_id=review.pk, token=held.token, view=view, by=person, now=timezone.now())

@@ -19,6 +19,9 @@ def lived_in():
 
 def test_every_chart_has_something_to_show_and_the_history_is_marked(sign_in, lived_in, examine):
     page = sign_in("manager1", at=lived_in)
+    assert "CUS-00009" not in page.locator("#rows").inner_text()  # The history leaves nothing in the queue.
+    page.get_by_role("link", name="Console").click()
+    expect(page.get_by_text("history is synthetic")).to_be_visible()
     page.get_by_role("link", name="Quality").click()
     expect(page.get_by_text("history is synthetic")).to_be_visible()
     charts = page.locator(".charts .card")
