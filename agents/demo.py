@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from datetime import datetime
 from decimal import Decimal
 
@@ -12,15 +13,16 @@ from django.utils import timezone
 
 from reviews.domain.errors import Invalid
 from reviews.models import Agent, Person, Stage
+from reviews.operations.configure import ensure_checklist
 from reviews.operations.promote import confirm_promotion, request_promotion
-from reviews.operations.register import register_agent
+from reviews.operations.register import FirstPolicy, register_agent
 from reviews.operations.start import find_agent
 from reviews.runtime import catalog
 
 from . import chat, history
 from .bank.models import CURRENCY
 from .bank.seed import open_books
-from .policies import FIRST_POLICIES
+from .policies import CHECKLISTS, FIRST_POLICIES
 from .scenarios import CASES, play
 
 # A copilot thread that needs no review goes on to write to its memory, and so would a fork of it.
@@ -52,9 +54,16 @@ def _check_model() -> None:
 @transaction.atomic
 def _register(name: str, now: datetime) -> None:
     purpose = catalog.sources()[name].description
-    agent = register_agent(name=name, purpose=purpose, first_policy=FIRST_POLICIES[name], now=now)
+    agent = register_agent(name=name, purpose=purpose, first_policy=_first_policy(name), now=now)
     agent.safe_to_replay = name not in _UNSAFE_TO_REPLAY
     agent.save(update_fields=["safe_to_replay"])
+
+
+def _first_policy(name: str) -> FirstPolicy:
+    policy = FIRST_POLICIES[name]
+    named = [rule.checklist for rule in policy.rules if rule.checklist]
+    ids = {checklist: str(ensure_checklist(checklist, CHECKLISTS[checklist]).pk) for checklist in named}
+    return replace(policy, rules=[rule.model_copy(update=rule.renamed({}, ids)) for rule in policy.rules])
 
 
 def demo_service() -> Person | None:

@@ -33,6 +33,24 @@ def _sanctions(action: str) -> Rule:
     return _rule(action, "signals include sanctions_match", then="deny", message="The name matches the sanctions list.")
 
 
+def _questions(action: str) -> Rule:
+    """An agent's own checklist is about its action, and fits nothing else that it asks."""
+    when = {"fact": "action", "operator": "is_not", "value": action}
+    return Rule.model_validate({"when": [when], "then": "review", "checklist": "Questions"})
+
+
+CHECKLISTS = {
+    "Questions": (
+        Check(id="evidence", text="I have read why the agent asks, and its evidence"),
+        Check(id="answer", text="My answer promises and assumes nothing that I have not checked"),
+    ),
+    "Complaint plans": (
+        Check(id="grievances", text="The plan looks into every grievance"),
+        Check(id="steps", text="No step is needless"),
+    ),
+}
+"""Those that rules name. Here a rule gives its checklist's name, which becomes an id when the agent is registered."""
+
 _transfers, _cards = partial(_rule, "transfer"), partial(_rule, "card_decision")
 
 FIRST_POLICIES = {
@@ -44,6 +62,7 @@ FIRST_POLICIES = {
             Check(id="amount", text="The amount is what was overpaid", allows_na=True),
         ),
         reasons=("Not a duplicate", "Wrong amount", "Already put right", "Suspected fraud"),
+        rules=(_questions("refund"),),
     ),
     "payments": FirstPolicy(
         checklist="Payments",
@@ -60,6 +79,7 @@ FIRST_POLICIES = {
             _transfers("signals include unsettled_payment", approvals=2, deadline_minutes=60),
             _transfers("risk is high", deadline_minutes=60),
             _transfers("amount is_at_most 250 GBP", "risk is low", "signals do_not_include new_payee", then="allow"),
+            _questions("transfer"),
         ),
     ),
     "credit_memo": FirstPolicy(
@@ -71,7 +91,11 @@ FIRST_POLICIES = {
         ),
         reasons=("Needs more analysis", "Wrong figures", "Unclear wording", FINAL_REASON),
         deadline_minutes=960,
-        rules=(_sanctions("credit_memo"), _rule("credit_memo", ".rating is_one_of D, E", approvals=2)),
+        rules=(
+            _sanctions("credit_memo"),
+            _rule("credit_memo", ".rating is_one_of D, E", approvals=2),
+            _questions("credit_memo"),
+        ),
     ),
     "cards": FirstPolicy(
         checklist="Cards",
@@ -89,6 +113,7 @@ FIRST_POLICIES = {
             _cards("confidence is_below 80%"),
             *(_cards(f"signals include {signal}") for signal in _CARD_SIGNALS),
             _cards(then="allow"),
+            _questions("card_decision"),
         ),
     ),
     "mortgages": FirstPolicy(
@@ -105,6 +130,7 @@ FIRST_POLICIES = {
         rules=(
             _sanctions("mortgage_decision"),
             _rule("mortgage_decision", "signals include politically_exposed", approvals=2),
+            _questions("mortgage_decision"),
         ),
     ),
     "complaints": FirstPolicy(
@@ -116,7 +142,11 @@ FIRST_POLICIES = {
         ),
         reasons=("Grievance missed", "Wrong finding", "Wrong amount", "Tone of the letter"),
         deadline_minutes=480,
-        rules=(_rule("final_response", ".amount is_above 500", approvals=2),),
+        rules=(
+            _rule("final_response", ".amount is_above 500", approvals=2),
+            _rule("follow_plan", checklist="Complaint plans", reasons=("Grievance missed", "Needs a person")),
+            _questions("final_response"),
+        ),
     ),
     "copilot": FirstPolicy(
         checklist="Facility increases",
@@ -130,6 +160,7 @@ FIRST_POLICIES = {
         rules=(
             _sanctions("facility_increase"),
             _rule("facility_increase", "signals include compliance_opposes", approvals=2),
+            _questions("facility_increase"),
         ),
     ),
     "research": FirstPolicy(
@@ -140,5 +171,6 @@ FIRST_POLICIES = {
         ),
         reasons=("Misses the question", "Not supported", "Needs another source"),
         deadline_minutes=960,
+        rules=(_questions("briefing"),),
     ),
 }

@@ -164,6 +164,8 @@ class Condition(Frozen):
         """To follow the name of an action."""
         items, verb = listed(self.items), wording(self.operator)
         match self.fact:
+            case Fact.ACTION if self.operator in _NEGATIVES:
+                return f"other than {listed(f'“{item}”' for item in self.items)}"
             case Fact.AMOUNT:
                 return f"{_AMOUNT_WORDS[self.operator]} {short_money(*self.money)}"
             case Fact.CURRENCY:

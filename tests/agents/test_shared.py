@@ -1,4 +1,4 @@
-"""The library, the Consumer Duty check and reading a sum."""
+"""The library, the Consumer Duty check, reading a sum and the checklists."""
 
 from datetime import date
 from decimal import Decimal
@@ -9,6 +9,8 @@ from agents import duty, lending
 from agents.amounts import only_sum
 from agents.library import citing, passages
 from agents.library.retrieval import retrieve
+
+from .sandbox import play
 
 
 @pytest.mark.parametrize(
@@ -78,3 +80,11 @@ def test_a_ratio_is_compared_before_it_is_rounded():
     debt, _, current = lending.ratios(accounts, Decimal(611_800))
     assert [(each["value"], each["is_met"]) for each in (debt, current)] == [("3.51", False), ("1.19", False)]
     assert lending.ratios(accounts, Decimal(610_000))[0]["is_met"]
+
+
+@pytest.mark.parametrize(
+    ("case", "checks"),
+    [("stated_income", ["evidence", "answer"]), ("linked_fee", ["grievances", "steps"])],
+)
+def test_a_review_on_the_way_to_an_action_has_a_checklist_that_fits_it(bank, case, checks):
+    assert [check.id for check in bank.review(play(bank, case)).snapshot.checklist] == checks

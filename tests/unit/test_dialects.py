@@ -72,3 +72,14 @@ def test_any_payload_yields_a_review_that_can_be_decided(payload, schema):
     _, proposals = read_interrupt(Interrupt("id", payload, response_schema=schema))
     assert proposals
     assert all(proposal.as_json()["title"] and proposal.allowed for proposal in proposals)
+
+
+def test_a_tool_that_can_only_be_answered_is_read_as_a_question():
+    def read(*allowed):
+        call = {"name": "pay", "args": {"question": "It is overdue. Which account? Give its number."}}
+        payload = {"action_requests": [call], "review_configs": [terms(*allowed)]}
+        return read_interrupt(Interrupt("id", payload))[1][0]
+
+    asked, gated = read("respond", "reject"), read("approve", "respond")
+    assert (asked.title, asked.why, asked.action.name) == ("Which account?", "The agent asked a question", "pay")
+    assert (gated.title, gated.why, gated.question) == ("Pay", "This tool needs approval", None)

@@ -1,5 +1,6 @@
 """LangChain's HumanInTheLoopMiddleware, batched and per call. deepagents' `interrupt_on` uses it too."""
 
+import re
 from collections.abc import Sequence
 
 from pydantic import Field
@@ -10,12 +11,16 @@ from ..schemas import TEXT, infer_schema, resolve
 from ..threads import Resume
 from ..values import JsonObject, restore
 from ..words import label
-from .base import Answer, Dialect, described, own
+from .base import Answer, Dialect, described, own, question_in
 
 _CONSEQUENCES = {
     DecisionType.REJECT: "The tool does not run. The agent receives your message.",
     DecisionType.RESPOND: "The tool does not run, and the agent takes your text as its successful result. "
     "To say no, reject instead.",
+}
+_ANSWERING = {
+    DecisionType.REJECT: "The agent gets no answer, and receives your message.",
+    DecisionType.RESPOND: "The agent takes your text as the answer, and goes on.",
 }
 
 
@@ -92,7 +97,7 @@ def _member(schema: JsonObject, root: JsonObject, *path: str) -> JsonObject:
 
 
 def _proposal(call: _Call, allowed: Sequence[DecisionType], schema: JsonObject | None) -> Proposal:
-    return Proposal(
+    proposal = Proposal(
         title=label(call.name),
         why="This tool needs approval",
         action=Action(name=call.name, args=call.args),
@@ -102,6 +107,21 @@ def _proposal(call: _Call, allowed: Sequence[DecisionType], schema: JsonObject |
         response_schema=TEXT,
         consequences=_CONSEQUENCES,
     )
+    can_run = DecisionType.APPROVE in allowed or DecisionType.EDIT in allowed
+    return proposal if can_run or DecisionType.RESPOND not in allowed else _as_question(proposal, call)
+
+
+def _as_question(proposal: Proposal, call: _Call) -> Proposal:
+    """A tool that a person may answer, and never let run, is the agent's way to ask something."""
+    question, _ = question_in(call.args)
+    sentences = re.split(r"(?<=[.!?])\s+", question or "")
+    terms = {
+        "title": next((each for each in sentences if each.endswith("?")), proposal.title),
+        "question": question,
+        "why": "The agent asked a question",
+        "consequences": _ANSWERING,
+    }
+    return proposal.model_copy(update=terms)
 
 
 def _own_words(call: _Call) -> str:
