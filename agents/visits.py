@@ -17,7 +17,7 @@ from reviews.domain.statuses import status_of
 from reviews.models import Agent, Person, Thread, ThreadStatus
 from reviews.operations.decide import PAST_TENSE
 from reviews.operations.start import add_input, find_agent, start
-from reviews.pages import Request, as_id, page, wants_part
+from reviews.pages import Request, as_id, page, posted, wants_part
 from reviews.queries.access import one, require, reviews_for, threads_for
 
 from . import chat
@@ -95,7 +95,8 @@ def _play(key: str) -> Thread:
 
 @page(STAFF, "GET", "HEAD", "POST")
 def visit(request: Request) -> HttpResponse:
-    form = Opening(request.POST if request.method == "POST" else None)
+    chosen = request.GET.get("agent", "")
+    form = Opening(posted(request), initial={"agent": chosen, "message": _EXAMPLES.get(chosen, "")})
     if request.method == "POST":
         require(request.user, VISITORS)
     if "case" in request.POST:
@@ -142,7 +143,7 @@ def follow(request: Request) -> HttpResponse:
     if "thread" not in request.GET:
         return redirect("sandbox-visit")
     thread = one(_followed(request.user), as_id(request.GET["thread"]))
-    form = Words(request.POST if request.method == "POST" else None)
+    form = Words(posted(request))
     status = 400 if form.errors else 200
     if form.is_valid():
         try:

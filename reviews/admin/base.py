@@ -21,6 +21,8 @@ def acting(request: HttpRequest) -> Person:
 class Kept(admin.ModelAdmin):  # type: ignore[type-arg]
     """Receipts and past reviews refer to these rows, so none is ever deleted."""
 
+    show_facets = admin.ShowFacets.NEVER
+
     def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return False
 

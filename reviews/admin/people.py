@@ -9,7 +9,7 @@ from django.conf import settings
 from django.contrib import admin, messages
 from django.contrib.auth.password_validation import validate_password
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.template.response import TemplateResponse
 from django.utils import timezone
@@ -135,11 +135,22 @@ class TokenForm(forms.Form):
     )
 
 
+class Standing(admin.SimpleListFilter):
+    title = parameter_name = "state"
+
+    def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
+        return [("working", "Working"), ("ended", "Expired or revoked")]
+
+    def queryset(self, request: HttpRequest, queryset: QuerySet[Any]) -> QuerySet[Any]:
+        works = Q(revoked_at=None) & ~Q(expires_at__lte=timezone.now())
+        return queryset.filter(works if self.value() == "working" else ~works) if self.value() else queryset
+
+
 @admin.register(Token)
 class TokenAdmin(Kept):
     list_display = ["hint", "person", "agents", "created_at", "expires_at", "revoked_at"]
     list_display_links = None
-    list_filter = [("revoked_at", admin.EmptyFieldListFilter)]
+    list_filter = [Standing]
     search_fields = ["person__username", "hint"]
     fields = readonly_fields = ("hint", "person", "agents", "created_at", "expires_at", "revoked_at")
     actions = ["revoke"]

@@ -38,7 +38,11 @@ def show(request: Request, object_id: UUID) -> HttpResponse:
     warnings = warnings_about(terms, reads.recent_proposals(policy.agent, request.user))
     context = about(policy) | {
         "rules": [
-            {"rule": rule, "detail": detail, "warnings": [text for at, text in warnings if at == number]}
+            {
+                "rule": rule,
+                "detail": "On the same terms as anything else." if detail == otherwise else detail,
+                "warnings": [text for at, text in warnings if at == number],
+            }
             for number, (rule, detail) in enumerate(zip(terms.rules, details, strict=True), 1)
         ],
         "otherwise": otherwise,
@@ -120,6 +124,7 @@ class PolicyAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
     list_filter = ["agent"]
     list_select_related = ["agent", "published_by"]
     actions = None
+    show_facets = admin.ShowFacets.NEVER
 
     def has_add_permission(self, request: HttpRequest) -> bool:
         return False  # A draft begins as a copy of the version in force.

@@ -81,3 +81,8 @@ def test_a_follow_page_keeps_a_message_that_was_asked_about_and_links_to_the_led
         False,
     ]
     assert "See the ledger" in visitor.get(visitor.post("/sandbox/", {"case": "duplicate"}).url).text
+
+
+def test_an_example_fills_the_form_in(bank):
+    page = bank.browser(bank.reviewer).get("/sandbox/", {"agent": "payments"}).text
+    assert ('value="payments" selected' in page, "Send £40 to Marta</textarea>" in page) == (True, True)

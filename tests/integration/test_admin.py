@@ -1,9 +1,12 @@
+import re
 from datetime import time
 
 import pytest
+from django.contrib.admin import site
 from django.core.files.uploadedfile import SimpleUploadedFile
+from django.utils import timezone
 
-from reviews.models import Checklist, Limit, Person, Policy, Receipt, Team
+from reviews.models import Checklist, Limit, Person, Policy, Receipt, Team, Token
 
 from ..controls import ask_to_pay, draft_with, fresh, host_payer, rule, set_policy
 
@@ -158,3 +161,30 @@ def test_a_drafts_author_can_ask_the_other_admins_to_publish_it(world, admin):
     other = world.other_admin
     assert admin.post(page, {"intent": "ask"}).status_code == 302
     assert (other.notifications.get().path, fresh(draft).number) == (page, None)
+
+
+def test_the_front_page_leads_to_every_list_and_each_says_what_it_is_for(world):
+    browser = world.browser(world.admin)
+    places = [place for section in browser.get("/admin/").context["sections"].values() for place in section]
+    assert len(places) == len(site._registry)
+    for place in places:
+        page = browser.get(place.url).text
+        assert re.search(f"<h1[^>]*>{place.name}</h1>", page), place
+        assert place.purpose in page or "legalhold" in place.url
+
+
+def test_tokens_can_be_listed_by_whether_they_work(world):
+    for _ in range(3):
+        world.api(world.service)
+    first, second, third = Token.objects.all()
+    Token.objects.filter(pk=first.pk).update(revoked_at=timezone.now())
+    Token.objects.filter(pk=second.pk).update(expires_at=timezone.now())
+    for state, wanted in (("working", {third}), ("ended", {first, second})):
+        reply = world.browser(world.admin).get("/admin/reviews/token/", {"state": state})
+        assert set(reply.context["cl"].result_list) == wanted
+
+
+def test_a_rule_repeats_no_terms_that_are_those_of_anything_else(world):
+    policy = set_policy(world, "batched", rule("review", "risk is high"), rule("review", "risk is low", approvals=2))
+    page = world.browser(world.admin).get(policy.get_absolute_url()).text
+    assert (page.count("On the same terms as anything else."), "2 people in General" in page) == (1, True)

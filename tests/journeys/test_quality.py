@@ -24,7 +24,7 @@ def test_every_chart_has_something_to_show_and_the_history_is_marked(sign_in, li
     expect(page.get_by_text("history is synthetic")).to_be_visible()
     page.get_by_role("link", name="Quality").click()
     expect(page.get_by_text("history is synthetic")).to_be_visible()
-    charts = page.locator(".charts .card")
+    charts = page.locator(".tiles .card")
     expect(charts).to_have_count(8)
     for chart in charts.all():
         sizes = chart.locator("rect").evaluate_all("all => all.map(each => each.getBBox().height)")

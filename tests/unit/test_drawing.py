@@ -22,3 +22,17 @@ def test_any_graph_fits_its_picture_with_no_box_on_another(edges):
     assert (len(drawing.arrows), drawing.height >= 0) == (len(edges), True)
     assert all(0 <= box.x <= drawing.width - WIDTH and box.y + HEIGHT <= drawing.height for box in drawing.boxes)
     assert all(a.y != b.y or abs(a.x - b.x) >= WIDTH for a, b in combinations(drawing.boxes, 2))
+
+
+def test_parallel_nodes_stay_side_by_side_when_a_loop_comes_back_to_both():
+    pairs = [
+        (START, "a"),
+        (START, "b"),
+        ("a", "join"),
+        ("b", "join"),
+        ("join", "again"),
+        ("again", "a"),
+        ("again", "b"),
+    ]
+    boxes = {box.name: box for box in draw([Edge(*pair) for pair in pairs], [], []).boxes}
+    assert boxes["a"].y == boxes["b"].y < boxes["join"].y
