@@ -106,15 +106,19 @@ def _rows(edges: Sequence[Edge]) -> list[list[str]]:
         for target in targets[name]:
             if order[target] > order[name]:
                 rank[target] = max(rank[target], rank[name] + 1)
-    # A node that leads only upwards was first reached round a loop. If it is also entered from above, it belongs there.
-    for name in order:
-        top = min((rank[target] for target in targets[name]), default=0)
-        entries = [rank[edge.source] + 1 for edge in edges if edge.target == name and rank[edge.source] + 1 < top]
-        if entries and all(order[target] < order[name] for target in targets[name]):
-            rank[name] = max(entries)
+    _raise_entries(edges, rank)
     if END in rank:
         rank[END] = max(row for name, row in rank.items() if name != END) + 1
     return [[name for name in order if rank[name] == row] for row in sorted(set(rank.values()))]
+
+
+def _raise_entries(edges: Sequence[Edge], rank: dict[str, int]) -> None:
+    """A node that leads only upwards was first reached round a loop. If it is entered from above, it belongs there."""
+    for name in rank:
+        rows = [rank[edge.target] for edge in edges if edge.source == name]
+        if rows and max(rows) < rank[name]:
+            entries = (rank[edge.source] + 1 for edge in edges if edge.target == name)
+            rank[name] = max((row for row in entries if row < min(rows)), default=rank[name])
 
 
 def _path(source: Box, target: Box, lane: int) -> str:
