@@ -30,7 +30,7 @@ REQUEST = _any(
     r"|failed|pending|unable|fees?|limits?|times?|by|with|using|extra|more|in|into|house|abroad)\b)"
 )
 VERBLESS = _any(rf"^(?:{FILLER},? ){{0,3}}(?P<verb>){MARK} to ")
-SUM_BEFORE_NOUN = _any(rf"\ban?\s+{MARK}\s+((?:\w+ )?(?:payment|transfer))\b")
+SUM_BEFORE_NOUN = _any(rf"\ban?\s+({MARK}|[$€][0-9][0-9,.]*)\s+((?:\w+ )?(?:payment|transfer))\b")
 INCOMING = _any(r"\b((into|to|in) (my|this) (own )?(account|card)|top[ -]?(up|off)|from (an)?other)\b")
 NOT_MONEY = _any(
     r"\b(into|cards?|mastercard|visa|refund|statement|pin|paycheck|salary|free|fees?|complaint|message|letter)\b",

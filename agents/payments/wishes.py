@@ -63,7 +63,7 @@ def _take_details(text: str) -> tuple[str, set[str], set[str]]:
 def _mark_sums(text: str) -> tuple[str, list[Decimal | None]]:
     """It also turns "a £40 payment" into "a payment of £40", so that the sum follows the verb."""
     marked, sums = amounts.mark(text)
-    return phrases.SUM_BEFORE_NOUN.sub(rf"a \1 of {MARK}", marked), sums
+    return phrases.SUM_BEFORE_NOUN.sub(r"a \2 of \1", marked), sums
 
 
 def _name_at(text: str) -> str:
