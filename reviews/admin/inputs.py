@@ -15,7 +15,7 @@ class Lines(forms.CharField):
     """One item on each line."""
 
     def __init__(self, **kwargs: Any) -> None:
-        super().__init__(widget=forms.Textarea({"rows": 3}), required=False, **kwargs)
+        super().__init__(widget=forms.Textarea({"rows": 5}), required=False, **kwargs)
 
     def prepare_value(self, value: Any) -> Any:
         return "\n".join(map(str, value)) if isinstance(value, list | tuple) else value

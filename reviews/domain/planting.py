@@ -9,6 +9,7 @@ from decimal import Decimal
 from pydantic import ValidationError
 
 from .amounts import UnreadableNumber, format_money, in_minor_units, parse_number, short_money
+from .differences import Line, difference
 from .errors import Invalid
 from .mappings import pick
 from .personal import data_in, names_in, replacing, rewritten, shaped_in
@@ -74,6 +75,11 @@ class Plant(Frozen):
     check: str
     """The id of the check that should catch it."""
     explanation: str = ""
+
+    @property
+    def lines(self) -> list[Line]:
+        """For a document or a list, in which the error would be lost if both were shown whole."""
+        return difference(self.before, self.after)
 
 
 @dataclass(frozen=True)

@@ -72,14 +72,14 @@
     count();
     made += 1;
     leaving = false; // Still here, so the submission was stopped.
-    byId("saved").textContent = " · saving…";
+    byId("saved").textContent = "saving…";
   });
   // A submission carries the draft itself.
   form.addEventListener("htmx:beforeRequest", (event) => { if (leaving) event.preventDefault(); });
   form.addEventListener("htmx:beforeSend", () => { sent = made; });
   form.addEventListener("htmx:afterRequest", (event) => {
     if (event.detail.successful) saved = sent;
-    if (sent === made) byId("saved").textContent = saved === made ? " · draft saved" : " · draft not saved";
+    if (sent === made) byId("saved").textContent = saved === made ? "draft saved" : "draft not saved";
   });
   // Saving waits for a pause in the typing, and someone who leaves at once never makes one.
   addEventListener("pagehide", () => {

@@ -188,3 +188,10 @@ def test_a_rule_repeats_no_terms_that_are_those_of_anything_else(world):
     policy = set_policy(world, "batched", rule("review", "risk is high"), rule("review", "risk is low", approvals=2))
     page = world.browser(world.admin).get(policy.get_absolute_url()).text
     assert (page.count("On the same terms as anything else."), "2 people in General" in page) == (1, True)
+
+
+def test_a_draft_with_nothing_to_publish_leads_back_to_itself(world):
+    host_payer(world)
+    browser = world.browser(world.admin)
+    draft = browser.post(f"/admin/reviews/policy/{Policy.objects.get(agent__name='payer').pk}/draft/")["location"]
+    assert f'<a href="{draft}">change the draft</a>' in browser.get(draft.replace("/change/", "/publish/")).text

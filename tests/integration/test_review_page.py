@@ -2,6 +2,10 @@
 
 import re
 
+from django.template.loader import render_to_string
+
+from reviews.domain.planting import Plant
+
 from ..controls import ask_to_pay, host_payer, set_limit
 
 
@@ -29,3 +33,11 @@ def test_at_the_limit_every_decision_is_offered(world):
     set_limit(world.reviewer, 100)
     page = world.browser(world.reviewer).get(world.claim(ask_to_pay(world, "100.00")).review.get_absolute_url()).text
     assert (offered(page)[0], "your limit" in page) == (["approve", "edit", "reject", "respond"], False)
+
+
+def test_an_error_planted_in_a_document_is_shown_word_by_word():
+    plant = Plant(
+        place="Memo", before="Rates\nThe rate is 8% a year.", after="Rates\nThe rate is 3% a year.", check="c"
+    )
+    shown = render_to_string("parts/plant.html", {"plant": plant})
+    assert (shown.count("The rate is"), "3% </ins>" in shown) == (1, True)
