@@ -8,5 +8,15 @@ class AdminConfig(apps.SimpleAdminConfig):
 
     def ready(self) -> None:
         super().ready()
-        for module in ("people", "teams", "checklists", "agents", "policies", "servers", "addresses", "erasure"):
+        for module in (
+            "people",
+            "tokens",
+            "teams",
+            "checklists",
+            "agents",
+            "policies",
+            "servers",
+            "addresses",
+            "erasure",
+        ):
             import_module(f"reviews.admin.{module}")

@@ -1,21 +1,19 @@
-"""The list of threads, and the ones that need attention."""
+"""Threads in trouble and alarms, and what is done about them."""
 
 from uuid import UUID
 
 from django import forms
 from django.contrib import messages
-from django.db.models import Q
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.utils import timezone
 
 from ..domain.errors import Conflict, Invalid
 from ..domain.roles import INTERVENERS, MANAGERS, OVERSEERS
-from ..models import ThreadStatus, Trouble
+from ..models import Trouble
 from ..models.fields import choices
 from ..operations import intervene as operations
 from ..pages import Request, filters, page
-from ..queries.access import threads_for
 from ..queries.attention import Remedy, alarms_for, failing_messages, remedies, troubled_threads, unreachable_servers
 from ..queries.paging import page_of
 from .queue import agent_choices
@@ -25,35 +23,6 @@ _DONE = {
     Remedy.ASK_AGAIN: "will ask its question again, in a new review",
     Remedy.CANCEL: "is cancelled",
 }
-
-
-class ThreadFilters(forms.Form):
-    search = forms.CharField(required=False, max_length=200)
-    agent = forms.ChoiceField(required=False, choices=agent_choices)
-    status = forms.ChoiceField(required=False, choices=[("", "Any status"), *choices(ThreadStatus)])
-
-
-@page(OVERSEERS)
-def threads(request: Request) -> HttpResponse:
-    form = ThreadFilters(request.GET)
-    wanted = filters(form)
-    rows = threads_for(request.user).defer("values")
-    rows = rows.filter(
-        **{{"agent": "agent__name"}.get(name, name): value for name, value in wanted.items() if name != "search"}
-    )
-    if text := wanted.get("search"):
-        rows = rows.filter(Q(subject__in=[text, text.upper()]) | Q(graph_thread_id=text) | _with_id(text))
-    found = page_of(rows, ["created_at", "id"], cursor=request.GET.get("cursor", ""), descending=True)
-    return render(request, "threads/list.html", {"form": form, "is_filtered": bool(wanted), "page": found})
-
-
-def _with_id(text: str) -> Q:
-    """A thread's reference is the start of its id."""
-    digits = text.lower().removeprefix("t-").replace("-", "")
-    try:
-        return Q(pk__range=(UUID(digits.ljust(32, "0")), UUID(digits.ljust(32, "f"))))
-    except ValueError:
-        return Q(pk__in=[])
 
 
 class AttentionFilters(forms.Form):

@@ -1,13 +1,11 @@
 """The review screen, and everything that can be done from it."""
 
-from contextlib import suppress
 from uuid import UUID
 
 from django.contrib import messages
 from django.db.models import QuerySet
-from django.http import HttpResponse, JsonResponse
+from django.http import HttpResponse
 from django.shortcuts import redirect, render
-from django.template.loader import render_to_string
 from django.utils import timezone
 from django.utils.html import format_html
 
@@ -26,6 +24,7 @@ from ..queries.cases import Case, case_of
 from ..queries.eligibility import fit_members
 from ..queries.probes import why_not_source
 from .decision_form import DecisionForm, posted_fields
+from .holding import seconds_left
 from .queue import to_next_review
 
 
@@ -49,7 +48,7 @@ def _render(request: Request, case: Case, form: DecisionForm, *, refusal: str = 
         "proposal": current.proposal,
         "form": form,
         "refusal": refusal,
-        "seconds_left": _seconds_left(case),
+        "seconds_left": seconds_left(case),
         "may_manage": may_manage,
         "may_let_go": found.team_id not in strict_teams(request.user),
         "may_make_probe": is_manager and not why_not_source(found),
@@ -66,10 +65,6 @@ def _teammates(review: Review, me: Person) -> QuerySet[Person]:
     """One query. Whether the one chosen is within their limit is checked on handing over."""
     barred = [me.pk, review.requested_by_id or me.pk, *review.approvers, *review.stood_down]
     return review.team.members.filter(role__in=DECIDERS, is_active=True, is_away=False).exclude(pk__in=barred)
-
-
-def _seconds_left(case: Case) -> int:
-    return int((case.claim.expires_at - timezone.now()).total_seconds()) if case.claim and case.is_mine else 0
 
 
 @page(DECIDERS, "POST")
@@ -170,23 +165,3 @@ def _pass_on(request: Request, review_id: UUID, intent: str, note: str) -> tuple
         raise Invalid("Choose whom to hand it to.")
     left = assign.hand_over(review_id=review_id, token=token, to=to, message=note, by=by, now=now)
     return left, f"{left} is with {to}."
-
-
-@page(DECIDERS, "POST")
-def draft(request: Request, review_id: UUID) -> HttpResponse:
-    now, fields = timezone.now(), posted_fields(request.POST)
-    if not claim.save_draft(review_id=review_id, fields=fields, by=request.user, now=now):
-        return HttpResponse(status=409)
-    form = DecisionForm(case_of(review_id, request.user, now).review, fields)
-    return render(request, "review/decision.html#preview", {"form": form})
-
-
-@page(DECIDERS, "GET", "POST")
-def pulse(request: Request, review_id: UUID) -> HttpResponse:
-    """How the claim stands. Only a POST, which the page sends when its reader does something, renews it."""
-    if request.method == "POST":
-        with suppress(Conflict):  # The reply says how things stand instead.
-            claim.renew(review_id=review_id, token=posted_id(request, "claim"), by=request.user, now=timezone.now())
-    case = case_of(review_id, request.user, timezone.now())
-    lost = "" if case.is_mine else render_to_string("review/lost.html", {"case": case, "review": case.review})
-    return JsonResponse({"seconds_left": _seconds_left(case), "lost": lost})

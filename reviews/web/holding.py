@@ -1,0 +1,40 @@
+"""What a held review's page asks for in the background: saving the draft, and how the claim stands."""
+
+from contextlib import suppress
+from uuid import UUID
+
+from django.http import HttpResponse, JsonResponse
+from django.shortcuts import render
+from django.template.loader import render_to_string
+from django.utils import timezone
+
+from ..domain.errors import Conflict
+from ..domain.roles import DECIDERS
+from ..operations import claim
+from ..pages import Request, page, posted_id
+from ..queries.cases import Case, case_of
+from .decision_form import DecisionForm, posted_fields
+
+
+def seconds_left(case: Case) -> int:
+    return int((case.claim.expires_at - timezone.now()).total_seconds()) if case.claim and case.is_mine else 0
+
+
+@page(DECIDERS, "POST")
+def draft(request: Request, review_id: UUID) -> HttpResponse:
+    now, fields = timezone.now(), posted_fields(request.POST)
+    if not claim.save_draft(review_id=review_id, fields=fields, by=request.user, now=now):
+        return HttpResponse(status=409)
+    form = DecisionForm(case_of(review_id, request.user, now).review, fields)
+    return render(request, "review/decision.html#preview", {"form": form})
+
+
+@page(DECIDERS, "GET", "POST")
+def pulse(request: Request, review_id: UUID) -> HttpResponse:
+    """How the claim stands. Only a POST, which the page sends when its reader does something, renews it."""
+    if request.method == "POST":
+        with suppress(Conflict):  # The reply says how things stand instead.
+            claim.renew(review_id=review_id, token=posted_id(request, "claim"), by=request.user, now=timezone.now())
+    case = case_of(review_id, request.user, timezone.now())
+    lost = "" if case.is_mine else render_to_string("review/lost.html", {"case": case, "review": case.review})
+    return JsonResponse({"seconds_left": seconds_left(case), "lost": lost})
