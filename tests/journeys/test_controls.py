@@ -158,10 +158,13 @@ def test_a_manager_handles_an_escalation_and_stops_an_agent(sign_in, demo, exami
     assert refunded(manager) == before
 
 
-def test_the_admins_lists_and_forms_pass_axe(sign_in, axe):
-    page = sign_in("admin1")
+@pytest.mark.parametrize("scheme", ["light", "dark"])
+def test_the_admins_lists_and_forms_pass_axe(sign_in, axe, scheme):
+    page = sign_in("admin1", color_scheme=scheme)
     for path in ("", "reviews/agent/", "reviews/policy/", "reviews/checklist/add/", "reviews/team/"):
         page.goto(f"/admin/{path}")
         assert axe(page) == [], path
     press(page, "General", "link")
     assert axe(page) == []
+    page.set_viewport_size({"width": 390, "height": 844})
+    assert page.locator(".form-row").evaluate_all("rows => rows.every(row => row.scrollWidth <= row.clientWidth + 1)")
