@@ -19,9 +19,12 @@ def lived_in():
 
 def test_every_chart_has_something_to_show_and_the_history_is_marked(sign_in, lived_in, examine):
     page = sign_in("manager1", at=lived_in)
+    assert "CUS-00009" not in page.locator("#rows").inner_text()  # The history leaves nothing in the queue.
+    page.get_by_role("link", name="Console").click()
+    expect(page.get_by_text("history is synthetic")).to_be_visible()
     page.get_by_role("link", name="Quality").click()
     expect(page.get_by_text("history is synthetic")).to_be_visible()
-    charts = page.locator(".charts .card")
+    charts = page.locator(".tiles .card")
     expect(charts).to_have_count(8)
     for chart in charts.all():
         sizes = chart.locator("rect").evaluate_all("all => all.map(each => each.getBBox().height)")
