@@ -80,4 +80,6 @@ def migrate(direct: Direct) -> None:
 
         with direct.transaction():
             direct.execute(get_embedded_install_sql())
+    if settings.CELERY_BROKER_URL == BUILT_IN_BROKER:
+        direct.execute("SELECT pgmq.create(%s)", [settings.CELERY_TASK_DEFAULT_QUEUE])
     call_command("migrate", verbosity=0, skip_checks=True)
