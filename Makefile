@@ -1,13 +1,15 @@
 # Needs only Python 3.11 or later and make. Everything else is installed into .venv.
 PYTHON ?= python3
 PORT ?= 8000
+AEGRA_PYTHON ?= $(shell for name in $(PYTHON) python3.12 python3.13 python3.14; do \
+  $$name -c 'import sys; sys.exit(sys.version_info < (3, 12))' 2>/dev/null && echo $$name && break; done)
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip --quiet --disable-pip-version-check
 # The requirements files are complete, so pip has nothing to resolve. It would compile on one core; this uses them all.
 INSTALL := install --no-deps --no-compile
 COMPILE = $(BIN)/python -W ignore -m compileall -qq -j 0 $(1) || true
 
-.PHONY: demo install test test-slow test-tools check smoke lock
+.PHONY: demo install test test-slow test-tools check smoke bench faults lock
 
 demo: .venv/runtime
 	@exec $(BIN)/merehaven up --demo --port $(PORT)
@@ -35,6 +37,13 @@ check: .venv/development
 # Builds the wheel, installs it outside the checkout and runs the demo from there.
 smoke: .venv/development
 	$(BIN)/pytest tests/journeys/wheel.py
+
+# Benchmarks, not tests: docs/speed.md and docs/faults.md. ARGS="--help" lists their options.
+bench: .venv/runtime .venv/aegra/tried
+	@$(BIN)/python -m benchmarks.speed $$(test -x .venv/aegra/bin/aegra && echo --aegra .venv/aegra/bin/aegra) $(ARGS)
+
+faults: .venv/development
+	@$(BIN)/python -m benchmarks.faults $(ARGS)
 
 # Needs uv. The files hold names and versions only.
 LOCK := uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate pyproject.toml
@@ -66,3 +75,10 @@ lock:
 	@$(PIP) --python .venv/agent-server/bin/python $(INSTALL) --requirement requirements-agent-server.txt
 	@$(call COMPILE,.venv/agent-server/lib)
 	@touch $@
+
+# Aegra needs Python 3.12 or later. With none, `make bench` leaves it out and says so.
+.venv/aegra/tried: .venv/made requirements-aegra.txt
+	@if [ -z "$(AEGRA_PYTHON)" ]; then echo "Aegra is left out. To run it: make bench AEGRA_PYTHON=/path/to/python3.12"; else \
+	echo "Installing Aegra into .venv/aegra." && $(AEGRA_PYTHON) -m venv --clear .venv/aegra && \
+	.venv/aegra/bin/python -m pip --quiet --disable-pip-version-check install --no-deps --requirement requirements-aegra.txt && \
+	touch $@; fi

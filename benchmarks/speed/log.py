@@ -13,21 +13,26 @@ from .results import Result
 
 
 def measure(*, receipts: int) -> Iterator[Result]:
-    small, large = _costs(receipts // 10), _costs(receipts)
+    small, large = _costs(receipts // 10, with_extras=True), _costs(receipts, with_extras=False)
     for step, (seconds, memory) in large.items():
         name = f"{step} {receipts:,} receipts, beside {receipts // 10:,}"
         yield Result(f"{name}: time", seconds, small[step][0], "s", most=12)
         yield Result(f"{name}: memory", memory, small[step][1], "MB", most=1.5)
+    for step in sorted(small.keys() - large.keys()):
+        yield Result(f"{step} {receipts // 10:,} receipts", small[step][0], None, "s")
 
 
-def _costs(receipts: int) -> dict[str, tuple[float, float]]:
+def _costs(receipts: int, *, with_extras: bool) -> dict[str, tuple[float, float]]:
     """Each step has a process of its own, so that the peak of memory is its own."""
     print(f"  {receipts:,} receipts", file=sys.stderr, flush=True)
     with Stack(env={"MEREHAVEN_DEMO": "true"}) as stack:
         inside(stack, "log", "fill", receipts)
         costs = {"Sealing": _watch(launch(stack, "log", "seal"))}
         inside(stack, "log", "vacuum")
-        costs["Exporting"] = _watch(launch(stack, "log", "export", pack := stack.folder / "pack.zip"))
+        costs["Exporting"] = _watch(launch(stack, "log", "pack", pack := stack.folder / "pack.zip"))
+        if with_extras:
+            costs["The self-check of"] = _watch(launch(stack, "log", "check"))
+            costs["A CSV of"] = _watch(launch(stack, "log", "csv", stack.folder / "receipts.csv"))
         (key := stack.folder / "key").write_text(stack.command("key"))
         verify = [*MANAGE, "verify", str(pack), "--key", str(key), "--quiet"]
         return costs | {"Verifying": _watch(subprocess.Popen(verify, stdout=subprocess.DEVNULL))}

@@ -93,9 +93,12 @@ def _spells(review_id: UUID, person_id: UUID) -> QuerySet[Claim, tuple[datetime,
     return Claim.objects.filter(review=review_id, person=person_id).values_list("claimed_at", "ended_at")
 
 
-def close(review: Review, result: DecisionType, decided_by: DecidedBy, *, now: datetime) -> None:
+def close(
+    review: Review, result: DecisionType, decided_by: DecidedBy, *, also: Sequence[str] = (), now: datetime
+) -> None:
+    """`also` names other fields that have changed. Each write of a review is a write to its many indexes."""
     review.status, review.closed_at, review.result, review.decided_by = ReviewStatus.DECIDED, now, result, decided_by
-    update(review, "status", "closed_at", "result", "decided_by")
+    update(review, "status", "closed_at", "result", "decided_by", *also)
     prepared.run("DELETE FROM reviews_draft WHERE review_id = $1", [review.pk])
     retire(review, now=now)
 

@@ -102,9 +102,9 @@ def _count(review: Review, submission: Submission, edit: Edit | None, held: Clai
         "authority": _authority(by, review),
         "claimed_at": held.claimed_at,
     }
-    sends, is_final = to_deliver(submission, current), True
+    sends, is_final, changed = to_deliver(submission, current), True, []
     if submission.type is not DecisionType.REJECT:
-        _add_approval(review, submission, edit, by, now)
+        changed = _add_approval(review, submission, edit, by, now)
         given, needed = len(review.approvers), review.approvals_needed
         is_final, details["approvals"] = given >= needed, {"given": given, "needed": needed}
         summary += f" ({given} of {needed})" * (needed > 1)
@@ -113,8 +113,9 @@ def _count(review: Review, submission: Submission, edit: Edit | None, held: Clai
     decision = record(review, submission, summary, details, held=held, is_final=is_final, before=current, now=now)
     draw_second_look(decision, review, now=now)
     if is_final:
-        close(review, sends.type, DecidedBy.PEOPLE, now=now)
+        close(review, sends.type, DecidedBy.PEOPLE, also=changed, now=now)
     else:
+        update(review, *changed)
         text = f"{review} waits for approval {len(review.approvers) + 1} of {review.approvals_needed} in {review.team}."
         announce(Event.REVIEW_ASSIGNED, text, about=review, now=now)
     return decision
@@ -137,7 +138,8 @@ def _check_release(review: Review, submission: Submission, by: Person) -> Edit |
     return edit
 
 
-def _add_approval(review: Review, submission: Submission, edit: Edit | None, by: Person, now: datetime) -> None:
+def _add_approval(review: Review, submission: Submission, edit: Edit | None, by: Person, now: datetime) -> list[str]:
+    """Returns the fields that it has changed, for the caller to store."""
     current = review.current
     changed = ["approvers", "assignee"]
     if not joins_count(submission, current):
@@ -151,7 +153,7 @@ def _add_approval(review: Review, submission: Submission, edit: Edit | None, by:
     if len(review.approvers) < review.approvals_needed:
         review.escalated_at, review.managers_only = None if review.managers_only else review.escalated_at, False
         changed += ["escalated_at", "managers_only"]
-    update(review, *changed)
+    return changed
 
 
 def _judge_edit(review: Review, args: JsonObject) -> Edit:

@@ -9,7 +9,6 @@ import sys
 import threading
 import traceback
 from contextlib import AbstractAsyncContextManager, AbstractContextManager, AsyncExitStack
-from functools import cache
 from importlib.machinery import PathFinder
 from pathlib import Path
 from types import ModuleType
@@ -28,6 +27,7 @@ from ..domain.words import listed
 Graph: TypeAlias = Pregel[Any, Any, Any, Any]
 
 _importing = threading.RLock()
+_loaded: dict[GraphSource, object] = {}
 
 
 class BrokenGraph(Invalid):
@@ -45,9 +45,14 @@ def _locate(error: BaseException, folder: Path) -> str:
     return describe_error(error) + where + (". Install it where Merehaven is installed." if missing else "")
 
 
-@cache
 def load(source: GraphSource) -> object:
     """The compiled graph or the factory that the source names."""
+    if source not in _loaded:
+        _loaded[source] = _load(source)
+    return _loaded[source]
+
+
+def _load(source: GraphSource) -> object:
     location, separator, variable = source.target.rpartition(":")
     location, variable = (location.strip(), variable.strip()) if separator else (variable, "")
     try:
@@ -120,7 +125,7 @@ async def build(
     source: GraphSource, *, config: RunnableConfig, store: BaseStore, to_run: bool, resources: AsyncExitStack
 ) -> Graph:
     """The graph for one thread. What a context-manager factory opens is left in `resources`."""
-    made: Any = await asyncio.to_thread(load, source)
+    made: Any = _loaded[source] if source in _loaded else await asyncio.to_thread(load, source)
     if isinstance(made, Pregel):
         return made
     try:

@@ -8,9 +8,11 @@ import asyncio
 import threading
 from collections.abc import Callable, Coroutine
 from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial
 from typing import Any, ParamSpec, TypeVar
 
 from django.db import connections
+from langgraph.checkpoint.base import BaseCheckpointSaver
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -30,7 +32,20 @@ class _NodeExecutor(ThreadPoolExecutor):
             finally:
                 connections.close_all()
 
-        return super().submit(call)
+        if not _is_serialising(fn):
+            return super().submit(call)
+        done: Future[T] = Future()
+        try:
+            done.set_result(fn(*args, **kwargs))
+        except Exception as error:
+            done.set_exception(error)
+        return done
+
+
+def _is_serialising(call: object) -> bool:
+    """The saver hands each small encoding to `asyncio.to_thread`. It holds the GIL, so a thread only adds a wait."""
+    method = call.args[0] if isinstance(call, partial) and call.args else None
+    return isinstance(getattr(method, "__self__", None), BaseCheckpointSaver)
 
 
 def _run_for_ever(loop: asyncio.AbstractEventLoop) -> None:

@@ -1,3 +1,4 @@
+import gc
 import io
 import socket
 from argparse import SUPPRESS, ArgumentParser
@@ -47,7 +48,9 @@ class _Server(BaseApplication):  # type: ignore[misc]
     def load(self) -> Any:
         # Import every view before forking, so that the processes share that memory. No connection is open yet.
         get_resolver().check()
-        return _with_lengths(get_wsgi_application())
+        application = get_wsgi_application()
+        gc.freeze()  # A collection that walked it would be slow, and would give each process its own copy.
+        return _with_lengths(application)
 
 
 def _listen(bind: str) -> int:

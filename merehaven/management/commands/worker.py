@@ -1,3 +1,4 @@
+import gc
 import logging
 import threading
 import warnings
@@ -46,6 +47,7 @@ class Command(base.Command):
                 loading.load(source)
             except loading.BrokenGraph as error:  # Its threads will say so; the other agents go on.
                 logger.error("%s", error)
+        gc.freeze()  # Or else each full collection walks all that has been imported, while every delivery waits.
         worker = app.Worker(
             pool_cls=Lanes,
             concurrency=settings.MEREHAVEN_WORKER_THREADS,
