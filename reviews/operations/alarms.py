@@ -11,10 +11,12 @@ from .notify import announce
 
 
 def raise_alarm(kind: AlarmKind, text: str, *, agent: Agent | None, thread: Thread | None, now: datetime) -> None:
-    Alarm.objects.create(kind=kind, agent=agent, thread=thread, text=text, raised_at=now)
+    alarm = Alarm.objects.create(kind=kind, agent=agent, thread=thread, text=text, raised_at=now)
     managers = managers_of(thread.team_id if thread else None)
     said = f"Alarm on {thread or agent}. {text}" if thread or agent else text
-    announce(Event.ALARM_RAISED, said, about=thread or "/attention/", people=managers, now=now)
+    announce(
+        Event.ALARM_RAISED, said, about=thread or "/attention/", part=f"alarm-{alarm.pk}", people=managers, now=now
+    )
 
 
 def fall_back(agent: Agent, cause: str, *, now: datetime) -> None:

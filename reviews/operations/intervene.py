@@ -69,7 +69,7 @@ def clear_alarm(*, alarm_id: UUID, message: str, by: Person, now: datetime) -> N
     with transaction.atomic():
         alarm = one(alarms_for(by), alarm_id)
         if Alarm.objects.filter(pk=alarm.pk, cleared_at=None).update(cleared_at=now, cleared_by=by):
-            retire(alarm.thread or "/attention/", now=now)
+            retire(alarm.thread or "/attention/", part=f"alarm-{alarm.pk}", now=now)
             details = {"change": "alarm_cleared", "alarm": alarm.text, "message": message}
             append(
                 ReceiptKind.INTERVENTION,

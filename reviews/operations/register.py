@@ -15,8 +15,6 @@ from ..models import (
     GENERAL,
     ActorType,
     Agent,
-    Checklist,
-    ChecklistItem,
     Policy,
     ReceiptKind,
     Server,
@@ -25,6 +23,7 @@ from ..models import (
     ThreadStatus,
 )
 from ..runtime import catalog
+from .configure import ensure_checklist
 from .publish import put_in_force
 
 DEFAULT_CHECKLIST = "Default"
@@ -75,22 +74,10 @@ def register_agent(
 
 def _draft(agent: Agent, terms: FirstPolicy) -> Policy:
     team, _ = Team.objects.get_or_create(name__iexact=GENERAL, defaults={"name": GENERAL})
-    checklist, created = Checklist.objects.get_or_create(name=terms.checklist)
-    if created:
-        ChecklistItem.objects.bulk_create(
-            ChecklistItem(
-                checklist=checklist,
-                position=position,
-                key=check.id,
-                text=check.text,
-                allows_na=check.allows_na,
-            )
-            for position, check in enumerate(terms.checks, 1)
-        )
     return Policy.objects.create(
         agent=agent,
         team=team,
-        checklist=checklist,
+        checklist=ensure_checklist(terms.checklist, terms.checks),
         reasons=list(terms.reasons),
         deadline_minutes=terms.deadline_minutes,
         rules=[rule.as_written() for rule in terms.rules],

@@ -5,8 +5,10 @@ import json
 import pytest
 from django.utils import timezone
 
-from reviews.models import Address, Dispatch, Event, Person, Receipt, Team
+from reviews.models import Address, Alarm, AlarmKind, Dispatch, Event, Person, Receipt, Team
 from reviews.operations import assign
+from reviews.operations.alarms import raise_alarm
+from reviews.operations.intervene import clear_alarm
 from reviews.operations.send import WAITS, send
 
 from ..controls import ask_to_pay, host_payer, lift_stop, throw_stop
@@ -177,3 +179,11 @@ def test_notifications_wait_in_the_top_bar_of_the_app_and_of_the_admin(world):
         assert ("Notifications: 9+" in bar, "News 11." in bar, "News" in rest) == (True, True, False)
     browser.post(f"/notifications/{world.admin.notifications.latest('pk').pk}/dismiss/")
     assert unread(world.admin) == []
+
+
+def test_clearing_one_alarm_leaves_the_news_of_the_others(world):
+    manager, now = world.manager, timezone.now()
+    for text in ("First.", "Second."):
+        raise_alarm(AlarmKind.DAMAGED_LOG, text, agent=None, thread=None, now=now)
+    clear_alarm(alarm_id=Alarm.objects.get(text="First.").pk, message="Seen", by=manager, now=now)
+    assert unread(manager) == ["Second."]
