@@ -126,7 +126,7 @@ def _case(originals: Sequence[Receipt], review_id: UUID, at: datetime, dice: ran
     return rows
 
 
-def _store(review: Review, review_ids: Sequence[UUID], rows: Sequence[tuple[Any, ...]]) -> None:
+def _store(review: Review, review_ids: list[UUID], rows: Sequence[tuple[Any, ...]]) -> None:
     left_out = ("id", "number", "pause_id", "frozen", "search")
     same = ", ".join(str(field.column) for field in Review._meta.concrete_fields if field.column not in left_out)
     with transaction.atomic(), connection.cursor() as cursor:

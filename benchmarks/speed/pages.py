@@ -86,8 +86,8 @@ def compare(large: Site, small: Site, *, samples: int) -> Iterator[Result]:
     yield Result("Claim next, p95, with 100 times the data", _p95(times[0]), _p95(times[1]), "ms", most=1.5)
     for name in _BESIDE_EMPTY:
         person, path = _PAGES[name]
-        page, empty = _in_turns(samples, large.opener(person, path), large.opener(person, "/empty/"))
-        yield Result(f"{name}, p50, beside an empty page", median(page), median(empty), "ms", most=5)
+        full, empty = _in_turns(samples, large.opener(person, path), large.opener(person, "/empty/"))
+        yield Result(f"{name}, p50, beside an empty page", median(full), median(empty), "ms", most=5)
         (many,), (few,) = (
             inside(each.stack, "queries", person, path.format(review=each.review)) for each in (large, small)
         )

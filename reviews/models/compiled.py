@@ -85,7 +85,7 @@ class _Statement(Generic[R]):
             return
         self._sql = sql % tuple(map(self._write, parameters))
         converters = self._compiler.get_converters([each[0] for each in self._compiler.select])
-        self._compiler.get_converters = lambda _: converters  # type: ignore[method-assign,assignment]
+        self._compiler.get_converters = lambda _: converters
 
     def _write(self, parameter: object) -> str:
         """Constants go into the text, or a plan that is kept could use no partial index. Whose it is stays out."""

@@ -10,7 +10,7 @@ from django.db import DEFAULT_DB_ALIAS, connections
 
 def run(sql: str, values: Sequence[object]) -> tuple[list[Any], int]:
     """The rows that it returns, and how many it touched. Placeholders are PostgreSQL's own: $1, $2."""
-    connection = connections[DEFAULT_DB_ALIAS]
+    connection: Any = connections[DEFAULT_DB_ALIAS]
     connection.close_if_health_check_failed()
     connection.ensure_connection()
     # Django's own cursor puts the values into the text, so no two statements are the same.

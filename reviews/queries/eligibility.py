@@ -24,7 +24,7 @@ def limits_of(person: Person) -> Limits:
 def _limits(person_id: UUID) -> QuerySet[Team, tuple[UUID, str | None, Decimal | None]]:
     rows = Team.objects.filter(Exists(Limit.objects.filter(team=OuterRef("pk"))))
     rows = rows.annotate(own=FilteredRelation("limits", condition=Q(limits__person=person_id)))
-    return rows.order_by("pk", "own__currency").values_list("pk", "own__currency", "own__amount")  # type: ignore[misc]
+    return rows.order_by("pk", "own__currency").values_list("pk", "own__currency", "own__amount")
 
 
 def _by_team(limits: Limits) -> dict[UUID, Ceilings]:

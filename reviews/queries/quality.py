@@ -7,7 +7,7 @@ from decimal import Decimal
 from typing import Any
 from uuid import UUID
 
-from django.db.models import QuerySet, Sum
+from django.db.models import F, QuerySet, Sum
 
 from ..domain.durations import median_of
 from ..domain.rates import Rate
@@ -88,7 +88,7 @@ def measured(rows: QuerySet[DayFigures]) -> Measures:
 
 def measured_by(rows: QuerySet[DayFigures], *keys: str, most: int = _MOST_ROWS) -> list[tuple[Any, Measures]]:
     """The busiest groups first, each with its values of `keys`."""
-    found = rows.values_list(*keys).annotate(**sums(*_MEASURES)).order_by("-all_volume", *keys)[:most]
+    found = rows.values_list(*keys).annotate(**sums(*_MEASURES)).order_by(F("all_volume").desc(), *keys)[:most]
     return [(row[: len(keys)], Measures(*row[len(keys) :])) for row in found]
 
 
@@ -101,7 +101,7 @@ def objections(rows: QuerySet[DayFigures]) -> dict[str, dict[str, int]]:
     """The commonest reasons, edited fields and failed checks."""
     found: dict[str, Counter[str]] = defaultdict(Counter)
     for each in rows.filter(objections__isnull=False).values_list("objections", flat=True):
-        for kind, counts in each.items():
+        for kind, counts in (each or {}).items():
             found[kind].update(counts)
     return {
         kind: {text or "No reason chosen": count for text, count in found[kind].most_common(_MOST_BARS)}

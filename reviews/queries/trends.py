@@ -62,7 +62,9 @@ class Formality:
 def formalities(viewer: Person, now: datetime) -> list[Formality]:
     """Where even the low end of the 95% interval of unchanged approvals is nine in ten. That takes 35 reviews."""
     rows = figures_in(Scope(days=DAYS_KEPT), viewer, now).filter(policy=F("agent__policy"), routed__gt=0)
-    counts = rows.values_list("agent", "rule").annotate(**sums("routed_approved", "routed")).order_by("-all_routed")
+    counts = (
+        rows.values_list("agent", "rule").annotate(**sums("routed_approved", "routed")).order_by(F("all_routed").desc())
+    )
     found = [(agent, rule or 0, Rate(yes, total)) for agent, rule, yes, total in counts]
     found = [each for each in found if each[2].interval()[0] >= _NEARLY_ALWAYS]
     agents = Agent.objects.select_related("policy").in_bulk([agent for agent, _, _ in found])
