@@ -31,13 +31,17 @@ def storm(clerk: Clerk, *, seed: int, customers: int, kills: int, faults: int, s
         while not calm.wait(dice.uniform(0, 2)):
             clerk.run(Payment.at_random(customer, dice, clerk.site.database.is_booked))
 
+    def is_enough() -> bool:
+        fired = board.faults()
+        return len(fired) >= faults and {fault.kind for fault in fired} >= _ODDS.keys()
+
     dice = random.Random(seed)
     # One at a time, and last of all together.
     victims = [*([part] for _ in range(kills - 1) for part in dice.sample(PARTS, len(PARTS))), list(PARTS)]
     with ThreadPoolExecutor(customers) as pool, board.ordering(Orders(seed, _ODDS)):
         paying = [pool.submit(keep_paying, customer) for customer in CUSTOMERS[-customers:]]
         try:
-            while (victims or len(board.faults()) < faults) and time.monotonic() < give_up_at:
+            while (victims or not is_enough()) and time.monotonic() < give_up_at:
                 time.sleep(dice.uniform(0.5, 2))
                 if victims:
                     _strike(victims.pop(0), clerk, dice)

@@ -62,6 +62,12 @@ class Switchboard:
         with (self.folder / name).open("ab", buffering=0) as file:
             file.write(json.dumps(value).encode() + b"\n")
 
+    def count(self, name: str) -> int:
+        """One more than any process was last given."""
+        with (self.folder / name).open("ab", buffering=0) as file:
+            file.write(b".")
+            return file.tell()
+
     def lines(self, name: str) -> list[Any]:
         file = self.folder / name
         return [json.loads(line) for line in file.read_text().split("\n")[:-1]] if file.exists() else []

@@ -1,17 +1,15 @@
 """Whether a fault fires at this opportunity."""
 
 import random
-from functools import cache
 
 from ..faults import Kind
 from ..switchboard import Switchboard
 
 
-@cache
-def _die(seed: int, kind: Kind) -> random.Random:
-    return random.Random(f"{seed} {kind}")
-
-
 def comes_up(kind: Kind) -> bool:
-    orders = Switchboard.inherited().orders()
-    return kind in orders.odds and _die(orders.seed, kind).random() < orders.odds[kind]
+    """Opportunities are numbered across the stack, or each new process would begin with the same throws."""
+    board = Switchboard.inherited()
+    orders = board.orders()
+    if (odds := orders.odds.get(kind, 0)) in (0, 1):
+        return bool(odds)
+    return random.Random(f"{orders.seed} {kind} {board.count(kind.name)}").random() < odds
