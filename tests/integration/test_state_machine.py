@@ -172,9 +172,12 @@ class Desk(RuleBasedStateMachine):
     @rule(pick=picks, person=people, kind=kinds, mishap=st.sampled_from(MISHAPS))
     def lose_a_claim(self, pick, person, kind, mishap):
         """Another short cut: a decision that comes just too late, or from the wrong hands."""
-        if not self.take(question := self.question(pick), person):
+        question = self.question(pick)
+        person = next((name for name in (person, *PEOPLE) if question.may_claim(name, self.now)), person)
+        if not self.take(question, person):
             return
         hold = question.hold
+        self.seen[f"claim lost: {mishap}"] += 1
         if mishap == "expire":
             self.expire(CLAIM.seconds, sweeps=False)
         elif mishap == "escalate":
@@ -202,6 +205,7 @@ class Desk(RuleBasedStateMachine):
             decision, is_new = made
             assert is_new == (not earlier)
             if is_new:
+                self.seen["approval voided"] += kind == "edit" and bool(question.approvers)
                 question.decide(kind, str(decision.pk))
 
     @precondition(lambda self: self.holds)
@@ -298,7 +302,8 @@ def test_any_order_of_operations_agrees_with_the_model(world):
 
     verbs = ("claim", "decide", "repeat", "escalate", "reassign", "input")
     deliveries = [f"{status} {end}" for status in ("ready", "delivering") for end in ("held", "delivered")]
-    wanted = {*verbs, *(f"{verb} refused" for verb in verbs), *deliveries, "decision superseded"}
+    wanted = {*verbs, *(f"{verb} refused" for verb in verbs), *deliveries}
+    wanted |= {"decision superseded", "approval voided", *(f"claim lost: {mishap}" for mishap in MISHAPS)}
     # No shrinking: at a second for each try it would take many minutes, and a failure is short enough to read.
     limits = settings(
         phases=[Phase.generate], max_examples=12, stateful_step_count=20, suppress_health_check=list(HealthCheck)
