@@ -26,9 +26,15 @@ class Refused(Exception):
 @dataclass(frozen=True)
 class Clerk:
     site: Site
+    ends_at: float
     record: Record = field(default_factory=Record)
     deciding: threading.Event = field(default_factory=threading.Event)
     """Set whenever a decision is about to be sent."""
+
+    @property
+    def patience(self) -> float:
+        """Almost none once the run is out of time, or a dead stack would be waited for at every remaining step."""
+        return max(1, min(PATIENCE_SECONDS, self.ends_at - time.monotonic()))
 
     def run(self, script: Script) -> None:
         with self._noting_refusals():
@@ -44,7 +50,7 @@ class Clerk:
     def finish(self, errand: Errand, around: Around = lambda *_: nullcontext()) -> None:
         """Answer until nothing is left to answer. Each decision is sent inside `around`, which is told the turn."""
         with self._noting_refusals():
-            while errand.work[-1].done.wait(PATIENCE_SECONDS) and errand.work[-1].status == "waiting":
+            while errand.work[-1].done.wait(self.patience) and errand.work[-1].status == "waiting":
                 reviews = self._call("manager1", f"reviews/?status=open&thread={errand.thread}")["results"]
                 if not reviews:
                     return
@@ -76,7 +82,7 @@ class Clerk:
     def _call(self, name: str, path: str, body: Json | None = None, *, key: str = "") -> Any:
         """The same request again until it is answered, which the API says is safe."""
         headers = self.site.headers(name) | ({"Idempotency-Key": key} if key else {})
-        data, give_up_at = None if body is None else json.dumps(body).encode(), time.monotonic() + PATIENCE_SECONDS
+        data, give_up_at = None if body is None else json.dumps(body).encode(), time.monotonic() + self.patience
         while time.monotonic() < give_up_at:
             try:
                 reply = self.site.stack.request(f"/api/v1/{path}", body=data, headers=headers)
@@ -89,7 +95,7 @@ class Clerk:
                     raise Refused(f"{path} gave {reply.status}: {reply.text}")
                 self.record.retries[f"status {reply.status}"] += 1
             time.sleep(0.3)
-        raise Refused(f"{path} was not answered in {PATIENCE_SECONDS} s.")
+        raise Refused(f"{path} was not answered in time.")
 
     @contextmanager
     def _noting_refusals(self) -> Iterator[None]:

@@ -1,6 +1,7 @@
 """One whole run: the faults, the checks, and then the controls."""
 
 import random
+import time
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -17,6 +18,9 @@ from .record import Record
 from .site import Site
 from .storm import storm
 from .writes import AGENTS, Moment, kill_at, survey
+
+_OTHER_SECONDS = 900
+"""For everything but the load, on a machine that is very busy."""
 
 
 @dataclass(frozen=True)
@@ -62,7 +66,7 @@ class Outcome:
 
 
 def run(plan: Plan, site: Site, say: Callable[[str], None]) -> Outcome:
-    clerk = Clerk(site)
+    clerk = Clerk(site, ends_at=time.monotonic() + plan.seconds + _OTHER_SECONDS)
     say("Listing the writes of each delivery")
     moments = _choose(every := survey(clerk), plan)
     say(f"Killing the worker at {len(moments)} of {len(every)} moments")
@@ -76,7 +80,7 @@ def run(plan: Plan, site: Site, say: Callable[[str], None]) -> Outcome:
     record, books, faults = clerk.record, read_books(site.database), site.board.faults()
     breaches = check(record, books) | {UNVERIFIED: list(audit(site, record, head))}
     say("Removing the thread lock, and then the idempotency key")
-    clerk = Clerk(site, Record(list(record.errands)))
+    clerk = Clerk(site, clerk.ends_at, Record(list(record.errands)))
     controls = [without_the_lock(clerk), without_the_key(clerk, every)]
     return Outcome(plan, moments, struck, faults, record, books, breaches, controls)
 

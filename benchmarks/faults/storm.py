@@ -6,7 +6,7 @@ import time
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 
-from .clerk import PATIENCE_SECONDS, Clerk
+from .clerk import Clerk
 from .faults import Fault, Kind
 from .killing import PARTS, kill
 from .payments import CUSTOMERS, Payment
@@ -65,7 +65,7 @@ def _strike(parts: Sequence[Kind], clerk: Clerk, dice: random.Random) -> None:
 def _await_recovery(fault: Fault, clerk: Clerk) -> None:
     """So that the next kill does not spoil this one's timing. Work that has since lost a message is not waited for."""
     struck = [(each, work) for each in clerk.record.errands for work in each.work if is_struck(work, fault)]
-    while time.time() < fault.at + PATIENCE_SECONDS:
+    while time.time() < fault.at + clerk.patience:
         delayed = {
             each.thread for each in clerk.site.board.faults() if each.kind is Kind.DROPPED and each.at > fault.at
         }

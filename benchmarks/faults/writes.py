@@ -12,7 +12,7 @@ from itertools import cycle
 from uuid import uuid4
 
 from ..stack import eventually
-from .clerk import PATIENCE_SECONDS, Clerk
+from .clerk import Clerk
 from .faults import Fault, Kind
 from .payments import CUSTOMERS, Payment
 from .record import Errand, Script
@@ -49,7 +49,7 @@ def survey(clerk: Clerk) -> list[Moment]:
     def listening(errand: Errand, turn: int) -> Iterator[None]:
         board.arm(wire := Wire(uuid4().hex, errand.thread))
         yield
-        errand.work[-1].done.wait(PATIENCE_SECONDS)
+        errand.work[-1].done.wait(clerk.patience)
         time.sleep(0.1)  # A write may follow the one that brings the thread to rest.
         board.arm(None)
         for write, what in enumerate(board.lines(f"{wire.name}.writes")):
@@ -67,7 +67,7 @@ def kill_at(moments: Sequence[Moment], clerk: Clerk) -> list[Moment]:
         trials[moment.agent, moment.write, moment.is_after][moment.turn] = moment
     errands = [clerk.start(script_for(agent, clerk)) for agent, _, _ in trials]
     for errand in errands:
-        errand.work[0].done.wait(PATIENCE_SECONDS)
+        errand.work[0].done.wait(clerk.patience)
     plans = {errand.thread: plan for errand, plan in zip(errands, trials.values(), strict=True)}
     one_at_a_time, struck = threading.Lock(), []
 
@@ -76,7 +76,7 @@ def kill_at(moments: Sequence[Moment], clerk: Clerk) -> list[Moment]:
         with one_at_a_time:
             if (moment := plans[errand.thread].get(turn)) is None:
                 yield
-                errand.work[-1].done.wait(PATIENCE_SECONDS)
+                errand.work[-1].done.wait(clerk.patience)
                 return
             clerk.site.board.arm(wire := Wire(uuid4().hex, errand.thread, moment.write, moment.is_after))
             yield
@@ -93,7 +93,7 @@ def _await_death(wire: Wire, errand: Errand, clerk: Clerk) -> bool:
     board, work = clerk.site.board, errand.work[-1]
     while not (tripped := board.get(f"{wire.name}.tripped")):
         # After the last write the thread is at rest, and the worker has yet to die.
-        if time.time() > (work.done_at + 5 if work.done_at else work.sent_at + PATIENCE_SECONDS):
+        if time.time() > (work.done_at + 5 if work.done_at else work.sent_at + clerk.patience):
             return False
         time.sleep(0.01)
     board.arm(None)
