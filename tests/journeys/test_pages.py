@@ -103,3 +103,4 @@ def test_notifications_open_by_keyboard_and_stay_open_while_the_queue_refreshes(
     page.keyboard.press("Escape")
     expect(news).to_be_hidden()
     expect(page.get_by_title("Notifications")).to_be_focused()
+    demo.api("manager1").decide(review, "reject", message="Already put right.")  # Other journeys count escalations.
