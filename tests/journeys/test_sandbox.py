@@ -23,6 +23,7 @@ def write(page, agent, message):
 def claim(page, title):
     page.get_by_role("link", name=title).click()
     page.get_by_role("button", name="Claim").click()
+    page.locator(".check").first.wait_for()
     answer_checks(page, *["Yes"] * page.locator(".check").count())
     choose(page, "Edit")
 
