@@ -38,6 +38,16 @@ def set_up_tables() -> None:
         PostgresStore(connection).setup()
 
 
+async def _check(connection: Connection) -> None:
+    """One dead connection most likely means that all are. The pool would rest longer after each, and time out."""
+    try:
+        await AsyncConnectionPool.check_connection(connection)
+    except psycopg.OperationalError:
+        if _pool:
+            await _pool.drain()
+        raise
+
+
 async def _the_pool() -> AsyncConnectionPool[Connection]:
     global _pool
     if _pool is None:
@@ -49,7 +59,7 @@ async def _the_pool() -> AsyncConnectionPool[Connection]:
             max_idle=60,
             timeout=10,
             reconnect_timeout=5,
-            check=AsyncConnectionPool.check_connection,
+            check=_check,
             open=False,
         )
     await _pool.open()
