@@ -27,8 +27,10 @@ def main() -> None:
     options = parser.parse_args()
     if unknown := set(options.parts) - set(_PARTS):
         parser.error(f"there is no part “{min(unknown)}”")
-    if options.size < 20_000 or options.samples < 1 or options.idle_seconds <= 0:
-        parser.error("--size must be 20000 or more, and --samples and --idle-seconds above zero")
+    if min(options.samples, options.idle_seconds) <= 0:
+        parser.error("--samples and --idle-seconds must be above zero")
+    if options.size < (least := pages.least_size(options.samples)):
+        parser.error(f"with {options.samples} samples, --size must be {least} or more")
     if options.aegra and not options.aegra.is_file():
         parser.error(f"there is no program {options.aegra}")
     for name in options.parts or _PARTS:

@@ -4,6 +4,7 @@ Each copy has its own thread, pause, review, claim, decision and receipts. Past 
 state, which no measured page reads, and their receipts are not sealed.
 """
 
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -11,8 +12,10 @@ from django.db import connection
 from django.db.models import Model
 from django.utils import timezone
 
-from reviews.models import Claim, Decision, Details, Pause, Receipt, Review, Thread, Unreported
+from reviews.models import Claim, Decision, Details, Pause, Receipt, Review, Thread, Uncounted, Unreported
 from reviews.operations.recount import recount
+from reviews.queries.counting import decided_on
+from reviews.queries.days import last_days
 
 _CASES_PER_CUSTOMER = 20
 
@@ -70,6 +73,15 @@ def fill(past: str, still_open: str) -> dict[str, int]:
         recount(now=timezone.now())
         cursor.execute("VACUUM ANALYZE reviews_dayfigures, reviews_uncounted")
     return {"reviews": Review.objects.count(), "receipts": Receipt.objects.count()}
+
+
+def count_yesterday() -> float:
+    """The milliseconds that the scheduler takes over a day in which something has changed."""
+    now = timezone.now()
+    Uncounted.objects.create(review_id=decided_on(last_days(2, now)[0]).latest("decided_at").review_id)
+    began = time.perf_counter()
+    recount(now=now)
+    return 1000 * (time.perf_counter() - began)
 
 
 def _copy_reviews() -> None:

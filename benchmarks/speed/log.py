@@ -23,22 +23,24 @@ def measure(*, receipts: int) -> Iterator[Result]:
 
 
 def _costs(receipts: int, *, with_extras: bool) -> dict[str, tuple[float, float]]:
-    """Each step has a process of its own, so that the peak of memory is its own."""
+    """Each step has a process of its own, so that its peak of memory is its own. The time to start is taken off."""
     print(f"  {receipts:,} receipts", file=sys.stderr, flush=True)
     with Stack(env={"MEREHAVEN_DEMO": "true"}) as stack:
         inside(stack, "log", "fill", receipts)
-        costs = {"Sealing": _watch(launch(stack, "log", "seal"))}
+        start, _ = _watch(launch(stack, "log", "nothing"))
+        costs = {"Sealing": _watch(launch(stack, "log", "seal"), less=start)}
         inside(stack, "log", "vacuum")
-        costs["Exporting"] = _watch(launch(stack, "log", "pack", pack := stack.folder / "pack.zip"))
+        costs["Exporting"] = _watch(launch(stack, "log", "pack", pack := stack.folder / "pack.zip"), less=start)
         if with_extras:
-            costs["The self-check of"] = _watch(launch(stack, "log", "check"))
-            costs["A CSV of"] = _watch(launch(stack, "log", "csv", stack.folder / "receipts.csv"))
+            costs["The self-check of"] = _watch(launch(stack, "log", "check"), less=start)
+            costs["A CSV of"] = _watch(launch(stack, "log", "csv", stack.folder / "receipts.csv"), less=start)
         (key := stack.folder / "key").write_text(stack.command("key"))
         verify = [*MANAGE, "verify", str(pack), "--key", str(key), "--quiet"]
-        return costs | {"Verifying": _watch(subprocess.Popen(verify, stdout=subprocess.DEVNULL))}
+        start, _ = _watch(subprocess.Popen([*MANAGE, "verify", "--help"], stdout=subprocess.DEVNULL))
+        return costs | {"Verifying": _watch(subprocess.Popen(verify, stdout=subprocess.DEVNULL), less=start)}
 
 
-def _watch(step: "subprocess.Popen[bytes]") -> tuple[float, float]:
+def _watch(step: "subprocess.Popen[bytes]", *, less: float = 0) -> tuple[float, float]:
     """Seconds and peak megabytes. The peak that `wait4` gives would start from this process's own size."""
     began, peak, status = time.monotonic(), 0, Path(f"/proc/{step.pid}/status")
     with step:
@@ -48,4 +50,4 @@ def _watch(step: "subprocess.Popen[bytes]") -> tuple[float, float]:
             time.sleep(0.05)
     if step.returncode:
         raise RuntimeError(f"{step.args!r} failed.")
-    return time.monotonic() - began, peak * 1024 / 1e6
+    return time.monotonic() - began - less, peak * 1024 / 1e6

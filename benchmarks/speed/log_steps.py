@@ -46,6 +46,7 @@ def run(step: str, *arguments: str) -> None:
 
     steps: dict[str, Callable[..., object]] = {
         "fill": _fill,
+        "nothing": lambda: None,
         "vacuum": lambda: connection.cursor().execute("VACUUM ANALYZE"),
         "seal": lambda: seal(now=timezone.now()),
         "pack": lambda path: _save(export_pack(search=Search(), by=auditor(), now=timezone.now()), path),

@@ -1,5 +1,6 @@
 """Pages and claims: beside an empty page, with a hundred times the data, and with many reviewers at once."""
 
+import re
 import subprocess
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack
@@ -17,6 +18,7 @@ from .results import Result, percentile
 REVIEWERS = 50
 _WARM_UP = 10
 _ROUNDS = 3
+_DEEPEST = 40
 _DAY = date.today() - timedelta(days=200)  # noqa: DTZ011
 _PAGES = {
     "Queue page": ("reviewer-0", "/queue/"),
@@ -60,8 +62,25 @@ class Site:
         browser = Client(self.url, {"Cookie": self.staff["cookies"][name]})
         return partial(browser.send, "GET", path.format(review=self.review))
 
+    def pager(self) -> Callable[[], object]:
+        """Each call opens the queue's next page."""
+        browser, query = Client(self.url, {"Cookie": self.staff["cookies"]["reviewer-0"]}), ""
+
+        def turn() -> None:
+            nonlocal query
+            (query,) = re.findall(
+                r'href="(\?cursor=[\w-]+)">Next page', browser.send("GET", f"/queue/{query}").decode()
+            )
+
+        return turn
+
     def claim_next(self, reviewer: int = 1) -> str:
         return str(self._reviewers[reviewer].post("/api/v1/reviews/claim-next/")["id"])
+
+
+def least_size(samples: int) -> int:
+    """Or the reviewers would run out of reviews to claim."""
+    return max(1000 * (_WARM_UP + samples + 1), 30_000)
 
 
 def measure(*, samples: int, past: int) -> Iterator[Result]:
@@ -92,6 +111,9 @@ def compare(large: Site, small: Site, *, samples: int) -> Iterator[Result]:
             inside(each.stack, "queries", person, path.format(review=each.review)) for each in (large, small)
         )
         yield Result(f"{name}, queries, with 100 times the data", many, few, "", most=1)
+    first_seen, empty = _in_turns(min(samples, _DEEPEST), large.pager(), large.opener("reviewer-0", "/empty/"))
+    yield Result("A later queue page, with no row kept, p50", median(first_seen), median(empty), "ms")
+    yield Result("Counting a whole day’s figures again", inside(large.stack, "count"), None, "ms")
     yield from _claims(large, samples)
 
 

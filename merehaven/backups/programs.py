@@ -26,6 +26,7 @@ def running(program: str, *arguments: str, major: int) -> Iterator[tuple[IO[byte
     """Gives its input and its output. The server's own version of it is the one certain to suit."""
     folder = find_binaries(settings.MEREHAVEN_HOME.path, major=major, programs=CLIENTS)
     given = {name: value for name, value in connection.get_connection_params().items() if isinstance(value, str | int)}
+    given.pop("prepare_threshold", None)  # psycopg's own, which libpq refuses.
     # Not among the arguments, which other users of the machine can read.
     password = {"PGPASSWORD": str(given.pop("password"))} if "password" in given else {}
     command = [str(folder / program), f"--dbname={make_conninfo('', **given)}", "--no-password", *arguments]

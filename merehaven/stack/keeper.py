@@ -1,6 +1,7 @@
 """The scheduler's threads for the log, retention and the figures. None can keep the sweeper, or another, waiting."""
 
 import logging
+import math
 import threading
 import time
 from collections.abc import Callable
@@ -11,7 +12,7 @@ from django.utils import timezone
 
 from reviews.domain.errors import Refusal
 from reviews.operations.check_log import check_log
-from reviews.operations.recount import recount
+from reviews.operations.recount import recount, recount_all
 from reviews.operations.retain import retain
 from reviews.operations.seal import seal
 from reviews.operations.watch import watch_override_rates
@@ -31,6 +32,7 @@ class Keeper:
     def __init__(self, stopping: threading.Event) -> None:
         self._stopping, self.is_check_due = stopping, threading.Event()
         self._refusal = ""
+        self._recount_all_at = time.monotonic() + _COUNT_SECONDS  # Once, when the start is over.
 
     def start(self) -> None:
         # Daemons: each step is one transaction, so ending in the middle of it loses nothing.
@@ -69,6 +71,9 @@ class Keeper:
     def count(self) -> float:
         began = time.monotonic()
         recount(now=timezone.now())
+        if began > self._recount_all_at:
+            recount_all(now=timezone.now())
+            self._recount_all_at = math.inf
         return min(max(_COUNT_SECONDS, (time.monotonic() - began) * _REST_PER_SECOND_OF_WORK), _LEAST_REST_SECONDS)
 
     def watch(self) -> float:

@@ -840,7 +840,7 @@ class Migration(migrations.Migration):
             model_name="review",
             name="agent",
             field=models.ForeignKey(
-                on_delete=django.db.models.deletion.PROTECT, related_name="reviews", to="reviews.agent"
+                db_index=False, on_delete=django.db.models.deletion.PROTECT, related_name="reviews", to="reviews.agent"
             ),
         ),
         migrations.AddField(
@@ -2037,6 +2037,10 @@ class Migration(migrations.Migration):
             index=models.Index(
                 condition=models.Q(("status", "open"), _negated=True), fields=["status", "number"], name="review_closed"
             ),
+        ),
+        migrations.AddIndex(
+            model_name="review",
+            index=models.Index(fields=["agent", "number"], name="review_agent"),
         ),
         migrations.AddIndex(
             model_name="review",

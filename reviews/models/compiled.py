@@ -6,9 +6,9 @@
 
     _claims_on(review.pk)  # a list
 
-The function is called once for each shape of its arguments. Ids, times and texts reach it as placeholders, which it may
-only put into the query. A person reaches it with only what decides their access. Any other argument must be hashable,
-and is part of the shape. It must read nothing else that can change.
+The function is called once for each shape of its arguments. Ids, times, numbers and texts reach it as placeholders,
+which it may only put into the query. A person reaches it with only what decides their access. Any other argument must
+be hashable, and is part of the shape. It must read nothing else that can change.
 """
 
 import copy
@@ -30,8 +30,8 @@ from . import prepared
 P = ParamSpec("P")
 R = TypeVar("R")
 
-_FIELDS = {UUID: models.UUIDField, datetime: models.DateTimeField, str: models.TextField}
-_SHAPES_KEPT = 256
+_FIELDS = {UUID: models.UUIDField, datetime: models.DateTimeField, str: models.TextField, int: models.BigIntegerField}
+_SHAPES_KEPT = 128
 
 
 class Shape(ABC):
@@ -61,7 +61,7 @@ class _Placeholder(Expression):
 def _shape(argument: object) -> Hashable:
     if isinstance(argument, models.Model):  # It compares by its id alone, so it must say what else of it counts.
         return argument.as_shape()  # type: ignore[attr-defined,no-any-return]
-    return type(argument) if argument and type(argument) in _FIELDS else argument
+    return type(argument) if argument != "" and type(argument) in _FIELDS else argument
 
 
 def _stand_in(position: int, shape: Any) -> object:
@@ -114,9 +114,10 @@ class _Statement(Generic[R]):
 
 
 class compiled(Generic[P, R]):  # noqa: N801
-    def __init__(self, build: "Callable[P, QuerySet[Any, R]]") -> None:
+    def __init__(self, build: "Callable[P, QuerySet[Any, R]]", *, kept: int = _SHAPES_KEPT) -> None:
+        """A shape takes about 100 kB, and one that names a person is that person's alone."""
         self._build: Callable[..., QuerySet[Any, R]] = build
-        self._statement = lru_cache(_SHAPES_KEPT, typed=True)(self._compile)
+        self._statement = lru_cache(kept, typed=True)(self._compile)
 
     def _compile(self, *shapes: Hashable) -> _Statement[R]:
         with connection.execute_wrapper(_refuse_query):

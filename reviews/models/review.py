@@ -47,7 +47,7 @@ class Review(models.Model):
     """None for a probe, which can reach no thread."""
     probe_for = models.ForeignKey(Person, models.PROTECT, null=True, related_name="+", db_index=False)
     position = models.PositiveSmallIntegerField(default=0)
-    agent = models.ForeignKey(Agent, models.PROTECT, related_name="reviews")
+    agent = models.ForeignKey(Agent, models.PROTECT, related_name="reviews", db_index=False)
     policy = models.ForeignKey(Policy, models.PROTECT, related_name="+", db_index=False)
     status = models.CharField(max_length=16, choices=choices(ReviewStatus), default=ReviewStatus.OPEN.value)
     replaces = models.ForeignKey("self", models.PROTECT, null=True, related_name="replacements")
@@ -128,6 +128,7 @@ class Review(models.Model):
             ),
             models.Index(fields=QUEUE_ORDER, name="review_any_status"),
             models.Index(fields=["status", "number"], condition=~models.Q(status="open"), name="review_closed"),
+            models.Index(fields=["agent", "number"], name="review_agent"),
             models.Index(fields=["rung_at"], condition=models.Q(status="open"), name="review_next_rung"),
             models.Index(fields=["agent", "closed_at"], condition=~models.Q(result=""), name="review_agent_result"),
             GinIndex(fields=["search"], name="review_search"),

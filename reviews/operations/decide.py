@@ -4,11 +4,10 @@ from datetime import datetime
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import QuerySet
 
 from ..domain.approvals import Edit, amended, joins_count, only_lowers_amount, to_deliver
 from ..domain.decisions import Submission, check_submission
-from ..domain.errors import Conflict, Invalid, NotAllowed
+from ..domain.errors import Conflict, Invalid, NotAllowed, NotVisible
 from ..domain.proposals import DecisionType
 from ..domain.roles import DECIDERS
 from ..domain.routing import judge
@@ -17,7 +16,6 @@ from ..domain.valuation import edited, valued
 from ..domain.values import JsonObject, same
 from ..domain.words import label
 from ..models import Checklist, Claim, ClaimEnd, DecidedBy, Decision, Event, Person, Review, Stage
-from ..models.compiled import compiled
 from ..models.writes import update
 from ..queries.access import require
 from ..queries.controls import OVERRIDES
@@ -44,11 +42,13 @@ def decide(*, review_id: UUID, token: UUID, submission: Submission, by: Person, 
     require(by, DECIDERS)
     with transaction.atomic():
         thread = lock_pause_of(review_id)
-        # Before asking whether they can see it: their own edit may have moved it to another team.
-        if earlier := _made_under.first(token, review_id, by.pk):
-            return _repeated(earlier, submission), False
-        review = lock_review(review_id, viewer=by)
-        held = live_claim(review, token=token, holder=by, now=now)
+        try:
+            review = lock_review(review_id, viewer=by)
+            held = live_claim(review, token=token, holder=by, now=now)
+        except (Conflict, NotVisible):  # Their own edit may have moved it to another team.
+            if earlier := Decision.objects.filter(review=review_id, claim__token=token, person=by).first():
+                return _repeated(earlier, submission), False
+            raise
         if reason := obstacle(review, by):
             raise NotAllowed(reason)
         require_sighted(review, by)
@@ -69,11 +69,6 @@ def decide(*, review_id: UUID, token: UUID, submission: Submission, by: Person, 
                 review.pause.policy = review.policy
                 complete(review.pause, thread, now=now)
     return decision, True
-
-
-@compiled
-def _made_under(token: UUID, review_id: UUID, person_id: UUID) -> QuerySet[Decision]:
-    return Decision.objects.filter(review=review_id, claim__token=token, person=person_id)
 
 
 def _repeated(earlier: Decision, submission: Submission) -> Decision:

@@ -65,7 +65,7 @@ def deliver(pause: Pause, thread: Thread, runner: ThreadRunner) -> None:
         if interrupt or _turned_down(decisions, state):
             go_stale(pause, locked, now=timezone.now())
         elif sent:
-            end_pause(pause, PauseStatus.APPLIED, thread=locked, now=timezone.now())
+            end_pause(pause, PauseStatus.APPLIED, thread=locked, decisions=decisions, now=timezone.now())
         else:
             end_pause(pause, PauseStatus.SUPERSEDED, GONE, thread=locked, now=timezone.now())
 

@@ -4,7 +4,6 @@ from collections.abc import Collection, Sequence
 from datetime import datetime
 from uuid import UUID
 
-from django.db import connection
 from django.db.models import QuerySet
 from django.utils.crypto import salted_hmac
 
@@ -28,14 +27,14 @@ from ..models import (
 )
 from ..models.thread import new_salt
 from ..runtime.forgetting import delete_checkpoints
+from .locks import Turn, wait_for_turn
 
 _NAMED_PER_RECEIPT = 10_000
 
 
 def lock_erasure() -> None:
     """Erasures and legal holds take turns, so that nothing is erased once a hold has been placed."""
-    with connection.cursor() as cursor:
-        cursor.execute("SELECT pg_advisory_xact_lock(hashtext('merehaven'), 2)")
+    wait_for_turn(Turn.ERASURE)
 
 
 def hosted_ids(threads: Sequence[Thread]) -> list[str]:

@@ -1,12 +1,13 @@
-"""Row locks. They leave keys alone, so inserting a receipt about a locked row never waits."""
+"""Locks. Those on rows leave keys alone, so inserting a receipt about a locked row never waits."""
 
 from collections.abc import Collection
 from datetime import datetime
+from enum import IntEnum, unique
+from typing import Any
 from uuid import UUID
 
-from django.db.models import QuerySet
+from django.db.models import QuerySet, Subquery
 
-from ..domain.dialects import BATCHED
 from ..domain.errors import ClaimLost, Conflict, Invalid, NotVisible
 from ..models import Agent, Claim, Pause, Person, Policy, Review, ReviewStatus, Thread, prepared
 from ..models.compiled import compiled
@@ -15,9 +16,27 @@ from ..queries.access import one, reviews_for, the
 MAX_AT_ONCE = 200
 
 
+@unique
+class Turn(IntEnum):
+    """What is done by one transaction at a time, across the installation."""
+
+    CONTROLS = 1
+    ERASURE = 2
+    COUNTING = 3
+
+
+def wait_for_turn(turn: Turn, *, is_shared: bool = False) -> None:
+    prepared.run(f"SELECT pg_advisory_xact_lock{'_shared' * is_shared}(hashtext('merehaven'), {turn:d})", [])
+
+
+def try_for_turn(turn: Turn) -> bool:
+    [(is_ours,)], _ = prepared.run(f"SELECT pg_try_advisory_xact_lock(hashtext('merehaven'), {turn:d})", [])
+    return bool(is_ours)
+
+
 def lock_controls(*, to_change: bool = False) -> None:
     """Deliveries share this as they begin, and a stop or a change of stage waits for them."""
-    prepared.run(f"SELECT pg_advisory_xact_lock{'' if to_change else '_shared'}(hashtext('merehaven'), 1)", [])
+    wait_for_turn(Turn.CONTROLS, is_shared=not to_change)
 
 
 def lock_person(person_id: UUID) -> Person:
@@ -48,26 +67,33 @@ def lock_thread(thread_id: UUID) -> Thread:
 
 @compiled
 def _thread(thread_id: UUID) -> QuerySet[Thread]:
-    rows = Thread.objects.select_for_update(no_key=True, of=["self"]).select_related("agent__policy")
-    return rows.defer("values").filter(pk=thread_id)
+    return _locking_threads().filter(pk=thread_id)
+
+
+def _locking_threads() -> QuerySet[Thread]:
+    return Thread.objects.select_for_update(no_key=True, of=["self"]).select_related("agent__policy").defer("values")
 
 
 def lock_pause_of(review_id: UUID) -> Thread | None:
     """What closing a review may touch: its thread and, in order, the reviews of its batch. None if it has no thread."""
-    found = _pause_of.first(review_id)
-    if found is None:
+    thread: Any = _thread_of.first(review_id)
+    if thread is None:
         list(Review.objects.filter(pk=review_id).select_for_update(no_key=True).values("pk"))
-        return None
-    pause_id, thread_id, dialect = found
-    thread = lock_thread(thread_id)
-    if dialect in BATCHED:
-        _batch(pause_id)
-    return thread
+    elif thread.batch_id:
+        _batch(thread.batch_id)
+    return thread  # type: ignore[no-any-return]
 
 
 @compiled
-def _pause_of(review_id: UUID) -> QuerySet[Pause, tuple[UUID, UUID, str]]:
-    return Pause.objects.filter(reviews=review_id).values_list("pk", "thread", "dialect")
+def _thread_of(review_id: UUID) -> QuerySet[Thread]:
+    """With `batch_id`, the review's pause if that has several."""
+    pause = Pause.objects.filter(reviews=review_id)
+    batch = Review.objects.filter(pause__in=pause.values("pk"), position=1)
+    return (
+        _locking_threads()
+        .filter(pk=Subquery(pause.values("thread")))
+        .annotate(batch_id=Subquery(batch.values("pause")))
+    )
 
 
 @compiled

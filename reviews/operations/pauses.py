@@ -1,5 +1,6 @@
 """Ending a pause, so that no decision on it is ever lost in silence."""
 
+from collections.abc import Sequence
 from datetime import datetime
 from uuid import UUID
 
@@ -14,18 +15,21 @@ from ..models import (
     Decision,
     Pause,
     PauseStatus,
-    Receipt,
     ReceiptKind,
     ReviewStatus,
     Thread,
-    Unreported,
+    prepared,
 )
 from ..models.compiled import compiled
-from ..models.writes import insert, update
+from ..models.writes import update
 from .claim import take_back
 from .notify import notify
 
 _APPROVALS = (DecisionType.APPROVE, DecisionType.EDIT)
+_AWAIT_OUTCOME = """
+    INSERT INTO reviews_unreported (review_id, agent_id) SELECT $1, $2
+    WHERE NOT EXISTS (SELECT FROM reviews_receipt WHERE review_id = $1 AND kind = 'outcome')
+"""
 _SUMMARIES = {
     PauseStatus.APPLIED: "Delivered to the agent",
     PauseStatus.SUPERSEDED: "Not delivered: superseded",
@@ -46,11 +50,6 @@ def undelivered(thread_id: UUID) -> QuerySet[Pause]:
     return Pause.objects.filter(thread=thread_id, status__in=UNDELIVERED).defer("payload").order_by("created_at", "pk")
 
 
-@compiled
-def _outcomes(review_id: UUID) -> QuerySet[Receipt]:
-    return Receipt.objects.filter(review=review_id, kind=ReceiptKind.OUTCOME)
-
-
 def end_pause(
     pause: Pause,
     status: PauseStatus,
@@ -59,12 +58,16 @@ def end_pause(
     thread: Thread,
     now: datetime,
     by: Actor = ActorType.SYSTEM,
+    decisions: Sequence[Decision] = (),
 ) -> None:
-    """With the thread locked: give each decision a delivery receipt, and withdraw what is left."""
+    """With the thread locked: give each decision a delivery receipt, and withdraw what is left.
+
+    `decisions` are its final ones, if the caller has read them already.
+    """
     is_asked_again = pause.status == PauseStatus.FAILED
     pause.status, pause.cause, pause.ended_at = status, cause, now
     update(pause, "status", "cause", "ended_at")
-    for decision in final_decisions(pause.pk):
+    for decision in decisions or final_decisions(pause.pk):
         details = {"decision": decision.pk, "status": status, "cause": cause, "begun_at": pause.begun_at}
         is_shadow = details["told_no"] = pause.told_no and status is PauseStatus.APPLIED
         review = decision.review
@@ -78,9 +81,8 @@ def end_pause(
             review=review,
             parent=decision.receipt,
         )
-        is_released = status is PauseStatus.APPLIED and not is_shadow and decision.type in _APPROVALS
-        if is_released and not _outcomes.exists(review.pk):
-            insert(Unreported(review=review, agent_id=review.agent_id))
+        if status is PauseStatus.APPLIED and not is_shadow and decision.type in _APPROVALS:
+            prepared.run(_AWAIT_OUTCOME, [review.pk, review.agent_id])
         if decision.person_id and status is not PauseStatus.APPLIED:
             ending = "is asked again, in a new review" if is_asked_again else f"ended as {status}"
             subject = review if is_asked_again else f"Your decision on {review}"

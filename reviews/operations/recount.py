@@ -1,38 +1,63 @@
 """Keeping the dashboards' figures up to date: each day that has changed is counted afresh."""
 
+import logging
+from collections.abc import Sequence
 from datetime import date, datetime
 
 from django.db import transaction
 from django.db.models.functions import TruncDate
 
-from ..models import DAYS_KEPT, DayFigures, Decision, Uncounted, prepared
+from ..models import DAYS_KEPT, DayFigures, Decision, Uncounted
 from ..queries.counting import count_day, decided_on
-from ..queries.days import last_days
+from ..queries.days import last_days, midnight_of
 from ..queries.paging import COUNT_CAP, capped_count
+from .locks import Turn, try_for_turn, wait_for_turn
 
 _BATCH = 20_000
 _CONTENT = [field.attname for field in DayFigures._meta.concrete_fields if not field.primary_key]
+logger = logging.getLogger(__name__)
 
 
 def recount(*, now: datetime) -> None:
     while Uncounted.objects.exists():
         with transaction.atomic():
-            prepared.run("SELECT pg_advisory_xact_lock(hashtext('merehaven'), 2)", [])
-            # The marks first: what they mark has committed, so the counting sees it.
+            wait_for_turn(Turn.COUNTING)
             marks, days = _changed(_BATCH, now)
-            for day in days:
-                _store(day)
-            Uncounted.objects.filter(pk__in=marks).delete()
-            DayFigures.objects.filter(day__lt=last_days(DAYS_KEPT, now)[0]).delete()
+            _settle(marks, days, now)
         if len(marks) < _BATCH:
             return
 
 
 def recount_if_quick(*, now: datetime) -> None:
-    """Before a dashboard. A busy day is left to the scheduler, so its figures may be some seconds old."""
+    """Before a dashboard, which must not wait or fail for it. What is left, the scheduler counts."""
     marks, days = _changed(COUNT_CAP, now)
     if 0 < len(marks) < COUNT_CAP and sum(capped_count(decided_on(day)) for day in days) <= COUNT_CAP:
-        recount(now=now)
+        try:
+            with transaction.atomic():
+                if try_for_turn(Turn.COUNTING):
+                    _settle(marks, days, now)
+        except Exception:
+            logger.exception("The figures could not be counted.")
+
+
+def recount_all(*, now: datetime) -> None:
+    """Days begin at another hour once the time zone has been changed."""
+    first = last_days(DAYS_KEPT, now)[0]
+    decided = Decision.objects.filter(decided_at__gte=midnight_of(first)).values_list(
+        TruncDate("decided_at"), flat=True
+    )
+    for day in sorted({*decided.distinct(), *DayFigures.objects.values_list("day", flat=True).distinct()}):
+        with transaction.atomic():
+            wait_for_turn(Turn.COUNTING)
+            _store(day)
+
+
+def _settle(marks: Sequence[int], days: Sequence[date], now: datetime) -> None:
+    """The marks were read first. What they mark had committed, so the counting sees it."""
+    for day in days:
+        _store(day)
+    Uncounted.objects.filter(pk__in=marks).delete()
+    DayFigures.objects.filter(day__lt=last_days(DAYS_KEPT, now)[0]).delete()
 
 
 def _changed(most: int, now: datetime) -> tuple[list[int], list[date]]:

@@ -49,8 +49,7 @@ def stranded(manager: Person) -> list[Review]:
     return _stranded(manager, tuple(map(limits_of, people)), *people)
 
 
-@compiled
-def _stranded(manager: Person, limits: Sequence[Limits], *people: Person) -> QuerySet[Review]:
+def _find_stranded(manager: Person, limits: Sequence[Limits], *people: Person) -> QuerySet[Review]:
     may = (decidable_by(*each, if_assigned=True) for each in zip(people, limits, strict=True))
     able = reduce(add, (Case(When(condition, then=1), default=0) for condition in may), Value(0))
     top = backlog(manager).order_by(*QUEUE_ORDER).values("pk")[:MOST_EXAMINED]
@@ -61,6 +60,9 @@ def _stranded(manager: Person, limits: Sequence[Limits], *people: Person) -> Que
     )
     rows = rows.filter(able__lt=F("approvals_needed") - F("given")).annotate(total=Window(Count("*")))
     return rows.select_related("team").order_by(*QUEUE_ORDER)[:_STRANDED_SHOWN]
+
+
+_stranded = compiled(_find_stranded, kept=4)  # Each has a condition for every colleague, and takes megabytes.
 
 
 def backlog_by_age(manager: Person, now: datetime) -> dict[str, int]:

@@ -12,12 +12,13 @@ from functools import partial
 from typing import Any, ParamSpec, TypeVar
 
 from django.db import connections
-from langgraph.checkpoint.base import BaseCheckpointSaver
+from langgraph.checkpoint.postgres.base import BasePostgresSaver
 
 P = ParamSpec("P")
 T = TypeVar("T")
 
 _NODE_THREADS = 128
+_SERIALISING = (BasePostgresSaver._dump_blobs, BasePostgresSaver._dump_writes, BasePostgresSaver._load_writes)
 _starting = threading.Lock()
 _loop: asyncio.AbstractEventLoop | None = None
 
@@ -43,9 +44,9 @@ class _NodeExecutor(ThreadPoolExecutor):
 
 
 def _is_serialising(call: object) -> bool:
-    """The saver hands each small encoding to `asyncio.to_thread`. It holds the GIL, so a thread only adds a wait."""
+    """The saver hands each encoding to `asyncio.to_thread`. That holds the GIL, so a thread only adds a wait."""
     method = call.args[0] if isinstance(call, partial) and call.args else None
-    return isinstance(getattr(method, "__self__", None), BaseCheckpointSaver)
+    return getattr(method, "__func__", None) in _SERIALISING
 
 
 def _run_for_ever(loop: asyncio.AbstractEventLoop) -> None:

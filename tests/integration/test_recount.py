@@ -6,9 +6,11 @@ import pytest
 import time_machine
 from django.utils import timezone
 
+from merehaven.pooling import connect
 from reviews.models import DayFigures, Person, Uncounted
 from reviews.operations import assign
 from reviews.operations import recount as counting
+from reviews.operations.locks import Turn
 from reviews.queries import quality
 
 from ..controls import ask_to_pay, host_payer, set_policy
@@ -77,3 +79,28 @@ def test_days_that_no_dashboard_shows_are_dropped(world):
     world.decide(ask_to_pay(world, "50.00"), "approve")
     assert totals(Person.objects.get(username="auditor1"), days=90) == (1, 1)
     assert set(DayFigures.objects.values_list("day", flat=True)) == {timezone.localdate()}
+
+
+def test_a_dashboard_waits_for_no_lock_and_outlives_a_count_that_fails(world, monkeypatch):
+    browser = world.browser(world.manager)
+    world.decide(ask_to_pay(world, "50.00"), "approve")
+    with connect() as other:
+        other.execute(f"SELECT pg_advisory_lock(hashtext('merehaven'), {Turn.COUNTING:d})")
+        assert browser.get("/quality/").context["total"].volume == 0
+        other.execute(f"SELECT pg_advisory_unlock_all(), pg_advisory_lock(hashtext('merehaven'), {Turn.ERASURE:d})")
+        with monkeypatch.context() as patch:
+            patch.setattr(counting, "count_day", lambda day: 1 / 0)
+            assert browser.get("/quality/").context["total"].volume == 0
+        assert browser.get("/quality/").context["total"].volume == 1
+
+
+def test_after_a_change_of_time_zone_each_decision_is_counted_once_on_its_new_day(world, settings):
+    late = (timezone.now() - timedelta(days=3)).replace(hour=20)
+    with time_machine.travel(late):
+        world.decide(ask_to_pay(world, "50.00"), "approve")
+    totals(world.auditor)
+    settings.TIME_ZONE = "Pacific/Auckland"
+    counting.recount_all(now=timezone.now())
+    assert list(DayFigures.objects.filter(person=None).values_list("day", "volume")) == [
+        (late.date() + timedelta(days=1), 1)
+    ]
