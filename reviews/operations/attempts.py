@@ -81,7 +81,8 @@ def coming_to_rest(thread_id: UUID, runner: ThreadRunner, state: ThreadState) ->
         thread = lock_thread(thread_id)
         yield thread
         take_in(thread, state, steps, now=timezone.now())
-        if not thread.needs_reading and next_work(thread) is None:
+        # One that has finished has no pause or run left.
+        if not thread.needs_reading and (thread.status == ThreadStatus.FINISHED or next_work(thread) is None):
             thread.wake_at = None
         update(thread)
 

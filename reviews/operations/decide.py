@@ -5,7 +5,7 @@ from uuid import UUID
 
 from django.db import transaction
 
-from ..domain.approvals import Edit, amended, joins_count, only_lowers_amount, to_deliver
+from ..domain.approvals import Ceilings, Edit, amended, joins_count, only_lowers_amount, to_deliver
 from ..domain.decisions import Submission, check_submission
 from ..domain.errors import Conflict, Invalid, NotAllowed, NotVisible
 from ..domain.proposals import DecisionType
@@ -19,7 +19,7 @@ from ..models import Checklist, Claim, ClaimEnd, DecidedBy, Decision, Event, Per
 from ..models.writes import update
 from ..queries.access import require
 from ..queries.controls import OVERRIDES
-from ..queries.eligibility import ceilings_in, obstacle, over_limit
+from ..queries.eligibility import ceilings_in, obstacle, over_ceilings, over_limit
 from ..queries.veils import require_sighted
 from .alarms import watch_for_drift
 from .claim import end_claim
@@ -53,11 +53,12 @@ def decide(*, review_id: UUID, token: UUID, submission: Submission, by: Person, 
             raise NotAllowed(reason)
         require_sighted(review, by)
         held.person, submission = by, check_submission(submission, review.current)
-        edit = _check_release(review, submission, by)
+        ceilings = ceilings_in(review.team_id, by)
+        edit = _check_release(review, submission, by, ceilings)
         if review.is_probe:
             decision = _answer_probe(review, submission, held, now)
         else:
-            decision = _count(review, submission, edit, held, now)
+            decision = _count(review, submission, edit, held, ceilings, now)
         end_claim(held, ClaimEnd.DECIDED, now=now)
         if thread and review.pause:
             if review.agent.stage == Stage.SHADOW:
@@ -89,12 +90,14 @@ def _answer_probe(review: Review, submission: Submission, held: Claim, now: date
     return record(review, submission, f"Probe, {label(found).lower()}", details, held=held, now=now)
 
 
-def _count(review: Review, submission: Submission, edit: Edit | None, held: Claim, now: datetime) -> Decision:
+def _count(
+    review: Review, submission: Submission, edit: Edit | None, held: Claim, ceilings: Ceilings | None, now: datetime
+) -> Decision:
     """One rejection ends it. Anything else ends it once enough different people are for the same thing."""
     by, current, summary = held.person, review.current, PAST_TENSE[submission.type]
     details = {
         "shown": review.amended or review.frozen,
-        "authority": _authority(by, review),
+        "authority": _authority(by, ceilings),
         "claimed_at": held.claimed_at,
     }
     sends, is_final, changed = to_deliver(submission, current), True, []
@@ -116,19 +119,18 @@ def _count(review: Review, submission: Submission, edit: Edit | None, held: Clai
     return decision
 
 
-def _authority(person: Person, review: Review) -> JsonObject:
-    limits = ceilings_in(review.team_id, person)
+def _authority(person: Person, limits: Ceilings | None) -> JsonObject:
     teams = [team.name for team in person.own_teams]
     return {"name": person.username, "role": person.role, "teams": teams, "limits": limits}
 
 
-def _check_release(review: Review, submission: Submission, by: Person) -> Edit | None:
+def _check_release(review: Review, submission: Submission, by: Person, ceilings: Ceilings | None) -> Edit | None:
     """Refuse what the policy or the person's limit forbids. An edit comes back as the policy sees it."""
     if submission.type is DecisionType.REJECT:
         return None
     current = review.current
     edit = _judge_edit(review, submission.args) if submission.args is not None else None
-    if reason := current.routing.bar or over_limit(edit.proposal if edit else current.proposal, by, review.team_id):
+    if reason := current.routing.bar or over_ceilings(edit.proposal if edit else current.proposal, by, ceilings):
         raise NotAllowed(reason)
     return edit
 

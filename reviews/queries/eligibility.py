@@ -87,9 +87,11 @@ def obstacle(review: Review, person: Person, *, if_assigned: bool = False) -> st
 
 
 def over_limit(proposal: Proposal, person: Person, team_id: UUID) -> str:
-    if not (proposal.amount or proposal.amount_fault):
-        return ""
-    ceilings = ceilings_in(team_id, person)
+    has_amount = proposal.amount or proposal.amount_fault
+    return over_ceilings(proposal, person, ceilings_in(team_id, person)) if has_amount else ""
+
+
+def over_ceilings(proposal: Proposal, person: Person, ceilings: Ceilings | None) -> str:
     return beyond_limit(proposal.amount, fault=proposal.amount_fault, ceilings=ceilings, name=person.username)
 
 
