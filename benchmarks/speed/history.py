@@ -12,7 +12,8 @@ from django.db import connection
 from django.db.models import Model
 from django.utils import timezone
 
-from reviews.models import Claim, Decision, Details, Pause, Receipt, Review, Thread, Uncounted, Unreported
+from reviews.models import Claim, Decision, Details, Part, Pause, Receipt, Review, Thread, Uncounted, Unreported
+from reviews.operations.heartbeats import beat
 from reviews.operations.recount import recount
 from reviews.queries.counting import decided_on
 from reviews.queries.days import last_days
@@ -65,6 +66,8 @@ def fill(past: str, still_open: str) -> dict[str, int]:
             _copy_reviews()
             _copy_decisions()
         # No worker or scheduler runs beside the measured pages, which would otherwise warn of that.
+        for part in Part:
+            beat(part)
         cursor.execute("UPDATE reviews_heartbeat SET seen_at = now() + interval '1 day', has_stopped = false")
         cursor.execute(
             "INSERT INTO reviews_uncounted (review_id) SELECT review FROM plan WHERE NOT is_open AND n % 10 = 0"

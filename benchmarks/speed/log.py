@@ -23,31 +23,41 @@ def measure(*, receipts: int) -> Iterator[Result]:
 
 
 def _costs(receipts: int, *, with_extras: bool) -> dict[str, tuple[float, float]]:
-    """Each step has a process of its own, so that its peak of memory is its own. The time to start is taken off."""
+    """Each step has a process of its own, so that its peak of memory is its own. The time to start is left out."""
     print(f"  {receipts:,} receipts", file=sys.stderr, flush=True)
     with Stack(env={"MEREHAVEN_DEMO": "true"}) as stack:
         inside(stack, "log", "fill", receipts)
-        start, _ = _watch(launch(stack, "log", "nothing"))
-        costs = {"Sealing": _watch(launch(stack, "log", "seal"), less=start)}
+        costs = {"Sealing": _step(stack, "seal")}
         inside(stack, "log", "vacuum")
-        costs["Exporting"] = _watch(launch(stack, "log", "pack", pack := stack.folder / "pack.zip"), less=start)
+        costs["Exporting"] = _step(stack, "pack", pack := stack.folder / "pack.zip")
         if with_extras:
-            costs["The self-check of"] = _watch(launch(stack, "log", "check"), less=start)
-            costs["A CSV of"] = _watch(launch(stack, "log", "csv", stack.folder / "receipts.csv"), less=start)
+            costs["The self-check of"] = _step(stack, "check")
+            costs["A CSV of"] = _step(stack, "csv", stack.folder / "receipts.csv")
         (key := stack.folder / "key").write_text(stack.command("key"))
-        verify = [*MANAGE, "verify", str(pack), "--key", str(key), "--quiet"]
-        start, _ = _watch(subprocess.Popen([*MANAGE, "verify", "--help"], stdout=subprocess.DEVNULL))
-        return costs | {"Verifying": _watch(subprocess.Popen(verify, stdout=subprocess.DEVNULL), less=start)}
+        start = min(_verify("--help")[0] for _ in range(3))
+        seconds, memory = _verify(pack, "--key", key, "--quiet")
+        return costs | {"Verifying": (seconds - start, memory)}
 
 
-def _watch(step: "subprocess.Popen[bytes]", *, less: float = 0) -> tuple[float, float]:
-    """Seconds and peak megabytes. The peak that `wait4` gives would start from this process's own size."""
-    began, peak, status = time.monotonic(), 0, Path(f"/proc/{step.pid}/status")
+def _step(stack: Stack, *arguments: object) -> tuple[float, float]:
+    memory, output = _watch(launch(stack, "log", *arguments))
+    return float(output), memory
+
+
+def _verify(*arguments: object) -> tuple[float, float]:
+    began = time.monotonic()
+    memory, _ = _watch(subprocess.Popen([*MANAGE, "verify", *map(str, arguments)], stdout=subprocess.DEVNULL))
+    return time.monotonic() - began, memory
+
+
+def _watch(step: "subprocess.Popen[bytes]") -> tuple[float, bytes]:
+    """Its peak in megabytes, and what it printed. The peak that `wait4` gives would start from this process's size."""
+    peak, status = 0, Path(f"/proc/{step.pid}/status")
     with step:
         while step.poll() is None:
             with suppress(OSError, IndexError):  # It has just ended.
                 peak = int(status.read_text().split("VmHWM:")[1].split()[0])
             time.sleep(0.05)
-    if step.returncode:
-        raise RuntimeError(f"{step.args!r} failed.")
-    return time.monotonic() - began - less, peak * 1024 / 1e6
+        if step.returncode:
+            raise RuntimeError(f"{step.args!r} failed.")
+        return peak * 1024 / 1e6, step.stdout.read() if step.stdout else b""

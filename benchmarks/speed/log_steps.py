@@ -3,6 +3,7 @@
 import json
 import random
 import secrets
+import time
 from collections.abc import Callable, Sequence
 from datetime import datetime, timedelta
 from pathlib import Path
@@ -40,20 +41,23 @@ _TABLES = (
 )
 
 
-def run(step: str, *arguments: str) -> None:
+def run(step: str, *arguments: str) -> float:
+    """Returns its seconds."""
+
     def auditor() -> Person:
         return Person.objects.get(username="auditor")
 
     steps: dict[str, Callable[..., object]] = {
         "fill": _fill,
-        "nothing": lambda: None,
         "vacuum": lambda: connection.cursor().execute("VACUUM ANALYZE"),
         "seal": lambda: seal(now=timezone.now()),
         "pack": lambda path: _save(export_pack(search=Search(), by=auditor(), now=timezone.now()), path),
         "csv": lambda path: _save(export_csv(search=Search(), by=auditor(), now=timezone.now()), path),
         "check": _check,
     }
+    began = time.monotonic()
     steps[step](*arguments)
+    return time.monotonic() - began
 
 
 def _save(download: Download, path: str) -> None:

@@ -52,7 +52,9 @@ class Site:
     def __post_init__(self) -> None:
         self._reviewers = [self.api(f"reviewer-{number}") for number in range(REVIEWERS)]
         # The heaviest of the demo's usual pages: a refund, with its evidence and the form.
-        self.review = self._reviewers[0].get("/api/v1/reviews/?status=open&agent=refunds&limit=1")["results"][0]["id"]
+        self.review = self._reviewers[0].get("/api/v1/reviews/?status=open&agent=refunds&search=duplicate&limit=1")[
+            "results"
+        ][0]["id"]
         self._reviewers[0].post(f"/api/v1/reviews/{self.review}/claim/")
 
     def api(self, name: str) -> Client:
