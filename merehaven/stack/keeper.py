@@ -14,11 +14,11 @@ from reviews.domain.errors import Refusal
 from reviews.operations.check_log import check_log
 from reviews.operations.recount import recount, recount_all
 from reviews.operations.retain import retain
-from reviews.operations.seal import seal
+from reviews.operations.seal import has_unsealed, seal
 from reviews.operations.watch import watch_override_rates
 
 _SEAL_SECONDS = 2
-_COUNT_SECONDS = 10
+_COUNT_SECONDS = _LOOK_SECONDS = 10
 _PRUNE_SECONDS = _WATCH_SECONDS = 600
 _LEAST_REST_SECONDS = 60
 _REST_PER_SECOND_OF_WORK = 50
@@ -31,7 +31,7 @@ class Keeper:
 
     def __init__(self, stopping: threading.Event) -> None:
         self._stopping, self.is_check_due = stopping, threading.Event()
-        self._refusal = ""
+        self._refusal, self._look_at = "", 0.0
         self._recount_all_at = time.monotonic() + _COUNT_SECONDS  # Once, when the start is over.
 
     def start(self) -> None:
@@ -55,6 +55,10 @@ class Keeper:
             wake.wait(rest)
 
     def seal(self) -> float:
+        """With nothing to seal, it still looks now and then for damage or a new key."""
+        if time.monotonic() < self._look_at and not has_unsealed():
+            return _SEAL_SECONDS
+        self._look_at = time.monotonic() + _LOOK_SECONDS
         try:
             seal(now=timezone.now())
             self._refusal = ""

@@ -75,7 +75,8 @@ def _refuse_query(*_: object) -> NoReturn:
 
 
 class _Statement(Generic[R]):
-    def __init__(self, rows: "QuerySet[Any, R]") -> None:
+    def __init__(self, rows: "QuerySet[Any, R]", *, replans: bool) -> None:
+        self._replans = replans
         self._rows, self._compiler = rows, rows.all().query.get_compiler(DEFAULT_DB_ALIAS)
         self._values: list[object] = []
         try:
@@ -100,7 +101,7 @@ class _Statement(Generic[R]):
             return []
         assert not self._rows.query.select_for_update or connection.in_atomic_block, "the lock would end at once"
         values = [arguments[each.position] if isinstance(each, _Place) else each for each in self._values]
-        return prepared.run(around.format(self._sql), values)[0]
+        return prepared.run(around.format(self._sql), values, replans=self._replans)[0]
 
     def rows(self, arguments: Sequence[object]) -> list[R]:
         """Django makes the objects, as it would from its own query."""
@@ -114,14 +115,17 @@ class _Statement(Generic[R]):
 
 
 class compiled(Generic[P, R]):  # noqa: N801
-    def __init__(self, build: "Callable[P, QuerySet[Any, R]]", *, kept: int = _SHAPES_KEPT) -> None:
+    def __init__(
+        self, build: "Callable[P, QuerySet[Any, R]]", *, kept: int = _SHAPES_KEPT, replans: bool = False
+    ) -> None:
         """A shape takes about 100 kB, and one that names a person is that person's alone."""
         self._build: Callable[..., QuerySet[Any, R]] = build
+        self._replans = replans
         self._statement = lru_cache(kept, typed=True)(self._compile)
 
     def _compile(self, *shapes: Hashable) -> _Statement[R]:
         with connection.execute_wrapper(_refuse_query):
-            return _Statement(self._build(*(_stand_in(*each) for each in enumerate(shapes))))
+            return _Statement(self._build(*(_stand_in(*each) for each in enumerate(shapes))), replans=self._replans)
 
     def _for(self, arguments: Sequence[object], named: object) -> _Statement[R]:
         assert not named, "give the arguments by position"

@@ -6,6 +6,7 @@ from uuid import UUID
 
 from django.conf import settings
 from django.db import InterfaceError, OperationalError, transaction
+from django.db.models import QuerySet
 
 from ..domain.decisions import Submission
 from ..domain.ladder import Rung
@@ -30,8 +31,12 @@ _POLICY = ActorType.POLICY
 logger = logging.getLogger(__name__)
 
 
+def at_a_rung(now: datetime) -> QuerySet[Review]:
+    return Review.objects.filter(status=ReviewStatus.OPEN, rung_at__lte=now)
+
+
 def climb(*, now: datetime) -> None:
-    due = Review.objects.filter(status=ReviewStatus.OPEN, rung_at__lte=now)
+    due = at_a_rung(now)
     # Someone at work on it gets a claim's length more before it is taken from them.
     grace = now - timedelta(seconds=settings.MEREHAVEN_CLAIM_SECONDS)
     in_hand = due.filter(rung__in=[Rung.BACKUP, Rung.DECLINE], rung_at__gt=grace, claims__in=live_claims(now))

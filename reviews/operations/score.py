@@ -4,6 +4,7 @@ from datetime import datetime, timedelta
 from uuid import UUID
 
 from django.db import transaction
+from django.db.models import QuerySet
 
 from ..domain.decisions import Submission
 from ..domain.errors import Conflict
@@ -80,10 +81,14 @@ def clear_flag(*, person_id: UUID, message: str, by: Person, now: datetime) -> P
     return person
 
 
-def end_abandoned_probes(*, now: datetime) -> None:
+def abandoned_probes(now: datetime) -> QuerySet[Review]:
     """By now someone else would have taken a real review."""
     old = Probe.objects.filter(score="", dealt_at__lt=now - _ABANDONED_AFTER).values("review")
-    rows = Review.objects.filter(pk__in=old, status=ReviewStatus.OPEN).exclude(claims__in=live_claims(now))
+    return Review.objects.filter(pk__in=old, status=ReviewStatus.OPEN).exclude(claims__in=live_claims(now))
+
+
+def end_abandoned_probes(*, now: datetime) -> None:
+    rows = abandoned_probes(now)
     with transaction.atomic():
         for review in rows.select_for_update(no_key=True, skip_locked=True).defer("frozen", "search")[:100]:
             give_up_probe(review, "Abandoned", by=ActorType.SYSTEM, now=now)

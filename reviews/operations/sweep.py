@@ -7,13 +7,14 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from django.db import transaction
-from django.db.models import F, QuerySet
+from django.db.models import F, QuerySet, Value
 
 from ..domain.urgency import NEARLY_DUE, Band
 from ..models import Claim, ClaimEnd, Dispatch, PauseStatus, Review, ReviewStatus, Server, Thread
+from ..models.compiled import compiled
 from . import doorbell
-from .climb import climb
-from .score import end_abandoned_probes
+from .climb import at_a_rung, climb
+from .score import abandoned_probes, end_abandoned_probes
 
 _BATCH = 500
 _RINGS = 100
@@ -21,6 +22,8 @@ _MESSAGES_KEPT = timedelta(days=30)
 
 
 def sweep(*, now: datetime) -> None:
+    if not _anything_due.exists(now):
+        return
     _advance_bands(now)
     _expire_claims(now)
     _ring_threads(now)
@@ -30,16 +33,61 @@ def sweep(*, now: datetime) -> None:
     end_abandoned_probes(now=now)
 
 
+def _find_anything_due(now: datetime) -> QuerySet[Any]:
+    """Nearly every sweep finds nothing, and this says so in one statement."""
+    late = [rows for rows, _ in _changing_band(now)]
+    due = (
+        *late,
+        _expired(now),
+        _threads(now),
+        _servers(now),
+        _dispatches(now),
+        _old_dispatches(now),
+        at_a_rung(now),
+        abandoned_probes(now),
+    )
+    first, *others = (rows.order_by().values_list(Value(1))[:1] for rows in due)
+    return first.union(*others, all=True)  # type: ignore[no-any-return]
+
+
+# Not knowing the time, PostgreSQL would expect a third of each table to be due, and read it from the start.
+_anything_due = compiled(_find_anything_due, replans=True)
+
+
+def _changing_band(now: datetime) -> list[tuple[QuerySet[Review], Band]]:
+    rows = Review.objects.filter(status=ReviewStatus.OPEN)
+    return [
+        (rows.filter(band=Band.LATER, due_at__lte=now + NEARLY_DUE), Band.NEARLY_DUE),
+        (rows.filter(band=Band.NEARLY_DUE, due_at__lte=now), Band.OVERDUE),
+    ]
+
+
+def _expired(now: datetime) -> QuerySet[Claim]:
+    return Claim.objects.filter(ended_at=None, expires_at__lte=now)
+
+
+def _threads(now: datetime) -> QuerySet[Thread]:
+    return Thread.objects.filter(wake_at__lte=now)
+
+
+def _servers(now: datetime) -> QuerySet[Server]:
+    return Server.objects.filter(is_active=True, poll_at__lte=now)
+
+
+def _dispatches(now: datetime) -> QuerySet[Dispatch]:
+    return Dispatch.objects.filter(ring_at__lte=now)
+
+
+def _old_dispatches(now: datetime) -> QuerySet[Dispatch]:
+    return Dispatch.objects.filter(created_at__lt=now - _MESSAGES_KEPT)
+
+
 def _some(rows: QuerySet[Any], limit: int = _BATCH) -> list[Any]:
     return list(rows.select_for_update(no_key=True, skip_locked=True, of=["self"]).values_list("pk", flat=True)[:limit])
 
 
 def _advance_bands(now: datetime) -> None:
-    for behind, band, due_by in (
-        (Band.LATER, Band.NEARLY_DUE, now + NEARLY_DUE),
-        (Band.NEARLY_DUE, Band.OVERDUE, now),
-    ):
-        late = Review.objects.filter(status=ReviewStatus.OPEN, band=behind, due_at__lte=due_by)
+    for late, band in _changing_band(now):
         while True:
             with transaction.atomic():
                 if Review.objects.filter(pk__in=_some(late)).update(band=band) < _BATCH:
@@ -48,14 +96,14 @@ def _advance_bands(now: datetime) -> None:
 
 def _expire_claims(now: datetime) -> None:
     """Only tidying: a claim stops counting at its expiry, whether or not this has run."""
-    expired = Claim.objects.filter(ended_at=None, expires_at__lte=now)
+    expired = _expired(now)
     with transaction.atomic():
         reviews = _some(Review.objects.filter(pk__in=expired.values("review")))
         expired.filter(review__in=reviews).update(ended_at=F("expires_at"), ended_by=ClaimEnd.EXPIRED)
 
 
 def _ring_threads(now: datetime) -> None:
-    due = Thread.objects.filter(wake_at__lte=now).order_by("wake_at")
+    due = _threads(now).order_by("wake_at")
     deliveries = due.filter(pauses__status__in=[PauseStatus.READY, PauseStatus.DELIVERING])
     # Deliveries first, so that a long backlog of new threads cannot keep a decision waiting.
     for rows, task in ((deliveries, doorbell.DELIVER), (due, doorbell.RUN)):
@@ -68,7 +116,7 @@ def _ring_threads(now: datetime) -> None:
 
 def _ring_servers(now: datetime) -> None:
     with transaction.atomic():
-        found = _some(Server.objects.filter(is_active=True, poll_at__lte=now))
+        found = _some(_servers(now))
         Server.objects.filter(pk__in=found).update(poll_at=now + doorbell.RING_AGAIN)
         for server_id in found:
             doorbell.ring(doorbell.POLL, server_id)
@@ -76,8 +124,8 @@ def _ring_servers(now: datetime) -> None:
 
 def _ring_dispatches(now: datetime) -> None:
     with transaction.atomic():
-        found = _some(Dispatch.objects.filter(ring_at__lte=now), _RINGS)
+        found = _some(_dispatches(now), _RINGS)
         Dispatch.objects.filter(pk__in=found).update(ring_at=now + doorbell.RING_AGAIN)
         for dispatch_id in found:
             doorbell.ring(doorbell.SEND, dispatch_id)
-        Dispatch.objects.filter(pk__in=_some(Dispatch.objects.filter(created_at__lt=now - _MESSAGES_KEPT))).delete()
+        Dispatch.objects.filter(pk__in=_some(_old_dispatches(now))).delete()

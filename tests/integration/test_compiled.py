@@ -11,6 +11,7 @@ from django.utils import timezone
 from reviews.models import Claim, Limit, Person, Review, Team, Thread
 from reviews.models.compiled import compiled
 from reviews.models.writes import insert, update
+from reviews.operations.sweep import sweep
 from reviews.queries.access import reviews_for
 
 
@@ -114,3 +115,10 @@ def test_writes_store_what_save_would_and_raise_what_it_would(world):
     assert Thread.objects.values_list("values", "waits_at").get() == (thread.values, ["a'b"])
     with pytest.raises(Thread.DoesNotExist):
         update(Thread(), "cause")
+
+
+def test_the_sweep_is_planned_for_the_time_that_it_is_given(world):
+    with transaction.atomic(), connection.cursor() as cursor:
+        sweep(now=timezone.now())
+        cursor.execute("SELECT statement FROM pg_prepared_statements WHERE statement LIKE '%%UNION%%'")
+        assert cursor.fetchall() == []
