@@ -47,7 +47,7 @@ def _find_anything_due(now: datetime) -> QuerySet[Any]:
         abandoned_probes(now),
     )
     first, *others = (rows.order_by().values_list(Value(1))[:1] for rows in due)
-    return first.union(*others, all=True)  # type: ignore[no-any-return]
+    return first.union(*others, all=True)
 
 
 # Not knowing the time, PostgreSQL would expect a third of each table to be due, and read it from the start.
