@@ -20,6 +20,9 @@ class Lines(forms.CharField):
     def prepare_value(self, value: Any) -> Any:
         return "\n".join(map(str, value)) if isinstance(value, list | tuple) else value
 
+    def has_changed(self, initial: Any, data: Any) -> bool:
+        return str(self.prepare_value(initial) or "").splitlines() != str(data or "").strip().splitlines()
+
     def clean(self, value: Any) -> list[Any]:
         lines = dict.fromkeys(filter(None, map(str.strip, super().clean(value).splitlines())))
         if any(len(line) > 200 for line in lines):

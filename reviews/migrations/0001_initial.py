@@ -2035,7 +2035,9 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="review",
             index=models.Index(
-                condition=models.Q(("status", "open"), _negated=True), fields=["status", "number"], name="review_closed"
+                condition=models.Q(("status", "open"), _negated=True),
+                fields=["status", "closed_at"],
+                name="review_closed",
             ),
         ),
         migrations.AddIndex(

@@ -43,6 +43,7 @@ class DayFigures(models.Model):
 
     # Reviews, each on the day of its latest decision.
     volume = _count()
+    """In a row about everyone, only those that have been decided for good."""
     unknown = _count()
     """Their outcome was at some time unknown, or contradicted by readback."""
     blind_agreed = _count()

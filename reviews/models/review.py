@@ -127,7 +127,7 @@ class Review(models.Model):
                 name="review_next_band",
             ),
             models.Index(fields=QUEUE_ORDER, name="review_any_status"),
-            models.Index(fields=["status", "number"], condition=~models.Q(status="open"), name="review_closed"),
+            models.Index(fields=["status", "closed_at"], condition=~models.Q(status="open"), name="review_closed"),
             models.Index(fields=["agent", "number"], name="review_agent"),
             models.Index(fields=["rung_at"], condition=models.Q(status="open"), name="review_next_rung"),
             models.Index(fields=["agent", "closed_at"], condition=~models.Q(result=""), name="review_agent_result"),

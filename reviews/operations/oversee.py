@@ -18,6 +18,7 @@ from ..queries.queue import live_claims
 from .claim import take_back
 from .locks import lock_open_reviews, lock_person
 from .messages import check_message
+from .notify import retire
 
 
 def take_back_claims(*, review_ids: Collection[UUID], message: str, by: Person, now: datetime) -> list[Review]:
@@ -102,6 +103,8 @@ def return_work(people: Collection[Person], *, by: Actor, now: datetime) -> None
         if reason:
             review.assignee = None
             review.save(update_fields=["assignee"])
+            if assignee:
+                retire(review, now=now)
             take_back(review, ClaimEnd.TAKEN_BACK, telling=f"{review} has gone back to the queue. {reason}", now=now)
             details = {"change": "returned", "message": reason}
             append(ReceiptKind.ASSIGNMENT, "Returned to the queue", details, by=by, at=now, review=review)

@@ -18,9 +18,10 @@ from ..queries.eligibility import managers_of
 from ..queries.probes import tally_of
 from ..queries.queue import live_claims
 from .messages import check_message
-from .notify import announce
+from .notify import announce, retire
 
 _ABANDONED_AFTER = timedelta(hours=24)
+_REVIEWERS = "/quality/reviewers/"
 
 
 def score_probe(review: Review, submission: Submission | None, *, now: datetime) -> Score:
@@ -65,7 +66,7 @@ def _flag_if_short(review: Review, now: datetime) -> None:
         )
         append(ReceiptKind.ACCESS, text, details, by=ActorType.SYSTEM, at=now)
         people = [person, *managers_of(review.team_id)]
-        announce(Event.CONTROL_CHANGED, f"{text}.", about="/quality/reviewers/", people=people, now=now)
+        announce(Event.CONTROL_CHANGED, f"{text}.", about=_REVIEWERS, part=str(person.pk), people=people, now=now)
 
 
 def clear_flag(*, person_id: UUID, message: str, by: Person, now: datetime) -> Person:
@@ -76,6 +77,7 @@ def clear_flag(*, person_id: UUID, message: str, by: Person, now: datetime) -> P
     with transaction.atomic():
         if not person.retrainings.filter(cleared_at=None).update(cleared_at=now):
             raise Conflict(f"{person} is not flagged.")
+        retire(_REVIEWERS, part=str(person.pk), now=now)
         details = {"change": "flag_cleared", "person": person.pk, "message": message}
         append(ReceiptKind.ACCESS, f"Cleared the flag on {person}", details, by=by, at=now)
     return person

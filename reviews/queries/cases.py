@@ -11,7 +11,20 @@ from ..domain.dialects import BATCHED
 from ..domain.roles import Role
 from ..domain.rules import Verdict
 from ..domain.values import JsonObject
-from ..models import Claim, ClaimEnd, Decision, Draft, Person, Receipt, ReceiptKind, Review, ReviewStatus, Stage, Thread
+from ..models import (
+    Claim,
+    ClaimEnd,
+    DecidedBy,
+    Decision,
+    Draft,
+    Person,
+    Receipt,
+    ReceiptKind,
+    Review,
+    ReviewStatus,
+    Stage,
+    Thread,
+)
 from ..models.compiled import compiled
 from .access import reviews_and_probes_for, the
 from .eligibility import obstacle, over_limit
@@ -90,11 +103,12 @@ class Case:
         if routing.cause:
             return routing.cause
         if routing.rule and (routing.verdict != Verdict.ALLOW or review.status != ReviewStatus.OPEN):
-            return rule
+            could_not_act = routing.verdict == Verdict.ALLOW and review.decided_by != DecidedBy.RULE
+            return rule + " It could not act, so this went to people." * could_not_act
         if review.agent.stage == Stage.BOUNDED:
             rule += " It could not act this time." * (not review.left_to_policy)
             return rule if routing.rule else f"No rule of policy version {review.policy.number} covers it."
-        return "People decide everything for this agent."
+        return "At this agent’s stage, only people can approve."
 
 
 def _is_routine(receipt: Receipt) -> bool:

@@ -76,7 +76,7 @@ def _of_review(row: Any, views: dict[Any, bool | None], *, is_personal: bool) ->
     if row.is_followed_by_own if is_personal else row.is_followed:
         return {}
     verdicts = Counter(_VIEWS[agrees] for person, agrees in views.items() if not is_personal or person == row.person)
-    return {"volume": 1, "unknown": int(row.is_in_doubt), **verdicts}
+    return {"volume": int(is_personal or row.is_final), "unknown": int(row.is_in_doubt), **verdicts}
 
 
 def _of_decision(row: Any, views: dict[Any, bool | None]) -> dict[str, int]:

@@ -6,12 +6,13 @@ from decimal import Decimal
 from typing import Any, NamedTuple
 from uuid import UUID
 
-from django.db.models import FilteredRelation, Q, QuerySet
+from django.db.models import Case, FilteredRelation, Q, QuerySet, When
 
 from ..domain.references import reference_of
 from ..domain.roles import Role
 from ..models import QUEUE_ORDER, Claim, Person, Review, ReviewStatus
 from ..models.compiled import compiled
+from .eligibility import Limits, decidable_by, limits_of
 from .paging import PAGE_SIZE, Page, as_page, from_cursor
 from .queue import QueueFilter, live_claims, queue
 from .veils import awaited_from
@@ -32,7 +33,9 @@ class Listed(NamedTuple):
     amount: Decimal | None
     currency: str
     status: str
+    result: str
     decided_by: str
+    closed_at: datetime | None
     rule: int | None
     left_to_policy: bool
     approvers__len: int
@@ -45,6 +48,7 @@ class Listed(NamedTuple):
     assignee__username: str | None
     held__person__username: str | None
     held__expires_at: datetime | None
+    is_for_viewer: bool
 
     @property
     def reference(self) -> str:
@@ -52,21 +56,25 @@ class Listed(NamedTuple):
 
 
 def listed(viewer: Person, wanted: QueueFilter, *, cursor: str, now: datetime) -> Page[Listed]:
+    limits = limits_of(viewer)
     is_usual = not (cursor or wanted.search)
-    found = _first_rows(viewer, wanted, now) if is_usual else _rows(viewer, wanted, now, cursor)
+    found = _first_rows(viewer, limits, wanted, now) if is_usual else _rows(viewer, limits, wanted, now, cursor)
     return as_page([Listed(*row) for row in found], _order(wanted))
 
 
 def _order(wanted: QueueFilter) -> Sequence[str]:
-    """What is over is listed newest first."""
-    return QUEUE_ORDER if wanted.status == ReviewStatus.OPEN else ("number", "id")
+    """What is over is listed latest first."""
+    return QUEUE_ORDER if wanted.status == ReviewStatus.OPEN else ("closed_at", "id")
 
 
-def _rows(viewer: Person, wanted: QueueFilter, now: datetime, cursor: str = "") -> QuerySet[Review, Any]:
+def _rows(
+    viewer: Person, limits: Limits, wanted: QueueFilter, now: datetime, cursor: str = ""
+) -> QuerySet[Review, Any]:
     live = FilteredRelation("claims", condition=Q(claims__ended_at=None, claims__expires_at__gt=now))
     rows = from_cursor(
         queue(viewer, wanted), _order(wanted), cursor=cursor, descending=wanted.status != ReviewStatus.OPEN
     ).annotate(held=live)
+    rows = rows.annotate(is_for_viewer=Case(When(decidable_by(viewer, limits), then=True), default=False))
     return rows.values_list(*Listed._fields)[: PAGE_SIZE + 1]
 
 

@@ -63,10 +63,12 @@ def decisions_by(person: Person) -> QuerySet[Decision]:
 def progress_of(decision: Decision, pause: Pause, receipts: Sequence[Receipt]) -> Progress:
     """`receipts` are the review's, oldest first."""
     thread = pause.thread
+    if not decision.is_final and not _stood(decision):
+        if decision.person_id in decision.review.stood_down:
+            return Progress("Set aside", "warn", "You stood down, which took it back.")
+        return Progress("Set aside", "warn", "Someone else changed it or rejected it.")
     if not decision.is_final and decision.review.status == ReviewStatus.OPEN:
         return Progress("Waiting for others", "info", "More people must agree before it is sent.", False)
-    if not decision.is_final and decision.review.result and not _stood(decision):
-        return Progress("Set aside", "warn", "Someone else changed it or rejected it.")
     if thread.held_by and pause.status in (PauseStatus.READY, PauseStatus.DELIVERING):
         return Progress(
             "Held, may have acted" if pause.begun_at else "Held", "warn", _HOLDS[Hold(thread.held_by)], False

@@ -103,10 +103,13 @@ def objections(rows: QuerySet[DayFigures]) -> dict[str, dict[str, int]]:
     for each in rows.filter(objections__isnull=False).values_list("objections", flat=True):
         for kind, counts in (each or {}).items():
             found[kind].update(counts)
-    return {
-        kind: {text or "No reason chosen": count for text, count in found[kind].most_common(_MOST_BARS)}
-        for kind in ("reasons", "edited", "failed_checks")
-    }
+    return {kind: _commonest(found[kind]) for kind in ("reasons", "edited", "failed_checks")}
+
+
+def _commonest(counts: Counter[str]) -> dict[str, int]:
+    top = {text or "No reason chosen": count for text, count in counts.most_common(_MOST_BARS)}
+    rest = counts.total() - sum(top.values())
+    return top | ({"All others": rest} if rest else {})
 
 
 @dataclass(frozen=True)

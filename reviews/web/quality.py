@@ -7,8 +7,8 @@ from urllib.parse import urlencode
 
 from django import forms
 from django.db.models import QuerySet
-from django.http import HttpResponse, StreamingHttpResponse
-from django.shortcuts import render
+from django.http import HttpResponse, QueryDict, StreamingHttpResponse
+from django.shortcuts import redirect, render
 from django.utils import timezone
 
 from ..domain.roles import AUDITORS, MANAGERS, OVERSEERS, STAFF
@@ -19,6 +19,7 @@ from ..operations.recount import recount_if_quick
 from ..operations.start import find_agent
 from ..pages import Request, filters, page
 from ..queries import quality as reads
+from ..queries.days import last_days, midnight_of
 from ..queries.quality import Measures
 from ..queries.trends import formalities, override_shifts
 from . import charts
@@ -43,6 +44,8 @@ class QualityFilters(forms.Form):
 
 @page(STAFF)
 def dashboard(request: Request) -> HttpResponse:
+    if "was" in request.GET:
+        return redirect(f"{request.path}?{_without_stale_filters(request.GET.copy()).urlencode()}")
     me, now, form = request.user, timezone.now(), QualityFilters(request.GET)
     wanted, oversees = filters(form), me.role in OVERSEERS
     by, scope = wanted.pop("by", "agent"), reads.Scope(**wanted)
@@ -70,6 +73,14 @@ def dashboard(request: Request) -> HttpResponse:
     return render(request, "quality/dashboard.html", context)
 
 
+def _without_stale_filters(given: QueryDict) -> QueryDict:
+    """A rule or a route belongs to the agent that was chosen when it was."""
+    if given.pop("was") != [given.get("agent", "")]:
+        for name in ("rule", "route"):
+            given.pop(name, None)
+    return given
+
+
 def _narrowed(scope: reads.Scope, rows: QuerySet[DayFigures]) -> dict[str, str]:
     """The filters that have no control of their own, by their name in the address."""
     person = Person.objects.filter(pk=scope.person, pk__in=rows.values("person")).first() if scope.person else None
@@ -93,9 +104,9 @@ def _charts(days: dict[date, Measures], *, oversees: bool) -> list[tuple[str, ch
 
     whole, percent = "{:,.0f}".format, "{:.0%}".format
     return [
-        ("Volume", chart(lambda each: each.volume, whole)),
-        *[("Automation rate", chart(lambda each: each.automation.share, percent, 1))] * oversees,
-        ("Override rate", chart(lambda each: each.overrides.share if each.judged else None, percent, 1)),
+        ("Reviews decided", chart(lambda each: each.volume, whole)),
+        *[("Decided by rules", chart(lambda each: each.automation.share, percent, 1))] * oversees,
+        ("Edited or rejected", chart(lambda each: each.overrides.share if each.judged else None, percent, 1)),
         ("Time to decide, median", chart(lambda each: each.median_seconds, seconds)),
         ("Unknown outcomes", chart(lambda each: each.unknown, whole)),
     ]
@@ -138,5 +149,7 @@ def _table(rows: QuerySet[DayFigures], by: str, given: dict[str, Any]) -> list[d
 def overrides(request: Request) -> StreamingHttpResponse:
     name = request.POST.get("agent", "")
     agent, with_approvals = find_agent(name) if name else None, "approvals" in request.POST
-    download = export_overrides(agent=agent, with_approvals=with_approvals, by=request.user, now=timezone.now())
+    days, now = filters(QualityFilters({"days": request.POST.get("days", "")})).get("days"), timezone.now()
+    start = midnight_of(last_days(days or reads.Scope.days, now)[0]) if "days" in request.POST else None
+    download = export_overrides(agent=agent, start=start, with_approvals=with_approvals, by=request.user, now=now)
     return StreamingHttpResponse(download.chunks, headers=download.headers)

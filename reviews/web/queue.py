@@ -73,6 +73,7 @@ def listed_reviews(request: Request, form: QueueFilters) -> dict[str, Any]:
     return {
         "form": form,
         "is_filtered": is_filtered,
+        "is_over": wanted.get("status", ReviewStatus.OPEN) != ReviewStatus.OPEN,
         "page": found,
         "rows": [row_of(review, me, now) for review in found.rows],
         # A filter that kept or dropped a blind review would say something of its proposal.

@@ -6,6 +6,7 @@ from django.contrib.admin import site
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.utils import timezone
 
+from reviews.admin.inputs import Lines
 from reviews.models import Checklist, Limit, Person, Policy, Receipt, Team, Token
 
 from ..controls import ask_to_pay, draft_with, fresh, host_payer, rule, set_policy
@@ -195,3 +196,10 @@ def test_a_draft_with_nothing_to_publish_leads_back_to_itself(world):
     browser = world.browser(world.admin)
     draft = browser.post(f"/admin/reviews/policy/{Policy.objects.get(agent__name='payer').pk}/draft/")["location"]
     assert f'<a href="{draft}">change the draft</a>' in browser.get(draft.replace("/change/", "/publish/")).text
+
+
+@pytest.mark.parametrize(
+    ("stored", "typed", "is_changed"), [([], "", False), (["a", "b"], "a\r\nb\r\n", False), (["a"], "b", True)]
+)
+def test_a_list_of_lines_counts_as_changed_only_if_it_is(stored, typed, is_changed):
+    assert Lines().has_changed(stored, typed) is is_changed

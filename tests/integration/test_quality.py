@@ -48,7 +48,7 @@ def test_the_dashboard_counts_what_happened_and_narrows_to_any_row(world, paid):
         "edited": {"Amount": 1},
         "failed_checks": {"Nothing in it looks wrong or out of place": 1},
     }
-    assert [point.text for point in dict(page["charts"])["Override rate"].points] == ["0%", "100%"]
+    assert [point.text for point in dict(page["charts"])["Edited or rejected"].points] == ["0%", "100%"]
     tables = [shown(world.manager, f"by={by}")["rows"] for by in ("agent", "route", "rule", "reviewer")]
     rows = [row for table in tables for row in table]
     assert [len(table) for table in tables] == [1, 1, 3, 2]
@@ -93,3 +93,17 @@ def test_a_rule_that_is_nearly_always_approved_links_to_a_backtest_of_a_higher_t
     assert (manager.post(link, {"amount": "£50"}).status_code, Policy.objects.filter(number=None).count()) == (403, 0)
     world.browser(world.admin).post(link, {"amount": "£50"})
     assert Policy.objects.get(number=None).terms.rules[0].sentence.endswith("up to £50: allow")
+
+
+def test_the_export_follows_the_period_and_a_rule_does_not_follow_to_another_agent(world, paid):
+    with time_machine.travel(timezone.now() - timedelta(days=10)):
+        decide_many(world, ["reject"])
+    decide_many(world, ["reject"])
+    browser = world.browser(world.manager)
+    exports = [browser.post("/quality/overrides/", {"days": days}).streaming_content for days in ("7", "")]
+    assert [len(list(lines)) for lines in exports] == [1, 2]
+    assert 'name="was" value="payer"' in browser.get("/quality/?agent=payer&rule=2.0").text
+    assert [browser.get(f"/quality/?was=payer&agent={name}&rule=2.0").url for name in ("payer", "")] == [
+        "/quality/?agent=payer&rule=2.0",
+        "/quality/?agent=",
+    ]

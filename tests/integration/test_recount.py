@@ -32,7 +32,7 @@ def test_a_review_approved_on_two_days_is_one_review_and_two_decisions(world):
     set_policy(world, "payer", otherwise={"approvals": 2})
     with time_machine.travel(timezone.now() - timedelta(days=2)):
         world.decide(review := ask_to_pay(world, "50.00"), "approve")
-    assert totals(world.manager) == (1, 1)
+    assert totals(world.manager) == (0, 1)
     world.decide(review, "approve", by=world.other_reviewer)
     assert totals(world.manager) == (1, 2)
     assert totals(world.reviewer) == totals(world.manager, person=world.other_reviewer.pk) == (1, 1)
@@ -42,9 +42,9 @@ def test_figures_follow_a_review_to_its_new_team(world):
     set_policy(world, "payer", otherwise={"approvals": 2})
     far = world.person("far", "manager", teams=["Far"])
     world.decide(review := ask_to_pay(world, "50.00"), "approve")
-    assert (totals(world.manager), totals(far)) == ((1, 1), (0, 0))
+    assert (totals(world.manager), totals(far)) == ((0, 1), (0, 0))
     assign.reassign(review_id=review.pk, to=far.own_teams[0], message="Yours", by=world.manager, now=timezone.now())
-    assert (totals(world.manager), totals(far)) == ((0, 0), (1, 1))
+    assert (totals(world.manager), totals(far)) == ((0, 0), (0, 1))
 
 
 def test_two_schedulers_count_nothing_twice(world):
