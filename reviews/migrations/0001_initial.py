@@ -2000,8 +2000,17 @@ class Migration(migrations.Migration):
             index=models.Index(
                 condition=models.Q(("status", "open")),
                 fields=["team", "band", "priority", "risk", "due_at", "number"],
-                include=("agent", "created_at", "left_to_policy", "probe_for"),
+                include=("agent", "left_to_policy", "probe_for"),
                 name="review_team_queue",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="review",
+            index=models.Index(
+                condition=models.Q(("left_to_policy", False), ("probe_for", None), ("status", "open")),
+                fields=["team", "created_at"],
+                include=("agent",),
+                name="review_team_age",
             ),
         ),
         migrations.AddIndex(

@@ -111,9 +111,15 @@ class Review(models.Model):
             # With these columns a team's counts read no row of the table.
             models.Index(
                 fields=["team", *QUEUE_ORDER],
-                include=["agent", "created_at", "left_to_policy", "probe_for"],
+                include=["agent", "left_to_policy", "probe_for"],
                 condition=models.Q(status="open"),
                 name="review_team_queue",
+            ),
+            models.Index(
+                fields=["team", "created_at"],
+                include=["agent"],
+                condition=models.Q(status="open", left_to_policy=False, probe_for=None),
+                name="review_team_age",
             ),
             models.Index(fields=["agent", *QUEUE_ORDER], condition=models.Q(status="open"), name="review_agent_queue"),
             models.Index(

@@ -5,9 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 from functools import reduce
+from itertools import pairwise
 from operator import add
+from typing import Any
 
-from django.db.models import Case, Count, F, Prefetch, Q, QuerySet, Value, When, Window
+from django.db.models import Case, Count, F, Prefetch, QuerySet, Value, When, Window
 
 from ..domain.rates import Rate
 from ..domain.roles import MANAGERS
@@ -16,12 +18,14 @@ from ..models.compiled import compiled
 from .access import colleagues_of, require, reviews_for
 from .days import last_days
 from .eligibility import Limits, decidable_by, for_people, limits_of
+from .paging import capped
 from .progress import story
 from .quality import Scope, figures_in, sums
 from .queue import live_claims
 
 DAYS_CHARTED = 14
 MOST_EXAMINED = 1_000
+MOST_OF_AN_AGE = 10_000
 _STRANDED_SHOWN = 8
 _AGES = {
     "Under 1 hour": timedelta(0),
@@ -53,11 +57,9 @@ def _find_stranded(manager: Person, limits: Sequence[Limits], *people: Person) -
     may = (decidable_by(*each, if_assigned=True) for each in zip(people, limits, strict=True))
     able = reduce(add, (Case(When(condition, then=1), default=0) for condition in may), Value(0))
     top = backlog(manager).order_by(*QUEUE_ORDER).values("pk")[:MOST_EXAMINED]
-    rows = (
-        Review.objects.defer("frozen", "amended", "search")
-        .filter(pk__in=top)
-        .annotate(able=able, given=F("approvers__len"))
-    )
+    # Without the status, the planner may try every colleague on every past review.
+    rows = Review.objects.filter(pk__in=top, status=ReviewStatus.OPEN).defer("frozen", "amended", "search")
+    rows = rows.annotate(able=able, given=F("approvers__len"))
     rows = rows.filter(able__lt=F("approvals_needed") - F("given")).annotate(total=Window(Count("*")))
     return rows.select_related("team").order_by(*QUEUE_ORDER)[:_STRANDED_SHOWN]
 
@@ -66,12 +68,15 @@ _stranded = compiled(_find_stranded, kept=4)  # Each has a condition for every c
 
 
 def backlog_by_age(manager: Person, now: datetime) -> dict[str, int]:
-    older = {
-        f"a{index}": Count("created_at", filter=Q(created_at__lte=now - age))
-        for index, age in enumerate(_AGES.values())
-    }
-    counts = [*backlog(manager).aggregate(**older).values(), 0]
-    return {name: counts[index] - counts[index + 1] for index, name in enumerate(_AGES)}
+    """Each count stops at one more than MOST_OF_AN_AGE."""
+    moments = [*(now - age for age in _AGES.values()), None]
+    return {name: _opened.count(manager, *span) for name, span in zip(_AGES, pairwise(moments), strict=True)}
+
+
+@compiled
+def _opened(manager: Person, until: datetime, after: datetime | None) -> QuerySet[Review, Any]:
+    rows = backlog(manager).filter(created_at__lte=until)
+    return capped(rows.filter(created_at__gt=after) if after else rows, MOST_OF_AN_AGE)
 
 
 def deadlines_met(manager: Person, now: datetime) -> dict[date, Rate]:

@@ -76,5 +76,5 @@ def capped_count(rows: QuerySet[Any]) -> int:
     return capped(rows).count()
 
 
-def capped(rows: QuerySet[M]) -> QuerySet[M, Any]:
-    return rows.order_by().values_list(Value(1))[: COUNT_CAP + 1]
+def capped(rows: QuerySet[M], cap: int = COUNT_CAP) -> QuerySet[M, Any]:
+    return rows.order_by().values_list(Value(1))[: cap + 1]

@@ -37,6 +37,7 @@ def overview(request: Request) -> HttpResponse:
         "page": page_of(reads.escalations(me), QUEUE_ORDER, cursor=request.GET.get("cursor", ""), size=20),
         "stranded": stranded,
         "ages": charts.bars(reads.backlog_by_age(me, now)),
+        "most_of_an_age": reads.MOST_OF_AN_AGE,
         "days": charts.columns(met),
         "met": Rate(sum(rate.count for rate in met.values()), sum(rate.total for rate in met.values())),
         "loads": charts.bars({load.person.username: load.decided + load.in_hand for load in busiest}),

@@ -40,8 +40,8 @@ def money(amount: Decimal | None, currency: str) -> str:
 
 
 @register.filter
-def capped(count: int) -> str:
-    return f"{COUNT_CAP:,}+" if count > COUNT_CAP else f"{count:,}"
+def capped(count: int, cap: int = COUNT_CAP) -> str:
+    return f"{cap:,}+" if count > cap else f"{count:,}"
 
 
 @register.filter

@@ -106,3 +106,9 @@ def test_the_charts_count_only_the_managers_teams(world, reviews):
         False,
     ]
     assert sum(console.backlog_by_age(outsider, later).values()) == 0
+
+
+def test_an_age_that_is_not_counted_to_its_end_says_so(world, reviews, monkeypatch):
+    monkeypatch.setattr(console, "MOST_OF_AN_AGE", 1)
+    assert list(console.backlog_by_age(world.manager, timezone.now()).values()) == [2, 0, 0, 0, 0]
+    assert "<span>1+</span>" in world.browser(world.manager).get("/console/").text
