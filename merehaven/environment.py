@@ -17,7 +17,7 @@ from reviews.domain.words import listed
 from .home import Home
 from .stack.postgres import Cluster
 
-BUILT_IN_BROKER = "pgmq://database"  # The host is a label only: the options hold the real address.
+BUILT_IN_BROKER = "database://merehaven"  # The host is a label only.
 
 LOOPBACK = ("127.0.0.1", "localhost", "::1")
 
@@ -171,7 +171,7 @@ def database(home: Home) -> dict[str, Any]:
     return parsed
 
 
-def broker(connection: dict[str, Any]) -> tuple[str, dict[str, Any]]:
+def broker() -> tuple[str, dict[str, Any]]:
     """Celery's broker and its options. Unless one is configured, the database itself is the broker."""
     url, source = _address("CELERY_BROKER_URL")
     if url:
@@ -188,26 +188,4 @@ def broker(connection: dict[str, Any]) -> tuple[str, dict[str, Any]]:
         # A dead broker must fail a ring quickly: a reviewer's request is waiting for it.
         timeouts = {} if "amqp" in url.partition("://")[0] else {"socket_connect_timeout": 2, "socket_timeout": 5}
         return url, {"max_retries": 0} | timeouts
-    options = connection.get("OPTIONS", {})
-    parts = {
-        "host": options.get("host") or connection["HOST"] or "localhost",
-        "port": options.get("port") or connection["PORT"] or 5432,
-        "dbname": connection["NAME"],
-        "user": options.get("user") or connection["USER"],
-        "password": options.get("password") or connection["PASSWORD"],
-    }
-    # pgmq rebuilds the connection string without quoting, and without TLS options.
-    unquotable = any(char in str(part) for part in parts.values() for char in " \t'\\")
-    if unquotable or options.get("sslmode") in ("require", "verify-ca", "verify-full"):
-        raise Invalid(
-            f"Set {source}: the built-in broker cannot use a {_address('DATABASE_URL')[1]} with TLS, spaces or quotes."
-        )
-    return BUILT_IN_BROKER, {
-        "conn_string": " ".join(f"{name}={part}" for name, part in parts.items() if part),
-        "init_extension": False,
-        "use_notify": True,
-        "wait_time_seconds": 0,
-        "notify_throttle_interval_ms": 0,
-        "pool_timeout": 3,
-        "pool_size": 4,
-    }
+    return BUILT_IN_BROKER, {}

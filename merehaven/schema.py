@@ -1,4 +1,4 @@
-"""Having the database running, and up to date: our tables, LangGraph's, and the built-in broker's."""
+"""Having the database running, and up to date: our tables, and LangGraph's."""
 
 import signal
 import sys
@@ -13,7 +13,7 @@ from django.db.migrations.executor import MigrationExecutor
 
 from reviews.domain.errors import Conflict
 
-from .environment import BUILT_IN_BROKER, uses_embedded_database
+from .environment import uses_embedded_database
 from .pooling import Direct, connect, require_sessions
 from .stack.postgres import Cluster
 
@@ -68,18 +68,11 @@ def set_up_database(*, thoroughly: bool) -> None:
         while direct.execute("SELECT pg_try_advisory_lock(%s)", [_LOCK]).fetchone() != (True,):
             time.sleep(0.1)
         if thoroughly or is_behind():
-            migrate(direct)
+            migrate()
 
 
-def migrate(direct: Direct) -> None:
+def migrate() -> None:
     from reviews.runtime.database import set_up_tables
 
     set_up_tables()
-    if settings.CELERY_BROKER_URL == BUILT_IN_BROKER and not has_table(direct, "pgmq.meta"):
-        from pgmq.install import get_embedded_install_sql
-
-        with direct.transaction():
-            direct.execute(get_embedded_install_sql())
-    if settings.CELERY_BROKER_URL == BUILT_IN_BROKER:
-        direct.execute("SELECT pgmq.create(%s)", [settings.CELERY_TASK_DEFAULT_QUEUE])
     call_command("migrate", verbosity=0, skip_checks=True)

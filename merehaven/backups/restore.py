@@ -48,7 +48,7 @@ def restore(file: Path, *, take_over: bool = False) -> Restored:
         with having_database(oldest=manifest.postgres), connect() as direct:
             _begin(direct, manifest)
             _load(direct, archive)
-            migrate(direct)
+            migrate()
             with home.explaining():
                 _restore_keys(home, archive)
                 lost = _restore_heads(archive)

@@ -20,9 +20,8 @@ from . import programs
 from .archive import DUMP, HEADS, KEYS, MANIFEST, Keys, Manifest
 
 # The built-in broker's messages are only doorbells, and old logins and heartbeats must not come back to life.
-_LEFT_OUT = (
-    "--exclude-schema=pgmq",
-    *(f"--exclude-table-data={name}" for name in ("django_session", "reviews_heartbeat", "reviews_tally")),
+_LEFT_OUT = tuple(
+    f"--exclude-table-data={name}" for name in ("reviews_ring", "django_session", "reviews_heartbeat", "reviews_tally")
 )
 
 

@@ -42,7 +42,7 @@ class Cluster:
 
     @property
     def socket_folder(self) -> Path:
-        """A socket's path ends at 107 bytes, the broker cannot quote one, and root's home may be closed to others."""
+        """A socket's path ends at 107 bytes, `pg_ctl` gets it unquoted, and root's home may be closed to others."""
         inside = self.folder / "socket"
         if os.geteuid() != 0 and re.fullmatch(r"[\w./-]{1,85}", str(inside), re.ASCII):
             return inside

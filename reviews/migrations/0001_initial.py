@@ -31,6 +31,15 @@ class Migration(migrations.Migration):
         migrations.RunSQL("CREATE SEQUENCE review_number START 10001", "DROP SEQUENCE review_number"),
         migrations.RunSQL("CREATE SEQUENCE receipt_sequence", "DROP SEQUENCE receipt_sequence"),
         migrations.CreateModel(
+            name="Ring",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("queue", models.TextField()),
+                ("message", models.TextField()),
+            ],
+        ),
+        migrations.RunSQL("ALTER TABLE reviews_ring SET UNLOGGED", migrations.RunSQL.noop),
+        migrations.CreateModel(
             name="Person",
             fields=[
                 ("password", models.CharField(max_length=128, verbose_name="password")),

@@ -19,6 +19,7 @@ from .policy import Policy
 from .probe import Probe, ProbeCase, Retraining
 from .receipt import CONTROL_KINDS, ActorType, Details, Erased, Receipt, ReceiptKind
 from .review import ERASED_TITLE, QUEUE_ORDER, DecidedBy, Review, ReviewStatus, Unreported
+from .ring import Ring
 from .second_look import LookStatus, SecondLook
 from .stop import Stop
 from .team import ATTENTION, GENERAL, CapLift, Limit, Team
@@ -76,6 +77,7 @@ __all__ = [
     "Retraining",
     "Review",
     "ReviewStatus",
+    "Ring",
     "Run",
     "RunKind",
     "RunStatus",

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 from functools import reduce
-from itertools import pairwise
 from operator import add
 from typing import Any
 
@@ -69,8 +68,9 @@ _stranded = compiled(_find_stranded, kept=4)  # Each has a condition for every c
 
 def backlog_by_age(manager: Person, now: datetime) -> dict[str, int]:
     """Each count stops at one more than MOST_OF_AN_AGE."""
-    moments = [*(now - age for age in _AGES.values()), None]
-    return {name: _opened.count(manager, *span) for name, span in zip(_AGES, pairwise(moments), strict=True)}
+    moments = [now - age for age in _AGES.values()]
+    spans = zip(_AGES, moments, [*moments[1:], None], strict=True)
+    return {name: _opened.count(manager, until, after) for name, until, after in spans}
 
 
 @compiled

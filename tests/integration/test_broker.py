@@ -1,27 +1,68 @@
 """The built-in broker."""
 
-import os
-import subprocess
-import sys
-from pathlib import Path
+import threading
+import time
+from contextlib import contextmanager
 
-from merehaven import schema
-from merehaven.environment import BUILT_IN_BROKER
-from merehaven.pooling import connect
+import psycopg
+import pytest
+from django.db import connection
+from kombu import Connection, Queue
 
-RING = "import django; django.setup(); from reviews.operations import doorbell; doorbell.ring(doorbell.BEAT)"
+from merehaven import environment
+
+QUEUE = Queue("bells")
 
 
-def test_a_first_ring_does_not_wait_for_others_that_use_the_queue(database, settings):
-    """Declaring a queue locks its table. Two at once deadlock, and the loser rings for nothing for three seconds."""
-    settings.CELERY_BROKER_URL = BUILT_IN_BROKER
-    env = os.environ | {"DJANGO_SETTINGS_MODULE": "merehaven.settings", "PGOPTIONS": "-c lock_timeout=500"}
-    with connect() as direct:
-        schema.migrate(direct)
-        try:
-            with direct.transaction():
-                direct.execute("LOCK pgmq.q_merehaven IN ROW EXCLUSIVE MODE")
-                subprocess.run([sys.executable, "-c", RING], env=env, cwd=Path(__file__).parents[2], check=True)
-            assert direct.execute("SELECT count(*) FROM pgmq.q_merehaven").fetchone() == (1,)
-        finally:
-            direct.execute("DROP SCHEMA pgmq CASCADE")
+@contextmanager
+def worker(queue=QUEUE):
+    """Its connection, and the bodies that it has taken."""
+    taken = []
+    with (
+        Connection(environment.BUILT_IN_BROKER) as link,
+        link.Consumer([queue], callbacks=[lambda body, _: taken.append(body)]),
+    ):
+        yield link, taken
+
+
+def send(*bodies):
+    with Connection(environment.BUILT_IN_BROKER) as link:
+        for body in bodies:
+            link.Producer().publish(body, routing_key=QUEUE.name)
+
+
+def test_messages_wait_for_a_worker_and_each_is_taken_once_in_order(database):
+    send(*range(25))
+    with worker() as (first, by_first), worker() as (second, by_second), worker(Queue("other")) as (third, by_third):
+        began = time.monotonic()
+        for link in (third, first, second, first):
+            link.drain_events(timeout=20)
+    assert (by_first, by_second, by_third) == ([*range(10), *range(20, 25)], [*range(10, 20)], [])
+    assert time.monotonic() - began < 10  # A full batch is followed by another look, with no wait.
+
+
+def test_a_message_wakes_a_worker_that_is_waiting(database):
+    with worker() as (link, taken):
+        link.drain_events(timeout=0)
+        began, waiting = time.monotonic(), threading.Thread(target=link.drain_events, kwargs={"timeout": 20})
+        waiting.start()
+        send("£5 for Zoë \0")
+        waiting.join()
+    assert taken == ["£5 for Zoë \0"]
+    assert time.monotonic() - began < 10
+
+
+def test_a_lost_connection_is_an_error_after_which_celery_connects_again(database):
+    with worker() as (link, _), connection.cursor() as cursor:
+        link.drain_events(timeout=0)
+        listener = link.default_channel._listener.info.backend_pid
+        cursor.execute("SELECT pg_terminate_backend(%s, 5000)", [listener])
+        with pytest.raises(psycopg.OperationalError) as raised:
+            link.drain_events(timeout=5)
+        assert isinstance(raised.value, link.connection_errors)
+
+
+def test_no_message_waits_for_the_disk(database):
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT relpersistence FROM pg_class WHERE relname = 'reviews_ring'")
+        assert cursor.fetchall() == [("u",)]

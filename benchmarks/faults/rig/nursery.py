@@ -17,7 +17,7 @@ _IMPORTED_LATE = (
     "celery.worker.components",
     "celery.worker.consumer",
     "celery.worker.strategy",
-    "kombu.transport.pgmq",
+    "merehaven.broker",
 )
 
 
