@@ -3,6 +3,8 @@
 Messages are only doorbells, so taking one deletes it, and none is acknowledged.
 """
 
+import logging
+import time
 from collections.abc import Sequence
 from typing import Any
 
@@ -11,6 +13,7 @@ from django.db import connection
 from kombu.transport import virtual
 from kombu.utils import json
 
+from reviews.domain.errors import describe_error
 from reviews.models import prepared
 
 _SEND = """
@@ -25,43 +28,55 @@ _TAKE = f"""
       RETURNING *)
     SELECT queue, message FROM taken ORDER BY id
 """
+_REST_SECONDS = 1
+
+logger = logging.getLogger(__name__)
 
 
 class Channel(virtual.Channel):
     do_restore = False
     _listener: psycopg.Connection[tuple[str, str]] | None = None
     _may_have_more = True
+    _is_cut_off = False
 
     def _put(self, queue: str, message: dict[str, Any], **_: object) -> None:
         prepared.run(_SEND, [queue, json.dumps(message)])
 
     def _get_many(self, queues: Sequence[str], timeout: float | None = None) -> None:
-        """It looks when the time is up too, which is also how it finds that its connection has died."""
-        listener = self._listener = self._listener or _listen()
-        list(listener.notifies(timeout=0 if self._may_have_more else timeout, stop_after=1))
-        taken = listener.execute(_TAKE, [list(queues)]).fetchall()
-        self._may_have_more = len(taken) == _AT_ONCE
+        try:
+            taken = self._take(queues, timeout)
+        except psycopg.Error as error:  # Any kind: after a failover the old server may answer, and be read-only.
+            if not self._is_cut_off:
+                logger.warning("The worker can take no messages, and will keep trying. %s", describe_error(error))
+            self._hang_up()
+            self._is_cut_off = True
+            time.sleep(_REST_SECONDS)
+            return
+        self._is_cut_off = False
         for queue, message in taken:
             self.connection._deliver(json.loads(message), queue)
 
-    def close(self) -> None:
+    def _take(self, queues: Sequence[str], timeout: float | None) -> list[tuple[str, str]]:
+        """It looks when the time is up too, which is also how it finds that its connection has died."""
+        if self._listener is None:
+            given: dict[str, Any] = connection.get_connection_params() | {"cursor_factory": psycopg.Cursor}
+            self._listener, self._may_have_more = psycopg.connect(**given, autocommit=True), True
+            self._listener.execute("LISTEN reviews_ring")
+        list(self._listener.notifies(timeout=0 if self._may_have_more else timeout, stop_after=1))
+        taken = self._listener.execute(_TAKE, [list(queues)]).fetchall()
+        self._may_have_more = len(taken) == _AT_ONCE
+        return taken
+
+    def _hang_up(self) -> None:
         if self._listener:
             self._listener.close()
+        self._listener = None
+
+    def close(self) -> None:
+        self._hang_up()
         super().close()
-
-
-def _listen() -> psycopg.Connection[tuple[str, str]]:
-    given: dict[str, Any] = connection.get_connection_params() | {"cursor_factory": psycopg.Cursor}
-    listener = psycopg.connect(**given, autocommit=True)
-    listener.execute("LISTEN reviews_ring")
-    return listener
 
 
 class Transport(virtual.Transport):
     Channel = Channel
     driver_type = driver_name = "database"
-    connection_errors = (*virtual.Transport.connection_errors, psycopg.OperationalError, psycopg.InterfaceError)
-
-    def establish_connection(self) -> Any:
-        _listen().close()  # Celery rests between tries only if they fail here.
-        return super().establish_connection()

@@ -12,11 +12,13 @@ from django.utils.crypto import salted_hmac
 from ..domain.errors import Conflict
 from ..ledger.notes import BadNote, Head, Keyring, UnknownSigner
 from ..ledger.tree import keyring
-from ..models import Deployment, Heartbeat, Part, Tally, TreeHead
+from ..models import Deployment, Heartbeat, Part, Ring, Tally, TreeHead
 from ..queries.heartbeats import living
 from . import doorbell
 
 _KEPT = timedelta(days=7)
+# With no worker, the sweeper's rings would pile up. It rings again for whatever is still outstanding.
+_RINGS_KEPT = timedelta(minutes=1)
 
 
 def _this_process() -> str:
@@ -36,6 +38,7 @@ def beat_as_scheduler() -> None:
     if living()[Part.WORKER]:
         doorbell.ring(doorbell.BEAT)
     Heartbeat.objects.filter(seen_at__lt=Now() - _KEPT).delete()
+    Ring.objects.filter(sent_at__lt=Now() - _RINGS_KEPT).delete()
     Tally.objects.filter(ends_at__lt=Now()).delete()
     Session.objects.filter(expire_date__lt=Now()).delete()
 

@@ -3,13 +3,16 @@
 import threading
 import time
 from contextlib import contextmanager
+from datetime import timedelta
 
-import psycopg
 import pytest
 from django.db import connection
+from django.utils import timezone
 from kombu import Connection, Queue
 
 from merehaven import environment
+from reviews.models import Ring
+from reviews.operations.heartbeats import beat_as_scheduler
 
 QUEUE = Queue("bells")
 
@@ -52,14 +55,36 @@ def test_a_message_wakes_a_worker_that_is_waiting(database):
     assert time.monotonic() - began < 10
 
 
-def test_a_lost_connection_is_an_error_after_which_celery_connects_again(database):
-    with worker() as (link, _), connection.cursor() as cursor:
+def terminate(listener):
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT pg_terminate_backend(%s, 5000)", [listener.info.backend_pid])
+
+
+def make_read_only(listener):
+    listener.execute("SET default_transaction_read_only = on")
+
+
+@pytest.mark.parametrize("cut_off", [terminate, make_read_only])
+def test_a_worker_that_is_cut_off_connects_again_and_takes_what_came_meanwhile(database, caplog, cut_off):
+    with worker() as (link, taken):
         link.drain_events(timeout=0)
-        listener = link.default_channel._listener.info.backend_pid
-        cursor.execute("SELECT pg_terminate_backend(%s, 5000)", [listener])
-        with pytest.raises(psycopg.OperationalError) as raised:
-            link.drain_events(timeout=5)
-        assert isinstance(raised.value, link.connection_errors)
+        cut_off(link.default_channel._listener)
+        send("meanwhile")
+        link.drain_events(timeout=20)
+        assert taken == []
+        link.drain_events(timeout=20)
+    assert taken == ["meanwhile"]
+    assert caplog.text.count("can take no messages") == 1
+
+
+def test_the_scheduler_deletes_messages_that_no_worker_took_in_a_minute(database):
+    send("stale")
+    Ring.objects.update(sent_at=timezone.now() - timedelta(seconds=61))
+    send("fresh")
+    beat_as_scheduler()
+    with worker() as (link, taken):
+        link.drain_events(timeout=0)
+    assert taken == ["fresh"]
 
 
 def test_no_message_waits_for_the_disk(database):
