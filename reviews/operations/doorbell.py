@@ -19,7 +19,7 @@ POLL = "reviews.poll"
 SEND = "reviews.send"
 BEAT = "reviews.beat"
 
-RING_AGAIN = timedelta(seconds=10)
+RING_AGAIN = timedelta(seconds=5)
 _REST_SECONDS = 3
 
 logger = logging.getLogger(__name__)
