@@ -1,9 +1,10 @@
 """A run's outcome as Markdown tables."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from statistics import median
 
+from ..tables import markdown
 from .faults import Kind
 from .payments import Payment
 from .run import Outcome
@@ -18,19 +19,12 @@ def report(outcome: Outcome) -> str:
     return "\n\n".join([*parts, "PASSED" if outcome.has_passed else "FAILED"])
 
 
-def _table(head: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
-    cells = [head, *([f"{cell:,}" if isinstance(cell, int) else str(cell) for cell in row] for row in rows)]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    cells.insert(1, ["-" * width for width in widths])
-    return "\n".join(f"| {' | '.join(map(str.ljust, row, widths))} |" for row in cells)
-
-
 def _writes(outcome: Outcome) -> Iterator[str]:
     kinds = sorted({moment.what for moment in outcome.moments}, key=str.lower)
     struck = Counter((moment.agent, moment.what) for moment in outcome.struck)
     planned = Counter(moment.agent for moment in outcome.moments)
     rows = [[agent, *(struck[agent, what] for what in kinds), planned[agent]] for agent in AGENTS if planned[agent]]
-    yield _table(["Kills around a", *kinds, "Planned"], rows)
+    yield markdown(["Kills around a", *kinds, "Planned"], rows)
 
 
 def _faults(outcome: Outcome) -> Iterator[str]:
@@ -43,7 +37,7 @@ def _faults(outcome: Outcome) -> Iterator[str]:
             figures = [f"{median(seconds):.1f} s", f"{max(seconds):.1f} s", verdict]
         rows.append([kind, fired[kind], len(seconds or ()), *figures])
     rows.append(["All", fired.total(), sum(map(len, timed.values())), "", "", ""])
-    yield _table(["Fault", "Fired", "Timed", "Resumed, median", "Worst", f"Within {TARGET_SECONDS} s"], rows)
+    yield markdown(["Fault", "Fired", "Timed", "Resumed, median", "Worst", f"Within {TARGET_SECONDS} s"], rows)
     errands = outcome.record.errands
     payments = sum(isinstance(errand.script, Payment) for errand in errands)
     retries = ", ".join(f"{times:,} after {cause}" for cause, times in sorted(outcome.record.retries.items()))
@@ -56,7 +50,7 @@ def _faults(outcome: Outcome) -> Iterator[str]:
 
 
 def _invariants(outcome: Outcome) -> Iterator[str]:
-    yield _table(["Invariant", "Breaches"], [[name, len(found)] for name, found in outcome.breaches.items()])
+    yield markdown(["Invariant", "Breaches"], [[name, len(found)] for name, found in outcome.breaches.items()])
     for name, found in outcome.breaches.items():
         if found:
             yield "\n".join([f"BROKEN: {name}", *(f"- {breach}" for breach in found[:_BREACHES_SHOWN])])
@@ -64,5 +58,5 @@ def _invariants(outcome: Outcome) -> Iterator[str]:
 
 def _controls(outcome: Outcome) -> Iterator[str]:
     rows = [[each.removed, each.invariant, len(each.breaches) or "NOT CAUGHT"] for each in outcome.controls]
-    yield _table(["Without the", "Invariant that must break", "Breaches"], rows)
+    yield markdown(["Without the", "Invariant that must break", "Breaches"], rows)
     yield "\n".join(f"- {each.breaches[0]}" for each in outcome.controls if each.breaches)

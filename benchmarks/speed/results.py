@@ -4,6 +4,8 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from ..tables import markdown
+
 
 @dataclass(frozen=True)
 class Result:
@@ -42,8 +44,4 @@ def percentile(samples: Sequence[float], percent: int) -> float:
 
 
 def table(results: Sequence[Result]) -> str:
-    """As Markdown, lined up for a terminal."""
-    rows = [["Measure", "Measured", "Beside", "Ratio", "Target", "Result"], *(each.cells() for each in results)]
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    rows.insert(1, ["-" * width for width in widths])
-    return "\n".join(f"| {' | '.join(map(str.ljust, row, widths))} |" for row in rows)
+    return markdown(["Measure", "Measured", "Beside", "Ratio", "Target", "Result"], (each.cells() for each in results))
