@@ -59,6 +59,12 @@ class TeamForm(forms.ModelForm):  # type: ignore[type-arg]
             "region": "A country, or a part of one: GB-ENG, GB-SCT, IE, US-NY. Empty for none.",
         }
 
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        if isinstance(backup := self.fields.get("backup"), forms.ModelChoiceField):
+            backup.queryset = Team.objects.exclude(pk=self.instance.pk)
+            backup.error_messages["invalid_choice"] = "Choose another team. A team cannot be its own backup."
+
     def clean_region(self) -> str:
         region = str(self.cleaned_data["region"]).upper()
         try:
@@ -73,12 +79,6 @@ class TeamForm(forms.ModelForm):  # type: ignore[type-arg]
             return sorted({date.fromisoformat(line) for line in self.cleaned_data["closed_on"]})
         except ValueError:
             raise forms.ValidationError("Write each date like 2027-12-24.") from None
-
-    def clean_backup(self) -> Team | None:
-        backup: Team | None = self.cleaned_data["backup"]
-        if backup and backup.pk == self.instance.pk:
-            raise forms.ValidationError("A team cannot be its own backup.")
-        return backup
 
 
 class LimitForm(forms.ModelForm):  # type: ignore[type-arg]

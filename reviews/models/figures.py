@@ -41,7 +41,7 @@ class DayFigures(models.Model):
     rule = models.PositiveSmallIntegerField(null=True)
     route_version = models.CharField(max_length=200, blank=True)
 
-    # Reviews, each on the day of its latest decision.
+    # Reviews, each on the day that it closed or, in a person's row, of their decision.
     volume = _count()
     """In a row about everyone, only those that have been decided for good."""
     unknown = _count()

@@ -14,6 +14,8 @@ from .alarms import fall_back, raise_alarm
 
 _DELIVERED = [PauseStatus.DELIVERING, PauseStatus.APPLIED, PauseStatus.FAILED]
 
+_UNVERIFIED = {"mismatch": "what it read back does not match", "unknown": "the outcome is unknown"}
+
 
 def take_reports(thread: Thread, values: Json, *, now: datetime) -> None:
     # A receipt's id comes from its report, so reading the same state twice adds nothing.
@@ -24,8 +26,8 @@ def take_reports(thread: Thread, values: Json, *, now: datetime) -> None:
         if receipt_id not in known and (report := _take(thread, receipt_id, entry, now)) and report.status:
             outcomes[report.decision] = report.status
     # Only each decision's last word counts: the agent may itself have settled what was at first unknown.
-    for status in sorted(set(outcomes.values()) & {"mismatch", "unknown"}):
-        text = f"The agent acted under an approval, and reports the outcome as “{status}”."
+    for status in sorted(set(outcomes.values()) & _UNVERIFIED.keys()):
+        text = f"The agent acted under an approval, and reports that {_UNVERIFIED[status]}."
         _contain(AlarmKind.UNVERIFIED_OUTCOME, text, thread, now)
 
 

@@ -82,7 +82,8 @@ def _opened(manager: Person, until: datetime, after: datetime | None) -> QuerySe
 def deadlines_met(manager: Person, now: datetime) -> dict[date, Rate]:
     """For each recent day, how many of the reviews that people were given closed on time.
 
-    What is overdue and still open counts against today, or ignoring the queue would score perfectly.
+    What is overdue and still open counts against today, or ignoring the queue would score perfectly. That
+    count is part of a rate, so it has no cap, and it takes longer as more is overdue.
     """
     rows = figures_in(Scope(days=DAYS_CHARTED), manager, now).values_list("day").annotate(**sums("on_time", "closed"))
     found = {day: Rate(met, total) for day, met, total in rows}

@@ -39,6 +39,7 @@ def overview(request: Request) -> HttpResponse:
         "ages": charts.bars(reads.backlog_by_age(me, now)),
         "most_of_an_age": reads.MOST_OF_AN_AGE,
         "days": charts.columns(met),
+        "most_in_a_day": max(rate.total for rate in met.values()),
         "met": Rate(sum(rate.count for rate in met.values()), sum(rate.total for rate in met.values())),
         "loads": charts.bars({load.person.username: load.decided + load.in_hand for load in busiest}),
     }

@@ -147,6 +147,11 @@ def test_a_mapping_is_previewed_on_a_real_pause_and_reopens_it_when_published(wo
     assert fresh(thread).values["log"] == [{"ok": False}]
 
 
+def test_a_team_cannot_be_its_own_backup(world, admin):
+    reply = save_team(admin, backup=Team.objects.get(name="General").pk)
+    assert "A team cannot be its own backup." in reply.text
+
+
 def test_a_backup_that_could_not_do_its_job_is_warned_of(world, admin):
     world.person("backup1", teams=["Backup"])
     save_team(admin, {"person": world.reviewer.pk, "most": "£5"}, backup=Team.objects.get(name="Backup").pk)
