@@ -7,7 +7,7 @@ from typing import Any
 from uuid import UUID
 
 from django.contrib.postgres.search import SearchQuery
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from ..domain.references import ids_with
@@ -88,9 +88,10 @@ class Reach:
 
 def claimable(person: Person, reach: Reach, now: datetime) -> QuerySet[Review]:
     """Open reviews that this person may decide, that nobody holds and they have not just skipped, top first."""
-    held = live_claims(now).filter(review=OuterRef("pk"))
     skipped = person.claims.filter(ended_at__gt=now - SKIP_LASTS, ended_by=ClaimEnd.SKIPPED)
-    rows = Review.objects.filter(decidable_by(person, reach.limits), ~Exists(held), status=ReviewStatus.OPEN)
+    rows = Review.objects.filter(decidable_by(person, reach.limits), status=ReviewStatus.OPEN)
+    # NOT IN is hashed. With NOT EXISTS, PostgreSQL expects no live claims and reads them all again for each review.
+    rows = rows.exclude(pk__in=live_claims(now).values("review"))
     rows = rows.exclude(pk__in=reach.lost).exclude(team__in=reach.full_teams)
     return rows.exclude(pk__in=skipped.values("review")).order_by(*QUEUE_ORDER)
 

@@ -1,5 +1,6 @@
 """The order of the queue, and claims."""
 
+import json
 from datetime import timedelta
 
 import pytest
@@ -10,7 +11,7 @@ from langgraph.types import interrupt
 
 from reviews import gate
 from reviews.domain.errors import ClaimLost, NotAllowed
-from reviews.models import Claim, Decision, Review
+from reviews.models import QUEUE_ORDER, Claim, Decision, Review
 from reviews.operations import assign, claim
 from reviews.operations.decide import decide
 from reviews.operations.sweep import sweep
@@ -57,6 +58,34 @@ def test_the_queue_is_read_from_an_index_without_sorting(world):
         cursor.execute("RESET enable_sort")
     assert "review_queue" in plan or "review_team_queue" in plan
     assert "Sort" not in plan
+
+
+def steps_of(plan):
+    yield plan
+    for step in plan.get("Plans", []):
+        yield from steps_of(step)
+
+
+def test_finding_the_next_review_reads_the_held_claims_once_and_not_once_for_each(world):
+    many(world, 1, 41)
+    now, (*held, free) = timezone.now(), Review.objects.order_by(*QUEUE_ORDER)
+    terms = {"person": world.reviewer, "claimed_at": now, "expires_at": now + timedelta(minutes=5)}
+    # PostgreSQL last looked when every claim had ended, so it expects none to be live.
+    Claim.objects.bulk_create(Claim(review=held[n % 40], ended_at=now, **terms) for n in range(2000))
+    with connection.cursor() as cursor:
+        cursor.execute("ANALYZE reviews_claim, reviews_review")
+    Claim.objects.bulk_create(Claim(review=review, **terms) for review in held)
+
+    top = claimable(world.reviewer, Reach(limits=()), now)[:1]
+    steps = list(steps_of(json.loads(top.explain(format="json", analyze=True))[0]["Plan"]))
+    compared = sum(step.get("Rows Removed by Join Filter", 0) * step["Actual Loops"] for step in steps)
+    read = sum(
+        (step["Actual Rows"] + step.get("Rows Removed by Filter", 0)) * step["Actual Loops"]
+        for step in steps
+        if step.get("Index Name") in ("claim_expiry", "one_live_claim")
+    )
+    assert list(top) == [free]
+    assert compared + read <= 2 * len(held)
 
 
 @pytest.mark.slow
