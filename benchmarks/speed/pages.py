@@ -43,6 +43,13 @@ _PAGES = {
 _BESIDE_EMPTY = ("Queue page", "Review page")
 
 
+@dataclass(frozen=True)
+class Held:
+    reviewer: int
+    review: str
+    token: str
+
+
 @dataclass
 class Site:
     stack: Stack
@@ -76,8 +83,12 @@ class Site:
 
         return turn
 
-    def claim_next(self, reviewer: int = 1) -> str:
-        return str(self._reviewers[reviewer].post("/api/v1/reviews/claim-next/")["id"])
+    def claim_next(self, reviewer: int = 1) -> Held:
+        review = self._reviewers[reviewer].post("/api/v1/reviews/claim-next/")
+        return Held(reviewer, review["id"], review["claim"]["token"])
+
+    def release(self, held: Held) -> None:
+        self._reviewers[held.reviewer].post(f"/api/v1/reviews/{held.review}/release/", {"claim": held.token})
 
 
 def least_size(samples: int) -> int:
@@ -136,16 +147,20 @@ def _in_turns(
 
 
 def _claims(site: Site, samples: int) -> Iterator[Result]:
-    claimed: list[str] = []
+    """Each round gives its claims back, so that the next starts from the same queue and none runs out meanwhile."""
+    claimed = twice = 0
     rates: dict[int, list[float]] = {1: [], REVIEWERS: []}
     each = max(1, 3 * samples // REVIEWERS)
     for _ in range(_ROUNDS):
         for at_once, found in rates.items():
             shifts = [[partial(site.claim_next, number)] * (each * REVIEWERS // at_once) for number in range(at_once)]
-            ids, seconds = side_by_side(shifts)
-            claimed += ids
-            found.append(len(ids) / seconds)
+            taken, seconds = side_by_side(shifts)
+            found.append(len(taken) / seconds)
+            claimed += len(taken)
+            twice += len(taken) - len({held.review for held in taken})
+            for held in taken:
+                site.release(held)
     yield Result(
         f"Claims by {REVIEWERS} at once, beside one", median(rates[REVIEWERS]), median(rates[1]), "/s", least=1
     )
-    yield Result(f"Reviews claimed twice, of {len(claimed):,}", len(claimed) - len(set(claimed)), None, "", most=0)
+    yield Result(f"Reviews claimed twice, of {claimed:,}", twice, None, "", most=0)
