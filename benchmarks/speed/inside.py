@@ -12,6 +12,7 @@ _STEPS = {
     "history": "history.fill",
     "serve": "site.serve",
     "queries": "site.count_queries",
+    "refund": "site.find_refund",
     "count": "history.count_yesterday",
     "log": "log_steps.run",
 }

@@ -19,6 +19,7 @@ REVIEWERS = 50
 _WARM_UP = 10
 _ROUNDS = 3
 _DEEPEST = 40
+_ENVIRONMENT = {"MEREHAVEN_DEMO": "true", "MEREHAVEN_CLAIM_SECONDS": "7200"}  # No claim runs out during the run.
 _DAY = date.today() - timedelta(days=200)  # noqa: DTZ011
 _PAGES = {
     "Queue page": ("reviewer-0", "/queue/"),
@@ -55,21 +56,23 @@ class Site:
     stack: Stack
     url: str
     staff: Mapping[str, Any]
+    review: str
 
     def __post_init__(self) -> None:
         self._reviewers = [self.api(f"reviewer-{number}") for number in range(REVIEWERS)]
-        # The heaviest of the demo's usual pages: a refund, with its evidence and the form.
-        self.review = self._reviewers[0].get("/api/v1/reviews/?status=open&agent=refunds&search=duplicate&limit=1")[
-            "results"
-        ][0]["id"]
         self._reviewers[0].post(f"/api/v1/reviews/{self.review}/claim/")
 
     def api(self, name: str) -> Client:
         return Client.with_token(self.url, self.staff["tokens"][name])
 
-    def opener(self, name: str, path: str) -> Callable[[], object]:
+    def opener(self, name: str, path: str) -> Callable[[], bytes]:
         browser = Client(self.url, {"Cookie": self.staff["cookies"][name]})
         return partial(browser.send, "GET", path.format(review=self.review))
+
+    def check_the_form_is_shown(self) -> None:
+        """Without the claim, the review page would be a lighter one."""
+        if b'id="decision"' not in self.opener(*_PAGES["Review page"])():
+            raise RuntimeError("The claim on the measured review ran out.")
 
     def pager(self) -> Callable[[], object]:
         """Each call opens the queue's next page."""
@@ -99,14 +102,14 @@ def least_size(samples: int) -> int:
 def measure(*, samples: int, past: int) -> Iterator[Result]:
     """`past` is the larger site's number of past reviews. The other has a hundredth, and each a tenth as many open."""
     with ExitStack() as running:
-        small, large = (running.enter_context(Stack("--demo", env={"MEREHAVEN_DEMO": "true"})) for _ in range(2))
+        small, large = (running.enter_context(Stack("--demo", env=_ENVIRONMENT)) for _ in range(2))
         small.env["MEREHAVEN_DEMO_WITHOUT_HISTORY"] = "false"
         small.start().stop()
-        staff = inside(small, "staff", REVIEWERS)
+        staff, review = inside(small, "staff", REVIEWERS), inside(small, "refund", "reviewer-0")
         subprocess.run(["cp", "-a", small.home, large.home], check=True)  # copytree would not keep the owners.
         for stack, count in ((small, past // 100), (large, past)):
             inside(stack, "history", count, count // 10)
-        sites = [Site(stack, running.enter_context(serving(stack)), staff) for stack in (large, small)]
+        sites = [Site(stack, running.enter_context(serving(stack)), staff, review) for stack in (large, small)]
         yield from compare(sites[0], sites[1], samples=samples)
 
 
@@ -124,6 +127,8 @@ def compare(large: Site, small: Site, *, samples: int) -> Iterator[Result]:
             inside(each.stack, "queries", person, path.format(review=each.review)) for each in (large, small)
         )
         yield Result(f"{name}, queries, with 100 times the data", many, few, "", most=1)
+    for site in (large, small):
+        site.check_the_form_is_shown()
     first_seen, empty = _in_turns(min(samples, _DEEPEST), large.pager(), large.opener("reviewer-0", "/empty/"))
     yield Result("A later queue page, with no row kept, p50", median(first_seen), median(empty), "ms")
     yield Result("Counting a whole day’s figures again", inside(large.stack, "count"), None, "ms")
@@ -147,7 +152,7 @@ def _in_turns(
 
 
 def _claims(site: Site, samples: int) -> Iterator[Result]:
-    """Each round gives its claims back, so that the next starts from the same queue and none runs out meanwhile."""
+    """Each round gives its claims back, so that the next starts from the same queue."""
     claimed = twice = 0
     rates: dict[int, list[float]] = {1: [], REVIEWERS: []}
     each = max(1, 3 * samples // REVIEWERS)

@@ -9,8 +9,9 @@ from django.urls import path
 
 from merehaven import urls
 from reviews.domain.roles import STAFF
-from reviews.models import Person
+from reviews.models import QUEUE_ORDER, Person
 from reviews.pages import Request, page
+from reviews.queries.queue import QueueFilter, queue
 
 
 @page(STAFF)
@@ -24,6 +25,12 @@ urlpatterns = [path("empty/", empty), *urls.urlpatterns]
 def serve(port: str) -> None:
     settings.ROOT_URLCONF = __name__
     call_command("web", bind=f"127.0.0.1:{port}")
+
+
+def find_refund(name: str) -> str:
+    """The heaviest of the demo's usual pages: a refund, with its evidence and the form."""
+    wanted = QueueFilter(agent="refunds", search="duplicate")
+    return str(queue(Person.objects.get(username=name), wanted).order_by(*QUEUE_ORDER)[0].pk)
 
 
 def count_queries(name: str, *paths: str) -> list[int]:

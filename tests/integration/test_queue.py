@@ -193,3 +193,16 @@ def test_the_queue_page_costs_the_same_queries_however_long_it_is(world):
         # Reads only: noting that the reader is active is a write, now and then.
         counts.append(sum(query["sql"].startswith("SELECT") for query in queries))
     assert counts[0] == counts[1]
+
+
+def test_the_review_page_costs_the_same_queries_however_many_have_commented(bank):
+    review, browser, counts = bank.review(refund_thread(bank)), bank.browser(bank.reviewer), []
+    bank.claim(review)
+    for names in (["first"], [f"later-{number}" for number in range(8)]):
+        for name in names:
+            colleague = bank.person(name, teams=[review.team.name])
+            assign.comment(review_id=review.pk, message=f"Seen by {name}", by=colleague, now=timezone.now())
+        with CaptureQueriesContext(connection) as queries:
+            assert f"Seen by {names[-1]}" in browser.get(review.get_absolute_url()).text
+        counts.append(sum(query["sql"].startswith("SELECT") for query in queries))
+    assert counts[0] == counts[1]
