@@ -91,7 +91,7 @@ def _thread_of(review_id: UUID) -> QuerySet[Thread]:
     batch = Review.objects.filter(pause__in=pause.values("pk"), position=1)
     return (
         _locking_threads()
-        .filter(pk=Subquery(pause.values("thread")))
+        .filter(pk=Subquery(pause.values("thread")[:1]))
         .annotate(batch_id=Subquery(batch.values("pause")))
     )
 
