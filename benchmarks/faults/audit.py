@@ -1,5 +1,6 @@
 """Whether the log verifies: by its own self-check, and offline from an audit pack."""
 
+import re
 import urllib.request
 from collections.abc import Iterator
 from pathlib import Path
@@ -30,7 +31,7 @@ def audit(site: Site, record: Record, head: Path) -> Iterator[str]:
     for name, result in (("log check", stack.run("log", "check", "--head", head)), ("verify", verified)):
         if result.returncode:
             yield f"“merehaven {name}” failed: {(result.stdout + result.stderr)[-400:]}"
-    listed = set(verified.stdout.split())
+    listed = set(re.findall(r"^verified +(\S+)", verified.stdout, re.MULTILINE))
     for errand in record.errands:
         for decision in errand.decisions:
             if decision.receipt not in listed:

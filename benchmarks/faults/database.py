@@ -16,7 +16,7 @@ _PATIENCE_SECONDS = 120
 class Database:
     def __init__(self, home: Path) -> None:
         given = Cluster(Home(home)).django_settings()
-        self._address = psycopg.conninfo.make_conninfo(
+        self.address = psycopg.conninfo.make_conninfo(
             host=given["HOST"],
             port=given["PORT"],
             dbname=given["NAME"],
@@ -32,7 +32,7 @@ class Database:
         with self._turn:
             while True:
                 try:
-                    self._connection = self._connection or psycopg.connect(self._address, autocommit=True)
+                    self._connection = self._connection or psycopg.connect(self.address, autocommit=True)
                     return self._connection.execute(query, parameters).fetchall()
                 except psycopg.OperationalError:
                     self.close()

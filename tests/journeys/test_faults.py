@@ -1,7 +1,17 @@
 """A seeded slice of `python -m benchmarks.faults`: every kind of fault, every check and both controls."""
 
+import time
+from dataclasses import replace
+
+import psycopg
+
+from benchmarks.faults import checks
+from benchmarks.faults.audit import audit, keep_head
+from benchmarks.faults.books import read_books
+from benchmarks.faults.clerk import Clerk
 from benchmarks.faults.report import report
 from benchmarks.faults.run import Plan, run
+from benchmarks.faults.scripts import DIALOGUES
 from benchmarks.faults.site import rigged_site
 
 
@@ -10,3 +20,24 @@ def test_the_invariants_hold_under_faults_and_break_without_their_safeguards():
         outcome = run(Plan(seed=1, sample=12, customers=12, kills=1, faults=80, seconds=120), site, print)
 
     assert outcome.has_passed, report(outcome)
+
+
+def test_the_harness_notices_a_refused_request_and_a_receipt_cut_from_the_log():
+    with rigged_site() as site:
+        clerk = Clerk(site, ends_at=time.monotonic() + 300)
+        clerk.run(DIALOGUES[0])
+        clerk.run(replace(DIALOGUES[0], agent="nobody"))
+        [refusal] = checks.check(clerk.record, read_books(site.database))[checks.REFUSED]
+        assert refusal.startswith("threads/ gave 4")
+
+        head = keep_head(site)
+        assert list(audit(site, clerk.record, head)) == []
+
+        receipt = clerk.record.errands[0].decisions[0].receipt
+        with psycopg.connect(site.database.address, options="-c session_replication_role=replica") as past_triggers:
+            past_triggers.execute("DELETE FROM reviews_receipt WHERE id = %s", [receipt])
+        self_check, offline, missing = audit(site, clerk.record, head)
+
+    assert self_check.startswith("“merehaven log check” failed")
+    assert offline.startswith("“merehaven verify” failed")
+    assert missing.startswith(f"The pack lacks receipt {receipt}")
