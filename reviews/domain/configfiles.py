@@ -8,6 +8,7 @@ from pathlib import Path
 from dotenv import dotenv_values
 from dotenv.parser import parse_stream
 
+from .agent_settings import AgentSettings
 from .errors import Invalid
 from .textfiles import read_text
 from .values import Json, as_text, parse_json, storable
@@ -25,6 +26,7 @@ class GraphSource:
     target: str
     description: str = ""
     folder: Path = field(default_factory=Path)
+    settings: AgentSettings = field(default_factory=AgentSettings, compare=False)
 
 
 @dataclass(frozen=True)

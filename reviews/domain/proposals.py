@@ -119,6 +119,20 @@ class Proposal(Frozen):
     """The decision whose outcome is unknown. Such a review is never superseded or answered automatically."""
     fault: str = ""
     """Why the payload could not be read."""
+    node: str = ""
+    """For a bare question: the node that asks it."""
+    rejection_ends_thread: bool = False
+    """Whether Reject is ours, because the agent's format has no way to say no."""
+    caveats: tuple[str, ...] = ()
+    """What Merehaven cannot check or prevent once this is answered."""
+
+    @property
+    def call(self) -> Action | None:
+        """The action or, for a bare question, its node and its payload: an answer can release money too."""
+        if self.action or not self.node:
+            return self.action
+        payload = next((piece.data for piece in self.evidence if piece.data is not None), {})
+        return Action(name=self.node, args=payload if isinstance(payload, dict) else {"payload": payload})
 
     @property
     def documents(self) -> dict[str, str]:

@@ -23,7 +23,7 @@ from .ring import Ring
 from .second_look import LookStatus, SecondLook
 from .stop import Stop
 from .team import ATTENTION, GENERAL, CapLift, Limit, Team
-from .thread import Hold, Run, RunKind, RunStatus, Thread, ThreadStatus, Trouble
+from .thread import Acting, Hold, Run, RunKind, RunStatus, Thread, ThreadStatus, Trouble
 
 __all__ = [
     "ATTENTION",
@@ -34,6 +34,7 @@ __all__ = [
     "LIVE",
     "QUEUE_ORDER",
     "UNDELIVERED",
+    "Acting",
     "ActorType",
     "Address",
     "AddressKind",

@@ -5,6 +5,7 @@ from uuid import uuid4
 
 from django.db import models
 
+from ..domain.agent_settings import AgentSettings
 from ..domain.amounts import short_money
 from ..domain.stages import Stage
 from ..domain.words import counted, listed
@@ -25,6 +26,10 @@ class Server(models.Model):
     poll_at = models.DateTimeField(null=True, editable=False)
     seen_until = models.DateTimeField(null=True, editable=False)
     """By the server's own clock: every thread last updated before this has been noticed."""
+    ignores_before = models.DateTimeField(null=True, editable=False)
+    """Threads that last changed before this are not taken in, until an admin fetches them."""
+    older_pauses = models.PositiveIntegerField(default=0, editable=False)
+    """How many paused threads that leaves out."""
     audited_at = models.DateTimeField(null=True, editable=False)
     reached_at = models.DateTimeField("last reached", null=True, editable=False)
     failures = models.PositiveIntegerField(default=0, editable=False)
@@ -75,6 +80,8 @@ class Agent(Bounds):
     """What input is checked against."""
     input_fields = OrderedJSONField(default=dict, editable=False)
     """Its input's keys and their JSON types, by which a batch file's columns are read."""
+    declared = OrderedJSONField(default=dict, editable=False)
+    """Its entry in `merehaven.json` or, for a remote agent, what an admin has set in place of that."""
     policy = models.ForeignKey("Policy", models.PROTECT, null=True, editable=False, related_name="+")
     """The version in force. None only while the agent is being registered."""
 
@@ -83,6 +90,10 @@ class Agent(Bounds):
 
     def __str__(self) -> str:
         return self.title
+
+    @property
+    def settings(self) -> AgentSettings:
+        return AgentSettings.model_validate(self.declared)
 
 
 class Promotion(Bounds):

@@ -35,7 +35,9 @@ class Pause(models.Model):
     node = models.TextField(blank=True)
     payload = OrderedJSONField(null=True)
     policy = models.ForeignKey(Policy, models.PROTECT, related_name="+")
-    """The version that read it. Its answer mapping also writes the reply."""
+    """The version that read it."""
+    mapping = OrderedJSONField(null=True)
+    """The answer mapping that read it, and that writes the reply."""
     status = models.CharField(max_length=16, choices=choices(PauseStatus), default=PauseStatus.WAITING.value)
     cause = models.TextField(blank=True)
     checkpoint_id = models.CharField(max_length=64)
@@ -45,6 +47,10 @@ class Pause(models.Model):
     """Whether the agent can be told no to all of it, and go on."""
     is_stuck = models.BooleanField(default=False)
     """Whether it failed because the task that asked raised on its answer."""
+    had_changed = models.BooleanField(default=False)
+    """Whether it went stale because its node, run again, asked something else."""
+    idempotency_key = models.CharField(max_length=64, blank=True)
+    """The key that the gate was given with an approval."""
     reconciles = models.BooleanField(default=False)
     decided_in_shadow = models.BooleanField(default=False)
     told_no = models.BooleanField(default=False)

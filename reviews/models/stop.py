@@ -15,6 +15,8 @@ class Stop(models.Model):
     message = models.TextField()
     stopped_by = models.ForeignKey(Person, models.PROTECT, null=True, related_name="+", db_index=False)
     stopped_at = models.DateTimeField()
+    follows_restore = models.BooleanField(default=False)
+    """Such a stop also holds polling and outgoing messages."""
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["agent"], nulls_distinct=False, name="one_stop_each")]

@@ -33,6 +33,9 @@ class Trouble(StrEnum):
     GAVE_UP = "gave_up"
     GRAPH_CHANGED = "graph_changed"
     WRITTEN_ELSEWHERE = "written_elsewhere"
+    MAY_HAVE_ACTED = "may_have_acted"
+    NO_LONGER_ASKS = "no_longer_asks"
+    KEEPS_CHANGING = "keeps_changing"
     RETRYING = "retrying"
     STALE = "stale"
     PARKED = "parked"
@@ -44,6 +47,15 @@ class Hold(StrEnum):
     STOP = "stop"
     STAGE = "stage"
     PARKED = "parked"
+
+
+class Acting(StrEnum):
+    """How a thread stands from the delivery of anything but a rejection until it next pauses or ends."""
+
+    RECORDED = "recorded"
+    """Each step is recorded before it begins."""
+    UNRECORDED = "unrecorded"
+    """Any step may have begun without a record: after a restore, or under a release that kept none."""
 
 
 def new_salt() -> bytes:
@@ -77,6 +89,11 @@ class Thread(models.Model):
     """How many automatic refusals it has had in a row."""
     outcome_unknown = models.BooleanField(default=False)
     """Set while it waits for a reconciliation, which nothing may void."""
+    acting = models.CharField(max_length=16, choices=choices(Acting), blank=True)
+    unfinished_steps = OrderedJSONField(default=list)
+    """Steps that began under an approval and did not finish, with what a person has found of each."""
+    restored_from = models.DateTimeField(null=True)
+    """When the backup was made, if the thread was unfinished in one that has been restored."""
     needs_reading = models.BooleanField(default=False)
     """Something other than our worker may have changed what the thread waits for."""
     remote_updated_at = models.DateTimeField(null=True)

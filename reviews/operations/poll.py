@@ -8,6 +8,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from ..models import ActorType, Agent, Server, Thread, ThreadStatus
+from ..queries.controls import is_restore_stopped
 from ..runtime import database
 from ..runtime.agents import runtime_for
 from ..runtime.base import Busy, Gone, Unreachable
@@ -24,6 +25,8 @@ _OVERLAP = timedelta(seconds=5)
 
 
 def poll(*, server_id: UUID) -> None:
+    if is_restore_stopped():
+        return
     try:
         with database.borrow(lock=f"server:{server_id}"):
             if server := Server.objects.filter(pk=server_id, is_active=True).first():

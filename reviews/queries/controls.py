@@ -26,6 +26,11 @@ def _stops_on(agent_id: UUID) -> QuerySet[Stop]:
     return Stop.objects.filter(Q(agent=None) | Q(agent=agent_id))
 
 
+def is_restore_stopped() -> bool:
+    """Whether the stop that a restore throws is still on."""
+    return Stop.objects.filter(follows_restore=True).exists()
+
+
 def stops() -> QuerySet[Stop]:
     return Stop.objects.select_related("agent", "stopped_by").order_by("stopped_at")
 

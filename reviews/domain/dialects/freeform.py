@@ -24,6 +24,7 @@ class FreeForm(Dialect):
                 why="The agent asked a question",
                 allowed=(DecisionType.RESPOND,),
                 evidence=evidence,
+                node=self.interrupt.node,
             )
         ]
 

@@ -26,6 +26,7 @@ class Typed(Dialect):
                 why="The agent asked for a form",
                 allowed=(DecisionType.RESPOND,),
                 evidence=evidence,
+                node=self.interrupt.node,
                 response_schema=schema,
             )
         ]

@@ -1,0 +1,20 @@
+"""What only a graph's author knows about it: an agent's entry in `merehaven.json`."""
+
+from typing import Annotated
+
+from pydantic import ConfigDict, StringConstraints
+
+from .mappings import AnswerMapping
+from .proposals import Frozen
+
+Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
+
+
+class AgentSettings(Frozen):
+    model_config = ConfigDict(extra="forbid")
+
+    repeatable: tuple[Name, ...] = ()
+    """Nodes and tools that may safely run twice."""
+    ignored_fields: tuple[Name, ...] = ()
+    """Paths into an interrupt's payload that are no part of the request, and so may change."""
+    answer_mappings: tuple[AnswerMapping, ...] = ()
