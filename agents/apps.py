@@ -1,5 +1,6 @@
 from django.apps import AppConfig
 
+from reviews.domain.agent_settings import EVERY_STEP, AgentSettings
 from reviews.domain.configfiles import GraphSource
 from reviews.runtime import catalog
 
@@ -14,6 +15,8 @@ _AGENTS = {
     "copilot": "Advises a relationship manager through three specialists, and raises facility increases.",
     "research": "Answers questions from the policy library, with citations.",
 }
+# Whatever a sandbox node does at the bank, it does under the gate's idempotency key.
+_SETTINGS = AgentSettings(repeatable=(EVERY_STEP,))
 
 
 class SandboxConfig(AppConfig):
@@ -22,4 +25,4 @@ class SandboxConfig(AppConfig):
 
     def ready(self) -> None:
         for name, purpose in _AGENTS.items():
-            catalog.add(GraphSource(name, f"{_PACKAGE}.{name}.graph:graph", purpose))
+            catalog.add(GraphSource(name, f"{_PACKAGE}.{name}.graph:graph", purpose, settings=_SETTINGS))

@@ -11,6 +11,8 @@ from pathlib import Path
 
 from . import lifeline
 
+GRACE_SECONDS = 8
+"""How long a child of `up` has to stop."""
 _STEADY_SECONDS = 30
 _MANAGE = Path(__file__).resolve().parents[2] / "manage.py"
 # -P keeps the working directory, which may be an agent's project, from shadowing our packages.

@@ -18,11 +18,10 @@ from reviews.domain.errors import Conflict, Invalid, Refusal
 from .. import environment
 from ..arguments import Parser
 from ..home import SETTING, Home
-from .children import Child
+from .children import GRACE_SECONDS, Child
 from .postgres import Cluster
 
 _HOST = "127.0.0.1"
-_GRACE_SECONDS = 8
 
 
 def _parse(arguments: Sequence[str]) -> argparse.Namespace:
@@ -40,7 +39,8 @@ def run(arguments: Sequence[str]) -> None:
     options = _parse(arguments)
     home = Home.find(demo=options.demo)
     if config := options.config or environment.text("MEREHAVEN_CONFIG"):
-        read_graph_config(Path(config))
+        if read_graph_config(Path(config)).python:
+            print("merehaven: “python” in merehaven.json is not used. Graphs run on this interpreter.", file=sys.stderr)
         environment.require_own_addresses(config)
         os.environ["MEREHAVEN_CONFIG"] = str(Path(config).absolute())
     os.environ[SETTING], os.environ["MEREHAVEN_DEMO"] = str(home.path), str(options.demo)
@@ -58,7 +58,7 @@ def run(arguments: Sequence[str]) -> None:
         if cluster:
             stack.enter_context(cluster.in_use())
         children: list[Child] = []
-        stack.callback(_stop_all, children)
+        stack.callback(_stop_all, children, stop)
         _prepare(children, stop)
         if not stop.received:
             web = Child("web", f"--fd={listener.fileno()}", handles=[listener.fileno()])
@@ -81,7 +81,7 @@ def _progress(text: str) -> None:
 
 
 class _StopSignal:
-    received = False
+    received = 0
 
     def __init__(self) -> None:
         for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
@@ -89,7 +89,7 @@ class _StopSignal:
                 signal.signal(number, self._receive)
 
     def _receive(self, number: int, frame: object) -> None:
-        self.received = True
+        self.received += 1
 
 
 def _listen(port: int) -> socket.socket:
@@ -108,7 +108,7 @@ def _prepare(children: list[Child], stop: _StopSignal) -> None:
     while child.exit_code() is None and not stop.received:
         time.sleep(0.05)
     code = 0 if stop.received else child.exit_code()
-    _stop_all(children)
+    _stop_all(children, stop)
     if code:
         sys.exit(1)  # It has printed the cause.
 
@@ -141,10 +141,23 @@ def _supervise(children: Sequence[Child], cluster: Cluster | None, stop: _StopSi
         time.sleep(0.5)
 
 
-def _stop_all(children: list[Child]) -> None:
-    """A run that outlasts the grace period is killed, and settled by the next start."""
+def _stop_all(children: list[Child], stop: _StopSignal) -> None:
     for child in children:
         child.ask_to_stop()
-    deadline = time.monotonic() + _GRACE_SECONDS
+    deadline = time.monotonic() + GRACE_SECONDS
     while children:
-        children.pop().finish(by=deadline)
+        child = children.pop()
+        if child.name == "worker":
+            _await_worker(child, stop, patience=deadline + 1)
+        child.finish(by=deadline)
+
+
+def _await_worker(worker: Child, stop: _StopSignal, *, patience: float) -> None:
+    """The worker ends itself: after the grace period, or once no step that runs under an approval is left."""
+    give_up_at = patience + import_module("merehaven.settings").MEREHAVEN_TIME_LIMIT_SECONDS
+    has_said = False
+    while worker.exit_code() is None and stop.received < 2 and time.monotonic() < give_up_at:
+        if time.monotonic() > patience and not has_said:
+            print("merehaven: waiting for an approved step to finish. Ctrl-C again cuts it short.", file=sys.stderr)
+            has_said = True
+        time.sleep(0.05)

@@ -7,6 +7,8 @@ from pydantic import ConfigDict, StringConstraints
 from .mappings import AnswerMapping
 from .proposals import Frozen
 
+EVERY_STEP = "*"
+
 Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
 
 
@@ -14,7 +16,7 @@ class AgentSettings(Frozen):
     model_config = ConfigDict(extra="forbid")
 
     repeatable: tuple[Name, ...] = ()
-    """Nodes and tools that may safely run twice."""
+    """Nodes and tools that may safely run twice, or `*` for all."""
     ignored_fields: tuple[Name, ...] = ()
     """Paths into an interrupt's payload that are no part of the request, and so may change."""
     answer_mappings: tuple[AnswerMapping, ...] = ()

@@ -1,8 +1,8 @@
-"""Reading `langgraph.json` and `.env`."""
+"""Reading `langgraph.json`, and the `merehaven.json` and `.env` beside it."""
 
 import io
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from dotenv import dotenv_values
@@ -10,6 +10,7 @@ from dotenv.parser import parse_stream
 
 from .agent_settings import AgentSettings
 from .errors import Invalid
+from .project_file import FILE_NAME, ProjectFile, check_project_file
 from .textfiles import read_text
 from .values import Json, as_text, parse_json, storable
 
@@ -27,6 +28,8 @@ class GraphSource:
     description: str = ""
     folder: Path = field(default_factory=Path)
     settings: AgentSettings = field(default_factory=AgentSettings, compare=False)
+    own_folders: tuple[Path, ...] = field(default=(), compare=False)
+    """Where the project's own code lies."""
 
 
 @dataclass(frozen=True)
@@ -35,6 +38,7 @@ class GraphConfig:
     import_folders: tuple[Path, ...]
     env: dict[str, str]
     env_file: Path | None = None
+    python: str = ""
 
 
 def read_env(path: Path) -> dict[str, str]:
@@ -49,19 +53,34 @@ def read_env(path: Path) -> dict[str, str]:
 
 def read_graph_config(path: Path) -> GraphConfig:
     path = path / "langgraph.json" if path.is_dir() else path
-    try:
-        document = parse_json(_without_comments(read_text(path)))
-    except ValueError as error:
-        raise Invalid(f"{path} is not valid JSON: {error}.") from None
+    document = _read_json(path)
     if not isinstance(document, dict) or not isinstance(document.get("graphs"), dict) or not document["graphs"]:
         raise Invalid(f'{path} needs "graphs", such as {{"graphs": {{"agent": "./agent.py:graph"}}}}.')
     folder = path.absolute().parent
+    sources = [_source(name, entry, path, folder) for name, entry in document["graphs"].items()]
+    project = _read_project_file(path.with_name(FILE_NAME), [source.name for source in sources])
+    own_folders = _own_folders(document.get("dependencies"), folder)
     return GraphConfig(
-        graphs=tuple(_source(name, entry, path, folder) for name, entry in document["graphs"].items()),
-        import_folders=_import_folders(document.get("dependencies"), folder),
+        graphs=tuple(
+            replace(source, settings=project.agents.get(source.name, AgentSettings()), own_folders=own_folders)
+            for source in sources
+        ),
+        import_folders=_import_folders(own_folders),
+        python=project.python,
         env=_env(document.get("env"), path, folder),
         env_file=folder / _portable(document["env"]) if isinstance(document.get("env"), str) else None,
     )
+
+
+def _read_json(path: Path) -> Json:
+    try:
+        return parse_json(_without_comments(read_text(path)))
+    except ValueError as error:
+        raise Invalid(f"{path} is not valid JSON: {error}.") from None
+
+
+def _read_project_file(path: Path, graphs: list[str]) -> ProjectFile:
+    return check_project_file(_read_json(path), path=path, graphs=graphs) if path.exists() else ProjectFile()
 
 
 def _without_comments(text: str) -> str:
@@ -84,11 +103,15 @@ def _portable(path: str) -> str:
     return path.strip().replace("\\", "/")
 
 
-def _import_folders(dependencies: Json, folder: Path) -> tuple[Path, ...]:
+def _own_folders(dependencies: Json, folder: Path) -> tuple[Path, ...]:
     """Local dependencies. Any others name packages, which must be installed beside Merehaven."""
     entries = dependencies if isinstance(dependencies, list) else []
     local = [folder / _portable(entry) for entry in entries if isinstance(entry, str) and entry.startswith((".", "/"))]
-    found = [place.resolve() for root in [*local, folder] for place in (root, root / "src") if place.is_dir()]
+    return tuple(place.resolve() for root in [*local, folder] for place in (root, root / "src") if place.is_dir())
+
+
+def _import_folders(own_folders: tuple[Path, ...]) -> tuple[Path, ...]:
+    found = list(own_folders)
     # A dependency may be a package itself, rather than the folder that holds one.
     found += [place.parent for place in found if (place / "__init__.py").is_file() and place.name != "src"]
     return tuple(dict.fromkeys(found))

@@ -24,6 +24,7 @@ class Kind(StrEnum):
     TEXT = "text"
     LONG_TEXT = "long_text"
     JSON = "json"
+    ANY = "any"
     LOCKED = "locked"
 
 
@@ -91,6 +92,8 @@ class Field:
         parts += [f"{words} {limit}" for words, limit in limits.items() if limit is not None]
         parts += ["like 2031-01-31T09:30:00Z"] * (self.schema.get("format") == "date-time")
         parts += ["written as JSON"] * (self.kind is Kind.JSON)
+        if self.kind is Kind.ANY:
+            parts.append("text, or JSON such as true or 40")
         limits_text = label(", ".join(parts)) + "." if parts else ""
         return f"{shorten(as_text(self.schema.get('description', '')), 300)} {limits_text}".strip()
 

@@ -13,7 +13,7 @@ from .errors import Invalid
 from .fields import Field, Kind, Moves
 from .mappings import MISSING
 from .proposals import is_document
-from .schemas import MONEY, field_name, has_format, read_money, resolve
+from .schemas import ANY, MONEY, field_name, has_format, read_money, resolve
 from .values import MAX_EXACT_INTEGER, Json, JsonObject, as_text, exact_float, parse_json, require_exact
 from .words import label, shorten
 
@@ -91,6 +91,8 @@ class _Builder:
         kind, absent = schema.get("type"), initial is MISSING or initial is None
         if MONEY in schema:
             return Kind.MONEY
+        if ANY.keys() <= schema.keys():
+            return Kind.ANY
         if "enum" in schema:
             return Kind.CHOICE
         if schema.get("properties") and depth < _MAX_DEPTH and (absent or isinstance(initial, dict)):
@@ -240,6 +242,8 @@ def _read(single: Field) -> Json:
             return _exact(parse_number(text, is_amount=is_amount), whole=single.kind is Kind.INTEGER)
         case Kind.CHOICE:
             return next((option for option in single.schema["enum"] if as_text(option) == text), text)
+        case Kind.ANY:
+            return _json_or_text(text)
         case Kind.JSON:
             return _json(text)
         case _ if single.schema.get("format") == "decimal":
@@ -256,6 +260,15 @@ def _json(text: str) -> Json:
     except Invalid as error:
         raise ValueError(str(error).replace("“This”", "this", 1)) from None
     return value
+
+
+def _json_or_text(text: str) -> Json:
+    try:
+        return _json(text)
+    except ValueError:
+        if text.lstrip().startswith(("{", "[")):
+            raise
+        return {"true": True, "false": False}.get(text.strip().lower(), text)
 
 
 def _exact(number: Decimal, *, whole: bool) -> int | float:

@@ -1,6 +1,7 @@
 """Answer mappings: an admin's description of one agent's free-form payloads and the answers it expects."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Mapping
 from typing import Self
 
 from pydantic import ConfigDict, Field, model_validator
@@ -10,6 +11,7 @@ from .values import Json, same
 from .words import listed, shorten
 
 MISSING = object()
+_IN_TEXT = re.compile(r"\$message|\$(?:reviewer|time)\b")
 
 
 class AnswerMapping(Frozen):
@@ -19,13 +21,15 @@ class AnswerMapping(Frozen):
 
     when: str = ""
     """The mapping applies only to payloads that have this path."""
+    breakpoint: str = ""
+    """In place of a payload: a node at which the graph stops. Each answer is then an update of the state."""
     title: str = ""
     action: str = ""
     """A path to the action's name. If the payload has no such path, this is the name itself."""
     args: tuple[str, ...] = ()
     evidence: tuple[str, ...] = ()
     answers: dict[DecisionType, Json] = Field(min_length=1)
-    """What each decision sends. The texts `$message`, `$args` and `$args.NAME` stand for those values."""
+    """What each decision sends. `$message`, `$reviewer`, `$time`, `$args` and `$args.NAME` stand for those values."""
 
     @model_validator(mode="after")
     def _answers_say_what_was_decided(self) -> Self:
@@ -36,12 +40,28 @@ class AnswerMapping(Frozen):
         for text in _texts(list(self.answers.values())):
             if "$args" in text and text not in known:
                 raise ValueError(f"“{shorten(text, 60)}” would be sent as it stands: write exactly {listed(known)}")
-        if DecisionType.EDIT in self.answers and not self.editable:
+        if DecisionType.EDIT in self.answers and not (self.editable or self.breakpoint):
             raise ValueError("an edit needs arguments, and an answer that passes them on with $args")
         response = self.answers.get(DecisionType.RESPOND, "$message")
         if not any("$message" in text for text in _texts(response)):
             raise ValueError("a response needs an answer that passes it on with $message")
         return self
+
+    @model_validator(mode="after")
+    def _a_breakpoint_writes_state(self) -> Self:
+        if not self.breakpoint:
+            return self
+        if self.when or self.title or self.action or self.args or self.evidence:
+            raise ValueError("a breakpoint has no payload, so its mapping names no fields")
+        for kind, update in self.answers.items():
+            if not (isinstance(update, dict) and update):
+                raise ValueError(f'at a breakpoint, {kind} must send the state to write, such as {{"approved": true}}')
+        return self
+
+    @property
+    def state_keys(self) -> set[str]:
+        """The keys that it writes at its breakpoint."""
+        return {key for update in self.answers.values() for key in update} if self.breakpoint else set()
 
     @property
     def arguments(self) -> dict[str, str]:
@@ -58,7 +78,7 @@ class AnswerMapping(Frozen):
     def fits(self, payload: Json) -> bool:
         """A payload that lacks a mapped field is a different question, and its answer is never guessed."""
         paths = [path for path in (self.when, self.title, *self.args, *self.evidence) if path]
-        return all(pick(payload, path) is not MISSING for path in paths)
+        return not self.breakpoint and all(pick(payload, path) is not MISSING for path in paths)
 
 
 def _texts(template: Json) -> Iterator[str]:
@@ -84,13 +104,14 @@ def pick(payload: Json, path: str) -> Json:
     return payload
 
 
-def fill(template: Json, *, message: Json, args: dict[str, object]) -> object:
+def fill(template: Json, values: Mapping[str, object]) -> object:
     """The template with its placeholders replaced. What a person wrote is never itself expanded."""
     if isinstance(template, dict):
-        return {key: fill(item, message=message, args=args) for key, item in template.items()}
+        return {key: fill(item, values) for key, item in template.items()}
     if isinstance(template, list):
-        return [fill(item, message=message, args=args) for item in template]
+        return [fill(item, values) for item in template]
     if not isinstance(template, str):
         return template
-    whole = {"$message": message, "$args": args} | {f"$args.{key}": item for key, item in args.items()}
-    return whole[template] if template in whole else template.replace("$message", str(message))
+    if template in values:
+        return values[template]
+    return _IN_TEXT.sub(lambda found: str(values[found[0]]), template)

@@ -134,6 +134,25 @@ class Proposal(Frozen):
         payload = next((piece.data for piece in self.evidence if piece.data is not None), {})
         return Action(name=self.node, args=payload if isinstance(payload, dict) else {"payload": payload})
 
+    def with_reject(self) -> "Proposal":
+        """The same, offering Reject. Where the agent's format cannot say no, a rejection ends the thread."""
+        if DecisionType.REJECT in self.allowed:
+            return self
+        ending = "The agent cannot be told no, so the thread is cancelled. The agent does nothing more."
+        if self.reconciles:
+            ending = "The thread is cancelled, and what became of the action stays unknown."
+        changes = {
+            "allowed": tuple(kind for kind in DecisionType if kind in self.allowed or kind is DecisionType.REJECT),
+            "rejection_ends_thread": True,
+            "consequences": self.consequences | {DecisionType.REJECT: ending},
+        }
+        return self.model_copy(update=changes)
+
+    @property
+    def own_decisions(self) -> tuple[DecisionType, ...]:
+        """Those that reach the agent."""
+        return tuple(kind for kind in self.allowed if not (kind is DecisionType.REJECT and self.rejection_ends_thread))
+
     @property
     def documents(self) -> dict[str, str]:
         """The arguments that the schema says are Markdown."""

@@ -32,7 +32,11 @@ MUST = "x-must"
 
 TEXT: JsonObject = {"type": "string", "minLength": 1}
 
+ANY: JsonObject = {"x-any": True}
+"""A value of which nothing is known. A form takes it as text, unless it reads as JSON."""
+
 _FORMATS = FormatChecker(formats=["uuid", "email"])
+_MOST_REFERENCES = 3
 _DAY = re.compile(r"\d{4}-\d\d-\d\d")
 # Python also reads 20310131 and 2031-W05-5, which an agent's own parser may refuse or take for a timestamp.
 _FORMAT_TESTS: dict[str, Callable[[str], object]] = {
@@ -166,6 +170,19 @@ def resolve(schema: Json, root: JsonObject) -> JsonObject:
         shared = target if isinstance(target, dict) else {}
         schema = {key: item for key, item in shared.items() if key not in ("title", "description")} | siblings
     return {}
+
+
+def inlined(schema: Json, root: JsonObject | None = None, *, depth: int = 0) -> Json:
+    """The schema with each reference replaced by its target, so that it can be made part of another."""
+    if isinstance(schema, list):
+        return [inlined(item, root, depth=depth) for item in schema]
+    if not isinstance(schema, dict):
+        return schema
+    root = schema if root is None else root
+    if isinstance(schema.get("$ref"), str):
+        # A type that contains itself is cut off, and takes any value from there on.
+        return inlined(resolve(schema, root), root, depth=depth + 1) if depth < _MOST_REFERENCES else {}
+    return {key: inlined(item, root, depth=depth) for key, item in schema.items() if key != "$defs"}
 
 
 def field_types(schema: Json) -> dict[str, str]:

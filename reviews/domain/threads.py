@@ -7,6 +7,7 @@ from functools import cached_property
 
 from .errors import Invalid
 from .schemas import schema_faults
+from .steps import UnfinishedStep
 from .values import Json, JsonObject, require_exact, to_json
 
 RESERVED_STATE = ("receipts", "approval", "approvals")
@@ -28,6 +29,23 @@ class Interrupt:
     """Whether the task that asked has raised, and can be made to ask afresh."""
     fault: str = ""
     """Why an answer might not reach the code that asked."""
+    caveats: tuple[str, ...] = ()
+    """What cannot be checked or prevented once it is answered."""
+    answer_schema: JsonObject | None = None
+    """The answers that the node can use, where its source makes that certain."""
+    takes_any_text_as_yes: bool = False
+    withheld: tuple[str, ...] = ()
+    """The interrupts whose answers the node was not given, because it asked this instead."""
+    changed: tuple[str, ...] = ()
+    """The fields in which this differs from what had been answered."""
+    is_rewritten: bool = False
+    """Whether its node runs again, and writes its payload afresh, whenever the thread is run at all."""
+    is_passed_by: bool = False
+    """Whether the node, run again, did not ask it."""
+    after: tuple[str, ...] = ()
+    """For a breakpoint: the nodes of the root graph that have just run."""
+    state_keys: Mapping[str, JsonObject] = field(default_factory=dict)
+    """For a breakpoint: the schema of each key that the root graph's state can have, where that is known."""
 
     @cached_property
     def value(self) -> Json:
@@ -45,6 +63,7 @@ class Stop:
     within: Sequence[str]
     """The nodes that lead to this subgraph."""
     next: Sequence[str]
+    """Empty at a breakpoint after the last node."""
     state: object
     is_sent: bool = False
     sent: Sequence[object] = ()
@@ -73,6 +92,9 @@ class ThreadState:
     """The innermost of those that have yet to finish."""
     lost: tuple[str, ...] = ()
     """Nodes that the checkpoints call for and the graph lacks, where the runtime can tell."""
+    unfinished: tuple[UnfinishedStep, ...] = ()
+    """Steps that began under an approval and left no result, so that they may have acted."""
+    checkpoint_at: datetime | None = None
 
     @property
     def breakpoint(self) -> Interrupt | None:
@@ -128,6 +150,8 @@ class Proceed:
     """Pass the breakpoint, having first replaced these state values."""
 
     changes: Mapping[str, object]
+    updates: Mapping[str, object] = field(default_factory=dict)
+    """What an answer mapping writes. Unlike a change, each goes through its key's reducer, as a node's write does."""
 
 
 @dataclass(frozen=True)

@@ -19,6 +19,9 @@ from .reconciling import ask_for_finding, weigh
 from .reporting import effect, outcome
 from .results import Result
 
+EFFECT = "merehaven_effect"
+"""In the metadata of each node that `add_effect` adds: the action that it carries out, under the idempotency key."""
+
 logger = logging.getLogger(__name__)
 
 
@@ -70,7 +73,7 @@ def add_effect(
     steps = _Steps(action, act, read_back, compare, describe, meanwhile or (lambda _: {}), waits, after)
     # Each is a node of its own, so that answering the reconciliation runs nothing but its question again.
     for name, step in zip(nodes, (steps.attempt, steps.read, steps.reconcile, steps.read_again), strict=True):
-        builder.add_node(name, step, input_schema=builder.state_schema)
+        builder.add_node(name, step, input_schema=builder.state_schema, metadata={EFFECT: action})
 
     def after_reading(state: Any) -> str:
         return reconciles if _result(state).is_in_doubt else then

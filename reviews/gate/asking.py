@@ -1,8 +1,10 @@
 """Asking for a decision, and binding its answer to exactly what was shown."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from decimal import Decimal
 
+from langgraph.config import get_config
 from langgraph.types import interrupt
 from pydantic import Field, ValidationError
 
@@ -10,6 +12,9 @@ from ..domain.dialects.native import GateAnswer, GatePayload
 from ..domain.proposals import DOCUMENT, Action, DecisionType, Evidence, Frozen, Money, RiskName
 from ..domain.schemas import MONEY, MUST
 from ..domain.values import Json, JsonObject, to_json
+
+KEY_LISTENER = "__merehaven_key_listener"
+"""In a hosted node's `configurable`: a function to call when the node takes an idempotency key."""
 
 
 class NotApproved(Exception):
@@ -29,6 +34,8 @@ class Answer(Frozen):
     subject: str = ""
     route: dict[str, str] = Field(default_factory=dict)
     """These two are as they were asked, so that a reconciliation can repeat them."""
+    key: str = Field(default="", repr=False)
+    """Where `idempotency_key` is kept."""
 
     @property
     def approved(self) -> bool:
@@ -36,8 +43,15 @@ class Answer(Frozen):
 
     @property
     def idempotency_key(self) -> str:
-        """The same on every attempt to act under this decision."""
-        return f"merehaven-{self.decision}"
+        """The same on every attempt at this action for this request. A step that reads it may be run again."""
+        with suppress(RuntimeError, KeyError):  # Outside a graph, or in one that Merehaven does not host.
+            get_config()["configurable"][KEY_LISTENER]()
+        return self.key_to_report
+
+    @property
+    def key_to_report(self) -> str:
+        """The idempotency key, for a step that only names it."""
+        return self.key or f"merehaven-{self.decision}"
 
     def approved_action(self, name: str) -> Action:
         if self.action is None or self.action.name != name:
@@ -140,4 +154,5 @@ def _answer(given: GateAnswer, asked: GatePayload) -> Answer:
         reason=given.reason,
         subject=asked.subject,
         route=asked.route,
+        key=given.idempotency_key,
     )

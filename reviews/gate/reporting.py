@@ -14,7 +14,7 @@ def effect(answer: Answer, summary: str, *, data: Mapping[str, object] | None = 
         decision=answer.decision,
         summary=summary,
         action=answer.action,
-        idempotency_key=answer.idempotency_key,
+        idempotency_key=answer.key_to_report,
         data=to_json(data or {}),
     ).as_json()
 

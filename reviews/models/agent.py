@@ -7,6 +7,7 @@ from django.db import models
 
 from ..domain.agent_settings import AgentSettings
 from ..domain.amounts import short_money
+from ..domain.mappings import AnswerMapping
 from ..domain.stages import Stage
 from ..domain.words import counted, listed
 from .fields import OrderedJSONField, choices
@@ -94,6 +95,12 @@ class Agent(Bounds):
     @property
     def settings(self) -> AgentSettings:
         return AgentSettings.model_validate(self.declared)
+
+    @property
+    def answer_mappings(self) -> list[AnswerMapping]:
+        """The policy's comes first, so that `merehaven.json` can never set it aside."""
+        own = self.policy.answer_mapping if self.policy else None
+        return [*([own] if own else []), *self.settings.answer_mappings]
 
 
 class Promotion(Bounds):

@@ -6,6 +6,7 @@ from uuid import uuid4
 import pgtrigger
 from django.db import models
 
+from ..domain.mappings import AnswerMapping
 from .fields import OrderedJSONField, choices
 from .policy import Policy
 from .thread import Thread
@@ -96,3 +97,7 @@ class Pause(models.Model):
             ),
             pgtrigger.ReadOnly(name="same_interrupt", fields=["thread", "interrupt_id", "revision", "digest"]),
         ]
+
+    @property
+    def answer_mapping(self) -> AnswerMapping | None:
+        return AnswerMapping.model_validate(self.mapping) if self.mapping else None

@@ -8,6 +8,7 @@ from uuid import uuid4
 from django.contrib.postgres.fields import ArrayField
 from django.db import models
 
+from ..domain.steps import UnfinishedStep
 from ..domain.values import Json, canonical
 from .agent import Agent
 from .fields import OrderedJSONField, choices
@@ -135,6 +136,10 @@ class Thread(models.Model):
     def get_absolute_url(self) -> str:
         return f"/threads/{self.pk}/"
 
+    @property
+    def unfinished(self) -> list[UnfinishedStep]:
+        return [UnfinishedStep.model_validate(step) for step in self.unfinished_steps]
+
     def digest(self, value: Json) -> str:
         return hmac.new(bytes(self.salt), canonical(value), "sha256").hexdigest()
 
@@ -143,6 +148,8 @@ class RunKind(StrEnum):
     INPUT = "input"
     CONTINUE = "continue"
     ASK_AGAIN = "ask_again"
+    WAIVE = "waive"
+    """Go on past a question that its node no longer asks."""
     FORK = "fork"
 
 

@@ -11,11 +11,14 @@ from django.utils import timezone
 from ..domain.errors import describe_error
 from ..models import Pause, PauseStatus, Run, Thread, ThreadStatus, Trouble
 from ..models.compiled import compiled
+from ..runtime import draining
 from ..runtime.agents import runtime_for
-from ..runtime.base import Busy, Gone, RunFailed, ThreadRunner, Unreachable
-from .attempts import next_work, postpone, record_deletion, record_failure, require_tries_left
+from ..runtime.base import Busy, Drained, Gone, RunFailed, ThreadRunner, Unreachable
+from .attempts import next_work
 from .deliver import deliver
+from .failures import hand_on, postpone, record_deletion, record_failure, require_tries_left
 from .locks import lock_thread
+from .revive import revive_if_moved
 from .run import read, run
 from .usage import record_usage
 
@@ -35,6 +38,8 @@ def advance(*, thread_id: UUID) -> None:
         pass  # The holder will do it, or else the sweeper rings again.
     except RunFailed as failure:
         logger.warning("Thread %s stopped short: %s.", thread_id, failure.trouble)
+    except Drained:
+        hand_on(thread_id)
     except Gone:
         record_deletion(thread_id)
     except Unreachable as outage:
@@ -42,7 +47,7 @@ def advance(*, thread_id: UUID) -> None:
 
 
 def _if_due(thread_id: UUID) -> Thread | None:
-    return _due.first(thread_id, timezone.now())
+    return None if draining.is_draining() else _due.first(thread_id, timezone.now())
 
 
 @compiled
@@ -59,7 +64,7 @@ def _work_through(thread_id: UUID, runner: ThreadRunner) -> None:
             except Unreachable as outage:
                 require_tries_left(thread_id, outage)
                 raise
-    except (Busy, Gone, Unreachable, OperationalError, InterfaceError):
+    except (Busy, Drained, Gone, Unreachable, OperationalError, InterfaceError):
         raise
     except RunFailed as failure:
         record_failure(thread_id, runner, failure)
@@ -82,6 +87,8 @@ def _take_step(thread: Thread, runner: ThreadRunner) -> None:
         run(work, thread, runner)
     elif thread.needs_reading and not _has_ended(thread):
         read(thread, runner)
+    elif _may_have_moved(thread):
+        revive_if_moved(thread, runner)
     else:
         _let_sleep(thread.pk)
 
@@ -90,9 +97,15 @@ def _has_ended(thread: Thread) -> bool:
     return thread.status in (ThreadStatus.CANCELLED, ThreadStatus.FAILED) or thread.pruned_at is not None
 
 
+def _may_have_moved(thread: Thread) -> bool:
+    """Whether another client of its Agent Server has changed it. Such a thread can go on after it has ended here."""
+    return thread.needs_reading and thread.remote_updated_at is not None and thread.pruned_at is None
+
+
 def _let_sleep(thread_id: UUID) -> None:
     with transaction.atomic():
         thread = lock_thread(thread_id)
-        if _has_ended(thread) or not (thread.needs_reading or next_work(thread)):
+        has_work = _may_have_moved(thread) if _has_ended(thread) else thread.needs_reading or next_work(thread)
+        if not has_work:
             thread.wake_at = None
             thread.save(update_fields=["wake_at"])

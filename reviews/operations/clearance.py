@@ -38,10 +38,17 @@ def under_controls(thread_id: UUID) -> Iterator[Thread]:
         yield lock_thread(thread_id)
 
 
-def may_go_on(thread: Thread, *, now: datetime) -> bool:
-    """For running a thread on from where it stopped, which could reach a node that pays. Holds it if not."""
+def may_run(thread: Thread, *, now: datetime) -> bool:
+    """For any run: a tool that needs no approval can act too. Holds the thread if not."""
     if is_stopped(thread.agent_id):
         return _hold(thread, Hold.STOP, now)
+    return True
+
+
+def may_go_on(thread: Thread, *, now: datetime) -> bool:
+    """For running a thread on from where it stopped, which could reach a node that pays. Holds it if not."""
+    if not may_run(thread, now=now):
+        return False
     if thread.agent.stage in (Stage.INSPECT, Stage.SHADOW) and _released(thread).exists():
         return _hold(thread, Hold.STAGE, now)
     return True
@@ -50,6 +57,13 @@ def may_go_on(thread: Thread, *, now: datetime) -> bool:
 def _released(thread: Thread) -> QuerySet[Review]:
     sent = Review.objects.filter(pause__thread=thread, pause__begun_at__isnull=False, pause__told_no=False)
     return sent.exclude(result=DecisionType.REJECT)
+
+
+def may_act_on(pause: Pause, reviews: Sequence[Review], thread: Thread) -> bool:
+    """Whether delivering it could have the agent act on an approval: its own, or one given beside it in this step."""
+    if not pause.told_no and any(review.result != DecisionType.REJECT for review in reviews):
+        return True
+    return _released(thread).filter(pause__checkpoint_id=pause.checkpoint_id).exists()
 
 
 def may_begin(pause: Pause, reviews: Sequence[Review], thread: Thread, *, now: datetime) -> bool:

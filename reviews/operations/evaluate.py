@@ -6,18 +6,18 @@ from datetime import datetime
 
 from django.db import transaction
 
-from ..domain.dialects import read_interrupt
+from ..domain.dialects import mapping_for, read_interrupt
 from ..domain.errors import Conflict, Invalid
-from ..domain.overrides import ACTED, Finding, Override, judge_proposals, why_not_run
+from ..domain.overrides import ACTED, Finding, Override, judge_proposals, stopped_before, why_not_run
 from ..domain.proposals import Proposal, route_version
 from ..domain.rates import Rate
 from ..domain.threads import check_input
 from ..domain.values import JsonObject, digest
 from ..ledger.append import append
 from ..models import ActorType, Agent, Receipt, ReceiptKind
-from ..queries.overrides import unmasked
+from ..queries.overrides import gated_for, unmasked
 from ..runtime.agents import runtime_for
-from ..runtime.base import RunFailed, Runtime, Unreachable
+from ..runtime.base import RunFailed, Runtime, TrialStopped, Unreachable
 
 _EVALUATIONS_SEARCHED = 200
 
@@ -50,6 +50,7 @@ def evaluate(
             break  # Each further case could do real harm.
     judged = [line for line, finding in findings.items() if finding.agrees is not None]
     agreement = Rate(sum(bool(findings[line].agrees) for line in judged), len(judged))
+    is_ungated = any(finding.is_ungated for finding in findings.values())
     fingerprint = digest([case.substance for case in cases.values()])
     evaluation = Evaluation(
         findings=findings,
@@ -57,7 +58,7 @@ def evaluate(
         agreement=agreement,
         recorded=Rate(sum(cases[line].correction.type == "approve" for line in judged), len(judged)),
         previous=_previous(agent, fingerprint),
-        passes=bool(judged) and ACTED not in findings.values() and agreement.share >= threshold,
+        passes=bool(judged) and not is_ungated and agreement.share >= threshold,
     )
     details = {
         "change": "evaluated",
@@ -87,15 +88,18 @@ def _try(agent: Agent, runtime: Runtime, case: Override) -> tuple[Finding, list[
         return finding, []
     try:
         check_input(case.input, schema=agent.input_schema, fields=agent.input_fields)
-        state = runtime.trial(case.input)
+        state = runtime.trial(case.input, gated_for(case, agent.name))
     except Invalid as refusal:
         return Finding(False, f"It does not take this input. {refusal}"), []
+    except TrialStopped as stopped:
+        return stopped_before(stopped.name, may_ask=stopped.may_ask), []
     except RunFailed as failure:
         return Finding(False, failure.cause), []
     except Unreachable as outage:
         raise Conflict(str(outage)) from None
-    mapping = agent.policy.answer_mapping if agent.policy else None
-    proposals = [proposal for interrupt in state.interrupts for proposal in read_interrupt(interrupt, mapping)[1]]
+    proposals: list[Proposal] = []
+    for interrupt in state.interrupts:
+        proposals += read_interrupt(interrupt, mapping_for(interrupt, agent.answer_mappings))[1]
     return judge_proposals(case, proposals, state.values), proposals
 
 

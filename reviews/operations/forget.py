@@ -46,7 +46,7 @@ def wipe_threads(threads: Sequence[Thread], *, now: datetime) -> None:
     delete_checkpoints(hosted_ids(threads))
     _wipe_reviews(Review.objects.filter(pause__thread__in=threads))
     _wipe_probes(ProbeCase.objects.filter(source__pause__thread__in=threads), now)
-    Pause.objects.filter(thread__in=threads).update(payload=None, cause="")
+    Pause.objects.filter(thread__in=threads).update(payload=None, cause="", idempotency_key="")
     Run.objects.filter(thread__in=threads).update(input=None)
     for thread in threads:
         if thread.idempotency_key and not thread.erased_at:
@@ -55,6 +55,7 @@ def wipe_threads(threads: Sequence[Thread], *, now: datetime) -> None:
     Thread.objects.filter(pk__in=[thread.pk for thread in threads]).update(
         subject="",
         values=None,
+        unfinished_steps=[],
         cause="",
         salt=new_salt(),
         request_digest="",

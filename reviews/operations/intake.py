@@ -6,8 +6,10 @@ from datetime import datetime
 from uuid import UUID
 
 from django.db.models import Max, QuerySet
+from django.utils import timezone
 
-from ..domain.dialects import MAX_PAYLOAD_BYTES, read_interrupt, says_no
+from ..domain.dialects import MAPPED, MAX_PAYLOAD_BYTES, REMAPPABLE, mapping_for, read_interrupt, says_no
+from ..domain.reasking import Rerun, changed_fields
 from ..domain.roles import OVERSEERS, Role
 from ..domain.threads import Interrupt, ThreadState
 from ..domain.values import canonical, storable
@@ -17,19 +19,31 @@ from .notify import announce
 from .open_reviews import open_reviews
 from .pauses import end_pause, undelivered
 from .reports import take_reports
+from .terms import shown_at
 
 GONE = "The agent no longer waits for this. It was answered elsewhere, or the thread has moved on."
 CHANGED = "The agent’s request changed after it was shown, so it must be reviewed again."
 
 
 def digest_of(interrupt: Interrupt, thread: Thread) -> str:
-    return thread.digest([interrupt.value, interrupt.response_schema])
+    choices = [interrupt.answer_schema] if interrupt.answer_schema else []
+    return thread.digest([interrupt.value, interrupt.response_schema, *choices])
+
+
+def still_asks(interrupt: Interrupt, pause: Pause, thread: Thread, state: ThreadState) -> bool:
+    """Whether the thread waits for what this pause showed, apart from times that its node has written afresh."""
+    if digest_of(interrupt, thread) == pause.digest:
+        return True
+    if interrupt.is_breakpoint or not interrupt.is_rewritten:
+        return False
+    rerun = Rerun(state.checkpoint_at or pause.created_at, pause.created_at, timezone.now())
+    return not changed_fields(shown_at(pause), interrupt.value, rerun, ignored=thread.agent.settings.ignored_fields)
 
 
 def less_passed_breakpoint(thread: Thread, state: ThreadState) -> ThreadState:
-    """A `Send` that finished with no result can look like a breakpoint. If passing it moved nothing, it was none."""
+    """Passing a breakpoint writes no checkpoint if it follows the last node, or is a `Send` that gave no result."""
     stop, questions = state.breakpoint, tuple(found for found in state.interrupts if not found.is_breakpoint)
-    if not (stop and questions):
+    if not stop or (state.waits_at and not questions):
         return state
     passed = thread.pauses.filter(interrupt_id=stop.id, status=PauseStatus.APPLIED)
     return replace(state, interrupts=questions) if passed.exists() else state
@@ -39,6 +53,8 @@ def take_in(thread: Thread, state: ThreadState, steps: Sequence[str], *, now: da
     """With the thread locked, make our rows agree with its state. The caller saves the thread."""
     thread.values, thread.updated_at, thread.attempts, thread.retry_at = state.values, now, 0, None
     thread.held_by, thread.misses, thread.position, thread.waits_at = "", 0, state.position, list(state.waits_at)
+    thread.acting = ""
+    thread.unfinished_steps = []
     state = less_passed_breakpoint(thread, state)
     if thread.trouble not in (Trouble.STALE, Trouble.PARKED):
         thread.trouble = thread.cause = ""
@@ -59,6 +75,7 @@ def take_in(thread: Thread, state: ThreadState, steps: Sequence[str], *, now: da
         thread.outcome_unknown = thread.pauses.filter(status__in=UNDELIVERED, reconciles=True).exists()
     if not state.interrupts:
         thread.trouble = thread.cause = ""
+        thread.restored_from = None
         if not had_finished:
             announce_end(thread, now=now)
 
@@ -84,11 +101,19 @@ def _keep_standing(thread: Thread, state: ThreadState, now: datetime) -> set[str
         interrupt = state.find(pause.interrupt_id)
         if interrupt is None:
             end_pause(pause, PauseStatus.SUPERSEDED, GONE, thread=thread, now=now)
-        elif digest_of(interrupt, thread) != pause.digest:
+        elif not still_asks(interrupt, pause, thread, state):
             go_stale(pause, thread, now=now)
+        elif _is_mapped_otherwise(interrupt, pause, thread):
+            end_pause(pause, PauseStatus.STALE, "The agent’s answer mappings have changed.", thread=thread, now=now)
         else:
             standing.add(pause.interrupt_id)
     return standing
+
+
+def _is_mapped_otherwise(interrupt: Interrupt, pause: Pause, thread: Thread) -> bool:
+    if pause.status != PauseStatus.WAITING or pause.dialect not in REMAPPABLE:
+        return False
+    return mapping_for(interrupt, thread.agent.answer_mappings) != pause.answer_mapping
 
 
 def go_stale(pause: Pause, thread: Thread, *, now: datetime) -> None:
@@ -103,7 +128,8 @@ def go_stale(pause: Pause, thread: Thread, *, now: datetime) -> None:
 def _open_pause(thread: Thread, interrupt: Interrupt, state: ThreadState, steps: Sequence[str], now: datetime) -> None:
     policy = thread.agent.policy
     assert policy is not None
-    dialect, proposals = read_interrupt(interrupt, policy.answer_mapping)
+    mapping = mapping_for(interrupt, thread.agent.answer_mappings)
+    dialect, proposals = read_interrupt(interrupt, mapping)
     latest = thread.pauses.filter(interrupt_id=interrupt.id).aggregate(revision=Max("revision"))["revision"]
     pause = Pause.objects.create(
         thread=thread,
@@ -114,6 +140,7 @@ def _open_pause(thread: Thread, interrupt: Interrupt, state: ThreadState, steps:
         node=storable(interrupt.node),
         payload=interrupt.value if len(canonical(interrupt.value)) <= MAX_PAYLOAD_BYTES else None,
         policy=policy,
+        mapping=mapping.as_json() if mapping and dialect in MAPPED else None,
         checkpoint_id=state.checkpoint_id,
         can_say_no=all(says_no(dialect, proposal) for proposal in proposals),
         reconciles=any(proposal.reconciles for proposal in proposals),

@@ -7,20 +7,51 @@ from django.db import transaction
 
 from ..domain.errors import Conflict
 from ..domain.roles import INTERVENERS, MANAGERS
+from ..domain.steps import Finding, UnfinishedStep
+from ..domain.values import JsonObject
 from ..domain.words import label
 from ..ledger.append import append
-from ..models import UNDELIVERED, Alarm, PauseStatus, Person, ReceiptKind, Run, RunKind, RunStatus, Thread, ThreadStatus
+from ..models import (
+    UNDELIVERED,
+    Acting,
+    Alarm,
+    PauseStatus,
+    Person,
+    ReceiptKind,
+    Run,
+    RunKind,
+    RunStatus,
+    Thread,
+    ThreadStatus,
+    Trouble,
+)
 from ..queries.access import one, require, threads_for
 from ..queries.attention import Remedy, alarms_for, remedies
 from . import doorbell
 from .attempts import close_down, next_work
+from .findings import record_finding
 from .locks import lock_thread
 from .messages import check_message
 from .notify import retire
 from .pauses import end_pause
 
+_SUMMARIES = {
+    Finding.DID_NOT_ACT: "It did not act, so it runs again",
+    Finding.ACTED: "It acted, so the thread goes on without it",
+}
 
-def intervene(*, thread_id: UUID, remedy: Remedy, message: str = "", by: Person, now: datetime) -> Thread:
+
+def intervene(
+    *,
+    thread_id: UUID,
+    remedy: Remedy,
+    message: str = "",
+    attempt: str = "",
+    result: str = "",
+    by: Person,
+    now: datetime,
+) -> Thread:
+    """For a step that may have acted, `attempt` names it and `result` is what it would have returned."""
     require(by, INTERVENERS)
     check_message(message)
     one(threads_for(by), thread_id)
@@ -28,24 +59,55 @@ def intervene(*, thread_id: UUID, remedy: Remedy, message: str = "", by: Person,
         thread = lock_thread(thread_id)
         if remedy not in remedies(thread):
             raise Conflict(f"“{label(remedy)}” does not apply to {thread}, which is {thread.status}.")
-        details = {"change": remedy, "trouble": thread.trouble, "cause": thread.cause, "message": message}
-        append(ReceiptKind.INTERVENTION, f"{label(remedy)}: {thread}", details, by=by, at=now, thread=thread)
+        step = None
+        if thread.trouble == Trouble.MAY_HAVE_ACTED and remedy is not Remedy.CANCEL:
+            finding = Finding.ACTED if remedy is Remedy.GO_ON_WITHOUT else Finding.DID_NOT_ACT
+            step = record_finding(thread, attempt=attempt, finding=finding, result=result)
+        _append_receipt(thread, remedy, step, message, by, now)
         if remedy is Remedy.CANCEL:
             close_down(thread, f"{by} cancelled the thread.", now=now)
-            return thread
-        if remedy is Remedy.GO_ON:
-            thread.pauses.filter(status__in=UNDELIVERED).update(refusals_before=0)
-            thread.refusals, thread.trouble, thread.cause = 0, "", ""
-            doorbell.wake(thread, doorbell.DELIVER, now=now)
-            return thread
-        if remedy is Remedy.RETRY:
-            _retry(thread, now)
+        elif thread.trouble == Trouble.PARKED:
+            _let_go_on(thread, now)
+        elif step and not all(each.finding for each in thread.unfinished):
+            thread.save()  # It waits until every step has been looked into.
         else:
-            _ask_again(thread, by, now)
-        thread.status, thread.trouble, thread.cause = ThreadStatus.QUEUED, "", ""
-        thread.attempts, thread.misses, thread.retries, thread.retry_at = 0, 0, thread.retries + 1, None
-        doorbell.wake(thread, doorbell.DELIVER, now=now)
+            _take_up(thread, remedy, by, now)
     return thread
+
+
+def _append_receipt(
+    thread: Thread, remedy: Remedy, step: UnfinishedStep | None, message: str, by: Person, now: datetime
+) -> None:
+    summary = label(remedy)
+    details: JsonObject = {"change": remedy, "trouble": thread.trouble, "cause": thread.cause, "message": message}
+    if step and step.finding:
+        summary = summary if remedy is Remedy.ASK_AGAIN else _SUMMARIES[step.finding]
+        details |= {"step": step.node, "calls": step.calls, "finding": step.finding, "result": step.result}
+    append(ReceiptKind.INTERVENTION, f"{summary}: {thread}", details, by=by, at=now, thread=thread)
+
+
+def _let_go_on(thread: Thread, now: datetime) -> None:
+    thread.pauses.filter(status__in=UNDELIVERED).update(refusals_before=0)
+    thread.refusals, thread.trouble, thread.cause = 0, "", ""
+    doorbell.wake(thread, doorbell.DELIVER, now=now)
+
+
+def _take_up(thread: Thread, remedy: Remedy, by: Person, now: datetime) -> None:
+    if remedy is Remedy.GO_ON:
+        Run.objects.create(thread=thread, kind=RunKind.WAIVE, created_at=now)
+    elif remedy is not Remedy.ASK_AGAIN:
+        _retry(thread, now)
+    elif thread.trouble in (Trouble.NO_LONGER_ASKS, Trouble.KEEPS_CHANGING):
+        # The question still stands in the checkpoint, so nothing needs to run.
+        thread.runs.filter(status=RunStatus.BEGUN).update(status=RunStatus.DROPPED)
+        thread.needs_reading = True
+    else:
+        _ask_again(thread, by, now)
+    if thread.acting or remedy is Remedy.GO_ON:
+        thread.acting = Acting.RECORDED
+    thread.status, thread.trouble, thread.cause = ThreadStatus.QUEUED, "", ""
+    thread.attempts, thread.misses, thread.retries, thread.retry_at = 0, 0, thread.retries + 1, None
+    doorbell.wake(thread, doorbell.DELIVER, now=now)
 
 
 def _retry(thread: Thread, now: datetime) -> None:

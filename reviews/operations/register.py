@@ -23,6 +23,7 @@ from ..models import (
     ThreadStatus,
 )
 from ..runtime import catalog
+from .agent_settings import declare
 from .configure import ensure_checklist
 from .publish import put_in_force
 
@@ -101,6 +102,7 @@ def register_hosted(*, now: datetime) -> list[Agent]:
                 found.input_fields,
             )
             agent.save(update_fields=["is_available", "input_schema", "input_fields"])
+            declare(agent=agent, settings=source.settings, by=ActorType.OPERATOR, now=now)
             agents.append(agent)
         Agent.objects.filter(server=None).exclude(pk__in=[agent.pk for agent in agents]).update(is_available=False)
     return agents

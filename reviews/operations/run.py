@@ -1,8 +1,8 @@
 """Running a thread for any reason other than a delivery."""
 
-from django.db import transaction
 from django.utils import timezone
 
+from ..domain.steps import RunTerms
 from ..domain.threads import Attempt
 from ..models import Run, RunKind, RunStatus, Thread, Trouble
 from ..runtime.base import RunFailed, ThreadRunner
@@ -14,18 +14,23 @@ from .attempts import (
     require_same_graph_to_go_on,
     tag_for,
 )
-from .clearance import may_go_on, under_controls
-from .locks import lock_thread
+from .clearance import may_go_on, may_run, under_controls
+from .terms import terms_for
+
+_GOING_ON = (RunKind.CONTINUE, RunKind.ASK_AGAIN, RunKind.WAIVE)
 
 
 def run(work: Run, thread: Thread, runner: ThreadRunner) -> None:
     """The caller holds the thread's run lock, and read the run after taking it."""
     tag, done = tag_for(work, thread), False
-    if work.kind in (RunKind.CONTINUE, RunKind.ASK_AGAIN):
+    goes_on = work.kind in _GOING_ON
+    if goes_on or work.status == RunStatus.BEGUN:
         with under_controls(thread.pk) as locked:
-            if not may_go_on(locked, now=timezone.now()):
+            is_clear = may_go_on if goes_on else may_run
+            if not is_clear(locked, now=timezone.now()):
                 return
-    if work.kind in (RunKind.CONTINUE, RunKind.ASK_AGAIN) or work.status == RunStatus.BEGUN:
+    runner.follow(terms_for(thread, waives_questions=work.kind == RunKind.WAIVE) if goes_on else RunTerms())
+    if goes_on or work.status == RunStatus.BEGUN:
         require_same_graph_to_go_on(thread, runner)
     if work.status == RunStatus.BEGUN:
         count_retry(thread)
@@ -47,8 +52,9 @@ def _position(thread: Thread, runner: ThreadRunner) -> str:
 
 
 def _begin(work: Run, position: str) -> bool:
-    with transaction.atomic():
-        thread = lock_thread(work.thread_id)
+    with under_controls(work.thread_id) as thread:
+        if not may_run(thread, now=timezone.now()):
+            return False
         begun = Run.objects.filter(pk=work.pk, status=RunStatus.QUEUED).update(
             status=RunStatus.BEGUN, position=position
         )
@@ -61,7 +67,7 @@ def _perform(work: Run, runner: ThreadRunner, tag: str) -> None:
     match RunKind(work.kind):
         case RunKind.INPUT:
             runner.start(work.input, tag=tag)
-        case RunKind.CONTINUE:
+        case RunKind.CONTINUE | RunKind.WAIVE:
             runner.carry_on(tag=tag)
         case RunKind.ASK_AGAIN:
             runner.ask_again(tag=tag)

@@ -4,10 +4,24 @@ from enum import StrEnum
 from typing import Any
 from uuid import UUID
 
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
 
+from ..domain.decisions import Submission
+from ..domain.proposals import DecisionType
 from ..domain.roles import OVERSEERS, Role
-from ..models import Alarm, Dispatch, Notification, PauseStatus, Person, Server, Thread, ThreadStatus, Trouble
+from ..models import (
+    Alarm,
+    Decision,
+    Dispatch,
+    Notification,
+    PauseStatus,
+    Person,
+    Review,
+    Server,
+    Thread,
+    ThreadStatus,
+    Trouble,
+)
 from ..models.compiled import compiled
 from .access import require, threads_for
 from .paging import capped, capped_count
@@ -19,6 +33,7 @@ class Remedy(StrEnum):
     RETRY = "retry"
     ASK_AGAIN = "ask_again"
     GO_ON = "go_on"
+    GO_ON_WITHOUT = "go_on_without"
     CANCEL = "cancel"
 
 
@@ -47,11 +62,35 @@ def remedies(thread: Thread) -> list[Remedy]:
         return [Remedy.GO_ON, Remedy.CANCEL]
     if thread.status != ThreadStatus.FAILED or thread.trouble == Trouble.WRITTEN_ELSEWHERE:
         return [Remedy.CANCEL]
+    if thread.trouble == Trouble.KEEPS_CHANGING:
+        return [Remedy.ASK_AGAIN, Remedy.CANCEL]
+    if thread.trouble == Trouble.NO_LONGER_ASKS:
+        return _when_no_longer_asked(thread)
     # Only a node that raised with an answer in hand has an answer to be rid of.
     stuck = thread.pauses.filter(status=PauseStatus.FAILED, is_stuck=True)
+    if thread.trouble == Trouble.MAY_HAVE_ACTED:
+        asking_again = [Remedy.ASK_AGAIN] if len(thread.unfinished_steps) == 1 and stuck.exists() else []
+        return [Remedy.RETRY, Remedy.GO_ON_WITHOUT, *asking_again, Remedy.CANCEL]
     if thread.trouble in (Trouble.RAISED, Trouble.GAVE_UP) and stuck.exists():
         return [Remedy.RETRY, Remedy.ASK_AGAIN, Remedy.CANCEL]
     return [Remedy.RETRY, Remedy.CANCEL]
+
+
+def _when_no_longer_asked(thread: Thread) -> list[Remedy]:
+    """Going on does what the agent would have done unasked, so it must not undo a refusal or an edit."""
+    stale = thread.pauses.filter(status=PauseStatus.STALE, cause=thread.cause)
+    latest = stale.filter(ended_at=Subquery(stale.order_by("-ended_at").values("ended_at")[:1]))
+    reviews = Review.objects.filter(pause__in=latest)
+    decisions = Decision.objects.filter(review__in=reviews, is_final=True, review__pause__told_no=False)
+    given = [decision.delivered for decision in decisions.select_related("receipt__details")]
+    if given and len(given) == reviews.count() and all(each and _says_yes(each) for each in given):
+        return [Remedy.GO_ON, Remedy.ASK_AGAIN, Remedy.CANCEL]
+    # An Agent Server has no question left to ask, and would offer a review of the next step in its place.
+    return [Remedy.CANCEL] if thread.agent.server_id else [Remedy.ASK_AGAIN, Remedy.CANCEL]
+
+
+def _says_yes(given: Submission) -> bool:
+    return given.type is DecisionType.APPROVE or (given.type is DecisionType.RESPOND and given.response is True)
 
 
 def failing_messages(viewer: Person) -> int:

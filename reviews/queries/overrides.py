@@ -1,11 +1,15 @@
 """People's corrections of an agent, as test cases."""
 
+from uuid import UUID
+
 from django.db.models import Exists, OuterRef, Prefetch, QuerySet, Subquery
 
 from ..domain.overrides import Correction, Override, Proposed, Versions
 from ..domain.personal import names_in
 from ..domain.planting import Exhibit
 from ..domain.proposals import DecisionType
+from ..domain.steps import Gated
+from ..domain.threads import BREAKPOINT_PREFIX
 from ..domain.values import Json
 from ..models import DecidedBy, Decision, Pause, Receipt, ReceiptKind, Review, Run, RunKind
 from .controls import OVERRIDES
@@ -25,7 +29,8 @@ def corrected(rows: QuerySet[Review], *, with_approvals: bool = False) -> QueryS
         follows_a_pause=Exists(other_pauses),
     )
     decisions = Decision.objects.select_related("receipt__details").order_by("decided_at")
-    rows = rows.select_related("agent", "policy").defer("search").prefetch_related(Prefetch("decisions", decisions))
+    rows = rows.select_related("agent", "policy", "pause").defer("search", "pause__payload")
+    rows = rows.prefetch_related(Prefetch("decisions", decisions))
     return rows.order_by("closed_at", "pk")
 
 
@@ -44,6 +49,7 @@ def as_case(review: Review) -> tuple[Override, list[str]] | None:
         input=_opening(review) if found["first_input"] is None else found["first_input"],
         first_pause=not (found["second_input"] or found["follows_a_pause"]),
         carried_out=found["had_effect"] and review.result != DecisionType.REJECT,
+        gated=_gated_in(review.pause.thread_id) if review.pause else Gated(),
         proposal=Proposed(title=proposal.title, action=proposal.action),
         correction=Correction(type=review.result, args=given.args, message=given.message),
         reason=given.reason,
@@ -52,6 +58,27 @@ def as_case(review: Review) -> tuple[Override, list[str]] | None:
     )
     content = [Exhibit.of(review.snapshot).content, case.input, given.args, {"name": review.subject}]
     return case, names_in(content)
+
+
+def _gated_in(thread_id: UUID) -> Gated:
+    tools: set[str] = set()
+    nodes: set[str] = set()
+    for review in Review.objects.filter(pause__thread=thread_id).select_related("pause").defer("pause__payload"):
+        proposal = review.snapshot.proposal
+        if review.pause and review.pause.interrupt_id.startswith(BREAKPOINT_PREFIX):
+            nodes.update(proposal.then)
+        elif proposal.action:
+            tools.add(proposal.action.name)
+    return Gated(tools=sorted(tools), nodes=sorted(nodes))
+
+
+def gated_for(case: Override, agent_name: str) -> Gated:
+    """What the case says and, if its thread is in this installation, whatever else was reviewed there."""
+    reviews = Review.objects.filter(agent__name=agent_name, pk=case.review, pause__isnull=False)
+    thread_id = reviews.values_list("pause__thread", flat=True).first() if case.review else None
+    here = _gated_in(thread_id) if thread_id else Gated()
+    tools = {case.proposal.action.name, *case.gated.tools, *here.tools}
+    return Gated(tools=sorted(tools), nodes=sorted({*case.gated.nodes, *here.nodes}))
 
 
 def _opening(review: Review) -> Json:

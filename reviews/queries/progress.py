@@ -19,6 +19,7 @@ from ..models import (
     ReceiptKind,
     ReviewStatus,
     ThreadStatus,
+    Trouble,
 )
 from .access import reviews_for
 
@@ -119,6 +120,8 @@ def _after_delivery(decision: Decision, pause: Pause, receipts: Sequence[Receipt
         return Progress(UNAPPROVED[0], "bad", outcomes[-1].summary)
     if outcomes and outcomes[-1].result in _OUTCOMES:
         return Progress(*_OUTCOMES[outcomes[-1].result], outcomes[-1].summary)
+    if pause.thread.trouble == Trouble.MAY_HAVE_ACTED:
+        return Progress("Delivered, may have acted", "bad", f"{pause.thread.cause} It waits for a manager.")
     if pause.thread.status == ThreadStatus.FAILED:
         return Progress("Delivered, then the thread failed", "bad", pause.thread.cause)
     if decision.type in (DecisionType.APPROVE, DecisionType.EDIT):

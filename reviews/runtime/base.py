@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager
 from typing import Protocol
 
+from ..domain.steps import Gated, RunTerms
 from ..domain.threads import Attempt, Checkpoint, Edge, Interrupt, Proceed, Resume, ThreadState
 from ..domain.values import Json, JsonObject
 from ..models import Trouble
@@ -24,6 +25,31 @@ class GraphChanged(RunFailed):
         node = " in ".join(f"“{name}”" for name in reversed(place.split("|")))
         cause = f"The graph no longer has the node {node}, where this waits. Put it back and retry, or cancel."
         super().__init__(Trouble.GRAPH_CHANGED, cause)
+
+
+class MayHaveActed(RunFailed):
+    def __init__(self, cause: str) -> None:
+        super().__init__(Trouble.MAY_HAVE_ACTED, cause)
+
+
+class QuestionPassedBy(RunFailed):
+    def __init__(self, node: str, *, before_sending: bool = False) -> None:
+        cause = f"Run again, “{node}” no longer asks its question. It was given no answer, and the thread was stopped."
+        super().__init__(Trouble.NO_LONGER_ASKS, cause)
+        self.before_sending = before_sending
+
+
+class TrialStopped(Exception):
+    """A trial came to a tool or a node that it must not run. `may_ask` if that might itself have paused."""
+
+    def __init__(self, name: str, *, may_ask: bool) -> None:
+        super().__init__(name)
+        self.name = name
+        self.may_ask = may_ask
+
+
+class Drained(Exception):
+    """This process is stopping, and has left the run at a checkpoint for the next worker."""
 
 
 class Unreachable(Exception):
@@ -55,6 +81,9 @@ class ThreadReader(Protocol):
 class ThreadRunner(ThreadReader, Protocol):
     """A thread under its lock. Each method that runs it returns once it is at rest again."""
 
+    def follow(self, terms: RunTerms) -> None:
+        """Hold whatever it is asked to do from now on to these terms."""
+
     def start(self, value: Json, *, tag: str) -> None: ...
 
     def reply(self, interrupt: Interrupt, reply: Resume | Proceed, *, tag: str) -> None: ...
@@ -81,8 +110,8 @@ class Runtime(Protocol):
 
     def read(self, thread_id: str) -> AbstractContextManager[ThreadReader]: ...
 
-    def trial(self, value: Json) -> ThreadState:
-        """Run a new thread as far as its first pause, and delete it."""
+    def trial(self, value: Json, gated: Gated) -> ThreadState:
+        """Run a new thread as far as its first pause, and delete it. Raises TrialStopped before anything gated."""
 
 
 def nodes_run(history: Sequence[Checkpoint]) -> tuple[str, ...]:

@@ -4,6 +4,8 @@ from .database import Connection
 
 TAG = "merehaven"
 """The metadata key that marks a checkpoint as written by one of our runs."""
+NOTES = "|merehaven"
+"""The namespace and the channel of the guard's notes."""
 
 
 async def _value(connection: Connection, query: str, *parameters: object) -> object:
@@ -26,21 +28,8 @@ async def written_by_others(connection: Connection, thread_id: str, *, since: st
 
 
 async def has_writes(connection: Connection, thread_id: str, checkpoint_id: str) -> bool:
-    query = "SELECT true AS value FROM checkpoint_writes WHERE thread_id = %s AND checkpoint_id = %s"
-    return bool(await _value(connection, query, thread_id, checkpoint_id))
-
-
-async def answered(connection: Connection, thread_id: str, *, since: str) -> list[tuple[str, bytes]]:
-    """The serialised interrupts of tasks that have since finished, at any depth."""
-    query = """
-        SELECT type, blob FROM checkpoint_writes asked
-        WHERE thread_id = %s AND checkpoint_id >= %s AND channel = '__interrupt__' AND EXISTS (
-          SELECT FROM checkpoint_writes
-          WHERE (thread_id, checkpoint_ns, checkpoint_id, task_id)
-              = (asked.thread_id, asked.checkpoint_ns, asked.checkpoint_id, asked.task_id)
-            AND channel NOT IN ('__interrupt__', '__resume__', '__error__', '__error_source_node__'))
-    """
-    return [(row["type"], row["blob"]) async for row in await connection.execute(query, (thread_id, since))]
+    query = "SELECT true AS value FROM checkpoint_writes WHERE thread_id = %s AND checkpoint_id = %s AND channel <> %s"
+    return bool(await _value(connection, query, thread_id, checkpoint_id, NOTES))
 
 
 async def forget_stuck_answers(connection: Connection, thread_id: str) -> None:

@@ -1,29 +1,38 @@
 """Running a hosted agent's thread on the Postgres checkpointer."""
 
+import asyncio
 import copy
 import logging
 from collections.abc import Coroutine, Iterator, Mapping
 from contextlib import AsyncExitStack, contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, TypeVar
 from uuid import uuid4
 
 from django.conf import settings
 from langchain_core.runnables import RunnableConfig
-from langgraph.channels import BinaryOperatorAggregate, DeltaChannel
 from langgraph.checkpoint.serde.jsonplus import JsonPlusSerializer
-from langgraph.errors import GraphRecursionError
-from langgraph.types import Command, Overwrite
+from langgraph.errors import GraphDrained, GraphRecursionError
+from langgraph.runtime import RunControl
+from langgraph.types import Command
 
 from ..domain.configfiles import GraphSource
 from ..domain.errors import describe_error
+from ..domain.steps import Gated, RunTerms
 from ..domain.threads import Attempt, Checkpoint, Edge, Interrupt, Proceed, Resume, ThreadState
 from ..domain.values import Json, JsonObject, restore
+from ..gate.acting import EFFECT
 from ..models import Trouble
-from . import checkpoints, database, levels, snapshots
-from .base import GraphChanged, RunFailed, Unreachable, run_lock
+from . import checkpoints, database, draining, snapshots, state_edits
+from .base import Drained, GraphChanged, MayHaveActed, QuestionPassedBy, RunFailed, TrialStopped, Unreachable, run_lock
 from .failures import frames_of, is_transient, where_raised
 from .forgetting import delete_checkpoints
+from .guard import hooks, stopping
+from .guard.cache import GuardedCache
+from .guard.run import GUARD, Guard, Paused
+from .hosted_notes import save_note
+from .hosted_reading import Reading, read_thread
 from .loading import BrokenGraph, Graph, build
 from .loop import OutOfTime, wait_for
 from .tool_calls import keep_calls_apart
@@ -34,6 +43,7 @@ T = TypeVar("T")
 logger = logging.getLogger(__name__)
 
 keep_calls_apart()
+hooks.install()
 
 
 @dataclass(frozen=True)
@@ -50,10 +60,11 @@ class Hosted:
         with database.borrow() as connection:
             yield from self._open(thread_id, connection, to_run=False)
 
-    def trial(self, value: Json) -> ThreadState:
+    def trial(self, value: Json, gated: Gated) -> ThreadState:
         thread_id = str(uuid4())
         try:
             with self.lock(thread_id) as thread:
+                thread.follow(RunTerms(gated=gated))
                 thread.start(value, tag="trial")
                 return thread.state()
         finally:
@@ -72,6 +83,9 @@ class HostedThread:
         self._source, self._id, self._connection, self._to_run = source, thread_id, connection, to_run
         self._graph: Graph | None = None
         self._resources, self._watcher = AsyncExitStack(), Watcher()
+        self._terms = RunTerms()
+        self._reading: Reading | None = None
+        """Kept until the thread next runs. Only the holder of the lock can change it."""
 
     async def graph(self) -> Graph:
         if self._graph is None:
@@ -94,6 +108,9 @@ class HostedThread:
         with suppress(Exception):  # The run's result is already stored; a factory's clean-up cannot undo it.
             wait_for(self._resources.aclose(), seconds=database.WAIT_SECONDS)
 
+    def follow(self, terms: RunTerms) -> None:
+        self._terms = terms
+
     def tokens_used(self) -> Mapping[tuple[str, str], int]:
         return self._watcher.finish()
 
@@ -110,6 +127,10 @@ class HostedThread:
             return wait_for(work, seconds=limit)
         except RunFailed:
             raise
+        except GraphDrained:
+            raise Drained from None
+        except stopping.Halt as halt:
+            raise _explained(halt) from None
         except OutOfTime:
             raise RunFailed(Trouble.TIME_LIMIT, f"The run passed its time limit of {limit} seconds.") from None
         except GraphRecursionError:
@@ -127,31 +148,42 @@ class HostedThread:
         own = (self._graph.config or {}).get("recursion_limit") if self._graph else None
         return int(min(own or settings.MEREHAVEN_STEP_LIMIT, settings.MEREHAVEN_STEP_LIMIT))
 
-    async def _invoke(self, value: object, tag: str) -> None:
-        graph = await self.graph()
-        config: RunnableConfig = {
-            **self._config(tag),
-            "recursion_limit": self._step_limit,
-            "callbacks": [self._watcher],
-        }
-        await graph.ainvoke(value, config, durability="sync", context=_default_context(graph))
-
-    async def _survey(self) -> tuple[ThreadState, list[str]]:
-        """The thread's state, and the checkpoint of each breakpoint at which it truly stands."""
-        graph = await self.graph()
-        saver, snapshot = graph.checkpointer, await graph.aget_state(self._config(), subgraphs=True)
+    async def _invoke(self, value: object, tag: str, paused: Paused) -> None:
+        graph = copy.copy(await self.graph())
+        saver = graph.checkpointer
         assert isinstance(saver, snapshots.Saver)
-        since = snapshots.checkpoint_id(snapshot)
-        written = await checkpoints.answered(self._connection, self._id, since=since) if snapshot.tasks else []
-        answered = {asked.id for each in written for asked in saver.serde.loads_typed(each)}
-        survey = snapshots.Survey(graph, saver, answered)
-        root = await survey.level(graph, snapshot)
-        state = levels.to_state(root, position=await checkpoints.position(self._connection, self._id))
-        unfinished = {level.checkpoint_id for level in root.walk()}
-        return state, [found for found in survey.breakpoints if found in unfinished]
+        save = partial(save_note, saver, asyncio.get_running_loop(), self._id)
+        effects = {node.metadata[EFFECT] for node in graph.nodes.values() if EFFECT in (node.metadata or {})}
+        guard = Guard(self._terms, paused, save, saver.serde, effects)
+        graph.cache = graph.cache and GuardedCache(graph.cache, guard)
+        config = self._config(tag)
+        config["configurable"][GUARD] = guard
+        config["recursion_limit"] = self._step_limit
+        config["callbacks"] = [self._watcher]
+        control = RunControl()
+        self._reading = None
+        with draining.running(control.request_drain, is_acting=self._terms.is_acting):
+            await graph.ainvoke(value, config, durability="sync", context=_default_context(graph), control=control)
+        if guard.halt:  # A node has caught it.
+            raise guard.halt
+
+    async def _read(self) -> Reading:
+        if self._reading is None or not self._to_run:
+            self._reading = await read_thread(await self.graph(), self._config())
+        return self._reading
+
+    async def _state(self) -> ThreadState:
+        state = (await self._read()).state
+        return state if self._terms.is_acting else replace(state, unfinished=())
+
+    async def _ready_to_go_on(self) -> Paused:
+        """Raises MayHaveActed unless a person has looked into every step that was cut short."""
+        if any(step.attempt not in self._terms.findings for step in (await self._state()).unfinished):
+            raise MayHaveActed("The worker stopped, or lost its database, while it ran.")
+        return (await self._read()).paused(waives_questions=self._terms.waives_questions)
 
     def state(self) -> ThreadState:
-        return self._wait(self._survey())[0]
+        return self._wait(self._state())
 
     def history(self, limit: int) -> list[Checkpoint]:
         async def read() -> list[Checkpoint]:
@@ -169,18 +201,30 @@ class HostedThread:
         return self._wait(read())
 
     def start(self, value: Json, *, tag: str) -> None:
-        self._wait(self._invoke(value, tag))
+        self._wait(self._invoke(value, tag, Paused()))
 
     def reply(self, interrupt: Interrupt, reply: Resume | Proceed, *, tag: str) -> None:
         async def send() -> None:
+            paused = await self._ready_to_go_on()
             if isinstance(reply, Resume):
                 # Always by id: a bare resume would answer whatever question happens to be next.
-                await self._invoke(Command(resume={interrupt.id: reply.value}), tag)
+                await self._invoke(Command(resume={interrupt.id: reply.value}), tag, paused)
+            elif reply.changes or reply.updates:
+                await self._proceed_as_edited(reply, tag, paused)
             else:
-                changes = _replacing(await self.graph(), reply.changes)
-                await self._invoke(Command(update=changes) if changes else None, tag)
+                await self._invoke(None, tag, paused)
 
         self._wait(send())
+
+    async def _proceed_as_edited(self, reply: Proceed, tag: str, paused: Paused) -> None:
+        graph = await self.graph()
+        approved = (await self._read()).state
+        values = state_edits.values_to_write(graph, reply, approved.values)
+        self._reading = None
+        unwritten = await state_edits.write_and_reroute(graph, self._config(tag), values)
+        unapproved = set((await self._read()).state.waits_at) - set(approved.waits_at)
+        if not snapshots.any_of(graph.interrupt_before_nodes, unapproved):  # Else the new route gets its own review.
+            await self._invoke(Command(update=unwritten) if unwritten else None, tag, paused)
 
     def settle(self, attempt: Attempt) -> bool:
         async def settle() -> bool:
@@ -201,17 +245,21 @@ class HostedThread:
 
     async def _carry_on(self, tag: str, *, approved: str = "") -> None:
         """`approved` is the position up to which breakpoints may be passed."""
-        state, breakpoints = await self._survey()
-        if state.lost:
-            raise GraphChanged(state.lost[0])
-        if not state.breakpoint or all(found <= approved for found in breakpoints):
-            await self._invoke(None, tag)
+        reading = await self._read()
+        if reading.state.lost:
+            raise GraphChanged(reading.state.lost[0])
+        paused = await self._ready_to_go_on()
+        if not reading.state.breakpoint or all(found <= approved for found in reading.breakpoints):
+            await self._invoke(None, tag, paused)
 
     def carry_on(self, *, tag: str) -> None:
         self._wait(self._carry_on(tag))
 
     def ask_again(self, *, tag: str) -> None:
         async def ask() -> None:
+            reading = await self._read()
+            stuck = {found.id for found in reading.state.interrupts if found.is_stuck}
+            self._reading = replace(reading, afresh=stuck)
             await checkpoints.forget_stuck_answers(self._connection, self._id)
             await self._carry_on(tag)
 
@@ -224,19 +272,19 @@ class HostedThread:
             if changes:
                 before = (await graph.aget_state(self._config())).values
                 typed = {key: restore(value, before.get(key)) for key, value in changes.items()}
-                await graph.aupdate_state(self._config(tag), _replacing(graph, typed))
+                await graph.aupdate_state(self._config(tag), state_edits.replacing(graph, typed))
+            self._reading = None
             await self._carry_on(tag)
 
         self._wait(fork())
 
 
-def _replacing(graph: Graph, changes: Mapping[str, object]) -> dict[str, object]:
-    """A person's value replaces the old one. Through a reducer it would be added to it."""
-    reducing = (BinaryOperatorAggregate, DeltaChannel)
-    return {
-        key: Overwrite(value) if isinstance(graph.channels.get(key), reducing) else value
-        for key, value in changes.items()
-    }
+def _explained(halt: stopping.Halt) -> Exception:
+    if isinstance(halt, stopping.NoLongerAsks):
+        return QuestionPassedBy(halt.node)
+    if isinstance(halt, stopping.GatedCall):
+        return TrialStopped(halt.name, may_ask=halt.asks_itself)
+    return MayHaveActed("It was due when this installation was restored or upgraded, and may have run before that.")
 
 
 def _default_context(graph: Graph) -> object:

@@ -4,11 +4,12 @@ Only the innermost tasks are believed. LangGraph leaves a subgraph's last questi
 that called it, long after the subgraph has moved on.
 """
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import datetime
 
 from ..domain.threads import Interrupt, Stop, ThreadState, breakpoint_at
-from ..domain.values import to_json
+from ..domain.values import JsonObject, to_json
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,8 @@ class Task:
     sent: Sequence[object] = ()
     """That input, as one item, if it can be read."""
     inner: "Level | None" = None
+    was_started: bool = False
+    """Whether the guard has a record of its start. A checkpoint has none."""
 
     @property
     def was_cancelled(self) -> bool:
@@ -39,10 +42,17 @@ class Level:
     tasks: Sequence[Task]
     lost: Sequence[str] = ()
     """Nodes that the checkpoint would run next, and that the graph lacks."""
+    checkpoint_at: datetime | None = None
+    after: Sequence[str] = ()
+    """At a breakpoint of the root graph: the nodes that have just run."""
+    state_keys: Mapping[str, JsonObject] = field(default_factory=dict)
+    """At a breakpoint of the root graph: the schema of each key that its state can have."""
+    stops_at_end: bool = False
+    """Whether the root graph has no task left, and stands at a breakpoint after its last node."""
 
     @property
     def has_begun(self) -> bool:
-        return any(task.is_finished or task.interrupts or task.error or task.inner for task in self.tasks)
+        return any(t.is_finished or t.interrupts or t.error or t.inner or t.was_started for t in self.tasks)
 
     def place_of(self, node: str) -> str:
         return "|".join((*self.path, node))
@@ -71,7 +81,10 @@ def to_state(root: Level, *, position: str, error: str = "") -> ThreadState:
     if unexplained := [(level, task) for level, task in silent if not task.error]:
         level, task = unexplained[0]
         stop = breakpoint_at(position, node=(*level.path, task.name)[0], stops=list(_stops(root)))
-        interrupts[stop.id], error = stop, ""
+        interrupts[stop.id], error = replace(stop, after=tuple(root.after), state_keys=root.state_keys), ""
+    elif root.stops_at_end:
+        stop = breakpoint_at(position, node=root.after[0], stops=[Stop((), [], root.values)])
+        interrupts[stop.id] = replace(stop, after=tuple(root.after), state_keys=root.state_keys)
     elif not interrupts:
         error = error or next((task.error for _, task in silent), "")
     return ThreadState(
@@ -83,6 +96,7 @@ def to_state(root: Level, *, position: str, error: str = "") -> ThreadState:
         places=frozenset(level.place_of(t.name) for level in root.walk(finished_too=True) for t in level.tasks),
         waits_at=tuple(sorted({level.place_of(task.name) for level, task in waiting})),
         lost=tuple(level.place_of(node) for level in root.walk() for node in level.lost),
+        checkpoint_at=root.checkpoint_at,
     )
 
 

@@ -14,6 +14,8 @@ from typing import Any, ParamSpec, TypeVar
 from django.db import connections
 from langgraph.checkpoint.postgres.base import BasePostgresSaver
 
+from .guard.hooks import traced_if_needed
+
 P = ParamSpec("P")
 T = TypeVar("T")
 
@@ -27,9 +29,12 @@ class _NodeExecutor(ThreadPoolExecutor):
     """Runs sync nodes, and hands back any Django connection that one has opened."""
 
     def submit(self, fn: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> Future[T]:
+        tracing = traced_if_needed()
+
         def call() -> T:
             try:
-                return fn(*args, **kwargs)
+                with tracing:
+                    return fn(*args, **kwargs)
             finally:
                 connections.close_all()
 

@@ -11,7 +11,10 @@ from langgraph.pregel import Pregel
 from pydantic import BaseModel, create_model
 
 from ..domain.configfiles import GraphSource
+from ..domain.errors import Invalid
+from ..domain.project_file import FILE_NAME
 from ..domain.schemas import field_types
+from ..domain.threads import RESERVED_STATE
 from ..domain.values import JsonObject, to_json
 from .hosted import Hosted
 from .loading import BrokenGraph, Graph, load
@@ -36,7 +39,17 @@ def outline(source: GraphSource) -> Outline:
         raise BrokenGraph(source, "its factory did not return within the time limit.") from None
     subgraphs = [(path, inner) for path, inner in graph.get_subgraphs(recurse=True) if isinstance(inner, Pregel)]
     nodes = (*graph.nodes, *(f"{path}|{node}" for path, inner in subgraphs for node in inner.nodes))
+    _check_mappings(source, graph)
     return Outline(nodes, _input_schema(graph), _input_fields(graph))
+
+
+def _check_mappings(source: GraphSource, graph: Graph) -> None:
+    """A mapping that can never apply would leave its breakpoint without the answers that its author meant."""
+    for mapping in source.settings.answer_mappings:
+        if mapping.breakpoint and mapping.breakpoint not in graph.nodes:
+            raise Invalid(f"{FILE_NAME}: “{source.name}” has no node “{mapping.breakpoint}” to stop at.")
+        if unknown := mapping.state_keys - (graph.channels.keys() - set(RESERVED_STATE)):
+            raise Invalid(f"{FILE_NAME}: the state of “{source.name}” has no “{min(unknown)}” that an answer can set.")
 
 
 def _input_fields(graph: Graph) -> dict[str, str]:

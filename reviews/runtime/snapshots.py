@@ -19,8 +19,7 @@ from ..domain.values import JsonObject, storable, to_json
 from .database import Connection
 from .levels import Level, Task
 from .loading import Graph
-
-_TRIGGER = "branch:to:"
+from .state_edits import TRIGGER, last_step, state_keys
 
 
 class Saver(AsyncPostgresSaver):
@@ -28,12 +27,13 @@ class Saver(AsyncPostgresSaver):
 
     def __init__(self, connection: Connection, *, serde: SerializerProtocol) -> None:
         super().__init__(connection, serde=serde)
+        self.connection = connection
         self.next_at: dict[str, tuple[list[str], list[Send]]] = {}
 
     async def aget_tuple(self, config: RunnableConfig) -> CheckpointTuple | None:
         if saved := await super().aget_tuple(config):
             channels = saved.checkpoint["channel_values"]
-            due = [name.removeprefix(_TRIGGER) for name in channels if name.startswith(_TRIGGER)]
+            due = [name.removeprefix(TRIGGER) for name in channels if name.startswith(TRIGGER)]
             self.next_at[saved.checkpoint["id"]] = due, list(channels.get("__pregel_tasks") or ())
         return saved
 
@@ -46,6 +46,8 @@ class Survey:
     saver: Saver
     answered: Collection[str]
     """Interrupts whose task has finished. The task that called it may still list them."""
+    started: Collection[str]
+    """The ids of the tasks that began under an approval."""
     breakpoints: list[str] = field(default_factory=list)
     """Filled as it reads: the checkpoint of each graph that stands at a breakpoint, and not merely cut short."""
 
@@ -59,10 +61,17 @@ class Survey:
             if isinstance(found.state, StateSnapshot) and found.state.created_at and isinstance(subgraph, Pregel):
                 task = replace(task, inner=await self.level(subgraph, found.state, (*path, found.name)))
             tasks.append(task)
-        level = Level(path, checkpoint_id(snapshot), snapshot.values, tasks, lost)
-        if not level.has_begun and (tasks or path) and await self._stops_at(graph, snapshot):
-            self.breakpoints.append(level.checkpoint_id)
-        return level
+        at = datetime.fromisoformat(snapshot.created_at) if snapshot.created_at else None
+        level = Level(path, checkpoint_id(snapshot), snapshot.values, tasks, lost, at)
+        # After an edit, a root graph with no task left has had its review.
+        could_stop = tasks or path or (_source(snapshot) == "loop" and not lost)
+        if level.has_begun or not could_stop or not await self._stops_at(graph, snapshot):
+            return level
+        self.breakpoints.append(level.checkpoint_id)
+        if path:
+            return level
+        after = [node for node in await _just_ran(graph, snapshot) if not node.startswith("__")]
+        return replace(level, after=after, state_keys=state_keys(graph), stops_at_end=not tasks)
 
     def _task(
         self, found: PregelTask, snapshot: StateSnapshot, sends: Sequence[Send], tools: Mapping[str, JsonObject]
@@ -73,6 +82,7 @@ class Survey:
             is_finished=found.result is not None or found.name not in snapshot.next,
             error=_error_of(found),
             is_sent=is_sent,
+            was_started=found.id in self.started,
             sent=[sends[index].arg for index in found.path[1:2] if is_sent and isinstance(index, int)],
         )
         is_stuck = bool(task.error) and not task.was_cancelled
@@ -84,10 +94,10 @@ class Survey:
         return replace(task, interrupts=interrupts)
 
     async def _stops_at(self, graph: Graph, snapshot: StateSnapshot) -> bool:
-        if _any_of(graph.interrupt_before_nodes, snapshot.next):
+        if any_of(graph.interrupt_before_nodes, snapshot.next):
             return True
         after = graph.interrupt_after_nodes
-        return bool(after) and _any_of(after, await _just_ran(self.root, snapshot))
+        return bool(after) and any_of(after, await _just_ran(self.root, snapshot))
 
 
 def to_checkpoint(snapshot: StateSnapshot) -> Checkpoint:
@@ -134,12 +144,9 @@ def _tool_schemas(graph: Graph) -> dict[str, JsonObject]:
 
 
 async def _just_ran(root: Graph, snapshot: StateSnapshot) -> list[str]:
-    while snapshot.parent_config:
-        was_step, snapshot = _source(snapshot) == "loop", await root.aget_state(snapshot.parent_config)
-        if was_step:
-            return [task.name for task in snapshot.tasks]
-    return []
+    previous = await last_step(root, snapshot)
+    return list(dict.fromkeys(task.name for task in previous.tasks)) if previous else []
 
 
-def _any_of(breakpoints: Collection[str], nodes: Collection[str]) -> bool:
+def any_of(breakpoints: Collection[str], nodes: Collection[str]) -> bool:
     return any(not node.startswith("__") and (breakpoints == "*" or node in breakpoints) for node in nodes)

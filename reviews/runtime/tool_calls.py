@@ -47,10 +47,10 @@ def _invoke(node: ToolNode, input: Any, config: RunnableConfig | None = None, **
         return RunnableCallable.invoke(node, input, config, **options)
 
     def run_one(call: Any, kind: Any, runtime: Any) -> Any:
-        def tool_call() -> Any:
+        def tool_call(call: Any) -> Any:
             return node._run_one(call, kind, _in_this_task(runtime))
 
-        return task(tool_call)().result()
+        return task(tool_call)(call).result()
 
     twin = _copy_of(node)
     twin._run_one = run_one
@@ -64,11 +64,11 @@ async def _ainvoke(node: ToolNode, input: Any, config: RunnableConfig | None = N
     turns: list[asyncio.Task[Any]] = []
 
     async def run_after(earlier: list[asyncio.Task[Any]], call: Any, kind: Any, runtime: Any) -> Any:
-        async def tool_call() -> Any:
+        async def tool_call(call: Any) -> Any:
             return await node._arun_one(call, kind, _in_this_task(runtime))
 
         await asyncio.gather(*earlier)
-        return await task(tool_call)()
+        return await task(tool_call)(call)
 
     def run_one(*arguments: Any) -> asyncio.Task[Any]:
         turns.append(asyncio.create_task(run_after(turns[-1:], *arguments)))

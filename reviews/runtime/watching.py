@@ -11,6 +11,7 @@ from langgraph.errors import GraphBubbleUp
 
 from ..domain.values import storable
 from . import tracing
+from .guard.chat_models import REPLAYED
 
 if TYPE_CHECKING:
     from opentelemetry.trace import Span
@@ -73,6 +74,8 @@ class Watcher(BaseCallbackHandler):
         # Each of several choices repeats the whole call's figures.
         first = next((choices[0] for choices in response.generations if choices), None)
         used = getattr(getattr(first, "message", None), "usage_metadata", None) or {}
+        if first and (first.generation_info or {}).get(REPLAYED):
+            used = {}
         model = self._models.pop(run_id, "unknown")
         for direction in ("input", "output") if used else ():
             with self._lock:

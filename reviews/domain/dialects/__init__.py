@@ -7,11 +7,11 @@ from pydantic import ValidationError
 from ..mappings import AnswerMapping
 from ..proposals import DecisionType, Proposal
 from ..schemas import check_schema
-from ..threads import Interrupt, Reply
+from ..threads import Cancel, Interrupt, Reply
 from ..values import MAX_DEPTH, canonical, depth_of, storable
 from ..words import shorten
 from .base import Answer, Dialect
-from .breakpoint import Breakpoint
+from .breakpoint import Breakpoint, MappedBreakpoint
 from .freeform import FreeForm
 from .inbox import AgentInbox
 from .mapped import Mapped
@@ -21,15 +21,34 @@ from .questions import Questions
 from .typed import Typed
 from .unreadable import Unreadable
 
-__all__ = ["BATCHED", "MAPPABLE", "MAX_PAYLOAD_BYTES", "Answer", "read_interrupt", "says_no", "write_reply"]
+__all__ = [
+    "BARE",
+    "BATCHED",
+    "GATE",
+    "MAPPABLE",
+    "MAPPED",
+    "MAX_PAYLOAD_BYTES",
+    "REMAPPABLE",
+    "Answer",
+    "mapping_for",
+    "read_interrupt",
+    "says_no",
+    "write_reply",
+]
 
 MAX_PAYLOAD_BYTES = 1_000_000
 MAX_PROPOSALS = 200
+BARE = FreeForm.name
+GATE = Native.name
 BATCHED = (Batched.name, AgentInbox.name, Questions.name)
 MAPPABLE = (FreeForm.name, Mapped.name)
+MAPPED = (Mapped.name, MappedBreakpoint.name)
+REMAPPABLE = (*MAPPED, FreeForm.name, Breakpoint.name)
+"""The dialects of pauses that a new answer mapping could read otherwise."""
 
 # The first match wins.
 _DIALECTS: tuple[type[Dialect], ...] = (
+    MappedBreakpoint,
     Breakpoint,
     Native,
     Batched,
@@ -43,15 +62,21 @@ _DIALECTS: tuple[type[Dialect], ...] = (
 )
 
 
+def mapping_for(interrupt: Interrupt, mappings: Sequence[AnswerMapping]) -> AnswerMapping | None:
+    """The first of these that fits the interrupt."""
+    kind = MappedBreakpoint if interrupt.is_breakpoint else Mapped
+    return next((mapping for mapping in mappings if kind(interrupt, mapping).matches()), None)
+
+
 def read_interrupt(interrupt: Interrupt, mapping: AnswerMapping | None = None) -> tuple[str, list[Proposal]]:
-    """The dialect's name and its proposals. Every payload yields at least one."""
+    """The dialect's name and its proposals. Every payload yields at least one, and each can be rejected."""
     if cause := _past_limits(interrupt):
         return Unreadable.name, Unreadable(interrupt, cause=cause).read()
     dialect = next(found for kind in _DIALECTS if (found := kind(interrupt, mapping)).matches())
     if interrupt.fault and not isinstance(dialect, Native):  # The gate refuses an answer that is not its own.
         return Unreadable.name, Unreadable(interrupt, cause=interrupt.fault).read()
     try:
-        proposals = [_checked(proposal) for proposal in dialect.read()]
+        proposals = [_checked(proposal, interrupt) for proposal in dialect.read()]
         if len(proposals) > MAX_PROPOSALS:
             raise ValueError(f"it holds {len(proposals):,} requests, and the limit is {MAX_PROPOSALS}")
     except (ValueError, TypeError, AttributeError, LookupError, ArithmeticError, RecursionError) as error:
@@ -61,12 +86,18 @@ def read_interrupt(interrupt: Interrupt, mapping: AnswerMapping | None = None) -
 
 
 def write_reply(name: str, interrupt: Interrupt, mapping: AnswerMapping | None, answers: Sequence[Answer]) -> Reply:
-    return _named(name)(interrupt, mapping).write(answers)
+    dialect = _named(name)(interrupt, mapping)
+    rejected = [place for place, answer in enumerate(answers) if answer.submission.type is DecisionType.REJECT]
+    if rejected:
+        proposals = dialect.read()
+        if any(DecisionType.REJECT not in proposals[place].allowed for place in rejected):
+            return Cancel()
+    return dialect.write(answers)
 
 
 def says_no(name: str, proposal: Proposal) -> bool:
     """Whether it is safe to tell the agent no without a person. An unknown outcome cannot be declined away."""
-    return _named(name).can_say_no and DecisionType.REJECT in proposal.allowed and not proposal.reconciles
+    return _named(name).can_say_no and DecisionType.REJECT in proposal.own_decisions and not proposal.reconciles
 
 
 def _named(name: str) -> type[Dialect]:
@@ -82,7 +113,7 @@ def _past_limits(interrupt: Interrupt) -> str:
     return ""
 
 
-def _checked(proposal: Proposal) -> Proposal:
+def _checked(proposal: Proposal, interrupt: Interrupt) -> Proposal:
     for schema in (proposal.edit_schema, proposal.response_schema):
         if schema is not None:
             check_schema(schema)
@@ -90,7 +121,8 @@ def _checked(proposal: Proposal) -> Proposal:
     allowed = tuple(kind for kind in DecisionType if kind in proposal.allowed and (editable or kind != "edit"))
     if not allowed:
         raise ValueError("it allows only an edit, and has nothing to edit")
-    return proposal.model_copy(update={"allowed": allowed, "title": shorten(proposal.title, 200) or "Untitled"})
+    changes = {"allowed": allowed, "title": shorten(proposal.title, 200) or "Untitled", "caveats": interrupt.caveats}
+    return proposal.model_copy(update=changes).with_reject()
 
 
 def _explain(error: Exception) -> str:

@@ -20,6 +20,16 @@ class Answer:
 
     decision_id: str
     submission: Submission
+    reviewer: str = ""
+    """The name of the account that gave the last approval, or "policy"."""
+    time: str = ""
+    """When it was decided, in ISO 8601."""
+    idempotency_key: str = ""
+
+    @property
+    def placeholders(self) -> dict[str, object]:
+        """What an answer mapping may send of it."""
+        return {"$message": self.submission.response, "$reviewer": self.reviewer, "$time": self.time}
 
 
 @dataclass(frozen=True)

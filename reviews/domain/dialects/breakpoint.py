@@ -6,14 +6,17 @@ One resume releases every branch that stands at a breakpoint. Each gets a review
 from collections.abc import Sequence
 
 from ..decisions import changed_keys
+from ..mappings import fill
 from ..proposals import Action, DecisionType, Evidence, Flag, Proposal
-from ..schemas import infer_schema
+from ..schemas import TEXT, infer_schema
 from ..threads import RESERVED_STATE, Cancel, Proceed
-from ..values import JsonObject, restore
-from ..words import label, listed
+from ..values import JsonObject, as_text, restore
+from ..words import label, listed, shorten
 from .base import Answer, Dialect, own
 
 _HIDDEN = "This step was sent its own input, which the Agent Server does not reveal. It may differ from the state."
+_NOT_ARGUMENTS = (*RESERVED_STATE, "messages")
+"""What no person may set, and the conversation, which has its own place."""
 
 
 class Breakpoint(Dialect):
@@ -23,30 +26,55 @@ class Breakpoint(Dialect):
     def matches(self) -> bool:
         return self.interrupt.is_breakpoint
 
-    def read(self) -> list[Proposal]:
-        stops = self.interrupt.value["stops"]
-        return [self._proposal(stop, is_alone=len(stops) == 1) for stop in stops]
+    @property
+    def _stops(self) -> list[JsonObject]:
+        return list(self.interrupt.value["stops"])
 
-    def _proposal(self, stop: JsonObject, *, is_alone: bool) -> Proposal:
-        args, steps = _args(stop), listed((f"“{label(node)}”" for node in stop["next"]), "and")
-        editable = bool(args) and is_alone and not (stop["within"] or stop["is_sent"])
+    @property
+    def _can_write_state(self) -> bool:
+        """Only at a lone stop of the root graph is the state what the next step will read."""
+        first, *others = self._stops
+        return not (others or first["within"] or first["is_sent"])
+
+    def read(self) -> list[Proposal]:
+        return [self._proposal(stop) for stop in self._stops]
+
+    def _proposal(self, stop: JsonObject) -> Proposal:
+        schema = self._edit_schema(_args(stop)) if self._can_write_state else None
+        edits = [DecisionType.EDIT] if schema else []
+        nodes = stop["next"] or self.interrupt.after
+        steps = listed((f"“{label(node)}”" for node in nodes), "and")
         return Proposal(
-            title=f"Go on to {steps}",
+            title=f"Go on to {steps}" if stop["next"] else f"Finish after {steps}",
             why="The graph stops here for review",
-            action=Action(name=", ".join(stop["next"]), args=args),
+            action=Action(name=", ".join(nodes), args=_args(stop)),
             evidence=_evidence(stop),
-            allowed=(DecisionType.APPROVE, *[DecisionType.EDIT] * editable, DecisionType.REJECT),
-            edit_schema=infer_schema({key: self._own(key) for key in args}) if editable else None,
+            allowed=(DecisionType.APPROVE, *edits, DecisionType.REJECT),
+            edit_schema=schema,
             then=tuple(stop["next"]),
-            consequences={
-                DecisionType.APPROVE: f"The thread goes on to {steps} with this state."
-                if is_alone
-                else f"The thread goes on to {steps} once every branch that waits beside this one is approved too.",
-                DecisionType.EDIT: "Your values replace the state’s, and the thread goes on.",
-                DecisionType.REJECT: f"The thread is cancelled, and never reaches {steps}"
-                + ("." if is_alone else " in any branch."),
-            },
+            consequences=self._before(steps) if stop["next"] else _AT_THE_END,
         )
+
+    def _before(self, steps: str) -> dict[DecisionType, str]:
+        if len(self._stops) > 1:
+            return {
+                DecisionType.APPROVE: f"The thread goes on to {steps} once every branch that waits beside this one "
+                "is approved too.",
+                DecisionType.REJECT: f"The thread is cancelled, and never reaches {steps} in any branch.",
+            }
+        return {
+            DecisionType.APPROVE: f"The thread goes on to {steps} with this state.",
+            DecisionType.EDIT: "Your values replace the state’s, and the thread takes the route that they give.",
+            DecisionType.REJECT: f"The thread is cancelled, and never reaches {steps}.",
+        }
+
+    def _edit_schema(self, args: JsonObject) -> JsonObject | None:
+        """A key that has a value keeps its type. One that has none takes what the state's schema says."""
+        schema = infer_schema({key: self._own(key) for key in args})
+        declared = {key: each for key, each in self.interrupt.state_keys.items() if key not in _NOT_ARGUMENTS}
+        unset = {key: each for key, each in declared.items() if args.get(key) is None}
+        properties = schema.get("properties", {}) | unset
+        return schema | {"properties": properties, "additionalProperties": False} if properties else None
 
     def _own(self, key: str) -> object:
         return own(self.interrupt.raw, "stops", 0, "state", key)
@@ -54,9 +82,59 @@ class Breakpoint(Dialect):
     def write(self, answers: Sequence[Answer]) -> Proceed | Cancel:
         if any(answer.submission.type is DecisionType.REJECT for answer in answers):
             return Cancel()
-        before = _args(self.interrupt.value["stops"][0])
-        after = answers[0].submission.args or before
-        return Proceed({key: restore(after[key], self._own(key)) for key in changed_keys(before, after)})
+        return Proceed(self._changes(answers[0]))
+
+    def _changes(self, answer: Answer) -> dict[str, object]:
+        before = _args(self._stops[0])
+        after = answer.submission.args or before
+        changed = changed_keys(before, after)
+        return {key: restore(after[key], self._own(key)) if key in before else after[key] for key in changed}
+
+
+class MappedBreakpoint(Breakpoint):
+    """A breakpoint at which an answer mapping writes each decision into the state."""
+
+    name = "mapped_breakpoint"
+    can_say_no = True
+
+    def matches(self) -> bool:
+        if not (self.mapping and self.interrupt.is_breakpoint and self._can_write_state):
+            return False
+        # LangGraph drops a write to a key that the state lacks, so a rejection would go on as if approved.
+        keys = {*self.interrupt.state_keys, *_input(self._stops[0])} - set(RESERVED_STATE)
+        nodes = (*self._stops[0]["next"], *self.interrupt.after)
+        return self.mapping.breakpoint in nodes and self.mapping.state_keys <= keys
+
+    @property
+    def _updates(self) -> dict[DecisionType, JsonObject]:
+        """An edit is an approval too."""
+        assert self.mapping is not None
+        answers = self.mapping.answers
+        approval = answers.get(DecisionType.APPROVE)
+        return answers if approval is None else {DecisionType.EDIT: approval} | answers
+
+    def read(self) -> list[Proposal]:
+        (plain,) = super().read()
+        consequences = {kind: text for kind, text in plain.consequences.items() if kind is not DecisionType.REJECT}
+        for kind, update in self._updates.items():
+            besides = ", as well as your changes" if kind is DecisionType.EDIT else ""
+            consequences[kind] = f"The thread goes on with {shorten(as_text(update), 120)} in its state{besides}."
+        changes = {"allowed": tuple(consequences), "consequences": consequences, "response_schema": TEXT}
+        return [plain.model_copy(update=changes)]
+
+    def write(self, answers: Sequence[Answer]) -> Proceed:
+        (answer,) = answers
+        changes = self._changes(answer)
+        update = self._updates.get(answer.submission.type, {})
+        filled = {key: fill(template, answer.placeholders) for key, template in update.items() if key not in changes}
+        return Proceed(changes, filled)
+
+
+_AT_THE_END = {
+    DecisionType.APPROVE: "The thread finishes with this state.",
+    DecisionType.EDIT: "Your values replace the state’s, and the thread takes the route that they give, or finishes.",
+    DecisionType.REJECT: "The thread is cancelled instead of finishing.",
+}
 
 
 def _input(stop: JsonObject) -> JsonObject:
@@ -65,8 +143,7 @@ def _input(stop: JsonObject) -> JsonObject:
 
 
 def _args(stop: JsonObject) -> JsonObject:
-    """The node's input, less the conversation, which has its own place, and less what no person may set."""
-    return {key: item for key, item in _input(stop).items() if key not in (*RESERVED_STATE, "messages")}
+    return {key: item for key, item in _input(stop).items() if key not in _NOT_ARGUMENTS}
 
 
 def _evidence(stop: JsonObject) -> tuple[Evidence, ...]:

@@ -1,4 +1,4 @@
-"""Any other payload. Only its author knows what "yes" looks like, so nothing is offered but respond."""
+"""Any other payload. It is answered with a response: any at all, unless the node's source shows which it can use."""
 
 from collections.abc import Sequence
 
@@ -6,6 +6,12 @@ from ..proposals import DecisionType, Proposal
 from ..threads import Resume
 from ..words import label
 from .base import Answer, Dialect, question_in
+
+_ANY_TEXT_IS_YES = (
+    "The agent will go on. It tests your response for truth, so any text counts as yes. To stop it, reject."
+)
+_ANYTHING = "The agent will go on with your response, whatever it says. To stop it, reject."
+_A_CHOICE = "The agent receives your answer, and goes on."
 
 
 class FreeForm(Dialect):
@@ -25,8 +31,15 @@ class FreeForm(Dialect):
                 allowed=(DecisionType.RESPOND,),
                 evidence=evidence,
                 node=self.interrupt.node,
+                response_schema=self.interrupt.answer_schema,
+                consequences={DecisionType.RESPOND: self._consequence()},
             )
         ]
+
+    def _consequence(self) -> str:
+        if self.interrupt.answer_schema:
+            return _A_CHOICE
+        return _ANY_TEXT_IS_YES if self.interrupt.takes_any_text_as_yes else _ANYTHING
 
     def write(self, answers: Sequence[Answer]) -> Resume:
         (answer,) = answers

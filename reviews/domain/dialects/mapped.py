@@ -52,7 +52,8 @@ class Mapped(Dialect):
         args = {key: self._own(path) for key, path in self._terms.arguments.items()}
         if given.args is not None:
             args = {key: restore(given.args[key], original) for key, original in args.items()}
-        return Resume(fill(self._terms.answers[given.type], message=given.response, args=args))
+        values = answer.placeholders | {"$args": args} | {f"$args.{key}": item for key, item in args.items()}
+        return Resume(fill(self._terms.answers[given.type], values))
 
     def _own(self, path: str) -> object:
         steps = [] if path == "$" else path.split(".")

@@ -74,6 +74,7 @@ class GateAnswer(Frozen):
     message: str = ""
     value: Json = None
     reason: str = ""
+    idempotency_key: str = ""
 
 
 class Native(Dialect):
@@ -98,5 +99,6 @@ class Native(Dialect):
             message=given.message,
             value=given.response if given.type is DecisionType.RESPOND else None,
             reason=given.reason,
+            idempotency_key=answer.idempotency_key,
         )
         return Resume(reply.as_json())

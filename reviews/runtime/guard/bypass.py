@@ -1,0 +1,153 @@
+"""Stopping a node at the line on which it passes its question by.
+
+In `if amount > limit(): ask()` followed by `pay()`, a limit that has moved would pay even after a rejection. So when a
+node first asks, its bytecode shows which lines lie beyond the question. When it runs again, a trace function stops it
+if it reaches one of those without having asked. A node that cannot pass its question by is never traced.
+"""
+
+import dis
+import hashlib
+import sys
+import sysconfig
+import threading
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from functools import lru_cache
+from itertools import pairwise
+from types import CodeType, FrameType
+from typing import Any
+
+from ...domain.values import JsonObject
+
+TraceFunction = Callable[[FrameType, str, Any], Any]
+
+_FRAMEWORKS = ("langgraph", "langchain", "langchain_core")
+_RUNS_A_TASK = "langgraph.pregel._retry"
+_OWN_PACKAGE = __name__.rpartition(".")[0]
+_STANDARD_LIBRARY = sysconfig.get_path("stdlib")
+_RETURNS = ("RETURN_VALUE", "RETURN_CONST")
+_NEVER_FALL_THROUGH = (
+    *_RETURNS,
+    "RAISE_VARARGS",
+    "RERAISE",
+    "JUMP_FORWARD",
+    "JUMP_BACKWARD",
+    "JUMP_BACKWARD_NO_INTERRUPT",
+)
+
+_this_thread = threading.local()
+
+
+def route_to(frame: FrameType) -> list[JsonObject]:
+    """The author's functions that lead to this call, outermost first. Empty if none can pass it by."""
+    route: list[JsonObject] = []
+    can_pass_by = False
+    for each in reversed(list(_authors_frames(frame))):
+        line = _line_in(each)
+        beyond, is_optional, is_in_loop = _lines_beyond(each.f_code, each.f_lineno)
+        route.append({"function": each.f_code.co_name, "code": _digest(each.f_code), "line": line, "beyond": beyond})
+        can_pass_by = can_pass_by or is_optional
+        if is_in_loop:  # What it calls may rightly return without asking, on an earlier turn.
+            break
+    return route if can_pass_by else []
+
+
+def watch(route: Sequence[JsonObject], frame: FrameType, on_beyond: Callable[[], None]) -> TraceFunction | None:
+    """The trace function for a frame that is starting, if it is on the route."""
+    for place, stop in enumerate(route):
+        if stop["function"] != frame.f_code.co_name or stop["code"] != _digest(frame.f_code):
+            continue
+        caller = next(_authors_frames(frame.f_back), None)
+        if place == 0 or (caller and _line_in(caller) == route[place - 1]["line"]):
+            return _watching(stop["beyond"], on_beyond)
+    return None
+
+
+def _watching(beyond: Sequence[int], on_beyond: Callable[[], None]) -> TraceFunction:
+    def trace(frame: FrameType, event: str, argument: object) -> TraceFunction:
+        if event == "line" and _line_in(frame) in beyond:
+            on_beyond()
+        return trace
+
+    return trace
+
+
+@contextmanager
+def tracing(trace: TraceFunction) -> Iterator[None]:
+    """Trace this thread. On an event loop several uses overlap, and end in any order."""
+    uses = getattr(_this_thread, "uses", 0)
+    if not uses:
+        _this_thread.before = sys.gettrace()
+    _this_thread.uses = uses + 1
+    sys.settrace(trace)
+    try:
+        yield
+    finally:
+        _this_thread.uses -= 1
+        # Python removes a trace function that has raised, so it is set again for the other uses.
+        sys.settrace(trace if _this_thread.uses else _this_thread.before)
+
+
+def _authors_frames(frame: FrameType | None) -> Iterator[FrameType]:
+    """Innermost first, as far as the start of the task."""
+    while frame and (module := frame.f_globals.get("__name__", "")) != _RUNS_A_TASK:
+        file = frame.f_code.co_filename
+        is_standard = file.startswith(_STANDARD_LIBRARY) and "-packages" not in file
+        if not (is_standard or module.partition(".")[0] in _FRAMEWORKS or module.startswith(_OWN_PACKAGE)):
+            yield frame
+        frame = frame.f_back
+
+
+def _line_in(frame: FrameType) -> int:
+    """Counted from the start of its function, so that a change elsewhere in the file does not move it."""
+    return (frame.f_lineno or 0) - frame.f_code.co_firstlineno
+
+
+def _digest(code: CodeType) -> str:
+    return hashlib.sha256(code.co_code).hexdigest()[:16]
+
+
+@lru_cache(maxsize=1024)
+def _lines_beyond(code: CodeType, line: int) -> tuple[list[int], bool, bool]:
+    """The lines that lead to a return and never to this line, whether it can be passed by, and whether it can recur."""
+    instructions = list(dis.get_instructions(code))
+    line_of = {each.offset: each.positions.lineno if each.positions else None for each in instructions}
+    following = _following(code, instructions)
+    preceding: dict[int, list[int]] = defaultdict(list)
+    for offset, others in following.items():
+        for other in others:
+            preceding[other].append(offset)
+    on_line = {offset for offset, own in line_of.items() if own == line}
+    leads_here = {line_of[offset] for offset in _reachable(on_line, preceding)}
+    returns = [each.offset for each in instructions if each.opname in _RETURNS]
+    beyond = {own for offset in _reachable(returns, preceding) if (own := line_of[offset]) and own not in leads_here}
+    avoiding = {offset: others for offset, others in following.items() if offset not in on_line}
+    is_optional = any(line_of[offset] in beyond for offset in _reachable([0], avoiding))
+    loops = [each for each in instructions if "BACKWARD" in each.opname and "NO_INTERRUPT" not in each.opname]
+    is_in_loop = any(each.argval <= max(on_line) and min(on_line) <= each.offset for each in loops)
+    return sorted(own - code.co_firstlineno for own in beyond), is_optional, is_in_loop
+
+
+def _following(code: CodeType, instructions: Sequence[dis.Instruction]) -> dict[int, list[int]]:
+    """By offset: the instructions that can run next, an exception's handler among them."""
+    following: dict[int, list[int]] = {each.offset: [] for each in instructions}
+    for each, after in pairwise(instructions):
+        if each.opname not in _NEVER_FALL_THROUGH:
+            following[each.offset].append(after.offset)
+    handlers = dis.Bytecode(code).exception_entries  # type: ignore[attr-defined]
+    for each in instructions:
+        if each.opcode in dis.hasjrel:
+            following[each.offset].append(each.argval)
+        following[each.offset] += [handler.target for handler in handlers if handler.start <= each.offset < handler.end]
+    return following
+
+
+def _reachable(starts: Iterable[int], edges: Mapping[int, Sequence[int]]) -> set[int]:
+    found = set(starts)
+    pending = list(found)
+    while pending:
+        new = set(edges.get(pending.pop(), ())) - found
+        found |= new
+        pending += new
+    return found

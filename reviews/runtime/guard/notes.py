@@ -1,0 +1,57 @@
+"""What is remembered of each task of a thread's current step, and which of them may have acted."""
+
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from ...domain.steps import UnfinishedStep
+from ...domain.values import JsonObject
+
+
+@dataclass(frozen=True)
+class Note:
+    """One task's. It is stored as a dict of these fields, so a new field needs a default."""
+
+    begun: JsonObject | None = None
+    """Its latest start under an approval, as an `UnfinishedStep`. It is stored before any of the task's code runs."""
+    parents: list[str] = field(default_factory=list)
+    """The ids of the tasks that it runs inside."""
+    paused_on: list[str] = field(default_factory=list)
+    """The interrupts at which that start came to rest."""
+
+    question: str = ""
+    """The one of those that the task itself asks. The next four fields describe it."""
+    answer_schema: JsonObject | None = None
+    takes_any_text_as_yes: bool = False
+    follows_an_answer: bool = False
+    changed: list[str] = field(default_factory=list)
+    withheld: list[str] = field(default_factory=list)
+    """The interrupts whose answers it was not given."""
+
+    replies: list[tuple[str, Any]] = field(default_factory=list)
+    """Its chat models' replies, each with the digest of its prompt."""
+    started: dict[str, int] | None = None
+    """How often it started each tool and task before it paused."""
+    route: list[JsonObject] = field(default_factory=list)
+    """The functions that led to its question, if they could also pass it by."""
+    unasked: list[str] = field(default_factory=list)
+    """The interrupts that it passed by when it last ran."""
+    set_aside: list[tuple[str, Any]] | None = None
+    """What it wrote in a run in which it no longer asked."""
+
+
+def unfinished_steps(
+    notes: Mapping[str, Note], *, finished: Collection[str], waiting: Collection[str]
+) -> Iterator[UnfinishedStep]:
+    """The innermost tasks that began, and neither finished nor paused. `waiting` holds the live interrupts' ids."""
+    cut_short = {
+        task_id: note
+        for task_id, note in notes.items()
+        if note.begun
+        and not any(each in finished for each in (task_id, *note.parents))
+        and not any(each in waiting for each in note.paused_on)
+    }
+    outer = {parent for note in cut_short.values() for parent in note.parents}
+    for task_id, note in cut_short.items():
+        if task_id not in outer:
+            yield UnfinishedStep.model_validate(note.begun)

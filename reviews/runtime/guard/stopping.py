@@ -1,0 +1,34 @@
+"""The exceptions by which the guard ends a run."""
+
+from langgraph.errors import GraphBubbleUp
+
+
+class Halt(GraphBubbleUp):
+    """LangGraph passes this up without storing it as an error, retrying it or giving it to an error handler."""
+
+
+class NoLongerAsks(Halt):
+    def __init__(self, node: str) -> None:
+        super().__init__(node)
+        self.node = node
+
+
+class MayHaveBegun(Halt):
+    """A step is due that may have run before, without a record."""
+
+
+class GatedCall(Halt):
+    """A trial has come to a tool or a node that it must not run."""
+
+    def __init__(self, name: str, *, asks_itself: bool = False) -> None:
+        super().__init__(name)
+        self.name = name
+        self.asks_itself = asks_itself
+
+
+class Abort(BaseException):
+    """Carries a halt out of the author's own code, where `except Exception` must not catch it."""
+
+    def __init__(self, halt: Halt) -> None:
+        super().__init__(halt)
+        self.halt = halt

@@ -1,0 +1,99 @@
+"""Keeping the guard's notes, and reading from them what a hosted thread's checkpoints do not say.
+
+Notes are rows of LangGraph's `checkpoint_writes`, under a namespace that no graph can have. So whatever backs up,
+searches, prunes or erases a thread's checkpoints does the same to them.
+"""
+
+import asyncio
+from concurrent.futures import Future
+from dataclasses import dataclass, field, fields, replace
+
+from ..domain.threads import Interrupt
+from .checkpoints import NOTES
+from .guard.notes import Note
+from .snapshots import Saver
+
+_RUNS_AGAIN = (
+    "This step has had an answer before. Any answer but a rejection runs it again from its first line, "
+    "and with it whatever it did on the earlier one."
+)
+_NOT_A_RESULT = ("__interrupt__", "__resume__", "__error__")
+
+
+@dataclass(frozen=True)
+class Tasks:
+    """What is stored of the tasks of the current step, at any depth. Each field is by task id."""
+
+    notes: dict[str, Note] = field(default_factory=dict)
+    asked: dict[str, list[str]] = field(default_factory=dict)
+    """The ids of the interrupts that each last raised."""
+    finished: set[str] = field(default_factory=set)
+    handled: set[str] = field(default_factory=set)
+    """Those that raised, and were given to the graph's own error handler."""
+
+    @property
+    def answered(self) -> set[str]:
+        """Interrupts whose task has finished. The task that called it may still list them."""
+        return {each for task_id in self.finished for each in self.asked.get(task_id, ())}
+
+    def described(self, interrupt: Interrupt) -> Interrupt:
+        """The interrupt, with what the guard saw when it was raised."""
+        for note in self.notes.values():
+            if interrupt.id in note.paused_on:
+                interrupt = replace(interrupt, withheld=(*interrupt.withheld, *note.withheld))
+            if interrupt.id in note.unasked:
+                interrupt = replace(interrupt, is_passed_by=True)
+            if interrupt.id == note.question:
+                interrupt = replace(
+                    interrupt,
+                    answer_schema=None if interrupt.response_schema else note.answer_schema,
+                    takes_any_text_as_yes=note.takes_any_text_as_yes,
+                    changed=tuple(note.changed),
+                    caveats=(_RUNS_AGAIN,) if note.follows_an_answer else (),
+                )
+        return interrupt
+
+
+async def read_tasks(saver: Saver, thread_id: str, *, since: str) -> Tasks:
+    """`since` is the root graph's latest checkpoint."""
+    query = """
+        SELECT task_id, channel, type, CASE WHEN channel IN ('__interrupt__', %(notes)s) THEN blob END AS blob
+        FROM checkpoint_writes WHERE thread_id = %(thread)s AND checkpoint_id >= %(since)s
+    """
+    found = await saver.connection.execute(query, {"thread": thread_id, "since": since, "notes": NOTES})
+    tasks = Tasks()
+    for row in await found.fetchall():
+        task_id, channel = row["task_id"], row["channel"]
+        if channel == NOTES:
+            tasks.notes[task_id] = Note(**saver.serde.loads_typed((row["type"], row["blob"])))
+        elif channel == "__interrupt__":
+            tasks.asked[task_id] = [each.id for each in saver.serde.loads_typed((row["type"], row["blob"]))]
+        elif channel == "__error_source_node__":
+            tasks.handled.add(task_id)
+        elif channel not in _NOT_A_RESULT:
+            tasks.finished.add(task_id)
+    return tasks
+
+
+def save_note(
+    saver: Saver,
+    loop: asyncio.AbstractEventLoop,
+    thread_id: str,
+    checkpoint_id: str,
+    task_id: str,
+    note: Note,
+) -> Future[None]:
+    """On the connection that holds the thread's lock, so a worker that has lost the thread can begin no step."""
+    kind, blob = saver.serde.dumps_typed({each.name: getattr(note, each.name) for each in fields(note)})
+    statement = """
+        INSERT INTO checkpoint_writes (thread_id, checkpoint_ns, checkpoint_id, task_id, idx, channel, type, blob)
+        VALUES (%s, %s, %s, %s, 0, %s, %s, %s)
+        ON CONFLICT (thread_id, checkpoint_ns, checkpoint_id, task_id, idx)
+        DO UPDATE SET type = EXCLUDED.type, blob = EXCLUDED.blob
+    """
+
+    async def save() -> None:
+        async with saver.lock:
+            await saver.connection.execute(statement, [thread_id, NOTES, checkpoint_id, task_id, NOTES, kind, blob])
+
+    return asyncio.run_coroutine_threadsafe(save(), loop)

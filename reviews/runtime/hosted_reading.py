@@ -1,0 +1,59 @@
+"""One reading of a hosted thread: its checkpoints and the guard's notes, put together."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+
+from langchain_core.runnables import RunnableConfig
+from langgraph import types
+
+from ..domain.threads import ThreadState
+from . import checkpoints, levels, snapshots
+from .guard.notes import unfinished_steps
+from .guard.run import Paused
+from .hosted_notes import Tasks, read_tasks
+from .loading import Graph
+
+
+@dataclass(frozen=True)
+class Reading:
+    state: ThreadState
+    breakpoints: Sequence[str]
+    """The checkpoint of each graph that truly stands at a breakpoint."""
+    tasks: Tasks
+    afresh: Collection[str] = ()
+
+    def paused(self, *, waives_questions: bool) -> Paused:
+        """The same, as the guard needs it for the next run."""
+        live = [each for each in self.state.interrupts if not (waives_questions and each.is_passed_by)]
+        return Paused(
+            checkpoint_at=self.state.checkpoint_at,
+            waiting={
+                each.id: types.Interrupt(each.raw, each.id, response_schema=each.response_schema)
+                for each in live
+                if not each.is_breakpoint
+            },
+            asked_by=self.tasks.asked,
+            notes=self.tasks.notes,
+            afresh=self.afresh,
+        )
+
+
+async def read_thread(graph: Graph, config: RunnableConfig) -> Reading:
+    thread_id = config["configurable"]["thread_id"]
+    saver = graph.checkpointer
+    assert isinstance(saver, snapshots.Saver)
+    snapshot = await graph.aget_state(config, subgraphs=True)
+    since = snapshots.checkpoint_id(snapshot)
+    tasks = await read_tasks(saver, thread_id, since=since) if snapshot.tasks else Tasks()
+    started = {task_id for task_id, note in tasks.notes.items() if note.begun}
+    survey = snapshots.Survey(graph, saver, tasks.answered, started)
+    root = await survey.level(graph, snapshot)
+    state = levels.to_state(root, position=await checkpoints.position(saver.connection, thread_id))
+    waiting = {each.id for each in state.interrupts}
+    state = replace(
+        state,
+        interrupts=tuple(map(tasks.described, state.interrupts)),
+        unfinished=tuple(unfinished_steps(tasks.notes, finished=tasks.finished | tasks.handled, waiting=waiting)),
+    )
+    current = {level.checkpoint_id for level in root.walk()}
+    return Reading(state, [found for found in survey.breakpoints if found in current], tasks)
