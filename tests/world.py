@@ -4,6 +4,7 @@ import sys
 import threading
 import types
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from functools import cached_property
 from itertools import count
 from pathlib import Path
@@ -13,6 +14,7 @@ from django.test import Client
 from django.utils import timezone
 
 from agents.bank.models import Movement
+from reviews.domain.agent_settings import AgentSettings
 from reviews.domain.configfiles import GraphSource, read_graph_config
 from reviews.domain.decisions import Submission
 from reviews.domain.errors import Refusal
@@ -48,14 +50,18 @@ class World:
     other_admin = cached_property(lambda self: self.person("admin2", "admin"))
     service = cached_property(lambda self: self.person("service1", "service"))
 
-    def host(self, name, graph=None):
-        """Register a graph of `graphs/outside.py` by name, or the one given. Giving another is a deploy."""
+    def host(self, name, graph=None, **declared):
+        """Register a graph of `graphs/outside.py` by name, or the one given. Giving another is a deploy.
+
+        `declared` is its entry in merehaven.json.
+        """
+        source = OUTSIDE.get(name)
         if graph is not None:
             variable = f"graph{next(_serial)}"
             setattr(_made_here, variable, graph)
-            catalog.add(GraphSource(name, f"{_made_here.__name__}:{variable}"))
-        elif name in OUTSIDE:
-            catalog.add(OUTSIDE[name])
+            source = GraphSource(name, f"{_made_here.__name__}:{variable}", own_folders=(Path(__file__).parent,))
+        if source:
+            catalog.add(replace(source, settings=AgentSettings.model_validate(declared)))
         register_hosted(now=timezone.now())
         return Agent.objects.get(name=name)
 

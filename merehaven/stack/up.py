@@ -62,7 +62,7 @@ def run(arguments: Sequence[str]) -> None:
         _prepare(children, stop)
         if not stop.received:
             web = Child("web", f"--fd={listener.fileno()}", handles=[listener.fileno()])
-            children += [web, Child("worker"), Child("scheduler")]
+            children += [web, Child("worker", f"--grace={GRACE_SECONDS}"), Child("scheduler")]
             _await_web(web, port, stop)
         if not stop.received:
             print(

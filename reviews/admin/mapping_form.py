@@ -11,7 +11,7 @@ from ..domain.mappings import AnswerMapping
 from ..domain.proposals import DecisionType
 from ..domain.values import JsonObject, parse_json, require_exact
 
-_PATHS = ("when", "title", "action")
+_PATHS = ("when", "breakpoint", "title", "action")
 _LISTS = ("args", "evidence")
 
 
@@ -21,11 +21,12 @@ def _line(label: str, help_text: str) -> forms.CharField:
 
 class MappingForm(forms.Form):
     mapping_when = _line("Only if it has", "A field that tells these payloads from the agent’s other questions.")
+    mapping_breakpoint = _line("Or at the breakpoint", "A node’s name. Each decision then sends state to write.")
     mapping_title = _line("Title", "The field that holds the review’s title, such as question.")
     mapping_action = _line("Action", "The field that holds the action’s name, or else the name itself, such as refund.")
     mapping_args = _line("Arguments", "Fields, separated by commas, such as order_id, amount.")
     mapping_evidence = _line("Evidence", "Fields to show first. The whole payload is always shown too.")
-    sends_approve = _line("Approve sends", 'JSON, such as {"approve": true} or "yes".')
+    sends_approve = _line("Approve sends", 'JSON, such as {"approve": true, "by": "$reviewer", "at": "$time"}.')
     sends_edit = _line("Edit sends", 'Such as {"approve": true, "amount": "$args.amount"}.')
     sends_reject = _line("Reject sends", 'Such as {"approve": false, "reason": "$message"}.')
     sends_respond = _line("Respond sends", 'Such as {"feedback": "$message"}.')
@@ -41,7 +42,7 @@ def _initial(mapping: JsonObject | None) -> dict[str, str]:
     if not mapping:
         return {}
     return (
-        {f"mapping_{name}": mapping[name] for name in _PATHS}
+        {f"mapping_{name}": mapping.get(name, "") for name in _PATHS}
         | {f"mapping_{name}": ", ".join(mapping[name]) for name in _LISTS}
         | {f"sends_{kind}": json.dumps(sent, ensure_ascii=False) for kind, sent in mapping["answers"].items()}
     )

@@ -9,11 +9,12 @@ from django.contrib import admin, messages
 from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.utils import timezone
+from django.utils.formats import date_format
 
 from ..domain.errors import Invalid
-from ..domain.words import listed
+from ..domain.words import counted, listed
 from ..models import Server
-from ..operations.connect import check_connection, connect, disconnect
+from ..operations.connect import check_connection, connect, disconnect, fetch_older
 from .base import Kept, acting
 
 
@@ -36,12 +37,12 @@ class ServerForm(forms.ModelForm):  # type: ignore[type-arg]
 @admin.register(Server)
 class ServerAdmin(Kept):
     form = ServerForm
-    list_display = ["url", "health", "reached_at"]
-    actions = ["test_connection", "stop_using"]
+    list_display = ["url", "health", "reached_at", "left_out"]
+    actions = ["test_connection", "take_older", "stop_using"]
     change_form_template = "admin/server.html"
 
     def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> Any:
-        return ["url", "health", "reached_at"] if obj else []
+        return ["url", "health", "reached_at", "left_out"] if obj else []
 
     @admin.display(description="Health")
     def health(self, server: Server) -> str:
@@ -49,12 +50,27 @@ class ServerAdmin(Kept):
             return "Disconnected. Save it to connect again."
         return f"Failing, {server.failures} tries so far. {server.cause}" if server.failures else "Healthy"
 
+    @admin.display(description="Left out")
+    def left_out(self, server: Server) -> str:
+        if not (server.older_pauses and server.ignores_before):
+            return "Nothing"
+        before = date_format(timezone.localtime(server.ignores_before))
+        return f"{counted(server.older_pauses, 'thread')} that paused before {before}"
+
     def save_model(self, request: HttpRequest, obj: Server, form: Any, change: bool) -> None:
         server, agents = connect(
             url=obj.url, api_key_variable=obj.api_key_variable, by=acting(request), now=timezone.now()
         )
         obj.pk = server.pk
         messages.info(request, f"Its agents: {listed((agent.name for agent in agents), 'and')}.")
+        if server.older_pauses:
+            messages.warning(request, f"Left out: {self.left_out(server)}. Open the server to fetch them.")
+
+    @admin.action(description="Fetch the older pauses")
+    def take_older(self, request: HttpRequest, queryset: QuerySet[Server]) -> None:
+        for server in queryset.exclude(ignores_before=None):
+            fetch_older(server=server, by=acting(request), now=timezone.now())
+        messages.success(request, "The older pauses will join the queue in a moment.")
 
     @admin.action(description="Test the connection")
     def test_connection(self, request: HttpRequest, queryset: QuerySet[Server]) -> None:

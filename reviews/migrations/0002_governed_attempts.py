@@ -4,6 +4,33 @@ from django.db import migrations, models
 
 import reviews.models.fields
 
+# Threads that were at work under an approval. No step of theirs was recorded, so any may have begun.
+_MARK_THREADS_AT_WORK = """
+    UPDATE reviews_thread thread SET acting = 'unrecorded'
+    WHERE status NOT IN ('finished', 'cancelled') AND EXISTS (
+      SELECT FROM reviews_pause pause JOIN reviews_review review ON review.pause_id = pause.id
+      WHERE pause.thread_id = thread.id AND pause.begun_at IS NOT NULL AND NOT pause.told_no
+        AND review.result <> 'reject'
+        AND (pause.status IN ('delivering', 'failed') OR (
+          thread.status <> 'waiting'
+          AND NOT EXISTS (
+            SELECT FROM reviews_pause later WHERE later.thread_id = thread.id AND later.created_at > pause.begun_at)
+          AND NOT EXISTS (
+            SELECT FROM reviews_run run
+            WHERE run.thread_id = thread.id AND run.kind = 'input' AND run.created_at > pause.begun_at))))
+"""
+# The gate's key was made from the decision. An approval that may be sent again keeps the key that it had.
+_KEEP_KEYS = """
+    UPDATE reviews_pause pause SET idempotency_key = 'merehaven-' || decision.id
+    FROM reviews_review review JOIN reviews_decision decision ON decision.review_id = review.id AND decision.is_final
+    WHERE review.pause_id = pause.id AND pause.dialect = 'native' AND review.result <> 'reject'
+      AND (pause.status IN ('ready', 'delivering', 'failed') OR (pause.status = 'stale' AND pause.begun_at IS NOT NULL))
+"""
+_KEEP_MAPPINGS = """
+    UPDATE reviews_pause pause SET mapping = policy.mapping
+    FROM reviews_policy policy WHERE policy.id = pause.policy_id AND pause.dialect = 'mapped'
+"""
+
 
 class Migration(migrations.Migration):
     dependencies = [
@@ -84,5 +111,24 @@ class Migration(migrations.Migration):
                 ],
                 max_length=24,
             ),
+        ),
+        migrations.AlterField(
+            model_name="run",
+            name="kind",
+            field=models.CharField(
+                choices=[
+                    ("input", "Input"),
+                    ("continue", "Continue"),
+                    ("ask_again", "Ask again"),
+                    ("waive", "Waive"),
+                    ("fork", "Fork"),
+                ],
+                default="input",
+                max_length=16,
+            ),
+        ),
+        migrations.RunSQL(
+            [_MARK_THREADS_AT_WORK, _KEEP_KEYS, _KEEP_MAPPINGS],
+            reverse_sql=migrations.RunSQL.noop,
         ),
     ]

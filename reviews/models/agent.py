@@ -1,5 +1,6 @@
 """Agents, and the Agent Servers that run the remote ones."""
 
+from datetime import datetime
 from decimal import Decimal
 from uuid import uuid4
 
@@ -42,6 +43,9 @@ class Server(models.Model):
 
     def __str__(self) -> str:
         return self.url
+
+    def ignores(self, updated_at: datetime) -> bool:
+        return self.ignores_before is not None and updated_at < self.ignores_before
 
 
 class Bounds(models.Model):

@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterable
-from datetime import datetime
+from contextlib import suppress
+from datetime import datetime, timedelta
 from urllib.parse import urlsplit
 
 from django.db import transaction
@@ -10,11 +11,14 @@ from django.db import transaction
 from ..domain.errors import Invalid
 from ..domain.roles import ADMINS
 from ..ledger.append import Actor, append
-from ..models import Agent, Person, ReceiptKind, Server
+from ..models import Agent, Person, ReceiptKind, Server, Thread
 from ..queries.access import require
 from ..runtime.base import Unreachable
-from ..runtime.server import AgentServer, RemoteGraph
+from ..runtime.server import AgentServer, RemoteGraph, ThreadRow
 from .register import register_agent
+
+RECENT = timedelta(days=7)
+"""A first connection takes in pauses up to this age. Older ones have most likely been abandoned."""
 
 
 def check_connection(url: str, api_key_variable: str = "") -> tuple[str, list[RemoteGraph]]:
@@ -55,12 +59,37 @@ def connect(*, url: str, api_key_variable: str = "", by: Actor, now: datetime) -
     url, graphs = check_connection(url, api_key_variable)
     with transaction.atomic():
         healthy = {"poll_at": now, "reached_at": now, "failures": 0, "cause": "", "is_active": True}
-        server, _ = Server.objects.update_or_create(url=url, defaults={"api_key_variable": api_key_variable} | healthy)
+        changes = {"api_key_variable": api_key_variable} | healthy
+        first_time = changes | {"ignores_before": now - RECENT}
+        server, _ = Server.objects.update_or_create(url=url, defaults=changes, create_defaults=first_time)
         details = {"change": "connected", "url": url, "api_key_variable": api_key_variable}
         append(ReceiptKind.AGENT, f"Connected to {url}", details, by=by, at=now)
         agents = register_graphs(server, graphs, by=by, now=now)
     learn_inputs(server, graphs)
+    with suppress(Unreachable):  # The first poll counts them too.
+        server.older_pauses = count_older(server, AgentServer(url, api_key_variable).interrupted())
+        server.save(update_fields=["older_pauses"])
     return server, agents
+
+
+def count_older(server: Server, paused: Iterable[ThreadRow]) -> int:
+    """How many of these threads are left out for their age."""
+    if server.ignores_before is None:
+        return 0
+    graphs = set(server.agents.values_list("graph_id", flat=True))
+    older = {row.id for row in paused if row.graph_id in graphs and server.ignores(row.updated_at)}
+    return len(older) - Thread.objects.filter(agent__server=server, graph_thread_id__in=older).count()
+
+
+def fetch_older(*, server: Server, by: Actor, now: datetime) -> None:
+    """Have the next poll take in every paused thread, whatever its age."""
+    if isinstance(by, Person):
+        require(by, ADMINS)
+    with transaction.atomic():
+        afresh = {"seen_until": None, "audited_at": None, "poll_at": now}
+        Server.objects.filter(pk=server.pk).update(ignores_before=None, older_pauses=0, **afresh)
+        details = {"change": "fetched_older", "url": server.url, "threads": server.older_pauses}
+        append(ReceiptKind.AGENT, f"Fetched the older pauses of {server}", details, by=by, at=now)
 
 
 def learn_inputs(server: Server, graphs: Iterable[RemoteGraph]) -> None:

@@ -1,7 +1,8 @@
 """Noticing which of an Agent Server's threads need reading. The reading itself is `advance`."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from datetime import datetime, timedelta
+from functools import cache
 from uuid import UUID
 
 from django.db import transaction
@@ -14,7 +15,7 @@ from ..runtime.agents import runtime_for
 from ..runtime.base import Busy, Gone, Unreachable
 from ..runtime.server import AgentServer, ThreadRow
 from . import doorbell
-from .connect import learn_inputs, register_graphs
+from .connect import count_older, learn_inputs, register_graphs
 from .locks import lock_thread
 
 POLL_EVERY = timedelta(seconds=2)
@@ -41,14 +42,17 @@ def _poll(server: Server, now: datetime) -> None:
         if server.audited_at is None or server.audited_at + AUDIT_EVERY <= now or server.failures:
             _audit(server, remote, now)
             server.audited_at = now
-        since = server.seen_until and server.seen_until - _OVERLAP
+        since = server.seen_until - _OVERLAP if server.seen_until else server.ignores_before
         server.seen_until = _notice_all(server, remote.changed_since(since), now) or server.seen_until
     except Unreachable as outage:
         server.failures, server.cause = server.failures + 1, str(outage)
         server.poll_at = now + min(POLL_EVERY * 2 ** min(server.failures - 1, 10), LONGEST_BACK_OFF)
     else:
         server.failures, server.cause, server.reached_at, server.poll_at = 0, "", now, now + POLL_EVERY
-    server.save(update_fields=["audited_at", "seen_until", "failures", "cause", "reached_at", "poll_at"])
+    # If an admin has meanwhile asked for the older threads, this poll's progress must not hide them again.
+    fields = ("audited_at", "seen_until", "older_pauses", "failures", "cause", "reached_at", "poll_at")
+    unchanged = Server.objects.filter(pk=server.pk, ignores_before=server.ignores_before)
+    unchanged.update(**{name: getattr(server, name) for name in fields})
 
 
 def _audit(server: Server, remote: AgentServer, now: datetime) -> None:
@@ -61,6 +65,7 @@ def _audit(server: Server, remote: AgentServer, now: datetime) -> None:
     learn_inputs(server, [graph for graph in graphs if server.failures or graph.id not in known])
     rows = list(remote.interrupted())
     _notice_all(server, rows, now)
+    server.older_pauses = count_older(server, rows)
     listed = {row.id for row in rows}
     waiting = Thread.objects.filter(agent__server=server, status=ThreadStatus.WAITING)
     for thread_id, graph_thread_id in waiting.values_list("pk", "graph_thread_id"):
@@ -71,17 +76,19 @@ def _audit(server: Server, remote: AgentServer, now: datetime) -> None:
 def _notice_all(server: Server, rows: Iterable[ThreadRow], now: datetime) -> datetime | None:
     """Returns the latest update seen."""
     agents = {agent.graph_id: agent for agent in server.agents.select_related("policy", "server")}
+    stops_after_a_node = cache(AgentServer(server.url, server.api_key_variable).stops_after_a_node)
     latest = None
     for row in rows:
         latest = max(latest or row.updated_at, row.updated_at)
         if row.status != "busy" and row.graph_id in agents:
-            _notice(agents[row.graph_id], row, now)
+            _notice(agents[row.graph_id], row, stops_after_a_node, now)
     return latest
 
 
-def _notice(agent: Agent, row: ThreadRow, now: datetime) -> None:
+def _notice(agent: Agent, row: ThreadRow, stops_after_a_node: Callable[[str], bool], now: datetime) -> None:
     known = Thread.objects.filter(agent=agent, graph_thread_id=row.id).only("remote_updated_at").first()
-    if known is None and _is_paused(agent, row):
+    assert agent.server is not None
+    if known is None and not agent.server.ignores(row.updated_at) and _is_paused(agent, row, stops_after_a_node):
         assert agent.policy is not None
         with transaction.atomic():
             thread = Thread(agent=agent, graph_thread_id=row.id, team_id=agent.policy.team_id, created_at=now)
@@ -91,8 +98,8 @@ def _notice(agent: Agent, row: ThreadRow, now: datetime) -> None:
         _have_read(known.pk, row.updated_at, now)
 
 
-def _is_paused(agent: Agent, row: ThreadRow) -> bool:
-    if not (row.status == "idle" and row.hides_breakpoints):
+def _is_paused(agent: Agent, row: ThreadRow, stops_after_a_node: Callable[[str], bool]) -> bool:
+    if not (row.status == "idle" and (row.hides_breakpoints or stops_after_a_node(row.graph_id))):
         return row.status == "interrupted"
     try:
         with runtime_for(agent).read(row.id) as reader:

@@ -12,7 +12,6 @@ from uuid import uuid4
 
 from django.conf import settings
 from langchain_core.runnables import RunnableConfig
-from langgraph.checkpoint.serde.jsonplus import JsonPlusSerializer
 from langgraph.errors import GraphDrained, GraphRecursionError
 from langgraph.runtime import RunControl
 from langgraph.types import Command
@@ -21,7 +20,7 @@ from ..domain.configfiles import GraphSource
 from ..domain.errors import describe_error
 from ..domain.steps import Gated, RunTerms
 from ..domain.threads import Attempt, Checkpoint, Edge, Interrupt, Proceed, Resume, ThreadState
-from ..domain.values import Json, JsonObject, restore
+from ..domain.values import Json, JsonObject, restore, storable
 from ..gate.acting import EFFECT
 from ..models import Trouble
 from . import checkpoints, database, draining, snapshots, state_edits
@@ -35,10 +34,13 @@ from .hosted_notes import save_note
 from .hosted_reading import Reading, read_thread
 from .loading import BrokenGraph, Graph, build
 from .loop import OutOfTime, wait_for
+from .serializer import ProjectSerializer, UnreadableValue
 from .tool_calls import keep_calls_apart
 from .watching import Watcher
 
 T = TypeVar("T")
+
+_GATE_PACKAGES = ("reviews.gate", "reviews.domain.proposals")
 
 logger = logging.getLogger(__name__)
 
@@ -97,10 +99,11 @@ class HostedThread:
                 to_run=self._to_run,
                 resources=self._resources,
             )
-            serde = JsonPlusSerializer(allowed_msgpack_modules=settings.MEREHAVEN_ALLOWED_TYPES or None)
+            saver = snapshots.Saver(self._connection, serde=_serializer_for(self._source))
+            saver.read_enums_of(built)
             # Pregel.copy() would drop the allow-list that LangGraph derives from the state's own types.
             self._graph = copy.copy(built)
-            self._graph.checkpointer = snapshots.Saver(self._connection, serde=serde)
+            self._graph.checkpointer = saver
             self._graph.store = store
         return self._graph
 
@@ -135,6 +138,8 @@ class HostedThread:
             raise RunFailed(Trouble.TIME_LIMIT, f"The run passed its time limit of {limit} seconds.") from None
         except GraphRecursionError:
             raise RunFailed(Trouble.STEP_LIMIT, f"The run passed its limit of {self._step_limit} steps.") from None
+        except UnreadableValue as error:
+            raise RunFailed(Trouble.RAISED, storable(str(error))) from error
         except BrokenGraph as error:
             raise RunFailed(Trouble.RAISED, str(error), transient=is_transient(error)) from error
         except (Exception, SystemExit) as error:
@@ -277,6 +282,14 @@ class HostedThread:
             await self._carry_on(tag)
 
         self._wait(fork())
+
+
+def _serializer_for(source: GraphSource) -> ProjectSerializer:
+    """A graph that is named by its module may be installed anywhere, so that package is its project's too."""
+    location = source.target.partition(":")[0].strip()
+    package = [] if location.endswith(".py") or "/" in location else [location.partition(".")[0]]
+    allowed = settings.MEREHAVEN_ALLOWED_TYPES
+    return ProjectSerializer(folders=source.own_folders, packages=[*package, *_GATE_PACKAGES], allowed=allowed)
 
 
 def _explained(halt: stopping.Halt) -> Exception:

@@ -4,32 +4,37 @@ No server delivers exactly once, so every run of ours carries a tag. After a los
 looked for among the thread's runs, and nothing is sent again unless it is absent.
 """
 
-import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
-from itertools import count
+from dataclasses import dataclass, replace
+from datetime import datetime
 from typing import Any
 from uuid import uuid4
 
 import httpx
 from django.conf import settings
-from langgraph_sdk.errors import NotFoundError
+from django.utils import timezone
 
+from ..domain.reasking import Rerun, changed_fields, new_uuids
+from ..domain.schemas import ANY, inlined
+from ..domain.steps import Finding, Gated, RunTerms, UnfinishedStep
 from ..domain.threads import Attempt, Checkpoint, Edge, Interrupt, Proceed, Resume, ThreadState
-from ..domain.values import Json, JsonObject, same, to_json
-from ..domain.words import shorten
+from ..domain.values import Json, JsonObject, to_json
 from ..models import Trouble
-from . import database
-from .base import Busy, Gone, RunFailed, Unreachable, run_lock
-from .remote_snapshots import error_in, position_of, to_checkpoint, to_state
-from .server import PAGE, REQUEST_SECONDS, TRIAL, AgentServer, client_for, moment, reaching
-
-_TAG = "merehaven"
-_UNDER_WAY = ("pending", "running")
-_FAILED = ("error", "timeout")
-# Long enough for a request whose reply was lost to have shown up among the runs.
-_SETTLING_SECONDS = REQUEST_SECONDS / 2
+from . import database, levels, remote_edits, remote_runs, remote_steps
+from .base import Busy, Gone, QuestionPassedBy, RunFailed, Unreachable, run_lock
+from .remote_runs import CHECK
+from .remote_session import Session
+from .remote_snapshots import (
+    MAY_BE_CUT_SHORT,
+    SERVER_MAY_REPEAT,
+    error_in,
+    first_questions,
+    position_of,
+    to_checkpoint,
+    to_level,
+)
+from .server import TRIAL, AgentServer
 
 
 @dataclass(frozen=True)
@@ -48,223 +53,224 @@ class Remote:
     def read(self, thread_id: str) -> Iterator["RemoteThread"]:
         yield RemoteThread(self, thread_id)
 
-    def trial(self, value: Json) -> ThreadState:
-        return RemoteThread(self, str(uuid4())).trial(value)
+    def trial(self, value: Json, gated: Gated) -> ThreadState:
+        return RemoteThread(self, str(uuid4())).trial(value, gated)
 
 
 class RemoteThread:
     def __init__(self, agent: Remote, thread_id: str) -> None:
-        self._agent, self._id = agent, thread_id
-        self._client = client_for(agent.url, agent.api_key_variable)
+        self._agent = agent
+        self._session = Session(AgentServer(agent.url, agent.api_key_variable), agent.graph_id, thread_id)
+        self._terms = RunTerms()
+        self._changed: dict[str, tuple[str, ...]] = {}
+        """By interrupt id: the fields that made the latest reply withhold its answer."""
+
+    def follow(self, terms: RunTerms) -> None:
+        self._terms = terms
+        self._changed = {}
 
     def tokens_used(self) -> dict[tuple[str, str], int]:
         """Its models are called on its own server, out of our sight."""
         return {}
 
-    @contextmanager
-    def _reaching(self) -> Iterator[None]:
-        try:
-            with reaching(self._agent.url, wait_seconds=_SETTLING_SECONDS):
-                yield
-        except Unreachable as failure:
-            if failure.__cause__ is not None:  # A request failed. Is it this thread, or the whole server?
-                with suppress(Unreachable):
-                    AgentServer(self._agent.url, self._agent.api_key_variable).require_answer()
-                    failure.is_alone = True
-            raise
-
-    @contextmanager
-    def _asking(self) -> Iterator[None]:
-        with self._reaching():
-            try:
-                yield
-            except NotFoundError:
-                if self._is_deleted():
-                    raise Gone from None
-                cause = f"{self._agent.url} has this thread, but cannot find its graph or its assistant."
-                raise Unreachable(cause, wait_seconds=10) from None
-
-    def _is_deleted(self) -> bool:
-        """A 404 may also mean that a deploy dropped the graph, or come from a gateway whose server has stopped."""
-        self._client.assistants.search(limit=1)
-        try:
-            self._client.threads.get(self._id)
-        except NotFoundError:
-            return True
-        return False
-
-    def _snapshot(self) -> Any:
-        return self._client.threads.get_state(self._id, subgraphs=True)
-
     def state(self) -> ThreadState:
-        with self._asking():
-            snapshot = self._snapshot()
+        session = self._session
+        with session.asking():
+            snapshot = session.snapshot()
             # Read second: a thread that is still running has a next step, and so resembles a breakpoint.
-            thread: Any = self._client.threads.get(self._id)
+            thread: Any = session.client.threads.get(session.id)
             if thread["status"] == "busy":
                 raise Busy
-            state = to_state(snapshot, error_in(thread, snapshot) if thread["status"] == "error" else "")
-            if state.breakpoint and position_of(self._snapshot()) != state.position:
+            error = error_in(thread, snapshot) if thread["status"] == "error" else ""
+            root = to_level(snapshot, has_failed=bool(error))
+            if not root.has_begun and not error:
+                root = self._at_breakpoint(root, snapshot)
+            state = levels.to_state(root, position=position_of(snapshot), error=error)
+            if state.breakpoint and position_of(session.snapshot()) != state.position:
                 raise Busy
-            return state
-
-    def history(self, limit: int) -> list[Checkpoint]:
-        with self._asking():
-            return [to_checkpoint(entry) for entry in self._client.threads.get_history(self._id, limit=limit)][::-1]
-
-    def edges(self) -> list[Edge]:
-        with self._asking():
-            drawing: Any = self._client.assistants.get_graph(self._assistant())
-            return [Edge(str(e["source"]), str(e["target"]), bool(e.get("conditional"))) for e in drawing["edges"]]
-
-    def _assistant(self) -> str:
-        """The thread's own: a resume through another graph reports success and destroys the pause."""
-        metadata = self._client.threads.get(self._id)["metadata"] or {}
-        return str(metadata.get("assistant_id") or self._agent.graph_id)
-
-    def _create(self, **metadata: str) -> None:
-        with self._reaching():
-            self._client.threads.create(
-                thread_id=self._id, if_exists="do_nothing", graph_id=self._agent.graph_id, metadata=metadata
+            return replace(
+                state,
+                interrupts=tuple(map(self._described, state.interrupts)),
+                unfinished=self._unfinished(snapshot),
             )
 
-    def _run(self, tag: str, **what: Any) -> None:
-        # Aegra refuses a run with no input unless it names a checkpoint. An empty one means the latest,
-        # whereas an id would replay.
-        what = what or {"checkpoint": {}}
-        with self._asking():
-            try:
-                run = self._client.runs.create(
-                    self._id,
-                    self._assistant(),
-                    metadata={_TAG: tag},
-                    config={"configurable": {_TAG: tag}, "recursion_limit": settings.MEREHAVEN_STEP_LIMIT},
-                    multitask_strategy="reject",
-                    durability="sync",
-                    **what,
-                )
-            except httpx.HTTPStatusError as error:
-                status = error.response.status_code
-                if status in (400, 409) and self._client.threads.get(self._id)["status"] == "busy":
-                    raise Busy from None
-                if status in (400, 422):
-                    reason = shorten(to_json(error.response.text), 300)
-                    raise RunFailed(Trouble.RAISED, f"The server refused the run with {status}: {reason}") from None
-                raise
-            self._await(run)
+    def _at_breakpoint(self, root: levels.Level, snapshot: Any) -> levels.Level:
+        session = self._session
+        # After an edit, a graph with no task left has had its review.
+        has_just_ended = not root.tasks and (snapshot.get("metadata") or {}).get("source") == "loop"
+        if not (root.tasks or (has_just_ended and session.breakpoints("after"))):
+            return root
+        after = [node for node in session.just_ran() if not node.startswith("__")]
+        if not (root.tasks or session.stops_between(after, [])):
+            return root
+        return replace(root, after=after, state_keys=self._state_keys(), stops_at_end=not root.tasks)
 
-    def _await(self, run: Any) -> None:
-        limit = settings.MEREHAVEN_TIME_LIMIT_SECONDS
-        give_up_at, pause = time.monotonic() + limit, 0.02
-        while run["status"] in _UNDER_WAY:
-            if time.monotonic() > give_up_at:
-                raise Unreachable(f"The run is still going on the server after {limit} seconds.", wait_seconds=10)
-            time.sleep(pause := min(pause * 1.3, 1))
-            run = self._client.runs.get(self._id, run["run_id"])
-        if run["status"] in _FAILED:
-            cause = error_in(self._client.threads.get(self._id), self._snapshot(), run)
-            raise RunFailed(Trouble.STEP_LIMIT if "GraphRecursionError" in cause else Trouble.RAISED, cause)
+    def _state_keys(self) -> dict[str, JsonObject]:
+        """Empty where the server cannot say."""
+        with suppress(httpx.HTTPStatusError, ValueError, LookupError):
+            schema = to_json(self._session.client.assistants.get_schemas(self._session.assistant())["state_schema"])
+            keys = inlined(schema or {}).get("properties", {})
+            return {key: each or ANY for key, each in keys.items() if not key.startswith("_")}
+        return {}
+
+    def _described(self, interrupt: Interrupt) -> Interrupt:
+        if interrupt.is_breakpoint:
+            is_declared = self._session.stops_between(interrupt.after, [interrupt.node])
+            return replace(interrupt, caveats=(SERVER_MAY_REPEAT,) if is_declared else (MAY_BE_CUT_SHORT,))
+        changed = self._changed.get(interrupt.id)
+        return replace(interrupt, withheld=(interrupt.id,), changed=changed) if changed else interrupt
+
+    def _unfinished(self, snapshot: Any) -> tuple[UnfinishedStep, ...]:
+        if not (self._terms.is_acting and snapshot["next"]):
+            return ()
+        run = remote_runs.latest(self._session.runs())
+        if not (run and remote_runs.has_failed(run)):
+            return ()
+        repeatable = self._terms.settings.repeatable
+        step = remote_steps.unfinished_step(self._session, snapshot, run_id=run["run_id"], repeatable=repeatable)
+        return (step,) if step else ()
+
+    def history(self, limit: int) -> list[Checkpoint]:
+        with self._session.asking():
+            entries = self._session.client.threads.get_history(self._session.id, limit=limit)
+            return [to_checkpoint(entry) for entry in entries][::-1]
+
+    def edges(self) -> list[Edge]:
+        with self._session.asking():
+            edges = self._session.drawing["edges"]
+            return [Edge(str(e["source"]), str(e["target"]), bool(e.get("conditional"))) for e in edges]
 
     def start(self, value: Json, *, tag: str) -> None:
-        self._create()
-        self._run(tag, input=value)
+        self._session.create()
+        self._session.run(tag, input=value)
 
-    def trial(self, value: Json) -> ThreadState:
-        self._create(**{TRIAL: "true"})
+    def trial(self, value: Json, gated: Gated) -> ThreadState:
+        """One step at a time, so that it can be stopped before anything gated."""
+        session = self._session
+        session.create(**{TRIAL: "true"})
         try:
-            self._run("trial", input=value)
-            return self.state()
+            session.run("trial", input=value, interrupt_before="*")
+            for _ in range(settings.MEREHAVEN_STEP_LIMIT):
+                state = self.state()
+                with session.asking():
+                    snapshot = session.snapshot()
+                    if not state.breakpoint or session.stops_between(state.breakpoint.after, snapshot["next"]):
+                        return state
+                    remote_steps.require_ungated(session, snapshot, gated)
+                session.run("trial", interrupt_before="*")
+            raise RunFailed(Trouble.STEP_LIMIT, f"The run passed its limit of {settings.MEREHAVEN_STEP_LIMIT} steps.")
         finally:
-            with suppress(Unreachable), self._reaching():
-                self._client.threads.delete(self._id)
+            with suppress(Unreachable), session.reaching():
+                session.client.threads.delete(session.id)
 
     def reply(self, interrupt: Interrupt, reply: Resume | Proceed, *, tag: str) -> None:
-        if isinstance(reply, Resume):
-            self._run(tag, command={"resume": {interrupt.id: reply.value}})
-            return
-        if reply.changes:
-            with self._asking():
-                approved = self._snapshot()["next"]
-                if self._replace(reply.changes)["next"] != approved:
-                    raise RunFailed(Trouble.RAISED, "The edit changed which step comes next, so that step was not run.")
-        self._run(tag)
+        if isinstance(reply, Proceed):
+            remote_edits.proceed(self._session, reply, tag=tag)
+        elif changed := self._changed_fields(interrupt, tag):
+            self._changed = {interrupt.id: tuple(changed)}
+        else:
+            self._session.run(tag, command={"resume": {interrupt.id: reply.value}})
 
-    def _replace(self, changes: Mapping[str, object]) -> Any:
-        """Set state values exactly. Only reading back can show whether a key has a reducer."""
-        self._client.threads.update_state(self._id, dict(changes))
-        snapshot = self._snapshot()
-        if merged := _differing(changes, snapshot["values"]):
-            self._client.threads.update_state(self._id, {key: {"__overwrite__": changes[key]} for key in merged})
-            snapshot = self._snapshot()
-        if wrong := _differing(changes, snapshot["values"]):
-            raise RunFailed(Trouble.RAISED, f"The server would not set “{wrong[0]}” to the edited value.")
-        return snapshot
+    def _changed_fields(self, interrupt: Interrupt, tag: str) -> list[str]:
+        """Have the node ask again with no answer, and compare. We cannot stand between it and its answer."""
+        shown, before = self._terms.shown.get(interrupt.id), self.state()
+        if shown is None or self._would_replay_an_answer(before):
+            return []
+        ignored = self._terms.settings.ignored_fields
+        began_at = timezone.now()
+        asked = self._asked_afresh(interrupt, before, tag)
+        changed = changed_fields(shown, asked, self._rerun(before, began_at), ignored=ignored)
+        if changed and new_uuids(shown.payload, asked):  # One that the node makes itself is new yet again.
+            again = self._asked_afresh(interrupt, before, tag)
+            rerun = replace(self._rerun(before, began_at), uuids=new_uuids(asked, again))
+            changed = changed_fields(shown, again, rerun, ignored=ignored)
+        return changed
+
+    def _rerun(self, before: ThreadState, began_at: datetime) -> Rerun:
+        return Rerun(before.checkpoint_at or began_at, began_at, timezone.now())
+
+    def _would_replay_an_answer(self, state: ThreadState) -> bool:
+        """A node that has had an answer would do again whatever it did on that answer."""
+        waiting = {each.id for each in state.interrupts}
+        with self._session.asking():
+            return bool(self._terms.shown.keys() - waiting and waiting - first_questions(self._session.snapshot()))
+
+    def _asked_afresh(self, interrupt: Interrupt, before: ThreadState, tag: str) -> Json:
+        self._session.run(tag + CHECK, interrupt_after="*")
+        after = self.state()
+        for each in before.interrupts:
+            if not after.find(each.id):
+                raise QuestionPassedBy(each.node, before_sending=True)
+        return next(each.value for each in after.interrupts if each.id == interrupt.id)
 
     def settle(self, attempt: Attempt) -> bool:
+        session = self._session
         identity = attempt.tag.partition("/")[0]
         try:
-            with self._asking():
-                ours = [run for run in self._runs() if _tag_of(run).partition("/")[0] == identity]
-                if not ours:
+            with session.asking():
+                ours = (run for run in session.runs() if remote_runs.tag_of(run).partition("/")[0] == identity)
+                if (run := remote_runs.latest(ours)) is None:
                     return False
-                latest = max(ours, key=lambda run: moment(run["created_at"]))
-                if latest["status"] not in _FAILED or _tag_of(latest) == attempt.tag:
-                    self._await(latest)
-                    return True
+                tag = remote_runs.tag_of(run)
+                # A failure under an earlier tag has been seen, and a person has asked for another try.
+                is_retry = remote_runs.has_failed(run) and tag.removesuffix(CHECK) != attempt.tag
+                if not is_retry:
+                    session.wait_for(run)
         except Gone:
             if attempt.position:
                 raise
             return False
-        # That failure has been seen, and a person has asked for another try.
-        self.carry_on(tag=attempt.tag)
+        if tag.endswith(CHECK) and not self._found_to_have_acted():
+            if not self.state().find(attempt.interrupt_id):
+                raise QuestionPassedBy("its node", before_sending=True)
+            return False
+        if is_retry:
+            self.carry_on(tag=attempt.tag)
         return True
 
-    def _runs(self) -> Iterator[Any]:
-        for offset in count(0, PAGE):
-            page = self._client.runs.list(self._id, limit=PAGE, offset=offset)
-            yield from page
-            if len(page) < PAGE:
-                return
+    def _found_to_have_acted(self) -> bool:
+        return any(step.finding is Finding.ACTED for step in self._terms.findings.values())
 
     def carry_on(self, *, tag: str) -> None:
-        if self.state().error:  # Which is never reported beside a breakpoint.
-            self._run(tag)
+        session, state = self._session, self.state()
+        found = [
+            self._terms.findings[each.attempt] for each in state.unfinished if each.attempt in self._terms.findings
+        ]
+        if found and found[0].finding is Finding.ACTED:
+            remote_steps.go_on_without(session, found[0], tag=tag)
+        elif state.error or found or (self._terms.waives_questions and not self._is_declared(state)):
+            session.run(tag)  # A step that was cancelled, or that a check stopped before, only looks like a breakpoint.
+
+    def _is_declared(self, state: ThreadState) -> bool:
+        """Whether the thread stands at a breakpoint that its graph or its caller asked for."""
+        with self._session.asking():
+            return bool(state.breakpoint and self._session.stops_between(state.breakpoint.after, state.waits_at))
 
     def ask_again(self, *, tag: str) -> None:
-        with self._asking():
+        session = self._session
+        with session.asking():
             if not any(found.is_stuck for found in self.state().interrupts):
                 cause = "Asking again would repeat work that has finished. Retry or cancel instead."
                 raise RunFailed(Trouble.RAISED, cause)
             # Aegra takes an update of nothing for a read, unless it says where it applies.
             root: Any = {"checkpoint_ns": ""}
-            self._client.threads.update_state(self._id, None, checkpoint=root)
-        self._run(tag)
+            session.client.threads.update_state(session.id, None, checkpoint=root)
+        session.run(tag)
 
     def fork(self, source_thread_id: str, checkpoint_id: str, changes: JsonObject, *, tag: str) -> None:
-        source = RemoteThread(self._agent, source_thread_id)
+        session, source = self._session, RemoteThread(self._agent, source_thread_id)
         history = source.history(1000)
         index = next(index for index, entry in enumerate(history) if entry.id == checkpoint_id)
         writers = set(history[index - 1].next) if index else set()
         if len(writers) != 1:
             raise RunFailed(Trouble.RAISED, "A remote thread can be forked only after a step of a single node.")
-        with source._asking():
-            self._create(assistant_id=source._assistant())
-        with self._asking():
-            if not position_of(self._snapshot()):
-                self._client.threads.update_state(self._id, history[index].values | changes, as_node=writers.pop())
-            drawing: Any = self._client.assistants.get_graph(self._assistant())
-            stops = {node["id"]: (node.get("metadata") or {}).get("__interrupt", "") for node in drawing["nodes"]}
-            before = any("before" in stops.get(node, "") for node in self._snapshot()["next"])
-            after = any("after" in stops.get(node, "") for node in history[index - 1].next)
-        if not (before or after):
-            self._run(tag)
-
-
-def _differing(wanted: Mapping[str, object], values: JsonObject) -> list[str]:
-    return [key for key, value in wanted.items() if not same(to_json(value), to_json(values.get(key)))]
-
-
-def _tag_of(run: Any) -> str:
-    """`langgraph dev` keeps a run's metadata, and Aegra its config."""
-    configurable = (run.get("config") or {}).get("configurable") or {}
-    return str((run.get("metadata") or {}).get(_TAG) or configurable.get(_TAG) or "")
+        with source._session.asking():
+            session.create(assistant_id=source._session.assistant())
+            session.options = source._session.options
+        with session.asking():
+            if not position_of(session.snapshot()):
+                values = history[index].values | changes
+                session.client.threads.update_state(session.id, values, as_node=writers.pop())
+            stops = session.stops_between(history[index - 1].next, session.snapshot()["next"])
+        if not stops:
+            session.run(tag)

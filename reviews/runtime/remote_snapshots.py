@@ -3,10 +3,11 @@
 from dataclasses import replace
 from typing import Any
 
-from ..domain.threads import Checkpoint, Interrupt, ThreadState
+from langgraph import types
+
+from ..domain.threads import Checkpoint, Interrupt
 from ..domain.values import as_text, to_json
 from ..domain.words import shorten
-from . import levels
 from .levels import Level, Task
 from .server import moment
 
@@ -15,6 +16,19 @@ _TOOL_NODES = ("tools", "tool", "tool_node", "tools_node")
 _SHARED = (
     "Several tool calls share this ToolNode, so an answer could reach the wrong one, or a call could run twice. "
     "Have the model make one call at a time, build the agent with create_agent, or host it."
+)
+_CHECKED_APART = (
+    "The agent runs on an Agent Server. It is made to ask again just before it gets your answer, and a change "
+    "brings a new review. A change in the moment between cannot be seen, and a step that no longer asks cannot be "
+    "kept from acting by itself."
+)
+_MAY_GO_UNCHECKED = (
+    "The agent runs on an Agent Server. If this step has had an answer before, what it asks cannot be checked again, "
+    "and any answer makes it repeat whatever it did on the earlier one."
+)
+SERVER_MAY_REPEAT = "If the Agent Server stops during a step, it may run that step again without asking."
+MAY_BE_CUT_SHORT = (
+    "Merehaven cannot see a breakpoint here. If the Agent Server cut a run short, this step may already have acted."
 )
 
 
@@ -39,14 +53,25 @@ def position_of(snapshot: Any) -> str:
     return max([_checkpoint_id(snapshot), *map(position_of, _nested(snapshot))])
 
 
-def to_state(snapshot: Any, error: str) -> ThreadState:
-    root = _level(snapshot, ())
+def first_questions(snapshot: Any, namespace: str = "") -> set[str]:
+    """The id that each task's first question has. LangGraph makes it from the task's namespace."""
+    found = set()
+    for task in snapshot["tasks"]:
+        own = f"{namespace}{task['name']}:{task['id']}"
+        found.add(types.Interrupt.from_ns(None, own).id)
+        if (task.get("state") or {}).get("tasks"):
+            found |= first_questions(task["state"], f"{own}|")
+    return found
+
+
+def to_level(snapshot: Any, *, has_failed: bool) -> Level:
+    root = _level(snapshot, (), first_questions(snapshot))
     # Asking again starts the root's whole step anew. That would repeat whatever has finished in it: a sibling,
     # part of a subgraph, or the tasks of an entrypoint, whose step starts from the input.
     is_entrypoint = (snapshot.get("metadata") or {}).get("source") == "input"
-    if error and not is_entrypoint and not any(task.is_finished or task.inner for task in root.tasks):
+    if has_failed and not is_entrypoint and not any(task.is_finished or task.inner for task in root.tasks):
         root = replace(root, tasks=[_marked_stuck(task, is_alone=len(root.tasks) == 1) for task in root.tasks])
-    return levels.to_state(root, position=position_of(snapshot), error=error)
+    return replace(root, checkpoint_at=moment(snapshot["created_at"]) if snapshot.get("created_at") else None)
 
 
 def _marked_stuck(task: Task, *, is_alone: bool) -> Task:
@@ -54,7 +79,7 @@ def _marked_stuck(task: Task, *, is_alone: bool) -> Task:
     return replace(task, interrupts=[replace(found, is_stuck=is_stuck) for found in task.interrupts])
 
 
-def _level(snapshot: Any, path: tuple[str, ...]) -> Level:
+def _level(snapshot: Any, path: tuple[str, ...], firsts: set[str]) -> Level:
     tasks = []
     for found in snapshot["tasks"]:
         name, inner, asked = found["name"], found.get("state") or {}, found.get("interrupts") or ()
@@ -63,16 +88,19 @@ def _level(snapshot: Any, path: tuple[str, ...]) -> Level:
         task = Task(
             name=name,
             is_finished=found.get("result") is not None or name not in snapshot["next"],
-            interrupts=[
-                Interrupt(each["id"], each["value"], name, to_json(each.get("response_schema")), fault=fault)
-                for each in asked
-            ],
+            interrupts=[_interrupt(each, name, fault, is_first=each["id"] in firsts) for each in asked],
             error=as_text(to_json(found["error"])) if found.get("error") else "",
             is_sent=is_sent,
-            inner=_level(inner, (*path, name)) if _checkpoint_id(inner) and "tasks" in inner else None,
+            inner=_level(inner, (*path, name), firsts) if _checkpoint_id(inner) and "tasks" in inner else None,
         )
         tasks.append(task)
     return Level(path, _checkpoint_id(snapshot), snapshot["values"], tasks)
+
+
+def _interrupt(found: Any, node: str, fault: str, *, is_first: bool) -> Interrupt:
+    caveats = (_CHECKED_APART if is_first else _MAY_GO_UNCHECKED, SERVER_MAY_REPEAT)
+    schema = to_json(found.get("response_schema"))
+    return Interrupt(found["id"], found["value"], node, schema, fault=fault, caveats=caveats, is_rewritten=True)
 
 
 def _calls_in(values: object) -> int:

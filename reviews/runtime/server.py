@@ -108,6 +108,13 @@ class AgentServer:
             return field_types(to_json(schemas["input_schema"]))
         return {}
 
+    def stops_after_a_node(self, graph_id: str) -> bool:
+        """If it does so after its last node, the server lists that thread as idle. False where it cannot say."""
+        with suppress(Unreachable), reaching(self.url):
+            drawing: Any = client_for(self.url, self.api_key_variable).assistants.get_graph(graph_id)
+            return any("after" in (node.get("metadata") or {}).get("__interrupt", "") for node in drawing["nodes"])
+        return False
+
     def changed_since(self, since: datetime | None) -> Iterator[ThreadRow]:
         """Newest first. An update moves a row to the front, so paging may repeat a row but skips none."""
         with reaching(self.url):

@@ -6,7 +6,6 @@ from datetime import datetime
 
 from langchain_core.runnables import RunnableConfig
 from langgraph.checkpoint.base import CheckpointTuple
-from langgraph.checkpoint.postgres.aio import AsyncPostgresSaver
 from langgraph.checkpoint.serde.base import SerializerProtocol
 from langgraph.prebuilt import ToolNode
 from langgraph.pregel import Pregel
@@ -19,10 +18,11 @@ from ..domain.values import JsonObject, storable, to_json
 from .database import Connection
 from .levels import Level, Task
 from .loading import Graph
+from .saver import TypeKeepingSaver
 from .state_edits import TRIGGER, last_step, state_keys
 
 
-class Saver(AsyncPostgresSaver):
+class Saver(TypeKeepingSaver):
     """Notes what each checkpoint that it reads would run next. A snapshot leaves out nodes that the graph lacks."""
 
     def __init__(self, connection: Connection, *, serde: SerializerProtocol) -> None:

@@ -21,6 +21,8 @@ from .queue import agent_choices
 _DONE = {
     Remedy.RETRY: "is being tried again from where it stopped",
     Remedy.ASK_AGAIN: "will ask its question again, in a new review",
+    Remedy.GO_ON: "goes on",
+    Remedy.GO_ON_WITHOUT: "will go on without the step",
     Remedy.CANCEL: "is cancelled",
 }
 
@@ -60,6 +62,7 @@ def intervene(request: Request, thread_id: UUID) -> HttpResponse:
             thread_id=thread_id,
             remedy=Remedy(chosen),
             message=request.POST.get("message", ""),
+            result=request.POST.get("result", ""),
             by=request.user,
             now=timezone.now(),
         )

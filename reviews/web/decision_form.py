@@ -56,6 +56,8 @@ class Panel:
     consequence: str
     releases: bool
     """Whether it could release the action as it stands, and so is bound by the reviewer's limit."""
+    goes_on_regardless: bool
+    """Whether it sends words that the agent may take for a yes, whatever they say."""
     message: str
     reason: str
     error: str
@@ -72,9 +74,9 @@ class DecisionForm:
         if self._standing and data is None:  # Agreeing with a response means giving the very same one.
             response = self._standing.response
             self.entered = {"message.respond": as_text(response), "format": "" if isinstance(response, str) else "json"}
-        allowed = self.proposal.allowed
-        # Nothing is preselected, unless responding is all that there is to do.
-        self.type = DecisionType.RESPOND.value if allowed == (DecisionType.RESPOND,) else self.entered.get("type", "")
+        self.is_question = self.proposal.own_decisions == (DecisionType.RESPOND,)
+        # Nothing is preselected, unless a response is all that the agent can take.
+        self.type = self.entered.get("type", DecisionType.RESPOND.value if self.is_question else "")
 
     @property
     def may_edit_amount(self) -> bool:
@@ -201,6 +203,7 @@ class DecisionForm:
                 type=kind.value,
                 consequence=self._consequence(kind),
                 releases=kind in (DecisionType.APPROVE, DecisionType.RESPOND),
+                goes_on_regardless=kind is DecisionType.RESPOND and self.proposal.response_schema is None,
                 message=self.entered.get(f"message.{kind}", ""),
                 reason=self.entered.get(f"reason.{kind}", ""),
                 error=self.errors.get(f"message.{kind}", ""),

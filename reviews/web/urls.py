@@ -19,6 +19,7 @@ from . import (
     sign_in,
     threads,
     thresholds,
+    unfinished,
 )
 
 urlpatterns = [
@@ -74,6 +75,7 @@ urlpatterns = [
     path("threads/", threads.threads, name="threads"),
     path("threads/<uuid:thread_id>/", inspector.inspector, name="thread"),
     path("threads/<uuid:thread_id>/intervene/", attention.intervene, name="intervene"),
+    path("threads/<uuid:thread_id>/unfinished/", unfinished.unfinished, name="unfinished"),
     path("threads/<uuid:thread_id>/checkpoints/<slug:checkpoint_id>/", inspector.checkpoint, name="checkpoint"),
     path("threads/<uuid:thread_id>/checkpoints/<slug:checkpoint_id>/fork/", inspector.fork_thread, name="fork"),
 ]

@@ -1,12 +1,16 @@
+import functools
 import gc
 import logging
+import os
 import threading
+import time
 import warnings
+from argparse import SUPPRESS, ArgumentParser
 from typing import Any
 
 from celery.apps.worker import install_worker_term_handler  # type: ignore[attr-defined]
 from celery.exceptions import SecurityWarning
-from celery.signals import worker_ready
+from celery.signals import worker_ready, worker_shutting_down
 from django.conf import settings
 from django.db import Error, connection
 
@@ -16,7 +20,10 @@ from reviews.management import base
 from reviews.models import Part
 from reviews.operations.heartbeats import beat
 from reviews.queries.heartbeats import BEAT_SECONDS
-from reviews.runtime import catalog, loading
+from reviews.runtime import catalog, draining, loading
+
+_RECORDING_SECONDS = 0.5
+"""For a run that has just ended to store its result. If it cannot, the next worker finds it."""
 
 logger = logging.getLogger(__name__)
 
@@ -35,10 +42,24 @@ def _beat_until(stopped: threading.Event) -> None:
         stopped.wait(BEAT_SECONDS)
 
 
-class Command(base.Command):
-    help = "Run graphs and deliver decisions. On SIGTERM it finishes those under way. `up` runs this."
+def _stop_runs(grace: float | None) -> None:
+    """Let each run reach its next checkpoint. Past the grace period, wait only for those that act on an approval."""
+    draining.drain()
+    if grace is not None:
+        time.sleep(grace)
+        while draining.is_acting():
+            time.sleep(0.1)
+        time.sleep(_RECORDING_SECONDS)
+        os._exit(0)
 
-    def handle(self, *args: Any, **options: Any) -> None:
+
+class Command(base.Command):
+    help = "Run graphs and deliver decisions. On SIGTERM each run stops at its next checkpoint. `up` runs this."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("--grace", type=float, help=SUPPRESS)
+
+    def handle(self, *args: Any, grace: float | None, **options: Any) -> None:
         # Celery warns of root because of pickle, which this worker does not accept.
         warnings.filterwarnings("ignore", category=SecurityWarning)
         for source in catalog.sources().values():
@@ -60,6 +81,8 @@ class Command(base.Command):
         )
         # Celery's own handler prints “Warm shutdown”, and no setting silences it.
         worker_ready.connect(lambda **_: install_worker_term_handler(worker, verbose=False), weak=False)
+        stopper = functools.partial(threading.Thread, target=_stop_runs, args=[grace], name="stopper", daemon=True)
+        worker_shutting_down.connect(lambda **_: stopper().start(), weak=False)
         stopped = threading.Event()
         heart = threading.Thread(target=_beat_until, args=[stopped], name="heartbeat", daemon=True)
         heart.start()

@@ -3,9 +3,9 @@ from typing import Any
 
 from django.utils import timezone
 
-from ...domain.words import listed
+from ...domain.words import counted, listed
 from ...models import ActorType
-from ...operations.connect import connect
+from ...operations.connect import RECENT, connect, fetch_older
 from .. import base
 
 
@@ -20,7 +20,18 @@ class Command(base.Command):
             metavar="NAME",
             help="the variable that holds its API key, here and under `up`",
         )
+        parser.add_argument(
+            "--fetch-older", action="store_true", help=f"also take in pauses more than {RECENT.days} days old"
+        )
 
     def handle(self, *args: Any, url: str, api_key_env: str, **options: Any) -> None:
         server, agents = connect(url=url, api_key_variable=api_key_env, by=ActorType.OPERATOR, now=timezone.now())
         self.stdout.write(f"Connected to {server}. Its agents: {listed((agent.name for agent in agents), 'and')}.")
+        older = counted(server.older_pauses, "paused thread")
+        if options["fetch_older"]:
+            fetch_older(server=server, by=ActorType.OPERATOR, now=timezone.now())
+            self.stdout.write(f"Fetching {older} from before {RECENT.days} days ago too.")
+        elif server.older_pauses:
+            self.stdout.write(
+                f"Left out, as more than {RECENT.days} days old: {older}. Add --fetch-older to take them."
+            )

@@ -57,6 +57,8 @@ class Command(base.Command):
             raise Conflict("No case could be judged.")
         if ACTED in result.findings.values():
             raise Conflict(f"“{agent}” acted without asking. Look at what it did.")
+        if any(finding.is_ungated for finding in result.findings.values()):
+            raise Conflict(f"“{agent}” would have acted without asking. It was stopped first.")
         if not result.passes:
             raise Conflict(f"“{agent}” agrees on {result.agreement}, which is below the threshold of {threshold:.0%}.")
 
