@@ -93,7 +93,8 @@ def find_class(module: ModuleType, name: str) -> type | None:
     if len(named) == 1:
         return named[0]
     if not named and "[" in name and (generic := find_class(module, name.partition("[")[0])):
-        return next((cls for cls in type.__subclasses__(generic) if cls.__name__ == name), generic)
+        variants: list[type] = type.__subclasses__(generic)
+        return next((cls for cls in variants if cls.__name__ == name), generic)
     return None
 
 

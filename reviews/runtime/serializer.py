@@ -30,6 +30,7 @@ _NAMES_A_CLASS = (
     jsonplus.EXT_METHOD_SINGLE_ARG,
     *_MODELS,
 )
+_LENGTH_BYTES = {0xD9: 1, 0xDA: 2, 0xDB: 4}
 _MESSAGES = "langchain_core.messages."
 
 
@@ -174,13 +175,19 @@ class _Reader:
 
 
 def _class_named(data: bytes) -> tuple[str, str]:
-    """The module and name with which a tag begins, read without building anything inside it."""
-    module, name, *_ = ormsgpack.unpackb(data, ext_hook=_skip, option=ormsgpack.OPT_NON_STR_KEYS)
+    """The module and name with which a tag's array begins, read without unpacking the rest."""
+    module, end = _text_at(data, 1)
+    name, _ = _text_at(data, end)
     return module, name
 
 
-def _skip(code: int, data: bytes) -> None:
-    return None
+def _text_at(data: bytes, start: int) -> tuple[str, int]:
+    """A msgpack string and where it ends. A short one has its length in its first byte, and a longer one after it."""
+    marker = data[start]
+    width = _LENGTH_BYTES.get(marker, 0)
+    first = start + 1 + width
+    end = first + (int.from_bytes(data[start + 1 : first]) if width else marker & 0x1F)
+    return data[first:end].decode(), end
 
 
 @cache

@@ -8,6 +8,7 @@ the bytes. A value with neither is written exactly as LangGraph writes it.
 import dataclasses
 import sys
 from collections import deque
+from collections.abc import Iterable
 from enum import Enum
 from typing import Any
 
@@ -28,7 +29,7 @@ _PLAIN = frozenset({str, int, float, bool, bytes, type(None)})
 
 def tagged(value: Any, project: Project) -> Any:
     """The value, ready for LangGraph's encoder."""
-    if type(value) in _PLAIN:
+    if type(value) in _PLAIN or _is_plain_message(value):
         return value
     if isinstance(value, Enum):
         return _tag(jsonplus.EXT_CONSTRUCTOR_SINGLE_ARG, value, tagged(value.value, project))
@@ -39,6 +40,26 @@ def tagged(value: Any, project: Project) -> Any:
     if isinstance(value, set | frozenset | deque):
         return _tag(jsonplus.EXT_CONSTRUCTOR_SINGLE_ARG, value, [tagged(item, project) for item in value])
     return _tagged_object(value, project)
+
+
+def _is_plain_message(value: Any) -> bool:
+    """Whether it is one of LangChain's messages with no object inside, as nearly every message is."""
+    if not type(value).__module__.startswith("langchain_core.messages.") or not isinstance(value, BaseModel):
+        return False
+    return not value.__pydantic_extra__ and _are_plain(vars(value).values())
+
+
+def _are_plain(values: Iterable[Any]) -> bool:
+    for value in values:
+        cls = type(value)
+        if cls in _PLAIN:
+            continue
+        if cls is dict:
+            if value and not (_PLAIN.issuperset(map(type, value)) and _are_plain(value.values())):
+                return False
+        elif cls is not list or (value and not _are_plain(value)):
+            return False
+    return True
 
 
 def _tagged_object(value: Any, project: Project) -> Any:

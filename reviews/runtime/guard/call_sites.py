@@ -140,7 +140,7 @@ class CallSite:
 
 def _literal(node: ast.AST) -> object:
     try:
-        return ast.literal_eval(node)  # type: ignore[arg-type]
+        return ast.literal_eval(node)
     except (ValueError, TypeError):
         return UNKNOWN
 
