@@ -15,7 +15,7 @@ from reviews.operations.attempts import MAX_ATTEMPTS
 from reviews.operations.intervene import intervene
 from reviews.queries.attention import Remedy, remedies
 from tests.graphs.branches import beside
-from tests.graphs.outside import Notes, chain
+from tests.graphs.outside import Notes, asking, chain
 
 
 def apply(world, thread, remedy):
@@ -34,7 +34,7 @@ def failing_after_answer(errors):
 
 
 def test_a_transient_failure_is_retried_after_a_growing_wait(world):
-    world.host("flaky", failing_after_answer([TimeoutError("slow"), ConnectionResetError("reset")]))
+    world.host("flaky", failing_after_answer([TimeoutError("slow"), ConnectionResetError("reset")]), repeatable=["act"])
     thread = world.start("flaky")
     world.decide(world.review(thread), "respond", message="3")
 
@@ -49,7 +49,7 @@ def test_a_transient_failure_is_retried_after_a_growing_wait(world):
 
 def test_retries_have_a_limit(world):
     errors = [ConnectionError("refused")] * 50
-    world.host("down", failing_after_answer(errors))
+    world.host("down", failing_after_answer(errors), repeatable=["act"])
     thread = world.start("down")
     world.decide(world.review(thread), "respond", message="3")
     for _ in range(2 * MAX_ATTEMPTS):
@@ -86,7 +86,7 @@ def test_ask_again_replaces_a_stuck_answer_and_leaves_finished_siblings_alone(wo
     thread = world.start("pair")
     world.decide(world.review(thread, "many a"), "respond", message="1")
     world.decide(world.review(thread), "respond", message="two")
-    assert remedies(world.work(thread)) == [Remedy.RETRY, Remedy.ASK_AGAIN, Remedy.CANCEL]
+    assert remedies(world.work(thread)) == [Remedy.RETRY, Remedy.GO_ON_WITHOUT, Remedy.ASK_AGAIN, Remedy.CANCEL]
 
     again = world.review(apply(world, thread, Remedy.ASK_AGAIN))
     world.decide(again, "respond", message="2")
@@ -188,14 +188,14 @@ def test_an_approval_that_a_finished_task_has_saved_is_applied_and_cannot_be_ask
     def flow(inputs: dict):
         return review().result() and pay().result()
 
-    world.host("flow", flow)
+    world.host("flow", flow, repeatable=["flow"])
     thread = world.start("flow", {})
     world.decide(world.review(thread), "approve")
     assert (thread.pauses.get().status, remedies(world.work(thread))) == ("applied", [Remedy.RETRY, Remedy.CANCEL])
 
 
-@pytest.mark.parametrize(("ours_takes", "theirs_takes", "status"), [(0, 0.4, "applied"), (0.4, 0, "failed")])
-def test_ask_again_is_not_offered_when_it_was_a_sibling_that_raised(world, ours_takes, theirs_takes, status):
+@pytest.mark.parametrize(("ours_takes", "theirs_takes"), [(0, 0.4), (0.4, 0)])
+def test_ask_again_is_not_offered_when_it_was_a_sibling_that_raised(world, ours_takes, theirs_takes):
     runs = []
 
     def ours(state):
@@ -207,13 +207,14 @@ def test_ask_again_is_not_offered_when_it_was_a_sibling_that_raised(world, ours_
         if len(runs) == 2:
             time.sleep(theirs_takes)
             raise ValueError
-        interrupt("Colour?")
+        inner.invoke({})
 
-    world.host("pair", beside(ours, theirs))
+    inner = asking("Colour?")
+    world.host("pair", beside(ours, theirs), repeatable=["theirs"])
     thread = world.start("pair")
     review = world.review(thread, "Pay")
     world.decide(review, "approve")
-    assert thread.pauses.get(reviews=review).status == status
+    assert thread.pauses.get(reviews=review).status == "applied"
     assert remedies(world.work(thread)) == [Remedy.RETRY, Remedy.CANCEL]
 
 
@@ -236,7 +237,9 @@ def test_cancelling_a_thread_that_is_retrying_keeps_the_effect_that_it_reported(
     def read_back(state):
         raise ConnectionError
 
-    world.host("payer", StateGraph(dict).add_sequence([act, read_back]).add_edge(START, "act"))
+    world.host(
+        "payer", StateGraph(dict).add_sequence([act, read_back]).add_edge(START, "act"), repeatable=["read_back"]
+    )
     thread = world.start("payer", {})
     world.decide(world.review(thread), "approve")
     assert world.work(thread).trouble == "retrying"

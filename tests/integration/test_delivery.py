@@ -188,7 +188,7 @@ def test_a_foreign_write_during_an_unfinished_delivery_is_left_to_a_person(world
         interrupt("Go?")
         raise ConnectionError
 
-    world.host("flaky", chain(flaky))
+    world.host("flaky", chain(flaky), repeatable=["flaky"])
     thread = world.start("flaky")
     world.decide(world.review(thread), "respond", message="yes")
     with runtime_for(thread.agent).lock(thread.graph_thread_id) as elsewhere:

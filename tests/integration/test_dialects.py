@@ -111,10 +111,10 @@ def test_rejecting_a_breakpoint_cancels_the_thread_without_running_the_node(worl
     assert "sent" not in str(thread.values)
 
 
-def test_a_free_form_payload_offers_nothing_but_respond(world):
+def test_a_free_form_payload_offers_nothing_but_respond_and_reject(world):
     review = world.review(world.start("own_format"))
-    assert (review.title, review.snapshot.proposal.allowed) == ("Waive the fee?", ("respond",))
-    with pytest.raises(Invalid, match="allows respond, not approve"):
+    assert (review.title, review.snapshot.proposal.allowed) == ("Waive the fee?", ("reject", "respond"))
+    with pytest.raises(Invalid, match="allows reject or respond, not approve"):
         world.decide(review, "approve")
 
 

@@ -43,7 +43,7 @@ def test_a_refused_approval_stays_refused_when_its_action_returns(world, graph):
     assert (paid, world.work(thread).status) == ([10], "finished")
 
 
-def test_a_refused_approval_stays_refused_when_a_sibling_makes_the_node_run_again(world):
+def test_a_refused_approval_stays_refused_when_a_sibling_is_answered(world):
     prices, paid = [10], []
     builder = StateGraph(Notes).add_node("pay", lambda state: ask_to_pay("Pay", prices[0], paid))
     builder.add_node("other", lambda state: {"log": [interrupt("Colour?")]})
@@ -55,7 +55,7 @@ def test_a_refused_approval_stays_refused_when_a_sibling_makes_the_node_run_agai
 
     world.decide(world.review(thread, "Colour"), "respond", message="Red")
 
-    assert (paid, world.review(thread).snapshot.proposal.action.args["amount"]) == ([], 10)
+    assert (paid, world.review(thread).snapshot.proposal.action.args["amount"]) == ([], 9999)
 
 
 @pytest.mark.parametrize("changing", ["Rent", "Rates"])

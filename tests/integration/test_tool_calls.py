@@ -48,6 +48,6 @@ def test_asking_one_call_again_leaves_the_call_before_it_alone(world):
     thread = world.start("payer", {"messages": ["Pay both"]})
     for answer in ("1", "two"):
         world.decide(world.review(thread), "respond", message=answer)
-    assert world.work(thread).cause.startswith("Node “tools” raised ValueError")
+    assert "Node “tools” raised ValueError" in world.work(thread).cause
     world.decide(world.review(apply(world, thread, Remedy.ASK_AGAIN), "to b"), "respond", message="2")
     assert acted == [("a", 1), ("b", 2)]

@@ -24,7 +24,7 @@ TraceFunction = Callable[[FrameType, str, Any], Any]
 
 _FRAMEWORKS = ("langgraph", "langchain", "langchain_core")
 _RUNS_A_TASK = "langgraph.pregel._retry"
-_OWN_PACKAGE = __name__.rpartition(".")[0]
+_OWN_PACKAGE = __name__.rsplit(".", 2)[0]
 _STANDARD_LIBRARY = sysconfig.get_path("stdlib")
 _RETURNS = ("RETURN_VALUE", "RETURN_CONST")
 _NEVER_FALL_THROUGH = (
