@@ -24,7 +24,7 @@ from reviews.models import Part, Person, SelfCheck, Server, Token
 from reviews.operations.heartbeats import require_shared_keys
 from reviews.operations.sign_in import needs_first_admin
 from reviews.operations.two_step import unreadable_authenticators
-from reviews.queries.controls import stops
+from reviews.queries.controls import is_restore_stopped, stops
 from reviews.queries.heartbeats import living
 
 from . import environment
@@ -177,6 +177,8 @@ def _accounts() -> str:
 
 
 def _agents() -> str:
+    if is_restore_stopped():
+        raise _Doubt("A restore has stopped every agent. Polling and outgoing messages wait until a manager lifts it.")
     if server := Server.objects.filter(is_active=True, failures__gt=0).first():
         raise Invalid(f"The Agent Server at {server} does not answer. {server.cause}")
     if switch := stops().first():

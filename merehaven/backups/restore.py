@@ -14,8 +14,8 @@ from reviews.ledger.copies import folders, read_copies
 from reviews.ledger.notes import BadNote, Head
 from reviews.ledger.tree import keyring, latest_head
 from reviews.models import SelfCheck
+from reviews.operations.after_restore import stop_after_restore
 from reviews.operations.check_log import check_log
-from reviews.operations.stop import stop_after_restore
 
 from .. import environment, keys
 from ..home import Home, write_once
@@ -31,6 +31,8 @@ class Restored:
     check: SelfCheck
     lost_receipts: int
     """The least number that came after the backup, going by the heads that were set aside."""
+    asked_again: int
+    """How many pauses held a decision that may have been delivered since."""
     has_other_secret_key: bool
     lacks_old_secret_keys: bool
 
@@ -52,12 +54,14 @@ def restore(file: Path, *, take_over: bool = False) -> Restored:
             with home.explaining():
                 _restore_keys(home, archive)
                 lost = _restore_heads(archive)
-            stop_after_restore(backup_id=manifest.id, made_at=manifest.made_at, lost_receipts=lost, now=timezone.now())
+            asked_again = stop_after_restore(
+                backup_id=manifest.id, made_at=manifest.made_at, lost_receipts=lost, now=timezone.now()
+            )
             direct.execute(f"DROP TABLE {RESTORING}")
             given = environment.text("MEREHAVEN_SECRET_KEY")
             is_other = bool(given) and archive.keys.secret_key not in (given, *settings.SECRET_KEY_FALLBACKS)
             lacks_old = bool(set(archive.keys.old_secret_keys) - {given, *settings.SECRET_KEY_FALLBACKS})
-            return Restored(manifest, check_log(clock=timezone.now), lost, is_other, lacks_old)
+            return Restored(manifest, check_log(clock=timezone.now), lost, asked_again, is_other, lacks_old)
 
 
 def _require_usable(archive: Archive) -> None:

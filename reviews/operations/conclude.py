@@ -39,6 +39,8 @@ from .clocks import start_clock
 from .notify import announce, retire
 from .second_look import draw_second_look
 
+RESTORED = "The thread was restored from a backup, and this may have been done since."
+
 
 def said(submission: Submission) -> JsonObject:
     return submission.model_dump(mode="json", exclude={"has_value"} if submission.has_value else {"has_value", "value"})
@@ -123,7 +125,7 @@ def complete(pause: Pause, thread: Thread, *, now: datetime) -> None:
     if waiting:
         rows = pause.reviews.filter(status=ReviewStatus.OPEN).order_by("number")
         allowed = rows.select_for_update(no_key=True, of=["self"])
-        if not _allow(list(allowed.select_related("policy", "agent").defer("search")), thread.agent, now):
+        if not _allow(list(allowed.select_related("policy", "agent").defer("search")), thread, now):
             return
     approved = [closed_at or now for _, _, result, closed_at in states if result != DecisionType.REJECT]
     pause.status = PauseStatus.READY
@@ -139,10 +141,11 @@ def _states(pause_id: UUID) -> QuerySet[Review, tuple[str, bool, str, datetime |
     return Review.objects.filter(pause=pause_id).values_list("status", "left_to_policy", "result", "closed_at")
 
 
-def _allow(reviews: Sequence[Review], agent: Agent, now: datetime) -> bool:
+def _allow(reviews: Sequence[Review], thread: Thread, now: datetime) -> bool:
     """Approve them all, or else send to people those that may not be approved and spend nothing."""
+    agent = thread.agent
     spend, _ = Spend.objects.select_for_update().get_or_create(agent=agent, day=timezone.localdate(now))
-    causes = {review: _lost_trust(review, agent) or _spend_on(review, spend, agent) for review in reviews}
+    causes = {review: _lost_trust(review, thread) or _spend_on(review, spend, agent) for review in reviews}
     for review, cause in causes.items():
         if cause:
             _give_to_people(review, cause, now)
@@ -154,7 +157,10 @@ def _allow(reviews: Sequence[Review], agent: Agent, now: datetime) -> bool:
     return True
 
 
-def _lost_trust(review: Review, agent: Agent) -> str:
+def _lost_trust(review: Review, thread: Thread) -> str:
+    agent = thread.agent
+    if thread.restored_from:
+        return RESTORED
     if agent.stage != Stage.BOUNDED:
         return "The agent is no longer bounded."
     if agent.policy_id != review.policy_id:

@@ -15,7 +15,7 @@ from ..models import Pause, PauseStatus, Review, Stage, Thread
 from ..queries.progress import story
 from .alarms import fall_back
 from .compose import compose
-from .conclude import announce_opening, complete, decide_by_rule
+from .conclude import RESTORED, announce_opening, complete, decide_by_rule
 
 _MAX_RECEIPTS = 50
 
@@ -56,6 +56,9 @@ def _routed(pause: Pause, asked: Proposal, context: JsonObject, earlier: Review 
     if ruling.verdict is Verdict.DENY:  # At the inspect stage it stays open, and must not be approved later.
         ruling = replace(ruling, bar=f"Rule {ruling.rule} denies this.")
     may_act = ruling.verdict is Verdict.ALLOW and thread.agent.stage == Stage.BOUNDED
+    if may_act and thread.restored_from:
+        may_act = False
+        ruling = replace(ruling, cause=RESTORED)
     if may_act and earlier and _was_taken_up(earlier):
         may_act, ruling = False, replace(ruling, cause="People had taken up the request that this one replaces.")
     review = compose(

@@ -4,12 +4,12 @@ from datetime import datetime, timedelta
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import F
+from django.db.models import Exists, F, Q, QuerySet
 
 from ..domain.errors import Conflict
 from ..domain.roles import ADMINS
-from ..models import Address, Dispatch, Person
-from ..outbound import NotSent, transmit
+from ..models import Address, Dispatch, Person, Stop
+from ..outbound import PASSWORD_RESET, NotSent, transmit
 from ..queries.access import one, require
 from .notify import enqueue
 
@@ -18,10 +18,16 @@ _LEASE = timedelta(minutes=2)
 TEST_EVENT = "test"
 
 
+def unheld_dispatches() -> QuerySet[Dispatch]:
+    """The messages that a restore's stop does not hold. Whoever is to lift it may first need a new password."""
+    return Dispatch.objects.filter(Q(event=PASSWORD_RESET) | ~Exists(Stop.objects.filter(follows_restore=True)))
+
+
 def send(*, dispatch_id: UUID, now: datetime) -> None:
     row = Dispatch.objects.filter(pk=dispatch_id)
+    due = unheld_dispatches().filter(pk=dispatch_id, send_at__lte=now)
     # Taking it pushes it back, so that a second ring finds nothing due and a dead worker's is tried again.
-    if not row.filter(send_at__lte=now).update(send_at=now + _LEASE, ring_at=now + _LEASE, attempts=F("attempts") + 1):
+    if not due.update(send_at=now + _LEASE, ring_at=now + _LEASE, attempts=F("attempts") + 1):
         return
     dispatch = row.select_related("address", "person").get()
     try:

@@ -1,6 +1,6 @@
 """The stop switch. It holds every delivery that has not begun, and every recovery of one that has."""
 
-from datetime import UTC, datetime
+from datetime import datetime
 from uuid import UUID
 
 from django.db import transaction
@@ -8,7 +8,7 @@ from django.db import transaction
 from ..domain.errors import Conflict
 from ..domain.roles import MANAGERS
 from ..ledger.append import Actor, append
-from ..models import ActorType, Agent, Event, Person, ReceiptKind, Stop
+from ..models import Agent, Event, Person, ReceiptKind, Stop
 from ..queries.access import one, require
 from ..queries.controls import stops
 from ..queries.eligibility import managers_of
@@ -18,7 +18,7 @@ from .messages import check_message
 from .notify import announce, retire
 
 
-def stop(*, agent: Agent | None, message: str, by: Actor, now: datetime) -> Stop:
+def stop(*, agent: Agent | None, message: str, follows_restore: bool = False, by: Actor, now: datetime) -> Stop:
     """None stops every agent. Once this returns, no delivery begins."""
     person = by if isinstance(by, Person) else None
     if person:
@@ -26,21 +26,11 @@ def stop(*, agent: Agent | None, message: str, by: Actor, now: datetime) -> Stop
     check_message(message, required=True)
     with transaction.atomic():
         lock_controls(to_change=True)
-        defaults = {"message": message, "stopped_by": person, "stopped_at": now}
+        defaults = {"message": message, "stopped_by": person, "stopped_at": now, "follows_restore": follows_restore}
         switch, is_new = Stop.objects.get_or_create(agent=agent, defaults=defaults)
         if is_new:
             _record(switch, "stopped", message, by, now)
     return switch
-
-
-def stop_after_restore(*, backup_id: UUID, made_at: datetime, lost_receipts: int, now: datetime) -> None:
-    """An action that the backup shows as waiting may have been done since."""
-    summary = f"Restored the backup of {made_at.astimezone(UTC):%Y-%m-%d %H:%M:%S} UTC"
-    details = {"change": "restored", "backup": backup_id, "made_at": made_at, "lost_receipts": lost_receipts}
-    with transaction.atomic():
-        message = f"{summary}. Find out what was done after that before lifting this stop."
-        stop(agent=None, message=message, by=ActorType.OPERATOR, now=now)
-        append(ReceiptKind.CONTROL, summary, details, by=ActorType.OPERATOR, at=now)
 
 
 def lift(*, stop_id: UUID, message: str, by: Person, now: datetime) -> Stop:

@@ -7,14 +7,15 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from django.db import transaction
-from django.db.models import F, QuerySet, Value
+from django.db.models import Exists, F, QuerySet, Value
 
 from ..domain.urgency import NEARLY_DUE, Band
-from ..models import Claim, ClaimEnd, Dispatch, PauseStatus, Review, ReviewStatus, Server, Thread
+from ..models import Claim, ClaimEnd, Dispatch, PauseStatus, Review, ReviewStatus, Server, Stop, Thread
 from ..models.compiled import compiled
 from . import doorbell
 from .climb import at_a_rung, climb
 from .score import abandoned_probes, end_abandoned_probes
+from .send import unheld_dispatches
 
 _BATCH = 500
 _RINGS = 100
@@ -71,11 +72,12 @@ def _threads(now: datetime) -> QuerySet[Thread]:
 
 
 def _servers(now: datetime) -> QuerySet[Server]:
-    return Server.objects.filter(is_active=True, poll_at__lte=now)
+    restore_stop = Stop.objects.filter(follows_restore=True)
+    return Server.objects.filter(~Exists(restore_stop), is_active=True, poll_at__lte=now)
 
 
 def _dispatches(now: datetime) -> QuerySet[Dispatch]:
-    return Dispatch.objects.filter(ring_at__lte=now)
+    return unheld_dispatches().filter(ring_at__lte=now)
 
 
 def _old_dispatches(now: datetime) -> QuerySet[Dispatch]:

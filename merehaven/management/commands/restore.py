@@ -26,6 +26,8 @@ class Command(base.Command):
         )
         if done.lost_receipts:
             say(f"Later receipts lost: at least {done.lost_receipts:,}. Their heads are now in before-restore folders.")
+        if done.asked_again:
+            say(f"Decided requests that may have been delivered since, and are asked again: {done.asked_again:,}.")
         if done.has_other_secret_key:
             say(
                 "MEREHAVEN_SECRET_KEY is not the backup’s, so authenticators will fail. Add the backup’s key, which is "
@@ -33,7 +35,8 @@ class Command(base.Command):
             )
         if done.lacks_old_secret_keys:
             say("Some authenticators may need MEREHAVEN_OLD_SECRET_KEYS. Those keys are in the backup’s keys.json.")
-        say("Every agent is stopped. Find out what was done after the backup, then have a manager lift the stop.")
+        say("Every agent is stopped, Agent Servers are not polled, and outgoing messages are held.")
+        say("Find out what was done after the backup, then have a manager lift the stop.")
         if done.manifest.is_demo:
             say("This is the demo: start it with --demo, and with MEREHAVEN_HOME set to that folder.")
         if done.check.fault_count:
