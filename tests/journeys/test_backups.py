@@ -1,5 +1,6 @@
 """A backup taken under load, and what a restore of it does and refuses."""
 
+import re
 import threading
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
@@ -11,11 +12,13 @@ import pytest
 
 from benchmarks.stack import Api, Stack, eventually
 
+from ..receivers import mail_receiver
 from .jobs import CONFIG, agree, ask, names_done
 
 pytestmark = pytest.mark.xdist_group("backups")
 
 PAUSED = [f"paused{number}" for number in range(3)]
+METRICS_TOKEN = "m" * 32
 
 
 def in_a_new_home(**env):
@@ -35,6 +38,10 @@ def old():
             stack.api("boss", "manager"),
             stack.api("aud", "auditor"),
         )
+        stack.command("user", "boss", "--email", "boss@bank.test")
+        (held,) = boss.reviews(feed.start("metered", {"messages": ["Dana"]}))
+        assert boss.post("stops/", {"agent": "metered", "message": "To hold an approval."}).status == 200
+        boss.decide(held, "approve")
         paused, stopping, serial, decided = ask(feed, boss, PAUSED), threading.Event(), count(), []
 
         def load():
@@ -57,35 +64,68 @@ def old():
         auditor.get("tree-head/")
         stack.stop()
         yield SimpleNamespace(
-            stack=stack, file=stack.folder / "backup.zip", paused=paused, acknowledged=before, shared_heads=shared_heads
+            stack=stack,
+            file=stack.folder / "backup.zip",
+            paused=paused,
+            held=held,
+            acknowledged=before,
+            shared_heads=shared_heads,
         )
 
 
-def test_it_restores_into_an_empty_home_stopped_with_a_sound_log_and_its_threads_resume(old):
-    with in_a_new_home(MEREHAVEN_HEADS_FOLDER=old.shared_heads) as new:
+@pytest.fixture
+def mailbox():
+    with mail_receiver() as receiver:
+        yield receiver
+
+
+def held_jobs(stack):
+    metrics = stack.request("/metrics", headers={"Authorization": f"Bearer {METRICS_TOKEN}"}).text
+    return float(re.search(r'merehaven_threads_held{agent="job"} (\S+)', metrics)[1])
+
+
+def test_it_restores_into_an_empty_home_stopped_with_a_sound_log_and_its_threads_resume(old, mailbox):
+    with in_a_new_home(
+        MEREHAVEN_HEADS_FOLDER=old.shared_heads,
+        MEREHAVEN_EMAIL_URL=f"smtp://127.0.0.1:{mailbox.port}",
+        MEREHAVEN_METRICS_TOKEN=METRICS_TOKEN,
+    ) as new:
         assert "For a drill, unset it" in new.refusal("restore", old.file)
         said = new.command("restore", old.file, "--take-over")
-        assert [part in said for part in ("The log verifies", "Later receipts lost", "is stopped")] == [True] * 3, said
+        for part in ("The log verifies", "Later receipts lost", "is stopped", "asked again"):
+            assert part in said
         assert list(old.stack.folder.glob("shared-heads/before-restore-*/latest.head"))
         new.start()
         feed, boss, auditor = (Api(new, old.stack.api(name).token) for name in ("feed", "boss", "aud"))
-        (switch,) = boss.get("stops/").json()["results"]
-        assert (switch["agent"], "Restored the backup" in switch["message"]) == (None, True)
+        switches = {switch["agent"]: switch for switch in boss.get("stops/").json()["results"]}
+        assert switches.keys() == {None, "metered"}
+        assert "Restored the backup" in switches[None]["message"]
         kept = {boss.get(f"reviews/{each['review']}/").json()["decision"]["id"] for each in old.acknowledged}
         assert kept == {each["id"] for each in old.acknowledged}
 
         for review in old.paused:
             agree(boss, review)
-        ask(feed, boss, ["new"])  # So the worker is at work, and has had its chance to deliver.
+        eventually(lambda: held_jobs(new) >= len(PAUSED))  # So the worker is at work, and could have delivered.
+        eventually(lambda: new.request("/readyz").status == 200)
+        assert "A restore has stopped every agent" in new.command("doctor")
         assert names_done(new.folder) == []
+        assert mailbox.received == []
 
-        assert boss.post(f"stops/{switch['id']}/lift/", {"message": "Reconciled."}).status == 200
+        for switch in switches.values():
+            assert boss.post(f"stops/{switch['id']}/lift/", {"message": "Reconciled."}).status == 200
         assert [feed.thread(each["thread"], "finished")["values"]["answer"] for each in old.paused] == ["Yes"] * 3
         assert names_done(new.folder, "paused") == PAUSED
+        eventually(lambda: any("was stopped by" in mail["subject"] for mail in mailbox.received))
+
+        (again,) = boss.reviews(old.held["thread"])
+        assert again["replaces"] == old.held["id"]
+        assert boss.get(f"reviews/{old.held['id']}/").json()["delivery"] == "stale"
 
         def is_at_rest():
+            """Each decision is delivered, unless the backup caught its step under way and it waits for a manager."""
             reviews = auditor.get("reviews/?status=decided&limit=200").json()["results"]
-            return {review["delivery"] for review in reviews} == {"applied"}
+            threads = [review["thread"] for review in reviews if review["delivery"] != "applied"]
+            return all(auditor.get(f"threads/{thread}/").json()["status"] == "failed" for thread in threads)
 
         eventually(is_at_rest)
         headers = {"Authorization": f"Bearer {auditor.token}"}
