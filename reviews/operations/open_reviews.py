@@ -9,13 +9,14 @@ from ..domain.proposals import DecisionType, Proposal
 from ..domain.routing import judge
 from ..domain.rules import Verdict
 from ..domain.snapshots import MAX_MESSAGES, EarlierReceipt, conversation_in
+from ..domain.surroundings import with_pending_calls
 from ..domain.valuation import valued
 from ..domain.values import Json, JsonObject
 from ..models import Pause, PauseStatus, Review, Stage, Thread
 from ..queries.progress import story
 from .alarms import fall_back
 from .compose import compose
-from .conclude import announce_opening, complete, decide_by_rule
+from .conclude import RESTORED, announce_opening, complete, decide_by_rule
 
 _MAX_RECEIPTS = 50
 
@@ -51,11 +52,15 @@ def open_reviews(
 
 def _routed(pause: Pause, asked: Proposal, context: JsonObject, earlier: Review | None, now: datetime) -> Review:
     thread, policy = pause.thread, pause.policy
+    asked = with_pending_calls(asked, context["conversation"])
     proposal = valued(asked, policy.terms.amounts)
     ruling = judge(policy.terms, proposal, has_requester=thread.requested_by_id is not None)
     if ruling.verdict is Verdict.DENY:  # At the inspect stage it stays open, and must not be approved later.
         ruling = replace(ruling, bar=f"Rule {ruling.rule} denies this.")
     may_act = ruling.verdict is Verdict.ALLOW and thread.agent.stage == Stage.BOUNDED
+    if may_act and thread.restored_from:
+        may_act = False
+        ruling = replace(ruling, cause=RESTORED)
     if may_act and earlier and _was_taken_up(earlier):
         may_act, ruling = False, replace(ruling, cause="People had taken up the request that this one replaces.")
     review = compose(

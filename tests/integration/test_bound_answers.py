@@ -23,7 +23,7 @@ from reviews.operations.forget import wipe_threads
 from reviews.queries.attention import Remedy, remedies
 from tests.graphs.branches import beside, calling
 from tests.graphs.outside import Notes, chain
-from tests.graphs.stock import APART, GO, MODES, Wordy, agent
+from tests.graphs.callers import APART, GO, MODES, Wordy, agent
 
 from .test_attention import apply
 

@@ -8,7 +8,7 @@ from reviews import gate
 from reviews.domain.errors import Invalid
 from reviews.models import Receipt
 from tests.graphs.outside import asking, chain
-from tests.graphs.stock import GO, agent
+from tests.graphs.callers import GO, agent
 
 CANNOT_SAY_NO = {
     "question": None,
