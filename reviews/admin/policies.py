@@ -25,6 +25,7 @@ from ..operations.publish import ask_to_publish, publish, why_not_publish
 from ..pages import Request, form_page, posted
 from ..queries import policies as reads
 from ..queries.backtest import backtest
+from . import amounts
 from . import policy_editor as editor
 from .policy_editor import about, find_policy, revision_seen
 from .views import route
@@ -142,6 +143,7 @@ class PolicyAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
         return [
             *(url for url in super().get_urls() if url.name == "reviews_policy_changelist"),
             route("<uuid:object_id>/change/", show, "reviews_policy_change"),
+            route("amounts/<uuid:review_id>/", amounts.declare, "policy-amount", *both),
             route(f"{at}/draft/", start_draft, "policy-draft", "POST"),
             route(f"{at}/rules/add/", editor.rule, "policy-add-rule", *both),
             route(f"{at}/rules/<int:number>/", editor.rule, "policy-rule", *both),

@@ -63,10 +63,11 @@ class ConditionRow(Row):
 class AmountRow(Row):
     model = AmountSource
     action = forms.CharField()
-    argument = forms.CharField(label="Amount’s argument")
+    argument = forms.CharField(label="Amount’s argument", required=False)
     currency = forms.CharField(required=False)
     currency_argument = forms.CharField(label="Or its argument", required=False)
     minor_units = forms.BooleanField(label="In pence or cents", required=False)
+    no_amount = forms.BooleanField(label="It has no amount", required=False)
 
     def clean_currency(self) -> str:
         return str(self.cleaned_data["currency"]).upper()

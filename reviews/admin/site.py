@@ -57,7 +57,13 @@ class Site(admin.AdminSite):
             ]
             for heading, purposes in _SECTIONS.items()
         }
-        return TemplateResponse(request, "admin/home.html", {"sections": sections})
+        # Django makes this site before it has loaded any model.
+        from ..models import Person
+        from ..queries.undeclared import undeclared_actions
+
+        assert isinstance(request.user, Person)
+        context = {"sections": sections, "undeclared": undeclared_actions(request.user)}
+        return TemplateResponse(request, "admin/home.html", context)
 
     def app_index(self, request: HttpRequest, app_label: str, extra_context: dict[str, Any] | None = None) -> Any:
         return self.index(request)

@@ -11,11 +11,13 @@ from django import forms
 from django.conf import settings
 from django.contrib import admin, messages
 from django.http import HttpRequest, HttpResponse
+from django.utils import timezone
 
 from ..domain.amounts import short_money
 from ..domain.calendars import check_region
 from ..domain.roles import DECIDERS
 from ..models import ATTENTION, Limit, Team
+from ..operations.ask_about_amount import ask_about_open_reviews
 from ..queries.eligibility import backup_warnings
 from .base import Recorded, Rows
 from .inputs import Lines, money_in
@@ -137,6 +139,10 @@ class TeamAdmin(Recorded):
 
     def get_inlines(self, request: HttpRequest, obj: Any) -> Any:
         return [Limits] if obj else []
+
+    def save_related(self, request: HttpRequest, form: Any, formsets: Any, change: bool) -> None:
+        super().save_related(request, form, formsets, change)
+        ask_about_open_reviews(form.instance, now=timezone.now())
 
     def response_add(self, request: HttpRequest, obj: Team, post_url_continue: str | None = None) -> HttpResponse:
         self._warn(request, obj)

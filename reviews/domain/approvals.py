@@ -15,6 +15,10 @@ from .values import same
 
 Ceilings = Mapping[str, Decimal]
 """A person's limit in each currency. In any other they can approve nothing."""
+UNDECLARED = (
+    "It has a number that may be money, and this team sets limits. That is beyond everyone’s limit until an admin "
+    "says which argument is the amount, or that none is. The admins have been asked."
+)
 
 
 def offered(proposal: Proposal, route: Route, bar: str) -> tuple[DecisionType, ...]:
@@ -74,6 +78,8 @@ class Edit:
     proposal: Proposal
     ruling: Ruling
     checks: Sequence[Check]
+    undeclared: str
+    """The key of its action, if it has an undeclared number before or after the edit."""
 
 
 def amended(current: Snapshot, submission: Submission, by: str, edit: Edit | None) -> Snapshot:

@@ -12,8 +12,9 @@ from pydantic import ConfigDict, Field, model_validator
 
 from .amounts import check_currency, in_minor_units, parse_money, parse_number, short_money
 from .mappings import MISSING
+from .numbers import number_in
 from .proposals import Frozen, Proposal, RiskName
-from .valuation import argument_in, number_in
+from .valuation import argument_in
 from .values import Json, as_text
 from .words import listed
 

@@ -12,10 +12,10 @@ from .amounts import UnreadableNumber, format_money, in_minor_units, parse_numbe
 from .differences import Line, difference
 from .errors import Invalid
 from .mappings import pick
+from .numbers import number_in
 from .personal import data_in, names_in, replacing, rewritten, shaped_in
 from .proposals import DecisionType, Frozen, Proposal
 from .snapshots import EarlierReceipt, Message, Snapshot
-from .valuation import number_in
 from .values import Json, JsonObject, as_text, same
 from .words import label, shorten
 

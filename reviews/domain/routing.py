@@ -5,8 +5,11 @@ from dataclasses import dataclass, replace
 from functools import reduce
 
 from .conditions import Fact
+from .numbers import Leaf, number_in
 from .proposals import DecisionType, Proposal
 from .rules import Route, Rule, Terms, Verdict
+from .valuation import undeclared_numbers
+from .words import shorten
 
 _NEEDS = {Verdict.ALLOW: DecisionType.APPROVE, Verdict.DENY: DecisionType.REJECT}
 RECONCILE_MINUTES = 30
@@ -27,6 +30,8 @@ class Ruling:
     """Why nobody may release it."""
     denials: frozenset[int] = frozenset()
     """The deny rules that could not be ruled out."""
+    needs_declaration: bool = False
+    """Whether a rule would have allowed it, if an admin had said which argument is its amount."""
 
 
 def judge(terms: Terms, proposal: Proposal, *, has_requester: bool) -> Ruling:
@@ -59,7 +64,8 @@ def _by_rules(terms: Terms, proposal: Proposal, has_requester: bool) -> Ruling:
     denials = frozenset(number for number, rule in candidates if rule.then is Verdict.DENY)
     ruling = Ruling(Verdict.REVIEW, _route(terms, numbered, proposal), denials=denials)
     if match and (not doubtful or len(denials) == len(candidates)):  # A doubt between two denies is no doubt.
-        return _apply(match, replace(ruling, rule=match[0], sentence=match[1].sentence), proposal, has_requester)
+        ruling = _apply(match, replace(ruling, rule=match[0], sentence=match[1].sentence), proposal, has_requester)
+        return _unless_undeclared(ruling, match[1], undeclared_numbers(proposal, terms.amounts))
     if not doubtful:
         return ruling
     number, rule = doubtful[0]
@@ -106,6 +112,24 @@ def _apply(match: Numbered, ruling: Ruling, proposal: Proposal, has_requester: b
     if rule.then is Verdict.ALLOW and (cause := _against_allowing(rule, proposal, has_requester)):
         return replace(ruling, cause=cause)
     return replace(ruling, verdict=rule.then)
+
+
+def _unless_undeclared(ruling: Ruling, rule: Rule, numbers: Sequence[Leaf]) -> Ruling:
+    """Keep an allow rule from approving money that the daily value would not count."""
+    suspects = [number for number in numbers if _may_be_money(number, rule)]
+    if ruling.verdict is not Verdict.ALLOW or not suspects:
+        return ruling
+    cause = f"“{shorten(suspects[0].path, 60)}” may be money, and the policy does not list this action under Amounts."
+    return replace(ruling, verdict=Verdict.REVIEW, cause=cause, needs_declaration=True)
+
+
+def _may_be_money(number: Leaf, rule: Rule) -> bool:
+    if number.is_identifier:
+        return False
+    if number.has_money_name or number_in(number.value) is None:
+        return True
+    is_tested = any(each.argument == number.path for each in rule.when)
+    return not (is_tested or number.is_small_whole_number)
 
 
 def _against_allowing(rule: Rule, proposal: Proposal, has_requester: bool) -> str:

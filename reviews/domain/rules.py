@@ -114,3 +114,8 @@ class Terms(Frozen):
     rules: tuple[Rule, ...] = ()
     amounts: tuple[AmountSource, ...] = ()
     ladder: Ladder = Ladder()
+
+    @property
+    def reads_amounts(self) -> bool:
+        """Whether any rule tests the amount or the currency."""
+        return any(each.fact in (Fact.AMOUNT, Fact.CURRENCY) for rule in self.rules for each in rule.when)

@@ -11,11 +11,13 @@ from django.contrib.postgres.search import SearchVectorField
 from django.db import models
 
 from ..domain.ladder import Rung
-from ..domain.proposals import DecisionType
+from ..domain.proposals import DecisionType, Proposal
 from ..domain.references import reference_of
-from ..domain.rules import Verdict
+from ..domain.rules import Terms, Verdict
 from ..domain.snapshots import Snapshot, blank_snapshot
+from ..domain.surroundings import with_node, with_pending_calls
 from ..domain.urgency import Band, Priority, Risk
+from ..domain.valuation import AmountSource
 from .agent import Agent
 from .fields import OrderedJSONField, choices
 from .pause import Pause
@@ -49,6 +51,10 @@ class Review(models.Model):
     position = models.PositiveSmallIntegerField(default=0)
     agent = models.ForeignKey(Agent, models.PROTECT, related_name="reviews", db_index=False)
     policy = models.ForeignKey(Policy, models.PROTECT, related_name="+", db_index=False)
+    amounts_policy = models.ForeignKey(Policy, models.PROTECT, null=True, related_name="+", db_index=False)
+    """The version that declared its amount after it had opened."""
+    undeclared = models.CharField(max_length=32, blank=True, db_default="", default="")
+    """The key of its action, while that has a number of which nobody has said whether it is the amount."""
     status = models.CharField(max_length=16, choices=choices(ReviewStatus), default=ReviewStatus.OPEN.value)
     replaces = models.ForeignKey("self", models.PROTECT, null=True, related_name="replacements")
 
@@ -92,7 +98,7 @@ class Review(models.Model):
     currency = models.CharField(max_length=3, blank=True)
     frozen = OrderedJSONField(null=True)
     amended = OrderedJSONField(null=True)
-    """What further approvers are shown, after someone's edit or response."""
+    """What further approvers are shown, after someone's edit or response, or a declaration of its amount."""
     search = SearchVectorField(null=True)
 
     class Meta:
@@ -171,6 +177,42 @@ class Review(models.Model):
     def current(self) -> Snapshot:
         """What a decision made now would be about."""
         return Snapshot.model_validate(self.amended) if self.amended else self.snapshot
+
+    @property
+    def asked(self) -> Proposal:
+        """The proposal as its agent made it, with every place where its amount could be."""
+        proposal = with_pending_calls(self.snapshot.asked, self.snapshot.conversation)
+        if proposal.action or self.pause is None:
+            return proposal
+        return with_node(proposal, dialect=self.pause.dialect, node=self.pause.node)
+
+    @property
+    def amount_sources(self) -> tuple[AmountSource, ...]:
+        return (self.amounts_policy or self.policy).terms.amounts
+
+    @property
+    def binding_terms(self) -> list[Terms]:
+        """Its own version's terms, then those of the version that declared its amount if they have rules for it."""
+        own = self.policy.terms.model_copy(update={"amounts": self.amount_sources})
+        if self.amounts_policy and self.amounts_policy.terms.reads_amounts:
+            return [own, self.amounts_policy.terms]
+        return [own]
+
+
+class AmountQuestion(models.Model):
+    """Admins have been asked which argument of an action is its amount. It is deleted once a policy says."""
+
+    agent = models.ForeignKey(Agent, models.PROTECT, related_name="+", db_index=False)
+    action_key = models.CharField(max_length=32)
+    review = models.ForeignKey(Review, models.PROTECT, related_name="+")
+    """The one that raised the question."""
+    asked_at = models.DateTimeField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["agent", "action_key"], name="one_question_for_an_action")]
+
+    def get_absolute_url(self) -> str:
+        return f"/admin/reviews/policy/amounts/{self.review_id}/"
 
 
 class Unreported(models.Model):

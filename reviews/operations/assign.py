@@ -15,6 +15,7 @@ from ..queries.access import require
 from ..queries.eligibility import managers_of, why_not_to, why_unfit
 from ..queries.veils import require_sighted
 from .alarms import raise_alarm
+from .ask_about_amount import ask_if_limited
 from .claim import end_claim, take_back
 from .locks import live_claim, lock_open_reviews, lock_review, require_open
 from .messages import check_message
@@ -110,6 +111,7 @@ def move(review: Review, to: Person | Team, message: str, *, verb: str, by: Acto
     details = {"change": verb.lower().replace(" ", "_"), "from": before, "to": _place(review), "message": message}
     append(ReceiptKind.ASSIGNMENT, f"{verb} to {to}", details, by=by, at=now, review=review)
     announce(Event.REVIEW_ASSIGNED, text, about=review, people=[person] if person and person != by else [], now=now)
+    ask_if_limited(review, now=now)
 
 
 def _place(review: Review) -> JsonObject:

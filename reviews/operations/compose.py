@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from datetime import datetime
+from typing import Any
 from uuid import UUID
 
 from django.contrib.postgres.search import SearchVector
@@ -10,12 +11,15 @@ from django.db.models import Value
 from ..domain.approvals import offered, routing_of
 from ..domain.proposals import Proposal, route_version
 from ..domain.routing import Ruling
+from ..domain.rules import Verdict
 from ..domain.search import searchable
 from ..domain.snapshots import Snapshot
+from ..domain.surroundings import with_pending_calls
 from ..domain.urgency import Priority, Risk
-from ..domain.valuation import valued
+from ..domain.valuation import undeclared_key, valued
 from ..domain.words import shorten
-from ..models import Agent, ChecklistItem, Policy, Review
+from ..models import Agent, ChecklistItem, Policy, Review, Stage
+from .ask_about_amount import ask_about_amount, ask_if_limited
 from .clocks import start_clock
 
 
@@ -27,10 +31,15 @@ def compose(
     policy: Policy,
     subject: str,
     can_say_no: bool,
-    context: Mapping[str, object],
+    context: Mapping[str, Any],
+    is_probe: bool = False,
     now: datetime,
 ) -> Review:
-    """Unsaved, with its clock started. `context` holds the snapshot's fields about the run so far."""
+    """Unsaved, with its clock started. `context` holds the snapshot's fields about the run so far.
+
+    Admins are asked about a real review's undeclared number, so the caller must save it in the same transaction.
+    """
+    asked = with_pending_calls(asked, context.get("conversation", ()))
     proposal, route = valued(asked, policy.terms.amounts), ruling.route
     # A policy's checks are about whether to act, and a reconciliation is about what was done.
     checks = () if proposal.reconciles else ChecklistItem.objects.filter(checklist=UUID(route.checklist))
@@ -57,9 +66,19 @@ def compose(
         why=shorten(proposal.why, 300),
         amount=proposal.amount.value if proposal.amount else None,
         currency=proposal.amount.currency if proposal.amount else "",
+        undeclared=undeclared_key(proposal, policy.terms.amounts),
         frozen=snapshot.as_json(),
         search=SearchVector(Value(searchable(snapshot, subject, agent.title)), config="simple"),
     )
     review.snapshot = snapshot
     start_clock(review, route.deadline_minutes, now=now)
+    if not is_probe:
+        _ask_admins(review, ruling, now)
     return review
+
+
+def _ask_admins(review: Review, ruling: Ruling, now: datetime) -> None:
+    if ruling.needs_declaration and review.agent.stage == Stage.BOUNDED:
+        ask_about_amount(review, review.undeclared, now=now)
+    elif ruling.verdict is not Verdict.DENY:
+        ask_if_limited(review, now=now)

@@ -7,7 +7,7 @@ from ..domain.roles import Role
 from ..domain.routing import judge
 from ..domain.rules import Verdict
 from ..domain.urgency import Priority, band_at
-from ..domain.valuation import valued
+from ..domain.valuation import undeclared_key, valued
 from ..models import BlindView, Decision, Person, Probe, ProbeCase, Review, Stage
 from ..queries.eligibility import over_limit
 from ..queries.probes import fresh_cases, is_one_of_several, tally_of
@@ -67,7 +67,9 @@ def _stand_in(case: ProbeCase, top: Review, person: Person, *, is_sound: bool, n
     proposal = valued(exhibit.proposal, policy.terms.amounts)
     ruling = judge(policy.terms, proposal, has_requester=True)
     is_automatic = ruling.verdict is Verdict.DENY or (ruling.verdict is Verdict.ALLOW and agent.stage == Stage.BOUNDED)
-    if is_automatic or ruling.bar or ruling.route.team != str(top.team_id) or over_limit(proposal, person, top.team_id):
+    if is_automatic or ruling.bar or ruling.route.team != str(top.team_id):
+        return None
+    if over_limit(proposal, person, top.team_id, is_undeclared=bool(undeclared_key(proposal, policy.terms.amounts))):
         return None
     opened_at = top.created_at - timedelta(seconds=chance.dice().uniform(0, _JITTER_SECONDS))
     made_at = Review.objects.values_list("created_at", flat=True).get(pk=case.source_id)
@@ -81,6 +83,7 @@ def _stand_in(case: ProbeCase, top: Review, person: Person, *, is_sound: bool, n
         subject=asked.subject,
         can_say_no=True,
         context=context,
+        is_probe=True,
         now=opened_at,
     )
     if case.plant and case.plant.check not in {check.id for check in review.snapshot.checklist}:

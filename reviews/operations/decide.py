@@ -8,20 +8,23 @@ from django.db import transaction
 from ..domain.approvals import Ceilings, Edit, amended, joins_count, only_lowers_amount, to_deliver
 from ..domain.decisions import Submission, check_submission
 from ..domain.errors import Conflict, Invalid, NotAllowed, NotVisible
-from ..domain.proposals import DecisionType
+from ..domain.proposals import DecisionType, Proposal
+from ..domain.revaluing import judge_by_all
 from ..domain.roles import DECIDERS
 from ..domain.routing import judge
+from ..domain.rules import Terms
 from ..domain.snapshots import Snapshot
-from ..domain.valuation import edited, valued
+from ..domain.valuation import edited, responded, undeclared_key, valued
 from ..domain.values import JsonObject, same
 from ..domain.words import label
 from ..models import Checklist, Claim, ClaimEnd, DecidedBy, Decision, Event, Person, Review, Stage
 from ..models.writes import update
 from ..queries.access import require
 from ..queries.controls import OVERRIDES
-from ..queries.eligibility import ceilings_in, obstacle, over_ceilings, over_limit
+from ..queries.eligibility import ceilings_in, obstacle, over_ceilings, over_limit, why_removed
 from ..queries.veils import require_sighted
 from .alarms import watch_for_drift
+from .ask_about_amount import ask_about_amount, ask_if_limited
 from .claim import end_claim
 from .conclude import close, complete, record, said
 from .locks import live_claim, lock_pause_of, lock_review
@@ -37,9 +40,29 @@ PAST_TENSE = {
 }
 
 
+class UndeclaredAmount(NotAllowed):
+    """A release was refused because nobody has said which argument of this action is its amount."""
+
+    def __init__(self, reason: str, review: Review, action_key: str) -> None:
+        super().__init__(reason)
+        self.review = review
+        self.action_key = action_key
+
+
 def decide(*, review_id: UUID, token: UUID, submission: Submission, by: Person, now: datetime) -> tuple[Decision, bool]:
     """The decision, and whether this call made it. Repeating a request returns the first one's decision."""
     require(by, DECIDERS)
+    try:
+        return _decide(review_id, token, submission, by, now)
+    except UndeclaredAmount as refusal:
+        # The decision has been rolled back. If an edit brought the number in, this is the first that admins hear of it.
+        if not refusal.review.is_probe:
+            with transaction.atomic():
+                ask_about_amount(refusal.review, refusal.action_key, now=now)
+        raise
+
+
+def _decide(review_id: UUID, token: UUID, submission: Submission, by: Person, now: datetime) -> tuple[Decision, bool]:
     with transaction.atomic():
         thread = lock_pause_of(review_id)
         try:
@@ -52,6 +75,8 @@ def decide(*, review_id: UUID, token: UUID, submission: Submission, by: Person, 
         if reason := obstacle(review, by):
             raise NotAllowed(reason)
         require_sighted(review, by)
+        if submission.type is not DecisionType.REJECT and (reason := why_removed(review.agent)):
+            raise Conflict(f"{reason} It can only be rejected. Any draft is saved.")
         held.person, submission = by, check_submission(submission, review.current)
         ceilings = ceilings_in(review.team_id, by)
         edit = _check_release(review, submission, by, ceilings)
@@ -86,7 +111,12 @@ def _repeated(earlier: Decision, submission: Submission) -> Decision:
 
 def _answer_probe(review: Review, submission: Submission, held: Claim, now: datetime) -> Decision:
     found = score_probe(review, submission, now=now)
-    details = {"shown": review.frozen, "case": review.probe.case_id, "sound": review.probe.is_sound, "score": found}
+    details = {
+        "shown": review.amended or review.frozen,
+        "case": review.probe.case_id,
+        "sound": review.probe.is_sound,
+        "score": found,
+    }
     return record(review, submission, f"Probe, {label(found).lower()}", details, held=held, now=now)
 
 
@@ -100,6 +130,8 @@ def _count(
         "authority": _authority(by, ceilings),
         "claimed_at": held.claimed_at,
     }
+    if review.amounts_policy:
+        details["amounts_version"] = review.amounts_policy.number
     sends, is_final, changed = to_deliver(submission, current), True, []
     if submission.type is not DecisionType.REJECT:
         changed = _add_approval(review, submission, edit, by, now)
@@ -114,6 +146,7 @@ def _count(
         close(review, sends.type, DecidedBy.PEOPLE, also=changed, now=now)
     else:
         update(review, *changed)
+        ask_if_limited(review, now=now)
         text = f"{review} waits for approval {len(review.approvers) + 1} of {review.approvals_needed} in {review.team}."
         announce(Event.REVIEW_ASSIGNED, text, about=review, now=now)
     return decision
@@ -130,8 +163,16 @@ def _check_release(review: Review, submission: Submission, by: Person, ceilings:
         return None
     current = review.current
     edit = _judge_edit(review, submission.args) if submission.args is not None else None
-    if reason := current.routing.bar or over_ceilings(edit.proposal if edit else current.proposal, by, ceilings):
-        raise NotAllowed(reason)
+    if current.routing.bar:
+        raise NotAllowed(current.routing.bar)
+    proposal = edit.proposal if edit else current.proposal
+    undeclared = edit.undeclared if edit else review.undeclared
+    if reason := over_ceilings(proposal, by, ceilings, is_undeclared=bool(undeclared)):
+        raise UndeclaredAmount(reason, review, undeclared) if undeclared else NotAllowed(reason)
+    if submission.type is DecisionType.RESPOND:
+        answered = responded(proposal, submission.response, review.amount_sources)
+        if answered and (reason := over_ceilings(answered, by, ceilings)):
+            raise NotAllowed(reason)
     return edit
 
 
@@ -154,36 +195,47 @@ def _add_approval(review: Review, submission: Submission, edit: Edit | None, by:
 
 
 def _judge_edit(review: Review, args: JsonObject) -> Edit:
-    terms = review.policy.terms
-    proposal = edited(review.snapshot.asked, args, terms.amounts)
-    ruling = judge(terms, proposal, has_requester=review.requested_by_id is not None or review.is_probe)
-    # A deny that the edit has merely put in doubt refuses it too, or a change of case would get round any deny.
-    known = judge(terms, valued(review.snapshot.asked, terms.amounts), has_requester=True).denials - {ruling.rule}
-    if denials := ruling.denials - known:
-        number = ruling.rule if ruling.rule in denials else min(denials)
-        verb = "says" if number == ruling.rule else "could not be ruled out"
-        raise NotAllowed(f"Policy refuses this edit. Rule {number} {verb}: {terms.rules[number - 1].sentence}.")
+    sources = review.amount_sources
+    proposal = edited(review.asked, args, sources)
+    has_requester = review.requested_by_id is not None or review.is_probe
+    for terms in review.binding_terms:
+        _refuse_denied(review, proposal, terms, has_requester)
+    ruling = judge_by_all(review.binding_terms, proposal, has_requester=has_requester)
     if ruling.bar:
         raise NotAllowed(ruling.bar)
     if DecisionType.EDIT not in ruling.route.allowed:
         raise NotAllowed("As edited, this falls under a rule that allows no edits.")
     is_same = ruling.route.checklist == review.snapshot.routing.route.checklist
-    return Edit(proposal, ruling, () if is_same else Checklist.objects.get(pk=ruling.route.checklist).checks())
+    checks = () if is_same else Checklist.objects.get(pk=ruling.route.checklist).checks()
+    # Rewriting a number as words does not declare it.
+    return Edit(proposal, ruling, checks, undeclared=review.undeclared or undeclared_key(proposal, sources))
+
+
+def _refuse_denied(review: Review, proposal: Proposal, terms: Terms, has_requester: bool) -> None:
+    ruling = judge(terms, proposal, has_requester=has_requester)
+    # A deny that the edit has merely put in doubt refuses it too, or a change of case would get round any deny.
+    known = judge(terms, valued(review.asked, terms.amounts), has_requester=True).denials - {ruling.rule}
+    if denials := ruling.denials - known:
+        number = ruling.rule if ruling.rule in denials else min(denials)
+        verb = "says" if number == ruling.rule else "could not be ruled out"
+        raise NotAllowed(f"Policy refuses this edit. Rule {number} {verb}: {terms.rules[number - 1].sentence}.")
 
 
 def _follow_edit(review: Review, before: Snapshot, edit: Edit, by: Person) -> list[str]:
     """The stricter rule applies. Raising an action into another team's range cannot get round that team."""
     route, amount = edit.ruling.route, edit.proposal.amount
     review.amount, review.currency = (amount.value, amount.currency) if amount else (None, "")
+    review.undeclared = edit.undeclared
     review.approvals_needed = review.current.routing.route.approvals
     team_id = UUID(route.team)
     is_easier = route.approvals < before.routing.route.approvals or only_lowers_amount(before.proposal, edit.proposal)
     if route.team != before.routing.route.team and not is_easier:
-        if team_id not in by.team_ids or over_limit(edit.proposal, by, team_id):
+        is_beyond = over_limit(edit.proposal, by, team_id, is_undeclared=bool(edit.undeclared))
+        if team_id not in by.team_ids or is_beyond:
             review.approvals_needed = max(review.approvals_needed, route.approvals + 1)
         if review.approvals_needed > 1:
             review.team_id = team_id
         review.amended["routing"]["route"]["team"] = route.team
     else:
         review.amended["routing"]["route"]["team"] = before.routing.route.team
-    return ["amount", "currency", "approvals_needed", "team"]
+    return ["amount", "currency", "undeclared", "approvals_needed", "team"]

@@ -19,6 +19,7 @@ from .accounts import admins_besides
 from .locks import lock_agent, lock_draft, lock_thread
 from .notify import announce, retire
 from .pauses import end_pause
+from .revalue import apply_amounts, lock_affected
 
 
 def why_not_publish(draft: Policy, person: Person) -> str:
@@ -44,7 +45,7 @@ def _page(draft: Policy) -> str:
 
 
 def publish(*, policy_id: UUID, revision: int, by: Person, now: datetime) -> Policy:
-    """Put this revision of the draft in force. Open reviews keep their version, unless the mapping changed."""
+    """Put this revision of the draft in force. Open reviews keep their version, but take its Amounts and mapping."""
     require(by, ADMINS)
     with transaction.atomic():
         draft = lock_draft(policy_id, revision=revision)
@@ -56,7 +57,9 @@ def publish(*, policy_id: UUID, revision: int, by: Person, now: datetime) -> Pol
             raise Conflict(f"The draft is the same as version {current.number}, so there is nothing to publish.")
         if current.mapping != draft.mapping:
             _read_again(draft.agent, draft, by, now)
+        reviews = lock_affected(draft.agent_id, draft.terms.amounts)
         put_in_force(draft, lock_agent(draft.agent_id), by=by, now=now)
+        apply_amounts(draft, reviews, by=by, now=now)
         retire(_page(draft), now=now)
         announce(Event.CONTROL_CHANGED, f"{by} published {draft}.", about=draft.get_absolute_url(), now=now)
     return draft

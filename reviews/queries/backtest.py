@@ -7,7 +7,8 @@ from ..domain.proposals import DecisionType
 from ..domain.roles import OVERSEERS, Role
 from ..domain.routing import Ruling, judge
 from ..domain.rules import Terms, Verdict
-from ..domain.valuation import valued
+from ..domain.surroundings import with_pending_calls
+from ..domain.valuation import source_for, valued
 from ..models import DecidedBy, Person, Policy, Review, Team
 from .access import require
 from .controls import OVERRIDES
@@ -78,7 +79,8 @@ def backtest(draft: Policy, viewer: Person) -> Backtest:
         result.draft.add(ruling)
         result.hits[ruling.rule] += 1
         proposal = valued(review.snapshot.asked, draft.terms.amounts)
-        if ruling.verdict is Verdict.ALLOW and proposal.action and not proposal.amount:
+        is_declared = proposal.amount or source_for(proposal, draft.terms.amounts)
+        if ruling.verdict is Verdict.ALLOW and proposal.action and not is_declared:
             result.unvalued.add(proposal.action.name)
         if found := _disagreement(result, review, ruling):
             found.count += 1
@@ -89,7 +91,7 @@ def backtest(draft: Policy, viewer: Person) -> Backtest:
 
 
 def _replay(terms: Terms, review: Review) -> Ruling:
-    proposal = valued(review.snapshot.asked, terms.amounts)
+    proposal = valued(with_pending_calls(review.snapshot.asked, review.snapshot.conversation), terms.amounts)
     return judge(terms, proposal, has_requester=review.requested_by_id is not None)
 
 

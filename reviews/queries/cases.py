@@ -27,7 +27,7 @@ from ..models import (
 )
 from ..models.compiled import compiled
 from .access import reviews_and_probes_for, the
-from .eligibility import obstacle, over_limit
+from .eligibility import obstacle, over_limit, why_removed
 from .progress import Progress, progress_of, story
 from .queue import live_claims
 from .veils import is_blind, veil
@@ -51,6 +51,8 @@ class Case:
     replacement: Review | None = None
     over_limit: str = ""
     """Why the viewer may not release it as it stands."""
+    removed: str = ""
+    """Why no approval could reach its agent. `over_limit` then says the same."""
     siblings: list[Review] = field(default_factory=list)
     """The other requests that the agent made at once."""
     is_blind: bool = False
@@ -91,6 +93,11 @@ class Case:
         return edit_changes(self.review.snapshot.proposal, current.proposal.action.args)
 
     @property
+    def can_only_be_rejected(self) -> bool:
+        """Whether neither an edit nor a colleague could release it just now."""
+        return bool(self.removed or (self.over_limit and self.review.undeclared))
+
+    @property
     def is_idle(self) -> bool:
         """Whether it is open, yet waits for no person."""
         return self.review.left_to_policy or self.review.agent.stage == Stage.INSPECT
@@ -98,7 +105,7 @@ class Case:
     @property
     def routed_because(self) -> str:
         """It does not say when an allow rule would have approved: people's agreement with it is being measured."""
-        review, routing = self.review, self.review.snapshot.routing
+        review, routing = self.review, self.review.current.routing
         rule = f"Rule {routing.rule} of policy version {review.policy.number} says: {routing.sentence}."
         if routing.cause:
             return routing.cause
@@ -132,6 +139,7 @@ def case_of(review_id: UUID, viewer: Person, now: datetime) -> Case:
     final = next((decision for decision in decisions if decision.is_final), None)
     may_know = viewer.role != Role.REVIEWER or any(decision.person_id == viewer.pk for decision in decisions)
     earlier = review.replaces
+    removed = why_removed(review.agent) if is_open else ""
     return Case(
         review=review,
         claim=claim,
@@ -147,10 +155,18 @@ def case_of(review_id: UUID, viewer: Person, now: datetime) -> Case:
         predecessor=earlier
         if earlier and earlier.frozen and (viewer.role == Role.AUDITOR or earlier.team_id in viewer.team_ids)
         else None,
-        over_limit=over_limit(review.current.proposal, viewer, review.team_id) if is_open and viewer.can_decide else "",
+        over_limit=removed or (_over_limit(review, viewer) if is_open else ""),
+        removed=removed,
         siblings=_siblings(review.pk, pause.pk, viewer) if pause and pause.dialect in BATCHED else [],
         replacement=None if is_open else _replacements.first(review.pk, viewer),
     )
+
+
+def _over_limit(review: Review, viewer: Person) -> str:
+    """An undeclared number is beyond everyone, so those who only read are told of it too."""
+    if not (viewer.can_decide or review.undeclared):
+        return ""
+    return over_limit(review.current.proposal, viewer, review.team_id, is_undeclared=bool(review.undeclared))
 
 
 @compiled

@@ -6,7 +6,7 @@ from uuid import UUID
 
 from django.db.models import Exists, FilteredRelation, OuterRef, Q, QuerySet
 
-from ..domain.approvals import Ceilings, beyond_limit
+from ..domain.approvals import UNDECLARED, Ceilings, beyond_limit
 from ..domain.proposals import Proposal
 from ..domain.roles import DECIDERS, Role
 from ..models import Agent, Limit, Person, Review, Stage, Team
@@ -46,18 +46,39 @@ def for_people() -> Q:
     return Q(left_to_policy=False) & ~Q(agent__in=Agent.objects.filter(stage=Stage.INSPECT).values("pk"))
 
 
+def of_removed_agents() -> Q:
+    """The reviews for which `why_removed` gives a reason."""
+    removed = Agent.objects.filter(Q(server=None) | Q(server__is_active=True), is_available=False)
+    return Q(agent__in=removed.values("pk"))
+
+
+def why_removed(agent: Agent) -> str:
+    """Why no approval could reach this agent, or "". A server that is only disconnected still gets decisions."""
+    if agent.is_available or (agent.server and not agent.server.is_active):
+        return ""
+    where = "on its Agent Server" if agent.server else "in Merehaven’s configuration"
+    return f"The graph of {agent} is no longer {where}, so an approval could go nowhere until it is back."
+
+
+def why_no_rule_may_approve(review: Review, agent: Agent) -> str:
+    """Why an allow rule must leave this review to people although it matches, or ""."""
+    if review.undeclared and review.team.limits.exists():
+        return "It has a number that may be money, and its team sets limits."
+    return why_removed(agent)
+
+
 def decidable_by(person: Person, limits: Limits, *, if_assigned: bool = False) -> Q:
-    """It leaves out what is over their limit, which they can still claim by hand in order to reject or reduce it."""
+    """It leaves out what is over their limit or has lost its agent, which they can still claim by hand to reject."""
     if person.role not in DECIDERS or person.is_away:
         return Q(pk__in=[])
     limited = {team: ceilings for team, ceilings in _by_team(limits).items() if team in person.team_ids}
     within = Q(team__in=[team for team in person.team_ids if team not in limited])
     for team, ceilings in limited.items():
-        within |= Q(team=team, amount=None)
+        within |= Q(team=team, amount=None, undeclared="")
         for currency, most in ceilings.items():
             within |= Q(team=team, currency=currency, amount__range=(-most, most))
     barred = Q(requested_by=person) | Q(approvers__contains=[person.pk]) | Q(stood_down__contains=[person.pk])
-    condition = within & for_people() & ~barred & (Q(probe_for=None) | Q(probe_for=person))
+    condition = within & for_people() & ~barred & ~of_removed_agents() & (Q(probe_for=None) | Q(probe_for=person))
     if person.role != Role.MANAGER:
         condition &= Q(managers_only=False)
     return condition if if_assigned else condition & (Q(assignee=None) | Q(assignee=person))
@@ -86,13 +107,17 @@ def obstacle(review: Review, person: Person, *, if_assigned: bool = False) -> st
     return next((reason for reason, applies in obstacles.items() if applies), "")
 
 
-def over_limit(proposal: Proposal, person: Person, team_id: UUID) -> str:
-    has_amount = proposal.amount or proposal.amount_fault
-    return over_ceilings(proposal, person, ceilings_in(team_id, person)) if has_amount else ""
+def over_limit(proposal: Proposal, person: Person, team_id: UUID, *, is_undeclared: bool = False) -> str:
+    if not (proposal.amount or proposal.amount_fault or is_undeclared):
+        return ""
+    return over_ceilings(proposal, person, ceilings_in(team_id, person), is_undeclared=is_undeclared)
 
 
-def over_ceilings(proposal: Proposal, person: Person, ceilings: Ceilings | None) -> str:
-    return beyond_limit(proposal.amount, fault=proposal.amount_fault, ceilings=ceilings, name=person.username)
+def over_ceilings(proposal: Proposal, person: Person, ceilings: Ceilings | None, *, is_undeclared: bool = False) -> str:
+    if is_undeclared and ceilings is not None and not proposal.amount_fault:
+        return UNDECLARED
+    reason = beyond_limit(proposal.amount, fault=proposal.amount_fault, ceilings=ceilings, name=person.username)
+    return f"{reason} The admins have been asked." if reason and is_undeclared else reason
 
 
 def why_unfit(review: Review, person: Person) -> str:
@@ -110,7 +135,7 @@ def fit_members(review: Review) -> list[Person]:
 def why_not_to(review: Review, team: Team) -> str:
     """Why the review cannot move to this team, or ""."""
     origin = review.team
-    has_amount = review.amount is not None or review.current.proposal.amount_fault
+    has_amount = review.amount is not None or review.undeclared or review.current.proposal.amount_fault
     if has_amount and origin.limits.exists() and not team.limits.exists():
         return f"{origin} sets limits and {team} does not, so the move would lift them."
     review.team = team

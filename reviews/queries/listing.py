@@ -6,13 +6,13 @@ from decimal import Decimal
 from typing import Any, NamedTuple
 from uuid import UUID
 
-from django.db.models import Case, FilteredRelation, Q, QuerySet, When
+from django.db.models import Case, FilteredRelation, Q, QuerySet, Value, When
 
 from ..domain.references import reference_of
 from ..domain.roles import Role
 from ..models import QUEUE_ORDER, Claim, Person, Review, ReviewStatus
 from ..models.compiled import compiled
-from .eligibility import Limits, decidable_by, limits_of
+from .eligibility import Limits, decidable_by, limits_of, of_removed_agents
 from .paging import PAGE_SIZE, Page, as_page, from_cursor
 from .queue import QueueFilter, live_claims, queue
 from .veils import awaited_from
@@ -49,6 +49,8 @@ class Listed(NamedTuple):
     held__person__username: str | None
     held__expires_at: datetime | None
     is_for_viewer: bool
+    waits_for: str
+    """What must happen before anyone can approve it, or ""."""
 
     @property
     def reference(self) -> str:
@@ -75,7 +77,16 @@ def _rows(
         queue(viewer, wanted), _order(wanted), cursor=cursor, descending=wanted.status != ReviewStatus.OPEN
     ).annotate(held=live)
     rows = rows.annotate(is_for_viewer=Case(When(decidable_by(viewer, limits), then=True), default=False))
-    return rows.values_list(*Listed._fields)[: PAGE_SIZE + 1]
+    return rows.annotate(waits_for=_waits_for(limits)).values_list(*Listed._fields)[: PAGE_SIZE + 1]
+
+
+def _waits_for(limits: Limits) -> Case:
+    is_undeclared = Q(team__in=[team for team, _, _ in limits]) & ~Q(undeclared="")
+    return Case(
+        When(of_removed_agents(), then=Value("Agent removed")),
+        When(is_undeclared, then=Value("Waits for an admin")),
+        default=Value(""),
+    )
 
 
 _first_rows = compiled(_rows)

@@ -1,5 +1,6 @@
 """The review screen, and everything that can be done from it."""
 
+from dataclasses import replace
 from uuid import UUID
 
 from django.contrib import messages
@@ -11,6 +12,7 @@ from django.utils.html import format_html
 
 from ..domain.blind import View
 from ..domain.errors import Conflict, Invalid, NotAllowed
+from ..domain.forms import FormData
 from ..domain.proposals import DecisionType
 from ..domain.roles import DECIDERS, STAFF, Role
 from ..domain.statuses import status_of
@@ -23,9 +25,30 @@ from ..queries.access import strict_teams
 from ..queries.cases import Case, case_of
 from ..queries.eligibility import fit_members
 from ..queries.probes import why_not_source
-from .decision_form import DecisionForm, posted_fields
+from .decision_form import DecisionForm, Panel, posted_fields
 from .holding import seconds_left
 from .queue import to_next_review
+
+
+class RejectionForm(DecisionForm):
+    """The form of a review that can only be rejected just now, so that an edit is shut off like an approval."""
+
+    def __init__(self, review: Review, data: FormData | None, *, errors: dict[str, str]) -> None:
+        super().__init__(review, data)
+        self.errors = errors
+        self.edit = None
+
+    @property
+    def panels(self) -> list[Panel]:
+        return [replace(panel, releases=panel.type != DecisionType.REJECT) for panel in super().panels]
+
+
+def _kept_fields(case: Case) -> list[tuple[str, str]]:
+    """The draft's fields that such a form does not show. They are sent back hidden, or saving would lose them."""
+    if not (case.can_only_be_rejected and case.draft):
+        return []
+    shown = ("type", "checklist.", "message.reject", "reason.reject")
+    return [(name, text) for name, texts in case.draft.fields.items() if not name.startswith(shown) for text in texts]
 
 
 @page(STAFF)
@@ -41,6 +64,8 @@ def _render(request: Request, case: Case, form: DecisionForm, *, refusal: str = 
     is_manager, is_revealed = request.user.role == Role.MANAGER, found.closed_at or request.user.role != Role.REVIEWER
     may_manage = is_manager and found.status == ReviewStatus.OPEN
     fit = fit_members(found) if may_manage else []
+    if case.can_only_be_rejected:
+        form = RejectionForm(found, case.draft.fields if case.draft else None, errors=form.errors)
     context = {
         "case": case,
         "review": found,
@@ -48,6 +73,7 @@ def _render(request: Request, case: Case, form: DecisionForm, *, refusal: str = 
         "proposal": current.proposal,
         "form": form,
         "refusal": refusal,
+        "kept_fields": _kept_fields(case),
         "seconds_left": seconds_left(case),
         "may_manage": may_manage,
         "may_let_go": found.team_id not in strict_teams(request.user),

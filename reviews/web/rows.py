@@ -40,6 +40,8 @@ def _whose(review: Listed, viewer: Person) -> str:
         return "You" if holder == viewer.username else holder
     if assignee := review.assignee__username:
         return f"For {'you' if assignee == viewer.username else assignee}"
+    if review.waits_for:
+        return review.waits_for
     if review.left_to_policy:
         return f"For rule {review.rule}"
     return "Not for you" * (viewer.can_decide and not review.is_for_viewer)

@@ -184,6 +184,10 @@ def test_only_an_admin_reaches_any_admin_page_or_action(world, address_of, lette
     assert Receipt.objects.count() == before
 
 
+def test_the_page_that_declares_an_amount_is_among_the_admin_pages():
+    assert "admin/reviews/policy/amounts/<uuid:review_id>/" in set(routes())
+
+
 def test_an_admin_opens_every_admin_page_but_deletes_nothing(world, address_of):
     browser = world.browser(world.admin)
     pages = [route for route in routes() if route.startswith("admin/reviews/")]
