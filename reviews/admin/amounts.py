@@ -25,7 +25,9 @@ _ARGUMENT = "argument:"
 class DeclarationForm(forms.Form):
     choice = forms.ChoiceField(label="Amount", error_messages={"required": "Choose an argument, or none."})
     currency = forms.CharField(required=False, max_length=20, help_text="A code such as EUR.")
-    currency_argument = forms.ChoiceField(label="Or the argument that holds it", required=False)
+    currency_argument = forms.ChoiceField(
+        label="Or the argument that holds it", required=False, help_text="If the currency varies."
+    )
     minor_units = forms.BooleanField(label="It counts pence or cents", required=False)
     source: AmountSource
 

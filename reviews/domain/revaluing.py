@@ -21,12 +21,15 @@ def judge_by_all(versions: Sequence[Terms], proposal: Proposal, *, has_requester
     return replace(rulings[0], route=route, bar=bars[0] if bars else "")
 
 
-def revalued(current: Snapshot, proposal: Proposal, ruling: Ruling, *, cause: str, checks: Sequence[Check]) -> Snapshot:
+def revalued(current: Snapshot, proposal: Proposal, ruling: Ruling, *, checks: Sequence[Check]) -> Snapshot:
     """What approvers are shown from now on. `proposal` has been valued again, and offers what its agent does."""
     route = ruling.route.at_least(current.routing.route)
     allowed = offered(proposal, route, ruling.bar)
     if current.edit_message is not None and not ruling.bar:  # Agreeing with an edit is delivered as that edit.
         allowed = tuple(kind for kind in DecisionType if kind is DecisionType.APPROVE or kind in allowed)
+    cause = f"Its amount was declared after it had opened. {ruling.cause}".strip()
+    if ruling.sentence and ruling.verdict is Verdict.REVIEW and not ruling.cause:
+        cause += f" Policy says: {ruling.sentence}."
     known = {check.id for check in current.checklist}
     return current.model_copy(
         update={

@@ -6,7 +6,7 @@ from datetime import datetime
 from uuid import UUID
 
 from ..domain.revaluing import judge_by_all, revalued
-from ..domain.valuation import AmountSource, action_key, edited, source_for, valued
+from ..domain.valuation import AmountSource, action_key, edited, responded, source_for, valued
 from ..ledger.append import append
 from ..models import ActorType, Checklist, ClaimEnd, Person, Policy, ReceiptKind, Review, ReviewStatus, Team
 from ..queries.eligibility import over_limit, why_unfit
@@ -21,7 +21,7 @@ def lock_affected(agent_id: UUID, sources: Collection[AmountSource]) -> list[Rev
     if not sources:
         return []
     rows = Review.objects.filter(agent=agent_id, status=ReviewStatus.OPEN, frozen__isnull=False)
-    rows = rows.select_related("pause", "policy", "amounts_policy").defer("search", "pause__payload")
+    rows = rows.select_related("pause").prefetch_related("policy", "amounts_policy").defer("search", "pause__payload")
     ids = [review.pk for review in rows.iterator(chunk_size=200) if _is_affected(review, list(sources))]
     return list(rows.filter(pk__in=ids).select_for_update(no_key=True, of=["self"]).order_by("number"))
 
@@ -48,7 +48,8 @@ def _revalue(review: Review, policy: Policy, by: Person, now: datetime) -> None:
     assert source is not None
     review.amounts_policy = policy
     _value_again(review, source)
-    dropped = _drop_approvals(review, _destination(review, before.routing.route.team), now)
+    team = _destination(review, before.routing.route.team)
+    dropped = _drop_approvals(review, team, now)
     review.save(
         update_fields=["amounts_policy", "undeclared", "amended", "amount", "currency", "approvals_needed", "approvers"]
     )
@@ -62,7 +63,7 @@ def _revalue(review: Review, policy: Policy, by: Person, now: datetime) -> None:
         }
         summary = f"Valued by policy version {policy.number}"
         append(ReceiptKind.ASSIGNMENT, summary, details, by=by, at=now, review=review)
-    _hand_on(review, _destination(review, before.routing.route.team), now)
+    _hand_on(review, team, now)
 
 
 def _value_again(review: Review, source: AmountSource) -> None:
@@ -76,8 +77,7 @@ def _value_again(review: Review, source: AmountSource) -> None:
     ruling = replace(ruling, bar=review.snapshot.routing.bar or ruling.bar)
     is_same = ruling.route.checklist == current.routing.route.checklist
     checks = () if is_same else Checklist.objects.get(pk=ruling.route.checklist).checks()
-    cause = "Its amount was declared after it had opened, so people decide it."
-    after = revalued(current, proposal, ruling, cause=cause, checks=checks)
+    after = revalued(current, proposal, ruling, checks=checks)
     review.amended = after.as_json()
     review.undeclared = ""
     review.amount = proposal.amount.value if proposal.amount else None
@@ -93,10 +93,13 @@ def _destination(review: Review, routed_to: str) -> Team:
 
 def _drop_approvals(review: Review, team: Team, now: datetime) -> list[Person]:
     """Take back the approvals of those who could not give them now, and return those people."""
+    current = review.current
+    answered = current.standing and responded(current.proposal, current.standing.response, review.amount_sources)
+    agreed_to = [current.proposal, answered] if answered else [current.proposal]
     dropped = []
     for person in Person.objects.filter(pk__in=review.approvers):
         is_outsider = team.pk != review.team_id and team.pk not in person.team_ids
-        if is_outsider or over_limit(review.current.proposal, person, team.pk):
+        if is_outsider or any(over_limit(proposal, person, team.pk) for proposal in agreed_to):
             dropped.append(person)
             review.approvers.remove(person.pk)
             text = f"The amount of {review} has been declared and is beyond you, so your approval no longer counts."
