@@ -30,7 +30,7 @@ def ask_if_limited(review: Review, *, now: datetime) -> None:
 def ask_about_open_reviews(team: Team, *, now: datetime) -> None:
     """For a team that may just have been given its first limit."""
     rows = Review.objects.filter(team=team, status=ReviewStatus.OPEN, probe_for=None).exclude(undeclared="")
-    for review in rows.order_by("agent", "undeclared", "number").distinct("agent", "undeclared"):
+    for review in rows.order_by("agent_id", "undeclared", "number").distinct("agent_id", "undeclared"):
         ask_if_limited(review, now=now)
 
 

@@ -63,7 +63,7 @@ def undeclared_actions(viewer: Person) -> list[Undeclared]:
     require(viewer, ADMINS)
     counts = _blocked().values_list("agent", "undeclared").annotate(count=Count("*"))
     waiting = {(agent_id, key): count for agent_id, key, count in counts}
-    firsts = _blocked().order_by("agent", "undeclared", "number").distinct("agent", "undeclared")
+    firsts = _blocked().order_by("agent_id", "undeclared", "number").distinct("agent_id", "undeclared")
     examples = [
         *firsts.values_list("agent", "undeclared", "pk"),
         *AmountQuestion.objects.values_list("agent", "action_key", "review"),

@@ -19,6 +19,7 @@ from reviews.domain.proposals import Proposal
 from reviews.domain.valuation import AmountSource
 from reviews.models import Agent, Limit, Notification, Policy, Receipt, Review, Team
 from reviews.operations import assign
+from reviews.operations.ask_about_amount import ask_about_open_reviews
 from reviews.operations.declare_amount import declare_amount
 from reviews.operations.publish import publish
 from reviews.queries.console import stranded
@@ -210,6 +211,16 @@ def test_a_sole_admin_is_asked_once_and_answers_on_the_page(world, limited):
     assert "Amounts to declare" not in browser.get("/admin/").text
     with pytest.raises(Conflict, match="already declares"):
         declare(world, action="pay", no_amount=True)
+
+
+def test_a_teams_first_limit_raises_the_question_for_its_open_reviews(world):
+    host(world, BIG)
+    review = ask(world)
+    ask(world)
+    assert questions_to(world.admin) == []
+    limit(world.reviewer, 5000)
+    ask_about_open_reviews(review.team, now=timezone.now())
+    assert [each.path for each in questions_to(world.admin)] == [page_of(review)]
 
 
 def test_an_admin_outside_the_team_sees_no_values(world, limited):
