@@ -22,9 +22,12 @@ UNDECLARED = (
 
 
 def offered(proposal: Proposal, route: Route, bar: str) -> tuple[DecisionType, ...]:
-    """What both allow. With nothing in common, the agent's own: a question needs an answer; an action is barred."""
-    wanted = (DecisionType.REJECT,) if bar else route.allowed
-    return tuple(kind for kind in proposal.allowed if kind in wanted) or proposal.allowed
+    """What both the agent and the policy allow. A question that the policy leaves no answer to keeps its own."""
+    if bar:
+        return (DecisionType.REJECT,)
+    if not set(proposal.own_decisions) & set(route.allowed):
+        return proposal.allowed
+    return tuple(kind for kind in proposal.allowed if kind in route.allowed)
 
 
 def routing_of(asked: Proposal, ruling: Ruling, *, can_say_no: bool) -> Routing:

@@ -131,7 +131,7 @@ class Proposal(Frozen):
         """The action or, for a bare question, its node and its payload: an answer can release money too."""
         if self.action or not self.node:
             return self.action
-        payload = next((piece.data for piece in self.evidence if piece.data is not None), {})
+        payload: Json = next((piece.data for piece in self.evidence if piece.data is not None), {})
         return Action(name=self.node, args=payload if isinstance(payload, dict) else {"payload": payload})
 
     def with_reject(self) -> "Proposal":

@@ -11,7 +11,6 @@ from .rules import Route, Rule, Terms, Verdict
 from .valuation import undeclared_numbers
 from .words import shorten
 
-_NEEDS = {Verdict.ALLOW: DecisionType.APPROVE, Verdict.DENY: DecisionType.REJECT}
 RECONCILE_MINUTES = 30
 Numbered = tuple[int, Rule]
 
@@ -44,7 +43,7 @@ def judge(terms: Terms, proposal: Proposal, *, has_requester: bool) -> Ruling:
         return replace(ruling, route=ruling.route.model_copy(update={"needs_requester": False}))
     if ruling.route.needs_requester and not has_requester:
         return replace(ruling, bar="Policy insists on knowing who requested this, and the thread does not say.")
-    if proposal.action and not set(proposal.allowed) & set(ruling.route.allowed) and not ruling.bar:
+    if proposal.action and not set(proposal.own_decisions) & set(ruling.route.allowed) and not ruling.bar:
         return replace(ruling, bar="Policy allows none of the decisions that the agent offers.")
     return ruling
 
@@ -102,12 +101,7 @@ def _apply(match: Numbered, ruling: Ruling, proposal: Proposal, has_requester: b
     number, rule = match
     if rule.then is Verdict.REVIEW:
         return ruling
-    if _NEEDS[rule.then] not in proposal.allowed:
-        if rule.then is Verdict.DENY:
-            # Only the person who writes a response can tell whether it means no.
-            cause = f"Rule {number} denies it, but the agent’s format has no way to say no."
-            route = ruling.route.model_copy(update={"allowed": (DecisionType.RESPOND,)})
-            return replace(ruling, cause=cause, route=route, bar="" if "respond" in proposal.allowed else cause)
+    if rule.then is Verdict.ALLOW and DecisionType.APPROVE not in proposal.allowed:
         return replace(ruling, cause=f"Rule {number} allows it, but it needs an answer rather than an approval.")
     if rule.then is Verdict.ALLOW and (cause := _against_allowing(rule, proposal, has_requester)):
         return replace(ruling, cause=cause)

@@ -71,6 +71,11 @@ class Snapshot(Frozen):
         own = {"allowed": routing.asked_allowed, "amount": routing.asked_amount, "amount_fault": ""}
         return self.proposal.model_copy(update=own)
 
+    def with_reject(self) -> "Snapshot":
+        """The same, offering Reject. Some reviews that an earlier release opened do not."""
+        proposal = self.proposal.with_reject()
+        return self if proposal is self.proposal else self.model_copy(update={"proposal": proposal})
+
 
 def blank_snapshot(title: str) -> Snapshot:
     """What stands in for one that has been erased."""

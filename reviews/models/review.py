@@ -176,7 +176,8 @@ class Review(models.Model):
     @property
     def current(self) -> Snapshot:
         """What a decision made now would be about."""
-        return Snapshot.model_validate(self.amended) if self.amended else self.snapshot
+        shown = Snapshot.model_validate(self.amended) if self.amended else self.snapshot
+        return shown.with_reject() if self.status == ReviewStatus.OPEN else shown
 
     @property
     def asked(self) -> Proposal:

@@ -101,7 +101,7 @@ def _repeated(earlier: Decision, submission: Submission) -> Decision:
     recorded, content = earlier.submission, earlier.receipt.content
     try:
         if recorded and content:
-            again = check_submission(submission, Snapshot.model_validate(content["shown"]))
+            again = check_submission(submission, Snapshot.model_validate(content["shown"]).with_reject())
             if same(said(recorded), said(again)):
                 return earlier
     except Invalid:

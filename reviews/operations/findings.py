@@ -24,8 +24,6 @@ def record_finding(thread: Thread, *, attempt: str, finding: Finding, result: st
 
 
 def _read_result(step: UnfinishedStep, text: str) -> Json:
-    if step.gives == "nothing":
-        raise Conflict("The Agent Server cannot go on without this step. Run it again, or cancel the thread.")
     if len(text) > MAX_MESSAGE_LENGTH:
         raise Invalid.at("result", f"The result is longer than {MAX_MESSAGE_LENGTH:,} characters.")
     require_exact(text, field="result")

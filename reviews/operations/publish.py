@@ -16,6 +16,7 @@ from ..queries.access import one, require
 from ..queries.policies import describe_policy, differences
 from . import doorbell
 from .accounts import admins_besides
+from .agent_settings import read_again_for_mappings
 from .locks import lock_agent, lock_draft, lock_thread
 from .notify import announce, retire
 from .pauses import end_pause
@@ -57,6 +58,7 @@ def publish(*, policy_id: UUID, revision: int, by: Person, now: datetime) -> Pol
             raise Conflict(f"The draft is the same as version {current.number}, so there is nothing to publish.")
         if current.mapping != draft.mapping:
             _read_again(draft.agent, draft, by, now)
+            read_again_for_mappings(draft.agent, now=now)
         reviews = lock_affected(draft.agent_id, draft.terms.amounts)
         put_in_force(draft, lock_agent(draft.agent_id), by=by, now=now)
         apply_amounts(draft, reviews, by=by, now=now)

@@ -70,7 +70,8 @@ def remedies(thread: Thread) -> list[Remedy]:
     stuck = thread.pauses.filter(status=PauseStatus.FAILED, is_stuck=True)
     if thread.trouble == Trouble.MAY_HAVE_ACTED:
         asking_again = [Remedy.ASK_AGAIN] if len(thread.unfinished_steps) == 1 and stuck.exists() else []
-        return [Remedy.RETRY, Remedy.GO_ON_WITHOUT, *asking_again, Remedy.CANCEL]
+        can_skip = any(step.gives != "nothing" for step in thread.unfinished)
+        return [Remedy.RETRY, *([Remedy.GO_ON_WITHOUT] if can_skip else []), *asking_again, Remedy.CANCEL]
     if thread.trouble in (Trouble.RAISED, Trouble.GAVE_UP) and stuck.exists():
         return [Remedy.RETRY, Remedy.ASK_AGAIN, Remedy.CANCEL]
     return [Remedy.RETRY, Remedy.CANCEL]

@@ -50,9 +50,7 @@ class FindingForm(forms.Form):
 
     def __init__(self, data: Any, step: UnfinishedStep, offered: list[Remedy]) -> None:
         super().__init__(data, initial={"attempt": step.attempt})
-        if step.gives == "nothing":
-            offered = [remedy for remedy in offered if remedy is not Remedy.GO_ON_WITHOUT]
-        else:
+        if step.gives in _RESULTS:
             self.fields["result"].label, self.fields["result"].help_text = _RESULTS[step.gives]
         self.options = [(remedy.value, *_CHOICES[remedy]) for remedy in offered]
         self.fields["remedy"].choices = [(value, title) for value, title, _ in self.options]  # type: ignore[attr-defined]

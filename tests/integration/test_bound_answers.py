@@ -22,8 +22,8 @@ from reviews.operations.deliver import MAX_CHANGES
 from reviews.operations.forget import wipe_threads
 from reviews.queries.attention import Remedy, remedies
 from tests.graphs.branches import beside, calling
-from tests.graphs.outside import Notes, chain
 from tests.graphs.callers import APART, GO, MODES, Wordy, agent
+from tests.graphs.outside import Notes, chain
 
 from .test_attention import apply
 

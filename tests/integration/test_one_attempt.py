@@ -18,8 +18,8 @@ from reviews.operations.stop import lift, stop
 from reviews.queries.attention import Remedy, remedies
 from reviews.runtime import draining, hosted, snapshots
 from tests.graphs.branches import calling
-from tests.graphs.outside import Notes, chain
 from tests.graphs.callers import APART, GO, MODES, agent
+from tests.graphs.outside import Notes, chain
 from tests.world import tool_results
 
 RENT = ("pay", {"amount": 700})

@@ -7,8 +7,8 @@ from langgraph.types import interrupt
 from reviews import gate
 from reviews.domain.errors import Invalid
 from reviews.models import Receipt
-from tests.graphs.outside import asking, chain
 from tests.graphs.callers import GO, agent
+from tests.graphs.outside import asking, chain
 
 CANNOT_SAY_NO = {
     "question": None,
@@ -121,4 +121,4 @@ def test_a_mapping_in_the_projects_file_sends_the_reviewer_and_the_time_and_reop
 
     note = f"At {decision.decided_at.isoformat(timespec='seconds')}, not $timeout"
     assert world.work(thread).values["log"] == [{"ok": True, "by": "reviewer1", "note": note}]
-    assert Receipt.objects.filter(agent=thread.agent, summary__contains="declared").count() == 1
+    assert Receipt.objects.filter(kind="agent").latest("sequence").content["after"]["answer_mappings"]

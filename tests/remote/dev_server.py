@@ -14,6 +14,7 @@ import httpx
 
 HERE = Path(__file__).parent
 PROGRAM = Path(os.environ.get("AGENT_SERVER_BIN") or HERE.parents[1] / ".venv/agent-server/bin/langgraph").absolute()
+HAZARDS = "payer payer_per_call booking fickle branch configured routed steered ending judged".split()  # noqa: SIM905
 OFFLINE = {"LANGGRAPH_CLI_NO_ANALYTICS": "1", "LANGGRAPH_NO_VERSION_CHECK": "true", "LANGSMITH_TRACING": "false"}
 
 
@@ -31,11 +32,14 @@ class DevServer:
         self.files.mkdir()
         shutil.copy(HERE.parent / "graphs/outside.py", folder)
         shutil.copy(HERE.parent / "graphs/branches.py", folder)
+        shutil.copy(HERE.parent / "graphs/callers.py", folder)
+        shutil.copy(HERE / "hazards.py", folder)
         shutil.copy(HERE / "graphs.py", folder / "counted.py")
         config = json.loads((HERE.parent / "graphs/langgraph.json").read_text())
         config["graphs"] = {name: path for name, path in config["graphs"].items() if path.startswith("./outside.py")}
         counted = ("payment", "twice", "fan", "sends", "mixed", "calls", "flow")
         config["graphs"] |= {name: f"./counted.py:{name}" for name in counted}
+        config["graphs"] |= {name: f"./hazards.py:{name}" for name in HAZARDS}
         (folder / "langgraph.json").write_text(json.dumps(config))
         self.graphs = sorted(config["graphs"])
         with socket.socket() as probe:
@@ -99,6 +103,10 @@ class DevServer:
 
     def runs(self, thread):
         return self.call("GET", f"/threads/{thread.graph_thread_id}/runs")
+
+    def answers(self, thread):
+        """How many of its runs carried an answer."""
+        return sum(bool(run["kwargs"]["command"]) for run in self.runs(thread))
 
     def forget_threads(self):
         for row in self.call("POST", "/threads/search", {"limit": 1000}):

@@ -12,10 +12,16 @@ class Seen:
     method: str
     path: str
     headers: dict
+    body: bytes
 
     @property
     def starts_a_run(self):
         return self.method == "POST" and self.path.endswith("/runs")
+
+    @property
+    def is_a_check(self):
+        """Whether it starts a run that only has the nodes ask again."""
+        return b'/check"' in self.body
 
 
 class Proxy(ThreadingHTTPServer):
@@ -35,7 +41,7 @@ class Proxy(ThreadingHTTPServer):
 class _Relay(BaseHTTPRequestHandler):
     def relay(self):
         body = self.rfile.read(int(self.headers.get("content-length", 0)))
-        request = Seen(self.command, self.path, {name.lower(): value for name, value in self.headers.items()})
+        request = Seen(self.command, self.path, {name.lower(): value for name, value in self.headers.items()}, body)
         self.server.seen.append(request)
         fault = self.server.fault(request)
         if fault == "lose request":

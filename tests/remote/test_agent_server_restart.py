@@ -38,4 +38,4 @@ def test_nothing_is_lost_or_sent_twice_when_the_server_stops_mid_delivery(remote
     assert [(thread.status, thread.cause) for thread in threads] == [("finished", "")] * 3
     assert [thread.pauses.get().status for thread in threads] == ["applied"] * 3
     assert [server.effects(case) for case in cases] == [["paid yes"]] * 3
-    assert [len(server.runs(thread)) for thread in threads] == [2, 2, 2]
+    assert [server.answers(thread) for thread in threads] == [1, 1, 1]

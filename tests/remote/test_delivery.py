@@ -5,15 +5,18 @@ import pytest
 pytestmark = pytest.mark.xdist_group("remote")
 
 
-def lose(proxy, faults):
+def lose(proxy, faults, *, check=False):
     """Lose the request or the reply whenever a run is asked of one of these threads."""
     by_path = {f"/threads/{thread.graph_thread_id}/runs": fault for thread, fault in faults.items()}
-    proxy.fault = lambda request: by_path.get(request.path) if request.starts_a_run else None
+    proxy.fault = lambda request: (
+        by_path.get(request.path) if request.starts_a_run and request.is_a_check == check else None
+    )
 
 
-def test_a_lost_reply_causes_no_second_resume_and_a_lost_request_is_sent_again(world, proxied, proxy, server):
+@pytest.mark.parametrize("check", [False, True])
+def test_a_lost_reply_causes_no_second_resume_and_a_lost_request_is_sent_again(world, proxied, proxy, server, check):
     threads = proxied.start("twice", "reply", "request")
-    lose(proxy, dict(zip(threads, ["lose reply", "lose request"], strict=True)))
+    lose(proxy, dict(zip(threads, ["lose reply", "lose request"], strict=True)), check=check)
     for thread in threads:
         proxied.answer(thread, "40")
     proxied.work(*threads)
@@ -21,7 +24,7 @@ def test_a_lost_reply_causes_no_second_resume_and_a_lost_request_is_sent_again(w
 
     proxy.mend()
     proxied.work(*threads)
-    assert [len(server.runs(thread)) for thread in threads] == [2, 2]
+    assert [server.answers(thread) for thread in threads] == [1, 1]
     assert [world.review(thread).title for thread in threads] == ["Payee?", "Payee?"]
     for thread in threads:
         proxied.answer(thread, "Ada")

@@ -28,7 +28,8 @@ def test_a_node_that_raises_on_its_answer_is_retried_asked_again_or_cancelled(wo
     remote.poll(audit=True)
     remote.work(*threads)
     for thread in threads:
-        assert (thread.status, thread.pauses.get().status, remedies(thread)) == ("failed", "failed", OFFERED)
+        assert (thread.status, thread.pauses.get().status, thread.trouble) == ("failed", "failed", "may_have_acted")
+        assert set(remedies(thread)) == {*OFFERED, Remedy.GO_ON_WITHOUT}
         assert "the ledger is closed" in thread.cause
 
     (server.files / "retried.broken").unlink()
@@ -41,7 +42,7 @@ def test_a_node_that_raises_on_its_answer_is_retried_asked_again_or_cancelled(wo
 
     assert [thread.status for thread in threads] == ["finished", "finished", "cancelled"]
     assert [server.effects(case) for case in cases] == [["paid yes"], ["paid on second thoughts"], []]
-    assert (retried.pauses.get().status, len(server.runs(cancelled))) == ("applied", 2)
+    assert (retried.pauses.get().status, server.answers(cancelled)) == ("applied", 1)
 
 
 def test_a_later_node_that_raises_is_retried_without_asking_again(world, remote, server):
@@ -58,10 +59,10 @@ def test_a_later_node_that_raises_is_retried_without_asking_again(world, remote,
     assert (thread.status, thread.pauses.count(), server.effects("later")) == ("finished", 1, ["paid yes"])
 
 
-def test_a_run_cancelled_on_the_server_goes_on_only_once_a_person_approves(world, proxied, proxy, server):
+def test_a_run_cancelled_on_the_server_goes_on_only_once_a_manager_says_so(world, proxied, proxy, server):
     (thread,) = proxied.start("payment", "cut")
     (server.files / "cut.held").touch()
-    proxy.fault = lambda request: "lose reply" if request.starts_a_run else None
+    proxy.fault = lambda request: "lose reply" if request.starts_a_run and not request.is_a_check else None
     proxied.answer(thread, "yes")
     proxied.work()
     proxy.mend()
@@ -73,8 +74,9 @@ def test_a_run_cancelled_on_the_server_goes_on_only_once_a_person_approves(world
     proxied.work(thread)
 
     # Nobody decided that it should stop there, so a person must say whether it goes on.
-    assert server.effects("cut") == []
-    world.decide(world.review(thread), "approve")
+    assert (server.effects("cut"), thread.trouble) == ([], "may_have_acted")
+    apply(world, thread, Remedy.RETRY)
+    proxied.work()
     assert server.effects("cut") == ["paid yes"]
 
 

@@ -2,6 +2,7 @@
 
 import pytest
 
+from reviews.domain.steps import Gated
 from reviews.models import Agent, Thread
 from reviews.runtime.agents import runtime_for
 from reviews.runtime.remote import RemoteThread
@@ -51,12 +52,12 @@ def test_a_trial_reaches_its_pause_opens_no_review_and_leaves_no_thread(world, r
 
     def polled_meanwhile(thread):
         remote.poll(audit=True)
-        tried.append(thread._id)
+        tried.append(thread._session.id)
         return state(thread)
 
     remote.poll(audit=True)
     tried, before = [], Thread.objects.count()
     monkeypatch.setattr(RemoteThread, "state", polled_meanwhile)
-    (interrupt,) = runtime_for(Agent.objects.get(name="payment")).trial({"case": "tried"}).interrupts
+    (interrupt,) = runtime_for(Agent.objects.get(name="payment")).trial({"case": "tried"}, Gated()).interrupts
     assert (interrupt.node, Thread.objects.count()) == ("ask", before)
     assert tried[0] not in [row["thread_id"] for row in server.call("POST", "/threads/search", {"limit": 1000})]
