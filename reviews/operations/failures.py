@@ -75,9 +75,9 @@ def _set_trouble(thread: Thread, failure: RunFailed, unfinished: tuple[Unfinishe
 
 def _end_pauses(thread: Thread, failure: RunFailed, state: ThreadState | None, now: datetime) -> None:
     passed_by = {each.id for each in state.interrupts if each.is_passed_by} if state else set()
-    for pause in undelivered(thread.pk):
-        if pause.interrupt_id in passed_by and failure.trouble is Trouble.NO_LONGER_ASKS:
-            end_pause(pause, PauseStatus.STALE, thread.cause, thread=thread, now=now)
+    for other in undelivered(thread.pk):
+        if other.interrupt_id in passed_by and failure.trouble is Trouble.NO_LONGER_ASKS:
+            end_pause(other, PauseStatus.STALE, thread.cause, thread=thread, now=now)
     pause = thread.pauses.filter(status=PauseStatus.DELIVERING).first()
     if pause is None:
         return

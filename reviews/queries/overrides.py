@@ -74,8 +74,8 @@ def _gated_in(thread_id: UUID) -> Gated:
 
 def gated_for(case: Override, agent_name: str) -> Gated:
     """What the case says and, if its thread is in this installation, whatever else was reviewed there."""
-    reviews = Review.objects.filter(agent__name=agent_name, pk=case.review, pause__isnull=False)
-    thread_id = reviews.values_list("pause__thread", flat=True).first() if case.review else None
+    reviews = Review.objects.filter(agent__name=agent_name, pk__in=[case.review] if case.review else [])
+    thread_id = reviews.values_list("pause__thread", flat=True).first()
     here = _gated_in(thread_id) if thread_id else Gated()
     tools = {case.proposal.action.name, *case.gated.tools, *here.tools}
     return Gated(tools=sorted(tools), nodes=sorted({*case.gated.nodes, *here.nodes}))

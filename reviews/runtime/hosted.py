@@ -158,7 +158,7 @@ class HostedThread:
         saver = graph.checkpointer
         assert isinstance(saver, snapshots.Saver)
         save = partial(save_note, saver, asyncio.get_running_loop(), self._id)
-        effects = {node.metadata[EFFECT] for node in graph.nodes.values() if EFFECT in (node.metadata or {})}
+        effects = {action for node in graph.nodes.values() if (action := (node.metadata or {}).get(EFFECT))}
         guard = Guard(self._terms, paused, save, saver.serde, effects)
         graph.cache = graph.cache and GuardedCache(graph.cache, guard)
         config = self._config(tag)

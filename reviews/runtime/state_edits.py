@@ -95,11 +95,16 @@ async def write_and_reroute(graph: Graph, config: RunnableConfig, values: dict[s
     writable = builder.schemas[builder.input_schema] if writers == [START] else values
     written = {key: value for key, value in values.items() if key in writable}
     others = await _routes_taken(graph, previous, besides=writers)
-    steps = [[StateUpdate(Command(update=written, goto=others), writers[0])]]
+    steps = [[_as_node(writers[0], Command(update=written, goto=others))]]
     if len(writers) > 1:  # A router sees only its own node's writes, so the others need a step of their own.
-        steps.append([StateUpdate(Command(goto=others), node) for node in writers])
+        steps.append([_as_node(node, Command(goto=others)) for node in writers])
     await graph.abulk_update_state(config, steps)
     return {key: value for key, value in values.items() if key not in written}
+
+
+def _as_node(node: str, output: Any) -> StateUpdate:
+    """An update takes whatever the node itself could return, although its annotation names only a dict."""
+    return StateUpdate(output, node)
 
 
 async def _routes_taken(graph: Graph, step: StateSnapshot, *, besides: Sequence[str]) -> list[str]:

@@ -115,7 +115,8 @@ class MappedBreakpoint(Breakpoint):
 
     def read(self) -> list[Proposal]:
         (plain,) = super().read()
-        consequences = {kind: text for kind, text in plain.consequences.items() if kind is not DecisionType.REJECT}
+        consequences = dict(plain.consequences)
+        del consequences[DecisionType.REJECT]
         for kind, update in self._updates.items():
             besides = ", as well as your changes" if kind is DecisionType.EDIT else ""
             consequences[kind] = f"The thread goes on with {shorten(as_text(update), 120)} in its state{besides}."

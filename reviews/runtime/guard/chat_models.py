@@ -25,12 +25,13 @@ _astream = BaseChatModel.astream
 
 
 def install() -> None:
-    for original, hook in (
-        (_generate, _replaying_generate),
-        (_agenerate, _replaying_agenerate),
-        (_stream, _replaying_stream),
-        (_astream, _replaying_astream),
-    ):
+    hooks: dict[Any, Any] = {
+        _generate: _replaying_generate,
+        _agenerate: _replaying_agenerate,
+        _stream: _replaying_stream,
+        _astream: _replaying_astream,
+    }
+    for original, hook in hooks.items():
         setattr(BaseChatModel, original.__name__, functools.wraps(original)(hook))
 
 
@@ -42,7 +43,7 @@ def _begin(model: BaseChatModel, prompt: LanguageModelInput, options: dict[str, 
 
 
 def _replayed(call: ModelCall) -> ChatResult:
-    messages = copy.deepcopy(call.reply)
+    messages = copy.deepcopy(call.reply or [])
     return ChatResult(generations=[ChatGeneration(message=each, generation_info={REPLAYED: True}) for each in messages])
 
 

@@ -170,8 +170,8 @@ def _guard_tools() -> None:
         _admit(tool)
         return await arun(tool, *args, **kwargs)
 
-    BaseTool.run = guarded_run  # type: ignore[method-assign]
-    BaseTool.arun = guarded_arun  # type: ignore[method-assign]
+    BaseTool.run = guarded_run  # type: ignore[method-assign,assignment]
+    BaseTool.arun = guarded_arun  # type: ignore[method-assign,assignment]
 
 
 def _admit(tool: BaseTool) -> None:
