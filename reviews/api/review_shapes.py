@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from django.db.models import Prefetch, QuerySet
+from django.db.models import F, Prefetch, QuerySet
 from rest_framework import serializers
 
 from ..domain.proposals import DecisionType
@@ -47,6 +47,7 @@ class ProbeShape(Shape):
     planted = PlantShape(allow_null=True, help_text="Null if the probe was sound.")
 
 
+_RESTORED = "The time of the backup that its thread was restored from. The action may have been done since."
 _REVEALED = "Null for a real review, and for a probe until it has ended."
 
 
@@ -90,6 +91,8 @@ class ReviewReply(Shape):
     evidence = serializers.ListField(child=serializers.DictField())
     conversation = serializers.ListField(child=serializers.DictField())
     fault = serializers.CharField(help_text="Why the payload could not be read, if it could not.")
+    caveats = serializers.ListField(child=serializers.CharField(), help_text="What Merehaven cannot check.")
+    restored_from = serializers.DateTimeField(allow_null=True, help_text=_RESTORED)
     replaces = serializers.UUIDField(allow_null=True)
     due_at = serializers.DateTimeField()
     decision = DecisionReply(allow_null=True)
@@ -109,10 +112,13 @@ class ClaimedReview(ReviewReply):
 
 def for_showing(rows: QuerySet[Review]) -> QuerySet[Review]:
     decisions = Prefetch("decisions", Decision.objects.select_related("person"))
-    return rows.select_related("agent", "team", "assignee", "pause").defer("pause__payload").prefetch_related(decisions)
+    rows = rows.select_related("agent", "team", "assignee", "pause").defer("pause__payload")
+    return rows.annotate(restored_from=F("pause__thread__restored_from")).prefetch_related(decisions)
 
 
 def show_review(review: Review, viewer: Person, *, is_blind: bool = False) -> JsonObject:
+    """The review comes from `for_showing`."""
+    restored_from = review.restored_from  # type: ignore[attr-defined]
     review = veil(review) if is_blind else review
     snapshot, decisions = review.current, list(review.decisions.all())
     proposal = snapshot.proposal.as_json()
@@ -136,7 +142,8 @@ def show_review(review: Review, viewer: Person, *, is_blind: bool = False) -> Js
         "why": review.why,
         "risk": Risk(review.risk).name.lower(),
         "amount": amount and {"value": amount["value"], "currency": amount["currency"]},
-        **{key: proposal[key] for key in ("question", "action", "allowed", "evidence", "fault")},
+        **{key: proposal[key] for key in ("question", "action", "allowed", "evidence", "fault", "caveats")},
+        "restored_from": restored_from,
         "edit_schema": proposal["edit_schema"] if "edit" in proposal["allowed"] else None,
         "response_schema": proposal["response_schema"] if "respond" in proposal["allowed"] else None,
         "reasons": snapshot.reasons,

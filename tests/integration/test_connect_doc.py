@@ -58,10 +58,10 @@ def test_the_gate_example_acts_on_an_edit_and_reports_it_but_not_on_a_rejection(
     example = runpy.run_path(tmp_path / "waiver.py")
     world.host("waiver", example["graph"])
     edited, rejected = (world.start("waiver", {"account": account}) for account in ("A-7", "B-8"))
-    decision = world.decide(world.review(edited), "edit", args={"account": "A-7", "amount": "10.00"})
+    world.decide(world.review(edited), "edit", args={"account": "A-7", "amount": "10.00"})
     world.decide(world.review(rejected), "reject")
 
-    assert example["LEDGER"] == {f"merehaven-{decision.pk}": "10.00"}
+    assert example["LEDGER"] == {edited.pauses.get().idempotency_key: "10.00"}
     assert (reports_of(edited), reports_of(rejected)) == ([("effect", True), ("outcome", True)], [])
     assert list(Thread.objects.values_list("status", flat=True)) == ["finished", "finished"]
     assert not Alarm.objects.exists()
@@ -73,13 +73,16 @@ def test_the_documented_json_is_what_crosses_the_gate(world):
 
     def ask(state):
         answer = interrupt(payload)
-        reports = json.loads(files["reports.json"].replace(shown["decision"], answer["decision"]))
-        return {"answer": answer, "receipts": reports}
+        reports = files["reports.json"]
+        for key in ("decision", "idempotency_key"):
+            reports = reports.replace(shown[key], answer[key])
+        return {"answer": answer, "receipts": json.loads(reports)}
 
     world.host("plain", StateGraph(dict).add_node(ask).add_edge(START, "ask").compile())
     thread = world.start("plain", {"account": "A-7"})
     decision = world.decide(world.review(thread), "edit", args=shown["args"], message=shown["message"])
 
     thread.refresh_from_db()
-    assert thread.values["answer"] == shown | {"decision": str(decision.pk)}
+    own = {"decision": str(decision.pk), "idempotency_key": thread.pauses.get().idempotency_key}
+    assert thread.values["answer"] == shown | own
     assert reports_of(thread) == [("effect", True), ("outcome", True)]
