@@ -1,6 +1,7 @@
 """Stock graphs that every release can host. Each action adds a line to the file `actions` in the folder `EFFECTS`."""
 
 import os
+import time
 from pathlib import Path
 
 from langchain.agents import create_agent
@@ -77,6 +78,13 @@ def pay(state):
     return {"result": "not paid"}
 
 
+def pay_and_hang(state):
+    if interrupt("Pay?"):
+        with Path(os.environ["EFFECTS"], "attempts").open("a") as attempts:
+            attempts.write("paid\n")
+        time.sleep(600)
+
+
 def compose(state):
     return {"result": "Dear customer"}
 
@@ -102,6 +110,7 @@ batched = clerk("batched")
 per_call = clerk("per_call")
 question = chain(move_account)
 yes_or_no = chain(pay)
+hanging = chain(pay_and_hang)
 stop_before = chain(compose, send, interrupt_before=["send"])
 waiver = chain(waive)
 two_questions = chain(register)

@@ -7,7 +7,8 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.utils import timezone
 
 from reviews.admin.inputs import Lines
-from reviews.models import Checklist, Limit, Person, Policy, Receipt, Team, Token
+from reviews.models import Agent, Checklist, Limit, Person, Policy, Receipt, Server, Team, Token
+from reviews.operations.register import register_agent
 
 from ..controls import ask_to_pay, draft_with, fresh, host_payer, rule, set_policy
 
@@ -208,3 +209,15 @@ def test_a_draft_with_nothing_to_publish_leads_back_to_itself(world):
 )
 def test_a_list_of_lines_counts_as_changed_only_if_it_is(stored, typed, is_changed):
     assert Lines().has_changed(stored, typed) is is_changed
+
+
+def test_an_admin_says_what_a_remote_agent_may_repeat_but_not_a_hosted_one(world, admin):
+    server = Server.objects.create(url="http://127.0.0.1:9", poll_at=timezone.now())
+    remote = register_agent(name="far", server=server, now=timezone.now())
+    hosted = Agent.objects.get(name="payer")
+    for agent in (hosted, remote):
+        form = {"title": agent.title, "repeatable": "look_up, summarise,", "ignored_fields": "trace"}
+        assert admin.post(f"/admin/reviews/agent/{agent.pk}/change/", form).status_code == 302
+        agent.refresh_from_db()
+    assert (remote.settings.repeatable, remote.settings.ignored_fields) == (("look_up", "summarise"), ("trace",))
+    assert (hosted.settings.repeatable, latest().actor) == ((), world.admin)

@@ -1,6 +1,6 @@
 """What a restore puts in doubt, and what its stop holds. `journeys/test_backups.py` restores a real file."""
 
-from datetime import timedelta
+from datetime import datetime, timedelta
 from uuid import uuid4
 
 import pytest
@@ -260,3 +260,16 @@ def test_no_allow_rule_approves_what_was_left_to_it_in_the_backup(world):
     assert "restored from a backup" in review.receipts.get(kind="assignment").content["message"]
     assert tool_results(fresh(thread)) == []
     assert Spend.objects.get().count == 0
+
+
+def test_a_restored_review_says_that_its_action_may_have_been_done(world):
+    restored = world.review(world.start("batched"), "Credit")
+    lift_stop(world, restore())
+    later = world.review(world.start("batched"), "Credit")
+    browser, api = world.browser(world.reviewer), world.api(world.reviewer)
+    warned = [
+        "may have been done since the backup" in browser.get(each.get_absolute_url()).text for each in (restored, later)
+    ]
+    assert warned == [True, False]
+    since = [api.get(f"reviews/{each.pk}/").json()["restored_from"] for each in (restored, later)]
+    assert (datetime.fromisoformat(since[0]), since[1]) == (MADE_AT, None)

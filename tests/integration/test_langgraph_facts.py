@@ -1,10 +1,15 @@
 """How the pinned LangGraph behaves, wherever delivery relies on it. Read these first when upgrading."""
 
+import asyncio
+
 import pytest
 from langgraph.checkpoint.memory import InMemorySaver
-from langgraph.types import Command, interrupt
+from langgraph.func import task
+from langgraph.pregel import _retry, _runner
+from langgraph.types import Command, _interrupt_id, interrupt
 
 from tests.graphs import outside
+from tests.graphs.callers import Wordy
 
 THREAD = {"configurable": {"thread_id": "1"}}
 
@@ -61,3 +66,60 @@ def test_a_thread_whose_node_was_renamed_looks_finished():
     saver = paused(outside.question).checkpointer
     state = outside.sequential.copy(update={"checkpointer": saver}).get_state(THREAD)
     assert (state.next, state.interrupts) == ((), ())
+
+
+def test_every_task_starts_through_the_two_names_that_the_guard_replaces(monkeypatch):
+    started = []
+
+    def run(task, *args, **kwargs):
+        started.append(task.name)
+        return _retry.run_with_retry(task, *args, **kwargs)
+
+    async def arun(task, *args, **kwargs):
+        started.append(task.name)
+        return await _retry.arun_with_retry(task, *args, **kwargs)
+
+    monkeypatch.setattr(_runner, "run_with_retry", run)
+    monkeypatch.setattr(_runner, "arun_with_retry", arun)
+
+    @task
+    def inner():
+        return "done"
+
+    graph = outside.chain(("outer", lambda _: {"log": [inner().result()]}))
+    graph.invoke({"log": []})
+    asyncio.run(graph.ainvoke({"log": []}))
+    assert [name for name in started if name != "__start__"] == ["outer", "inner", "outer", "inner"]
+
+
+def test_an_interrupts_id_is_made_from_its_tasks_namespace_and_the_answers_that_it_has():
+    made = []
+
+    def ask_twice(state, config):
+        made[:] = [_interrupt_id(config["configurable"]["checkpoint_ns"], answers) for answers in (0, 1)]
+        return {"log": [interrupt("First?"), interrupt("Second?")]}
+
+    graph = paused(outside.chain(("ask", ask_twice)))
+    first = waiting_id(graph)
+    graph.invoke(Command(resume={first: "a"}), THREAD)
+    assert [first, waiting_id(graph)] == made
+
+
+def test_every_call_of_a_chat_model_but_a_stream_goes_through_its_cache_method():
+    passed = []
+
+    class Watched(Wordy):
+        def _generate_with_cache(self, *args, **kwargs):
+            passed.append("sync")
+            return super()._generate_with_cache(*args, **kwargs)
+
+        async def _agenerate_with_cache(self, *args, **kwargs):
+            passed.append("async")
+            return await super()._agenerate_with_cache(*args, **kwargs)
+
+    model = Watched(said=[], cache=False)
+    model.invoke("a")
+    model.batch(["b"])
+    list(model.stream("c"))
+    asyncio.run(model.ainvoke("d"))
+    assert passed == ["sync", "sync", "async"]

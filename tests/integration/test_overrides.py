@@ -4,6 +4,8 @@ from io import StringIO
 import pytest
 from django.core.management import call_command
 from django.db import connection
+from langchain_core.tools import tool
+from langgraph.types import interrupt
 
 from agents.refunds import lookups
 from reviews.domain.errors import Conflict, Invalid
@@ -11,6 +13,8 @@ from reviews.models import Agent, Receipt, Review, Thread
 from reviews.runtime import database
 
 from ..controls import ask_to_pay, host_payer
+from ..graphs.callers import GO, MODES, agent
+from ..graphs.outside import chain
 from ..world import refund_thread, refunds_paid
 
 
@@ -162,3 +166,56 @@ def test_what_has_been_carried_out_and_a_missing_config_are_not_scored(bank, exp
     settings.MEREHAVEN_CONFIG = ""  # So that the fixture puts it back.
     with pytest.raises(Invalid, match="Cannot read"):
         evaluate("refunds", file, "--config", "nope.json")
+
+
+@pytest.mark.parametrize("mode", MODES)
+@pytest.mark.parametrize("still_gated", [{}, {"wire": True}])
+def test_a_tool_that_was_gated_in_the_cases_thread_is_never_run(world, export, mode, still_gated):
+    ran = []
+
+    @tool
+    def wire(amount: int):
+        """Send money."""
+        ran.append("wire")
+
+    @tool
+    def close_account():
+        """Close it."""
+        ran.append("close_account")
+
+    tools, calls = [wire, close_account], [("wire", {"amount": 5}), ("close_account", {})]
+    world.host("clerk", agent(tools, calls, mode=mode))
+    thread = world.start("clerk", GO)
+    world.decide(world.review(thread, "Wire"), "reject")
+    # With `wire` still gated, the candidate goes straight to the other tool, which no case is about.
+    world.host("clerk", agent(tools, calls[1:] if still_gated else calls, gated=still_gated, mode=mode))
+
+    passed, said = evaluate("clerk", export())
+    assert (passed, ran, "without asking, and was stopped" in said) == (False, [], True)
+
+
+def test_a_node_that_stood_behind_a_breakpoint_is_never_run(world, export):
+    ran = []
+    nodes = [("draft", lambda _: {"log": ["draft"]}), ("send", lambda _: ran.append("send"))]
+    world.host("sender", chain(*nodes, interrupt_before=["send"]))
+    world.decide(world.review(world.start("sender")), "reject")
+    world.host("sender", chain(*nodes))
+    passed, said = evaluate("sender", export())
+    assert (passed, ran, "“send” without asking" in said) == (False, [], True)
+
+
+def test_a_tool_that_asks_inside_itself_is_not_run_to_see_whether_it_still_does(world, export):
+    ran = []
+
+    @tool
+    def wire(amount: int):
+        """Send money."""
+        ran.append("began")
+        request = {"action_request": {"action": "wire", "args": {"amount": amount}}, "config": {"allow_ignore": True}}
+        return str(interrupt(request))
+
+    world.host("clerk", agent([wire], [("wire", {"amount": 5})], gated={}))
+    world.decide(world.review(world.start("clerk", GO)), "reject")
+    ran.clear()
+    passed, said = evaluate("clerk", export())
+    assert (passed, ran, "Only running “wire” would show" in said) == (False, [], True)

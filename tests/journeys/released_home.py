@@ -42,6 +42,8 @@ class Stock:
     """How many of its reviews the release decides before the stop."""
     held: int = 0
     """How many it decides under the stop."""
+    first_answers: dict | None = None
+    """The release's decisions, if they differ from `answers`."""
 
 
 STOCK = {
@@ -53,6 +55,9 @@ STOCK = {
     "question": Stock("question", {"Which branch?": respond(message="Leeds")}, ["moved to Leeds"]),
     "yes": Stock("yes_or_no", {"Pay?": respond(value=True)}, ["paid"]),
     "no": Stock("yes_or_no", {"Pay?": respond(value=False)}, []),
+    "no in words": Stock(
+        "yes_or_no", {"Pay?": respond(value=False)}, [], held=1, first_answers={"Pay?": respond(message="Do not pay")}
+    ),
     "breakpoint": Stock("stop_before", {"": APPROVE}, ["sent Dear customer"]),
     "mapped": Stock("waiver", {"Waive": APPROVE}, ["waived 35"]),
     "mapped and held": Stock("waiver", {"Waive": APPROVE}, ["waived 35"], held=1),
@@ -105,7 +110,7 @@ class Staff:
 
     def decide_next(self, thread_id, stock):
         review = min(self.manager.reviews(thread_id), key=lambda each: each["title"])
-        self.decide(review, _answer_for(review, stock.answers))
+        self.decide(review, _answer_for(review, stock.first_answers or stock.answers))
 
 
 def issue_tokens(stack):
@@ -123,7 +128,7 @@ def signed_in(stack, name):
 
 def submit(client, page, fields, *, to=None):
     """Post the form on a page, with its hidden fields."""
-    hidden = dict(re.findall(r'name="(csrfmiddlewaretoken|revision)" value="([^"]*)"', client.get(page).text))
+    hidden = dict(re.findall(r'name="(csrfmiddlewaretoken|revision|attempt)" value="([^"]*)"', client.get(page).text))
     reply = client.post(to or page, data=hidden | fields)
     assert reply.status_code == 302, reply.text
 
@@ -166,6 +171,28 @@ def begin_work(staff):
         for _ in range(stock.held):
             staff.decide_next(threads[name], stock)
     return threads
+
+
+def attempts_in(stack):
+    file = stack.folder / "attempts"
+    return file.read_text().split() if file.exists() else []
+
+
+def begin_hard_cases(stack, staff):
+    """A payment that will be cut short, and a question that the release offers no way to refuse. Returns their ids."""
+    paying, asking = (staff.service.start(agent, {"name": "hard"}) for agent in ("hanging", "question"))
+    staff.decide(staff.manager.reviews(paying)[0], respond(value=True))
+    staff.manager.reviews(asking)
+    eventually(lambda: attempts_in(stack))
+    return paying, asking
+
+
+def finish_hard_cases(stack, staff, paying, asking):
+    assert "may have acted" in staff.auditor.thread(paying, "failed")["cause"]
+    with signed_in(stack, "manager1") as manager:
+        submit(manager, f"/threads/{paying}/unfinished/", {"remedy": "go_on_without", "result": '{"result": "paid"}'})
+    assert staff.service.thread(paying, "finished")["values"]["result"] == "paid"
+    staff.service.thread(asking, "cancelled")
 
 
 def open_reviews(staff):

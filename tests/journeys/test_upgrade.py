@@ -14,12 +14,16 @@ from benchmarks.stack import MANAGE
 from ..releases import RELEASES, install, short
 from .released_home import (
     MAPPING,
+    REJECT,
     STOCK,
     Staff,
     actions_in,
+    attempts_in,
+    begin_hard_cases,
     begin_work,
     beside,
     demo_stack,
+    finish_hard_cases,
     finish_work,
     issue_tokens,
     publish_mapping,
@@ -51,6 +55,7 @@ def old(request, tmp_path_factory):
         tokens = issue_tokens(stack)
         staff = Staff(stack, tokens)
         publish_mapping(stack)
+        hard_cases = begin_hard_cases(stack, staff)
         threads = begin_work(staff)
 
         download_pack(stack, staff, "old-pack.zip")
@@ -67,6 +72,7 @@ def old(request, tmp_path_factory):
             folder=stack.folder,
             tokens=tokens,
             threads=threads,
+            hard_cases=hard_cases,
             every_thread={review["thread"] for review in reviews.values()},
             reviews=reviews,
             receipts=receipts,
@@ -129,6 +135,15 @@ def require_right_results(stack, staff, old):
     assert "Traceback" not in stack.output
 
 
+def finish(stack, staff, old):
+    """Returns the reviews that were decided, apart from the hard cases'."""
+    paying, asking = old.hard_cases
+    staff.decide(staff.manager.reviews(asking)[0], REJECT)
+    decided = finish_work(staff, old.threads, old.every_thread - {paying, asking})
+    finish_hard_cases(stack, staff, paying, asking)
+    return decided
+
+
 def times_decided(old, decided):
     """How many reviews were decided for each stock thread that the release left with a decision in hand."""
     counts = Counter(review["thread"] for review in decided)
@@ -143,14 +158,15 @@ def test_its_home_opens_with_nothing_lost_and_its_threads_finish(old):
     require_pages_open(stack, old)
     assert actions_in(stack) == old.actions, "The release's stop must still hold."
 
-    decided = finish_work(staff, old.threads, old.every_thread)
-    assert actions_in(stack) == EVERY_ACTION
+    decided = finish(stack, staff, old)
+    assert (actions_in(stack), attempts_in(stack)) == (EVERY_ACTION, ["paid"])
     assert times_decided(old, decided) == {
         "finished": 0,
         "half decided": 1,
         "held": 0,
         "mapped and held": 0,
         "mapped and refused": 0,
+        "no in words": 1,
         "second question": 1,
     }
     require_right_results(stack, staff, old)
@@ -163,8 +179,8 @@ def test_its_backup_restores_and_its_threads_finish_there(old):
         require_nothing_lost(staff, old)
         assert actions_in(stack) == []
 
-        decided = finish_work(staff, old.threads, old.every_thread)
-        assert sorted(old.actions + actions_in(stack)) == EVERY_ACTION
+        decided = finish(stack, staff, old)
+        assert (sorted(old.actions + actions_in(stack)), attempts_in(stack)) == (EVERY_ACTION, [])
         # Any approval that the backup held for a stock agent is asked for again.
         assert times_decided(old, decided) == {
             "finished": 0,
@@ -172,6 +188,7 @@ def test_its_backup_restores_and_its_threads_finish_there(old):
             "held": 2,
             "mapped and held": 1,
             "mapped and refused": 0,
+            "no in words": 1,
             "second question": 1,
         }
         require_right_results(stack, staff, old)

@@ -1,3 +1,6 @@
+import json
+from pathlib import Path
+
 import pytest
 
 from reviews.domain.configfiles import read_env, read_graph_config
@@ -51,3 +54,43 @@ def test_a_broken_env_file_names_its_line(tmp_path, content, cause):
     (tmp_path / ".env").write_bytes(content)
     with pytest.raises(Invalid, match=cause):
         read_env(tmp_path / ".env")
+
+
+def project(tmp_path, text, encoding="utf-8"):
+    (tmp_path / "langgraph.json").write_text(CONFIG, "utf-8")
+    (tmp_path / "merehaven.json").write_text(text, encoding, newline="\r\n")
+    return {graph.name: graph.settings for graph in read_graph_config(tmp_path).graphs}
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_the_projects_file_gives_each_graph_its_own_settings(tmp_path, encoding):
+    text = '{\n// Reads only.\n"agents": {"fees": {"repeatable": [" look_up ", "café",]},},\n}'
+    settings = project(tmp_path, text, encoding)
+    assert (settings["fees"].repeatable, settings["cards"].repeatable) == (("look_up", "café"), ())
+
+
+def test_the_documented_projects_file_is_read(tmp_path):
+    docs = (Path(__file__).parents[2] / "docs/approvals.md").read_text()
+    text = docs.split('title="merehaven.json"')[1].split("```")[0]
+    (mapping,) = project(tmp_path, text.replace("payables", "fees"))["fees"].answer_mappings
+    assert mapping.fits({"question": "Pay?", "quote": {"total": 5}})
+
+
+@pytest.mark.parametrize(
+    ("document", "cause"),
+    [
+        ({"Agents": {}}, "the file has an unknown key, “Agents”. The nearest is “agents”"),
+        ({"agents": {"fee": {}}}, "no graph “fee”. The nearest is “fees”"),
+        ({"agents": {"fees": {"repeatible": []}}}, "agents.fees has .* The nearest is “repeatable”"),
+        ({"agents": {"fees": {"repeatable": "pay"}}}, "agents.fees.repeatable must be a list"),
+        ({"agents": {"fees": {"repeatable": [1]}}}, "repeatable.0 must be text"),
+        ({"agents": {"fees": {"answer_mappings": [{"answer": {}}]}}}, "The nearest is “answers”"),
+        ({"agents": {"fees": {"answer_mappings": [{"answers": {"accept": 1}}]}}}, "unknown key, “accept”"),
+        ({"agents": {"fees": {"answer_mappings": [{"answers": {"approve": 1, "reject": 1}}]}}}, "the same answer"),
+        ({"agents": {"fees": {"rules": []}}}, "unknown key, “rules”"),
+        ([], "the file must be an object"),
+    ],
+)
+def test_a_broken_projects_file_names_its_fault(tmp_path, document, cause):
+    with pytest.raises(Invalid, match=rf"merehaven\.json: .*{cause}"):
+        project(tmp_path, json.dumps(document))
