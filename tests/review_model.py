@@ -102,12 +102,13 @@ class Conversation:
         self.inputs.append(amount)
 
     def work(self, *, is_stopped, crashes):
-        """A stop holds deliveries and their recovery, and not new input."""
+        if is_stopped:
+            return
         question = self.current
         if self.inputs:
             self.amount, self.inputs, self.left = self.inputs[-1], [], QUESTIONS
             self._ask()
-        elif question and question.answer and not is_stopped:
+        elif question and question.answer:
             question.delivery = "delivering" if crashes else "applied"
             if not crashes:
                 self.heard.append(question.answer)

@@ -101,6 +101,9 @@ def _apply(match: Numbered, ruling: Ruling, proposal: Proposal, has_requester: b
     number, rule = match
     if rule.then is Verdict.REVIEW:
         return ruling
+    is_only_a_question = not (proposal.action or proposal.amount)
+    if rule.then is Verdict.DENY and is_only_a_question and DecisionType.REJECT not in proposal.own_decisions:
+        return replace(ruling, cause=f"Rule {number} denies it, but it is a question, and a rejection ends its thread.")
     if rule.then is Verdict.ALLOW and DecisionType.APPROVE not in proposal.allowed:
         return replace(ruling, cause=f"Rule {number} allows it, but it needs an answer rather than an approval.")
     if rule.then is Verdict.ALLOW and (cause := _against_allowing(rule, proposal, has_requester)):

@@ -73,7 +73,7 @@ class Snapshot(Frozen):
 
     def with_reject(self) -> "Snapshot":
         """The same, offering Reject. Some reviews that an earlier release opened do not."""
-        proposal = self.proposal.with_reject()
+        proposal = self.proposal.with_reject() if self.proposal.allowed else self.proposal  # None while it is veiled.
         return self if proposal is self.proposal else self.model_copy(update={"proposal": proposal})
 
 

@@ -146,7 +146,7 @@ def test_a_reconciliation_is_urgent_and_outlasts_policy_deadlines_and_new_input(
         "CUS-7",
         "assisted",
     )
-    assert system.keys == [f"merehaven-{review.snapshot.proposal.reconciles}"]
+    assert system.keys == [thread.pauses.get(reviews__decisions=review.snapshot.proposal.reconciles).idempotency_key]
     assert world.api(world.service).post(f"threads/{thread.pk}/input/", {"input": {"note": "?"}}).status_code == 409
     for days in range(1, 7):
         sweep(now=timezone.now() + timedelta(days=30 * days))

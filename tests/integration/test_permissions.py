@@ -70,6 +70,7 @@ TABLE = {
     "threads/": {"GET": "MUA"},
     "threads/*/": {"GET": "MUA"},  # And a reviewer who has decided on it.
     "threads/*/intervene/": {"POST": "MA"},
+    "threads/*/unfinished/": {"GET": "MA", "POST": "MA"},
     "threads/*/checkpoints/*/": {"GET": "MUA"},
     "threads/*/checkpoints/*/fork/": {"POST": "A"},
     **{f"sandbox/{page}": {"GET": STAFF, "POST": "RMA"} for page in ("", "follow/")},

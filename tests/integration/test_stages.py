@@ -90,20 +90,20 @@ def test_a_stop_holds_decided_approvals_and_loses_nothing(world, paid, scope):
     set_stage(world, "payer", "bounded")
     before = ask_to_pay(world, "500.00")
     world.decide(before, "approve", deliver=False)
+    during, other = ask_to_pay(world, "600.00"), world.start("question")
     switch = throw_stop(world, scope)
-    during = ask_to_pay(world, "5.00")
     world.decide(during, "approve")
+    world.start("payer", {"text": "5.00"})
     sweep(now=timezone.now())
     world.work()
     assert paid == []
     page = world.browser(world.reviewer).get(before.get_absolute_url()).text
     assert ("is stopped" in page, "Held" in page) == (True, True)
 
-    other = world.start("question")
     world.decide(world.review(other), "respond", message="Leeds")
     assert fresh(other).status == ("finished" if scope else "waiting")
     lift_stop(world, switch)
-    assert (sorted(paid), fresh(other).status) == (["5.00", "500.00"], "finished")
+    assert (sorted(paid), fresh(other).status) == (["5.00", "500.00", "600.00"], "finished")
 
 
 def test_lifting_one_stop_leaves_the_other(world, paid):
@@ -122,7 +122,7 @@ def test_a_stop_blocks_recovery_and_retries_which_could_pay(world, error):
         if len(tries) == 1:
             raise error
 
-    world.host("flaky", chain(("ask", lambda state: {"log": [interrupt("Pay?")]}), pay))
+    world.host("flaky", chain(("ask", lambda state: {"log": [interrupt("Pay?")]}), pay), repeatable=["pay"])
     thread = world.start("flaky")
     world.decide(world.review(thread), "respond", message="yes")
     switch = throw_stop(world)

@@ -296,7 +296,7 @@ class Desk(RuleBasedStateMachine):
 def test_any_order_of_operations_agrees_with_the_model(world):
     agent, seen = Agent(), Counter()
     staff = {"ann": world.reviewer, "bob": world.other_reviewer, MANAGER: world.manager}
-    world.host("payer", agent.graph)
+    world.host("payer", agent.graph, repeatable=["act", "act_again"])
     two = controls.rule("review", f"amount is_at_least £{TWO_APPROVALS_FROM}", approvals=2)
     controls.set_policy(world, "payer", two, otherwise={"deadline_minutes": 100_000})
 

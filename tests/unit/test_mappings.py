@@ -49,7 +49,7 @@ def test_each_decision_sends_its_own_answer(fields, sent):
 
 def test_a_payload_that_lacks_a_mapped_field_is_only_a_question():
     name, (proposal,) = read_interrupt(Interrupt("id", {"ask": "Close the account?"}), MAPPING)
-    assert (name, proposal.allowed) == ("free_form", ("respond",))
+    assert (name, proposal.allowed) == ("free_form", ("reject", "respond"))
 
 
 @pytest.mark.parametrize(

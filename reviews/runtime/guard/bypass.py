@@ -14,7 +14,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import lru_cache
-from itertools import pairwise
+from itertools import islice, pairwise
 from types import CodeType, FrameType
 from typing import Any
 
@@ -44,9 +44,9 @@ def route_to(frame: FrameType) -> list[JsonObject]:
     route: list[JsonObject] = []
     can_pass_by = False
     for each in reversed(list(_authors_frames(frame))):
-        line = _line_in(each)
-        beyond, is_optional, is_in_loop = _lines_beyond(each.f_code, each.f_lineno)
-        route.append({"function": each.f_code.co_name, "code": _digest(each.f_code), "line": line, "beyond": beyond})
+        beyond, is_optional, is_in_loop = _lines_beyond(each.f_code, _position_of(each))
+        call = _call_in(each)
+        route.append({"function": each.f_code.co_name, "code": _digest(each.f_code), "call": call, "beyond": beyond})
         can_pass_by = can_pass_by or is_optional
         if is_in_loop:  # What it calls may rightly return without asking, on an earlier turn.
             break
@@ -59,7 +59,7 @@ def watch(route: Sequence[JsonObject], frame: FrameType, on_beyond: Callable[[],
         if stop["function"] != frame.f_code.co_name or stop["code"] != _digest(frame.f_code):
             continue
         caller = next(_authors_frames(frame.f_back), None)
-        if place == 0 or (caller and _line_in(caller) == route[place - 1]["line"]):
+        if place == 0 or (caller and _call_in(caller) == route[place - 1]["call"]):
             return _watching(stop["beyond"], on_beyond)
     return None
 
@@ -104,13 +104,23 @@ def _line_in(frame: FrameType) -> int:
     return (frame.f_lineno or 0) - frame.f_code.co_firstlineno
 
 
+def _position_of(frame: FrameType) -> dis.Positions:
+    """Where in the source the call stands that the frame is making."""
+    return dis.Positions(*next(islice(frame.f_code.co_positions(), frame.f_lasti // 2, None)))
+
+
+def _call_in(frame: FrameType) -> list[int | None]:
+    """Tells that call from the function's others, also on the same line."""
+    return [_line_in(frame), _position_of(frame).col_offset]
+
+
 def _digest(code: CodeType) -> str:
     return hashlib.sha256(code.co_code).hexdigest()[:16]
 
 
 @lru_cache(maxsize=1024)
-def _lines_beyond(code: CodeType, line: int) -> tuple[list[int], bool, bool]:
-    """The lines that lead to a return and never to this line, whether it can be passed by, and whether it can recur."""
+def _lines_beyond(code: CodeType, call: dis.Positions) -> tuple[list[int], bool, bool]:
+    """The lines that lead to a return and never to this call, whether it can be passed by, and whether it can recur."""
     instructions = list(dis.get_instructions(code))
     line_of = {each.offset: each.positions.lineno if each.positions else None for each in instructions}
     following = _following(code, instructions)
@@ -118,14 +128,14 @@ def _lines_beyond(code: CodeType, line: int) -> tuple[list[int], bool, bool]:
     for offset, others in following.items():
         for other in others:
             preceding[other].append(offset)
-    on_line = {offset for offset, own in line_of.items() if own == line}
-    leads_here = {line_of[offset] for offset in _reachable(on_line, preceding)}
+    calling = {each.offset for each in instructions if each.positions == call}
+    leads_here = {line_of[offset] for offset in _reachable(calling, preceding)}
     returns = [each.offset for each in instructions if each.opname in _RETURNS]
     beyond = {own for offset in _reachable(returns, preceding) if (own := line_of[offset]) and own not in leads_here}
-    avoiding = {offset: others for offset, others in following.items() if offset not in on_line}
-    is_optional = any(line_of[offset] in beyond for offset in _reachable([0], avoiding))
+    avoiding = {offset: others for offset, others in following.items() if offset not in calling}
+    is_optional = not _reachable([0], avoiding).isdisjoint(set(returns) - calling)
     loops = [each for each in instructions if "BACKWARD" in each.opname and "NO_INTERRUPT" not in each.opname]
-    is_in_loop = any(each.argval <= max(on_line) and min(on_line) <= each.offset for each in loops)
+    is_in_loop = any(each.argval <= max(calling) and min(calling) <= each.offset for each in loops)
     return sorted(own - code.co_firstlineno for own in beyond), is_optional, is_in_loop
 
 
