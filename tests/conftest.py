@@ -55,7 +55,7 @@ def world(database, monkeypatch):
 
     from .world import World
 
-    monkeypatch.setattr(catalog, "_added", dict(catalog._added))
+    monkeypatch.setattr(catalog, "_added", {})
     return World()
 
 
@@ -65,7 +65,12 @@ def bank(world):
     from django.utils import timezone
 
     from agents import demo
+    from reviews.runtime import catalog
 
+    from .world import SANDBOX
+
+    for source in SANDBOX.values():
+        catalog.add(source)
     demo.register(now=timezone.now())
     world.host("refunds")
     return world

@@ -28,6 +28,7 @@ from reviews.runtime import catalog
 
 CONFIG = Path(__file__).parent / "graphs/langgraph.json"
 OUTSIDE = {source.name: source for source in read_graph_config(CONFIG).graphs}
+SANDBOX = catalog.sources()
 OPERATOR = ActorType.OPERATOR
 
 _made_here = sys.modules.setdefault("graphs_made_in_tests", types.ModuleType("graphs_made_in_tests"))

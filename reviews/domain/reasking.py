@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 
 from .values import Json, same
 
@@ -14,7 +14,7 @@ WHOLE = "$"
 _TIME = r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d(?::\d\d(?:[.,]\d+)?)?(?:Z|[+-]\d\d:?\d\d)?"
 _UUID = r"(?<![0-9a-f])[0-9a-f]{8}(?:-?[0-9a-f]{4}){3}-?[0-9a-f]{12}(?![0-9a-f])"
 _EPOCH = r"(?<![0-9.])[0-9]{10}(?:[0-9]{3}){0,3}(?:\.[0-9]+)?(?![0-9])"
-STAMP = re.compile(f"({_TIME}|{_UUID}|{_EPOCH})", re.IGNORECASE)
+_STAMP = re.compile(f"({_TIME}|{_UUID}|{_EPOCH})", re.IGNORECASE)
 """A timestamp or a UUID, anywhere in a text."""
 
 _ARGUMENT_KEYS = {"args", "arguments"}
@@ -67,6 +67,17 @@ def new_uuids(before: Json, after: Json) -> set[str]:
     return {_as_hex(found) for text in texts for found in re.findall(_UUID, text, re.IGNORECASE)}
 
 
+def without_stamps(text: str, uuids: Collection[str]) -> str:
+    """The text, less its times and these UUIDs."""
+    today = datetime.now(UTC)
+
+    def unless_stamp(found: re.Match[str]) -> str:
+        is_time = _time_between(found[0], found[0], today=today) is not None
+        return "" if is_time or _as_hex(found[0]) in uuids else found[0]
+
+    return _STAMP.sub(unless_stamp, text)
+
+
 def _request_in(payload: Json) -> Json:
     """The gate says which part is the request. The rest is evidence, which is read afresh on every run."""
     if isinstance(payload, dict) and "merehaven" in payload:
@@ -102,8 +113,8 @@ def _is_only_restamped(before: Json, after: Json, shown: Shown, rerun: Rerun) ->
         return False
     if isinstance(before, str) != isinstance(after, str):
         return False
-    old_parts = STAMP.split(_written_out(before))
-    new_parts = STAMP.split(_written_out(after))
+    old_parts = _STAMP.split(_written_out(before))
+    new_parts = _STAMP.split(_written_out(after))
     if old_parts[::2] != new_parts[::2]:
         return False
     stamps = zip(old_parts[1::2], new_parts[1::2], strict=True)

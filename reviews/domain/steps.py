@@ -33,8 +33,13 @@ class UnfinishedStep(Frozen):
     """What a person supplies in order to go on without it. With "nothing", it cannot be left out."""
     state_keys: tuple[str, ...] = ()
     """The keys that it can set, where those are known."""
+    destinations: tuple[str, ...] = ()
+    """The nodes among which it chooses the next by itself, with a `Command`."""
+    error: str = ""
+    """What it raised, if it got that far."""
     finding: Finding | None = None
     result: Json = None
+    goes_to: str = ""
 
     @property
     def name(self) -> str:

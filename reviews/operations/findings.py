@@ -9,18 +9,26 @@ from ..domain.words import listed
 from ..models import Thread
 
 
-def record_finding(thread: Thread, *, attempt: str, finding: Finding, result: str) -> UnfinishedStep:
+def record_finding(thread: Thread, *, attempt: str, finding: Finding, result: str, goes_to: str) -> UnfinishedStep:
     """With the thread locked, which the caller saves. `attempt` may be left out if only one step waits."""
     waiting = [step for step in thread.unfinished if not step.finding and attempt in ("", step.attempt)]
     if not waiting:
         raise Conflict("Someone has already settled that attempt. Look at the thread as it now stands.")
     if len(waiting) > 1:
         raise Conflict(f"Several steps of {thread} may have acted. Settle each of them by itself.")
-    given = _read_result(waiting[0], result.strip()) if finding is Finding.ACTED else None
-    found = waiting[0].model_copy(update={"finding": finding, "result": given})
+    found = waiting[0].model_copy(update={"finding": finding})
+    if finding is Finding.ACTED:
+        given = {"result": _read_result(found, result.strip()), "goes_to": _read_destination(found, goes_to)}
+        found = found.model_copy(update=given)
     steps = [found if step.attempt == found.attempt else step for step in thread.unfinished]
     thread.unfinished_steps = [step.as_json() for step in steps]
     return found
+
+
+def _read_destination(step: UnfinishedStep, name: str) -> str:
+    if step.destinations and name not in step.destinations:
+        raise Invalid.at("goes_to", "This step chooses the next one itself. Say where it would have gone.")
+    return name if step.destinations else ""
 
 
 def _read_result(step: UnfinishedStep, text: str) -> Json:

@@ -48,10 +48,11 @@ def intervene(
     message: str = "",
     attempt: str = "",
     result: str = "",
+    goes_to: str = "",
     by: Person,
     now: datetime,
 ) -> Thread:
-    """For a step that may have acted, `attempt` names it and `result` is what it would have returned."""
+    """For a step that may have acted, `attempt` names it. `result` and `goes_to` are what it would have returned."""
     require(by, INTERVENERS)
     check_message(message)
     one(threads_for(by), thread_id)
@@ -62,7 +63,7 @@ def intervene(
         step = None
         if thread.trouble == Trouble.MAY_HAVE_ACTED and remedy is not Remedy.CANCEL:
             finding = Finding.ACTED if remedy is Remedy.GO_ON_WITHOUT else Finding.DID_NOT_ACT
-            step = record_finding(thread, attempt=attempt, finding=finding, result=result)
+            step = record_finding(thread, attempt=attempt, finding=finding, result=result, goes_to=goes_to)
         _append_receipt(thread, remedy, step, message, by, now)
         if remedy is Remedy.CANCEL:
             close_down(thread, f"{by} cancelled the thread.", now=now)
@@ -83,6 +84,7 @@ def _append_receipt(
     if step and step.finding:
         summary = summary if remedy is Remedy.ASK_AGAIN else _SUMMARIES[step.finding]
         details |= {"step": step.node, "calls": step.calls, "finding": step.finding, "result": step.result}
+        details |= {"goes_to": step.goes_to} if step.goes_to else {}
     append(ReceiptKind.INTERVENTION, f"{summary}: {thread}", details, by=by, at=now, thread=thread)
 
 

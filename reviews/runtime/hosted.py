@@ -40,6 +40,7 @@ from .watching import Watcher
 
 T = TypeVar("T")
 
+_WORKER_STOPPED = "The worker stopped, or lost its database, while it ran."
 _GATE_PACKAGES = ("reviews.gate", "reviews.domain.proposals")
 
 logger = logging.getLogger(__name__)
@@ -183,8 +184,9 @@ class HostedThread:
 
     async def _ready_to_go_on(self) -> Paused:
         """Raises MayHaveActed unless a person has looked into every step that was cut short."""
-        if any(step.attempt not in self._terms.findings for step in (await self._state()).unfinished):
-            raise MayHaveActed("The worker stopped, or lost its database, while it ran.")
+        for step in (await self._state()).unfinished:
+            if step.attempt not in self._terms.findings:
+                raise MayHaveActed(f"It raised {step.error}" if step.error else _WORKER_STOPPED)
         return (await self._read()).paused(waives_questions=self._terms.waives_questions)
 
     def state(self) -> ThreadState:
@@ -297,6 +299,8 @@ def _explained(halt: stopping.Halt) -> Exception:
         return QuestionPassedBy(halt.node)
     if isinstance(halt, stopping.GatedCall):
         return TrialStopped(halt.name, may_ask=halt.asks_itself)
+    if isinstance(halt, stopping.TriedAgain):
+        return MayHaveActed(f"“{halt.name}” raised {halt.error}. The agent was stopped from trying it again.")
     return MayHaveActed("It was due when this installation was restored or upgraded, and may have run before that.")
 
 

@@ -14,8 +14,8 @@ from .guard.notes import Note
 from .snapshots import Saver
 
 _RUNS_AGAIN = (
-    "This step has had an answer before. Any answer but a rejection runs it again from its first line, "
-    "and with it whatever it did on the earlier one."
+    "This step has had an answer before. Whatever it is now told, even no, it runs again from its first line. "
+    "Its tools are not called again, but anything else that it did on the earlier answer is repeated."
 )
 _NOT_A_RESULT = ("__interrupt__", "__resume__", "__error__")
 
@@ -40,7 +40,8 @@ class Tasks:
         """The interrupt, with what the guard saw when it was raised."""
         for note in self.notes.values():
             if interrupt.id in note.paused_on:
-                interrupt = replace(interrupt, withheld=(*interrupt.withheld, *note.withheld))
+                withheld = (*interrupt.withheld, *note.withheld)
+                interrupt = replace(interrupt, withheld=withheld, changed=(*interrupt.changed, *note.changed))
             if interrupt.id in note.unasked:
                 interrupt = replace(interrupt, is_passed_by=True)
             if interrupt.id == note.question:
@@ -48,7 +49,6 @@ class Tasks:
                     interrupt,
                     answer_schema=None if interrupt.response_schema else note.answer_schema,
                     takes_any_text_as_yes=note.takes_any_text_as_yes,
-                    changed=tuple(note.changed),
                     caveats=(_RUNS_AGAIN,) if note.follows_an_answer else (),
                 )
         return interrupt

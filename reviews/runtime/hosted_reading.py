@@ -35,6 +35,7 @@ class Reading:
             asked_by=self.tasks.asked,
             notes=self.tasks.notes,
             afresh=self.afresh,
+            is_at_breakpoint=bool(self.state.breakpoint),
         )
 
 

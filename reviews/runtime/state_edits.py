@@ -1,6 +1,6 @@
 """Writing a person's values into a hosted thread's state, in the graph's own types and along its own routes."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any, get_type_hints
 
@@ -8,7 +8,7 @@ from langchain_core.runnables import RunnableConfig
 from langgraph.channels import BinaryOperatorAggregate, DeltaChannel, EphemeralValue, UntrackedValue
 from langgraph.checkpoint.base import BaseCheckpointSaver
 from langgraph.graph import START
-from langgraph.types import Command, Overwrite, StateSnapshot, StateUpdate
+from langgraph.types import Command, Overwrite, Send, StateSnapshot, StateUpdate
 from pydantic import TypeAdapter
 
 from ..domain.schemas import ANY, inlined
@@ -94,7 +94,7 @@ async def write_and_reroute(graph: Graph, config: RunnableConfig, values: dict[s
     # As the start of the graph, only its input can be written.
     writable = builder.schemas[builder.input_schema] if writers == [START] else values
     written = {key: value for key, value in values.items() if key in writable}
-    others = await _routes_taken(graph, previous, besides=writers)
+    others = await _routes_taken(graph, previous, {node: _router_targets(builder, node) for node in writers})
     steps = [[_as_node(writers[0], Command(update=written, goto=others))]]
     if len(writers) > 1:  # A router sees only its own node's writes, so the others need a step of their own.
         steps.append([_as_node(node, Command(goto=others)) for node in writers])
@@ -107,10 +107,23 @@ def _as_node(node: str, output: Any) -> StateUpdate:
     return StateUpdate(output, node)
 
 
-async def _routes_taken(graph: Graph, step: StateSnapshot, *, besides: Sequence[str]) -> list[str]:
-    """Where the step's other nodes went. An update would forget it."""
+def _router_targets(builder: Any, node: str) -> set[str]:
+    """Where its conditional edges could lead. One with no path map could lead wherever the node itself does not."""
+    own = set(builder.nodes[node].ends or ()) if node in builder.nodes else set()
+    anywhere = builder.nodes.keys() - own
+    edges = builder.branches.get(node, {}).values()
+    return {target for edge in edges for target in (edge.ends.values() if edge.ends else anywhere)}
+
+
+async def _routes_taken(graph: Graph, step: StateSnapshot, rerouted: Mapping[str, set[str]]) -> list[str | Send]:
+    """Where the step's nodes went, less each one's targets in `rerouted`. An update would forget it."""
     assert isinstance(graph.checkpointer, BaseCheckpointSaver)
     saved = await graph.checkpointer.aget_tuple(step.config)
-    others = {task.id for task in step.tasks if task.name not in besides}
-    channels = (channel for task_id, channel, _ in (saved and saved.pending_writes) or () if task_id in others)
-    return sorted({channel.removeprefix(TRIGGER) for channel in channels if channel.startswith(TRIGGER)})
+    names = {task.id: task.name for task in step.tasks}
+    routes: list[str | Send] = []
+    for task_id, channel, value in (saved and saved.pending_writes) or ():
+        if channel.startswith(TRIGGER) or isinstance(value, Send):
+            target = value.node if isinstance(value, Send) else channel.removeprefix(TRIGGER)
+            if task_id in names and target not in rerouted.get(names[task_id], ()):
+                routes.append(value if isinstance(value, Send) else target)
+    return routes

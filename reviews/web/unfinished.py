@@ -41,6 +41,7 @@ class FindingForm(forms.Form):
     attempt = forms.CharField(widget=forms.HiddenInput)
     remedy = forms.ChoiceField(label="What you found", error_messages={"required": "Choose one."})
     result = forms.CharField(required=False, widget=forms.Textarea({"rows": 3, "dir": "auto"}))
+    goes_to = forms.ChoiceField(required=False, label="The step that it would have chosen next")
     message = forms.CharField(
         required=False,
         label="Where you checked",
@@ -52,6 +53,8 @@ class FindingForm(forms.Form):
         super().__init__(data, initial={"attempt": step.attempt})
         if step.gives in _RESULTS:
             self.fields["result"].label, self.fields["result"].help_text = _RESULTS[step.gives]
+        destinations = [(name, "None: this branch ends" if name == "__end__" else name) for name in step.destinations]
+        self.fields["goes_to"].choices = [("", "Choose one"), *destinations]  # type: ignore[attr-defined]
         self.options = [(remedy.value, *_CHOICES[remedy]) for remedy in offered]
         self.fields["remedy"].choices = [(value, title) for value, title, _ in self.options]  # type: ignore[attr-defined]
 

@@ -124,14 +124,13 @@ def test_a_damaged_zip_fails_with_a_cause(world, tmp_path):
 
 def test_the_verifier_names_each_receipt_that_was_changed_in_the_pack(thread, exported, tmp_path):
     files = exported(thread=thread.pk)
-    entries = {
-        json.loads(entry["receipt"])["kind"]: entry for entry in map(json.loads, files["receipts.jsonl"].splitlines())
-    }
-    removed = entries.pop("delivery")
+    every = list(map(json.loads, files["receipts.jsonl"].splitlines()))
+    entries = {json.loads(entry["receipt"])["kind"]: entry for entry in every}
+    every.remove(removed := entries["delivery"])
     entries["decision"]["details"] = entries["decision"]["details"].replace("Imogen", "Nobody")
     entries["effect"]["receipt"] = entries["effect"]["receipt"].replace('"policy":1', '"policy":2')
     entries["outcome"] |= {"details": None, "salt": None}
-    result = verified(files | {"receipts.jsonl": "\n".join(map(json.dumps, entries.values()))}, tmp_path)
+    result = verified(files | {"receipts.jsonl": "\n".join(map(json.dumps, every))}, tmp_path)
     assert result.ids("altered") == {entries["decision"]["id"], entries["effect"]["id"]}
     assert result.ids("missing") == {removed["id"], entries["outcome"]["id"]}
 

@@ -124,7 +124,11 @@ def test_failures_and_unknown_outcomes_are_counted(world, scrape):
     pause.save(update_fields=["reconciles"])
 
     found = scrape()
-    names = ("threads_in_trouble broken may_have_acted", "deliveries_failed_last_day broken", "unknown_outcomes question")
+    names = (
+        "threads_in_trouble broken may_have_acted",
+        "deliveries_failed_last_day broken",
+        "unknown_outcomes question",
+    )
     assert [found[name] for name in (*names, "unknown_outcomes broken")] == [1, 1, 1, 0]
 
 

@@ -64,7 +64,8 @@ class Breakpoint(Dialect):
             }
         return {
             DecisionType.APPROVE: f"The thread goes on to {steps} with this state.",
-            DecisionType.EDIT: "Your values replace the state’s, and the thread takes the route that they give.",
+            DecisionType.EDIT: f"Your values replace the state’s. The thread goes on to {steps} unless one of its "
+            "conditions then leads elsewhere. To be sure of stopping it, reject.",
             DecisionType.REJECT: f"The thread is cancelled, and never reaches {steps}.",
         }
 

@@ -1,7 +1,6 @@
 """`interrupt()` in a hosted node: it returns an answer only to the question that the reviewer was shown."""
 
 from collections.abc import Callable
-from datetime import UTC, datetime
 from types import FrameType
 from typing import Any
 
@@ -9,9 +8,9 @@ from langgraph._internal._constants import CONF, CONFIG_KEY_CHECKPOINT_NS, CONFI
 from langgraph.errors import GraphInterrupt
 from langgraph.types import Interrupt, _interrupt_id
 
-from ...domain.reasking import Rerun, Shown, changed_fields
+from ...domain.reasking import Shown
 from ...domain.values import Json, to_json
-from . import answer_use, bypass
+from . import answer_use, bypass, kinds
 from .step import Step
 
 
@@ -47,12 +46,10 @@ def _may_have_answer(step: Step, value: object, caller: FrameType) -> bool:
 
 
 def _changed_fields(step: Step, shown: Shown, value: object) -> list[str]:
-    guard = step.guard
-    serde = guard.serde
+    serde = step.guard.serde
     # As a checkpoint would give it back, since that is the form in which it was shown.
     stored = serde.loads_typed(serde.dumps_typed(Interrupt(value)))
-    rerun = Rerun(guard.paused.checkpoint_at or shown.at, step.began_at, datetime.now(UTC), step.uuids)
-    return changed_fields(shown, to_json(stored.value), rerun, ignored=guard.terms.settings.ignored_fields)
+    return step.changed_fields(shown, to_json(stored.value))
 
 
 def _is_usable(answer: object, caller: FrameType) -> bool:
@@ -74,5 +71,5 @@ def _describe(step: Step, asked: Interrupt, caller: FrameType) -> None:
         answer_schema=schema,
         takes_any_text_as_yes=schema is None and answer_use.is_tested_for_truth(caller),
         follows_an_answer=bool(step.task.config[CONF][CONFIG_KEY_SCRATCHPAD].resume),
-        route=bypass.route_to(caller),
+        route=bypass.route_to(caller, starts=kinds.entry_points_of(step.task)),
     )

@@ -11,18 +11,19 @@ import sys
 import sysconfig
 import threading
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import lru_cache
 from itertools import islice, pairwise
 from types import CodeType, FrameType
-from typing import Any
+from typing import Any, NamedTuple
 
 from ...domain.values import JsonObject
 
 TraceFunction = Callable[[FrameType, str, Any], Any]
 
-_FRAMEWORKS = ("langgraph", "langchain", "langchain_core")
+_FRAMEWORKS = ("langgraph", "langchain", "langchain_core", "langsmith")
+_HIDDEN_LOOPS = ("map", "filter", "reduce", "starmap", "sorted", "batch", "abatch")
 _RUNS_A_TASK = "langgraph.pregel._retry"
 _OWN_PACKAGE = __name__.rsplit(".", 2)[0]
 _STANDARD_LIBRARY = sysconfig.get_path("stdlib")
@@ -39,27 +40,43 @@ _NEVER_FALL_THROUGH = (
 _this_thread = threading.local()
 
 
-def route_to(frame: FrameType) -> list[JsonObject]:
-    """The author's functions that lead to this call, outermost first. Empty if none can pass it by."""
+class _Flow(NamedTuple):
+    """How a function's control flows around one of its calls."""
+
+    beyond: list[int]
+    """The lines that lead to a return and never to the call."""
+    can_pass_by: bool
+    can_recur: bool
+
+
+def route_to(frame: FrameType, *, starts: Collection[CodeType] | None) -> list[JsonObject]:
+    """The author's functions that lead to this call, outermost first. Empty if none can pass it by.
+
+    It must begin at one of `starts`. A helper that runs on a thread of its own may be called for other things too.
+    """
+    frames = list(_authors_frames(frame))[::-1]
+    if frames and starts is not None and frames[0].f_code not in starts:
+        return []
     route: list[JsonObject] = []
     can_pass_by = False
-    for each in reversed(list(_authors_frames(frame))):
-        beyond, is_optional, is_in_loop = _lines_beyond(each.f_code, _position_of(each))
-        call = _call_in(each)
-        route.append({"function": each.f_code.co_name, "code": _digest(each.f_code), "call": call, "beyond": beyond})
-        can_pass_by = can_pass_by or is_optional
-        if is_in_loop:  # What it calls may rightly return without asking, on an earlier turn.
+    for each in frames:
+        flow = _flow_around(each.f_code, _position_of(each))
+        route.append({"function": each.f_code.co_name, "call": _call_in(each), "beyond": flow.beyond})
+        can_pass_by = can_pass_by or flow.can_pass_by
+        if flow.can_recur:  # What it calls may rightly return without asking, on an earlier turn.
             break
     return route if can_pass_by else []
 
 
 def watch(route: Sequence[JsonObject], frame: FrameType, on_beyond: Callable[[], None]) -> TraceFunction | None:
     """The trace function for a frame that is starting, if it is on the route."""
-    for place, stop in enumerate(route):
-        if stop["function"] != frame.f_code.co_name or stop["code"] != _digest(frame.f_code):
-            continue
-        caller = next(_authors_frames(frame.f_back), None)
-        if place == 0 or (caller and _call_in(caller) == route[place - 1]["call"]):
+    if not any(stop["function"] == frame.f_code.co_name for stop in route):
+        return None
+    calls = [_call_in(each) for each in _authors_frames(frame.f_back)][::-1]
+    place = len(calls)
+    if place < len(route) and calls == [stop["call"] for stop in route[:place]]:
+        stop = route[place]
+        if (stop["function"], stop["call"][0]) == (frame.f_code.co_name, _digest(frame.f_code)):
             return _watching(stop["beyond"], on_beyond)
     return None
 
@@ -109,9 +126,9 @@ def _position_of(frame: FrameType) -> dis.Positions:
     return dis.Positions(*next(islice(frame.f_code.co_positions(), frame.f_lasti // 2, None)))
 
 
-def _call_in(frame: FrameType) -> list[int | None]:
-    """Tells that call from the function's others, also on the same line."""
-    return [_line_in(frame), _position_of(frame).col_offset]
+def _call_in(frame: FrameType) -> list[object]:
+    """Tells that call from any other, also on the same line. The first item tells its function from others."""
+    return [_digest(frame.f_code), _line_in(frame), _position_of(frame).col_offset]
 
 
 def _digest(code: CodeType) -> str:
@@ -119,8 +136,7 @@ def _digest(code: CodeType) -> str:
 
 
 @lru_cache(maxsize=1024)
-def _lines_beyond(code: CodeType, call: dis.Positions) -> tuple[list[int], bool, bool]:
-    """The lines that lead to a return and never to this call, whether it can be passed by, and whether it can recur."""
+def _flow_around(code: CodeType, call: dis.Positions) -> _Flow:
     instructions = list(dis.get_instructions(code))
     line_of = {each.offset: each.positions.lineno if each.positions else None for each in instructions}
     following = _following(code, instructions)
@@ -136,7 +152,10 @@ def _lines_beyond(code: CodeType, call: dis.Positions) -> tuple[list[int], bool,
     is_optional = not _reachable([0], avoiding).isdisjoint(set(returns) - calling)
     loops = [each for each in instructions if "BACKWARD" in each.opname and "NO_INTERRUPT" not in each.opname]
     is_in_loop = any(each.argval <= max(calling) and min(calling) <= each.offset for each in loops)
-    return sorted(own - code.co_firstlineno for own in beyond), is_optional, is_in_loop
+    lines = range(call.lineno or 0, (call.end_lineno or 0) + 1)
+    names = {each.argval for each in instructions if each.opcode in dis.hasname and line_of[each.offset] in lines}
+    can_recur = is_in_loop or not names.isdisjoint(_HIDDEN_LOOPS)
+    return _Flow(sorted(own - code.co_firstlineno for own in beyond), is_optional, can_recur)
 
 
 def _following(code: CodeType, instructions: Sequence[dis.Instruction]) -> dict[int, list[int]]:

@@ -12,7 +12,7 @@ from langchain_core.language_models import BaseChatModel, LanguageModelInput
 from langchain_core.messages import BaseMessage
 from langchain_core.outputs import ChatGeneration, ChatResult
 
-from .replies import ModelCall
+from .replies import Call
 from .step import CURRENT
 
 REPLAYED = "merehaven_replayed"
@@ -35,60 +35,69 @@ def install() -> None:
         setattr(BaseChatModel, original.__name__, functools.wraps(original)(hook))
 
 
-def _begin(model: BaseChatModel, prompt: LanguageModelInput, options: dict[str, Any]) -> ModelCall | None:
+def _begin(model: BaseChatModel, prompt: LanguageModelInput, options: dict[str, Any]) -> Call:
+    """The call, which has its reply already if an earlier run of this step made the same one."""
     if (step := CURRENT.get()) is None:
-        return None
-    own = {name: value for name, value in options.items() if name not in ("run_manager", "config")}
-    return step.replies.begin(model, model._convert_input(prompt).to_messages(), own)
+        return Call(None)
+    name = getattr(model, "model_name", None) or getattr(model, "model", None)
+    messages = model._convert_input(prompt).to_messages()
+    said = [[each.type, each.content, getattr(each, "tool_calls", None)] for each in messages]
+    own = {key: value for key, value in options.items() if key not in ("run_manager", "config")}
+    call = Call([type(model).__name__, name, said, own], step.uuids)
+    step.replies.look_up(call)
+    return call
 
 
-def _replayed(call: ModelCall) -> ChatResult:
-    messages = copy.deepcopy(call.reply or [])
-    return ChatResult(generations=[ChatGeneration(message=each, generation_info={REPLAYED: True}) for each in messages])
+def _replayed(call: Call) -> ChatResult:
+    call.keep()
+    generations = [ChatGeneration(message=each, generation_info={REPLAYED: True}) for each in call.reply]
+    return ChatResult(generations=generations)
+
+
+def _kept(call: Call, result: ChatResult) -> ChatResult:
+    call.reply = [each.message for each in result.generations]
+    call.keep()
+    return result
+
+
+def _kept_chunk(call: Call, chunk: BaseMessage) -> BaseMessage:
+    """Each is kept as it comes, since the node may stop reading before the end."""
+    if call.is_wanted:
+        call.kept = call.kept or ([],)
+        call.kept[0].append(copy.deepcopy(chunk))
+    return chunk
 
 
 def _replaying_generate(model: BaseChatModel, messages: list[BaseMessage], *args: Any, **options: Any) -> ChatResult:
     call = _begin(model, messages, options)
-    if call and call.reply is not None:
-        return _replayed(call)
-    result = _generate(model, messages, *args, **options)
-    if call:
-        call.keep([each.message for each in result.generations])
-    return result
+    return _replayed(call) if call.is_replayed else _kept(call, _generate(model, messages, *args, **options))
 
 
 async def _replaying_agenerate(
     model: BaseChatModel, messages: list[BaseMessage], *args: Any, **options: Any
 ) -> ChatResult:
     call = _begin(model, messages, options)
-    if call and call.reply is not None:
-        return _replayed(call)
-    result = await _agenerate(model, messages, *args, **options)
-    if call:
-        call.keep([each.message for each in result.generations])
-    return result
+    return _replayed(call) if call.is_replayed else _kept(call, await _agenerate(model, messages, *args, **options))
 
 
 def _replaying_stream(model: BaseChatModel, input: LanguageModelInput, *args: Any, **options: Any) -> Iterator[Any]:
     call = _begin(model, input, options | {"stream": True})
-    if call and call.reply is not None:
-        yield from copy.deepcopy(call.reply)
+    if call.is_replayed:
+        call.keep()
+        yield from call.reply
         return
     for chunk in _stream(model, input, *args, **options):
-        if call:
-            call.keep_chunk(chunk)
-        yield chunk
+        yield _kept_chunk(call, chunk)
 
 
 async def _replaying_astream(
     model: BaseChatModel, input: LanguageModelInput, *args: Any, **options: Any
 ) -> AsyncIterator[Any]:
     call = _begin(model, input, options | {"stream": True})
-    if call and call.reply is not None:
-        for chunk in copy.deepcopy(call.reply):
+    if call.is_replayed:
+        call.keep()
+        for chunk in call.reply:
             yield chunk
         return
     async for chunk in _astream(model, input, *args, **options):
-        if call:
-            call.keep_chunk(chunk)
-        yield chunk
+        yield _kept_chunk(call, chunk)

@@ -8,24 +8,23 @@ import functools
 import sys
 import uuid
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
-from types import FrameType, FunctionType
+from contextlib import contextmanager
+from types import FunctionType
 from typing import Any
 
-from langchain_core.tools import BaseTool
 from langgraph._internal._constants import CONF, CONFIG_KEY_CHECKPOINTER, CONFIG_KEY_TASK_ID
 from langgraph.config import get_config
 from langgraph.errors import GraphBubbleUp, GraphInterrupt
 from langgraph.pregel import _retry, _runner
 from langgraph.types import PregelExecutableTask, interrupt
 
-from . import bypass, chat_models
+from . import chat_models, subgraphs, tools
 from .asking import ask
 from .run import GUARD
+from .stand_ins import stand_in_for
 from .step import CURRENT, Step, Waits
-from .stopping import Abort, GatedCall, NoLongerAsks
-
-_WAYS_TO_ASK = {"interrupt", "ask"}
+from .stopping import Abort, NoLongerAsks
+from .tracing import traced_if_needed
 
 
 @functools.cache
@@ -35,7 +34,8 @@ def install() -> None:
     _intercept(interrupt, _interrupt)
     _intercept(uuid.uuid1, _new_uuid)
     _intercept(uuid.uuid4, _new_uuid)
-    _guard_tools()
+    tools.install()
+    subgraphs.install()
     chat_models.install()
 
 
@@ -73,21 +73,21 @@ def _on_leaving(step: Step, error: BaseException) -> Waits:
         return step.pause(error.args[0])
     if isinstance(error, NoLongerAsks):
         return step.stop_unasked()
-    return step.fail() if isinstance(error, Exception) and not isinstance(error, GraphBubbleUp) else []
+    return step.fail(error) if isinstance(error, Exception) and not isinstance(error, GraphBubbleUp) else []
 
 
 def _run_task(task: PregelExecutableTask, *args: Any, **kwargs: Any) -> Any:
     if (step := _step_for(task)) is None:
         return _retry.run_with_retry(task, *args, **kwargs)
-    if stand_in := step.stand_in():
-        return _retry.run_with_retry(stand_in, *args, **kwargs)
+    step.keep_waiting_if_unanswered()
+    to_run = stand_in_for(step) or task
     token = CURRENT.set(step)
     try:
         with _unwrapping_aborts():
             _wait(step.begin())
             step.require_first_start()
             with traced_if_needed():
-                result = _retry.run_with_retry(task, *args, **kwargs)  # type: ignore[func-returns-value]
+                result = _retry.run_with_retry(to_run, *args, **kwargs)  # type: ignore[func-returns-value]
             step.finish()
             return result
     except BaseException as error:
@@ -101,15 +101,15 @@ def _run_task(task: PregelExecutableTask, *args: Any, **kwargs: Any) -> Any:
 async def _arun_task(task: PregelExecutableTask, *args: Any, **kwargs: Any) -> Any:
     if (step := _step_for(task)) is None:
         return await _retry.arun_with_retry(task, *args, **kwargs)
-    if stand_in := step.stand_in():
-        return await _retry.arun_with_retry(stand_in, *args, **kwargs)
+    step.keep_waiting_if_unanswered()
+    to_run = stand_in_for(step) or task
     token = CURRENT.set(step)
     try:
         with _unwrapping_aborts():
             await _await(step.begin())
             step.require_first_start()
             with traced_if_needed():
-                result = await _retry.arun_with_retry(task, *args, **kwargs)  # type: ignore[func-returns-value]
+                result = await _retry.arun_with_retry(to_run, *args, **kwargs)  # type: ignore[func-returns-value]
             step.finish()
             return result
     except BaseException as error:
@@ -130,17 +130,6 @@ async def _await(waits: Waits) -> None:
         await asyncio.shield(asyncio.wrap_future(each))
 
 
-def traced_if_needed() -> AbstractContextManager[None]:
-    """Enter this in each thread that runs code of the current step."""
-    step = CURRENT.get()
-    return bypass.tracing(_trace) if step and step.earlier.route and step.has_yet_to_ask else nullcontext()
-
-
-def _trace(frame: FrameType, event: str, argument: object) -> bypass.TraceFunction | None:
-    step = CURRENT.get()
-    return bypass.watch(step.earlier.route, frame, step.require_question) if step and step.earlier.route else None
-
-
 def _interrupt(original: Callable[..., Any], value: object, **options: Any) -> Any:
     step = CURRENT.get()
     call = functools.partial(original, value, **options)
@@ -151,36 +140,6 @@ def _interrupt(original: Callable[..., Any], value: object, **options: Any) -> A
 
 def _new_uuid(original: Callable[..., uuid.UUID], *args: Any, **kwargs: Any) -> uuid.UUID:
     made = original(*args, **kwargs)
-    if (step := CURRENT.get()) and step.guard.terms.shown:
+    if step := CURRENT.get():
         step.uuids.add(made.hex)
     return made
-
-
-def _guard_tools() -> None:
-    run, arun = BaseTool.run, BaseTool.arun
-
-    @functools.wraps(run)
-    def guarded_run(tool: BaseTool, *args: Any, **kwargs: Any) -> Any:
-        _admit(tool)
-        with traced_if_needed():
-            return run(tool, *args, **kwargs)
-
-    @functools.wraps(arun)
-    async def guarded_arun(tool: BaseTool, *args: Any, **kwargs: Any) -> Any:
-        _admit(tool)
-        return await arun(tool, *args, **kwargs)
-
-    BaseTool.run = guarded_run  # type: ignore[method-assign,assignment]
-    BaseTool.arun = guarded_arun  # type: ignore[method-assign,assignment]
-
-
-def _admit(tool: BaseTool) -> None:
-    if step := CURRENT.get():
-        if tool.name in step.guard.terms.gated.tools:
-            raise Abort(step.halt(GatedCall(tool.name, asks_itself=_asks_itself(tool))))
-        step.admit(tool.name)
-
-
-def _asks_itself(tool: BaseTool) -> bool:
-    function = getattr(tool, "func", None) or getattr(tool, "coroutine", None) or tool._run
-    return bool(_WAYS_TO_ASK & set(getattr(getattr(function, "__code__", None), "co_names", ())))

@@ -2,6 +2,8 @@
 
 from collections.abc import Collection
 from contextlib import suppress
+from functools import partial
+from types import CodeType
 from typing import Any, Literal
 
 from langchain_core.messages import ToolMessage
@@ -9,10 +11,12 @@ from langgraph._internal._constants import CONF, CONFIG_KEY_READ
 from langgraph._internal._runnable import RunnableSeq
 from langgraph.prebuilt import ToolNode
 from langgraph.pregel import Pregel
-from langgraph.types import PregelExecutableTask
+from langgraph.pregel._write import ChannelWrite
+from langgraph.types import Command, PregelExecutableTask
 
 from ...domain.agent_settings import EVERY_STEP
-from ...domain.values import Json, as_text
+from ...domain.steps import UnfinishedStep
+from ...domain.values import as_text
 from ...gate.acting import EFFECT
 
 TOOL_CALL = "tool_call"
@@ -78,12 +82,32 @@ def state_keys_of(task: PregelExecutableTask) -> list[str]:
     return [key for key in channels if not key.startswith(("_", "branch:", "join:"))]
 
 
-def output_for(task: PregelExecutableTask, result: Json) -> object:
-    """What the task would have returned, given the result that a person supplied."""
+def destinations_of(task: PregelExecutableTask) -> list[str]:
+    """Those that the node declares, in `destinations` or in its return type."""
+    declared = ChannelWrite.get_static_writes(task.writers[0]) if task.writers else None
+    return [channel.removeprefix("branch:to:") for channel, *_ in declared or ()]
+
+
+def entry_points_of(task: PregelExecutableTask) -> list[CodeType] | None:
+    """The functions that run once for the task, with those that they decorate. None for a tool call."""
+    if tool_calls_of(task):
+        return None
+    found = []
+    body = body_of(task)
+    for function in (getattr(body, "func", None), getattr(body, "afunc", None)):
+        while function:
+            code = getattr(function, "__code__", None) or getattr(type(function).__call__, "__code__", None)
+            found += [code] if code else []
+            function = function.func if isinstance(function, partial) else getattr(function, "__wrapped__", None)
+    return found
+
+
+def output_for(task: PregelExecutableTask, found: UnfinishedStep) -> object:
+    """What the task would have returned, given what a person supplied."""
     calls = tool_calls_of(task)
     if not calls:
-        return result
-    message = ToolMessage(as_text(result), name=calls[0]["name"], tool_call_id=calls[0]["id"])
+        return Command(update=found.result, goto=found.goes_to) if found.goes_to else found.result
+    message = ToolMessage(as_text(found.result), name=calls[0]["name"], tool_call_id=calls[0]["id"])
     body = body_of(task)
     if isinstance(body, ToolNode):
         return body._combine_tool_outputs([message], body._parse_input(task.input)[1])

@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ...domain.steps import UnfinishedStep
-from ...domain.values import JsonObject
+from ...domain.values import Json, JsonObject
+from .replies import Stored
 
 
 @dataclass(frozen=True)
@@ -16,8 +17,12 @@ class Note:
     """Its latest start under an approval, as an `UnfinishedStep`. It is stored before any of the task's code runs."""
     parents: list[str] = field(default_factory=list)
     """The ids of the tasks that it runs inside."""
+    within: list[str] = field(default_factory=list)
+    """Their attempts, at the time of that start."""
     paused_on: list[str] = field(default_factory=list)
     """The interrupts at which that start came to rest."""
+    is_at_breakpoint: bool = False
+    """Whether it came to rest at a breakpoint, in a subgraph that it calls."""
 
     question: str = ""
     """The one of those that the task itself asks. The next four fields describe it."""
@@ -28,8 +33,11 @@ class Note:
     withheld: list[str] = field(default_factory=list)
     """The interrupts whose answers it was not given."""
 
-    replies: list[tuple[str, Any]] = field(default_factory=list)
-    """Its chat models' replies, each with the digest of its prompt."""
+    replies: list[Stored] = field(default_factory=list)
+    """Those of its chat models, and of the tools that it called after an answer."""
+    subgraph: str = ""
+    """The namespace of the last subgraph that it called."""
+    subgraph_input: Json = None
     started: dict[str, int] | None = None
     """How often it started each tool and task before it paused."""
     route: list[JsonObject] = field(default_factory=list)
@@ -45,13 +53,14 @@ def unfinished_steps(
 ) -> Iterator[UnfinishedStep]:
     """The innermost tasks that began, and neither finished nor paused. `waiting` holds the live interrupts' ids."""
     cut_short = {
-        task_id: note
+        note.begun["attempt"]: note
         for task_id, note in notes.items()
         if note.begun
+        and not note.is_at_breakpoint
         and not any(each in finished for each in (task_id, *note.parents))
         and not any(each in waiting for each in note.paused_on)
     }
-    outer = {parent for note in cut_short.values() for parent in note.parents}
-    for task_id, note in cut_short.items():
-        if task_id not in outer:
+    outer = {attempt for note in cut_short.values() for attempt in note.within}
+    for attempt, note in cut_short.items():
+        if attempt not in outer:
             yield UnfinishedStep.model_validate(note.begun)

@@ -1,63 +1,78 @@
-"""Giving a node that runs again the chat-model replies that it had the first time."""
+"""Giving a node that runs again what its chat models and tools replied the first time."""
 
 import copy
 import hashlib
 import re
 import threading
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from langchain_core.messages import BaseMessage
+from langgraph.checkpoint.serde.base import SerializerProtocol
 
-from ...domain.reasking import STAMP
+from ...domain.reasking import without_stamps
 from ...domain.values import as_text, to_json
 
-_ADDRESS = re.compile(r"0x[0-9a-f]+")
+_ADDRESS = re.compile(r" at 0x[0-9a-f]+")
+
+Stored = tuple[str, str, bytes]
+"""A request's digest, and its reply as the serializer gives it."""
 
 
 @dataclass
-class ModelCall:
-    model: object
-    messages: Sequence[BaseMessage]
-    options: dict[str, Any]
-    reply: list[BaseMessage] | None = None
+class Call:
+    request: object
+    uuids: Collection[str] = ()
+    """Those that the node has made."""
+    reply: Any = None
+    is_replayed: bool = False
+    kept: tuple[Any] | None = None
+    is_wanted: bool = False
+    """Whether its reply is to be kept."""
 
     @cached_property
     def digest(self) -> str:
-        """Times and UUIDs are left out, because a prompt that tells the model the time is still the same prompt."""
-        name = getattr(self.model, "model_name", None) or getattr(self.model, "model", None)
-        said = [[each.type, each.content, getattr(each, "tool_calls", None)] for each in self.messages]
-        text = as_text(to_json([type(self.model).__name__, name, said, self.options]))
-        return hashlib.sha256(STAMP.sub("", _ADDRESS.sub("", text)).encode()).hexdigest()
+        """A prompt that tells the model the time is still the same prompt."""
+        text = _ADDRESS.sub("", as_text(to_json(self.request)))
+        return hashlib.sha256(without_stamps(text, self.uuids).encode()).hexdigest()
 
-    def keep(self, reply: list[BaseMessage]) -> None:
-        """A copy, since the node may change what it is given."""
-        self.reply = copy.deepcopy(reply)
-
-    def keep_chunk(self, chunk: BaseMessage) -> None:
-        self.reply = self.reply or []
-        self.reply.append(copy.deepcopy(chunk))
+    def keep(self) -> None:
+        """A copy of the reply, since the node may change what it is given."""
+        if self.is_wanted:
+            with suppress(Exception):  # One that cannot be copied could not be stored either.
+                self.kept = (copy.deepcopy(self.reply),)
 
 
 class Replies:
-    """One task's. A prompt that is sent twice gets its two replies in the same order."""
+    """One task's. A request that is made twice gets its two replies in the same order.
 
-    def __init__(self, earlier: Sequence[tuple[str, Any]]) -> None:
+    A reply that cannot be stored, or loaded again, is left out. That call is then made afresh.
+    """
+
+    def __init__(self, earlier: Sequence[Stored], serde: SerializerProtocol) -> None:
         self._unused = list(earlier)
-        self._calls: list[ModelCall] = []
+        self._serde = serde
+        self._calls: list[Call] = []
         self._lock = threading.Lock()
 
-    def begin(self, model: object, messages: Sequence[BaseMessage], options: dict[str, Any]) -> ModelCall:
-        """A call, which has its reply already if an earlier run made the same one."""
-        call = ModelCall(model, list(messages), dict(options))
+    def look_up(self, call: Call) -> None:
+        """Give the call its reply, if an earlier run made the same one."""
         with self._lock:
+            call.is_wanted = True
             self._calls.append(call)
-            place = next((place for place, (digest, _) in enumerate(self._unused) if digest == call.digest), None)
-            if place is not None:
-                call.reply = self._unused.pop(place)[1]
-        return call
+            stored = next((each for each in self._unused if each[0] == call.digest), None)
+            if stored:
+                self._unused.remove(stored)
+                with suppress(Exception):
+                    call.reply = self._serde.loads_typed((stored[1], stored[2]))
+                    call.is_replayed = True
 
-    def to_keep(self) -> list[tuple[str, Any]]:
-        return [(call.digest, call.reply) for call in self._calls if call.reply is not None]
+    def to_keep(self) -> list[Stored]:
+        stored = []
+        for call in self._calls:
+            if call.kept:
+                with suppress(Exception):
+                    stored.append((call.digest, *self._serde.dumps_typed(call.kept[0])))
+        return stored

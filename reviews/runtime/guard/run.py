@@ -28,6 +28,7 @@ class Paused:
     notes: Mapping[str, Note] = field(default_factory=dict)
     afresh: Collection[str] = ()
     """The live interrupts whose tasks are to run again with no answer, and ask anew."""
+    is_at_breakpoint: bool = False
 
 
 @dataclass

@@ -18,15 +18,16 @@ from langgraph._internal._constants import (
     CONFIG_KEY_CHECKPOINT_NS,
     CONFIG_KEY_RUNTIME,
     CONFIG_KEY_SCRATCHPAD,
-    RETURN,
+    RESUME,
 )
-from langgraph._internal._runnable import RunnableCallable, RunnableSeq
 from langgraph.errors import GraphInterrupt
 from langgraph.types import Interrupt, PregelExecutableTask, _interrupt_id
 
+from ...domain.errors import describe_error
 from ...domain.proposals import Action
+from ...domain.reasking import Rerun, Shown, changed_fields
 from ...domain.steps import Finding, UnfinishedStep
-from ...domain.values import to_json
+from ...domain.values import Json, to_json
 from ...gate.asking import KEY_LISTENER
 from . import kinds
 from .notes import Note
@@ -51,11 +52,15 @@ class Step:
         self.uuids: set[str] = set()
         self.earlier = guard.paused.notes.get(task.id, Note())
         """What its last run left."""
-        self.replies = Replies(self.earlier.replies)
+        self.replies = Replies(self.earlier.replies, guard.serde)
+        self.has_had_an_answer = False
+        self.failed_calls: dict[str, str] = {}
+        """By digest: the error of each tool call that may have acted."""
         self._note = Note(begun=self.earlier.begun, parents=[each.task.id for each in self._parents()])
         self._started: Counter[str] = Counter()
         self._ended: Future[None] = Future()
-        self._is_recorded = False
+        self.is_recorded = False
+        """Whether its start is on record, so that it cannot run again by itself."""
         self._is_repeatable: bool = bool(parent and parent._is_repeatable) or kinds.is_declared_repeatable(
             task, guard.terms.settings.repeatable
         )
@@ -72,36 +77,59 @@ class Step:
     def has_yet_to_ask(self) -> bool:
         return bool(self._owed - self.guard.reached)
 
-    def stand_in(self) -> PregelExecutableTask | None:
-        """A task that gives this one's result without running its code, if there is such a result.
+    @property
+    def shown_inside(self) -> Shown | None:
+        """A request that has been answered, and that this step or one inside it has yet to ask again."""
+        shown = self.guard.terms.shown
+        return next((shown[each] for each in self._owed - self.guard.reached if each in shown), None)
 
-        Raises GraphInterrupt for a task whose question has no answer yet. LangGraph would run it again, for nothing.
-        """
+    def changed_fields(self, shown: Shown, asked: Json) -> list[str]:
+        """Where this run differs from the one that was shown."""
+        steps = [self, *self._parents()]
+        uuids = {each for step in steps for each in step.uuids}
+        rerun = Rerun(self.guard.paused.checkpoint_at or shown.at, steps[-1].began_at, datetime.now(UTC), uuids)
+        return changed_fields(shown, asked, rerun, ignored=self.guard.terms.settings.ignored_fields)
+
+    def keep_waiting_if_unanswered(self) -> None:
+        """Raises GraphInterrupt if no question of this task has an answer. LangGraph would run it again for nothing."""
+        paused, configurable = self.guard.paused, self.task.config[CONF]
+        answers = len(configurable[CONFIG_KEY_SCRATCHPAD].resume)
+        own = _interrupt_id(configurable[CONFIG_KEY_CHECKPOINT_NS], answers)
+        if own in paused.waiting and own not in paused.afresh:
+            unanswered = {own}
+        else:
+            unanswered = self._owed if self._only_waits_inside() else set()
+        if unanswered and not self._has_a_finding():
+            self.guard.reached.update(unanswered)
+            raise GraphInterrupt(tuple(paused.waiting[each] for each in sorted(unanswered)))
+
+    def _only_waits_inside(self) -> bool:
+        """Whether it paused for the tasks or subgraphs that it calls, and none of those can go on."""
+        paused, terms = self.guard.paused, self.guard.terms
+        if not self.earlier.paused_on or paused.is_at_breakpoint or terms.waives_questions:
+            return False
+        asked = {each for task_id in (self.task.id, *self._inner_notes()) for each in paused.asked_by.get(task_id, ())}
+        return asked.isdisjoint([*terms.shown, *paused.afresh])
+
+    def _has_a_finding(self) -> bool:
         found = self.guard.terms.findings.get((self.earlier.begun or {}).get("attempt", ""))
-        if found and found.finding is Finding.ACTED:
-            self._settle_questions()
-            output = kinds.output_for(self.task, found.result)
-            writers = self.task.proc.steps[1:] if isinstance(self.task.proc, RunnableSeq) else []
-            return replace(self.task, proc=RunnableSeq(RunnableCallable(lambda _: output), *writers))
-        if self.guard.terms.waives_questions and (writes := self.earlier.set_aside) is not None:
-            self._settle_questions()
-            return replace(self.task, proc=RunnableCallable(lambda _: self._write(writes)))
-        configurable = self.task.config[CONF]
-        unanswered = len(configurable[CONFIG_KEY_SCRATCHPAD].resume)
-        asked = self.guard.paused.waiting.get(_interrupt_id(configurable[CONFIG_KEY_CHECKPOINT_NS], unanswered))
-        if asked and asked.id not in self.guard.paused.afresh:
-            self.guard.reached.add(asked.id)
-            raise GraphInterrupt((asked,))
-        return None
+        return bool(found and found.finding is Finding.ACTED)
 
-    def _settle_questions(self) -> None:
+    def _inner_notes(self) -> dict[str, Note]:
+        return {task_id: note for task_id, note in self.guard.paused.notes.items() if self.task.id in note.parents}
+
+    def settle_questions(self) -> None:
+        """It need not ask again, because its code will not run."""
         self.guard.reached.update(self._owed)
         self.guard.given.update(self._owed)
         self._keep_from_cache()
 
-    def _write(self, writes: Sequence[tuple[str, Any]]) -> object:
-        self.task.writes.extend((channel, value) for channel, value in writes)
-        return dict(writes).get(RETURN)
+    def give_up_inner_questions(self, changed: list[str]) -> None:
+        """Its subgraph starts afresh, so the tasks that paused there will never run again."""
+        self.note_changes(changed=changed)
+        for task_id, note in self._inner_notes().items():
+            if self._owed.intersection(note.paused_on):
+                self._save(Note(), task_id)
 
     def begin(self) -> Waits:
         """Raises a Halt if the task may not start. Under an approval, first records that it has begun."""
@@ -117,17 +145,23 @@ class Step:
         self._siblings[task.id] = self._ended
         if self._is_repeatable or kinds.never_acts(task) or kinds.only_holds_steps(task):
             return []
-        self._is_recorded = True
+        self.is_recorded = True
         configurable = task.config[CONF]
         configurable[KEY_LISTENER] = self._take_key
         # Draining a subgraph that this node calls would cut the node itself short.
         configurable[CONFIG_KEY_RUNTIME] = configurable[CONFIG_KEY_RUNTIME].override(control=None)
-        self.note_changes(begun=self._described().as_json())
-        return [self._save(replace(self.earlier, begun=self._note.begun, parents=self._note.parents, paused_on=[]))]
+        attempts = [each._note.begun["attempt"] for each in self._parents() if each._note.begun]
+        self.note_changes(begun=self._described().as_json(), within=attempts)
+        return [self._save_start()]
+
+    def _save_start(self) -> Future[None]:
+        """The rest of the earlier note is kept, in case this run is cut short."""
+        started = {name: getattr(self._note, name) for name in ("begun", "parents", "within")}
+        return self._save(replace(self.earlier, **started, paused_on=[], is_at_breakpoint=False))
 
     def require_first_start(self) -> None:
         """Call once the start is recorded, so that a person's finding has something to name."""
-        if self._is_recorded and self.guard.terms.is_unrecorded:
+        if self.is_recorded and self.guard.terms.is_unrecorded:
             raise MayHaveBegun
 
     @property
@@ -139,9 +173,10 @@ class Step:
             attempt=uuid4().hex,
             node=to_json(self.task.name),
             calls=[Action(name=to_json(c["name"]), args=to_json(c["args"])) for c in kinds.tool_calls_of(self.task)],
-            inside=[to_json(each.task.name) for each in self._parents() if each._is_recorded],
+            inside=[to_json(each.task.name) for each in self._parents() if each.is_recorded],
             gives=kinds.what_it_gives(self.task),
             state_keys=kinds.state_keys_of(self.task),
+            destinations=kinds.destinations_of(self.task),
         )
 
     def admit(self, name: str) -> None:
@@ -166,6 +201,7 @@ class Step:
 
     def take_answer(self, interrupt_id: str, *, gate_action: str) -> None:
         self.guard.given.add(interrupt_id)
+        self.has_had_an_answer = True
         self._keep_from_cache()
         if gate_action in self.guard.effects:  # Another node acts on this answer, and that one holds the key.
             self._take_key()
@@ -177,8 +213,8 @@ class Step:
     def _take_key(self) -> None:
         """A step that holds the gate's idempotency key may run again, so its start is struck from the record."""
         step = CURRENT.get()
-        if step and step._is_recorded:
-            step._is_recorded = False
+        if step and step.is_recorded:
+            step.is_recorded = False
             step.note_changes(begun=None)
             saved = step._save(replace(step.earlier, begun=None))
             with suppress(RuntimeError):  # The event loop cannot wait for its own write.
@@ -199,6 +235,7 @@ class Step:
         answered = self._owed & self.guard.terms.shown.keys()
         self.note_changes(
             paused_on=[each.id for each in asked],
+            is_at_breakpoint=not asked,
             withheld=sorted(answered - self.guard.given),
             replies=self.replies.to_keep(),
             started=dict(self._started | Counter(self.earlier.started)),
@@ -212,17 +249,25 @@ class Step:
         unasked = sorted(self._owed - self.guard.reached)
         return [self._save(replace(self.earlier, paused_on=unasked, unasked=unasked, set_aside=self._note.set_aside))]
 
-    def fail(self) -> Waits:
+    def fail(self, error: Exception) -> Waits:
         """LangGraph cancels the siblings of a task that raises. Under an approval, they are left to finish first."""
+        # If it was a conditional edge that raised, the node's writes would have it taken for finished, with no route.
+        answers = [write for write in self.task.writes if write[0] == RESUME]
+        self.task.writes.clear()
+        self.task.writes.extend(answers)
         self.end()
-        return list(self._siblings.values())
+        if not (self.is_recorded and self._note.begun):
+            return list(self._siblings.values())
+        self.note_changes(begun=self._note.begun | {"error": describe_error(error)})
+        return [self._save_start(), *self._siblings.values()]
 
     def end(self) -> None:
         if self._siblings.pop(self.task.id, None) and not self._ended.done():
             self._ended.set_result(None)
 
-    def _save(self, note: Note) -> Future[None]:
-        return self.guard.save_note(self.task.config[CONF][CONFIG_KEY_CHECKPOINT_MAP][""], self.task.id, note)
+    def _save(self, note: Note, task_id: str = "") -> Future[None]:
+        checkpoint_id = self.task.config[CONF][CONFIG_KEY_CHECKPOINT_MAP][""]
+        return self.guard.save_note(checkpoint_id, task_id or self.task.id, note)
 
 
 def _is_per_call(asked: Interrupt) -> bool:

@@ -17,6 +17,15 @@ class MayHaveBegun(Halt):
     """A step is due that may have run before, without a record."""
 
 
+class TriedAgain(Halt):
+    """A step's own code has started a tool call again, after it failed under an approval."""
+
+    def __init__(self, name: str, error: str) -> None:
+        super().__init__(name)
+        self.name = name
+        self.error = error
+
+
 class GatedCall(Halt):
     """A trial has come to a tool or a node that it must not run."""
 
