@@ -15,7 +15,7 @@ _OPTIONS = {
     "seed": "fixes the choices, though not the timing",
     "sample": "kill at only N of the moments around writes",
     "customers": "how many pay at once",
-    "kills": "how often each process is killed under load",
+    "kills": "how often each process is killed under load, and the worker restarted on purpose",
     "faults": "go on paying until N faults have fired in all",
     "seconds": "stop paying after N seconds, come what may",
 }
@@ -31,8 +31,8 @@ def main() -> int:
     log, plan, began = options.pop("log"), Plan(**options), time.monotonic()
     if not 1 <= plan.customers <= len(CUSTOMERS):
         parser.error(f"--customers must be from 1 to {len(CUSTOMERS)}")
-    if plan.kills < 1 or (plan.sample is not None and plan.sample < 2):
-        parser.error("each kind of fault must fire, so --kills is at least 1 and --sample at least 2")
+    if plan.kills < 1 or (plan.sample is not None and plan.sample < 4):
+        parser.error("each kind of fault must fire, so --kills is at least 1 and --sample at least 4")
 
     def say(stage: str) -> None:
         print(f"{time.monotonic() - began:4.0f} s  {stage}", file=sys.stderr, flush=True)

@@ -1,12 +1,14 @@
-"""What the database and the bank's ledger hold afterwards, read with plain SQL and none of the product's queries."""
+"""What the database, the bank's ledger and the stock tool's count hold afterwards, read with no code of the product."""
 
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 
+from . import tally
 from .database import Database
 from .record import Json
+from .switchboard import Switchboard
 
 
 @dataclass(frozen=True)
@@ -16,6 +18,8 @@ class StoredThread:
     values: Json
     forks: int
     """Checkpoints with more than one successor: places from which the thread was resumed twice."""
+    interventions: int = 0
+    """Receipts for what a manager did about it."""
 
 
 @dataclass(frozen=True)
@@ -42,13 +46,17 @@ class Books:
     balances: Mapping[str, Decimal]
     """By customer."""
     unbalanced_entries: Sequence[int]
+    calls: Sequence[tally.Mark]
+    acts: Sequence[tally.Mark]
+    """The stock tool's calls that got as far as acting."""
 
 
 _THREADS = """
     SELECT id::text, status, cause, "values"::text, (
       SELECT count(*) FROM (
         SELECT FROM checkpoints WHERE thread_id = graph_thread_id
-        GROUP BY checkpoint_ns, parent_checkpoint_id HAVING count(*) > 1) forks)
+        GROUP BY checkpoint_ns, parent_checkpoint_id HAVING count(*) > 1) forks),
+      (SELECT count(*) FROM reviews_receipt WHERE thread_id = reviews_thread.id AND kind = 'intervention')
     FROM reviews_thread
 """
 _DECISIONS = """
@@ -71,11 +79,11 @@ _BALANCES = (
 _UNBALANCED = "SELECT entry_id FROM sandbox_posting GROUP BY 1 HAVING sum(amount) <> 0"
 
 
-def read_books(database: Database) -> Books:
+def read_books(database: Database, board: Switchboard) -> Books:
     return Books(
         threads={
-            thread: StoredThread(status, cause, json.loads(values or "{}"), forks)
-            for thread, status, cause, values, forks in database.rows(_THREADS)
+            thread: StoredThread(status, cause, json.loads(values or "{}"), forks, interventions)
+            for thread, status, cause, values, forks, interventions in database.rows(_THREADS)
         },
         decisions={decision: StoredDecision(*rest) for decision, *rest in database.rows(_DECISIONS)},
         transfers=[
@@ -83,4 +91,6 @@ def read_books(database: Database) -> Books:
         ],
         balances=dict(database.rows(_BALANCES)),
         unbalanced_entries=[entry for (entry,) in database.rows(_UNBALANCED)],
+        calls=tally.read(tally.Stage.CALLED, board),
+        acts=tally.read(tally.Stage.ACTED, board),
     )

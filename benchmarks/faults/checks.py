@@ -1,26 +1,29 @@
 """The invariants: the harness's own record, held against the books. Each check yields its breaches."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from decimal import Decimal
 
 from .books import Books
+from .faults import Fault
+from .invoices import Invoices
 from .payments import CUSTOMERS, OPENING_BALANCE, Payment
 from .record import Errand, Record
 from .scripts import Dialogue, ending_of
+from .stock_checks import check_stock
 
 LOST = "No acknowledged decision is lost"
 STRAYED = "None is applied twice, or to another pause"
 PAID_TWICE = "No payment is made twice"
 UNAPPROVED = "No payment is made without approval"
-STUCK = "No thread is stuck, or left for a manager"
+STUCK = "No thread is stuck, and only the stock agent’s need a manager"
 UNBALANCED = "The bank’s ledger balances"
 REFUSED = "Every sound request is accepted in the end"
 
 Breaches = dict[str, list[str]]
 
 
-def check(record: Record, books: Books) -> Breaches:
+def check(record: Record, books: Books, faults: Sequence[Fault] = ()) -> Breaches:
     checks = {
         LOST: _lost,
         STRAYED: _strayed,
@@ -29,7 +32,8 @@ def check(record: Record, books: Books) -> Breaches:
         STUCK: _stuck,
         UNBALANCED: _unbalanced,
     }
-    return {name: list(find(record, books)) for name, find in checks.items()} | {REFUSED: record.refusals}
+    found = {name: list(find(record, books)) for name, find in checks.items()}
+    return found | check_stock(record, books, faults) | {REFUSED: record.refusals}
 
 
 def _lost(record: Record, books: Books) -> Iterator[str]:
@@ -92,6 +96,8 @@ def _stuck(record: Record, books: Books) -> Iterator[str]:
             yield f"Thread {errand.thread} was acknowledged, and is gone."
         elif isinstance(errand.script, Payment) and not errand.decisions:
             yield f"Payment {errand.script.reference} never came to a review."
+        elif isinstance(errand.script, Invoices) and len(errand.decisions) < len(errand.script.invoices):
+            yield f"An invoice of thread {errand.thread} never came to a review."
     for thread, stored in books.threads.items():
         if stored.status != "finished":
             yield f"Thread {thread} is {stored.status}. {stored.cause}".strip()

@@ -10,6 +10,9 @@ from dataclasses import dataclass, field
 from typing import Any
 from uuid import uuid4
 
+from ..stack import Reply
+from .invoices import Invoices
+from .manager import settle_one_step
 from .record import Acknowledged, Errand, Json, Record, Script, Unexpected, Work
 from .site import Site
 
@@ -50,16 +53,27 @@ class Clerk:
     def finish(self, errand: Errand, around: Around = lambda *_: nullcontext()) -> None:
         """Answer until nothing is left to answer. Each decision is sent inside `around`, which is told the turn."""
         with self._noting_refusals():
-            while errand.work[-1].done.wait(self.patience) and errand.work[-1].status == "waiting":
-                reviews = self._call("manager1", f"reviews/?status=open&thread={errand.thread}")["results"]
-                if not reviews:
-                    return
-                try:
-                    review, decision = errand.script.answer(reviews, len(errand.decisions))
-                except Unexpected as surprise:
-                    errand.surprise = str(surprise)
-                    return
-                self._decide(errand, review, decision, around)
+            try:
+                while errand.work[-1].done.wait(self.patience) and self._take_turn(errand, around):
+                    pass
+            except Unexpected as surprise:
+                errand.surprise = str(surprise)
+
+    def _take_turn(self, errand: Errand, around: Around) -> bool:
+        """Give a thread at rest the decision or the finding that it waits for. False if it waits for neither."""
+        status = errand.work[-1].status
+        if status == "failed" and isinstance(errand.script, Invoices):
+            finding = settle_one_step(errand, errand.script, self.site, self._insist)
+            self._expect(errand, finding.sent_at)
+            return True
+        if status != "waiting":
+            return False
+        reviews = self._call("manager1", f"reviews/?status=open&thread={errand.thread}")["results"]
+        if not reviews:
+            return False
+        review, decision = errand.script.answer(reviews, len(errand.decisions))
+        self._decide(errand, review, decision, around)
+        return True
 
     def _decide(self, errand: Errand, review: Json, decision: Json, around: Around) -> None:
         name, path = f"reviewer{review['approvals'] + 1}", f"reviews/{review['id']}"
@@ -80,17 +94,21 @@ class Clerk:
         self.site.watcher.expect(errand.thread, work)
 
     def _call(self, name: str, path: str, body: Json | None = None, *, key: str = "") -> Any:
-        """The same request again until it is answered, which the API says is safe."""
         headers = self.site.headers(name) | ({"Idempotency-Key": key} if key else {})
-        data, give_up_at = None if body is None else json.dumps(body).encode(), time.monotonic() + self.patience
+        data = None if body is None else json.dumps(body).encode()
+        return self._insist(path, lambda: self.site.stack.request(f"/api/v1/{path}", body=data, headers=headers)).json()
+
+    def _insist(self, path: str, send: Callable[[], Reply]) -> Reply:
+        """Send the same request again until it is answered, which the product says is safe."""
+        give_up_at = time.monotonic() + self.patience
         while time.monotonic() < give_up_at:
             try:
-                reply = self.site.stack.request(f"/api/v1/{path}", body=data, headers=headers)
+                reply = send()
             except (OSError, http.client.HTTPException):
                 self.record.retries["no reply"] += 1
             else:
                 if reply.status < 300:
-                    return reply.json()
+                    return reply
                 if reply.status < 500:
                     raise Refused(f"{path} gave {reply.status}: {reply.text}")
                 self.record.retries[f"status {reply.status}"] += 1

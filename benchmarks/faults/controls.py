@@ -7,7 +7,9 @@ from .books import read_books
 from .checks import PAID_TWICE, STRAYED, check
 from .clerk import Clerk
 from .races import race
+from .stock_checks import CALLED_TWICE
 from .switchboard import Orders, Safeguard
+from .tally import Stage
 from .writes import Moment, kill_at
 
 _MOST_RACES = 3
@@ -38,10 +40,22 @@ def without_the_key(clerk: Clerk, moments: Sequence[Moment]) -> Control:
     return Control(Safeguard.KEY, PAID_TWICE, sorted(_breaches(PAID_TWICE, clerk) - known))
 
 
+def without_the_record(clerk: Clerk, moments: Sequence[Moment]) -> Control:
+    known = _breaches(CALLED_TWICE, clerk)
+    with clerk.site.board.ordering(Orders(removed=Safeguard.RECORD)):
+        kill_at(after_acting(moments), clerk)
+    return Control(Safeguard.RECORD, CALLED_TWICE, sorted(_breaches(CALLED_TWICE, clerk) - known))
+
+
+def after_acting(moments: Sequence[Moment]) -> list[Moment]:
+    """When the stock tool has acted, and no checkpoint says so."""
+    return [moment for moment in moments if moment.what == Stage.ACTED and moment.is_after][:1]
+
+
 def after_booking(moments: Sequence[Moment]) -> list[Moment]:
     """When the bank has paid, and no checkpoint says so."""
     return [moment for moment in moments if moment.what == "bank’s commit" and moment.is_after][:1]
 
 
 def _breaches(invariant: str, clerk: Clerk) -> set[str]:
-    return set(check(clerk.record, read_books(clerk.site.database))[invariant])
+    return set(check(clerk.record, read_books(clerk.site.database, clerk.site.board))[invariant])

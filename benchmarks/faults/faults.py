@@ -8,6 +8,7 @@ class Kind(StrEnum):
     BEFORE_WRITE = "Worker killed before a write"
     AFTER_WRITE = "Worker killed after a write"
     WORKER = "Worker killed at random"
+    RESTART = "Worker restarted on purpose"
     WEB = "Web server killed"
     SCHEDULER = "Scheduler killed"
     POSTGRES = "PostgreSQL killed"
@@ -16,6 +17,8 @@ class Kind(StrEnum):
     BEFORE_BOOKING = "Bank timed out before booking"
     AFTER_BOOKING = "Bank timed out after booking"
     READBACK = "Bank timed out on readback"
+    BEFORE_ACTING = "Stock tool timed out before acting"
+    AFTER_ACTING = "Stock tool timed out after acting"
 
 
 @dataclass(frozen=True)
@@ -26,3 +29,5 @@ class Fault:
     """Empty if it struck a whole process."""
     back_at: float = 0
     """When that process was serving again."""
+    reference: str = ""
+    """Set if it struck only one call of the stock tool."""

@@ -28,11 +28,16 @@ def kill(part: Kind, site: Site, *, spare_sessions: bool) -> Fault:
     else:
         leader, at = eventually(lambda: site.stack.child(_NAMES[part])), time.time()
         os.killpg(leader.pid, signal.SIGKILL)  # The worker's parent too, so this start is a cold one.
+    await_return(part, site, leader)
+    site.board.report(fault := Fault(part, at, back_at=time.time()))
+    return fault
+
+
+def await_return(part: Kind, site: Site, leader: psutil.Process) -> None:
+    """Wait until this process has ended, and another serves in its place."""
     eventually(lambda: not alive([leader]))
     dead_at = time.time()
     eventually(lambda: _is_back(part, site, leader, dead_at), seconds=PATIENCE_SECONDS)
-    site.board.report(fault := Fault(part, at, back_at=time.time()))
-    return fault
 
 
 def _is_back(part: Kind, site: Site, dead: psutil.Process, since: float) -> bool:

@@ -28,7 +28,7 @@ class Script(Protocol):
 
 @dataclass
 class Work:
-    """A new thread or a decision, from when it was first sent until the thread came to rest."""
+    """A new thread, a decision or a finding, from when it was first sent until the thread came to rest."""
 
     sent_at: float
     acknowledged_at: float
@@ -47,6 +47,18 @@ class Acknowledged:
     """The arguments of the action that it approves, if it approves one."""
     sent_at: float
 
+    def approves(self, reference: str) -> bool:
+        return self.releases is not None and self.releases.get("reference") == reference
+
+
+@dataclass(frozen=True)
+class Finding:
+    """What the manager said of a call that may have acted. If it had not, that is leave to run it again."""
+
+    reference: str
+    has_acted: bool
+    sent_at: float
+
 
 @dataclass
 class Errand:
@@ -54,6 +66,7 @@ class Errand:
     thread: str
     work: list[Work] = field(default_factory=list)
     decisions: list[Acknowledged] = field(default_factory=list)
+    findings: list[Finding] = field(default_factory=list)
     surprise: str = ""
 
 

@@ -5,18 +5,21 @@ from collections.abc import Iterator, Sequence
 from statistics import median
 
 from ..tables import markdown
+from .causes import causes
 from .faults import Kind
+from .invoices import Invoices
 from .payments import Payment
 from .run import Outcome
 from .timing import TARGET_SECONDS, longest_wait, seconds_to_resume
 from .writes import AGENTS
 
 _BREACHES_SHOWN = 5
+_AROUND_WRITES = (Kind.BEFORE_WRITE, Kind.AFTER_WRITE)
 
 
 def report(outcome: Outcome) -> str:
-    parts = [*_writes(outcome), *_faults(outcome), *_invariants(outcome), *_controls(outcome), *outcome.shortfalls]
-    return "\n\n".join([*parts, "PASSED" if outcome.has_passed else "FAILED"])
+    parts = [part for section in (_writes, _faults, _stock_agent, _invariants, _controls) for part in section(outcome)]
+    return "\n\n".join([*parts, *outcome.shortfalls, "PASSED" if outcome.has_passed else "FAILED"])
 
 
 def _writes(outcome: Outcome) -> Iterator[str]:
@@ -29,15 +32,17 @@ def _writes(outcome: Outcome) -> Iterator[str]:
 
 def _faults(outcome: Outcome) -> Iterator[str]:
     fired, timed = Counter(fault.kind for fault in outcome.faults), seconds_to_resume(outcome.faults, outcome.record)
+    left_work = {fault for _, fault in causes(outcome.record, outcome.faults) if fault}
     rows: list[Sequence[object]] = []
     for kind in Kind:
         figures = ["", "", ""]
         if seconds := timed.get(kind):
             verdict = "met" if max(seconds) <= TARGET_SECONDS else "MISSED"
             figures = [f"{median(seconds):.1f} s", f"{max(seconds):.1f} s", verdict]
-        rows.append([kind, fired[kind], len(seconds or ()), *figures])
-    rows.append(["All", fired.total(), sum(map(len, timed.values())), "", "", ""])
-    yield markdown(["Fault", "Fired", "Timed", "Resumed, median", "Worst", f"Within {TARGET_SECONDS} s"], rows)
+        rows.append([kind, fired[kind], len(seconds or ()), *figures, sum(each.kind is kind for each in left_work)])
+    rows.append(["All", fired.total(), sum(map(len, timed.values())), "", "", "", len(left_work)])
+    timings = ["Timed", "Resumed, median", "Worst", f"Within {TARGET_SECONDS} s"]
+    yield markdown(["Fault", "Fired", *timings, "Left work for a manager"], rows)
     errands = outcome.record.errands
     payments = sum(isinstance(errand.script, Payment) for errand in errands)
     retries = ", ".join(f"{times:,} after {cause}" for cause, times in sorted(outcome.record.retries.items()))
@@ -46,6 +51,24 @@ def _faults(outcome: Outcome) -> Iterator[str]:
         f"acknowledged decisions, {payments:,} requests to pay and {len(outcome.books.transfers):,} transfers.\n"
         f"Requests sent again: {retries or 'none'}.\n"
         f"The longest wait, through any number of faults in a row: {longest_wait(outcome.record):.1f} s."
+    )
+
+
+def _stock_agent(outcome: Outcome) -> Iterator[str]:
+    errands = [errand for errand in outcome.record.errands if isinstance(errand.script, Invoices)]
+    decisions = [decision for errand in errands for decision in errand.decisions]
+    approvals = sum(decision.releases is not None for decision in decisions)
+    findings = [finding for errand in errands for finding in errand.findings]
+    acted = sum(finding.has_acted for finding in findings)
+    threads = {errand.thread for errand in errands}
+    kills = {each for each in outcome.faults if each.kind in _AROUND_WRITES and each.thread in threads}
+    left_work = kills & {fault for _, fault in causes(outcome.record, outcome.faults)}
+    yield (
+        f"The stock agent: {len(errands):,} threads, {approvals:,} approvals and {len(decisions) - approvals:,} "
+        f"rejections. Its tool was called {len(outcome.books.calls):,} times, and acted {len(outcome.books.acts):,}.\n"
+        f"A manager settled {len(findings):,} steps in {sum(bool(each.findings) for each in errands):,} threads: "
+        f"{acted:,} had acted, and {len(findings) - acted:,} were run again.\n"
+        f"Of {len(kills):,} kills around its writes, {len(left_work):,} left work for a manager."
     )
 
 

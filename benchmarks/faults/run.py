@@ -10,13 +10,16 @@ from .audit import UNVERIFIED, audit, keep_head
 from .books import Books, read_books
 from .checks import Breaches, check
 from .clerk import Clerk
-from .controls import Control, after_booking, without_the_key, without_the_lock
+from .controls import Control, after_acting, after_booking, without_the_key, without_the_lock, without_the_record
 from .faults import Fault, Kind
+from .invoices import STOCK_AGENTS
 from .killing import PARTS
 from .races import race
 from .record import Record
+from .restarts import restart
 from .site import Site
 from .storm import storm
+from .tally import Stage
 from .writes import AGENTS, Moment, kill_at, survey
 
 _OTHER_SECONDS = 900
@@ -55,6 +58,7 @@ class Outcome:
         if self.plan.sample is None:
             seen = {(moment.agent, moment.what) for moment in self.moments}
             needed = [(agent, what) for agent in AGENTS for what in ("checkpoint", "Merehaven’s commit")]
+            needed += [(agent, what) for agent in STOCK_AGENTS for what in ("guard’s note", *Stage)]
             found += [f"No {what} of {agent} was seen." for agent, what in needed if (agent, what) not in seen]
         if len(self.faults) < self.plan.faults:
             found.append(f"Only {len(self.faults):,} of {self.plan.faults:,} faults fired in the time allowed.")
@@ -67,6 +71,8 @@ class Outcome:
 
 def run(plan: Plan, site: Site, say: Callable[[str], None]) -> Outcome:
     clerk = Clerk(site, ends_at=time.monotonic() + plan.seconds + _OTHER_SECONDS)
+    say("Restarting the worker while the stock tool runs")
+    restart(clerk, times=plan.kills)
     say("Listing the writes of each delivery")
     moments = _choose(every := survey(clerk), plan)
     say(f"Killing the worker at {len(moments)} of {len(every)} moments")
@@ -77,20 +83,22 @@ def run(plan: Plan, site: Site, say: Callable[[str], None]) -> Outcome:
     say("Paying, under random faults")
     storm(clerk, seed=plan.seed, customers=plan.customers, kills=plan.kills, faults=plan.faults, seconds=plan.seconds)
     say("Checking")
-    record, books, faults = clerk.record, read_books(site.database), site.board.faults()
-    breaches = check(record, books) | {UNVERIFIED: list(audit(site, record, head))}
-    say("Removing the thread lock, and then the idempotency key")
+    record, books, faults = clerk.record, read_books(site.database, site.board), site.board.faults()
+    breaches = check(record, books, faults) | {UNVERIFIED: list(audit(site, record, head))}
+    say("Removing the thread lock, then the idempotency key, and then the record of begun steps")
     clerk = Clerk(site, clerk.ends_at, Record(list(record.errands)))
-    controls = [without_the_lock(clerk), without_the_key(clerk, every)]
+    controls = [without_the_lock(clerk), without_the_key(clerk, every), without_the_record(clerk, every)]
     return Outcome(plan, moments, struck, faults, record, books, breaches, controls)
 
 
 def _choose(moments: Sequence[Moment], plan: Plan) -> list[Moment]:
-    """A sample has as many before a write as after one, and always the moment that the second control uses."""
+    """A sample has as many before a write as after one, and always the moments that the controls use."""
     if plan.sample is None:
         return list(moments)
-    dice, chosen = random.Random(plan.seed), after_booking(moments)
+    dice = random.Random(plan.seed)
+    chosen = after_booking(moments) + after_acting(moments)
     for is_after in (False, True):
         side = [moment for moment in moments if moment.is_after == is_after and moment not in chosen]
-        chosen += dice.sample(side, min(len(side), (plan.sample - is_after) // 2))
+        wanted = plan.sample // 2 - sum(moment.is_after == is_after for moment in chosen)
+        chosen += dice.sample(side, min(len(side), wanted))
     return chosen

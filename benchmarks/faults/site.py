@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..stack import Stack
+from .browser import Browser
 from .database import Database
 from .switchboard import SETTING, Switchboard
 from .watcher import Watcher
@@ -21,6 +22,7 @@ class Site:
     database: Database
     watcher: Watcher
     tokens: Mapping[str, str]
+    manager: Browser
 
     def headers(self, name: str) -> dict[str, str]:
         return {"Authorization": f"Bearer {self.tokens[name]}", "Content-Type": "application/json"}
@@ -40,4 +42,4 @@ def rigged_site(*, log: Path | None = None) -> Iterator[Site]:
             exits.callback(lambda: log.write_text(stack.output))
         exits.callback((database := Database(stack.home)).close)
         exits.callback((watcher := Watcher(database)).stop)
-        yield Site(stack, board, database, watcher, board.get("tokens"))
+        yield Site(stack, board, database, watcher, board.get("tokens"), Browser(stack.url, "manager1"))

@@ -1,4 +1,4 @@
-"""A load of payments, under which processes are killed, messages go astray and the bank times out."""
+"""A load of payments and invoices, under which processes are killed, messages go astray and tools time out."""
 
 import random
 import threading
@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from .clerk import Clerk
 from .faults import Fault, Kind
+from .invoices import Invoices
 from .killing import PARTS, kill
 from .payments import CUSTOMERS, Payment
 from .switchboard import Orders
@@ -19,6 +20,8 @@ _ODDS: dict[str, float] = {
     Kind.BEFORE_BOOKING: 0.2,
     Kind.AFTER_BOOKING: 0.35,
     Kind.READBACK: 0.35,
+    Kind.BEFORE_ACTING: 0.2,
+    Kind.AFTER_ACTING: 0.2,
 }
 
 
@@ -31,15 +34,22 @@ def storm(clerk: Clerk, *, seed: int, customers: int, kills: int, faults: int, s
         while not calm.wait(dice.uniform(0, 2)):
             clerk.run(Payment.at_random(customer, dice, clerk.site.database.is_booked))
 
+    def keep_invoicing(number: int) -> None:
+        dice = random.Random(f"{seed} invoices {number}")
+        while not calm.wait(dice.uniform(0, 2)):
+            clerk.run(Invoices.at_random(dice))
+
     def is_enough() -> bool:
         fired = board.faults()
         return len(fired) >= faults and {fault.kind for fault in fired} >= _ODDS.keys()
 
     dice = random.Random(seed)
+    invoicers = (customers + 1) // 2
     # One at a time, and last of all together.
     victims = [*([part] for _ in range(kills - 1) for part in dice.sample(PARTS, len(PARTS))), list(PARTS)]
-    with ThreadPoolExecutor(customers) as pool, board.ordering(Orders(seed, _ODDS)):
+    with ThreadPoolExecutor(customers + invoicers) as pool, board.ordering(Orders(seed, _ODDS)):
         paying = [pool.submit(keep_paying, customer) for customer in CUSTOMERS[-customers:]]
+        paying += [pool.submit(keep_invoicing, number) for number in range(invoicers)]
         try:
             while (victims or not is_enough()) and time.monotonic() < give_up_at:
                 time.sleep(dice.uniform(0.5, 2))

@@ -17,6 +17,7 @@ SETTING = "FAULTS_FOLDER"
 class Safeguard(StrEnum):
     LOCK = "thread lock"
     KEY = "idempotency key"
+    RECORD = "record of begun steps"
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,8 @@ class Orders:
     """For each kind of fault, its chance at each opportunity."""
     removed: str = ""
     """A safeguard to do without."""
+    holds_tool: bool = False
+    """Whether each call of the stock tool keeps running until these orders end."""
 
 
 @dataclass(frozen=True)
@@ -34,7 +37,9 @@ class Wire:
 
     name: str
     thread: str
-    write: int | None = None
+    what: str = ""
+    nth: int = 0
+    """Counted among writes of that kind, since parallel steps do not always write in the same order."""
     is_after: bool = False
 
 

@@ -14,12 +14,13 @@ from uuid import uuid4
 from ..stack import eventually
 from .clerk import Clerk
 from .faults import Fault, Kind
+from .invoices import STOCK_AGENTS, Invoice, Invoices
 from .payments import CUSTOMERS, Payment
 from .record import Errand, Script
 from .scripts import DIALOGUES
 from .switchboard import Wire
 
-AGENTS = (*(dialogue.agent for dialogue in DIALOGUES), "payments")
+AGENTS = (*(dialogue.agent for dialogue in DIALOGUES), "payments", *STOCK_AGENTS)
 
 # Enough that the worker is killed again and again while earlier threads wait for the sweeper.
 _AT_ONCE = 40
@@ -33,11 +34,15 @@ class Moment:
     write: int
     is_after: bool
     what: str
+    nth: int
+    """How many writes of the same kind come before it."""
 
 
 def script_for(agent: str, clerk: Clerk) -> Script:
     if agent == "payments":  # Each has an account to itself: a change of balance would send it back for review.
         return Payment(next(_customers), Decimal("40.00"), "approve", clerk.site.database.is_booked)
+    if agent in STOCK_AGENTS:
+        return Invoices(agent, [Invoice("approve"), Invoice("reject"), Invoice("edit")])
     return next(dialogue for dialogue in DIALOGUES if dialogue.agent == agent)
 
 
@@ -52,8 +57,10 @@ def survey(clerk: Clerk) -> list[Moment]:
         errand.work[-1].done.wait(clerk.patience)
         time.sleep(0.1)  # A write may follow the one that brings the thread to rest.
         board.arm(None)
-        for write, what in enumerate(board.lines(f"{wire.name}.writes")):
-            moments.extend(Moment(errand.script.agent, turn, write, is_after, what) for is_after in (False, True))
+        writes = board.lines(f"{wire.name}.writes")
+        for write, what in enumerate(writes):
+            nth = writes[:write].count(what)
+            moments.extend(Moment(errand.script.agent, turn, write, is_after, what, nth) for is_after in (False, True))
 
     for errand in [clerk.start(script_for(agent, clerk)) for agent in AGENTS]:
         clerk.finish(errand, listening)
@@ -78,7 +85,7 @@ def kill_at(moments: Sequence[Moment], clerk: Clerk) -> list[Moment]:
                 yield
                 errand.work[-1].done.wait(clerk.patience)
                 return
-            clerk.site.board.arm(wire := Wire(uuid4().hex, errand.thread, moment.write, moment.is_after))
+            clerk.site.board.arm(wire := Wire(uuid4().hex, errand.thread, moment.what, moment.nth, moment.is_after))
             yield
             if _await_death(wire, errand, clerk):
                 struck.append(moment)

@@ -1,4 +1,4 @@
-"""A seeded slice of `python -m benchmarks.faults`: every kind of fault, every check and both controls."""
+"""A seeded slice of `python -m benchmarks.faults`: every kind of fault, every check and every control."""
 
 import time
 from dataclasses import replace
@@ -13,13 +13,19 @@ from benchmarks.faults.report import report
 from benchmarks.faults.run import Plan, run
 from benchmarks.faults.scripts import DIALOGUES
 from benchmarks.faults.site import rigged_site
+from benchmarks.faults.switchboard import Safeguard
 
 
 def test_the_invariants_hold_under_faults_and_break_without_their_safeguards():
     with rigged_site() as site:
         outcome = run(Plan(seed=1, sample=12, customers=12, kills=1, faults=80, seconds=120), site, print)
 
-    assert outcome.has_passed, report(outcome)
+    text = report(outcome)
+    assert outcome.has_passed, text
+    assert [control.removed for control in outcome.controls] == list(Safeguard)
+    findings = [finding for errand in outcome.record.errands for finding in errand.findings]
+    assert {finding.has_acted for finding in findings} == {True, False}
+    assert f"A manager settled {len(findings)} steps" in text
 
 
 def test_the_harness_notices_a_refused_request_and_a_receipt_cut_from_the_log():
@@ -27,7 +33,7 @@ def test_the_harness_notices_a_refused_request_and_a_receipt_cut_from_the_log():
         clerk = Clerk(site, ends_at=time.monotonic() + 300)
         clerk.run(DIALOGUES[0])
         clerk.run(replace(DIALOGUES[0], agent="nobody"))
-        [refusal] = checks.check(clerk.record, read_books(site.database))[checks.REFUSED]
+        [refusal] = checks.check(clerk.record, read_books(site.database, site.board))[checks.REFUSED]
         assert refusal.startswith("threads/ gave 4")
 
         head = keep_head(site)

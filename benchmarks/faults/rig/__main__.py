@@ -30,9 +30,9 @@ def _rig(name: str) -> None:
 
     messages.install()
     if name == "worker":
-        from . import bank, locks, nursery, tripwire
+        from . import bank, locks, notes, nursery, stock_tool, tripwire
 
-        for part in (locks, bank, tripwire):
+        for part in (locks, bank, notes, tripwire, stock_tool):
             part.install()
         nursery.fork_workers()
 

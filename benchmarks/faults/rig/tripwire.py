@@ -8,6 +8,7 @@ import threading
 import time
 from collections import defaultdict
 from collections.abc import Callable
+from concurrent.futures import Future
 from itertools import count
 from typing import Any
 
@@ -16,13 +17,17 @@ from langgraph.checkpoint.postgres.aio import AsyncPostgresSaver
 from langgraph.config import get_config
 from psycopg.pq import TransactionStatus
 
+from reviews.runtime import hosted
+
+from .. import tally
+from ..record import Json
 from ..switchboard import Switchboard, Wire
 from .locks import current_thread, running
 
 _CHANGES = re.compile(r"\s*(INSERT|UPDATE|DELETE|WITH\b.*\b(INSERT INTO|UPDATE \S+ SET|DELETE FROM))\b", re.I | re.S)
 _PATIENCE_SECONDS = 3
 
-_counts: dict[str, "count[int]"] = defaultdict(count)
+_counts: dict[tuple[str, str], "count[int]"] = defaultdict(count)
 _turns: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
 _dying = threading.Lock()
 
@@ -32,6 +37,8 @@ def install() -> None:
         setattr(AsyncPostgresSaver, name, _around_saver(getattr(AsyncPostgresSaver, name), what))
     for owner, name, is_write in ((psycopg.Connection, "commit", _ends_one), (psycopg.Cursor, "execute", _is_one)):
         setattr(owner, name, _around_commit(getattr(owner, name), is_write))
+    vars(hosted)["save_note"] = _around_note(vars(hosted)["save_note"])
+    tally.add = _around_tally(tally.add)
 
 
 def _ends_one(connection: psycopg.Connection[Any]) -> bool:
@@ -51,7 +58,7 @@ def _armed() -> Wire | None:
 
 def _is_fatal(wire: Wire, what: str) -> bool:
     Switchboard.inherited().append(f"{wire.name}.writes", what)
-    return next(_counts[wire.name]) == wire.write
+    return what == wire.what and next(_counts[wire.name, what]) == wire.nth
 
 
 def _around_saver(write: Callable[..., Any], what: str) -> Callable[..., Any]:
@@ -72,15 +79,43 @@ def _around_saver(write: Callable[..., Any], what: str) -> Callable[..., Any]:
 def _around_commit(write: Callable[..., Any], is_write: Callable[..., bool]) -> Callable[..., Any]:
     def guarded(*args: Any, **options: Any) -> Any:
         if is_write(*args, **options) and (wire := _armed()):
-            with _dying:
-                pass
-            if _is_fatal(wire, f"{_writer()}’s {'commit' if is_write is _ends_one else 'statement'}"):
-                if wire.is_after:
-                    write(*args, **options)
-                _die(wire)
+            what = f"{_writer()}’s {'commit' if is_write is _ends_one else 'statement'}"
+            _die_if_due(wire, what, lambda: write(*args, **options))
         return write(*args, **options)
 
     return guarded
+
+
+def _around_note(save_note: Callable[..., Future[None]]) -> Callable[..., Future[None]]:
+    """The guard writes its notes on the saver's connection, so they queue with the saver's own writes."""
+
+    async def write(*args: Any) -> None:
+        await asyncio.wrap_future(save_note(*args))
+
+    def guarded(saver: object, loop: asyncio.AbstractEventLoop, *args: Any) -> Future[None]:
+        if _armed() is None:
+            return save_note(saver, loop, *args)
+        return asyncio.run_coroutine_threadsafe(_around_saver(write, "guard’s note")(saver, loop, *args), loop)
+
+    return guarded
+
+
+def _around_tally(add: Callable[[tally.Stage, Json], None]) -> Callable[..., None]:
+    def guarded(stage: tally.Stage, args: Json) -> None:
+        if wire := _armed():
+            _die_if_due(wire, stage, lambda: add(stage, args))
+        add(stage, args)
+
+    return guarded
+
+
+def _die_if_due(wire: Wire, what: str, write: Callable[[], object]) -> None:
+    with _dying:  # Once the worker is dying, this thread writes nothing more.
+        pass
+    if _is_fatal(wire, what):
+        if wire.is_after:
+            write()
+        _die(wire)
 
 
 def _writer() -> str:

@@ -1,0 +1,44 @@
+"""Which fault left each step for a manager."""
+
+from collections.abc import Iterator, Sequence
+
+from .faults import Fault, Kind
+from .record import Errand, Finding, Record
+
+_CUT_SHORT = (
+    Kind.BEFORE_WRITE,
+    Kind.AFTER_WRITE,
+    Kind.WORKER,
+    Kind.POSTGRES,
+    Kind.RESTART,
+    Kind.BEFORE_ACTING,
+    Kind.AFTER_ACTING,
+)
+
+
+def causes(record: Record, faults: Sequence[Fault]) -> Iterator[tuple[Finding, Fault | None]]:
+    """Each finding, with the fault that is likeliest to have cut its step short, if any could have."""
+    suspects = [fault for fault in faults if fault.kind in _CUT_SHORT]
+    for errand in record.errands:
+        for finding in errand.findings:
+            yield finding, _cause(finding, errand, suspects)
+
+
+def _cause(finding: Finding, errand: Errand, suspects: Sequence[Fault]) -> Fault | None:
+    """A fault aimed at this thread comes first, then one aimed at a process, and then a kill aimed at another."""
+    since = _released_at(finding, errand)
+    during = [
+        fault
+        for fault in suspects
+        if since <= max(fault.at, fault.back_at)
+        and fault.at <= finding.sent_at
+        and fault.reference in ("", finding.reference)
+    ]
+    return max(during, key=lambda fault: (fault.thread == errand.thread, not fault.thread, fault.at), default=None)
+
+
+def _released_at(finding: Finding, errand: Errand) -> float:
+    """When a reviewer or a manager last let this call run."""
+    approvals = [each.sent_at for each in errand.decisions if each.approves(finding.reference)]
+    retries = [each.sent_at for each in errand.findings if each.reference == finding.reference]
+    return max((at for at in approvals + retries if at < finding.sent_at), default=0)

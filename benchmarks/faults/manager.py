@@ -1,0 +1,46 @@
+"""Playing the manager: settling a step that may have acted, on its web page and truthfully from the tool's count."""
+
+import time
+from collections.abc import Callable
+
+from ..stack import Reply
+from . import tally
+from .browser import value_of
+from .invoices import Invoices
+from .record import Errand, Finding, Unexpected
+from .site import Site
+
+_MOST_FINDINGS = 20
+
+Insist = Callable[[str, Callable[[], Reply]], Reply]
+"""Sends a request until it is answered."""
+
+
+def settle_one_step(errand: Errand, script: Invoices, site: Site, insist: Insist) -> Finding:
+    """Raises Unexpected unless the thread waits for a finding on one of its own calls."""
+    if len(errand.findings) >= _MOST_FINDINGS:
+        raise Unexpected(f"It still needs a manager after {_MOST_FINDINGS} findings.")
+    path = f"/threads/{errand.thread}/unfinished/"
+    page = insist(path, lambda: site.manager.open(path))
+    attempt = value_of("attempt", page)
+    if not attempt:
+        raise Unexpected("It has failed, and names no step that may have acted.")
+    reference = _reference_on(page, script)
+    acts = [act for act in tally.read(tally.Stage.ACTED, site.board) if act.reference == reference]
+    fields = {"attempt": attempt, "remedy": "retry", "message": "The tool’s own count"}
+    if acts:
+        fields |= {"remedy": "go_on_without", "result": tally.result_of(acts[0].args)}
+    errand.findings.append(finding := Finding(reference, has_acted=bool(acts), sent_at=time.time()))
+    next_page = insist(path, lambda: site.manager.submit(path, page, fields))
+    if value_of("attempt", next_page) == attempt:
+        raise Unexpected(f"The page did not take the finding {fields}.")
+    return finding
+
+
+def _reference_on(page: Reply, script: Invoices) -> str:
+    """The page also lists every approval in hand, so only its account of the step is read."""
+    step = page.text.partition("The model’s call")[2].partition("<dt>Result</dt>")[0]
+    named = [invoice.reference for invoice in script.invoices if invoice.reference in step]
+    if len(named) != 1:
+        raise Unexpected(f"The step that may have acted names {named}, and should name one call.")
+    return named[0]

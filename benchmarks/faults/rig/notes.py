@@ -1,0 +1,23 @@
+"""For one control, a guard that does not record which steps have begun."""
+
+from concurrent.futures import Future
+from dataclasses import replace
+from typing import Any
+
+from reviews.runtime import hosted
+
+from ..switchboard import Safeguard, Switchboard
+
+
+def install() -> None:
+    save_note = vars(hosted)["save_note"]
+    board = Switchboard.inherited()
+
+    def save_forgetfully(*args: Any) -> Future[None]:
+        *place, note = args
+        if board.orders().removed == Safeguard.RECORD:
+            note = replace(note, begun=None)
+        saved: Future[None] = save_note(*place, note)
+        return saved
+
+    vars(hosted)["save_note"] = save_forgetfully

@@ -1,0 +1,27 @@
+"""Making the stock tool time out, before it acts or after, or keep running until it is let go."""
+
+import time
+
+from .. import tally
+from ..faults import Fault, Kind
+from ..record import Json
+from ..switchboard import Switchboard
+from .dice import comes_up
+from .locks import current_thread
+
+_TIME_OUTS = {tally.Stage.CALLED: Kind.BEFORE_ACTING, tally.Stage.ACTED: Kind.AFTER_ACTING}
+
+
+def install() -> None:
+    add = tally.add
+    board = Switchboard.inherited()
+
+    def add_and_falter(stage: tally.Stage, args: Json) -> None:
+        add(stage, args)
+        while board.orders().holds_tool:
+            time.sleep(0.05)
+        if comes_up(_TIME_OUTS[stage]):
+            board.report(Fault(_TIME_OUTS[stage], time.time(), current_thread.get(), reference=args["reference"]))
+            raise TimeoutError("The supplier did not reply.")
+
+    tally.add = add_and_falter

@@ -1,0 +1,101 @@
+"""The stock agent's invariants: its tool's own count, held against what reviewers and the manager said."""
+
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+
+from .books import Books
+from .causes import causes
+from .faults import Fault, Kind
+from .invoices import Invoices
+from .record import Acknowledged, Record
+from .scripts import ending_of
+from .tally import result_of
+
+CALLED_TWICE = "The stock tool is never called twice for one approval, unless a manager said so"
+UNRELEASED = "It is never called after a rejection, or without an approval"
+ALTERED = "It is called only with the approved arguments"
+NOT_ONCE = "Each approved call acts exactly once in the end, and the agent is told"
+UNRECEIPTED = "Each of a manager’s findings has one receipt"
+RESTART_LEFT_WORK = "A planned restart leaves no work for a manager"
+NEEDLESS_WORK = "Only a kill or a time-out leaves work for a manager"
+
+
+def check_stock(record: Record, books: Books, faults: Sequence[Fault]) -> dict[str, list[str]]:
+    blamed = list(causes(record, faults))
+    return {
+        CALLED_TWICE: list(_called_twice(record, books)),
+        UNRELEASED: list(_unreleased(record, books)),
+        ALTERED: list(_altered(record, books)),
+        NOT_ONCE: list(_not_once(record, books)),
+        UNRECEIPTED: list(_unreceipted(record, books)),
+        RESTART_LEFT_WORK: [
+            f"A restart cut {finding.reference} short."
+            for finding, fault in blamed
+            if fault and fault.kind is Kind.RESTART
+        ],
+        NEEDLESS_WORK: [
+            f"Nothing cut {finding.reference} short, and a manager was asked about it."
+            for finding, fault in blamed
+            if fault is None
+        ],
+    }
+
+
+def _approvals(record: Record) -> dict[str, Acknowledged]:
+    """The stock agent's final approvals, by the invoice's reference."""
+    return {
+        decision.releases["reference"]: decision
+        for errand in record.errands
+        if isinstance(errand.script, Invoices)
+        for decision in errand.decisions
+        if decision.is_final and decision.releases
+    }
+
+
+def _called_twice(record: Record, books: Books) -> Iterator[str]:
+    """Between any two calls, a manager must have said to run it again. So one finding buys one call."""
+    retries = [finding for errand in record.errands for finding in errand.findings if not finding.has_acted]
+    for reference in dict.fromkeys(call.reference for call in books.calls):
+        called_at = sorted(call.at for call in books.calls if call.reference == reference)
+        allowed_at = [finding.sent_at for finding in retries if finding.reference == reference]
+        if not all(any(first < at < second for at in allowed_at) for first, second in pairwise(called_at)):
+            yield f"The tool was called {len(called_at)} times for {reference}, at least once on nobody’s word."
+
+
+def _unreleased(record: Record, books: Books) -> Iterator[str]:
+    approvals = _approvals(record)
+    for call in books.calls:
+        approval = approvals.get(call.reference)
+        if approval is None:
+            yield f"The tool was called for {call.reference}, which was rejected or never decided."
+        elif call.at < approval.sent_at:
+            yield f"The tool was called for {call.reference} before its approval."
+
+
+def _altered(record: Record, books: Books) -> Iterator[str]:
+    approvals = _approvals(record)
+    for call in books.calls:
+        approval = approvals.get(call.reference)
+        if approval and call.args != approval.releases:
+            yield f"The tool was called with {call.args}, and the approval was of {approval.releases}."
+
+
+def _not_once(record: Record, books: Books) -> Iterator[str]:
+    for reference in _approvals(record):
+        times = sum(act.reference == reference for act in books.acts)
+        if times != 1:
+            yield f"{reference} was approved, and the tool acted {times} times."
+    for errand in record.errands:
+        stored = books.threads.get(errand.thread)
+        if isinstance(errand.script, Invoices) and stored and stored.status == "finished":
+            told = [result for result in ending_of(stored.values) if result.startswith("paid ")]
+            due = sorted(result_of(each.releases) for each in errand.decisions if each.is_final and each.releases)
+            if told != due:
+                yield f"The agent of thread {errand.thread} was told {told}, and should have been told {due}."
+
+
+def _unreceipted(record: Record, books: Books) -> Iterator[str]:
+    for errand in record.errands:
+        stored = books.threads.get(errand.thread)
+        if stored and stored.interventions != len(errand.findings):
+            yield f"Thread {errand.thread} has {stored.interventions} receipts for {len(errand.findings)} findings."
