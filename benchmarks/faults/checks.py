@@ -72,8 +72,12 @@ def _strayed(record: Record, books: Books) -> Iterator[str]:
             if (ending, answers) != (script.ending, len(script.turns)):
                 yield f"{name} ended with {ending} after {answers} answers, and should have {script.ending}."
         for decision in errand.decisions:
-            if decision.id in books.decisions and len(books.decisions[decision.id].deliveries) > decision.is_final:
-                yield f"Decision {decision.id} has deliveries {list(books.decisions[decision.id].deliveries)}."
+            deliveries = books.decisions[decision.id].deliveries if decision.id in books.decisions else []
+            # A delivery fails if the step that asked is cut short. A manager's finding takes it up again.
+            findings = sum(decision.approves(finding.reference) for finding in errand.findings)
+            taken_up = min(findings, deliveries.count("failed"))
+            if len(deliveries) - taken_up > decision.is_final:
+                yield f"Decision {decision.id} has deliveries {list(deliveries)}."
 
 
 def _paid_twice(record: Record, books: Books) -> Iterator[str]:

@@ -53,6 +53,7 @@ def books(*, thread=FINISHED, decision=APPLIED, transfers=(PAID,), astray=0, unb
         ({"decision": replace(APPLIED, outcomes=["not_done"])}, checks.LOST),
         ({"transfers": []}, checks.LOST),
         ({"decision": replace(APPLIED, deliveries=["applied", "applied"])}, checks.STRAYED),
+        ({"decision": replace(APPLIED, deliveries=["failed", "applied"])}, checks.STRAYED),
         ({"thread": replace(FINISHED, forks=1)}, checks.STRAYED),
         ({"thread": replace(FINISHED, values={"log": ["Munro", "Munro"]})}, checks.STRAYED),
         ({"transfers": [PAID, PAID]}, checks.PAID_TWICE),
@@ -86,11 +87,19 @@ def stock_record(findings, *, invoices="AB"):
 
 
 def stock_breaches(
-    *, calls=CALLS, acts=CALLS[1:], findings=(RETRY,), receipts=1, told="paid 39 for A", fault=TIME_OUT, invoices="AB"
+    *,
+    calls=CALLS,
+    acts=CALLS[1:],
+    findings=(RETRY,),
+    receipts=1,
+    told="paid 39 for A",
+    fault=TIME_OUT,
+    invoices="AB",
+    deliveries=("applied",),
 ):
     """Undamaged: an edited call times out before it acts, and a manager has it run again. Another is rejected."""
     thread = StoredThread("finished", "", {"messages": [{"type": "tool", "content": told}]}, 0, receipts)
-    decisions = {"edit": StoredDecision("r1", ["applied"], []), "no": StoredDecision("r2", ["applied"], [])}
+    decisions = {"edit": StoredDecision("r1", deliveries, []), "no": StoredDecision("r2", ["applied"], [])}
     stored = Books({"stock": thread}, decisions, [], dict.fromkeys(CUSTOMERS, OPENING_BALANCE), [], calls, acts)
     return checks.check(stock_record(findings, invoices=invoices), stored, [fault])
 
@@ -116,6 +125,9 @@ def stock_breaches(
         ({"fault": Fault(Kind.DUPLICATED, 12, "stock")}, [stock_checks.NEEDLESS_WORK]),
         ({"fault": Fault(Kind.WORKER, 5, back_at=9)}, [stock_checks.NEEDLESS_WORK]),
         ({"fault": replace(TIME_OUT, reference="B")}, [stock_checks.NEEDLESS_WORK]),
+        ({"deliveries": ["failed", "applied"]}, []),
+        ({"deliveries": ["failed", "failed", "applied"]}, [checks.STRAYED]),
+        ({"deliveries": ["applied", "applied"]}, [checks.STRAYED]),
         ({"invoices": "ABC"}, [checks.STUCK]),
     ],
 )
