@@ -38,7 +38,7 @@ def _cause(finding: Finding, errand: Errand, suspects: Sequence[Fault]) -> Fault
 
 
 def _released_at(finding: Finding, errand: Errand) -> float:
-    """When a reviewer or a manager last let this call run."""
-    approvals = [each.sent_at for each in errand.decisions if each.approves(finding.reference)]
+    """When a reviewer or a manager last set this call's step going."""
+    decisions = [each.sent_at for each in errand.decisions if each.reference == finding.reference]
     retries = [each.sent_at for each in errand.findings if each.reference == finding.reference]
-    return max((at for at in approvals + retries if at < finding.sent_at), default=0)
+    return max((at for at in decisions + retries if at < finding.sent_at), default=0)

@@ -74,7 +74,7 @@ def _strayed(record: Record, books: Books) -> Iterator[str]:
         for decision in errand.decisions:
             deliveries = books.decisions[decision.id].deliveries if decision.id in books.decisions else []
             # A delivery fails if the step that asked is cut short. A manager's finding takes it up again.
-            findings = sum(decision.approves(finding.reference) for finding in errand.findings)
+            findings = sum(finding.reference == decision.reference for finding in errand.findings)
             taken_up = min(findings, deliveries.count("failed"))
             if len(deliveries) - taken_up > decision.is_final:
                 yield f"Decision {decision.id} has deliveries {list(deliveries)}."

@@ -80,12 +80,13 @@ class Clerk:
         token = self._call(name, f"{path}/claim/", {})["claim"]["token"]
         body = {"claim": token, "checklist": {check["id"]: "yes" for check in review["checklist"]}, **decision}
         releases = decision.get("args") or review["action"]["args"] if decision["type"] in ("approve", "edit") else None
+        reference = review["action"]["args"].get("reference", "") if review["action"] else ""
         with around(errand, len(errand.decisions)):
             sent_at = time.time()
             self.deciding.set()
             made = self._call(name, f"{path}/decision/", body)
             errand.decisions.append(
-                Acknowledged(made["id"], made["receipt"], review["id"], made["final"], releases, sent_at)
+                Acknowledged(made["id"], made["receipt"], review["id"], made["final"], releases, sent_at, reference)
             )
             self._expect(errand, sent_at)
 

@@ -46,9 +46,8 @@ class Acknowledged:
     releases: Json | None
     """The arguments of the action that it approves, if it approves one."""
     sent_at: float
-
-    def approves(self, reference: str) -> bool:
-        return self.releases is not None and self.releases.get("reference") == reference
+    reference: str = ""
+    """That of the action which it approves or rejects, if the action has one."""
 
 
 @dataclass(frozen=True)

@@ -79,8 +79,8 @@ TIME_OUT = Fault(Kind.BEFORE_ACTING, 12, "stock", reference="A")
 
 def stock_record(findings, *, invoices="AB"):
     decisions = [
-        Acknowledged("edit", "", "r1", True, EDITED, sent_at=10),
-        Acknowledged("no", "", "r2", True, None, sent_at=10),
+        Acknowledged("edit", "", "r1", True, EDITED, sent_at=10, reference="A"),
+        Acknowledged("no", "", "r2", True, None, sent_at=10, reference="B"),
     ]
     script = Invoices("stock_batched", [Invoice("edit", reference=reference) for reference in invoices])
     return Record([Errand(script, "stock", decisions=decisions, findings=list(findings))])
