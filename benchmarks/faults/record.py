@@ -28,7 +28,7 @@ class Script(Protocol):
 
 @dataclass
 class Work:
-    """A new thread or a decision, from when it was first sent until the thread came to rest."""
+    """A new thread, a decision or a finding, from when it was first sent until the thread came to rest."""
 
     sent_at: float
     acknowledged_at: float
@@ -46,6 +46,17 @@ class Acknowledged:
     releases: Json | None
     """The arguments of the action that it approves, if it approves one."""
     sent_at: float
+    reference: str = ""
+    """That of the action which it approves or rejects, if the action has one."""
+
+
+@dataclass(frozen=True)
+class Finding:
+    """What the manager said of a call that may have acted. If it had not, that is leave to run it again."""
+
+    reference: str
+    has_acted: bool
+    sent_at: float
 
 
 @dataclass
@@ -54,6 +65,7 @@ class Errand:
     thread: str
     work: list[Work] = field(default_factory=list)
     decisions: list[Acknowledged] = field(default_factory=list)
+    findings: list[Finding] = field(default_factory=list)
     surprise: str = ""
 
 
