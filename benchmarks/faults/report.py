@@ -59,8 +59,6 @@ def _stock_agent(outcome: Outcome) -> Iterator[str]:
     decisions = [decision for errand in errands for decision in errand.decisions]
     approvals = sum(decision.releases is not None for decision in decisions)
     findings = [finding for errand in errands for finding in errand.findings]
-    rejected = {decision.reference for decision in decisions if decision.releases is None}
-    needless = sum(finding.reference in rejected for finding in findings)
     acted = sum(finding.has_acted for finding in findings)
     threads = {errand.thread for errand in errands}
     kills = {each for each in outcome.faults if each.kind in _AROUND_WRITES and each.thread in threads}
@@ -69,8 +67,7 @@ def _stock_agent(outcome: Outcome) -> Iterator[str]:
         f"The stock agent: {len(errands):,} threads, {approvals:,} approvals and {len(decisions) - approvals:,} "
         f"rejections. Its tool was called {len(outcome.books.calls):,} times, and acted {len(outcome.books.acts):,}.\n"
         f"A manager settled {len(findings):,} steps in {sum(bool(each.findings) for each in errands):,} threads: "
-        f"{acted:,} had acted, and {len(findings) - acted:,} were run again. "
-        f"Of those steps, {needless:,} were of calls that had been rejected.\n"
+        f"{acted:,} had acted, and {len(findings) - acted:,} were run again.\n"
         f"Of {len(kills):,} kills around its writes, {len(left_work):,} left work for a manager."
     )
 

@@ -18,6 +18,7 @@ NOT_ONCE = "Each approved call acts exactly once in the end, and the agent is to
 UNRECEIPTED = "Each of a manager’s findings has one receipt"
 RESTART_LEFT_WORK = "A planned restart leaves no work for a manager"
 NEEDLESS_WORK = "Only a kill or a time-out leaves work for a manager"
+ASKED_OF_A_REJECTION = "No manager is asked whether a rejected call acted"
 
 
 def check_stock(record: Record, books: Books, faults: Sequence[Fault]) -> dict[str, list[str]]:
@@ -37,6 +38,11 @@ def check_stock(record: Record, books: Books, faults: Sequence[Fault]) -> dict[s
             f"Nothing cut {finding.reference} short, and a manager was asked about it."
             for finding, fault in blamed
             if fault is None
+        ],
+        ASKED_OF_A_REJECTION: [
+            f"A manager was asked about {finding.reference}, which had no approval."
+            for finding, _ in blamed
+            if finding.reference not in _approvals(record)
         ],
     }
 

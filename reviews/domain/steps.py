@@ -1,6 +1,6 @@
 """Steps that may have acted under an approval, and the terms on which a thread is run."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Literal
@@ -66,6 +66,8 @@ class RunTerms:
     """Whether any step may have begun without leaving a record."""
     shown: Mapping[str, Shown] = field(default_factory=dict)
     """By interrupt id: each request of the current step that has been answered, or is about to be."""
+    refused: Collection[str] = ()
+    """While it is acting: those of them that were rejected."""
     findings: Mapping[str, UnfinishedStep] = field(default_factory=dict)
     """By attempt."""
     waives_questions: bool = False

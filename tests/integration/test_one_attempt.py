@@ -17,6 +17,7 @@ from reviews.operations.intervene import intervene
 from reviews.operations.stop import lift, stop
 from reviews.queries.attention import Remedy, remedies
 from reviews.runtime import draining, hosted, snapshots
+from reviews.runtime.guard.step import Step
 from tests.graphs.branches import calling
 from tests.graphs.callers import APART, GO, MODES, agent
 from tests.graphs.outside import Notes, chain
@@ -396,3 +397,21 @@ def test_a_result_that_the_state_cannot_take_is_refused(world, result, complaint
     with pytest.raises(Invalid, match=complaint):
         find(world, thread, Remedy.GO_ON_WITHOUT, result=result)
     assert remedies(world.work(thread)) == [Remedy.RETRY, Remedy.GO_ON_WITHOUT, Remedy.CANCEL]
+
+
+def test_no_manager_is_asked_about_a_rejected_call_beside_an_approved_one(world, monkeypatch):
+    bank = Bank()
+    world.host("payer", agent([bank.tool], [RENT, ("pay", {"amount": 5})], mode="per_call"))
+    thread = world.start("payer", GO)
+    first, second = world.open_reviews(thread)
+    world.decide(first, "approve")
+    mishaps, finish = [TimeoutError()], Step.finish
+
+    def fail_once(step):
+        if mishaps:
+            raise mishaps.pop()
+        finish(step)
+
+    monkeypatch.setattr(Step, "finish", fail_once)
+    world.decide(second, "reject")
+    assert (settle(world, thread).status, len(bank.paid), mishaps) == ("finished", 1, [])

@@ -112,7 +112,10 @@ def stock_breaches(
         ({"findings": [replace(RETRY, has_acted=True)]}, [stock_checks.CALLED_TWICE]),
         ({"findings": [replace(RETRY, sent_at=17)]}, [stock_checks.CALLED_TWICE]),
         ({"calls": [*CALLS, Mark(EDITED, at=18)]}, [stock_checks.CALLED_TWICE]),
-        ({"findings": [replace(RETRY, reference="B")]}, [stock_checks.CALLED_TWICE, stock_checks.NEEDLESS_WORK]),
+        (
+            {"findings": [replace(RETRY, reference="B")]},
+            [stock_checks.CALLED_TWICE, stock_checks.NEEDLESS_WORK, stock_checks.ASKED_OF_A_REJECTION],
+        ),
         ({"calls": [*CALLS, Mark(REJECTED, at=11)]}, [stock_checks.UNRELEASED]),
         ({"calls": [Mark(EDITED, at=9), CALLS[1]]}, [stock_checks.UNRELEASED]),
         ({"calls": [CALLS[0], Mark(EDITED | {"amount": 40}, at=16)]}, [stock_checks.ALTERED]),

@@ -143,7 +143,7 @@ class Step:
         if not guard.terms.is_acting:
             return []
         self._siblings[task.id] = self._ended
-        if self._is_repeatable or kinds.never_acts(task) or kinds.only_holds_steps(task):
+        if self._is_repeatable or self._was_only_refused() or kinds.never_acts(task) or kinds.only_holds_steps(task):
             return []
         self.is_recorded = True
         configurable = task.config[CONF]
@@ -153,6 +153,11 @@ class Step:
         attempts = [each._note.begun["attempt"] for each in self._parents() if each._note.begun]
         self.note_changes(begun=self._described().as_json(), within=attempts)
         return [self._save_start()]
+
+    def _was_only_refused(self) -> bool:
+        """Whether its one answer is a rejection, so that it has nothing to act on although a step beside it has."""
+        earlier = self.earlier
+        return earlier.question in self.guard.terms.refused and not earlier.follows_an_answer
 
     def _save_start(self) -> Future[None]:
         """The rest of the earlier note is kept, in case this run is cut short."""
