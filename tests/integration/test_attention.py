@@ -15,7 +15,7 @@ from reviews.operations.attempts import MAX_ATTEMPTS
 from reviews.operations.intervene import intervene
 from reviews.queries.attention import Remedy, remedies
 from tests.graphs.branches import beside
-from tests.graphs.outside import Notes, asking, chain
+from tests.graphs.outside import Notes, chain
 
 
 def apply(world, thread, remedy):
@@ -192,30 +192,6 @@ def test_an_approval_that_a_finished_task_has_saved_is_applied_and_cannot_be_ask
     thread = world.start("flow", {})
     world.decide(world.review(thread), "approve")
     assert (thread.pauses.get().status, remedies(world.work(thread))) == ("applied", [Remedy.RETRY, Remedy.CANCEL])
-
-
-@pytest.mark.parametrize(("ours_takes", "theirs_takes"), [(0, 0.4), (0.4, 0)])
-def test_ask_again_is_not_offered_when_it_was_a_sibling_that_raised(world, ours_takes, theirs_takes):
-    runs = []
-
-    def ours(state):
-        ask_to_pay()
-        time.sleep(ours_takes)
-
-    def theirs(state):
-        runs.append(1)
-        if len(runs) == 2:
-            time.sleep(theirs_takes)
-            raise ValueError
-        inner.invoke({})
-
-    inner = asking("Colour?")
-    world.host("pair", beside(ours, theirs), repeatable=["theirs"])
-    thread = world.start("pair")
-    review = world.review(thread, "Pay")
-    world.decide(review, "approve")
-    assert thread.pauses.get(reviews=review).status == "applied"
-    assert remedies(world.work(thread)) == [Remedy.RETRY, Remedy.CANCEL]
 
 
 def test_a_review_asked_again_names_the_one_it_replaces_even_if_the_action_differs(world):

@@ -88,6 +88,7 @@ def play(world, name, choose):
     ],
 )
 def test_a_cut_around_any_write_changes_nothing_about_how_the_thread_ends(world, monkeypatch, name, choose):
+    world.host(name, repeatable=["*"])
     power = Power(monkeypatch)
     expected = play(world, name, choose)
     moments = next(power.moments)

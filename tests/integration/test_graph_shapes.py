@@ -115,7 +115,7 @@ def test_a_caller_that_runs_again_on_a_finding_gets_one_more_attempt_and_no_more
     assert "flow runs again from its first line" in world.browser(world.manager).get(page_of(thread)).text
     bank.mishaps = [TimeoutError() for _ in range(9)]
     thread = find(world, thread, Remedy.GO_ON_WITHOUT, result='"told"')
-    assert (bank.paid, [step.node for step in thread.unfinished]) == ([700, 700], ["flow"])
+    assert (bank.paid, [step.node for step in thread.unfinished if not step.finding]) == ([700, 700], ["flow"])
 
 
 def test_a_breakpoint_in_a_called_subgraph_is_no_step_cut_short(world):

@@ -88,9 +88,8 @@ def test_an_approval_is_not_delivered_once_the_agent_is_in_shadow(world, paid):
 def test_a_stop_holds_decided_approvals_and_loses_nothing(world, paid, scope):
     set_policy(world, "payer", SMALL)
     set_stage(world, "payer", "bounded")
-    before = ask_to_pay(world, "500.00")
+    before, during, other = ask_to_pay(world, "500.00"), ask_to_pay(world, "600.00"), world.start("question")
     world.decide(before, "approve", deliver=False)
-    during, other = ask_to_pay(world, "600.00"), world.start("question")
     switch = throw_stop(world, scope)
     world.decide(during, "approve")
     world.start("payer", {"text": "5.00"})

@@ -106,7 +106,7 @@ class Step:
     def _only_waits_inside(self) -> bool:
         """Whether it paused for the tasks or subgraphs that it calls, and none of those can go on."""
         paused, terms = self.guard.paused, self.guard.terms
-        if not self.earlier.paused_on or paused.is_at_breakpoint or terms.waives_questions:
+        if self.earlier.question or not self.earlier.paused_on or paused.is_at_breakpoint or terms.waives_questions:
             return False
         asked = {each for task_id in (self.task.id, *self._inner_notes()) for each in paused.asked_by.get(task_id, ())}
         return asked.isdisjoint([*terms.shown, *paused.afresh])
