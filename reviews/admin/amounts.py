@@ -28,7 +28,9 @@ class DeclarationForm(forms.Form):
     currency_argument = forms.ChoiceField(
         label="Or the argument that holds it", required=False, help_text="If the currency varies."
     )
-    minor_units = forms.BooleanField(label="It counts pence or cents", required=False)
+    minor_units = forms.BooleanField(
+        label="It counts pence or cents", required=False, help_text="Tick this only if 1250 means 12.50."
+    )
     source: AmountSource
 
     def __init__(self, data: Any, question: Question) -> None:

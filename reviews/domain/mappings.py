@@ -11,6 +11,7 @@ from .values import Json, same
 from .words import listed, shorten
 
 MISSING = object()
+PLACEHOLDERS = ("$args", "$message", "$reviewer", "$time")
 _IN_TEXT = re.compile(r"\$message|\$(?:reviewer|time)\b")
 
 
@@ -57,6 +58,12 @@ class AnswerMapping(Frozen):
             if not (isinstance(update, dict) and update):
                 raise ValueError(f'at a breakpoint, {kind} must send the state to write, such as {{"approved": true}}')
         return self
+
+    @property
+    def placeholder_like(self) -> list[str]:
+        """Each word in its answers that starts with `$` and is no placeholder."""
+        words = (word for text in _texts(list(self.answers.values())) for word in re.findall(r"\$[A-Za-z]\w+", text))
+        return [word for word in words if word not in PLACEHOLDERS]
 
     @property
     def state_keys(self) -> set[str]:

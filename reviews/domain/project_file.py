@@ -8,7 +8,7 @@ from pydantic import ConfigDict, Field, ValidationError
 
 from .agent_settings import AgentSettings
 from .errors import Invalid
-from .mappings import AnswerMapping
+from .mappings import PLACEHOLDERS, AnswerMapping
 from .proposals import DecisionType, Frozen
 from .values import Json, require_exact
 from .words import shorten
@@ -39,7 +39,9 @@ def check_project_file(document: Json, *, path: Path, graphs: Collection[str]) -
         project = ProjectFile.model_validate(document)
     except ValidationError as error:
         raise Invalid(f"{path}: {_first_fault(error)}") from None
-    for name in project.agents:
+    for name, settings in project.agents.items():
+        for word in (word for mapping in settings.answer_mappings for word in mapping.placeholder_like):
+            raise Invalid(f"{path}: “{shorten(word, 60)}” is no placeholder. {_nearest(word, PLACEHOLDERS)}")
         if name not in graphs:
             raise Invalid(f"{path}: langgraph.json has no graph “{shorten(name, 60)}”. {_nearest(name, graphs)}")
     return project

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from datetime import date, datetime, time
 from decimal import Decimal
-from enum import Enum
+from enum import Enum, Flag
 from fractions import Fraction
 from functools import lru_cache, partial
 from typing import Any
@@ -213,6 +213,8 @@ def infer_schema(value: object) -> JsonObject:
             kinds = [{"type": "number"} if kind == {"type": "integer"} else kind for kind in kinds]
         alike = kinds and all(kind == kinds[0] for kind in kinds)
         return {"type": "array"} | ({"items": kinds[0]} if alike else {})
+    if isinstance(value, Enum) and not isinstance(value, Flag):
+        return {"enum": [to_json(member) for member in type(value)]}
     shown = to_json(value)
     if type(value) in _FORMAT_OF and not (isinstance(value, Decimal) and not value.is_finite()):
         return {"type": "string", "format": _FORMAT_OF[type(value)]}

@@ -18,6 +18,7 @@ from ..models import (
     PauseStatus,
     Person,
     ReceiptKind,
+    Review,
     Run,
     RunKind,
     RunStatus,
@@ -27,6 +28,7 @@ from ..models import (
 )
 from ..queries.access import one, require, threads_for
 from ..queries.attention import Remedy, alarms_for, remedies
+from ..queries.unfinished import approvals_behind
 from . import doorbell
 from .attempts import close_down, next_work
 from .findings import record_finding
@@ -85,7 +87,17 @@ def _append_receipt(
         summary = summary if remedy is Remedy.ASK_AGAIN else _SUMMARIES[step.finding]
         details |= {"step": step.node, "calls": step.calls, "finding": step.finding, "result": step.result}
         details |= {"goes_to": step.goes_to} if step.goes_to else {}
-    append(ReceiptKind.INTERVENTION, f"{summary}: {thread}", details, by=by, at=now, thread=thread)
+    review = _review_in_doubt(thread, step)
+    append(ReceiptKind.INTERVENTION, f"{summary}: {thread}", details, by=by, at=now, thread=thread, review=review)
+
+
+def _review_in_doubt(thread: Thread, step: UnfinishedStep | None) -> Review | None:
+    """The one whose approval the step may have acted on, so that its page can say what was found."""
+    if thread.trouble != Trouble.MAY_HAVE_ACTED:
+        return None
+    steps = [step] if step else [each for each in thread.unfinished if not each.finding]
+    approvals = approvals_behind(steps[0], thread, Review.objects.all()) if steps else []
+    return approvals[0].review if approvals else None
 
 
 def _let_go_on(thread: Thread, now: datetime) -> None:

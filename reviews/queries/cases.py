@@ -10,7 +10,7 @@ from ..domain.changes import Change, edit_changes, proposal_changes
 from ..domain.dialects import BATCHED
 from ..domain.roles import Role
 from ..domain.rules import Verdict
-from ..domain.values import JsonObject
+from ..domain.values import JsonObject, same
 from ..models import (
     Claim,
     ClaimEnd,
@@ -81,9 +81,14 @@ class Case:
     @property
     def changes(self) -> list[Change]:
         """Since the review that this one replaces."""
-        if self.predecessor is None:
+        if self.predecessor is None or self._is_only_remapped(self.predecessor):
             return []
         return proposal_changes(self.predecessor.snapshot.proposal, self.review.snapshot.proposal)
+
+    def _is_only_remapped(self, earlier: Review) -> bool:
+        """Whether the request is the same, and another answer mapping reads it."""
+        before, now = earlier.pause, self.review.pause
+        return bool(before and now and before.mapping != now.mapping and same(before.payload, now.payload))
 
     @property
     def edits(self) -> list[Change]:

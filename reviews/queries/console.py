@@ -60,7 +60,7 @@ def _find_stranded(manager: Person, limits: Sequence[Limits], *people: Person) -
     rows = Review.objects.filter(pk__in=top, status=ReviewStatus.OPEN).defer("frozen", "amended", "search")
     rows = rows.annotate(able=able, given=F("approvers__len"))
     rows = rows.filter(able__lt=F("approvals_needed") - F("given")).annotate(total=Window(Count("*")))
-    return rows.select_related("team").order_by(*QUEUE_ORDER)[:_STRANDED_SHOWN]
+    return rows.select_related("team", "agent").order_by(*QUEUE_ORDER)[:_STRANDED_SHOWN]
 
 
 _stranded = compiled(_find_stranded, kept=4)  # Each has a condition for every colleague, and takes megabytes.

@@ -8,6 +8,8 @@ from django.db.models import Prefetch, QuerySet
 
 from ..domain.audits import UNAPPROVED
 from ..domain.proposals import DecisionType
+from ..domain.steps import Finding
+from ..domain.values import JsonObject
 from ..models import (
     DecidedBy,
     Decision,
@@ -55,7 +57,7 @@ def story() -> QuerySet[Receipt]:
 def decisions_by(person: Person) -> QuerySet[Decision]:
     rows = Decision.objects.filter(person=person, review__in=reviews_for(person))
     rows = rows.select_related("review__agent", "review__pause__thread", "review__probe")
-    outcomes = Prefetch("review__receipts", story().filter(kind=ReceiptKind.OUTCOME))
+    outcomes = Prefetch("review__receipts", story().filter(kind__in=(ReceiptKind.OUTCOME, ReceiptKind.INTERVENTION)))
     return rows.defer(
         "review__frozen", "review__amended", "review__search", "review__pause__payload", "review__pause__thread__values"
     ).prefetch_related(outcomes)
@@ -112,6 +114,15 @@ def _by_status(decision: Decision, pause: Pause, receipts: Sequence[Receipt]) ->
             return _after_delivery(decision, pause, receipts)
 
 
+def _as_found(details: JsonObject) -> Progress:
+    cut_short = f"The step “{details['step']}” was cut short." if "step" in details else "A step was cut short."
+    if details.get("finding") == Finding.ACTED:
+        return Progress("Carried out, a manager found", "warn", f"{cut_short} A manager found that it had acted.")
+    if details.get("finding") == Finding.DID_NOT_ACT:
+        return Progress("Tried again", "info", f"{cut_short} A manager found that it had not acted.")
+    return Progress("Cancelled, may have acted", "bad", f"{cut_short} A manager cancelled the thread.")
+
+
 def _after_delivery(decision: Decision, pause: Pause, receipts: Sequence[Receipt]) -> Progress:
     if pause.told_no:
         return Progress("Recorded, and the agent was told no", "info", "The agent is at the shadow stage.")
@@ -124,6 +135,8 @@ def _after_delivery(decision: Decision, pause: Pause, receipts: Sequence[Receipt
         return Progress("Delivered, may have acted", "bad", f"{pause.thread.cause} It waits for a manager.")
     if pause.thread.status == ThreadStatus.FAILED:
         return Progress("Delivered, then the thread failed", "bad", pause.thread.cause)
+    if findings := [receipt.content for receipt in receipts if receipt.kind == ReceiptKind.INTERVENTION]:
+        return _as_found(findings[-1] or {})
     if decision.type in (DecisionType.APPROVE, DecisionType.EDIT):
         return Progress("Delivered, outcome not reported", "info", "The agent has not said what came of it.")
     if decision.review.decided_by == DecidedBy.TIMEOUT:

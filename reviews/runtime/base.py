@@ -33,8 +33,10 @@ class MayHaveActed(RunFailed):
 
 
 class QuestionPassedBy(RunFailed):
-    def __init__(self, node: str, *, before_sending: bool = False) -> None:
+    def __init__(self, node: str, *, before_sending: bool = False, has_finished: bool = False) -> None:
         cause = f"Run again, “{node}” no longer asks its question. It was given no answer, and the thread was stopped."
+        if has_finished or before_sending:
+            cause += " The step itself ran to its end, so check whether it acted."
         super().__init__(Trouble.NO_LONGER_ASKS, cause)
         self.before_sending = before_sending
 

@@ -296,7 +296,7 @@ def _serializer_for(source: GraphSource) -> ProjectSerializer:
 
 def _explained(halt: stopping.Halt) -> Exception:
     if isinstance(halt, stopping.NoLongerAsks):
-        return QuestionPassedBy(halt.node)
+        return QuestionPassedBy(halt.node, has_finished=halt.has_finished)
     if isinstance(halt, stopping.GatedCall):
         return TrialStopped(halt.name, may_ask=halt.asks_itself)
     if isinstance(halt, stopping.TriedAgain):

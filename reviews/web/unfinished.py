@@ -14,9 +14,9 @@ from ..domain.steps import UnfinishedStep
 from ..models import Trouble
 from ..operations.intervene import intervene
 from ..pages import Request, form_page, page, posted
-from ..queries.access import one, threads_for
+from ..queries.access import one, reviews_for, threads_for
 from ..queries.attention import Remedy, remedies
-from ..queries.unfinished import approvals_in_hand
+from ..queries.unfinished import approvals_behind
 
 _CHOICES = {
     Remedy.RETRY: ("It did not act. Run it again.", "It gets one more attempt, under the same approval."),
@@ -80,11 +80,15 @@ def unfinished(request: Request, thread_id: UUID) -> HttpResponse:
         messages.success(request, f"{thread} {_DONE[given['remedy']]}.")
         return redirect(thread)
 
+    step = waiting[0]
+    approvals = approvals_behind(step, thread, reviews_for(request.user))
     context = {
         "thread": thread,
-        "step": waiting[0],
+        "step": step,
+        # A reviewer may have edited the others, so only their approvals say what ran.
+        "unreviewed_calls": [call for call in step.calls if not any(each.is_of(call) for each in approvals)],
         "others": waiting[1:],
-        "approvals": approvals_in_hand(thread, request.user),
+        "approvals": approvals,
         "form": form,
     }
     return form_page(request, "threads/unfinished.html", context, form, save=save)

@@ -306,6 +306,10 @@ def pays_after_a_helper(is_large, pay):
     return chain(act)
 
 
+def pays_on_its_questions_line(is_large, pay):
+    return chain(("act", lambda state: {"log": [(is_large() and is_refused()) or pay()]}))
+
+
 def pays_inside_a_tool(is_large, pay):
     @tool("pay")
     def transfer(amount: int):
@@ -344,6 +348,7 @@ CONDITIONAL = [
     pays_in_the_same_node,
     pays_early_in_an_async_node,
     pays_after_a_helper,
+    pays_on_its_questions_line,
     pays_inside_a_tool,
     pays_in_a_task,
     pays_after_the_gate,

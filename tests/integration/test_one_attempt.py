@@ -1,5 +1,6 @@
 """One approval starts one attempt. A step that may have begun runs again only if that is safe, or a person says so."""
 
+import re
 import time
 
 import pytest
@@ -373,6 +374,9 @@ def test_the_page_shows_what_was_approved_and_keeps_a_refused_finding(world):
     manager, path = world.browser(world.manager), f"/threads/{thread.pk}/unfinished/"
     assert path in manager.get("/attention/").text
     assert all(each in manager.get(path).text for each in ("650", "reviewer1", "TimeoutError: no reply"))
+    assert "700" not in re.sub(r"<[^>]*>|[TR]-\w+", "", manager.get(path).text), (
+        "The model's own amount was never paid."
+    )
     form = {"attempt": world.work(thread).unfinished[0].attempt, "remedy": "go_on_without", "message": "Rang them"}
 
     refused = manager.post(path, form)
@@ -415,3 +419,22 @@ def test_no_manager_is_asked_about_a_rejected_call_beside_an_approved_one(world,
     monkeypatch.setattr(Step, "finish", fail_once)
     world.decide(second, "reject")
     assert (settle(world, thread).status, len(bank.paid), mishaps) == ("finished", 1, [])
+
+
+@pytest.mark.parametrize(
+    ("remedy", "label"),
+    [
+        (Remedy.GO_ON_WITHOUT, "Carried out, a manager found"),
+        (Remedy.RETRY, "Tried again"),
+        (Remedy.CANCEL, "Cancelled, may have acted"),
+    ],
+)
+def test_the_review_of_the_call_that_failed_says_what_the_manager_found(world, remedy, label):
+    bank = Bank(TimeoutError())
+    greet = tool("greet", description="Greet.")(lambda: "greeted")
+    thread = approved(world, agent([bank.tool, greet], [RENT, ("greet", {})]))
+    find(world, thread, remedy, result="Paid")
+    browser = world.browser(world.reviewer)
+    pages = {each.title: browser.get(each.get_absolute_url()).text for each in thread.pauses.get().reviews.all()}
+    assert (label in pages["Pay"], label in pages["Greet"]) == (True, False)
+    assert browser.get("/decisions/").text.count(label) == 1

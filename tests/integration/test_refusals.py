@@ -117,7 +117,9 @@ def test_a_mapping_in_the_projects_file_sends_the_reviewer_and_the_time_and_reop
     answers = {"approve": {"ok": True, "by": "$reviewer", "note": "At $time, not $timeout"}}
     world.host("own_format", answer_mappings=[{"args": ["fee"], "answers": answers}])
 
-    decision = world.decide(world.review(world.work(thread)), "approve")
+    review = world.review(world.work(thread))
+    assert "asks for the same thing" in world.browser(world.reviewer).get(review.get_absolute_url()).text
+    decision = world.decide(review, "approve")
 
     note = f"At {decision.decided_at.isoformat(timespec='seconds')}, not $timeout"
     assert world.work(thread).values["log"] == [{"ok": True, "by": "reviewer1", "note": note}]

@@ -183,3 +183,19 @@ def test_a_class_from_outside_the_project_fails_the_thread_by_name(world):
     )
     thread = started(world, builder)
     assert (thread.status, "http.HTTPStatus" in thread.cause) == ("failed", True)
+
+
+def test_an_enum_can_be_edited_only_to_one_of_its_members(world):
+    builder = StateGraph(Loan).add_node("screen", lambda _: {"verdict": Verdict.REFUSE, "extra": {"flag": Flag.HELD}})
+    builder.add_node("release", lambda state: {"log": [state["verdict"] is Verdict.GRANT]})
+    world.host(
+        "lender", builder.add_edge(START, "screen").add_edge("screen", "release").compile(interrupt_before=["release"])
+    )
+    thread = world.start("lender")
+    review = world.review(thread)
+    args = review.snapshot.proposal.action.args
+    for mistyped in ({"verdict": "Grant"}, {"extra": {"flag": "Held"}}):
+        with pytest.raises(Invalid):
+            world.decide(review, "edit", args=args | mistyped)
+    world.decide(review, "edit", args=args | {"verdict": "grant"})
+    assert world.work(thread).values["log"] == [True]

@@ -27,6 +27,7 @@ _HIDDEN_LOOPS = ("map", "filter", "reduce", "starmap", "sorted", "batch", "abatc
 _RUNS_A_TASK = "langgraph.pregel._retry"
 _OWN_PACKAGE = __name__.rsplit(".", 2)[0]
 _STANDARD_LIBRARY = sysconfig.get_path("stdlib")
+_CALLS = ("CALL", "CALL_KW", "CALL_FUNCTION_EX")
 _RETURNS = ("RETURN_VALUE", "RETURN_CONST")
 _NEVER_FALL_THROUGH = (
     *_RETURNS,
@@ -45,6 +46,8 @@ class _Flow(NamedTuple):
 
     beyond: list[int]
     """The lines that lead to a return and never to the call."""
+    beside: list[int]
+    """The offsets of the calls that do so on the call's own line."""
     can_pass_by: bool
     can_recur: bool
 
@@ -61,7 +64,8 @@ def route_to(frame: FrameType, *, starts: Collection[CodeType] | None) -> list[J
     can_pass_by = False
     for each in frames:
         flow = _flow_around(each.f_code, _position_of(each))
-        route.append({"function": each.f_code.co_name, "call": _call_in(each), "beyond": flow.beyond})
+        function = each.f_code.co_name
+        route.append({"function": function, "call": _call_in(each), "beyond": flow.beyond, "beside": flow.beside})
         can_pass_by = can_pass_by or flow.can_pass_by
         if flow.can_recur:  # What it calls may rightly return without asking, on an earlier turn.
             break
@@ -77,13 +81,17 @@ def watch(route: Sequence[JsonObject], frame: FrameType, on_beyond: Callable[[],
     if place < len(route) and calls == [stop["call"] for stop in route[:place]]:
         stop = route[place]
         if (stop["function"], stop["call"][0]) == (frame.f_code.co_name, _digest(frame.f_code)):
-            return _watching(stop["beyond"], on_beyond)
+            return _watching(stop, on_beyond)
     return None
 
 
-def _watching(beyond: Sequence[int], on_beyond: Callable[[], None]) -> TraceFunction:
+def _watching(stop: JsonObject, on_beyond: Callable[[], None]) -> TraceFunction:
     def trace(frame: FrameType, event: str, argument: object) -> TraceFunction:
-        if event == "line" and _line_in(frame) in beyond:
+        if event == "line":
+            frame.f_trace_opcodes = bool(stop["beside"]) and _line_in(frame) == stop["call"][1]
+        if (event == "line" and _line_in(frame) in stop["beyond"]) or (
+            event == "opcode" and frame.f_lasti in stop["beside"]
+        ):
             on_beyond()
         return trace
 
@@ -145,9 +153,12 @@ def _flow_around(code: CodeType, call: dis.Positions) -> _Flow:
         for other in others:
             preceding[other].append(offset)
     calling = {each.offset for each in instructions if each.positions == call}
-    leads_here = {line_of[offset] for offset in _reachable(calling, preceding)}
+    before = _reachable(calling, preceding)
+    leads_here = {line_of[offset] for offset in before}
     returns = [each.offset for each in instructions if each.opname in _RETURNS]
     beyond = {own for offset in _reachable(returns, preceding) if (own := line_of[offset]) and own not in leads_here}
+    calls = [each.offset for each in instructions if each.opname in _CALLS]
+    beside = [offset for offset in calls if line_of[offset] == call.lineno and offset not in before]
     avoiding = {offset: others for offset, others in following.items() if offset not in calling}
     is_optional = not _reachable([0], avoiding).isdisjoint(set(returns) - calling)
     loops = [each for each in instructions if "BACKWARD" in each.opname and "NO_INTERRUPT" not in each.opname]
@@ -155,7 +166,7 @@ def _flow_around(code: CodeType, call: dis.Positions) -> _Flow:
     lines = range(call.lineno or 0, (call.end_lineno or 0) + 1)
     names = {each.argval for each in instructions if each.opcode in dis.hasname and line_of[each.offset] in lines}
     can_recur = is_in_loop or not names.isdisjoint(_HIDDEN_LOOPS)
-    return _Flow(sorted(own - code.co_firstlineno for own in beyond), is_optional, can_recur)
+    return _Flow(sorted(own - code.co_firstlineno for own in beyond), beside, is_optional, can_recur)
 
 
 def _following(code: CodeType, instructions: Sequence[dis.Instruction]) -> dict[int, list[int]]:

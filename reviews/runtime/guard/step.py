@@ -234,7 +234,7 @@ class Step:
         """Raises NoLongerAsks if the task has run to its end without its question."""
         if self.has_yet_to_ask:
             self.note_changes(set_aside=list(self.task.writes))
-            raise self.halt(NoLongerAsks(self.task.name))
+            raise self.halt(NoLongerAsks(self.task.name, has_finished=not kinds.never_acts(self.task)))
 
     def pause(self, asked: Sequence[Interrupt]) -> Waits:
         answered = self._owed & self.guard.terms.shown.keys()

@@ -8,9 +8,10 @@ class Halt(GraphBubbleUp):
 
 
 class NoLongerAsks(Halt):
-    def __init__(self, node: str) -> None:
+    def __init__(self, node: str, *, has_finished: bool = False) -> None:
         super().__init__(node)
         self.node = node
+        self.has_finished = has_finished
 
 
 class MayHaveBegun(Halt):
