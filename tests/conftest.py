@@ -1,5 +1,6 @@
 """A real PostgreSQL for each test process, started by the product's own code, and emptied after each test."""
 
+import gc
 import shutil
 
 import pytest
@@ -28,10 +29,15 @@ def django_db_setup(django_db_blocker):
     with Cluster(settings.MEREHAVEN_HOME).in_use():
         with django_db_blocker.unblock():
             set_up_database(thoroughly=True)
+        gc.freeze()  # Or else each full collection walks all that has been imported.
         yield
         database.close()
         connection.close()
         connection.close_pool()
+
+
+def _tables():
+    return [name for name in connection.introspection.table_names() if name not in _KEPT]
 
 
 @pytest.fixture
@@ -40,10 +46,9 @@ def database(django_db_setup, django_db_blocker):
     with django_db_blocker.unblock():
         yield
         connection.close()
-        tables = [name for name in connection.introspection.table_names() if name not in _KEPT]
         with connection.cursor() as cursor:
             # As a replica, which fires neither the append-only triggers nor the foreign keys.
-            deletes = "".join(f'DELETE FROM "{name}";' for name in tables)
+            deletes = "".join(f'DELETE FROM "{name}";' for name in _tables())
             cursor.execute(f"BEGIN; SET LOCAL session_replication_role = replica; {deletes} COMMIT")
         # Or the next test's log would rightly look cut short.
         shutil.rmtree(settings.MEREHAVEN_HOME.path / "heads", ignore_errors=True)
@@ -62,15 +67,7 @@ def world(database, monkeypatch):
 @pytest.fixture
 def bank(world):
     """The sandbox bank with its agents, and no threads yet."""
-    from django.utils import timezone
+    from .sandbox_rows import open_sandbox
 
-    from agents import demo
-    from reviews.runtime import catalog
-
-    from .world import SANDBOX
-
-    for source in SANDBOX.values():
-        catalog.add(source)
-    demo.register(now=timezone.now())
-    world.host("refunds")
+    open_sandbox(world, _tables())
     return world
