@@ -72,7 +72,11 @@ class Breakpoint(Dialect):
     def _edit_schema(self, args: JsonObject) -> JsonObject | None:
         """A key that has a value keeps its type. One that has none, or has set choices, follows the state's schema."""
         schema = infer_schema({key: self._own(key) for key in args})
-        declared = {key: each for key, each in self.interrupt.state_keys.items() if key not in _NOT_ARGUMENTS}
+        declared = {
+            key: each | {"title": label(key)}  # In place of its class's name.
+            for key, each in self.interrupt.state_keys.items()
+            if key not in _NOT_ARGUMENTS
+        }
         unset = {key: each for key, each in declared.items() if args.get(key) is None}
         menus = {key: each for key, each in declared.items() if key in args and args[key] in each.get("enum", ())}
         properties = schema.get("properties", {}) | unset | menus
