@@ -38,8 +38,7 @@ def settle_one_step(errand: Errand, script: Invoices, site: Site, insist: Insist
 
 
 def _reference_on(page: Reply, script: Invoices) -> str:
-    """The page also lists every approval in hand, so only its account of the step is read."""
-    step = page.text.partition("The model’s call")[2].partition("<dt>Result</dt>")[0]
+    step = page.text.partition("What was approved")[2].partition("What is known")[0]
     named = [invoice.reference for invoice in script.invoices if invoice.reference in step]
     if len(named) != 1:
         raise Unexpected(f"The step that may have acted names {named}, and should name one call.")

@@ -221,3 +221,10 @@ def test_an_admin_says_what_a_remote_agent_may_repeat_but_not_a_hosted_one(world
         agent.refresh_from_db()
     assert (remote.settings.repeatable, remote.settings.ignored_fields) == (("look_up", "summarise"), ("trace",))
     assert (hosted.settings.repeatable, latest().actor) == ((), world.admin)
+
+
+def test_a_servers_page_offers_the_pauses_that_were_left_out(admin):
+    now = timezone.now()
+    server = Server.objects.create(url="http://127.0.0.1:9", poll_at=now, older_pauses=12, ignores_before=now)
+    page = admin.get(f"/admin/reviews/server/{server.pk}/change/").text
+    assert ("12 threads" in page, "Fetch the older pauses" in page) == (True, True)
