@@ -29,6 +29,9 @@ def django_db_setup(django_db_blocker):
     with Cluster(settings.MEREHAVEN_HOME).in_use():
         with django_db_blocker.unblock():
             set_up_database(thoroughly=True)
+            with connection.cursor() as cursor:  # No test in this process kills PostgreSQL.
+                cursor.execute("ALTER SYSTEM SET synchronous_commit = off")
+                cursor.execute("SELECT pg_reload_conf()")
         gc.freeze()  # Or else each full collection walks all that has been imported.
         yield
         database.close()

@@ -60,7 +60,10 @@ def record_failure(thread_id: UUID, runner: ThreadRunner, failure: RunFailed) ->
 
 def _set_trouble(thread: Thread, failure: RunFailed, unfinished: tuple[UnfinishedStep, ...]) -> None:
     if unfinished:
-        names = listed(dict.fromkeys(step.name for step in unfinished), "and")
+        settled = {step.attempt: step for step in thread.unfinished if step.finding}
+        if any(step.attempt not in settled for step in unfinished):  # Otherwise it is a finding that has failed.
+            unfinished = tuple(settled.get(step.attempt, step) for step in unfinished)
+        names = listed(dict.fromkeys(step.name for step in unfinished if not step.finding), "and")
         thread.trouble = Trouble.MAY_HAVE_ACTED
         thread.cause = f"After an approval, {names} did not finish, and may have acted. {failure.cause}"
         thread.unfinished_steps = [step.as_json() for step in unfinished]

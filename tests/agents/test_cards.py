@@ -18,6 +18,7 @@ def test_three_reads_lead_to_the_decision_and_only_the_gate_to_booking():
     )
 
 
+@pytest.mark.slow
 def test_people_see_only_the_risky_few(bank):
     make_bounded(bank, "cards")
     assert "a limit of £2,000" in play(bank, "easy_card").values["reply"]
@@ -112,6 +113,7 @@ def test_a_models_wording_reaches_no_customer_unread(bank, model):
     assert (proposal(bank, write(bank, "cards", 1, "A card for £500")).signals, booked()) == (("model_wording",), [])
 
 
+@pytest.mark.slow
 def test_limits_already_granted_count_against_the_next(bank):
     make_bounded(bank, "cards")
     files.BUDGET.amend("CUS-0000001", monthly_outgoings=2247)

@@ -79,6 +79,7 @@ def test_nothing_of_the_proposal_is_sent_until_the_reviewer_has_given_their_view
         ({"view": "unsure"}, None),
     ],
 )
+@pytest.mark.slow
 def test_blind_agreement_is_reported_beside_sighted(bank, held, form, agrees):
     page, given = f"/reviews/{held.review_id}/submit/", {"claim": held.token, "intent": "view", "note_view": "Mine"}
     browser = bank.browser(bank.reviewer)

@@ -95,6 +95,7 @@ def approved(world):
         (gate.Declined("No funds."), [RIGHT], 1, ["mismatch"]),
     ],
 )
+@pytest.mark.slow
 def test_readback_decides_the_outcome_and_what_it_cannot_goes_to_a_person(world, reply, readbacks, reads, statuses):
     system = System(world, reply, *readbacks)
     thread, review = approved(world)

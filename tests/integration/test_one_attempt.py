@@ -192,6 +192,7 @@ def dying(monkeypatch):
 
 @pytest.mark.parametrize("shape", [*SHAPES, *MODES])
 @pytest.mark.parametrize(("remedy", "paid"), [(Remedy.GO_ON_WITHOUT, [700]), (Remedy.RETRY, [700, 700])])
+@pytest.mark.slow
 def test_a_step_whose_worker_was_lost_is_left_to_a_manager(world, dying, shape, remedy, paid):
     is_agent = shape in MODES
     thread = approved(world, agent([dying.tool], [RENT], mode=shape) if is_agent else shape(dying))

@@ -63,6 +63,7 @@ def test_a_review_rule_sets_the_team_decisions_reasons_and_deadline(world, paid)
 
 
 @pytest.mark.parametrize(("count", "value", "allowed"), [(3, 1000, 3), (100, 45, 4)])
+@pytest.mark.slow
 def test_the_daily_bounds_hold_under_concurrency(world, paid, count, value, allowed):
     set_policy(world, "payer", SMALL)
     set_stage(world, "payer", "bounded", count=count, values={"GBP": Decimal(value)})

@@ -302,6 +302,7 @@ def test_erasing_the_customer_erases_the_probes_made_from_them(bank, deal):
     assert "has been erased" in bank.browser(bank.other_reviewer).get(waiting.get_absolute_url()).text
 
 
+@pytest.mark.slow
 def test_simultaneous_claims_do_not_deadlock_on_cases_that_cannot_be_dealt(world):
     host_payer(world)
     payer_probes(world, 8)
@@ -364,6 +365,7 @@ def simulation(world):
     set_team(probe_percent=100)
 
 
+@pytest.mark.slow
 def test_approving_everything_and_rejecting_everything_are_flagged_within_thirty_probes(world, simulation):
     for seed, kind in enumerate(["approve", "reject"] * 3):
         with chance.seeded(seed):

@@ -24,6 +24,7 @@ def decide_many(world, kinds, amount="50.00"):
         world.decide(ask_to_pay(world, amount), kind, deliver=False)
 
 
+@pytest.mark.slow
 def test_the_dashboard_counts_what_happened_and_narrows_to_any_row(world, paid):
     set_stage(world, "payer", "bounded")
     with time_machine.travel(timezone.now() - timedelta(days=10)):
@@ -60,6 +61,7 @@ def test_the_dashboard_counts_what_happened_and_narrows_to_any_row(world, paid):
     assert world.browser(world.manager).get("/quality/?rule=x").status_code == 400
 
 
+@pytest.mark.slow
 def test_a_shift_in_the_override_rate_raises_one_alarm(world, paid):
     with time_machine.travel(timezone.now() - timedelta(days=10)):
         decide_many(world, ["approve"] * 19 + ["reject"])
@@ -73,6 +75,7 @@ def test_a_shift_in_the_override_rate_raises_one_alarm(world, paid):
     assert "has left its baseline" in world.browser(world.manager).get("/quality/").text
 
 
+@pytest.mark.slow
 def test_a_rule_that_is_nearly_always_approved_links_to_a_backtest_of_a_higher_threshold(world, paid):
     manager = world.browser(world.manager)
     decide_many(world, ["reject"], "3000.00")

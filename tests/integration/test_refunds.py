@@ -209,6 +209,7 @@ advance(thread_id="{}")
 """
 
 
+@pytest.mark.slow
 def test_a_worker_killed_between_payment_and_checkpoint_pays_once(bank):
     thread = refund_thread(bank)
     review = bank.review(thread)

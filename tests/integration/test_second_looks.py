@@ -21,6 +21,7 @@ def take(person):
     return take_second_look(by=person, now=timezone.now())
 
 
+@pytest.mark.slow
 def test_a_sample_of_decisions_by_people_and_by_rules_is_drawn(world, paid):
     set_policy(world, "payer", rule("allow", "amount is_below £10"), rule("deny", "amount is_above £100"))
     set_stage(world, "payer", "bounded")

@@ -193,6 +193,7 @@ def test_an_unverified_outcome_drops_the_agent_out_of_bounded(world, statuses, s
             set_stage(world, "actor", "bounded")
 
 
+@pytest.mark.slow
 def test_override_drift_drops_the_agent_out_of_bounded(world, paid):
     set_policy(world, "payer", SMALL)
     for amount, kind in [("5.00", "approve"), ("6.00", "reject"), ("500.00", "approve")]:

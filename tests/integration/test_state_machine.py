@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from datetime import timedelta
 from uuid import uuid4
 
+import pytest
 from django.utils import timezone
 from hypothesis import HealthCheck, Phase, seed, settings
 from hypothesis import strategies as st
@@ -293,6 +294,7 @@ class Desk(RuleBasedStateMachine):
             Review.objects.filter(status="open").update(status="withdrawn")
 
 
+@pytest.mark.slow
 def test_any_order_of_operations_agrees_with_the_model(world):
     agent, seen = Agent(), Counter()
     staff = {"ann": world.reviewer, "bob": world.other_reviewer, MANAGER: world.manager}

@@ -353,6 +353,7 @@ def test_a_review_that_missed_the_publication_is_valued_from_the_page(world, lim
     assert (fresh(review).amount, Policy.objects.filter(agent=review.agent).count()) == (14175, 2)
 
 
+@pytest.mark.slow
 def test_no_case_of_the_sandbox_needs_a_declaration(bank):
     limit(bank.reviewer, 5000)
     for key in CASES:
