@@ -145,7 +145,9 @@ def test_no_server_is_polled_until_it_is_lifted(world, hook, failing_server, rin
     assert rings == [doorbell.POLL]
 
 
-def test_no_server_is_blamed_while_it_is_not_polled(world, failing_server):
+def test_no_server_is_blamed_while_it_is_not_polled(world, failing_server, monkeypatch):
+    monkeypatch.setattr(doctor, "_database", lambda: "")  # It rightly objects to the tests' unflushed commits.
+
     def blamed():
         gauges = {metric.name: metric for metric in Metrics(timezone.now()).collect()}
         return gauges["merehaven_agent_servers_unreachable"].samples[0].value, unreachable_servers(world.admin).count()
