@@ -41,7 +41,8 @@ class Checked(TypedDict):
 
 def signs_of_vulnerability(said: Sequence[str], on_record: str = "") -> list[str]:
     words = dict.fromkeys(found[0].lower() for message in said for found in _HARDSHIP.finditer(message))
-    return [*[f"On record: {on_record}"] * bool(on_record), *(f"They wrote “{word}”" for word in words)]
+    signs = [f"They wrote “{word}”" for word in words]
+    return [f"On record: {on_record}", *signs] if on_record else signs
 
 
 def check(text: str, *, signs: Sequence[str] = (), unsuitable: str = "") -> Checked:

@@ -163,4 +163,5 @@ def follow(request: Request) -> HttpResponse:
         "may_write": request.user.role in VISITORS,
         "form": form,
     }
-    return render(request, f"sandbox/follow.html{'#progress' * wants_part(request)}", context, status=status)
+    template = "sandbox/follow.html#progress" if wants_part(request) else "sandbox/follow.html"
+    return render(request, template, context, status=status)

@@ -68,7 +68,8 @@ def decide(state: State) -> State:
         return State()
     verdict = rules.judge(Decimal(state["wanted"]), bureau, budget, held=cards["limits"])
     policy = "decline credit card bureau score" if verdict["outcome"] == "Decline" else "card limit money left"
-    return State(verdict=verdict, sources=sources_for(policy, *["vulnerable lending decision"] * bool(state["signs"])))
+    queries = [policy, "vulnerable lending decision"] if state["signs"] else [policy]
+    return State(verdict=verdict, sources=sources_for(*queries))
 
 
 def _strays(reason: str, cause: str) -> str:

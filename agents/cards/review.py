@@ -27,10 +27,14 @@ def propose(state: State) -> State:
     assert budget is not None
     assert state["cards"] is not None
     limit, held = Decimal(verdict["limit"]), state["cards"]["limits"]
-    signals = [*["sanctions_match"] * bool(state["sanctions"]), *checked["concerns"]]
-    signals += ["high_for_income"] * bool(limit and (limit + held) * 5 > budget["yearly_income"])
-    signals += ["model_wording"] * (state["reason"] != verdict["cause"])
-    signals += ["unread_words"] * reading.has_unread_words(said(state))
+    signals = ["sanctions_match"] if state["sanctions"] else []
+    signals += checked["concerns"]
+    if limit and (limit + held) * 5 > budget["yearly_income"]:
+        signals.append("high_for_income")
+    if state["reason"] != verdict["cause"]:
+        signals.append("model_wording")
+    if reading.has_unread_words(said(state)):
+        signals.append("unread_words")
     notable = dict.fromkeys(checked["concerns"].values(), True) | {
         f"They have been declined {bureau['declines_in_year']} times in a year": bureau["declines_in_year"] > 1,
         "The credit history is short, or the score is near the line": verdict["confidence"] < 0.9,
@@ -52,6 +56,7 @@ def propose(state: State) -> State:
         "limits_already_granted": round_pounds(held),
         "affordable_limit": round_pounds(verdict["affordable"]),
     }
+    in_rules_words = asking.analysis("The reason in the rules’ words", text=verdict["cause"])
     answer = ASKER.ask(
         state,
         _TITLES[verdict["outcome"]],
@@ -72,7 +77,7 @@ def propose(state: State) -> State:
                 asking.sanctions_flag(state["sanctions"] or ""),
             ),
             asking.record(state, "Affordability", "Core banking", money),
-            *[asking.analysis("The reason in the rules’ words", text=verdict["cause"])] * ("model_wording" in signals),
+            *([in_rules_words] if "model_wording" in signals else []),
             duty.as_evidence(checked),
             *citing.as_evidence(state["sources"]),
         ],

@@ -16,7 +16,7 @@ def money_left(budget: Budget) -> Decimal:
 def _confidence(bureau: Bureau) -> float:
     """A rule of thumb, and not a measured probability. A short history or a score near the line lowers it."""
     is_thin, is_near = bureau["months_of_history"] < 12, abs(bureau["score"] - _LOWEST_SCORE) < 25
-    return round(0.95 - 0.3 * is_thin - 0.25 * is_near, 2)
+    return round(0.95 - (0.3 if is_thin else 0) - (0.25 if is_near else 0), 2)
 
 
 def judge(wanted: Decimal, bureau: Bureau, budget: Budget, *, held: int) -> Verdict:

@@ -24,7 +24,7 @@ def write(state: State) -> State:
         "upheld" if is_so else "not_upheld": [ABOUT[kind] for kind in merits if merits[kind]["is_upheld"] == is_so]
         for is_so in (True, False)
     }
-    sorry = f" We are sorry for {' and '.join(facts['upheld'])}." * bool(facts["upheld"])
+    sorry = f" We are sorry for {' and '.join(facts['upheld'])}." if facts["upheld"] else ""
     opening, consulted = _OPEN.consult(
         state["consulted"],
         facts,

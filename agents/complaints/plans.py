@@ -32,7 +32,7 @@ def mended(todo: Sequence[str], *, done: Sequence[str], grievances: Sequence[Gri
     """
     merits = [step for step in (*done, *todo) if step in MERIT] or judging(grievances)
     needs = {merit: [policy] for merit, policy in zip(MERIT, POLICY, strict=True)} | {
-        REDRESS: [*merits, *[VULNERABILITY] * (VULNERABILITY in todo)],
+        REDRESS: [*merits, VULNERABILITY] if VULNERABILITY in todo else merits,
         LETTER: [REDRESS],
         FORMAT: [LETTER],
     }

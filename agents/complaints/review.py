@@ -33,7 +33,9 @@ def _incident_log(state: State) -> gate.Evidence:
 
 def agree_plan(state: State) -> State:
     is_replan, open_steps = bool(state["replans"]), [step for step in plans.STEPS if step not in state["done"]]
-    progress = {"done": state["done"], "agreed_before": state["todo"]}
+    evidence = [_incident_log(state)]
+    if is_replan:
+        evidence.append(asking.analysis("The plan so far", {"done": state["done"], "agreed_before": state["todo"]}))
     answer = ASKER.ask(
         state,
         "Agree a new plan for a complaint" if is_replan else "Agree the plan for a complaint",
@@ -42,9 +44,9 @@ def agree_plan(state: State) -> State:
             "steps": {"type": "array", "items": {"title": "Step", "enum": open_steps}, "minItems": 1, "maxItems": 20}
         },
         risk="low",
-        signals=["replanned"] * is_replan,
+        signals=["replanned"] if is_replan else [],
         why=state["why_replanned"] or f"They complain of {' and '.join(plans.ABOUT[k] for k in state['grievances'])}",
-        evidence=[_incident_log(state), *[asking.analysis("The plan so far", progress)] * is_replan],
+        evidence=evidence,
         then=["execute", "propose"],
         consequences={
             "approve": "The steps run. They only read and draft, and the redress comes back for review.",
@@ -68,7 +70,7 @@ def propose(state: State) -> State:
         "settles": [each["id"] for merit in state["merits"].values() for each in merit["incidents"]],
         "letter": state["letter"],
     }
-    signals = [*state["checked"]["concerns"], *["letter_incomplete"] * bool(faults)]
+    signals = [*state["checked"]["concerns"], *(["letter_incomplete"] if faults else [])]
     awards = [{"reason": each["reason"], "amount": pounds(Decimal(each["amount"]))} for each in state["awards"]]
     flags = [gate.Flag(text=fault, tone="bad") for fault in faults] or [
         gate.Flag(text="The letter’s format is sound", tone="ok")
@@ -116,5 +118,5 @@ def reply(state: State) -> Conversation:
         return say(state["reply"])
     if not (sent := booking.booked(state)):
         return say(booking.unconfirmed("our response to your complaint", state))
-    paid = f"We have paid {pounds(sent['amount'])} into your account. " * bool(Decimal(sent["amount"]))
+    paid = f"We have paid {pounds(sent['amount'])} into your account. " if Decimal(sent["amount"]) else ""
     return say(f"{sent['letter']}\n\n{paid}Your reference is {sent['reference']}.")

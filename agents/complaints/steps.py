@@ -63,7 +63,8 @@ def _work_out_redress(state: State) -> State:
     awards = []
     for kind, merit in state["merits"].items():
         for each in merit["incidents"]:
-            awards += [Award(reason=f"Their loss in {each['id']}", amount=each["loss"])] * bool(each["loss"])
+            if each["loss"]:
+                awards.append(Award(reason=f"Their loss in {each['id']}", amount=each["loss"]))
             awards.append(Award(reason=f"For {plans.ABOUT[kind]}, {each['id']}", amount=_TARIFF[kind][1]))
     if awards and state["signs"]:
         awards.append(Award(reason="They are vulnerable", amount=_FOR_VULNERABILITY))

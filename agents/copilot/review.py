@@ -63,6 +63,7 @@ def raise_increase(state: Brief) -> Brief:
         state, accounts["company"], "Lending", figures, asking.sanctions_flag(state["sanctions"] or "")
     )
     limit = round_pounds(held["overdraft_limit"] + increase)
+    why = ", ".join(f"{name} {each['stance'].lower()}" for name, each in state["opinions"].items()).capitalize()
     answer = ASKER.ask(
         state,
         f"Increase the overdraft of {accounts['company']}",
@@ -73,8 +74,7 @@ def raise_increase(state: Brief) -> Brief:
         amount=gate.Money(value=increase, currency=CURRENCY, argument="amount"),
         risk="high" if any(name.endswith("opposes") for name in signals) else "medium" if signals else "low",
         signals=signals,
-        why=", ".join(f"{name} {each['stance'].lower()}" for name, each in state["opinions"].items()).capitalize()
-        + f". {phrasing.UNREAD}" * ("unread_words" in signals),
+        why=f"{why}. {phrasing.UNREAD}" if "unread_words" in signals else why,
         evidence=[*_evidence(state), file],
         then=["book", "read_back", "report"],
         consequences={

@@ -82,7 +82,7 @@ def check_duty(state: Brief) -> Brief:
     if not (support := files.SUPPORT.try_reading(state["customer_id"])):
         return _opine(state, "product", "Cannot say", "The record of support needs could not be read.")
     own, signs = state["opinions"]["product"], duty.signs_of_vulnerability([whole_request(state)], support["need"])
-    unsuitable = "An overdraft may not suit this need" * (own["stance"] == "Has doubts")
+    unsuitable = "An overdraft may not suit this need" if own["stance"] == "Has doubts" else ""
     checked = duty.check(own["reason"], signs=signs, unsuitable=unsuitable)
     revised: Opinion = own | {
         "reason": " ".join([checked["text"], *(f"{why}." for why in checked["concerns"].values())])

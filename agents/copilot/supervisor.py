@@ -61,7 +61,7 @@ def _increase(message: str, limit: int) -> State:
             reply=f"The overdraft limit is {round_pounds(limit)}, and I have proposed no change. If you want one, "
             "write “Raise the overdraft”, with “by” or “to” and one sum in whole pounds."
         )
-    increase = amount - limit * (way[1].lower() == "to")
+    increase = amount - limit if way[1].lower() == "to" else amount
     if increase <= 0:
         return State(reply=f"The overdraft limit is already {round_pounds(limit)}.")
     return State(increase=str(increase))

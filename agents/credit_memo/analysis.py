@@ -111,7 +111,9 @@ def rate(state: State) -> State:
         return State()
     pd, lgd, ead = (Decimal(each or 0) for each in (state["pd"], state["lgd"], state["ead"]))
     rating, is_over = next((name for name, below in _BANDS.items() if pd < below), "E"), _limits(state) > CEILING
-    breaches = [each["name"].lower() for each in state["ratios"] if not each["is_met"]] + ["total exposure"] * is_over
+    breaches = [each["name"].lower() for each in state["ratios"] if not each["is_met"]]
+    if is_over:
+        breaches.append("total exposure")
     lend = "Lend on conditions" if breaches else "Lend"
     assessment = Assessment(
         rating=rating,

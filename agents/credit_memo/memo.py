@@ -58,8 +58,9 @@ def _further_points(state: State) -> tuple[list[str], list[Source]]:
         if not (found := look_up("stress case" if is_stress else feedback)):
             points.append("Neither the file nor the policy answers a point of the reviewer’s. It needs an analyst.")
             continue
-        sources += [found] * (found not in sources)
-        result = f" Debt to earnings would then be {_stressed(state)}." * is_stress
+        if found not in sources:
+            sources.append(found)
+        result = f" Debt to earnings would then be {_stressed(state)}." if is_stress else ""
         points.append(f"{found['text']} [{sources.index(found) + 1}]{result}")
     return list(dict.fromkeys(points)), sources
 
@@ -75,7 +76,10 @@ def draft(state: State) -> State:
         for number, each in enumerate(state["ratios"], 1)
     ]
     points, sources = _further_points(state)
-    conditions = f" Test {' and '.join(found['breaches'])} every quarter." * ("conditions" in found["recommendation"])
+    conditions = (
+        f" Test {' and '.join(found['breaches'])} every quarter." if "conditions" in found["recommendation"] else ""
+    )
+    committee = " This rating goes to the credit committee [6]." if found["rating"] in "DE" else ""
     sections = {
         "Request": f"{accounts['company']} asks for {amount}. Our total exposure would be "
         f"{round_pounds(found['exposure'])}, against a ceiling of {round_pounds(CEILING)} [4].",
@@ -85,8 +89,7 @@ def draft(state: State) -> State:
         f"{round_pounds(found['expected_loss'])} a year.",
         "Assessment": " ".join(written.text.split()).lstrip("# "),
         "Further points": "\n".join(f"- {point}" for point in points),
-        "Recommendation": f"**{found['recommendation']}.**{conditions}"
-        + " This rating goes to the credit committee [6]." * (found["rating"] in "DE"),
+        "Recommendation": f"**{found['recommendation']}.**{conditions}{committee}",
     }
     memo = "\n\n".join(f"## {heading}\n\n{text}" for heading, text in sections.items() if text)
     return State(memo=memo, sources=sources, consulted=consulted, drafts=state["drafts"] + 1)

@@ -63,7 +63,7 @@ def _why(state: State) -> str:
         return "An edit contradicted the amount, the rating or the advice, so it was not filed"
     if state["earlier_financials"]:
         return "It was approved, but the file then changed"
-    unread = f". {UNREAD}" * (not _REQUEST.is_all_of(state["message"]))
+    unread = "" if _REQUEST.is_all_of(state["message"]) else f". {UNREAD}"
     return f"The company is rated {state['assessment']['rating']}{unread}"
 
 
@@ -82,14 +82,15 @@ def _consequences(*, is_last: bool) -> dict[str, str]:
 def _evidence(state: State) -> list[gate.Evidence]:
     accounts, held = dict(state["financials"] or {}), dict(state["exposures"] or {})
     earlier = dict(state["earlier_financials"] or accounts)
-    figures = {
-        key: f"{round_pounds(value)}"
-        + f", and was {round_pounds(str(earlier.get(key, 0)))}" * (earlier.get(key, value) != value)
-        for key, value in (accounts | held).items()
-        if isinstance(value, int)
-    }
+    figures = {}
+    for key, value in (accounts | held).items():
+        if isinstance(value, int):
+            figures[key] = round_pounds(value)
+            if earlier.get(key, value) != value:
+                figures[key] += f", and was {round_pounds(str(earlier[key]))}"
     flags = [asking.sanctions_flag(state["sanctions"] or "")]
-    flags += [gate.Flag(text="Changed since the last approval", tone="bad")] * (earlier != accounts)
+    if earlier != accounts:
+        flags.append(gate.Flag(text="Changed since the last approval", tone="bad"))
     if security := state["security"]:
         figures["security"] = f"{security['description']}, {round_pounds(security['value'])}"
     estimates = {

@@ -34,14 +34,17 @@ class Passage:
 
     @property
     def citation(self) -> str:
-        return f"{self.document}, section {self.section}" + f", paragraph {self.paragraph}" * bool(self.paragraph)
+        section = f"{self.document}, section {self.section}"
+        return f"{section}, paragraph {self.paragraph}" if self.paragraph else section
 
     @property
     def is_suspect(self) -> bool:
         return addresses_the_agent(self.text)
 
     def warning(self, today: date) -> str:
-        return f"Its review was due in {self.review_by:%B %Y}, so it may be out of date" * (self.review_by < today)
+        return (
+            f"Its review was due in {self.review_by:%B %Y}, so it may be out of date" if self.review_by < today else ""
+        )
 
 
 def addresses_the_agent(text: str) -> bool:

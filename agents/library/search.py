@@ -24,7 +24,7 @@ def terms(text: str) -> set[str]:
 def _index(shelf: str, in_text: bool) -> dict[Passage, dict[str, float]]:
     """A term weighs more the fewer passages share it."""
     shelved = [each for each in in_force().values() if each.shelf == shelf]
-    found = {each: terms(f"{each.title} {each.topics} {each.text * in_text}") for each in shelved}
+    found = {each: terms(f"{each.title} {each.topics} {each.text if in_text else ''}") for each in shelved}
     counts = Counter(term for own in found.values() for term in own)
     return {each: {term: math.log(len(found) / counts[term]) for term in own} for each, own in found.items()}
 

@@ -65,7 +65,7 @@ def was_asked_again(steps: Sequence[Step]) -> bool:
 
 def question(steps: Sequence[Step], topic: Topic) -> str:
     """Always in these words, so that an answer is to the question that it is taken to settle."""
-    again = "I could not use that answer. After one more like it, a person takes over. " * bool(_given(steps, topic))
+    again = "I could not use that answer. After one more like it, a person takes over. " if _given(steps, topic) else ""
     if topic == "office":
         return (
             f"{again}They are politically exposed. Have the enhanced checks cleared them, and the source of their "

@@ -50,8 +50,9 @@ def weigh(state: State) -> State:
         return State(obstacle="The agent used all its turns before its checks were done.")
     found = trace.findings(steps)
     by_income, by_value = found["check_affordability"]["most"], found["value_property"]["most"]
-    amount = min(loan, Decimal(by_income), Decimal(by_value)) * found["check_credit"]["is_sound"]
+    amount = min(loan, Decimal(by_income), Decimal(by_value))
     if not found["check_credit"]["is_sound"]:
+        amount = Decimal(0)
         outcome, cause = "Decline", "Your credit file does not meet our rules for a mortgage."
     elif amount == loan:
         outcome, cause = "Agree", "Your income would cover the payments even if rates rose."
@@ -67,8 +68,9 @@ def weigh(state: State) -> State:
         "mortgage yearly income valuation",
         "mortgage stressed rate",
         *map(policy.__getitem__, trace.doubts(steps)),
-        *["vulnerable lending decision"] * bool(signs),
     ]
+    if signs:
+        queries.append("vulnerable lending decision")
     return State(
         verdict=Verdict(outcome=outcome, amount=f"{amount:.2f}", wording=wording), sources=citing.sources_for(*queries)
     )
@@ -109,6 +111,7 @@ def propose(state: State) -> State:
         "home": found["value_property"]["address"],
         "reason": verdict["wording"]["text"],
     }
+    why = f"They asked for {round_pounds(state['loan'])}, on an income of {round_pounds(income)}"
     answer = ASKER.ask(
         state,
         _TITLES[verdict["outcome"]],
@@ -118,8 +121,7 @@ def propose(state: State) -> State:
         amount=gate.Money(value=amount, currency=CURRENCY, argument="amount"),
         risk="high" if signals else "medium",
         signals=signals,
-        why=f"They asked for {round_pounds(state['loan'])}, on an income of {round_pounds(income)}"
-        + f". {UNREAD}" * ("unread_words" in signals),
+        why=f"{why}. {UNREAD}" if "unread_words" in signals else why,
         evidence=[*_evidence(state), duty.as_evidence(verdict["wording"]), *citing.as_evidence(state["sources"])],
         then=booking.STEPS,
         consequences={

@@ -105,7 +105,7 @@ def _next_question(draft: Draft, wish: Wish, payees: Sequence[PayeeRecord]) -> t
     if about_payee := _about_the_payee(draft, wish, payees):
         return about_payee
     if not draft["amount"]:
-        doubt = "I want to be sure of the amount. " * wish.is_amount_unclear
+        doubt = "I want to be sure of the amount. " if wish.is_amount_unclear else ""
         return "amount", f"{doubt}How much should I send to {draft['name']}? Give one figure, such as £1,250.50."
     if draft["is_later"]:
         offer = f"Say “go ahead” to send {pounds(draft['amount'])} to {draft['name']} now, or “cancel”."
@@ -124,6 +124,6 @@ def _about_the_payee(draft: Draft, wish: Wish, payees: Sequence[PayeeRecord]) ->
         return "payee", f"Do you mean {' or '.join(each['name'] for each in called)}?"
     if name:
         return "details", f"I have no saved payee called “{name}”. Give me their {_DETAILS}, or name a saved payee."
-    doubt = "I make one transfer at a time, and want to be sure of this one. " * wish.is_destination_unclear
+    doubt = "I make one transfer at a time, and want to be sure of this one. " if wish.is_destination_unclear else ""
     saved = f" Your saved payees: {', '.join(each['name'] for each in payees)}." if payees else ""
     return "payee", f"{doubt}Whom should I pay? Name a saved payee, or give a name with its {_DETAILS}.{saved}"

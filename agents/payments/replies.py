@@ -71,7 +71,7 @@ def _outcome(answer: gate.Answer, state: State) -> str:
         return "We are not able to make this transfer, and nothing has been sent. Please telephone us if you need help."
     result, args = gate.Result.model_validate(state["result"]), answer.action.args
     if result.status == "verified" and (paid := result.record):
-        lowered = " A colleague lowered the amount." * (answer.type is gate.DecisionType.EDIT)
+        lowered = " A colleague lowered the amount." if answer.type is gate.DecisionType.EDIT else ""
         to = f"{paid['payee']} ({paid['sort_code']} {paid['account_number']})"
         return f"I have sent {pounds(paid['amount'])} to {to}, as entry {paid['entry']}.{lowered}"
     return unverified(f"your transfer of {pounds(args['amount'])} to {args['payee']}", result)

@@ -73,10 +73,11 @@ def _name_at(text: str) -> str:
 
 
 def _name_in(clause: str, whole: str, *, is_request: bool) -> str:
-    places = [clause] * is_request
+    places = [clause] if is_request else []
     places += [clause[found.end() :] for found in re.finditer(r"\b(in)?to ", clause, re.I)]
     places += [whole[found.end() :] for found in phrases.NAME_GIVEN.finditer(whole)]
-    places += [clause[found.end() :] for found in re.finditer(rf"{DETAIL}[ ,(]+(?!and\b)", clause)] * is_request
+    if is_request:
+        places += [clause[found.end() :] for found in re.finditer(rf"{DETAIL}[ ,(]+(?!and\b)", clause)]
     return next(filter(None, map(_name_at, places[:20])), "")
 
 
@@ -86,7 +87,7 @@ def _amount_in(clause: str, before: int, sums: list[Decimal | None], is_request:
         return None, True
     if MARK in clause:
         return sums[before], sums[before] is None
-    patterns = (*phrases.BARE_SUMS, *[phrases.SUM_AFTER_NAME] * is_request)
+    patterns = (*phrases.BARE_SUMS, phrases.SUM_AFTER_NAME) if is_request else phrases.BARE_SUMS
     bare = next(filter(None, (pattern.search(clause) for pattern in patterns)), None)
     value = amounts.number(bare[1]) if bare and not re.fullmatch("[0-9]{6,}", bare[1]) else None
     return value, value is None and bool(bare or sums)

@@ -105,7 +105,9 @@ def _relevant(query: str, citations: list[str], consulted: list[chat.Use]) -> tu
         consulted,
         {"query": query, "passages": {number: each.text for number, each in numbered.items()}},
         rules=Grades(relevant=[n for n, each in numbered.items() if retrieval.is_relevant(query, each)][:MAX_SOURCES]),
-        check=lambda reply: "It graded a passage that it was not given." * bool(set(reply.relevant) - numbered.keys()),
+        check=lambda reply: (
+            "It graded a passage that it was not given." if set(reply.relevant) - numbered.keys() else ""
+        ),
     )
     return [numbered[number].citation for number in dict.fromkeys(grades.relevant)], consulted
 

@@ -37,4 +37,6 @@ def remaining(state: State, sources: Sequence[Source]) -> list[Gap]:
 
 def lines(gaps: Sequence[Gap]) -> list[str]:
     unique = list(dict.fromkeys(gap["line"] for gap in gaps))
-    return unique[:10] + [f"{len(unique) - 10} more parts are unanswered."] * (len(unique) > 10)
+    if len(unique) > 10:
+        return [*unique[:10], f"{len(unique) - 10} more parts are unanswered."]
+    return unique

@@ -50,7 +50,9 @@ def write(state: State) -> State:
     )
     stale = [f"[{n}] {each['warning']}." for n, each in enumerate(sources, 1) if each["warning"]]
     limits = "\n".join(f"- {line}" for line in [*gaps.lines(unanswered), *stale])
-    draft = f"## What the policy says\n\n{_listed(points)}" + f"\n\n## Limits\n\n{limits}" * bool(limits)
+    draft = f"## What the policy says\n\n{_listed(points)}"
+    if limits:
+        draft += f"\n\n## Limits\n\n{limits}"
     return State(sources=sources, gaps=unanswered, consulted=consulted, draft=draft)
 
 
