@@ -64,7 +64,7 @@ def is_hedged(marked: str) -> bool:
 
 
 def number(text: str) -> Decimal | None:
-    """Figures or words, as a positive sum."""
+    """The positive sum that figures or words stand for, if any."""
     text = text.lower()
     if plain := _PLAIN.fullmatch(text):
         value = Decimal(plain["number"].replace(",", "")) * (1000 if plain["k"] else 1)
@@ -104,7 +104,7 @@ def mark(text: str) -> tuple[str, list[Decimal | None]]:
 
 
 def in_full(text: str) -> str:
-    """With "£1.5m" and "2k" written out. For sums to lend: in a payment they are more likely a slip."""
+    """The text with "£1.5m" and "2k" written out. Only for lending: in a payment they are more likely a slip."""
 
     def written(found: re.Match[str]) -> str:
         return f"£{Decimal(found['millions'] or found['count']) * (1000 if found['k'] else 1_000_000):,.0f}"

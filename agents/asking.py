@@ -36,7 +36,7 @@ class Asker:
         signals: Sequence[str] = (),
         **terms: Any,
     ) -> gate.Answer:
-        """`terms` are the other arguments of `gate.ask`."""
+        """Ask through the gate, saying which model was used and if it failed. `terms` go on to `gate.ask`."""
         consulted = state.get("consulted", [])
         route = {"graph": self.graph, "model": author(consulted), "tools": self.tools}
         if consulted:
@@ -50,7 +50,7 @@ class Asker:
         return gate.ask(title, evidence=evidence, signals=signals, subject=subject, route=route, **terms)
 
     def hand_over(self, state: Context, title: str, *, why: str, evidence: Sequence[gate.Evidence] = ()) -> str:
-        """A person's reply. It is a question, so no rule can answer it."""
+        """Ask a person what to reply, and return their words. It is a question, so no rule can answer it."""
         answer = self.ask(
             state,
             title,
@@ -73,7 +73,7 @@ def analysis(title: str, data: object = None, *flags: gate.Flag, text: str = "")
 
 
 def request(state: Context, title: str = "The request") -> gate.Evidence:
-    """A colleague's message. Only a customer's is shown as the conversation."""
+    """A colleague's message, as evidence. Only a customer's is shown as the conversation."""
     return gate.Evidence(title=title, source="A colleague", text=whole_request(state))
 
 

@@ -22,7 +22,10 @@ def add_booking(
     then: str = "reply",
     faults: Callable[[gate.Attempt], Sequence[str]] = lambda _: (),
 ) -> None:
-    """Route to `book`. `kind` is also the name of the action. An attempt with `faults` is declined."""
+    """Add the nodes that book an approved action and read it back.
+
+    Route to `book`. `kind` is also the name of the action. An attempt with `faults` is declined.
+    """
 
     def book(attempt: gate.Attempt) -> dict[str, Any]:
         if found := faults(attempt):

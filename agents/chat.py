@@ -61,7 +61,10 @@ def fault_in(consulted: Sequence[Use]) -> str:
 
 
 def is_wanted(consulted: Sequence[Use]) -> bool:
-    """After one failure the rules finish the case, so that timeouts cannot add up. A person will see it."""
+    """Whether to call a model.
+
+    After one failure the rules finish the case, so that timeouts cannot add up. A person will see it.
+    """
     return bool(model_name()) and not fault_in(consulted)
 
 
@@ -93,7 +96,7 @@ def _made(name: str, url: str, seconds: int) -> BaseChatModel:
 
 @contextmanager
 def unplugged() -> Iterator[None]:
-    """This whole process works from rules meanwhile."""
+    """Make this whole process work from rules, with no model, inside the block."""
     name = os.environ.pop(_MODEL, None)
     try:
         yield
@@ -103,7 +106,7 @@ def unplugged() -> Iterator[None]:
 
 
 def call(work: Callable[[BaseChatModel], T], *, names: Sequence[str] = ()) -> T:
-    """Raises only Failed. The deadline is kept here, because not every provider honours its own."""
+    """Call the model, raising only Failed. The deadline is kept here, since not every provider honours its own."""
     outcome = Future[T]()
 
     def run(model: BaseChatModel) -> None:
@@ -129,7 +132,7 @@ def check_storable(text: str) -> None:
 
 
 def version_of(name: str, *parts: object) -> str:
-    """It changes whenever the prompt does."""
+    """A prompt's version, which changes whenever the prompt does."""
     return f"{name}/{hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:8]}"
 
 

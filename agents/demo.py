@@ -72,7 +72,7 @@ def demo_service() -> Person | None:
 
 @transaction.atomic
 def bound_cards(*, now: datetime) -> None:
-    """The demo's admins let the cards policy decide the easy cases. A stage that anyone has moved is left alone."""
+    """Let the cards policy decide the easy cases, as the demo's admins. A stage that anyone has moved is left alone."""
     agent, admins = find_agent("cards"), Person.objects.filter(is_demo=True, role="admin", is_active=True)
     if agent.stage_since is None and not hasattr(agent, "promotion") and len(admins) > 1:
         asked = request_promotion(
@@ -89,7 +89,7 @@ def bound_cards(*, now: datetime) -> None:
 
 @contextmanager
 def _quietly() -> Iterator[None]:
-    """The cases make the bank fail on purpose, and warnings of that would greet a newcomer."""
+    """Silence warnings. The cases make the bank fail on purpose, and warnings of that would greet a newcomer."""
     logging.disable(logging.WARNING)
     try:
         yield
@@ -98,7 +98,7 @@ def _quietly() -> Iterator[None]:
 
 
 def fill_queue(*, now: datetime, since: datetime | None = None) -> None:
-    """Each case has an idempotency key, so a restart adds none twice. No model is called, so it starts quickly."""
+    """Play the demo's cases, with no model so as to start quickly. Idempotency keys stop a restart adding any twice."""
     if (service := demo_service()) is None:
         return
     bound_cards(now=since or now)

@@ -46,7 +46,7 @@ def signs_of_vulnerability(said: Sequence[str], on_record: str = "") -> list[str
 
 
 def check(text: str, *, signs: Sequence[str] = (), unsuitable: str = "") -> Checked:
-    """`signs` are of vulnerability. `unsuitable` is why what the text offers may not suit this customer."""
+    """Check and revise a text. `signs` are of vulnerability. `unsuitable` is why its offer may not suit them."""
     revisions = [f"Put “{term}” in plain words." for term in dict.fromkeys(_JARGON.findall(text))]
     # The spaces between sentences are kept, so that paragraphs survive.
     sentences = re.split(r"((?<=[.!?]) +|\s*\n\s*)", _JARGON.sub(lambda found: _PLAIN[found[0]], text))

@@ -107,7 +107,7 @@ class _History:
         return thread
 
     def make_probe(self, seed: Seed) -> None:
-        """Its thread is taken to its end by the manager, so that no reviewer has met it."""
+        """Make a probe from a new review. The manager takes its thread to the end, so that no reviewer has met it."""
         manager, thread = self.staff.manager, self.ask(seed.agent, case=seed.case)
         while review := Review.objects.filter(pause__thread=thread, status=ReviewStatus.OPEN).first():
             by = self.staff.steady if review.approvers else manager
@@ -125,7 +125,7 @@ class _History:
         make_probe(review_id=source.pk, recipe=recipe, by=manager, now=timezone.now())
 
     def work_the_queue(self) -> bool:
-        """Whether there was anything in it."""
+        """Decide what is in the queue, and return whether there was anything."""
         staff, has_worked = self.staff, False
         while True:
             person = Person.objects.get(pk=self.dice.choice([staff.careful, staff.steady, staff.hasty]).pk)

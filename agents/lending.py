@@ -16,7 +16,7 @@ class Ratio(TypedDict):
 
 
 def ratios(accounts: Financials, amount: Decimal) -> list[Ratio]:
-    """As they would be with a further `amount` drawn."""
+    """The company's ratios as they would be with a further `amount` drawn."""
 
     def ratio(name: str, top: Decimal | int, bottom: Decimal | int, bound: str, limit: str) -> Ratio:
         # Having no earnings is the worst case of one ratio, and having no liabilities the best of another.
@@ -42,5 +42,5 @@ def ratios(accounts: Financials, amount: Decimal) -> list[Ratio]:
 
 
 def monthly_after_tax(yearly: Decimal | int) -> Decimal:
-    """The sandbox's tax is a fifth of everything."""
+    """A month's income after the sandbox's tax, which is a fifth of everything."""
     return (yearly * Decimal("0.8") / 12).quantize(Decimal(1))

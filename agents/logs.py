@@ -10,5 +10,5 @@ _LONGEST = 500
 
 
 def warn(text: str, *, names: Iterable[str] = ()) -> None:
-    """A name has no shape to be found by, so give those that are known."""
+    """Log a masked warning. A name has no shape to be found by, so pass those that are known."""
     _logger.warning("%s", gate.mask_text(" ".join(text.split()), names)[:_LONGEST])

@@ -20,7 +20,7 @@ _CARD_SIGNALS = (
 
 
 def _rule(action: str, *conditions: str, **terms: object) -> Rule:
-    """Each condition is a fact, an operator and a value, with spaces between. `.name` is the argument of that name."""
+    """Build a rule. Each condition is a fact, an operator and a value, with spaces between. `.name` is an argument."""
     when = []
     for condition in (f"action is {action}", *conditions):
         fact, operator, value = condition.split(maxsplit=2)
@@ -34,7 +34,7 @@ def _sanctions(action: str) -> Rule:
 
 
 def _questions(action: str) -> Rule:
-    """An agent's own checklist is about its action, and fits nothing else that it asks."""
+    """A rule that gives the Questions checklist to all but this action, since the agent's own fits nothing else."""
     when = {"fact": "action", "operator": "is_not", "value": action}
     return Rule.model_validate({"when": [when], "then": "review", "checklist": "Questions"})
 

@@ -11,7 +11,7 @@ class Request(BaseModel):
 
 
 class Question(BaseModel):
-    """For an agent whose work concerns no customer."""
+    """The input of an agent whose work concerns no customer."""
 
     model_config = ConfigDict(strict=True, extra="forbid")
 

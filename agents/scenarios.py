@@ -33,7 +33,7 @@ def opening_of(case: Case, occasion: str = "demo") -> Request:
 
 
 def play(key: str, *, by: Person, now: datetime, occasion: str = "demo") -> Thread:
-    """In this process, up to the point at which a person is needed. On the same occasion it is played only once."""
+    """Play a case in this process, until a person is needed. On the same occasion it is played only once."""
     case = CASES[key]
     thread, is_new = start(
         agent=find_agent(case.agent), request=opening_of(case, occasion), by=by, now=now, wake_at=now

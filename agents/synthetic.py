@@ -31,7 +31,7 @@ class Staff:
 
 
 def hire(*, now: datetime) -> Staff:
-    """They have no password, so nobody can sign in as one."""
+    """Create the history's staff. They have no password, so nobody can sign in as one."""
     team, roles = Team.objects.get(name__iexact=GENERAL), {"manager": Role.MANAGER, "service": Role.SERVICE}
 
     def account(name: str) -> Person:
@@ -42,7 +42,7 @@ def hire(*, now: datetime) -> Staff:
 
 
 def new_customer(*, like: int, now: datetime) -> str:
-    """One whose files are a copy of that sandbox customer's."""
+    """Create a customer whose files are a copy of a sandbox customer's."""
     number = _FIRST_NUMBER + Customer.objects.filter(pk__gte=customer_id(_FIRST_NUMBER)).count()
     last = _LAST_NAMES[number % len(_LAST_NAMES)]
     name, long_ago = f"{_FIRST_NAMES[number % len(_FIRST_NAMES)]} {last}", now - timedelta(days=365)

@@ -37,7 +37,7 @@ class Turn(Context, gate.Acting, total=False):
 
 
 class Conversation(Turn, total=False):
-    """For an agent that talks to the customer. The review screen shows `messages` as theirs."""
+    """The state of an agent that talks to the customer. The review screen shows `messages` as theirs."""
 
     messages: Annotated[list[AnyMessage], add_messages]
 
@@ -50,7 +50,7 @@ T = TypeVar("T", bound=Turn)
 
 
 def begin(state: T, kind: bookings.Kind) -> T:
-    """Each message starts afresh. `reply` is set only if there is no going on."""
+    """Reset the state for a new message, and look up the customer. `reply` is set only if there is no going on."""
     return cast(T, _begin(state, kind))
 
 

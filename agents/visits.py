@@ -75,7 +75,7 @@ def _service() -> Person:
 
 
 def _followed(viewer: Person) -> QuerySet[Thread]:
-    """Only the sandbox's own, and of those only what the customer or the colleague who asked would see is shown."""
+    """The sandbox's threads that a viewer may follow. Pages show only what whoever asked would see of them."""
     rows = Thread.objects.filter(agent__name__in=list(FIRST_POLICIES), started_by__is_demo=True, forked_from=None)
     return (rows if viewer.role == Role.AUDITOR else rows.filter(team__in=viewer.team_ids)).select_related("agent")
 
@@ -120,7 +120,7 @@ def visit(request: Request) -> HttpResponse:
 
 
 def _exchange(thread: Thread) -> list[Message]:
-    """An agent that works for a colleague keeps only the latest request, with what it asked about it, and its reply."""
+    """A thread's messages. An agent that works for a colleague keeps only the latest request, questions and reply."""
     values = thread.values if isinstance(thread.values, dict) else {}
     latest = {"human": values.get("message"), "ai": values.get("reply")}
     turns = [*({"human": each["message"], "ai": each["question"]} for each in values.get("earlier", ())), latest]
@@ -129,7 +129,7 @@ def _exchange(thread: Thread) -> list[Message]:
 
 
 def _is_in_the_ledger(thread: Thread) -> bool:
-    """It lists only money that moved, and so no lending decision or briefing."""
+    """Whether the ledger shows this thread. It lists only money that moved, so no lending decision or briefing."""
     if thread.agent.name != "complaints":
         return thread.agent.name in ("refunds", "payments")
     result = thread.values.get("result") if isinstance(thread.values, dict) else None

@@ -11,7 +11,7 @@ def pounds(amount: Decimal | str) -> str:
 
 
 def round_pounds(amount: Decimal | int | str) -> str:
-    """Without pence, if there are none."""
+    """A sum in pounds, without pence if there are none."""
     return pounds(Decimal(amount)).removesuffix(".00")
 
 
@@ -25,7 +25,7 @@ def in_doubt(what: str) -> str:
 
 
 def unverified(what: str, result: gate.Result) -> str:
-    """For a customer, about a payment that no readback has verified. A colleague's finding is given as theirs."""
+    """What to tell a customer of a payment that no readback verified. A colleague's finding is given as theirs."""
     if result.status == "not_done":
         return f"The bank did not complete {what}. Its records show that nothing was paid, so you can ask me again."
     if result.status == "reconciled" and result.finding == "done":

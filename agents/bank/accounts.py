@@ -62,7 +62,7 @@ def balance(customer_id: str, account: str) -> str:
 
 
 def statement(customer_id: str, account: str, *, limit: int, mentioning: str = "") -> list[Line]:
-    """Newest first."""
+    """The account's statement, newest first."""
     reach("statement", customer_id)
     rows = Posting.objects.filter(account=owned(customer_id, account), entry__description__icontains=mentioning)
     return [

@@ -36,7 +36,7 @@ _RESTS_ON: dict[Kind, Sequence[files.Service[Any]]] = {
 
 
 def revision(customer_id: str, kind: Kind) -> str:
-    """It changes with anything that a booking of this kind rests on, the sanctions list included."""
+    """A value that changes with anything that a booking of this kind rests on, the sanctions list included."""
     if kind not in _RESTS_ON:
         return ""
     rows = File.objects.filter(customer=customer_id, service__in=[each.name for each in _RESTS_ON[kind]])
@@ -45,7 +45,7 @@ def revision(customer_id: str, kind: Kind) -> str:
 
 
 def book(kind: Kind, terms: Mapping[str, Any], *, key: str, seen: str) -> dict[str, Any]:
-    """`seen` is the revision that the caller read. If it is stale, nothing is booked."""
+    """Record a decision once for each key. `seen` is the revision that the caller read: if stale, nothing is booked."""
     customer_id = terms.get("customer", "")
     reach("booking", customer_id)
     with transaction.atomic():
@@ -63,7 +63,7 @@ def book(kind: Kind, terms: Mapping[str, Any], *, key: str, seen: str) -> dict[s
 
 
 def find(customer_id: str, key: str) -> dict[str, Any] | None:
-    """None is final: nothing can be booked under this key afterwards."""
+    """The booking made under this key. None is final: nothing can be booked under it afterwards."""
     reach("readback", customer_id)
     booking, _ = Booking.objects.get_or_create(idempotency_key=key, defaults={"at": timezone.now()})
     if not booking.kind:

@@ -15,12 +15,12 @@ class Service(Generic[T]):
     shape: type[T]
 
     def read(self, customer_id: str) -> T | None:
-        """None if it holds nothing on them. Raises Unavailable."""
+        """The service's file on a customer, or None if it has none. Raises Unavailable."""
         reach(self.name, customer_id)
         return self.stored(customer_id)
 
     def try_reading(self, customer_id: str) -> T | None:
-        """Also None if it fails twice."""
+        """Like `read`, but tries twice, and gives None if both fail."""
         return or_none(lambda: self.read(customer_id))
 
     def stored(self, customer_id: str) -> T | None:
@@ -29,7 +29,7 @@ class Service(Generic[T]):
         return cast(T, {key: file.facts[key] for key in self.shape.__annotations__}) if file else None
 
     def amend(self, customer_id: str, **facts: Any) -> None:
-        """For the bank's own use. No agent calls it."""
+        """Change a customer's file. It is for the bank's own use, and no agent calls it."""
         file = File.objects.get(customer=customer_id, service=self.name)
         file.facts |= facts
         file.save(update_fields=["facts"])

@@ -35,7 +35,7 @@ def _check_name(given: list[str], holder: list[str]) -> NameCheck:
 
 
 def _is_listed(words: list[str], listed: list[str]) -> bool:
-    """Every word of the listed name, in any order and allowing for spelling."""
+    """Whether a name has every word of the listed one, in any order and allowing for spelling."""
     return all(any(_alike(word, wanted) for word in words) for wanted in listed)
 
 

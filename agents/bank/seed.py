@@ -118,7 +118,7 @@ def _open_accounts(*, at: datetime) -> None:
 
 
 def spend(customer: str, amount: Decimal, shop: str, *, at: datetime) -> None:
-    """A card payment, which no agent has any part in."""
+    """Post a card payment, which no agent has any part in."""
     ledger.post(
         key=f"card-{uuid4()}",
         kind="purchase",

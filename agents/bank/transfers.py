@@ -55,7 +55,7 @@ def history(customer_id: str, account: str, sort_code: str, account_number: str)
 
 
 def find(customer_id: str, account: str, key: str) -> TransferRecord | None:
-    """None is final: nothing can be paid under this key afterwards."""
+    """The transfer made under this key. None is final: nothing can be paid under it afterwards."""
     reach("readback", customer_id)
     source = owned(customer_id, account)
     ledger.close(key)

@@ -73,7 +73,7 @@ def decide(state: State) -> State:
 
 
 def _strays(reason: str, cause: str) -> str:
-    """It catches only the plainly wrong. A person reads any wording that is not the rules' own."""
+    """Say how the reason differs from the rules' cause, if it plainly does. A person reads any other rewording."""
     shared = terms(reason) & terms(cause)
     is_close = 2 * len(shared) >= max(len(terms(cause)), len(terms(reason)))
     return (

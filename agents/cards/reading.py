@@ -20,5 +20,8 @@ def limit_asked_for(message: str) -> Decimal | None:
 
 
 def has_unread_words(said: Sequence[str]) -> bool:
-    """In any message of the thread: "£500" does not take back "I am not sure that I want a card"."""
+    """Whether any message of the thread says more than we understand.
+
+    A later "£500" does not take back "I am not sure that I want a card".
+    """
     return not all(map(_APPLICATION.is_all_of, said))

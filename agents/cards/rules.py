@@ -14,13 +14,13 @@ def money_left(budget: Budget) -> Decimal:
 
 
 def _confidence(bureau: Bureau) -> float:
-    """A rule of thumb, and not a measured probability. A short history or a score near the line lowers it."""
+    """The decision's confidence: a rule of thumb, lowered by a short history or a score near the line."""
     is_thin, is_near = bureau["months_of_history"] < 12, abs(bureau["score"] - _LOWEST_SCORE) < 25
     return round(0.95 - (0.3 if is_thin else 0) - (0.25 if is_near else 0), 2)
 
 
 def judge(wanted: Decimal, bureau: Bureau, budget: Budget, *, held: int) -> Verdict:
-    """`held` is the limits that they already have."""
+    """Decide an application for a card. `held` is the limits that the customer already has."""
     affordable = max((money_left(budget) * 10 - held) // 100 * 100, Decimal(0))
 
     def verdict(outcome: Outcome, limit: Decimal | int, cause: str) -> Verdict:

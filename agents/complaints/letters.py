@@ -43,7 +43,10 @@ def write(state: State) -> State:
 
 
 def check_format(state: State) -> State:
-    """Against the complaint, and not the plan: a grievance that a reviewer or a model left out is still unanswered."""
+    """List what the letter lacks, judged against the complaint and not the plan.
+
+    A grievance that a reviewer or a model left out of the plan is still unanswered.
+    """
     letter = state["letter"]
     needed = {
         f"About {ABOUT[kind]}:": f"It does not answer the grievance about {ABOUT[kind]}"

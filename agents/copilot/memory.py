@@ -25,7 +25,7 @@ def recall(state: State) -> State:
 
 
 def remember(state: State) -> State:
-    """Last of all, so that nothing is written before a review. The same words have the same key."""
+    """Store what was said. It runs last, so nothing is written before a review. The same words have the same key."""
     for claim in state["claims"]:
         if claim["noted_at"] == state["read_at"]:
             key = hashlib.sha256(claim["said"].encode()).hexdigest()[:16]

@@ -30,18 +30,21 @@ def _reports(words: str) -> bool:
 
 
 def _parted(sentence: str) -> tuple[str, str]:
-    """Its claim and its request. Either may be empty."""
+    """Split a sentence into its claim and its request. Either may be empty."""
     request = _CLAUSE.search(sentence)
     rest = f"{sentence[: request.start()]} {sentence[request.end() :]}".strip(" ,;") if request else sentence
     return (rest, request[1] if request else "") if _reports(rest) else ("", sentence)
 
 
 def split(message: str) -> tuple[list[str], str]:
-    """What it reports that someone said, and the rest."""
+    """Split a message into what it reports that someone said, and the rest."""
     parted = [_parted(each) for each in _sentences(message)]
     return [claim for claim, _ in parted if claim], " ".join(asked for _, asked in parted if asked)
 
 
 def has_unread_words(message: str) -> bool:
-    """A claim in the request's own sentence counts, since it may be a condition: "but not until she says so"."""
+    """Whether the request says more than we understand.
+
+    A claim in the request's own sentence counts, since it may be a condition: "but not until she says so".
+    """
     return not INCREASE.is_all_of(" ".join(each for each in _sentences(message) if _parted(each)[1]))

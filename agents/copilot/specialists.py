@@ -78,7 +78,7 @@ def match_need(state: Brief) -> Brief:
 
 
 def check_duty(state: Brief) -> Brief:
-    """The manager may repeat this to the customer."""
+    """Put the product opinion through the Consumer Duty check, since the manager may repeat it to the customer."""
     if not (support := files.SUPPORT.try_reading(state["customer_id"])):
         return _opine(state, "product", "Cannot say", "The record of support needs could not be read.")
     own, signs = state["opinions"]["product"], duty.signs_of_vulnerability([whole_request(state)], support["need"])

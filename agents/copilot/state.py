@@ -24,7 +24,7 @@ class Opinion(TypedDict):
 
 
 class Brief(Context, total=False):
-    """A subgraph hands back all of its state, so this has no key with a reducer."""
+    """The state that the specialists share. A subgraph hands all of it back, so no key here has a reducer."""
 
     financials: Financials | None
     exposures: Exposures | None

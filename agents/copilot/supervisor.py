@@ -50,7 +50,7 @@ def understand(state: State) -> State:
 
 
 def _increase(message: str, limit: int) -> State:
-    """A sum that the customer only claims is never taken for the sum asked for."""
+    """Read the increase that a message asks for. A sum that the customer only claims is never taken for it."""
     asked = reading.split(message)[1]
     if not _INCREASE.search(asked):
         return State()

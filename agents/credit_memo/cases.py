@@ -8,7 +8,7 @@ from ..case import Case
 
 
 def _restate(customer: str, now: datetime) -> None:
-    """Down and up again, so that the case can be played more than once."""
+    """Change the company's accounts. They go down and up again, so that the case can be played more than once."""
     accounts = FINANCIALS.stored(customer)
     FINANCIALS.amend(customer, earnings=440_000 if accounts and accounts["earnings"] == 265_000 else 265_000)
 

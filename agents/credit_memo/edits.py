@@ -26,7 +26,7 @@ def _sums(text: str) -> list[Decimal | None]:
 
 
 def contradictions(args: Mapping[str, str], draft: str) -> list[str]:
-    """It compares words and figures, and cannot catch every way of saying the opposite."""
+    """List where an edited memo contradicts its locked terms. It compares words and figures, so it can miss some."""
     if args["memo"] == draft:
         return []
     return list(dict.fromkeys([*_left_out(args), *_added(args, draft)]))

@@ -96,7 +96,7 @@ def draft(state: State) -> State:
 
 
 def criticise(state: State) -> State:
-    """It reads the finished text, so it also checks what the template wrote."""
+    """List the objections to a memo. It reads the finished text, so it also checks what the template wrote."""
     text = state["memo"].partition("## Assessment")[2].partition("\n## ")[0].strip().lower()
     breaches, accounts = state["assessment"]["breaches"], state["financials"]
     assert accounts is not None

@@ -134,14 +134,14 @@ def take_feedback(state: State) -> State:
 
 
 def take_stock(state: State) -> State:
-    """Keeps a reviewer's words, in case they were not filed."""
+    """Check an approved memo for contradictions, and keep a reviewer's words in case they are not filed."""
     args = answer_in(state).approved_action("credit_memo").args
     edit = args["memo"] if args["memo"] != state["memo"] else state["unfiled_edit"]
     return State(unfiled_edit=edit, contradictions=edits.contradictions(args, state["memo"]))
 
 
 def start_again(state: State) -> State:
-    """The bank refused the memo, because the file is no longer the one that it was written from."""
+    """Start afresh after the bank refused the memo, because the file has changed since it was written."""
     return begin(state, "credit_memo") | State(earlier_financials=state["financials"])
 
 

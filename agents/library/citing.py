@@ -39,7 +39,7 @@ def sources_for(*queries: str) -> list[Source]:
 
 
 def as_evidence(sources: Sequence[Source]) -> list[gate.Evidence]:
-    """Numbered from 1. On the review screen, [2] in a document opens the second."""
+    """The sources as evidence, numbered from 1. On the review screen, [2] in a document opens the second."""
     return [
         gate.Evidence(
             title=f"[{number}] {each['citation']}",

@@ -48,7 +48,7 @@ class Passage:
 
 
 def addresses_the_agent(text: str) -> bool:
-    """Whether it tries to give the agent orders. A courtesy only: safety rests on the graph's shape and the gate."""
+    """Whether a text gives the agent orders. A courtesy only: safety rests on the graph's shape and the gate."""
     return bool(_TAMPERED.search(text))
 
 
@@ -85,5 +85,5 @@ def every_version() -> tuple[Passage, ...]:
 
 @cache
 def in_force() -> dict[str, Passage]:
-    """By citation. Nothing else is ever searched or cited."""
+    """The passages in force, by citation. Nothing else is ever searched or cited."""
     return {each.citation: each for each in every_version() if not each.superseded_by}

@@ -39,7 +39,7 @@ def candidates(query: str, rewrites: int) -> list[Passage]:
 
 
 def is_relevant(query: str, passage: Passage) -> bool:
-    """Whether it has three fifths of the query, by weight. A word that the whole library lacks weighs most."""
+    """Whether a passage has three fifths of the query, by weight. A word that the whole library lacks weighs most."""
     held, counts = _terms(passage), _counts()
     weights = {term: math.log(len(in_force()) / max(counts[term], 1)) for term in terms(query) - terms(_IDLE)}
     return math.fsum(weights[term] for term in weights.keys() & held) > 0.6 * math.fsum(weights.values())
@@ -61,7 +61,7 @@ def _vocabulary() -> list[str]:
 
 
 def rewrite(query: str) -> str:
-    """In the library's own words and spelling. No word is dropped: the query would then ask something else."""
+    """The query in the library's own words and spelling. No word is dropped, or it would ask something else."""
     for everyday, official in _POLICY_WORDS.items():
         query = re.sub(rf"\b(?:{everyday})\b(?:['’]s\b)?", official, query, flags=re.I)
     return re.sub(

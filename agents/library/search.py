@@ -22,7 +22,7 @@ def terms(text: str) -> set[str]:
 
 @cache
 def _index(shelf: str, in_text: bool) -> dict[Passage, dict[str, float]]:
-    """A term weighs more the fewer passages share it."""
+    """Each passage's terms, with their weights. A term weighs more the fewer passages share it."""
     shelved = [each for each in in_force().values() if each.shelf == shelf]
     found = {each: terms(f"{each.title} {each.topics} {each.text if in_text else ''}") for each in shelved}
     counts = Counter(term for own in found.values() for term in own)

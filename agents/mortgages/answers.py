@@ -17,7 +17,7 @@ _ABOUT: dict[Topic, str] = {"income": "which income to use", "office": "whether 
 
 
 def _given(steps: Sequence[Step], topic: Topic) -> list[str]:
-    """A question in reply, such as "Cleared?", is no answer."""
+    """The underwriter's answers on a topic. A question in reply, such as "Cleared?", is no answer."""
     replies = [step["result"] for step in trace.questions(steps) if step["args"].get("topic") == topic]
     return ["" if "?" in reply else reply for reply in replies]
 
@@ -39,7 +39,7 @@ def _is_cleared(steps: Sequence[Step]) -> bool | None:
 
 
 def unsettled(steps: Sequence[Step]) -> list[Topic]:
-    """Nothing, for someone on the sanctions list: no answer could help them."""
+    """The doubts that no answer has settled. Someone on the sanctions list has none: no answer could help them."""
     if trace.findings(steps).get("check_sanctions", {}).get("listing"):
         return []
     settled = {"income": income(steps), "office": _is_cleared(steps)}
@@ -64,7 +64,7 @@ def was_asked_again(steps: Sequence[Step]) -> bool:
 
 
 def question(steps: Sequence[Step], topic: Topic) -> str:
-    """Always in these words, so that an answer is to the question that it is taken to settle."""
+    """The question on a topic. Its words are fixed, so that an answer is to the question that it is taken to settle."""
     again = "I could not use that answer. After one more like it, a person takes over. " if _given(steps, topic) else ""
     if topic == "office":
         return (

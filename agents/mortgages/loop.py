@@ -32,7 +32,7 @@ class Case(AgentState[Any]):
 
 
 def _describe(tool_call: ToolCall, state: AgentState[Any], runtime: object) -> str:
-    """The middleware shows a reviewer only this, so it carries the reason and the trace."""
+    """Describe a question with its reason and the trace, since the middleware shows a reviewer nothing else."""
     so_far = trace.trace_of(state["messages"])
     rows = [f"| {row['step']} | {row['result'].replace('|', '/')} |" for row in trace.rows(so_far["steps"])]
     table = "\n".join(["| Step | Result |", "|---|---|", *rows]) if rows else "It has checked nothing yet."
@@ -57,7 +57,7 @@ loop = create_agent(Underwriter(), TOOLS, system_prompt=INSTRUCTIONS, middleware
 
 
 async def investigate(state: State) -> State:
-    """The loop is given the sum, and never the customer's own words."""
+    """Run the loop. It is given the sum, and never the customer's own words."""
     opening = HumanMessage(f"Triage an application to borrow {round_pounds(state['loan'])}.")
     case: Any = {"messages": [opening], "customer_id": state["customer_id"], "name": state["name"]}
     ran = trace.trace_of((await loop.ainvoke(case))["messages"])

@@ -68,7 +68,7 @@ def _check(name: str, args: dict[str, Any], steps: Sequence[Step]) -> None:
 
 
 class Underwriter(BaseChatModel):
-    """`create_agent` needs a model when the graph is built. This one chooses each time that it is called."""
+    """A chat model that picks the real one or the rules at each call. `create_agent` needs one when it is built."""
 
     @property
     def _llm_type(self) -> str:

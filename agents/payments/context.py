@@ -21,7 +21,7 @@ def unsettled_of(customer_id: str) -> tuple[str, ...]:
 
 
 def understand(state: State) -> State:
-    """Each message starts afresh, but for the draft of an unfinished transfer."""
+    """Read a message and choose its route. Each starts afresh, but for the draft of an unfinished transfer."""
     message, draft = state["message"], state.get("draft")
     route, consulted = consulting.choose_route(message, asked=draft["asked"] if draft else None)
     return State(

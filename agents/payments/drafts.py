@@ -13,7 +13,7 @@ _DETAILS = "sort code (six digits) and account number (eight digits)"
 
 
 def payees_called(name: str, payees: Sequence[PayeeRecord]) -> list[PayeeRecord]:
-    """Every word must fit, so that "Marta Jones" is never taken for the saved Marta Kowalska."""
+    """The saved payees that a name fits. Every word must, so "Marta Jones" is never taken for Marta Kowalska."""
     words = set(name_words(name)) - {"my", "our"}
     return [each for each in payees if words and words <= set(name_words(f"{each['name']} {each['nickname']}"))]
 
@@ -34,7 +34,10 @@ def _blank(account: str) -> Draft:
 
 
 def _carries_on(earlier: Draft, wish: Wish) -> bool:
-    """A correction keeps the amount. A plain "Pay Tom" is a new transfer, unless we had asked whom to pay."""
+    """Whether a message continues the earlier draft.
+
+    A correction keeps the amount. A plain "Pay Tom" is a new transfer, unless we had asked whom to pay.
+    """
     if wish.adds and wish.is_request:
         return False
     if wish.corrects or wish.confirms or not wish.is_request:

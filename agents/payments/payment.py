@@ -17,7 +17,7 @@ _DOUBT_SECONDS = 7 * 24 * 3600
 
 
 def read_afresh(state: State) -> State:
-    """An approval holds only for the facts that it was given on."""
+    """Read the facts again before paying. An approval holds only for those that it was given on."""
     answer, draft, before = gate.Answer.model_validate(state["approval"]), state["draft"], state["facts"]
     assert draft is not None
     assert before is not None
@@ -46,7 +46,7 @@ def _changes(before: Facts, now: Facts) -> list[str]:
 
 
 def _go_round(state: State, changes: list[str]) -> State:
-    """Back for review, keeping any lower amount that the reviewer set."""
+    """Send the transfer back for review, keeping any lower amount that the reviewer set."""
     draft, args = state["draft"], gate.Answer.model_validate(state["approval"]).approved_action("transfer").args
     assert draft is not None
     stop: State = {"stop": "keeps_changing"} if state["rounds"] >= MAX_ROUNDS else {}
@@ -54,7 +54,7 @@ def _go_round(state: State, changes: list[str]) -> State:
 
 
 def pay(attempt: gate.Attempt) -> transfers.TransferRecord:
-    """After a crash this runs again under the same key, and the bank returns the first transfer."""
+    """Send the transfer. After a crash this runs again under the same key, and the bank returns the first one."""
     args, state = attempt.args, attempt.state
     # Until `take_stock` removes this, the customer's other threads see that a payment is in doubt.
     get_store().put(unsettled_of(state["customer_id"]), attempt.key, {"amount": args["amount"]})
@@ -81,7 +81,7 @@ def find(attempt: gate.Attempt) -> transfers.TransferRecord | None:
 
 
 def take_stock(state: State) -> State:
-    """The bank declines if something changed even after the fresh read. Once readback agrees, that too goes back."""
+    """Send the transfer back for review if the bank declined it for a late change, and readback agrees."""
     answer, result = gate.Answer.model_validate(state["approval"]), gate.Result.model_validate(state["result"])
     if result.is_in_doubt:  # Nobody will look again, so the caution must end by itself.
         doubt = {"amount": answer.approved_action("transfer").args["amount"], "until": time.time() + _DOUBT_SECONDS}

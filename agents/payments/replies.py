@@ -28,7 +28,7 @@ def _say(text: str) -> State:
 
 
 def aside(state: State, text: str) -> State:
-    """Any message withdraws an open review, so say what has become of the transfer."""
+    """Reply to a message on another subject. It withdrew any open review, so say what has become of the transfer."""
     draft = state["draft"]
     if draft and draft["asked"] == "go_ahead" and state["profile"]:
         unsent = f"{pounds(draft['amount'])} to {draft['name']}"
@@ -52,7 +52,7 @@ def cannot_confirm(attempt: gate.Attempt) -> State:
 
 
 def reply(state: State) -> State:
-    """The end of the transfer route. The draft is kept only where the customer's next message may finish it."""
+    """Say how the transfer ended. The draft is kept only where the customer's next message may finish it."""
     draft, facts, stop = state["draft"], state["facts"], state["stop"]
     if stop == "too_little" and draft and facts:
         short = f"You have {pounds(facts['balance'])}, so I have not sent {pounds(draft['amount'])}."

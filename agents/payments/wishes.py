@@ -43,7 +43,7 @@ def tidy(message: str) -> str:
 
 
 def _own_words(text: str) -> str:
-    """Without what the customer only quotes or passes on. A quoted name stays."""
+    """The message without what the customer only quotes or passes on. A quoted name stays."""
 
     def unquoted(found: re.Match[str]) -> str:
         inner = found[1] or found[2] or ""
@@ -61,7 +61,7 @@ def _take_details(text: str) -> tuple[str, set[str], set[str]]:
 
 
 def _mark_sums(text: str) -> tuple[str, list[Decimal | None]]:
-    """It also turns "a £40 payment" into "a payment of £40", so that the sum follows the verb."""
+    """Mark the sums, and turn "a £40 payment" into "a payment of £40", so that the sum follows the verb."""
     marked, sums = amounts.mark(text)
     return phrases.SUM_BEFORE_NOUN.sub(r"a \2 of \1", marked), sums
 
@@ -94,7 +94,7 @@ def _amount_in(clause: str, before: int, sums: list[Decimal | None], is_request:
 
 
 def _asks(request: re.Match[str] | None, rest: str, *, has_amount: bool, has_details: bool) -> bool:
-    """Both "send a new card" and "transfer money into my account" have the verb, and ask for no payment."""
+    """Whether a clause asks for a payment. "Send a new card" and "transfer money into my account" do not."""
     if request is None or has_details:
         return request is not None
     return not phrases.INCOMING.search(rest) and (
@@ -143,7 +143,7 @@ def read(message: str) -> Wish:
 
 
 def has_unread_words(message: str, names: str) -> bool:
-    """Whether it says more than who is to have how much. "On payday" is no phrase that we know, and changes it all."""
+    """Whether a message says more than who is to have how much. "On payday" is unknown to us, and changes it all."""
     marked, _, _ = _take_details(phrases.SOURCE.sub(" ", phrases.REFERENCE.sub(" ", tidy(message))))
     rest = phrases.PLAIN.sub(" ", _mark_sums(marked)[0].replace(MARK, " "))
     return bool(set(re.findall(r"[^\W\d]+", rest.casefold())) - set(re.findall(r"\w+", names.casefold())))

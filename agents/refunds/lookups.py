@@ -32,7 +32,7 @@ def memory_of(customer_id: str) -> tuple[str, ...]:
 
 
 def classify(state: State) -> State:
-    """Each message starts afresh, except that a bare invoice number answers our own question."""
+    """Work out what a message asks for. Each starts afresh, but a bare invoice number answers our own question."""
     message, intent = state["message"], rules.classify(state["message"])
 
     def check(reply: Reading) -> str:

@@ -12,7 +12,7 @@ from .state import State
 
 
 def pay(attempt: gate.Attempt) -> billing.MovementRecord:
-    """After a crash this runs again under the same key, and the bank returns the first refund."""
+    """Pay the refund. After a crash this runs again under the same key, and the bank returns the first one."""
     args, seen = attempt.args, Decimal(attempt.state["diagnosis"]["refunded"])
     return billing.refund(
         args["customer"], args["invoice"], Decimal(args["amount"]), key=attempt.key, already_refunded=seen

@@ -56,7 +56,7 @@ def _asked(state: State) -> str:
 
 
 def parts_asked(state: State) -> list[str]:
-    """Without words such as "also cover", which would be searched for as if they were the subject."""
+    """The parts of the question, without words such as "also cover", which would be searched for as its subject."""
     parts = re.split(r"[?.;]\s|[?.]$|,? and (?=wh|how|do|can|is)", _asked(state))
     subjects = (_BIDDING.sub("", part.strip()).strip()[:_LONGEST_QUERY] for part in parts)
     return list(dict.fromkeys(each for each in subjects if len(each) > 1))
@@ -76,7 +76,7 @@ def search(state: State) -> State:
 
 
 def grade(state: State) -> State:
-    """The queries that missed are left in `queries`."""
+    """Keep the relevant passages. The queries that missed are left in `queries`."""
     consulted, kept = state["consulted"], {}
     for query, citations in state["candidates"].items():
         kept[query], consulted = _relevant(query, citations, consulted)

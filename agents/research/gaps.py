@@ -11,7 +11,7 @@ from .state import Gap, State
 
 
 def _quoted(part: str) -> str:
-    """With nothing that Markdown would read as formatting or as a citation."""
+    """The text in quotation marks, with nothing that Markdown would read as formatting or as a citation."""
     return "“" + " ".join(re.sub(r"[^\w £%,.'’-]|_", " ", part).split()) + "”"
 
 
@@ -21,7 +21,7 @@ def _is_answered(query: str, sources: Sequence[Source]) -> bool:
 
 
 def remaining(state: State, sources: Sequence[Source]) -> list[Gap]:
-    """Those of earlier drafts and of this round's searches, less any that one of the sources answers."""
+    """The gaps of earlier drafts and of this round's searches, less any that one of the sources answers."""
     parts = parts_asked(state)
     named = {} if state["feedback"] else {part: _quoted(part) for part in parts}
     for _ in range(retrieval.MAX_REWRITES):

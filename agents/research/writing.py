@@ -36,7 +36,7 @@ def _listed(points: Points) -> str:
 
 
 def write(state: State) -> State:
-    """Sources found for a reviewer's feedback are added to the old ones, so that no answer is lost."""
+    """Draft the briefing. Sources found for a reviewer's feedback join the old ones, so that no answer is lost."""
     sources = list({each["citation"]: each for each in [*state["sources"], *state["passages_read"]]}.values())
     unanswered = gaps.remaining(state, sources)
     if not sources:
