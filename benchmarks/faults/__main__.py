@@ -6,9 +6,9 @@ import sys
 import time
 from pathlib import Path
 
-from .payments import CUSTOMERS
 from .report import report
 from .run import Plan, run
+from .scripts.payments import CUSTOMERS
 from .site import rigged_site
 
 _OPTIONS = {

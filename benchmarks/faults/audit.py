@@ -14,7 +14,7 @@ _DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
 
 def keep_head(site: Site) -> Path:
-    """A tree head from before PostgreSQL is killed. The log must still follow from it afterwards."""
+    """Save a tree head before PostgreSQL is killed. The log must still follow from it afterwards."""
     file = site.stack.folder / "head.txt"
     file.write_text(site.stack.request("/api/v1/tree-head/", headers=site.headers("auditor1")).json()["note"])
     return file
@@ -32,7 +32,7 @@ def audit(site: Site, record: Record, head: Path) -> Iterator[str]:
         if result.returncode:
             yield f"“merehaven {name}” failed: {(result.stdout + result.stderr)[-400:]}"
     listed = set(re.findall(r"^verified +(\S+)", verified.stdout, re.MULTILINE))
-    for errand in record.errands:
-        for decision in errand.decisions:
+    for job in record.jobs:
+        for decision in job.decisions:
             if decision.receipt not in listed:
                 yield f"The pack lacks receipt {decision.receipt}, of decision {decision.id}."

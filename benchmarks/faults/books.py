@@ -8,7 +8,7 @@ from decimal import Decimal
 from . import tally
 from .database import Database
 from .record import Json
-from .switchboard import Switchboard
+from .shared_files import SharedFiles
 
 
 @dataclass(frozen=True)
@@ -79,7 +79,7 @@ _BALANCES = (
 _UNBALANCED = "SELECT entry_id FROM sandbox_posting GROUP BY 1 HAVING sum(amount) <> 0"
 
 
-def read_books(database: Database, board: Switchboard) -> Books:
+def read_books(database: Database, files: SharedFiles) -> Books:
     return Books(
         threads={
             thread: StoredThread(status, cause, json.loads(values or "{}"), forks, interventions)
@@ -91,6 +91,6 @@ def read_books(database: Database, board: Switchboard) -> Books:
         ],
         balances=dict(database.rows(_BALANCES)),
         unbalanced_entries=[entry for (entry,) in database.rows(_UNBALANCED)],
-        calls=tally.read(tally.Stage.CALLED, board),
-        acts=tally.read(tally.Stage.ACTED, board),
+        calls=tally.read(tally.Stage.CALLED, files),
+        acts=tally.read(tally.Stage.ACTED, files),
     )

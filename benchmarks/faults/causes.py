@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from .faults import Fault, Kind
-from .record import Errand, Finding, Record
+from .record import Finding, Job, Record
 
 _CUT_SHORT = (
     Kind.BEFORE_WRITE,
@@ -19,14 +19,14 @@ _CUT_SHORT = (
 def causes(record: Record, faults: Sequence[Fault]) -> Iterator[tuple[Finding, Fault | None]]:
     """Each finding, with the fault that is likeliest to have cut its step short, if any could have."""
     suspects = [fault for fault in faults if fault.kind in _CUT_SHORT]
-    for errand in record.errands:
-        for finding in errand.findings:
-            yield finding, _cause(finding, errand, suspects)
+    for job in record.jobs:
+        for finding in job.findings:
+            yield finding, _cause(finding, job, suspects)
 
 
-def _cause(finding: Finding, errand: Errand, suspects: Sequence[Fault]) -> Fault | None:
-    """A fault aimed at this thread comes first, then one aimed at a process, and then a kill aimed at another."""
-    since = _released_at(finding, errand)
+def _cause(finding: Finding, job: Job, suspects: Sequence[Fault]) -> Fault | None:
+    """The likeliest fault: one aimed at this thread, or else at a process, or else a kill aimed at another thread."""
+    since = _released_at(finding, job)
     during = [
         fault
         for fault in suspects
@@ -34,11 +34,11 @@ def _cause(finding: Finding, errand: Errand, suspects: Sequence[Fault]) -> Fault
         and fault.at <= finding.sent_at
         and fault.reference in ("", finding.reference)
     ]
-    return max(during, key=lambda fault: (fault.thread == errand.thread, not fault.thread, fault.at), default=None)
+    return max(during, key=lambda fault: (fault.thread == job.thread, not fault.thread, fault.at), default=None)
 
 
-def _released_at(finding: Finding, errand: Errand) -> float:
+def _released_at(finding: Finding, job: Job) -> float:
     """When a reviewer or a manager last set this call's step going."""
-    decisions = [each.sent_at for each in errand.decisions if each.reference == finding.reference]
-    retries = [each.sent_at for each in errand.findings if each.reference == finding.reference]
+    decisions = [each.sent_at for each in job.decisions if each.reference == finding.reference]
+    retries = [each.sent_at for each in job.findings if each.reference == finding.reference]
     return max((at for at in decisions + retries if at < finding.sent_at), default=0)

@@ -11,15 +11,15 @@ from typing import Any
 from uuid import uuid4
 
 from ..stack import Reply
-from .invoices import Invoices
 from .manager import settle_one_step
-from .record import Acknowledged, Errand, Json, Record, Script, Unexpected, Work
+from .record import Acknowledged, Job, Json, Record, Script, Unexpected, Work
+from .scripts.invoices import Invoices
 from .site import Site
 
-PATIENCE_SECONDS = 120
+TIMEOUT_SECONDS = 120
 """Work that takes longer is taken to be stuck."""
 
-Around = Callable[[Errand, int], AbstractContextManager[object]]
+Around = Callable[[Job, int], AbstractContextManager[object]]
 
 
 class Refused(Exception):
@@ -27,7 +27,7 @@ class Refused(Exception):
 
 
 @dataclass(frozen=True)
-class Clerk:
+class Client:
     site: Site
     ends_at: float
     record: Record = field(default_factory=Record)
@@ -35,73 +35,73 @@ class Clerk:
     """Set whenever a decision is about to be sent."""
 
     @property
-    def patience(self) -> float:
-        """Almost none once the run is out of time, or a dead stack would be waited for at every remaining step."""
-        return max(1, min(PATIENCE_SECONDS, self.ends_at - time.monotonic()))
+    def timeout(self) -> float:
+        """How long to wait. Almost nothing once the run is out of time, or each step would wait for a dead stack."""
+        return max(1, min(TIMEOUT_SECONDS, self.ends_at - time.monotonic()))
 
     def run(self, script: Script) -> None:
         with self._noting_refusals():
             self.finish(self.start(script))
 
-    def start(self, script: Script) -> Errand:
+    def start(self, script: Script) -> Job:
         sent_at, body = time.time(), {"agent": script.agent, "input": script.input}
-        errand = Errand(script, self._call("sandbox", "threads/", body, key=str(uuid4()))["id"])
-        self._expect(errand, sent_at)
-        self.record.errands.append(errand)
-        return errand
+        job = Job(script, self._call("sandbox", "threads/", body, key=str(uuid4()))["id"])
+        self._expect(job, sent_at)
+        self.record.jobs.append(job)
+        return job
 
-    def finish(self, errand: Errand, around: Around = lambda *_: nullcontext()) -> None:
+    def finish(self, job: Job, around: Around = lambda *_: nullcontext()) -> None:
         """Answer until nothing is left to answer. Each decision is sent inside `around`, which is told the turn."""
         with self._noting_refusals():
             try:
-                while errand.work[-1].done.wait(self.patience) and self._take_turn(errand, around):
+                while job.work[-1].done.wait(self.timeout) and self._take_turn(job, around):
                     pass
             except Unexpected as surprise:
-                errand.surprise = str(surprise)
+                job.surprise = str(surprise)
 
-    def _take_turn(self, errand: Errand, around: Around) -> bool:
+    def _take_turn(self, job: Job, around: Around) -> bool:
         """Give a thread at rest the decision or the finding that it waits for. False if it waits for neither."""
-        status = errand.work[-1].status
-        if status == "failed" and isinstance(errand.script, Invoices):
-            finding = settle_one_step(errand, errand.script, self.site, self._insist)
-            self._expect(errand, finding.sent_at)
+        status = job.work[-1].status
+        if status == "failed" and isinstance(job.script, Invoices):
+            finding = settle_one_step(job, job.script, self.site, self._retry)
+            self._expect(job, finding.sent_at)
             return True
         if status != "waiting":
             return False
-        reviews = self._call("manager1", f"reviews/?status=open&thread={errand.thread}")["results"]
+        reviews = self._call("manager1", f"reviews/?status=open&thread={job.thread}")["results"]
         if not reviews:
             return False
-        review, decision = errand.script.answer(reviews, len(errand.decisions))
-        self._decide(errand, review, decision, around)
+        review, decision = job.script.answer(reviews, len(job.decisions))
+        self._decide(job, review, decision, around)
         return True
 
-    def _decide(self, errand: Errand, review: Json, decision: Json, around: Around) -> None:
+    def _decide(self, job: Job, review: Json, decision: Json, around: Around) -> None:
         name, path = f"reviewer{review['approvals'] + 1}", f"reviews/{review['id']}"
         token = self._call(name, f"{path}/claim/", {})["claim"]["token"]
         body = {"claim": token, "checklist": {check["id"]: "yes" for check in review["checklist"]}, **decision}
         releases = decision.get("args") or review["action"]["args"] if decision["type"] in ("approve", "edit") else None
         reference = review["action"]["args"].get("reference", "") if review["action"] else ""
-        with around(errand, len(errand.decisions)):
+        with around(job, len(job.decisions)):
             sent_at = time.time()
             self.deciding.set()
             made = self._call(name, f"{path}/decision/", body)
-            errand.decisions.append(
+            job.decisions.append(
                 Acknowledged(made["id"], made["receipt"], review["id"], made["final"], releases, sent_at, reference)
             )
-            self._expect(errand, sent_at)
+            self._expect(job, sent_at)
 
-    def _expect(self, errand: Errand, sent_at: float) -> None:
-        errand.work.append(work := Work(sent_at, acknowledged_at=time.time()))
-        self.site.watcher.expect(errand.thread, work)
+    def _expect(self, job: Job, sent_at: float) -> None:
+        job.work.append(work := Work(sent_at, acknowledged_at=time.time()))
+        self.site.watcher.expect(job.thread, work)
 
     def _call(self, name: str, path: str, body: Json | None = None, *, key: str = "") -> Any:
         headers = self.site.headers(name) | ({"Idempotency-Key": key} if key else {})
         data = None if body is None else json.dumps(body).encode()
-        return self._insist(path, lambda: self.site.stack.request(f"/api/v1/{path}", body=data, headers=headers)).json()
+        return self._retry(path, lambda: self.site.stack.request(f"/api/v1/{path}", body=data, headers=headers)).json()
 
-    def _insist(self, path: str, send: Callable[[], Reply]) -> Reply:
+    def _retry(self, path: str, send: Callable[[], Reply]) -> Reply:
         """Send the same request again until it is answered, which the product says is safe."""
-        give_up_at = time.monotonic() + self.patience
+        give_up_at = time.monotonic() + self.timeout
         while time.monotonic() < give_up_at:
             try:
                 reply = send()

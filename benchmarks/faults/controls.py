@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 from .books import read_books
 from .checks import PAID_TWICE, STRAYED, check
-from .clerk import Clerk
-from .races import race
+from .client import Client
+from .phases.races import race
+from .phases.writes import Moment, kill_at
+from .shared_files import Orders, Safeguard
 from .stock_checks import CALLED_TWICE
-from .switchboard import Orders, Safeguard
 from .tally import Stage
-from .writes import Moment, kill_at
 
 _MOST_RACES = 3
 
@@ -23,39 +23,39 @@ class Control:
     breaches: Sequence[str]
 
 
-def without_the_lock(clerk: Clerk) -> Control:
-    """A race can be won cleanly by chance, so it may take more than one."""
-    known = _breaches(STRAYED, clerk)
+def without_the_lock(client: Client) -> Control:
+    """Race deliveries with no thread lock. A race can be won cleanly by chance, so it may take more than one."""
+    known = _breaches(STRAYED, client)
     for _ in range(_MOST_RACES):
-        race(clerk, removed=Safeguard.LOCK)
-        if found := _breaches(STRAYED, clerk) - known:
+        race(client, removed=Safeguard.LOCK)
+        if found := _breaches(STRAYED, client) - known:
             break
     return Control(Safeguard.LOCK, STRAYED, sorted(found))
 
 
-def without_the_key(clerk: Clerk, moments: Sequence[Moment]) -> Control:
-    known = _breaches(PAID_TWICE, clerk)
-    with clerk.site.board.ordering(Orders(removed=Safeguard.KEY)):
-        kill_at(after_booking(moments), clerk)
-    return Control(Safeguard.KEY, PAID_TWICE, sorted(_breaches(PAID_TWICE, clerk) - known))
+def without_the_key(client: Client, moments: Sequence[Moment]) -> Control:
+    known = _breaches(PAID_TWICE, client)
+    with client.site.files.with_orders(Orders(removed=Safeguard.KEY)):
+        kill_at(after_booking(moments), client)
+    return Control(Safeguard.KEY, PAID_TWICE, sorted(_breaches(PAID_TWICE, client) - known))
 
 
-def without_the_record(clerk: Clerk, moments: Sequence[Moment]) -> Control:
-    known = _breaches(CALLED_TWICE, clerk)
-    with clerk.site.board.ordering(Orders(removed=Safeguard.RECORD)):
-        kill_at(after_acting(moments), clerk)
-    return Control(Safeguard.RECORD, CALLED_TWICE, sorted(_breaches(CALLED_TWICE, clerk) - known))
+def without_the_record(client: Client, moments: Sequence[Moment]) -> Control:
+    known = _breaches(CALLED_TWICE, client)
+    with client.site.files.with_orders(Orders(removed=Safeguard.RECORD)):
+        kill_at(after_acting(moments), client)
+    return Control(Safeguard.RECORD, CALLED_TWICE, sorted(_breaches(CALLED_TWICE, client) - known))
 
 
 def after_acting(moments: Sequence[Moment]) -> list[Moment]:
-    """When the stock tool has acted, and no checkpoint says so."""
+    """The first moment when the stock tool has acted, and no checkpoint says so."""
     return [moment for moment in moments if moment.what == Stage.ACTED and moment.is_after][:1]
 
 
 def after_booking(moments: Sequence[Moment]) -> list[Moment]:
-    """When the bank has paid, and no checkpoint says so."""
+    """The first moment when the bank has paid, and no checkpoint says so."""
     return [moment for moment in moments if moment.what == "bank’s commit" and moment.is_after][:1]
 
 
-def _breaches(invariant: str, clerk: Clerk) -> set[str]:
-    return set(check(clerk.record, read_books(clerk.site.database, clerk.site.board))[invariant])
+def _breaches(invariant: str, client: Client) -> set[str]:
+    return set(check(client.record, read_books(client.site.database, client.site.files))[invariant])

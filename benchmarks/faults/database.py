@@ -10,7 +10,7 @@ import psycopg
 from merehaven.home import Home
 from merehaven.stack.postgres import Cluster
 
-_PATIENCE_SECONDS = 120
+_TIMEOUT_SECONDS = 120
 
 
 class Database:
@@ -28,7 +28,7 @@ class Database:
         self._turn = threading.Lock()
 
     def rows(self, query: str, *parameters: object) -> list[Any]:
-        give_up_at = time.monotonic() + _PATIENCE_SECONDS
+        give_up_at = time.monotonic() + _TIMEOUT_SECONDS
         with self._turn:
             while True:
                 try:

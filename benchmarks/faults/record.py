@@ -60,7 +60,9 @@ class Finding:
 
 
 @dataclass
-class Errand:
+class Job:
+    """One thread that the harness started, with all that it sent to it."""
+
     script: Script
     thread: str
     work: list[Work] = field(default_factory=list)
@@ -71,7 +73,7 @@ class Errand:
 
 @dataclass
 class Record:
-    errands: list[Errand] = field(default_factory=list)
+    jobs: list[Job] = field(default_factory=list)
     retries: Counter[str] = field(default_factory=Counter)
     """Requests that had to be sent again, by cause."""
     refusals: list[str] = field(default_factory=list)

@@ -7,11 +7,11 @@ from statistics import median
 from ..tables import markdown
 from .causes import causes
 from .faults import Kind
-from .invoices import Invoices
-from .payments import Payment
+from .phases.writes import AGENTS
 from .run import Outcome
+from .scripts.invoices import Invoices
+from .scripts.payments import Payment
 from .timing import TARGET_SECONDS, longest_wait, seconds_to_resume
-from .writes import AGENTS
 
 _BREACHES_SHOWN = 5
 _AROUND_WRITES = (Kind.BEFORE_WRITE, Kind.AFTER_WRITE)
@@ -43,11 +43,11 @@ def _faults(outcome: Outcome) -> Iterator[str]:
     rows.append(["All", fired.total(), sum(map(len, timed.values())), "", "", "", len(left_work)])
     timings = ["Timed", "Resumed, median", "Worst", f"Within {TARGET_SECONDS} s"]
     yield markdown(["Fault", "Fired", *timings, "Left work for a manager"], rows)
-    errands = outcome.record.errands
-    payments = sum(isinstance(errand.script, Payment) for errand in errands)
+    jobs = outcome.record.jobs
+    payments = sum(isinstance(job.script, Payment) for job in jobs)
     retries = ", ".join(f"{times:,} after {cause}" for cause, times in sorted(outcome.record.retries.items()))
     yield (
-        f"Seed {outcome.plan.seed}: {len(errands):,} threads, {sum(len(each.decisions) for each in errands):,} "
+        f"Seed {outcome.plan.seed}: {len(jobs):,} threads, {sum(len(each.decisions) for each in jobs):,} "
         f"acknowledged decisions, {payments:,} requests to pay and {len(outcome.books.transfers):,} transfers.\n"
         f"Requests sent again: {retries or 'none'}.\n"
         f"The longest wait, through any number of faults in a row: {longest_wait(outcome.record):.1f} s."
@@ -55,18 +55,18 @@ def _faults(outcome: Outcome) -> Iterator[str]:
 
 
 def _stock_agent(outcome: Outcome) -> Iterator[str]:
-    errands = [errand for errand in outcome.record.errands if isinstance(errand.script, Invoices)]
-    decisions = [decision for errand in errands for decision in errand.decisions]
+    jobs = [job for job in outcome.record.jobs if isinstance(job.script, Invoices)]
+    decisions = [decision for job in jobs for decision in job.decisions]
     approvals = sum(decision.releases is not None for decision in decisions)
-    findings = [finding for errand in errands for finding in errand.findings]
+    findings = [finding for job in jobs for finding in job.findings]
     acted = sum(finding.has_acted for finding in findings)
-    threads = {errand.thread for errand in errands}
+    threads = {job.thread for job in jobs}
     kills = {each for each in outcome.faults if each.kind in _AROUND_WRITES and each.thread in threads}
     left_work = kills & {fault for _, fault in causes(outcome.record, outcome.faults)}
     yield (
-        f"The stock agent: {len(errands):,} threads, {approvals:,} approvals and {len(decisions) - approvals:,} "
+        f"The stock agent: {len(jobs):,} threads, {approvals:,} approvals and {len(decisions) - approvals:,} "
         f"rejections. Its tool was called {len(outcome.books.calls):,} times, and acted {len(outcome.books.acts):,}.\n"
-        f"A manager settled {len(findings):,} steps in {sum(bool(each.findings) for each in errands):,} threads: "
+        f"A manager settled {len(findings):,} steps in {sum(bool(each.findings) for each in jobs):,} threads: "
         f"{acted:,} had acted, and {len(findings) - acted:,} were run again.\n"
         f"Of {len(kills):,} kills around its writes, {len(left_work):,} left work for a manager."
     )

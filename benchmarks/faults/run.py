@@ -9,18 +9,18 @@ from dataclasses import dataclass
 from .audit import UNVERIFIED, audit, keep_head
 from .books import Books, read_books
 from .checks import Breaches, check
-from .clerk import Clerk
+from .client import Client
 from .controls import Control, after_acting, after_booking, without_the_key, without_the_lock, without_the_record
 from .faults import Fault, Kind
-from .invoices import STOCK_AGENTS
-from .killing import PARTS
-from .races import race
+from .phases.killing import PARTS
+from .phases.load import run_load
+from .phases.races import race
+from .phases.restarts import restart
+from .phases.writes import AGENTS, Moment, kill_at, list_moments
 from .record import Record
-from .restarts import restart
+from .scripts.invoices import STOCK_AGENTS
 from .site import Site
-from .storm import storm
 from .tally import Stage
-from .writes import AGENTS, Moment, kill_at, survey
 
 _OTHER_SECONDS = 900
 """For everything but the load, on a machine that is very busy."""
@@ -50,7 +50,7 @@ class Outcome:
 
     @property
     def shortfalls(self) -> list[str]:
-        """A run that did less than it set out to do has not passed."""
+        """What the run set out to do and did not. With any of these it has not passed."""
         found = [f"No worker died at {moment}." for moment in self.moments if moment not in self.struck]
         fired = Counter(fault.kind for fault in self.faults)
         found += [f"Never fired: {kind}." for kind in Kind if kind not in fired]
@@ -70,35 +70,37 @@ class Outcome:
 
 
 def run(plan: Plan, site: Site, say: Callable[[str], None]) -> Outcome:
-    clerk = Clerk(site, ends_at=time.monotonic() + plan.seconds + _OTHER_SECONDS)
+    client = Client(site, ends_at=time.monotonic() + plan.seconds + _OTHER_SECONDS)
     say("Restarting the worker while the stock tool runs")
-    restart(clerk, times=plan.kills)
+    restart(client, times=plan.kills)
     say("Listing the writes of each delivery")
-    moments = _choose(every := survey(clerk), plan)
+    moments = _choose(every := list_moments(client), plan)
     say(f"Killing the worker at {len(moments)} of {len(every)} moments")
-    struck = kill_at(moments, clerk)
+    struck = kill_at(moments, client)
     say("Racing each delivery against its duplicate")
-    race(clerk)
+    race(client)
     head = keep_head(site)
     say("Paying, under random faults")
-    storm(clerk, seed=plan.seed, customers=plan.customers, kills=plan.kills, faults=plan.faults, seconds=plan.seconds)
+    run_load(
+        client, seed=plan.seed, customers=plan.customers, kills=plan.kills, faults=plan.faults, seconds=plan.seconds
+    )
     say("Checking")
-    record, books, faults = clerk.record, read_books(site.database, site.board), site.board.faults()
+    record, books, faults = client.record, read_books(site.database, site.files), site.files.faults()
     breaches = check(record, books, faults) | {UNVERIFIED: list(audit(site, record, head))}
     say("Removing the thread lock, then the idempotency key, and then the record of begun steps")
-    clerk = Clerk(site, clerk.ends_at, Record(list(record.errands)))
-    controls = [without_the_lock(clerk), without_the_key(clerk, every), without_the_record(clerk, every)]
+    client = Client(site, client.ends_at, Record(list(record.jobs)))
+    controls = [without_the_lock(client), without_the_key(client, every), without_the_record(client, every)]
     return Outcome(plan, moments, struck, faults, record, books, breaches, controls)
 
 
 def _choose(moments: Sequence[Moment], plan: Plan) -> list[Moment]:
-    """A sample has as many before a write as after one, and always the moments that the controls use."""
+    """Choose the moments to kill at. A sample has as many before a write as after, and those that the controls use."""
     if plan.sample is None:
         return list(moments)
-    dice = random.Random(plan.seed)
+    rng = random.Random(plan.seed)
     chosen = after_booking(moments) + after_acting(moments)
     for is_after in (False, True):
         side = [moment for moment in moments if moment.is_after == is_after and moment not in chosen]
         wanted = plan.sample // 2 - sum(moment.is_after == is_after for moment in chosen)
-        chosen += dice.sample(side, min(len(side), wanted))
+        chosen += rng.sample(side, min(len(side), wanted))
     return chosen

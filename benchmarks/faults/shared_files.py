@@ -32,7 +32,7 @@ class Orders:
 
 
 @dataclass(frozen=True)
-class Wire:
+class KillPoint:
     """Kill the worker at one write of one thread. With no write named, only list them."""
 
     name: str
@@ -44,11 +44,11 @@ class Wire:
 
 
 @dataclass(frozen=True)
-class Switchboard:
+class SharedFiles:
     folder: Path
 
     @classmethod
-    def inherited(cls) -> "Switchboard":
+    def from_environment(cls) -> "SharedFiles":
         return cls(Path(os.environ[SETTING]))
 
     def put(self, name: str, value: object) -> None:
@@ -63,12 +63,12 @@ class Switchboard:
             return None
 
     def append(self, name: str, value: object) -> None:
-        """In one system call, so that neither a kill nor another process can split the line."""
+        """Append a line in one system call, so that neither a kill nor another process can split it."""
         with (self.folder / name).open("ab", buffering=0) as file:
             file.write(json.dumps(value).encode() + b"\n")
 
     def count(self, name: str) -> int:
-        """One more than any process was last given."""
+        """Return the next number of a counter that all the processes share."""
         with (self.folder / name).open("ab", buffering=0) as file:
             file.write(b".")
             return file.tell()
@@ -78,7 +78,7 @@ class Switchboard:
         return [json.loads(line) for line in file.read_text().split("\n")[:-1]] if file.exists() else []
 
     @contextmanager
-    def ordering(self, orders: Orders) -> Iterator[None]:
+    def with_orders(self, orders: Orders) -> Iterator[None]:
         self.put("orders", asdict(orders))
         try:
             yield
@@ -88,12 +88,12 @@ class Switchboard:
     def orders(self) -> Orders:
         return Orders(**self.get("orders") or {})
 
-    def arm(self, wire: Wire | None) -> None:
-        self.put("wire", wire and asdict(wire))
+    def set_kill_point(self, point: KillPoint | None) -> None:
+        self.put("kill_point", point and asdict(point))
 
-    def wire(self) -> Wire | None:
-        found = self.get("wire")
-        return Wire(**found) if found else None
+    def kill_point(self) -> KillPoint | None:
+        found = self.get("kill_point")
+        return KillPoint(**found) if found else None
 
     def report(self, fault: Fault) -> None:
         self.append("faults", asdict(fault))

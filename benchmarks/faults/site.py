@@ -9,7 +9,7 @@ from pathlib import Path
 from ..stack import Stack
 from .browser import Browser
 from .database import Database
-from .switchboard import SETTING, Switchboard
+from .shared_files import SETTING, SharedFiles
 from .watcher import Watcher
 
 _HERE = Path(__file__).resolve().parent
@@ -18,7 +18,7 @@ _HERE = Path(__file__).resolve().parent
 @dataclass(frozen=True)
 class Site:
     stack: Stack
-    board: Switchboard
+    files: SharedFiles
     database: Database
     watcher: Watcher
     tokens: Mapping[str, str]
@@ -30,16 +30,16 @@ class Site:
 
 @contextmanager
 def rigged_site(*, log: Path | None = None) -> Iterator[Site]:
-    """`log` gets a copy of what the stack printed."""
+    """Start the stack with its faults patched in. `log` gets a copy of what it printed."""
     program = (sys.executable, "-m", f"{__package__}.rig")
     with ExitStack() as exits:
         stack = exits.enter_context(Stack("--demo", "--config", _HERE / "langgraph.json", program=program))
-        board = Switchboard(stack.folder / "switchboard")
-        board.folder.mkdir(mode=0o700)
-        stack.env |= {SETTING: str(board.folder), "PYTHONPATH": str(_HERE.parents[1])}
+        files = SharedFiles(stack.folder / "shared-files")
+        files.folder.mkdir(mode=0o700)
+        stack.env |= {SETTING: str(files.folder), "PYTHONPATH": str(_HERE.parents[1])}
         stack.start()
         if log:
             exits.callback(lambda: log.write_text(stack.output))
         exits.callback((database := Database(stack.home)).close)
         exits.callback((watcher := Watcher(database)).stop)
-        yield Site(stack, board, database, watcher, board.get("tokens"), Browser(stack.url, "manager1"))
+        yield Site(stack, files, database, watcher, files.get("tokens"), Browser(stack.url, "manager1"))

@@ -6,9 +6,9 @@ from itertools import pairwise
 from .books import Books
 from .causes import causes
 from .faults import Fault, Kind
-from .invoices import Invoices
 from .record import Acknowledged, Record
-from .scripts import ending_of
+from .scripts.dialogues import ending_of
+from .scripts.invoices import Invoices
 from .tally import result_of
 
 CALLED_TWICE = "The stock tool is never called twice for one approval, unless a manager said so"
@@ -51,16 +51,16 @@ def _approvals(record: Record) -> dict[str, Acknowledged]:
     """The stock agent's final approvals, by the invoice's reference."""
     return {
         decision.releases["reference"]: decision
-        for errand in record.errands
-        if isinstance(errand.script, Invoices)
-        for decision in errand.decisions
+        for job in record.jobs
+        if isinstance(job.script, Invoices)
+        for decision in job.decisions
         if decision.is_final and decision.releases
     }
 
 
 def _called_twice(record: Record, books: Books) -> Iterator[str]:
-    """Between any two calls, a manager must have said to run it again. So one finding buys one call."""
-    retries = [finding for errand in record.errands for finding in errand.findings if not finding.has_acted]
+    """Yield the calls repeated without a manager's leave. One finding allows one more call."""
+    retries = [finding for job in record.jobs for finding in job.findings if not finding.has_acted]
     for reference in dict.fromkeys(call.reference for call in books.calls):
         called_at = sorted(call.at for call in books.calls if call.reference == reference)
         allowed_at = [finding.sent_at for finding in retries if finding.reference == reference]
@@ -91,17 +91,17 @@ def _not_once(record: Record, books: Books) -> Iterator[str]:
         times = sum(act.reference == reference for act in books.acts)
         if times != 1:
             yield f"{reference} was approved, and the tool acted {times} times."
-    for errand in record.errands:
-        stored = books.threads.get(errand.thread)
-        if isinstance(errand.script, Invoices) and stored and stored.status == "finished":
+    for job in record.jobs:
+        stored = books.threads.get(job.thread)
+        if isinstance(job.script, Invoices) and stored and stored.status == "finished":
             told = [result for result in ending_of(stored.values) if result.startswith("paid ")]
-            due = sorted(result_of(each.releases) for each in errand.decisions if each.is_final and each.releases)
+            due = sorted(result_of(each.releases) for each in job.decisions if each.is_final and each.releases)
             if told != due:
-                yield f"The agent of thread {errand.thread} was told {told}, and should have been told {due}."
+                yield f"The agent of thread {job.thread} was told {told}, and should have been told {due}."
 
 
 def _unreceipted(record: Record, books: Books) -> Iterator[str]:
-    for errand in record.errands:
-        stored = books.threads.get(errand.thread)
-        if stored and stored.interventions != len(errand.findings):
-            yield f"Thread {errand.thread} has {stored.interventions} receipts for {len(errand.findings)} findings."
+    for job in record.jobs:
+        stored = books.threads.get(job.thread)
+        if stored and stored.interventions != len(job.findings):
+            yield f"Thread {job.thread} has {stored.interventions} receipts for {len(job.findings)} findings."

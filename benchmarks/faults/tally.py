@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass
 from enum import StrEnum
 
 from .record import Json
-from .switchboard import Switchboard
+from .shared_files import SharedFiles
 
 
 class Stage(StrEnum):
@@ -26,11 +26,11 @@ class Mark:
 
 
 def add(stage: Stage, args: Json) -> None:
-    Switchboard.inherited().append(stage.name, asdict(Mark(args, time.time(), os.getpid())))
+    SharedFiles.from_environment().append(stage.name, asdict(Mark(args, time.time(), os.getpid())))
 
 
-def read(stage: Stage, board: Switchboard) -> list[Mark]:
-    return [Mark(**line) for line in board.lines(stage.name)]
+def read(stage: Stage, files: SharedFiles) -> list[Mark]:
+    return [Mark(**line) for line in files.lines(stage.name)]
 
 
 def result_of(args: Json) -> str:

@@ -20,11 +20,11 @@ def is_struck(work: Work, fault: Fault) -> bool:
 
 
 def seconds_to_resume(faults: Sequence[Fault], record: Record) -> dict[Kind, list[float]]:
-    """From each fault until its process is back, and the last work that it struck has come to rest."""
+    """The seconds from each fault until its process is back, and the last work that it struck has come to rest."""
     ends = {fault: [fault.back_at] for fault in faults if fault.back_at}
-    for errand in record.errands:
-        near = [fault for fault in faults if fault.thread in ("", errand.thread)]
-        for work in errand.work:
+    for job in record.jobs:
+        near = [fault for fault in faults if fault.thread in ("", job.thread)]
+        for work in job.work:
             struck = [fault for fault in near if is_struck(work, fault)]
             last_delay = max((fault.at for fault in struck if fault.kind in _DELAYING), default=0)
             for fault in struck:
@@ -37,5 +37,5 @@ def seconds_to_resume(faults: Sequence[Fault], record: Record) -> dict[Kind, lis
 
 
 def longest_wait(record: Record) -> float:
-    """Of any one piece of work, however many faults struck it in a row."""
-    return max((work.done_at or math.inf) - work.sent_at for errand in record.errands for work in errand.work)
+    """The longest wait of any one piece of work, however many faults struck it in a row."""
+    return max((work.done_at or math.inf) - work.sent_at for job in record.jobs for work in job.work)

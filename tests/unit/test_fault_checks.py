@@ -9,10 +9,10 @@ from benchmarks.faults import checks, stock_checks
 from benchmarks.faults.books import Books, StoredDecision, StoredThread, Transfer
 from benchmarks.faults.causes import causes
 from benchmarks.faults.faults import Fault, Kind
-from benchmarks.faults.invoices import Invoice, Invoices
-from benchmarks.faults.payments import CUSTOMERS, OPENING_BALANCE, Payment
-from benchmarks.faults.record import Acknowledged, Errand, Finding, Record, Work
-from benchmarks.faults.scripts import Dialogue, Turn
+from benchmarks.faults.record import Acknowledged, Finding, Job, Record, Work
+from benchmarks.faults.scripts.dialogues import Dialogue, Turn
+from benchmarks.faults.scripts.invoices import Invoice, Invoices
+from benchmarks.faults.scripts.payments import CUSTOMERS, OPENING_BALANCE, Payment
 from benchmarks.faults.tally import Mark
 from benchmarks.faults.timing import seconds_to_resume
 
@@ -20,8 +20,8 @@ ARGS = {"amount": "40.00", "account_number": "30417755", "reference": "F1"}
 PAYMENT = Payment(CUSTOMERS[0], Decimal(40), "approve", bool, reference="F1")
 RECORD = Record(
     [
-        Errand(PAYMENT, "pays", decisions=[Acknowledged("yes", "", "r1", True, ARGS, sent_at=10)]),
-        Errand(
+        Job(PAYMENT, "pays", decisions=[Acknowledged("yes", "", "r1", True, ARGS, sent_at=10)]),
+        Job(
             Dialogue("asks", [Turn(["Name?"], {})], ["Munro"]),
             "asks",
             decisions=[Acknowledged("name", "", "r2", True, None, sent_at=10)],
@@ -83,7 +83,7 @@ def stock_record(findings, *, invoices="AB"):
         Acknowledged("no", "", "r2", True, None, sent_at=10, reference="B"),
     ]
     script = Invoices("stock_batched", [Invoice("edit", reference=reference) for reference in invoices])
-    return Record([Errand(script, "stock", decisions=decisions, findings=list(findings))])
+    return Record([Job(script, "stock", decisions=decisions, findings=list(findings))])
 
 
 def stock_breaches(
@@ -146,7 +146,7 @@ def test_each_finding_is_charged_to_a_fault_since_its_call_was_last_let_run():
 
 
 def test_a_wait_is_charged_to_the_last_fault_that_prolonged_it():
-    record = Record([Errand(PAYMENT, "a", [Work(0, 1, done_at=22)]), Errand(PAYMENT, "b", [Work(1, 2, done_at=14)])])
+    record = Record([Job(PAYMENT, "a", [Work(0, 1, done_at=22)]), Job(PAYMENT, "b", [Work(1, 2, done_at=14)])])
     faults = [
         Fault(Kind.WORKER, 2, back_at=6),
         Fault(Kind.WEB, 3, back_at=5),

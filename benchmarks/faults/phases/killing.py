@@ -8,17 +8,17 @@ from contextlib import suppress
 
 import psutil
 
-from ..stack import alive, eventually
-from .clerk import PATIENCE_SECONDS
-from .faults import Fault, Kind
-from .site import Site
+from ...stack import alive, eventually
+from ..client import TIMEOUT_SECONDS
+from ..faults import Fault, Kind
+from ..site import Site
 
 PARTS = (Kind.WORKER, Kind.WEB, Kind.SCHEDULER, Kind.POSTGRES)
 _NAMES = {Kind.WORKER: "worker", Kind.WEB: "web", Kind.SCHEDULER: "scheduler"}
 
 
 def kill(part: Kind, site: Site, *, spare_sessions: bool) -> Fault:
-    """With `spare_sessions`, PostgreSQL loses only its first process, and the rest find out for themselves."""
+    """Kill a part. With `spare_sessions`, PostgreSQL loses only its first process, and the rest find out later."""
     if part is Kind.POSTGRES:
         leader = site.stack.postgres()
         doomed, at = [leader, *([] if spare_sessions else leader.children())], time.time()
@@ -29,7 +29,7 @@ def kill(part: Kind, site: Site, *, spare_sessions: bool) -> Fault:
         leader, at = eventually(lambda: site.stack.child(_NAMES[part])), time.time()
         os.killpg(leader.pid, signal.SIGKILL)  # The worker's parent too, so this start is a cold one.
     await_return(part, site, leader)
-    site.board.report(fault := Fault(part, at, back_at=time.time()))
+    site.files.report(fault := Fault(part, at, back_at=time.time()))
     return fault
 
 
@@ -37,7 +37,7 @@ def await_return(part: Kind, site: Site, leader: psutil.Process) -> None:
     """Wait until this process has ended, and another serves in its place."""
     eventually(lambda: not alive([leader]))
     dead_at = time.time()
-    eventually(lambda: _is_back(part, site, leader, dead_at), seconds=PATIENCE_SECONDS)
+    eventually(lambda: _is_back(part, site, leader, dead_at), seconds=TIMEOUT_SECONDS)
 
 
 def _is_back(part: Kind, site: Site, dead: psutil.Process, since: float) -> bool:

@@ -1,12 +1,12 @@
 """Every graph with every message sent twice, so that two of the worker's threads race for each delivery."""
 
-from .clerk import Clerk
-from .faults import Kind
-from .switchboard import Orders
+from ..client import Client
+from ..faults import Kind
+from ..shared_files import Orders
 from .writes import AGENTS, script_for
 
 
-def race(clerk: Clerk, *, removed: str = "") -> None:
-    with clerk.site.board.ordering(Orders(odds={Kind.DUPLICATED: 1}, removed=removed)):
+def race(client: Client, *, removed: str = "") -> None:
+    with client.site.files.with_orders(Orders(odds={Kind.DUPLICATED: 1}, removed=removed)):
         for agent in AGENTS:
-            clerk.run(script_for(agent, clerk))
+            client.run(script_for(agent, client))

@@ -11,14 +11,14 @@ from decimal import Decimal
 from itertools import cycle
 from uuid import uuid4
 
-from ..stack import eventually
-from .clerk import Clerk
-from .faults import Fault, Kind
-from .invoices import STOCK_AGENTS, Invoice, Invoices
-from .payments import CUSTOMERS, Payment
-from .record import Errand, Script
-from .scripts import DIALOGUES
-from .switchboard import Wire
+from ...stack import eventually
+from ..client import Client
+from ..faults import Fault, Kind
+from ..record import Job, Script
+from ..scripts.dialogues import DIALOGUES
+from ..scripts.invoices import STOCK_AGENTS, Invoice, Invoices
+from ..scripts.payments import CUSTOMERS, Payment
+from ..shared_files import KillPoint
 
 AGENTS = (*(dialogue.agent for dialogue in DIALOGUES), "payments", *STOCK_AGENTS)
 
@@ -38,72 +38,74 @@ class Moment:
     """How many writes of the same kind come before it."""
 
 
-def script_for(agent: str, clerk: Clerk) -> Script:
+def script_for(agent: str, client: Client) -> Script:
     if agent == "payments":  # Each has an account to itself: a change of balance would send it back for review.
-        return Payment(next(_customers), Decimal("40.00"), "approve", clerk.site.database.is_booked)
+        return Payment(next(_customers), Decimal("40.00"), "approve", client.site.database.is_booked)
     if agent in STOCK_AGENTS:
         return Invoices(agent, [Invoice("approve"), Invoice("reject"), Invoice("edit")])
     return next(dialogue for dialogue in DIALOGUES if dialogue.agent == agent)
 
 
-def survey(clerk: Clerk) -> list[Moment]:
+def list_moments(client: Client) -> list[Moment]:
     """Play each graph with no fault, and list what its deliveries really write."""
-    board, moments = clerk.site.board, list[Moment]()
+    files, moments = client.site.files, list[Moment]()
 
     @contextmanager
-    def listening(errand: Errand, turn: int) -> Iterator[None]:
-        board.arm(wire := Wire(uuid4().hex, errand.thread))
+    def listening(job: Job, turn: int) -> Iterator[None]:
+        files.set_kill_point(point := KillPoint(uuid4().hex, job.thread))
         yield
-        errand.work[-1].done.wait(clerk.patience)
+        job.work[-1].done.wait(client.timeout)
         time.sleep(0.1)  # A write may follow the one that brings the thread to rest.
-        board.arm(None)
-        writes = board.lines(f"{wire.name}.writes")
+        files.set_kill_point(None)
+        writes = files.lines(f"{point.name}.writes")
         for write, what in enumerate(writes):
             nth = writes[:write].count(what)
-            moments.extend(Moment(errand.script.agent, turn, write, is_after, what, nth) for is_after in (False, True))
+            moments.extend(Moment(job.script.agent, turn, write, is_after, what, nth) for is_after in (False, True))
 
-    for errand in [clerk.start(script_for(agent, clerk)) for agent in AGENTS]:
-        clerk.finish(errand, listening)
+    for job in [client.start(script_for(agent, client)) for agent in AGENTS]:
+        client.finish(job, listening)
     return moments
 
 
-def kill_at(moments: Sequence[Moment], clerk: Clerk) -> list[Moment]:
-    """Returns those at which a worker really died. A thread is struck once in each of its deliveries."""
+def kill_at(moments: Sequence[Moment], client: Client) -> list[Moment]:
+    """Kill the worker at these moments, once in each delivery, and return those at which it really died."""
     trials: dict[tuple[str, int, bool], dict[int, Moment]] = defaultdict(dict)
     for moment in moments:
         trials[moment.agent, moment.write, moment.is_after][moment.turn] = moment
-    errands = [clerk.start(script_for(agent, clerk)) for agent, _, _ in trials]
-    for errand in errands:
-        errand.work[0].done.wait(clerk.patience)
-    plans = {errand.thread: plan for errand, plan in zip(errands, trials.values(), strict=True)}
+    jobs = [client.start(script_for(agent, client)) for agent, _, _ in trials]
+    for job in jobs:
+        job.work[0].done.wait(client.timeout)
+    plans = {job.thread: plan for job, plan in zip(jobs, trials.values(), strict=True)}
     one_at_a_time, struck = threading.Lock(), []
 
     @contextmanager
-    def striking(errand: Errand, turn: int) -> Iterator[None]:
+    def striking(job: Job, turn: int) -> Iterator[None]:
         with one_at_a_time:
-            if (moment := plans[errand.thread].get(turn)) is None:
+            if (moment := plans[job.thread].get(turn)) is None:
                 yield
-                errand.work[-1].done.wait(clerk.patience)
+                job.work[-1].done.wait(client.timeout)
                 return
-            clerk.site.board.arm(wire := Wire(uuid4().hex, errand.thread, moment.what, moment.nth, moment.is_after))
+            client.site.files.set_kill_point(
+                point := KillPoint(uuid4().hex, job.thread, moment.what, moment.nth, moment.is_after)
+            )
             yield
-            if _await_death(wire, errand, clerk):
+            if _await_death(point, job, client):
                 struck.append(moment)
-            clerk.site.board.arm(None)
+            client.site.files.set_kill_point(None)
 
     with ThreadPoolExecutor(_AT_ONCE) as pool:
-        list(pool.map(lambda errand: clerk.finish(errand, striking), errands))
+        list(pool.map(lambda job: client.finish(job, striking), jobs))
     return struck
 
 
-def _await_death(wire: Wire, errand: Errand, clerk: Clerk) -> bool:
-    board, work = clerk.site.board, errand.work[-1]
-    while not (tripped := board.get(f"{wire.name}.tripped")):
+def _await_death(point: KillPoint, job: Job, client: Client) -> bool:
+    files, work = client.site.files, job.work[-1]
+    while not (reached := files.get(f"{point.name}.reached")):
         # After the last write the thread is at rest, and the worker has yet to die.
-        if time.time() > (work.done_at + 5 if work.done_at else work.sent_at + clerk.patience):
+        if time.time() > (work.done_at + 5 if work.done_at else work.sent_at + client.timeout):
             return False
         time.sleep(0.01)
-    board.arm(None)
-    eventually(lambda: board.get(f"{tripped['pid']}.killed"))
-    board.report(Fault(Kind.AFTER_WRITE if wire.is_after else Kind.BEFORE_WRITE, tripped["at"], errand.thread))
+    files.set_kill_point(None)
+    eventually(lambda: files.get(f"{reached['pid']}.killed"))
+    files.report(Fault(Kind.AFTER_WRITE if point.is_after else Kind.BEFORE_WRITE, reached["at"], job.thread))
     return True

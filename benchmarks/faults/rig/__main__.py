@@ -22,19 +22,19 @@ def _rig(name: str) -> None:
     os.environ["DJANGO_SETTINGS_MODULE"] = "merehaven.settings"
     django.setup()
     if name == "prepare":
-        from . import furnishing
+        from . import customers
 
-        furnishing.install()
+        customers.install()
         return
     from . import messages
 
     messages.install()
     if name == "worker":
-        from . import bank, locks, notes, nursery, stock_tool, tripwire
+        from . import bank, kill_points, locks, notes, prefork, stock_tool
 
-        for part in (locks, bank, notes, tripwire, stock_tool):
+        for part in (locks, bank, notes, kill_points, stock_tool):
             part.install()
-        nursery.fork_workers()
+        prefork.fork_workers()
 
 
 main()

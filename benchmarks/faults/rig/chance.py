@@ -3,13 +3,16 @@
 import random
 
 from ..faults import Kind
-from ..switchboard import Switchboard
+from ..shared_files import SharedFiles
 
 
-def comes_up(kind: Kind) -> bool:
-    """Opportunities are numbered across the stack, or each new process would begin with the same throws."""
-    board = Switchboard.inherited()
-    orders = board.orders()
+def should_fire(kind: Kind) -> bool:
+    """Whether this fault fires now.
+
+    Opportunities are numbered across the stack, or each new process would begin with the same draws.
+    """
+    files = SharedFiles.from_environment()
+    orders = files.orders()
     if (odds := orders.odds.get(kind, 0)) in (0, 1):
         return bool(odds)
-    return random.Random(f"{orders.seed} {kind} {board.count(kind.name)}").random() < odds
+    return random.Random(f"{orders.seed} {kind} {files.count(kind.name)}").random() < odds

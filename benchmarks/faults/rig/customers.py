@@ -9,15 +9,15 @@ from agents.bank.seed_payees import details_of
 from reviews.models import ActorType, Person, Team
 from reviews.operations.accounts import issue_token
 
-from ..payments import CUSTOMERS, OPENING_BALANCE, PAYEE
-from ..switchboard import Switchboard
+from ..scripts.payments import CUSTOMERS, OPENING_BALANCE, PAYEE
+from ..shared_files import SharedFiles
 
 
 def install() -> None:
-    demo.fill_queue = _furnish
+    demo.fill_queue = _add_customers
 
 
-def _furnish(*, now: datetime, since: datetime | None = None) -> None:
+def _add_customers(*, now: datetime, since: datetime | None = None) -> None:
     for number, customer_id in enumerate(CUSTOMERS):
         customer = Customer.objects.create(id=customer_id, name=f"Customer {number}", plan="Plus")
         account = Account.objects.create(number=str(79_000_000 + number), name=customer.name, customer=customer)
@@ -33,4 +33,4 @@ def _furnish(*, now: datetime, since: datetime | None = None) -> None:
         )
     Team.objects.update(daily_cap=None)
     tokens = {each.username: issue_token(person=each, by=ActorType.OPERATOR, now=now) for each in Person.objects.all()}
-    Switchboard.inherited().put("tokens", tokens)
+    SharedFiles.from_environment().put("tokens", tokens)

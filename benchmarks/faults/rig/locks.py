@@ -8,7 +8,7 @@ from typing import Any
 from reviews.runtime import database
 from reviews.runtime.base import run_lock
 
-from ..switchboard import Safeguard, Switchboard
+from ..shared_files import Safeguard, SharedFiles
 
 current_thread: ContextVar[str] = ContextVar("current_thread", default="")
 """It follows a run onto the event loop, and into its nodes."""
@@ -16,7 +16,7 @@ running: list[str] = []
 
 
 def install() -> None:
-    borrow, board = database.borrow, Switchboard.inherited()
+    borrow, files = database.borrow, SharedFiles.from_environment()
 
     @contextmanager
     def borrow_in_view(*, lock: str | None = None, **options: Any) -> Iterator[database.Connection]:
@@ -24,7 +24,7 @@ def install() -> None:
         token = current_thread.set(thread or current_thread.get())
         running.append(thread)
         try:
-            with borrow(lock=None if board.orders().removed == Safeguard.LOCK else lock, **options) as connection:
+            with borrow(lock=None if files.orders().removed == Safeguard.LOCK else lock, **options) as connection:
                 yield connection
         finally:
             running.remove(thread)

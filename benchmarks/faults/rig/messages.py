@@ -8,22 +8,22 @@ from celery import Celery
 from reviews.operations.doorbell import DELIVER, RUN
 
 from ..faults import Fault, Kind
-from ..switchboard import Switchboard
-from .dice import comes_up
+from ..shared_files import SharedFiles
+from .chance import should_fire
 
 
 def install() -> None:
-    send, board = Celery.send_task, Switchboard.inherited()
+    send, files = Celery.send_task, SharedFiles.from_environment()
 
     def send_badly(app: Any, name: str, args: Any = None, *more: Any, **options: Any) -> Any:
         if name in (RUN, DELIVER):
             at = time.time()
-            if comes_up(Kind.DROPPED):
-                return board.report(Fault(Kind.DROPPED, at, args[0]))
-            if comes_up(Kind.DUPLICATED):
+            if should_fire(Kind.DROPPED):
+                return files.report(Fault(Kind.DROPPED, at, args[0]))
+            if should_fire(Kind.DUPLICATED):
                 for _ in range(2):
                     send(app, name, args, *more, **options)
-                return board.report(Fault(Kind.DUPLICATED, at, args[0]))
+                return files.report(Fault(Kind.DUPLICATED, at, args[0]))
         return send(app, name, args, *more, **options)
 
     Celery.send_task = send_badly  # type: ignore[method-assign,assignment]

@@ -6,16 +6,16 @@ from typing import Any
 
 from reviews.runtime import hosted
 
-from ..switchboard import Safeguard, Switchboard
+from ..shared_files import Safeguard, SharedFiles
 
 
 def install() -> None:
     save_note = vars(hosted)["save_note"]
-    board = Switchboard.inherited()
+    files = SharedFiles.from_environment()
 
     def save_forgetfully(*args: Any) -> Future[None]:
         *place, note = args
-        if board.orders().removed == Safeguard.RECORD:
+        if files.orders().removed == Safeguard.RECORD:
             note = replace(note, begun=None)
         saved: Future[None] = save_note(*place, note)
         return saved

@@ -9,7 +9,7 @@ from importlib import import_module
 from merehaven.celery import app
 from reviews.runtime import catalog, loading
 
-from ..switchboard import Switchboard
+from ..shared_files import SharedFiles
 
 _IMPORTED_LATE = (
     "merehaven.management.commands.worker",
@@ -22,7 +22,7 @@ _IMPORTED_LATE = (
 
 
 def fork_workers() -> None:
-    """Returns only in a new process, which is to become a worker. The parent replaces each one that is killed."""
+    """Fork a worker, and another whenever it is killed. This returns only in the new worker's process."""
     for name in _IMPORTED_LATE:
         import_module(name)
     app.loader.import_default_modules()
@@ -33,4 +33,4 @@ def fork_workers() -> None:
         code = os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
         if code != -signal.SIGKILL:
             sys.exit(code)
-        Switchboard.inherited().put(f"{pid}.killed", True)
+        SharedFiles.from_environment().put(f"{pid}.killed", True)

@@ -5,8 +5,8 @@ import time
 from .. import tally
 from ..faults import Fault, Kind
 from ..record import Json
-from ..switchboard import Switchboard
-from .dice import comes_up
+from ..shared_files import SharedFiles
+from .chance import should_fire
 from .locks import current_thread
 
 _TIME_OUTS = {tally.Stage.CALLED: Kind.BEFORE_ACTING, tally.Stage.ACTED: Kind.AFTER_ACTING}
@@ -14,14 +14,14 @@ _TIME_OUTS = {tally.Stage.CALLED: Kind.BEFORE_ACTING, tally.Stage.ACTED: Kind.AF
 
 def install() -> None:
     add = tally.add
-    board = Switchboard.inherited()
+    files = SharedFiles.from_environment()
 
     def add_and_falter(stage: tally.Stage, args: Json) -> None:
         add(stage, args)
-        while board.orders().holds_tool:
+        while files.orders().holds_tool:
             time.sleep(0.05)
-        if comes_up(_TIME_OUTS[stage]):
-            board.report(Fault(_TIME_OUTS[stage], time.time(), current_thread.get(), reference=args["reference"]))
+        if should_fire(_TIME_OUTS[stage]):
+            files.report(Fault(_TIME_OUTS[stage], time.time(), current_thread.get(), reference=args["reference"]))
             raise TimeoutError("The supplier did not reply.")
 
     tally.add = add_and_falter

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from .record import Json, Unexpected
+from ..record import Json, Unexpected
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ import secrets
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from .record import Json, Unexpected
+from ..record import Json, Unexpected
 
 STOCK_AGENTS = ("stock_batched", "stock_per_call")
 
@@ -19,21 +19,21 @@ class Invoice:
 
     @property
     def args(self) -> Json:
-        """As the model proposes them."""
+        """The tool's arguments, as the model proposes them."""
         return {"reference": self.reference, "amount": self.amount}
 
 
 @dataclass(frozen=True)
 class Invoices:
-    """The model asks to pay them all at once, and they are decided in order."""
+    """A script in which the model asks to pay several invoices at once, and they are decided in order."""
 
     agent: str
     invoices: Sequence[Invoice]
 
     @classmethod
-    def at_random(cls, dice: random.Random) -> "Invoices":
-        verdicts = dice.choices(["approve", "edit", "reject"], [5, 2, 3], k=dice.randint(1, 2))
-        return cls(dice.choice(STOCK_AGENTS), [Invoice(verdict, dice.randrange(10, 200)) for verdict in verdicts])
+    def at_random(cls, rng: random.Random) -> "Invoices":
+        verdicts = rng.choices(["approve", "edit", "reject"], [5, 2, 3], k=rng.randint(1, 2))
+        return cls(rng.choice(STOCK_AGENTS), [Invoice(verdict, rng.randrange(10, 200)) for verdict in verdicts])
 
     @property
     def input(self) -> Json:

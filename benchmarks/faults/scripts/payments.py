@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
 
-from .record import Json, Unexpected
+from ..record import Json, Unexpected
 
 CUSTOMERS = [f"CUS-{number:07}" for number in range(9001, 9201)]
 OPENING_BALANCE = Decimal(1_000_000)
@@ -26,10 +26,10 @@ class Payment:
     agent: str = "payments"
 
     @classmethod
-    def at_random(cls, customer: str, dice: random.Random, is_booked: Callable[[str], bool]) -> "Payment":
+    def at_random(cls, customer: str, rng: random.Random, is_booked: Callable[[str], bool]) -> "Payment":
         # One in ten is large enough to need two approvals.
-        pence = dice.randrange(500_000, 600_000) if dice.random() < 0.1 else dice.randrange(1_000, 90_000)
-        verdict = dice.choices(["approve", "edit", "reject"], [7, 2, 1])[0]
+        pence = rng.randrange(500_000, 600_000) if rng.random() < 0.1 else rng.randrange(1_000, 90_000)
+        verdict = rng.choices(["approve", "edit", "reject"], [7, 2, 1])[0]
         return cls(customer, Decimal(pence).scaleb(-2), verdict, is_booked)
 
     @property

@@ -1,0 +1,1 @@
+"""The phases of a run, each of which breaks the stack in its own way."""
