@@ -95,7 +95,7 @@ def _made(name: str, url: str, seconds: int) -> BaseChatModel:
 
 
 @contextmanager
-def unplugged() -> Iterator[None]:
+def without_a_model() -> Iterator[None]:
     """Make this whole process work from rules, with no model, inside the block."""
     name = os.environ.pop(_MODEL, None)
     try:

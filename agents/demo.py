@@ -88,7 +88,7 @@ def bound_cards(*, now: datetime) -> None:
 
 
 @contextmanager
-def _quietly() -> Iterator[None]:
+def _without_warnings() -> Iterator[None]:
     """Silence warnings. The cases make the bank fail on purpose, and warnings of that would greet a newcomer."""
     logging.disable(logging.WARNING)
     try:
@@ -102,7 +102,7 @@ def fill_queue(*, now: datetime, since: datetime | None = None) -> None:
     if (service := demo_service()) is None:
         return
     bound_cards(now=since or now)
-    with chat.unplugged(), _quietly():
+    with chat.without_a_model(), _without_warnings():
         if since and since < now:
             history.make_history(first=since)
         history.finish()

@@ -72,7 +72,7 @@ def decide(state: State) -> State:
     return State(verdict=verdict, sources=sources_for(*queries))
 
 
-def _strays(reason: str, cause: str) -> str:
+def _check_reason(reason: str, cause: str) -> str:
     """Say how the reason differs from the rules' cause, if it plainly does. A person reads any other rewording."""
     shared = terms(reason) & terms(cause)
     is_close = 2 * len(shared) >= max(len(terms(cause)), len(terms(reason)))
@@ -90,7 +90,7 @@ def explain(state: State) -> State:
         state["consulted"],
         facts | {"fault": checked["concerns"].get("unclear_wording", "") if checked else ""},
         rules=chat.Paragraph(text=verdict["cause"]),
-        check=lambda reply: stray_figure(reply.text, facts) or _strays(reply.text, verdict["cause"]),
+        check=lambda reply: stray_figure(reply.text, facts) or _check_reason(reply.text, verdict["cause"]),
     )
     return State(reason=written.text, consulted=consulted, attempts=state["attempts"] + 1)
 

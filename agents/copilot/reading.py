@@ -29,7 +29,7 @@ def _reports(words: str) -> bool:
     return bool(_REPORTED.search(words)) and not re.match("(please )?tell ", words, re.I) and not words.endswith("?")
 
 
-def _parted(sentence: str) -> tuple[str, str]:
+def _claim_and_request(sentence: str) -> tuple[str, str]:
     """Split a sentence into its claim and its request. Either may be empty."""
     request = _CLAUSE.search(sentence)
     rest = f"{sentence[: request.start()]} {sentence[request.end() :]}".strip(" ,;") if request else sentence
@@ -38,7 +38,7 @@ def _parted(sentence: str) -> tuple[str, str]:
 
 def split(message: str) -> tuple[list[str], str]:
     """Split a message into what it reports that someone said, and the rest."""
-    parted = [_parted(each) for each in _sentences(message)]
+    parted = [_claim_and_request(each) for each in _sentences(message)]
     return [claim for claim, _ in parted if claim], " ".join(asked for _, asked in parted if asked)
 
 
@@ -47,4 +47,4 @@ def has_unread_words(message: str) -> bool:
 
     A claim in the request's own sentence counts, since it may be a condition: "but not until she says so".
     """
-    return not INCREASE.is_all_of(" ".join(each for each in _sentences(message) if _parted(each)[1]))
+    return not INCREASE.is_all_of(" ".join(each for each in _sentences(message) if _claim_and_request(each)[1]))

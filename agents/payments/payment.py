@@ -27,7 +27,7 @@ def read_afresh(state: State) -> State:
         return State(stop=now, receipts=[gate.outcome(answer, "not_done", f"Not attempted. {cause}")])
     if changes := _changes(before, now):
         summary = f"Not attempted. {'. '.join(changes)}."
-        return _go_round(state, changes) | State(receipts=[gate.outcome(answer, "not_done", summary)])
+        return _send_back_for_review(state, changes) | State(receipts=[gate.outcome(answer, "not_done", summary)])
     return State(changes=[])
 
 
@@ -45,7 +45,7 @@ def _changes(before: Facts, now: Facts) -> list[str]:
     return [change for change, has_happened in found.items() if has_happened]
 
 
-def _go_round(state: State, changes: list[str]) -> State:
+def _send_back_for_review(state: State, changes: list[str]) -> State:
     """Send the transfer back for review, keeping any lower amount that the reviewer set."""
     draft, args = state["draft"], gate.Answer.model_validate(state["approval"]).approved_action("transfer").args
     assert draft is not None
@@ -89,5 +89,5 @@ def take_stock(state: State) -> State:
     else:
         get_store().delete(unsettled_of(state["customer_id"]), answer.idempotency_key)
     if result.status == "not_done" and result.declined is not None:
-        return _go_round(state, [result.declined.removesuffix(".")])
+        return _send_back_for_review(state, [result.declined.removesuffix(".")])
     return State()
