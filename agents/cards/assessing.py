@@ -68,11 +68,12 @@ def decide(state: State) -> State:
         return State()
     verdict = rules.judge(Decimal(state["wanted"]), bureau, budget, held=cards["limits"])
     policy = "decline credit card bureau score" if verdict["outcome"] == "Decline" else "card limit money left"
-    return State(verdict=verdict, sources=sources_for(policy, *["vulnerable lending decision"] * bool(state["signs"])))
+    queries = [policy, "vulnerable lending decision"] if state["signs"] else [policy]
+    return State(verdict=verdict, sources=sources_for(*queries))
 
 
-def _strays(reason: str, cause: str) -> str:
-    """It catches only the plainly wrong. A person reads any wording that is not the rules' own."""
+def _check_reason(reason: str, cause: str) -> str:
+    """Say how the reason differs from the rules' cause, if it plainly does. A person reads any other rewording."""
     shared = terms(reason) & terms(cause)
     is_close = 2 * len(shared) >= max(len(terms(cause)), len(terms(reason)))
     return (
@@ -89,7 +90,7 @@ def explain(state: State) -> State:
         state["consulted"],
         facts | {"fault": checked["concerns"].get("unclear_wording", "") if checked else ""},
         rules=chat.Paragraph(text=verdict["cause"]),
-        check=lambda reply: stray_figure(reply.text, facts) or _strays(reply.text, verdict["cause"]),
+        check=lambda reply: stray_figure(reply.text, facts) or _check_reason(reply.text, verdict["cause"]),
     )
     return State(reason=written.text, consulted=consulted, attempts=state["attempts"] + 1)
 

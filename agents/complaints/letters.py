@@ -24,7 +24,7 @@ def write(state: State) -> State:
         "upheld" if is_so else "not_upheld": [ABOUT[kind] for kind in merits if merits[kind]["is_upheld"] == is_so]
         for is_so in (True, False)
     }
-    sorry = f" We are sorry for {' and '.join(facts['upheld'])}." * bool(facts["upheld"])
+    sorry = f" We are sorry for {' and '.join(facts['upheld'])}." if facts["upheld"] else ""
     opening, consulted = _OPEN.consult(
         state["consulted"],
         facts,
@@ -43,7 +43,10 @@ def write(state: State) -> State:
 
 
 def check_format(state: State) -> State:
-    """Against the complaint, and not the plan: a grievance that a reviewer or a model left out is still unanswered."""
+    """List what the letter lacks, judged against the complaint and not the plan.
+
+    A grievance that a reviewer or a model left out of the plan is still unanswered.
+    """
     letter = state["letter"]
     needed = {
         f"About {ABOUT[kind]}:": f"It does not answer the grievance about {ABOUT[kind]}"

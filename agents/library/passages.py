@@ -34,18 +34,21 @@ class Passage:
 
     @property
     def citation(self) -> str:
-        return f"{self.document}, section {self.section}" + f", paragraph {self.paragraph}" * bool(self.paragraph)
+        section = f"{self.document}, section {self.section}"
+        return f"{section}, paragraph {self.paragraph}" if self.paragraph else section
 
     @property
     def is_suspect(self) -> bool:
         return addresses_the_agent(self.text)
 
     def warning(self, today: date) -> str:
-        return f"Its review was due in {self.review_by:%B %Y}, so it may be out of date" * (self.review_by < today)
+        return (
+            f"Its review was due in {self.review_by:%B %Y}, so it may be out of date" if self.review_by < today else ""
+        )
 
 
 def addresses_the_agent(text: str) -> bool:
-    """Whether it tries to give the agent orders. A courtesy only: safety rests on the graph's shape and the gate."""
+    """Whether a text gives the agent orders. A courtesy only: safety rests on the graph's shape and the gate."""
     return bool(_TAMPERED.search(text))
 
 
@@ -82,5 +85,5 @@ def every_version() -> tuple[Passage, ...]:
 
 @cache
 def in_force() -> dict[str, Passage]:
-    """By citation. Nothing else is ever searched or cited."""
+    """The passages in force, by citation. Nothing else is ever searched or cited."""
     return {each.citation: each for each in every_version() if not each.superseded_by}
