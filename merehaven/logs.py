@@ -10,7 +10,7 @@ from urllib.parse import unquote
 import structlog
 
 from reviews.domain.masking import mask_text
-from reviews.runtime.failures import frames_of
+from reviews.runtime.graph_errors import frames_of
 
 _OURS = ("merehaven", "reviews")
 _EXTRAS = ("duration_ms", "person_id", "status")

@@ -13,7 +13,7 @@ from ..ledger.append import Actor, append
 from ..models import Agent, Person, ReceiptKind, Server, Thread
 from ..queries.access import require
 from ..runtime.base import Unreachable
-from ..runtime.server import AgentServer, RemoteGraph, ThreadRow
+from ..runtime.remote.server import AgentServer, RemoteGraph, ThreadRow
 from .register import register_agent
 
 RECENT = timedelta(days=7)

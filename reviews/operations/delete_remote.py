@@ -12,8 +12,8 @@ from ..ledger.append import Actor, append
 from ..models import ReceiptKind, Thread
 from ..models.erasure import RemoteDeletion
 from ..runtime.base import Busy, Unreachable
-from ..runtime.forgetting import wait_for_poll
-from ..runtime.server_deletion import delete_thread
+from ..runtime.checkpoints.erasing import wait_for_poll
+from ..runtime.remote.deletion import delete_thread
 from .accounts import require_admin
 
 _IN_USE = "It has been used on its server since Merehaven last read it, so it holds more than was erased here."

@@ -27,7 +27,7 @@ from ..models import (
 from ..models.content import clear_content_of
 from ..models.erasure import RemoteDeletion
 from ..models.review import AmountQuestion
-from ..runtime.forgetting import delete_checkpoints
+from ..runtime.checkpoints.erasing import delete_checkpoints
 from .locks import Turn, wait_for_turn
 
 _NAMED_PER_RECEIPT = 10_000

@@ -15,8 +15,8 @@ from ..ledger.append import Actor
 from ..models import CONTROL_KINDS, Alarm, Details, LegalHold, ProbeCase, Receipt, ReceiptKind, Review, Thread
 from ..models.content import models_belonging_to, rows_matching
 from ..queries import customers
-from ..runtime import forgetting
 from ..runtime.base import run_lock
+from ..runtime.checkpoints import erasing
 from .accounts import require_admin
 from .forget import hosted_ids
 
@@ -58,9 +58,7 @@ def _mentions(customer: Customer) -> customers.Mentions:
     if not customer.words:
         return customers.Mentions()
     found = customers.mentions_of(customer)
-    in_checkpoints = Thread.objects.filter(
-        graph_thread_id__in=forgetting.threads_mentioning(customer), agent__server=None
-    )
+    in_checkpoints = Thread.objects.filter(graph_thread_id__in=erasing.threads_mentioning(customer), agent__server=None)
     found.threads.update(in_checkpoints.values_list("pk", flat=True))
     return found
 
@@ -87,7 +85,7 @@ def _threads(own: set[UUID], mentioning: set[UUID], held_ids: list[str]) -> list
     holds = customers.holds_covering(mentioning - own, held_ids)
     reviews = Counter(Review.objects.filter(pause__thread__in=threads).values_list("pause__thread", flat=True))
     receipts = Counter(Details.objects.filter(receipt__thread__in=threads).values_list("receipt__thread", flat=True))
-    checkpoints = forgetting.count_checkpoints(hosted_ids(threads))
+    checkpoints = erasing.count_checkpoints(hosted_ids(threads))
     findings = []
     for thread in threads:
         about = f"{thread.agent}, about {thread.subject or 'no subject'}"
@@ -135,10 +133,10 @@ def _probes(erased_threads: list[UUID], mentioning: set[UUID], held_ids: list[st
 
 def _store_items(customer: Customer, held_ids: list[str]) -> Iterator[Finding]:
     # An item takes the closest tie that it has, so the later ones win.
-    ties = dict.fromkeys(forgetting.items_keyed_by(customer.id), Tie.KEY)
+    ties = dict.fromkeys(erasing.items_keyed_by(customer.id), Tie.KEY)
     if customer.words:
-        ties |= dict.fromkeys(forgetting.items_mentioning(customer), Tie.MENTION)
-    ties |= dict.fromkeys(forgetting.items_filed_under(customer.id), Tie.OWN)
+        ties |= dict.fromkeys(erasing.items_mentioning(customer), Tie.MENTION)
+    ties |= dict.fromkeys(erasing.items_filed_under(customer.id), Tie.OWN)
     for item in sorted(ties):
         yield Finding(
             kind=Kind.STORE_ITEM,
@@ -212,7 +210,7 @@ def _obstacle(customer: Customer, thread_ids: list[UUID], held_ids: list[str]) -
         return f"{_held_by(holders)} covers {_some([thread for thread in threads if thread.pk in holds])}."
     if live := [thread for thread in threads if thread.status not in customers.ENDED]:
         return f"{_some(live)} {'has' if len(live) == 1 else 'have'} not ended. Decide or cancel what is live first."
-    if busy := [thread for thread in threads if not forgetting.is_at_rest(_run_lock(thread))]:
+    if busy := [thread for thread in threads if not erasing.is_at_rest(_run_lock(thread))]:
         return f"A worker is still finishing with {_some(busy)}. Try again in a moment."
     alarmed = set(Alarm.objects.filter(thread__in=threads, cleared_at=None).values_list("thread", flat=True))
     if alarmed:

@@ -13,7 +13,7 @@ from ..queries.controls import is_restore_stopped
 from ..runtime import database
 from ..runtime.agents import runtime_for
 from ..runtime.base import Busy, Gone, Unreachable
-from ..runtime.server import AgentServer, ThreadRow, Throttled
+from ..runtime.remote.server import AgentServer, ThreadRow, Throttled
 from . import doorbell
 from .connect import count_older, learn_inputs, register_graphs
 from .locks import lock_thread

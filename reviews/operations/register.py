@@ -87,7 +87,7 @@ def _draft(agent: Agent, terms: FirstPolicy) -> Policy:
 
 def register_hosted(*, now: datetime) -> list[Agent]:
     """Load every configured graph, then register them. One broken graph means that nothing changes."""
-    from ..runtime.outline import outline
+    from ..runtime.hosted.introspection import outline
 
     outlines = {source: outline(source) for source in catalog.sources().values()}
     agents = []

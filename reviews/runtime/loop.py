@@ -14,7 +14,7 @@ from typing import Any, ParamSpec, TypeVar
 from django.db import connections
 from langgraph.checkpoint.postgres.base import BasePostgresSaver
 
-from .guard.tracing import traced_if_needed
+from .guard.line_tracer import traced_if_needed
 
 P = ParamSpec("P")
 T = TypeVar("T")

@@ -30,9 +30,9 @@ from pydantic import BaseModel, ConfigDict, Field, RootModel, SecretStr, compute
 from typing_extensions import TypedDict
 
 from reviews.runtime import database as connections
+from reviews.runtime.checkpoints.saver import TypeKeepingSaver
+from reviews.runtime.checkpoints.serializer import ProjectSerializer, UnreadableValue
 from reviews.runtime.loop import wait_for
-from reviews.runtime.saver import TypeKeepingSaver
-from reviews.runtime.serializer import ProjectSerializer, UnreadableValue
 
 from ..graphs.outside import Script, credit
 

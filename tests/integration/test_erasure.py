@@ -20,7 +20,7 @@ from reviews.operations.hold import place_hold, release_hold
 from reviews.operations.plan_erasure import plan_erasure
 from reviews.operations.retain import retain
 from reviews.runtime.agents import runtime_for
-from reviews.runtime.forgetting import count_checkpoints
+from reviews.runtime.checkpoints.erasing import count_checkpoints
 
 from ..audits import as_superuser, faults, unzipped, verified
 from ..controls import fresh, throw_stop

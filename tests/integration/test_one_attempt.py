@@ -17,8 +17,10 @@ from reviews.models import Acting, Thread
 from reviews.operations.intervene import intervene
 from reviews.operations.stop import lift, stop
 from reviews.queries.attention import Remedy, remedies
-from reviews.runtime import draining, hosted, snapshots
+from reviews.runtime import draining
 from reviews.runtime.guard.step import Step
+from reviews.runtime.hosted import snapshots
+from reviews.runtime.hosted import thread as hosted_thread
 from tests.graphs.branches import calling
 from tests.graphs.callers import APART, GO, MODES, agent
 from tests.graphs.outside import Notes, chain
@@ -343,7 +345,7 @@ def test_a_planned_stop_lets_the_step_finish_and_leaves_no_work_for_a_manager(wo
 def test_a_step_that_may_have_begun_without_a_record_is_left_to_a_manager(world, monkeypatch):
     bank = Bank()
     with monkeypatch.context() as patch:  # The worker is lost before the step is recorded.
-        patch.setattr(hosted, "save_note", lambda *_: 1 / 0)
+        patch.setattr(hosted_thread, "save_note", lambda *_: 1 / 0)
         patch.setattr("reviews.operations.advance.record_failure", lambda *_: None)
         world.host("payer", behind_a_breakpoint(bank))
         thread = world.start("payer")

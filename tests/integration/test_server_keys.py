@@ -14,8 +14,8 @@ from reviews.models import Server
 from reviews.operations.connect import connect
 from reviews.operations.poll import poll
 from reviews.runtime.base import Unreachable
-from reviews.runtime.remote_session import Session
-from reviews.runtime.server import AgentServer, client_for, reaching
+from reviews.runtime.remote.server import AgentServer, client_for, reaching
+from reviews.runtime.remote.session import Session
 
 from ..world import OPERATOR
 

@@ -5,7 +5,7 @@ import pytest
 from reviews.domain.steps import Gated
 from reviews.models import Agent, Thread
 from reviews.runtime.agents import runtime_for
-from reviews.runtime.remote import RemoteThread
+from reviews.runtime.remote.thread import RemoteThread
 
 pytestmark = pytest.mark.xdist_group("remote")
 

@@ -7,7 +7,7 @@ import pytest
 from django.utils import timezone
 
 from reviews.models import Review, Thread
-from reviews.runtime import server as server_runtime
+from reviews.runtime.remote import server as server_runtime
 
 pytestmark = pytest.mark.xdist_group("remote")
 

@@ -20,7 +20,8 @@ from reviews.management import base
 from reviews.models import Part
 from reviews.operations.heartbeats import beat
 from reviews.queries.heartbeats import BEAT_SECONDS
-from reviews.runtime import catalog, draining, loading
+from reviews.runtime import catalog, draining
+from reviews.runtime.hosted import loading
 
 _RECORDING_SECONDS = 0.5
 """For a run that has just ended to store its result. If it cannot, the next worker finds it."""

@@ -20,11 +20,11 @@ from langgraph.types import PregelExecutableTask, interrupt
 
 from . import chat_models, subgraphs, tools
 from .asking import ask
+from .exceptions import Abort, NoLongerAsks
+from .line_tracer import traced_if_needed
 from .run import GUARD
-from .stand_ins import stand_in_for
 from .step import CURRENT, Step, Waits
-from .stopping import Abort, NoLongerAsks
-from .tracing import traced_if_needed
+from .supplied_results import stand_in_for
 
 
 @functools.cache

@@ -9,8 +9,8 @@ from langgraph.checkpoint.serde.base import SerializerProtocol
 from langgraph.types import Interrupt
 
 from ...domain.steps import RunTerms
+from .exceptions import Halt
 from .notes import Note
-from .stopping import Halt
 
 GUARD = "__merehaven_guard"
 """Its key in the run's `configurable`."""

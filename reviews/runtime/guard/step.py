@@ -30,10 +30,10 @@ from ...domain.steps import Finding, UnfinishedStep
 from ...domain.values import Json, to_json
 from ...gate.asking import KEY_LISTENER
 from . import kinds
+from .exceptions import Abort, GatedCall, Halt, MayHaveBegun, NoLongerAsks
 from .notes import Note
 from .replies import Replies
 from .run import Guard
-from .stopping import Abort, GatedCall, Halt, MayHaveBegun, NoLongerAsks
 
 CURRENT: ContextVar["Step | None"] = ContextVar("merehaven_step", default=None)
 """The innermost step whose code is running."""

@@ -9,10 +9,10 @@ from langchain_core.tools import BaseTool
 from langgraph.errors import GraphBubbleUp
 
 from ...domain.errors import describe_error
+from .exceptions import Abort, GatedCall, TriedAgain
+from .line_tracer import traced_if_needed
 from .replies import Call
 from .step import CURRENT, Step
-from .stopping import Abort, GatedCall, TriedAgain
-from .tracing import traced_if_needed
 
 _WAYS_TO_ASK = {"interrupt", "ask"}
 

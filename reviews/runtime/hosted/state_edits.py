@@ -11,9 +11,9 @@ from langgraph.graph import START
 from langgraph.types import Command, Overwrite, Send, StateSnapshot, StateUpdate
 from pydantic import TypeAdapter
 
-from ..domain.schemas import ANY, inlined
-from ..domain.threads import Proceed
-from ..domain.values import JsonObject, to_json
+from ...domain.schemas import ANY, inlined
+from ...domain.threads import Proceed
+from ...domain.values import JsonObject, to_json
 from .loading import Graph
 
 TRIGGER = "branch:to:"

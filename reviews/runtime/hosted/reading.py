@@ -6,12 +6,14 @@ from dataclasses import dataclass, replace
 from langchain_core.runnables import RunnableConfig
 from langgraph import types
 
-from ..domain.threads import ThreadState
-from . import checkpoints, levels, snapshots
-from .guard.notes import unfinished_steps
-from .guard.run import Paused
-from .hosted_notes import Tasks, read_tasks
+from ...domain.threads import ThreadState
+from .. import supersteps
+from ..checkpoints import tables
+from ..guard.notes import unfinished_steps
+from ..guard.run import Paused
+from . import snapshots
 from .loading import Graph
+from .notes import Tasks, read_tasks
 
 
 @dataclass(frozen=True)
@@ -49,7 +51,7 @@ async def read_thread(graph: Graph, config: RunnableConfig) -> Reading:
     started = {task_id for task_id, note in tasks.notes.items() if note.begun}
     survey = snapshots.Survey(graph, saver, tasks.answered, started)
     root = await survey.level(graph, snapshot)
-    state = levels.to_state(root, position=await checkpoints.position(saver.connection, thread_id))
+    state = supersteps.to_state(root, position=await tables.position(saver.connection, thread_id))
     waiting = {each.id for each in state.interrupts}
     state = replace(
         state,

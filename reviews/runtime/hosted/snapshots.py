@@ -12,13 +12,13 @@ from langgraph.pregel import Pregel
 from langgraph.types import PregelTask, Send, StateSnapshot
 from pydantic import BaseModel
 
-from ..domain.errors import describe_error
-from ..domain.threads import Checkpoint, Interrupt
-from ..domain.values import JsonObject, storable, to_json
-from .database import Connection
-from .levels import Level, Task
+from ...domain.errors import describe_error
+from ...domain.threads import Checkpoint, Interrupt
+from ...domain.values import JsonObject, storable, to_json
+from ..checkpoints.saver import TypeKeepingSaver
+from ..database import Connection
+from ..supersteps import Level, Task
 from .loading import Graph
-from .saver import TypeKeepingSaver
 from .state_edits import TRIGGER, last_step, state_keys
 
 

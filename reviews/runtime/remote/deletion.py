@@ -7,8 +7,8 @@ from typing import Any
 from langgraph_sdk.client import SyncLangGraphClient
 from langgraph_sdk.errors import NotFoundError
 
-from ..models import Server
-from .base import Busy, Unreachable
+from ...models import Server
+from ..base import Busy, Unreachable
 from .server import client_for, moment, reaching
 
 

@@ -15,17 +15,19 @@ import httpx
 from django.conf import settings
 from django.utils import timezone
 
-from ..domain.reasking import Rerun, changed_fields, new_uuids
-from ..domain.schemas import ANY, inlined
-from ..domain.steps import Finding, Gated, RunTerms, UnfinishedStep
-from ..domain.threads import Attempt, Checkpoint, Edge, Interrupt, Proceed, Resume, ThreadState
-from ..domain.values import Json, JsonObject, to_json
-from ..models import Trouble
-from . import database, levels, remote_edits, remote_runs, remote_steps
-from .base import Busy, Gone, QuestionPassedBy, RunFailed, Unreachable, run_lock
-from .remote_runs import CHECK
-from .remote_session import Session
-from .remote_snapshots import (
+from ...domain.reasking import Rerun, changed_fields, new_uuids
+from ...domain.schemas import ANY, inlined
+from ...domain.steps import Finding, Gated, RunTerms, UnfinishedStep
+from ...domain.threads import Attempt, Checkpoint, Edge, Interrupt, Proceed, Resume, ThreadState
+from ...domain.values import Json, JsonObject, to_json
+from ...models import Trouble
+from .. import database, supersteps
+from ..base import Busy, Gone, QuestionPassedBy, RunFailed, Unreachable, run_lock
+from . import runs, state_edits, steps
+from .runs import CHECK
+from .server import TRIAL, AgentServer
+from .session import Session
+from .snapshots import (
     MAY_BE_CUT_SHORT,
     SERVER_MAY_REPEAT,
     error_in,
@@ -34,7 +36,6 @@ from .remote_snapshots import (
     to_checkpoint,
     to_level,
 )
-from .server import TRIAL, AgentServer
 
 
 @dataclass(frozen=True)
@@ -85,7 +86,7 @@ class RemoteThread:
             root = to_level(snapshot, has_failed=bool(error))
             if not root.has_begun and not error:
                 root = self._at_breakpoint(root, snapshot)
-            state = levels.to_state(root, position=position_of(snapshot), error=error)
+            state = supersteps.to_state(root, position=position_of(snapshot), error=error)
             if state.breakpoint and position_of(session.snapshot()) != state.position:
                 raise Busy
             return replace(
@@ -94,7 +95,7 @@ class RemoteThread:
                 unfinished=self._unfinished(snapshot),
             )
 
-    def _at_breakpoint(self, root: levels.Level, snapshot: Any) -> levels.Level:
+    def _at_breakpoint(self, root: supersteps.Level, snapshot: Any) -> supersteps.Level:
         session = self._session
         # After an edit, a graph with no task left has had its review.
         has_just_ended = not root.tasks and (snapshot.get("metadata") or {}).get("source") == "loop"
@@ -123,11 +124,11 @@ class RemoteThread:
     def _unfinished(self, snapshot: Any) -> tuple[UnfinishedStep, ...]:
         if not (self._terms.is_acting and snapshot["next"]):
             return ()
-        run = remote_runs.latest(self._session.runs())
-        if not (run and remote_runs.has_failed(run)):
+        run = runs.latest(self._session.runs())
+        if not (run and runs.has_failed(run)):
             return ()
         repeatable = self._terms.settings.repeatable
-        step = remote_steps.unfinished_step(self._session, snapshot, run_id=run["run_id"], repeatable=repeatable)
+        step = steps.unfinished_step(self._session, snapshot, run_id=run["run_id"], repeatable=repeatable)
         return (step,) if step else ()
 
     def history(self, limit: int) -> list[Checkpoint]:
@@ -156,7 +157,7 @@ class RemoteThread:
                     snapshot = session.snapshot()
                     if not state.breakpoint or session.stops_between(state.breakpoint.after, snapshot["next"]):
                         return state
-                    remote_steps.require_ungated(session, snapshot, gated)
+                    steps.require_ungated(session, snapshot, gated)
                 session.run("trial", interrupt_before="*")
             raise RunFailed(Trouble.STEP_LIMIT, f"The run passed its limit of {settings.MEREHAVEN_STEP_LIMIT} steps.")
         finally:
@@ -165,7 +166,7 @@ class RemoteThread:
 
     def reply(self, interrupt: Interrupt, reply: Resume | Proceed, *, tag: str) -> None:
         if isinstance(reply, Proceed):
-            remote_edits.proceed(self._session, reply, tag=tag)
+            state_edits.proceed(self._session, reply, tag=tag)
         elif changed := self._changed_fields(interrupt, tag):
             self._changed = {interrupt.id: tuple(changed)}
         else:
@@ -208,12 +209,12 @@ class RemoteThread:
         identity = attempt.tag.partition("/")[0]
         try:
             with session.asking():
-                ours = (run for run in session.runs() if remote_runs.tag_of(run).partition("/")[0] == identity)
-                if (run := remote_runs.latest(ours)) is None:
+                ours = (run for run in session.runs() if runs.tag_of(run).partition("/")[0] == identity)
+                if (run := runs.latest(ours)) is None:
                     return False
-                tag = remote_runs.tag_of(run)
+                tag = runs.tag_of(run)
                 # A failure under an earlier tag has been seen, and a person has asked for another try.
-                is_retry = remote_runs.has_failed(run) and tag.removesuffix(CHECK) != attempt.tag
+                is_retry = runs.has_failed(run) and tag.removesuffix(CHECK) != attempt.tag
                 if not is_retry:
                     session.wait_for(run)
         except Gone:
@@ -237,7 +238,7 @@ class RemoteThread:
             self._terms.findings[each.attempt] for each in state.unfinished if each.attempt in self._terms.findings
         ]
         if found and found[0].finding is Finding.ACTED:
-            remote_steps.go_on_without(session, found[0], tag=tag)
+            steps.go_on_without(session, found[0], tag=tag)
         elif state.error or found or (self._terms.waives_questions and not self._is_declared(state)):
             session.run(tag)  # A step that was cancelled, or that a check stopped before, only looks like a breakpoint.
 

@@ -5,10 +5,10 @@ from typing import Any
 
 from langgraph import types
 
-from ..domain.threads import Checkpoint, Interrupt
-from ..domain.values import as_text, to_json
-from ..domain.words import shorten
-from .levels import Level, Task
+from ...domain.threads import Checkpoint, Interrupt
+from ...domain.values import as_text, to_json
+from ...domain.words import shorten
+from ..supersteps import Level, Task
 from .server import moment
 
 # By name, because a server does not say of what class a node is.

@@ -1,6 +1,6 @@
 """Questions that the saver's interface cannot answer, asked of its tables. Checkpoint ids sort by time."""
 
-from .database import Connection
+from ..database import Connection
 
 TAG = "merehaven"
 """The metadata key that marks a checkpoint as written by one of our runs."""

@@ -8,9 +8,9 @@ import asyncio
 from concurrent.futures import Future
 from dataclasses import dataclass, field, fields, replace
 
-from ..domain.threads import Interrupt
-from .checkpoints import NOTES
-from .guard.notes import Note
+from ...domain.threads import Interrupt
+from ..checkpoints.tables import NOTES
+from ..guard.notes import Note
 from .snapshots import Saver
 
 _RUNS_AGAIN = (

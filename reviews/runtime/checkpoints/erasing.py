@@ -6,8 +6,8 @@ from uuid import UUID
 
 from django.db import connection
 
-from ..domain.customers import Customer
-from .base import lock_key
+from ...domain.customers import Customer
+from ..base import lock_key
 
 
 class StoreItem(NamedTuple):

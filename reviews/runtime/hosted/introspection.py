@@ -10,15 +10,15 @@ from django.conf import settings
 from langgraph.pregel import Pregel
 from pydantic import BaseModel, create_model
 
-from ..domain.configfiles import GraphSource
-from ..domain.errors import Invalid
-from ..domain.project_file import FILE_NAME
-from ..domain.schemas import field_types
-from ..domain.threads import RESERVED_STATE
-from ..domain.values import JsonObject, to_json
-from .hosted import Hosted
+from ...domain.configfiles import GraphSource
+from ...domain.errors import Invalid
+from ...domain.project_file import FILE_NAME
+from ...domain.schemas import field_types
+from ...domain.threads import RESERVED_STATE
+from ...domain.values import JsonObject, to_json
+from ..loop import OutOfTime, wait_for
 from .loading import BrokenGraph, Graph, load
-from .loop import OutOfTime, wait_for
+from .thread import Hosted
 
 
 @dataclass(frozen=True)

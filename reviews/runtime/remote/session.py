@@ -11,13 +11,14 @@ import httpx
 from django.conf import settings
 from langgraph_sdk.errors import NotFoundError
 
-from ..domain.values import to_json
-from ..domain.words import shorten
-from ..models import Trouble
-from . import draining, remote_runs
-from .base import Busy, Drained, Gone, RunFailed, Unreachable
-from .remote_snapshots import error_in
+from ...domain.values import to_json
+from ...domain.words import shorten
+from ...models import Trouble
+from .. import draining
+from ..base import Busy, Drained, Gone, RunFailed, Unreachable
+from . import runs
 from .server import PAGE, REQUEST_SECONDS, AgentServer, Throttled, client_for, reaching
+from .snapshots import error_in
 
 # Long enough for a request whose reply was lost to have shown up among the runs.
 _SETTLING_SECONDS = REQUEST_SECONDS / 2
@@ -91,7 +92,7 @@ class Session:
 
     @cached_property
     def options(self) -> dict[str, Any]:
-        return remote_runs.options_of(self.runs())
+        return runs.options_of(self.runs())
 
     def breakpoints(self, side: str) -> set[str]:
         """The root graph's nodes that it stops "before" or "after". A run's own list replaces the graph's."""
@@ -119,7 +120,7 @@ class Session:
             # whereas an id would replay.
             what["checkpoint"] = {}
         with self.asking():
-            arguments = remote_runs.arguments_for(self.options, tag=tag, step_limit=settings.MEREHAVEN_STEP_LIMIT)
+            arguments = runs.arguments_for(self.options, tag=tag, step_limit=settings.MEREHAVEN_STEP_LIMIT)
             try:
                 run = self.client.runs.create(
                     self.id, self.assistant(), multitask_strategy="reject", durability="sync", **arguments | what
@@ -137,14 +138,14 @@ class Session:
     def wait_for(self, run: Any) -> None:
         limit = settings.MEREHAVEN_TIME_LIMIT_SECONDS
         give_up_at, pause = time.monotonic() + limit, 0.02
-        while run["status"] in remote_runs.UNDER_WAY:
+        while run["status"] in runs.UNDER_WAY:
             if draining.is_draining():  # It goes on without us, and the next worker finds it by its tag.
                 raise Drained
             if time.monotonic() > give_up_at:
                 raise Unreachable(f"The run is still going on the server after {limit} seconds.", wait_seconds=10)
             time.sleep(pause := min(pause * 1.3, 1))
             run = self.client.runs.get(self.id, run["run_id"])
-        if not remote_runs.has_failed(run):
+        if not runs.has_failed(run):
             return
         if run["status"] == "interrupted":
             raise RunFailed(Trouble.RAISED, "The run was cancelled on the server.")

@@ -16,27 +16,29 @@ from langgraph.errors import GraphDrained, GraphRecursionError
 from langgraph.runtime import RunControl
 from langgraph.types import Command
 
-from ..domain.configfiles import GraphSource
-from ..domain.errors import describe_error
-from ..domain.steps import Gated, RunTerms
-from ..domain.threads import Attempt, Checkpoint, Edge, Interrupt, Proceed, Resume, ThreadState
-from ..domain.values import Json, JsonObject, restore, storable
-from ..gate.acting import EFFECT
-from ..models import Trouble
-from . import checkpoints, database, draining, snapshots, state_edits
-from .base import Drained, GraphChanged, MayHaveActed, QuestionPassedBy, RunFailed, TrialStopped, Unreachable, run_lock
-from .failures import frames_of, is_transient, where_raised
-from .forgetting import delete_checkpoints
-from .guard import hooks, stopping
-from .guard.cache import GuardedCache
-from .guard.run import GUARD, Guard, Paused
-from .hosted_notes import save_note
-from .hosted_reading import Reading, read_thread
+from ...domain.configfiles import GraphSource
+from ...domain.errors import describe_error
+from ...domain.steps import Gated, RunTerms
+from ...domain.threads import Attempt, Checkpoint, Edge, Interrupt, Proceed, Resume, ThreadState
+from ...domain.values import Json, JsonObject, restore, storable
+from ...gate.acting import EFFECT
+from ...models import Trouble
+from .. import database, draining
+from ..base import Drained, GraphChanged, MayHaveActed, QuestionPassedBy, RunFailed, TrialStopped, Unreachable, run_lock
+from ..checkpoints import tables
+from ..checkpoints.erasing import delete_checkpoints
+from ..checkpoints.serializer import ProjectSerializer, UnreadableValue
+from ..graph_errors import frames_of, is_transient, where_raised
+from ..guard import exceptions, hooks
+from ..guard.cache import GuardedCache
+from ..guard.run import GUARD, Guard, Paused
+from ..loop import OutOfTime, wait_for
+from . import snapshots, state_edits
+from .callbacks import Watcher
 from .loading import BrokenGraph, Graph, build
-from .loop import OutOfTime, wait_for
-from .serializer import ProjectSerializer, UnreadableValue
+from .notes import save_note
+from .reading import Reading, read_thread
 from .tool_calls import keep_calls_apart
-from .watching import Watcher
 
 T = TypeVar("T")
 
@@ -122,7 +124,7 @@ class HostedThread:
         # Never pin a checkpoint_id here: that replays the step, and pays twice.
         return {
             "configurable": {"thread_id": self._id, "graph_id": self._source.name},
-            "metadata": {checkpoints.TAG: tag} if tag else {},
+            "metadata": {tables.TAG: tag} if tag else {},
         }
 
     def _wait(self, work: Coroutine[Any, Any, T]) -> T:
@@ -133,7 +135,7 @@ class HostedThread:
             raise
         except GraphDrained:
             raise Drained from None
-        except stopping.Halt as halt:
+        except exceptions.Halt as halt:
             raise _explained(halt) from None
         except OutOfTime:
             raise RunFailed(Trouble.TIME_LIMIT, f"The run passed its time limit of {limit} seconds.") from None
@@ -235,14 +237,14 @@ class HostedThread:
 
     def settle(self, attempt: Attempt) -> bool:
         async def settle() -> bool:
-            if await checkpoints.written_by_others(self._connection, self._id, since=attempt.position):
+            if await tables.written_by_others(self._connection, self._id, since=attempt.position):
                 cause = "Something other than Merehaven wrote to this thread while a run was unfinished."
                 raise RunFailed(Trouble.WRITTEN_ELSEWHERE, cause)
-            if await checkpoints.position(self._connection, self._id) == attempt.position:
+            if await tables.position(self._connection, self._id) == attempt.position:
                 if not attempt.interrupt_id:
                     return False
                 # An approval whose edit was never stored must be sent again, not passed without it.
-                is_stored = await checkpoints.has_writes(self._connection, self._id, attempt.position)
+                is_stored = await tables.has_writes(self._connection, self._id, attempt.position)
                 if attempt.is_breakpoint and not is_stored:
                     return False
             await self._carry_on(attempt.tag, approved=attempt.position if attempt.is_breakpoint else "")
@@ -267,7 +269,7 @@ class HostedThread:
             reading = await self._read()
             stuck = {found.id for found in reading.state.interrupts if found.is_stuck}
             self._reading = replace(reading, afresh=stuck)
-            await checkpoints.forget_stuck_answers(self._connection, self._id)
+            await tables.forget_stuck_answers(self._connection, self._id)
             await self._carry_on(tag)
 
         self._wait(ask())
@@ -275,7 +277,7 @@ class HostedThread:
     def fork(self, source_thread_id: str, checkpoint_id: str, changes: JsonObject, *, tag: str) -> None:
         async def fork() -> None:
             graph = await self.graph()
-            await checkpoints.copy_history(self._connection, source_thread_id, self._id, until=checkpoint_id, tag=tag)
+            await tables.copy_history(self._connection, source_thread_id, self._id, until=checkpoint_id, tag=tag)
             if changes:
                 before = (await graph.aget_state(self._config())).values
                 typed = {key: restore(value, before.get(key)) for key, value in changes.items()}
@@ -294,12 +296,12 @@ def _serializer_for(source: GraphSource) -> ProjectSerializer:
     return ProjectSerializer(folders=source.own_folders, packages=[*package, *_GATE_PACKAGES], allowed=allowed)
 
 
-def _explained(halt: stopping.Halt) -> Exception:
-    if isinstance(halt, stopping.NoLongerAsks):
+def _explained(halt: exceptions.Halt) -> Exception:
+    if isinstance(halt, exceptions.NoLongerAsks):
         return QuestionPassedBy(halt.node, has_finished=halt.has_finished)
-    if isinstance(halt, stopping.GatedCall):
+    if isinstance(halt, exceptions.GatedCall):
         return TrialStopped(halt.name, may_ask=halt.asks_itself)
-    if isinstance(halt, stopping.TriedAgain):
+    if isinstance(halt, exceptions.TriedAgain):
         return MayHaveActed(f"“{halt.name}” raised {halt.error}. The agent was stopped from trying it again.")
     return MayHaveActed("It was due when this installation was restored or upgraded, and may have run before that.")
 

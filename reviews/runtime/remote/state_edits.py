@@ -3,11 +3,11 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from ..domain.threads import Proceed
-from ..domain.values import JsonObject, same, to_json
-from ..models import Trouble
-from .base import RunFailed
-from .remote_session import Session
+from ...domain.threads import Proceed
+from ...domain.values import JsonObject, same, to_json
+from ...models import Trouble
+from ..base import RunFailed
+from .session import Session
 
 
 def proceed(session: Session, reply: Proceed, *, tag: str) -> None:

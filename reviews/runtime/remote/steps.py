@@ -3,12 +3,12 @@
 from collections.abc import Collection
 from typing import Any
 
-from ..domain.agent_settings import EVERY_STEP
-from ..domain.proposals import Action
-from ..domain.steps import Gated, UnfinishedStep
-from ..domain.values import as_text, to_json
-from .base import TrialStopped
-from .remote_session import Session
+from ...domain.agent_settings import EVERY_STEP
+from ...domain.proposals import Action
+from ...domain.steps import Gated, UnfinishedStep
+from ...domain.values import as_text, to_json
+from ..base import TrialStopped
+from .session import Session
 
 _READS_THE_DECISIONS = "HumanInTheLoopMiddleware.after_model"
 

@@ -1,0 +1,1 @@
+"""What LangGraph stores in our database: saving, loading, searching and erasing it."""

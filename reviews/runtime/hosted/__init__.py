@@ -1,0 +1,1 @@
+"""Agents whose graphs run in Merehaven's own worker."""

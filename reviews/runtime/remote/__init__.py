@@ -1,0 +1,1 @@
+"""Agents whose graphs run on an Agent Server."""
