@@ -14,6 +14,7 @@ from pydantic import ValidationError
 from ..domain.agent_settings import AgentSettings
 from ..models import Agent
 from ..operations.agent_settings import declare
+from ..runtime.agents import runtime_for
 from .base import Recorded, acting
 from .stages import stage
 from .views import route
@@ -22,7 +23,7 @@ _DECLARED = ("repeatable", "ignored_fields")
 
 
 class AgentForm(forms.ModelForm):  # type: ignore[type-arg]
-    """A remote agent has no `merehaven.json` here, so an admin says what that would."""
+    """An agent's form. Where the agent has no `merehaven.json` here, an admin gives those settings."""
 
     repeatable = forms.CharField(
         required=False,
@@ -39,7 +40,7 @@ class AgentForm(forms.ModelForm):  # type: ignore[type-arg]
         super().__init__(*args, **kwargs)
         for name in _DECLARED:
             self.initial[name] = ", ".join(getattr(self.instance.settings, name))
-            if self.instance.server_id is None:
+            if runtime_for(self.instance).uses_config_files:
                 self.fields[name].disabled = True
                 self.fields[name].help_text = "Its author sets this in merehaven.json."
 
@@ -78,12 +79,12 @@ class AgentAdmin(Recorded):
     def save_model(self, request: HttpRequest, obj: Agent, form: Any, change: bool) -> None:
         form.changed_data[:] = [name for name in form.changed_data if name not in _DECLARED]
         super().save_model(request, obj, form, change)
-        if obj.server_id:
+        if not runtime_for(obj).uses_config_files:
             declare(agent=obj, settings=form.settings, by=acting(request), now=timezone.now())
 
     @admin.display(description="Runs on")
     def runs_on(self, agent: Agent) -> str:
-        return str(agent.server or "Merehaven’s worker")
+        return runtime_for(agent).runs_on
 
     @admin.display(description="Policy")
     def policy_in_force(self, agent: Agent) -> str:

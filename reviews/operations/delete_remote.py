@@ -12,7 +12,7 @@ from ..ledger.append import Actor, append
 from ..models import ReceiptKind, Thread
 from ..models.erasure import RemoteDeletion
 from ..runtime.base import Busy, Unreachable
-from ..runtime.checkpoints.erasing import wait_for_poll
+from ..runtime.locks import wait_for_poll
 from ..runtime.remote.deletion import delete_thread
 from .accounts import require_admin
 

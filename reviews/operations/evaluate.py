@@ -16,6 +16,7 @@ from ..domain.values import JsonObject, digest
 from ..ledger.append import append
 from ..models import ActorType, Agent, Receipt, ReceiptKind
 from ..queries.overrides import gated_for, unmasked
+from ..runtime import catalog
 from ..runtime.agents import runtime_for
 from ..runtime.base import RunFailed, Runtime, TrialStopped, Unreachable
 
@@ -41,7 +42,10 @@ def evaluate(
 ) -> Evaluation:
     if not agent.safe_to_replay:
         raise Conflict(f"“{agent.name}” is not marked safe to replay, so it cannot be evaluated. An admin can mark it.")
-    findings, versions, runtime = {}, set[str](), _runtime(agent)
+    runtime = runtime_for(agent)
+    if runtime.uses_config_files and agent.name not in catalog.sources():
+        raise Conflict(f"The graph of “{agent.name}” is not loaded. Give the --config that names it.")
+    findings, versions = {}, set[str]()
     for line, case in unmasked(cases, agent.name).items():
         findings[line], proposals = _try(agent, runtime, case)
         versions |= set(map(route_version, proposals)) - {""}
@@ -74,13 +78,6 @@ def evaluate(
     with transaction.atomic():
         append(ReceiptKind.AGENT, summary, details, by=ActorType.OPERATOR, at=now, agent_id=agent.pk)
     return evaluation
-
-
-def _runtime(agent: Agent) -> Runtime:
-    try:
-        return runtime_for(agent)
-    except Unreachable:
-        raise Conflict(f"The graph of “{agent.name}” is not loaded. Give the --config that names it.") from None
 
 
 def _try(agent: Agent, runtime: Runtime, case: Override) -> tuple[Finding, list[Proposal]]:

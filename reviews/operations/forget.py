@@ -25,9 +25,8 @@ from ..models import (
     Thread,
 )
 from ..models.content import clear_content_of
-from ..models.erasure import RemoteDeletion
 from ..models.review import AmountQuestion
-from ..runtime.checkpoints.erasing import delete_checkpoints
+from ..runtime.agents import runtime_for
 from .locks import Turn, wait_for_turn
 
 _NAMED_PER_RECEIPT = 10_000
@@ -40,20 +39,13 @@ def lock_erasure() -> None:
     wait_for_turn(Turn.ERASURE)
 
 
-def hosted_ids(threads: Sequence[Thread]) -> list[str]:
-    return [thread.graph_thread_id for thread in threads if thread.agent.server_id is None]
-
-
 def wipe_threads(threads: Sequence[Thread], *, now: datetime) -> int:
     """Clear the content of threads that are locked and have ended. Returns how many probes went with them."""
     if not threads:
         return 0
     rows = Thread.objects.filter(pk__in=[thread.pk for thread in threads])
-    delete_checkpoints(hosted_ids(threads))
-    for thread in threads:
-        if thread.agent.server_id:
-            seen_at = max(thread.updated_at, thread.remote_updated_at or thread.updated_at)
-            RemoteDeletion.objects.get_or_create(thread=thread, defaults={"seen_at": seen_at})
+    for agent in {thread.agent for thread in threads}:
+        runtime_for(agent).erase([thread for thread in threads if thread.agent_id == agent.pk])
     _wipe_reviews(Review.objects.filter(pause__thread__in=threads))
     probes = wipe_probes(ProbeCase.objects.filter(source__pause__thread__in=threads), now=now)
     for thread in threads:

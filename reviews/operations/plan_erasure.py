@@ -15,10 +15,10 @@ from ..ledger.append import Actor
 from ..models import CONTROL_KINDS, Alarm, Details, LegalHold, ProbeCase, Receipt, ReceiptKind, Review, Thread
 from ..models.content import models_belonging_to, rows_matching
 from ..queries import customers
-from ..runtime.base import run_lock
+from ..runtime import locks
+from ..runtime.agents import hosted_agents, runtime_for
 from ..runtime.checkpoints import erasing
 from .accounts import require_admin
-from .forget import hosted_ids
 
 _MOST_NAMED = 5
 
@@ -58,7 +58,9 @@ def _mentions(customer: Customer) -> customers.Mentions:
     if not customer.words:
         return customers.Mentions()
     found = customers.mentions_of(customer)
-    in_checkpoints = Thread.objects.filter(graph_thread_id__in=erasing.threads_mentioning(customer), agent__server=None)
+    in_checkpoints = Thread.objects.filter(
+        graph_thread_id__in=erasing.threads_mentioning(customer), agent__in=hosted_agents()
+    )
     found.threads.update(in_checkpoints.values_list("pk", flat=True))
     return found
 
@@ -85,14 +87,15 @@ def _threads(own: set[UUID], mentioning: set[UUID], held_ids: list[str]) -> list
     holds = customers.holds_covering(mentioning - own, held_ids)
     reviews = Counter(Review.objects.filter(pause__thread__in=threads).values_list("pause__thread", flat=True))
     receipts = Counter(Details.objects.filter(receipt__thread__in=threads).values_list("receipt__thread", flat=True))
-    checkpoints = erasing.count_checkpoints(hosted_ids(threads))
+    checkpoints = erasing.count_checkpoints([thread.graph_thread_id for thread in threads])
     findings = []
     for thread in threads:
         about = f"{thread.agent}, about {thread.subject or 'no subject'}"
         parts = {"review": reviews[thread.pk], "receipt": receipts[thread.pk]}
-        if thread.agent.server:
-            about += f". Erasing it also deletes {thread.graph_thread_id} on {thread.agent.server}"
-        else:
+        runtime = runtime_for(thread.agent)
+        if warning := runtime.erasure_warning(thread.graph_thread_id):
+            about += f". {warning}"
+        if runtime.owns_threads:
             parts["checkpoint"] = checkpoints.get(thread.graph_thread_id, 0)
         finding = Finding(
             kind=Kind.THREAD,
@@ -210,7 +213,7 @@ def _obstacle(customer: Customer, thread_ids: list[UUID], held_ids: list[str]) -
         return f"{_held_by(holders)} covers {_some([thread for thread in threads if thread.pk in holds])}."
     if live := [thread for thread in threads if thread.status not in customers.ENDED]:
         return f"{_some(live)} {'has' if len(live) == 1 else 'have'} not ended. Decide or cancel what is live first."
-    if busy := [thread for thread in threads if not erasing.is_at_rest(_run_lock(thread))]:
+    if busy := [thread for thread in threads if _is_locked(thread)]:
         return f"A worker is still finishing with {_some(busy)}. Try again in a moment."
     alarmed = set(Alarm.objects.filter(thread__in=threads, cleared_at=None).values_list("thread", flat=True))
     if alarmed:
@@ -226,5 +229,6 @@ def _some(threads: list[Thread]) -> str:
     return listed(names, "and")
 
 
-def _run_lock(thread: Thread) -> str:
-    return run_lock(thread.graph_thread_id, thread.agent.server.url if thread.agent.server else "")
+def _is_locked(thread: Thread) -> bool:
+    """Whether a worker holds the thread. It would write back what had just been erased."""
+    return not locks.is_free(runtime_for(thread.agent).lock_name(thread.graph_thread_id))

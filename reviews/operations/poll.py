@@ -13,6 +13,7 @@ from ..queries.controls import is_restore_stopped
 from ..runtime import database
 from ..runtime.agents import runtime_for
 from ..runtime.base import Busy, Gone, Unreachable
+from ..runtime.locks import poll_lock_name
 from ..runtime.remote.server import AgentServer, ThreadRow, Throttled
 from . import doorbell
 from .connect import count_older, learn_inputs, register_graphs
@@ -29,7 +30,7 @@ def poll(*, server_id: UUID) -> None:
     if is_restore_stopped():
         return
     try:
-        with database.borrow(lock=f"server:{server_id}"):
+        with database.borrow(lock=poll_lock_name(server_id)):
             if server := Server.objects.filter(pk=server_id, is_active=True).first():
                 _poll(server, timezone.now())
     except Busy:

@@ -23,6 +23,7 @@ from ..models import (
     ThreadStatus,
 )
 from ..runtime import catalog
+from ..runtime.agents import hosted_agents, runtime_for
 from .agent_settings import declare
 from .configure import ensure_checklist
 from .publish import put_in_force
@@ -60,7 +61,8 @@ def register_agent(
         defaults = {"title": label(name), "purpose": purpose, "server": server, "graph_id": graph_id or name}
         agent, created = Agent.objects.get_or_create(name=name, defaults=defaults)
         if agent.server != server:
-            raise Conflict(f"The name “{name}” belongs to an agent on {agent.server or 'this host'}. Rename the graph.")
+            runs_on = runtime_for(agent).runs_on
+            raise Conflict(f"The name “{name}” belongs to an agent on {runs_on}. Rename the graph.")
         if created:
             details = {
                 "change": "registered",
@@ -104,7 +106,7 @@ def register_hosted(*, now: datetime) -> list[Agent]:
             agent.save(update_fields=["is_available", "input_schema", "input_fields"])
             declare(agent=agent, settings=source.settings, by=ActorType.OPERATOR, now=now)
             agents.append(agent)
-        Agent.objects.filter(server=None).exclude(pk__in=[agent.pk for agent in agents]).update(is_available=False)
+        hosted_agents().exclude(pk__in=[agent.pk for agent in agents]).update(is_available=False)
     return agents
 
 

@@ -15,6 +15,7 @@ from ..domain.values import Json, digest, require_exact, storable
 from ..domain.words import listed, shorten
 from ..models import Agent, PauseStatus, Person, Run, RunKind, RunStatus, Thread, ThreadStatus, Trouble
 from ..queries.access import one, require, threads_for
+from ..runtime.agents import runtime_for
 from . import doorbell
 from .forget import spent_key
 from .locks import lock_thread
@@ -65,7 +66,7 @@ def require_in_scope(name: str, by: Person) -> None:
 
 def require_available(agent: Agent) -> None:
     if not agent.is_available:
-        remedy = "Reconnect its Agent Server" if agent.server_id else "Start Merehaven with the --config that names it"
+        remedy = runtime_for(agent).how_to_make_available
         raise Conflict(f"The agent “{agent.name}” is not available. {remedy}.")
 
 

@@ -2,6 +2,7 @@
 
 from ..domain.threads import Checkpoint
 from ..models import Decision, Thread
+from ..runtime.agents import runtime_for
 
 
 def why_not_fork(thread: Thread, checkpoint: Checkpoint) -> str:
@@ -15,6 +16,7 @@ def why_not_fork(thread: Thread, checkpoint: Checkpoint) -> str:
     delivered = Decision.objects.filter(review__pause__thread=thread, review__pause__begun_at__isnull=False)
     if delivered.filter(review__pause__checkpoint_id__lte=checkpoint.id).exists():
         return "A decision was delivered at or before this checkpoint, so a fork could act as if it had an approval."
-    if thread.pauses.filter(checkpoint_id__lt=checkpoint.id, begun_at=None).exists() and thread.agent.server_id:
+    undelivered = thread.pauses.filter(checkpoint_id__lt=checkpoint.id, begun_at=None)
+    if not runtime_for(thread.agent).owns_threads and undelivered.exists():
         return "This thread went on from a pause without Merehaven, so it may hold someone else’s approval."
     return ""

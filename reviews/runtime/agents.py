@@ -1,19 +1,19 @@
-"""The runtime that an agent's threads need. LangGraph is imported only once one is asked for."""
+"""Choosing the runtime for an agent. A new way to attach agents is added here."""
+
+from django.db.models import QuerySet
 
 from ..models import Agent
-from . import catalog
-from .base import Runtime, Unreachable
+from .base import Runtime
+from .hosted.runtime import HostedRuntime
+from .remote.runtime import RemoteRuntime
 
 
 def runtime_for(agent: Agent) -> Runtime:
     if agent.server is not None:
-        from .remote.thread import Remote
+        return RemoteRuntime(agent.server, agent.graph_id)
+    return HostedRuntime(agent.name)
 
-        return Remote(agent.server.url, agent.server.api_key_variable, agent.graph_id)
-    source = catalog.sources().get(agent.name)
-    if source is None:
-        cause = f"The graph of “{agent.name}” is not loaded. Start Merehaven with the --config that names it."
-        raise Unreachable(cause, wait_seconds=10)
-    from .hosted.thread import Hosted
 
-    return Hosted(source)
+def hosted_agents() -> QuerySet[Agent]:
+    """The agents that get a HostedRuntime, for use in a filter."""
+    return Agent.objects.filter(server=None)

@@ -1,6 +1,8 @@
-"""What operations may ask of an agent, hosted or remote."""
+"""The interface between Merehaven and an agent, however it is attached. `agents.runtime_for` gives its Runtime.
 
-import hashlib
+There is no method for cancelling: that only changes a thread's status here, after which nothing runs it again.
+"""
+
 import itertools
 from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager
@@ -9,7 +11,7 @@ from typing import Protocol
 from ..domain.steps import Gated, RunTerms
 from ..domain.threads import Attempt, Checkpoint, Edge, Interrupt, Proceed, Resume, ThreadState
 from ..domain.values import Json, JsonObject
-from ..models import Trouble
+from ..models import Thread, Trouble
 
 
 class RunFailed(Exception):
@@ -107,13 +109,49 @@ class ThreadRunner(ThreadReader, Protocol):
 
 
 class Runtime(Protocol):
-    def lock(self, thread_id: str) -> AbstractContextManager[ThreadRunner]:
-        """Raises Busy if someone else holds the thread."""
+    """One way to attach an agent. Pages use it too, so it imports LangGraph only when it opens a thread."""
 
-    def read(self, thread_id: str) -> AbstractContextManager[ThreadReader]: ...
+    @property
+    def runs_on(self) -> str:
+        """Where the agent runs, as pages show it."""
+
+    @property
+    def graph_location(self) -> str:
+        """Completes “The graph is no longer …”."""
+
+    @property
+    def how_to_make_available(self) -> str:
+        """What to do about an agent that is not available, as a sentence with no full stop."""
+
+    @property
+    def uses_config_files(self) -> bool:
+        """Whether `langgraph.json` gives the agent's graph, and `merehaven.json` its settings."""
+
+    @property
+    def owns_threads(self) -> bool:
+        """Whether its threads' checkpoints are in our database, so that nobody else runs those threads."""
+
+    @property
+    def can_ask_skipped_question(self) -> bool:
+        """Whether `ask_again` works on a node that ran again without asking its question."""
+
+    def lock_name(self, thread_id: str) -> str:
+        """The name of the advisory lock that `lock` takes."""
+
+    def lock(self, thread_id: str) -> AbstractContextManager[ThreadRunner]:
+        """Open a thread in order to run it. Raises Busy if someone else holds it."""
+
+    def read(self, thread_id: str) -> AbstractContextManager[ThreadReader]:
+        """Open a thread for reading, with no lock."""
 
     def trial(self, value: Json, gated: Gated) -> ThreadState:
         """Run a new thread as far as its first pause, and delete it. Raises TrialStopped before anything gated."""
+
+    def erase(self, threads: Sequence[Thread]) -> None:
+        """Delete the agent's own record of these threads, or queue that, in the caller's transaction."""
+
+    def erasure_warning(self, thread_id: str) -> str:
+        """What `erase` would delete outside Merehaven, as a sentence with no full stop, or ""."""
 
 
 def nodes_run(history: Sequence[Checkpoint]) -> tuple[str, ...]:
@@ -121,11 +159,3 @@ def nodes_run(history: Sequence[Checkpoint]) -> tuple[str, ...]:
     pairs = itertools.pairwise(history)
     ran = (node for before, after in pairs if after.source == "loop" for node in dict.fromkeys(before.next))
     return tuple(node for node in ran if not node.startswith("__"))
-
-
-def run_lock(thread_id: str, server_url: str = "") -> str:
-    return f"thread:{server_url}:{thread_id}" if server_url else f"thread:{thread_id}"
-
-
-def lock_key(name: str) -> int:
-    return int.from_bytes(hashlib.sha256(name.encode()).digest()[:8], signed=True)

@@ -15,7 +15,7 @@ from psycopg.rows import DictRow, dict_row
 from psycopg_pool import AsyncConnectionPool
 
 from ..domain.errors import describe_error
-from . import base
+from . import locks
 from .base import Busy, Unreachable
 from .loop import OutOfTime, wait_for
 
@@ -110,7 +110,7 @@ def borrow(*, lock: str | None = None) -> Iterator[Connection]:
 
     A run writes its checkpoints through this same connection, so a worker that loses the lock can write none.
     """
-    key = None if lock is None else base.lock_key(lock)
+    key = None if lock is None else locks.lock_key(lock)
     try:
         connection = wait_for(_take(key), seconds=WAIT_SECONDS)
     except (psycopg.OperationalError, OutOfTime) as error:

@@ -12,6 +12,7 @@ from ...domain.words import counted
 from ...operations.evaluate import Evaluation, evaluate
 from ...operations.start import find_agent
 from ...runtime import database
+from ...runtime.agents import runtime_for
 from .. import base
 
 _VERDICTS = {True: "agrees", False: "DISAGREES", None: "not judged"}
@@ -43,7 +44,7 @@ class Command(base.Command):
 
     def handle(self, *args: Any, agent: str, file: Path, threshold: float, config: Path | None, **options: Any) -> None:
         found = find_agent(agent)
-        if config and found.server_id:
+        if config and not runtime_for(found).uses_config_files:
             raise Invalid(f"“{agent}” runs on an Agent Server, so --config would have no effect.")
         if config:
             settings.MEREHAVEN_CONFIG = str(config.absolute())

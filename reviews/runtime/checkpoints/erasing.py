@@ -2,12 +2,10 @@
 
 from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple
-from uuid import UUID
 
 from django.db import connection
 
 from ...domain.customers import Customer
-from ..base import lock_key
 
 
 class StoreItem(NamedTuple):
@@ -28,17 +26,6 @@ def _rows(query: str, parameters: Any) -> list[Any]:
     with connection.cursor() as cursor:
         cursor.execute(query, parameters)
         return cursor.fetchall() if cursor.description else []
-
-
-def is_at_rest(run_lock: str) -> bool:
-    """Whether no worker holds the thread. One that does would write back what had just been erased."""
-    query = "SELECT CASE WHEN pg_try_advisory_lock(%(key)s) THEN pg_advisory_unlock(%(key)s) ELSE false END"
-    return bool(_rows(query, {"key": lock_key(run_lock)})[0][0])
-
-
-def wait_for_poll(server_id: UUID) -> None:
-    """Wait until no poll of this Agent Server is under way, and let none begin until the transaction ends."""
-    _rows("SELECT pg_advisory_xact_lock(%s)", [lock_key(f"server:{server_id}")])
 
 
 def count_checkpoints(thread_ids: Collection[str]) -> dict[str, int]:

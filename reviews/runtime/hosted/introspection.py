@@ -18,7 +18,7 @@ from ...domain.threads import RESERVED_STATE
 from ...domain.values import JsonObject, to_json
 from ..loop import OutOfTime, wait_for
 from .loading import BrokenGraph, Graph, load
-from .thread import Hosted
+from .thread import open_thread
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ def outline(source: GraphSource) -> Outline:
     """Raises BrokenGraph. A factory is called once."""
     load(source)
     try:
-        with Hosted(source).read("outline") as thread:
+        with open_thread(source, "outline") as thread:
             graph = wait_for(thread.graph(), seconds=settings.MEREHAVEN_TIME_LIMIT_SECONDS)
     except OutOfTime:
         raise BrokenGraph(source, "its factory did not return within the time limit.") from None

@@ -4,11 +4,10 @@ import asyncio
 import copy
 import logging
 from collections.abc import Coroutine, Iterator, Mapping
-from contextlib import AsyncExitStack, contextmanager, suppress
-from dataclasses import dataclass, replace
+from contextlib import AsyncExitStack, closing, contextmanager, suppress
+from dataclasses import replace
 from functools import partial
 from typing import Any, TypeVar
-from uuid import uuid4
 
 from django.conf import settings
 from langchain_core.runnables import RunnableConfig
@@ -18,15 +17,14 @@ from langgraph.types import Command
 
 from ...domain.configfiles import GraphSource
 from ...domain.errors import describe_error
-from ...domain.steps import Gated, RunTerms
+from ...domain.steps import RunTerms
 from ...domain.threads import Attempt, Checkpoint, Edge, Interrupt, Proceed, Resume, ThreadState
 from ...domain.values import Json, JsonObject, restore, storable
 from ...gate.acting import EFFECT
 from ...models import Trouble
 from .. import database, draining
-from ..base import Drained, GraphChanged, MayHaveActed, QuestionPassedBy, RunFailed, TrialStopped, Unreachable, run_lock
+from ..base import Drained, GraphChanged, MayHaveActed, QuestionPassedBy, RunFailed, TrialStopped, Unreachable
 from ..checkpoints import tables
-from ..checkpoints.erasing import delete_checkpoints
 from ..checkpoints.serializer import ProjectSerializer, UnreadableValue
 from ..graph_errors import frames_of, is_transient, where_raised
 from ..guard import exceptions, hooks
@@ -51,36 +49,14 @@ keep_calls_apart()
 hooks.install()
 
 
-@dataclass(frozen=True)
-class Hosted:
-    source: GraphSource
-
-    @contextmanager
-    def lock(self, thread_id: str) -> Iterator["HostedThread"]:
-        with database.borrow(lock=run_lock(thread_id)) as connection:
-            yield from self._open(thread_id, connection, to_run=True)
-
-    @contextmanager
-    def read(self, thread_id: str) -> Iterator["HostedThread"]:
-        with database.borrow() as connection:
-            yield from self._open(thread_id, connection, to_run=False)
-
-    def trial(self, value: Json, gated: Gated) -> ThreadState:
-        thread_id = str(uuid4())
-        try:
-            with self.lock(thread_id) as thread:
-                thread.follow(RunTerms(gated=gated))
-                thread.start(value, tag="trial")
-                return thread.state()
-        finally:
-            delete_checkpoints([thread_id])
-
-    def _open(self, thread_id: str, connection: database.Connection, *, to_run: bool) -> Iterator["HostedThread"]:
-        thread = HostedThread(self.source, thread_id, connection, to_run=to_run)
-        try:
-            yield thread
-        finally:
-            thread.close()
+@contextmanager
+def open_thread(source: GraphSource, thread_id: str, *, lock: str | None = None) -> Iterator["HostedThread"]:
+    """Open a thread on a connection of its own: to run it if a lock is named, and otherwise to read it."""
+    with (
+        database.borrow(lock=lock) as connection,
+        closing(HostedThread(source, thread_id, connection, to_run=lock is not None)) as thread,
+    ):
+        yield thread
 
 
 class HostedThread:

@@ -4,12 +4,10 @@ No server delivers exactly once, so every run of ours carries a tag. After a los
 looked for among the thread's runs, and nothing is sent again unless it is absent.
 """
 
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from dataclasses import dataclass, replace
+from contextlib import suppress
+from dataclasses import replace
 from datetime import datetime
 from typing import Any
-from uuid import uuid4
 
 import httpx
 from django.conf import settings
@@ -21,8 +19,8 @@ from ...domain.steps import Finding, Gated, RunTerms, UnfinishedStep
 from ...domain.threads import Attempt, Checkpoint, Edge, Interrupt, Proceed, Resume, ThreadState
 from ...domain.values import Json, JsonObject, to_json
 from ...models import Trouble
-from .. import database, supersteps
-from ..base import Busy, Gone, QuestionPassedBy, RunFailed, Unreachable, run_lock
+from .. import supersteps
+from ..base import Busy, Gone, QuestionPassedBy, RunFailed, Unreachable
 from . import runs, state_edits, steps
 from .runs import CHECK
 from .server import TRIAL, AgentServer
@@ -38,30 +36,9 @@ from .snapshots import (
 )
 
 
-@dataclass(frozen=True)
-class Remote:
-    url: str
-    api_key_variable: str
-    graph_id: str
-
-    @contextmanager
-    def lock(self, thread_id: str) -> Iterator["RemoteThread"]:
-        """The lock keeps our own workers apart. The server's other clients know nothing of it."""
-        with database.borrow(lock=run_lock(thread_id, self.url)):
-            yield RemoteThread(self, thread_id)
-
-    @contextmanager
-    def read(self, thread_id: str) -> Iterator["RemoteThread"]:
-        yield RemoteThread(self, thread_id)
-
-    def trial(self, value: Json, gated: Gated) -> ThreadState:
-        return RemoteThread(self, str(uuid4())).trial(value, gated)
-
-
 class RemoteThread:
-    def __init__(self, agent: Remote, thread_id: str) -> None:
-        self._agent = agent
-        self._session = Session(AgentServer(agent.url, agent.api_key_variable), agent.graph_id, thread_id)
+    def __init__(self, server: AgentServer, graph_id: str, thread_id: str) -> None:
+        self._session = Session(server, graph_id, thread_id)
         self._terms = RunTerms()
         self._changed: dict[str, tuple[str, ...]] = {}
         """By interrupt id: the fields that made the latest reply withhold its answer."""
@@ -259,7 +236,8 @@ class RemoteThread:
         session.run(tag)
 
     def fork(self, source_thread_id: str, checkpoint_id: str, changes: JsonObject, *, tag: str) -> None:
-        session, source = self._session, RemoteThread(self._agent, source_thread_id)
+        session = self._session
+        source = RemoteThread(session.server, session.graph_id, source_thread_id)
         history = source.history(1000)
         index = next(index for index, entry in enumerate(history) if entry.id == checkpoint_id)
         writers = set(history[index - 1].next) if index else set()
