@@ -8,11 +8,9 @@ import asyncio
 import threading
 from collections.abc import Callable, Coroutine
 from concurrent.futures import Future, ThreadPoolExecutor
-from functools import partial
 from typing import Any, ParamSpec, TypeVar
 
 from django.db import connections
-from langgraph.checkpoint.postgres.base import BasePostgresSaver
 
 from .guard.line_tracer import traced_if_needed
 
@@ -20,7 +18,6 @@ P = ParamSpec("P")
 T = TypeVar("T")
 
 _NODE_THREADS = 128
-_SERIALISING = (BasePostgresSaver._dump_blobs, BasePostgresSaver._dump_writes, BasePostgresSaver._load_writes)
 _starting = threading.Lock()
 _loop: asyncio.AbstractEventLoop | None = None
 
@@ -38,20 +35,7 @@ class _NodeExecutor(ThreadPoolExecutor):
             finally:
                 connections.close_all()
 
-        if not _is_serialising(fn):
-            return super().submit(call)
-        done: Future[T] = Future()
-        try:
-            done.set_result(fn(*args, **kwargs))
-        except Exception as error:
-            done.set_exception(error)
-        return done
-
-
-def _is_serialising(call: object) -> bool:
-    """The saver hands each encoding to `asyncio.to_thread`. That holds the GIL, so a thread only adds a wait."""
-    method = call.args[0] if isinstance(call, partial) and call.args else None
-    return getattr(method, "__func__", None) in _SERIALISING
+        return super().submit(call)
 
 
 def _run_for_ever(loop: asyncio.AbstractEventLoop) -> None:
