@@ -11,6 +11,9 @@ from .reasking import Shown
 from .values import Json
 from .words import listed
 
+APPROVAL_NODE = "HumanInTheLoopMiddleware.after_model"
+"""The node in which LangChain's middleware asks for decisions and reads them. It never acts."""
+
 
 class Finding(StrEnum):
     """What a person found of a step that did not finish."""

@@ -22,13 +22,8 @@ def running_server(tmp_path_factory):
     if not PROGRAM.is_file():
         stop = pytest.fail if os.environ.get("CI") else pytest.skip
         stop(f"There is no {PROGRAM}. Install requirements-agent-server.txt there, or set AGENT_SERVER_BIN.")
-    server = DevServer(tmp_path_factory.mktemp("agent-server"))
-    try:
-        server.start()
+    with DevServer(tmp_path_factory.mktemp("agent-server")).running() as server:
         yield server
-    finally:
-        server.kill()
-        server.http.close()
 
 
 @pytest.fixture

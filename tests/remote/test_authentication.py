@@ -32,12 +32,8 @@ def guarded(running_server, tmp_path):
     config = {"dependencies": ["."], "graphs": {"payment": "./counted.py:payment"}, "auth": {"path": "./auth.py:auth"}}
     (tmp_path / "langgraph.json").write_text(json.dumps(config))
     server.http.headers["x-shop-pass"] = "open-sesame"
-    try:
-        server.start()
+    with server.running():
         yield server
-    finally:
-        server.kill()
-        server.http.close()
 
 
 def test_a_bearer_token_or_a_header_of_its_own_carries_a_decision(world, guarded, settings, monkeypatch):

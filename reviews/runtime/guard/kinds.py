@@ -15,13 +15,12 @@ from langgraph.pregel._write import ChannelWrite
 from langgraph.types import Command, PregelExecutableTask
 
 from ...domain.agent_settings import EVERY_STEP
-from ...domain.steps import UnfinishedStep
+from ...domain.steps import APPROVAL_NODE, UnfinishedStep
 from ...domain.values import as_text
 from ...gate.acting import EFFECT
 
 TOOL_CALL = "tool_call"
 """The name of the task that runs one of several calls in a ToolNode. Its argument is the call."""
-_READS_THE_DECISIONS = "HumanInTheLoopMiddleware.after_model"
 
 
 def body_of(task: PregelExecutableTask) -> object:
@@ -64,7 +63,7 @@ def is_declared_repeatable(task: PregelExecutableTask, names: Collection[str]) -
 
 def never_acts(task: PregelExecutableTask) -> bool:
     """Whether it is one of LangGraph's or LangChain's own nodes that do nothing to the world."""
-    if task.name in ("__start__", _READS_THE_DECISIONS):
+    if task.name in ("__start__", APPROVAL_NODE):
         return True
     function = getattr(body_of(task), "func", None)
     return task.name == "model" and getattr(function, "__module__", "") == "langchain.agents.factory"

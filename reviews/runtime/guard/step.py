@@ -99,7 +99,7 @@ class Step:
             unanswered = {own}
         else:
             unanswered = self._owed if self._only_waits_inside() else set()
-        if unanswered and not self._has_a_finding():
+        if unanswered and not self.found_to_have_acted():
             self.guard.reached.update(unanswered)
             raise GraphInterrupt(tuple(paused.waiting[each] for each in sorted(unanswered)))
 
@@ -111,9 +111,10 @@ class Step:
         asked = {each for task_id in (self.task.id, *self._inner_notes()) for each in paused.asked_by.get(task_id, ())}
         return asked.isdisjoint([*terms.shown, *paused.afresh])
 
-    def _has_a_finding(self) -> bool:
+    def found_to_have_acted(self) -> UnfinishedStep | None:
+        """A person's finding that this task's last attempt acted, if there is one."""
         found = self.guard.terms.findings.get((self.earlier.begun or {}).get("attempt", ""))
-        return bool(found and found.finding is Finding.ACTED)
+        return found if found and found.finding is Finding.ACTED else None
 
     def _inner_notes(self) -> dict[str, Note]:
         return {task_id: note for task_id, note in self.guard.paused.notes.items() if self.task.id in note.parents}

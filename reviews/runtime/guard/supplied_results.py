@@ -8,15 +8,13 @@ from langgraph._internal._constants import RETURN
 from langgraph._internal._runnable import RunnableCallable, RunnableSeq
 from langgraph.types import PregelExecutableTask
 
-from ...domain.steps import Finding
 from . import kinds
 from .step import Step
 
 
 def stand_in_for(step: Step) -> PregelExecutableTask | None:
     terms, task = step.guard.terms, step.task
-    found = terms.findings.get((step.earlier.begun or {}).get("attempt", ""))
-    if found and found.finding is Finding.ACTED:
+    if found := step.found_to_have_acted():
         step.settle_questions()
         return _returning(task, kinds.output_for(task, found))
     if terms.waives_questions and (writes := step.earlier.set_aside) is not None:

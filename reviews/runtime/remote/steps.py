@@ -5,12 +5,10 @@ from typing import Any
 
 from ...domain.agent_settings import EVERY_STEP
 from ...domain.proposals import Action
-from ...domain.steps import Gated, UnfinishedStep
+from ...domain.steps import APPROVAL_NODE, Gated, UnfinishedStep
 from ...domain.values import as_text, to_json
 from ..base import TrialStopped
 from .session import Session
-
-_READS_THE_DECISIONS = "HumanInTheLoopMiddleware.after_model"
 
 
 def unfinished_step(
@@ -20,8 +18,8 @@ def unfinished_step(
     tasks = [task for task in snapshot["tasks"] if task.get("result") is None and task["name"] in snapshot["next"]]
     nodes = list(dict.fromkeys(task["name"] for task in tasks))
     calls = _unanswered_calls(snapshot) if set(nodes) <= _tool_nodes(session) else []
-    is_agent = any(node["id"] == _READS_THE_DECISIONS for node in session.drawing["nodes"])
-    harmless = {*repeatable, _READS_THE_DECISIONS, *(["model"] if is_agent else [])}
+    is_agent = any(node["id"] == APPROVAL_NODE for node in session.drawing["nodes"])
+    harmless = {*repeatable, APPROVAL_NODE, *(["model"] if is_agent else [])}
     if EVERY_STEP in harmless or set(nodes) <= harmless or (calls and all(call["name"] in harmless for call in calls)):
         return None
     step = UnfinishedStep(
