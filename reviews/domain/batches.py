@@ -42,7 +42,7 @@ class Row:
 
 def read_batch(path: Path, fields: dict[str, str], *, ignore: Collection[str] = ()) -> list[Row]:
     """`fields` maps each of the agent's input keys to its JSON type, as far as those are known."""
-    text = read_text(path)
+    text = read_text(path).rstrip("\x1a")  # Windows' `copy` puts this after the files that it joins.
     is_json = path.suffix.lower() in (".jsonl", ".ndjson", ".json") or re.match(r"\s*(\[\s*)?\{", text)
     ignored = {column_key(name) for name in ignore}
     try:

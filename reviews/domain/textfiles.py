@@ -1,21 +1,14 @@
 """Text files as people's editors and spreadsheets save them."""
 
-import codecs
+import io
+import json
 from pathlib import Path
 
 from .errors import Invalid
 
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF8, "utf-8-sig"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
-
 
 def read_text(path: Path) -> str:
-    """The file's text with "\\n" line ends. Raises Invalid, naming the file and the cause."""
+    """Read a file as text, with "\\n" line ends. Raises Invalid, naming the file and the cause."""
     try:
         content = path.read_bytes()
     except OSError as error:
@@ -24,27 +17,12 @@ def read_text(path: Path) -> str:
 
 
 def decode_text(content: bytes, path: Path | str) -> str:
-    if content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"\x1f\x8b")):
-        raise Invalid(f"{path} is a workbook or an archive, not text. Save it as CSV UTF-8, or unpack it.")
+    """Decode UTF-8, UTF-16 or UTF-32, with or without a byte-order mark, to text with "\\n" line ends."""
     try:
-        text = content.decode(_encoding(content))
-    except UnicodeDecodeError as error:
-        line = content.count(b"\n", 0, error.start) + 1
+        text = content.decode(json.detect_encoding(content))
+    except UnicodeDecodeError:
         raise Invalid(
-            f"{path}, line {line}: this is not UTF-8 or UTF-16, and other encodings cannot be told apart. "
-            "Save it as UTF-8."
+            f"{path} is not UTF-8 or UTF-16 text. Save it as UTF-8: in a spreadsheet, choose “CSV UTF-8”. "
+            "If it is an archive, unpack it first."
         ) from None
-    return text.lstrip("\ufeff").rstrip("\x1a").replace("\r\n", "\n").replace("\r", "\n")
-
-
-def _encoding(content: bytes) -> str:
-    for mark, encoding in _MARKS:
-        if content.startswith(mark):
-            return encoding
-    # UTF-16 without a mark gives itself away: these files start with ASCII, whose other byte is zero.
-    start = content[:8]
-    if len(start) > 1 and not any(start[1::2]) and all(start[::2]):
-        return "utf-16-le"
-    if len(start) > 1 and not any(start[::2]) and all(start[1::2]):
-        return "utf-16-be"
-    return "utf-8"
+    return io.StringIO(text, newline=None).read()

@@ -48,6 +48,8 @@ def start(world, tmp_path):
     return run
 
 
+# The first bytes of an .xlsx file.
+WORKBOOK = b"PK\x03\x04\x14\x00\x06\x00\x08\x00\x00\x00!\x00b\xee\x9dh^\x01\x00\x00\x90\x04\x00\x00"
 SAVED = {
     "plain": CSV,
     "BOM": CSV.encode("utf-8-sig"),
@@ -56,6 +58,8 @@ SAVED = {
     "semicolons": SEMICOLONS,
     "sep line": "sep=;\n" + SEMICOLONS.replace("1.250", "1\u00a0250"),
     "CRLF": CSV.replace("\n", "\r\n"),
+    "CR": CSV.replace("\n", "\r"),
+    "joined by copy": CSV + "\x1a",
     "blank rows": "\n" + CSV.replace("\n", "\n,,\n\n"),
     "header case": CSV.replace("customer_id,amount", "Customer ID, AMOUNT "),
     "title row": "Disputes, March\n\n" + CSV,
@@ -113,8 +117,8 @@ def test_only_new_rows_start_unless_the_batch_has_a_new_label(start):
         ("customer_id,Notes\nC-1,x\n", ["takes no “Notes”", "--ignore"]),
         ("C-1,12,no\n", ["no header row"]),
         ("customer_id\n", ["it has no rows"]),
-        (CSV.encode("cp1252"), ["line 2: this is not UTF-8"]),
-        (b"PK\x03\x04", ["is a workbook"]),
+        (CSV.encode("cp1252"), ["rows.txt is not UTF-8", "Save it as UTF-8"]),
+        (WORKBOOK, ["rows.txt is not UTF-8", "choose “CSV UTF-8”"]),
     ],
 )
 def test_a_file_with_any_fault_starts_nothing_and_names_each(start, content, causes):
