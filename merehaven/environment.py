@@ -75,7 +75,7 @@ def database_source() -> str:
 
 def describe_database(home: Home) -> str:
     if uses_embedded_database():
-        unused = " DATABASE_URL is left to the agent." * bool(text("DATABASE_URL"))
+        unused = " DATABASE_URL is left to the agent." if text("DATABASE_URL") else ""
         return f"Its database is the built-in one.{unused}"
     found = database(home)
     host = found.get("OPTIONS", {}).get("host") or found["HOST"] or "localhost"

@@ -43,7 +43,7 @@ def find_binaries(home: Path, *, major: int | None, oldest: int = OLDEST, progra
     try:
         return asyncio.run(_install(home, f"postgresql {major}.*" if major else f"postgresql >={oldest}"))
     except Exception as error:  # rattler has an error class for each stage, with no common base.
-        other_way = " or DATABASE_URL" * (programs == SERVER)
+        other_way = " or DATABASE_URL" if programs == SERVER else ""
         raise Invalid(
             f"This needs {wanted}, and it could not be downloaded ({describe_error(error, limit=200)}). "
             f"Install it, or set {_SETTING}{other_way}."

@@ -94,7 +94,7 @@ class AgentAdmin(Recorded):
 
     @admin.display(description="Stage", ordering="stage")
     def stage_link(self, agent: Agent) -> str:
-        waiting = ", with a promotion waiting" * hasattr(agent, "promotion")
+        waiting = ", with a promotion waiting" if hasattr(agent, "promotion") else ""
         return format_html(
             '<a href="{}">{}</a>{}', reverse("admin:agent-stage", args=[agent.pk]), agent.get_stage_display(), waiting
         )

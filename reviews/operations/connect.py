@@ -21,7 +21,7 @@ RECENT = timedelta(days=7)
 
 
 def check_connection(url: str, api_key_variable: str = "") -> tuple[str, list[RemoteGraph]]:
-    """The address in its stored form, and the server's graphs. Raises Invalid with the cause."""
+    """Reach a server, and return its address as it is stored and its graphs. Raises Invalid with the cause."""
     url = server_address(url)
     if api_key_variable:
         check_variable(api_key_variable)

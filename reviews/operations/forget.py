@@ -35,7 +35,7 @@ _THREAD_NAME = "^T-[0-9a-f]{8}"
 
 
 def lock_erasure() -> None:
-    """Erasures and legal holds take turns, so that nothing is erased once a hold has been placed."""
+    """Take the lock that erasures and legal holds share, so that nothing is erased once a hold has been placed."""
     wait_for_turn(Turn.ERASURE)
 
 
@@ -58,7 +58,7 @@ def wipe_threads(threads: Sequence[Thread], *, now: datetime) -> int:
 
 
 def spent_key(key: str) -> str:
-    """A key can be made from personal data, so an erased thread keeps one that only this installation can match."""
+    """Hash an erased thread's idempotency key, which may hold personal data, so that only we can match it."""
     return salted_hmac("merehaven.spent_key", key, algorithm="sha256").hexdigest()
 
 
@@ -104,7 +104,7 @@ def details_of(threads: Sequence[Thread], case_ids: Collection[UUID] = ()) -> se
 def erase_details(
     receipt_ids: Collection[UUID], summary: str, details: JsonObject, *, by: Actor, now: datetime
 ) -> None:
-    """Append the receipt that accounts for them, which must name nobody."""
+    """Erase these receipts' details, and append a receipt that accounts for them. It must name nobody."""
     ids = sorted(receipt_ids)
     for start in range(0, len(ids) or 1, _NAMED_PER_RECEIPT):
         some = ids[start : start + _NAMED_PER_RECEIPT]

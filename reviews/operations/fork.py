@@ -21,7 +21,7 @@ from .start import require_available
 
 
 def fork(*, thread_id: UUID, checkpoint: Checkpoint, values: JsonObject, by: Person, now: datetime) -> Thread:
-    """`checkpoint` is from the thread's history, and `values` are the state keys to start with instead."""
+    """Start a new thread from a checkpoint in this one's history. `values` replace keys of its state."""
     require(by, ADMINS)
     require_available(one(threads_for(by), thread_id).agent)
     changes = {key: values[key] for key in changed_keys(checkpoint.values, values) if key in values}

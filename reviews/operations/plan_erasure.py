@@ -24,7 +24,7 @@ _MOST_NAMED = 5
 
 
 def plan_erasure(*, request: ErasureRequest, by: Actor) -> Plan:
-    """The dry run. It changes nothing."""
+    """Work out what an erasure would erase and leave. This is the dry run, and changes nothing."""
     require_admin(by)
     customer = request.customer
     customer.check()
@@ -112,7 +112,7 @@ def _threads(own: set[UUID], mentioning: set[UUID], held_ids: list[str]) -> list
 
 
 def _probes(erased_threads: list[UUID], mentioning: set[UUID], held_ids: list[str]) -> Iterator[Finding]:
-    """Those made from a thread that is erased go with it: their maker may have overlooked a personal detail."""
+    """Find the probes to erase. One made from an erased thread goes too: it may hold an overlooked personal detail."""
     wanted = Q(source__pause__thread__in=erased_threads) | Q(pk__in=mentioning)
     rows = ProbeCase.objects.filter(wanted, flawed__isnull=False).select_related("source__pause")
     rows = rows.annotate(
@@ -153,7 +153,7 @@ def _store_items(customer: Customer, held_ids: list[str]) -> Iterator[Finding]:
 
 
 def _receipts(customer: Customer, mentioning: set[UUID], held_ids: list[str]) -> Iterator[Finding]:
-    """Those that belong to no thread and no probe."""
+    """Find the customer's receipts that belong to no thread and no probe."""
     own = set(customers.own_details(customer).values_list("pk", flat=True))
     for receipt in Receipt.objects.filter(pk__in=own | mentioning).select_related("details").order_by("sequence"):
         is_own = receipt.pk in own
@@ -172,7 +172,7 @@ def _receipts(customer: Customer, mentioning: set[UUID], held_ids: list[str]) ->
 
 
 def _why_kept_for_good(receipt: Receipt, customer: Customer) -> str:
-    """A change of control is about staff and settings. Only the message that someone typed can be about a customer."""
+    """Why a receipt is never erased, or "". In a change of control, only the typed message can be about a customer."""
     if receipt.kind == ReceiptKind.ERASURE:
         return "It is the proof of an earlier erasure."
     message = str((receipt.content or {}).get("message", ""))

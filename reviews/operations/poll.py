@@ -59,7 +59,7 @@ def _poll(server: Server, now: datetime) -> None:
 
 
 def _audit(server: Server, remote: AgentServer, now: datetime) -> None:
-    """A deleted thread appears in no list of changes, so now and then compare everything that waits."""
+    """Compare all waiting threads with the server's, because a deleted thread appears in no list of changes."""
     graphs = remote.graphs()
     known = set(server.agents.values_list("graph_id", flat=True))
     with transaction.atomic():
@@ -77,7 +77,7 @@ def _audit(server: Server, remote: AgentServer, now: datetime) -> None:
 
 
 def _notice_all(server: Server, rows: Iterable[ThreadRow], now: datetime) -> datetime | None:
-    """Returns the latest update seen."""
+    """Queue a reading of each thread that is new or has changed, and return the latest update seen."""
     agents = {agent.graph_id: agent for agent in server.agents.select_related("policy", "server")}
     stops_after_a_node = cache(AgentServer(server.url, server.api_key_variable).stops_after_a_node)
     latest = None

@@ -56,7 +56,7 @@ def register_agent(
     graph_id: str = "",
     first_policy: FirstPolicy | None = None,
 ) -> Agent:
-    """The agent of this name, made if it is new. What admins have since changed is left alone."""
+    """Get the agent of this name, making it if it is new. What admins have since changed is left alone."""
     with transaction.atomic():
         defaults = {"title": label(name), "purpose": purpose, "server": server, "graph_id": graph_id or name}
         agent, created = Agent.objects.get_or_create(name=name, defaults=defaults)
@@ -89,20 +89,18 @@ def _draft(agent: Agent, terms: FirstPolicy) -> Policy:
 
 def register_hosted(*, now: datetime) -> list[Agent]:
     """Load every configured graph, then register them. One broken graph means that nothing changes."""
-    from ..runtime.hosted.introspection import outline
+    from ..runtime.hosted.introspection import inspect_graph
 
-    outlines = {source: outline(source) for source in catalog.sources().values()}
+    graphs = {source: inspect_graph(source) for source in catalog.sources().values()}
     agents = []
     with transaction.atomic():
-        for source, found in outlines.items():
+        for source, found in graphs.items():
             _check_waiting_threads(source.name, found.nodes, now)
-        for source, found in outlines.items():
+        for source, found in graphs.items():
             agent = register_agent(name=source.name, purpose=source.description, now=now)
-            agent.is_available, agent.input_schema, agent.input_fields = (
-                True,
-                found.input_schema,
-                found.input_fields,
-            )
+            agent.is_available = True
+            agent.input_schema = found.input_schema
+            agent.input_fields = found.input_fields
             agent.save(update_fields=["is_available", "input_schema", "input_fields"])
             declare(agent=agent, settings=source.settings, by=ActorType.OPERATOR, now=now)
             agents.append(agent)
@@ -111,6 +109,6 @@ def register_hosted(*, now: datetime) -> list[Agent]:
 
 
 def _check_waiting_threads(name: str, nodes: Collection[str], now: datetime) -> None:
-    """Find out now, rather than after someone has decided, whether a deploy has stranded a thread."""
+    """Have each thread that waits at a removed node read again, so that it fails before anyone decides."""
     waiting = Thread.objects.filter(agent__name=name, status=ThreadStatus.WAITING)
     waiting.exclude(waits_at__contained_by=list(nodes)).update(needs_reading=True, wake_at=now)

@@ -73,7 +73,7 @@ def require_available(agent: Agent) -> None:
 def start(
     *, agent: Agent, request: Request, by: Person | None, now: datetime, wake_at: datetime | None = None
 ) -> tuple[Thread, bool]:
-    """The thread, and whether this call made it. `by` is None for a command run on the machine.
+    """Start a thread, and return it with whether this call made it. `by` is None for a command run on the machine.
 
     Given `wake_at`, no worker is rung: the sweeper starts the thread then.
     """
@@ -114,17 +114,15 @@ def earlier_thread(agent: Agent, request: Request, *, by: Person | None) -> Thre
     key = _scoped(request.idempotency_key, by)
     keyed = Thread.objects.exclude(idempotency_key="")
     earlier = keyed.filter(idempotency_key__in=[key, spent_key(key)]).first() if key else None
-    if (
-        earlier and earlier.erased_at and earlier.agent_id == agent.pk
-    ):  # It has been carried out, and must not be again.
-        return earlier
+    if earlier and earlier.erased_at and earlier.agent_id == agent.pk:
+        return earlier  # It has been carried out, and must not be again.
     if earlier and earlier.request_digest != _digest(earlier, agent, request):
         raise Conflict("This idempotency key was used for a different request. Use a new key.")
     return earlier
 
 
 def _scoped(key: str, by: Person | None) -> str:
-    """One caller's key never meets another's."""
+    """Make an idempotency key the caller's own, so that it never matches another caller's."""
     return digest([str(by.pk) if by else None, key]) if key else ""
 
 

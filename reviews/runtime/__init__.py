@@ -1,1 +1,1 @@
-"""The only code that drives LangGraph. It takes and returns plain values."""
+"""The only code that drives LangGraph. It takes and returns plain values; `base.py` has the interface."""

@@ -15,7 +15,7 @@ from ..models import Thread, Trouble
 
 
 class RunFailed(Exception):
-    """The graph stopped short. Only a transient failure is tried again without a person."""
+    """A run ended in an error. Only a transient failure is tried again without a person."""
 
     def __init__(self, trouble: Trouble, cause: str, *, transient: bool = False) -> None:
         super().__init__(cause)
@@ -44,7 +44,7 @@ class QuestionPassedBy(RunFailed):
 
 
 class TrialStopped(Exception):
-    """A trial came to a tool or a node that it must not run. `may_ask` if that might itself have paused."""
+    """A trial run was stopped before a gated tool or node. `may_ask` if that might itself have paused."""
 
     def __init__(self, name: str, *, may_ask: bool) -> None:
         super().__init__(name)
@@ -74,26 +74,28 @@ class Gone(Exception):
 
 class ThreadReader(Protocol):
     def state(self) -> ThreadState:
-        """Where the thread stands. Breakpoints are reported only of a thread at rest."""
+        """Read the thread's values and pauses. Breakpoints are reported only while it is not running."""
 
     def history(self, limit: int) -> list[Checkpoint]:
-        """The latest checkpoints, oldest first."""
+        """Read the latest checkpoints, oldest first."""
 
     def edges(self) -> list[Edge]: ...
 
 
 class ThreadRunner(ThreadReader, Protocol):
-    """A thread under its lock. Each method that runs it returns once it is at rest again."""
+    """A thread whose lock is held. Each method that runs it returns once the run has paused or ended."""
 
     def follow(self, terms: RunTerms) -> None:
-        """Hold whatever it is asked to do from now on to these terms."""
+        """Apply these terms to every later run."""
 
-    def start(self, value: Json, *, tag: str) -> None: ...
+    def start(self, value: Json, *, tag: str) -> None:
+        """Run the thread on new input. `tag` marks the run as ours, so that `settle` can find it."""
 
-    def reply(self, interrupt: Interrupt, reply: Resume | Proceed, *, tag: str) -> None: ...
+    def reply(self, interrupt: Interrupt, reply: Resume | Proceed, *, tag: str) -> None:
+        """Deliver a decision to one pause, and run on."""
 
     def settle(self, attempt: Attempt) -> bool:
-        """Finish what the attempt began, never passing a newer breakpoint. False if it left no trace."""
+        """Finish an attempt that was cut short, never passing a newer breakpoint. False if it left no trace."""
 
     def carry_on(self, *, tag: str) -> None:
         """Run on from the last checkpoint, unless that is a breakpoint."""
@@ -105,7 +107,7 @@ class ThreadRunner(ThreadReader, Protocol):
         """Fill this empty thread from another's checkpoint, and run on."""
 
     def tokens_used(self) -> Mapping[tuple[str, str], int]:
-        """By model and direction, since the lock was taken. Ask once, at the end."""
+        """Count the tokens used since the lock was taken, by model and direction. Call it once, at the end."""
 
 
 class Runtime(Protocol):

@@ -39,7 +39,7 @@ def set_up_tables() -> None:
 
 
 async def _check(connection: Connection) -> None:
-    """One dead connection most likely means that all are. The pool would rest longer after each, and time out."""
+    """Check a connection, and replace them all if it is dead. The pool would rest longer after each, and time out."""
     try:
         await AsyncConnectionPool.check_connection(connection)
     except psycopg.OperationalError:
@@ -54,7 +54,7 @@ async def _keep_alive(connection: Connection) -> None:
         await connection.execute("SELECT set_config(%s, %s, false)", [f"tcp_keepalives_{name}", str(value)])
 
 
-async def _the_pool() -> AsyncConnectionPool[Connection]:
+async def _get_pool() -> AsyncConnectionPool[Connection]:
     global _pool
     if _pool is None:
         _pool = AsyncConnectionPool(
@@ -73,15 +73,15 @@ async def _the_pool() -> AsyncConnectionPool[Connection]:
     return _pool
 
 
-async def the_store() -> AsyncPostgresStore:
+async def get_store() -> AsyncPostgresStore:
     global _store
-    pool = await _the_pool()
+    pool = await _get_pool()
     _store = _store or AsyncPostgresStore(pool)
     return _store
 
 
-async def _take(lock_key: int | None) -> Connection:
-    pool = await _the_pool()
+async def _acquire(lock_key: int | None) -> Connection:
+    pool = await _get_pool()
     connection = await pool.getconn()
     try:
         if lock_key is not None:
@@ -89,30 +89,30 @@ async def _take(lock_key: int | None) -> Connection:
             if not (row and row["got"]):
                 raise Busy
     except BaseException as error:
-        await _give_back(connection, reuse=isinstance(error, Busy))
+        await _release(connection, reuse=isinstance(error, Busy))
         raise
     return connection
 
 
-async def _give_back(connection: Connection, *, reuse: bool) -> None:
+async def _release(connection: Connection, *, reuse: bool) -> None:
     try:
         if reuse and not connection.closed:
             await connection.execute("SELECT pg_advisory_unlock_all()")
         else:
             await connection.close()
     finally:
-        await (await _the_pool()).putconn(connection)
+        await (await _get_pool()).putconn(connection)
 
 
 @contextmanager
 def borrow(*, lock: str | None = None) -> Iterator[Connection]:
-    """A connection, holding the named session lock if one is given.
+    """Borrow a connection from the pool, with the named advisory lock if one is given. Raises Busy if it is taken.
 
     A run writes its checkpoints through this same connection, so a worker that loses the lock can write none.
     """
     key = None if lock is None else locks.lock_key(lock)
     try:
-        connection = wait_for(_take(key), seconds=WAIT_SECONDS)
+        connection = wait_for(_acquire(key), seconds=WAIT_SECONDS)
     except (psycopg.OperationalError, OutOfTime) as error:
         raise Unreachable(f"The database is out of reach ({describe_error(error)}).") from error
     reuse = False
@@ -122,7 +122,7 @@ def borrow(*, lock: str | None = None) -> Iterator[Connection]:
     finally:
         # After a failure a cancelled run may still hold the saver. Closing the connection fences it off.
         with suppress(psycopg.Error, OutOfTime):
-            wait_for(_give_back(connection, reuse=reuse), seconds=WAIT_SECONDS)
+            wait_for(_release(connection, reuse=reuse), seconds=WAIT_SECONDS)
 
 
 def close() -> None:

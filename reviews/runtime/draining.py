@@ -1,4 +1,4 @@
-"""Stopping on purpose: each run of this process ends at its next checkpoint, and the next worker takes it up."""
+"""Graceful shutdown: each run of this process ends at its next checkpoint, and the next worker takes it up."""
 
 import threading
 from collections.abc import Callable, Iterator

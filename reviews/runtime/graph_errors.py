@@ -33,7 +33,7 @@ def is_transient(error: BaseException) -> bool:
 
 
 def where_raised(error: BaseException) -> str:
-    """The innermost line of the author's own code, in brackets. Failing that, of any package but LangGraph."""
+    """Name the innermost line of the author's own code, in brackets. Failing that, of any package but LangGraph."""
     own, installed = "", ""
     for frame in traceback.extract_tb(error.__traceback__):
         path = Path(frame.filename)
@@ -48,11 +48,12 @@ def where_raised(error: BaseException) -> str:
 
 
 def frames_of(error: BaseException) -> str:
-    """A traceback fit for a log. It leaves out the exception's text, which may hold a customer's data."""
+    """Format a traceback for the log. It leaves out the exception's text, which may hold a customer's data."""
     lines: list[str] = []
     cause: BaseException | None = error
     while cause is not None and len(lines) < 500:
-        lines.append(f"{'Caused by ' * (cause is not error)}{type(cause).__name__}")
+        name = type(cause).__name__
+        lines.append(name if cause is error else f"Caused by {name}")
         frames = traceback.extract_tb(cause.__traceback__, limit=-100)
         lines += [f'  File "{frame.filename}", line {frame.lineno}, in {frame.name}' for frame in frames]
         cause = cause.__cause__

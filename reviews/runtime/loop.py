@@ -47,7 +47,7 @@ def _run_for_ever(loop: asyncio.AbstractEventLoop) -> None:
             continue
 
 
-def _the_loop() -> asyncio.AbstractEventLoop:
+def _get_loop() -> asyncio.AbstractEventLoop:
     global _loop
     with _starting:
         if _loop is None:
@@ -58,12 +58,12 @@ def _the_loop() -> asyncio.AbstractEventLoop:
 
 
 class OutOfTime(Exception):
-    """Distinct from any TimeoutError that the work itself raises."""
+    """`wait_for` reached its limit. This is distinct from any TimeoutError that the work itself raises."""
 
 
 def wait_for(work: Coroutine[Any, Any, T], *, seconds: float) -> T:
     """Run a coroutine from synchronous code. The limit holds even if a node is blocking the loop."""
-    future = asyncio.run_coroutine_threadsafe(work, _the_loop())
+    future = asyncio.run_coroutine_threadsafe(work, _get_loop())
     done = threading.Event()
     future.add_done_callback(lambda _: done.set())
     if not done.wait(seconds):

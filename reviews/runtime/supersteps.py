@@ -1,4 +1,4 @@
-"""Where a thread stands, in its graph and in each subgraph. Hosted and remote threads are judged alike.
+"""Working out a thread's state from the current superstep of its graph and of each subgraph, hosted or remote.
 
 Only the innermost tasks are believed. LangGraph leaves a subgraph's last question and error on the task
 that called it, long after the subgraph has moved on.
@@ -22,7 +22,7 @@ class Task:
     """Whether a `Send` made it, so that its input is not the state."""
     sent: Sequence[object] = ()
     """That input, as one item, if it can be read."""
-    inner: "Level | None" = None
+    inner: "Superstep | None" = None
     was_started: bool = False
     """Whether the guard has a record of its start. A checkpoint has none."""
 
@@ -33,8 +33,8 @@ class Task:
 
 
 @dataclass(frozen=True)
-class Level:
-    """The current step of one graph."""
+class Superstep:
+    """The tasks that one graph runs together after its latest checkpoint."""
 
     path: tuple[str, ...]
     checkpoint_id: str
@@ -57,7 +57,7 @@ class Level:
     def place_of(self, node: str) -> str:
         return "|".join((*self.path, node))
 
-    def walk(self, *, finished_too: bool = False) -> Iterator["Level"]:
+    def walk(self, *, finished_too: bool = False) -> Iterator["Superstep"]:
         yield self
         for task in self.tasks:
             if task.inner and (finished_too or not task.is_finished):
@@ -69,18 +69,18 @@ class Level:
         return [t for t in unfinished if not (t.inner and any(not each.is_finished for each in t.inner.tasks))]
 
 
-def to_state(root: Level, *, position: str, error: str = "") -> ThreadState:
-    """`error` is what the thread as a whole is said to have failed with."""
-    waiting = [(level, task) for level in root.walk() for task in level.waiting()]
+def to_state(root: Superstep, *, position: str, error: str = "") -> ThreadState:
+    """Build the thread's state. `error` is what the thread as a whole is said to have failed with."""
+    waiting = [(superstep, task) for superstep in root.walk() for task in superstep.waiting()]
     interrupts = {
-        found.id: replace(found, node=(*level.path, task.name)[0])
-        for level, task in waiting
+        found.id: replace(found, node=(*superstep.path, task.name)[0])
+        for superstep, task in waiting
         for found in task.interrupts
     }
-    silent = [(level, task) for level, task in waiting if not task.interrupts]
-    if unexplained := [(level, task) for level, task in silent if not task.error]:
-        level, task = unexplained[0]
-        stop = breakpoint_at(position, node=(*level.path, task.name)[0], stops=list(_stops(root)))
+    silent = [(superstep, task) for superstep, task in waiting if not task.interrupts]
+    if unexplained := [(superstep, task) for superstep, task in silent if not task.error]:
+        superstep, task = unexplained[0]
+        stop = breakpoint_at(position, node=(*superstep.path, task.name)[0], stops=list(_stops(root)))
         interrupts[stop.id], error = replace(stop, after=tuple(root.after), state_keys=root.state_keys), ""
     elif root.stops_at_end:
         stop = breakpoint_at(position, node=root.after[0], stops=[Stop((), [], root.values)])
@@ -93,16 +93,20 @@ def to_state(root: Level, *, position: str, error: str = "") -> ThreadState:
         values=to_json(root.values),
         interrupts=tuple(interrupts.values()),
         error=error,
-        places=frozenset(level.place_of(t.name) for level in root.walk(finished_too=True) for t in level.tasks),
-        waits_at=tuple(sorted({level.place_of(task.name) for level, task in waiting})),
-        lost=tuple(level.place_of(node) for level in root.walk() for node in level.lost),
+        places=frozenset(
+            superstep.place_of(t.name) for superstep in root.walk(finished_too=True) for t in superstep.tasks
+        ),
+        waits_at=tuple(sorted({superstep.place_of(task.name) for superstep, task in waiting})),
+        lost=tuple(superstep.place_of(node) for superstep in root.walk() for node in superstep.lost),
         checkpoint_at=root.checkpoint_at,
     )
 
 
-def _stops(root: Level) -> Iterator[Stop]:
-    for level in root.walk():
-        silent = [task for task in level.waiting() if not task.interrupts]
+def _stops(root: Superstep) -> Iterator[Stop]:
+    for superstep in root.walk():
+        silent = [task for task in superstep.waiting() if not task.interrupts]
         if nodes := [task.name for task in silent if not task.is_sent]:
-            yield Stop(level.path, nodes, level.values)
-        yield from (Stop(level.path, [t.name], level.values, is_sent=True, sent=t.sent) for t in silent if t.is_sent)
+            yield Stop(superstep.path, nodes, superstep.values)
+        yield from (
+            Stop(superstep.path, [t.name], superstep.values, is_sent=True, sent=t.sent) for t in silent if t.is_sent
+        )

@@ -17,7 +17,7 @@ _HEADER = "traceparent"
 
 @cache
 def _tracer_for(url: str) -> "trace.Tracer":
-    """A provider of our own, so that a hosted graph is free to set the global one."""
+    """Make a tracer with a provider of our own, so that a hosted graph is free to set the global one."""
     from opentelemetry.exporter.otlp.proto.http.trace_exporter import OTLPSpanExporter
     from opentelemetry.sdk.resources import Resource
     from opentelemetry.sdk.trace import TracerProvider
@@ -51,7 +51,7 @@ class Span:
 
 @contextmanager
 def span(name: str, kind: str, *, parent: Mapping[str, str]) -> Iterator[Span]:
-    """`parent` is a request's or a message's headers. The span gets the ids that the log has by its end."""
+    """Open a span under the request or message whose headers are `parent`. It gets the log's ids when it ends."""
     if (ours := tracer()) is None:
         yield Span()
         return
@@ -75,7 +75,7 @@ def span(name: str, kind: str, *, parent: Mapping[str, str]) -> Iterator[Span]:
 
 
 def headers() -> dict[str, str]:
-    """What a task needs in order to be traced back to the request that rang for it."""
+    """The headers that let a task be traced back to the request that queued it."""
     carried = {"request_id": request_id} if (request_id := get_contextvars().get("request_id")) else {}
     if tracer():
         from opentelemetry.trace.propagation.tracecontext import TraceContextTextMapPropagator

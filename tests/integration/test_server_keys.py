@@ -14,7 +14,7 @@ from reviews.models import Server
 from reviews.operations.connect import connect
 from reviews.operations.poll import poll
 from reviews.runtime.base import Unreachable
-from reviews.runtime.remote.server import AgentServer, client_for, reaching
+from reviews.runtime.remote.server import AgentServer, client_for, raise_unreachable
 from reviews.runtime.remote.session import Session
 
 from ..world import OPERATOR
@@ -139,7 +139,7 @@ def test_a_mistaken_list_names_the_setting_and_the_entry_and_repeats_no_secret(a
 def test_a_redirect_is_neither_followed_nor_taken_for_success(listener):
     listener.status = 307
     listener.headers = {"location": f"{listener.url}/elsewhere"}
-    with pytest.raises(Unreachable, match="Redirects are not followed"), reaching(listener.url):
+    with pytest.raises(Unreachable, match="Redirects are not followed"), raise_unreachable(listener.url):
         client_for(listener.url, "").threads.delete("a-thread")
     assert len(listener.seen) == 1
 

@@ -14,6 +14,7 @@ class Command(base.Command):
         for finding in examine():
             self.stdout.write(f"{finding.verdict:<6}{finding.subject:<11}{finding.text}")
             self.stdout.flush()
-            failed += [finding.subject] * (finding.verdict is Verdict.FAIL)
+            if finding.verdict is Verdict.FAIL:
+                failed.append(finding.subject)
         if failed:
             raise Invalid(f"These checks failed: {listed(failed, 'and')}.")

@@ -29,7 +29,7 @@ def _rows(query: str, parameters: Any) -> list[Any]:
 
 
 def count_checkpoints(thread_ids: Collection[str]) -> dict[str, int]:
-    """By thread, leaving out those that have none."""
+    """Count each thread's checkpoints, leaving out threads that have none."""
     query = "SELECT thread_id, count(*) FROM checkpoints WHERE thread_id = ANY(%s) GROUP BY thread_id"
     return dict(_rows(query, [list(thread_ids)]))
 
@@ -63,13 +63,13 @@ def items_keyed_by(customer_id: str) -> set[StoreItem]:
 
 
 def items_mentioning(customer: Customer) -> set[StoreItem]:
-    """A key that is just the id does not count as a mention."""
+    """Store items that mention the customer. A key that is just the id does not count."""
     condition = "prefix || ' ' || value::text ~* %(words)s OR (key ~* %(words)s AND upper(key) <> upper(%(id)s))"
     return _items(condition, words=customer.pattern, id=customer.id)
 
 
 def delete_items(items: Sequence[StoreItem]) -> int:
-    """Delete those whose value is still the same, and return how many they were."""
+    """Delete the store items whose value is unchanged, and return how many were deleted."""
     query = """
         DELETE FROM store
         WHERE (prefix, key, md5(value::text)) IN (SELECT * FROM unnest(%s::text[], %s::text[], %s::text[]))

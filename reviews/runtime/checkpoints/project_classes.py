@@ -28,7 +28,7 @@ class Project:
         return self._is_in_package(module_name) or self._holds(getattr(sys.modules.get(module_name), "__file__", None))
 
     def module(self, name: str) -> ModuleType | None:
-        """One of the project's modules, imported if need be. For any other name, None, and nothing of it is run."""
+        """Import one of the project's modules. For any other name, return None and run none of its code."""
         parts = name.split(".")
         if name not in sys.modules:
             if not all(part.isidentifier() and part != "__main__" for part in parts):
@@ -84,7 +84,7 @@ def is_data_class(cls: type) -> bool:
 
 
 def find_class(module: ModuleType, name: str) -> type | None:
-    """The one class of that name in a module. LangGraph stores a nested class without the name of its outer one."""
+    """Find the one class of that name in a module. LangGraph stores a nested class without its outer one's name."""
     found = vars(module).get(name)
     if isinstance(found, type):
         return found

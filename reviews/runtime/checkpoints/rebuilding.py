@@ -9,7 +9,7 @@ from pydantic import BaseModel, ValidationError
 from .project_classes import declared_by, is_model, is_named_tuple
 
 
-class Misfit(Exception):
+class ClassMismatch(Exception):
     """The contents do not fit the class as it is now. The message never holds a field's value."""
 
 
@@ -43,17 +43,17 @@ def _member(cls: type[Enum], value: Any) -> Enum:
             return cls(candidate)
         except ValueError:
             continue
-    raise Misfit(f"it no longer has a member with the value {value!r}")
+    raise ClassMismatch(f"it no longer has a member with the value {value!r}")
 
 
 def _require_known(contents: dict[str, Any], names: set[str], *, unless: bool = False) -> None:
     if not unless and (gone := contents.keys() - names):
-        raise Misfit(f"it no longer has the field “{min(gone)}”")
+        raise ClassMismatch(f"it no longer has the field “{min(gone)}”")
 
 
 def _require_present(contents: dict[str, Any], names: set[str]) -> None:
     if new := names - contents.keys():
-        raise Misfit(f"its field “{min(new)}” was not stored and has no default")
+        raise ClassMismatch(f"its field “{min(new)}” was not stored and has no default")
 
 
 def _dataclass(cls: type[Any], contents: dict[str, Any]) -> Any:
@@ -87,7 +87,9 @@ def _model(cls: type[BaseModel], contents: Any, *, is_own: bool) -> BaseModel:
         if is_whole and not has_own_shape and not _may_hold_flat_model(cls, contents):
             return cls.model_construct(**contents)
         place = ".".join(str(part) for part in problems[0]["loc"])
-        raise Misfit(f"what was stored is no longer valid ({place or cls.__name__}: {problems[0]['type']})") from None
+        raise ClassMismatch(
+            f"what was stored is no longer valid ({place or cls.__name__}: {problems[0]['type']})"
+        ) from None
 
 
 def _field_names(cls: type[BaseModel]) -> set[str]:

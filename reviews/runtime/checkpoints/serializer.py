@@ -19,7 +19,7 @@ from langgraph.checkpoint.serde.types import _DeltaSnapshot
 from pydantic import SecretBytes, SecretStr
 
 from .project_classes import Project, declared_by, find_class, is_data_class
-from .rebuilding import Misfit, hashable, rebuild
+from .rebuilding import ClassMismatch, hashable, rebuild
 from .type_tags import ENUM_KEYED, tagged
 
 _MODELS = (jsonplus.EXT_PYDANTIC_V1, jsonplus.EXT_PYDANTIC_V2)
@@ -38,8 +38,8 @@ class UnreadableValue(Exception):
     """A checkpoint holds a value that cannot come back as what it was."""
 
 
-class _Foreign(UnreadableValue):
-    """Its class is not the project's, and nobody has allowed it."""
+class _ClassNotAllowed(UnreadableValue):
+    """A stored value's class is not the project's, and nobody has allowed it."""
 
 
 def _cannot(module: str, name: str, reason: str) -> str:
@@ -75,7 +75,7 @@ class _Reader:
     allowed: Collection[tuple[str, ...]]
     declared: Mapping[tuple[str, str], type] = field(default_factory=dict)
     """The classes that the objects around this part name for their fields."""
-    forgiven: tuple[type[UnreadableValue], ...] = ()
+    tolerated: tuple[type[UnreadableValue], ...] = ()
     """The failures after which a value here is loaded as plain data."""
     failure: UnreadableValue | None = None
 
@@ -105,15 +105,15 @@ class _Reader:
             return {hashable(key): item for key, item in zip(keys, items.values(), strict=True)}
         try:
             maker = self._find(module, name)
-        except self.forgiven:
+        except self.tolerated:
             return self.unpack(data)[2]
         _, _, contents, *method = self._inside(module, name, maker).unpack(data)
         try:
             return self._build(code, (module, name), maker, contents, method)
         except Exception as error:
-            if UnreadableValue in self.forgiven:
+            if UnreadableValue in self.tolerated:
                 return contents
-            problem = str(error) if isinstance(error, Misfit) else f"building it raised {type(error).__name__}"
+            problem = str(error) if isinstance(error, ClassMismatch) else f"building it raised {type(error).__name__}"
             remedy = "Change the class so that it takes what paused threads hold, or cancel the thread."
             raise UnreadableValue(_cannot(module, name, f"{problem}. {remedy}")) from error
 
@@ -122,15 +122,15 @@ class _Reader:
         if (module, name) not in SAFE_MSGPACK_TYPES:
             declared = declared_by(maker) if isinstance(maker, type) else None
             return replace(self, declared={**self.declared, **declared}) if declared else self
-        if module.startswith(_MESSAGES) and not self.forgiven:
+        if module.startswith(_MESSAGES) and not self.tolerated:
             # A model's provider leaves objects of its own in a message.
-            return _Reader(self.project, self.allowed, self.declared, forgiven=(_Foreign,))
+            return _Reader(self.project, self.allowed, self.declared, tolerated=(_ClassNotAllowed,))
         if name == "Interrupt":  # A payload is only shown.
-            return replace(self, forgiven=(UnreadableValue,))
+            return replace(self, tolerated=(UnreadableValue,))
         return self
 
     def _find(self, module: str, name: str) -> Any:
-        """The class to build. Only something that is listed by name can be any other callable."""
+        """Find the class to build. Only something that is listed by name can be any other callable."""
         if (module, name) in SAFE_MSGPACK_TYPES:
             return _safe_class(module, name)
         declared = self.declared.get((module, name.rpartition(".")[2]))
@@ -144,7 +144,7 @@ class _Reader:
             reason = f"importing {module} raised {type(error).__name__}. Restore that module, or cancel the thread."
             raise UnreadableValue(_cannot(module, name, reason)) from error
         if home is None:
-            raise _Foreign(_cannot(module, name, _why_foreign(module, name)))
+            raise _ClassNotAllowed(_cannot(module, name, _why_not_allowed(module, name)))
         found = find_class(home, name)
         if is_listed and (listed := found or getattr(home, name, None)):
             return listed
@@ -165,7 +165,7 @@ class _Reader:
                 return maker.model_construct(**contents)
         if code == jsonplus.EXT_METHOD_SINGLE_ARG:
             if method != ["fromisoformat"] or not ((*key, *method) in SAFE_MSGPACK_METHODS or key in self.allowed):
-                raise Misfit("it names a method that may not be called")
+                raise ClassMismatch("it names a method that may not be called")
             return maker.fromisoformat(contents)
         if code == jsonplus.EXT_CONSTRUCTOR_KW_ARGS:
             return maker(**contents)
@@ -182,7 +182,7 @@ def _class_named(data: bytes) -> tuple[str, str]:
 
 
 def _text_at(data: bytes, start: int) -> tuple[str, int]:
-    """A msgpack string and where it ends. A short one has its length in its first byte, and a longer one after it."""
+    """Read a msgpack string, and where it ends. A short one has its length in its first byte, a long one after it."""
     marker = data[start]
     width = _LENGTH_BYTES.get(marker, 0)
     first = start + 1 + width
@@ -200,7 +200,7 @@ def _how_to_allow(module: str, name: str) -> str:
     return f"If you trust it, add {module}.{name} to MEREHAVEN_ALLOWED_TYPES. Otherwise keep plain data in the state."
 
 
-def _why_foreign(module: str, name: str) -> str:
+def _why_not_allowed(module: str, name: str) -> str:
     return f"{module} is not one of the project's modules. If it was, restore it. {_how_to_allow(module, name)}"
 
 

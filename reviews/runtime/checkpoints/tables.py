@@ -1,4 +1,4 @@
-"""Questions that the saver's interface cannot answer, asked of its tables. Checkpoint ids sort by time."""
+"""SQL on the checkpoint tables, for what the saver's interface cannot do. Checkpoint ids sort by time."""
 
 from ..database import Connection
 
@@ -32,7 +32,7 @@ async def has_writes(connection: Connection, thread_id: str, checkpoint_id: str)
     return bool(await _value(connection, query, thread_id, checkpoint_id, NOTES))
 
 
-async def forget_stuck_answers(connection: Connection, thread_id: str) -> None:
+async def delete_stuck_answers(connection: Connection, thread_id: str) -> None:
     """Make each task that raised ask its questions afresh.
 
     `update_state(config, None)` also asks again, but it starts the whole step anew: a sibling

@@ -28,7 +28,7 @@ _PLAIN = frozenset({str, int, float, bool, bytes, type(None)})
 
 
 def tagged(value: Any, project: Project) -> Any:
-    """The value, ready for LangGraph's encoder."""
+    """Tag the objects in a value with their classes, ready for LangGraph's encoder."""
     if type(value) in _PLAIN or _is_plain_message(value):
         return value
     if isinstance(value, Enum):
@@ -121,7 +121,7 @@ def _fields(model: Any, dumped: Any, project: Project, *, in_own: bool) -> Any:
 
 
 def _put_back(live: Any, flat: Any, project: Project, annotation: Any, in_own: bool) -> Any:
-    """`flat` is what pydantic made of `live`. Where a custom serializer changed its shape, it is left alone."""
+    """Restore the objects of `live` in `flat`, its pydantic dump, unless a custom serializer changed the shape."""
     if not isinstance(flat, dict | list | tuple | set | frozenset | deque) and not _is_root_model(live):
         return flat
     cls = type(live)

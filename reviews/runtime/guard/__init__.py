@@ -1,4 +1,4 @@
-"""The code that stands between a hosted graph and LangGraph, and holds each run to its reviews.
+"""Hooks into LangGraph that keep a hosted run from doing more than its reviews approved.
 
 It runs in the graph's process, needs no Django, and keeps what it must remember as notes beside the checkpoints.
 docs/architecture.md says what it guarantees.

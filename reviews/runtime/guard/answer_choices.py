@@ -28,7 +28,7 @@ _CHANGE_WORDS = ("edit", "revise", "modify", "change")
 
 
 def choices_for(comparisons: Sequence[Use]) -> list[object] | None:
-    """The literals in source order, with one more if the other branch needs it. None if that is not certain."""
+    """List the literals in source order, with one more if the other branch needs it. None if that is not certain."""
     typed = dict.fromkeys((type(literal), literal) for use in comparisons for literal in use.literals)
     choices = [literal for _, literal in typed]
     if choices == [""]:  # It only checks that something was written.

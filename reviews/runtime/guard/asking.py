@@ -15,7 +15,7 @@ from .step import Step
 
 
 def ask(step: Step, interrupt: Callable[[], Any], value: object, caller: FrameType) -> Any:
-    """`interrupt` is LangGraph's own, given this value."""
+    """Return the answer if it is for this very question, and otherwise pause. `interrupt` calls LangGraph's own."""
     with step.lock:
         try:
             answer = interrupt()
@@ -53,7 +53,7 @@ def _changed_fields(step: Step, shown: Shown, value: object) -> list[str]:
 
 
 def _is_usable(answer: object, caller: FrameType) -> bool:
-    """The review may have been opened before a deploy, with other choices or with none."""
+    """Whether the node can use the answer. The review may date from before a deploy, with other choices or none."""
     schema = answer_use.answer_schema(caller)
     return schema is None or answer_use.accepts(schema, answer)
 

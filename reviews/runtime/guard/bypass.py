@@ -72,7 +72,7 @@ def route_to(frame: FrameType, *, starts: Collection[CodeType] | None) -> list[J
     return route if can_pass_by else []
 
 
-def watch(route: Sequence[JsonObject], frame: FrameType, on_beyond: Callable[[], None]) -> TraceFunction | None:
+def tracer_for(route: Sequence[JsonObject], frame: FrameType, on_beyond: Callable[[], None]) -> TraceFunction | None:
     """The trace function for a frame that is starting, if it is on the route."""
     if not any(stop["function"] == frame.f_code.co_name for stop in route):
         return None
@@ -81,11 +81,11 @@ def watch(route: Sequence[JsonObject], frame: FrameType, on_beyond: Callable[[],
     if place < len(route) and calls == [stop["call"] for stop in route[:place]]:
         stop = route[place]
         if (stop["function"], stop["call"][0]) == (frame.f_code.co_name, _digest(frame.f_code)):
-            return _watching(stop, on_beyond)
+            return _line_tracer(stop, on_beyond)
     return None
 
 
-def _watching(stop: JsonObject, on_beyond: Callable[[], None]) -> TraceFunction:
+def _line_tracer(stop: JsonObject, on_beyond: Callable[[], None]) -> TraceFunction:
     def trace(frame: FrameType, event: str, argument: object) -> TraceFunction:
         if event == "line":
             frame.f_trace_opcodes = bool(stop["beside"]) and _line_in(frame) == stop["call"][1]
@@ -115,7 +115,7 @@ def tracing(trace: TraceFunction) -> Iterator[None]:
 
 
 def _authors_frames(frame: FrameType | None) -> Iterator[FrameType]:
-    """Innermost first, as far as the start of the task."""
+    """The frames of the author's own code, innermost first, as far as the start of the task."""
     while frame and (module := frame.f_globals.get("__name__", "")) != _RUNS_A_TASK:
         file = frame.f_code.co_filename
         is_standard = file.startswith(_STANDARD_LIBRARY) and "-packages" not in file
@@ -125,7 +125,7 @@ def _authors_frames(frame: FrameType | None) -> Iterator[FrameType]:
 
 
 def _line_in(frame: FrameType) -> int:
-    """Counted from the start of its function, so that a change elsewhere in the file does not move it."""
+    """The frame's line, counted from the start of its function so that a change elsewhere does not move it."""
     return (frame.f_lineno or 0) - frame.f_code.co_firstlineno
 
 
@@ -135,7 +135,7 @@ def _position_of(frame: FrameType) -> dis.Positions:
 
 
 def _call_in(frame: FrameType) -> list[object]:
-    """Tells that call from any other, also on the same line. The first item tells its function from others."""
+    """Identify the call that a frame is making, even among others on its line. The first item names its function."""
     return [_digest(frame.f_code), _line_in(frame), _position_of(frame).col_offset]
 
 
@@ -170,7 +170,7 @@ def _flow_around(code: CodeType, call: dis.Positions) -> _Flow:
 
 
 def _following(code: CodeType, instructions: Sequence[dis.Instruction]) -> dict[int, list[int]]:
-    """By offset: the instructions that can run next, an exception's handler among them."""
+    """Map each offset to the instructions that can run next, an exception's handler among them."""
     following: dict[int, list[int]] = {each.offset: [] for each in instructions}
     for each, after in pairwise(instructions):
         if each.opname not in _NEVER_FALL_THROUGH:

@@ -10,7 +10,7 @@ from .run import Guard
 
 
 class GuardedCache(BaseCache[Any]):
-    """A step that is answered here is never cached. This also keeps out what others have put in a shared cache."""
+    """A node cache that never serves a step which takes an answer, even one that others put in a shared cache."""
 
     def __init__(self, cache: BaseCache[Any], guard: Guard) -> None:
         super().__init__()

@@ -36,7 +36,7 @@ def install() -> None:
 
 
 def _begin(model: BaseChatModel, prompt: LanguageModelInput, options: dict[str, Any]) -> Call:
-    """The call, which has its reply already if an earlier run of this step made the same one."""
+    """Record a model call. It has its reply already if an earlier run of this step made the same one."""
     if (step := CURRENT.get()) is None:
         return Call(None)
     name = getattr(model, "model_name", None) or getattr(model, "model", None)
@@ -61,7 +61,7 @@ def _kept(call: Call, result: ChatResult) -> ChatResult:
 
 
 def _kept_chunk(call: Call, chunk: BaseMessage) -> BaseMessage:
-    """Each is kept as it comes, since the node may stop reading before the end."""
+    """Keep a streamed chunk as it comes, since the node may stop reading before the end."""
     if call.is_wanted:
         call.kept = call.kept or ([],)
         call.kept[0].append(copy.deepcopy(chunk))

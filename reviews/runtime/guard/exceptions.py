@@ -3,22 +3,22 @@
 from langgraph.errors import GraphBubbleUp
 
 
-class Halt(GraphBubbleUp):
-    """LangGraph passes this up without storing it as an error, retrying it or giving it to an error handler."""
+class GuardStop(GraphBubbleUp):
+    """Ends a run. LangGraph passes it up without storing it as an error, retrying it or calling an error handler."""
 
 
-class NoLongerAsks(Halt):
+class NoLongerAsks(GuardStop):
     def __init__(self, node: str, *, has_finished: bool = False) -> None:
         super().__init__(node)
         self.node = node
         self.has_finished = has_finished
 
 
-class MayHaveBegun(Halt):
+class MayHaveBegun(GuardStop):
     """A step is due that may have run before, without a record."""
 
 
-class TriedAgain(Halt):
+class TriedAgain(GuardStop):
     """A step's own code has started a tool call again, after it failed under an approval."""
 
     def __init__(self, name: str, error: str) -> None:
@@ -27,7 +27,7 @@ class TriedAgain(Halt):
         self.error = error
 
 
-class GatedCall(Halt):
+class GatedCall(GuardStop):
     """A trial has come to a tool or a node that it must not run."""
 
     def __init__(self, name: str, *, asks_itself: bool = False) -> None:
@@ -37,8 +37,8 @@ class GatedCall(Halt):
 
 
 class Abort(BaseException):
-    """Carries a halt out of the author's own code, where `except Exception` must not catch it."""
+    """Carries a GuardStop out of the author's own code, where `except Exception` must not catch it."""
 
-    def __init__(self, halt: Halt) -> None:
-        super().__init__(halt)
-        self.halt = halt
+    def __init__(self, reason: GuardStop) -> None:
+        super().__init__(reason)
+        self.reason = reason

@@ -1,4 +1,4 @@
-"""Where the guard takes hold of LangGraph and LangChain. Outside a guarded run, each hook does nothing.
+"""Installing the guard's hooks in LangGraph and LangChain. Outside a guarded run, each hook does nothing.
 
 None of these places has a public way in. tests/integration/test_langgraph_facts.py fails if one of them moves.
 """
@@ -24,7 +24,7 @@ from .exceptions import Abort, NoLongerAsks
 from .line_tracer import traced_if_needed
 from .run import GUARD
 from .step import CURRENT, Step, Waits
-from .supplied_results import stand_in_for
+from .supplied_results import replacement_for
 
 
 @functools.cache
@@ -44,16 +44,16 @@ def _intercept(function: Any, hook: Callable[..., Any]) -> None:
     original = FunctionType(function.__code__, function.__globals__, argdefs=function.__defaults__)
     original.__kwdefaults__ = function.__kwdefaults__
 
-    def stand_in(*args: Any, _hook: Callable[..., Any], **kwargs: Any) -> Any:
+    def call_hook(*args: Any, _hook: Callable[..., Any], **kwargs: Any) -> Any:
         return _hook(*args, **kwargs)
 
-    function.__code__ = stand_in.__code__
+    function.__code__ = call_hook.__code__
     function.__kwdefaults__ = {"_hook": functools.partial(hook, original)}
     function.__wrapped__ = original
 
 
 def _step_for(task: PregelExecutableTask) -> Step | None:
-    """A task of a subgraph that saves no checkpoints counts as part of the step that called it."""
+    """Make a task's Step, if it is guarded. In a subgraph that saves no checkpoints it is part of the calling step."""
     configurable = task.config[CONF]
     if GUARD not in configurable or configurable.get(CONFIG_KEY_CHECKPOINTER) is None:
         return None
@@ -65,7 +65,7 @@ def _unwrapping_aborts() -> Iterator[None]:
     try:
         yield
     except Abort as abort:
-        raise abort.halt from None
+        raise abort.reason from None
 
 
 def _on_leaving(step: Step, error: BaseException) -> Waits:
@@ -80,7 +80,7 @@ def _run_task(task: PregelExecutableTask, *args: Any, **kwargs: Any) -> Any:
     if (step := _step_for(task)) is None:
         return _retry.run_with_retry(task, *args, **kwargs)
     step.keep_waiting_if_unanswered()
-    to_run = stand_in_for(step) or task
+    to_run = replacement_for(step) or task
     token = CURRENT.set(step)
     try:
         with _unwrapping_aborts():
@@ -102,7 +102,7 @@ async def _arun_task(task: PregelExecutableTask, *args: Any, **kwargs: Any) -> A
     if (step := _step_for(task)) is None:
         return await _retry.arun_with_retry(task, *args, **kwargs)
     step.keep_waiting_if_unanswered()
-    to_run = stand_in_for(step) or task
+    to_run = replacement_for(step) or task
     token = CURRENT.set(step)
     try:
         with _unwrapping_aborts():

@@ -82,7 +82,7 @@ def state_keys_of(task: PregelExecutableTask) -> list[str]:
 
 
 def destinations_of(task: PregelExecutableTask) -> list[str]:
-    """Those that the node declares, in `destinations` or in its return type."""
+    """The next nodes that the task's node declares, in `destinations` or in its return type."""
     declared = ChannelWrite.get_static_writes(task.writers[0]) if task.writers else None
     return [channel.removeprefix("branch:to:") for channel, *_ in declared or ()]
 

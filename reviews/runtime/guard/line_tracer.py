@@ -8,11 +8,11 @@ from .step import CURRENT
 
 
 def traced_if_needed() -> AbstractContextManager[None]:
-    """Enter this in each thread that runs code of the current step."""
+    """Trace the current step if it could skip its question. Enter this in each thread that runs its code."""
     step = CURRENT.get()
     return bypass.tracing(_trace) if step and step.earlier.route and step.has_yet_to_ask else nullcontext()
 
 
 def _trace(frame: FrameType, event: str, argument: object) -> bypass.TraceFunction | None:
     step = CURRENT.get()
-    return bypass.watch(step.earlier.route, frame, step.require_question) if step and step.earlier.route else None
+    return bypass.tracer_for(step.earlier.route, frame, step.require_question) if step and step.earlier.route else None

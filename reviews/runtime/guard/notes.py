@@ -11,7 +11,7 @@ from .replies import Stored
 
 @dataclass(frozen=True)
 class Note:
-    """One task's. It is stored as a dict of these fields, so a new field needs a default."""
+    """What the guard remembers of one task. It is stored as a dict of these fields, so a new one needs a default."""
 
     begun: JsonObject | None = None
     """Its latest start under an approval, as an `UnfinishedStep`. It is stored before any of the task's code runs."""

@@ -34,19 +34,19 @@ class Call:
 
     @cached_property
     def digest(self) -> str:
-        """A prompt that tells the model the time is still the same prompt."""
+        """A hash of the request, without its times and new UUIDs: a prompt that tells the time is still the same."""
         text = _ADDRESS.sub("", as_text(to_json(self.request)))
         return hashlib.sha256(without_stamps(text, self.uuids).encode()).hexdigest()
 
     def keep(self) -> None:
-        """A copy of the reply, since the node may change what it is given."""
+        """Keep a copy of the reply, since the node may change what it is given."""
         if self.is_wanted:
             with suppress(Exception):  # One that cannot be copied could not be stored either.
                 self.kept = (copy.deepcopy(self.reply),)
 
 
 class Replies:
-    """One task's. A request that is made twice gets its two replies in the same order.
+    """The replies to one task's calls. A request that is made twice gets its two replies in the same order.
 
     A reply that cannot be stored, or loaded again, is left out. That call is then made afresh.
     """

@@ -9,7 +9,7 @@ from langgraph.checkpoint.serde.base import SerializerProtocol
 from langgraph.types import Interrupt
 
 from ...domain.steps import RunTerms
-from .exceptions import Halt
+from .exceptions import GuardStop
 from .notes import Note
 
 GUARD = "__merehaven_guard"
@@ -47,5 +47,5 @@ class Guard:
     """Those whose answers it has handed over."""
     running: dict[str, dict[str, Future[None]]] = field(default_factory=dict)
     """By the id of the task around them, and then their own: steps under an approval that have yet to end."""
-    halt: Halt | None = None
+    stopped_by: GuardStop | None = None
     """Once this is set, nothing more starts."""

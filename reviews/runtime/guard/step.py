@@ -30,7 +30,7 @@ from ...domain.steps import Finding, UnfinishedStep
 from ...domain.values import Json, to_json
 from ...gate.asking import KEY_LISTENER
 from . import kinds
-from .exceptions import Abort, GatedCall, Halt, MayHaveBegun, NoLongerAsks
+from .exceptions import Abort, GatedCall, GuardStop, MayHaveBegun, NoLongerAsks
 from .notes import Note
 from .replies import Replies
 from .run import Guard
@@ -64,7 +64,7 @@ class Step:
         self._is_repeatable: bool = bool(parent and parent._is_repeatable) or kinds.is_declared_repeatable(
             task, guard.terms.settings.repeatable
         )
-        self._owed = {each for each in guard.paused.asked_by.get(task.id, ()) if each in guard.paused.waiting}
+        self._must_ask = {each for each in guard.paused.asked_by.get(task.id, ()) if each in guard.paused.waiting}
         """The live interrupts that it must come to again."""
 
     def _parents(self) -> Iterator["Step"]:
@@ -75,30 +75,30 @@ class Step:
 
     @property
     def has_yet_to_ask(self) -> bool:
-        return bool(self._owed - self.guard.reached)
+        return bool(self._must_ask - self.guard.reached)
 
     @property
     def shown_inside(self) -> Shown | None:
         """A request that has been answered, and that this step or one inside it has yet to ask again."""
         shown = self.guard.terms.shown
-        return next((shown[each] for each in self._owed - self.guard.reached if each in shown), None)
+        return next((shown[each] for each in self._must_ask - self.guard.reached if each in shown), None)
 
     def changed_fields(self, shown: Shown, asked: Json) -> list[str]:
-        """Where this run differs from the one that was shown."""
+        """List the fields in which this run's request differs from the one that was shown."""
         steps = [self, *self._parents()]
         uuids = {each for step in steps for each in step.uuids}
         rerun = Rerun(self.guard.paused.checkpoint_at or shown.at, steps[-1].began_at, datetime.now(UTC), uuids)
         return changed_fields(shown, asked, rerun, ignored=self.guard.terms.settings.ignored_fields)
 
     def keep_waiting_if_unanswered(self) -> None:
-        """Raises GraphInterrupt if no question of this task has an answer. LangGraph would run it again for nothing."""
+        """Pause again at once if no question of this task has an answer. LangGraph would run it for nothing."""
         paused, configurable = self.guard.paused, self.task.config[CONF]
         answers = len(configurable[CONFIG_KEY_SCRATCHPAD].resume)
         own = _interrupt_id(configurable[CONFIG_KEY_CHECKPOINT_NS], answers)
         if own in paused.waiting and own not in paused.afresh:
             unanswered = {own}
         else:
-            unanswered = self._owed if self._only_waits_inside() else set()
+            unanswered = self._must_ask if self._only_waits_inside() else set()
         if unanswered and not self.found_to_have_acted():
             self.guard.reached.update(unanswered)
             raise GraphInterrupt(tuple(paused.waiting[each] for each in sorted(unanswered)))
@@ -120,27 +120,27 @@ class Step:
         return {task_id: note for task_id, note in self.guard.paused.notes.items() if self.task.id in note.parents}
 
     def settle_questions(self) -> None:
-        """It need not ask again, because its code will not run."""
-        self.guard.reached.update(self._owed)
-        self.guard.given.update(self._owed)
+        """Mark the task's questions as answered, because its code will not run."""
+        self.guard.reached.update(self._must_ask)
+        self.guard.given.update(self._must_ask)
         self._keep_from_cache()
 
     def give_up_inner_questions(self, changed: list[str]) -> None:
-        """Its subgraph starts afresh, so the tasks that paused there will never run again."""
+        """Clear the notes of the tasks that paused in its subgraph, which is starting afresh without them."""
         self.note_changes(changed=changed)
         for task_id, note in self._inner_notes().items():
-            if self._owed.intersection(note.paused_on):
+            if self._must_ask.intersection(note.paused_on):
                 self._save(Note(), task_id)
 
     def begin(self) -> Waits:
-        """Raises a Halt if the task may not start. Under an approval, first records that it has begun."""
+        """Start the task, recording that first if it is under an approval. Raises GuardStop if it may not start."""
         guard, task = self.guard, self.task
-        if guard.halt:
-            raise guard.halt
+        if guard.stopped_by:
+            raise guard.stopped_by
         if task.name in guard.terms.gated.nodes:
-            raise self.halt(GatedCall(task.name))
-        if self.parent and not self._owed and not kinds.only_holds_steps(self.parent.task):
-            self.parent.admit(task.name)
+            raise self.stop_run(GatedCall(task.name))
+        if self.parent and not self._must_ask and not kinds.only_holds_steps(self.parent.task):
+            self.parent.count_start(task.name)
         if not guard.terms.is_acting:
             return []
         self._siblings[task.id] = self._ended
@@ -161,12 +161,12 @@ class Step:
         return earlier.question in self.guard.terms.refused and not earlier.follows_an_answer
 
     def _save_start(self) -> Future[None]:
-        """The rest of the earlier note is kept, in case this run is cut short."""
+        """Save that the task has begun. The rest of the earlier note is kept, in case this run is cut short."""
         started = {name: getattr(self._note, name) for name in ("begun", "parents", "within")}
         return self._save(replace(self.earlier, **started, paused_on=[], is_at_breakpoint=False))
 
     def require_first_start(self) -> None:
-        """Call once the start is recorded, so that a person's finding has something to name."""
+        """Stop the run if the task may have run unrecorded. Call it after `begin`, so a finding can name it."""
         if self.is_recorded and self.guard.terms.is_unrecorded:
             raise MayHaveBegun
 
@@ -185,25 +185,25 @@ class Step:
             destinations=kinds.destinations_of(self.task),
         )
 
-    def admit(self, name: str) -> None:
+    def count_start(self, name: str) -> None:
         """Count a tool or a task that this step starts. Before its question, only those of its last run may."""
-        if self.guard.halt:
-            raise Abort(self.guard.halt)
+        if self.guard.stopped_by:
+            raise Abort(self.guard.stopped_by)
         with self.lock:
             self._started[name] += 1
             before = self.earlier.started
-            if before is None and any(_is_per_call(self.guard.paused.waiting[each]) for each in self._owed):
+            if before is None and any(_is_per_call(self.guard.paused.waiting[each]) for each in self._must_ask):
                 before = {}  # It paused under a release that kept no notes, and this middleware starts nothing first.
             if before is not None and self._started[name] > before.get(name, 0):
                 self.require_question()
 
     def require_question(self) -> None:
         if self.has_yet_to_ask:
-            raise Abort(self.halt(NoLongerAsks(self.task.name)))
+            raise Abort(self.stop_run(NoLongerAsks(self.task.name)))
 
-    def halt(self, halt: Halt) -> Halt:
-        self.guard.halt = self.guard.halt or halt
-        return self.guard.halt
+    def stop_run(self, reason: GuardStop) -> GuardStop:
+        self.guard.stopped_by = self.guard.stopped_by or reason
+        return self.guard.stopped_by
 
     def take_answer(self, interrupt_id: str, *, gate_action: str) -> None:
         self.guard.given.add(interrupt_id)
@@ -217,7 +217,7 @@ class Step:
             object.__setattr__(step.task, "cache_key", None)
 
     def _take_key(self) -> None:
-        """A step that holds the gate's idempotency key may run again, so its start is struck from the record."""
+        """Clear the record of the current step's start: it holds the gate's idempotency key, so may run again."""
         step = CURRENT.get()
         if step and step.is_recorded:
             step.is_recorded = False
@@ -235,10 +235,10 @@ class Step:
         """Raises NoLongerAsks if the task has run to its end without its question."""
         if self.has_yet_to_ask:
             self.note_changes(set_aside=list(self.task.writes))
-            raise self.halt(NoLongerAsks(self.task.name, has_finished=not kinds.never_acts(self.task)))
+            raise self.stop_run(NoLongerAsks(self.task.name, has_finished=not kinds.never_acts(self.task)))
 
     def pause(self, asked: Sequence[Interrupt]) -> Waits:
-        answered = self._owed & self.guard.terms.shown.keys()
+        answered = self._must_ask & self.guard.terms.shown.keys()
         self.note_changes(
             paused_on=[each.id for each in asked],
             is_at_breakpoint=not asked,
@@ -249,14 +249,14 @@ class Step:
         return [self._save(self._note)]
 
     def stop_unasked(self) -> Waits:
-        """The task still waits at its old question, and has not been cut short."""
+        """Note that the task skipped its question. It still waits there, and has not been cut short."""
         if not self.has_yet_to_ask:
             return []
-        unasked = sorted(self._owed - self.guard.reached)
+        unasked = sorted(self._must_ask - self.guard.reached)
         return [self._save(replace(self.earlier, paused_on=unasked, unasked=unasked, set_aside=self._note.set_aside))]
 
     def fail(self, error: Exception) -> Waits:
-        """LangGraph cancels the siblings of a task that raises. Under an approval, they are left to finish first."""
+        """Record the task's error. Under an approval, wait for its siblings, which LangGraph would cancel."""
         # If it was a conditional edge that raised, the node's writes would have it taken for finished, with no route.
         answers = [write for write in self.task.writes if write[0] == RESUME]
         self.task.writes.clear()

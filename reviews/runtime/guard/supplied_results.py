@@ -12,7 +12,7 @@ from . import kinds
 from .step import Step
 
 
-def stand_in_for(step: Step) -> PregelExecutableTask | None:
+def replacement_for(step: Step) -> PregelExecutableTask | None:
     terms, task = step.guard.terms, step.task
     if found := step.found_to_have_acted():
         step.settle_questions()
@@ -24,7 +24,7 @@ def stand_in_for(step: Step) -> PregelExecutableTask | None:
 
 
 def _returning(task: PregelExecutableTask, output: object) -> PregelExecutableTask:
-    """The node's writers still run, and with them its conditional edges."""
+    """Copy the task so that it returns this output. Its writers still run, and with them its conditional edges."""
     writers = task.proc.steps[1:] if isinstance(task.proc, RunnableSeq) else []
     return replace(task, proc=RunnableSeq(RunnableCallable(lambda _: output), *writers))
 

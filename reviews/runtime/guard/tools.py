@@ -46,13 +46,13 @@ async def _guarded_arun(tool: BaseTool, tool_input: Any, *args: Any, **options: 
 
 @contextmanager
 def _calling(step: Step, tool: BaseTool, tool_input: object, call_id: str | None) -> Iterator[Call]:
-    """Raises Abort if the tool may not start. What it returns after an answer is kept, in case the step asks again."""
+    """Guard a tool call, or raise Abort. What it returns after an answer is kept, in case the step asks again."""
     if tool.name in step.guard.terms.gated.tools:
-        raise Abort(step.halt(GatedCall(tool.name, asks_itself=_asks_itself(tool))))
-    step.admit(tool.name)
+        raise Abort(step.stop_run(GatedCall(tool.name, asks_itself=_asks_itself(tool))))
+    step.count_start(tool.name)
     call = Call([tool.name, call_id or tool_input])
     if step.failed_calls and (error := step.failed_calls.get(call.digest)):
-        raise Abort(step.halt(TriedAgain(tool.name, error)))
+        raise Abort(step.stop_run(TriedAgain(tool.name, error)))
     if step.has_had_an_answer:
         step.replies.look_up(call)
     try:

@@ -1,4 +1,4 @@
-"""Watching a hosted run: the tokens that its models use, and a span for each node, model call and tool."""
+"""LangChain callbacks that count a hosted run's tokens, and open a span for each node, model call and tool."""
 
 import threading
 from collections import Counter
@@ -28,7 +28,7 @@ _PROVIDERS = {
 }
 
 
-class Watcher(BaseCallbackHandler):
+class RunCallbacks(BaseCallbackHandler):
     run_inline = True  # It is quick, and a thread for each event would not be.
 
     def __init__(self) -> None:
@@ -40,7 +40,7 @@ class Watcher(BaseCallbackHandler):
         """For each of LangChain's runs, its own span or else the closest one around it."""
 
     def finish(self) -> dict[tuple[str, str], int]:
-        """End what a time limit cut short, and return the tokens by model and direction."""
+        """End any span that a time limit left open, and return the tokens by model and direction."""
         for run_id in list(self._open):
             self._end(run_id)
         with self._lock:

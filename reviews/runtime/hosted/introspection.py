@@ -1,4 +1,4 @@
-"""What registration learns by loading a hosted graph."""
+"""Loading a hosted graph to learn its nodes and its input, for registration."""
 
 from collections.abc import Mapping, Sequence, Set
 from contextlib import suppress
@@ -22,15 +22,15 @@ from .thread import open_thread
 
 
 @dataclass(frozen=True)
-class Outline:
+class GraphInfo:
     nodes: tuple[str, ...]
     """One in a subgraph is written `outer|inner`."""
     input_schema: JsonObject
     input_fields: dict[str, str]
 
 
-def outline(source: GraphSource) -> Outline:
-    """Raises BrokenGraph. A factory is called once."""
+def inspect_graph(source: GraphSource) -> GraphInfo:
+    """Load a graph and describe it. A factory is called once. Raises BrokenGraph."""
     load(source)
     try:
         with open_thread(source, "outline") as thread:
@@ -40,11 +40,11 @@ def outline(source: GraphSource) -> Outline:
     subgraphs = [(path, inner) for path, inner in graph.get_subgraphs(recurse=True) if isinstance(inner, Pregel)]
     nodes = (*graph.nodes, *(f"{path}|{node}" for path, inner in subgraphs for node in inner.nodes))
     _check_mappings(source, graph)
-    return Outline(nodes, _input_schema(graph), _input_fields(graph))
+    return GraphInfo(nodes, _input_schema(graph), _input_fields(graph))
 
 
 def _check_mappings(source: GraphSource, graph: Graph) -> None:
-    """A mapping that can never apply would leave its breakpoint without the answers that its author meant."""
+    """Refuse an answer mapping that can never apply: its breakpoint would lack the answers that its author meant."""
     for mapping in source.settings.answer_mappings:
         if mapping.breakpoint and mapping.breakpoint not in graph.nodes:
             raise Invalid(f"{FILE_NAME}: “{source.name}” has no node “{mapping.breakpoint}” to stop at.")
@@ -74,7 +74,7 @@ def _type_of(hint: Any) -> str:
 
 
 def _input_schema(graph: Graph) -> JsonObject:
-    """Only what is sure to fail in the graph is refused up front.
+    """The schema that input is checked against. It refuses only what is sure to fail in the graph.
 
     LangGraph enforces no TypedDict, and a lax pydantic model takes more than its schema lists.
     """

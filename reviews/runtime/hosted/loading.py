@@ -1,4 +1,4 @@
-"""From a path in `langgraph.json` to a compiled graph, whichever way its author exposed it."""
+"""Loading a compiled graph from its path in `langgraph.json`, whichever way its author exposed it."""
 
 import asyncio
 import hashlib
@@ -37,7 +37,7 @@ class BrokenGraph(Invalid):
 
 
 def _locate(error: BaseException, folder: Path) -> str:
-    """The error, with the last line of the author's own code that led to it."""
+    """Describe the error, with the last line of the author's own code that led to it."""
     frames = traceback.extract_tb(error.__traceback__)
     own = [f for f in frames if Path(f.filename).is_relative_to(folder.resolve()) and "site-packages" not in f.filename]
     where = f" ({Path(own[-1].filename).name}, line {own[-1].lineno})" if own else ""
@@ -46,7 +46,7 @@ def _locate(error: BaseException, folder: Path) -> str:
 
 
 def load(source: GraphSource) -> object:
-    """The compiled graph or the factory that the source names."""
+    """Import the compiled graph or the factory that the source names, once."""
     if source not in _loaded:
         _loaded[source] = _load(source)
     return _loaded[source]
@@ -124,7 +124,7 @@ def _importable_name(file: Path) -> str | None:
 async def build(
     source: GraphSource, *, config: RunnableConfig, store: BaseStore, to_run: bool, resources: AsyncExitStack
 ) -> Graph:
-    """The graph for one thread. What a context-manager factory opens is left in `resources`."""
+    """Build the graph for one thread. What a context-manager factory opens is left in `resources`."""
     made: Any = _loaded[source] if source in _loaded else await asyncio.to_thread(load, source)
     if isinstance(made, Pregel):
         return made
@@ -146,7 +146,7 @@ async def build(
 
 
 def _factory_arguments(factory: Any, config: RunnableConfig, store: BaseStore, to_run: bool) -> dict[str, object]:
-    """As on an Agent Server, a factory may take the config, a ServerRuntime, both or neither."""
+    """Choose a factory's arguments. As on an Agent Server, it may take the config, a ServerRuntime or both."""
     arguments: dict[str, object] = {}
     for name, parameter in inspect.signature(factory).parameters.items():
         hint = str(parameter.annotation)

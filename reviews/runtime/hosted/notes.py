@@ -55,7 +55,7 @@ class Tasks:
 
 
 async def read_tasks(saver: Saver, thread_id: str, *, since: str) -> Tasks:
-    """`since` is the root graph's latest checkpoint."""
+    """Read what is stored of the current step's tasks. `since` is the root graph's latest checkpoint."""
     query = """
         SELECT task_id, channel, type, CASE WHEN channel IN ('__interrupt__', %(notes)s) THEN blob END AS blob
         FROM checkpoint_writes WHERE thread_id = %(thread)s AND checkpoint_id >= %(since)s
@@ -83,7 +83,7 @@ def save_note(
     task_id: str,
     note: Note,
 ) -> Future[None]:
-    """On the connection that holds the thread's lock, so a worker that has lost the thread can begin no step."""
+    """Save a note on the connection that holds the lock, so that a worker that has lost it can begin no step."""
     kind, blob = saver.serde.dumps_typed({each.name: getattr(note, each.name) for each in fields(note)})
     statement = """
         INSERT INTO checkpoint_writes (thread_id, checkpoint_ns, checkpoint_id, task_id, idx, channel, type, blob)

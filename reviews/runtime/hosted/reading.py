@@ -1,4 +1,4 @@
-"""One reading of a hosted thread: its checkpoints and the guard's notes, put together."""
+"""Reading a hosted thread's state from its checkpoints and the guard's notes."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
@@ -25,7 +25,7 @@ class Reading:
     afresh: Collection[str] = ()
 
     def paused(self, *, waives_questions: bool) -> Paused:
-        """The same, as the guard needs it for the next run."""
+        """Describe where the thread stands, as the guard needs it for the next run."""
         live = [each for each in self.state.interrupts if not (waives_questions and each.is_passed_by)]
         return Paused(
             checkpoint_at=self.state.checkpoint_at,
@@ -49,8 +49,8 @@ async def read_thread(graph: Graph, config: RunnableConfig) -> Reading:
     since = snapshots.checkpoint_id(snapshot)
     tasks = await read_tasks(saver, thread_id, since=since) if snapshot.tasks else Tasks()
     started = {task_id for task_id, note in tasks.notes.items() if note.begun}
-    survey = snapshots.Survey(graph, saver, tasks.answered, started)
-    root = await survey.level(graph, snapshot)
+    reader = snapshots.SuperstepReader(graph, saver, tasks.answered, started)
+    root = await reader.read(graph, snapshot)
     state = supersteps.to_state(root, position=await tables.position(saver.connection, thread_id))
     waiting = {each.id for each in state.interrupts}
     state = replace(
@@ -58,5 +58,5 @@ async def read_thread(graph: Graph, config: RunnableConfig) -> Reading:
         interrupts=tuple(map(tasks.described, state.interrupts)),
         unfinished=tuple(unfinished_steps(tasks.notes, finished=tasks.finished | tasks.handled, waiting=waiting)),
     )
-    current = {level.checkpoint_id for level in root.walk()}
-    return Reading(state, [found for found in survey.breakpoints if found in current], tasks)
+    current = {superstep.checkpoint_id for superstep in root.walk()}
+    return Reading(state, [found for found in reader.breakpoints if found in current], tasks)

@@ -17,13 +17,13 @@ from ...domain.threads import Checkpoint, Interrupt
 from ...domain.values import JsonObject, storable, to_json
 from ..checkpoints.saver import TypeKeepingSaver
 from ..database import Connection
-from ..supersteps import Level, Task
+from ..supersteps import Superstep, Task
 from .loading import Graph
 from .state_edits import TRIGGER, last_step, state_keys
 
 
 class Saver(TypeKeepingSaver):
-    """Notes what each checkpoint that it reads would run next. A snapshot leaves out nodes that the graph lacks."""
+    """A checkpointer that notes what each checkpoint would run next. A snapshot omits nodes that the graph lacks."""
 
     def __init__(self, connection: Connection, *, serde: SerializerProtocol) -> None:
         super().__init__(connection, serde=serde)
@@ -39,8 +39,8 @@ class Saver(TypeKeepingSaver):
 
 
 @dataclass(frozen=True)
-class Survey:
-    """One reading of a hosted thread."""
+class SuperstepReader:
+    """Turns a hosted thread's snapshot into a Superstep, with those of its subgraphs inside."""
 
     root: Graph
     saver: Saver
@@ -51,7 +51,7 @@ class Survey:
     breakpoints: list[str] = field(default_factory=list)
     """Filled as it reads: the checkpoint of each graph that stands at a breakpoint, and not merely cut short."""
 
-    async def level(self, graph: Graph, snapshot: StateSnapshot, path: tuple[str, ...] = ()) -> Level:
+    async def read(self, graph: Graph, snapshot: StateSnapshot, path: tuple[str, ...] = ()) -> Superstep:
         due, sends = self.saver.next_at[checkpoint_id(snapshot)] if snapshot.created_at else ([], [])
         lost = [node for node in (*due, *(send.node for send in sends)) if node not in graph.nodes]
         tools = _tool_schemas(self.root) | _tool_schemas(graph) if snapshot.interrupts else {}
@@ -59,19 +59,19 @@ class Survey:
         for found in snapshot.tasks:
             task, subgraph = self._task(found, snapshot, sends, tools), subgraphs.get(found.name)
             if isinstance(found.state, StateSnapshot) and found.state.created_at and isinstance(subgraph, Pregel):
-                task = replace(task, inner=await self.level(subgraph, found.state, (*path, found.name)))
+                task = replace(task, inner=await self.read(subgraph, found.state, (*path, found.name)))
             tasks.append(task)
         at = datetime.fromisoformat(snapshot.created_at) if snapshot.created_at else None
-        level = Level(path, checkpoint_id(snapshot), snapshot.values, tasks, lost, at)
+        superstep = Superstep(path, checkpoint_id(snapshot), snapshot.values, tasks, lost, at)
         # After an edit, a root graph with no task left has had its review.
         could_stop = tasks or path or (_source(snapshot) == "loop" and not lost)
-        if level.has_begun or not could_stop or not await self._stops_at(graph, snapshot):
-            return level
-        self.breakpoints.append(level.checkpoint_id)
+        if superstep.has_begun or not could_stop or not await self._stops_at(graph, snapshot):
+            return superstep
+        self.breakpoints.append(superstep.checkpoint_id)
         if path:
-            return level
+            return superstep
         after = [node for node in await _just_ran(graph, snapshot) if not node.startswith("__")]
-        return replace(level, after=after, state_keys=state_keys(graph), stops_at_end=not tasks)
+        return replace(superstep, after=after, state_keys=state_keys(graph), stops_at_end=not tasks)
 
     def _task(
         self, found: PregelTask, snapshot: StateSnapshot, sends: Sequence[Send], tools: Mapping[str, JsonObject]
@@ -130,7 +130,7 @@ def _error_of(task: PregelTask) -> str:
 
 
 def _tool_schemas(graph: Graph) -> dict[str, JsonObject]:
-    """Batched middleware sends no argument schemas, but a hosted graph's tools can be asked."""
+    """The argument schemas of the graph's tools, by name. Batched middleware sends none."""
     tool_nodes = [node.bound for node in graph.nodes.values() if isinstance(node.bound, ToolNode)]
     schemas = {}
     for name, tool in (pair for node in tool_nodes for pair in node.tools_by_name.items()):

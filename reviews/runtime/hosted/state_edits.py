@@ -47,7 +47,7 @@ def _as_declared(value: object, hint: Any) -> object:
 
 
 def replacing(graph: Graph, changes: Mapping[str, object]) -> dict[str, object]:
-    """A person's value replaces the old one. Through a reducer it would be added to it."""
+    """Wrap changes so that each replaces the old value. Through a reducer it would be added to it."""
     reducing = (BinaryOperatorAggregate, DeltaChannel)
     return {
         key: Overwrite(value) if isinstance(graph.channels.get(key), reducing) else value
@@ -56,7 +56,7 @@ def replacing(graph: Graph, changes: Mapping[str, object]) -> dict[str, object]:
 
 
 def values_to_write(graph: Graph, reply: Proceed, before: Mapping[str, object]) -> dict[str, object]:
-    """An edit of an existing value has its type already. Any other takes the type that the state declares."""
+    """The reply's values, in the types that the state declares. An edit of an existing value is typed already."""
     types = _declared_types(graph)
     updates = {key: _as_declared(value, types.get(key, Any)) for key, value in reply.updates.items()}
     changes = {
@@ -108,7 +108,7 @@ def _as_node(node: str, output: Any) -> StateUpdate:
 
 
 def _router_targets(builder: Any, node: str) -> set[str]:
-    """Where its conditional edges could lead. One with no path map could lead wherever the node itself does not."""
+    """Where a node's conditional edges could lead: with no path map, wherever the node itself does not."""
     own = set(builder.nodes[node].ends or ()) if node in builder.nodes else set()
     anywhere = builder.nodes.keys() - own
     edges = builder.branches.get(node, {}).values()

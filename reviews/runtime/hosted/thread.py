@@ -32,7 +32,7 @@ from ..guard.cache import GuardedCache
 from ..guard.run import GUARD, Guard, Paused
 from ..loop import OutOfTime, wait_for
 from . import snapshots, state_edits
-from .callbacks import Watcher
+from .callbacks import RunCallbacks
 from .loading import BrokenGraph, Graph, build
 from .notes import save_note
 from .reading import Reading, read_thread
@@ -63,14 +63,14 @@ class HostedThread:
     def __init__(self, source: GraphSource, thread_id: str, connection: database.Connection, *, to_run: bool) -> None:
         self._source, self._id, self._connection, self._to_run = source, thread_id, connection, to_run
         self._graph: Graph | None = None
-        self._resources, self._watcher = AsyncExitStack(), Watcher()
+        self._resources, self._callbacks = AsyncExitStack(), RunCallbacks()
         self._terms = RunTerms()
         self._reading: Reading | None = None
         """Kept until the thread next runs. Only the holder of the lock can change it."""
 
     async def graph(self) -> Graph:
         if self._graph is None:
-            store = await database.the_store()
+            store = await database.get_store()
             built = await build(
                 self._source,
                 config=self._config(),
@@ -94,7 +94,7 @@ class HostedThread:
         self._terms = terms
 
     def tokens_used(self) -> Mapping[tuple[str, str], int]:
-        return self._watcher.finish()
+        return self._callbacks.finish()
 
     def _config(self, tag: str = "") -> RunnableConfig:
         # Never pin a checkpoint_id here: that replays the step, and pays twice.
@@ -111,8 +111,8 @@ class HostedThread:
             raise
         except GraphDrained:
             raise Drained from None
-        except exceptions.Halt as halt:
-            raise _explained(halt) from None
+        except exceptions.GuardStop as reason:
+            raise _as_run_error(reason) from None
         except OutOfTime:
             raise RunFailed(Trouble.TIME_LIMIT, f"The run passed its time limit of {limit} seconds.") from None
         except GraphRecursionError:
@@ -125,7 +125,7 @@ class HostedThread:
             if self._connection.broken or self._connection.closed:
                 raise Unreachable("The connection to the database was lost.") from error
             logger.warning("Thread %s of %s raised %s", self._id, self._source.name, frames_of(error))
-            raise RunFailed(Trouble.RAISED, _blame(error), transient=is_transient(error)) from error
+            raise RunFailed(Trouble.RAISED, _describe_failure(error), transient=is_transient(error)) from error
 
     @property
     def _step_limit(self) -> int:
@@ -143,13 +143,13 @@ class HostedThread:
         config = self._config(tag)
         config["configurable"][GUARD] = guard
         config["recursion_limit"] = self._step_limit
-        config["callbacks"] = [self._watcher]
+        config["callbacks"] = [self._callbacks]
         control = RunControl()
         self._reading = None
         with draining.running(control.request_drain, is_acting=self._terms.is_acting):
             await graph.ainvoke(value, config, durability="sync", context=_default_context(graph), control=control)
-        if guard.halt:  # A node has caught it.
-            raise guard.halt
+        if guard.stopped_by:  # A node has caught it.
+            raise guard.stopped_by
 
     async def _read(self) -> Reading:
         if self._reading is None or not self._to_run:
@@ -161,7 +161,7 @@ class HostedThread:
         return state if self._terms.is_acting else replace(state, unfinished=())
 
     async def _ready_to_go_on(self) -> Paused:
-        """Raises MayHaveActed unless a person has looked into every step that was cut short."""
+        """Prepare the next run. Raises MayHaveActed unless a person has looked into each step that was cut short."""
         for step in (await self._state()).unfinished:
             if step.attempt not in self._terms.findings:
                 raise MayHaveActed(f"It raised {step.error}" if step.error else _WORKER_STOPPED)
@@ -229,7 +229,7 @@ class HostedThread:
         return self._wait(settle())
 
     async def _carry_on(self, tag: str, *, approved: str = "") -> None:
-        """`approved` is the position up to which breakpoints may be passed."""
+        """Run on with no answer. `approved` is the position up to which breakpoints may be passed."""
         reading = await self._read()
         if reading.state.lost:
             raise GraphChanged(reading.state.lost[0])
@@ -245,7 +245,7 @@ class HostedThread:
             reading = await self._read()
             stuck = {found.id for found in reading.state.interrupts if found.is_stuck}
             self._reading = replace(reading, afresh=stuck)
-            await tables.forget_stuck_answers(self._connection, self._id)
+            await tables.delete_stuck_answers(self._connection, self._id)
             await self._carry_on(tag)
 
         self._wait(ask())
@@ -265,31 +265,31 @@ class HostedThread:
 
 
 def _serializer_for(source: GraphSource) -> ProjectSerializer:
-    """A graph that is named by its module may be installed anywhere, so that package is its project's too."""
+    """Make the project's serializer. A graph named by its module may be installed anywhere, so its package counts."""
     location = source.target.partition(":")[0].strip()
     package = [] if location.endswith(".py") or "/" in location else [location.partition(".")[0]]
     allowed = settings.MEREHAVEN_ALLOWED_TYPES
     return ProjectSerializer(folders=source.own_folders, packages=[*package, *_GATE_PACKAGES], allowed=allowed)
 
 
-def _explained(halt: exceptions.Halt) -> Exception:
-    if isinstance(halt, exceptions.NoLongerAsks):
-        return QuestionPassedBy(halt.node, has_finished=halt.has_finished)
-    if isinstance(halt, exceptions.GatedCall):
-        return TrialStopped(halt.name, may_ask=halt.asks_itself)
-    if isinstance(halt, exceptions.TriedAgain):
-        return MayHaveActed(f"“{halt.name}” raised {halt.error}. The agent was stopped from trying it again.")
+def _as_run_error(reason: exceptions.GuardStop) -> Exception:
+    if isinstance(reason, exceptions.NoLongerAsks):
+        return QuestionPassedBy(reason.node, has_finished=reason.has_finished)
+    if isinstance(reason, exceptions.GatedCall):
+        return TrialStopped(reason.name, may_ask=reason.asks_itself)
+    if isinstance(reason, exceptions.TriedAgain):
+        return MayHaveActed(f"“{reason.name}” raised {reason.error}. The agent was stopped from trying it again.")
     return MayHaveActed("It was due when this installation was restored or upgraded, and may have run before that.")
 
 
 def _default_context(graph: Graph) -> object:
-    """As on an Agent Server, a context class whose fields all have defaults is there for nodes to read."""
+    """Build the graph's context if all of its fields have defaults, as an Agent Server does."""
     with suppress(Exception):
         return graph.context_schema() if graph.context_schema else None
     return None
 
 
-def _blame(error: BaseException) -> str:
+def _describe_failure(error: BaseException) -> str:
     notes = [note for note in getattr(error, "__notes__", ()) if note.startswith("During task with name '")]
     nodes = [name for note in notes if (name := note.split("'")[1]) != "tool_call"]
     culprit = f"Node “{nodes[0]}”" if nodes else "The graph"

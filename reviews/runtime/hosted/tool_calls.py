@@ -19,7 +19,7 @@ from langgraph.prebuilt import ToolNode
 
 
 def keep_calls_apart() -> None:
-    """On the class, because a ToolNode may hide in a subgraph, a wrapper or a node's own code."""
+    """Patch the ToolNode class itself, because an instance may hide in a subgraph, a wrapper or a node's own code."""
     ToolNode.invoke = _invoke  # type: ignore[method-assign,assignment]
     ToolNode.ainvoke = _ainvoke  # type: ignore[method-assign,assignment]
 
@@ -30,9 +30,9 @@ def _shares_a_task(node: ToolNode, input: Any) -> bool:
 
 
 def _copy_of(node: ToolNode) -> Any:
-    twin: Any = copy.copy(node)
-    twin.func, twin.afunc = twin._func, twin._afunc
-    return twin
+    node_copy: Any = copy.copy(node)
+    node_copy.func, node_copy.afunc = node_copy._func, node_copy._afunc
+    return node_copy
 
 
 def _in_this_task(runtime: Any) -> Any:
@@ -52,10 +52,10 @@ def _invoke(node: ToolNode, input: Any, config: RunnableConfig | None = None, **
 
         return task(tool_call)(call).result()
 
-    twin = _copy_of(node)
-    twin._run_one = run_one
+    node_copy = _copy_of(node)
+    node_copy._run_one = run_one
     # A task is known by its turn, so the turns must be the same on every resume.
-    return RunnableCallable.invoke(twin, input, {**(config or get_config()), "max_concurrency": 1}, **options)
+    return RunnableCallable.invoke(node_copy, input, {**(config or get_config()), "max_concurrency": 1}, **options)
 
 
 async def _ainvoke(node: ToolNode, input: Any, config: RunnableConfig | None = None, **options: Any) -> Any:
@@ -74,6 +74,6 @@ async def _ainvoke(node: ToolNode, input: Any, config: RunnableConfig | None = N
         turns.append(asyncio.create_task(run_after(turns[-1:], *arguments)))
         return turns[-1]
 
-    twin = _copy_of(node)
-    twin._arun_one = run_one
-    return await RunnableCallable.ainvoke(twin, input, config, **options)
+    node_copy = _copy_of(node)
+    node_copy._arun_one = run_one
+    return await RunnableCallable.ainvoke(node_copy, input, config, **options)

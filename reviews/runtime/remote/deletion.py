@@ -9,20 +9,20 @@ from langgraph_sdk.errors import NotFoundError
 
 from ...models import Server
 from ..base import Busy, Unreachable
-from .server import client_for, moment, reaching
+from .server import client_for, parse_time, raise_unreachable
 
 
 def delete_thread(server: Server, thread_id: str, *, unused_since: datetime | None) -> None:
-    """Return once the server no longer has the thread.
+    """Delete a thread on its server, and return once the server no longer has it.
 
     Given `unused_since`, raise Busy and delete nothing if the thread is running or has changed after that.
     """
     client = client_for(server.url, server.api_key_variable)
     try:
-        with reaching(server.url):
+        with raise_unreachable(server.url):
             _delete(client, thread_id, unused_since, server.url)
     except Unreachable as failure:
-        with suppress(Unreachable), reaching(server.url):
+        with suppress(Unreachable), raise_unreachable(server.url):
             client.assistants.search(limit=1)
             failure.is_alone = True
         raise
@@ -32,7 +32,7 @@ def _delete(client: SyncLangGraphClient, thread_id: str, unused_since: datetime 
     row = _find(client, thread_id)
     if row is None:
         return
-    if unused_since and (row["status"] == "busy" or moment(row["updated_at"]) > unused_since):
+    if unused_since and (row["status"] == "busy" or parse_time(row["updated_at"]) > unused_since):
         raise Busy
     # A server with its own auth answers 404 to a key that may not delete, so only a second look is proof.
     with suppress(NotFoundError):

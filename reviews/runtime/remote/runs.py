@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from .server import moment
+from .server import parse_time
 
 TAG = "merehaven"
 CHECK = "/check"
@@ -15,17 +15,17 @@ _ITS_PREFIXES = ("__", "langgraph_", "checkpoint_")
 
 
 def tag_of(run: Any) -> str:
-    """`langgraph dev` keeps a run's metadata, and Aegra its config."""
+    """The tag of a run of ours, or "". `langgraph dev` keeps a run's metadata, and Aegra its config."""
     configurable = (run.get("config") or {}).get("configurable") or {}
     return str((run.get("metadata") or {}).get(TAG) or configurable.get(TAG) or "")
 
 
 def latest(runs: Iterable[Any]) -> Any:
-    return max(runs, key=lambda run: moment(run["created_at"]), default=None)
+    return max(runs, key=lambda run: parse_time(run["created_at"]), default=None)
 
 
 def has_failed(run: Any) -> bool:
-    """Aegra, whose runs have no `kwargs`, also calls a run that paused "interrupted"."""
+    """Whether the run failed. Aegra, whose runs have no `kwargs`, also calls a run that paused "interrupted"."""
     return run["status"] in ("error", "timeout") or (run["status"] == "interrupted" and "kwargs" in run)
 
 
@@ -54,7 +54,10 @@ def _callers_own(values: Mapping[str, Any] | None) -> dict[str, Any]:
 
 
 def arguments_for(options: Mapping[str, Any], *, tag: str, step_limit: int) -> dict[str, Any]:
-    """For `runs.create`. LangGraph's server refuses a context beside a `configurable`, and copies each to the other."""
+    """Build the arguments for `runs.create`.
+
+    LangGraph's server refuses a context beside a `configurable`, and copies each to the other.
+    """
     context, configurable = options["context"], options["configurable"]
     if options["takes_both"]:
         configurable = configurable | {TAG: tag}

@@ -54,7 +54,7 @@ class ThreadRow:
 
 
 def client_for(url: str, api_key_variable: str) -> SyncLangGraphClient:
-    """The only place where a key is read, and only if the operator allows it for this address."""
+    """Get a server's client. Only here is a key read, and only if the operator allows it for this address."""
     if not api_key_variable:
         return _client(url)
     try:
@@ -84,13 +84,13 @@ def _client(url: str, *headers: tuple[str, str]) -> SyncLangGraphClient:
 
 
 def _refuse_redirect(response: httpx.Response) -> None:
-    """The SDK takes any status below 400 for success."""
+    """Raise on a redirect. The SDK takes any status below 400 for success."""
     if response.is_redirect:
         response.raise_for_status()
 
 
 @contextmanager
-def reaching(url: str, *, wait_seconds: float = 2) -> Iterator[None]:
+def raise_unreachable(url: str, *, wait_seconds: float = 2) -> Iterator[None]:
     """Turn every way in which a server can fail to answer into Unreachable."""
     try:
         yield
@@ -107,10 +107,10 @@ def reaching(url: str, *, wait_seconds: float = 2) -> Iterator[None]:
 
 
 @contextmanager
-def _if_it_can_say(url: str) -> Iterator[None]:
+def _ignore_failure(url: str) -> Iterator[None]:
     """Pass over a failed request, unless the server has asked us to come back later."""
     try:
-        with reaching(url):
+        with raise_unreachable(url):
             yield
     except Throttled:
         raise
@@ -159,11 +159,11 @@ class AgentServer:
         yield from map(_row, self._pages("/threads/search", query))
 
     def require_answer(self) -> None:
-        with reaching(self.url):
+        with raise_unreachable(self.url):
             client_for(self.url, self.api_key_variable).assistants.search(limit=1)
 
     def graphs(self) -> list[RemoteGraph]:
-        with reaching(self.url):
+        with raise_unreachable(self.url):
             found = {row["graph_id"]: row for row in self._pages("/assistants/search", {})}
             return [
                 RemoteGraph(storable(name)[:200], storable(row.get("description") or ""), row["assistant_id"])
@@ -171,30 +171,33 @@ class AgentServer:
             ]
 
     def input_fields(self, graph: RemoteGraph) -> dict[str, str]:
-        """Empty where the server cannot say."""
-        with _if_it_can_say(self.url):
+        """The graph's input keys with their JSON types. Empty where the server cannot say."""
+        with _ignore_failure(self.url):
             schemas = client_for(self.url, self.api_key_variable).assistants.get_schemas(graph.assistant_id)
             return field_types(to_json(schemas["input_schema"]))
         return {}
 
     def stops_after_a_node(self, graph_id: str) -> bool:
-        """If it does so after its last node, the server lists that thread as idle. False where it cannot say."""
-        with _if_it_can_say(self.url):
+        """Whether the graph has a breakpoint after a node. False where the server cannot say.
+
+        The server lists a thread that has stopped after its last node as idle.
+        """
+        with _ignore_failure(self.url):
             drawing: Any = client_for(self.url, self.api_key_variable).assistants.get_graph(graph_id)
             return any("after" in (node.get("metadata") or {}).get("__interrupt", "") for node in drawing["nodes"])
         self.require_answer()  # In an outage, “no” would have the poll pass a paused thread by for good.
         return False
 
     def changed_since(self, since: datetime | None) -> Iterator[ThreadRow]:
-        """Newest first. An update moves a row to the front, so paging may repeat a row but skips none."""
-        with reaching(self.url):
+        """List changed threads, newest first. An update moves a row to the front, so paging never skips one."""
+        with raise_unreachable(self.url):
             for row in self._threads({"sort_by": "updated_at", "sort_order": "desc"}):
                 if since and row.updated_at < since:
                     return
                 yield row
 
     def interrupted(self) -> Iterator[ThreadRow]:
-        with reaching(self.url):
+        with raise_unreachable(self.url):
             yield from self._threads({"status": "interrupted"})
 
 
@@ -203,12 +206,12 @@ def _row(row: dict[str, Any]) -> ThreadRow:
     return ThreadRow(
         id=str(row["thread_id"]),
         graph_id="" if TRIAL in metadata else str(metadata.get("graph_id") or ""),
-        updated_at=moment(row["updated_at"]),
+        updated_at=parse_time(row["updated_at"]),
         status=row["status"],
         hides_breakpoints="interrupts" not in row,
     )
 
 
-def moment(text: str) -> datetime:
+def parse_time(text: str) -> datetime:
     parsed = datetime.fromisoformat(text)
     return parsed if parsed.tzinfo else parsed.replace(tzinfo=UTC)

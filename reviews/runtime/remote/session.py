@@ -17,7 +17,7 @@ from ...models import Trouble
 from .. import draining
 from ..base import Busy, Drained, Gone, RunFailed, Unreachable
 from . import runs
-from .server import PAGE, REQUEST_SECONDS, AgentServer, Throttled, client_for, reaching
+from .server import PAGE, REQUEST_SECONDS, AgentServer, Throttled, client_for, raise_unreachable
 from .snapshots import error_in
 
 # Long enough for a request whose reply was lost to have shown up among the runs.
@@ -32,9 +32,9 @@ class Session:
         self.client = client_for(server.url, server.api_key_variable)
 
     @contextmanager
-    def reaching(self) -> Iterator[None]:
+    def translate_server_errors(self) -> Iterator[None]:
         try:
-            with reaching(self.server.url, wait_seconds=_SETTLING_SECONDS):
+            with raise_unreachable(self.server.url, wait_seconds=_SETTLING_SECONDS):
                 yield
         except Throttled:
             raise
@@ -46,8 +46,8 @@ class Session:
             raise
 
     @contextmanager
-    def asking(self) -> Iterator[None]:
-        with self.reaching():
+    def translate_errors(self) -> Iterator[None]:
+        with self.translate_server_errors():
             try:
                 yield
             except NotFoundError:
@@ -57,7 +57,7 @@ class Session:
                 raise Unreachable(cause, wait_seconds=10) from None
 
     def _is_deleted(self) -> bool:
-        """A 404 may also mean that a deploy dropped the graph, or come from a gateway whose server has stopped."""
+        """Whether the thread is gone. A 404 may also mean a dropped graph, or a gateway whose server has stopped."""
         self.client.assistants.search(limit=1)
         try:
             self.client.threads.get(self.id)
@@ -66,7 +66,7 @@ class Session:
         return False
 
     def create(self, **metadata: str) -> None:
-        with self.reaching():
+        with self.translate_server_errors():
             self.client.threads.create(
                 thread_id=self.id, if_exists="do_nothing", graph_id=self.graph_id, metadata=metadata
             )
@@ -75,7 +75,7 @@ class Session:
         return self.client.threads.get_state(self.id, subgraphs=True)
 
     def assistant(self) -> str:
-        """The thread's own: a resume through another graph reports success and destroys the pause."""
+        """The thread's own assistant. A resume through another graph reports success and destroys the pause."""
         metadata = self.client.threads.get(self.id)["metadata"] or {}
         return str(metadata.get("assistant_id") or self.graph_id)
 
@@ -87,7 +87,7 @@ class Session:
                 return
 
     @cached_property
-    def drawing(self) -> Any:
+    def graph_json(self) -> Any:
         return self.client.assistants.get_graph(self.assistant())
 
     @cached_property
@@ -97,7 +97,7 @@ class Session:
     def breakpoints(self, side: str) -> set[str]:
         """The root graph's nodes that it stops "before" or "after". A run's own list replaces the graph's."""
         own = self.options[f"interrupt_{side}"]
-        nodes = [node for node in self.drawing["nodes"] if not str(node["id"]).startswith("__")]
+        nodes = [node for node in self.graph_json["nodes"] if not str(node["id"]).startswith("__")]
         if own:
             return {node["id"] for node in nodes if own in ("*", ["*"]) or node["id"] in own}
         return {node["id"] for node in nodes if side in (node.get("metadata") or {}).get("__interrupt", "")}
@@ -114,12 +114,12 @@ class Session:
         return []
 
     def run(self, tag: str, **what: Any) -> None:
-        """Returns once the run has ended."""
+        """Start a run, and wait until it has ended."""
         if not what.keys() & {"input", "command"}:
             # Aegra refuses a run with no input unless it names a checkpoint. An empty one means the latest,
             # whereas an id would replay.
             what["checkpoint"] = {}
-        with self.asking():
+        with self.translate_errors():
             arguments = runs.arguments_for(self.options, tag=tag, step_limit=settings.MEREHAVEN_STEP_LIMIT)
             try:
                 run = self.client.runs.create(

@@ -8,8 +8,8 @@ from langgraph import types
 from ...domain.threads import Checkpoint, Interrupt
 from ...domain.values import as_text, to_json
 from ...domain.words import shorten
-from ..supersteps import Level, Task
-from .server import moment
+from ..supersteps import Superstep, Task
+from .server import parse_time
 
 # By name, because a server does not say of what class a node is.
 _TOOL_NODES = ("tools", "tool", "tool_node", "tools_node")
@@ -64,14 +64,14 @@ def first_questions(snapshot: Any, namespace: str = "") -> set[str]:
     return found
 
 
-def to_level(snapshot: Any, *, has_failed: bool) -> Level:
-    root = _level(snapshot, (), first_questions(snapshot))
+def to_superstep(snapshot: Any, *, has_failed: bool) -> Superstep:
+    root = _superstep(snapshot, (), first_questions(snapshot))
     # Asking again starts the root's whole step anew. That would repeat whatever has finished in it: a sibling,
     # part of a subgraph, or the tasks of an entrypoint, whose step starts from the input.
     is_entrypoint = (snapshot.get("metadata") or {}).get("source") == "input"
     if has_failed and not is_entrypoint and not any(task.is_finished or task.inner for task in root.tasks):
         root = replace(root, tasks=[_marked_stuck(task, is_alone=len(root.tasks) == 1) for task in root.tasks])
-    return replace(root, checkpoint_at=moment(snapshot["created_at"]) if snapshot.get("created_at") else None)
+    return replace(root, checkpoint_at=parse_time(snapshot["created_at"]) if snapshot.get("created_at") else None)
 
 
 def _marked_stuck(task: Task, *, is_alone: bool) -> Task:
@@ -79,7 +79,7 @@ def _marked_stuck(task: Task, *, is_alone: bool) -> Task:
     return replace(task, interrupts=[replace(found, is_stuck=is_stuck) for found in task.interrupts])
 
 
-def _level(snapshot: Any, path: tuple[str, ...], firsts: set[str]) -> Level:
+def _superstep(snapshot: Any, path: tuple[str, ...], firsts: set[str]) -> Superstep:
     tasks = []
     for found in snapshot["tasks"]:
         name, inner, asked = found["name"], found.get("state") or {}, found.get("interrupts") or ()
@@ -91,10 +91,10 @@ def _level(snapshot: Any, path: tuple[str, ...], firsts: set[str]) -> Level:
             interrupts=[_interrupt(each, name, fault, is_first=each["id"] in firsts) for each in asked],
             error=as_text(to_json(found["error"])) if found.get("error") else "",
             is_sent=is_sent,
-            inner=_level(inner, (*path, name), firsts) if _checkpoint_id(inner) and "tasks" in inner else None,
+            inner=_superstep(inner, (*path, name), firsts) if _checkpoint_id(inner) and "tasks" in inner else None,
         )
         tasks.append(task)
-    return Level(path, _checkpoint_id(snapshot), snapshot["values"], tasks)
+    return Superstep(path, _checkpoint_id(snapshot), snapshot["values"], tasks)
 
 
 def _interrupt(found: Any, node: str, fault: str, *, is_first: bool) -> Interrupt:
@@ -113,7 +113,7 @@ def _calls_in(values: object) -> int:
 def to_checkpoint(entry: Any) -> Checkpoint:
     return Checkpoint(
         id=_checkpoint_id(entry),
-        at=moment(entry["created_at"]),
+        at=parse_time(entry["created_at"]),
         source=str((entry.get("metadata") or {}).get("source", "")),
         values=to_json(entry["values"]),
         next=tuple(task["name"] for task in entry["tasks"]) or tuple(entry["next"]),

@@ -14,7 +14,7 @@ def proceed(session: Session, reply: Proceed, *, tag: str) -> None:
     if not (reply.changes or reply.updates):
         session.run(tag)
         return
-    with session.asking():
+    with session.translate_errors():
         approved = set(session.snapshot()["next"])
         ran = session.just_ran()
         # A route that no edge gives came from a node's own `Command`. An update forgets it, and no edit changes it.

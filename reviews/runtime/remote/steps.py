@@ -14,11 +14,11 @@ from .session import Session
 def unfinished_step(
     session: Session, snapshot: Any, *, run_id: str, repeatable: Collection[str]
 ) -> UnfinishedStep | None:
-    """The server does not say which of a step's tasks began, so all that have not finished count as one."""
+    """Describe the step that may have acted. The server does not say which tasks began, so they count as one."""
     tasks = [task for task in snapshot["tasks"] if task.get("result") is None and task["name"] in snapshot["next"]]
     nodes = list(dict.fromkeys(task["name"] for task in tasks))
     calls = _unanswered_calls(snapshot) if set(nodes) <= _tool_nodes(session) else []
-    is_agent = any(node["id"] == APPROVAL_NODE for node in session.drawing["nodes"])
+    is_agent = any(node["id"] == APPROVAL_NODE for node in session.graph_json["nodes"])
     harmless = {*repeatable, APPROVAL_NODE, *(["model"] if is_agent else [])}
     if EVERY_STEP in harmless or set(nodes) <= harmless or (calls and all(call["name"] in harmless for call in calls)):
         return None
@@ -35,7 +35,7 @@ def unfinished_step(
 
 
 def go_on_without(session: Session, step: UnfinishedStep, *, tag: str) -> None:
-    with session.asking():
+    with session.translate_errors():
         update = step.result or {}
         if step.calls:
             (call,) = _unanswered_calls(session.snapshot())
@@ -61,11 +61,11 @@ def require_ungated(session: Session, snapshot: Any, gated: Gated) -> None:
 
 
 def _tool_nodes(session: Session) -> set[str]:
-    return {"tools"} | {node["id"] for node in session.drawing["nodes"] if "__tools" in (node.get("metadata") or {})}
+    return {"tools"} | {node["id"] for node in session.graph_json["nodes"] if "__tools" in (node.get("metadata") or {})}
 
 
 def _unanswered_calls(snapshot: Any) -> list[Any]:
-    """Those of the model's latest message."""
+    """The tool calls of the model's latest message that have no result yet."""
     values = snapshot["values"]
     messages = [each for each in (isinstance(values, dict) and values.get("messages")) or () if isinstance(each, dict)]
     places = [place for place, message in enumerate(messages) if message.get("type") == "ai"]

@@ -32,7 +32,7 @@ from .snapshots import (
     first_questions,
     position_of,
     to_checkpoint,
-    to_level,
+    to_superstep,
 )
 
 
@@ -48,19 +48,19 @@ class RemoteThread:
         self._changed = {}
 
     def tokens_used(self) -> dict[tuple[str, str], int]:
-        """Its models are called on its own server, out of our sight."""
+        """Count nothing: a remote agent's models are called on its own server."""
         return {}
 
     def state(self) -> ThreadState:
         session = self._session
-        with session.asking():
+        with session.translate_errors():
             snapshot = session.snapshot()
             # Read second: a thread that is still running has a next step, and so resembles a breakpoint.
             thread: Any = session.client.threads.get(session.id)
             if thread["status"] == "busy":
                 raise Busy
             error = error_in(thread, snapshot) if thread["status"] == "error" else ""
-            root = to_level(snapshot, has_failed=bool(error))
+            root = to_superstep(snapshot, has_failed=bool(error))
             if not root.has_begun and not error:
                 root = self._at_breakpoint(root, snapshot)
             state = supersteps.to_state(root, position=position_of(snapshot), error=error)
@@ -72,7 +72,7 @@ class RemoteThread:
                 unfinished=self._unfinished(snapshot),
             )
 
-    def _at_breakpoint(self, root: supersteps.Level, snapshot: Any) -> supersteps.Level:
+    def _at_breakpoint(self, root: supersteps.Superstep, snapshot: Any) -> supersteps.Superstep:
         session = self._session
         # After an edit, a graph with no task left has had its review.
         has_just_ended = not root.tasks and (snapshot.get("metadata") or {}).get("source") == "loop"
@@ -84,7 +84,7 @@ class RemoteThread:
         return replace(root, after=after, state_keys=self._state_keys(), stops_at_end=not root.tasks)
 
     def _state_keys(self) -> dict[str, JsonObject]:
-        """Empty where the server cannot say."""
+        """The schema of each key of the state. Empty where the server cannot say."""
         with suppress(httpx.HTTPStatusError, ValueError, LookupError):
             schema = to_json(self._session.client.assistants.get_schemas(self._session.assistant())["state_schema"])
             keys = inlined(schema or {}).get("properties", {})
@@ -109,13 +109,13 @@ class RemoteThread:
         return (step,) if step else ()
 
     def history(self, limit: int) -> list[Checkpoint]:
-        with self._session.asking():
+        with self._session.translate_errors():
             entries = self._session.client.threads.get_history(self._session.id, limit=limit)
             return [to_checkpoint(entry) for entry in entries][::-1]
 
     def edges(self) -> list[Edge]:
-        with self._session.asking():
-            edges = self._session.drawing["edges"]
+        with self._session.translate_errors():
+            edges = self._session.graph_json["edges"]
             return [Edge(str(e["source"]), str(e["target"]), bool(e.get("conditional"))) for e in edges]
 
     def start(self, value: Json, *, tag: str) -> None:
@@ -123,14 +123,14 @@ class RemoteThread:
         self._session.run(tag, input=value)
 
     def trial(self, value: Json, gated: Gated) -> ThreadState:
-        """One step at a time, so that it can be stopped before anything gated."""
+        """Run a new thread one step at a time, so that it can be stopped before anything gated."""
         session = self._session
         session.create(**{TRIAL: "true"})
         try:
             session.run("trial", input=value, interrupt_before="*")
             for _ in range(settings.MEREHAVEN_STEP_LIMIT):
                 state = self.state()
-                with session.asking():
+                with session.translate_errors():
                     snapshot = session.snapshot()
                     if not state.breakpoint or session.stops_between(state.breakpoint.after, snapshot["next"]):
                         return state
@@ -138,7 +138,7 @@ class RemoteThread:
                 session.run("trial", interrupt_before="*")
             raise RunFailed(Trouble.STEP_LIMIT, f"The run passed its limit of {settings.MEREHAVEN_STEP_LIMIT} steps.")
         finally:
-            with suppress(Unreachable), session.reaching():
+            with suppress(Unreachable), session.translate_server_errors():
                 session.client.threads.delete(session.id)
 
     def reply(self, interrupt: Interrupt, reply: Resume | Proceed, *, tag: str) -> None:
@@ -150,7 +150,7 @@ class RemoteThread:
             self._session.run(tag, command={"resume": {interrupt.id: reply.value}})
 
     def _changed_fields(self, interrupt: Interrupt, tag: str) -> list[str]:
-        """Have the node ask again with no answer, and compare. We cannot stand between it and its answer."""
+        """Have the node ask again with no answer, and list what changed. No guard runs on the server to check it."""
         shown, before = self._terms.shown.get(interrupt.id), self.state()
         if shown is None or self._would_replay_an_answer(before):
             return []
@@ -168,9 +168,9 @@ class RemoteThread:
         return Rerun(before.checkpoint_at or began_at, began_at, timezone.now())
 
     def _would_replay_an_answer(self, state: ThreadState) -> bool:
-        """A node that has had an answer would do again whatever it did on that answer."""
+        """Whether a waiting node has had an answer before, and so would repeat what it did on that answer."""
         waiting = {each.id for each in state.interrupts}
-        with self._session.asking():
+        with self._session.translate_errors():
             return bool(self._terms.shown.keys() - waiting and waiting - first_questions(self._session.snapshot()))
 
     def _asked_afresh(self, interrupt: Interrupt, before: ThreadState, tag: str) -> Json:
@@ -185,7 +185,7 @@ class RemoteThread:
         session = self._session
         identity = attempt.tag.partition("/")[0]
         try:
-            with session.asking():
+            with session.translate_errors():
                 ours = (run for run in session.runs() if runs.tag_of(run).partition("/")[0] == identity)
                 if (run := runs.latest(ours)) is None:
                     return False
@@ -221,12 +221,12 @@ class RemoteThread:
 
     def _is_declared(self, state: ThreadState) -> bool:
         """Whether the thread stands at a breakpoint that its graph or its caller asked for."""
-        with self._session.asking():
+        with self._session.translate_errors():
             return bool(state.breakpoint and self._session.stops_between(state.breakpoint.after, state.waits_at))
 
     def ask_again(self, *, tag: str) -> None:
         session = self._session
-        with session.asking():
+        with session.translate_errors():
             if not any(found.is_stuck for found in self.state().interrupts):
                 cause = "Asking again would repeat work that has finished. Retry or cancel instead."
                 raise RunFailed(Trouble.RAISED, cause)
@@ -243,10 +243,10 @@ class RemoteThread:
         writers = set(history[index - 1].next) if index else set()
         if len(writers) != 1:
             raise RunFailed(Trouble.RAISED, "A remote thread can be forked only after a step of a single node.")
-        with source._session.asking():
+        with source._session.translate_errors():
             session.create(assistant_id=source._session.assistant())
             session.options = source._session.options
-        with session.asking():
+        with session.translate_errors():
             if not position_of(session.snapshot()):
                 values = history[index].values | changes
                 session.client.threads.update_state(session.id, values, as_node=writers.pop())
