@@ -20,9 +20,10 @@ def decode_text(content: bytes, path: Path | str) -> str:
     """Decode UTF-8, UTF-16 or UTF-32, with or without a byte-order mark, to text with "\\n" line ends."""
     try:
         text = content.decode(json.detect_encoding(content))
-    except UnicodeDecodeError:
+    except UnicodeDecodeError as error:
+        line = content.count(b"\n", 0, error.start) + 1
         raise Invalid(
-            f"{path} is not UTF-8 or UTF-16 text. Save it as UTF-8: in a spreadsheet, choose “CSV UTF-8”. "
-            "If it is an archive, unpack it first."
+            f"{path}, line {line}: this is not UTF-8 or UTF-16 text. Save it as UTF-8 "
+            "(in a spreadsheet, choose “CSV UTF-8”), or unpack it if it is an archive."
         ) from None
     return io.StringIO(text, newline=None).read()

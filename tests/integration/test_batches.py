@@ -117,8 +117,8 @@ def test_only_new_rows_start_unless_the_batch_has_a_new_label(start):
         ("customer_id,Notes\nC-1,x\n", ["takes no “Notes”", "--ignore"]),
         ("C-1,12,no\n", ["no header row"]),
         ("customer_id\n", ["it has no rows"]),
-        (CSV.encode("cp1252"), ["rows.txt is not UTF-8", "Save it as UTF-8"]),
-        (WORKBOOK, ["rows.txt is not UTF-8", "choose “CSV UTF-8”"]),
+        (CSV.encode("cp1252"), ["line 2: this is not UTF-8"]),
+        (WORKBOOK, ["rows.txt, line 1: this is not UTF-8", "choose “CSV UTF-8”"]),
     ],
 )
 def test_a_file_with_any_fault_starts_nothing_and_names_each(start, content, causes):
