@@ -13,7 +13,7 @@ from ..ledger.append import Actor
 from ..models import ProbeCase, Thread
 from ..models.content import clear_content
 from ..models.erasure import DryRun
-from ..runtime import forgetting
+from ..runtime.checkpoints import erasing
 from .forget import details_of, erase_details, lock_erasure, wipe_probes, wipe_threads
 from .messages import check_message
 from .plan_erasure import plan_erasure, thread_versions
@@ -54,7 +54,7 @@ def _carry_out(plan: Plan, request: ErasureRequest, reason: str, by: Actor, now:
     case_ids = plan.keys_of(Kind.PROBE)
     wiped_cases = wipe_threads(threads, now=now) + wipe_probes(ProbeCase.objects.filter(pk__in=case_ids), now=now)
     items = plan.keys_of(Kind.STORE_ITEM)
-    deleted_items = forgetting.delete_items(items)
+    deleted_items = erasing.delete_items(items)
     for label, pk in plan.keys_of(Kind.NOTE):
         clear_content(apps.get_model(label)._default_manager.filter(pk=pk))
     # Read only now: wiping the reviews waited for anyone who was adding to them.

@@ -13,7 +13,7 @@ from ..ledger.append import append
 from ..models import LegalHold, Person, ReceiptKind
 from ..queries import customers
 from ..queries.access import one, require
-from ..runtime import forgetting
+from ..runtime.checkpoints import erasing
 from .forget import lock_erasure
 from .messages import check_message
 
@@ -22,7 +22,7 @@ def covered_by_hold(customer: Customer) -> str:
     """What a hold on this id keeps, in words. Empty if that is nothing."""
     counts = {
         "thread": len(customers.own_threads(customer)),
-        "store item": len(forgetting.items_filed_under(customer.id) | forgetting.items_keyed_by(customer.id)),
+        "store item": len(erasing.items_filed_under(customer.id) | erasing.items_keyed_by(customer.id)),
     }
     found = [counted(count, noun) for noun, count in counts.items() if count]
     return listed(found, "and") if found else ""

@@ -9,9 +9,10 @@ from django.db.models import Exists, OuterRef, QuerySet
 from ..models import ActorType, Alarm, Receipt, ReceiptKind, Thread
 from ..queries.controls import is_restore_stopped
 from ..queries.customers import ENDED, details_not_held, under_hold
-from ..runtime.forgetting import delete_checkpoints
+from ..runtime.agents import hosted_agents
+from ..runtime.checkpoints.erasing import delete_checkpoints
 from .delete_remote import delete_remote
-from .forget import details_of, erase_details, hosted_ids, lock_erasure, wipe_threads
+from .forget import details_of, erase_details, lock_erasure, wipe_threads
 
 _BATCH = 200
 
@@ -34,8 +35,8 @@ def _locked(rows: QuerySet[Thread], cutoff: datetime) -> list[Thread]:
 
 def _prune(cutoff: datetime, now: datetime) -> int:
     with transaction.atomic():
-        threads = _locked(Thread.objects.filter(pruned_at=None, agent__server=None), cutoff)
-        delete_checkpoints(hosted_ids(threads))
+        threads = _locked(Thread.objects.filter(pruned_at=None, agent__in=hosted_agents()), cutoff)
+        delete_checkpoints([thread.graph_thread_id for thread in threads])
         Thread.objects.filter(pk__in=[thread.pk for thread in threads]).update(pruned_at=now)
     return len(threads)
 

@@ -23,6 +23,7 @@ from ..models import (
     Trouble,
 )
 from ..models.compiled import compiled
+from ..runtime.agents import runtime_for
 from .access import require, threads_for
 from .paging import capped, capped_count
 from .responsibility import reviewed_in
@@ -88,8 +89,9 @@ def _when_no_longer_asked(thread: Thread) -> list[Remedy]:
     given = [decision.delivered for decision in decisions.select_related("receipt__details")]
     if given and len(given) == reviews.count() and all(each and _says_yes(each) for each in given):
         return [Remedy.GO_ON, Remedy.ASK_AGAIN, Remedy.CANCEL]
-    # An Agent Server has no question left to ask, and would offer a review of the next step in its place.
-    return [Remedy.CANCEL] if thread.agent.server_id else [Remedy.ASK_AGAIN, Remedy.CANCEL]
+    if runtime_for(thread.agent).can_ask_skipped_question:
+        return [Remedy.ASK_AGAIN, Remedy.CANCEL]
+    return [Remedy.CANCEL]
 
 
 def _says_yes(given: Submission) -> bool:

@@ -11,6 +11,7 @@ from ..domain.proposals import Proposal
 from ..domain.roles import DECIDERS, Role
 from ..models import Agent, Limit, Person, Review, Stage, Team
 from ..models.compiled import compiled
+from ..runtime.agents import runtime_for
 from .responsibility import managers_in
 
 Limits: TypeAlias = tuple[tuple[UUID, str | None, Decimal | None], ...]
@@ -57,7 +58,7 @@ def why_removed(agent: Agent) -> str:
     """Why no approval could reach this agent, or "". A server that is only disconnected still gets decisions."""
     if agent.is_available or (agent.server and not agent.server.is_active):
         return ""
-    where = "on its Agent Server" if agent.server else "in Merehaven’s configuration"
+    where = runtime_for(agent).graph_location
     return f"The graph of {agent} is no longer {where}, so an approval could go nowhere until it is back."
 
 

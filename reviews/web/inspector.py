@@ -73,6 +73,7 @@ def inspector(request: Request, thread_id: UUID) -> HttpResponse:
     ran = [step.nodes or ((drawing.START,) if step.title == "Input" else ()) for step in steps]
     context = {
         "thread": thread,
+        "runtime": runtime_for(thread.agent),
         "version": version,
         "problem": reading.problem,
         "is_cut": len(history) == _CHECKPOINTS_SHOWN,

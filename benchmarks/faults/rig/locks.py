@@ -6,7 +6,6 @@ from contextvars import ContextVar
 from typing import Any
 
 from reviews.runtime import database
-from reviews.runtime.base import run_lock
 
 from ..switchboard import Safeguard, Switchboard
 
@@ -20,7 +19,7 @@ def install() -> None:
 
     @contextmanager
     def borrow_in_view(*, lock: str | None = None, **options: Any) -> Iterator[database.Connection]:
-        thread = (lock or "").removeprefix(run_lock(""))
+        thread = (lock or "").removeprefix("thread:")
         token = current_thread.set(thread or current_thread.get())
         running.append(thread)
         try:

@@ -4,13 +4,13 @@ from concurrent.futures import Future
 from dataclasses import replace
 from typing import Any
 
-from reviews.runtime import hosted
+from reviews.runtime.hosted import thread as hosted_thread
 
 from ..switchboard import Safeguard, Switchboard
 
 
 def install() -> None:
-    save_note = vars(hosted)["save_note"]
+    save_note = vars(hosted_thread)["save_note"]
     board = Switchboard.inherited()
 
     def save_forgetfully(*args: Any) -> Future[None]:
@@ -20,4 +20,4 @@ def install() -> None:
         saved: Future[None] = save_note(*place, note)
         return saved
 
-    vars(hosted)["save_note"] = save_forgetfully
+    vars(hosted_thread)["save_note"] = save_forgetfully

@@ -7,7 +7,8 @@ import sys
 from importlib import import_module
 
 from merehaven.celery import app
-from reviews.runtime import catalog, loading
+from reviews.runtime import catalog
+from reviews.runtime.hosted import loading
 
 from ..switchboard import Switchboard
 

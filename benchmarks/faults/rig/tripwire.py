@@ -17,7 +17,7 @@ from langgraph.checkpoint.postgres.aio import AsyncPostgresSaver
 from langgraph.config import get_config
 from psycopg.pq import TransactionStatus
 
-from reviews.runtime import hosted
+from reviews.runtime.hosted import thread as hosted_thread
 
 from .. import tally
 from ..record import Json
@@ -37,7 +37,7 @@ def install() -> None:
         setattr(AsyncPostgresSaver, name, _around_saver(getattr(AsyncPostgresSaver, name), what))
     for owner, name, is_write in ((psycopg.Connection, "commit", _ends_one), (psycopg.Cursor, "execute", _is_one)):
         setattr(owner, name, _around_commit(getattr(owner, name), is_write))
-    vars(hosted)["save_note"] = _around_note(vars(hosted)["save_note"])
+    vars(hosted_thread)["save_note"] = _around_note(vars(hosted_thread)["save_note"])
     tally.add = _around_tally(tally.add)
 
 
