@@ -13,7 +13,7 @@ from ..ledger.append import Actor, append
 from ..models import Agent, Person, ReceiptKind, Server, Thread
 from ..queries.access import require
 from ..runtime.base import Unreachable
-from ..runtime.server import AgentServer, RemoteGraph, ThreadRow
+from ..runtime.remote.server import AgentServer, RemoteGraph, ThreadRow
 from .register import register_agent
 
 RECENT = timedelta(days=7)
@@ -21,7 +21,7 @@ RECENT = timedelta(days=7)
 
 
 def check_connection(url: str, api_key_variable: str = "") -> tuple[str, list[RemoteGraph]]:
-    """The address in its stored form, and the server's graphs. Raises Invalid with the cause."""
+    """Reach a server, and return its address as it is stored and its graphs. Raises Invalid with the cause."""
     url = server_address(url)
     if api_key_variable:
         check_variable(api_key_variable)

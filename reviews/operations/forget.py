@@ -25,9 +25,8 @@ from ..models import (
     Thread,
 )
 from ..models.content import clear_content_of
-from ..models.erasure import RemoteDeletion
 from ..models.review import AmountQuestion
-from ..runtime.forgetting import delete_checkpoints
+from ..runtime.agents import runtime_for
 from .locks import Turn, wait_for_turn
 
 _NAMED_PER_RECEIPT = 10_000
@@ -36,12 +35,8 @@ _THREAD_NAME = "^T-[0-9a-f]{8}"
 
 
 def lock_erasure() -> None:
-    """Erasures and legal holds take turns, so that nothing is erased once a hold has been placed."""
+    """Take the lock that erasures and legal holds share, so that nothing is erased once a hold has been placed."""
     wait_for_turn(Turn.ERASURE)
-
-
-def hosted_ids(threads: Sequence[Thread]) -> list[str]:
-    return [thread.graph_thread_id for thread in threads if thread.agent.server_id is None]
 
 
 def wipe_threads(threads: Sequence[Thread], *, now: datetime) -> int:
@@ -49,11 +44,8 @@ def wipe_threads(threads: Sequence[Thread], *, now: datetime) -> int:
     if not threads:
         return 0
     rows = Thread.objects.filter(pk__in=[thread.pk for thread in threads])
-    delete_checkpoints(hosted_ids(threads))
-    for thread in threads:
-        if thread.agent.server_id:
-            seen_at = max(thread.updated_at, thread.remote_updated_at or thread.updated_at)
-            RemoteDeletion.objects.get_or_create(thread=thread, defaults={"seen_at": seen_at})
+    for agent in {thread.agent for thread in threads}:
+        runtime_for(agent).erase([thread for thread in threads if thread.agent_id == agent.pk])
     _wipe_reviews(Review.objects.filter(pause__thread__in=threads))
     probes = wipe_probes(ProbeCase.objects.filter(source__pause__thread__in=threads), now=now)
     for thread in threads:
@@ -66,7 +58,7 @@ def wipe_threads(threads: Sequence[Thread], *, now: datetime) -> int:
 
 
 def spent_key(key: str) -> str:
-    """A key can be made from personal data, so an erased thread keeps one that only this installation can match."""
+    """Hash an erased thread's idempotency key, which may hold personal data, so that only we can match it."""
     return salted_hmac("merehaven.spent_key", key, algorithm="sha256").hexdigest()
 
 
@@ -112,7 +104,7 @@ def details_of(threads: Sequence[Thread], case_ids: Collection[UUID] = ()) -> se
 def erase_details(
     receipt_ids: Collection[UUID], summary: str, details: JsonObject, *, by: Actor, now: datetime
 ) -> None:
-    """Append the receipt that accounts for them, which must name nobody."""
+    """Erase these receipts' details, and append a receipt that accounts for them. It must name nobody."""
     ids = sorted(receipt_ids)
     for start in range(0, len(ids) or 1, _NAMED_PER_RECEIPT):
         some = ids[start : start + _NAMED_PER_RECEIPT]

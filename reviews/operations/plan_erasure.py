@@ -15,16 +15,16 @@ from ..ledger.append import Actor
 from ..models import CONTROL_KINDS, Alarm, Details, LegalHold, ProbeCase, Receipt, ReceiptKind, Review, Thread
 from ..models.content import models_belonging_to, rows_matching
 from ..queries import customers
-from ..runtime import forgetting
-from ..runtime.base import run_lock
+from ..runtime import locks
+from ..runtime.agents import hosted_agents, runtime_for
+from ..runtime.checkpoints import erasing
 from .accounts import require_admin
-from .forget import hosted_ids
 
 _MOST_NAMED = 5
 
 
 def plan_erasure(*, request: ErasureRequest, by: Actor) -> Plan:
-    """The dry run. It changes nothing."""
+    """Work out what an erasure would erase and leave. This is the dry run, and changes nothing."""
     require_admin(by)
     customer = request.customer
     customer.check()
@@ -59,7 +59,7 @@ def _mentions(customer: Customer) -> customers.Mentions:
         return customers.Mentions()
     found = customers.mentions_of(customer)
     in_checkpoints = Thread.objects.filter(
-        graph_thread_id__in=forgetting.threads_mentioning(customer), agent__server=None
+        graph_thread_id__in=erasing.threads_mentioning(customer), agent__in=hosted_agents()
     )
     found.threads.update(in_checkpoints.values_list("pk", flat=True))
     return found
@@ -87,14 +87,15 @@ def _threads(own: set[UUID], mentioning: set[UUID], held_ids: list[str]) -> list
     holds = customers.holds_covering(mentioning - own, held_ids)
     reviews = Counter(Review.objects.filter(pause__thread__in=threads).values_list("pause__thread", flat=True))
     receipts = Counter(Details.objects.filter(receipt__thread__in=threads).values_list("receipt__thread", flat=True))
-    checkpoints = forgetting.count_checkpoints(hosted_ids(threads))
+    checkpoints = erasing.count_checkpoints([thread.graph_thread_id for thread in threads])
     findings = []
     for thread in threads:
         about = f"{thread.agent}, about {thread.subject or 'no subject'}"
         parts = {"review": reviews[thread.pk], "receipt": receipts[thread.pk]}
-        if thread.agent.server:
-            about += f". Erasing it also deletes {thread.graph_thread_id} on {thread.agent.server}"
-        else:
+        runtime = runtime_for(thread.agent)
+        if warning := runtime.erasure_warning(thread.graph_thread_id):
+            about += f". {warning}"
+        if runtime.owns_threads:
             parts["checkpoint"] = checkpoints.get(thread.graph_thread_id, 0)
         finding = Finding(
             kind=Kind.THREAD,
@@ -111,7 +112,7 @@ def _threads(own: set[UUID], mentioning: set[UUID], held_ids: list[str]) -> list
 
 
 def _probes(erased_threads: list[UUID], mentioning: set[UUID], held_ids: list[str]) -> Iterator[Finding]:
-    """Those made from a thread that is erased go with it: their maker may have overlooked a personal detail."""
+    """Find the probes to erase. One made from an erased thread goes too: it may hold an overlooked personal detail."""
     wanted = Q(source__pause__thread__in=erased_threads) | Q(pk__in=mentioning)
     rows = ProbeCase.objects.filter(wanted, flawed__isnull=False).select_related("source__pause")
     rows = rows.annotate(
@@ -135,10 +136,10 @@ def _probes(erased_threads: list[UUID], mentioning: set[UUID], held_ids: list[st
 
 def _store_items(customer: Customer, held_ids: list[str]) -> Iterator[Finding]:
     # An item takes the closest tie that it has, so the later ones win.
-    ties = dict.fromkeys(forgetting.items_keyed_by(customer.id), Tie.KEY)
+    ties = dict.fromkeys(erasing.items_keyed_by(customer.id), Tie.KEY)
     if customer.words:
-        ties |= dict.fromkeys(forgetting.items_mentioning(customer), Tie.MENTION)
-    ties |= dict.fromkeys(forgetting.items_filed_under(customer.id), Tie.OWN)
+        ties |= dict.fromkeys(erasing.items_mentioning(customer), Tie.MENTION)
+    ties |= dict.fromkeys(erasing.items_filed_under(customer.id), Tie.OWN)
     for item in sorted(ties):
         yield Finding(
             kind=Kind.STORE_ITEM,
@@ -152,7 +153,7 @@ def _store_items(customer: Customer, held_ids: list[str]) -> Iterator[Finding]:
 
 
 def _receipts(customer: Customer, mentioning: set[UUID], held_ids: list[str]) -> Iterator[Finding]:
-    """Those that belong to no thread and no probe."""
+    """Find the customer's receipts that belong to no thread and no probe."""
     own = set(customers.own_details(customer).values_list("pk", flat=True))
     for receipt in Receipt.objects.filter(pk__in=own | mentioning).select_related("details").order_by("sequence"):
         is_own = receipt.pk in own
@@ -171,7 +172,7 @@ def _receipts(customer: Customer, mentioning: set[UUID], held_ids: list[str]) ->
 
 
 def _why_kept_for_good(receipt: Receipt, customer: Customer) -> str:
-    """A change of control is about staff and settings. Only the message that someone typed can be about a customer."""
+    """Why a receipt is never erased, or "". In a change of control, only the typed message can be about a customer."""
     if receipt.kind == ReceiptKind.ERASURE:
         return "It is the proof of an earlier erasure."
     message = str((receipt.content or {}).get("message", ""))
@@ -212,7 +213,7 @@ def _obstacle(customer: Customer, thread_ids: list[UUID], held_ids: list[str]) -
         return f"{_held_by(holders)} covers {_some([thread for thread in threads if thread.pk in holds])}."
     if live := [thread for thread in threads if thread.status not in customers.ENDED]:
         return f"{_some(live)} {'has' if len(live) == 1 else 'have'} not ended. Decide or cancel what is live first."
-    if busy := [thread for thread in threads if not forgetting.is_at_rest(_run_lock(thread))]:
+    if busy := [thread for thread in threads if _is_locked(thread)]:
         return f"A worker is still finishing with {_some(busy)}. Try again in a moment."
     alarmed = set(Alarm.objects.filter(thread__in=threads, cleared_at=None).values_list("thread", flat=True))
     if alarmed:
@@ -228,5 +229,6 @@ def _some(threads: list[Thread]) -> str:
     return listed(names, "and")
 
 
-def _run_lock(thread: Thread) -> str:
-    return run_lock(thread.graph_thread_id, thread.agent.server.url if thread.agent.server else "")
+def _is_locked(thread: Thread) -> bool:
+    """Whether a worker holds the thread. It would write back what had just been erased."""
+    return not locks.is_free(runtime_for(thread.agent).lock_name(thread.graph_thread_id))

@@ -13,7 +13,8 @@ from ..queries.controls import is_restore_stopped
 from ..runtime import database
 from ..runtime.agents import runtime_for
 from ..runtime.base import Busy, Gone, Unreachable
-from ..runtime.server import AgentServer, ThreadRow, Throttled
+from ..runtime.locks import poll_lock_name
+from ..runtime.remote.server import AgentServer, ThreadRow, Throttled
 from . import doorbell
 from .connect import count_older, learn_inputs, register_graphs
 from .locks import lock_thread
@@ -29,7 +30,7 @@ def poll(*, server_id: UUID) -> None:
     if is_restore_stopped():
         return
     try:
-        with database.borrow(lock=f"server:{server_id}"):
+        with database.borrow(lock=poll_lock_name(server_id)):
             if server := Server.objects.filter(pk=server_id, is_active=True).first():
                 _poll(server, timezone.now())
     except Busy:
@@ -58,7 +59,7 @@ def _poll(server: Server, now: datetime) -> None:
 
 
 def _audit(server: Server, remote: AgentServer, now: datetime) -> None:
-    """A deleted thread appears in no list of changes, so now and then compare everything that waits."""
+    """Compare all waiting threads with the server's, because a deleted thread appears in no list of changes."""
     graphs = remote.graphs()
     known = set(server.agents.values_list("graph_id", flat=True))
     with transaction.atomic():
@@ -76,7 +77,7 @@ def _audit(server: Server, remote: AgentServer, now: datetime) -> None:
 
 
 def _notice_all(server: Server, rows: Iterable[ThreadRow], now: datetime) -> datetime | None:
-    """Returns the latest update seen."""
+    """Queue a reading of each thread that is new or has changed, and return the latest update seen."""
     agents = {agent.graph_id: agent for agent in server.agents.select_related("policy", "server")}
     stops_after_a_node = cache(AgentServer(server.url, server.api_key_variable).stops_after_a_node)
     latest = None

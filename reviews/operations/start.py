@@ -15,6 +15,7 @@ from ..domain.values import Json, digest, require_exact, storable
 from ..domain.words import listed, shorten
 from ..models import Agent, PauseStatus, Person, Run, RunKind, RunStatus, Thread, ThreadStatus, Trouble
 from ..queries.access import one, require, threads_for
+from ..runtime.agents import runtime_for
 from . import doorbell
 from .forget import spent_key
 from .locks import lock_thread
@@ -65,14 +66,14 @@ def require_in_scope(name: str, by: Person) -> None:
 
 def require_available(agent: Agent) -> None:
     if not agent.is_available:
-        remedy = "Reconnect its Agent Server" if agent.server_id else "Start Merehaven with the --config that names it"
+        remedy = runtime_for(agent).how_to_make_available
         raise Conflict(f"The agent “{agent.name}” is not available. {remedy}.")
 
 
 def start(
     *, agent: Agent, request: Request, by: Person | None, now: datetime, wake_at: datetime | None = None
 ) -> tuple[Thread, bool]:
-    """The thread, and whether this call made it. `by` is None for a command run on the machine.
+    """Start a thread, and return it with whether this call made it. `by` is None for a command run on the machine.
 
     Given `wake_at`, no worker is rung: the sweeper starts the thread then.
     """
@@ -113,17 +114,15 @@ def earlier_thread(agent: Agent, request: Request, *, by: Person | None) -> Thre
     key = _scoped(request.idempotency_key, by)
     keyed = Thread.objects.exclude(idempotency_key="")
     earlier = keyed.filter(idempotency_key__in=[key, spent_key(key)]).first() if key else None
-    if (
-        earlier and earlier.erased_at and earlier.agent_id == agent.pk
-    ):  # It has been carried out, and must not be again.
-        return earlier
+    if earlier and earlier.erased_at and earlier.agent_id == agent.pk:
+        return earlier  # It has been carried out, and must not be again.
     if earlier and earlier.request_digest != _digest(earlier, agent, request):
         raise Conflict("This idempotency key was used for a different request. Use a new key.")
     return earlier
 
 
 def _scoped(key: str, by: Person | None) -> str:
-    """One caller's key never meets another's."""
+    """Make an idempotency key the caller's own, so that it never matches another caller's."""
     return digest([str(by.pk) if by else None, key]) if key else ""
 
 

@@ -1,6 +1,8 @@
-"""What operations may ask of an agent, hosted or remote."""
+"""The interface between Merehaven and an agent, however it is attached. `agents.runtime_for` gives its Runtime.
 
-import hashlib
+There is no method for cancelling: that only changes a thread's status here, after which nothing runs it again.
+"""
+
 import itertools
 from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager
@@ -9,11 +11,11 @@ from typing import Protocol
 from ..domain.steps import Gated, RunTerms
 from ..domain.threads import Attempt, Checkpoint, Edge, Interrupt, Proceed, Resume, ThreadState
 from ..domain.values import Json, JsonObject
-from ..models import Trouble
+from ..models import Thread, Trouble
 
 
 class RunFailed(Exception):
-    """The graph stopped short. Only a transient failure is tried again without a person."""
+    """A run ended in an error. Only a transient failure is tried again without a person."""
 
     def __init__(self, trouble: Trouble, cause: str, *, transient: bool = False) -> None:
         super().__init__(cause)
@@ -42,7 +44,7 @@ class QuestionPassedBy(RunFailed):
 
 
 class TrialStopped(Exception):
-    """A trial came to a tool or a node that it must not run. `may_ask` if that might itself have paused."""
+    """A trial run was stopped before a gated tool or node. `may_ask` if that might itself have paused."""
 
     def __init__(self, name: str, *, may_ask: bool) -> None:
         super().__init__(name)
@@ -72,26 +74,28 @@ class Gone(Exception):
 
 class ThreadReader(Protocol):
     def state(self) -> ThreadState:
-        """Where the thread stands. Breakpoints are reported only of a thread at rest."""
+        """Read the thread's values and pauses. Breakpoints are reported only while it is not running."""
 
     def history(self, limit: int) -> list[Checkpoint]:
-        """The latest checkpoints, oldest first."""
+        """Read the latest checkpoints, oldest first."""
 
     def edges(self) -> list[Edge]: ...
 
 
 class ThreadRunner(ThreadReader, Protocol):
-    """A thread under its lock. Each method that runs it returns once it is at rest again."""
+    """A thread whose lock is held. Each method that runs it returns once the run has paused or ended."""
 
     def follow(self, terms: RunTerms) -> None:
-        """Hold whatever it is asked to do from now on to these terms."""
+        """Apply these terms to every later run."""
 
-    def start(self, value: Json, *, tag: str) -> None: ...
+    def start(self, value: Json, *, tag: str) -> None:
+        """Run the thread on new input. `tag` marks the run as ours, so that `settle` can find it."""
 
-    def reply(self, interrupt: Interrupt, reply: Resume | Proceed, *, tag: str) -> None: ...
+    def reply(self, interrupt: Interrupt, reply: Resume | Proceed, *, tag: str) -> None:
+        """Deliver a decision to one pause, and run on."""
 
     def settle(self, attempt: Attempt) -> bool:
-        """Finish what the attempt began, never passing a newer breakpoint. False if it left no trace."""
+        """Finish an attempt that was cut short, never passing a newer breakpoint. False if it left no trace."""
 
     def carry_on(self, *, tag: str) -> None:
         """Run on from the last checkpoint, unless that is a breakpoint."""
@@ -103,17 +107,53 @@ class ThreadRunner(ThreadReader, Protocol):
         """Fill this empty thread from another's checkpoint, and run on."""
 
     def tokens_used(self) -> Mapping[tuple[str, str], int]:
-        """By model and direction, since the lock was taken. Ask once, at the end."""
+        """Count the tokens used since the lock was taken, by model and direction. Call it once, at the end."""
 
 
 class Runtime(Protocol):
-    def lock(self, thread_id: str) -> AbstractContextManager[ThreadRunner]:
-        """Raises Busy if someone else holds the thread."""
+    """One way to attach an agent. Pages use it too, so it imports LangGraph only when it opens a thread."""
 
-    def read(self, thread_id: str) -> AbstractContextManager[ThreadReader]: ...
+    @property
+    def runs_on(self) -> str:
+        """Where the agent runs, as pages show it."""
+
+    @property
+    def graph_location(self) -> str:
+        """Completes “The graph is no longer …”."""
+
+    @property
+    def how_to_make_available(self) -> str:
+        """What to do about an agent that is not available, as a sentence with no full stop."""
+
+    @property
+    def uses_config_files(self) -> bool:
+        """Whether `langgraph.json` gives the agent's graph, and `merehaven.json` its settings."""
+
+    @property
+    def owns_threads(self) -> bool:
+        """Whether its threads' checkpoints are in our database, so that nobody else runs those threads."""
+
+    @property
+    def can_ask_skipped_question(self) -> bool:
+        """Whether `ask_again` works on a node that ran again without asking its question."""
+
+    def lock_name(self, thread_id: str) -> str:
+        """The name of the advisory lock that `lock` takes."""
+
+    def lock(self, thread_id: str) -> AbstractContextManager[ThreadRunner]:
+        """Open a thread in order to run it. Raises Busy if someone else holds it."""
+
+    def read(self, thread_id: str) -> AbstractContextManager[ThreadReader]:
+        """Open a thread for reading, with no lock."""
 
     def trial(self, value: Json, gated: Gated) -> ThreadState:
         """Run a new thread as far as its first pause, and delete it. Raises TrialStopped before anything gated."""
+
+    def erase(self, threads: Sequence[Thread]) -> None:
+        """Delete the agent's own record of these threads, or queue that, in the caller's transaction."""
+
+    def erasure_warning(self, thread_id: str) -> str:
+        """What `erase` would delete outside Merehaven, as a sentence with no full stop, or ""."""
 
 
 def nodes_run(history: Sequence[Checkpoint]) -> tuple[str, ...]:
@@ -121,11 +161,3 @@ def nodes_run(history: Sequence[Checkpoint]) -> tuple[str, ...]:
     pairs = itertools.pairwise(history)
     ran = (node for before, after in pairs if after.source == "loop" for node in dict.fromkeys(before.next))
     return tuple(node for node in ran if not node.startswith("__"))
-
-
-def run_lock(thread_id: str, server_url: str = "") -> str:
-    return f"thread:{server_url}:{thread_id}" if server_url else f"thread:{thread_id}"
-
-
-def lock_key(name: str) -> int:
-    return int.from_bytes(hashlib.sha256(name.encode()).digest()[:8], signed=True)

@@ -9,8 +9,8 @@ from langgraph.checkpoint.serde.base import SerializerProtocol
 from langgraph.types import Interrupt
 
 from ...domain.steps import RunTerms
+from .exceptions import GuardStop
 from .notes import Note
-from .stopping import Halt
 
 GUARD = "__merehaven_guard"
 """Its key in the run's `configurable`."""
@@ -47,5 +47,5 @@ class Guard:
     """Those whose answers it has handed over."""
     running: dict[str, dict[str, Future[None]]] = field(default_factory=dict)
     """By the id of the task around them, and then their own: steps under an approval that have yet to end."""
-    halt: Halt | None = None
+    stopped_by: GuardStop | None = None
     """Once this is set, nothing more starts."""
