@@ -144,8 +144,7 @@ DATABASES = {
     | {
         "CONN_MAX_AGE": 0,
         "CONN_HEALTH_CHECKS": True,
-        # Only reviews/models/prepared.py sends values apart from the text, so only its statements are prepared.
-        "OPTIONS": {"connect_timeout": 10, "prepare_threshold": 0} | _DATABASE.get("OPTIONS", {}) | {"pool": _POOL},
+        "OPTIONS": {"connect_timeout": 10} | _DATABASE.get("OPTIONS", {}) | {"pool": _POOL},
     }
 }
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"

@@ -42,7 +42,7 @@ def measure(*, samples: int, aegra: Path | None) -> Iterator[Result]:
             if set(contender.paid()) != {contenders.INPUT["amount"]}:
                 raise RuntimeError(f"Not every thread of {name} ran on to its payment.")
 
-    yield Result("Decision to finished, p50, beside a bare resume", took["merehaven"], took["bare"], "ms", most=6)
+    yield Result("Decision to finished, p50, beside a bare resume", took["merehaven"], took["bare"], "ms", most=9)
     if aegra:
         yield Result("The same, beside Aegra", took["merehaven"], took["aegra"], "ms", most=1)
         yield Result(

@@ -1,6 +1,5 @@
 """Pages and claims: beside an empty page, with a hundred times the data, and with many reviewers at once."""
 
-import re
 import subprocess
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack
@@ -18,7 +17,6 @@ from .results import Result, percentile
 REVIEWERS = 50
 _WARM_UP = 10
 _ROUNDS = 3
-_DEEPEST = 40
 _ENVIRONMENT = {"MEREHAVEN_DEMO": "true", "MEREHAVEN_CLAIM_SECONDS": "7200"}  # No claim runs out during the run.
 _DAY = date.today() - timedelta(days=200)  # noqa: DTZ011
 _PAGES = {
@@ -75,18 +73,6 @@ class Site:
         if b'id="decision"' not in self.opener(*_PAGES["Review page"])():
             raise RuntimeError("The claim on the measured review ran out.")
 
-    def pager(self) -> Callable[[], object]:
-        """Each call opens the queue's next page."""
-        browser, query = Client(self.url, {"Cookie": self.staff["cookies"]["reviewer-0"]}), ""
-
-        def turn() -> None:
-            nonlocal query
-            (query,) = re.findall(
-                r'href="(\?cursor=[\w-]+)">Next page', browser.send("GET", f"/queue/{query}").decode()
-            )
-
-        return turn
-
     def claim_next(self, reviewer: int = 1) -> Held:
         review = self._reviewers[reviewer].post("/api/v1/reviews/claim-next/")
         return Held(reviewer, review["id"], review["claim"]["token"])
@@ -130,8 +116,6 @@ def compare(large: Site, small: Site, *, samples: int) -> Iterator[Result]:
         yield Result(f"{name}, queries, with 100 times the data", many, few, "", most=1)
     for site in (large, small):
         site.check_the_form_is_shown()
-    first_seen, empty = _in_turns(min(samples, _DEEPEST), large.pager(), large.opener("reviewer-0", "/empty/"))
-    yield Result("A later queue page, with no row kept, p50", median(first_seen), median(empty), "ms")
     yield Result("Counting a whole day’s figures again", inside(large.stack, "count"), None, "ms")
     yield from _claims(large, samples)
 

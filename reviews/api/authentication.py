@@ -4,7 +4,6 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from django.conf import settings
-from django.db.models import QuerySet
 from django.utils import timezone
 from drf_spectacular.extensions import OpenApiAuthenticationExtension
 from rest_framework.authentication import BaseAuthentication
@@ -13,16 +12,8 @@ from rest_framework.request import Request
 from structlog.contextvars import bind_contextvars
 
 from ..models import Person, Token
-from ..models.compiled import compiled
 from ..operations.accounts import token_hash
 from ..operations.tallies import count_request
-
-
-@compiled
-def _live_token(digest: str) -> QuerySet[Token]:
-    return (
-        Token.objects.select_related("person").filter(hash=digest, revoked_at=None, person__is_active=True).order_by()
-    )
 
 
 def _require_recent_sign_in(person: Person, now: datetime) -> None:
@@ -39,8 +30,8 @@ class BearerToken(BaseAuthentication):
         scheme, _, secret = request.headers.get("Authorization", "").partition(" ")
         if scheme.lower() != "bearer":
             raise AuthenticationFailed("Send the header “Authorization: Bearer TOKEN”.")
-        token = _live_token.first(token_hash(secret.strip()))
-        if token is None:
+        token = Token.objects.select_related("person").filter(hash=token_hash(secret.strip())).first()
+        if token is None or token.revoked_at or not token.person.is_active:
             raise AuthenticationFailed("This token is unknown or revoked, or its account is deactivated.")
         bind_contextvars(person_id=str(token.person_id))
         if token.expires_at <= (now := timezone.now()):

@@ -2,7 +2,6 @@
 
 from uuid import UUID
 
-from django.db.models import QuerySet
 from django.utils import timezone
 from rest_framework import serializers
 from rest_framework.request import Request
@@ -15,12 +14,11 @@ from ..domain.roles import DECIDERS, MANAGERS, STAFF
 from ..domain.values import JsonObject, require_exact
 from ..domain.words import shorten
 from ..models import QUEUE_ORDER, Claim, Person, Review, ReviewStatus, Team
-from ..models.compiled import compiled
 from ..operations import assign, claim
 from ..operations.decide import decide
 from ..operations.start import find_person
 from ..operations.unveil import record_view
-from ..queries.access import one, reviews_and_probes_for, the
+from ..queries.access import one, reviews_and_probes_for
 from ..queries.paging import page_of
 from ..queries.queue import QueueFilter, queue
 from ..queries.veils import is_blind
@@ -95,17 +93,12 @@ def _shown(review: Review, viewer: Person) -> JsonObject:
     return show_review(review, viewer, is_blind=is_blind(review, viewer))
 
 
-@compiled
-def _unscoped(review_id: UUID) -> QuerySet[Review]:
-    return for_showing(Review.objects.defer("search")).filter(pk=review_id)
-
-
 class ReviewEndpoint(Endpoint):
     roles = DECIDERS
 
     def review(self, review_id: UUID, held: Claim | None = None) -> Response:
         # Not scoped again: a manager who has just moved it to another team still gets their reply.
-        shown = _shown(the(Review, _unscoped.first(review_id)), self.person)
+        shown = _shown(one(for_showing(Review.objects.defer("search")), review_id), self.person)
         return Response(shown | ({"claim": show_claim(held)} if held else {}))
 
 

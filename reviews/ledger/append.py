@@ -20,7 +20,6 @@ from ..models import (
     Uncounted,
     Unsealed,
 )
-from ..models.writes import insert
 from . import facts
 from .format import Body, commitment, receipt_hash
 
@@ -67,7 +66,7 @@ def append(
         result=facts.result_in(kind.value, details),
         commitment=commitment(salt, content),
     )
-    receipt = Receipt(
+    receipt = Receipt.objects.create(
         id=body.id,
         body=body.encode(),
         kind=body.kind,
@@ -81,9 +80,10 @@ def append(
         policy=body.policy,
         result=body.result,
     )
-    kept = Details(receipt=receipt, salt=salt, body=content, **facts.columns_in(details))
-    marks = [Uncounted(review_id=review.pk)] if review and kind in _COUNTED else []
-    insert(receipt, kept, Unsealed(receipt=receipt), *marks)
+    Details.objects.create(receipt=receipt, salt=salt, body=content, **facts.columns_in(details))
+    Unsealed.objects.create(receipt=receipt)
+    if review and kind in _COUNTED:
+        Uncounted.objects.create(review_id=review.pk)
     if kind is ReceiptKind.ERASURE:
         named = (Erased(receipt_id=erased, by=receipt) for erased in details["receipts"])
         Erased.objects.bulk_create(named, batch_size=5000, ignore_conflicts=True)

@@ -15,7 +15,7 @@ DAYS_KEPT = 90
 
 
 class WholeNumberField(models.Field):
-    """Of any length. A DecimalField ends at 1,000 digits."""
+    """No model has this field. It stays here because migration 0001 names it."""
 
     def db_type(self, connection: object) -> str:
         return "numeric"
@@ -53,7 +53,7 @@ class DayFigures(models.Model):
             "swayed",
             "looked",
             "stood",
-            "seconds",
+            "times",
             "objections",
             "closed",
             "on_time",
@@ -96,8 +96,8 @@ class DayFigures(models.Model):
     swayed = _count()
     looked = _count()
     stood = _count()
-    seconds = WholeNumberField(default=0)
-    """A histogram: see `domain.durations`."""
+    times = models.JSONField(default=dict)
+    """How many of people's decisions took each number of seconds. Long times are rounded, so there are few keys."""
     objections = models.JSONField(null=True)
     """How often each reason was given, each field edited and each check failed."""
 

@@ -1,20 +1,18 @@
 """Accounts, for people and for services, and their API tokens."""
 
-from dataclasses import dataclass
 from functools import cached_property
 from uuid import UUID, uuid4
 
 from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
 from django.contrib.auth.validators import UnicodeUsernameValidator
 from django.contrib.postgres.fields import ArrayField
-from django.db import DEFAULT_DB_ALIAS, models
+from django.db import models
 from django.db.models.functions import Lower
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
 from ..domain.content import Classified
 from ..domain.roles import DECIDERS, Role
-from .compiled import Shape, compiled
 from .fields import choices
 from .team import Team
 
@@ -89,12 +87,7 @@ class Person(AbstractBaseUser):
 
     @cached_property
     def own_teams(self) -> list[Team]:
-        is_read = "teams" in getattr(self, "_prefetched_objects_cache", ())
-        return list(self.teams.all()) if is_read else _teams_of(self.pk)
-
-    def as_shape(self) -> "_Outlook":
-        teams = tuple((team.pk, team.claim_next_only) for team in self.own_teams)
-        return _Outlook(self.pk, self.username, self.role, self.is_active, self.is_away, self.only_agents, teams)
+        return list(self.teams.all())
 
     @property
     def team_ids(self) -> list[UUID]:
@@ -124,32 +117,6 @@ class Person(AbstractBaseUser):
 
     def has_module_perms(self, app_label: str) -> bool:
         return self.is_staff
-
-
-@compiled
-def _teams_of(person_id: UUID) -> models.QuerySet[Team]:
-    return Team.objects.filter(members=person_id)
-
-
-@dataclass(frozen=True)
-class _Outlook(Shape):
-    """All that a compiled query may know of a person, so that a change to any of it gets them another query."""
-
-    id: UUID
-    username: str
-    role: str
-    is_active: bool
-    is_away: bool
-    only_agents: frozenset[str]
-    teams: tuple[tuple[UUID, bool], ...]
-
-    def stand_in(self) -> Person:
-        """Every other field is deferred, and a query that is being compiled may not load one."""
-        known = ["id", "username", "role", "is_active", "is_away"]
-        person = Person.from_db(DEFAULT_DB_ALIAS, known, [getattr(self, name) for name in known])
-        person.only_agents = self.only_agents
-        person.own_teams = [Team.from_db(DEFAULT_DB_ALIAS, ["id", "claim_next_only"], team) for team in self.teams]
-        return person
 
 
 class Token(models.Model):

@@ -1,16 +1,13 @@
 """Doing whatever a thread needs, under its run lock. Safe to call at any time, from any number of workers."""
 
 import logging
-from datetime import datetime
 from uuid import UUID
 
 from django.db import InterfaceError, OperationalError, transaction
-from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from ..domain.errors import describe_error
 from ..models import Pause, PauseStatus, Run, Thread, ThreadStatus, Trouble
-from ..models.compiled import compiled
 from ..runtime import draining
 from ..runtime.agents import runtime_for
 from ..runtime.base import Busy, Drained, Gone, RunFailed, ThreadRunner, Unreachable
@@ -47,13 +44,13 @@ def advance(*, thread_id: UUID) -> None:
 
 
 def _if_due(thread_id: UUID) -> Thread | None:
-    return None if draining.is_draining() else _due.first(thread_id, timezone.now())
-
-
-@compiled
-def _due(thread_id: UUID, now: datetime) -> QuerySet[Thread]:
-    rows = Thread.objects.filter(Q(retry_at=None) | Q(retry_at__lte=now), pk=thread_id, wake_at__isnull=False)
-    return rows.select_related("agent__server").defer("values")
+    """The thread, if it has work that may be done now."""
+    if draining.is_draining():
+        return None
+    thread = Thread.objects.select_related("agent").defer("values").filter(pk=thread_id).first()
+    if thread is None or thread.wake_at is None:
+        return None
+    return None if thread.retry_at and thread.retry_at > timezone.now() else thread
 
 
 def _work_through(thread_id: UUID, runner: ThreadRunner) -> None:

@@ -6,13 +6,12 @@ from datetime import datetime
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import Exists, F, Q, QuerySet
+from django.db.models import F
 from django.utils import timezone
 
 from ..domain.threads import BREAKPOINT_PREFIX, ThreadState
-from ..models import UNDELIVERED, Pause, PauseStatus, Run, RunStatus, Thread, ThreadStatus, Trouble
-from ..models.compiled import compiled
-from ..models.writes import update
+from ..models import Pause, PauseStatus, Run, RunStatus, Thread, ThreadStatus, Trouble
+from ..models.pause import LIVE
 from ..runtime.base import Busy, Gone, GraphChanged, RunFailed, ThreadRunner, nodes_run
 from .intake import announce_end, take_in
 from .locks import lock_thread
@@ -28,27 +27,17 @@ def tag_for(work: Pause | Run, thread: Thread) -> str:
 
 
 def next_work(thread: Thread) -> Pause | Run | None:
-    """An unfinished attempt comes first: nothing else may touch the thread until it is settled."""
-    pause = _next_pause.first(thread.pk)
-    if pause and pause.status == PauseStatus.DELIVERING:
-        return pause
-    return _next_run.first(thread.pk) or pause
-
-
-@compiled
-def _next_pause(thread_id: UUID) -> QuerySet[Pause]:
-    own = Pause.objects.filter(thread=thread_id)
-    pauses = own.filter(status__in=[PauseStatus.DELIVERING, PauseStatus.READY]).defer("payload")
+    """The pause to deliver or the run to perform next. An unfinished attempt must be settled before anything else."""
+    pauses = Pause.objects.filter(thread=thread, status__in=LIVE).defer("payload").order_by("created_at", "pk")
+    for pause in pauses:
+        if pause.status == PauseStatus.DELIVERING:
+            return pause
+    runs = Run.objects.filter(thread=thread, status__in=[RunStatus.BEGUN, RunStatus.QUEUED])
+    if run := runs.order_by("status", "pk").first():  # "begun" sorts first.
+        return run
     # Any resume would pass a breakpoint, so answers wait until it has been approved.
-    stops = own.filter(status__in=UNDELIVERED, interrupt_id__startswith=BREAKPOINT_PREFIX)
-    pauses = pauses.filter(Q(status=PauseStatus.DELIVERING) | Q(pk__in=stops) | ~Exists(stops))
-    return pauses.select_related("policy").order_by("status", "created_at", "pk")[:1]  # "delivering" sorts first.
-
-
-@compiled
-def _next_run(thread_id: UUID) -> QuerySet[Run]:
-    runs = Run.objects.filter(thread=thread_id, status__in=[RunStatus.BEGUN, RunStatus.QUEUED])
-    return runs.order_by("status", "pk")[:1]  # "begun" sorts first.
+    breakpoints = [pause for pause in pauses if pause.interrupt_id.startswith(BREAKPOINT_PREFIX)]
+    return next((pause for pause in breakpoints or pauses if pause.status == PauseStatus.READY), None)
 
 
 def count_retry(thread: Thread) -> None:
@@ -64,7 +53,7 @@ def mark_running(thread: Thread, now: datetime) -> None:
     thread.held_by = ""
     if thread.trouble == Trouble.PARKED:
         thread.trouble = thread.cause = ""
-    update(thread, "status", "attempts", "updated_at", "held_by", "refusals", "trouble", "cause", "acting")
+    thread.save(update_fields=["status", "attempts", "updated_at", "held_by", "refusals", "trouble", "cause", "acting"])
 
 
 @contextmanager
@@ -78,7 +67,7 @@ def coming_to_rest(thread_id: UUID, runner: ThreadRunner, state: ThreadState) ->
         # One that has finished has no pause or run left.
         if not thread.needs_reading and (thread.status == ThreadStatus.FINISHED or next_work(thread) is None):
             thread.wake_at = None
-        update(thread)
+        thread.save()
 
 
 def lost_nodes(thread: Thread, state: ThreadState) -> list[str]:

@@ -1,24 +1,21 @@
 """Taking, keeping and giving up a review."""
 
 from datetime import datetime, timedelta
-from typing import Any
 from uuid import UUID
 
 from django.conf import settings
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
 from ..domain.drafts import Fields
 from ..domain.errors import Conflict, NotAllowed
 from ..domain.roles import DECIDERS
 from ..ledger.append import append
-from ..models import Claim, ClaimEnd, Decision, Person, ReceiptKind, Review
-from ..models.compiled import compiled
-from ..models.writes import insert, update
+from ..models import Claim, ClaimEnd, Person, ReceiptKind, Review
 from ..queries.access import require, strict_teams
-from ..queries.eligibility import limits_of, obstacle
+from ..queries.eligibility import obstacle
 from ..queries.load import spent
-from ..queries.queue import Reach, as_urgent_from_another_agent, claimable, let_expire, live_claims
+from ..queries.queue import as_urgent_from_another_agent, claimable, let_expire, live_claims
 from .deal import deal
 from .end_assignment import end_assignment
 from .locks import live_claim, lock_person, lock_review, require_open, unended_claim
@@ -52,9 +49,8 @@ def claim_next(*, by: Person, now: datetime) -> Claim | None:
             strict = strict_teams(by)
             if strict and (held := live_claims(now).filter(person=by, review__team__in=strict).first()):
                 return held
-            full = tuple(allowance.team.pk for allowance in spent(by, now))
-            reach = Reach(limits_of(by), full_teams=full, lost=tuple(lost))
-            review = (_owed.first(by, reach, now) if strict else None) or _choose(by, reach, now)
+            full_teams = [allowance.team for allowance in spent(by, now)]
+            review = _choose(claimable(by, now).exclude(Q(pk__in=lost) | Q(team__in=full_teams)), by, now)
             if review is None:
                 return None
             try:
@@ -71,36 +67,22 @@ def _take_turns(person: Person) -> None:
         lock_person(person.pk)
 
 
-def _locking_first(rows: QuerySet[Review]) -> QuerySet[Review]:
-    return rows.defer("search").select_for_update(no_key=True, skip_locked=True)[:1]
+def _lock_first(rows: QuerySet[Review]) -> Review | None:
+    return rows.defer("search").select_for_update(no_key=True, skip_locked=True).first()
 
 
-@compiled
-def _owed(person: Person, reach: Reach, now: datetime) -> QuerySet[Review]:
-    rows = claimable(person, reach, now).filter(team__in=strict_teams(person))
-    return _locking_first(rows.filter(pk__in=let_expire(person, now).values("review")))
-
-
-@compiled
-def _top(person: Person, reach: Reach, now: datetime) -> QuerySet[Review]:
-    return _locking_first(claimable(person, reach, now))
-
-
-@compiled
-def _as_urgent(person: Person, reach: Reach, now: datetime, *top: Any) -> QuerySet[Review]:
-    return _locking_first(as_urgent_from_another_agent(claimable(person, reach, now), *top))
-
-
-@compiled
-def _last_agent(person_id: UUID) -> QuerySet[Decision, UUID]:
-    return Decision.objects.filter(person=person_id).order_by("-decided_at").values_list("review__agent", flat=True)[:1]
-
-
-def _choose(person: Person, reach: Reach, now: datetime) -> Review | None:
-    if (top := _top.first(person, reach, now)) is None:
+def _choose(rows: QuerySet[Review], person: Person, now: datetime) -> Review | None:
+    """Pick and lock the person's next review, from the rows that they may claim."""
+    if strict := strict_teams(person):
+        expired = let_expire(person, now).values("review")
+        if owed := _lock_first(rows.filter(team__in=strict, pk__in=expired)):
+            return owed
+    top = _lock_first(rows)
+    if top is None:
         return None
-    if _last_agent.first(person.pk) == top.agent_id:
-        top = _as_urgent.first(person, reach, now, top.agent_id, top.due_at, top.band, top.priority, top.risk) or top
+    last_agent_id = person.decisions.order_by("-decided_at").values_list("review__agent", flat=True).first()
+    if last_agent_id == top.agent_id:
+        top = _lock_first(as_urgent_from_another_agent(rows, top)) or top
     return deal(top, person, now)
 
 
@@ -113,15 +95,14 @@ def continue_or_claim_next(*, by: Person, now: datetime) -> Claim | None:
 
 
 def _take(review: Review, person: Person, now: datetime, *, renewing: bool = True) -> Claim:
-    current = unended_claim.first(review.pk)
+    current = unended_claim(review)
     if current and current.is_live(now):
         if current.person_id != person.pk or not renewing:
             raise Conflict(f"{current.person} holds {review}.")
         return _extend(current, now)
     if current:
         end_claim(current, ClaimEnd.EXPIRED, now=current.expires_at)
-    insert(taken := Claim(review=review, person=person, claimed_at=now, expires_at=_expiry(now)))
-    return taken
+    return Claim.objects.create(review=review, person=person, claimed_at=now, expires_at=_expiry(now))
 
 
 def renew(*, review_id: UUID, token: UUID, by: Person, now: datetime) -> Claim:
@@ -133,7 +114,7 @@ def renew(*, review_id: UUID, token: UUID, by: Person, now: datetime) -> Claim:
 
 def _extend(held: Claim, now: datetime) -> Claim:
     held.expires_at = _expiry(now)
-    update(held, "expires_at")
+    held.save(update_fields=["expires_at"])
     return held
 
 
@@ -161,7 +142,7 @@ def release(
 
 def end_claim(held: Claim, end: ClaimEnd, *, now: datetime) -> None:
     held.ended_at, held.ended_by = now, end
-    update(held, "ended_at", "ended_by")
+    held.save(update_fields=["ended_at", "ended_by"])
 
 
 def take_back(review: Review, end: ClaimEnd, *, telling: str, now: datetime) -> None:

@@ -3,9 +3,8 @@
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 from decimal import Decimal
-from uuid import UUID, uuid4
+from uuid import uuid4
 
-from django.db.models import QuerySet
 from django.utils import timezone
 
 from ..domain.decisions import Submission, objections
@@ -30,8 +29,6 @@ from ..models import (
     Thread,
     Trouble,
 )
-from ..models.compiled import compiled
-from ..models.writes import insert, update
 from ..queries.controls import is_stopped
 from ..queries.eligibility import why_no_rule_may_approve
 from . import doorbell
@@ -69,7 +66,7 @@ def record(
         at=now,
         review=review,
     )
-    decision = Decision(
+    return Decision.objects.create(
         id=decision_id,
         review=review,
         type=submission.type,
@@ -82,18 +79,11 @@ def record(
         seconds=_seconds_held(held, now) if held else None,
         **(objections(submission, before) if before else {}),
     )
-    insert(decision)
-    return decision
 
 
 def _seconds_held(held: Claim, now: datetime) -> int:
-    claims = _spells(held.review_id, held.person_id)
+    claims = Claim.objects.filter(review=held.review_id, person=held.person_id).values_list("claimed_at", "ended_at")
     return max(0, round(sum(((ended_at or now) - claimed_at).total_seconds() for claimed_at, ended_at in claims)))
-
-
-@compiled
-def _spells(review_id: UUID, person_id: UUID) -> QuerySet[Claim, tuple[datetime, datetime | None]]:
-    return Claim.objects.filter(review=review_id, person=person_id).values_list("claimed_at", "ended_at")
 
 
 def close(
@@ -101,7 +91,7 @@ def close(
 ) -> None:
     """`also` names other fields that have changed. Each write of a review is a write to its many indexes."""
     review.status, review.closed_at, review.result, review.decided_by = ReviewStatus.DECIDED, now, result, decided_by
-    update(review, "status", "closed_at", "result", "decided_by", *also)
+    review.save(update_fields=["status", "closed_at", "result", "decided_by", *also])
     keep_only_comments(review.drafts.all())
     retire(review, now=now)
 
@@ -119,7 +109,7 @@ def decide_by_rule(review: Review, kind: DecisionType, *, now: datetime) -> None
 
 def complete(pause: Pause, thread: Thread, *, now: datetime) -> None:
     """With the thread locked. Allow rules act only here, so a batch that never completes spends nothing."""
-    states = _states(pause.pk)
+    states = pause.reviews.values_list("status", "left_to_policy", "result", "closed_at")
     waiting = [is_allowed for status, is_allowed, _, _ in states if status == ReviewStatus.OPEN]
     if not all(waiting):
         return
@@ -131,15 +121,10 @@ def complete(pause: Pause, thread: Thread, *, now: datetime) -> None:
     approved = [closed_at or now for _, _, result, closed_at in states if result != DecisionType.REJECT]
     pause.status = PauseStatus.READY
     pause.expires_at = min(approved) + timedelta(minutes=pause.policy.approval_minutes) if approved else None
-    update(pause, "status", "expires_at")
+    pause.save(update_fields=["status", "expires_at"])
     if thread.trouble == Trouble.STALE:
         thread.trouble = thread.cause = ""
     doorbell.wake(thread, doorbell.DELIVER, now=now)
-
-
-@compiled
-def _states(pause_id: UUID) -> QuerySet[Review, tuple[str, bool, str, datetime | None]]:
-    return Review.objects.filter(pause=pause_id).values_list("status", "left_to_policy", "result", "closed_at")
 
 
 def _allow(reviews: Sequence[Review], thread: Thread, now: datetime) -> bool:

@@ -18,7 +18,6 @@ from ..domain.valuation import edited, responded, undeclared_key, valued
 from ..domain.values import JsonObject, same
 from ..domain.words import label
 from ..models import Checklist, Claim, ClaimEnd, DecidedBy, Decision, Event, Person, Review, Stage
-from ..models.writes import update
 from ..queries.access import require
 from ..queries.controls import OVERRIDES
 from ..queries.eligibility import ceilings_in, obstacle, over_ceilings, over_limit, why_removed
@@ -159,7 +158,8 @@ def _count(
         changed = _add_approval(review, submission, edit, by, now)
         given, needed = len(review.approvers), review.approvals_needed
         is_final, details["approvals"] = given >= needed, {"given": given, "needed": needed}
-        summary += f" ({given} of {needed})" * (needed > 1)
+        if needed > 1:
+            summary += f" ({given} of {needed})"
     if sends is not submission:
         details["sends"] = {key: said(sends)[key] for key in ("type", "args", "message")}
     decision = record(review, submission, summary, details, held=held, is_final=is_final, before=current, now=now)
@@ -167,7 +167,7 @@ def _count(
     if is_final:
         close(review, sends.type, DecidedBy.PEOPLE, also=changed, now=now)
     else:
-        update(review, *changed)
+        review.save(update_fields=changed)
         keep_only_comments(review.drafts.filter(person=by))
         ask_if_limited(review, now=now)
         text = f"{review} waits for approval {len(review.approvers) + 1} of {review.approvals_needed} in {review.team}."

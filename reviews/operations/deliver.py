@@ -2,9 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from uuid import UUID
 
-from django.db.models import Q, QuerySet
+from django.db.models import Q
 from django.utils import timezone
 from structlog.contextvars import bind_contextvars
 
@@ -15,8 +14,6 @@ from ..domain.reasking import WHOLE
 from ..domain.threads import Attempt, Cancel, Interrupt, Proceed, Resume, ThreadState
 from ..domain.words import listed, shorten
 from ..models import Acting, Decision, Pause, PauseStatus, Thread, Trouble
-from ..models.compiled import compiled
-from ..models.writes import update
 from ..runtime.base import RunFailed, ThreadRunner
 from .attempts import (
     close_down,
@@ -86,12 +83,7 @@ def _wait_for_breakpoint(pause: Pause, runner: ThreadRunner, state: ThreadState)
 
 def _read_again(pause: Pause) -> None:
     """What others may have changed while its thread's row was not locked."""
-    [(pause.status, pause.refusals_before)] = _standing(pause.pk)
-
-
-@compiled
-def _standing(pause_id: UUID) -> QuerySet[Pause, tuple[str, int]]:
-    return Pause.objects.filter(pk=pause_id).values_list("status", "refusals_before")
+    pause.refresh_from_db(fields=["status", "refusals_before"])
 
 
 def _answer(decision: Decision, pause: Pause) -> Answer:
@@ -128,7 +120,7 @@ def _begin(
         answers = [_answer(decision, pause) for decision in decisions]
         reply = write_reply(pause.dialect, interrupt, pause.answer_mapping, answers)
         pause.status, pause.position, pause.begun_at = PauseStatus.DELIVERING, state.position, pause.begun_at or now
-        update(pause, "status", "position", "begun_at", "told_no", "idempotency_key")
+        pause.save(update_fields=["status", "position", "begun_at", "told_no", "idempotency_key"])
         mark_running(thread, now)
         if isinstance(reply, Cancel):
             end_pause(pause, PauseStatus.APPLIED, "The thread was cancelled.", thread=thread, now=now)

@@ -10,7 +10,6 @@ from django.db import transaction
 
 from ..domain.errors import describe_error
 from ..models import Thread
-from ..models.writes import insert, update
 from ..runtime import tracing
 
 RUN = "reviews.run"
@@ -46,5 +45,5 @@ def ring(task: str, *row_ids: UUID) -> None:
 def wake(thread: Thread, task: str, *, now: datetime) -> None:
     """Mark a new or a locked thread as having work, saving it, and ring once that has committed."""
     thread.wake_at, thread.updated_at = now + RING_AGAIN, now
-    (insert if thread._state.adding else update)(thread)
+    thread.save()
     ring(task, thread.pk)

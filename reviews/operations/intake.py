@@ -3,9 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
-from uuid import UUID
 
-from django.db.models import Max, QuerySet
+from django.db.models import Max
 from django.utils import timezone
 
 from ..domain.dialects import MAPPED, MAX_PAYLOAD_BYTES, REMAPPABLE, mapping_for, read_interrupt, says_no
@@ -20,13 +19,11 @@ from ..models import (
     Pause,
     PauseStatus,
     Person,
-    Run,
     RunStatus,
     Thread,
     ThreadStatus,
     Trouble,
 )
-from ..models.compiled import compiled
 from ..queries.access import threads_for
 from .notify import announce
 from .open_reviews import open_reviews
@@ -75,7 +72,7 @@ def take_in(thread: Thread, state: ThreadState, steps: Sequence[str], *, now: da
     take_reports(thread, state.values, now=now)
     if thread.status == ThreadStatus.CANCELLED:
         return
-    if _queued_runs.exists(thread.pk):
+    if thread.runs.filter(status=RunStatus.QUEUED).exists():
         # That run is about to void these interrupts, so nobody should start on them.
         thread.status = ThreadStatus.QUEUED
         return
@@ -96,11 +93,6 @@ def take_in(thread: Thread, state: ThreadState, steps: Sequence[str], *, now: da
         # Nothing can ever answer a fork. Left waiting, it could be neither erased nor expired.
         supersede_undelivered(thread, FORK_STOPPED, now=now)
         thread.status = ThreadStatus.CANCELLED
-
-
-@compiled
-def _queued_runs(thread_id: UUID) -> QuerySet[Run]:
-    return Run.objects.filter(thread=thread_id, status=RunStatus.QUEUED)
 
 
 def announce_end(thread: Thread, *, now: datetime) -> None:

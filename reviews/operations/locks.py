@@ -3,15 +3,14 @@
 from collections.abc import Collection
 from datetime import datetime
 from enum import IntEnum, unique
-from typing import Any
 from uuid import UUID
 
-from django.db.models import QuerySet, Subquery
+from django.db import connection
+from django.db.models import Exists, OuterRef, QuerySet
 
 from ..domain.errors import ClaimLost, Conflict, Invalid, NotVisible
-from ..models import Agent, Claim, Pause, Person, Policy, Review, ReviewStatus, Thread, prepared
-from ..models.compiled import compiled
-from ..queries.access import one, reviews_for, the
+from ..models import Agent, Claim, Person, Policy, Review, ReviewStatus, Thread
+from ..queries.access import one, reviews_for
 
 MAX_AT_ONCE = 200
 
@@ -26,12 +25,15 @@ class Turn(IntEnum):
 
 
 def wait_for_turn(turn: Turn, *, is_shared: bool = False) -> None:
-    prepared.run(f"SELECT pg_advisory_xact_lock{'_shared' * is_shared}(hashtext('merehaven'), {turn:d})", [])
+    function = "pg_advisory_xact_lock_shared" if is_shared else "pg_advisory_xact_lock"
+    with connection.cursor() as cursor:
+        cursor.execute(f"SELECT {function}(hashtext('merehaven'), %s)", [turn.value])
 
 
 def try_for_turn(turn: Turn) -> bool:
-    [(is_ours,)], _ = prepared.run(f"SELECT pg_try_advisory_xact_lock(hashtext('merehaven'), {turn:d})", [])
-    return bool(is_ours)
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT pg_try_advisory_xact_lock(hashtext('merehaven'), %s)", [turn.value])
+        return bool(cursor.fetchone()[0])
 
 
 def lock_controls(*, to_change: bool = False) -> None:
@@ -40,12 +42,7 @@ def lock_controls(*, to_change: bool = False) -> None:
 
 
 def lock_person(person_id: UUID) -> Person:
-    return the(Person, _person.first(person_id))
-
-
-@compiled
-def _person(person_id: UUID) -> QuerySet[Person]:
-    return Person.objects.select_for_update(no_key=True).filter(pk=person_id)
+    return one(Person.objects.select_for_update(no_key=True), person_id)
 
 
 def lock_agent(agent_id: UUID) -> Agent:
@@ -62,43 +59,24 @@ def lock_draft(policy_id: UUID, *, revision: int) -> Policy:
 
 
 def lock_thread(thread_id: UUID) -> Thread:
-    return the(Thread, _thread.first(thread_id))
-
-
-@compiled
-def _thread(thread_id: UUID) -> QuerySet[Thread]:
-    return _locking_threads().filter(pk=thread_id)
+    return one(_locking_threads(), thread_id)
 
 
 def _locking_threads() -> QuerySet[Thread]:
-    return Thread.objects.select_for_update(no_key=True, of=["self"]).select_related("agent__policy").defer("values")
+    return Thread.objects.select_for_update(no_key=True, of=["self"]).select_related("agent").defer("values")
 
 
 def lock_pause_of(review_id: UUID) -> Thread | None:
-    """What closing a review may touch: its thread and, in order, the reviews of its batch. None if it has no thread."""
-    thread: Any = _thread_of.first(review_id)
+    """Lock what closing a review may touch: its thread, then the reviews of its batch. Returns the thread, if any."""
+    second_review = Review.objects.filter(pause=OuterRef("pauses"), position=1)
+    thread = _locking_threads().filter(pauses__reviews=review_id).annotate(is_batch=Exists(second_review)).first()
+    reviews = Review.objects.select_for_update(no_key=True)
     if thread is None:
-        list(Review.objects.filter(pk=review_id).select_for_update(no_key=True).values("pk"))
-    elif thread.batch_id:
-        _batch(thread.batch_id)
-    return thread  # type: ignore[no-any-return]
-
-
-@compiled
-def _thread_of(review_id: UUID) -> QuerySet[Thread]:
-    """With `batch_id`, the review's pause if that has several."""
-    pause = Pause.objects.filter(reviews=review_id)
-    batch = Review.objects.filter(pause__in=pause.values("pk"), position=1)
-    return (
-        _locking_threads()
-        .filter(pk=Subquery(pause.values("thread")[:1]))
-        .annotate(batch_id=Subquery(batch.values("pause")))
-    )
-
-
-@compiled
-def _batch(pause_id: UUID) -> QuerySet[Review, tuple[UUID]]:
-    return Review.objects.filter(pause=pause_id).select_for_update(no_key=True).order_by("number").values_list("pk")
+        list(reviews.filter(pk=review_id).values("pk"))
+    elif thread.is_batch:
+        pause = Review.objects.filter(pk=review_id).values("pause")
+        list(reviews.filter(pause__in=pause).order_by("number").values("pk"))
+    return thread
 
 
 def _locking(viewer: Person) -> QuerySet[Review]:
@@ -107,12 +85,7 @@ def _locking(viewer: Person) -> QuerySet[Review]:
 
 
 def lock_review(review_id: UUID, *, viewer: Person) -> Review:
-    return the(Review, _review.first(review_id, viewer))
-
-
-@compiled
-def _review(review_id: UUID, viewer: Person) -> QuerySet[Review]:
-    return _locking(viewer).filter(pk=review_id)
+    return one(_locking(viewer), review_id)
 
 
 def lock_open_reviews(review_ids: Collection[UUID], *, viewer: Person) -> list[Review]:
@@ -136,7 +109,7 @@ def require_open(review: Review) -> None:
 def live_claim(review: Review, *, token: UUID, holder: Person, now: datetime) -> Claim:
     """The locked review's live claim, provided that it is this holder's and has this token."""
     require_open(review)
-    claim = unended_claim.first(review.pk)
+    claim = unended_claim(review)
     if claim is None or not claim.is_live(now):
         raise ClaimLost(f"You no longer hold {review}. Claim it again to go on; any draft is saved.")
     if claim.person_id != holder.pk:
@@ -146,6 +119,5 @@ def live_claim(review: Review, *, token: UUID, holder: Person, now: datetime) ->
     return claim
 
 
-@compiled
-def unended_claim(review_id: UUID) -> QuerySet[Claim]:
-    return Claim.objects.filter(review=review_id, ended_at=None)
+def unended_claim(review: Review) -> Claim | None:
+    return Claim.objects.filter(review=review, ended_at=None).first()

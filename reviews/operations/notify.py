@@ -5,10 +5,8 @@ from datetime import datetime
 from uuid import UUID
 
 from django.conf import settings
-from django.db.models import QuerySet
 
 from ..models import Address, Dispatch, Event, Notification, Person, Review, ReviewStatus, SecondLook, Thread
-from ..models.compiled import compiled
 from ..models.notification import Topic
 from ..queries.responsibility import teams_of_thread
 from . import doorbell
@@ -70,17 +68,12 @@ def _addresses_for(
     event: Event, about: Review | Thread | SecondLook | str, team_ids: Collection[UUID]
 ) -> list[Address]:
     """The addresses that want the event. One that is limited to a team hears only of that team's work."""
-    addresses = _wanting(event)
+    addresses = list(Address.objects.filter(is_active=True, events__contains=[event.value]))
     if not (team_ids or isinstance(about, str)) and any(address.team_id for address in addresses):
         team_ids = teams_of_thread(about) if isinstance(about, Thread) else {about.team_id}
     if not team_ids:
         return addresses
     return [address for address in addresses if address.team_id is None or address.team_id in team_ids]
-
-
-@compiled
-def _wanting(event: Event) -> QuerySet[Address]:
-    return Address.objects.filter(is_active=True, events__contains=[event.value])
 
 
 def enqueue(dispatch: Dispatch, *, now: datetime) -> None:

@@ -18,18 +18,12 @@ from ..models import (
     ReceiptKind,
     ReviewStatus,
     Thread,
-    prepared,
+    Unreported,
 )
-from ..models.compiled import compiled
-from ..models.writes import update
 from .claim import take_back
 from .notify import notify, retire
 
 _APPROVALS = (DecisionType.APPROVE, DecisionType.EDIT)
-_AWAIT_OUTCOME = """
-    INSERT INTO reviews_unreported (review_id, agent_id) SELECT $1, $2
-    WHERE NOT EXISTS (SELECT FROM reviews_receipt WHERE review_id = $1 AND kind = 'outcome')
-"""
 _SUMMARIES = {
     PauseStatus.APPLIED: "Delivered to the agent",
     PauseStatus.SUPERSEDED: "Not delivered: superseded",
@@ -38,14 +32,12 @@ _SUMMARIES = {
 }
 
 
-@compiled
-def final_decisions(pause_id: UUID) -> QuerySet[Decision]:
+def final_decisions(pause_id: UUID) -> list[Decision]:
     rows = Decision.objects.filter(review__pause=pause_id, is_final=True)
     rows = rows.select_related("receipt__details", "review__policy").defer("review__frozen", "review__search")
-    return rows.order_by("review__position")
+    return list(rows.order_by("review__position"))
 
 
-@compiled
 def undelivered(thread_id: UUID) -> QuerySet[Pause]:
     return Pause.objects.filter(thread=thread_id, status__in=UNDELIVERED).defer("payload").order_by("created_at", "pk")
 
@@ -66,7 +58,7 @@ def end_pause(
     """
     is_asked_again = pause.status == PauseStatus.FAILED
     pause.status, pause.cause, pause.ended_at = status, cause, now
-    update(pause, "status", "cause", "ended_at")
+    pause.save(update_fields=["status", "cause", "ended_at"])
     for decision in decisions or final_decisions(pause.pk):
         details = {"decision": decision.pk, "status": status, "cause": cause, "begun_at": pause.begun_at}
         is_shadow = details["told_no"] = pause.told_no and status is PauseStatus.APPLIED
@@ -81,8 +73,9 @@ def end_pause(
             review=review,
             parent=decision.receipt,
         )
-        if status is PauseStatus.APPLIED and not is_shadow and decision.type in _APPROVALS:
-            prepared.run(_AWAIT_OUTCOME, [review.pk, review.agent_id])
+        may_act = status is PauseStatus.APPLIED and not is_shadow and decision.type in _APPROVALS
+        if may_act and not review.receipts.filter(kind=ReceiptKind.OUTCOME).exists():
+            Unreported.objects.create(review=review, agent_id=review.agent_id)
         if decision.person_id and status is not PauseStatus.APPLIED:
             ending = "is asked again, in a new review" if is_asked_again else f"ended as {status}"
             subject = review if is_asked_again else f"Your decision on {review}"

@@ -1,5 +1,6 @@
 """Keeping the dashboards' figures up to date: each day that has changed is counted afresh."""
 
+import json
 import logging
 from collections.abc import Sequence
 from datetime import date, datetime
@@ -71,11 +72,8 @@ def _changed(most: int, now: datetime) -> tuple[list[int], list[date]]:
 def _store(day: date) -> None:
     """Only the rows that differ are written, since a busy day is counted thousands of times."""
 
-    def content(row: DayFigures) -> tuple[object, ...]:
-        objections = frozenset(
-            (kind, *each) for kind, found in (row.objections or {}).items() for each in found.items()
-        )
-        return objections, *(getattr(row, name) for name in _CONTENT if name != "objections")
+    def content(row: DayFigures) -> str:
+        return json.dumps([getattr(row, name) for name in _CONTENT], sort_keys=True, default=str)
 
     stored = {content(row): row.pk for row in DayFigures.objects.filter(day=day)}
     new = [row for row in count_day(day) if stored.pop(content(row), None) is None]

@@ -12,14 +12,11 @@ from ..ledger.notes import Head
 from ..ledger.seal import BATCH, extend, lock_log, sound_head
 from ..ledger.tree import keyring
 from ..models import ActorType, Person, ReceiptKind, Unsealed
-from ..models.compiled import compiled
 from ..queries.access import require
-
-_unsealed = compiled(Unsealed.objects.all)
 
 
 def has_unsealed() -> bool:
-    return _unsealed.exists()
+    return Unsealed.objects.exists()
 
 
 def seal(*, now: datetime) -> Head | None:

@@ -23,7 +23,7 @@ from .trouble import call_admins
 
 
 def draw_second_look(decision: Decision, review: Review, *, now: datetime) -> None:
-    is_flagged = decision.person_id is not None and flags_on.exists(decision.person_id)
+    is_flagged = decision.person_id is not None and flags_on(decision.person_id).exists()
     if is_flagged or chance.happens(review.team.second_look_percent):
         SecondLook.objects.create(decision=decision, team=review.team, is_for_retraining=is_flagged, created_at=now)
 

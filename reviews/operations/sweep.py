@@ -11,7 +11,6 @@ from django.db.models import Exists, F, QuerySet, Value
 
 from ..domain.urgency import NEARLY_DUE, Band
 from ..models import Claim, ClaimEnd, Dispatch, PauseStatus, Review, ReviewStatus, Server, Stop, Thread
-from ..models.compiled import compiled
 from . import doorbell
 from .climb import at_a_rung, climb
 from .end_assignment import return_lapsed
@@ -25,7 +24,7 @@ _MESSAGES_KEPT = timedelta(days=30)
 
 
 def sweep(*, now: datetime) -> None:
-    if not _anything_due.exists(now):
+    if not _is_anything_due(now):
         return
     bring_timers_forward(now=now)
     _advance_bands(now)
@@ -37,7 +36,7 @@ def sweep(*, now: datetime) -> None:
     end_abandoned_probes(now=now)
 
 
-def _find_anything_due(now: datetime) -> QuerySet[Any]:
+def _is_anything_due(now: datetime) -> bool:
     """Nearly every sweep finds nothing, and this says so in one statement."""
     late = [rows for rows, _ in _changing_band(now)]
     due = (
@@ -52,11 +51,7 @@ def _find_anything_due(now: datetime) -> QuerySet[Any]:
         *late_timers(now),
     )
     first, *others = (rows.order_by().values_list(Value(1))[:1] for rows in due)
-    return first.union(*others, all=True)
-
-
-# Not knowing the time, PostgreSQL would expect a third of each table to be due, and read it from the start.
-_anything_due = compiled(_find_anything_due, replans=True)
+    return bool(first.union(*others, all=True))
 
 
 def _changing_band(now: datetime) -> list[tuple[QuerySet[Review], Band]]:

@@ -7,16 +7,16 @@ from django.conf import settings
 from django.db import connection
 
 from ..domain.errors import TooOften
-from ..models import Person, Tally, prepared
+from ..models import Person, Tally
 
 _MINUTE = timedelta(minutes=1)
 # Without waiting for the disk: every request of one account queues on its row, and a lost count is harmless.
 # LEAST keeps a window to its length when the clock has been set back.
 _COUNT = """
-    INSERT INTO reviews_tally AS old (key, count, ends_at) VALUES ($1, 1, $3)
+    INSERT INTO reviews_tally AS old (key, count, ends_at) VALUES (%(key)s, 1, %(end)s)
     ON CONFLICT (key) DO UPDATE SET
-        count = CASE WHEN old.ends_at > $2 THEN old.count + 1 ELSE 1 END,
-        ends_at = CASE WHEN old.ends_at > $2 THEN LEAST(old.ends_at, $3) ELSE $3 END
+        count = CASE WHEN old.ends_at > %(now)s THEN old.count + 1 ELSE 1 END,
+        ends_at = CASE WHEN old.ends_at > %(now)s THEN LEAST(old.ends_at, %(end)s) ELSE %(end)s END
     RETURNING count, ends_at, set_config('synchronous_commit', 'off', true)
 """
 
@@ -24,7 +24,9 @@ _COUNT = """
 def count(key: str, *, window: timedelta, now: datetime) -> Tally:
     """One more try. The window starts with the first."""
     assert not connection.in_atomic_block, "the caller's transaction would not wait for the disk either"
-    [(tries, ends_at, _)], _ = prepared.run(_COUNT, [key, now, now + window])
+    with connection.cursor() as cursor:
+        cursor.execute(_COUNT, {"key": key, "now": now, "end": now + window})
+        tries, ends_at, _ = cursor.fetchone()
     return Tally(key=key, count=tries, ends_at=ends_at)
 
 

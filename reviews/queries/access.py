@@ -4,6 +4,7 @@ from collections.abc import Collection
 from typing import TypeVar
 from uuid import UUID
 
+from django.core.exceptions import ObjectDoesNotExist
 from django.db.models import Exists, Model, OuterRef, Q, QuerySet
 
 from ..domain.errors import NotAllowed, NotVisible
@@ -24,13 +25,11 @@ def require(person: Person, roles: Collection[Role]) -> None:
 
 
 def one(rows: QuerySet[M], pk: UUID | int) -> M:
-    return the(rows.model, next(iter(rows.filter(pk=pk).order_by()), None))
-
-
-def the(model: type[M], found: M | None) -> M:
-    if found is None:
-        raise NotVisible(f"There is no such {model._meta.verbose_name}, or it is not yours to see.")
-    return found
+    """Get the row with this id, or raise NotVisible."""
+    try:
+        return rows.get(pk=pk)
+    except ObjectDoesNotExist:
+        raise NotVisible(f"There is no such {rows.model._meta.verbose_name}, or it is not yours to see.") from None
 
 
 def teams_reviews(viewer: Person) -> QuerySet[Review]:

@@ -1,8 +1,6 @@
 """What needs a person's attention, and what can be done about it."""
 
 from enum import StrEnum
-from typing import Any
-from uuid import UUID
 
 from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
 
@@ -22,9 +20,8 @@ from ..models import (
     ThreadStatus,
     Trouble,
 )
-from ..models.compiled import compiled
 from .access import require, threads_for
-from .paging import capped, capped_count
+from .paging import capped_count
 from .responsibility import reviewed_in
 
 _NOTIFICATIONS_SHOWN = 10
@@ -103,22 +100,11 @@ def failing_messages(viewer: Person) -> int:
 
 def attention_count(viewer: Person) -> int:
     messages = viewer.role == Role.ADMIN and failing_messages(viewer) > 0
-    return _some_threads.count(viewer) + _some_alarms.count(viewer) + messages
+    return capped_count(troubled_threads(viewer)) + capped_count(alarms_for(viewer)) + messages
 
 
-@compiled
-def _some_threads(viewer: Person) -> QuerySet[Thread, Any]:
-    return capped(troubled_threads(viewer))
-
-
-@compiled
-def _some_alarms(viewer: Person) -> QuerySet[Alarm, Any]:
-    return capped(alarms_for(viewer))
-
-
-@compiled
-def latest_unread(person_id: UUID) -> QuerySet[Notification]:
-    return Notification.objects.filter(person=person_id, read_at=None).order_by("-pk")[:_NOTIFICATIONS_SHOWN]
+def latest_unread(person: Person) -> list[Notification]:
+    return list(person.notifications.filter(read_at=None).order_by("-pk")[:_NOTIFICATIONS_SHOWN])
 
 
 def unreachable_servers(viewer: Person) -> QuerySet[Server]:

@@ -26,8 +26,7 @@ from ..models import (
     Stage,
     Thread,
 )
-from ..models.compiled import compiled
-from .access import reviews_and_probes_for, the, threads_for
+from .access import one, reviews_and_probes_for, threads_for
 from .eligibility import obstacle, over_limit, why_removed
 from .progress import Progress, progress_of, story
 from .queue import live_claims
@@ -116,10 +115,12 @@ class Case:
         if routing.cause:
             return routing.cause
         if routing.rule and (routing.verdict != Verdict.ALLOW or review.status != ReviewStatus.OPEN):
-            could_not_act = routing.verdict == Verdict.ALLOW and review.decided_by != DecidedBy.RULE
-            return rule + " It could not act, so this went to people." * could_not_act
+            if routing.verdict == Verdict.ALLOW and review.decided_by != DecidedBy.RULE:
+                return f"{rule} It could not act, so this went to people."
+            return rule
         if review.agent.stage == Stage.BOUNDED:
-            rule += " It could not act this time." * (not review.left_to_policy)
+            if not review.left_to_policy:
+                rule += " It could not act this time."
             return rule if routing.rule else f"No rule of policy version {review.policy.number} covers it."
         return "At this agent’s stage, only people can approve."
 
@@ -136,19 +137,20 @@ def _may_open(pause: Pause, review: Review, viewer: Person) -> bool:
 
 
 def case_of(review_id: UUID, viewer: Person, now: datetime) -> Case:
-    review = the(Review, _review.first(review_id, viewer))
+    visible = reviews_and_probes_for(viewer)
+    rows = visible.select_related("agent", "team", "policy", "pause__thread")
+    review = one(rows.defer("pause__payload", "pause__thread__values"), review_id)
     is_open, pause = review.status == ReviewStatus.OPEN, review.pause
-    claim = _live_claim.first(review.pk, now) if is_open else None
+    claim = live_claims(now).filter(review=review).select_related("person").first() if is_open else None
     is_mine = claim is not None and claim.person_id == viewer.pk
-    draft = _draft.first(review.pk, viewer.pk) if viewer.can_decide else None
+    draft = review.drafts.filter(person=viewer).first() if viewer.can_decide else None
     if is_blind(review, viewer):
         reason = obstacle(review, viewer)
         return Case(review=veil(review), claim=claim, is_mine=is_mine, obstacle=reason, draft=draft, is_blind=True)
-    receipts = _story(review.pk)
+    receipts = list(story().filter(review=review))
     opinions = (each.content or {} for each in receipts if each.kind == "opinion" and each.actor_id == viewer.pk)
-    decisions = [] if is_open and review.round == 1 and not review.approvers else _decisions(review.pk)
-    for decision in decisions:
-        decision.review = review
+    is_undecided = is_open and review.round == 1 and not review.approvers
+    decisions = [] if is_undecided else list(review.decisions.select_related("person", "receipt__details"))
     final = next((decision for decision in decisions if decision.is_final), None)
     may_know = viewer.role != Role.REVIEWER or any(decision.person_id == viewer.pk for decision in decisions)
     earlier = review.replaces
@@ -170,8 +172,8 @@ def case_of(review_id: UUID, viewer: Person, now: datetime) -> Case:
         else None,
         over_limit=removed or (_over_limit(review, viewer) if is_open else ""),
         removed=removed,
-        siblings=_siblings(review.pk, pause.pk, viewer) if pause and pause.dialect in BATCHED else [],
-        replacement=None if is_open else _replacements.first(review.pk, viewer),
+        siblings=_siblings(review, visible) if pause and pause.dialect in BATCHED else [],
+        replacement=None if is_open else visible.filter(replaces=review).first(),
     )
 
 
@@ -182,39 +184,6 @@ def _over_limit(review: Review, viewer: Person) -> str:
     return over_limit(review.current.proposal, viewer, review.team_id, is_undeclared=bool(review.undeclared))
 
 
-@compiled
-def _review(review_id: UUID, viewer: Person) -> QuerySet[Review]:
-    rows = reviews_and_probes_for(viewer).filter(pk=review_id)
-    rows = rows.select_related("agent", "team", "policy", "assignee", "pause__thread", "replaces")
-    return rows.defer("pause__payload", "pause__thread__values", "replaces__search")
-
-
-@compiled
-def _live_claim(review_id: UUID, now: datetime) -> QuerySet[Claim]:
-    return live_claims(now).select_related("person").filter(review=review_id)
-
-
-@compiled
-def _story(review_id: UUID) -> QuerySet[Receipt]:
-    return story().filter(review=review_id)
-
-
-@compiled
-def _decisions(review_id: UUID) -> QuerySet[Decision]:
-    return Decision.objects.filter(review=review_id).select_related("person", "receipt__details")
-
-
-@compiled
-def _draft(review_id: UUID, person_id: UUID) -> QuerySet[Draft]:
-    return Draft.objects.filter(review=review_id, person=person_id)
-
-
-@compiled
-def _siblings(review_id: UUID, pause_id: UUID, viewer: Person) -> QuerySet[Review]:
-    rows = reviews_and_probes_for(viewer).filter(pause=pause_id).exclude(pk=review_id)
-    return rows.defer("frozen", "amended").order_by("position")[:10]
-
-
-@compiled
-def _replacements(review_id: UUID, viewer: Person) -> QuerySet[Review]:
-    return reviews_and_probes_for(viewer).filter(replaces=review_id).order_by("pk")
+def _siblings(review: Review, visible: QuerySet[Review]) -> list[Review]:
+    rows = visible.filter(pause=review.pause_id).exclude(pk=review.pk)
+    return list(rows.defer("frozen", "amended").order_by("position")[:10])

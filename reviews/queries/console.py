@@ -4,22 +4,19 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
-from functools import reduce
-from operator import add
-from typing import Any
 from uuid import UUID
 
 from django.db.models import Case, Count, F, Prefetch, Q, QuerySet, Value, When, Window
+from django.db.models.expressions import Combinable
 
 from ..domain.rates import Rate
 from ..domain.roles import MANAGERS
 from ..models import QUEUE_ORDER, Limit, Person, ReceiptKind, Review, ReviewStatus, Team
-from ..models.compiled import compiled
 from .access import colleagues_of, require, reviews_for
 from .days import last_days
-from .eligibility import Limits, decidable_by, for_people, limits_of
+from .eligibility import Limits, for_people, limits_of_each, of_removed_agents, within_authority
 from .load import at_their_cap
-from .paging import capped
+from .paging import capped_count
 from .progress import story
 from .quality import Scope, figures_in, sums
 from .queue import live_claims
@@ -52,45 +49,36 @@ def stranded(manager: Person, now: datetime) -> list[Review]:
     """The first few reviews near the top of the queue that too few available people may decide, with their `total`."""
     people = list(colleagues_of(manager).prefetch_related("teams"))
     capped_in = {team.pk: at_their_cap(team, now) for team in manager.own_teams}
-    full_teams = tuple(tuple(team for team in capped_in if person.pk in capped_in[team]) for person in people)
-    return _stranded(manager, tuple(map(limits_of, people)), full_teams, *people)
+    limits = limits_of_each(people)
+    able: Combinable = Value(0)
+    for person in people:
+        full_teams = [team_id for team_id, at_cap in capped_in.items() if person.pk in at_cap]
+        able += Case(When(_may_decide(person, limits[person.pk], full_teams), then=1), default=0)
+    top = backlog(manager).order_by(*QUEUE_ORDER).values("pk")[:MOST_EXAMINED]
+    # Without the status, the planner may try every colleague on every past review.
+    rows = Review.objects.filter(pk__in=top, status=ReviewStatus.OPEN).defer("frozen", "amended", "search")
+    rows = rows.annotate(able=Case(When(of_removed_agents(), then=0), default=able), given=F("approvers__len"))
+    rows = rows.filter(able__lt=F("approvals_needed") - F("given")).annotate(total=Window(Count("*")))
+    return list(rows.select_related("team", "agent").order_by(*QUEUE_ORDER)[:_STRANDED_SHOWN])
 
 
 def _may_decide(person: Person, limits: Limits, full_teams: Sequence[UUID]) -> Q:
     """Someone at a team's daily cap can decide there only what they hold."""
-    condition = decidable_by(person, limits, if_assigned=True)
+    condition = within_authority(person, limits)
     if full_teams:
         condition &= ~Q(team__in=full_teams) | Q(pk__in=person.claims.filter(ended_at=None).values("review"))
     return condition
 
 
-def _find_stranded(
-    manager: Person, limits: Sequence[Limits], full_teams: Sequence[Sequence[UUID]], *people: Person
-) -> QuerySet[Review]:
-    may = (_may_decide(*each) for each in zip(people, limits, full_teams, strict=True))
-    able = reduce(add, (Case(When(condition, then=1), default=0) for condition in may), Value(0))
-    top = backlog(manager).order_by(*QUEUE_ORDER).values("pk")[:MOST_EXAMINED]
-    # Without the status, the planner may try every colleague on every past review.
-    rows = Review.objects.filter(pk__in=top, status=ReviewStatus.OPEN).defer("frozen", "amended", "search")
-    rows = rows.annotate(able=able, given=F("approvers__len"))
-    rows = rows.filter(able__lt=F("approvals_needed") - F("given")).annotate(total=Window(Count("*")))
-    return rows.select_related("team", "agent").order_by(*QUEUE_ORDER)[:_STRANDED_SHOWN]
-
-
-_stranded = compiled(_find_stranded, kept=4)  # Each has a condition for every colleague, and takes megabytes.
-
-
 def backlog_by_age(manager: Person, now: datetime) -> dict[str, int]:
     """Each count stops at one more than MOST_OF_AN_AGE."""
     moments = [now - age for age in _AGES.values()]
-    spans = zip(_AGES, moments, [*moments[1:], None], strict=True)
-    return {name: _opened.count(manager, until, after) for name, until, after in spans}
-
-
-@compiled
-def _opened(manager: Person, until: datetime, after: datetime | None) -> QuerySet[Review, Any]:
-    rows = backlog(manager).filter(created_at__lte=until)
-    return capped(rows.filter(created_at__gt=after) if after else rows, MOST_OF_AN_AGE)
+    waiting = backlog(manager)
+    counts = {}
+    for name, until, after in zip(_AGES, moments, [*moments[1:], None], strict=True):
+        rows = waiting.filter(created_at__lte=until)
+        counts[name] = capped_count(rows.filter(created_at__gt=after) if after else rows, MOST_OF_AN_AGE)
+    return counts
 
 
 def deadlines_met(manager: Person, now: datetime) -> dict[date, Rate]:

@@ -11,24 +11,18 @@ from ..domain.rates import Rate
 from ..domain.rules import Verdict
 from ..domain.stages import BASELINE_WINDOW, DRIFT_WINDOW
 from ..models import Agent, Alarm, AlarmKind, DecidedBy, Review, Stop, Thread
-from ..models.compiled import compiled
 
 EVIDENCE_DAYS = 90
 OVERRIDES = (DecisionType.EDIT, DecisionType.REJECT)
 
 
 def is_stopped(agent_id: UUID) -> bool:
-    return _stops_on.exists(agent_id)
+    return stops_holding(agent_id).exists()
 
 
 def stops_holding(agent_id: UUID | None) -> QuerySet[Stop]:
     """The stops on this agent, and those on every agent."""
     return Stop.objects.filter(Q(agent=None) | Q(agent=agent_id))
-
-
-@compiled
-def _stops_on(agent_id: UUID) -> QuerySet[Stop]:
-    return stops_holding(agent_id)
 
 
 def is_restore_stopped() -> bool:
@@ -40,9 +34,6 @@ def stops() -> QuerySet[Stop]:
     """The stops that are on: a restore's, then others on every agent, then each agent's."""
     rows = Stop.objects.select_related("agent", "stopped_by")
     return rows.order_by("-follows_restore", F("agent__title").asc(nulls_first=True), "stopped_at")
-
-
-stops_in_force = compiled(stops)
 
 
 def held_threads() -> dict[UUID, int]:

@@ -7,7 +7,6 @@ from typing import Any
 
 from django.db.models import Exists, OuterRef, QuerySet
 
-from ..domain.durations import histogram_of
 from ..domain.proposals import DecisionType
 from ..domain.rules import Verdict
 from ..models import BlindView, DayFigures, DecidedBy, Decision, LookStatus, Receipt, ReceiptKind
@@ -35,6 +34,7 @@ def decided_on(day: date) -> QuerySet[Decision]:
 def count_day(day: date) -> list[DayFigures]:
     counts: dict[tuple[Any, ...], Counter[str]] = defaultdict(Counter)
     objections: dict[tuple[Any, ...], dict[str, Counter[str]]] = defaultdict(lambda: defaultdict(Counter))
+    times: dict[tuple[Any, ...], Counter[str]] = defaultdict(Counter)
     views: dict[Any, dict[Any, bool | None]] = defaultdict(dict)
     given = BlindView.objects.filter(review__in=decided_on(day).values("review")).exclude(view="")
     for review_id, person_id, agrees in given.values_list("review", "person", "agrees"):
@@ -44,12 +44,25 @@ def count_day(day: date) -> list[DayFigures]:
         shared = _of_decision(row, seen) | _of_closing(row)
         for key in _keys(row):
             counts[key].update(shared | _of_review(row, seen, is_personal=key[1] is not None))
+            if row.person:
+                times[key][str(rounded_seconds(row.seconds))] += 1
             for kind, text in _objections(row):
                 objections[key][kind][text] += 1
     return [
-        DayFigures(day=day, **dict(zip(KEYS, key, strict=True)), **found, objections=objections.get(key))
+        DayFigures(
+            day=day, **dict(zip(KEYS, key, strict=True)), **found, times=times[key], objections=objections.get(key)
+        )
         for key, found in counts.items()
     ]
+
+
+def rounded_seconds(seconds: int) -> int:
+    """Round a time down as the pages do: to the minute from two minutes, and to the hour from one, up to twelve."""
+    if seconds < 120:
+        return seconds
+    if seconds < 3600:
+        return seconds // 60 * 60
+    return min(seconds // 3600, 12) * 3600
 
 
 def _decisions(day: date) -> Iterator[Any]:
@@ -97,7 +110,7 @@ def _of_decision(row: Any, views: dict[Any, bool | None]) -> dict[str, int]:
         "looked": look not in (None, LookStatus.WAITING),
         "stood": look in (LookStatus.AGREED, LookStatus.UPHELD),
     }
-    return _ones(holds) | ({"seconds": histogram_of(row.seconds)} if is_judged else {})
+    return _ones(holds)
 
 
 def _of_closing(row: Any) -> dict[str, int]:

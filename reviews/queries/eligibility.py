@@ -1,45 +1,45 @@
 """Who may decide a review: once as a filter for the queue, and once with the reason for a single review."""
 
+from collections.abc import Mapping, Sequence
 from decimal import Decimal
 from typing import TypeAlias
 from uuid import UUID
 
-from django.db.models import Exists, FilteredRelation, OuterRef, Q, QuerySet
+from django.db.models import Exists, FilteredRelation, OuterRef, Q
 
 from ..domain.approvals import UNDECLARED, Ceilings, beyond_limit
 from ..domain.proposals import Proposal
 from ..domain.roles import DECIDERS, Role
 from ..models import Agent, Limit, Person, Review, Stage, Team
-from ..models.compiled import compiled
 from .responsibility import managers_in
 
-Limits: TypeAlias = tuple[tuple[UUID, str | None, Decimal | None], ...]
-"""A team, a currency and the most in it. A team that sets limits and gives them none is there with neither."""
+Limits: TypeAlias = Mapping[UUID, Ceilings]
+"""One person's limits, by team. It has every team that sets limits, even one that gives this person none."""
 
 
 def limits_of(person: Person) -> Limits:
-    return tuple(_limits(person.pk))
+    return limits_of_each([person])[person.pk]
 
 
-@compiled
-def _limits(person_id: UUID) -> QuerySet[Team, tuple[UUID, str | None, Decimal | None]]:
-    rows = Team.objects.filter(Exists(Limit.objects.filter(team=OuterRef("pk"))))
-    rows = rows.annotate(own=FilteredRelation("limits", condition=Q(limits__person=person_id)))
-    return rows.order_by("pk", "own__currency").values_list("pk", "own__currency", "own__amount")
-
-
-def _by_team(limits: Limits) -> dict[UUID, Ceilings]:
-    found: dict[UUID, dict[str, Decimal]] = {}
-    for team_id, currency, most in limits:
-        own = found.setdefault(team_id, {})
-        if currency and most is not None:
-            own[currency] = most
-    return dict(found)
+def limits_of_each(people: Sequence[Person]) -> Mapping[UUID, Limits]:
+    """Each person's limits, by their id, from one query."""
+    teams = Team.objects.filter(Exists(Limit.objects.filter(team=OuterRef("pk"))))
+    teams = teams.annotate(own=FilteredRelation("limits", condition=Q(limits__person__in=people)))
+    rows = teams.order_by().values_list("pk", "own__person", "own__currency", "own__amount")
+    limited = {team_id for team_id, *_ in rows}
+    found: dict[UUID, dict[UUID, dict[str, Decimal]]] = {each.pk: {team: {} for team in limited} for each in people}
+    for team_id, person_id, currency, amount in rows:
+        if person_id:
+            found[person_id][team_id][currency] = amount
+    return found
 
 
 def ceilings_in(team_id: UUID, person: Person) -> Ceilings | None:
-    """None if the team sets no limits."""
-    return _by_team(limits_of(person)).get(team_id)
+    """The most that the person may approve in this team, by currency. None if the team sets no limits."""
+    limits = Limit.objects.filter(team=team_id).order_by("currency").values_list("person", "currency", "amount")
+    if not limits:
+        return None
+    return {currency: amount for person_id, currency, amount in limits if person_id == person.pk}
 
 
 def for_people() -> Q:
@@ -68,21 +68,28 @@ def why_no_rule_may_approve(review: Review, agent: Agent) -> str:
     return why_removed(agent)
 
 
-def decidable_by(person: Person, limits: Limits, *, if_assigned: bool = False) -> Q:
-    """It leaves out what is over their limit or has lost its agent, which they can still claim by hand to reject."""
+def decidable_by(person: Person, limits: Limits) -> Q:
+    """The reviews that wait for this person.
+
+    It leaves out what is over their limit or has lost its agent, which they can still claim by hand to reject.
+    """
+    is_theirs = Q(assignee=None) | Q(assignee=person)
+    return within_authority(person, limits) & for_people() & ~of_removed_agents() & is_theirs
+
+
+def within_authority(person: Person, limits: Limits) -> Q:
+    """The reviews that this person's role, teams and limits cover, and that they are not barred from."""
     if person.role not in DECIDERS or person.is_away:
         return Q(pk__in=[])
-    limited = {team: ceilings for team, ceilings in _by_team(limits).items() if team in person.team_ids}
+    limited = {team: ceilings for team, ceilings in limits.items() if team in person.team_ids}
     within = Q(team__in=[team for team in person.team_ids if team not in limited])
     for team, ceilings in limited.items():
         within |= Q(team=team, amount=None, undeclared="")
         for currency, most in ceilings.items():
             within |= Q(team=team, currency=currency, amount__range=(-most, most))
     barred = Q(requested_by=person) | Q(approvers__contains=[person.pk]) | Q(stood_down__contains=[person.pk])
-    condition = within & for_people() & ~barred & ~of_removed_agents() & (Q(probe_for=None) | Q(probe_for=person))
-    if person.role != Role.MANAGER:
-        condition &= Q(managers_only=False)
-    return condition if if_assigned else condition & (Q(assignee=None) | Q(assignee=person))
+    condition = within & ~barred & (Q(probe_for=None) | Q(probe_for=person))
+    return condition if person.role == Role.MANAGER else condition & Q(managers_only=False)
 
 
 def obstacle(review: Review, person: Person, *, if_assigned: bool = False) -> str:

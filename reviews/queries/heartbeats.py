@@ -3,13 +3,11 @@
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from itertools import product
-from typing import Any
 
-from django.db.models import Count, Max, Q, QuerySet
+from django.db.models import Count, Max, Q
 from django.db.models.functions import Now
 
 from ..models import Deployment, Heartbeat, Part
-from ..models.compiled import compiled
 
 BEAT_SECONDS = 5
 SILENCE = timedelta(seconds=30)
@@ -47,11 +45,6 @@ def living() -> dict[Part, int]:
     return {part: min(counts.get(part, 0), 1) if part is Part.BROKER else counts.get(part, 0) for part in Part}
 
 
-@compiled
-def _last_seen() -> QuerySet[Heartbeat, Any]:
-    return Heartbeat.objects.values_list("part").annotate(Max("seen_at"), recent=Count("pk", filter=_RECENT))
-
-
 def is_broker_down() -> bool:
     """Whether the broker has had its chance. It is heard from only while both a worker and a scheduler are alive."""
     if living()[Part.BROKER]:
@@ -70,7 +63,8 @@ def is_broker_down() -> bool:
 
 def outages() -> list[Outage]:
     """What people should be told. A start or a restart that is over within the allowed silence is not worth it."""
-    seen = {part: (seen_at, recent) for part, seen_at, recent in _last_seen()}
+    beats = Heartbeat.objects.values_list("part").annotate(Max("seen_at"), recent=Count("pk", filter=_RECENT))
+    seen = {part: (seen_at, recent) for part, seen_at, recent in beats}
     silent = [part for part in Part if not seen.get(part, (None, 0))[1]]
     if not silent or not Deployment.objects.exclude(_is_recent("prepared_at")).exists():
         return []

@@ -1,16 +1,17 @@
 """How much a reviewer has done today, against their teams' daily caps."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import date, datetime, time
+from datetime import date, datetime
 from uuid import UUID
 
-from django.db.models import Count, QuerySet
+from django.db.models import Count, Q
 
 from ..domain.roles import Role
 from ..domain.words import counted
 from ..models import CapLift, Claim, Decision, Person, Review, ReviewStatus, Team
-from ..models.compiled import compiled
+from .days import midnight_of
 
 
 @dataclass(frozen=True)
@@ -35,32 +36,25 @@ class Allowance:
 
 
 def allowances(person: Person, now: datetime) -> list[Allowance]:
-    """One for each of a reviewer's teams that has a cap. The day is the team's own."""
-    found = []
-    for team in person.own_teams if person.role == Role.REVIEWER else ():
-        if team.daily_cap:
-            zone = team.calendar.zone
-            day = now.astimezone(zone).date()
-            # Held first: a decision that commits in between is then counted twice, and not never.
-            used = _held.count(person.pk, team.pk, now)
-            used += _decided.count(person.pk, team.pk, datetime.combine(day, time(), zone))
-            found.append(Allowance(team, day, used, _lifts.exists(person.pk, team.pk, day)))
-    return found
+    """A reviewer's allowance in each of their teams that has a daily cap."""
+    if person.role != Role.REVIEWER:
+        return []
+    return [_allowances_in(team, [person.pk], now)[person.pk] for team in person.own_teams if team.daily_cap]
 
 
-@compiled
-def _held(person_id: UUID, team_id: UUID, now: datetime) -> QuerySet[Claim]:
-    return Claim.objects.filter(person=person_id, review__team=team_id, ended_at=None, expires_at__gt=now)
-
-
-@compiled
-def _decided(person_id: UUID, team_id: UUID, since: datetime) -> QuerySet[Decision]:
-    return Decision.objects.filter(person=person_id, review__team=team_id, decided_at__gte=since)
-
-
-@compiled
-def _lifts(person_id: UUID, team_id: UUID, day: date) -> QuerySet[CapLift]:
-    return CapLift.objects.filter(person=person_id, team=team_id, day=day)
+def _allowances_in(team: Team, person_ids: Sequence[UUID], now: datetime) -> dict[UUID, Allowance]:
+    """Each of these people's allowance in one team. The day is the team's own."""
+    zone = team.calendar.zone
+    day = now.astimezone(zone).date()
+    theirs = Q(person__in=person_ids, review__team=team)
+    held = Claim.objects.filter(theirs, ended_at=None, expires_at__gt=now)
+    decided = Decision.objects.filter(theirs, decided_at__gte=midnight_of(day, zone))
+    used: Counter[UUID] = Counter()
+    # Held first: a decision that commits in between is then counted twice, and not never.
+    for rows in (held, decided):
+        used.update(dict(rows.values_list("person").annotate(Count("pk"))))
+    lifted = set(CapLift.objects.filter(person__in=person_ids, team=team, day=day).values_list("person", flat=True))
+    return {person_id: Allowance(team, day, used[person_id], person_id in lifted) for person_id in person_ids}
 
 
 def spent(person: Person, now: datetime) -> list[Allowance]:
@@ -68,19 +62,11 @@ def spent(person: Person, now: datetime) -> list[Allowance]:
 
 
 def at_their_cap(team: Team, now: datetime) -> set[UUID]:
-    """The reviewers whose allowance in this team is spent, read for all of them at once."""
+    """The ids of the team's reviewers whose allowance in it is spent."""
     if not team.daily_cap:
         return set()
-    day = now.astimezone(team.calendar.zone).date()
-    held = Claim.objects.filter(review__team=team, ended_at=None, expires_at__gt=now)
-    decided = Decision.objects.filter(
-        review__team=team, decided_at__gte=datetime.combine(day, time(), team.calendar.zone)
-    )
-    used: Counter[UUID] = Counter()
-    for rows in (held, decided):
-        used.update(dict(rows.filter(person__role=Role.REVIEWER).values_list("person").annotate(Count("pk"))))
-    lifted = CapLift.objects.filter(team=team, day=day).values_list("person", flat=True)
-    return {person_id for person_id, count in used.items() if count >= team.daily_cap} - set(lifted)
+    reviewers = list(team.members.filter(role=Role.REVIEWER).values_list("pk", flat=True))
+    return {person_id for person_id, allowance in _allowances_in(team, reviewers, now).items() if allowance.is_spent}
 
 
 def why_no_room(review: Review, person: Person, now: datetime, *, with_assigned: bool = False) -> str:

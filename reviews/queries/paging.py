@@ -14,15 +14,14 @@ from django.db.models.lookups import GreaterThan, LessThan
 from ..domain.errors import Invalid
 
 M = TypeVar("M", bound=Model)
-R = TypeVar("R")
 
 PAGE_SIZE = 50
 COUNT_CAP = 1000
 
 
 @dataclass(frozen=True)
-class Page(Generic[R]):
-    rows: list[R]
+class Page(Generic[M]):
+    rows: list[M]
     next_cursor: str | None
 
 
@@ -40,18 +39,10 @@ def page_of(
     size: int = PAGE_SIZE,
 ) -> Page[M]:
     """`order` names columns that together are unique and never null."""
-    return as_page(list(from_cursor(rows, order, cursor=cursor, descending=descending)[: size + 1]), order, size=size)
-
-
-def from_cursor(rows: QuerySet[M], order: Sequence[str], *, cursor: str, descending: bool = False) -> QuerySet[M]:
     if cursor:
         beyond = LessThan if descending else GreaterThan
         rows = rows.filter(beyond(_Row(*map(F, order)), _Row(*_decode(cursor, rows.model, order))))
-    return rows.order_by(*(f"-{name}" if descending else name for name in order))
-
-
-def as_page(found: list[R], order: Sequence[str], *, size: int = PAGE_SIZE) -> Page[R]:
-    """From one row more than a page holds, if there are that many."""
+    found = list(rows.order_by(*(f"-{name}" if descending else name for name in order))[: size + 1])
     if len(found) <= size:
         return Page(found, None)
     key = json.dumps([str(getattr(found[size - 1], name)) for name in order])
@@ -71,10 +62,6 @@ def _decode(cursor: str, model: type[Model], order: Sequence[str]) -> list[Value
         raise Invalid.at("cursor", "This is not a cursor from this list. Start again from its first page.") from None
 
 
-def capped_count(rows: QuerySet[Any]) -> int:
-    """At most one more than COUNT_CAP, so that counting never reads a whole table."""
-    return capped(rows).count()
-
-
-def capped(rows: QuerySet[M], cap: int = COUNT_CAP) -> QuerySet[M, Any]:
-    return rows.order_by().values_list(Value(1))[: cap + 1]
+def capped_count(rows: QuerySet[Any], cap: int = COUNT_CAP) -> int:
+    """Count the rows, stopping at one more than `cap`, so that counting never reads a whole table."""
+    return rows.order_by().values_list(Value(1))[: cap + 1].count()

@@ -4,13 +4,12 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 from uuid import UUID
 
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, Max, OuterRef, QuerySet
 
 from ..domain.planting import why_no_probe
 from ..domain.roles import OVERSEERS, Role
 from ..domain.vigilance import MOST_JUDGED, Score, Tally
 from ..models import Claim, LookStatus, Person, Probe, ProbeCase, Retraining, Review, ReviewStatus, SecondLook, Stage
-from ..models.compiled import compiled
 from .access import require
 
 REMEMBERED = timedelta(days=30)
@@ -37,34 +36,14 @@ def fresh_cases(person: Person, now: datetime, *, is_sound: bool = False) -> Que
 
 
 def tally_of(person: Person) -> Tally:
-    """Their latest probes since a manager last cleared them."""
-    since = _last_cleared.first(person.pk)
-    return replace(Tally.of(_judged(person.pk, since)), left=_left.count(person.pk, since))
+    """The scores of the person's latest probes, since a manager last cleared them."""
+    scored = Probe.objects.filter(person=person).exclude(score="")
+    if cleared_at := Retraining.objects.filter(person=person).aggregate(last=Max("cleared_at"))["last"]:
+        scored = scored.filter(scored_at__gt=cleared_at)
+    judged = scored.exclude(score=Score.LEFT).order_by("-dealt_at").values_list("score", flat=True)[:MOST_JUDGED]
+    return replace(Tally.of(list(judged)), left=scored.filter(score=Score.LEFT).count())
 
 
-@compiled
-def _last_cleared(person_id: UUID) -> QuerySet[Retraining, datetime | None]:
-    rows = Retraining.objects.filter(person=person_id).exclude(cleared_at=None)
-    return rows.order_by("-cleared_at").values_list("cleared_at", flat=True)[:1]
-
-
-def _scored(person_id: UUID, since: datetime | None) -> QuerySet[Probe]:
-    rows = Probe.objects.filter(person=person_id).exclude(score="")
-    return rows.filter(scored_at__gt=since) if since else rows
-
-
-@compiled
-def _judged(person_id: UUID, since: datetime | None) -> QuerySet[Probe, str]:
-    rows = _scored(person_id, since).exclude(score=Score.LEFT)
-    return rows.order_by("-dealt_at").values_list("score", flat=True)[:MOST_JUDGED]
-
-
-@compiled
-def _left(person_id: UUID, since: datetime | None) -> QuerySet[Probe]:
-    return _scored(person_id, since).filter(score=Score.LEFT)
-
-
-@compiled
 def flags_on(person_id: UUID) -> QuerySet[Retraining]:
     return Retraining.objects.filter(person=person_id, cleared_at=None)
 

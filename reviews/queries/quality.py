@@ -1,15 +1,17 @@
 """The quality dashboard's figures, added up from each day's. No probe counts in any of them."""
 
+from bisect import bisect_left
 from collections import Counter, defaultdict
-from dataclasses import dataclass, fields
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
 from datetime import date, datetime
-from decimal import Decimal
+from itertools import accumulate
 from typing import Any
 from uuid import UUID
 
-from django.db.models import F, QuerySet, Sum
+from django.contrib.postgres.aggregates import ArrayAgg
+from django.db.models import QuerySet, Sum
 
-from ..domain.durations import median_of
 from ..domain.rates import Rate
 from ..domain.roles import STAFF, Role
 from ..models import DayFigures, Person
@@ -56,6 +58,21 @@ def sums(*names: str) -> dict[str, Sum]:
     return {f"all_{name}": Sum(name, default=0) for name in names}
 
 
+def median_of(times: Iterable[Mapping[str, int]]) -> float | None:
+    """The median number of seconds in several rows' `times`, found without listing every decision."""
+    counts: dict[str, int] = defaultdict(int)
+    for each in times:
+        for key, count in each.items():
+            counts[key] += count
+    if not counts:
+        return None
+    seconds = sorted(counts, key=int)
+    so_far = list(accumulate(counts[key] for key in seconds))
+    lower = seconds[bisect_left(so_far, (so_far[-1] + 1) // 2)]
+    upper = seconds[bisect_left(so_far, so_far[-1] // 2 + 1)]
+    return (int(lower) + int(upper)) / 2
+
+
 @dataclass(frozen=True)
 class Measures:
     volume: int = 0
@@ -64,11 +81,7 @@ class Measures:
     overridden: int = 0
     unknown: int = 0
     """Reviews whose outcome was at some time unknown, or contradicted by readback."""
-    seconds: Decimal = Decimal(0)
-
-    @property
-    def median_seconds(self) -> float | None:
-        return median_of(self.seconds)
+    median_seconds: float | None = None
 
     @property
     def automation(self) -> Rate:
@@ -79,17 +92,23 @@ class Measures:
         return Rate(self.overridden, self.judged)
 
 
-_MEASURES = [field.name for field in fields(Measures)]
+_MEASURES = ("volume", "automatic", "judged", "overridden", "unknown")
 
 
 def measured(rows: QuerySet[DayFigures]) -> Measures:
-    return Measures(*rows.aggregate(**sums(*_MEASURES)).values())
+    return _measures(rows.aggregate(**sums(*_MEASURES), all_times=ArrayAgg("times")))
 
 
 def measured_by(rows: QuerySet[DayFigures], *keys: str, most: int = _MOST_ROWS) -> list[tuple[Any, Measures]]:
     """The busiest groups first, each with its values of `keys`."""
-    found = rows.values_list(*keys).annotate(**sums(*_MEASURES)).order_by(F("all_volume").desc(), *keys)[:most]
-    return [(row[: len(keys)], Measures(*row[len(keys) :])) for row in found]
+    groups = rows.values(*keys).annotate(**sums(*_MEASURES), all_times=ArrayAgg("times"))
+    busiest = groups.order_by("-all_volume", *keys)[:most]
+    return [(tuple(group[key] for key in keys), _measures(group)) for group in busiest]
+
+
+def _measures(totals: Mapping[str, Any]) -> Measures:
+    counts = {name: totals[f"all_{name}"] for name in _MEASURES}
+    return Measures(**counts, median_seconds=median_of(totals["all_times"] or ()))
 
 
 def daily(rows: QuerySet[DayFigures], scope: Scope, now: datetime) -> dict[date, Measures]:

@@ -1,9 +1,7 @@
 """The queue: its rows, its figures, and what "Claim next" would take."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from typing import Any
 from uuid import UUID
 
 from django.contrib.postgres.search import SearchQuery
@@ -14,12 +12,11 @@ from ..domain.references import ids_with
 from ..domain.roles import Role
 from ..domain.search import search_words
 from ..domain.urgency import Band, Risk
-from ..models import QUEUE_ORDER, Claim, ClaimEnd, Decision, Person, Probe, Review, ReviewStatus
-from ..models.compiled import compiled
+from ..models import QUEUE_ORDER, Claim, ClaimEnd, Person, Probe, Review, ReviewStatus
 from .access import reviews_for, teams_reviews
 from .days import midnight_of
-from .eligibility import Limits, decidable_by, limits_of
-from .paging import capped
+from .eligibility import decidable_by, limits_of
+from .paging import capped_count
 from .veils import awaited_from
 
 SKIP_LASTS = timedelta(hours=1)
@@ -65,7 +62,7 @@ def queue(viewer: Person, wanted: QueueFilter) -> QuerySet[Review]:
 def _matching(text: str) -> Q:
     # In CUS-0042 the first word is whole. As a prefix, it would have the index list every review.
     runs = [search_words(run) for run in text.split()]
-    terms = [f"'{word}'" + ":*" * (word == words[-1]) for words in runs for word in words][:12]
+    terms = [f"'{word}':*" if word == words[-1] else f"'{word}'" for words in runs for word in words][:12]
     condition = Q(search=SearchQuery(" & ".join(terms), config="simple", search_type="raw")) if terms else Q(pk__in=[])
     ids = ids_with(text)
     return condition | Q(pk__range=ids) if ids else condition
@@ -75,24 +72,12 @@ def live_claims(now: datetime) -> QuerySet[Claim]:
     return Claim.objects.filter(ended_at=None, expires_at__gt=now)
 
 
-@dataclass(frozen=True)
-class Reach:
-    """What narrows one person's choice just now."""
-
-    limits: Limits
-    full_teams: tuple[UUID, ...] = ()
-    """Those in which they have reached the daily cap."""
-    lost: tuple[UUID, ...] = ()
-    """Reviews to which someone has just beaten them."""
-
-
-def claimable(person: Person, reach: Reach, now: datetime) -> QuerySet[Review]:
+def claimable(person: Person, now: datetime) -> QuerySet[Review]:
     """Open reviews that this person may decide and nobody holds, top first. A skip counts until it is given to them."""
     skipped = person.claims.filter(ended_at__gt=now - SKIP_LASTS, ended_by=ClaimEnd.SKIPPED)
-    rows = Review.objects.filter(decidable_by(person, reach.limits), status=ReviewStatus.OPEN)
+    rows = Review.objects.filter(decidable_by(person, limits_of(person)), status=ReviewStatus.OPEN)
     # NOT IN is hashed. With NOT EXISTS, PostgreSQL expects no live claims and reads them all again for each review.
     rows = rows.exclude(pk__in=live_claims(now).values("review"))
-    rows = rows.exclude(pk__in=reach.lost).exclude(team__in=reach.full_teams)
     return rows.filter(~Q(pk__in=skipped.values("review")) | Q(assignee=person)).order_by(*QUEUE_ORDER)
 
 
@@ -101,49 +86,28 @@ def let_expire(person: Person, now: datetime) -> QuerySet[Claim]:
     return person.claims.filter(swept | Q(ended_at=None, expires_at__lte=now))
 
 
-def as_urgent_from_another_agent(
-    rows: QuerySet[Review], agent_id: UUID, due_at: datetime, band: int, priority: int, risk: int
-) -> QuerySet[Review]:
-    """Among the next few of `rows`. A run of like cases dulls attention."""
-    alike = rows.filter(band=band, priority=priority, risk=risk, due_at__lte=due_at + _AS_URGENT)
-    return rows.filter(pk__in=alike.values("pk")[:_LOOK_AHEAD]).exclude(agent=agent_id)
+def as_urgent_from_another_agent(rows: QuerySet[Review], top: Review) -> QuerySet[Review]:
+    """Those of the next few rows that are as urgent as `top`, from other agents. Like cases in a run dull attention."""
+    alike = rows.filter(band=top.band, priority=top.priority, risk=top.risk, due_at__lte=top.due_at + _AS_URGENT)
+    return rows.filter(pk__in=alike.values("pk")[:_LOOK_AHEAD]).exclude(agent=top.agent_id)
 
 
 def figures(viewer: Person, now: datetime) -> Figures:
-    probes = tuple(_open_probes(viewer.pk))
+    rows = _counted(viewer)
+    today = midnight_of(timezone.localdate(now))
     return Figures(
-        waiting=_waiting.count(viewer, probes, limits_of(viewer)),
-        overdue=_in_band.count(viewer, probes, Band.OVERDUE),
-        nearly_due=_in_band.count(viewer, probes, Band.NEARLY_DUE),
-        decided_today=_decided_since.count(viewer.pk, midnight_of(timezone.localdate(now))),
+        waiting=capped_count(rows.filter(decidable_by(viewer, limits_of(viewer))) if viewer.can_decide else rows),
+        overdue=capped_count(rows.filter(band=Band.OVERDUE)),
+        nearly_due=capped_count(rows.filter(band=Band.NEARLY_DUE)),
+        decided_today=capped_count(viewer.decisions.filter(decided_at__gte=today)),
     )
 
 
-@compiled
-def _open_probes(person_id: UUID) -> QuerySet[Probe, tuple[UUID, int]]:
-    rows = Probe.objects.filter(person=person_id, score="", review__status=ReviewStatus.OPEN)
-    return rows.values_list("review", "review__number")
-
-
-def _counted(viewer: Person, probes: Sequence[tuple[UUID, int]]) -> QuerySet[Review]:
-    """Each probe is counted in place of the review that it stands in for, so dealing it changes no count."""
-    if not probes:
+def _counted(viewer: Person) -> QuerySet[Review]:
+    """The open reviews to count. A probe replaces the review that it stands in for, so dealing it changes no count."""
+    open_probes = Probe.objects.filter(person=viewer, score="", review__status=ReviewStatus.OPEN)
+    numbers = dict(open_probes.values_list("review", "review__number"))
+    if not numbers:
         return teams_reviews(viewer).filter(status=ReviewStatus.OPEN)
-    real = Q(probe_for=None, team__in=viewer.team_ids) & ~Q(number__in=[number for _, number in probes])
-    return Review.objects.filter(real | Q(pk__in=[pk for pk, _ in probes]), status=ReviewStatus.OPEN)
-
-
-@compiled
-def _waiting(viewer: Person, probes: Sequence[tuple[UUID, int]], limits: Limits) -> QuerySet[Review, Any]:
-    rows = _counted(viewer, probes)
-    return capped(rows.filter(decidable_by(viewer, limits)) if viewer.can_decide else rows)
-
-
-@compiled
-def _in_band(viewer: Person, probes: Sequence[tuple[UUID, int]], band: Band) -> QuerySet[Review, Any]:
-    return capped(_counted(viewer, probes).filter(band=band))
-
-
-@compiled
-def _decided_since(person_id: UUID, since: datetime) -> QuerySet[Decision, Any]:
-    return capped(Decision.objects.filter(person=person_id, decided_at__gte=since))
+    real = Q(probe_for=None, team__in=viewer.team_ids) & ~Q(number__in=list(numbers.values()))
+    return Review.objects.filter(real | Q(pk__in=list(numbers)), status=ReviewStatus.OPEN)

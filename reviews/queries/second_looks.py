@@ -1,14 +1,10 @@
 """Which second looks a person may see, give or settle."""
 
-from typing import Any
-
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from ..domain.roles import DECIDERS, STAFF, Role
 from ..models import Decision, LookStatus, Person, Retraining, SecondLook
-from ..models.compiled import compiled
 from .access import require
-from .paging import capped
 
 
 def looks_for(viewer: Person) -> QuerySet[SecondLook]:
@@ -32,11 +28,6 @@ def waiting_for(person: Person) -> QuerySet[SecondLook]:
     # An open review may still need their own approval, which must not follow an opinion of it.
     rows = rows.filter(decision__review__frozen__isnull=False, decision__review__closed_at__isnull=False)
     return rows.filter(~Exists(decided), ~Exists(flagged)).exclude(involved)
-
-
-@compiled
-def some_waiting_for(person: Person) -> QuerySet[SecondLook, Any]:
-    return capped(waiting_for(person))
 
 
 def why_not_settle(look: SecondLook, manager: Person) -> str:

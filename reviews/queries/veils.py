@@ -1,7 +1,5 @@
 """Keeping a proposal from the reviewer who must first give their own view of it."""
 
-from uuid import UUID
-
 from django.db.models import QuerySet
 
 from ..domain.blind import TITLE, veiled
@@ -9,7 +7,6 @@ from ..domain.errors import Conflict
 from ..domain.roles import Role
 from ..domain.urgency import Risk
 from ..models import BlindView, Person, Review, ReviewStatus
-from ..models.compiled import compiled
 
 
 def awaited_from(person: Person) -> QuerySet[BlindView]:
@@ -18,12 +15,7 @@ def awaited_from(person: Person) -> QuerySet[BlindView]:
 
 def is_blind(review: Review, viewer: Person) -> bool:
     may_be = viewer.role == Role.REVIEWER and review.status == ReviewStatus.OPEN
-    return may_be and _awaited.exists(viewer, review.pk)
-
-
-@compiled
-def _awaited(person: Person, review_id: UUID) -> QuerySet[BlindView]:
-    return awaited_from(person).filter(review=review_id)
+    return may_be and BlindView.objects.filter(review=review, person=viewer, view="").exists()
 
 
 def require_sighted(review: Review, person: Person) -> None:

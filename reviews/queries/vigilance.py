@@ -3,22 +3,20 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from uuid import UUID
 
+from django.contrib.postgres.aggregates import ArrayAgg
 from django.db.models import QuerySet
 
-from ..domain.durations import median_of
 from ..domain.proposals import DecisionType
 from ..domain.rates import Rate
 from ..domain.roles import DECIDERS, Role
 from ..domain.vigilance import Tally
-from ..models import Decision, Person, Retraining
-from ..models.compiled import compiled
+from ..models import Person, Retraining
 from .access import colleagues_of
 from .dealing import Dealing
 from .load import Allowance, allowances
 from .probes import flags_on, tally_of
-from .quality import Scope, figures_in, sums
+from .quality import Scope, figures_in, median_of, sums
 
 PERIOD = timedelta(days=28)
 LONG_STREAK = 25
@@ -52,10 +50,10 @@ def people_for(viewer: Person) -> QuerySet[Person]:
 
 def standings_of(people: Sequence[Person], viewer: Person, now: datetime) -> list[Standing]:
     rows = figures_in(Scope(days=PERIOD.days), viewer, now, by_person=True).filter(person__in=people)
-    counts = rows.values_list("person").annotate(**sums("judged", "seconds", "quick", "approved"))
+    counts = rows.values_list("person").annotate(**sums("judged", "quick", "approved"), all_times=ArrayAgg("times"))
     found = {person_id: rest for person_id, *rest in counts}
     dealing = Dealing()
-    return [_standing(person, viewer, dealing, now, *found.get(person.pk, (0, 0, 0, 0))) for person in people]
+    return [_standing(person, viewer, dealing, now, *found.get(person.pk, (0, 0, 0, []))) for person in people]
 
 
 def _standing(
@@ -64,37 +62,29 @@ def _standing(
     dealing: Dealing,
     now: datetime,
     decided: int,
-    seconds: int,
     quick: int,
     approvals: int,
+    times: list[dict[str, int]],
 ) -> Standing:
-    broken_at = _last_break.first(person.pk, viewer)
     gets_probes = person.role == Role.REVIEWER and viewer != person and any(t.probe_percent for t in person.own_teams)
     return Standing(
         person=person,
         allowances=allowances(person, now),
         decided=decided,
-        median_seconds=median_of(seconds),
+        median_seconds=median_of(times),
         quick=Rate(quick, approvals),
-        streak=_since.count(person.pk, viewer, broken_at),
+        streak=_streak(person, viewer),
         tally=tally_of(person),
-        flag=flags_on.first(person.pk),
+        flag=flags_on(person.pk).first(),
         unseen_probes=dealing.count_for(person, now) if gets_probes else None,
     )
 
 
-def _decisions(person_id: UUID, viewer: Person) -> QuerySet[Decision]:
-    rows = Decision.objects.filter(person=person_id, review__probe_for=None)
-    return rows if viewer.role in (Role.REVIEWER, Role.AUDITOR) else rows.filter(review__team__in=viewer.team_ids)
-
-
-@compiled
-def _last_break(person_id: UUID, viewer: Person) -> QuerySet[Decision, datetime]:
-    rows = _decisions(person_id, viewer).exclude(type=DecisionType.APPROVE)
-    return rows.order_by("-decided_at").values_list("decided_at", flat=True)[:1]
-
-
-@compiled
-def _since(person_id: UUID, viewer: Person, moment: datetime | None) -> QuerySet[Decision]:
-    rows = _decisions(person_id, viewer)
-    return rows.filter(decided_at__gt=moment) if moment else rows
+def _streak(person: Person, viewer: Person) -> int:
+    rows = person.decisions.filter(review__probe_for=None)
+    if viewer.role not in (Role.REVIEWER, Role.AUDITOR):
+        rows = rows.filter(review__team__in=viewer.team_ids)
+    others = rows.exclude(type=DecisionType.APPROVE).order_by("-decided_at")
+    if broken_at := others.values_list("decided_at", flat=True).first():
+        rows = rows.filter(decided_at__gt=broken_at)
+    return rows.count()

@@ -1,11 +1,10 @@
 """The auditor's forms: a search of the log, and what a pack may add to it."""
 
-from datetime import date, datetime, time, timedelta
+from datetime import date, timedelta
 from decimal import Decimal
 from typing import Any
 
 from django import forms
-from django.utils import timezone
 
 from ..domain import audits
 from ..domain.amounts import UnreadableNumber, parse_number
@@ -14,6 +13,7 @@ from ..domain.errors import Invalid
 from ..domain.proposals import DecisionType
 from ..models import Person, ReceiptKind
 from ..models.fields import choices
+from ..queries.days import midnight_of
 from .queue import agent_choices
 
 _KINDS = [("", "Any kind"), *audits.KIND_GROUPS.items(), *choices(ReceiptKind)]
@@ -96,7 +96,7 @@ class SearchForm(_Form):
         given = {name: value for name, value in self.cleaned_data.items() if value not in ("", None)}
         for name, days in (("start", 0), ("end", 1)):
             if name in given:
-                given[name] = timezone.make_aware(datetime.combine(given[name] + timedelta(days), time()))
+                given[name] = midnight_of(given[name] + timedelta(days))
         return Search(**given)
 
 

@@ -10,7 +10,7 @@ from django.urls import reverse
 from ..domain.roles import ADMINS, AUDITORS, DECIDERS, MANAGERS, OVERSEERS, STAFF
 from ..models import Notification, Person
 from ..queries.attention import attention_count, latest_unread
-from ..queries.controls import stops_in_force
+from ..queries.controls import stops
 from ..queries.heartbeats import outages
 from .logins import seconds_left
 
@@ -41,7 +41,9 @@ def navigation(request: HttpRequest) -> dict[str, Any]:
         person = request.user
         if not isinstance(person, Person):
             return []
-        places = [*_PLACES, *[("Sandbox bank", "sandbox-visit", STAFF)] * bool(settings.MEREHAVEN_SANDBOX)]
+        places = list(_PLACES)
+        if settings.MEREHAVEN_SANDBOX:
+            places.append(("Sandbox bank", "sandbox-visit", STAFF))
         urls = [(text, name, reverse(name)) for text, name, roles in places if person.role in roles]
         path = "/queue/" if request.path.startswith("/reviews/") else request.path
         return [
@@ -50,12 +52,12 @@ def navigation(request: HttpRequest) -> dict[str, Any]:
         ]
 
     def notifications() -> list[Notification]:
-        return latest_unread(request.user.pk) if isinstance(request.user, Person) else []
+        return latest_unread(request.user) if isinstance(request.user, Person) else []
 
     return {
         "nav_links": links,
         "notifications": notifications,
-        "stops": stops_in_force,
+        "stops": stops,
         "outages": outages,
         "login_seconds": lambda: seconds_left(request),
         "is_demo": settings.MEREHAVEN_DEMO,

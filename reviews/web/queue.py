@@ -4,7 +4,6 @@ from typing import Any
 
 from django import forms
 from django.contrib import messages
-from django.db.models import QuerySet
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.utils import timezone
@@ -13,7 +12,6 @@ from ..domain.proposals import DecisionType
 from ..domain.roles import DECIDERS, STAFF, Role
 from ..domain.urgency import Risk
 from ..models import Agent, ReviewStatus, Team
-from ..models.compiled import compiled
 from ..models.fields import choices
 from ..operations.claim import continue_or_claim_next
 from ..pages import Request, filters, page, wants_part
@@ -21,19 +19,13 @@ from ..queries import queue as reads
 from ..queries.access import strict_teams
 from ..queries.listing import blind_claims, listed
 from ..queries.load import allowances, spent
-from ..queries.paging import page_of
+from ..queries.paging import capped_count, page_of
 from ..queries.progress import amounts_before_edits, decisions_by, progress_of
-from ..queries.second_looks import some_waiting_for
-from .rows import row_of
-
-
-@compiled
-def _agent_titles() -> QuerySet[Agent, tuple[str, str]]:
-    return Agent.objects.values_list("name", "title")
+from ..queries.second_looks import waiting_for
 
 
 def agent_choices() -> list[tuple[str, str]]:
-    return [("", "All agents"), *_agent_titles()]
+    return [("", "All agents"), *Agent.objects.values_list("name", "title")]
 
 
 class QueueFilters(forms.Form):
@@ -69,13 +61,11 @@ def listed_reviews(request: Request, form: QueueFilters) -> dict[str, Any]:
     if wanted.get("status") == "escalated":
         wanted |= {"status": ReviewStatus.OPEN, "escalated": True}
     me, now, cursor = request.user, timezone.now(), request.GET.get("cursor", "")
-    found = listed(me, reads.QueueFilter(**wanted), cursor=cursor, now=now)
     return {
         "form": form,
         "is_filtered": is_filtered,
         "is_over": wanted.get("status", ReviewStatus.OPEN) != ReviewStatus.OPEN,
-        "page": found,
-        "rows": [row_of(review, me, now) for review in found.rows],
+        "page": listed(me, reads.QueueFilter(**wanted), cursor=cursor, now=now),
         # A filter that kept or dropped a blind review would say something of its proposal.
         "blind_claims": [] if is_filtered or cursor else blind_claims(me, now),
     }
@@ -87,7 +77,7 @@ def queue(request: Request) -> HttpResponse:
     context = listed_reviews(request, QueueFilters(request)) | {
         "figures": reads.figures(me, now),
         "allowances": allowances(me, now),
-        "second_looks": some_waiting_for.count(me),
+        "second_looks": capped_count(waiting_for(me)),
         "strict_teams": [team for team in me.own_teams if team.pk in strict],
         "has_probes": me.role == Role.REVIEWER and any(team.probe_percent for team in me.own_teams),
     }

@@ -15,7 +15,7 @@ from reviews.models import QUEUE_ORDER, Claim, Decision, Review
 from reviews.operations import assign, claim
 from reviews.operations.decide import decide
 from reviews.operations.sweep import sweep
-from reviews.queries.queue import QueueFilter, Reach, claimable, queue
+from reviews.queries.queue import QueueFilter, claimable, queue
 from tests.graphs.outside import chain
 from tests.world import at_once, refund_thread
 
@@ -54,7 +54,7 @@ def test_the_queue_is_read_from_an_index_without_sorting(world):
     many(world, 1, 20)
     with connection.cursor() as cursor:
         cursor.execute("SET enable_sort = off")
-        plan = claimable(world.reviewer, Reach(limits=()), timezone.now())[:1].explain()
+        plan = claimable(world.reviewer, timezone.now())[:1].explain()
         cursor.execute("RESET enable_sort")
     assert "review_queue" in plan or "review_team_queue" in plan
     assert "Sort" not in plan
@@ -76,7 +76,7 @@ def test_finding_the_next_review_reads_the_held_claims_once_and_not_once_for_eac
         cursor.execute("ANALYZE reviews_claim, reviews_review")
     Claim.objects.bulk_create(Claim(review=review, **terms) for review in held)
 
-    top = claimable(world.reviewer, Reach(limits=()), now)[:1]
+    top = claimable(world.reviewer, now)[:1]
     steps = list(steps_of(json.loads(top.explain(format="json", analyze=True))[0]["Plan"]))
     compared = sum(step.get("Rows Removed by Join Filter", 0) * step["Actual Loops"] for step in steps)
     read = sum(
@@ -131,11 +131,8 @@ def test_a_claim_lasts_while_renewed_and_no_longer(world):
 def test_a_skipped_review_is_passed_over_only_for_whoever_skipped_it(world):
     review, now = world.review(world.start("question")), timezone.now()
     claim.release(review_id=review.pk, token=world.claim(review).token, skip=True, by=world.reviewer, now=now)
-    assert not claimable(world.reviewer, Reach(limits=()), now).exists()
-    assert (
-        claimable(world.other_reviewer, Reach(limits=()), now).get()
-        == claimable(world.reviewer, Reach(limits=()), now + timedelta(hours=2)).get()
-    )
+    assert not claimable(world.reviewer, now).exists()
+    assert claimable(world.other_reviewer, now).get() == claimable(world.reviewer, now + timedelta(hours=2)).get()
 
 
 def test_whoever_requested_an_action_cannot_claim_it(world):
@@ -149,13 +146,13 @@ def test_whoever_requested_an_action_cannot_claim_it(world):
 def test_an_escalated_review_is_for_managers_until_one_reassigns_it(world):
     review, now = world.review(world.start("question")), timezone.now()
     assign.escalate(review_id=review.pk, token=world.claim(review).token, message="Unsure", by=world.reviewer, now=now)
-    assert [claimable(person, Reach(limits=()), now).exists() for person in (world.other_reviewer, world.manager)] == [
+    assert [claimable(person, now).exists() for person in (world.other_reviewer, world.manager)] == [
         False,
         True,
     ]
 
     assign.reassign(review_id=review.pk, to=world.other_reviewer, message="Yours", by=world.manager, now=now)
-    assert [claimable(person, Reach(limits=()), now).exists() for person in (world.reviewer, world.other_reviewer)] == [
+    assert [claimable(person, now).exists() for person in (world.reviewer, world.other_reviewer)] == [
         False,
         True,
     ]

@@ -3,10 +3,13 @@
 import re
 
 import pytest
+from django.db import IntegrityError
 from django.utils import timezone
 from django.utils.html import strip_tags
 
+from reviews.models import Person, Team
 from reviews.operations import assign, oversee
+from reviews.queries.access import reviews_for
 
 from ..controls import ask_to_pay, host_payer, set_policy
 
@@ -19,8 +22,8 @@ def payer(world):
 def ends_of_rows(world, person, query=""):
     """The first and the last cell of each."""
     page = world.browser(person).get(f"/queue/?{query}")
-    rows = [re.findall(r"<td.*?</td>", row.cells, re.S) for row in page.context["rows"]]
-    return [(strip_tags(cells[0]).strip(), strip_tags(cells[-1])) for cells in rows]
+    rows = [re.findall(r"<td.*?</td>", row, re.S) for row in page.text.partition("<tbody>")[2].split("<tr>")[1:]]
+    return [(strip_tags(cells[0]).strip(), strip_tags(cells[-1]).strip()) for cells in rows]
 
 
 def test_each_person_is_told_whose_a_review_is(world):
@@ -59,3 +62,25 @@ def test_news_of_a_review_goes_when_it_is_taken_from_someone_who_is_away(world):
     assign.reassign(review_id=review.pk, to=world.reviewer, message="Yours", by=world.manager, now=now)
     oversee.set_away(person_id=world.reviewer.pk, is_away=True, by=world.manager, now=now)
     assert not world.reviewer.notifications.filter(read_at=None, text__contains="reassigned").exists()
+
+
+def test_a_change_of_role_or_of_teams_is_seen_at_once(world):
+    ask_to_pay(world, "50.00")
+    me = world.reviewer
+
+    def seen():
+        return len(reviews_for(Person.objects.get(pk=me.pk)))
+
+    assert seen() == 1
+    Team.objects.update(claim_next_only=True)
+    assert seen() == 0
+    Person.objects.filter(pk=me.pk).update(role="manager")
+    assert seen() == 1
+    me.teams.set([Team.objects.create(name="Far")])
+    assert seen() == 0
+
+
+def test_the_database_refuses_a_second_live_claim(world):
+    held = world.claim(ask_to_pay(world, "50.00"))
+    with pytest.raises(IntegrityError, match="one_live_claim"):
+        held.review.claims.create(person=world.other_reviewer, claimed_at=held.claimed_at, expires_at=held.expires_at)

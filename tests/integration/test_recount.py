@@ -4,6 +4,8 @@ from datetime import timedelta
 
 import pytest
 import time_machine
+from django.db import connection
+from django.db.migrations.executor import MigrationExecutor
 from django.utils import timezone
 
 from merehaven.pooling import connect
@@ -104,3 +106,20 @@ def test_after_a_change_of_time_zone_each_decision_is_counted_once_on_its_new_da
     assert list(DayFigures.objects.filter(person=None).values_list("day", "volume")) == [
         (late.date() + timedelta(days=1), 1)
     ]
+
+
+def test_times_that_the_first_release_stored_come_out_the_same_after_migrating(world):
+    # Eight digits for each bucket: 0 s is the first, 2 min the 121st, 1 h the 179th and 12 h the last.
+    packed = sum(count * 10 ** (8 * bucket) for bucket, count in {0: 1, 19: 2, 121: 99_999_999, 178: 4, 189: 5}.items())
+    today = {"day": timezone.localdate(), "team_id": world.reviewer.team_ids[0]}
+    executor = MigrationExecutor(connection)
+    latest = executor.loader.graph.leaf_nodes()
+    try:
+        before = executor.migrate([("reviews", "0006_notifications_and_addresses")])
+        for seconds in (packed, 0):
+            before.apps.get_model("reviews", "DayFigures").objects.create(seconds=seconds, **today)
+    finally:
+        MigrationExecutor(connection).migrate(latest)
+    times = list(DayFigures.objects.order_by("pk").values_list("times", flat=True))
+    assert times == [{"0": 1, "19": 2, "180": 99_999_999, "3600": 4, "43200": 5}, {}]
+    assert quality.measured(DayFigures.objects.all()).median_seconds == 180
