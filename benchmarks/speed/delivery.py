@@ -53,7 +53,7 @@ def measure(*, samples: int, aegra: Path | None) -> Iterator[Result]:
 
 
 def _one_at_a_time(field: Mapping[str, Contender], samples: int) -> dict[str, float]:
-    """They take turns, so that a slow spell of the machine falls on all alike."""
+    """Each contender's median time. They take turns, so that a slow spell of the machine falls on all alike."""
     paused = {name: contender.pause(_WARM_UP + samples) for name, contender in field.items()}
     took: dict[str, list[float]] = {name: [] for name in field}
     while all(paused.values()):

@@ -69,7 +69,7 @@ class Site:
         return partial(browser.send, "GET", path.format(review=self.review))
 
     def check_the_form_is_shown(self) -> None:
-        """Without the claim, the review page would be a lighter one."""
+        """Fail if the review page has lost its form, which would make it a lighter page."""
         if b'id="decision"' not in self.opener(*_PAGES["Review page"])():
             raise RuntimeError("The claim on the measured review ran out.")
 
@@ -82,12 +82,15 @@ class Site:
 
 
 def least_size(samples: int) -> int:
-    """Or the reviewers would run out of reviews to claim."""
+    """The smallest site on which the reviewers do not run out of reviews to claim."""
     return max(1000 * (_WARM_UP + samples + 1), 30_000)
 
 
 def measure(*, samples: int, past: int) -> Iterator[Result]:
-    """`past` is the larger site's number of past reviews. The other has a hundredth, and each a tenth as many open."""
+    """Build two sites and compare them.
+
+    `past` is the larger site's number of past reviews. The other has a hundredth, and each a tenth as many open.
+    """
     with ExitStack() as running:
         small, large = (running.enter_context(Stack("--demo", env=_ENVIRONMENT)) for _ in range(2))
         small.env["MEREHAVEN_DEMO_WITHOUT_HISTORY"] = "false"
@@ -127,7 +130,7 @@ def _p95(times: list[float]) -> float:
 def _in_turns(
     samples: int, first: Callable[[], object], second: Callable[[], object]
 ) -> tuple[list[float], list[float]]:
-    """So that a slow spell of the machine falls on both alike."""
+    """Time two requests in turns, so that a slow spell of the machine falls on both alike."""
     times: tuple[list[float], list[float]] = [], []
     for _ in range(_WARM_UP + samples):
         for request, took in zip((first, second), times, strict=True):
@@ -137,7 +140,7 @@ def _in_turns(
 
 
 def _claims(site: Site, samples: int) -> Iterator[Result]:
-    """Each round gives its claims back, so that the next starts from the same queue."""
+    """Measure the rate of claims. Each round gives its claims back, so that the next starts from the same queue."""
     claimed = twice = 0
     rates: dict[int, list[float]] = {1: [], REVIEWERS: []}
     each = max(1, 3 * samples // REVIEWERS)

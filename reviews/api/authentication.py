@@ -17,7 +17,7 @@ from ..operations.tallies import count_request
 
 
 def _require_recent_sign_in(person: Person, now: datetime) -> None:
-    """The identity provider is asked about someone only when they sign in, so that is all that vouches for them."""
+    """Refuse a person with no recent single sign-on, since only a sign-in asks the identity provider about them."""
     hours = settings.MEREHAVEN_SSO_TOKEN_HOURS
     if not (person.sso_subject and person.last_login and now - person.last_login < timedelta(hours=hours)):
         raise AuthenticationFailed(

@@ -47,7 +47,7 @@ class UnderClaim(Shape):
     message = Text(default="", allow_blank=True, allow_null=True)
 
     def validate_claim(self, token: str) -> UUID:
-        """A malformed token is one more token that is not the live claim's."""
+        """Read the token as a UUID. A malformed one matches no claim, like any other wrong token."""
         try:
             return UUID(token)
         except ValueError:

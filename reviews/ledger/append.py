@@ -43,7 +43,7 @@ def append(
     parent: Receipt | None = None,
     receipt_id: UUID | None = None,
 ) -> Receipt:
-    """Append within the caller's transaction, so that a change and its receipt commit together."""
+    """Write a receipt in the caller's transaction, so that a change and its receipt commit together."""
     assert transaction.get_connection().in_atomic_block, "a receipt belongs in its change's transaction"
     # An erasure's own details are kept for good, so they must not name the customer.
     if kind is not ReceiptKind.ERASURE and (found := facts.about(thread=thread, review=review, parent=parent)):

@@ -30,7 +30,10 @@ def _key(model: type[models.Model], *, null: bool = True) -> Any:
 
 
 class DayFigures(models.Model):
-    """A decision is counted in up to three rows: by its agent's rule, by its person, and by both. No probe is."""
+    """One day's counts for one team.
+
+    A decision is counted in up to three rows: by its agent's rule, by its person, and by both. No probe is.
+    """
 
     classified = Classified(
         not_content=(

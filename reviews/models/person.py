@@ -23,7 +23,7 @@ class People(BaseUserManager["Person"]):
 
 
 class Person(AbstractBaseUser):
-    """Accounts are deactivated, never deleted: receipts name them by id."""
+    """An account. It is deactivated, never deleted, because receipts name it by id."""
 
     classified = Classified(
         not_content=(
@@ -120,7 +120,7 @@ class Person(AbstractBaseUser):
 
 
 class Token(models.Model):
-    """Only the hash is kept. A token is 256 random bits, so a fast hash is enough."""
+    """An API token. Only its hash is kept, and a fast hash is enough for 256 random bits."""
 
     classified = Classified(not_content=("hash", "hint", "only_agents"))
 

@@ -41,7 +41,7 @@ def next_work(thread: Thread) -> Pause | Run | None:
 
 
 def count_retry(thread: Thread) -> None:
-    """Counted before the try, so that a graph which kills its worker is also given up on."""
+    """Count one more attempt, or give up. Call it first, so that a graph which kills its worker is given up on too."""
     if thread.attempts >= MAX_ATTEMPTS:
         last = thread.cause or "The worker stopped each time."
         raise RunFailed(Trouble.GAVE_UP, f"Gave up after {MAX_ATTEMPTS} attempts. {last}")
@@ -58,7 +58,7 @@ def mark_running(thread: Thread, now: datetime) -> None:
 
 @contextmanager
 def coming_to_rest(thread_id: UUID, runner: ThreadRunner, state: ThreadState) -> Iterator[Thread]:
-    """One transaction in which the caller closes its work, and the thread's new state is taken in."""
+    """Open a transaction in which the caller closes its work, and then store the thread's new state."""
     steps = nodes_run(runner.history(_STEPS_SHOWN)) if state.interrupts else ()
     with transaction.atomic():
         thread = lock_thread(thread_id)
@@ -71,7 +71,10 @@ def coming_to_rest(thread_id: UUID, runner: ThreadRunner, state: ThreadState) ->
 
 
 def lost_nodes(thread: Thread, state: ThreadState) -> list[str]:
-    """LangGraph skips a node that was renamed, so the thread looks further on although it has not moved."""
+    """The nodes that the thread waits at but its graph has lost.
+
+    LangGraph skips a node that was renamed, so the thread looks further on although it has not moved.
+    """
     has_moved = not state.position or state.position > thread.position
     return [*state.lost, *(place for place in thread.waits_at if not has_moved and place not in state.places)]
 
@@ -82,7 +85,7 @@ def require_same_graph(thread: Thread, state: ThreadState) -> None:
 
 
 def require_same_graph_to_go_on(thread: Thread, runner: ThreadRunner) -> None:
-    """Before running on with no answer. A run that is under way, or was never made, is for `settle` to find."""
+    """Check the graph before running on with no answer. `settle` deals with a run that is under way or missing."""
     with suppress(Busy, Gone):
         require_same_graph(thread, runner.state())
 

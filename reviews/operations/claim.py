@@ -40,7 +40,10 @@ def claim(*, review_id: UUID, by: Person, now: datetime) -> Claim:
 
 
 def claim_next(*, by: Person, now: datetime) -> Claim | None:
-    """In a "Claim next" only team a reviewer holds one review at a time, and gets back one that they let expire."""
+    """Claim the top review that the person may decide, if there is one.
+
+    In a "Claim next" only team a reviewer holds one review at a time, and gets back one that they let expire.
+    """
     require(by, DECIDERS)
     lost: list[UUID] = []
     while True:
@@ -62,7 +65,7 @@ def claim_next(*, by: Person, now: datetime) -> Claim | None:
 
 
 def _take_turns(person: Person) -> None:
-    """Where a team limits what one person takes, their simultaneous requests must not each find room."""
+    """Lock the person if a team limits what they take, so that simultaneous requests cannot each find room."""
     if strict_teams(person) or any(team.daily_cap for team in person.own_teams):
         lock_person(person.pk)
 
@@ -87,7 +90,7 @@ def _choose(rows: QuerySet[Review], person: Person, now: datetime) -> Review | N
 
 
 def continue_or_claim_next(*, by: Person, now: datetime) -> Claim | None:
-    """For pages, where a second click must not leave a review held and forgotten."""
+    """Return the person's oldest live claim, or else claim next. A second click then leaves no review forgotten."""
     require(by, DECIDERS)
     with transaction.atomic():
         lock_person(by.pk)

@@ -55,7 +55,7 @@ def record(
     before: Snapshot | None = None,
     now: datetime,
 ) -> Decision:
-    """A decision and its receipt. Without a claim it is the policy's. `before` is what a real review showed."""
+    """Store a decision and its receipt. Without a claim it is the policy's. `before` is what a real review showed."""
     decision_id, person = uuid4(), held.person if held else None
     details = said(submission) | {"decision": decision_id, "stage": review.agent.stage, "final": is_final} | details
     receipt = append(
@@ -89,7 +89,7 @@ def _seconds_held(held: Claim, now: datetime) -> int:
 def close(
     review: Review, result: DecisionType, decided_by: DecidedBy, *, also: Sequence[str] = (), now: datetime
 ) -> None:
-    """`also` names other fields that have changed. Each write of a review is a write to its many indexes."""
+    """Mark the review as decided. `also` names other fields to save with it, since each write updates many indexes."""
     review.status, review.closed_at, review.result, review.decided_by = ReviewStatus.DECIDED, now, result, decided_by
     review.save(update_fields=["status", "closed_at", "result", "decided_by", *also])
     keep_only_comments(review.drafts.all())
@@ -108,7 +108,10 @@ def decide_by_rule(review: Review, kind: DecisionType, *, now: datetime) -> None
 
 
 def complete(pause: Pause, thread: Thread, *, now: datetime) -> None:
-    """With the thread locked. Allow rules act only here, so a batch that never completes spends nothing."""
+    """Queue the pause for delivery, if none of its reviews waits for a person. The caller has locked the thread.
+
+    Allow rules act only here, so a batch that never completes spends nothing.
+    """
     states = pause.reviews.values_list("status", "left_to_policy", "result", "closed_at")
     waiting = [is_allowed for status, is_allowed, _, _ in states if status == ReviewStatus.OPEN]
     if not all(waiting):
@@ -128,7 +131,7 @@ def complete(pause: Pause, thread: Thread, *, now: datetime) -> None:
 
 
 def _allow(reviews: Sequence[Review], thread: Thread, now: datetime) -> bool:
-    """Approve them all, or else send to people those that may not be approved and spend nothing."""
+    """Approve all of these reviews by rule, or else send to people those that may not be approved and spend nothing."""
     agent = thread.agent
     spend, _ = Spend.objects.select_for_update().get_or_create(agent=agent, day=timezone.localdate(now))
     causes = {review: _lost_trust(review, thread) or _spend_on(review, spend, agent) for review in reviews}

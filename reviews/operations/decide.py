@@ -53,7 +53,7 @@ class UndeclaredAmount(NotAllowed):
 def decide(
     *, review_id: UUID, token: UUID, submission: Submission, version: int | None = None, by: Person, now: datetime
 ) -> tuple[Decision, bool]:
-    """The decision, and whether this call made it. Repeating a request returns the first one's decision.
+    """Record a person's decision. Returns it, and whether this call made it: a repeated request gets the first one's.
 
     `version` is that of the proposal which the person read. None stands for the one that their claim showed.
     """
@@ -144,7 +144,7 @@ def _answer_probe(review: Review, submission: Submission, held: Claim, now: date
 def _count(
     review: Review, submission: Submission, edit: Edit | None, held: Claim, ceilings: Ceilings | None, now: datetime
 ) -> Decision:
-    """One rejection ends it. Anything else ends it once enough different people are for the same thing."""
+    """Record the decision, and close the review on a rejection or the last approval needed."""
     by, current, summary = held.person, review.current, PAST_TENSE[submission.type]
     details = {
         "shown": review.amended or review.frozen,
@@ -200,7 +200,7 @@ def _check_release(review: Review, submission: Submission, by: Person, ceilings:
 
 
 def _add_approval(review: Review, submission: Submission, edit: Edit | None, by: Person, now: datetime) -> list[str]:
-    """Returns the fields that it has changed, for the caller to store."""
+    """Add the person to the review's approvers. Returns the fields that it changed, for the caller to save."""
     current = review.current
     changed = ["approvers", "assignee"]
     if not joins_count(submission, current):
@@ -244,7 +244,10 @@ def _refuse_denied(review: Review, proposal: Proposal, terms: Terms, has_request
 
 
 def _follow_edit(review: Review, before: Snapshot, edit: Edit, by: Person) -> list[str]:
-    """The stricter rule applies. Raising an action into another team's range cannot get round that team."""
+    """Update the review's amount, team and approvals needed after an edit. Returns the fields that it changed.
+
+    The stricter rule applies. Raising an action into another team's range cannot get round that team.
+    """
     route, amount = edit.ruling.route, edit.proposal.amount
     review.amount, review.currency = (amount.value, amount.currency) if amount else (None, "")
     review.undeclared = edit.undeclared

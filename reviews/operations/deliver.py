@@ -35,7 +35,7 @@ _SHADOW = Submission(type=DecisionType.REJECT, message="This agent is on trial, 
 
 
 def deliver(pause: Pause, thread: Thread, runner: ThreadRunner) -> None:
-    """The caller holds the thread's run lock, and read the pause after taking it."""
+    """Send a pause's decisions to its agent. The caller took the thread's run lock, and then read the pause."""
     tag, sent = tag_for(pause, thread), False
     if pause.status == PauseStatus.DELIVERING:
         with under_controls(thread.pk) as locked:
@@ -74,7 +74,7 @@ def deliver(pause: Pause, thread: Thread, runner: ThreadRunner) -> None:
 
 
 def _wait_for_breakpoint(pause: Pause, runner: ThreadRunner, state: ThreadState) -> None:
-    """Any resume would pass the breakpoint beside this question. So that gets its review, and this answer waits."""
+    """Hold this answer back and open a review of the breakpoint beside it, which any resume would pass."""
     if pause.status == PauseStatus.DELIVERING:
         raise RunFailed(Trouble.RAISED, "Sending this answer again would pass a breakpoint that nobody approved.")
     with coming_to_rest(pause.thread_id, runner, state):
@@ -82,7 +82,7 @@ def _wait_for_breakpoint(pause: Pause, runner: ThreadRunner, state: ThreadState)
 
 
 def _read_again(pause: Pause) -> None:
-    """What others may have changed while its thread's row was not locked."""
+    """Reload the fields of the pause that others may have changed while its thread's row was not locked."""
     pause.refresh_from_db(fields=["status", "refusals_before"])
 
 
@@ -141,7 +141,7 @@ def _asked_instead(pause: Pause, decisions: Sequence[Decision], state: ThreadSta
 
 
 def _count_change(pause: Pause, asked: Interrupt) -> None:
-    """Raises RunFailed at every third change of one request, since asking again might never end."""
+    """Note that the request changed. Raises RunFailed at every third change, since asking again might never end."""
     Pause.objects.filter(pk=pause.pk).update(had_changed=True)
     same_step = Pause.objects.filter(thread=pause.thread_id, checkpoint_id=pause.checkpoint_id, had_changed=True)
     # Each time that the gate refuses an answer, it asks under a new id.

@@ -52,7 +52,10 @@ def still_asks(interrupt: Interrupt, pause: Pause, thread: Thread, state: Thread
 
 
 def less_passed_breakpoint(thread: Thread, state: ThreadState) -> ThreadState:
-    """Passing a breakpoint writes no checkpoint if it follows the last node, or is a `Send` that gave no result."""
+    """The state without a breakpoint that has already been passed.
+
+    Passing a breakpoint writes no checkpoint if it follows the last node, or is a `Send` that gave no result.
+    """
     stop, questions = state.breakpoint, tuple(found for found in state.interrupts if not found.is_breakpoint)
     if not stop or (state.waits_at and not questions):
         return state
@@ -61,7 +64,7 @@ def less_passed_breakpoint(thread: Thread, state: ThreadState) -> ThreadState:
 
 
 def take_in(thread: Thread, state: ThreadState, steps: Sequence[str], *, now: datetime) -> None:
-    """With the thread locked, make our rows agree with its state. The caller saves the thread."""
+    """Make our rows agree with the thread's state. The caller has locked the thread, and saves it."""
     thread.values, thread.updated_at, thread.attempts, thread.retry_at = state.values, now, 0, None
     thread.held_by, thread.misses, thread.position, thread.waits_at = "", 0, state.position, list(state.waits_at)
     thread.acting = ""

@@ -37,7 +37,7 @@ def try_for_turn(turn: Turn) -> bool:
 
 
 def lock_controls(*, to_change: bool = False) -> None:
-    """Deliveries share this as they begin, and a stop or a change of stage waits for them."""
+    """Lock the stop switches and stages. Deliveries share the lock as they begin, and a change waits for them."""
     wait_for_turn(Turn.CONTROLS, is_shared=not to_change)
 
 

@@ -34,7 +34,7 @@ def announce(
     team_ids: Collection[UUID] = (),
     now: datetime,
 ) -> None:
-    """To these people in the app and by email, and to each address that wants the event.
+    """Send an event to these people, in the app and by email, and to each address that wants it.
 
     `about` may be a path. `part` names one of several things on that page, so that each is retired by itself.
     `team_ids` says whose business it is, where a path cannot.

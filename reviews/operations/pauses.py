@@ -52,7 +52,7 @@ def end_pause(
     by: Actor = ActorType.SYSTEM,
     decisions: Sequence[Decision] = (),
 ) -> None:
-    """With the thread locked: give each decision a delivery receipt, and withdraw what is left.
+    """End a pause of a locked thread: give each decision a delivery receipt, and withdraw what is left.
 
     `decisions` are its final ones, if the caller has read them already.
     """

@@ -30,7 +30,7 @@ def recount(*, now: datetime) -> None:
 
 
 def recount_if_quick(*, now: datetime) -> None:
-    """Before a dashboard, which must not wait or fail for it. What is left, the scheduler counts."""
+    """Count the changed days if that is quick, since a dashboard must not wait or fail. The scheduler does the rest."""
     marks, days = _changed(COUNT_CAP, now)
     if 0 < len(marks) < COUNT_CAP and sum(capped_count(decided_on(day)) for day in days) <= COUNT_CAP:
         try:
@@ -42,7 +42,7 @@ def recount_if_quick(*, now: datetime) -> None:
 
 
 def recount_all(*, now: datetime) -> None:
-    """Days begin at another hour once the time zone has been changed."""
+    """Count every day afresh, because days begin at another hour once the time zone has been changed."""
     first = last_days(DAYS_KEPT, now)[0]
     decided = Decision.objects.filter(decided_at__gte=midnight_of(first)).values_list(
         TruncDate("decided_at"), flat=True
@@ -54,7 +54,7 @@ def recount_all(*, now: datetime) -> None:
 
 
 def _settle(marks: Sequence[int], days: Sequence[date], now: datetime) -> None:
-    """The marks were read first. What they mark had committed, so the counting sees it."""
+    """Count these days, and delete the marks. Those were read first, so the counting sees what they mark."""
     for day in days:
         _store(day)
     Uncounted.objects.filter(pk__in=marks).delete()
@@ -70,7 +70,7 @@ def _changed(most: int, now: datetime) -> tuple[list[int], list[date]]:
 
 
 def _store(day: date) -> None:
-    """Only the rows that differ are written, since a busy day is counted thousands of times."""
+    """Count a day and write only the rows that differ, since a busy day is counted thousands of times."""
 
     def content(row: DayFigures) -> str:
         return json.dumps([getattr(row, name) for name in _CONTENT], sort_keys=True, default=str)

@@ -20,7 +20,7 @@ def has_unsealed() -> bool:
 
 
 def seal(*, now: datetime) -> Head | None:
-    """The head that covers every receipt committed before this call. None while there are no receipts."""
+    """Seal every receipt committed before this call, and return the head. None while there are no receipts."""
     while True:
         with transaction.atomic(durable=True):
             lock_log()
@@ -38,7 +38,7 @@ def seal(*, now: datetime) -> Head | None:
 
 
 def hand_out_head(*, by: Actor, now: datetime) -> Head:
-    """A fresh head for someone to keep. Later packs will prove that they follow from it."""
+    """Seal the log and return its head for someone to keep. Later packs will prove that they follow from it."""
     if isinstance(by, Person):
         require(by, AUDITORS)
     if (head := seal(now=now)) is None:

@@ -29,7 +29,7 @@ def draw_second_look(decision: Decision, review: Review, *, now: datetime) -> No
 
 
 def take_second_look(*, by: Person, now: datetime) -> SecondLook | None:
-    """The one that they were last given, or else the oldest: nobody picks their own."""
+    """Give the person the second look that they last had, or else the oldest. Nobody picks their own."""
     require(by, DECIDERS)
     with transaction.atomic():
         rows = _locking(waiting_for(by), skip_locked=True).order_by("created_at")

@@ -37,7 +37,7 @@ def sweep(*, now: datetime) -> None:
 
 
 def _is_anything_due(now: datetime) -> bool:
-    """Nearly every sweep finds nothing, and this says so in one statement."""
+    """Whether any part of the sweep has work, asked in one statement because nearly every sweep finds none."""
     late = [rows for rows, _ in _changing_band(now)]
     due = (
         *late,
@@ -92,7 +92,7 @@ def _advance_bands(now: datetime) -> None:
 
 
 def _expire_claims(now: datetime) -> None:
-    """A claim stops counting at its expiry, whether or not this has run. Its holder's assignment ends here."""
+    """End expired claims and their holders' assignments. A claim stops counting at its expiry even without this."""
     expired = _expired(now)
     with transaction.atomic():
         reviews = _some(Review.objects.filter(pk__in=expired.values("review")))
@@ -121,7 +121,7 @@ def _ring_servers(now: datetime) -> None:
 
 
 def _ring_dispatches(now: datetime) -> None:
-    """One ring for each recipient, whose sender works through the rest. So no backlog can crowd out another's."""
+    """Queue one sending task for each recipient, so that no backlog crowds out another's. Delete old messages."""
     one_each = due_dispatches(now).order_by("address_id", "person_id").distinct("address_id", "person_id")
     for dispatch_id in one_each.values_list("pk", flat=True):
         doorbell.ring(doorbell.SEND, dispatch_id)

@@ -22,7 +22,7 @@ _COUNT = """
 
 
 def count(key: str, *, window: timedelta, now: datetime) -> Tally:
-    """One more try. The window starts with the first."""
+    """Count one more try under this key. The window starts with the first try."""
     assert not connection.in_atomic_block, "the caller's transaction would not wait for the disk either"
     with connection.cursor() as cursor:
         cursor.execute(_COUNT, {"key": key, "now": now, "end": now + window})

@@ -40,7 +40,10 @@ def teams_reviews(viewer: Person) -> QuerySet[Review]:
 
 
 def reviews_for(viewer: Person) -> QuerySet[Review]:
-    """A reviewer's own probes are among these. In a "Claim next" only team, so is only what they have been given."""
+    """The reviews that the viewer may list, with a reviewer's own probes.
+
+    In a "Claim next" only team, a reviewer sees only what they have been given.
+    """
     if viewer.role != Role.REVIEWER:
         return teams_reviews(viewer)
     require(viewer, STAFF)
@@ -51,7 +54,7 @@ def reviews_for(viewer: Person) -> QuerySet[Review]:
 
 
 def reviews_and_probes_for(viewer: Person) -> QuerySet[Review]:
-    """What may be opened by its id. No list is made from this."""
+    """The reviews and probes that the viewer may open by id. No list is made from this."""
     if viewer.role == Role.REVIEWER:
         return reviews_for(viewer)
     require(viewer, STAFF)
@@ -62,7 +65,7 @@ def reviews_and_probes_for(viewer: Person) -> QuerySet[Review]:
 
 
 def strict_teams(person: Person) -> list[UUID]:
-    """Those in which the person takes work by "Claim next" only."""
+    """The ids of the teams in which the person takes work by "Claim next" only."""
     return [team.pk for team in person.own_teams if team.claim_next_only and person.role == Role.REVIEWER]
 
 

@@ -41,7 +41,7 @@ def troubled_threads(viewer: Person) -> QuerySet[Thread]:
 
 
 def alarms_for(viewer: Person) -> QuerySet[Alarm]:
-    """A thread's alarm stays with the teams that reviewed it, even once the thread has gone on to another."""
+    """The open alarms that the viewer may see. A thread's alarm stays with every team that has reviewed it."""
     require(viewer, OVERSEERS)
     rows = Alarm.objects.annotate(may_open=Exists(threads_for(viewer).filter(pk=OuterRef("thread"))))
     had_a_review = Exists(reviewed_in(viewer.team_ids, OuterRef("thread")))
@@ -77,7 +77,7 @@ def remedies(thread: Thread) -> list[Remedy]:
 
 
 def _when_no_longer_asked(thread: Thread) -> list[Remedy]:
-    """Going on does what the agent would have done unasked, so it must not undo a refusal or an edit."""
+    """The remedies when a node skips its question. Going on is offered only if it undoes no refusal or edit."""
     stale = thread.pauses.filter(status=PauseStatus.STALE, cause=thread.cause)
     latest = stale.filter(ended_at=Subquery(stale.order_by("-ended_at").values("ended_at")[:1]))
     reviews = Review.objects.filter(pause__in=latest)

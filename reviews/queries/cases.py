@@ -80,7 +80,7 @@ class Case:
 
     @property
     def changes(self) -> list[Change]:
-        """Since the review that this one replaces."""
+        """What has changed since the review that this one replaces."""
         if self.predecessor is None or self._is_only_remapped(self.predecessor):
             return []
         return proposal_changes(self.predecessor.snapshot.proposal, self.review.snapshot.proposal)
@@ -109,7 +109,7 @@ class Case:
 
     @property
     def routed_because(self) -> str:
-        """It does not say when an allow rule would have approved: people's agreement with it is being measured."""
+        """Why the review went where it did. It hides that an allow rule would approve: agreement is being measured."""
         review, routing = self.review, self.review.current.routing
         rule = f"Rule {routing.rule} of policy version {review.policy.number} says: {routing.sentence}."
         if routing.cause:
@@ -126,7 +126,7 @@ class Case:
 
 
 def _is_routine(receipt: Receipt) -> bool:
-    """An overdue probe has had no reminder, so nor does a real review show one."""
+    """Whether the history leaves this receipt out. It leaves out reminders, because an overdue probe has none."""
     content = receipt.content or {}
     return content.get("change") in (ClaimEnd.RELEASED, ClaimEnd.SKIPPED, "reminded") and not content.get("message")
 
@@ -178,7 +178,7 @@ def case_of(review_id: UUID, viewer: Person, now: datetime) -> Case:
 
 
 def _over_limit(review: Review, viewer: Person) -> str:
-    """An undeclared number is beyond everyone, so those who only read are told of it too."""
+    """Why the viewer may not approve this amount, or "". Even readers are told of an undeclared number."""
     if not (viewer.can_decide or review.undeclared):
         return ""
     return over_limit(review.current.proposal, viewer, review.team_id, is_undeclared=bool(review.undeclared))

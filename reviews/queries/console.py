@@ -63,7 +63,7 @@ def stranded(manager: Person, now: datetime) -> list[Review]:
 
 
 def _may_decide(person: Person, limits: Limits, full_teams: Sequence[UUID]) -> Q:
-    """Someone at a team's daily cap can decide there only what they hold."""
+    """The reviews that this person could decide. At a team's daily cap, that is only what they hold there."""
     condition = within_authority(person, limits)
     if full_teams:
         condition &= ~Q(team__in=full_teams) | Q(pk__in=person.claims.filter(ended_at=None).values("review"))
@@ -71,7 +71,7 @@ def _may_decide(person: Person, limits: Limits, full_teams: Sequence[UUID]) -> Q
 
 
 def backlog_by_age(manager: Person, now: datetime) -> dict[str, int]:
-    """Each count stops at one more than MOST_OF_AN_AGE."""
+    """How many waiting reviews there are of each age. Each count stops at one more than MOST_OF_AN_AGE."""
     moments = [now - age for age in _AGES.values()]
     waiting = backlog(manager)
     counts = {}

@@ -37,7 +37,7 @@ def stops() -> QuerySet[Stop]:
 
 
 def held_threads() -> dict[UUID, int]:
-    """How many each agent has."""
+    """How many held threads each agent has."""
     return dict(Thread.objects.exclude(held_by="").values_list("agent").annotate(Count("pk")))
 
 
@@ -81,7 +81,7 @@ def record_of(agent: Agent, now: datetime) -> Record:
 
 
 def override_rates(agent: Agent) -> tuple[Rate, Rate]:
-    """Since its promotion, and before. Allowed cases are left out of both, since people no longer see them."""
+    """The agent's override rates since its promotion and before, without allowed cases, which people stop seeing."""
     rows = decided(agent).filter(decided_by=DecidedBy.PEOPLE).exclude(verdict=Verdict.ALLOW).order_by("-closed_at")
 
     def rate(some: QuerySet[Review], size: int) -> Rate:

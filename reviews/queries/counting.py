@@ -85,7 +85,10 @@ def _keys(row: Any) -> list[tuple[Any, ...]]:
 
 
 def _of_review(row: Any, views: dict[Any, bool | None], *, is_personal: bool) -> dict[str, int]:
-    """A view counts once its review is decided, even if by someone else: those who differ are likelier to escalate."""
+    """What a review adds to the counts, at its last decision.
+
+    A blind view counts even if someone else decided the review: those who differ are likelier to escalate.
+    """
     if row.is_followed_by_own if is_personal else row.is_followed:
         return {}
     verdicts = Counter(_VIEWS[agrees] for person, agrees in views.items() if not is_personal or person == row.person)

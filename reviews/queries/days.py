@@ -11,6 +11,6 @@ def midnight_of(day: date, zone: tzinfo | None = None) -> datetime:
 
 
 def last_days(count: int, now: datetime) -> list[date]:
-    """Oldest first, ending with today."""
+    """The last `count` days, oldest first and ending with today."""
     today = timezone.localdate(now)
     return [today - timedelta(days=back) for back in reversed(range(count))]

@@ -135,7 +135,7 @@ def why_unfit(review: Review, person: Person) -> str:
 
 
 def fit_members(review: Review) -> list[Person]:
-    """Those in the review's team to whom it could be given."""
+    """The members of the review's team to whom it could be given."""
     members = review.team.members.filter(is_active=True, role__in=DECIDERS).prefetch_related("teams")
     return [person for person in members if not why_unfit(review, person)]
 
@@ -167,7 +167,7 @@ def backup_warnings(team: Team) -> list[str]:
 
 
 def managers_of(team_id: UUID | None) -> list[Person]:
-    """Those at work; of every team if none is named."""
+    """The team's managers who are at work, or every team's if none is named."""
     if team_id:
         return managers_in([team_id])
     return list(Person.objects.filter(role=Role.MANAGER, is_active=True, is_away=False))

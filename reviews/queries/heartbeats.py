@@ -17,7 +17,7 @@ _TRIAL = timedelta(seconds=20)
 
 
 def _is_recent(field: str) -> Q:
-    """A time that is well ahead of the clock is from before the clock was set back."""
+    """A filter for a recent time in this field. One well ahead of the clock is from before the clock was set back."""
     return Q((f"{field}__gt", Now() - SILENCE), (f"{field}__lt", Now() + timedelta(seconds=BEAT_SECONDS)))
 
 
@@ -40,13 +40,13 @@ class Outage:
 
 
 def living() -> dict[Part, int]:
-    """How many processes each part has."""
+    """How many living processes each part has."""
     counts = dict(Heartbeat.objects.filter(_RECENT, has_stopped=False).values_list("part").annotate(Count("pk")))
     return {part: min(counts.get(part, 0), 1) if part is Part.BROKER else counts.get(part, 0) for part in Part}
 
 
 def is_broker_down() -> bool:
-    """Whether the broker has had its chance. It is heard from only while both a worker and a scheduler are alive."""
+    """Whether no message has got through, although a worker and a scheduler have both been alive for long enough."""
     if living()[Part.BROKER]:
         return False
     alive = list(Heartbeat.objects.filter(_RECENT, has_stopped=False))
@@ -62,7 +62,7 @@ def is_broker_down() -> bool:
 
 
 def outages() -> list[Outage]:
-    """What people should be told. A start or a restart that is over within the allowed silence is not worth it."""
+    """The outages that people should be told of. A start or restart within the allowed silence is not one."""
     beats = Heartbeat.objects.values_list("part").annotate(Max("seen_at"), recent=Count("pk", filter=_RECENT))
     seen = {part: (seen_at, recent) for part, seen_at, recent in beats}
     silent = [part for part in Part if not seen.get(part, (None, 0))[1]]

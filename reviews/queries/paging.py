@@ -38,7 +38,7 @@ def page_of(
     descending: bool = False,
     size: int = PAGE_SIZE,
 ) -> Page[M]:
-    """`order` names columns that together are unique and never null."""
+    """The page of rows after the cursor. `order` names columns that together are unique and never null."""
     if cursor:
         beyond = LessThan if descending else GreaterThan
         rows = rows.filter(beyond(_Row(*map(F, order)), _Row(*_decode(cursor, rows.model, order))))

@@ -23,7 +23,7 @@ def cases_for(viewer: Person) -> QuerySet[ProbeCase]:
 
 
 def fresh_cases(person: Person, now: datetime, *, is_sound: bool = False) -> QuerySet[ProbeCase]:
-    """Those made from their own teams' work, whose source they have not lately met in any form."""
+    """The probe cases from the person's own teams' work, whose source they have not lately met in any form."""
     since = now - REMEMBERED
     dealt = Probe.objects.filter(person=person, dealt_at__gt=since, case__source=OuterRef("source"))
     worked = Claim.objects.filter(person=person, claimed_at__gt=since, review=OuterRef("source"))

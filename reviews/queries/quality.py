@@ -33,7 +33,7 @@ class Scope:
 
 
 def figures_in(scope: Scope, viewer: Person, now: datetime, *, by_person: bool = False) -> QuerySet[DayFigures]:
-    """A reviewer's own, or those of the viewer's teams. No decision is in two of these rows.
+    """The daily figures in scope: a reviewer's own, or the viewer's teams'. No decision is in two of these rows.
 
     They can be grouped by agent, rule or route; or else, if that is asked for, by person.
     """
@@ -54,7 +54,7 @@ def figures_in(scope: Scope, viewer: Person, now: datetime, *, by_person: bool =
 
 
 def sums(*names: str) -> dict[str, Sum]:
-    """For `aggregate` or `annotate`, which take no name that a column has."""
+    """The sum of each column as `all_NAME`, since `aggregate` and `annotate` take no name that a column has."""
     return {f"all_{name}": Sum(name, default=0) for name in names}
 
 
@@ -100,7 +100,7 @@ def measured(rows: QuerySet[DayFigures]) -> Measures:
 
 
 def measured_by(rows: QuerySet[DayFigures], *keys: str, most: int = _MOST_ROWS) -> list[tuple[Any, Measures]]:
-    """The busiest groups first, each with its values of `keys`."""
+    """The measures of each group, busiest first, each with its values of `keys`."""
     groups = rows.values(*keys).annotate(**sums(*_MEASURES), all_times=ArrayAgg("times"))
     busiest = groups.order_by("-all_volume", *keys)[:most]
     return [(tuple(group[key] for key in keys), _measures(group)) for group in busiest]

@@ -8,7 +8,7 @@ from .access import require
 
 
 def looks_for(viewer: Person) -> QuerySet[SecondLook]:
-    """A reviewer sees only those that they were given. An erased decision leaves nothing to look at."""
+    """The second looks that the viewer may see: for a reviewer, those they were given. Erased ones are left out."""
     require(viewer, STAFF)
     rows = SecondLook.objects.filter(decision__review__frozen__isnull=False)
     if viewer.role == Role.AUDITOR:
@@ -18,7 +18,7 @@ def looks_for(viewer: Person) -> QuerySet[SecondLook]:
 
 
 def waiting_for(person: Person) -> QuerySet[SecondLook]:
-    """Not where they had any part in the review, and none while they are flagged themselves."""
+    """The second looks that the person may give: none of a review they had a part in, and none while flagged."""
     if person.role not in DECIDERS or person.is_away:
         return SecondLook.objects.none()
     decided = Decision.objects.filter(review=OuterRef("decision__review"), person=person)

@@ -24,7 +24,7 @@ def require_sighted(review: Review, person: Person) -> None:
 
 
 def veil(review: Review) -> Review:
-    """A copy to show, which must never be saved. It has only what says nothing of the proposal."""
+    """A copy of the review with nothing of its proposal, to show in a blind review. It must never be saved."""
     kept = ("id", "agent", "team", "assignee", "status", "subject", "currency", "priority", "created_at", "due_at")
     shown = Review(**{name: getattr(review, name) for name in kept}, title=TITLE, risk=Risk.UNRATED)
     shown.snapshot = veiled(review.snapshot)

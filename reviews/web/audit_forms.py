@@ -92,7 +92,7 @@ class SearchForm(_Form):
     upto = _number(least=0)
 
     def search(self) -> Search:
-        """Of a valid form. Both days count, in the installation's time zone."""
+        """The search that a valid form asks for. Both days count, in the installation's time zone."""
         given = {name: value for name, value in self.cleaned_data.items() if value not in ("", None)}
         for name, days in (("start", 0), ("end", 1)):
             if name in given:

@@ -35,7 +35,7 @@ class Link:
 
 
 def navigation(request: HttpRequest) -> dict[str, Any]:
-    """Callables, so that a fragment which shows none of this pays for none of it."""
+    """The context for the top of every page. It holds callables, so a fragment that shows none of it runs no query."""
 
     def links() -> list[Link]:
         person = request.user
