@@ -1,6 +1,8 @@
 from typing import Any
 
-from django.db import migrations, models
+from django.db import migrations
+
+import reviews.models.fields
 
 # `seconds` is one long number. Each eight digits, from the right, count the decisions that took the next of these.
 _SECONDS = (*range(120), *range(120, 3600, 60), *range(3600, 13 * 3600, 3600))
@@ -22,7 +24,9 @@ class Migration(migrations.Migration):
     ]
 
     operations = [
-        migrations.AddField(model_name="dayfigures", name="times", field=models.JSONField(default=dict)),
+        migrations.AddField(
+            model_name="dayfigures", name="times", field=reviews.models.fields.OrderedJSONField(default=dict)
+        ),
         # Going back loses nothing for long: the scheduler counts every day afresh when it starts.
         migrations.RunPython(unpack_times, migrations.RunPython.noop),
         migrations.RemoveField(model_name="dayfigures", name="seconds"),

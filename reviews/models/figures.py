@@ -6,6 +6,7 @@ from django.db import models
 
 from ..domain.content import Classified
 from .agent import Agent
+from .fields import OrderedJSONField
 from .person import Person
 from .policy import Policy
 from .review import Review
@@ -99,7 +100,7 @@ class DayFigures(models.Model):
     swayed = _count()
     looked = _count()
     stood = _count()
-    times = models.JSONField(default=dict)
+    times = OrderedJSONField(default=dict)  # As text, which is read three times as fast as jsonb.
     """How many of people's decisions took each number of seconds. Long times are rounded, so there are few keys."""
     objections = models.JSONField(null=True)
     """How often each reason was given, each field edited and each check failed."""

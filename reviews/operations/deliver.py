@@ -83,7 +83,7 @@ def _wait_for_breakpoint(pause: Pause, runner: ThreadRunner, state: ThreadState)
 
 def _read_again(pause: Pause) -> None:
     """Reload the fields of the pause that others may have changed while its thread's row was not locked."""
-    pause.refresh_from_db(fields=["status", "refusals_before"])
+    pause.status, pause.refusals_before = Pause.objects.values_list("status", "refusals_before").get(pk=pause.pk)
 
 
 def _answer(decision: Decision, pause: Pause) -> Answer:

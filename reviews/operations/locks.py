@@ -59,11 +59,11 @@ def lock_draft(policy_id: UUID, *, revision: int) -> Policy:
 
 
 def lock_thread(thread_id: UUID) -> Thread:
-    return one(_locking_threads(), thread_id)
+    return one(_locking_threads().select_related("agent"), thread_id)
 
 
 def _locking_threads() -> QuerySet[Thread]:
-    return Thread.objects.select_for_update(no_key=True, of=["self"]).select_related("agent").defer("values")
+    return Thread.objects.select_for_update(no_key=True, of=["self"]).defer("values")
 
 
 def lock_pause_of(review_id: UUID) -> Thread | None:

@@ -6,18 +6,17 @@ from django.db.models import Case, F, FilteredRelation, Q, Value, When
 
 from ..domain.roles import Role
 from ..models import QUEUE_ORDER, Claim, Person, Review, ReviewStatus
-from .eligibility import decidable_by, limits_of, of_removed_agents
+from .eligibility import Limits, decidable_by, of_removed_agents
 from .paging import Page, page_of
 from .queue import QueueFilter, live_claims, queue
 from .veils import awaited_from
 
 
-def listed(viewer: Person, wanted: QueueFilter, *, cursor: str, now: datetime) -> Page[Review]:
+def listed(viewer: Person, wanted: QueueFilter, limits: Limits, *, cursor: str, now: datetime) -> Page[Review]:
     """A page of reviews, annotated for `parts/review_cells.html`. Closed ones are listed latest first."""
     rows = queue(viewer, wanted).select_related("agent").defer("frozen", "amended")
     if wanted.status != ReviewStatus.OPEN:
         return page_of(rows, ("closed_at", "id"), cursor=cursor, descending=True)
-    limits = limits_of(viewer)
     rows = rows.annotate(
         held=FilteredRelation("claims", condition=Q(claims__ended_at=None, claims__expires_at__gt=now)),
         holder_name=F("held__person__username"),

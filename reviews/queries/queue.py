@@ -15,7 +15,7 @@ from ..domain.urgency import Band, Risk
 from ..models import QUEUE_ORDER, Claim, ClaimEnd, Person, Probe, Review, ReviewStatus
 from .access import reviews_for, teams_reviews
 from .days import midnight_of
-from .eligibility import decidable_by, limits_of
+from .eligibility import Limits, decidable_by, limits_of
 from .paging import capped_count
 from .veils import awaited_from
 
@@ -92,11 +92,11 @@ def as_urgent_from_another_agent(rows: QuerySet[Review], top: Review) -> QuerySe
     return rows.filter(pk__in=alike.values("pk")[:_LOOK_AHEAD]).exclude(agent=top.agent_id)
 
 
-def figures(viewer: Person, now: datetime) -> Figures:
+def figures(viewer: Person, limits: Limits, now: datetime) -> Figures:
     rows = _counted(viewer)
     today = midnight_of(timezone.localdate(now))
     return Figures(
-        waiting=capped_count(rows.filter(decidable_by(viewer, limits_of(viewer))) if viewer.can_decide else rows),
+        waiting=capped_count(rows.filter(decidable_by(viewer, limits)) if viewer.can_decide else rows),
         overdue=capped_count(rows.filter(band=Band.OVERDUE)),
         nearly_due=capped_count(rows.filter(band=Band.NEARLY_DUE)),
         decided_today=capped_count(viewer.decisions.filter(decided_at__gte=today)),

@@ -17,6 +17,7 @@ from ..operations.recount import recount_if_quick
 from ..pages import Request, as_id, back, page
 from ..queries import console as reads
 from ..queries.access import colleagues_of
+from ..queries.eligibility import limits_of
 from ..queries.paging import page_of
 from . import charts
 from .managing import manage
@@ -53,7 +54,7 @@ def work(request: Request) -> HttpResponse:
         except (Invalid, Conflict, NotVisible) as error:
             refusal, status = str(error), status_of(error)
     form = QueueFilters(request, only_open=True)
-    context = listed_reviews(request, form) | {
+    context = listed_reviews(request, form, limits_of(request.user)) | {
         "chosen": chosen,
         "refusal": refusal,
         "colleagues": colleagues_of(request.user).filter(is_away=False),

@@ -17,6 +17,7 @@ from ..operations.claim import continue_or_claim_next
 from ..pages import Request, filters, page, wants_part
 from ..queries import queue as reads
 from ..queries.access import strict_teams
+from ..queries.eligibility import Limits, limits_of
 from ..queries.listing import blind_claims, listed
 from ..queries.load import allowances, spent
 from ..queries.paging import capped_count, page_of
@@ -55,7 +56,7 @@ class QueueFilters(forms.Form):
         ]
 
 
-def listed_reviews(request: Request, form: QueueFilters) -> dict[str, Any]:
+def listed_reviews(request: Request, form: QueueFilters, limits: Limits) -> dict[str, Any]:
     wanted = filters(form)
     is_filtered = bool(wanted)
     if wanted.get("status") == "escalated":
@@ -65,7 +66,7 @@ def listed_reviews(request: Request, form: QueueFilters) -> dict[str, Any]:
         "form": form,
         "is_filtered": is_filtered,
         "is_over": wanted.get("status", ReviewStatus.OPEN) != ReviewStatus.OPEN,
-        "page": listed(me, reads.QueueFilter(**wanted), cursor=cursor, now=now),
+        "page": listed(me, reads.QueueFilter(**wanted), limits, cursor=cursor, now=now),
         # A filter that kept or dropped a blind review would say something of its proposal.
         "blind_claims": [] if is_filtered or cursor else blind_claims(me, now),
     }
@@ -74,8 +75,9 @@ def listed_reviews(request: Request, form: QueueFilters) -> dict[str, Any]:
 @page(STAFF)
 def queue(request: Request) -> HttpResponse:
     me, now, strict = request.user, timezone.now(), strict_teams(request.user)
-    context = listed_reviews(request, QueueFilters(request)) | {
-        "figures": reads.figures(me, now),
+    limits = limits_of(me)
+    context = listed_reviews(request, QueueFilters(request), limits) | {
+        "figures": reads.figures(me, limits, now),
         "allowances": allowances(me, now),
         "second_looks": capped_count(waiting_for(me)),
         "strict_teams": [team for team in me.own_teams if team.pk in strict],
