@@ -14,10 +14,9 @@ from kombu.transport import virtual
 from kombu.utils import json
 
 from reviews.domain.errors import describe_error
-from reviews.models import prepared
 
 _SEND = """
-    WITH sent AS (INSERT INTO reviews_ring (queue, message) VALUES ($1, $2))
+    WITH sent AS (INSERT INTO reviews_ring (queue, message) VALUES (%s, %s))
     SELECT pg_notify('reviews_ring', '')
 """
 _AT_ONCE = 10
@@ -40,7 +39,8 @@ class Channel(virtual.Channel):
     _is_cut_off = False
 
     def _put(self, queue: str, message: dict[str, Any], **_: object) -> None:
-        prepared.run(_SEND, [queue, json.dumps(message)])
+        with connection.cursor() as cursor:
+            cursor.execute(_SEND, [queue, json.dumps(message)])
 
     def _get_many(self, queues: Sequence[str], timeout: float | None = None) -> None:
         try:
