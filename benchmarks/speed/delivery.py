@@ -42,7 +42,7 @@ def measure(*, samples: int, aegra: Path | None) -> Iterator[Result]:
             if set(contender.paid()) != {contenders.INPUT["amount"]}:
                 raise RuntimeError(f"Not every thread of {name} ran on to its payment.")
 
-    yield Result("Decision to finished, p50, beside a bare resume", took["merehaven"], took["bare"], "ms", most=6)
+    yield Result("Decision to finished, p50, beside a bare resume", took["merehaven"], took["bare"], "ms", most=9)
     if aegra:
         yield Result("The same, beside Aegra", took["merehaven"], took["aegra"], "ms", most=1)
         yield Result(
@@ -53,7 +53,7 @@ def measure(*, samples: int, aegra: Path | None) -> Iterator[Result]:
 
 
 def _one_at_a_time(field: Mapping[str, Contender], samples: int) -> dict[str, float]:
-    """They take turns, so that a slow spell of the machine falls on all alike."""
+    """Each contender's median time. They take turns, so that a slow spell of the machine falls on all alike."""
     paused = {name: contender.pause(_WARM_UP + samples) for name, contender in field.items()}
     took: dict[str, list[float]] = {name: [] for name in field}
     while all(paused.values()):

@@ -1,6 +1,5 @@
 """Pages and claims: beside an empty page, with a hundred times the data, and with many reviewers at once."""
 
-import re
 import subprocess
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack
@@ -18,7 +17,6 @@ from .results import Result, percentile
 REVIEWERS = 50
 _WARM_UP = 10
 _ROUNDS = 3
-_DEEPEST = 40
 _ENVIRONMENT = {"MEREHAVEN_DEMO": "true", "MEREHAVEN_CLAIM_SECONDS": "7200"}  # No claim runs out during the run.
 _DAY = date.today() - timedelta(days=200)  # noqa: DTZ011
 _PAGES = {
@@ -71,21 +69,9 @@ class Site:
         return partial(browser.send, "GET", path.format(review=self.review))
 
     def check_the_form_is_shown(self) -> None:
-        """Without the claim, the review page would be a lighter one."""
+        """Fail if the review page has lost its form, which would make it a lighter page."""
         if b'id="decision"' not in self.opener(*_PAGES["Review page"])():
             raise RuntimeError("The claim on the measured review ran out.")
-
-    def pager(self) -> Callable[[], object]:
-        """Each call opens the queue's next page."""
-        browser, query = Client(self.url, {"Cookie": self.staff["cookies"]["reviewer-0"]}), ""
-
-        def turn() -> None:
-            nonlocal query
-            (query,) = re.findall(
-                r'href="(\?cursor=[\w-]+)">Next page', browser.send("GET", f"/queue/{query}").decode()
-            )
-
-        return turn
 
     def claim_next(self, reviewer: int = 1) -> Held:
         review = self._reviewers[reviewer].post("/api/v1/reviews/claim-next/")
@@ -96,12 +82,15 @@ class Site:
 
 
 def least_size(samples: int) -> int:
-    """Or the reviewers would run out of reviews to claim."""
+    """The smallest site on which the reviewers do not run out of reviews to claim."""
     return max(1000 * (_WARM_UP + samples + 1), 30_000)
 
 
 def measure(*, samples: int, past: int) -> Iterator[Result]:
-    """`past` is the larger site's number of past reviews. The other has a hundredth, and each a tenth as many open."""
+    """Build two sites and compare them.
+
+    `past` is the larger site's number of past reviews. The other has a hundredth, and each a tenth as many open.
+    """
     with ExitStack() as running:
         small, large = (running.enter_context(Stack("--demo", env=_ENVIRONMENT)) for _ in range(2))
         small.env["MEREHAVEN_DEMO_WITHOUT_HISTORY"] = "false"
@@ -130,8 +119,6 @@ def compare(large: Site, small: Site, *, samples: int) -> Iterator[Result]:
         yield Result(f"{name}, queries, with 100 times the data", many, few, "", most=1)
     for site in (large, small):
         site.check_the_form_is_shown()
-    first_seen, empty = _in_turns(min(samples, _DEEPEST), large.pager(), large.opener("reviewer-0", "/empty/"))
-    yield Result("A later queue page, with no row kept, p50", median(first_seen), median(empty), "ms")
     yield Result("Counting a whole day’s figures again", inside(large.stack, "count"), None, "ms")
     yield from _claims(large, samples)
 
@@ -143,7 +130,7 @@ def _p95(times: list[float]) -> float:
 def _in_turns(
     samples: int, first: Callable[[], object], second: Callable[[], object]
 ) -> tuple[list[float], list[float]]:
-    """So that a slow spell of the machine falls on both alike."""
+    """Time two requests in turns, so that a slow spell of the machine falls on both alike."""
     times: tuple[list[float], list[float]] = [], []
     for _ in range(_WARM_UP + samples):
         for request, took in zip((first, second), times, strict=True):
@@ -153,7 +140,7 @@ def _in_turns(
 
 
 def _claims(site: Site, samples: int) -> Iterator[Result]:
-    """Each round gives its claims back, so that the next starts from the same queue."""
+    """Measure the rate of claims. Each round gives its claims back, so that the next starts from the same queue."""
     claimed = twice = 0
     rates: dict[int, list[float]] = {1: [], REVIEWERS: []}
     each = max(1, 3 * samples // REVIEWERS)

@@ -20,7 +20,6 @@ from ..models import (
     Uncounted,
     Unsealed,
 )
-from ..models.writes import insert
 from . import facts
 from .format import Body, commitment, receipt_hash
 
@@ -44,7 +43,7 @@ def append(
     parent: Receipt | None = None,
     receipt_id: UUID | None = None,
 ) -> Receipt:
-    """Append within the caller's transaction, so that a change and its receipt commit together."""
+    """Write a receipt in the caller's transaction, so that a change and its receipt commit together."""
     assert transaction.get_connection().in_atomic_block, "a receipt belongs in its change's transaction"
     # An erasure's own details are kept for good, so they must not name the customer.
     if kind is not ReceiptKind.ERASURE and (found := facts.about(thread=thread, review=review, parent=parent)):
@@ -67,7 +66,7 @@ def append(
         result=facts.result_in(kind.value, details),
         commitment=commitment(salt, content),
     )
-    receipt = Receipt(
+    receipt = Receipt.objects.create(
         id=body.id,
         body=body.encode(),
         kind=body.kind,
@@ -81,9 +80,10 @@ def append(
         policy=body.policy,
         result=body.result,
     )
-    kept = Details(receipt=receipt, salt=salt, body=content, **facts.columns_in(details))
-    marks = [Uncounted(review_id=review.pk)] if review and kind in _COUNTED else []
-    insert(receipt, kept, Unsealed(receipt=receipt), *marks)
+    Details.objects.create(receipt=receipt, salt=salt, body=content, **facts.columns_in(details))
+    Unsealed.objects.create(receipt=receipt)
+    if review and kind in _COUNTED:
+        Uncounted.objects.create(review_id=review.pk)
     if kind is ReceiptKind.ERASURE:
         named = (Erased(receipt_id=erased, by=receipt) for erased in details["receipts"])
         Erased.objects.bulk_create(named, batch_size=5000, ignore_conflicts=True)

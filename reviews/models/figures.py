@@ -6,6 +6,7 @@ from django.db import models
 
 from ..domain.content import Classified
 from .agent import Agent
+from .fields import OrderedJSONField
 from .person import Person
 from .policy import Policy
 from .review import Review
@@ -15,7 +16,7 @@ DAYS_KEPT = 90
 
 
 class WholeNumberField(models.Field):
-    """Of any length. A DecimalField ends at 1,000 digits."""
+    """No model has this field. It stays here because migration 0001 names it."""
 
     def db_type(self, connection: object) -> str:
         return "numeric"
@@ -30,7 +31,10 @@ def _key(model: type[models.Model], *, null: bool = True) -> Any:
 
 
 class DayFigures(models.Model):
-    """A decision is counted in up to three rows: by its agent's rule, by its person, and by both. No probe is."""
+    """One day's counts for one team.
+
+    A decision is counted in up to three rows: by its agent's rule, by its person, and by both. No probe is.
+    """
 
     classified = Classified(
         not_content=(
@@ -53,7 +57,7 @@ class DayFigures(models.Model):
             "swayed",
             "looked",
             "stood",
-            "seconds",
+            "times",
             "objections",
             "closed",
             "on_time",
@@ -96,8 +100,8 @@ class DayFigures(models.Model):
     swayed = _count()
     looked = _count()
     stood = _count()
-    seconds = WholeNumberField(default=0)
-    """A histogram: see `domain.durations`."""
+    times = OrderedJSONField(default=dict)  # As text, which is read three times as fast as jsonb.
+    """How many of people's decisions took each number of seconds. Long times are rounded, so there are few keys."""
     objections = models.JSONField(null=True)
     """How often each reason was given, each field edited and each check failed."""
 

@@ -6,13 +6,12 @@ from datetime import datetime
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import Exists, F, Q, QuerySet
+from django.db.models import F
 from django.utils import timezone
 
 from ..domain.threads import BREAKPOINT_PREFIX, ThreadState
-from ..models import UNDELIVERED, Pause, PauseStatus, Run, RunStatus, Thread, ThreadStatus, Trouble
-from ..models.compiled import compiled
-from ..models.writes import update
+from ..models import Pause, PauseStatus, Run, RunStatus, Thread, ThreadStatus, Trouble
+from ..models.pause import LIVE
 from ..runtime.base import Busy, Gone, GraphChanged, RunFailed, ThreadRunner, nodes_run
 from .intake import announce_end, take_in
 from .locks import lock_thread
@@ -28,31 +27,21 @@ def tag_for(work: Pause | Run, thread: Thread) -> str:
 
 
 def next_work(thread: Thread) -> Pause | Run | None:
-    """An unfinished attempt comes first: nothing else may touch the thread until it is settled."""
-    pause = _next_pause.first(thread.pk)
-    if pause and pause.status == PauseStatus.DELIVERING:
-        return pause
-    return _next_run.first(thread.pk) or pause
-
-
-@compiled
-def _next_pause(thread_id: UUID) -> QuerySet[Pause]:
-    own = Pause.objects.filter(thread=thread_id)
-    pauses = own.filter(status__in=[PauseStatus.DELIVERING, PauseStatus.READY]).defer("payload")
+    """The pause to deliver or the run to perform next. An unfinished attempt must be settled before anything else."""
+    pauses = Pause.objects.filter(thread=thread, status__in=LIVE).defer("payload").order_by("created_at", "pk")
+    for pause in pauses:
+        if pause.status == PauseStatus.DELIVERING:
+            return pause
+    runs = Run.objects.filter(thread=thread, status__in=[RunStatus.BEGUN, RunStatus.QUEUED])
+    if run := runs.order_by("status", "pk").first():  # "begun" sorts first.
+        return run
     # Any resume would pass a breakpoint, so answers wait until it has been approved.
-    stops = own.filter(status__in=UNDELIVERED, interrupt_id__startswith=BREAKPOINT_PREFIX)
-    pauses = pauses.filter(Q(status=PauseStatus.DELIVERING) | Q(pk__in=stops) | ~Exists(stops))
-    return pauses.select_related("policy").order_by("status", "created_at", "pk")[:1]  # "delivering" sorts first.
-
-
-@compiled
-def _next_run(thread_id: UUID) -> QuerySet[Run]:
-    runs = Run.objects.filter(thread=thread_id, status__in=[RunStatus.BEGUN, RunStatus.QUEUED])
-    return runs.order_by("status", "pk")[:1]  # "begun" sorts first.
+    breakpoints = [pause for pause in pauses if pause.interrupt_id.startswith(BREAKPOINT_PREFIX)]
+    return next((pause for pause in breakpoints or pauses if pause.status == PauseStatus.READY), None)
 
 
 def count_retry(thread: Thread) -> None:
-    """Counted before the try, so that a graph which kills its worker is also given up on."""
+    """Count one more attempt, or give up. Call it first, so that a graph which kills its worker is given up on too."""
     if thread.attempts >= MAX_ATTEMPTS:
         last = thread.cause or "The worker stopped each time."
         raise RunFailed(Trouble.GAVE_UP, f"Gave up after {MAX_ATTEMPTS} attempts. {last}")
@@ -64,12 +53,12 @@ def mark_running(thread: Thread, now: datetime) -> None:
     thread.held_by = ""
     if thread.trouble == Trouble.PARKED:
         thread.trouble = thread.cause = ""
-    update(thread, "status", "attempts", "updated_at", "held_by", "refusals", "trouble", "cause", "acting")
+    thread.save(update_fields=["status", "attempts", "updated_at", "held_by", "refusals", "trouble", "cause", "acting"])
 
 
 @contextmanager
 def coming_to_rest(thread_id: UUID, runner: ThreadRunner, state: ThreadState) -> Iterator[Thread]:
-    """One transaction in which the caller closes its work, and the thread's new state is taken in."""
+    """Open a transaction in which the caller closes its work, and then store the thread's new state."""
     steps = nodes_run(runner.history(_STEPS_SHOWN)) if state.interrupts else ()
     with transaction.atomic():
         thread = lock_thread(thread_id)
@@ -78,11 +67,14 @@ def coming_to_rest(thread_id: UUID, runner: ThreadRunner, state: ThreadState) ->
         # One that has finished has no pause or run left.
         if not thread.needs_reading and (thread.status == ThreadStatus.FINISHED or next_work(thread) is None):
             thread.wake_at = None
-        update(thread)
+        thread.save()
 
 
 def lost_nodes(thread: Thread, state: ThreadState) -> list[str]:
-    """LangGraph skips a node that was renamed, so the thread looks further on although it has not moved."""
+    """The nodes that the thread waits at but its graph has lost.
+
+    LangGraph skips a node that was renamed, so the thread looks further on although it has not moved.
+    """
     has_moved = not state.position or state.position > thread.position
     return [*state.lost, *(place for place in thread.waits_at if not has_moved and place not in state.places)]
 
@@ -93,7 +85,7 @@ def require_same_graph(thread: Thread, state: ThreadState) -> None:
 
 
 def require_same_graph_to_go_on(thread: Thread, runner: ThreadRunner) -> None:
-    """Before running on with no answer. A run that is under way, or was never made, is for `settle` to find."""
+    """Check the graph before running on with no answer. `settle` deals with a run that is under way or missing."""
     with suppress(Busy, Gone):
         require_same_graph(thread, runner.state())
 

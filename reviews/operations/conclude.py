@@ -3,9 +3,8 @@
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 from decimal import Decimal
-from uuid import UUID, uuid4
+from uuid import uuid4
 
-from django.db.models import QuerySet
 from django.utils import timezone
 
 from ..domain.decisions import Submission, objections
@@ -30,8 +29,6 @@ from ..models import (
     Thread,
     Trouble,
 )
-from ..models.compiled import compiled
-from ..models.writes import insert, update
 from ..queries.controls import is_stopped
 from ..queries.eligibility import why_no_rule_may_approve
 from . import doorbell
@@ -58,7 +55,7 @@ def record(
     before: Snapshot | None = None,
     now: datetime,
 ) -> Decision:
-    """A decision and its receipt. Without a claim it is the policy's. `before` is what a real review showed."""
+    """Store a decision and its receipt. Without a claim it is the policy's. `before` is what a real review showed."""
     decision_id, person = uuid4(), held.person if held else None
     details = said(submission) | {"decision": decision_id, "stage": review.agent.stage, "final": is_final} | details
     receipt = append(
@@ -69,7 +66,7 @@ def record(
         at=now,
         review=review,
     )
-    decision = Decision(
+    return Decision.objects.create(
         id=decision_id,
         review=review,
         type=submission.type,
@@ -82,26 +79,19 @@ def record(
         seconds=_seconds_held(held, now) if held else None,
         **(objections(submission, before) if before else {}),
     )
-    insert(decision)
-    return decision
 
 
 def _seconds_held(held: Claim, now: datetime) -> int:
-    claims = _spells(held.review_id, held.person_id)
+    claims = Claim.objects.filter(review=held.review_id, person=held.person_id).values_list("claimed_at", "ended_at")
     return max(0, round(sum(((ended_at or now) - claimed_at).total_seconds() for claimed_at, ended_at in claims)))
-
-
-@compiled
-def _spells(review_id: UUID, person_id: UUID) -> QuerySet[Claim, tuple[datetime, datetime | None]]:
-    return Claim.objects.filter(review=review_id, person=person_id).values_list("claimed_at", "ended_at")
 
 
 def close(
     review: Review, result: DecisionType, decided_by: DecidedBy, *, also: Sequence[str] = (), now: datetime
 ) -> None:
-    """`also` names other fields that have changed. Each write of a review is a write to its many indexes."""
+    """Mark the review as decided. `also` names other fields to save with it, since each write updates many indexes."""
     review.status, review.closed_at, review.result, review.decided_by = ReviewStatus.DECIDED, now, result, decided_by
-    update(review, "status", "closed_at", "result", "decided_by", *also)
+    review.save(update_fields=["status", "closed_at", "result", "decided_by", *also])
     keep_only_comments(review.drafts.all())
     retire(review, now=now)
 
@@ -118,8 +108,11 @@ def decide_by_rule(review: Review, kind: DecisionType, *, now: datetime) -> None
 
 
 def complete(pause: Pause, thread: Thread, *, now: datetime) -> None:
-    """With the thread locked. Allow rules act only here, so a batch that never completes spends nothing."""
-    states = _states(pause.pk)
+    """Queue the pause for delivery, if none of its reviews waits for a person. The caller has locked the thread.
+
+    Allow rules act only here, so a batch that never completes spends nothing.
+    """
+    states = pause.reviews.values_list("status", "left_to_policy", "result", "closed_at")
     waiting = [is_allowed for status, is_allowed, _, _ in states if status == ReviewStatus.OPEN]
     if not all(waiting):
         return
@@ -131,19 +124,14 @@ def complete(pause: Pause, thread: Thread, *, now: datetime) -> None:
     approved = [closed_at or now for _, _, result, closed_at in states if result != DecisionType.REJECT]
     pause.status = PauseStatus.READY
     pause.expires_at = min(approved) + timedelta(minutes=pause.policy.approval_minutes) if approved else None
-    update(pause, "status", "expires_at")
+    pause.save(update_fields=["status", "expires_at"])
     if thread.trouble == Trouble.STALE:
         thread.trouble = thread.cause = ""
     doorbell.wake(thread, doorbell.DELIVER, now=now)
 
 
-@compiled
-def _states(pause_id: UUID) -> QuerySet[Review, tuple[str, bool, str, datetime | None]]:
-    return Review.objects.filter(pause=pause_id).values_list("status", "left_to_policy", "result", "closed_at")
-
-
 def _allow(reviews: Sequence[Review], thread: Thread, now: datetime) -> bool:
-    """Approve them all, or else send to people those that may not be approved and spend nothing."""
+    """Approve all of these reviews by rule, or else send to people those that may not be approved and spend nothing."""
     agent = thread.agent
     spend, _ = Spend.objects.select_for_update().get_or_create(agent=agent, day=timezone.localdate(now))
     causes = {review: _lost_trust(review, thread) or _spend_on(review, spend, agent) for review in reviews}

@@ -2,9 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from uuid import UUID
 
-from django.db.models import Q, QuerySet
+from django.db.models import Q
 from django.utils import timezone
 from structlog.contextvars import bind_contextvars
 
@@ -15,8 +14,6 @@ from ..domain.reasking import WHOLE
 from ..domain.threads import Attempt, Cancel, Interrupt, Proceed, Resume, ThreadState
 from ..domain.words import listed, shorten
 from ..models import Acting, Decision, Pause, PauseStatus, Thread, Trouble
-from ..models.compiled import compiled
-from ..models.writes import update
 from ..runtime.base import RunFailed, ThreadRunner
 from .attempts import (
     close_down,
@@ -38,7 +35,7 @@ _SHADOW = Submission(type=DecisionType.REJECT, message="This agent is on trial, 
 
 
 def deliver(pause: Pause, thread: Thread, runner: ThreadRunner) -> None:
-    """The caller holds the thread's run lock, and read the pause after taking it."""
+    """Send a pause's decisions to its agent. The caller took the thread's run lock, and then read the pause."""
     tag, sent = tag_for(pause, thread), False
     if pause.status == PauseStatus.DELIVERING:
         with under_controls(thread.pk) as locked:
@@ -77,7 +74,7 @@ def deliver(pause: Pause, thread: Thread, runner: ThreadRunner) -> None:
 
 
 def _wait_for_breakpoint(pause: Pause, runner: ThreadRunner, state: ThreadState) -> None:
-    """Any resume would pass the breakpoint beside this question. So that gets its review, and this answer waits."""
+    """Hold this answer back and open a review of the breakpoint beside it, which any resume would pass."""
     if pause.status == PauseStatus.DELIVERING:
         raise RunFailed(Trouble.RAISED, "Sending this answer again would pass a breakpoint that nobody approved.")
     with coming_to_rest(pause.thread_id, runner, state):
@@ -85,13 +82,8 @@ def _wait_for_breakpoint(pause: Pause, runner: ThreadRunner, state: ThreadState)
 
 
 def _read_again(pause: Pause) -> None:
-    """What others may have changed while its thread's row was not locked."""
-    [(pause.status, pause.refusals_before)] = _standing(pause.pk)
-
-
-@compiled
-def _standing(pause_id: UUID) -> QuerySet[Pause, tuple[str, int]]:
-    return Pause.objects.filter(pk=pause_id).values_list("status", "refusals_before")
+    """Reload the fields of the pause that others may have changed while its thread's row was not locked."""
+    pause.status, pause.refusals_before = Pause.objects.values_list("status", "refusals_before").get(pk=pause.pk)
 
 
 def _answer(decision: Decision, pause: Pause) -> Answer:
@@ -128,7 +120,7 @@ def _begin(
         answers = [_answer(decision, pause) for decision in decisions]
         reply = write_reply(pause.dialect, interrupt, pause.answer_mapping, answers)
         pause.status, pause.position, pause.begun_at = PauseStatus.DELIVERING, state.position, pause.begun_at or now
-        update(pause, "status", "position", "begun_at", "told_no", "idempotency_key")
+        pause.save(update_fields=["status", "position", "begun_at", "told_no", "idempotency_key"])
         mark_running(thread, now)
         if isinstance(reply, Cancel):
             end_pause(pause, PauseStatus.APPLIED, "The thread was cancelled.", thread=thread, now=now)
@@ -149,7 +141,7 @@ def _asked_instead(pause: Pause, decisions: Sequence[Decision], state: ThreadSta
 
 
 def _count_change(pause: Pause, asked: Interrupt) -> None:
-    """Raises RunFailed at every third change of one request, since asking again might never end."""
+    """Note that the request changed. Raises RunFailed at every third change, since asking again might never end."""
     Pause.objects.filter(pk=pause.pk).update(had_changed=True)
     same_step = Pause.objects.filter(thread=pause.thread_id, checkpoint_id=pause.checkpoint_id, had_changed=True)
     # Each time that the gate refuses an answer, it asks under a new id.

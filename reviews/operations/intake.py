@@ -3,9 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
-from uuid import UUID
 
-from django.db.models import Max, QuerySet
+from django.db.models import Max
 from django.utils import timezone
 
 from ..domain.dialects import MAPPED, MAX_PAYLOAD_BYTES, REMAPPABLE, mapping_for, read_interrupt, says_no
@@ -20,13 +19,11 @@ from ..models import (
     Pause,
     PauseStatus,
     Person,
-    Run,
     RunStatus,
     Thread,
     ThreadStatus,
     Trouble,
 )
-from ..models.compiled import compiled
 from ..queries.access import threads_for
 from .notify import announce
 from .open_reviews import open_reviews
@@ -55,7 +52,10 @@ def still_asks(interrupt: Interrupt, pause: Pause, thread: Thread, state: Thread
 
 
 def less_passed_breakpoint(thread: Thread, state: ThreadState) -> ThreadState:
-    """Passing a breakpoint writes no checkpoint if it follows the last node, or is a `Send` that gave no result."""
+    """The state without a breakpoint that has already been passed.
+
+    Passing a breakpoint writes no checkpoint if it follows the last node, or is a `Send` that gave no result.
+    """
     stop, questions = state.breakpoint, tuple(found for found in state.interrupts if not found.is_breakpoint)
     if not stop or (state.waits_at and not questions):
         return state
@@ -64,7 +64,7 @@ def less_passed_breakpoint(thread: Thread, state: ThreadState) -> ThreadState:
 
 
 def take_in(thread: Thread, state: ThreadState, steps: Sequence[str], *, now: datetime) -> None:
-    """With the thread locked, make our rows agree with its state. The caller saves the thread."""
+    """Make our rows agree with the thread's state. The caller has locked the thread, and saves it."""
     thread.values, thread.updated_at, thread.attempts, thread.retry_at = state.values, now, 0, None
     thread.held_by, thread.misses, thread.position, thread.waits_at = "", 0, state.position, list(state.waits_at)
     thread.acting = ""
@@ -75,7 +75,7 @@ def take_in(thread: Thread, state: ThreadState, steps: Sequence[str], *, now: da
     take_reports(thread, state.values, now=now)
     if thread.status == ThreadStatus.CANCELLED:
         return
-    if _queued_runs.exists(thread.pk):
+    if thread.runs.filter(status=RunStatus.QUEUED).exists():
         # That run is about to void these interrupts, so nobody should start on them.
         thread.status = ThreadStatus.QUEUED
         return
@@ -96,11 +96,6 @@ def take_in(thread: Thread, state: ThreadState, steps: Sequence[str], *, now: da
         # Nothing can ever answer a fork. Left waiting, it could be neither erased nor expired.
         supersede_undelivered(thread, FORK_STOPPED, now=now)
         thread.status = ThreadStatus.CANCELLED
-
-
-@compiled
-def _queued_runs(thread_id: UUID) -> QuerySet[Run]:
-    return Run.objects.filter(thread=thread_id, status=RunStatus.QUEUED)
 
 
 def announce_end(thread: Thread, *, now: datetime) -> None:

@@ -12,18 +12,15 @@ from ..ledger.notes import Head
 from ..ledger.seal import BATCH, extend, lock_log, sound_head
 from ..ledger.tree import keyring
 from ..models import ActorType, Person, ReceiptKind, Unsealed
-from ..models.compiled import compiled
 from ..queries.access import require
-
-_unsealed = compiled(Unsealed.objects.all)
 
 
 def has_unsealed() -> bool:
-    return _unsealed.exists()
+    return Unsealed.objects.exists()
 
 
 def seal(*, now: datetime) -> Head | None:
-    """The head that covers every receipt committed before this call. None while there are no receipts."""
+    """Seal every receipt committed before this call, and return the head. None while there are no receipts."""
     while True:
         with transaction.atomic(durable=True):
             lock_log()
@@ -41,7 +38,7 @@ def seal(*, now: datetime) -> Head | None:
 
 
 def hand_out_head(*, by: Actor, now: datetime) -> Head:
-    """A fresh head for someone to keep. Later packs will prove that they follow from it."""
+    """Seal the log and return its head for someone to keep. Later packs will prove that they follow from it."""
     if isinstance(by, Person):
         require(by, AUDITORS)
     if (head := seal(now=now)) is None:

@@ -23,13 +23,13 @@ from .trouble import call_admins
 
 
 def draw_second_look(decision: Decision, review: Review, *, now: datetime) -> None:
-    is_flagged = decision.person_id is not None and flags_on.exists(decision.person_id)
+    is_flagged = decision.person_id is not None and flags_on(decision.person_id).exists()
     if is_flagged or chance.happens(review.team.second_look_percent):
         SecondLook.objects.create(decision=decision, team=review.team, is_for_retraining=is_flagged, created_at=now)
 
 
 def take_second_look(*, by: Person, now: datetime) -> SecondLook | None:
-    """The one that they were last given, or else the oldest: nobody picks their own."""
+    """Give the person the second look that they last had, or else the oldest. Nobody picks their own."""
     require(by, DECIDERS)
     with transaction.atomic():
         rows = _locking(waiting_for(by), skip_locked=True).order_by("created_at")

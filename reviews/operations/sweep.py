@@ -11,7 +11,6 @@ from django.db.models import Exists, F, QuerySet, Value
 
 from ..domain.urgency import NEARLY_DUE, Band
 from ..models import Claim, ClaimEnd, Dispatch, PauseStatus, Review, ReviewStatus, Server, Stop, Thread
-from ..models.compiled import compiled
 from . import doorbell
 from .climb import at_a_rung, climb
 from .end_assignment import return_lapsed
@@ -25,7 +24,7 @@ _MESSAGES_KEPT = timedelta(days=30)
 
 
 def sweep(*, now: datetime) -> None:
-    if not _anything_due.exists(now):
+    if not _is_anything_due(now):
         return
     bring_timers_forward(now=now)
     _advance_bands(now)
@@ -37,8 +36,8 @@ def sweep(*, now: datetime) -> None:
     end_abandoned_probes(now=now)
 
 
-def _find_anything_due(now: datetime) -> QuerySet[Any]:
-    """Nearly every sweep finds nothing, and this says so in one statement."""
+def _is_anything_due(now: datetime) -> bool:
+    """Whether any part of the sweep has work, asked in one statement because nearly every sweep finds none."""
     late = [rows for rows, _ in _changing_band(now)]
     due = (
         *late,
@@ -52,11 +51,7 @@ def _find_anything_due(now: datetime) -> QuerySet[Any]:
         *late_timers(now),
     )
     first, *others = (rows.order_by().values_list(Value(1))[:1] for rows in due)
-    return first.union(*others, all=True)
-
-
-# Not knowing the time, PostgreSQL would expect a third of each table to be due, and read it from the start.
-_anything_due = compiled(_find_anything_due, replans=True)
+    return bool(first.union(*others, all=True))
 
 
 def _changing_band(now: datetime) -> list[tuple[QuerySet[Review], Band]]:
@@ -97,7 +92,7 @@ def _advance_bands(now: datetime) -> None:
 
 
 def _expire_claims(now: datetime) -> None:
-    """A claim stops counting at its expiry, whether or not this has run. Its holder's assignment ends here."""
+    """End expired claims and their holders' assignments. A claim stops counting at its expiry even without this."""
     expired = _expired(now)
     with transaction.atomic():
         reviews = _some(Review.objects.filter(pk__in=expired.values("review")))
@@ -126,7 +121,7 @@ def _ring_servers(now: datetime) -> None:
 
 
 def _ring_dispatches(now: datetime) -> None:
-    """One ring for each recipient, whose sender works through the rest. So no backlog can crowd out another's."""
+    """Queue one sending task for each recipient, so that no backlog crowds out another's. Delete old messages."""
     one_each = due_dispatches(now).order_by("address_id", "person_id").distinct("address_id", "person_id")
     for dispatch_id in one_each.values_list("pk", flat=True):
         doorbell.ring(doorbell.SEND, dispatch_id)

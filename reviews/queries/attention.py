@@ -1,8 +1,6 @@
 """What needs a person's attention, and what can be done about it."""
 
 from enum import StrEnum
-from typing import Any
-from uuid import UUID
 
 from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
 
@@ -22,10 +20,9 @@ from ..models import (
     ThreadStatus,
     Trouble,
 )
-from ..models.compiled import compiled
 from ..runtime.agents import runtime_for
 from .access import require, threads_for
-from .paging import capped, capped_count
+from .paging import capped_count
 from .responsibility import reviewed_in
 
 _NOTIFICATIONS_SHOWN = 10
@@ -45,7 +42,7 @@ def troubled_threads(viewer: Person) -> QuerySet[Thread]:
 
 
 def alarms_for(viewer: Person) -> QuerySet[Alarm]:
-    """A thread's alarm stays with the teams that reviewed it, even once the thread has gone on to another."""
+    """The open alarms that the viewer may see. A thread's alarm stays with every team that has reviewed it."""
     require(viewer, OVERSEERS)
     rows = Alarm.objects.annotate(may_open=Exists(threads_for(viewer).filter(pk=OuterRef("thread"))))
     had_a_review = Exists(reviewed_in(viewer.team_ids, OuterRef("thread")))
@@ -81,7 +78,7 @@ def remedies(thread: Thread) -> list[Remedy]:
 
 
 def _when_no_longer_asked(thread: Thread) -> list[Remedy]:
-    """Going on does what the agent would have done unasked, so it must not undo a refusal or an edit."""
+    """The remedies when a node skips its question. Going on is offered only if it undoes no refusal or edit."""
     stale = thread.pauses.filter(status=PauseStatus.STALE, cause=thread.cause)
     latest = stale.filter(ended_at=Subquery(stale.order_by("-ended_at").values("ended_at")[:1]))
     reviews = Review.objects.filter(pause__in=latest)
@@ -105,22 +102,11 @@ def failing_messages(viewer: Person) -> int:
 
 def attention_count(viewer: Person) -> int:
     messages = viewer.role == Role.ADMIN and failing_messages(viewer) > 0
-    return _some_threads.count(viewer) + _some_alarms.count(viewer) + messages
+    return capped_count(troubled_threads(viewer)) + capped_count(alarms_for(viewer)) + messages
 
 
-@compiled
-def _some_threads(viewer: Person) -> QuerySet[Thread, Any]:
-    return capped(troubled_threads(viewer))
-
-
-@compiled
-def _some_alarms(viewer: Person) -> QuerySet[Alarm, Any]:
-    return capped(alarms_for(viewer))
-
-
-@compiled
-def latest_unread(person_id: UUID) -> QuerySet[Notification]:
-    return Notification.objects.filter(person=person_id, read_at=None).order_by("-pk")[:_NOTIFICATIONS_SHOWN]
+def latest_unread(person: Person) -> list[Notification]:
+    return list(person.notifications.filter(read_at=None).order_by("-pk")[:_NOTIFICATIONS_SHOWN])
 
 
 def unreachable_servers(viewer: Person) -> QuerySet[Server]:

@@ -11,24 +11,18 @@ from ..domain.rates import Rate
 from ..domain.rules import Verdict
 from ..domain.stages import BASELINE_WINDOW, DRIFT_WINDOW
 from ..models import Agent, Alarm, AlarmKind, DecidedBy, Review, Stop, Thread
-from ..models.compiled import compiled
 
 EVIDENCE_DAYS = 90
 OVERRIDES = (DecisionType.EDIT, DecisionType.REJECT)
 
 
 def is_stopped(agent_id: UUID) -> bool:
-    return _stops_on.exists(agent_id)
+    return stops_holding(agent_id).exists()
 
 
 def stops_holding(agent_id: UUID | None) -> QuerySet[Stop]:
     """The stops on this agent, and those on every agent."""
     return Stop.objects.filter(Q(agent=None) | Q(agent=agent_id))
-
-
-@compiled
-def _stops_on(agent_id: UUID) -> QuerySet[Stop]:
-    return stops_holding(agent_id)
 
 
 def is_restore_stopped() -> bool:
@@ -42,11 +36,8 @@ def stops() -> QuerySet[Stop]:
     return rows.order_by("-follows_restore", F("agent__title").asc(nulls_first=True), "stopped_at")
 
 
-stops_in_force = compiled(stops)
-
-
 def held_threads() -> dict[UUID, int]:
-    """How many each agent has."""
+    """How many held threads each agent has."""
     return dict(Thread.objects.exclude(held_by="").values_list("agent").annotate(Count("pk")))
 
 
@@ -90,7 +81,7 @@ def record_of(agent: Agent, now: datetime) -> Record:
 
 
 def override_rates(agent: Agent) -> tuple[Rate, Rate]:
-    """Since its promotion, and before. Allowed cases are left out of both, since people no longer see them."""
+    """The agent's override rates since its promotion and before, without allowed cases, which people stop seeing."""
     rows = decided(agent).filter(decided_by=DecidedBy.PEOPLE).exclude(verdict=Verdict.ALLOW).order_by("-closed_at")
 
     def rate(some: QuerySet[Review], size: int) -> Rate:

@@ -1,18 +1,14 @@
 """Which second looks a person may see, give or settle."""
 
-from typing import Any
-
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from ..domain.roles import DECIDERS, STAFF, Role
 from ..models import Decision, LookStatus, Person, Retraining, SecondLook
-from ..models.compiled import compiled
 from .access import require
-from .paging import capped
 
 
 def looks_for(viewer: Person) -> QuerySet[SecondLook]:
-    """A reviewer sees only those that they were given. An erased decision leaves nothing to look at."""
+    """The second looks that the viewer may see: for a reviewer, those they were given. Erased ones are left out."""
     require(viewer, STAFF)
     rows = SecondLook.objects.filter(decision__review__frozen__isnull=False)
     if viewer.role == Role.AUDITOR:
@@ -22,7 +18,7 @@ def looks_for(viewer: Person) -> QuerySet[SecondLook]:
 
 
 def waiting_for(person: Person) -> QuerySet[SecondLook]:
-    """Not where they had any part in the review, and none while they are flagged themselves."""
+    """The second looks that the person may give: none of a review they had a part in, and none while flagged."""
     if person.role not in DECIDERS or person.is_away:
         return SecondLook.objects.none()
     decided = Decision.objects.filter(review=OuterRef("decision__review"), person=person)
@@ -32,11 +28,6 @@ def waiting_for(person: Person) -> QuerySet[SecondLook]:
     # An open review may still need their own approval, which must not follow an opinion of it.
     rows = rows.filter(decision__review__frozen__isnull=False, decision__review__closed_at__isnull=False)
     return rows.filter(~Exists(decided), ~Exists(flagged)).exclude(involved)
-
-
-@compiled
-def some_waiting_for(person: Person) -> QuerySet[SecondLook, Any]:
-    return capped(waiting_for(person))
 
 
 def why_not_settle(look: SecondLook, manager: Person) -> str:

@@ -1,7 +1,5 @@
 """Keeping a proposal from the reviewer who must first give their own view of it."""
 
-from uuid import UUID
-
 from django.db.models import QuerySet
 
 from ..domain.blind import TITLE, veiled
@@ -9,7 +7,6 @@ from ..domain.errors import Conflict
 from ..domain.roles import Role
 from ..domain.urgency import Risk
 from ..models import BlindView, Person, Review, ReviewStatus
-from ..models.compiled import compiled
 
 
 def awaited_from(person: Person) -> QuerySet[BlindView]:
@@ -18,12 +15,7 @@ def awaited_from(person: Person) -> QuerySet[BlindView]:
 
 def is_blind(review: Review, viewer: Person) -> bool:
     may_be = viewer.role == Role.REVIEWER and review.status == ReviewStatus.OPEN
-    return may_be and _awaited.exists(viewer, review.pk)
-
-
-@compiled
-def _awaited(person: Person, review_id: UUID) -> QuerySet[BlindView]:
-    return awaited_from(person).filter(review=review_id)
+    return may_be and BlindView.objects.filter(review=review, person=viewer, view="").exists()
 
 
 def require_sighted(review: Review, person: Person) -> None:
@@ -32,7 +24,7 @@ def require_sighted(review: Review, person: Person) -> None:
 
 
 def veil(review: Review) -> Review:
-    """A copy to show, which must never be saved. It has only what says nothing of the proposal."""
+    """A copy of the review with nothing of its proposal, to show in a blind review. It must never be saved."""
     kept = ("id", "agent", "team", "assignee", "status", "subject", "currency", "priority", "created_at", "due_at")
     shown = Review(**{name: getattr(review, name) for name in kept}, title=TITLE, risk=Risk.UNRATED)
     shown.snapshot = veiled(review.snapshot)
