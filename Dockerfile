@@ -1,4 +1,4 @@
-# One image for every part. docs/deploying.md says how to add your graphs, and what has been run.
+# One image for every part. docs/how-to/operator/deploying.md says how to add your graphs, and what has been run.
 FROM python:3.13-slim-trixie AS build
 WORKDIR /source
 COPY . .

@@ -38,7 +38,7 @@ check: .venv/development
 smoke: .venv/development
 	$(BIN)/pytest tests/journeys/wheel.py
 
-# Benchmarks, not tests: docs/speed.md and docs/faults.md. ARGS="--help" lists their options.
+# Benchmarks, not tests: docs/explanation/speed.md and docs/explanation/faults.md. ARGS="--help" lists their options.
 bench: .venv/runtime .venv/aegra/tried
 	@$(BIN)/python -m benchmarks.speed $$(test -x .venv/aegra/bin/aegra && echo --aegra .venv/aegra/bin/aegra) $(ARGS)
 

@@ -1,4 +1,4 @@
-# Every part as a container of its own. docs/deploying.md says what goes in .env.
+# Every part as a container of its own. docs/how-to/operator/deploying.md says what goes in .env.
 x-merehaven: &merehaven
   image: merehaven
   build: .

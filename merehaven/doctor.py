@@ -138,9 +138,11 @@ def _triggers() -> str:
     if environment.uses_embedded_database():
         raise _Doubt(
             "Merehaven runs the built-in database, so it could drop the receipts’ triggers. "
-            "To prevent that, use your own database, with the roles of docs/deploying.md."
+            "To prevent that, use your own database, with the roles of docs/how-to/operator/deploying.md."
         )
-    raise _Doubt(f"The database user “{user}” {power}. Give the application a role of its own: see docs/deploying.md.")
+    raise _Doubt(
+        f"The database user “{user}” {power}. Give the application a role of its own: see docs/how-to/operator/deploying.md."
+    )
 
 
 def _keys() -> str:

@@ -1,4 +1,4 @@
-"""Django's and Celery's settings. docs/settings.md lists the ones that the environment can change."""
+"""Django's and Celery's settings. docs/reference/settings.md lists the ones that the environment can change."""
 
 import os
 import sys

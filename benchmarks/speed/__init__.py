@@ -1,1 +1,1 @@
-"""Speed, as ratios within one run. docs/speed.md gives the method and the figures."""
+"""Speed, as ratios within one run. docs/explanation/speed.md gives the method and the figures."""

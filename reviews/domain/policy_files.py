@@ -1,4 +1,4 @@
-"""A policy as JSON, for version control. docs/policies.md gives the format."""
+"""A policy as JSON, for version control. docs/reference/policies.md gives the format."""
 
 from typing import Literal
 

@@ -97,7 +97,7 @@ def ask(
     consequences: Mapping[str, str] | None = None,
     reconciles: str | None = None,
 ) -> Answer:
-    """Pause until someone decides on exactly this action or question. docs/gate.md explains each argument."""
+    """Pause until someone decides on exactly this action or question. docs/reference/gate.md explains each argument."""
     if allowed is None:
         allowed = ["approve", *["edit"] * bool(editable), "reject"] if action else ["respond"]
     schema = {"type": "object", "properties": editable, "required": list(editable)} if editable else None

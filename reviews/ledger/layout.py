@@ -1,4 +1,4 @@
-"""The files of an audit pack. Packs outlive releases, so version 1 is fixed: see docs/auditing.md."""
+"""The files of an audit pack. Packs outlive releases, so version 1 is fixed: see docs/how-to/auditor/auditing.md."""
 
 TITLE = "merehaven audit pack v1"
 """The manifest's first line. No log has this origin, so a manifest can never pass for a tree head."""

@@ -26,5 +26,5 @@ def diagram(agent):
 
 @pytest.mark.parametrize("agent", FIRST_POLICIES)
 def test_an_agents_page_shows_its_real_graph(agent):
-    page = Path(__file__).parents[2] / f"docs/{agent.replace('_', '-')}.md"
+    page = Path(__file__).parents[2] / f"docs/reference/sandbox/{agent.replace('_', '-')}.md"
     assert diagram(agent) in page.read_text(encoding="utf-8"), f"\n{diagram(agent)}"

@@ -33,11 +33,11 @@ def reports_of(thread):
 
 
 def test_following_the_guide_takes_an_agent_to_its_first_review_and_on_to_its_end(world, tmp_path, monkeypatch):
-    for name, text in files_in("connect-your-agent.md").items():
+    for name, text in files_in("how-to/developer/connect-your-agent.md").items():
         (tmp_path / name).write_text(text)
     monkeypatch.chdir(tmp_path)
     # This process stands in for `up`. tests/remote runs `connect`, which needs an Agent Server.
-    up, user, start, *_remote = commands_in("connect-your-agent.md")
+    up, user, start, *_remote = commands_in("how-to/developer/connect-your-agent.md")
     (source,) = read_graph_config(Path(up[up.index("--config") + 1])).graphs
     catalog.add(source)
     world.host(source.name)
@@ -54,7 +54,7 @@ def test_following_the_guide_takes_an_agent_to_its_first_review_and_on_to_its_en
 
 
 def test_the_gate_example_acts_on_an_edit_and_reports_it_but_not_on_a_rejection(world, tmp_path):
-    (tmp_path / "waiver.py").write_text(files_in("gate.md")["waiver.py"])
+    (tmp_path / "waiver.py").write_text(files_in("reference/gate.md")["waiver.py"])
     example = runpy.run_path(tmp_path / "waiver.py")
     world.host("waiver", example["graph"])
     edited, rejected = (world.start("waiver", {"account": account}) for account in ("A-7", "B-8"))
@@ -68,7 +68,7 @@ def test_the_gate_example_acts_on_an_edit_and_reports_it_but_not_on_a_rejection(
 
 
 def test_the_documented_json_is_what_crosses_the_gate(world):
-    files = files_in("gate.md")
+    files = files_in("reference/gate.md")
     payload, shown = json.loads(files["payload.json"]), json.loads(files["answer.json"])
 
     def ask(state):

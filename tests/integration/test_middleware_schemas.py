@@ -35,5 +35,5 @@ def test_a_hosted_batch_is_edited_by_the_tools_own_schema(world):
 
 
 def test_the_docs_say_so():
-    page = (Path(__file__).parents[2] / "docs/remote-agents.md").read_text()
+    page = (Path(__file__).parents[2] / "docs/reference/remote-agents.md").read_text()
     assert "The middleware ignores `args_schema` in its config." in " ".join(page.split())

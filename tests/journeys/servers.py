@@ -130,7 +130,7 @@ def pgbouncer(database, mode):
 
 @contextmanager
 def tls_proxy(port, upstream):
-    """nginx as docs/deploying.md sets it up, with a certificate of its own making."""
+    """nginx as docs/how-to/operator/deploying.md sets it up, with a certificate of its own making."""
     command = program("nginx")
     with Server(port) as server:
         names = ("-subj", "/CN=localhost", "-addext", "subjectAltName=DNS:localhost")

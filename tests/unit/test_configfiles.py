@@ -70,7 +70,7 @@ def test_the_projects_file_gives_each_graph_its_own_settings(tmp_path, encoding)
 
 
 def test_the_documented_projects_file_is_read(tmp_path):
-    docs = (Path(__file__).parents[2] / "docs/approvals.md").read_text()
+    docs = (Path(__file__).parents[2] / "docs/reference/project-files.md").read_text()
     text = docs.split('title="merehaven.json"')[1].split("```")[0]
     (mapping,) = project(tmp_path, text.replace("payables", "fees"))["fees"].answer_mappings
     assert mapping.fits({"question": "Pay?", "quote": {"total": 5}})

@@ -202,7 +202,10 @@ def test_a_rule_that_fits_nothing_the_agent_sends_is_warned_of(conditions, sourc
 
 def test_the_manuals_example_is_a_valid_policy():
     example = (
-        (Path(__file__).parents[2] / "docs/policies.md").read_text().split('title="policy.json"')[1].split("```")[0]
+        (Path(__file__).parents[2] / "docs/reference/policies.md")
+        .read_text()
+        .split('title="policy.json"')[1]
+        .split("```")[0]
     )
     assert [each.sentence for each in read_policy(example, name="it").rules] == [
         "Credits up to £50: allow",

@@ -1,4 +1,4 @@
-"""The native gate's payload and answer. docs/gate.md is their specification."""
+"""The native gate's payload and answer. docs/reference/gate.md is their specification."""
 
 from collections.abc import Sequence
 from decimal import Decimal, InvalidOperation

@@ -1,5 +1,5 @@
 """Hooks into LangGraph that keep a hosted run from doing more than its reviews approved.
 
 It runs in the graph's process, needs no Django, and keeps what it must remember as notes beside the checkpoints.
-docs/architecture.md says what it guarantees.
+docs/explanation/architecture.md says what it guarantees.
 """
