@@ -1,8 +1,8 @@
 from django.apps import AppConfig
 
 from reviews.domain.agent_settings import EVERY_STEP, AgentSettings
-from reviews.domain.configfiles import GraphSource
 from reviews.runtime import catalog
+from reviews.runtime.configfiles import GraphSource
 
 _PACKAGE = __name__.rpartition(".")[0]
 _AGENTS = {

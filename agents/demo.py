@@ -11,13 +11,13 @@ from django.conf import settings
 from django.db import transaction
 from django.utils import timezone
 
+from reviews.connections.register import FirstPolicy, register_agent
+from reviews.controls.promote import confirm_promotion, request_promotion
+from reviews.core.setting_changes import ensure_checklist
 from reviews.domain.errors import Invalid
 from reviews.models import Agent, Person, Stage
-from reviews.operations.configure import ensure_checklist
-from reviews.operations.promote import confirm_promotion, request_promotion
-from reviews.operations.register import FirstPolicy, register_agent
-from reviews.operations.start import find_agent
 from reviews.runtime import catalog
+from reviews.threads.start import find_agent
 
 from . import chat, history
 from .bank.models import CURRENCY

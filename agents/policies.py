@@ -2,9 +2,9 @@
 
 from functools import partial
 
+from reviews.connections.register import FirstPolicy
 from reviews.domain.checklists import Check
-from reviews.domain.rules import Rule
-from reviews.operations.register import FirstPolicy
+from reviews.rules.terms import Rule
 
 from .credit_memo.state import FINAL_REASON
 

@@ -3,8 +3,8 @@
 from datetime import datetime
 
 from reviews.models import Person, Thread
-from reviews.operations.advance import advance
-from reviews.operations.start import Request, add_input, find_agent, start
+from reviews.threads.advance import advance
+from reviews.threads.start import Request, add_input, find_agent, start
 
 from .bank.models import Outage
 from .cards import cases as cards

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from decimal import Decimal
 
+from reviews.accounts.people import save_account
 from reviews.domain.roles import Role
 from reviews.models import GENERAL, ActorType, Person, Team
-from reviews.operations.accounts import save_account
 
 from .bank import ledger
 from .bank.models import Account, Customer, File, Payee

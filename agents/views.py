@@ -6,11 +6,11 @@ from django.http import HttpResponse
 from django.shortcuts import render
 from django.utils import timezone
 
+from reviews.core.paging import page_of
 from reviews.domain.roles import STAFF, Role
 from reviews.models import Agent
-from reviews.operations.start import earlier_thread
-from reviews.pages import Request, filters, page
-from reviews.queries.paging import page_of
+from reviews.threads.start import earlier_thread
+from reviews.web.pages import Request, filters, page
 
 from .bank.models import Account, Entry, Movement, Posting, Transfer
 from .demo import demo_service

@@ -10,15 +10,15 @@ from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.utils import timezone
 
+from reviews.core.access import one, require, reviews_for, threads_for
 from reviews.domain.errors import Conflict, Invalid
 from reviews.domain.roles import AUDITORS, STAFF, Role
 from reviews.domain.snapshots import Message, conversation_in
-from reviews.domain.statuses import status_of
 from reviews.models import Agent, Person, Thread, ThreadStatus
-from reviews.operations.decide import PAST_TENSE
-from reviews.operations.start import add_input, find_agent, start
-from reviews.pages import Request, as_id, page, posted, wants_part
-from reviews.queries.access import one, require, reviews_for, threads_for
+from reviews.queue.decide import PAST_TENSE
+from reviews.threads.start import add_input, find_agent, start
+from reviews.web.pages import Request, as_id, page, posted, wants_part
+from reviews.web.statuses import status_of
 
 from . import chat
 from .bank.models import Customer, File

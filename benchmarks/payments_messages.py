@@ -37,16 +37,16 @@ def measure(messages: Sequence[str]) -> bool:
     from agents import demo
     from agents.bank.models import Posting, Transfer
     from agents.scenarios import request_for
+    from reviews.accounts.demo import make_demo_accounts
+    from reviews.connections.register import register_hosted
     from reviews.domain.decisions import Submission
     from reviews.domain.errors import Invalid
     from reviews.domain.proposals import DecisionType
     from reviews.models import Alarm, Decision, Person, Review, Thread
-    from reviews.operations.advance import advance
-    from reviews.operations.claim import claim
-    from reviews.operations.decide import decide
-    from reviews.operations.demo import make_demo_accounts
-    from reviews.operations.register import register_hosted
-    from reviews.operations.start import find_agent, start
+    from reviews.queue.claim import claim
+    from reviews.queue.decide import decide
+    from reviews.threads.advance import advance
+    from reviews.threads.start import find_agent, start
 
     make_demo_accounts(now=timezone.now())
     demo.register(now=timezone.now())

@@ -117,8 +117,8 @@ def _join(name: str) -> None:
     from django.conf import settings
     from django.db import connection
 
-    from reviews.operations.demo import require_real_home
-    from reviews.operations.heartbeats import require_shared_keys
+    from reviews.accounts.demo import require_real_home
+    from reviews.monitoring.heartbeats import require_shared_keys
 
     from .schema import require_up_to_date
 

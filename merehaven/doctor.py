@@ -15,20 +15,20 @@ from django.core import checks, mail
 from django.core.mail.backends import smtp
 from django.utils import timezone
 
+from reviews.accounts.sign_in import needs_first_admin
+from reviews.accounts.two_step import unreadable_authenticators
+from reviews.audit.log.copies import LATEST, read_copies, require_follows
+from reviews.audit.log.tree import keyring, latest_head
+from reviews.controls.queries import is_restore_stopped, stops
 from reviews.domain.errors import Invalid, Refusal, describe_error
 from reviews.domain.roles import Role
-from reviews.domain.server_keys import find_key
 from reviews.domain.words import counted, listed, shorten
-from reviews.ledger.copies import LATEST, read_copies, require_follows
-from reviews.ledger.tree import keyring, latest_head
 from reviews.models import Part, Person, SelfCheck, Server, Token
-from reviews.operations.heartbeats import require_shared_keys
-from reviews.operations.sign_in import needs_first_admin
-from reviews.operations.two_step import unreadable_authenticators
-from reviews.outbound import describe_mail_error
-from reviews.queries.controls import is_restore_stopped, stops
-from reviews.queries.heartbeats import is_broker_down, living
-from reviews.queries.storage import database_has_room
+from reviews.monitoring.heartbeats import require_shared_keys
+from reviews.monitoring.queries.heartbeats import is_broker_down, living
+from reviews.monitoring.queries.storage import database_has_room
+from reviews.notifications.outbound import describe_mail_error
+from reviews.runtime.server_keys import find_key
 
 from . import environment
 from .celery import app

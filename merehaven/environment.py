@@ -10,10 +10,10 @@ from urllib.parse import SplitResult, urlsplit
 
 import dj_database_url
 
-from reviews.domain.configfiles import read_env, read_graph_config
 from reviews.domain.errors import Invalid
-from reviews.domain.server_keys import ServerKey
 from reviews.domain.words import listed
+from reviews.runtime.configfiles import read_env, read_graph_config
+from reviews.runtime.server_keys import ServerKey
 
 from .broker_address import Broker, parse_broker
 from .home import Home

@@ -7,9 +7,9 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from reviews.audit.log.notes import PRIVATE, BadNote, Keyring, PublicKey, SigningKey
+from reviews.core.textfiles import read_text
 from reviews.domain.errors import Invalid
-from reviews.domain.textfiles import read_text
-from reviews.ledger.notes import PRIVATE, BadNote, Keyring, PublicKey, SigningKey
 
 from . import environment
 from .arguments import Parser

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Any
 
+from reviews.accounts.groups import Grant, read_grants
 from reviews.domain.errors import Invalid
-from reviews.domain.groups import Grant, read_grants
 
 from . import environment as env
 

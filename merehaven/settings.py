@@ -95,7 +95,7 @@ INSTALLED_APPS = [
 ]
 
 MIDDLEWARE = [
-    "reviews.web.monitoring.monitors",
+    "reviews.monitoring.views.monitors",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "reviews.web.middleware.Observed",
@@ -109,7 +109,7 @@ MIDDLEWARE = [
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
-    "reviews.web.logins.Logins",
+    "reviews.accounts.views.sessions.Logins",
     "reviews.web.middleware.Refusals",
     *(oidc.MIDDLEWARE if MEREHAVEN_OIDC else []),
 ]
@@ -156,7 +156,7 @@ AUTH_PASSWORD_VALIDATORS = [
 ]
 LOGIN_URL = LOGOUT_REDIRECT_URL = "sign-in"
 PASSWORD_RESET_TIMEOUT = 60 * 60
-SOCIALACCOUNT_ADAPTER = "reviews.web.sso.Adapter"
+SOCIALACCOUNT_ADAPTER = "reviews.accounts.views.sso.Adapter"
 SOCIALACCOUNT_PROVIDERS = MEREHAVEN_OIDC.for_allauth() if MEREHAVEN_OIDC else {}
 # Browsers share cookies between ports, so two installations on one machine need different names.
 SESSION_COOKIE_NAME = "merehaven-demo" if MEREHAVEN_DEMO else "merehaven"

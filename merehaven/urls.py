@@ -3,12 +3,12 @@ from django.contrib import admin
 from django.urls import URLPattern, URLResolver, include, path
 
 urlpatterns: list[URLPattern | URLResolver] = [
-    path("api/v1/", include("reviews.api.urls")),
+    path("api/v1/", include("reviews.api_urls")),
     path("admin/", admin.site.urls),
-    path("", include("reviews.web.urls")),
+    path("", include("reviews.urls")),
 ]
 if settings.MEREHAVEN_OIDC:
-    urlpatterns.append(path("sign-in/", include("reviews.web.sso")))
+    urlpatterns.append(path("sign-in/", include("reviews.accounts.views.sso")))
 if settings.MEREHAVEN_SANDBOX:
     urlpatterns.append(path("sandbox/", include(f"{settings.MEREHAVEN_SANDBOX}.urls")))
 

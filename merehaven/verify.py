@@ -6,9 +6,9 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
-from reviews.ledger.format import Status
-from reviews.ledger.given import open_pack, read_head, read_keys
-from reviews.ledger.verify import Verdict, Verifier
+from reviews.audit.log.verifier_input import open_pack, read_head, read_keys
+from reviews.audit.log.verify import Verdict, Verifier
+from reviews.core.receipt_format import Status
 
 from .arguments import Parser
 

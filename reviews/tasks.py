@@ -9,12 +9,12 @@ from uuid import UUID
 from celery import current_task, shared_task
 from structlog.contextvars import bind_contextvars, clear_contextvars
 
+from .connections.poll import poll
+from .core import background, tracing
 from .models import Part
-from .operations import doorbell, heartbeats
-from .operations.advance import advance
-from .operations.poll import poll
-from .operations.senders import start_sender
-from .runtime import tracing
+from .monitoring import heartbeats
+from .notifications.senders import start_sender
+from .threads.advance import advance
 
 logger = logging.getLogger(__name__)
 
@@ -34,30 +34,30 @@ def _observed(**ids: str) -> Iterator[None]:
         clear_contextvars()
 
 
-@shared_task(name=doorbell.RUN)
+@shared_task(name=background.RUN)
 def run(thread_id: str) -> None:
     with _observed(thread_id=thread_id):
         advance(thread_id=UUID(thread_id))
 
 
-@shared_task(name=doorbell.DELIVER)
+@shared_task(name=background.DELIVER)
 def deliver(thread_id: str) -> None:
     """The same work as `run`. The name picks a lane that new threads cannot crowd."""
     with _observed(thread_id=thread_id):
         advance(thread_id=UUID(thread_id))
 
 
-@shared_task(name=doorbell.POLL)
+@shared_task(name=background.POLL)
 def poll_server(server_id: str) -> None:
     poll(server_id=UUID(server_id))
 
 
-@shared_task(name=doorbell.SEND)
+@shared_task(name=background.SEND)
 def send_message(dispatch_id: str) -> None:
     with _observed(message_id=dispatch_id):
         start_sender(dispatch_id=UUID(dispatch_id))
 
 
-@shared_task(name=doorbell.BEAT)
+@shared_task(name=background.BEAT)
 def beat() -> None:
     heartbeats.beat(Part.BROKER)

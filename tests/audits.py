@@ -10,12 +10,12 @@ from django.db import connection, transaction
 from django.utils import timezone
 
 from merehaven import verify
+from reviews.audit.check_log import check_log
+from reviews.audit.log.tree import keyring
+from reviews.core.receipts import append
 from reviews.domain.errors import Invalid
-from reviews.ledger.append import append
-from reviews.ledger.tree import keyring
+from reviews.erasure.wipe import erase_details, wipe_threads
 from reviews.models import ActorType, Receipt, ReceiptKind
-from reviews.operations.check_log import check_log
-from reviews.operations.forget import erase_details, wipe_threads
 
 
 def write(summary="Something happened", details=None, *, kind=ReceiptKind.ACCESS, by=ActorType.SYSTEM, **about):

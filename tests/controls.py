@@ -6,13 +6,13 @@ from decimal import Decimal
 from django.utils import timezone
 
 from reviews import gate
-from reviews.domain.policy_files import read_policy
+from reviews.controls import promote, stop
 from reviews.models import Agent, Limit, Review, Stage, Team
-from reviews.operations import promote, stop
-from reviews.operations.draft import import_draft
-from reviews.operations.publish import publish
-from reviews.operations.sweep import sweep
-from reviews.queries.policies import content_of
+from reviews.policy.draft import import_draft
+from reviews.policy.files import read_policy
+from reviews.policy.publish import publish
+from reviews.policy.queries.policies import content_of
+from reviews.scheduler.sweep import sweep
 
 from .graphs.outside import chain
 

@@ -2,11 +2,11 @@
 
 from django.utils import timezone
 
-from reviews.domain.planting import Exhibit, personal_details
 from reviews.models import Person, Team
-from reviews.operations import claim
-from reviews.operations.decide import decide
-from reviews.operations.make_probe import Recipe, make_probe
+from reviews.oversight.make_probe import Recipe, make_probe
+from reviews.oversight.planting import Exhibit, personal_details
+from reviews.queue import claim
+from reviews.queue.decide import decide
 
 from .controls import ask_to_pay, fresh
 

@@ -14,17 +14,19 @@ from django.test import Client
 from django.utils import timezone
 
 from agents.bank.models import Movement
+from reviews.accounts import people
+from reviews.connections.register import register_hosted
+from reviews.core.setting_changes import ensure_team
 from reviews.domain.agent_settings import AgentSettings
-from reviews.domain.configfiles import GraphSource, read_graph_config
 from reviews.domain.decisions import Submission
 from reviews.domain.errors import Refusal
 from reviews.models import ActorType, Agent, Person, Review, Thread
-from reviews.operations import accounts, claim, start
-from reviews.operations.advance import advance
-from reviews.operations.configure import ensure_team
-from reviews.operations.decide import decide
-from reviews.operations.register import register_hosted
+from reviews.queue import claim
+from reviews.queue.decide import decide
 from reviews.runtime import catalog
+from reviews.runtime.configfiles import GraphSource, read_graph_config
+from reviews.threads import start
+from reviews.threads.advance import advance
 
 CONFIG = Path(__file__).parent / "graphs/langgraph.json"
 OUTSIDE = {source.name: source for source in read_graph_config(CONFIG).graphs}
@@ -39,7 +41,7 @@ class World:
     def person(self, name, role="reviewer", teams=("General",), password=None):
         now = timezone.now()
         found = [ensure_team(team, by=OPERATOR, now=now) for team in teams]
-        return accounts.save_account(
+        return people.save_account(
             Person(username=name, role=role), teams=found, password=password, by=OPERATOR, now=now
         )
 
@@ -116,7 +118,7 @@ class World:
         return client
 
     def api(self, person):
-        return Api(accounts.issue_token(person=person, by=OPERATOR, now=timezone.now()))
+        return Api(people.issue_token(person=person, by=OPERATOR, now=timezone.now()))
 
 
 class Api:

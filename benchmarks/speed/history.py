@@ -12,11 +12,11 @@ from django.db import connection
 from django.db.models import Model
 from django.utils import timezone
 
+from reviews.core.days import last_days
 from reviews.models import Claim, Decision, Details, Part, Pause, Receipt, Review, Thread, Uncounted, Unreported
-from reviews.operations.heartbeats import beat
-from reviews.operations.recount import recount
-from reviews.queries.counting import decided_on
-from reviews.queries.days import last_days
+from reviews.monitoring.heartbeats import beat
+from reviews.quality.queries.counting import decided_on
+from reviews.quality.recount import recount
 
 _CASES_PER_CUSTOMER = 20
 

@@ -15,20 +15,20 @@ from django.utils import timezone
 
 from agents import demo, scenarios
 from merehaven.schema import set_up_database
-from reviews.domain.audits import Search
+from reviews.audit.check_log import check_log
+from reviews.audit.export import Download, export_csv, export_pack
+from reviews.audit.seal import seal
+from reviews.audit.searches import Search
+from reviews.connections.register import register_hosted
+from reviews.core.receipt_facts import columns_in
+from reviews.core.receipt_format import Body, commitment, receipt_hash
 from reviews.domain.decisions import Submission
 from reviews.domain.proposals import DecisionType
-from reviews.ledger.facts import columns_in
-from reviews.ledger.format import Body, commitment, receipt_hash
 from reviews.models import Person, Receipt, Review
-from reviews.operations.advance import advance
-from reviews.operations.check_log import check_log
-from reviews.operations.claim import claim
-from reviews.operations.decide import decide
-from reviews.operations.export import Download, export_csv, export_pack
-from reviews.operations.register import register_hosted
-from reviews.operations.seal import seal
+from reviews.queue.claim import claim
+from reviews.queue.decide import decide
 from reviews.runtime import database
+from reviews.threads.advance import advance
 
 from .staff import take_on
 

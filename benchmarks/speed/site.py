@@ -10,8 +10,8 @@ from django.urls import path
 from merehaven import urls
 from reviews.domain.roles import STAFF
 from reviews.models import QUEUE_ORDER, Person
-from reviews.pages import Request, page
-from reviews.queries.queue import QueueFilter, queue
+from reviews.queue.queries.queue import QueueFilter, queue
+from reviews.web.pages import Request, page
 
 
 @page(STAFF)

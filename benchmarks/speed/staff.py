@@ -8,9 +8,9 @@ from django.test import Client
 from django.utils import timezone
 from psycopg.conninfo import make_conninfo
 
+from reviews.accounts.people import issue_token, save_account
 from reviews.domain.roles import Role
 from reviews.models import ActorType, Person, Team
-from reviews.operations.accounts import issue_token, save_account
 
 
 def take_on(reviewers: str) -> dict[str, Any]:

@@ -12,8 +12,8 @@ from uuid import UUID
 
 from pydantic import AwareDatetime, BaseModel, ValidationError
 
+from reviews.audit.log.notes import BadNote, Keyring, PublicKey, SigningKey
 from reviews.domain.errors import Invalid, describe_error
-from reviews.ledger.notes import BadNote, Keyring, PublicKey, SigningKey
 
 from . import encryption
 

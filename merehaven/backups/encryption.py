@@ -14,8 +14,8 @@ import pyrage
 from cryptography.hazmat.primitives.ciphers import Cipher, CipherContext, algorithms, modes
 from pyrage.x25519 import Identity, Recipient
 
+from reviews.core.textfiles import decode_text
 from reviews.domain.errors import Invalid
-from reviews.domain.textfiles import decode_text
 
 _STARTS = (b"age-encryption.org/", b"-----BEGIN AGE ENCRYPTED FILE-----")
 _SECRET = re.compile("AGE-SECRET-KEY-1", re.IGNORECASE)

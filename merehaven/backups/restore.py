@@ -9,13 +9,13 @@ from django.conf import settings
 from django.db.migrations.loader import MigrationLoader
 from django.utils import timezone
 
+from reviews.audit.check_log import check_log
+from reviews.audit.log.copies import folders, read_copies
+from reviews.audit.log.notes import BadNote, Head
+from reviews.audit.log.tree import keyring, latest_head
 from reviews.domain.errors import Conflict, Invalid
-from reviews.ledger.copies import folders, read_copies
-from reviews.ledger.notes import BadNote, Head
-from reviews.ledger.tree import keyring, latest_head
 from reviews.models import SelfCheck
-from reviews.operations.after_restore import stop_after_restore
-from reviews.operations.check_log import check_log
+from reviews.threads.after_restore import stop_after_restore
 
 from .. import environment, keys
 from ..home import Home, write_once

@@ -12,9 +12,9 @@ from django.conf import settings
 from django.utils import timezone
 from pyrage.x25519 import Recipient
 
+from reviews.audit.log.notes import Keyring
 from reviews.domain.errors import Conflict, Invalid
-from reviews.ledger.notes import Keyring
-from reviews.operations.heartbeats import knows_signer, secret_key_digest
+from reviews.monitoring.heartbeats import knows_signer, secret_key_digest
 
 from ..ownership import has_table
 from ..pooling import Direct, connect

@@ -10,12 +10,12 @@ from django.conf import settings
 from django.db import connection
 from django.utils import timezone
 
+from reviews.audit.check_log import check_log
+from reviews.audit.seal import has_unsealed, seal
 from reviews.domain.errors import Refusal
-from reviews.operations.check_log import check_log
-from reviews.operations.recount import recount, recount_all
-from reviews.operations.retain import retain
-from reviews.operations.seal import has_unsealed, seal
-from reviews.operations.watch import watch_override_rates
+from reviews.erasure.retention import retain
+from reviews.quality.override_alerts import watch_override_rates
+from reviews.quality.recount import recount, recount_all
 
 _SEAL_SECONDS = 2
 _COUNT_SECONDS = _LOOK_SECONDS = 10

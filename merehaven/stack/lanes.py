@@ -9,8 +9,8 @@ from typing import Any
 from celery.concurrency.base import apply_target
 from celery.concurrency.thread import ApplyResult, TaskPool  # type: ignore[attr-defined]
 
-from reviews.operations.doorbell import DELIVER
-from reviews.operations.senders import wait_for_senders
+from reviews.core.background import DELIVER
+from reviews.notifications.senders import wait_for_senders
 
 # A delivery runs its graph on to the next pause, so it can be long too. Those behind it then take spare threads.
 _PATIENCE_SECONDS = 2

@@ -12,8 +12,8 @@ from contextlib import ExitStack, closing, suppress
 from importlib import import_module
 from pathlib import Path
 
-from reviews.domain.configfiles import read_graph_config
 from reviews.domain.errors import Conflict, Invalid, Refusal
+from reviews.runtime.configfiles import read_graph_config
 
 from .. import environment
 from ..arguments import Parser

@@ -12,8 +12,8 @@ from django.forms import BaseForm, BaseModelFormSet, ModelForm
 from django.http import HttpRequest, HttpResponse
 from django.utils import timezone
 
+from ..core.setting_changes import describe, record_change
 from ..models import Person
-from ..operations.configure import describe, record_change
 from .versions import STALE, Version, changes_since, merged, version_of
 
 

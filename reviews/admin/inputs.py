@@ -7,8 +7,8 @@ from typing import Any
 from django import forms
 
 from ..domain.amounts import parse_money
-from ..domain.ladder import MAX_MINUTES
 from ..domain.words import minutes_as_words
+from ..rules.ladder import MAX_MINUTES
 
 
 class Lines(forms.CharField):

@@ -58,9 +58,9 @@ class Site(admin.AdminSite):
             for heading, purposes in _SECTIONS.items()
         }
         # Django makes this site before it has loaded any model.
+        from ..accounts.queries import teams_lacking_holidays
         from ..models import AccountRequest, Person
-        from ..queries.holidays import teams_lacking_holidays
-        from ..queries.undeclared import undeclared_actions
+        from ..policy.queries.undeclared import undeclared_actions
 
         assert isinstance(request.user, Person)
         context = {

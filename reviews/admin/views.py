@@ -7,7 +7,7 @@ from django.http import HttpResponse
 from django.urls import URLPattern, path
 
 from ..domain.roles import ADMINS
-from ..pages import page
+from ..web.pages import page
 
 View = Callable[..., HttpResponse]
 

@@ -11,9 +11,9 @@ from rest_framework.exceptions import AuthenticationFailed
 from rest_framework.request import Request
 from structlog.contextvars import bind_contextvars
 
+from ..accounts.people import token_hash
+from ..accounts.rate_limits import count_request
 from ..models import Person, Token
-from ..operations.accounts import token_hash
-from ..operations.tallies import count_request
 
 
 def _require_recent_sign_in(person: Person, now: datetime) -> None:

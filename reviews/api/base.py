@@ -11,12 +11,12 @@ from rest_framework.response import Response
 from rest_framework.utils.urls import replace_query_param
 from rest_framework.views import APIView
 
+from ..core.access import require
+from ..core.paging import PAGE_SIZE
 from ..domain.errors import Invalid
 from ..domain.roles import Role
 from ..domain.words import listed, shorten
 from ..models import Person
-from ..queries.access import require
-from ..queries.paging import PAGE_SIZE
 from .problems import MEDIA_TYPE
 
 F = TypeVar("F", bound=Callable[..., Any])

@@ -7,8 +7,8 @@ from rest_framework.exceptions import APIException, UnsupportedMediaType, Valida
 from rest_framework.response import Response
 
 from ..domain.errors import Invalid, Refusal, TooOften
-from ..domain.statuses import problem, status_of
 from ..domain.values import to_json
+from ..web.statuses import problem, status_of
 
 MEDIA_TYPE = "application/problem+json"
 

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterable
 from functools import lru_cache
 
-from .shapes import SHAPES
+from .personal_patterns import SHAPES
 
 LEFT_OUT = "[text]"
 """What stands for free text that has been left out."""

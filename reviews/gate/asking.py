@@ -8,7 +8,7 @@ from langgraph.config import get_config
 from langgraph.types import interrupt
 from pydantic import Field, ValidationError
 
-from ..domain.dialects.native import GateAnswer, GatePayload
+from ..dialects.native import GateAnswer, GatePayload
 from ..domain.proposals import DOCUMENT, Action, DecisionType, Evidence, Frozen, Money, RiskName
 from ..domain.schemas import MONEY, MUST
 from ..domain.values import Json, JsonObject, to_json

@@ -5,8 +5,8 @@ from django.db import migrations, models
 from django.utils import timezone
 
 from reviews.domain.snapshots import Snapshot
-from reviews.domain.surroundings import with_node, with_pending_calls
-from reviews.domain.valuation import AmountSource, action_key, action_name, undeclared_key, valued
+from reviews.rules.surroundings import with_node, with_pending_calls
+from reviews.rules.valuation import AmountSource, action_key, action_name, undeclared_key, valued
 
 
 def key_of(review):

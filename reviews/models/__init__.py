@@ -1,6 +1,6 @@
 """Stored data: one file for each noun. Operations change it; queries read it."""
 
-from ..domain.stages import Stage
+from ..controls.drift import Stage
 from .account_request import AccountChange, AccountRequest
 from .address import Address, AddressKind, Dispatch, Event
 from .agent import Agent, Promotion, Server, Spend

@@ -6,11 +6,11 @@ from uuid import uuid4
 
 from django.db import models
 
+from ..controls.drift import Stage
 from ..domain.agent_settings import AgentSettings
 from ..domain.amounts import short_money
 from ..domain.content import NOBODY, Classified
 from ..domain.mappings import AnswerMapping
-from ..domain.stages import Stage
 from ..domain.words import counted, listed
 from .fields import OrderedJSONField, choices
 from .person import Person

@@ -2,7 +2,7 @@
 
 from django.db import models
 
-from ..domain.blind import View
+from ..oversight.blind_snapshots import View
 from .fields import choices
 from .person import Person
 from .review import Review

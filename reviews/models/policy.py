@@ -9,9 +9,9 @@ from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 
 from ..domain.content import Classified
-from ..domain.ladder import MAX_MINUTES
 from ..domain.mappings import AnswerMapping
-from ..domain.rules import MAX_APPROVALS, Route, Terms
+from ..rules.ladder import MAX_MINUTES
+from ..rules.terms import MAX_APPROVALS, Route, Terms
 from .checklist import Checklist
 from .fields import OrderedJSONField, never_truncated
 from .person import Person

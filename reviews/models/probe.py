@@ -6,8 +6,8 @@ from uuid import uuid4
 from django.db import models
 
 from ..domain.content import Classified
-from ..domain.planting import Exhibit, Plant
-from ..domain.vigilance import Score
+from ..oversight.planting import Exhibit, Plant
+from ..oversight.scores import Score
 from .agent import Agent
 from .fields import OrderedJSONField, choices
 from .person import Person

@@ -11,14 +11,14 @@ from django.contrib.postgres.search import SearchVectorField
 from django.db import models
 
 from ..domain.content import Classified
-from ..domain.ladder import Rung
 from ..domain.proposals import DecisionType, Proposal
 from ..domain.references import reference_of
-from ..domain.rules import Terms, Verdict
 from ..domain.snapshots import Snapshot, blank_snapshot
-from ..domain.surroundings import with_node, with_pending_calls
 from ..domain.urgency import Band, Priority, Risk
-from ..domain.valuation import AmountSource
+from ..rules.ladder import Rung
+from ..rules.surroundings import with_node, with_pending_calls
+from ..rules.terms import Terms, Verdict
+from ..rules.valuation import AmountSource
 from .agent import Agent
 from .fields import OrderedJSONField, choices
 from .pause import Pause

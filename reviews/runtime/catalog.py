@@ -7,8 +7,8 @@ from pathlib import Path
 
 from django.conf import settings
 
-from ..domain.configfiles import GraphSource, read_graph_config
 from ..domain.errors import Invalid
+from .configfiles import GraphSource, read_graph_config
 
 # An agent's environment must not repoint our own broker, or loosen how checkpoints are read.
 _OURS = ("CELERY_", "DJANGO_SETTINGS_MODULE", "LANGGRAPH_STRICT_MSGPACK")

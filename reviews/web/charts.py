@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from datetime import date
 
-from ..domain.rates import Rate
+from ..core.rates import Rate
 
 
 @dataclass(frozen=True)

@@ -11,8 +11,8 @@ from django.template.loader import render_to_string
 from psycopg.errors import DiskFull
 
 from ..domain.errors import Refusal, TooOften, describe_error
-from ..domain.statuses import problem, status_of
 from ..domain.values import storable
+from .statuses import problem, status_of
 
 _HEADINGS = {
     400: "That could not be done",

@@ -10,7 +10,7 @@ from django.conf import settings
 from django.http import HttpRequest, HttpResponse
 from structlog.contextvars import bind_contextvars, clear_contextvars
 
-from ..runtime import tracing
+from ..core import tracing
 from .errors import error_page, explain
 
 Handler = Callable[[HttpRequest], HttpResponse]

@@ -7,12 +7,12 @@ from django.conf import settings
 from django.http import HttpRequest
 from django.urls import reverse
 
+from ..accounts.views.sessions import seconds_left
+from ..controls.queries import stops
 from ..domain.roles import ADMINS, AUDITORS, DECIDERS, MANAGERS, OVERSEERS, STAFF
 from ..models import Notification, Person
-from ..queries.attention import attention_count, latest_unread
-from ..queries.controls import stops
-from ..queries.heartbeats import outages
-from .logins import seconds_left
+from ..monitoring.queries.heartbeats import outages
+from ..threads.queries.attention import attention_count, latest_unread
 
 _PLACES = (
     ("Queue", "queue", STAFF),

@@ -8,10 +8,11 @@ from django import template
 from django.utils import timezone
 from django.utils.dateformat import format as format_date
 
-from ..domain import amounts, changes, references, words
+from ..core import changes
+from ..core.paging import COUNT_CAP
+from ..domain import amounts, references, words
 from ..domain.urgency import NEARLY_DUE, Risk
 from ..models import ThreadStatus
-from ..queries.paging import COUNT_CAP
 from . import markup
 
 register = template.Library()

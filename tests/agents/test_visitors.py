@@ -8,8 +8,8 @@ from django.utils import timezone
 from agents import demo
 from agents.policies import FIRST_POLICIES
 from agents.scenarios import CASES
+from reviews.accounts.demo import make_demo_accounts
 from reviews.models import Agent, Alarm, Person, Review, Thread
-from reviews.operations.demo import make_demo_accounts
 
 from .sandbox import write
 

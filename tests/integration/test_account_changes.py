@@ -10,7 +10,7 @@ from django.test import Client
 from django.utils import timezone
 
 from reviews.models import Dispatch, Person, Receipt, Team
-from reviews.operations.send import send
+from reviews.notifications.send import send
 
 from ..admin_forms import OpenForm
 from ..controls import fresh

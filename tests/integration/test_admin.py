@@ -7,8 +7,8 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.utils import timezone
 
 from reviews.admin.inputs import Lines
+from reviews.connections.register import register_agent
 from reviews.models import Agent, Checklist, Limit, Person, Policy, Receipt, Server, Team, Token
-from reviews.operations.register import register_agent
 
 from ..admin_forms import edit
 from ..controls import ask_to_pay, draft_with, fresh, host_payer, rule, set_policy

@@ -7,15 +7,15 @@ import pytest
 from django.utils import timezone
 
 from merehaven import doctor
+from reviews.accounts.sign_in import ask_for_reset
+from reviews.connections.poll import poll
+from reviews.core import background
 from reviews.models import Acting, Address, Dispatch, Event, Pause, Person, Receipt, Server, Spend, Stop, Thread
-from reviews.operations import doorbell
-from reviews.operations.after_restore import stop_after_restore
-from reviews.operations.poll import poll
-from reviews.operations.send import send
-from reviews.operations.sign_in import ask_for_reset
-from reviews.operations.sweep import _anything_due, sweep
-from reviews.queries.attention import unreachable_servers
-from reviews.queries.metrics import Metrics
+from reviews.monitoring.queries.metrics import Metrics
+from reviews.notifications.send import send
+from reviews.scheduler.sweep import _anything_due, sweep
+from reviews.threads.after_restore import stop_after_restore
+from reviews.threads.queries.attention import unreachable_servers
 
 from ..controls import CREDIT, ask_to_pay, fresh, host_payer, lift_stop, rule, set_policy, set_stage, throw_stop
 from ..world import tool_results
@@ -38,7 +38,7 @@ def send_due():
 def rings(monkeypatch):
     """The tasks that are rung for from here on."""
     heard = []
-    monkeypatch.setattr(doorbell, "ring", lambda task, *ids: heard.append(task))
+    monkeypatch.setattr(background, "ring", lambda task, *ids: heard.append(task))
     return heard
 
 
@@ -85,7 +85,7 @@ def test_messages_are_held_with_their_attempts_and_go_once_it_is_lifted(world, h
     assert not _anything_due.exists(later)
 
     lift_stop(world, switch)
-    assert rings.count(doorbell.SEND) == 5
+    assert rings.count(background.SEND) == 5
     send_due()
     assert len(hook.received) == 3
     assert sorted(mail["to"] for mail in mailbox.received) == ["manager@bank.test", "ops@bank.test"]
@@ -97,7 +97,7 @@ def test_an_ordinary_stop_holds_neither_messages_nor_polling(world, hook, failin
     send_due()
     sweep(now=timezone.now())
     assert len(hook.received) == 1
-    assert doorbell.POLL in rings
+    assert background.POLL in rings
 
 
 def test_a_password_reset_is_sent_only_if_it_was_asked_for_after_the_restore(world, mailbox, rings):
@@ -110,7 +110,7 @@ def test_a_password_reset_is_sent_only_if_it_was_asked_for_after_the_restore(wor
 
     rings.clear()
     sweep(now=timezone.now() + timedelta(minutes=1))
-    assert rings == [doorbell.SEND]
+    assert rings == [background.SEND]
     send_due()
     assert [mail["to"] for mail in mailbox.received] == ["after@bank.test"]
     lift_stop(world, switch)
@@ -125,7 +125,7 @@ def test_no_server_is_polled_until_it_is_lifted(world, hook, failing_server, rin
     assert (rings, hook.received) == ([], [])
     assert not _anything_due.exists(timezone.now())
     lift_stop(world, switch)
-    assert rings == [doorbell.POLL]
+    assert rings == [background.POLL]
 
 
 def test_no_server_is_blamed_while_it_is_not_polled(world, failing_server, monkeypatch):

@@ -7,8 +7,8 @@ from io import StringIO
 from django.core.management import call_command
 from django.utils import timezone
 
+from reviews.accounts.people import revoke_token
 from reviews.models import Claim, Decision, Receipt, Review, Run, Thread, Token
-from reviews.operations.accounts import revoke_token
 from tests.world import OPERATOR, Api, refund_thread, refunds_paid
 
 INPUT = {"customer_id": "CUS-0000001", "message": "Charged twice for invoice 4471"}

@@ -11,9 +11,9 @@ from langgraph.types import Send, interrupt
 from reviews import gate
 from reviews.domain.errors import Conflict
 from reviews.models import Notification, Thread
-from reviews.operations.attempts import MAX_ATTEMPTS
-from reviews.operations.intervene import intervene
-from reviews.queries.attention import Remedy, remedies
+from reviews.threads.attempts import MAX_ATTEMPTS
+from reviews.threads.intervene import intervene
+from reviews.threads.queries.attention import Remedy, remedies
 from tests.graphs.branches import beside
 from tests.graphs.outside import Notes, chain
 

@@ -12,14 +12,14 @@ import pytest
 from django.db import transaction
 from django.utils import timezone
 
-from reviews.ledger import pack, verify
-from reviews.ledger.notes import SigningKey
-from reviews.ledger.tree import keyring
+from reviews.audit import export
+from reviews.audit.log import pack, verify
+from reviews.audit.log.notes import SigningKey
+from reviews.audit.log.tree import keyring
+from reviews.audit.seal import seal
 from reviews.models import Agent, Details, Policy, Receipt, ReceiptKind
-from reviews.operations import export
-from reviews.operations.publish import put_in_force
-from reviews.operations.seal import seal
-from reviews.queries.policies import describe_policy
+from reviews.policy.publish import put_in_force
+from reviews.policy.queries.policies import describe_policy
 from tests.audits import as_superuser, content_of, erase, unzipped, verified, write
 from tests.integration.test_log import cut_to
 from tests.world import refund_thread

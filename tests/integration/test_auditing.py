@@ -11,8 +11,8 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
+from reviews.audit.seal import seal
 from reviews.models import ActorType, Receipt, ReceiptKind
-from reviews.operations.seal import seal
 from tests.audits import as_superuser, content_of, erase, faults, write
 from tests.world import refund_thread
 

@@ -4,11 +4,11 @@ import pytest
 import time_machine
 from django.utils import timezone
 
+from reviews.accounts.people import save_account
 from reviews.domain.errors import Invalid, NotAllowed
 from reviews.models import Team
-from reviews.operations import assign, claim
-from reviews.operations.accounts import save_account
-from reviews.queries.eligibility import decidable_by, limits_of, why_unfit
+from reviews.queue import assign, claim
+from reviews.routing.eligibility import decidable_by, limits_of, why_unfit
 
 from ..controls import CREDIT, ask_to_pay, fresh, host_payer, rule, set_limit, set_policy, set_stage, told
 from ..graphs.outside import asking

@@ -2,8 +2,8 @@ import pytest
 from django.utils import timezone
 
 from reviews.models import BlindView, Receipt
-from reviews.operations.recount import recount
-from reviews.queries import quality
+from reviews.quality.queries import figures
+from reviews.quality.recount import recount
 
 from ..controls import ask_to_pay, host_payer
 from ..probing import answer, claim_next, set_team
@@ -15,7 +15,7 @@ OF_THE_PROPOSAL = ("Refund a duplicate", "was overpaid", "is owed back", '"refun
 
 def agreement(world):
     recount(now=timezone.now())
-    return quality.agreement(quality.figures_in(quality.Scope(), world.manager, timezone.now()))
+    return figures.agreement(figures.figures_in(figures.Scope(), world.manager, timezone.now()))
 
 
 @pytest.fixture

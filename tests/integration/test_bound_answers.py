@@ -17,10 +17,10 @@ from langgraph.prebuilt import ToolNode
 from langgraph.types import CachePolicy, Command, interrupt
 
 from reviews import gate
+from reviews.erasure.wipe import wipe_threads
 from reviews.models import ModelUsage
-from reviews.operations.deliver import MAX_CHANGES
-from reviews.operations.forget import wipe_threads
-from reviews.queries.attention import Remedy, remedies
+from reviews.threads.deliver import MAX_CHANGES
+from reviews.threads.queries.attention import Remedy, remedies
 from tests.graphs.branches import beside, calling
 from tests.graphs.callers import APART, GO, MODES, Wordy, agent
 from tests.graphs.outside import Notes, chain

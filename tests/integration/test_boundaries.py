@@ -10,15 +10,16 @@ from langgraph.graph import START, StateGraph
 from langgraph.types import interrupt
 
 from reviews import gate
+from reviews.controls import promote, stop
+from reviews.controls.alarms import raise_alarm
+from reviews.controls.queries import is_restore_stopped
 from reviews.domain.errors import NotAllowed
 from reviews.models import Address, Agent, Alarm, Dispatch, Person, Receipt, Stop, Team, Thread
-from reviews.operations import assign, promote, stop
-from reviews.operations.alarms import raise_alarm
-from reviews.operations.fork import fork
-from reviews.operations.second_look import give_opinion, settle, take_second_look
-from reviews.queries.attention import alarms_for
-from reviews.queries.controls import is_restore_stopped
+from reviews.oversight.second_look import give_opinion, settle, take_second_look
+from reviews.queue import assign
 from reviews.runtime.agents import runtime_for
+from reviews.threads.fork import fork
+from reviews.threads.queries.attention import alarms_for
 
 from ..controls import ask_to_pay, fresh, host_payer, rule, set_policy
 from ..graphs.outside import chain

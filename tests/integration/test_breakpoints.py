@@ -6,7 +6,7 @@ import pytest
 from langgraph.graph import START, StateGraph
 from langgraph.types import Send, interrupt
 
-from reviews.queries.attention import Remedy
+from reviews.threads.queries.attention import Remedy
 from tests.graphs.branches import beside, fanned_out, guarded
 from tests.graphs.outside import chain
 

@@ -12,7 +12,7 @@ from kombu import Connection, Queue
 
 from merehaven import environment
 from reviews.models import Ring
-from reviews.operations.heartbeats import beat_as_scheduler
+from reviews.monitoring.heartbeats import beat_as_scheduler
 
 QUEUE = Queue("bells")
 

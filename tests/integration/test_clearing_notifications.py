@@ -6,14 +6,15 @@ import pytest
 from django.db import transaction
 from django.utils import timezone
 
+from reviews.controls import promote
+from reviews.controls.alarms import fall_back, raise_alarm
 from reviews.domain.roles import Role
 from reviews.models import Agent, AlarmKind, Stage, Team
-from reviews.operations import assign, oversee, promote
-from reviews.operations.alarms import fall_back, raise_alarm
-from reviews.operations.intervene import intervene
-from reviews.operations.publish import ask_to_publish
-from reviews.operations.sweep import sweep
-from reviews.queries.attention import Remedy
+from reviews.policy.publish import ask_to_publish
+from reviews.queue import assign, manage_work
+from reviews.scheduler.sweep import sweep
+from reviews.threads.intervene import intervene
+from reviews.threads.queries.attention import Remedy
 
 from ..controls import ask_to_pay, draft_with, fresh, host_payer, set_policy, set_stage
 from ..graphs.outside import chain
@@ -47,7 +48,7 @@ def escalations(person):
 def test_an_escalation_is_still_news_after_a_hand_over_and_a_return_to_the_queue(world, overdue):
     hand_over(world, overdue, world.other_reviewer)
     assert len(escalations(world.manager)) == 1
-    oversee.set_away(person_id=world.other_reviewer.pk, is_away=True, by=world.manager, now=timezone.now())
+    manage_work.set_away(person_id=world.other_reviewer.pk, is_away=True, by=world.manager, now=timezone.now())
     assert len(escalations(world.manager)) == 1
     assert unread(world.other_reviewer) == []
 

@@ -8,16 +8,17 @@ from django.db.models import F
 from django.test import Client
 from django.utils import timezone
 
+from reviews.accounts import rate_limits
+from reviews.core import background
 from reviews.domain.errors import TooOften
 from reviews.models import Address, Agent, Dispatch, Heartbeat, Part, Server
-from reviews.operations import doorbell, tallies
-from reviews.operations.batch import start_batch
-from reviews.operations.failures import postpone
-from reviews.operations.heartbeats import beat
-from reviews.operations.send import send
-from reviews.operations.start import Request
-from reviews.operations.sweep import sweep
+from reviews.monitoring.heartbeats import beat
+from reviews.notifications.send import send
 from reviews.runtime.base import Unreachable
+from reviews.scheduler.sweep import sweep
+from reviews.threads.batch import start_batch
+from reviews.threads.failures import postpone
+from reviews.threads.start import Request
 
 from ..controls import ask_to_pay, fresh, host_payer
 from ..receivers import webhook_receiver
@@ -36,7 +37,7 @@ def clock(world):
 def rung_within(clock, monkeypatch):
     """Sweep now and after that many seconds. Returns the ids that were rung for."""
     heard = []
-    monkeypatch.setattr(doorbell, "ring", lambda task, *ids: heard.extend(ids))
+    monkeypatch.setattr(background, "ring", lambda task, *ids: heard.extend(ids))
 
     def wait(seconds):
         heard.clear()
@@ -70,7 +71,7 @@ def test_a_retry_keeps_its_wait(world, clock, rung_within):
 
 @pytest.mark.parametrize("set_back", [timedelta(0), HOUR])
 def test_a_batch_keeps_its_pace(world, clock, rung_within, monkeypatch, set_back):
-    monkeypatch.setattr("reviews.operations.batch._BETWEEN_ROWS", timedelta(seconds=2))
+    monkeypatch.setattr("reviews.threads.batch._BETWEEN_ROWS", timedelta(seconds=2))
     world.host("question")
     list(start_batch(Agent.objects.get(name="question"), [Request(input={"log": []})] * 12, now=timezone.now()))
     clock.shift(-set_back)
@@ -120,19 +121,19 @@ def test_a_retry_that_is_hours_off_goes_at_once_even_if_its_thread_was_woken_sin
     thread = world.start("question", run=False)
     postpone(thread.pk, Unreachable("Down."))
     clock.shift(-2 * HOUR)
-    doorbell.wake(fresh(thread), doorbell.RUN, now=timezone.now())
+    background.wake(fresh(thread), background.RUN, now=timezone.now())
     assert rung_within(0) == {thread.pk}
     assert world.work(thread).status == "waiting"
 
 
 def test_a_rate_limit_lasts_its_minute(world, clock, settings):
     settings.MEREHAVEN_REQUESTS_PER_MINUTE = 1
-    tallies.count_request(world.service, now=timezone.now())
+    rate_limits.count_request(world.service, now=timezone.now())
     clock.shift(-HOUR)
     with pytest.raises(TooOften, match="again in 60 s"):
-        tallies.count_request(world.service, now=timezone.now())
+        rate_limits.count_request(world.service, now=timezone.now())
     clock.shift(61)
-    tallies.count_request(world.service, now=timezone.now())
+    rate_limits.count_request(world.service, now=timezone.now())
 
 
 def test_a_heartbeat_from_before_does_not_keep_a_dead_worker_alive(world):

@@ -11,9 +11,9 @@ from django.core.management import call_command
 from langgraph.graph import START, StateGraph
 from langgraph.types import interrupt
 
-from reviews.domain.configfiles import read_graph_config
 from reviews.models import Alarm, Person, Thread
 from reviews.runtime import catalog
+from reviews.runtime.configfiles import read_graph_config
 
 DOCS = Path(__file__).parents[2] / "docs"
 

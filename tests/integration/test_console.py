@@ -6,9 +6,9 @@ from django.utils import timezone
 
 from reviews.domain.errors import ClaimLost, NotAllowed
 from reviews.models import Receipt, Team
-from reviews.operations import assign, claim
-from reviews.operations.recount import recount
-from reviews.queries import console
+from reviews.quality.recount import recount
+from reviews.queue import assign, claim
+from reviews.queue.queries import console
 
 from ..controls import ask_to_pay, fresh, host_payer, rule, set_limit, set_policy
 

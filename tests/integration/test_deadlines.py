@@ -6,8 +6,8 @@ import time_machine
 from django.utils import timezone
 
 from reviews.models import Alarm, Team
-from reviews.operations.assign import hand_over
-from reviews.operations.sweep import sweep
+from reviews.queue.assign import hand_over
+from reviews.scheduler.sweep import sweep
 
 from ..controls import ask_to_pay, fresh, host_payer, lift_stop, set_policy, throw_stop, told
 from ..world import at_once

@@ -10,14 +10,14 @@ from langgraph.types import interrupt
 from pydantic import BaseModel
 
 from reviews import gate
+from reviews.core import background
 from reviews.domain.errors import Conflict
 from reviews.domain.threads import Resume
 from reviews.models import Alarm, Notification, Receipt, Review, Thread
-from reviews.operations import doorbell
-from reviews.operations.advance import advance
-from reviews.operations.start import add_input
-from reviews.operations.sweep import sweep
 from reviews.runtime.agents import runtime_for
+from reviews.scheduler.sweep import sweep
+from reviews.threads.advance import advance
+from reviews.threads.start import add_input
 from tests.graphs.outside import chain
 from tests.world import at_once
 
@@ -58,13 +58,13 @@ def test_the_sweeper_rings_for_a_delivery_whose_message_was_lost(world, monkeypa
     thread = world.start("question")
     world.decide(world.review(thread), "respond", message="Leeds", deliver=False)
     rung = []
-    monkeypatch.setattr(doorbell, "ring", lambda task, row_id: rung.append((task, row_id)))
+    monkeypatch.setattr(background, "ring", lambda task, row_id: rung.append((task, row_id)))
 
     sweep(now=timezone.now())
     assert rung == []
     for _ in range(2):
-        sweep(now=timezone.now() + doorbell.RING_AGAIN)
-    assert rung == [(doorbell.DELIVER, thread.pk)]
+        sweep(now=timezone.now() + background.RING_AGAIN)
+    assert rung == [(background.DELIVER, thread.pk)]
 
 
 def test_a_broker_that_is_down_loses_no_decision(world, monkeypatch):

@@ -9,16 +9,16 @@ from langgraph.config import get_store
 from langgraph.types import interrupt
 
 from agents.bank.models import Customer as BankCustomer
-from reviews.domain.customers import Customer
-from reviews.domain.erasure import ErasureRequest, PlanChanged
 from reviews.domain.errors import Conflict, Invalid
+from reviews.erasure import erase as erase_module
+from reviews.erasure.customers import Customer
+from reviews.erasure.dry_run import plan_erasure
+from reviews.erasure.erase import erase
+from reviews.erasure.legal_holds import place_hold, release_hold
+from reviews.erasure.plans import ErasureRequest, PlanChanged
+from reviews.erasure.retention import retain
 from reviews.models import Details, Receipt, Thread
-from reviews.operations import assign, claim
-from reviews.operations import erase as erase_module
-from reviews.operations.erase import erase
-from reviews.operations.hold import place_hold, release_hold
-from reviews.operations.plan_erasure import plan_erasure
-from reviews.operations.retain import retain
+from reviews.queue import assign, claim
 from reviews.runtime.agents import runtime_for
 from reviews.runtime.checkpoints.erasing import count_checkpoints
 

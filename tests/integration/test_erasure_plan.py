@@ -15,13 +15,13 @@ from django.utils import timezone
 from langgraph.types import interrupt
 
 from reviews import gate
+from reviews.controls.stop import lift, stop
 from reviews.domain.errors import Conflict
+from reviews.erasure.retention import retain
 from reviews.models import Agent, Details, LegalHold, Notification, Pause, ProbeCase, Receipt, Stop, Thread
 from reviews.models.review import AmountQuestion
-from reviews.operations.fork import fork
-from reviews.operations.retain import retain
-from reviews.operations.stop import lift, stop
 from reviews.runtime.agents import runtime_for
+from reviews.threads.fork import fork
 
 from ..controls import fresh
 from ..graphs.outside import chain

@@ -5,7 +5,7 @@ from langgraph.graph import START, StateGraph
 from langgraph.types import interrupt
 
 from reviews import gate
-from reviews.ledger.stories import story_of
+from reviews.audit.stories import story_of
 from reviews.models import Alarm, Receipt
 from tests.graphs.outside import Notes, chain
 from tests.integration.test_delivery import priced, statuses

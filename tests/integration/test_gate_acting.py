@@ -8,14 +8,14 @@ from django.utils import timezone
 from langgraph.graph import END, START, StateGraph
 
 from reviews import gate
-from reviews.domain.rules import Rule
+from reviews.connections.register import FirstPolicy, register_agent
+from reviews.controls.promote import confirm_promotion, request_promotion
 from reviews.domain.urgency import Priority
 from reviews.models import Agent, Alarm, Stage
-from reviews.operations.draft import change_draft, draft_policy
-from reviews.operations.promote import confirm_promotion, request_promotion
-from reviews.operations.publish import publish
-from reviews.operations.register import FirstPolicy, register_agent
-from reviews.operations.sweep import sweep
+from reviews.policy.draft import change_draft, draft_policy
+from reviews.policy.publish import publish
+from reviews.rules.terms import Rule
+from reviews.scheduler.sweep import sweep
 from tests.graphs.outside import Notes
 
 DONE, NOT_DONE, OTHER = "It was carried out as approved", "It was not carried out", "It was carried out differently"

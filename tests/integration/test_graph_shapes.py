@@ -19,7 +19,7 @@ from langgraph.types import Command, Send, interrupt
 from langsmith import traceable
 from pydantic import BaseModel
 
-from reviews.queries.attention import Remedy
+from reviews.threads.queries.attention import Remedy
 from tests.graphs.callers import MODES, Caller, Wordy
 from tests.graphs.outside import Notes, chain
 from tests.integration.test_one_attempt import RENT, Bank, approved, asks, find, settle

@@ -8,10 +8,10 @@ import time_machine
 from django.core.management import call_command
 from django.utils import timezone
 
+from reviews.accounts import sign_in
+from reviews.accounts.groups import Identity, groups_in, read_grants
 from reviews.domain.errors import Conflict, Invalid, NotAllowed
-from reviews.domain.groups import Identity, groups_in, read_grants
 from reviews.models import Claim, Person, Receipt
-from reviews.operations import sign_in
 
 from ..admin_forms import edit
 from ..world import at_once

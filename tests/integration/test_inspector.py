@@ -9,8 +9,8 @@ from langgraph.types import interrupt
 
 from reviews import gate
 from reviews.models import Agent, Review, Thread
-from reviews.queries.attention import Remedy
 from reviews.runtime.agents import runtime_for
+from reviews.threads.queries.attention import Remedy
 from tests.graphs.outside import chain, compose, send
 
 from .test_attention import apply

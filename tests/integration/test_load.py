@@ -7,9 +7,9 @@ from django.utils import timezone
 
 from reviews.domain.errors import NotAllowed
 from reviews.models import Claim, Review
-from reviews.operations import assign, claim
-from reviews.operations.recount import recount
-from reviews.queries.vigilance import standings_of
+from reviews.oversight.queries.vigilance import standings_of
+from reviews.quality.recount import recount
+from reviews.queue import assign, claim
 
 from ..controls import ask_to_pay, fresh, host_payer
 from ..probing import answer, claim_next, payer_probes, set_team

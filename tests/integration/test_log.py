@@ -12,14 +12,14 @@ from django.utils import timezone
 from merehaven import keys
 from merehaven.home import Home
 from merehaven.stack.keeper import Keeper
+from reviews.audit.log import examine, merkle
+from reviews.audit.log.notes import Head, SigningKey
+from reviews.audit.log.tree import LogDamaged, keyring
+from reviews.audit.seal import seal
+from reviews.core.receipt_format import receipt_hash
 from reviews.domain.errors import Conflict, Invalid
-from reviews.ledger import examine, merkle
-from reviews.ledger.format import receipt_hash
-from reviews.ledger.notes import Head, SigningKey
-from reviews.ledger.tree import LogDamaged, keyring
 from reviews.models import Alarm, Details, Leaf, Receipt, ReceiptKind, TreeHead
-from reviews.operations.intervene import clear_alarm
-from reviews.operations.seal import seal
+from reviews.threads.intervene import clear_alarm
 from tests.audits import as_superuser, faults, write
 from tests.unit.test_merkle import mth
 from tests.world import at_once

@@ -8,7 +8,7 @@ import pytest
 from django.test import Client
 
 from merehaven.logs import formatter
-from reviews.api import threads
+from reviews.threads import api as threads
 
 from ..graphs.outside import chain
 

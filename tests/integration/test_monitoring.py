@@ -15,7 +15,7 @@ from langgraph.types import interrupt
 from prometheus_client.parser import text_string_to_metric_families
 
 from reviews.models import Deployment, Heartbeat, Part, Review
-from reviews.operations.heartbeats import beat, record_deployment
+from reviews.monitoring.heartbeats import beat, record_deployment
 
 from ..controls import ask_to_pay, host_payer, throw_stop
 from ..graphs.effects import metered

@@ -5,11 +5,11 @@ import json
 import pytest
 from django.utils import timezone
 
+from reviews.controls.alarms import raise_alarm
 from reviews.models import Address, Alarm, AlarmKind, Dispatch, Event, Person, Receipt, Team
-from reviews.operations import assign
-from reviews.operations.alarms import raise_alarm
-from reviews.operations.intervene import clear_alarm
-from reviews.operations.send import WAITS, send
+from reviews.notifications.send import WAITS, send
+from reviews.queue import assign
+from reviews.threads.intervene import clear_alarm
 
 from ..controls import ask_to_pay, host_payer, lift_stop, throw_stop
 from ..graphs.outside import chain

@@ -12,15 +12,15 @@ from langgraph.prebuilt import ToolNode
 from langgraph.types import RetryPolicy, interrupt
 
 from reviews import gate
+from reviews.controls.stop import lift, stop
 from reviews.domain.errors import Conflict, Invalid
 from reviews.models import Acting, Thread
-from reviews.operations.intervene import intervene
-from reviews.operations.stop import lift, stop
-from reviews.queries.attention import Remedy, remedies
 from reviews.runtime import draining
 from reviews.runtime.guard.step import Step
 from reviews.runtime.hosted import snapshots
 from reviews.runtime.hosted import thread as hosted_thread
+from reviews.threads.intervene import intervene
+from reviews.threads.queries.attention import Remedy, remedies
 from tests.graphs.branches import calling
 from tests.graphs.callers import APART, GO, MODES, agent
 from tests.graphs.outside import Notes, chain
@@ -346,7 +346,7 @@ def test_a_step_that_may_have_begun_without_a_record_is_left_to_a_manager(world,
     bank = Bank()
     with monkeypatch.context() as patch:  # The worker is lost before the step is recorded.
         patch.setattr(hosted_thread, "save_note", lambda *_: 1 / 0)
-        patch.setattr("reviews.operations.advance.record_failure", lambda *_: None)
+        patch.setattr("reviews.threads.advance.record_failure", lambda *_: None)
         world.host("payer", behind_a_breakpoint(bank))
         thread = world.start("payer")
         world.decide(world.review(thread), "approve")

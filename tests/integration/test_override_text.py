@@ -5,10 +5,10 @@ import json
 import pytest
 
 from reviews import gate
-from reviews.domain.overrides import Override, judge_proposals
-from reviews.domain.personal import without_free_text
 from reviews.domain.proposals import Action, Proposal
+from reviews.erasure.personal_details import without_free_text
 from reviews.models import Receipt
+from reviews.quality.overrides import Override, judge_proposals
 
 from ..graphs.outside import chain
 from .test_overrides import evaluate, export, keep_the_pool, lines  # noqa: F401

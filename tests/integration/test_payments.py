@@ -14,10 +14,10 @@ from agents.library import passages
 from agents.payments import routing
 from agents.payments.graph import graph
 from reviews import gate
+from reviews.accounts.demo import make_demo_accounts
 from reviews.domain.errors import Conflict, Invalid
 from reviews.gate import acting
 from reviews.models import Agent, Alarm, Person, Receipt, Review, Thread
-from reviews.operations.demo import make_demo_accounts
 from tests.integration.test_gate_acting import make_bounded, outcomes, reconcile
 from tests.integration.test_refunds import fail, say
 

@@ -9,10 +9,10 @@ from django.utils import timezone
 
 from reviews.domain.errors import Conflict, Invalid, NotAllowed
 from reviews.models import Policy, Receipt, Review, Spend
-from reviews.operations.advance import advance
-from reviews.operations.publish import publish
-from reviews.queries.backtest import backtest
-from reviews.queries.policies import differences
+from reviews.policy.publish import publish
+from reviews.policy.queries.backtest import backtest
+from reviews.policy.queries.policies import differences
+from reviews.threads.advance import advance
 
 from ..controls import CREDIT, ask_to_pay, draft_with, fresh, host_payer, rule, set_policy, set_stage, told
 from ..world import at_once, tool_results

@@ -10,18 +10,19 @@ from django.db import IntegrityError, transaction
 from django.utils import timezone
 
 from agents.bank.seed import bill
+from reviews.controls.queries import record_of
 from reviews.domain.errors import Conflict, Invalid
-from reviews.domain.vigilance import Tally
 from reviews.models import Details, Dispatch, Probe, ProbeCase, Receipt, Retraining, Review, SecondLook, Thread
-from reviews.operations import chance
-from reviews.operations.make_probe import retire_probe
-from reviews.operations.recount import recount
-from reviews.operations.score import clear_flag
-from reviews.operations.second_look import give_opinion, take_second_look
-from reviews.operations.sweep import sweep
-from reviews.queries import console, quality
-from reviews.queries.controls import record_of
-from reviews.queries.probes import tally_of
+from reviews.oversight import chance
+from reviews.oversight.end_probes import clear_flag
+from reviews.oversight.make_probe import retire_probe
+from reviews.oversight.queries.probes import tally_of
+from reviews.oversight.scores import Tally
+from reviews.oversight.second_look import give_opinion, take_second_look
+from reviews.quality.queries import figures as quality
+from reviews.quality.recount import recount
+from reviews.queue.queries import console
+from reviews.scheduler.sweep import sweep
 
 from ..controls import ask_to_pay, fresh, host_payer, rule, set_limit, set_policy
 from ..probing import answer, claim_next, payer_probes, probe_from, set_team

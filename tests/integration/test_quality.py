@@ -5,7 +5,7 @@ import time_machine
 from django.utils import timezone
 
 from reviews.models import Alarm, Policy
-from reviews.operations.watch import watch_override_rates
+from reviews.quality.override_alerts import watch_override_rates
 
 from ..controls import ask_to_pay, host_payer, rule, set_policy, set_stage
 

@@ -12,10 +12,10 @@ from langgraph.types import interrupt
 from reviews import gate
 from reviews.domain.errors import ClaimLost, NotAllowed
 from reviews.models import QUEUE_ORDER, Claim, Decision, Review
-from reviews.operations import assign, claim
-from reviews.operations.decide import decide
-from reviews.operations.sweep import sweep
-from reviews.queries.queue import QueueFilter, claimable, queue
+from reviews.queue import assign, claim
+from reviews.queue.decide import decide
+from reviews.queue.queries.queue import QueueFilter, claimable, queue
+from reviews.scheduler.sweep import sweep
 from tests.graphs.outside import chain
 from tests.world import at_once, refund_thread
 

@@ -7,9 +7,9 @@ from django.db import IntegrityError
 from django.utils import timezone
 from django.utils.html import strip_tags
 
+from reviews.core.access import reviews_for
 from reviews.models import Person, Team
-from reviews.operations import assign, oversee
-from reviews.queries.access import reviews_for
+from reviews.queue import assign, manage_work
 
 from ..controls import ask_to_pay, host_payer, set_policy
 
@@ -60,7 +60,7 @@ def test_an_approval_is_set_aside_as_soon_as_its_person_stands_down(world):
 def test_news_of_a_review_goes_when_it_is_taken_from_someone_who_is_away(world):
     review, now = ask_to_pay(world, "50.00"), timezone.now()
     assign.reassign(review_id=review.pk, to=world.reviewer, message="Yours", by=world.manager, now=now)
-    oversee.set_away(person_id=world.reviewer.pk, is_away=True, by=world.manager, now=now)
+    manage_work.set_away(person_id=world.reviewer.pk, is_away=True, by=world.manager, now=now)
     assert not world.reviewer.notifications.filter(read_at=None, text__contains="reassigned").exists()
 
 

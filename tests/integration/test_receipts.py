@@ -9,7 +9,7 @@ from uuid import UUID
 import pytest
 from django.db import DatabaseError, connection
 
-from reviews.ledger.format import Body
+from reviews.core.receipt_format import Body
 from reviews.models import Decision, Details
 from tests.world import refund_thread
 

@@ -9,11 +9,11 @@ from django.db.migrations.executor import MigrationExecutor
 from django.utils import timezone
 
 from merehaven.pooling import connect
+from reviews.core.locks import Turn
 from reviews.models import DayFigures, Person, Uncounted
-from reviews.operations import assign
-from reviews.operations import recount as counting
-from reviews.operations.locks import Turn
-from reviews.queries import quality
+from reviews.quality import recount as counting
+from reviews.quality.queries import figures
+from reviews.queue import assign
 
 from ..controls import ask_to_pay, host_payer, set_policy
 from ..world import at_once
@@ -26,7 +26,7 @@ def payer(world):
 
 def totals(viewer, **scope):
     counting.recount(now=timezone.now())
-    found = quality.measured(quality.figures_in(quality.Scope(**scope), viewer, timezone.now()))
+    found = figures.measured(figures.figures_in(figures.Scope(**scope), viewer, timezone.now()))
     return found.volume, found.judged
 
 
@@ -122,4 +122,4 @@ def test_times_that_the_first_release_stored_come_out_the_same_after_migrating(w
         MigrationExecutor(connection).migrate(latest)
     times = list(DayFigures.objects.order_by("pk").values_list("times", flat=True))
     assert times == [{"0": 1, "19": 2, "180": 99_999_999, "3600": 4, "43200": 5}, {}]
-    assert quality.measured(DayFigures.objects.all()).median_seconds == 180
+    assert figures.measured(DayFigures.objects.all()).median_seconds == 180

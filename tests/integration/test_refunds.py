@@ -16,9 +16,9 @@ from agents.bank import ledger
 from agents.bank.models import Customer, Entry, Outage, Posting
 from reviews.domain.errors import ClaimLost, Invalid
 from reviews.models import Alarm, Review
-from reviews.operations.claim import claim
-from reviews.operations.decide import decide
-from reviews.operations.start import add_input
+from reviews.queue.claim import claim
+from reviews.queue.decide import decide
+from reviews.threads.start import add_input
 from tests.world import at_once, refund_thread, refunds_paid
 
 ARGS = {"invoice": "4471", "customer": "CUS-0000001"}

@@ -3,10 +3,10 @@
 import pytest
 from django.utils import timezone
 
+from reviews.connections.connect import disconnect, register_graphs
+from reviews.connections.register import register_hosted
 from reviews.domain.errors import Conflict
 from reviews.models import Agent, Draft, Server
-from reviews.operations.connect import disconnect, register_graphs
-from reviews.operations.register import register_hosted
 from reviews.runtime import catalog
 
 from ..controls import ask_to_pay, fresh, host_payer

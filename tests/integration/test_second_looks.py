@@ -3,8 +3,8 @@ from django.utils import timezone
 
 from reviews.domain.errors import Conflict, Invalid, NotAllowed, NotVisible
 from reviews.models import Decision, SecondLook
-from reviews.operations import chance
-from reviews.operations.second_look import give_opinion, settle, take_second_look
+from reviews.oversight import chance
+from reviews.oversight.second_look import give_opinion, settle, take_second_look
 
 from ..controls import ask_to_pay, fresh, host_payer, rule, set_policy, set_stage
 from ..probing import set_team

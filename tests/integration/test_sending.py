@@ -15,13 +15,14 @@ from django.utils.http import http_date
 from standardwebhooks import Webhook, WebhookVerificationError
 
 from benchmarks.stack import eventually
-from reviews import outbound, tasks
+from reviews import tasks
+from reviews.core import background
 from reviews.models import Address, Dispatch, Event, Person, Receipt, Team
-from reviews.operations import doorbell
-from reviews.operations.notify import announce, enqueue
-from reviews.operations.send import send
-from reviews.operations.senders import wait_for_senders
-from reviews.operations.sweep import sweep
+from reviews.notifications import outbound
+from reviews.notifications.notify import announce, enqueue
+from reviews.notifications.send import send
+from reviews.notifications.senders import wait_for_senders
+from reviews.scheduler.sweep import sweep
 
 from ..controls import ask_to_pay, fresh, host_payer, set_policy
 from ..receivers import send_mail_to, stalling_server, webhook_receiver
@@ -44,11 +45,11 @@ def worker(world, monkeypatch):
     @contextmanager
     def working():
         def ring(task, *ids):
-            if task == doorbell.SEND:
+            if task == background.SEND:
                 transaction.on_commit(lambda: lane.submit(run, *ids))
 
         with ThreadPoolExecutor(4) as lane, monkeypatch.context() as patch:
-            patch.setattr(doorbell, "ring", ring)
+            patch.setattr(background, "ring", ring)
             yield
         wait_for_senders()
 
@@ -101,7 +102,7 @@ def test_one_addresss_backlog_does_not_keep_the_sweeper_from_anothers_message(wo
         hanging = address_for(stalled.url)
         for address in [*[hanging] * 101, address_for(hook.url), *[hanging] * 101]:
             with pytest.MonkeyPatch.context() as patch:
-                patch.setattr(doorbell, "ring", lambda *lost: None)
+                patch.setattr(background, "ring", lambda *lost: None)
                 message_to(address)
         sweep(now=timezone.now())
         try:

@@ -9,10 +9,10 @@ from django.utils import timezone
 from django.utils.http import http_date
 
 from merehaven import doctor, environment
+from reviews.connections.connect import connect
+from reviews.connections.poll import poll
 from reviews.domain.errors import Invalid
 from reviews.models import Server
-from reviews.operations.connect import connect
-from reviews.operations.poll import poll
 from reviews.runtime.base import Unreachable
 from reviews.runtime.remote.server import AgentServer, client_for, raise_unreachable
 from reviews.runtime.remote.session import Session

@@ -4,9 +4,9 @@ from django.utils import timezone
 from merehaven.backups.save import save
 from merehaven.home import Home
 from merehaven.keys import Keys
+from reviews.audit.seal import seal
 from reviews.domain.errors import Conflict
-from reviews.operations.heartbeats import record_deployment, require_shared_keys
-from reviews.operations.seal import seal
+from reviews.monitoring.heartbeats import record_deployment, require_shared_keys
 
 from ..audits import write
 

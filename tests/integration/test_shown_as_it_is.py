@@ -8,9 +8,9 @@ from django.utils import timezone
 from django.utils.html import strip_tags
 
 from reviews.models import ChecklistItem, SecondLook
-from reviews.queries.backtest import backtest
-from reviews.queries.dealing import Dealing
-from reviews.queries.vigilance import standings_of
+from reviews.oversight.queries.probe_routes import Dealing
+from reviews.oversight.queries.vigilance import standings_of
+from reviews.policy.queries.backtest import backtest
 
 from ..controls import ask_to_pay, draft_with, fresh, host_payer, rule, set_limit, set_policy, set_stage
 from ..probing import claim_next, payer_probes, set_team

@@ -9,11 +9,11 @@ from django.core.management import call_command
 from django.test import Client
 from django.utils import timezone
 
+from reviews.accounts import people, sign_in
+from reviews.accounts.two_step import unreadable_authenticators
 from reviews.domain.errors import Invalid, NotAllowed, TooOften
 from reviews.models import Claim, Dispatch, Person, Receipt
-from reviews.operations import accounts, sign_in
-from reviews.operations.send import send
-from reviews.operations.two_step import unreadable_authenticators
+from reviews.notifications.send import send
 
 from ..authenticator import code_for
 from ..receivers import mail_receiver, send_mail_to
@@ -288,7 +288,7 @@ def test_a_password_that_is_changed_while_it_is_checked_gives_no_login(dana, mon
     check = Person.check_password
 
     def changed_meanwhile(person, typed):
-        accounts.change_password(password=ANOTHER, by=Person.objects.get(pk=person.pk), now=timezone.now())
+        people.change_password(password=ANOTHER, by=Person.objects.get(pk=person.pk), now=timezone.now())
         return check(person, typed)
 
     monkeypatch.setattr(Person, "check_password", changed_meanwhile)
@@ -307,4 +307,4 @@ def test_an_admin_needs_the_present_password_to_change_their_own_and_cannot_unlo
     form = {"action": "issue_links", "_selected_action": admin.pk}
     assert "on your account’s page" in signed_in().post("/admin/reviews/person/", form, follow=True).text
     with pytest.raises(NotAllowed):
-        accounts.unlock(admin, by=admin, now=timezone.now())
+        people.unlock(admin, by=admin, now=timezone.now())

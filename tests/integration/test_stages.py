@@ -8,14 +8,14 @@ from langgraph.graph import END, START, StateGraph
 from langgraph.types import interrupt
 
 from reviews import gate
+from reviews.controls.promote import confirm_promotion, request_promotion
+from reviews.controls.queries import record_of
 from reviews.domain.errors import Conflict, NotAllowed
 from reviews.models import Agent, Alarm, Pause, Receipt, Review, Stage
-from reviews.operations import claim
-from reviews.operations.intervene import intervene
-from reviews.operations.promote import confirm_promotion, request_promotion
-from reviews.operations.sweep import sweep
-from reviews.queries.attention import Remedy, remedies
-from reviews.queries.controls import record_of
+from reviews.queue import claim
+from reviews.scheduler.sweep import sweep
+from reviews.threads.intervene import intervene
+from reviews.threads.queries.attention import Remedy, remedies
 
 from ..controls import CREDIT, ask_to_pay, fresh, host_payer, lift_stop, rule, set_policy, set_stage, throw_stop, told
 from ..graphs.outside import Notes, chain

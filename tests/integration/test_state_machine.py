@@ -20,12 +20,14 @@ from hypothesis.stateful import (
 from langgraph.config import get_config
 
 from reviews import gate
+from reviews.controls import stop
 from reviews.domain.errors import Refusal
 from reviews.models import Claim, Decision, Receipt, Review, Stop, Team, Thread
-from reviews.operations import assign, claim, start, stop
-from reviews.operations.advance import advance
-from reviews.operations.decide import decide
-from reviews.operations.sweep import sweep
+from reviews.queue import assign, claim
+from reviews.queue.decide import decide
+from reviews.scheduler.sweep import sweep
+from reviews.threads import start
+from reviews.threads.advance import advance
 from tests import controls
 from tests.graphs.outside import chain
 from tests.review_model import CLAIM, MANAGER, TWO_APPROVALS_FROM, Conversation, Hold, edited

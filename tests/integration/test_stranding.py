@@ -5,12 +5,13 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
+from reviews.accounts import people
+from reviews.core.setting_changes import change_team
 from reviews.domain.errors import Invalid
 from reviews.models import Limit, Team
-from reviews.operations import accounts, assign, claim, oversee
-from reviews.operations.configure import change_team
-from reviews.operations.sweep import sweep
-from reviews.queries import console
+from reviews.queue import assign, claim, manage_work
+from reviews.queue.queries import console
+from reviews.scheduler.sweep import sweep
 
 from ..controls import ask_to_pay, fresh, host_payer, set_limit
 from ..probing import claim_next, set_team
@@ -51,7 +52,7 @@ def lapse(world, review, person):
 
 def take_back(world, review, person):
     world.claim(review, person)
-    oversee.take_back_claims(review_ids=[review.pk], message="Slow", by=world.manager, now=timezone.now())
+    manage_work.take_back_claims(review_ids=[review.pk], message="Slow", by=world.manager, now=timezone.now())
 
 
 def reach_cap(world, review, person):
@@ -71,15 +72,15 @@ def lower_limit(world, review, person):
 
 def deactivate(world, review, person):
     person.is_active = False
-    accounts.save_account(person, teams=person.own_teams, by=OPERATOR, now=timezone.now())
+    people.save_account(person, teams=person.own_teams, by=OPERATOR, now=timezone.now())
 
 
 def leave_team(world, review, person):
-    accounts.save_account(person, teams=[], by=OPERATOR, now=timezone.now())
+    people.save_account(person, teams=[], by=OPERATOR, now=timezone.now())
 
 
 def go_away(world, review, person):
-    oversee.set_away(person_id=person.pk, is_away=True, by=world.manager, now=timezone.now())
+    manage_work.set_away(person_id=person.pk, is_away=True, by=world.manager, now=timezone.now())
 
 
 def stand_down(world, review, person):
@@ -135,7 +136,7 @@ def test_nobody_is_given_more_than_their_cap_leaves_room_for(world, review):
         reassign(world, second, world.other_reviewer)
     with pytest.raises(Invalid, match="today’s cap of 2"):
         hand_over(world, second, fresh(world.reviewer), world.other_reviewer)
-    oversee.lift_cap(person_id=world.other_reviewer.pk, message="Busy", by=world.manager, now=timezone.now())
+    manage_work.lift_cap(person_id=world.other_reviewer.pk, message="Busy", by=world.manager, now=timezone.now())
     reassign(world, second, world.other_reviewer)
 
 

@@ -7,7 +7,7 @@ from langchain_core.messages import ToolMessage
 from langgraph.prebuilt import ToolNode
 from langgraph.types import Command, interrupt
 
-from reviews.queries.attention import Remedy
+from reviews.threads.queries.attention import Remedy
 from tests.graphs.branches import calling
 from tests.world import tool_results
 

@@ -16,14 +16,14 @@ from agents.scenarios import CASES, play
 from reviews import gate
 from reviews.domain.errors import Conflict, Invalid, NotAllowed
 from reviews.domain.proposals import Proposal
-from reviews.domain.valuation import AmountSource
 from reviews.models import Agent, Limit, Notification, Policy, Receipt, Review, Team
-from reviews.operations import assign
-from reviews.operations.ask_about_amount import ask_about_open_reviews
-from reviews.operations.declare_amount import declare_amount
-from reviews.operations.publish import publish
-from reviews.queries.console import stranded
-from reviews.queries.policies import describe_policy
+from reviews.policy.declare_amount import declare_amount
+from reviews.policy.publish import publish
+from reviews.policy.queries.policies import describe_policy
+from reviews.queue import assign
+from reviews.queue.queries.console import stranded
+from reviews.routing.ask_about_amount import ask_about_open_reviews
+from reviews.rules.valuation import AmountSource
 
 from ..controls import draft_with, fresh, rule, set_policy, set_stage
 from ..graphs.outside import Script, asking, chain
@@ -345,7 +345,7 @@ def test_a_review_that_missed_the_publication_is_valued_from_the_page(world, lim
     host(world, BIG)
     review = ask(world)
     with monkeypatch.context() as missed:
-        missed.setattr("reviews.operations.publish.lock_affected", lambda *_: [])
+        missed.setattr("reviews.policy.publish.lock_affected", lambda *_: [])
         set_policy(world, "buyer", amounts=[TOTAL])
     browser = world.browser(world.admin)
     assert page_of(review) in browser.get("/admin/").text

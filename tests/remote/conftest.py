@@ -7,10 +7,10 @@ import pytest
 from django.db import connection
 from django.utils import timezone
 
+from reviews.connections.connect import connect
+from reviews.connections.poll import poll
 from reviews.models import Server, Thread
-from reviews.operations.advance import advance
-from reviews.operations.connect import connect
-from reviews.operations.poll import poll
+from reviews.threads.advance import advance
 from tests.world import OPERATOR
 
 from .dev_server import PROGRAM, DevServer

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from reviews.domain.errors import Invalid
-from reviews.domain.server_keys import ServerKey
+from reviews.runtime.server_keys import ServerKey
 
 from .conftest import Connection
 from .dev_server import DevServer

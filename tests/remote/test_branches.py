@@ -3,7 +3,7 @@
 import pytest
 
 from reviews.models import Thread
-from reviews.queries.attention import Remedy, remedies
+from reviews.threads.queries.attention import Remedy, remedies
 
 pytestmark = pytest.mark.xdist_group("remote")
 

@@ -6,10 +6,10 @@ import pytest
 from django.core.management import call_command
 from django.utils import timezone
 
+from reviews.connections.connect import connect
 from reviews.domain.errors import Invalid
-from reviews.domain.server_keys import ServerKey
 from reviews.models import Agent, Receipt, Server
-from reviews.operations.connect import connect
+from reviews.runtime.server_keys import ServerKey
 from tests.admin_forms import edit
 from tests.world import OPERATOR
 

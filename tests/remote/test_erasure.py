@@ -8,9 +8,9 @@ import pytest
 from django.db import connection
 from django.utils import timezone
 
+from reviews.connections import poll
+from reviews.erasure.retention import retain
 from reviews.models import Receipt, Review, Thread
-from reviews.operations import poll
-from reviews.operations.retain import retain
 
 from ..audits import faults
 from ..integration.test_erasure import tables_holding

@@ -3,9 +3,9 @@
 import pytest
 from django.utils import timezone
 
-from reviews.operations.attempts import MAX_ATTEMPTS
-from reviews.operations.intervene import intervene
-from reviews.queries.attention import Remedy, remedies
+from reviews.threads.attempts import MAX_ATTEMPTS
+from reviews.threads.intervene import intervene
+from reviews.threads.queries.attention import Remedy, remedies
 
 from .dev_server import wait_until
 

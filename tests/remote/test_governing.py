@@ -7,14 +7,14 @@ import time_machine
 from django.core.management import call_command
 from django.utils import timezone
 
+from reviews.connections.connect import RECENT
 from reviews.domain.steps import Gated
 from reviews.models import Agent, Review, Server, Thread
-from reviews.operations.connect import RECENT
-from reviews.operations.deliver import MAX_CHANGES
-from reviews.operations.intervene import intervene
-from reviews.queries.attention import Remedy, remedies
 from reviews.runtime.agents import runtime_for
 from reviews.runtime.base import TrialStopped
+from reviews.threads.deliver import MAX_CHANGES
+from reviews.threads.intervene import intervene
+from reviews.threads.queries.attention import Remedy, remedies
 from tests.controls import set_policy
 from tests.graphs.callers import GO
 from tests.world import tool_results

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from reviews.domain.calendars import Calendar, check_region
-from reviews.domain.ladder import Ladder
+from reviews.rules.ladder import Ladder
 
 LONDON = ZoneInfo("Europe/London")
 WEEKDAYS, EVERY_DAY = frozenset(range(5)), frozenset(range(7))

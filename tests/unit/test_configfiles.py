@@ -3,8 +3,8 @@ from pathlib import Path
 
 import pytest
 
-from reviews.domain.configfiles import read_env, read_graph_config
 from reviews.domain.errors import Invalid
+from reviews.runtime.configfiles import read_env, read_graph_config
 
 CONFIG = """{
   // Ours.

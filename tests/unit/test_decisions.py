@@ -1,6 +1,6 @@
 import pytest
 
-from reviews.domain.changes import Change, edit_changes
+from reviews.core.changes import Change, edit_changes
 from reviews.domain.checklists import Check
 from reviews.domain.decisions import Submission, check_submission
 from reviews.domain.errors import Invalid

@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from reviews.dialects import Answer, read_interrupt, write_reply
 from reviews.domain.decisions import Submission
-from reviews.domain.dialects import Answer, read_interrupt, write_reply
 from reviews.domain.threads import Cancel, Interrupt
 
 from .strategies import json_values, nested

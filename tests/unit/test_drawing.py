@@ -3,8 +3,8 @@ from itertools import combinations
 from hypothesis import given
 from hypothesis import strategies as st
 
-from reviews.domain.drawing import END, HEIGHT, START, WIDTH, draw
 from reviews.domain.threads import Edge
+from reviews.threads.views.drawing import END, HEIGHT, START, WIDTH, draw
 
 
 def test_the_path_taken_and_the_current_node_are_marked():

@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from reviews.queries.counting import rounded_seconds
-from reviews.queries.quality import median_of
+from reviews.quality.queries.counting import rounded_seconds
+from reviews.quality.queries.figures import median_of
 
 
 def counted(*times):

@@ -3,9 +3,9 @@ from decimal import Decimal
 import pytest
 from hypothesis import given
 
-from reviews.domain.forms import build_form
 from reviews.domain.mappings import MISSING
 from reviews.domain.schemas import infer_schema
+from reviews.queue.forms.from_schema import build_form
 
 from .strategies import json_values
 

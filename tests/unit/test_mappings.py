@@ -2,8 +2,8 @@ from decimal import Decimal
 
 import pytest
 
+from reviews.dialects import Answer, read_interrupt, write_reply
 from reviews.domain.decisions import Submission
-from reviews.domain.dialects import Answer, read_interrupt, write_reply
 from reviews.domain.mappings import AnswerMapping
 from reviews.domain.threads import Interrupt
 

@@ -8,8 +8,8 @@ import pytest
 
 from merehaven.logs import scrub
 from reviews.domain.masking import mask_text
-from reviews.domain.personal import masked, names_in, shaped_in
-from reviews.domain.stand_ins import stand_ins
+from reviews.erasure.personal_details import masked, names_in, shaped_in
+from reviews.oversight.fake_details import stand_ins
 
 DETAILS = {
     "iban": [

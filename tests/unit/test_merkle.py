@@ -5,9 +5,9 @@ from hashlib import sha256
 from hypothesis import given
 from hypothesis import strategies as st
 
-from reviews.ledger import merkle
-from reviews.ledger.format import receipt_hash
-from reviews.ledger.proofs import is_consistent, is_included
+from reviews.audit.log import merkle
+from reviews.audit.log.proofs import is_consistent, is_included
+from reviews.core.receipt_format import receipt_hash
 
 
 def split(n):

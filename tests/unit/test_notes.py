@@ -2,10 +2,10 @@
 
 import pytest
 
+from reviews.audit.log.notes import BadNote, Head, SigningKey
+from reviews.audit.log.sheet import as_text
+from reviews.audit.log.verifier_input import read_head, read_keys
 from reviews.domain.errors import Invalid
-from reviews.ledger.given import read_head, read_keys
-from reviews.ledger.notes import BadNote, Head, SigningKey
-from reviews.ledger.sheet import as_text
 
 KEY = SigningKey("example.org/log", bytes(range(32)))
 HEAD = Head.sign(7, bytes(32), KEY)

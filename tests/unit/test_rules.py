@@ -6,14 +6,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pydantic import ValidationError
 
-from reviews.domain.mistakes import unreachable, warnings_about
-from reviews.domain.policy_files import read_policy
+from reviews.controls.drift import has_drifted
+from reviews.core.rates import Rate
 from reviews.domain.proposals import Action, Money, Proposal
-from reviews.domain.rates import Rate
-from reviews.domain.routing import judge
-from reviews.domain.rules import Route, Rule, Terms
-from reviews.domain.stages import has_drifted
-from reviews.domain.valuation import AmountSource, valued
+from reviews.policy.files import read_policy
+from reviews.rules.judging import judge
+from reviews.rules.mistakes import unreachable, warnings_about
+from reviews.rules.terms import Route, Rule, Terms
+from reviews.rules.valuation import AmountSource, valued
 
 from ..controls import rule
 

@@ -2,10 +2,10 @@ from decimal import Decimal
 
 import pytest
 
-from reviews.domain.amount_suggestions import Suggestion, suggest
-from reviews.domain.numbers import is_number, numbers_of
 from reviews.domain.proposals import Action, Money, Proposal
-from reviews.domain.valuation import AmountSource, undeclared_numbers, valued
+from reviews.rules.amount_suggestions import Suggestion, suggest
+from reviews.rules.numbers import is_number, numbers_of
+from reviews.rules.valuation import AmountSource, undeclared_numbers, valued
 
 
 def paying(args, **fields):

@@ -6,8 +6,8 @@ from agents import demo
 from agents.bank import ledger
 from agents.bank.models import Account, Customer, Payee
 from agents.bank.seed_payees import details_of
+from reviews.accounts.people import issue_token
 from reviews.models import ActorType, Person, Team
-from reviews.operations.accounts import issue_token
 
 from ..scripts.payments import CUSTOMERS, OPENING_BALANCE, PAYEE
 from ..shared_files import SharedFiles

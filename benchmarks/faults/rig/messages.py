@@ -5,7 +5,7 @@ from typing import Any
 
 from celery import Celery
 
-from reviews.operations.doorbell import DELIVER, RUN
+from reviews.core.background import DELIVER, RUN
 
 from ..faults import Fault, Kind
 from ..shared_files import SharedFiles

@@ -7,12 +7,12 @@ from django.utils import timezone
 
 from merehaven import hosting
 from merehaven.schema import set_up_database
+from reviews.accounts.demo import make_demo_accounts, require_real_home
+from reviews.accounts.sign_in import first_admin_key, needs_first_admin
+from reviews.connections.register import register_hosted
 from reviews.domain.words import listed
 from reviews.management import base
-from reviews.operations.demo import make_demo_accounts, require_real_home
-from reviews.operations.heartbeats import record_deployment
-from reviews.operations.register import register_hosted
-from reviews.operations.sign_in import first_admin_key, needs_first_admin
+from reviews.monitoring.heartbeats import record_deployment
 from reviews.runtime import database
 
 

@@ -11,9 +11,9 @@ from django.utils import timezone
 from merehaven.stack.keeper import Keeper
 from reviews.management import base
 from reviews.models import Part
-from reviews.operations.heartbeats import beat, beat_as_scheduler
-from reviews.operations.sweep import sweep
-from reviews.queries.heartbeats import BEAT_SECONDS
+from reviews.monitoring.heartbeats import beat, beat_as_scheduler
+from reviews.monitoring.queries.heartbeats import BEAT_SECONDS
+from reviews.scheduler.sweep import sweep
 
 _TICK_SECONDS = 1.5
 

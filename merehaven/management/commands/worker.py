@@ -18,8 +18,8 @@ from merehaven.celery import app
 from merehaven.stack.lanes import Lanes
 from reviews.management import base
 from reviews.models import Part
-from reviews.operations.heartbeats import beat
-from reviews.queries.heartbeats import BEAT_SECONDS
+from reviews.monitoring.heartbeats import beat
+from reviews.monitoring.queries.heartbeats import BEAT_SECONDS
 from reviews.runtime import catalog, draining
 from reviews.runtime.hosted import loading
 

@@ -3,9 +3,9 @@ from typing import Any
 
 from django.utils import timezone
 
+from ...connections.connect import RECENT, connect, fetch_older
 from ...domain.words import counted, listed
 from ...models import ActorType
-from ...operations.connect import RECENT, connect, fetch_older
 from .. import base
 
 

@@ -4,14 +4,14 @@ from typing import Any
 
 from django.utils import timezone
 
-from ...domain.customers import Customer
-from ...domain.erasure import LEAVES, ErasureRequest, Finding, Plan, PlanChanged, Tie
 from ...domain.errors import Conflict
 from ...domain.words import counted
+from ...erasure.customers import Customer
+from ...erasure.delete_remote import delete_remote, undeleted
+from ...erasure.dry_run import plan_erasure
+from ...erasure.erase import check_reason, erase, recent_dry_runs, remember_dry_run
+from ...erasure.plans import LEAVES, ErasureRequest, Finding, Plan, PlanChanged, Tie
 from ...models import ActorType
-from ...operations.delete_remote import delete_remote, undeleted
-from ...operations.erase import check_reason, erase, recent_dry_runs, remember_dry_run
-from ...operations.plan_erasure import plan_erasure
 from .. import base
 
 

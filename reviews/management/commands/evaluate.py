@@ -5,14 +5,14 @@ from typing import Any
 from django.conf import settings
 from django.utils import timezone
 
+from ...core.rates import Rate
 from ...domain.errors import Conflict, Invalid
-from ...domain.overrides import ACTED, Finding, read_overrides
-from ...domain.rates import Rate
 from ...domain.words import counted
-from ...operations.evaluate import Evaluation, evaluate
-from ...operations.start import find_agent
+from ...quality.evaluate import Evaluation, evaluate
+from ...quality.overrides import ACTED, Finding, read_overrides
 from ...runtime import database
 from ...runtime.agents import runtime_for
+from ...threads.start import find_agent
 from .. import base
 
 _VERDICTS = {True: "agrees", False: "DISAGREES", None: "not judged"}

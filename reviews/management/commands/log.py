@@ -5,12 +5,12 @@ from typing import Any
 
 from django.utils import timezone
 
+from ...audit.check_log import check_log
+from ...audit.log.tree import keyring
+from ...audit.log.verifier_input import read_head
+from ...audit.seal import hand_out_head
 from ...domain.errors import Conflict, Invalid
-from ...ledger.given import read_head
-from ...ledger.tree import keyring
 from ...models import ActorType
-from ...operations.check_log import check_log
-from ...operations.seal import hand_out_head
 from .. import base
 
 

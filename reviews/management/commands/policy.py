@@ -3,15 +3,15 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
+from ...core.textfiles import read_text
 from ...domain.errors import Invalid
-from ...domain.mistakes import warnings_about
-from ...domain.policy_files import read_policy
-from ...domain.textfiles import read_text
 from ...domain.words import counted
 from ...models import ActorType, Agent, Policy
-from ...operations.draft import import_draft
-from ...operations.start import find_agent
-from ...queries.policies import content_of, describe_policy
+from ...policy.draft import import_draft
+from ...policy.files import read_policy
+from ...policy.queries.policies import content_of, describe_policy
+from ...rules.mistakes import warnings_about
+from ...threads.start import find_agent
 from .. import base
 
 

@@ -4,10 +4,10 @@ from typing import Any
 from django.conf import settings
 from django.utils import timezone
 
+from ...accounts.people import issue_token, revoke_token
 from ...domain.errors import Invalid
 from ...models import ActorType, Person
-from ...operations.accounts import issue_token, revoke_token
-from ...operations.start import find_agent
+from ...threads.start import find_agent
 from .. import base
 
 

@@ -8,14 +8,14 @@ from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.utils import timezone
 
+from ...accounts.people import save_account, unlock
+from ...accounts.two_step import remove_authenticator
+from ...core.setting_changes import ensure_team
 from ...domain.errors import Invalid
 from ...domain.roles import Role
 from ...domain.words import listed
 from ...models import GENERAL, ActorType, Agent, Person
-from ...operations.accounts import save_account, unlock
-from ...operations.configure import ensure_team
-from ...operations.start import find_agent
-from ...operations.two_step import remove_authenticator
+from ...threads.start import find_agent
 from .. import base
 
 

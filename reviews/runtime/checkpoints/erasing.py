@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from django.db import connection
 
-from ...domain.customers import Customer
+from ...erasure.customers import Customer
 
 
 class StoreItem(NamedTuple):

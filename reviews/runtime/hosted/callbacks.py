@@ -9,8 +9,8 @@ from langchain_core.callbacks import BaseCallbackHandler
 from langchain_core.outputs import LLMResult
 from langgraph.errors import GraphBubbleUp
 
+from ...core import tracing
 from ...domain.values import storable
-from .. import tracing
 from ..guard.chat_models import REPLAYED
 
 if TYPE_CHECKING:

@@ -10,13 +10,13 @@ from django.conf import settings
 from langgraph.pregel import Pregel
 from pydantic import BaseModel, create_model
 
-from ...domain.configfiles import GraphSource
 from ...domain.errors import Invalid
-from ...domain.project_file import FILE_NAME
 from ...domain.schemas import field_types
 from ...domain.threads import RESERVED_STATE
 from ...domain.values import JsonObject, to_json
+from ..configfiles import GraphSource
 from ..loop import OutOfTime, wait_for
+from ..project_file import FILE_NAME
 from .loading import BrokenGraph, Graph, load
 from .thread import open_thread
 

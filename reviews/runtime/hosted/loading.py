@@ -20,9 +20,9 @@ from langgraph.pregel import Pregel
 from langgraph.store.base import BaseStore
 from langgraph_sdk.runtime import _ExecutionRuntime, _ReadRuntime
 
-from ...domain.configfiles import GraphSource
 from ...domain.errors import Invalid, describe_error
 from ...domain.words import listed
+from ..configfiles import GraphSource
 
 Graph: TypeAlias = Pregel[Any, Any, Any, Any]
 

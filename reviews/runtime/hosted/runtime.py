@@ -5,7 +5,6 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from uuid import uuid4
 
-from ...domain.configfiles import GraphSource
 from ...domain.steps import Gated, RunTerms
 from ...domain.threads import ThreadState
 from ...domain.values import Json
@@ -13,6 +12,7 @@ from ...models import Thread
 from .. import catalog
 from ..base import ThreadReader, ThreadRunner, Unreachable
 from ..checkpoints.erasing import delete_checkpoints
+from ..configfiles import GraphSource
 
 
 @dataclass(frozen=True)

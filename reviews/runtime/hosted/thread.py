@@ -15,7 +15,6 @@ from langgraph.errors import GraphDrained, GraphRecursionError
 from langgraph.runtime import RunControl
 from langgraph.types import Command
 
-from ...domain.configfiles import GraphSource
 from ...domain.errors import describe_error
 from ...domain.steps import RunTerms
 from ...domain.threads import Attempt, Checkpoint, Edge, Interrupt, Proceed, Resume, ThreadState
@@ -26,6 +25,7 @@ from .. import database, draining
 from ..base import Drained, GraphChanged, MayHaveActed, QuestionPassedBy, RunFailed, TrialStopped, Unreachable
 from ..checkpoints import tables
 from ..checkpoints.serializer import ProjectSerializer, UnreadableValue
+from ..configfiles import GraphSource
 from ..graph_errors import frames_of, is_transient, where_raised
 from ..guard import exceptions, hooks
 from ..guard.cache import GuardedCache

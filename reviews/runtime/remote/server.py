@@ -13,12 +13,12 @@ import httpx
 from django.conf import settings
 from langgraph_sdk.client import SyncLangGraphClient
 
+from ...core.retry_after import seconds_asked_for
 from ...domain.errors import Invalid, describe_error
-from ...domain.retry_after import seconds_asked_for
 from ...domain.schemas import field_types
-from ...domain.server_keys import find_key
 from ...domain.values import storable, to_json
 from ..base import Unreachable
+from ..server_keys import find_key
 
 TRIAL = "merehaven_trial"
 """Marks a thread of an evaluation, whose pause must never become a review."""

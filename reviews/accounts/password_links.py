@@ -1,0 +1,98 @@
+"""Single-use links with which someone chooses their password. No admin ever types or learns one."""
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from uuid import UUID
+
+from django.conf import settings
+from django.core import signing
+from django.db import transaction
+
+from ..core.access import require
+from ..core.locks import lock_person
+from ..core.receipts import append
+from ..domain.errors import NotAllowed
+from ..domain.roles import ADMINS
+from ..models import Dispatch, Event, Notification, Person, ReceiptKind
+from ..models.notification import Topic
+from ..notifications.notify import enqueue, tell
+from ..notifications.outbound import PASSWORD_RESET, RESET_KEYS
+from .people import store_password
+
+LINK_LASTS = timedelta(days=3)
+
+
+@dataclass(frozen=True)
+class IssuedLink:
+    person: Person
+    url: str
+    """Empty if it went to the owner by email, in which case no admin sees it."""
+
+
+def issue_link(person: Person, *, by: Person, now: datetime) -> IssuedLink:
+    """Make a link and tell the account's owner. Call it with the person locked."""
+    is_emailed = bool(person.email and settings.MEREHAVEN_SENDS_EMAIL)
+    person.link_issued_by = by
+    person.link_issued_at = now
+    person.save(update_fields=["link_issued_by", "link_issued_at"])
+    details = {"change": "password_link", "person": person.pk, "emailed": is_emailed}
+    append(ReceiptKind.ACCESS, f"Issued a password link for {person}", details, by=by, at=now)
+    if person.has_usable_password():
+        text = f"{by} issued a link that sets a new password for your account."
+        Notification.objects.create(person=person, text=text, path="/account/", topic=Topic.NEWS, created_at=now)
+    if not is_emailed:
+        key = _signer(person).sign("link")
+        return IssuedLink(person, f"{settings.MEREHAVEN_URL}/sign-in/reset/{person.pk}/{key}/")
+    text = (
+        f"{by} asks you to choose a password for the account {person}. The link works once, for an hour. "
+        "After that, choose “Forgotten your password?” on the sign-in page."
+    )
+    enqueue(Dispatch(person=person, event=PASSWORD_RESET, text=text, path="/", created_at=now), now=now)
+    return IssuedLink(person, "")
+
+
+def issue_first_link(*, person_id: UUID, by: Person, now: datetime) -> IssuedLink | None:
+    """Issue the link for an account that has just been made, if it is active and signs in with a password."""
+    require(by, ADMINS)
+    with transaction.atomic():
+        person = lock_person(person_id)
+        is_new = not (person.has_usable_password() or person.link_issued_at)
+        return issue_link(person, by=by, now=now) if is_new and person.is_active and person.has_password else None
+
+
+def _signer(person: Person) -> signing.TimestampSigner:
+    """Signs a link that an admin passes on. A change to anything named here ends it."""
+    times = [at and at.timestamp() for at in (person.link_issued_at, person.last_login)]
+    state = [person.pk, person.password, person.role, person.email, person.logins_ended, times]
+    return signing.TimestampSigner(salt=f"merehaven.password-link {state}", sep=".")
+
+
+def _is_from_an_admin(person: Person, key: str) -> bool:
+    """Whether an admin was shown this link. It works only while they are one, since they may have kept it."""
+    if not (person.link_issued_by and person.link_issued_by.is_staff):
+        return False
+    try:
+        _signer(person).unsign(key, max_age=LINK_LASTS)
+    except signing.BadSignature:
+        return False
+    return True
+
+
+def require_working_link(person: Person | None, key: str) -> Person:
+    can_have_one = person and person.is_active and person.has_password
+    if person and can_have_one and (_is_from_an_admin(person, key) or RESET_KEYS.check_token(person, key)):
+        return person
+    raise NotAllowed("This link has been used or replaced, or is too old. Ask for another.")
+
+
+def use_link(*, person: Person, key: str, password: str, now: datetime) -> None:
+    """Set the password, which ends the link and the account's logins."""
+    with transaction.atomic():
+        person = require_working_link(lock_person(person.pk), key)
+        if not _is_from_an_admin(person, key):
+            store_password(person, password, summary=f"{person} reset their password", now=now)
+            return
+        summary = f"The password of {person} was set through a link from {person.link_issued_by}"
+        if person.has_usable_password():
+            tell([person], Event.CONTROL_CHANGED, f"{summary}.", path="/account/", now=now)
+        store_password(person, password, summary=summary, now=now)

@@ -1,0 +1,130 @@
+"""Who is let in: by password, by an identity provider's word, or as the first admin."""
+
+import re
+from collections.abc import Mapping
+from datetime import datetime, timedelta
+
+from django.conf import settings
+from django.contrib.auth import authenticate
+from django.core import signing
+from django.db import connection, transaction
+
+from ..core.locks import lock_person
+from ..core.receipts import append
+from ..core.setting_changes import ensure_team
+from ..domain.errors import Conflict, Invalid, NotAllowed
+from ..domain.roles import Role
+from ..domain.words import shorten
+from ..models import GENERAL, ActorType, Dispatch, Person, ReceiptKind
+from ..notifications.notify import enqueue
+from ..notifications.outbound import PASSWORD_RESET
+from . import lockout, rate_limits
+from .groups import Grant, Identity, granted
+from .people import end_access, save_account
+
+_FIRST_ADMIN = "merehaven.first-admin"
+_FIRST_ADMIN_LINK_LASTS = timedelta(days=1)
+_RESETS_AN_HOUR = 3
+
+
+def check_password(*, name: str, password: str, now: datetime) -> Person:
+    """A wrong name takes as long as a wrong password, and is answered in the same words."""
+    person = Person.objects.filter(username__iexact=name).first()
+    matched: list[Person] = []
+
+    def is_right() -> bool:
+        # The account as it was when its password was checked, so that a change meanwhile ends this login too.
+        matched.extend(filter(None, [authenticate(username=name, password=password)]))
+        return bool(matched)
+
+    if lockout.guess(person or name, is_right, now=now):
+        return matched[0]
+    raise Invalid("That name and password do not match an active account.")
+
+
+def ask_for_reset(*, name_or_email: str, now: datetime) -> None:
+    """Says nothing of whether there is such an account."""
+    rows = Person.objects.filter(is_active=True).exclude(email="")
+    found = rows.filter(username__iexact=name_or_email) | rows.filter(email__iexact=name_or_email)
+    for person in found if settings.MEREHAVEN_SENDS_EMAIL else ():
+        tries = rate_limits.count(f"resets {person.pk}", window=timedelta(hours=1), now=now).count
+        if person.has_password and tries <= _RESETS_AN_HOUR:
+            text = f"Choose a new password for {person} within an hour. If you did not ask to, ignore this."
+            with transaction.atomic():
+                enqueue(Dispatch(person=person, event=PASSWORD_RESET, text=text, path="/", created_at=now), now=now)
+
+
+def admit(identity: Identity, *, grants: Mapping[str, Grant], now: datetime) -> Person:
+    """The provider's groups replace the account's role and teams. Whoever they now refuse loses what they had."""
+    try:
+        role, team_names = granted(identity.groups, grants)
+    except NotAllowed as refusal:
+        _shut_out(identity, str(refusal), now)
+        raise
+    with transaction.atomic():
+        _lock_new_accounts()
+        person = _account_for(identity)
+        if not person.is_active:
+            raise NotAllowed("Your account in Merehaven has been deactivated. Ask an admin.")
+        person.role, person.email, person.is_sso, person.sso_subject = role, identity.email, True, identity.subject
+        teams = [ensure_team(name, by=ActorType.SYSTEM, now=now) for name in team_names]
+        save_account(person, teams=teams, by=ActorType.SYSTEM, now=now)
+    return Person.objects.get(pk=person.pk)
+
+
+def _account_for(identity: Identity) -> Person:
+    if known := Person.objects.filter(sso_subject=identity.subject).first():
+        return lock_person(known.pk)
+    name = re.sub(r"[^\w.@+-]+", "-", identity.name)[:150]  # Such as "sean.o'brien" or "BANK\\dana".
+    namesake = Person.objects.filter(username__iexact=name).first()
+    # A name is not proof: at some providers people choose their own.
+    if namesake and (namesake.sso_subject or not namesake.is_sso):
+        raise Conflict(
+            f"Another account here is called {shorten(name, 60)}. If it is yours, an operator can move it "
+            "to single sign-on with: merehaven user NAME --sso"
+        )
+    return lock_person(namesake.pk) if namesake else Person(username=name)
+
+
+def _shut_out(identity: Identity, cause: str, now: datetime) -> None:
+    with transaction.atomic():
+        if known := Person.objects.filter(sso_subject=identity.subject).first():
+            person = lock_person(known.pk)
+            person.email = ""  # Or their role would go on bringing them notices. The next sign-in gives it again.
+            save_account(person, teams=[], by=ActorType.SYSTEM, now=now)
+            end_access(person, now=now)
+            details = {"change": "shut_out", "person": person.pk, "cause": cause}
+            append(ReceiptKind.ACCESS, f"Ended the logins and tokens of {person}", details, by=ActorType.SYSTEM, at=now)
+
+
+def _lock_new_accounts() -> None:
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT pg_advisory_xact_lock(hashtext('merehaven.accounts'))")
+
+
+def needs_first_admin() -> bool:
+    grants = settings.MEREHAVEN_OIDC.grants.values() if settings.MEREHAVEN_OIDC else ()
+    return not (any(grant.role == Role.ADMIN for grant in grants) or Person.objects.filter(role=Role.ADMIN).exists())
+
+
+def first_admin_key() -> str:
+    return signing.dumps("", salt=_FIRST_ADMIN)
+
+
+def require_first_admin_key(key: str) -> None:
+    if not needs_first_admin():
+        raise Conflict("There is an admin already, so this link no longer works. Sign in instead.")
+    try:
+        signing.loads(key, salt=_FIRST_ADMIN, max_age=_FIRST_ADMIN_LINK_LASTS)
+    except signing.BadSignature:
+        raise NotAllowed("This link is wrong, or over a day old. Start Merehaven again for a new one.") from None
+
+
+def make_first_admin(*, key: str, name: str, email: str, password: str, now: datetime) -> Person:
+    """The key shows that they can read what the server prints."""
+    with transaction.atomic():
+        _lock_new_accounts()
+        require_first_admin_key(key)
+        teams = [ensure_team(GENERAL, by=ActorType.OPERATOR, now=now)]
+        person = Person(username=name, email=email, role=Role.ADMIN)
+        return save_account(person, teams=teams, password=password, by=ActorType.OPERATOR, now=now)

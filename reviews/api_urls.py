@@ -1,0 +1,36 @@
+from django.urls import path
+from drf_spectacular.renderers import OpenApiJsonRenderer, OpenApiJsonRenderer2, OpenApiYamlRenderer
+from drf_spectacular.views import SpectacularAPIView
+
+from .audit import api as receipts
+from .controls import api as controls
+from .quality import api as overrides
+from .queue.api import reviews
+from .threads import api as threads
+
+_FORMATS = [OpenApiJsonRenderer2, OpenApiJsonRenderer, OpenApiYamlRenderer]
+
+urlpatterns = [
+    path("schema/", SpectacularAPIView.as_view(renderer_classes=_FORMATS)),
+    path("threads/", threads.Threads.as_view()),
+    path("threads/<uuid:id>/", threads.ThreadDetail.as_view()),
+    path("threads/<uuid:id>/input/", threads.ThreadInput.as_view()),
+    path("reviews/", reviews.Reviews.as_view()),
+    path("reviews/claim-next/", reviews.ClaimNext.as_view()),
+    path("reviews/<uuid:id>/", reviews.ReviewDetail.as_view()),
+    path("reviews/<uuid:id>/claim/", reviews.ClaimOne.as_view()),
+    path("reviews/<uuid:id>/decision/", reviews.Decide.as_view()),
+    path("reviews/<uuid:id>/release/", reviews.ReleaseClaim.as_view()),
+    path("reviews/<uuid:id>/escalate/", reviews.Escalate.as_view()),
+    path("reviews/<uuid:id>/reassign/", reviews.Reassign.as_view()),
+    path("reviews/<uuid:id>/hand-over/", reviews.Hand.as_view()),
+    path("reviews/<uuid:id>/stand-down/", reviews.StandDown.as_view()),
+    path("reviews/<uuid:id>/comments/", reviews.Comment.as_view()),
+    path("reviews/<uuid:id>/view/", reviews.RecordView.as_view()),
+    path("overrides/", overrides.Overrides.as_view()),
+    path("stops/", controls.Stops.as_view()),
+    path("stops/<uuid:id>/lift/", controls.Lift.as_view()),
+    path("receipts/", receipts.Receipts.as_view()),
+    path("audit-pack/", receipts.AuditPack.as_view()),
+    path("tree-head/", receipts.LatestHead.as_view()),
+]

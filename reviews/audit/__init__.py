@@ -1,0 +1,1 @@
+"""The audit log: sealing, checking, searching and exporting its receipts."""

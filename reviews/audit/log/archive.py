@@ -1,0 +1,51 @@
+"""A zip that is sent as it is written, and ends with a signed list of its files."""
+
+import hashlib
+import zipfile
+from collections.abc import Iterable, Iterator
+from datetime import datetime
+from typing import IO, cast
+
+from . import pack_layout
+from .notes import SigningKey
+
+
+class _Outbox:
+    """It cannot seek, so `zipfile` puts each file's size after its bytes."""
+
+    def __init__(self) -> None:
+        self._parts: list[bytes] = []
+
+    def write(self, data: bytes) -> int:
+        self._parts.append(data)
+        return len(data)
+
+    def flush(self) -> None:
+        """Only `take` empties it."""
+
+    def take(self) -> bytes:
+        taken, self._parts = b"".join(self._parts), []
+        return taken
+
+
+def signed_zip(files: Iterable[tuple[str, Iterable[bytes]]], signer: SigningKey, *, at: datetime) -> Iterator[bytes]:
+    """Each file is read to its end before the next is asked for."""
+    outbox, lines = _Outbox(), [f"{pack_layout.TITLE}\n"]
+
+    def member(name: str) -> zipfile.ZipInfo:
+        info = zipfile.ZipInfo(name, at.timetuple()[:6])
+        info.compress_type, info.external_attr = zipfile.ZIP_DEFLATED, 0o100600 << 16
+        return info
+
+    with zipfile.ZipFile(cast(IO[bytes], outbox), "w") as archive:
+        for name, blocks in files:
+            digest = hashlib.sha256()
+            with archive.open(member(name), "w", force_zip64=True) as file:
+                for block in blocks:
+                    digest.update(block)
+                    file.write(block)
+                    if ready := outbox.take():
+                        yield ready
+            lines.append(f"{digest.hexdigest()}  {name}\n")
+        archive.writestr(member(pack_layout.MANIFEST), signer.sign("".join(lines)))
+    yield outbox.take()

@@ -1,0 +1,114 @@
+"""The files of a pack that prove something: receipts with their details and proofs, and the way from earlier heads."""
+
+import json
+from collections import Counter
+from collections.abc import Iterator
+from datetime import datetime
+from functools import partial
+from typing import IO
+from uuid import UUID
+
+from django.db import connection
+from django.db.models import Exists, OuterRef, QuerySet
+
+from ...domain.values import Json
+from ...models import CopiedHead, Leaf, Receipt, TreeHead
+from .notes import Head, to_base64
+from .sheet import HEADER, batches, csv_rows
+from .tree import consistency_proofs, inclusion_proofs
+
+RECENT_HEADS = 500
+COPIED_HEADS = 3000
+CASES_TOLD = 100
+
+
+def document(value: Json) -> list[bytes]:
+    return [json.dumps(value, ensure_ascii=False, indent=2).encode(errors="replace"), b"\n"]
+
+
+def _line(value: Json) -> bytes:
+    return json.dumps(value, separators=(",", ":")).encode() + b"\n"
+
+
+def replay(spool: IO[bytes]) -> Iterator[bytes]:
+    spool.seek(0)
+    return iter(partial(spool.read, 1 << 20), b"")
+
+
+class Packer:
+    """Reads each receipt once. The index and the CSV wait in temporary files, and the rest is kept as a tally."""
+
+    def __init__(self, head: Head, *, index: IO[bytes], sheet: IO[bytes]) -> None:
+        self._head, self._index, self._sheet = head, index, sheet
+        self.kinds: Counter[str] = Counter()
+        self.policies: set[tuple[UUID | None, int | None]] = set()
+        self.reviews: dict[UUID, None] = {}
+        """The first few, in order, and one more if there are more."""
+        self.period: list[datetime] = []
+        """Of the receipts about threads."""
+        self.lost = 0
+        sheet.write(HEADER)
+
+    def lines(self, rows: QuerySet[Receipt]) -> Iterator[bytes]:
+        for batch in batches(rows.order_by("leaf__index", "sequence")):
+            leaves = {row.pk: row.leaf.index for row in batch if hasattr(row, "leaf")}
+            proofs = inclusion_proofs(
+                [leaf for leaf in leaves.values() if 0 <= leaf < self._head.size], self._head.size
+            )
+            self._index.write("".join(f"{leaf} {receipt_id}\n" for receipt_id, leaf in leaves.items()).encode())
+            self._sheet.write(csv_rows(batch))
+            self._tally(batch)
+            yield b"".join(_entry(row, leaves.get(row.pk), proofs.get(leaves.get(row.pk, -1), [])) for row in batch)
+
+    def _tally(self, batch: list[Receipt]) -> None:
+        self.kinds.update(row.kind for row in batch)
+        work = [row for row in batch if row.thread_id or row.review_id]
+        self.policies |= {(row.agent_id, row.policy) for row in work}
+        if moments := self.period + [row.at for row in work]:
+            self.period = [min(moments), max(moments)]
+        for row in work:
+            if row.review_id and len(self.reviews) <= CASES_TOLD:
+                self.reviews[row.review_id] = None
+
+    def index(self) -> Iterator[bytes]:
+        """What the pack should hold. Nothing says whose a deleted receipt was, so every pack lists it."""
+        yield from replay(self._index)
+        size, held = self._head.size, Exists(Receipt.objects.filter(pk=OuterRef("receipt")))
+        if Leaf.objects.filter(held, index__gte=0, index__lt=size).count() == size:
+            return
+        with connection.chunked_cursor() as cursor:
+            cursor.execute(
+                """SELECT place, leaf.receipt_id FROM generate_series(0::bigint, %s) AS place
+                   LEFT JOIN reviews_leaf AS leaf ON leaf.index = place
+                   LEFT JOIN reviews_receipt AS receipt ON receipt.id = leaf.receipt_id
+                   WHERE receipt.id IS NULL ORDER BY place""",
+                [size - 1],
+            )
+            while gaps := cursor.fetchmany(5000):
+                self.lost += len(gaps)
+                yield "".join(f"{place} {receipt_id or 'unknown'}\n" for place, receipt_id in gaps).encode()
+
+
+def _entry(receipt: Receipt, leaf: int | None, proof: list[bytes]) -> bytes:
+    details = getattr(receipt, "details", None)
+    return _line(
+        {
+            "leaf": leaf,
+            "id": str(receipt.pk),
+            "receipt": bytes(receipt.body).decode(errors="replace"),
+            "salt": details and bytes(details.salt).hex(),
+            "details": details and bytes(details.body).decode(errors="replace"),
+            "proof": [to_base64(sibling) for sibling in proof],
+        }
+    )
+
+
+def consistency_lines(head: Head, since: int | None) -> Iterator[bytes]:
+    """From each head that the reader is likely to hold."""
+    sizes = {since or 0}
+    for rows, most in ((TreeHead.objects.all(), RECENT_HEADS), (CopiedHead.objects.all(), COPIED_HEADS)):
+        sizes.update(rows.order_by("-size").values_list("size", flat=True)[:most])
+    earlier = sorted(size for size in sizes if 0 < size < head.size)
+    for start in range(0, len(earlier), 250):
+        for size, proof in consistency_proofs(earlier[start : start + 250], head.size).items():
+            yield _line({"size": size, "proof": [to_base64(sibling) for sibling in proof]})

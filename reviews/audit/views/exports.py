@@ -1,0 +1,58 @@
+"""What an auditor takes away: CSV, audit packs, tree heads and the public key."""
+
+from django.http import StreamingHttpResponse
+from django.http.response import HttpResponseBase
+from django.shortcuts import render
+from django.utils import timezone
+
+from ...domain.errors import Invalid
+from ...domain.roles import AUDITORS
+from ...web.pages import Request, filters, page
+from ..export import Download, export_csv, export_pack
+from ..forms import IncidentForm, SearchForm, SinceForm
+from ..log.tree import keyring
+from ..seal import hand_out_head
+
+
+def _sent(download: Download) -> StreamingHttpResponse:
+    return StreamingHttpResponse(download.chunks, headers=download.headers)
+
+
+def _text_file(name: str, text: str) -> StreamingHttpResponse:
+    return _sent(Download(name, "text/plain; charset=utf-8", iter([text.encode()])))
+
+
+@page(AUDITORS, "POST")
+def csv(request: Request) -> StreamingHttpResponse:
+    filters(form := SearchForm(request.POST))
+    return _sent(export_csv(search=form.search(), by=request.user, now=timezone.now()))
+
+
+@page(AUDITORS, "POST")
+def pack(request: Request) -> StreamingHttpResponse:
+    filters(form := SearchForm(request.POST))
+    since = filters(SinceForm(request.POST)).get("since")
+    return _sent(export_pack(search=form.search(), since=since, by=request.user, now=timezone.now()))
+
+
+@page(AUDITORS, "GET", "POST")
+def incident(request: Request) -> HttpResponseBase:
+    form = IncidentForm(request.POST if request.method == "POST" else None)
+    try:
+        if form.is_valid():
+            search, since, now = form.search(), form.cleaned_data["since"], timezone.now()
+            return _sent(export_pack(search=search, incident=form.incident(), since=since, by=request.user, now=now))
+    except Invalid as refusal:
+        form.refuse(refusal)
+    return render(request, "receipts/incident.html", {"form": form}, status=400 if form.errors else 200)
+
+
+@page(AUDITORS, "POST")
+def tree_head(request: Request) -> StreamingHttpResponse:
+    head = hand_out_head(by=request.user, now=timezone.now())
+    return _text_file(f"tree-{head.size}.head", head.note)
+
+
+@page(AUDITORS)
+def public_key(request: Request) -> StreamingHttpResponse:
+    return _text_file("merehaven.pub", "".join(f"{key}\n" for key in keyring().public))

@@ -1,0 +1,103 @@
+"""Agents."""
+
+from typing import Any
+
+from django import forms
+from django.contrib import admin
+from django.contrib.admin.widgets import AdminTextInputWidget
+from django.http import HttpRequest
+from django.urls import URLPattern, reverse
+from django.utils import timezone
+from django.utils.html import format_html
+from pydantic import ValidationError
+
+from ...admin.base import Recorded, acting
+from ...admin.views import route
+from ...controls.admin import stage
+from ...domain.agent_settings import AgentSettings
+from ...models import Agent
+from ...policy.agent_settings import declare
+from ...runtime.agents import runtime_for
+
+_DECLARED = ("repeatable", "ignored_fields")
+
+
+class AgentForm(forms.ModelForm):  # type: ignore[type-arg]
+    """An agent's form. Where the agent has no `merehaven.json` here, an admin gives those settings."""
+
+    repeatable = forms.CharField(
+        required=False,
+        help_text="Nodes and tools that may safely run twice, separated by commas.",
+        widget=AdminTextInputWidget,
+    )
+    ignored_fields = forms.CharField(
+        required=False,
+        help_text="Fields of its payloads that are no part of the request, such as trace_id, separated by commas.",
+        widget=AdminTextInputWidget,
+    )
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        for name in _DECLARED:
+            self.initial[name] = ", ".join(getattr(self.instance.settings, name))
+            if runtime_for(self.instance).uses_config_files:
+                self.fields[name].disabled = True
+                self.fields[name].help_text = "Its author sets this in merehaven.json."
+
+    def clean(self) -> None:
+        given = {name: self.cleaned_data.get(name, "").split(",") for name in _DECLARED}
+        try:
+            self.settings = AgentSettings.model_validate({key: list(filter(str.strip, given[key])) for key in given})
+        except ValidationError:
+            raise forms.ValidationError("A name is longer than 200 characters. Separate them with commas.") from None
+
+
+@admin.register(Agent)
+class AgentAdmin(Recorded):
+    form = AgentForm
+    list_display = ["title", "name", "runs_on", "stage_link", "policy_in_force", "is_available"]
+    list_filter = ["stage", "is_available", "server"]
+    list_select_related = ["server", "policy__team", "promotion"]
+    search_fields = ["name", "title"]
+    fields = [
+        "name",
+        "runs_on",
+        "is_available",
+        "stage_link",
+        "policy_in_force",
+        "title",
+        "purpose",
+        "owner",
+        "safe_to_replay",
+        *_DECLARED,
+    ]
+    readonly_fields = ["name", "runs_on", "is_available", "stage_link", "policy_in_force"]
+
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return False  # They come from a langgraph.json or an Agent Server.
+
+    def save_model(self, request: HttpRequest, obj: Agent, form: Any, change: bool) -> None:
+        form.changed_data[:] = [name for name in form.changed_data if name not in _DECLARED]
+        super().save_model(request, obj, form, change)
+        if not runtime_for(obj).uses_config_files:
+            declare(agent=obj, settings=form.settings, by=acting(request), now=timezone.now())
+
+    @admin.display(description="Runs on")
+    def runs_on(self, agent: Agent) -> str:
+        return runtime_for(agent).runs_on
+
+    @admin.display(description="Policy")
+    def policy_in_force(self, agent: Agent) -> str:
+        assert agent.policy is not None
+        url = reverse("admin:reviews_policy_change", args=[agent.policy_id])
+        return format_html('<a href="{}">Version {}</a>, for {}', url, agent.policy.number, agent.policy.team)
+
+    @admin.display(description="Stage", ordering="stage")
+    def stage_link(self, agent: Agent) -> str:
+        waiting = ", with a promotion waiting" if hasattr(agent, "promotion") else ""
+        return format_html(
+            '<a href="{}">{}</a>{}', reverse("admin:agent-stage", args=[agent.pk]), agent.get_stage_display(), waiting
+        )
+
+    def get_urls(self) -> list[URLPattern]:
+        return [route("<uuid:agent_id>/stage/", stage, "agent-stage", "GET", "POST"), *super().get_urls()]

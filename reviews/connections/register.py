@@ -1,0 +1,104 @@
+"""Registering agents. A new one needs no set-up: every proposal goes to one reviewer of General."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+from django.db import transaction
+
+from ..core.receipts import Actor, append
+from ..core.setting_changes import ensure_checklist
+from ..domain.checklists import Check
+from ..domain.errors import Conflict
+from ..domain.words import label
+from ..models import GENERAL, ActorType, Agent, Policy, ReceiptKind, Server, Team, Thread, ThreadStatus
+from ..policy.agent_settings import declare
+from ..policy.publish import put_in_force
+from ..rules.terms import Rule
+from ..runtime import catalog
+from ..runtime.agents import hosted_agents, runtime_for
+
+DEFAULT_CHECKLIST = "Default"
+_DEFAULT_CHECKS = (
+    Check(id="evidence", text="I have read the request and its evidence"),
+    Check(id="consistent", text="Nothing in it looks wrong or out of place"),
+)
+
+
+@dataclass(frozen=True)
+class FirstPolicy:
+    """What an agent that ships with Merehaven starts with, in place of the defaults."""
+
+    checklist: str = DEFAULT_CHECKLIST
+    checks: Sequence[Check] = _DEFAULT_CHECKS
+    reasons: Sequence[str] = ()
+    deadline_minutes: int = 240
+    rules: Sequence[Rule] = ()
+
+
+def register_agent(
+    *,
+    name: str,
+    now: datetime,
+    by: Actor = ActorType.OPERATOR,
+    purpose: str = "",
+    server: Server | None = None,
+    graph_id: str = "",
+    first_policy: FirstPolicy | None = None,
+) -> Agent:
+    """Get the agent of this name, making it if it is new. What admins have since changed is left alone."""
+    with transaction.atomic():
+        defaults = {"title": label(name), "purpose": purpose, "server": server, "graph_id": graph_id or name}
+        agent, created = Agent.objects.get_or_create(name=name, defaults=defaults)
+        if agent.server != server:
+            runs_on = runtime_for(agent).runs_on
+            raise Conflict(f"The name “{name}” belongs to an agent on {runs_on}. Rename the graph.")
+        if created:
+            details = {
+                "change": "registered",
+                "name": name,
+                "server": server and server.url,
+                "stage": agent.stage,
+            }
+            append(ReceiptKind.AGENT, f"Registered {agent}", details, by=by, at=now, agent_id=agent.pk)
+            put_in_force(_draft(agent, first_policy or FirstPolicy()), agent, by=by, now=now)
+    return agent
+
+
+def _draft(agent: Agent, terms: FirstPolicy) -> Policy:
+    team, _ = Team.objects.get_or_create(name__iexact=GENERAL, defaults={"name": GENERAL})
+    return Policy.objects.create(
+        agent=agent,
+        team=team,
+        checklist=ensure_checklist(terms.checklist, terms.checks),
+        reasons=list(terms.reasons),
+        deadline_minutes=terms.deadline_minutes,
+        rules=[rule.as_written() for rule in terms.rules],
+    )
+
+
+def register_hosted(*, now: datetime) -> list[Agent]:
+    """Load every configured graph, then register them. One broken graph means that nothing changes."""
+    from ..runtime.hosted.introspection import inspect_graph
+
+    graphs = {source: inspect_graph(source) for source in catalog.sources().values()}
+    agents = []
+    with transaction.atomic():
+        for source, found in graphs.items():
+            _check_waiting_threads(source.name, found.nodes, now)
+        for source, found in graphs.items():
+            agent = register_agent(name=source.name, purpose=source.description, now=now)
+            agent.is_available = True
+            agent.input_schema = found.input_schema
+            agent.input_fields = found.input_fields
+            agent.save(update_fields=["is_available", "input_schema", "input_fields"])
+            declare(agent=agent, settings=source.settings, by=ActorType.OPERATOR, now=now)
+            agents.append(agent)
+        hosted_agents().exclude(pk__in=[agent.pk for agent in agents]).update(is_available=False)
+    return agents
+
+
+def _check_waiting_threads(name: str, nodes: Collection[str], now: datetime) -> None:
+    """Have each thread that waits at a removed node read again, so that it fails before anyone decides."""
+    waiting = Thread.objects.filter(agent__name=name, status=ThreadStatus.WAITING)
+    waiting.exclude(waits_at__contained_by=list(nodes)).update(needs_reading=True, wake_at=now)

@@ -1,0 +1,1 @@
+"""Limits on a whole agent: its stage, the stop switch and alarms."""

@@ -1,0 +1,51 @@
+"""Raising an alarm, and taking an agent out of the bounded stage by itself."""
+
+from datetime import datetime
+
+from ..core.receipts import append
+from ..core.responsibility import teams_of_agent, teams_of_thread
+from ..models import ActorType, Agent, Alarm, AlarmKind, Event, Promotion, ReceiptKind, Stage, Thread
+from ..notifications.call_managers import call_managers
+from ..notifications.notify import announce, retire
+from ..routing.eligibility import managers_of
+from .drift import has_drifted
+from .queries import override_rates
+
+
+def raise_alarm(kind: AlarmKind, text: str, *, agent: Agent | None, thread: Thread | None, now: datetime) -> None:
+    alarm = Alarm.objects.create(kind=kind, agent=agent, thread=thread, text=text, raised_at=now)
+    part = f"alarm-{alarm.pk}"
+    if agent is None:
+        announce(Event.ALARM_RAISED, text, about="/attention/", part=part, people=managers_of(None), now=now)
+        return
+    team_ids = teams_of_thread(thread) if thread else teams_of_agent(agent)
+    said = f"Alarm on {thread or agent}. {text}"
+    call_managers(Event.ALARM_RAISED, said, team_ids=team_ids, about=thread or "/attention/", part=part, now=now)
+
+
+def drop_promotion(agent: Agent, *, now: datetime) -> None:
+    """Delete the promotion that waits for an agent which has stepped down, and the call to confirm it."""
+    Promotion.objects.filter(agent=agent).delete()
+    retire(f"/admin/reviews/agent/{agent.pk}/stage/", now=now)
+
+
+def fall_back(agent: Agent, cause: str, *, now: datetime) -> None:
+    """If the agent is bounded, have people approve everything again."""
+    if not Agent.objects.filter(pk=agent.pk, stage=Stage.BOUNDED).update(stage=Stage.ASSISTED, stage_since=now):
+        return
+    agent.stage = Stage.ASSISTED
+    drop_promotion(agent, now=now)
+    details = {"change": "stage", "from": Stage.BOUNDED, "to": Stage.ASSISTED, "cause": cause}
+    summary = f"{agent} dropped to assisted"
+    append(ReceiptKind.CONTROL, summary, details, by=ActorType.SYSTEM, at=now, agent_id=agent.pk)
+    raise_alarm(
+        AlarmKind.DEMOTION, f"It has dropped from bounded to assisted. {cause}", agent=agent, thread=None, now=now
+    )
+
+
+def watch_for_drift(agent: Agent, *, now: datetime) -> None:
+    if agent.stage == Stage.BOUNDED:
+        recent, baseline = override_rates(agent)
+        if has_drifted(recent, baseline):
+            cause = f"People edited or rejected {recent} of its latest proposals, against {baseline} before."
+            fall_back(agent, cause, now=now)

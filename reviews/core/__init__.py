@@ -1,0 +1,1 @@
+"""What every capability uses: access, locks, appending a receipt, background tasks and paging."""

@@ -1,0 +1,49 @@
+"""Telling a worker that there is work. The database already says so: a lost ring costs only a delay."""
+
+import logging
+import time
+from datetime import datetime, timedelta
+from uuid import UUID
+
+from celery import current_app
+from django.db import transaction
+
+from ..domain.errors import describe_error
+from ..models import Thread
+from . import tracing
+
+RUN = "reviews.run"
+DELIVER = "reviews.deliver"
+POLL = "reviews.poll"
+SEND = "reviews.send"
+BEAT = "reviews.beat"
+
+RING_AGAIN = timedelta(seconds=5)
+_REST_SECONDS = 3
+
+logger = logging.getLogger(__name__)
+
+_resting_until = 0.0
+
+
+def ring(task: str, *row_ids: UUID) -> None:
+    def send() -> None:
+        global _resting_until
+        # Or else a sweep would wait for a dead broker once for each thread, and deadlines would wait with it.
+        if time.monotonic() < _resting_until:
+            return
+        try:
+            arguments = [str(row_id) for row_id in row_ids]
+            current_app.send_task(task, arguments, headers=tracing.headers(), retry=False, ignore_result=True)
+        except Exception as error:  # Each broker has its own errors, and none may undo a committed change.
+            _resting_until = time.monotonic() + _REST_SECONDS
+            logger.warning("The broker took no message; the sweeper will ring again. %s", describe_error(error))
+
+    transaction.on_commit(send)
+
+
+def wake(thread: Thread, task: str, *, now: datetime) -> None:
+    """Mark a new or a locked thread as having work, saving it, and ring once that has committed."""
+    thread.wake_at, thread.updated_at = now + RING_AGAIN, now
+    thread.save()
+    ring(task, thread.pk)

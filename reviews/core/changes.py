@@ -1,0 +1,62 @@
+"""What differs between two values, in rows that a person can read."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from decimal import Decimal, InvalidOperation
+from functools import cached_property
+
+from ..domain.amounts import format_money
+from ..domain.decisions import changed_keys
+from ..domain.differences import Line, difference
+from ..domain.proposals import Proposal
+from ..domain.values import Json, JsonObject, as_text
+from ..domain.words import label
+
+
+@dataclass(frozen=True)
+class Change:
+    label: str
+    before: Json
+    after: Json
+
+    @cached_property
+    def lines(self) -> list[Line]:
+        return difference(self.before, self.after)
+
+
+def changes_between(before: JsonObject, after: JsonObject, prefix: str = "") -> Iterator[Change]:
+    for key in changed_keys(before, after):
+        old, new, name = before.get(key), after.get(key), prefix + label(key)
+        if isinstance(old, dict) and isinstance(new, dict):
+            yield from changes_between(old, new, f"{name} › ")
+        else:
+            yield Change(name, old, new)
+
+
+def shown_args(proposal: Proposal, args: JsonObject | None = None) -> JsonObject:
+    """The action's arguments, or an edit of them, with the amount written as money."""
+    shown = dict((proposal.action.args if proposal.action else {}) if args is None else args)
+    if proposal.amount and (key := proposal.amount.argument) in shown:
+        # An edit may hold anything here. What is not an ordinary amount is shown as it was given.
+        with suppress(InvalidOperation):
+            amount = Decimal(as_text(shown[key]))
+            if amount.is_finite() and abs(amount.adjusted()) < 24:
+                shown[key] = format_money(amount, proposal.amount.currency)
+    return shown
+
+
+def edit_changes(proposal: Proposal, edited: JsonObject) -> list[Change]:
+    return list(changes_between(shown_args(proposal), shown_args(proposal, edited)))
+
+
+def proposal_changes(before: Proposal, after: Proposal) -> list[Change]:
+    """Between a withdrawn review and its replacement."""
+
+    def facts(proposal: Proposal) -> JsonObject:
+        if proposal.action:
+            return shown_args(proposal)
+        sent = {piece.title: piece.data for piece in proposal.evidence if piece.data is not None}
+        return {"question": proposal.question} | sent
+
+    return list(changes_between(facts(before), facts(after)))

@@ -1,0 +1,60 @@
+"""Letting go of what has been kept long enough. A legal hold keeps all of a customer's threads."""
+
+from datetime import datetime, timedelta
+
+from django.conf import settings
+from django.db import transaction
+from django.db.models import Exists, OuterRef, QuerySet
+
+from ..controls.queries import is_restore_stopped
+from ..models import ActorType, Alarm, Receipt, ReceiptKind, Thread
+from ..runtime.agents import hosted_agents
+from ..runtime.checkpoints.erasing import delete_checkpoints
+from .delete_remote import delete_remote
+from .queries import ENDED, details_not_held, under_hold
+from .wipe import details_of, erase_details, lock_erasure, wipe_threads
+
+_BATCH = 200
+
+
+def retain(*, now: datetime) -> bool:
+    """Prune one batch and erase one, then delete on Agent Servers what has been erased. True if there may be more."""
+    pruned = _prune(now - timedelta(days=settings.MEREHAVEN_CHECKPOINT_DAYS), now)
+    expired = _expire(now - timedelta(days=settings.MEREHAVEN_RECEIPT_DAYS), now)
+    if not is_restore_stopped():
+        delete_remote(by=ActorType.SYSTEM, now=now)
+    return max(pruned, expired) >= _BATCH
+
+
+def _locked(rows: QuerySet[Thread], cutoff: datetime) -> list[Thread]:
+    lock_erasure()
+    alarmed = Exists(Alarm.objects.filter(thread=OuterRef("pk"), cleared_at=None))
+    due = rows.filter(~under_hold(), ~alarmed, status__in=ENDED, updated_at__lt=cutoff).select_related("agent")
+    return list(due.defer("values").select_for_update(no_key=True, skip_locked=True, of=["self"])[:_BATCH])
+
+
+def _prune(cutoff: datetime, now: datetime) -> int:
+    with transaction.atomic():
+        threads = _locked(Thread.objects.filter(pruned_at=None, agent__in=hosted_agents()), cutoff)
+        delete_checkpoints([thread.graph_thread_id for thread in threads])
+        Thread.objects.filter(pk__in=[thread.pk for thread in threads]).update(pruned_at=now)
+    return len(threads)
+
+
+def _expire(cutoff: datetime, now: datetime) -> int:
+    """A thread goes as a whole, once its last receipt is old enough. Changes of control are kept for good."""
+    recent = Receipt.objects.filter(thread=OuterRef("pk"), at__gte=cutoff)
+    with transaction.atomic():
+        threads = _locked(Thread.objects.filter(~Exists(recent), erased_at=None), cutoff)
+        exports = details_not_held().filter(receipt__kind=ReceiptKind.EXPORT, receipt__at__lt=cutoff)
+        wipe_threads(threads, now=now)
+        # Read only now: wiping the reviews waited for anyone who was adding to them.
+        receipts = {*details_of(threads), *exports.values_list("pk", flat=True)[:_BATCH]}
+        if threads or receipts:
+            details = {
+                "cause": "retention",
+                "days": settings.MEREHAVEN_RECEIPT_DAYS,
+                "counts": {"thread": len(threads)},
+            }
+            erase_details(receipts, "Erased what was past its retention", details, by=ActorType.SYSTEM, now=now)
+    return len(threads)

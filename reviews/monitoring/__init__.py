@@ -1,0 +1,1 @@
+"""Health checks, heartbeats and metrics."""

@@ -1,0 +1,83 @@
+"""Processes saying that they are alive, and joining an installation whose keys they share."""
+
+import os
+import socket
+from datetime import timedelta
+
+from django.conf import settings
+from django.contrib.sessions.models import Session
+from django.db.models import Case, F, Q, When
+from django.db.models.functions import Now
+from django.utils.crypto import salted_hmac
+
+from ..audit.log.notes import BadNote, Head, Keyring, UnknownSigner
+from ..audit.log.tree import keyring
+from ..core import background
+from ..domain.errors import Conflict
+from ..models import Deployment, Heartbeat, Part, Ring, Tally, TreeHead
+from .queries.heartbeats import BEAT_SECONDS, living
+
+_LONGEST_GAP = timedelta(seconds=2 * BEAT_SECONDS)
+_KEPT = timedelta(days=7)
+# With no worker, the sweeper's rings would pile up. It rings again for whatever is still outstanding.
+_RINGS_KEPT = timedelta(minutes=1)
+
+
+def _this_process() -> str:
+    return f"{socket.gethostname()}:{os.getpid()}"
+
+
+def beat(part: Part, *, has_stopped: bool = False) -> None:
+    process = _this_process()
+    is_unbroken = Q(has_stopped=False, seen_at__range=(Now() - _LONGEST_GAP, Now()))
+    alive_since = Case(When(is_unbroken, then=F("alive_since")), default=Now())
+    row = Heartbeat.objects.filter(part=part, process=process)
+    if not row.update(seen_at=Now(), alive_since=alive_since, has_stopped=has_stopped):
+        first = Heartbeat(part=part, process=process, seen_at=Now(), has_stopped=has_stopped)
+        Heartbeat.objects.bulk_create([first], ignore_conflicts=True)
+
+
+def beat_as_scheduler() -> None:
+    """It also tries the broker, while there is a worker to answer, and deletes what has run out."""
+    beat(Part.SCHEDULER)
+    if living()[Part.WORKER]:
+        background.ring(background.BEAT)
+    Heartbeat.objects.filter(seen_at__lt=Now() - _KEPT).delete()
+    Ring.objects.filter(sent_at__lt=Now() - _RINGS_KEPT).delete()
+    Tally.objects.filter(ends_at__lt=Now()).delete()
+    Session.objects.filter(expire_date__lt=Now()).delete()
+
+
+def knows_signer(note: str, keys: Keyring) -> bool:
+    """A rotated key keeps its name, so the name is not enough. A head that is damaged is the self-check's to report."""
+    try:
+        Head.open(note, keys.public)
+    except BadNote as fault:
+        return not isinstance(fault, UnknownSigner)
+    return True
+
+
+def secret_key_digest(secret_key: str) -> str:
+    return salted_hmac("merehaven.deployment", "", secret=secret_key, algorithm="sha256").hexdigest()
+
+
+def record_deployment() -> None:
+    keys = {"secret_key_digest": secret_key_digest(settings.SECRET_KEY), "log_name": keyring().signer.name}
+    Deployment.objects.update_or_create(pk=1, defaults={"prepared_at": Now()} | keys)
+
+
+def require_shared_keys() -> None:
+    """With keys of its own, a machine would sign people out at random, or refuse to seal the log."""
+    if (deployment := Deployment.objects.first()) is None:
+        raise Conflict("This database has not been prepared. Run “merehaven prepare” first.")
+    keys, head = keyring(), TreeHead.objects.order_by("size").last()
+    if head and deployment.log_name == keys.signer.name and not knows_signer(head.note, keys):
+        raise Conflict("MEREHAVEN_LOG_KEY is from before the log’s key was rotated. Set it alike on every machine.")
+    for name, is_same in (
+        ("MEREHAVEN_SECRET_KEY", deployment.secret_key_digest == secret_key_digest(settings.SECRET_KEY)),
+        ("MEREHAVEN_LOG_KEY", deployment.log_name == keys.signer.name),
+    ):
+        if not is_same:
+            raise Conflict(
+                f"{name} differs from the one that “merehaven prepare” last ran with. Set it alike on every machine."
+            )

@@ -1,0 +1,104 @@
+"""Telling people about their work. Every text is in our own words: none may quote an agent or a customer."""
+
+from collections.abc import Collection, Iterable
+from datetime import datetime
+from uuid import UUID
+
+from django.conf import settings
+
+from ..core import background
+from ..core.responsibility import teams_of_thread
+from ..models import Address, Dispatch, Event, Notification, Person, Review, ReviewStatus, SecondLook, Thread
+from ..models.notification import Topic
+
+_TOPICS = {
+    Event.REVIEW_ESCALATED: Topic.ESCALATION,
+    Event.REVIEW_TIMED_OUT: Topic.NEWS,
+    Event.THREAD_FINISHED: Topic.NEWS,
+}
+
+
+def notify(person_id: UUID, text: str, *, review: Review, topic: Topic = Topic.NEWS, now: datetime) -> None:
+    """Tell one person, in the app only."""
+    path = review.get_absolute_url()
+    Notification.objects.create(person_id=person_id, text=text, path=path, topic=topic, created_at=now)
+
+
+def announce(
+    event: Event,
+    text: str,
+    *,
+    about: Review | Thread | SecondLook | str,
+    part: str = "",
+    people: Iterable[Person] = (),
+    team_ids: Collection[UUID] = (),
+    now: datetime,
+) -> None:
+    """Send an event to these people, in the app and by email, and to each address that wants it.
+
+    `about` may be a path. `part` names one of several things on that page, so that each is retired by itself.
+    `team_ids` says whose business it is, where a path cannot.
+    """
+    path = _path(about)
+    addresses = _addresses_for(event, about, team_ids)
+    ids = {}
+    if not isinstance(about, str):
+        named = about.decision.review if isinstance(about, SecondLook) else about
+        ids = {type(named).__name__.lower(): str(named.pk), "agent": str(named.agent_id)}
+    recipients: list[dict[str, object]] = [{"address": address} for address in addresses]
+    topic = _TOPICS.get(event, Topic.WORK)
+    for person in people:
+        Notification.objects.create(person=person, text=text, path=_path(about, part), topic=topic, created_at=now)
+        if person.email and settings.MEREHAVEN_SENDS_EMAIL:
+            recipients.append({"person": person})
+    for recipient in recipients:
+        enqueue(Dispatch(event=event, text=text, path=path, ids=ids, created_at=now, **recipient), now=now)
+
+
+def tell(people: Iterable[Person], event: Event, text: str, *, path: str, now: datetime) -> None:
+    """Tell these people, and no address, some news: in the app, and by email as each object now has it."""
+    for person in people:
+        Notification.objects.create(person=person, text=text, path=path, topic=Topic.NEWS, created_at=now)
+        if person.email and settings.MEREHAVEN_SENDS_EMAIL:
+            message = Dispatch(person=person, email=person.email, event=event, text=text, path=path, created_at=now)
+            enqueue(message, now=now)
+
+
+def _addresses_for(
+    event: Event, about: Review | Thread | SecondLook | str, team_ids: Collection[UUID]
+) -> list[Address]:
+    """The addresses that want the event. One that is limited to a team hears only of that team's work."""
+    addresses = list(Address.objects.filter(is_active=True, events__contains=[event.value]))
+    if not (team_ids or isinstance(about, str)) and any(address.team_id for address in addresses):
+        team_ids = teams_of_thread(about) if isinstance(about, Thread) else {about.team_id}
+    if not team_ids:
+        return addresses
+    return [address for address in addresses if address.team_id is None or address.team_id in team_ids]
+
+
+def enqueue(dispatch: Dispatch, *, now: datetime) -> None:
+    dispatch.attempts = 0
+    dispatch.send_at = now
+    dispatch.save()
+    background.ring(background.SEND, dispatch.pk)
+
+
+def dismiss(*, up_to: int, down_to: int = 0, by: Person, now: datetime) -> None:
+    """Clear a person's notifications with ids in this range."""
+    by.notifications.filter(read_at=None, pk__gte=down_to, pk__lte=up_to).update(read_at=now)
+
+
+def retire(about: Review | Thread | str, *, part: str = "", now: datetime) -> None:
+    """Clear the notifications that called people to this, now that it has been dealt with or has moved.
+
+    News of a person's own work stays. So does an escalation that still stands, so pass the review as changed.
+    """
+    rows = Notification.objects.filter(path=_path(about, part), read_at=None).exclude(topic=Topic.NEWS)
+    if isinstance(about, Review) and about.status == ReviewStatus.OPEN and about.escalated_at:
+        rows = rows.exclude(topic=Topic.ESCALATION, person__in=about.team.members.all())
+    rows.update(read_at=now)
+
+
+def _path(about: Review | Thread | SecondLook | str, part: str = "") -> str:
+    path = about if isinstance(about, str) else about.get_absolute_url()
+    return f"{path}#{part}" if part else path

@@ -1,0 +1,1 @@
+"""Checks on reviewers: probes, blind reviews and second looks. The queue calls them through `hooks`."""

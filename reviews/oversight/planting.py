@@ -1,0 +1,244 @@
+"""Making a probe from a past review: replacing its personal details, and planting one error."""
+
+import copy
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import timedelta
+from decimal import Decimal
+from typing import ClassVar
+
+from pydantic import ValidationError
+
+from ..domain.amounts import UnreadableNumber, format_money, in_minor_units, parse_number, short_money
+from ..domain.content import Classified, content_in, with_content_changed
+from ..domain.differences import Line, difference
+from ..domain.errors import Invalid
+from ..domain.mappings import pick
+from ..domain.proposals import DecisionType, Frozen, Proposal
+from ..domain.snapshots import EarlierReceipt, Message, Snapshot
+from ..domain.values import Json, JsonObject, as_text, same
+from ..domain.words import label, shorten
+from ..erasure.personal_details import data_in, names_in, replacing, rewritten, shaped_in
+from ..rules.numbers import number_in
+
+_ARGS = ("proposal", "action", "args")
+_MOST_FIELDS = 300
+# The evidence in which dialects other than the gate let an agent repeat its request.
+_OWN_WORDS = ("What the agent says", "Everything the agent sent")
+Path = tuple[str | int, ...]
+
+
+class Exhibit(Frozen):
+    """A review as its agent made it, before any policy had seen it."""
+
+    classified: ClassVar[Classified] = Classified(
+        content=("proposal", "conversation", "receipts"), not_content=("earlier_messages", "steps")
+    )
+
+    proposal: Proposal
+    conversation: tuple[Message, ...] = ()
+    earlier_messages: int = 0
+    steps: tuple[str, ...] = ()
+    receipts: tuple[EarlierReceipt, ...] = ()
+
+    @classmethod
+    def of(cls, snapshot: Snapshot, subject: str = "") -> "Exhibit":
+        proposal = snapshot.asked.model_copy(update={"subject": subject})
+        return cls(**{name: getattr(snapshot, name) for name in cls.model_fields} | {"proposal": proposal})
+
+    def later(self, by: timedelta) -> "Exhibit":
+        """Only the times that are fields can move. A date inside a text stays."""
+        evidence = [
+            piece.model_copy(update={"read_at": piece.read_at and piece.read_at + by})
+            for piece in self.proposal.evidence
+        ]
+        return self.model_copy(
+            update={
+                "proposal": self.proposal.model_copy(update={"evidence": tuple(evidence)}),
+                "receipts": tuple(each.model_copy(update={"at": each.at + by}) for each in self.receipts),
+            }
+        )
+
+    @property
+    def content(self) -> Json:
+        """The parts that can be about a person, in the form in which names are looked for."""
+        about_them = self.model_copy(update={"proposal": self.proposal.without_citations()})
+        return [_as_read(name, value) for name, value in content_in(about_them)]
+
+
+def _as_read(name: str, value: Json) -> Json:
+    if name == "title":
+        return {"title": value}
+    if name == "tool_calls":
+        return [call["args"] for call in value]
+    return data_in(value) if isinstance(value, str) else value
+
+
+class Plant(Frozen):
+    place: str
+    before: Json
+    after: Json
+    argument: str = ""
+    """The action's argument that holds it, unless it is in the evidence."""
+    check: str
+    """The id of the check that should catch it."""
+    explanation: str = ""
+
+    @property
+    def lines(self) -> list[Line]:
+        """For a document or a list, in which the error would be lost if both were shown whole."""
+        return difference(self.before, self.after)
+
+
+@dataclass(frozen=True)
+class Field:
+    path: Path
+    label: str
+    value: Json
+
+    @property
+    def key(self) -> str:
+        return ".".join(map(str, self.path[1:] if self.path[0] == "proposal" else self.path))
+
+
+def why_no_probe(snapshot: Snapshot) -> str:
+    proposal = snapshot.asked
+    if proposal.fault or proposal.reconciles or not proposal.action:
+        return "A probe needs a review of an action, and this is a question."
+    if not {DecisionType.APPROVE, DecisionType.REJECT} <= set(proposal.allowed):
+        return "A probe needs a review that can be both approved and rejected."
+    return "" if snapshot.checklist else "A probe needs a review with a checklist, so that a check can catch it."
+
+
+def personal_details(exhibit: Exhibit) -> list[str]:
+    subject = exhibit.proposal.subject
+    return list(dict.fromkeys([*[subject] * bool(subject), *names_in(exhibit.content), *shaped_in(exhibit.content)]))
+
+
+def fields_of(exhibit: Exhibit) -> list[Field]:
+    """What can be changed."""
+    proposal = exhibit.proposal
+    assert proposal.action is not None
+    found = list(_leaves(proposal.action.args, _ARGS, "Proposal"))
+    for index, piece in enumerate(proposal.evidence):
+        at: Path = ("proposal", "evidence", index)
+        found += [
+            Field((*at, part), piece.title, text) for part in ("text", "markdown") if (text := getattr(piece, part))
+        ]
+        found += _leaves(piece.data, (*at, "data"), piece.title)
+        for place, flag in enumerate(piece.flags):
+            found.append(Field((*at, "flags", place, "text"), f"{piece.title} › flag {place + 1}", flag.text))
+    for index, message in enumerate(exhibit.conversation):
+        if message.content:
+            found.append(Field(("conversation", index, "content"), f"Message {index + 1}", message.content))
+    return found[:_MOST_FIELDS]
+
+
+def _leaves(value: Json, path: Path, name: str) -> Iterator[Field]:
+    if isinstance(value, dict):
+        for key, item in value.items():
+            yield from _leaves(item, (*path, key), f"{name} › {label(key)}")
+    elif isinstance(value, list):
+        for index, item in enumerate(value):
+            yield from _leaves(item, (*path, index), f"{name} › {index + 1}")
+    elif value is not None:
+        yield Field(path, name, value)
+
+
+def disguised(exhibit: Exhibit, replacements: Mapping[str, str]) -> Exhibit:
+    """The action's name, and the words that give a review its structure, are never replaced."""
+    replace, subject = replacing(replacements), exhibit.proposal.subject
+    if subject and replace(subject) == subject:
+        raise Invalid.at("replacements", f"Replace the customer, “{shorten(subject, 60)}”.")
+
+    def change(name: str, value: Json) -> Json:
+        if name == "tool_calls":
+            return [call | {"args": rewritten(call["args"], replace)} for call in value]
+        return rewritten(value, replace)
+
+    return Exhibit.model_validate(with_content_changed(exhibit, change, lambda schema: _in_schema(schema, replace)))
+
+
+def _in_schema(schema: Json, replace: Callable[[str], str]) -> Json:
+    """A schema can quote the case in its choices and its help."""
+    if isinstance(schema, list):
+        return [_in_schema(item, replace) for item in schema]
+    if not isinstance(schema, dict):
+        return schema
+    quoting = ("enum", "const", "default", "description", "title")
+    return {key: (rewritten if key in quoting else _in_schema)(item, replace) for key, item in schema.items()}
+
+
+def planted(exhibit: Exhibit, *, key: str, text: str, check: str, explanation: str) -> tuple[Exhibit, Plant]:
+    """Wherever the agent repeats an argument it repeats the wrong one, as an agent that had erred would."""
+    field = next((each for each in fields_of(exhibit) if each.key == key), None)
+    if field is None:
+        raise Invalid.at("field", "Choose the field to change.")
+    data, money = copy.deepcopy(exhibit.as_json()), exhibit.proposal.amount
+    argument = str(field.path[3]) if field.path[:3] == _ARGS else ""
+    currency = money.currency if money and field.path[3:] == (money.argument,) and argument else None
+    value = _like(field.value, text, currency)
+    if same(value, field.value):
+        raise Invalid.at("value", "That is the value which it has already.")
+    _put(data, field.path, value)
+    before, after = field.value, value
+    if argument:
+        echoes = {as_text(field.value): as_text(value)}
+        if currency:
+            old, new = Decimal(str(field.value)), Decimal(str(value))
+            echoes |= {write(old, currency): write(new, currency) for write in (short_money, format_money)}
+            before, after = format_money(old, currency), format_money(new, currency)
+            data["proposal"]["amount"]["value"] = str(new)
+        _echo(data, exhibit, argument, echoes)
+    plant = Plant(
+        place=field.label, before=before, after=after, argument=argument, check=check, explanation=explanation
+    )
+    try:
+        return Exhibit.model_validate(data), plant
+    except ValidationError:
+        raise Invalid.at("value", "That amount has too many digits.") from None
+
+
+def _like(old: Json, text: str, currency: str | None) -> Json:
+    """A value of another type or style would give the probe away."""
+    if not text.strip():
+        raise Invalid.at("value", "Give the wrong value.")
+    if isinstance(old, bool):
+        if text.strip().lower() not in ("true", "false", "yes", "no"):
+            raise Invalid.at("value", "This field is true or false.")
+        return text.strip().lower() in ("true", "yes")
+    if isinstance(old, str) and not currency:
+        return text
+    try:
+        number = parse_number(text, currency=currency, is_amount=bool(currency))
+        number = in_minor_units(number, currency) if currency else number
+    except UnreadableNumber as error:
+        raise Invalid.at("value", str(error)) from None
+    if abs(number) >= 10**15:
+        raise Invalid.at("value", "That number has too many digits.")
+    if isinstance(old, str):
+        return f"{number:f}"
+    return int(number) if isinstance(old, int) and number == int(number) else float(number)
+
+
+def _put(data: Json, path: Sequence[str | int], value: Json) -> None:
+    for step in path[:-1]:
+        data = data[step]
+    data[path[-1]] = value
+
+
+def _echo(data: JsonObject, exhibit: Exhibit, argument: str, echoes: Mapping[str, str]) -> None:
+    proposal, action = data["proposal"], exhibit.proposal.action
+    assert action is not None
+    replace, args = replacing(echoes), proposal["action"]["args"]
+    proposal.update({key: rewritten(proposal[key], replace) for key in ("title", "why", "question", "consequences")})
+    for message in data["conversation"]:
+        for call in message["tool_calls"]:
+            if same(call, action.as_json()):
+                call["args"], message["content"] = args, replace(message["content"])
+    for piece in proposal["evidence"]:
+        if piece["title"] in _OWN_WORDS:
+            piece.update({part: rewritten(piece[part], replace) for part in ("markdown", "data")})
+    terms = pick(proposal["edit_schema"], "properties")
+    if isinstance(terms, dict) and argument in terms and number_in(action.args[argument]) is not None:
+        terms[argument] = rewritten(terms[argument], replace)

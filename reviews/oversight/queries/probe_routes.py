@@ -1,0 +1,122 @@
+"""Whether a probe's case could be dealt under today's policy, and to whom."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import datetime
+from uuid import UUID
+
+from ...domain.proposals import Proposal
+from ...domain.roles import Role
+from ...models import ChecklistItem, Person, ProbeCase, Stage, Team
+from ...routing.approvals import Ceilings
+from ...routing.eligibility import ceilings_in, over_ceilings
+from ...rules.judging import Ruling, judge
+from ...rules.terms import Verdict
+from ...rules.valuation import undeclared_key, valued
+from ..planting import Exhibit
+from .probes import fresh_cases
+
+
+@dataclass(frozen=True)
+class Routed:
+    """A case, with or without its error, as the policy in force sees it."""
+
+    exhibit: Exhibit
+    proposal: Proposal
+    ruling: Ruling
+    is_undeclared: bool
+    obstacle: str
+    """Why it could not come up in any queue, or ""."""
+
+    @property
+    def team_id(self) -> UUID:
+        return UUID(self.ruling.route.team)
+
+
+class Dealing:
+    """Answers for one request. It remembers what it has read, since a page asks about many cases and people."""
+
+    def __init__(self) -> None:
+        self._routed: dict[tuple[UUID, bool], Routed] = {}
+        self._check_ids: dict[str, set[str]] = {}
+        self._ceilings: dict[tuple[UUID, UUID], Ceilings | None] = {}
+        self._reviewers: dict[UUID, list[Person]] = {}
+        self._teams: dict[UUID, Team] = {}
+
+    def routed(self, case: ProbeCase, *, is_sound: bool = False) -> Routed:
+        if (case.pk, is_sound) not in self._routed:
+            assert case.agent.policy is not None
+            terms = case.agent.policy.terms
+            exhibit = case.exhibit(is_sound=is_sound)
+            proposal = valued(exhibit.proposal, terms.amounts)
+            ruling = judge(terms, proposal, has_requester=True)
+            is_undeclared = bool(undeclared_key(proposal, terms.amounts))
+            obstacle = self._obstacle(case, ruling)
+            self._routed[case.pk, is_sound] = Routed(exhibit, proposal, ruling, is_undeclared, obstacle)
+        return self._routed[case.pk, is_sound]
+
+    def _obstacle(self, case: ProbeCase, ruling: Ruling) -> str:
+        agent, checklist = case.agent, ruling.route.checklist
+        if not agent.is_available:
+            return "Its agent has been removed."
+        if agent.stage == Stage.INSPECT:
+            return "Its agent is at the inspect stage, where nothing is decided."
+        if ruling.verdict is Verdict.DENY or (ruling.verdict is Verdict.ALLOW and agent.stage == Stage.BOUNDED):
+            return f"Rule {ruling.rule} would {ruling.verdict} it, so no person would see it."
+        if ruling.bar:
+            return "Policy would let nobody approve it."
+        if checklist not in self._check_ids:
+            items = ChecklistItem.objects.filter(checklist=UUID(checklist))
+            self._check_ids[checklist] = set(items.values_list("key", flat=True))
+        if case.plant and case.plant.check not in self._check_ids[checklist]:
+            return "The check that should catch it is no longer on the checklist that it would get."
+        return ""
+
+    def suits(self, routed: Routed, person: Person) -> bool:
+        """Whether it could be dealt to this reviewer, if they have not met it lately."""
+        team = next((team for team in person.own_teams if team.pk == routed.team_id), None)
+        if routed.obstacle or team is None or not team.probe_percent:
+            return False
+        if (team.pk, person.pk) not in self._ceilings:
+            self._ceilings[team.pk, person.pk] = ceilings_in(team.pk, person)
+        ceilings = self._ceilings[team.pk, person.pk]
+        return not over_ceilings(routed.proposal, person, ceilings, is_undeclared=routed.is_undeclared)
+
+    def why_not(self, case: ProbeCase, *, is_sound: bool = False) -> str:
+        """Why the case can be dealt to nobody, or ""."""
+        routed = self.routed(case, is_sound=is_sound)
+        if routed.obstacle:
+            return routed.obstacle
+        self._teams = self._teams or Team.objects.in_bulk()
+        team, origin = self._teams[routed.team_id], self._teams[case.source.team_id]
+        reviewers = [person for person in self._reviewers_of(team) if origin.pk in person.team_ids]
+        if not reviewers and team != origin:
+            return f"It now goes to {team}, where no reviewer may see the work of {origin}."
+        if not team.probe_percent:
+            return f"{team} deals no probes."
+        if not reviewers:
+            return f"{team} has no reviewers."
+        if not any(self.suits(routed, person) for person in reviewers):
+            return f"It is over the limit of every reviewer in {team}."
+        return ""
+
+    def _reviewers_of(self, team: Team) -> list[Person]:
+        if team.pk not in self._reviewers:
+            members = team.members.filter(role=Role.REVIEWER, is_active=True)
+            self._reviewers[team.pk] = list(members.prefetch_related("teams"))
+        return self._reviewers[team.pk]
+
+    def count_for(self, person: Person, now: datetime) -> int:
+        """How many past reviews have a case that this reviewer could be dealt."""
+        fresh = dict(fresh_cases(person, now).values_list("pk", "source"))
+        self._read(case_id for case_id in fresh if (case_id, False) not in self._routed)
+        return len({source for case_id, source in fresh.items() if self._suits_case(case_id, person)})
+
+    def _read(self, case_ids: Iterable[UUID]) -> None:
+        rows = ProbeCase.objects.filter(pk__in=list(case_ids), flawed__isnull=False)
+        for case in rows.defer("sound").prefetch_related("agent__policy"):
+            self.routed(case)
+
+    def _suits_case(self, case_id: UUID, person: Person) -> bool:
+        routed = self._routed.get((case_id, False))  # It may just have been erased.
+        return routed is not None and self.suits(routed, person)

@@ -1,0 +1,88 @@
+"""What "Claim next" may do in place of simply handing over the top review: deal a probe, or hide the proposal."""
+
+from datetime import datetime, timedelta
+
+from ..domain.roles import Role
+from ..domain.urgency import Priority, band_at
+from ..models import BlindView, Decision, Person, Probe, ProbeCase, Review
+from ..routing.compose import compose
+from . import chance
+from .blind_snapshots import can_be_blind
+from .queries.probe_routes import Dealing
+from .queries.probes import fresh_cases, is_one_of_several, tally_of
+
+_MOST_TRIED = 20
+_JITTER_SECONDS = 60
+_LEEWAY = timedelta(minutes=5)
+
+
+def deal(top: Review, person: Person, now: datetime) -> Review:
+    """The review to claim. Only ordinary work that they have not seen is put off for a probe, or shown blind."""
+    team = next(team for team in person.own_teams if team.pk == top.team_id)
+    if person.role != Role.REVIEWER or not (team.probe_percent or team.blind_percent):
+        return top
+    is_special = top.escalated_at or top.assignee_id or top.priority != Priority.NORMAL
+    if is_special or top.claims.filter(person=person).exists():
+        return top
+    review = (chance.happens(team.probe_percent) and _probe_beside(top, person, now)) or top
+    if chance.happens(team.blind_percent) and _can_hide(review, person):
+        BlindView.objects.create(review=review, person=person)
+    return review
+
+
+def _can_hide(review: Review, person: Person) -> bool:
+    """Not if the proposal could be read from the thread, from a sibling or from what others have done."""
+    if review.approvers or review.amended or review.replaces_id or not can_be_blind(review.snapshot):
+        return False
+    if review.pause is None:
+        return True
+    on_thread = Decision.objects.filter(person=person, review__pause__thread=review.pause.thread_id)
+    return not (is_one_of_several(review) or on_thread.exists())
+
+
+def _probe_beside(top: Review, person: Person, now: datetime) -> Review | None:
+    wants_sound = tally_of(person).wants_sound(chance.dice())
+    for is_sound in (wants_sound, not wants_sound):
+        found = list(fresh_cases(person, now, is_sound=is_sound).order_by("made_at").values_list("pk", "agent"))
+        chance.dice().shuffle(found)
+        for case_id, _ in sorted(found, key=lambda case: case[1] != top.agent_id)[:_MOST_TRIED]:
+            case = ProbeCase.objects.select_related("agent__policy").filter(pk=case_id, retired_at=None).first()
+            review = case and _stand_in(case, top, person, is_sound=is_sound, now=now)
+            # Locked, so that an erasure of its source cannot miss the probe. Waiting could deadlock.
+            in_use = ProbeCase.objects.select_for_update(no_key=True, skip_locked=True).filter(retired_at=None)
+            if case and review and in_use.filter(pk=case_id).values("pk"):
+                review.save(force_insert=True)
+                Probe.objects.create(review=review, case=case, person=person, is_sound=is_sound, dealt_at=now)
+                return review
+    return None
+
+
+def _stand_in(case: ProbeCase, top: Review, person: Person, *, is_sound: bool, now: datetime) -> Review | None:
+    """The case as today's policy would route it, as urgent as `top`. None if it could not have come up just now."""
+    agent, policy, dealing = case.agent, case.agent.policy, Dealing()
+    assert policy is not None
+    routed = dealing.routed(case, is_sound=is_sound)
+    if routed.team_id != top.team_id or not dealing.suits(routed, person):
+        return None
+    opened_at = top.created_at - timedelta(seconds=chance.dice().uniform(0, _JITTER_SECONDS))
+    made_at = Review.objects.values_list("created_at", flat=True).get(pk=case.source_id)
+    context = dict(routed.exhibit.later(opened_at - made_at))
+    asked = context.pop("proposal")
+    review = compose(
+        asked,
+        routed.ruling,
+        agent=agent,
+        policy=policy,
+        subject=asked.subject,
+        can_say_no=True,
+        context=context,
+        is_probe=True,
+        now=opened_at,
+    )
+    if case.plant and case.plant.check not in {check.id for check in review.snapshot.checklist}:
+        return None
+    review.probe_for, review.number, review.rung, review.rung_at = person, top.number, "", None
+    review.band = band_at(now, due_at=review.due_at)
+    # The queue is ordered by these, and one that was much longer overdue would have been escalated.
+    is_in_place = (review.band, review.risk) == (band_at(now, due_at=top.due_at), top.risk)
+    return review if is_in_place and review.due_at > min(now, top.due_at - _LEEWAY) else None

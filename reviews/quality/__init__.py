@@ -1,0 +1,1 @@
+"""How well agents do: the dashboard, exports of overrides, and evaluation."""

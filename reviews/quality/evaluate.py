@@ -1,0 +1,108 @@
+"""Running an agent on people's corrections as far as its first pause. No review opens, and nothing is answered."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import datetime
+
+from django.db import transaction
+
+from ..core.rates import Rate
+from ..core.receipts import append
+from ..dialects import mapping_for, read_interrupt
+from ..domain.errors import Conflict, Invalid
+from ..domain.proposals import Proposal, route_version
+from ..domain.threads import check_input
+from ..domain.values import JsonObject, digest
+from ..models import ActorType, Agent, Receipt, ReceiptKind
+from ..runtime import catalog
+from ..runtime.agents import runtime_for
+from ..runtime.base import RunFailed, Runtime, TrialStopped, Unreachable
+from .overrides import ACTED, Finding, Override, judge_proposals, stopped_before, why_not_run
+from .queries.overrides import gated_for, unmasked
+
+_EVALUATIONS_SEARCHED = 200
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    findings: dict[int, Finding]
+    """By line."""
+    versions: list[str]
+    """The route versions that the agent named."""
+    agreement: Rate
+    recorded: Rate
+    """How the version that made the original proposals did on the cases that could be judged."""
+    previous: JsonObject | None
+    """The latest earlier evaluation on the same cases."""
+    passes: bool
+
+
+def evaluate(
+    *, agent: Agent, cases: dict[int, Override], threshold: float, tell: Callable[[int, Finding], None], now: datetime
+) -> Evaluation:
+    if not agent.safe_to_replay:
+        raise Conflict(f"“{agent.name}” is not marked safe to replay, so it cannot be evaluated. An admin can mark it.")
+    runtime = runtime_for(agent)
+    if runtime.uses_config_files and agent.name not in catalog.sources():
+        raise Conflict(f"The graph of “{agent.name}” is not loaded. Give the --config that names it.")
+    findings, versions = {}, set[str]()
+    for line, case in unmasked(cases, agent.name).items():
+        findings[line], proposals = _try(agent, runtime, case)
+        versions |= set(map(route_version, proposals)) - {""}
+        tell(line, findings[line])
+        if findings[line] is ACTED:
+            break  # Each further case could do real harm.
+    judged = [line for line, finding in findings.items() if finding.agrees is not None]
+    agreement = Rate(sum(bool(findings[line].agrees) for line in judged), len(judged))
+    is_ungated = any(finding.is_ungated for finding in findings.values())
+    fingerprint = digest([case.substance for case in cases.values()])
+    evaluation = Evaluation(
+        findings=findings,
+        versions=sorted(versions),
+        agreement=agreement,
+        recorded=Rate(sum(cases[line].correction.type == "approve" for line in judged), len(judged)),
+        previous=_previous(agent, fingerprint),
+        passes=bool(judged) and not is_ungated and agreement.share >= threshold,
+    )
+    details = {
+        "change": "evaluated",
+        "cases": fingerprint,
+        "agreed": agreement.count,
+        "judged": agreement.total,
+        "not_judged": len(cases) - agreement.total,
+        "threshold": threshold,
+        "passed": evaluation.passes,
+        "versions": evaluation.versions,
+    }
+    summary = f"Evaluated {agent}: it agrees with people on {agreement}"
+    with transaction.atomic():
+        append(ReceiptKind.AGENT, summary, details, by=ActorType.OPERATOR, at=now, agent_id=agent.pk)
+    return evaluation
+
+
+def _try(agent: Agent, runtime: Runtime, case: Override) -> tuple[Finding, list[Proposal]]:
+    if finding := why_not_run(case):
+        return finding, []
+    try:
+        check_input(case.input, schema=agent.input_schema, fields=agent.input_fields)
+        state = runtime.trial(case.input, gated_for(case, agent.name))
+    except Invalid as refusal:
+        return Finding(False, f"It does not take this input. {refusal}"), []
+    except TrialStopped as stopped:
+        return stopped_before(stopped.name, may_ask=stopped.may_ask), []
+    except RunFailed as failure:
+        return Finding(False, failure.cause), []
+    except Unreachable as outage:
+        raise Conflict(str(outage)) from None
+    proposals: list[Proposal] = []
+    for interrupt in state.interrupts:
+        proposals += read_interrupt(interrupt, mapping_for(interrupt, agent.answer_mappings))[1]
+    return judge_proposals(case, proposals, state.values), proposals
+
+
+def _previous(agent: Agent, fingerprint: str) -> JsonObject | None:
+    rows = Receipt.objects.filter(agent=agent, kind=ReceiptKind.AGENT).select_related("details").order_by("-sequence")
+    for receipt in rows[:_EVALUATIONS_SEARCHED]:
+        if (content := receipt.content or {}).get("cases") == fingerprint:
+            return content | {"at": receipt.at}
+    return None

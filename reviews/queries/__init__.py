@@ -1,1 +1,0 @@
-"""Reads, always scoped to the viewer."""

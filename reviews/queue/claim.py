@@ -1,0 +1,166 @@
+"""Taking, keeping and giving up a review."""
+
+from datetime import datetime, timedelta
+from uuid import UUID
+
+from django.conf import settings
+from django.db import transaction
+from django.db.models import Q, QuerySet
+
+from ..core.access import require, strict_teams
+from ..core.locks import live_claim, lock_person, lock_review, require_open, unended_claim
+from ..core.messages import check_message
+from ..core.receipts import append
+from ..domain.errors import Conflict, NotAllowed
+from ..domain.roles import DECIDERS
+from ..models import Claim, ClaimEnd, Person, ReceiptKind, Review
+from ..notifications.notify import notify
+from ..oversight.serve_probes import deal
+from ..routing.daily_caps import spent
+from ..routing.eligibility import obstacle
+from .draft_fields import Fields
+from .drafts import store_draft
+from .end_assignment import end_assignment
+from .queries.queue import as_urgent_from_another_agent, claimable, let_expire, live_claims
+
+
+def claim(*, review_id: UUID, by: Person, now: datetime) -> Claim:
+    """Claim a particular review, or renew one's own claim on it."""
+    require(by, DECIDERS)
+    with transaction.atomic():
+        _take_turns(by)
+        review = lock_review(review_id, viewer=by)
+        require_open(review)
+        if reason := obstacle(review, by):
+            raise NotAllowed(reason)
+        for allowance in spent(by, now):
+            if allowance.team.pk == review.team_id and not live_claims(now).filter(review=review, person=by).exists():
+                raise NotAllowed(allowance.refusal)
+        return _take(review, by, now)
+
+
+def claim_next(*, by: Person, now: datetime) -> Claim | None:
+    """Claim the top review that the person may decide, if there is one.
+
+    In a "Claim next" only team a reviewer holds one review at a time, and gets back one that they let expire.
+    """
+    require(by, DECIDERS)
+    lost: list[UUID] = []
+    while True:
+        with transaction.atomic():
+            _take_turns(by)
+            strict = strict_teams(by)
+            if strict and (held := live_claims(now).filter(person=by, review__team__in=strict).first()):
+                return held
+            full_teams = [allowance.team for allowance in spent(by, now)]
+            review = _choose(claimable(by, now).exclude(Q(pk__in=lost) | Q(team__in=full_teams)), by, now)
+            if review is None:
+                return None
+            try:
+                return _take(review, by, now, renewing=False)
+            except Conflict:
+                # Someone claimed it between our query's snapshot and its lock.
+                lost.append(review.pk)
+                transaction.set_rollback(True)
+
+
+def _take_turns(person: Person) -> None:
+    """Lock the person if a team limits what they take, so that simultaneous requests cannot each find room."""
+    if strict_teams(person) or any(team.daily_cap for team in person.own_teams):
+        lock_person(person.pk)
+
+
+def _lock_first(rows: QuerySet[Review]) -> Review | None:
+    return rows.defer("search").select_for_update(no_key=True, skip_locked=True).first()
+
+
+def _choose(rows: QuerySet[Review], person: Person, now: datetime) -> Review | None:
+    """Pick and lock the person's next review, from the rows that they may claim."""
+    if strict := strict_teams(person):
+        expired = let_expire(person, now).values("review")
+        if owed := _lock_first(rows.filter(team__in=strict, pk__in=expired)):
+            return owed
+    top = _lock_first(rows)
+    if top is None:
+        return None
+    last_agent_id = person.decisions.order_by("-decided_at").values_list("review__agent", flat=True).first()
+    if last_agent_id == top.agent_id:
+        top = _lock_first(as_urgent_from_another_agent(rows, top)) or top
+    return deal(top, person, now)
+
+
+def continue_or_claim_next(*, by: Person, now: datetime) -> Claim | None:
+    """Return the person's oldest live claim, or else claim next. A second click then leaves no review forgotten."""
+    require(by, DECIDERS)
+    with transaction.atomic():
+        lock_person(by.pk)
+        return live_claims(now).filter(person=by).order_by("claimed_at").first() or claim_next(by=by, now=now)
+
+
+def _take(review: Review, person: Person, now: datetime, *, renewing: bool = True) -> Claim:
+    current = unended_claim(review)
+    if current and current.is_live(now):
+        if current.person_id != person.pk or not renewing:
+            raise Conflict(f"{current.person} holds {review}.")
+        return _extend(current, now)
+    if current:
+        end_claim(current, ClaimEnd.EXPIRED, now=current.expires_at)
+    return Claim.objects.create(review=review, person=person, claimed_at=now, expires_at=_expiry(now))
+
+
+def renew(*, review_id: UUID, token: UUID, by: Person, now: datetime) -> Claim:
+    """Extend a live claim. Unlike `claim`, this never takes back one that has ended."""
+    with transaction.atomic():
+        review = lock_review(review_id, viewer=by)
+        return _extend(live_claim(review, token=token, holder=by, now=now), now)
+
+
+def _extend(held: Claim, now: datetime) -> Claim:
+    held.expires_at = _expiry(now)
+    held.save(update_fields=["expires_at"])
+    return held
+
+
+def _expiry(now: datetime) -> datetime:
+    return now + timedelta(seconds=settings.MEREHAVEN_CLAIM_SECONDS)
+
+
+def release(
+    *, review_id: UUID, token: UUID, by: Person, now: datetime, message: str = "", skip: bool = False
+) -> Review:
+    """Put a claimed review back in its team's queue. The draft is kept. "Claim next" passes over a skipped one."""
+    require(by, DECIDERS)
+    check_message(message)
+    with transaction.atomic():
+        review = lock_review(review_id, viewer=by)
+        if review.team_id in strict_teams(by):
+            raise NotAllowed(f"{review.team} takes work by “Claim next” only. Decide it, hand it over or escalate it.")
+        end = ClaimEnd.SKIPPED if skip else ClaimEnd.RELEASED
+        end_claim(live_claim(review, token=token, holder=by, now=now), end, now=now)
+        details = {"change": end, "message": message}
+        append(ReceiptKind.ASSIGNMENT, "Skipped" if skip else "Released", details, by=by, at=now, review=review)
+        end_assignment(review, now=now)
+    return review
+
+
+def end_claim(held: Claim, end: ClaimEnd, *, now: datetime) -> None:
+    held.ended_at, held.ended_by = now, end
+    held.save(update_fields=["ended_at", "ended_by"])
+
+
+def take_back(review: Review, end: ClaimEnd, *, telling: str, now: datetime) -> None:
+    """End whatever claim a locked review has, and tell its holder."""
+    for held in review.claims.filter(ended_at=None):
+        if held.is_live(now):
+            notify(held.person_id, telling, review=review, now=now)
+        end_claim(held, end, now=now)
+
+
+def save_draft(*, review_id: UUID, fields: Fields, by: Person, now: datetime) -> bool:
+    """Keep what a page holds, even if its claim has run out. Returns whether all of it was kept.
+
+    The decision form is not kept once the person can no longer use it, nor over a draft of a later version.
+    """
+    require(by, DECIDERS)
+    with transaction.atomic():
+        return store_draft(lock_review(review_id, viewer=by), fields, by=by, now=now)

@@ -1,0 +1,186 @@
+"""Closing reviews, by people or by policy, and readying a pause once none of its reviews is open."""
+
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+from decimal import Decimal
+from uuid import uuid4
+
+from django.utils import timezone
+
+from ..controls.queries import is_stopped
+from ..core import background
+from ..core.receipts import append
+from ..domain.decisions import Submission, objections
+from ..domain.proposals import DecisionType
+from ..domain.snapshots import Snapshot
+from ..domain.values import JsonObject
+from ..models import (
+    ActorType,
+    Agent,
+    Claim,
+    DecidedBy,
+    Decision,
+    Event,
+    Pause,
+    PauseStatus,
+    ReceiptKind,
+    Review,
+    ReviewStatus,
+    Spend,
+    Stage,
+    Thread,
+    Trouble,
+)
+from ..notifications.notify import announce, retire
+from ..oversight.second_look import draw_second_look
+from ..routing.deadlines import start_clock
+from ..routing.eligibility import why_no_rule_may_approve
+from .drafts import keep_only_comments
+
+RESTORED = "The thread was restored from a backup, and this may have been done since."
+
+
+def said(submission: Submission) -> JsonObject:
+    return submission.model_dump(mode="json", exclude={"has_value"} if submission.has_value else {"has_value", "value"})
+
+
+def record(
+    review: Review,
+    submission: Submission,
+    summary: str,
+    details: JsonObject,
+    *,
+    held: Claim | None,
+    is_final: bool = True,
+    before: Snapshot | None = None,
+    now: datetime,
+) -> Decision:
+    """Store a decision and its receipt. Without a claim it is the policy's. `before` is what a real review showed."""
+    decision_id, person = uuid4(), held.person if held else None
+    details = said(submission) | {"decision": decision_id, "stage": review.agent.stage, "final": is_final} | details
+    receipt = append(
+        ReceiptKind.PROBE if review.is_probe else ReceiptKind.DECISION,
+        f"{summary}: {review.title}",
+        details,
+        by=person or ActorType.POLICY,
+        at=now,
+        review=review,
+    )
+    return Decision.objects.create(
+        id=decision_id,
+        review=review,
+        type=submission.type,
+        person=person,
+        claim=held,
+        round=review.round,
+        is_final=is_final,
+        receipt=receipt,
+        decided_at=now,
+        seconds=_seconds_held(held, now) if held else None,
+        **(objections(submission, before) if before else {}),
+    )
+
+
+def _seconds_held(held: Claim, now: datetime) -> int:
+    claims = Claim.objects.filter(review=held.review_id, person=held.person_id).values_list("claimed_at", "ended_at")
+    return max(0, round(sum(((ended_at or now) - claimed_at).total_seconds() for claimed_at, ended_at in claims)))
+
+
+def close(
+    review: Review, result: DecisionType, decided_by: DecidedBy, *, also: Sequence[str] = (), now: datetime
+) -> None:
+    """Mark the review as decided. `also` names other fields to save with it, since each write updates many indexes."""
+    review.status, review.closed_at, review.result, review.decided_by = ReviewStatus.DECIDED, now, result, decided_by
+    review.save(update_fields=["status", "closed_at", "result", "decided_by", *also])
+    keep_only_comments(review.drafts.all())
+    retire(review, now=now)
+
+
+def decide_by_rule(review: Review, kind: DecisionType, *, now: datetime) -> None:
+    assert review.rule is not None
+    rule, version = review.policy.terms.rules[review.rule - 1], review.policy.number
+    message = "" if kind is DecisionType.APPROVE else rule.message or "Policy does not allow this action."
+    summary = f"{'Allowed' if kind is DecisionType.APPROVE else 'Denied'} by rule {review.rule} of policy {version}"
+    details = {"shown": review.frozen, "rule": {"number": review.rule, "sentence": rule.sentence, "version": version}}
+    decision = record(review, Submission(type=kind, message=message), summary, details, held=None, now=now)
+    draw_second_look(decision, review, now=now)
+    close(review, kind, DecidedBy.RULE, now=now)
+
+
+def complete(pause: Pause, thread: Thread, *, now: datetime) -> None:
+    """Queue the pause for delivery, if none of its reviews waits for a person. The caller has locked the thread.
+
+    Allow rules act only here, so a batch that never completes spends nothing.
+    """
+    states = pause.reviews.values_list("status", "left_to_policy", "result", "closed_at")
+    waiting = [is_allowed for status, is_allowed, _, _ in states if status == ReviewStatus.OPEN]
+    if not all(waiting):
+        return
+    if waiting:
+        rows = pause.reviews.filter(status=ReviewStatus.OPEN).order_by("number")
+        allowed = rows.select_for_update(no_key=True, of=["self"])
+        if not _allow(list(allowed.select_related("policy", "agent").defer("search")), thread, now):
+            return
+    approved = [closed_at or now for _, _, result, closed_at in states if result != DecisionType.REJECT]
+    pause.status = PauseStatus.READY
+    pause.expires_at = min(approved) + timedelta(minutes=pause.policy.approval_minutes) if approved else None
+    pause.save(update_fields=["status", "expires_at"])
+    if thread.trouble == Trouble.STALE:
+        thread.trouble = thread.cause = ""
+    background.wake(thread, background.DELIVER, now=now)
+
+
+def _allow(reviews: Sequence[Review], thread: Thread, now: datetime) -> bool:
+    """Approve all of these reviews by rule, or else send to people those that may not be approved and spend nothing."""
+    agent = thread.agent
+    spend, _ = Spend.objects.select_for_update().get_or_create(agent=agent, day=timezone.localdate(now))
+    causes = {review: _lost_trust(review, thread) or _spend_on(review, spend, agent) for review in reviews}
+    for review, cause in causes.items():
+        if cause:
+            _give_to_people(review, cause, now)
+    if any(causes.values()):
+        return False
+    spend.save()
+    for review in reviews:
+        decide_by_rule(review, DecisionType.APPROVE, now=now)
+    return True
+
+
+def _lost_trust(review: Review, thread: Thread) -> str:
+    agent = thread.agent
+    if thread.restored_from:
+        return RESTORED
+    if agent.stage != Stage.BOUNDED:
+        return "The agent is no longer bounded."
+    if agent.policy_id != review.policy_id:
+        return "The policy has changed since."
+    return "The stop switch is on." if is_stopped(agent.pk) else why_no_rule_may_approve(review, agent)
+
+
+def _spend_on(review: Review, spend: Spend, agent: Agent) -> str:
+    if spend.count >= agent.daily_count:
+        return "Allow rules have used up today’s count."
+    if review.amount is not None:
+        if review.currency not in agent.daily_values:
+            return f"Allow rules have no daily value in {review.currency}."
+        total = Decimal(spend.values.get(review.currency, 0)) + review.amount
+        if total > Decimal(agent.daily_values[review.currency]):
+            return "It would take allow rules over today’s value."
+        spend.values[review.currency] = f"{total.normalize():f}"
+    spend.count += 1
+    return ""
+
+
+def _give_to_people(review: Review, cause: str, now: datetime) -> None:
+    review.left_to_policy = False
+    start_clock(review, review.snapshot.routing.route.deadline_minutes, now=now)
+    review.save(update_fields=["left_to_policy", "due_at", "band", "rung", "rung_at"])
+    details = {"change": "given_to_people", "message": cause}
+    append(
+        ReceiptKind.ASSIGNMENT, f"Rule {review.rule} could not act", details, by=ActorType.POLICY, at=now, review=review
+    )
+    announce_opening(review, now=now)
+
+
+def announce_opening(review: Review, *, now: datetime) -> None:
+    announce(Event.REVIEW_OPENED, f"{review} from {review.agent} waits for {review.team}.", about=review, now=now)

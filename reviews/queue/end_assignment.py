@@ -1,0 +1,66 @@
+"""Ending a review's assignment to one person, so that it does not wait for someone who will not decide it."""
+
+from collections.abc import Collection
+from datetime import datetime
+from uuid import UUID
+
+from django.db.models import F
+
+from ..core.receipts import Actor, append
+from ..domain.values import JsonObject
+from ..models import ActorType, Claim, Event, ReceiptKind, Review, ReviewStatus
+from ..notifications.notify import announce, notify, retire
+from ..routing.eligibility import managers_of
+from .queries.progress import story
+
+
+def delegated_escalation(review: Review) -> JsonObject | None:
+    """The escalation that a manager answered by assigning the review, as the receipt of its last move has it."""
+    if review.assignee_id is None:
+        return None
+    for receipt in story().filter(review=review, kind=ReceiptKind.ASSIGNMENT).reverse():
+        content = receipt.content or {}
+        if isinstance(content.get("to"), dict):
+            escalation: JsonObject | None = content.get("escalation")
+            return escalation
+    return None
+
+
+def end_assignment(review: Review, *, now: datetime) -> None:
+    """Give a locked review back to its team. If it was assigned to answer an escalation, that stands again."""
+    if review.assignee_id is None:
+        return
+    escalation = delegated_escalation(review)
+    review.assignee = None
+    if escalation:
+        review.escalated_at = now
+        review.managers_only = escalation["managers_only"]
+    review.save(update_fields=["assignee", "escalated_at", "managers_only"])
+    retire(review, now=now)
+    if escalation:
+        details = {"change": "escalated_again", "message": "The person who was given it no longer has it."}
+        append(ReceiptKind.ASSIGNMENT, "Back with the managers", details, by=ActorType.SYSTEM, at=now, review=review)
+        text = f"{review} needs a manager again. The person who was given it no longer has it."
+        announce(Event.REVIEW_ESCALATED, text, about=review, people=managers_of(review.team_id), now=now)
+
+
+def return_to_queue(review: Review, reason: str, *, by: Actor, now: datetime) -> None:
+    """End a locked review's assignment, with a receipt that says why."""
+    details = {"change": "returned", "message": reason}
+    append(ReceiptKind.ASSIGNMENT, "Returned to the queue", details, by=by, at=now, review=review)
+    end_assignment(review, now=now)
+
+
+def return_lapsed(review_ids: Collection[UUID], *, now: datetime) -> None:
+    """Return those of these locked reviews whose assignee has let their claim run out. Call before ending it."""
+    lapsed = Claim.objects.filter(review__in=review_ids, ended_at=None, expires_at__lte=now)
+    assigned = lapsed.filter(review__assignee=F("person"), review__status=ReviewStatus.OPEN)
+    for held in assigned.select_related("review", "person"):
+        review = held.review
+        return_to_queue(review, f"The claim of {held.person} ran out.", by=ActorType.SYSTEM, now=now)
+        notify(
+            held.person_id,
+            f"Your claim on {review} ran out, so it is no longer assigned to you.",
+            review=review,
+            now=now,
+        )

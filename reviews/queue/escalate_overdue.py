@@ -1,0 +1,126 @@
+"""Deadlines that act. Each rung fires under the review's lock and moves it to the next, so it fires once."""
+
+import logging
+from datetime import datetime, timedelta
+from uuid import UUID
+
+from django.conf import settings
+from django.db import InterfaceError, OperationalError, transaction
+from django.db.models import QuerySet
+
+from ..controls.queries import is_stopped
+from ..core.access import strict_teams
+from ..core.locks import lock_pause_of
+from ..core.receipts import append
+from ..domain.decisions import Submission
+from ..domain.proposals import DecisionType
+from ..models import ActorType, ClaimEnd, DecidedBy, Event, ReceiptKind, Review, ReviewStatus, Stage, Thread
+from ..models.notification import Topic
+from ..notifications.notify import announce, notify
+from ..routing.deadlines import set_rung
+from ..routing.eligibility import fit_members, managers_of, why_not_to
+from ..rules.ladder import Rung
+from .assign import bring_in_managers, move
+from .claim import take_back
+from .conclude import close, complete, record
+from .queries.queue import live_claims
+
+_BATCH = 100
+_LOOK_AGAIN = timedelta(minutes=15)
+_POLICY = ActorType.POLICY
+
+logger = logging.getLogger(__name__)
+
+
+def at_a_rung(now: datetime) -> QuerySet[Review]:
+    return Review.objects.filter(status=ReviewStatus.OPEN, rung_at__lte=now)
+
+
+def climb(*, now: datetime) -> None:
+    due = at_a_rung(now)
+    # Someone at work on it gets a claim's length more before it is taken from them.
+    grace = now - timedelta(seconds=settings.MEREHAVEN_CLAIM_SECONDS)
+    in_hand = due.filter(rung__in=[Rung.BACKUP, Rung.DECLINE], rung_at__gt=grace, claims__in=live_claims(now))
+    for review_id in due.exclude(pk__in=in_hand).order_by("rung_at").values_list("pk", flat=True)[:_BATCH]:
+        try:
+            _climb_one(review_id, now)
+        except (OperationalError, InterfaceError):
+            raise
+        except Exception:
+            logger.exception("The deadline of review %s could not be handled.", review_id)
+            due.filter(pk=review_id).update(rung_at=now + _LOOK_AGAIN)
+
+
+def _climb_one(review_id: UUID, now: datetime) -> None:
+    with transaction.atomic():
+        thread = lock_pause_of(review_id)
+        rows = Review.objects.select_for_update(no_key=True, of=["self"]).select_related("agent", "policy", "team")
+        review = rows.filter(pk=review_id, status=ReviewStatus.OPEN, rung_at__lte=now).defer("search").first()
+        if review is None or review.rung_at is None:
+            return
+        rung = Rung(review.rung)
+        if review.agent.stage == Stage.INSPECT or (rung is Rung.DECLINE and is_stopped(review.agent_id)):
+            review.rung_at = now + _LOOK_AGAIN
+        else:
+            # After downtime the next rung counts from now, so that people still get their time.
+            since = now if now - review.rung_at > _LOOK_AGAIN else review.rung_at
+            _fire(rung, review, thread, now)
+            set_rung(review, after=rung, since=since)
+        review.save(update_fields=["rung", "rung_at"])
+
+
+def _fire(rung: Rung, review: Review, thread: Thread | None, now: datetime) -> None:
+    if rung is Rung.REMIND:
+        _remind(review, now)
+    elif rung is Rung.BACKUP:
+        _move_to_backup(review, now)
+    elif rung is Rung.DECLINE and review.snapshot.routing.can_say_no:
+        _decline(review, thread, now)
+    elif rung is Rung.DECLINE:
+        why = "The outcome is unknown" if review.snapshot.proposal.reconciles else "The agent cannot be told no"
+        bring_in_managers(review, f"{why}, so it cannot be declined. It stays with the managers.", by=_POLICY, now=now)
+    elif not review.escalated_at:
+        bring_in_managers(review, "It is past its deadline.", by=_POLICY, now=now)
+
+
+def _remind(review: Review, now: datetime) -> None:
+    held = live_claims(now).filter(review=review).first()
+    owner, text = (
+        held.person if held else review.assignee,
+        f"{review} is {'overdue' if review.due_at <= now else 'nearly due'}.",
+    )
+    append(ReceiptKind.ASSIGNMENT, "Reminder sent", {"change": "reminded"}, by=_POLICY, at=now, review=review)
+    announce(Event.REVIEW_NEARLY_DUE, text, about=review, people=[owner] if owner else [], now=now)
+    if not owner:
+        _tell_team(review, text, now)
+
+
+def _tell_team(review: Review, text: str, now: datetime) -> None:
+    """Those who could go and claim it."""
+    for person in fit_members(review):
+        if review.team_id not in strict_teams(person):
+            notify(person.pk, text, review=review, topic=Topic.WORK, now=now)
+
+
+def _move_to_backup(review: Review, now: datetime) -> None:
+    backup = review.team.backup
+    if backup is None or review.managers_only:
+        return
+    if reason := why_not_to(review, backup):
+        details = {"change": "not_moved", "message": reason}
+        append(ReceiptKind.ASSIGNMENT, f"Not moved to {backup}", details, by=_POLICY, at=now, review=review)
+    else:
+        move(review, backup, "It reached its deadline.", verb="Moved", by=_POLICY, now=now)
+        _tell_team(review, f"{review} has reached its deadline, and moved to {backup}.", now)
+
+
+def _decline(review: Review, thread: Thread | None, now: datetime) -> None:
+    refusal = Submission(type=DecisionType.REJECT, message="Declined, because nobody decided this in time.")
+    details = {"shown": review.amended or review.frozen, "cause": "timeout", "due_at": review.due_at}
+    record(review, refusal, "Declined on a timeout", details, held=None, now=now)
+    close(review, DecisionType.REJECT, DecidedBy.TIMEOUT, now=now)
+    text = f"{review} ran out of time, and was declined."
+    take_back(review, ClaimEnd.TAKEN_BACK, telling=text, now=now)
+    announce(Event.REVIEW_TIMED_OUT, text, about=review, people=managers_of(review.team_id), now=now)
+    if thread and review.pause:
+        complete(review.pause, thread, now=now)

@@ -1,0 +1,214 @@
+"""The review screen's form: from what the browser sent to a submission, and from faults back to fields."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from django.http import QueryDict
+
+from ...core.changes import Change, edit_changes
+from ...domain.checklists import Check
+from ...domain.decisions import Submission, check_edit, check_submission
+from ...domain.errors import Invalid
+from ...domain.mappings import MISSING
+from ...domain.proposals import DecisionType
+from ...domain.snapshots import Snapshot
+from ...domain.values import JsonObject, as_text, parse_json, storable
+from ...models import Review, Stage
+from .fields import Field, Kind
+from .from_schema import FormData, build_form
+
+_NOT_PART_OF_A_DRAFT = ("csrfmiddlewaretoken", "claim", "intent", "onto")
+_CONSEQUENCES = {
+    DecisionType.APPROVE: "The agent carries this out exactly as shown.",
+    DecisionType.EDIT: "The agent carries this out with your changes, as your own approval.",
+    DecisionType.REJECT: "The agent is told no, and receives your message.",
+    DecisionType.RESPOND: "The agent receives your response and goes on.",
+}
+
+
+def posted_fields(post: QueryDict) -> dict[str, list[str]]:
+    return {
+        storable(name): [storable(text) for text in texts]
+        for name, texts in post.lists()
+        if name not in _NOT_PART_OF_A_DRAFT
+    }
+
+
+def _is_json(text: str) -> bool:
+    try:
+        parse_json(text)
+    except ValueError:
+        return False
+    return True
+
+
+@dataclass(frozen=True)
+class CheckRow:
+    check: Check
+    answer: str
+    error: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Panel:
+    """One decision on offer."""
+
+    type: str
+    consequence: str
+    releases: bool
+    """Whether it could release the action as it stands, and so is bound by the reviewer's limit."""
+    goes_on_regardless: bool
+    """Whether it sends words that the agent may take for a yes, whatever they say."""
+    message: str
+    reason: str
+    error: str
+
+
+class DecisionForm:
+    def __init__(self, review: Review, data: FormData | None, *, snapshot: Snapshot | None = None) -> None:
+        """`snapshot` is the version that the form was made from, if that is not the review's present one."""
+        self._review, self._data = review, data
+        self._snapshot = snapshot = snapshot or review.current
+        self.proposal = snapshot.proposal
+        self.errors: dict[str, str] = {}
+        self.entered = {name: texts[-1].replace("\r\n", "\n") for name, texts in (data or {}).items() if texts}
+        self._standing = snapshot.standing if snapshot.standing and snapshot.standing.type == "respond" else None
+        if self._standing and data is None:  # Agreeing with a response means giving the very same one.
+            response = self._standing.response
+            self.entered = {"message.respond": as_text(response), "format": "" if isinstance(response, str) else "json"}
+        self.is_question = self.proposal.own_decisions == (DecisionType.RESPOND,)
+        # Nothing is preselected, unless a response is all that the agent can take.
+        self.type = self.entered.get("type", DecisionType.RESPOND.value if self.is_question else "")
+
+    @property
+    def may_edit_amount(self) -> bool:
+        amount, editable = self.proposal.amount, (self.proposal.edit_schema or {}).get("properties", ())
+        argument = amount.argument if amount else None
+        return DecisionType.EDIT in self.proposal.allowed and (argument or "").partition(".")[0] in editable
+
+    def _consequence(self, kind: DecisionType) -> str:
+        review, standing = self._review, self._snapshot.standing
+        if review.agent.stage == Stage.SHADOW:
+            return "The agent is in shadow. Your decision is recorded, and nothing is carried out."
+        own = self.proposal.consequences.get(kind, _CONSEQUENCES[kind])
+        if kind is DecisionType.APPROVE and self._snapshot.edit_message is not None:
+            own = "The agent carries this out as edited."  # Its own sentence may quote the old values.
+        if kind is DecisionType.REJECT or review.approvals_needed == 1:
+            return own
+        joins = kind is (DecisionType.RESPOND if standing and standing.type == "respond" else DecisionType.APPROVE)
+        more = review.approvals_needed - 1 - len(review.approvers) * joins
+        restarts = "It starts the count again. " * bool(review.approvers and not joins)
+        if not more:
+            return own + " If you change the response, the count starts again." * (kind is DecisionType.RESPOND)
+        others = "someone else agrees" if more == 1 else f"{more} more people agree"
+        return f"{restarts}Nothing is sent until {others}. Then: {own}"
+
+    @property
+    def checks(self) -> list[CheckRow]:
+        names = ((check, f"checklist.{check.id}") for check in self._snapshot.checklist)
+        return [CheckRow(check, self.entered.get(name, ""), self.errors.get(name, "")) for check, name in names]
+
+    @cached_property
+    def edit(self) -> Field | None:
+        action, schema = self.proposal.action, self.proposal.edit_schema
+        if DecisionType.EDIT not in self.proposal.allowed or action is None or schema is None:
+            return None
+        return build_form(schema, name="args", title="Arguments", initial=action.args, data=self._data)
+
+    @cached_property
+    def answer(self) -> Field | None:
+        """The fields of a response that is anything other than free text."""
+        schema = self.proposal.response_schema
+        if DecisionType.RESPOND not in self.proposal.allowed or schema is None:
+            return None
+        initial = self._standing.response if self._standing else MISSING
+        form = build_form(schema, name="value", title="Your response", initial=initial, data=self._data)
+        return None if form.kind in (Kind.TEXT, Kind.LONG_TEXT) else form
+
+    @property
+    def suggestions(self) -> list[str]:
+        return [as_text(example) for example in (self.proposal.response_schema or {}).get("examples", ())]
+
+    def preview(self) -> tuple[list[Change], list[str]]:
+        """The edit so far, as it would be read: its changes, or else its faults."""
+        if self.edit is None or self._data is None:
+            return [], []
+        if faults := self.edit.faults():
+            return [], list(faults.values())
+        args, faults = check_edit(self.edit.value, self.proposal)
+        changes = edit_changes(self.proposal, args)
+        return ([], list(faults.values())) if faults and changes else (changes, [])
+
+    def submission(self) -> Submission:
+        """Raises Invalid with every fault of the form, not only those of reading it."""
+        if self.type not in self.proposal.allowed:
+            raise Invalid.at("type", "Choose a decision.")
+        kind, faults = DecisionType(self.type), dict[str, str]()
+        fields: JsonObject = {
+            "type": kind,
+            "checklist": {row.check.id: row.answer for row in self.checks if row.answer},
+        }
+        if kind is DecisionType.RESPOND:
+            fields |= self._response(faults)
+        else:
+            fields["message"] = self.entered.get(f"message.{kind}", "").strip()
+            fields["reason"] = self.entered.get(f"reason.{kind}", "")
+        if kind is DecisionType.EDIT and self.edit:
+            fields["args"], faults = self.edit.value, self.edit.faults()
+        submission = Submission.model_validate(fields)
+        if faults:
+            try:
+                check_submission(submission, self._snapshot)
+            except Invalid as error:
+                faults = {name: text for name, text in error.fields.items() if name not in ("args", "value")} | faults
+            raise Invalid(fields=faults)
+        return submission
+
+    def _response(self, faults: dict[str, str]) -> JsonObject:
+        if self.answer:
+            faults |= self.answer.faults()
+            if self.answer.value is MISSING:
+                faults.setdefault("value", "Give your response.")
+            return {"has_value": True, "value": None if self.answer.value is MISSING else self.answer.value}
+        text = self.entered.get("suggestion") or self.entered.get("message.respond", "").strip()
+        if self.entered.get("format") != "json" or not text:
+            if self.proposal.response_schema is None and text[:1] in ("{", "[") and _is_json(text):
+                faults["message"] = "This looks like JSON. Tick “Send it as JSON”, or the agent would get it as text."
+            return {"message": text}
+        try:
+            return {"has_value": True, "value": parse_json(text)}
+        except ValueError as error:
+            faults["message"] = f"Your response is not valid JSON: {error}."
+            return {"message": text}
+
+    def show(self, faults: dict[str, str]) -> None:
+        """Attach each fault to the nearest field that the page has."""
+        forms = [form for form in (self.edit, self.answer) if form]
+        unreadable = {name for form in forms for name in form.faults()}
+        fields = {place: part for form in forms for place, part in form.by_place(form.name)}
+        for name, text in faults.items():
+            if name in unreadable:  # Its field has the message already.
+                self.errors[name] = text
+                continue
+            while name.startswith(("args.", "value.")) and name not in fields:
+                name = name.rpartition(".")[0]
+            if name in fields:
+                fields[name].error, name = text, fields[name].name
+            elif name in ("message", "reason", "value"):
+                name = f"{'reason' if name == 'reason' else 'message'}.{self.type}"
+            self.errors[name] = text
+
+    @property
+    def panels(self) -> list[Panel]:
+        return [
+            Panel(
+                type=kind.value,
+                consequence=self._consequence(kind),
+                releases=kind in (DecisionType.APPROVE, DecisionType.RESPOND),
+                goes_on_regardless=kind is DecisionType.RESPOND and self.proposal.response_schema is None,
+                message=self.entered.get(f"message.{kind}", ""),
+                reason=self.entered.get(f"reason.{kind}", ""),
+                error=self.errors.get(f"message.{kind}", ""),
+            )
+            for kind in self.proposal.allowed
+        ]

@@ -1,0 +1,80 @@
+"""The manager's console."""
+
+from uuid import UUID
+
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import render
+from django.utils import timezone
+
+from ...core.access import colleagues_of
+from ...core.paging import page_of
+from ...core.rates import Rate
+from ...domain.errors import Conflict, Invalid, NotVisible
+from ...domain.roles import DECIDERS, MANAGERS
+from ...models import QUEUE_ORDER, Team
+from ...quality.recount import recount_if_quick
+from ...routing.eligibility import limits_of
+from ...web import charts
+from ...web.pages import Request, as_id, back, page
+from ...web.statuses import status_of
+from .. import manage_work
+from ..queries import console as reads
+from .managing import manage
+from .queue import QueueFilters, listed_reviews
+
+
+@page(MANAGERS)
+def overview(request: Request) -> HttpResponse:
+    now, me = timezone.now(), request.user
+    recount_if_quick(now=now)
+    met, stranded = reads.deadlines_met(me, now), reads.stranded(me, now)
+    busiest = sorted(reads.loads(me, now), key=lambda load: -load.decided - load.in_hand)[:6]
+    context = {
+        "page": page_of(reads.escalations(me), QUEUE_ORDER, cursor=request.GET.get("cursor", ""), size=20),
+        "stranded": stranded,
+        "ages": charts.bars(reads.backlog_by_age(me, now)),
+        "most_of_an_age": reads.MOST_OF_AN_AGE,
+        "days": charts.columns(met),
+        "most_in_a_day": max(rate.total for rate in met.values()),
+        "met": Rate(sum(rate.count for rate in met.values()), sum(rate.total for rate in met.values())),
+        "loads": charts.bars({load.person.username: load.decided + load.in_hand for load in busiest}),
+    }
+    return render(request, "console/overview.html", context)
+
+
+@page(MANAGERS, "GET", "POST")
+def work(request: Request) -> HttpResponse:
+    """A refusal shows the list again, with everything still chosen."""
+    chosen, refusal, status = request.POST.getlist("review"), "", 200
+    if request.method == "POST":
+        try:
+            messages.success(request, manage(request, [as_id(text) for text in chosen]))
+            return back(request, request.get_full_path())
+        except (Invalid, Conflict, NotVisible) as error:
+            refusal, status = str(error), status_of(error)
+    form = QueueFilters(request, only_open=True)
+    context = listed_reviews(request, form, limits_of(request.user)) | {
+        "chosen": chosen,
+        "refusal": refusal,
+        "colleagues": colleagues_of(request.user).filter(is_away=False),
+        "teams": Team.objects.all(),
+    }
+    return render(request, "console/work.html", context, status=status)
+
+
+@page(MANAGERS)
+def people(request: Request) -> HttpResponse:
+    recount_if_quick(now=timezone.now())
+    context = {"loads": reads.loads(request.user, timezone.now())}
+    return render(request, "console/people.html", context)
+
+
+@page(DECIDERS, "POST")
+def away(request: Request, person_id: UUID) -> HttpResponse:
+    is_away = request.POST.get("away") == "yes"
+    person = manage_work.set_away(person_id=person_id, is_away=is_away, by=request.user, now=timezone.now())
+    messages.success(
+        request, f"{person} is away, and their work is back in the queue." if is_away else f"{person} is back."
+    )
+    return back(request, "queue")

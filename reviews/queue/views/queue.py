@@ -1,0 +1,132 @@
+"""The queue, and the list of one's own decisions."""
+
+from typing import Any
+
+from django import forms
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.utils import timezone
+
+from ...core.access import strict_teams
+from ...core.paging import capped_count, page_of
+from ...domain.proposals import DecisionType
+from ...domain.roles import DECIDERS, STAFF, Role
+from ...domain.urgency import Risk
+from ...models import Agent, ReviewStatus, Team
+from ...models.fields import choices
+from ...oversight.queries.second_looks import waiting_for
+from ...routing.daily_caps import allowances, spent
+from ...routing.eligibility import Limits, limits_of
+from ...web.pages import Request, filters, page, wants_part
+from ..claim import continue_or_claim_next
+from ..queries import queue as reads
+from ..queries.listing import blind_claims, listed
+from ..queries.progress import amounts_before_edits, decisions_by, progress_of
+
+
+def agent_choices() -> list[tuple[str, str]]:
+    return [("", "All agents"), *Agent.objects.values_list("name", "title")]
+
+
+class QueueFilters(forms.Form):
+    search = forms.CharField(required=False, max_length=200)
+    agent = forms.ChoiceField(required=False)
+    team = forms.ChoiceField(required=False)
+    risk = forms.TypedChoiceField(
+        required=False,
+        choices=[("", "Any risk"), *((risk.name.lower(), risk.name.capitalize()) for risk in Risk)],
+        coerce=lambda name: Risk[name.upper()],
+    )
+    status = forms.ChoiceField(
+        required=False, choices=[("", "Open"), ("escalated", "Escalated"), *choices(ReviewStatus)[1:]]
+    )
+
+    def __init__(self, request: Request, *, only_open: bool = False) -> None:
+        super().__init__(request.GET)
+        is_auditor = request.user.role == Role.AUDITOR
+        teams = Team.objects.all() if is_auditor else request.user.own_teams
+        fields: Any = self.fields
+        if only_open:
+            fields["status"].choices = fields["status"].choices[:2]
+        fields["agent"].choices = agent_choices()
+        fields["team"].choices = [
+            ("", "All teams" if is_auditor else "All my teams"),
+            *((str(t.pk), t.name) for t in teams),
+        ]
+
+
+def listed_reviews(request: Request, form: QueueFilters, limits: Limits) -> dict[str, Any]:
+    wanted = filters(form)
+    is_filtered = bool(wanted)
+    if wanted.get("status") == "escalated":
+        wanted |= {"status": ReviewStatus.OPEN, "escalated": True}
+    me, now, cursor = request.user, timezone.now(), request.GET.get("cursor", "")
+    return {
+        "form": form,
+        "is_filtered": is_filtered,
+        "is_over": wanted.get("status", ReviewStatus.OPEN) != ReviewStatus.OPEN,
+        "page": listed(me, reads.QueueFilter(**wanted), limits, cursor=cursor, now=now),
+        # A filter that kept or dropped a blind review would say something of its proposal.
+        "blind_claims": [] if is_filtered or cursor else blind_claims(me, now),
+    }
+
+
+@page(STAFF)
+def queue(request: Request) -> HttpResponse:
+    me, now, strict = request.user, timezone.now(), strict_teams(request.user)
+    limits = limits_of(me)
+    context = listed_reviews(request, QueueFilters(request), limits) | {
+        "figures": reads.figures(me, limits, now),
+        "allowances": allowances(me, now),
+        "second_looks": capped_count(waiting_for(me)),
+        "strict_teams": [team for team in me.own_teams if team.pk in strict],
+        "has_probes": me.role == Role.REVIEWER and any(team.probe_percent for team in me.own_teams),
+    }
+    return render(request, "queue/queue.html#refresh" if wants_part(request) else "queue/queue.html", context)
+
+
+@page(DECIDERS, "POST")
+def claim_next(request: Request) -> HttpResponse:
+    return to_next_review(request)
+
+
+def to_next_review(request: Request) -> HttpResponse:
+    held = continue_or_claim_next(by=request.user, now=timezone.now())
+    if held is None:
+        full = [allowance.refusal for allowance in spent(request.user, timezone.now())]
+        messages.info(request, " ".join(full) or "There is nothing more for you to claim just now.")
+    return redirect("review", held.review_id) if held else redirect("queue")
+
+
+class DecisionFilters(forms.Form):
+    agent = forms.ChoiceField(required=False, choices=agent_choices)
+    type = forms.ChoiceField(required=False, label="Decision", choices=[("", "Any decision"), *choices(DecisionType)])
+
+
+@page(DECIDERS)
+def decisions(request: Request) -> HttpResponse:
+    form = DecisionFilters(request.GET)
+    wanted = {{"agent": "review__agent__name"}.get(name, name): value for name, value in filters(form).items()}
+    rows = decisions_by(request.user).filter(**wanted)
+    found = page_of(rows, ["decided_at", "id"], cursor=request.GET.get("cursor", ""), descending=True)
+    proposed = amounts_before_edits(decision.review for decision in found.rows)
+    entries = [
+        (
+            decision,
+            progress_of(decision, pause, list(decision.review.receipts.all()))
+            if (pause := decision.review.pause)
+            else None,
+            proposed.get(decision.review_id),
+        )
+        for decision in found.rows
+    ]
+    context = {
+        "form": form,
+        "is_filtered": bool(wanted),
+        "page": found,
+        "entries": entries,
+        "edited": proposed.keys(),
+        "is_settled": all(progress is None or progress.settled for _, progress, _ in entries),
+    }
+    return render(request, "queue/decisions.html#list" if wants_part(request) else "queue/decisions.html", context)

@@ -1,0 +1,1 @@
+"""Making a review out of a proposal: its team, its deadline, and who may decide it."""

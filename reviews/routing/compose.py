@@ -1,0 +1,84 @@
+"""Making a review out of a proposal and the policy's ruling. Probes are made here too, so that they look alike."""
+
+from collections.abc import Mapping
+from datetime import datetime
+from typing import Any
+from uuid import UUID
+
+from django.contrib.postgres.search import SearchVector
+from django.db.models import Value
+
+from ..domain.proposals import Proposal, route_version
+from ..domain.snapshots import Snapshot
+from ..domain.urgency import Priority, Risk
+from ..domain.words import shorten
+from ..models import Agent, ChecklistItem, Policy, Review, Stage
+from ..rules.judging import Ruling
+from ..rules.surroundings import with_pending_calls
+from ..rules.terms import Verdict
+from ..rules.valuation import undeclared_key, valued
+from .approvals import offered, routing_of
+from .ask_about_amount import ask_about_amount, ask_if_limited
+from .deadlines import start_clock
+from .search import searchable
+
+
+def compose(
+    asked: Proposal,
+    ruling: Ruling,
+    *,
+    agent: Agent,
+    policy: Policy,
+    subject: str,
+    can_say_no: bool,
+    context: Mapping[str, Any],
+    is_probe: bool = False,
+    now: datetime,
+) -> Review:
+    """Unsaved, with its clock started. `context` holds the snapshot's fields about the run so far.
+
+    Admins are asked about a real review's undeclared number, so the caller must save it in the same transaction.
+    """
+    asked = with_pending_calls(asked, context.get("conversation", ()))
+    proposal, route = valued(asked, policy.terms.amounts), ruling.route
+    # A policy's checks are about whether to act, and a reconciliation is about what was done.
+    checks = () if proposal.reconciles else ChecklistItem.objects.filter(checklist=UUID(route.checklist))
+    snapshot = Snapshot(
+        proposal=proposal.model_copy(update={"allowed": offered(proposal, route, ruling.bar)}),
+        routing=routing_of(asked, ruling, can_say_no=can_say_no),
+        checklist=[item.as_check() for item in checks],
+        reasons=route.reasons,
+        **context,
+    )
+    review = Review(
+        agent=agent,
+        policy=policy,
+        route_version=route_version(proposal),
+        team_id=UUID(route.team),
+        verdict=ruling.verdict,
+        rule=ruling.rule,
+        approvals_needed=route.approvals,
+        priority=Priority.URGENT if proposal.reconciles else Priority.NORMAL,
+        risk=Risk[proposal.risk.upper()] if proposal.risk else Risk.UNRATED,
+        created_at=now,
+        title=shorten(proposal.title, 200),
+        subject=shorten(subject, 200),
+        why=shorten(proposal.why, 300),
+        amount=proposal.amount.value if proposal.amount else None,
+        currency=proposal.amount.currency if proposal.amount else "",
+        undeclared=undeclared_key(proposal, policy.terms.amounts),
+        frozen=snapshot.as_json(),
+        search=SearchVector(Value(searchable(snapshot, subject, agent.title)), config="simple"),
+    )
+    review.snapshot = snapshot
+    start_clock(review, route.deadline_minutes, now=now)
+    if not is_probe:
+        _ask_admins(review, ruling, now)
+    return review
+
+
+def _ask_admins(review: Review, ruling: Ruling, now: datetime) -> None:
+    if ruling.needs_declaration and review.agent.stage == Stage.BOUNDED:
+        ask_about_amount(review, review.undeclared, now=now)
+    elif ruling.verdict is not Verdict.DENY:
+        ask_if_limited(review, now=now)

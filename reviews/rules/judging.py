@@ -1,0 +1,137 @@
+"""Judging a proposal by a policy. The first rule that matches wins, and whatever is in doubt goes to a person."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import reduce
+
+from ..domain.proposals import DecisionType, Proposal
+from ..domain.words import shorten
+from .conditions import Fact
+from .numbers import Leaf, number_in
+from .terms import Route, Rule, Terms, Verdict
+from .valuation import undeclared_numbers
+
+RECONCILE_MINUTES = 30
+Numbered = tuple[int, Rule]
+
+
+@dataclass(frozen=True)
+class Ruling:
+    verdict: Verdict
+    route: Route
+    """Where it goes if people decide it, as they do when an allow rule may not act."""
+    rule: int | None = None
+    """Counted from 1. None if no rule matched."""
+    sentence: str = ""
+    cause: str = ""
+    """Why it goes to a person, if no rule says that it should."""
+    bar: str = ""
+    """Why nobody may release it."""
+    denials: frozenset[int] = frozenset()
+    """The deny rules that could not be ruled out."""
+    needs_declaration: bool = False
+    """Whether a rule would have allowed it, if an admin had said which argument is its amount."""
+
+
+def judge(terms: Terms, proposal: Proposal, *, has_requester: bool) -> Ruling:
+    """`proposal` has been valued."""
+    if proposal.reconciles:
+        urgent = {"deadline_minutes": min(terms.otherwise.deadline_minutes, RECONCILE_MINUTES)}
+        return Ruling(Verdict.REVIEW, terms.otherwise.model_copy(update=urgent))
+    ruling = _unreadable(terms) if proposal.fault else _by_rules(terms, proposal, has_requester)
+    if ruling.verdict is Verdict.ALLOW:  # It has met its own rule. A later rule's terms say only who looks at it.
+        return replace(ruling, route=ruling.route.model_copy(update={"needs_requester": False}))
+    if ruling.route.needs_requester and not has_requester:
+        return replace(ruling, bar="Policy insists on knowing who requested this, and the thread does not say.")
+    if proposal.action and not set(proposal.own_decisions) & set(ruling.route.allowed) and not ruling.bar:
+        return replace(ruling, bar="Policy allows none of the decisions that the agent offers.")
+    return ruling
+
+
+def _unreadable(terms: Terms) -> Ruling:
+    """Any rule could apply, and an unchecked response could release anything."""
+    routes = [rule.route(terms.otherwise) for rule in terms.rules if rule.then is Verdict.REVIEW]
+    may_be_denied = any(rule.then is Verdict.DENY for rule in terms.rules)
+    bar = "It cannot be checked against the policy’s deny rules." * may_be_denied
+    return Ruling(Verdict.REVIEW, reduce(Route.at_least, routes, terms.otherwise), bar=bar)
+
+
+def _by_rules(terms: Terms, proposal: Proposal, has_requester: bool) -> Ruling:
+    numbered = list(enumerate(terms.rules, 1))
+    doubtful, match = _candidates(numbered, proposal)
+    candidates = [*doubtful, match] if match else doubtful
+    denials = frozenset(number for number, rule in candidates if rule.then is Verdict.DENY)
+    ruling = Ruling(Verdict.REVIEW, _route(terms, numbered, proposal), denials=denials)
+    if match and (not doubtful or len(denials) == len(candidates)):  # A doubt between two denies is no doubt.
+        ruling = _apply(match, replace(ruling, rule=match[0], sentence=match[1].sentence), proposal, has_requester)
+        return _unless_undeclared(ruling, match[1], undeclared_numbers(proposal, terms.amounts))
+    if not doubtful:
+        return ruling
+    number, rule = doubtful[0]
+    unknown = next(each for each in rule.when if each.holds(proposal) is None)
+    is_about_money = unknown.fact in (Fact.AMOUNT, Fact.CURRENCY)
+    cause = proposal.amount_fault * is_about_money or f"Rule {number} {unknown.doubt(proposal)}."
+    if denials - {number}:
+        last = max(denials)
+        verb = "would" if match and last == match[0] else "might"
+        cause += f" Rule {last} {verb} deny it: {terms.rules[last - 1].sentence}."
+    return replace(ruling, cause=cause)
+
+
+def _candidates(rules: Sequence[Numbered], proposal: Proposal) -> tuple[list[Numbered], Numbered | None]:
+    """The first rule that matches, and those before it that cannot be ruled out."""
+    doubtful: list[Numbered] = []
+    for number, rule in rules:
+        results = {each.holds(proposal) for each in rule.when}
+        if results <= {True}:
+            return doubtful, (number, rule)
+        if False not in results:
+            doubtful.append((number, rule))
+    return doubtful, None
+
+
+def _route(terms: Terms, rules: Sequence[Numbered], proposal: Proposal) -> Route:
+    """The strictest that could apply, so that leaving a fact out never buys an easier review."""
+    doubtful, match = _candidates([each for each in rules if each[1].then is Verdict.REVIEW], proposal)
+    routes = [rule.route(terms.otherwise) for _, rule in doubtful]
+    return reduce(Route.at_least, [match[1].route(terms.otherwise), *routes] if match else [*routes, terms.otherwise])
+
+
+def _apply(match: Numbered, ruling: Ruling, proposal: Proposal, has_requester: bool) -> Ruling:
+    number, rule = match
+    if rule.then is Verdict.REVIEW:
+        return ruling
+    is_only_a_question = not (proposal.action or proposal.amount)
+    if rule.then is Verdict.DENY and is_only_a_question and DecisionType.REJECT not in proposal.own_decisions:
+        return replace(ruling, cause=f"Rule {number} denies it, but it is a question, and a rejection ends its thread.")
+    if rule.then is Verdict.ALLOW and DecisionType.APPROVE not in proposal.allowed:
+        return replace(ruling, cause=f"Rule {number} allows it, but it needs an answer rather than an approval.")
+    if rule.then is Verdict.ALLOW and (cause := _against_allowing(rule, proposal, has_requester)):
+        return replace(ruling, cause=cause)
+    return replace(ruling, verdict=rule.then)
+
+
+def _unless_undeclared(ruling: Ruling, rule: Rule, numbers: Sequence[Leaf]) -> Ruling:
+    """Keep an allow rule from approving money that the daily value would not count."""
+    suspects = [number for number in numbers if _may_be_money(number, rule)]
+    if ruling.verdict is not Verdict.ALLOW or not suspects:
+        return ruling
+    cause = f"“{shorten(suspects[0].path, 60)}” may be money, and the policy does not list this action under Amounts."
+    return replace(ruling, verdict=Verdict.REVIEW, cause=cause, needs_declaration=True)
+
+
+def _may_be_money(number: Leaf, rule: Rule) -> bool:
+    if number.is_identifier:
+        return False
+    if number.has_money_name or number_in(number.value) is None:
+        return True
+    is_tested = any(each.argument == number.path for each in rule.when)
+    return not (is_tested or number.is_small_whole_number)
+
+
+def _against_allowing(rule: Rule, proposal: Proposal, has_requester: bool) -> str:
+    if proposal.amount and proposal.amount.value <= 0:
+        return "The amount is not positive."
+    if rule.needs_requester and not has_requester:
+        return "The rule allows this only when the requester is known."
+    return proposal.amount_fault

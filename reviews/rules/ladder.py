@@ -1,0 +1,59 @@
+"""What happens to a review as its deadline nears and passes. No rung approves."""
+
+from enum import StrEnum
+from itertools import pairwise
+from typing import Annotated, Self
+
+from pydantic import ConfigDict, Field, StrictInt, model_validator
+
+from ..domain.proposals import Frozen
+from ..domain.words import minutes_as_words
+
+MAX_MINUTES = 60 * 24 * 90
+Offset = Annotated[StrictInt, Field(ge=0, le=MAX_MINUTES)]
+
+
+class Rung(StrEnum):
+    REMIND = "remind"
+    BACKUP = "backup"
+    ESCALATE = "escalate"
+    DECLINE = "decline"
+
+
+class Ladder(Frozen):
+    """Working minutes from the deadline. None leaves a rung out."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    remind_before: Offset | None = 30
+    backup_after: Offset | None = 0
+    escalate_after: Offset | None = 60
+    decline_after: Offset | None = None
+
+    @model_validator(mode="after")
+    def _climbs(self) -> Self:
+        if any(early > late for early, late in pairwise(self.times(0).values())):
+            raise ValueError("the rungs must come in order: backup team, manager, decline")
+        return self
+
+    def times(self, deadline: int) -> dict[Rung, int]:
+        """Working minutes from the review's opening. A short review's reminder comes half-way at the earliest."""
+        before = None if self.remind_before is None else -min(self.remind_before, deadline // 2)
+        offsets = (before, self.backup_after, self.escalate_after, self.decline_after)
+        return {rung: deadline + offset for rung, offset in zip(Rung, offsets, strict=True) if offset is not None}
+
+    def after(self, rung: Rung | None, deadline: int) -> tuple[Rung, int] | None:
+        """The rung that follows this one, or else the opening, and the working minutes between them."""
+        times = self.times(deadline)
+        later = list(times)[list(times).index(rung) + 1 if rung else 0 :]
+        return (later[0], times[later[0]] - (times[rung] if rung else 0)) if later else None
+
+    @property
+    def sentences(self) -> list[str]:
+        acts = ("Remind", "Move to the backup team, if there is one,", "Escalate to a manager", "Decline")
+        sides = ("before", "after", "after", "after")
+        return [
+            f"{act} {f'{minutes_as_words(offset)} {side}' if offset else 'at'} the deadline"
+            for act, side, (_, offset) in zip(acts, sides, self, strict=True)
+            if offset is not None
+        ]

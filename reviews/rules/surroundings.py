@@ -1,0 +1,37 @@
+"""Adding to a proposal what its pause knows about where an amount could be."""
+
+from collections.abc import Sequence
+
+from ..domain.proposals import Evidence, Proposal
+from ..domain.snapshots import Message, conversation_in
+from ..domain.values import JsonObject
+from .numbers import numbers_of
+from .valuation import PENDING_CALLS
+
+_BARE_QUESTIONS = ("free_form", "typed")
+_BRANCH_MESSAGES = "This branch’s own messages"
+
+
+def with_node(proposal: Proposal, *, dialect: str, node: str) -> Proposal:
+    """A bare question with its node, which the snapshots of earlier releases lack."""
+    if proposal.node or dialect not in _BARE_QUESTIONS:
+        return proposal
+    return proposal.model_copy(update={"node": node})
+
+
+def with_pending_calls(proposal: Proposal, conversation: Sequence[Message]) -> Proposal:
+    """A breakpoint with the tool calls that it holds back, if they have numbers. Its arguments leave messages out."""
+    is_breakpoint = bool(proposal.then) and proposal.signals is None
+    evidence = {piece.title: piece.data for piece in proposal.evidence}
+    if not is_breakpoint or PENDING_CALLS in evidence:
+        return proposal
+    messages = conversation_in({"messages": evidence.get(_BRANCH_MESSAGES)}) or conversation
+    calls = [_marked_if_unread(call) for call in messages[-1].tool_calls] if messages else []
+    if not numbers_of(calls):
+        return proposal
+    return proposal.model_copy(update={"evidence": (*proposal.evidence, Evidence(title=PENDING_CALLS, data=calls))})
+
+
+def _marked_if_unread(call: JsonObject) -> JsonObject:
+    """Arguments that were too long to keep are text. They could have held a number, so their length stands for one."""
+    return call | {"characters": len(call["args"])} if isinstance(call["args"], str) else call

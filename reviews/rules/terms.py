@@ -1,0 +1,121 @@
+"""A policy's terms: its ordered rules, and where everything else goes."""
+
+from collections.abc import Mapping
+from enum import StrEnum
+from typing import Annotated, Self
+
+from pydantic import ConfigDict, Field, StrictInt, StringConstraints, model_validator
+
+from ..domain.proposals import DecisionType, Frozen
+from ..domain.words import listed
+from .conditions import Condition, Fact, Operator
+from .ladder import MAX_MINUTES, Ladder
+from .valuation import AmountSource
+
+MAX_APPROVALS = 5
+MAX_RULES = 200
+MAX_CONDITIONS = 12
+Minutes = Annotated[StrictInt, Field(ge=1, le=MAX_MINUTES)]
+Approvals = Annotated[StrictInt, Field(ge=1, le=MAX_APPROVALS)]
+Reason = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
+
+
+class Verdict(StrEnum):
+    ALLOW = "allow"
+    REVIEW = "review"
+    DENY = "deny"
+
+
+class Route(Frozen):
+    """How people review something. Teams and checklists go by id."""
+
+    team: str
+    checklist: str
+    deadline_minutes: int
+    approvals: int = 1
+    reasons: tuple[str, ...] = ()
+    allowed: tuple[DecisionType, ...] = tuple(DecisionType)
+    needs_requester: bool = False
+
+    def at_least(self, other: "Route") -> "Route":
+        """The stricter of the two in every term. The one with more approvals names the team and the checklist."""
+        return (other if other.approvals > self.approvals else self).model_copy(
+            update={
+                "deadline_minutes": min(self.deadline_minutes, other.deadline_minutes),
+                "allowed": tuple(kind for kind in self.allowed if kind in other.allowed),
+                "needs_requester": self.needs_requester or other.needs_requester,
+            }
+        )
+
+
+class Rule(Frozen):
+    """What a review rule leaves out, it takes from the policy's own route."""
+
+    model_config = ConfigDict(extra="forbid", str_strip_whitespace=True)
+
+    when: tuple[Condition, ...] = Field(default=(), max_length=MAX_CONDITIONS)
+    then: Verdict
+    needs_requester: bool = False
+    message: str = Field(default="", max_length=1000)
+    """What a deny tells the agent."""
+    team: str | None = Field(default=None, min_length=1)
+    checklist: str | None = Field(default=None, min_length=1)
+    approvals: Approvals | None = None
+    deadline_minutes: Minutes | None = None
+    reasons: tuple[Reason, ...] | None = None
+    allowed: tuple[DecisionType, ...] | None = None
+
+    @model_validator(mode="after")
+    def _terms_fit_the_verdict(self) -> Self:
+        stray = [name for name in self._own_terms() if name != "needs_requester" and self.then is not Verdict.REVIEW]
+        stray += ["message"] * bool(self.message and self.then is not Verdict.DENY)
+        stray += ["needs_requester"] * (self.needs_requester and self.then is Verdict.DENY)
+        if stray:
+            raise ValueError(f"“{stray[0]}” means nothing in a rule that says {self.then}")
+        if self.allowed is not None and DecisionType.REJECT not in self.allowed:
+            raise ValueError("a reviewer must always be allowed to reject")
+        return self
+
+    def _own_terms(self) -> dict[str, object]:
+        return {name: value for name, value in self if name in Route.model_fields and value not in (None, False)}
+
+    def route(self, otherwise: Route) -> Route:
+        return otherwise.model_copy(update=self._own_terms())
+
+    def renamed(self, teams: Mapping[str, str], checklists: Mapping[str, str]) -> dict[str, str | None]:
+        """Stored rules go by ids, and files by names."""
+        return {"team": self.team and teams[self.team], "checklist": self.checklist and checklists[self.checklist]}
+
+    @property
+    def sentence(self) -> str:
+        """Such as "Refunds up to £50 at low risk: allow"."""
+        named = next(
+            (
+                each
+                for each in self.when
+                if each.fact is Fact.ACTION and each.operator in (Operator.IS, Operator.ONE_OF)
+            ),
+            None,
+        )
+        subject = listed(map(_plural, named.items), "and") if named else "Anything"
+        then = self.then.value + (f" by {self.approvals} people" if (self.approvals or 1) > 1 else "")
+        phrases = [each.phrase for each in self.when if each is not named]
+        words = " ".join([subject[0].upper() + subject[1:], *phrases])
+        return f"{words}: {then}{', if the requester is known' * self.needs_requester}"
+
+
+def _plural(action: str) -> str:
+    is_noun = action.isalpha() and action.islower() and not action.endswith(("s", "x", "y", "h", "z"))
+    return f"{action}s" if is_noun else f"“{action}”"
+
+
+class Terms(Frozen):
+    otherwise: Route
+    rules: tuple[Rule, ...] = ()
+    amounts: tuple[AmountSource, ...] = ()
+    ladder: Ladder = Ladder()
+
+    @property
+    def reads_amounts(self) -> bool:
+        """Whether any rule tests the amount or the currency."""
+        return any(each.fact in (Fact.AMOUNT, Fact.CURRENCY) for rule in self.rules for each in rule.when)

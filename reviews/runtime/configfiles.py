@@ -1,0 +1,132 @@
+"""Reading `langgraph.json`, and the `merehaven.json` and `.env` beside it."""
+
+import io
+import re
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from dotenv import dotenv_values
+from dotenv.parser import parse_stream
+
+from ..core.textfiles import read_text
+from ..domain.agent_settings import AgentSettings
+from ..domain.errors import Invalid
+from ..domain.values import Json, as_text, parse_json, storable
+from .project_file import FILE_NAME, ProjectFile, check_project_file
+
+_STRING = r'"(?:[^"\\]|\\.)*"'
+_COMMENT = re.compile(rf"({_STRING})|//[^\n]*|/\*[\s\S]*?\*/")
+_TRAILING_COMMA = re.compile(rf"({_STRING})|,(?=\s*[\]}}])")
+
+
+@dataclass(frozen=True)
+class GraphSource:
+    """Where to find a graph: `target` is `./file.py:name` or `package.module:name`."""
+
+    name: str
+    target: str
+    description: str = ""
+    folder: Path = field(default_factory=Path)
+    settings: AgentSettings = field(default_factory=AgentSettings, compare=False)
+    own_folders: tuple[Path, ...] = field(default=(), compare=False)
+    """Where the project's own code lies."""
+
+
+@dataclass(frozen=True)
+class GraphConfig:
+    graphs: tuple[GraphSource, ...]
+    import_folders: tuple[Path, ...]
+    env: dict[str, str]
+    env_file: Path | None = None
+    python: str = ""
+
+
+def read_env(path: Path) -> dict[str, str]:
+    text = read_text(path)
+    for binding in parse_stream(io.StringIO(text)):
+        if binding.error or "\0" in binding.original.string:
+            statement = binding.original.string
+            line = binding.original.line + statement[: len(statement) - len(statement.lstrip())].count("\n")
+            raise Invalid(f"{path}, line {line}: expected NAME=value, with any quotes closed.")
+    return {name: value for name, value in dotenv_values(stream=io.StringIO(text)).items() if value is not None}
+
+
+def read_graph_config(path: Path) -> GraphConfig:
+    path = path / "langgraph.json" if path.is_dir() else path
+    document = _read_json(path)
+    if not isinstance(document, dict) or not isinstance(document.get("graphs"), dict) or not document["graphs"]:
+        raise Invalid(f'{path} needs "graphs", such as {{"graphs": {{"agent": "./agent.py:graph"}}}}.')
+    folder = path.absolute().parent
+    sources = [_source(name, entry, path, folder) for name, entry in document["graphs"].items()]
+    project = _read_project_file(path.with_name(FILE_NAME), [source.name for source in sources])
+    own_folders = _own_folders(document.get("dependencies"), folder)
+    return GraphConfig(
+        graphs=tuple(
+            replace(source, settings=project.agents.get(source.name, AgentSettings()), own_folders=own_folders)
+            for source in sources
+        ),
+        import_folders=_import_folders(own_folders),
+        python=project.python,
+        env=_env(document.get("env"), path, folder),
+        env_file=folder / _portable(document["env"]) if isinstance(document.get("env"), str) else None,
+    )
+
+
+def _read_json(path: Path) -> Json:
+    try:
+        return parse_json(_without_comments(read_text(path)))
+    except ValueError as error:
+        raise Invalid(f"{path} is not valid JSON: {error}.") from None
+
+
+def _read_project_file(path: Path, graphs: list[str]) -> ProjectFile:
+    return check_project_file(_read_json(path), path=path, graphs=graphs) if path.exists() else ProjectFile()
+
+
+def _without_comments(text: str) -> str:
+    """Blank out comments and trailing commas, keeping line numbers."""
+    text = _COMMENT.sub(lambda found: found[1] or "\n" * found[0].count("\n"), text)
+    return _TRAILING_COMMA.sub(lambda found: found[1] or " ", text)
+
+
+def _source(name: str, entry: Json, path: Path, folder: Path) -> GraphSource:
+    entry = entry if isinstance(entry, dict) else {"path": entry}
+    name = name.strip()
+    if not name or len(name) > 200 or not name.isprintable():
+        raise Invalid(f"{path}: a graph’s name must be 1 to 200 printable characters, unlike {name[:40]!r}.")
+    if not isinstance(entry.get("path"), str) or not entry["path"].strip():
+        raise Invalid(f"{path}: graph “{name}” needs a path, such as ./agent.py:graph.")
+    return GraphSource(name, _portable(entry["path"]), storable(as_text(entry.get("description") or "")), folder)
+
+
+def _portable(path: str) -> str:
+    return path.strip().replace("\\", "/")
+
+
+def _own_folders(dependencies: Json, folder: Path) -> tuple[Path, ...]:
+    """Local dependencies. Any others name packages, which must be installed beside Merehaven."""
+    entries = dependencies if isinstance(dependencies, list) else []
+    local = [folder / _portable(entry) for entry in entries if isinstance(entry, str) and entry.startswith((".", "/"))]
+    return tuple(place.resolve() for root in [*local, folder] for place in (root, root / "src") if place.is_dir())
+
+
+def _import_folders(own_folders: tuple[Path, ...]) -> tuple[Path, ...]:
+    found = list(own_folders)
+    # A dependency may be a package itself, rather than the folder that holds one.
+    found += [place.parent for place in found if (place / "__init__.py").is_file() and place.name != "src"]
+    return tuple(dict.fromkeys(found))
+
+
+def _env(env: Json, path: Path, folder: Path) -> dict[str, str]:
+    if isinstance(env, dict):
+        pairs = {name: as_text(value) for name, value in env.items() if value is not None}
+        if any(not name or "=" in name or storable(name + value) != name + value for name, value in pairs.items()):
+            raise Invalid(f'{path}: "env" holds a name or a value that no environment can.')
+        return pairs
+    if isinstance(env, str) and env.strip():
+        file = folder / _portable(env)
+        # Templates name a `.env` that a fresh clone lacks, and `langgraph dev` starts without it.
+        return {} if file.name == ".env" and not file.exists() else read_env(file)
+    if env:
+        raise Invalid(f'{path}: "env" must be the path of a file, or an object of names and values.')
+    return {}

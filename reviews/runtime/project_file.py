@@ -1,0 +1,69 @@
+"""The contents of `merehaven.json`, and what is wrong with them."""
+
+from collections.abc import Collection
+from difflib import get_close_matches
+from pathlib import Path
+
+from pydantic import ConfigDict, Field, ValidationError
+
+from ..domain.agent_settings import AgentSettings
+from ..domain.errors import Invalid
+from ..domain.mappings import PLACEHOLDERS, AnswerMapping
+from ..domain.proposals import DecisionType, Frozen
+from ..domain.values import Json, require_exact
+from ..domain.words import shorten
+
+FILE_NAME = "merehaven.json"
+
+
+class ProjectFile(Frozen):
+    model_config = ConfigDict(extra="forbid")
+
+    python: str = ""
+    agents: dict[str, AgentSettings] = Field(default_factory=dict)
+
+
+_KEYS_AT_DEPTH: dict[int, Collection[str]] = {
+    1: ProjectFile.model_fields,
+    3: AgentSettings.model_fields,
+    5: AnswerMapping.model_fields,
+    7: list(DecisionType),
+}
+_KINDS = {"tuple_type": "a list", "dict_type": "an object", "model_type": "an object", "string_type": "text"}
+
+
+def check_project_file(document: Json, *, path: Path, graphs: Collection[str]) -> ProjectFile:
+    """`graphs` are the names in `langgraph.json`. Raises Invalid, naming the first fault and its place."""
+    try:
+        require_exact(document, field=path.name)
+        project = ProjectFile.model_validate(document)
+    except ValidationError as error:
+        raise Invalid(f"{path}: {_first_fault(error)}") from None
+    for name, settings in project.agents.items():
+        for word in (word for mapping in settings.answer_mappings for word in mapping.placeholder_like):
+            raise Invalid(f"{path}: “{shorten(word, 60)}” is no placeholder. {_nearest(word, PLACEHOLDERS)}")
+        if name not in graphs:
+            raise Invalid(f"{path}: langgraph.json has no graph “{shorten(name, 60)}”. {_nearest(name, graphs)}")
+    return project
+
+
+def _first_fault(error: ValidationError) -> str:
+    """A misspelt key also leaves one missing, so an unknown key is named first."""
+    faults = error.errors()
+    fault = next((each for each in faults if each["type"] in ("extra_forbidden", "enum")), faults[0])
+    steps = [str(step) for step in fault["loc"]]
+    if fault["type"] in ("extra_forbidden", "enum"):
+        key = steps[-2] if fault["type"] == "enum" else steps[-1]
+        within = ".".join(steps[: steps.index(key)]) or "the file"
+        return f"{within} has an unknown key, “{shorten(key, 60)}”. {_nearest(key, _KEYS_AT_DEPTH[len(steps)])}"
+    place = shorten(".".join(steps), 120) or "the file"
+    if fault["type"] == "missing":
+        return f"{place} is missing."
+    if fault["type"] in _KINDS:
+        return f"{place} must be {_KINDS[fault['type']]}."
+    return f"{place} is wrong: {fault['msg'].removeprefix('Value error, ')}."
+
+
+def _nearest(name: str, known: Collection[str]) -> str:
+    (nearest,) = get_close_matches(name.lower(), known, n=1, cutoff=0)
+    return f"The nearest is “{nearest}”."

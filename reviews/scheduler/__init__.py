@@ -1,0 +1,1 @@
+"""What the scheduler does as time passes."""

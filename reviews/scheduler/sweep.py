@@ -1,0 +1,129 @@
+"""The sweeper: whatever a lost message, a dead worker or the passing of time has left behind.
+
+Every part skips locked rows and may be repeated, so any number of schedulers can run at once.
+"""
+
+from datetime import datetime, timedelta
+from typing import Any
+
+from django.db import transaction
+from django.db.models import Exists, F, QuerySet, Value
+
+from ..core import background
+from ..domain.urgency import NEARLY_DUE, Band
+from ..models import Claim, ClaimEnd, Dispatch, PauseStatus, Review, ReviewStatus, Server, Stop, Thread
+from ..notifications.send import due_dispatches
+from ..oversight.end_probes import abandoned_probes, end_abandoned_probes
+from ..queue.end_assignment import return_lapsed
+from ..queue.escalate_overdue import at_a_rung, climb
+from .timers import bring_timers_forward, late_timers
+
+_BATCH = 500
+_RINGS = 100
+_MESSAGES_KEPT = timedelta(days=30)
+
+
+def sweep(*, now: datetime) -> None:
+    if not _is_anything_due(now):
+        return
+    bring_timers_forward(now=now)
+    _advance_bands(now)
+    _expire_claims(now)
+    _ring_threads(now)
+    _ring_servers(now)
+    _ring_dispatches(now)
+    climb(now=now)
+    end_abandoned_probes(now=now)
+
+
+def _is_anything_due(now: datetime) -> bool:
+    """Whether any part of the sweep has work, asked in one statement because nearly every sweep finds none."""
+    late = [rows for rows, _ in _changing_band(now)]
+    due = (
+        *late,
+        _expired(now),
+        _threads(now),
+        _servers(now),
+        due_dispatches(now),
+        _old_dispatches(now),
+        at_a_rung(now),
+        abandoned_probes(now),
+        *late_timers(now),
+    )
+    first, *others = (rows.order_by().values_list(Value(1))[:1] for rows in due)
+    return bool(first.union(*others, all=True))
+
+
+def _changing_band(now: datetime) -> list[tuple[QuerySet[Review], Band]]:
+    rows = Review.objects.filter(status=ReviewStatus.OPEN)
+    return [
+        (rows.filter(band=Band.LATER, due_at__lte=now + NEARLY_DUE), Band.NEARLY_DUE),
+        (rows.filter(band=Band.NEARLY_DUE, due_at__lte=now), Band.OVERDUE),
+    ]
+
+
+def _expired(now: datetime) -> QuerySet[Claim]:
+    return Claim.objects.filter(ended_at=None, expires_at__lte=now)
+
+
+def _threads(now: datetime) -> QuerySet[Thread]:
+    return Thread.objects.filter(wake_at__lte=now)
+
+
+def _servers(now: datetime) -> QuerySet[Server]:
+    restore_stop = Stop.objects.filter(follows_restore=True)
+    return Server.objects.filter(~Exists(restore_stop), is_active=True, poll_at__lte=now)
+
+
+def _old_dispatches(now: datetime) -> QuerySet[Dispatch]:
+    return Dispatch.objects.filter(created_at__lt=now - _MESSAGES_KEPT)
+
+
+def _some(rows: QuerySet[Any], limit: int = _BATCH) -> list[Any]:
+    return list(rows.select_for_update(no_key=True, skip_locked=True, of=["self"]).values_list("pk", flat=True)[:limit])
+
+
+def _advance_bands(now: datetime) -> None:
+    for late, band in _changing_band(now):
+        while True:
+            with transaction.atomic():
+                if Review.objects.filter(pk__in=_some(late)).update(band=band) < _BATCH:
+                    break
+
+
+def _expire_claims(now: datetime) -> None:
+    """End expired claims and their holders' assignments. A claim stops counting at its expiry even without this."""
+    expired = _expired(now)
+    with transaction.atomic():
+        reviews = _some(Review.objects.filter(pk__in=expired.values("review")))
+        return_lapsed(reviews, now=now)
+        expired.filter(review__in=reviews).update(ended_at=F("expires_at"), ended_by=ClaimEnd.EXPIRED)
+
+
+def _ring_threads(now: datetime) -> None:
+    due = _threads(now).order_by("wake_at")
+    deliveries = due.filter(pauses__status__in=[PauseStatus.READY, PauseStatus.DELIVERING])
+    # Deliveries first, so that a long backlog of new threads cannot keep a decision waiting.
+    for rows, task in ((deliveries, background.DELIVER), (due, background.RUN)):
+        with transaction.atomic():
+            found = set(_some(rows, _RINGS))
+            Thread.objects.filter(pk__in=found).update(wake_at=now + background.RING_AGAIN)
+            for thread_id in found:
+                background.ring(task, thread_id)
+
+
+def _ring_servers(now: datetime) -> None:
+    with transaction.atomic():
+        found = _some(_servers(now))
+        Server.objects.filter(pk__in=found).update(poll_at=now + background.RING_AGAIN)
+        for server_id in found:
+            background.ring(background.POLL, server_id)
+
+
+def _ring_dispatches(now: datetime) -> None:
+    """Queue one sending task for each recipient, so that no backlog crowds out another's. Delete old messages."""
+    one_each = due_dispatches(now).order_by("address_id", "person_id").distinct("address_id", "person_id")
+    for dispatch_id in one_each.values_list("pk", flat=True):
+        background.ring(background.SEND, dispatch_id)
+    with transaction.atomic():
+        Dispatch.objects.filter(pk__in=_some(_old_dispatches(now))).delete()

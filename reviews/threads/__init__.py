@@ -1,0 +1,1 @@
+"""Agents' threads: starting them, taking in their pauses, delivering decisions, recovering and inspecting."""

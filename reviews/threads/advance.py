@@ -1,0 +1,108 @@
+"""Doing whatever a thread needs, under its run lock. Safe to call at any time, from any number of workers."""
+
+import logging
+from uuid import UUID
+
+from django.db import InterfaceError, OperationalError, transaction
+from django.utils import timezone
+
+from ..core.locks import lock_thread
+from ..domain.errors import describe_error
+from ..models import Pause, PauseStatus, Run, Thread, ThreadStatus, Trouble
+from ..runtime import draining
+from ..runtime.agents import runtime_for
+from ..runtime.base import Busy, Drained, Gone, RunFailed, ThreadRunner, Unreachable
+from .attempts import next_work
+from .deliver import deliver
+from .failures import hand_on, postpone, record_deletion, record_failure, require_tries_left
+from .revive import revive_if_moved
+from .run import read, run
+from .usage import record_usage
+
+logger = logging.getLogger(__name__)
+
+
+def advance(*, thread_id: UUID) -> None:
+    try:
+        # Look again after letting go: work may have come just as another worker found the lock taken.
+        while thread := _if_due(thread_id):
+            with runtime_for(thread.agent).lock(thread.graph_thread_id) as runner:
+                try:
+                    _work_through(thread_id, runner)
+                finally:
+                    record_usage(thread.agent_id, runner.tokens_used())
+    except Busy:
+        pass  # The holder will do it, or else the sweeper rings again.
+    except RunFailed as failure:
+        logger.warning("Thread %s stopped short: %s.", thread_id, failure.trouble)
+    except Drained:
+        hand_on(thread_id)
+    except Gone:
+        record_deletion(thread_id)
+    except Unreachable as outage:
+        postpone(thread_id, outage)
+
+
+def _if_due(thread_id: UUID) -> Thread | None:
+    """The thread, if it has work that may be done now."""
+    if draining.is_draining():
+        return None
+    thread = Thread.objects.select_related("agent").defer("values").filter(pk=thread_id).first()
+    if thread is None or thread.wake_at is None:
+        return None
+    return None if thread.retry_at and thread.retry_at > timezone.now() else thread
+
+
+def _work_through(thread_id: UUID, runner: ThreadRunner) -> None:
+    try:
+        while thread := _if_due(thread_id):
+            try:
+                _take_step(thread, runner)
+            except Unreachable as outage:
+                require_tries_left(thread_id, outage)
+                raise
+    except (Busy, Drained, Gone, Unreachable, OperationalError, InterfaceError):
+        raise
+    except RunFailed as failure:
+        record_failure(thread_id, runner, failure)
+        raise
+    except Exception as error:
+        # A fault of ours on one odd thread must show on that thread, not recur in silence for ever.
+        logger.exception("Thread %s could not be handled.", thread_id)
+        fault = RunFailed(Trouble.RAISED, f"Merehaven could not handle this thread: {describe_error(error)}")
+        record_failure(thread_id, runner, fault)
+        raise fault from error
+
+
+def _take_step(thread: Thread, runner: ThreadRunner) -> None:
+    work = None if _has_ended(thread) else next_work(thread)
+    if isinstance(work, Pause) and work.status == PauseStatus.READY and thread.held_by and thread.needs_reading:
+        read(thread, runner)  # A delivery that is held must not hide the thread's other pauses.
+    elif isinstance(work, Pause):
+        deliver(work, thread, runner)
+    elif isinstance(work, Run):
+        run(work, thread, runner)
+    elif thread.needs_reading and not _has_ended(thread):
+        read(thread, runner)
+    elif _may_have_moved(thread):
+        revive_if_moved(thread, runner)
+    else:
+        _let_sleep(thread.pk)
+
+
+def _has_ended(thread: Thread) -> bool:
+    return thread.status in (ThreadStatus.CANCELLED, ThreadStatus.FAILED) or thread.pruned_at is not None
+
+
+def _may_have_moved(thread: Thread) -> bool:
+    """Whether another client of its Agent Server has changed it. Such a thread can go on after it has ended here."""
+    return thread.needs_reading and thread.remote_updated_at is not None and thread.pruned_at is None
+
+
+def _let_sleep(thread_id: UUID) -> None:
+    with transaction.atomic():
+        thread = lock_thread(thread_id)
+        has_work = _may_have_moved(thread) if _has_ended(thread) else thread.needs_reading or next_work(thread)
+        if not has_work:
+            thread.wake_at = None
+            thread.save(update_fields=["wake_at"])

@@ -1,0 +1,106 @@
+"""What runs and deliveries share: counting tries, coming to rest, and cancelling."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from datetime import datetime
+from uuid import UUID
+
+from django.db import transaction
+from django.db.models import F
+from django.utils import timezone
+
+from ..core.locks import lock_thread
+from ..domain.threads import BREAKPOINT_PREFIX, ThreadState
+from ..models import Pause, PauseStatus, Run, RunStatus, Thread, ThreadStatus, Trouble
+from ..models.pause import LIVE
+from ..notifications.notify import retire
+from ..runtime.base import Busy, Gone, GraphChanged, RunFailed, ThreadRunner, nodes_run
+from .intake import announce_end, take_in
+from .pauses import end_pause, supersede_undelivered
+
+MAX_ATTEMPTS = 6
+_STEPS_SHOWN = 40
+
+
+def tag_for(work: Pause | Run, thread: Thread) -> str:
+    return f"{work.pk}/{thread.retries}"
+
+
+def next_work(thread: Thread) -> Pause | Run | None:
+    """The pause to deliver or the run to perform next. An unfinished attempt must be settled before anything else."""
+    pauses = Pause.objects.filter(thread=thread, status__in=LIVE).defer("payload").order_by("created_at", "pk")
+    for pause in pauses:
+        if pause.status == PauseStatus.DELIVERING:
+            return pause
+    runs = Run.objects.filter(thread=thread, status__in=[RunStatus.BEGUN, RunStatus.QUEUED])
+    if run := runs.order_by("status", "pk").first():  # "begun" sorts first.
+        return run
+    # Any resume would pass a breakpoint, so answers wait until it has been approved.
+    breakpoints = [pause for pause in pauses if pause.interrupt_id.startswith(BREAKPOINT_PREFIX)]
+    return next((pause for pause in breakpoints or pauses if pause.status == PauseStatus.READY), None)
+
+
+def count_retry(thread: Thread) -> None:
+    """Count one more attempt, or give up. Call it first, so that a graph which kills its worker is given up on too."""
+    if thread.attempts >= MAX_ATTEMPTS:
+        last = thread.cause or "The worker stopped each time."
+        raise RunFailed(Trouble.GAVE_UP, f"Gave up after {MAX_ATTEMPTS} attempts. {last}")
+    Thread.objects.filter(pk=thread.pk).update(attempts=F("attempts") + 1)
+
+
+def mark_running(thread: Thread, now: datetime) -> None:
+    thread.status, thread.attempts, thread.updated_at = ThreadStatus.RUNNING, max(thread.attempts, 1), now
+    thread.held_by = ""
+    if thread.trouble == Trouble.PARKED:
+        thread.trouble = thread.cause = ""
+    thread.save(update_fields=["status", "attempts", "updated_at", "held_by", "refusals", "trouble", "cause", "acting"])
+
+
+@contextmanager
+def coming_to_rest(thread_id: UUID, runner: ThreadRunner, state: ThreadState) -> Iterator[Thread]:
+    """Open a transaction in which the caller closes its work, and then store the thread's new state."""
+    steps = nodes_run(runner.history(_STEPS_SHOWN)) if state.interrupts else ()
+    with transaction.atomic():
+        thread = lock_thread(thread_id)
+        yield thread
+        take_in(thread, state, steps, now=timezone.now())
+        # One that has finished has no pause or run left.
+        if not thread.needs_reading and (thread.status == ThreadStatus.FINISHED or next_work(thread) is None):
+            thread.wake_at = None
+        thread.save()
+
+
+def lost_nodes(thread: Thread, state: ThreadState) -> list[str]:
+    """The nodes that the thread waits at but its graph has lost.
+
+    LangGraph skips a node that was renamed, so the thread looks further on although it has not moved.
+    """
+    has_moved = not state.position or state.position > thread.position
+    return [*state.lost, *(place for place in thread.waits_at if not has_moved and place not in state.places)]
+
+
+def require_same_graph(thread: Thread, state: ThreadState) -> None:
+    if lost := lost_nodes(thread, state):
+        raise GraphChanged(lost[0])
+
+
+def require_same_graph_to_go_on(thread: Thread, runner: ThreadRunner) -> None:
+    """Check the graph before running on with no answer. `settle` deals with a run that is under way or missing."""
+    with suppress(Busy, Gone):
+        require_same_graph(thread, runner.state())
+
+
+def close_down(thread: Thread, cause: str, *, now: datetime) -> None:
+    """Cancel a locked thread: nothing of it will be run or delivered again."""
+    for pause in thread.pauses.filter(status=PauseStatus.DELIVERING):
+        end_pause(pause, PauseStatus.FAILED, cause, thread=thread, now=now)
+    supersede_undelivered(thread, cause, now=now)
+    thread.runs.filter(status__in=[RunStatus.QUEUED, RunStatus.BEGUN]).update(status=RunStatus.DROPPED)
+    thread.status, thread.trouble, thread.cause = ThreadStatus.CANCELLED, "", cause
+    thread.wake_at, thread.retry_at, thread.updated_at, thread.held_by = None, None, now, ""
+    thread.acting = ""
+    thread.unfinished_steps = []
+    thread.outcome_unknown = False
+    thread.save()
+    retire(thread, now=now)
+    announce_end(thread, now=now)

@@ -1,0 +1,157 @@
+"""Delivering a decided pause, at most once and to no other pause. docs/explanation/architecture.md gives the protocol."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from django.db.models import Q
+from django.utils import timezone
+from structlog.contextvars import bind_contextvars
+
+from ..dialects import GATE, Answer, write_reply
+from ..domain.decisions import Submission
+from ..domain.proposals import DecisionType
+from ..domain.reasking import WHOLE
+from ..domain.threads import Attempt, Cancel, Interrupt, Proceed, Resume, ThreadState
+from ..domain.words import listed, shorten
+from ..models import Acting, Decision, Pause, PauseStatus, Thread, Trouble
+from ..runtime.base import RunFailed, ThreadRunner
+from .attempts import (
+    close_down,
+    coming_to_rest,
+    count_retry,
+    mark_running,
+    require_same_graph,
+    require_same_graph_to_go_on,
+    tag_for,
+)
+from .clearance import may_act_on, may_begin, may_go_on, under_controls
+from .idempotency import key_for
+from .intake import GONE, go_stale, less_passed_breakpoint, still_asks
+from .pauses import end_pause, final_decisions
+from .run_terms import terms_for
+
+MAX_CHANGES = 3
+_SHADOW = Submission(type=DecisionType.REJECT, message="This agent is on trial, and may not act yet.")
+
+
+def deliver(pause: Pause, thread: Thread, runner: ThreadRunner) -> None:
+    """Send a pause's decisions to its agent. The caller took the thread's run lock, and then read the pause."""
+    tag, sent = tag_for(pause, thread), False
+    if pause.status == PauseStatus.DELIVERING:
+        with under_controls(thread.pk) as locked:
+            if not may_go_on(locked, now=timezone.now()):
+                return
+        runner.follow(terms_for(locked))
+        require_same_graph_to_go_on(thread, runner)
+        count_retry(thread)
+        sent = runner.settle(Attempt(tag, pause.position, pause.interrupt_id))
+    state = runner.state()
+    require_same_graph(thread, state)
+    decisions = final_decisions(pause.pk)
+    bind_contextvars(review_id=",".join(str(decision.review_id) for decision in decisions))
+    interrupt = state.find(pause.interrupt_id)
+    if interrupt and not interrupt.is_breakpoint and less_passed_breakpoint(thread, state).breakpoint:
+        _wait_for_breakpoint(pause, runner, state)
+        return
+    if interrupt and still_asks(interrupt, pause, thread, state):
+        if (reply := _begin(pause, decisions, interrupt, state, runner)) is None:
+            return
+        runner.reply(interrupt, reply, tag=tag)
+        state, interrupt, sent = runner.state(), None, True
+    asked_instead = _asked_instead(pause, decisions, state) if sent else None
+    if asked_instead and asked_instead.changed:
+        _count_change(pause, asked_instead)
+    with coming_to_rest(thread.pk, runner, state) as locked:
+        _read_again(pause)
+        if pause.status not in (PauseStatus.READY, PauseStatus.DELIVERING):
+            return
+        if interrupt or asked_instead:
+            go_stale(pause, locked, now=timezone.now())
+        elif sent:
+            end_pause(pause, PauseStatus.APPLIED, thread=locked, decisions=decisions, now=timezone.now())
+        else:
+            end_pause(pause, PauseStatus.SUPERSEDED, GONE, thread=locked, now=timezone.now())
+
+
+def _wait_for_breakpoint(pause: Pause, runner: ThreadRunner, state: ThreadState) -> None:
+    """Hold this answer back and open a review of the breakpoint beside it, which any resume would pass."""
+    if pause.status == PauseStatus.DELIVERING:
+        raise RunFailed(Trouble.RAISED, "Sending this answer again would pass a breakpoint that nobody approved.")
+    with coming_to_rest(pause.thread_id, runner, state):
+        pass
+
+
+def _read_again(pause: Pause) -> None:
+    """Reload the fields of the pause that others may have changed while its thread's row was not locked."""
+    pause.status, pause.refusals_before = Pause.objects.values_list("status", "refusals_before").get(pk=pause.pk)
+
+
+def _answer(decision: Decision, pause: Pause) -> Answer:
+    submission = decision.delivered
+    assert submission is not None, "the details of a live thread are never erased"
+    is_replaced = pause.told_no and submission.type is not DecisionType.REJECT
+    return Answer(
+        str(decision.pk),
+        _SHADOW if is_replaced else submission,
+        reviewer=decision.person.username if pause.mapping and decision.person else "policy",
+        time=decision.decided_at.isoformat(timespec="seconds"),
+        idempotency_key=pause.idempotency_key,
+    )
+
+
+def _begin(
+    pause: Pause, decisions: Sequence[Decision], interrupt: Interrupt, state: ThreadState, runner: ThreadRunner
+) -> Resume | Proceed | None:
+    """Commit that the agent may act from now on, and return what to send it. None if there is nothing to send."""
+    with under_controls(pause.thread_id) as thread:
+        now = timezone.now()
+        reviews = [decision.review for decision in decisions]
+        _read_again(pause)
+        if pause.status == PauseStatus.READY:
+            is_clear = may_begin(pause, reviews, thread, now=now)
+        else:  # Unless it is a second attempt, new input or a cancellation got there first.
+            is_clear = pause.status == PauseStatus.DELIVERING and may_go_on(thread, now=now)
+        if not is_clear:
+            return None
+        if may_act_on(pause, reviews, thread):
+            thread.acting = thread.acting or Acting.RECORDED
+        if pause.dialect == GATE and not pause.told_no and reviews[0].result != DecisionType.REJECT:
+            pause.idempotency_key = pause.idempotency_key or key_for(decisions[0], thread)
+        answers = [_answer(decision, pause) for decision in decisions]
+        reply = write_reply(pause.dialect, interrupt, pause.answer_mapping, answers)
+        pause.status, pause.position, pause.begun_at = PauseStatus.DELIVERING, state.position, pause.begun_at or now
+        pause.save(update_fields=["status", "position", "begun_at", "told_no", "idempotency_key"])
+        mark_running(thread, now)
+        if isinstance(reply, Cancel):
+            end_pause(pause, PauseStatus.APPLIED, "The thread was cancelled.", thread=thread, now=now)
+            close_down(thread, "A rejection cancelled the thread.", now=now)
+            return None
+    runner.follow(terms_for(thread))
+    return reply
+
+
+def _asked_instead(pause: Pause, decisions: Sequence[Decision], state: ThreadState) -> Interrupt | None:
+    """What the node asked in place of taking this answer. The gate can also refuse one itself, and says so."""
+    for found in state.interrupts:
+        if pause.interrupt_id in found.withheld:
+            return found
+        if isinstance(found.value, dict) and found.value.get("refused") in [str(each.pk) for each in decisions]:
+            return replace(found, changed=("action",))
+    return None
+
+
+def _count_change(pause: Pause, asked: Interrupt) -> None:
+    """Note that the request changed. Raises RunFailed at every third change, since asking again might never end."""
+    Pause.objects.filter(pk=pause.pk).update(had_changed=True)
+    same_step = Pause.objects.filter(thread=pause.thread_id, checkpoint_id=pause.checkpoint_id, had_changed=True)
+    # Each time that the gate refuses an answer, it asks under a new id.
+    same_request = Q(node=pause.node) if asked.id != pause.interrupt_id else Q(interrupt_id=pause.interrupt_id)
+    if same_step.filter(same_request).count() % MAX_CHANGES:
+        return
+    names = ["the whole payload" if path == WHOLE else f"“{shorten(path, 60)}”" for path in asked.changed[:5]]
+    cause = (
+        f"“{pause.node}” has asked something else {MAX_CHANGES} times running, so no answer can reach it. "
+        f"What changed: {listed(names, 'and')}. Its author can move that work to an earlier node or, if it is no "
+        "part of the request, list it under “ignored_fields” in merehaven.json."
+    )
+    raise RunFailed(Trouble.KEEPS_CHANGING, cause)

@@ -1,0 +1,137 @@
+"""What becomes of a run or a delivery that stops short: another try, a wait, or a person."""
+
+from contextlib import suppress
+from datetime import datetime, timedelta
+from uuid import UUID
+
+from django.db import transaction
+from django.utils import timezone
+
+from ..controls.alarms import fall_back
+from ..core.locks import lock_thread
+from ..domain.proposals import DecisionType
+from ..domain.steps import UnfinishedStep
+from ..domain.threads import BREAKPOINT_PREFIX, ThreadState
+from ..domain.words import label, listed
+from ..models import Pause, PauseStatus, Thread, ThreadStatus, Trouble
+from ..notifications.call_managers import announce_trouble
+from ..runtime.base import Busy, Gone, QuestionPassedBy, RunFailed, ThreadRunner, Unreachable
+from .attempts import MAX_ATTEMPTS, close_down, lost_nodes
+from .pauses import end_pause, undelivered
+from .reports import take_reports
+
+_ENDED = (ThreadStatus.CANCELLED, ThreadStatus.FAILED)
+_ERRORS = (Trouble.RAISED, Trouble.GAVE_UP, Trouble.TIME_LIMIT, Trouble.MAY_HAVE_ACTED)
+"""The troubles that can leave a step cut short, and say no more about it."""
+
+
+def record_failure(thread_id: UUID, runner: ThreadRunner, failure: RunFailed) -> None:
+    state = None
+    with suppress(RunFailed, Unreachable, Busy, Gone):
+        state = runner.state()
+    with transaction.atomic():
+        thread, now = lock_thread(thread_id), timezone.now()
+        if state:  # First, because an effect must reach the log whatever becomes of the thread.
+            take_reports(thread, state.values, now=now)
+        if thread.status in _ENDED:
+            return
+        if state and lost_nodes(thread, state):
+            state = None  # What it seems to wait for is not to be believed.
+        if state:
+            thread.values, thread.position, thread.waits_at = state.values, state.position, list(state.waits_at)
+        unfinished = state.unfinished if state and failure.trouble in _ERRORS else ()
+        looked_into = {step.attempt for step in thread.unfinished if step.finding}
+        may_retry = failure.transient and all(step.attempt in looked_into for step in unfinished)
+        if may_retry and thread.attempts < MAX_ATTEMPTS:
+            _retry_in(thread, 2.0 ** (thread.attempts - 1), failure.cause, now)
+            return
+        _set_trouble(thread, failure, unfinished)
+        thread.status = ThreadStatus.FAILED
+        thread.wake_at = thread.retry_at = None
+        thread.updated_at = now
+        _end_pauses(thread, failure, state, now)
+        thread.save()
+        if unfinished:
+            fall_back(thread.agent, "A step was cut short under an approval, so the outcome is unknown.", now=now)
+        text = f"{thread} of {thread.agent} has failed ({label(thread.trouble).lower()})."
+        announce_trouble(thread, text, now=now)
+
+
+def _set_trouble(thread: Thread, failure: RunFailed, unfinished: tuple[UnfinishedStep, ...]) -> None:
+    if unfinished:
+        settled = {step.attempt: step for step in thread.unfinished if step.finding}
+        if any(step.attempt not in settled for step in unfinished):  # Otherwise it is a finding that has failed.
+            unfinished = tuple(settled.get(step.attempt, step) for step in unfinished)
+        names = listed(dict.fromkeys(step.name for step in unfinished if not step.finding), "and")
+        thread.trouble = Trouble.MAY_HAVE_ACTED
+        thread.cause = f"After an approval, {names} did not finish, and may have acted. {failure.cause}"
+        thread.unfinished_steps = [step.as_json() for step in unfinished]
+    elif failure.transient:
+        thread.trouble = Trouble.GAVE_UP
+        thread.cause = f"Gave up after {thread.attempts} attempts. {failure.cause}"
+    else:
+        # With no step to name, there is nothing for a person to find. Retry reads the thread afresh.
+        thread.trouble = Trouble.RAISED if failure.trouble is Trouble.MAY_HAVE_ACTED else failure.trouble
+        thread.cause = failure.cause
+
+
+def _end_pauses(thread: Thread, failure: RunFailed, state: ThreadState | None, now: datetime) -> None:
+    passed_by = {each.id for each in state.interrupts if each.is_passed_by} if state else set()
+    for other in undelivered(thread.pk):
+        if other.interrupt_id in passed_by and failure.trouble is Trouble.NO_LONGER_ASKS:
+            end_pause(other, PauseStatus.STALE, thread.cause, thread=thread, now=now)
+    pause = thread.pauses.filter(status=PauseStatus.DELIVERING).first()
+    if pause is None:
+        return
+    is_unasked = isinstance(failure, QuestionPassedBy) and (failure.before_sending or pause.interrupt_id in passed_by)
+    if is_unasked or failure.trouble is Trouble.KEEPS_CHANGING:
+        end_pause(pause, PauseStatus.STALE, thread.cause, thread=thread, now=now)
+    else:
+        _end_delivery(pause, thread, None if failure.trouble is Trouble.WRITTEN_ELSEWHERE else state, now)
+
+
+def _end_delivery(pause: Pause, thread: Thread, state: ThreadState | None, now: datetime) -> None:
+    """An answer is applied once the task that asked is past its question, whatever failed later or beside it."""
+    interrupt = state and state.find(pause.interrupt_id)
+    if state and not interrupt and not pause.interrupt_id.startswith(BREAKPOINT_PREFIX):
+        end_pause(pause, PauseStatus.APPLIED, thread=thread, now=now)
+        return
+    Pause.objects.filter(pk=pause.pk).update(is_stuck=bool(interrupt and interrupt.is_stuck))
+    end_pause(pause, PauseStatus.FAILED, thread.cause, thread=thread, now=now)
+    if not pause.told_no and pause.reviews.exclude(result=DecisionType.REJECT).exists():
+        fall_back(thread.agent, "It failed with an approval in hand, so the outcome is unknown.", now=now)
+
+
+def require_tries_left(thread_id: UUID, outage: Unreachable) -> None:
+    if outage.is_alone and Thread.objects.filter(pk=thread_id, misses__gte=MAX_ATTEMPTS - 1).exists():
+        raise RunFailed(Trouble.GAVE_UP, f"Gave up after {MAX_ATTEMPTS} attempts. {outage}") from outage
+
+
+def postpone(thread_id: UUID, outage: Unreachable) -> None:
+    """An outage of the whole server is not the thread's fault, so it uses up none of its tries."""
+    with transaction.atomic():
+        thread = lock_thread(thread_id)
+        if thread.status not in _ENDED:
+            seconds = outage.wait_seconds * 2 ** (thread.misses * outage.is_alone)
+            thread.attempts, thread.misses = 0, thread.misses + outage.is_alone
+            _retry_in(thread, seconds, str(outage), timezone.now())
+
+
+def hand_on(thread_id: UUID) -> None:
+    """Leave a drained run for the next worker. A planned stop uses up none of the thread's tries."""
+    Thread.objects.filter(pk=thread_id, wake_at__isnull=False).update(attempts=0, wake_at=timezone.now())
+
+
+def _retry_in(thread: Thread, seconds: float, cause: str, now: datetime) -> None:
+    thread.trouble, thread.cause, thread.updated_at = Trouble.RETRYING, cause, now
+    thread.wake_at = thread.retry_at = now + timedelta(seconds=seconds)
+    thread.save()
+
+
+def record_deletion(thread_id: UUID) -> None:
+    with transaction.atomic():
+        thread = lock_thread(thread_id)
+        if thread.status == ThreadStatus.CANCELLED:
+            Thread.objects.filter(pk=thread_id).update(needs_reading=False, wake_at=None)
+        else:
+            close_down(thread, "The thread was deleted on its Agent Server.", now=timezone.now())

@@ -1,0 +1,169 @@
+"""Taking in a thread at rest: its state, its reports, and a pause for each interrupt."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import datetime
+
+from django.db.models import Max
+from django.utils import timezone
+
+from ..core.access import threads_for
+from ..dialects import MAPPED, MAX_PAYLOAD_BYTES, REMAPPABLE, mapping_for, read_interrupt, says_no
+from ..domain.reasking import Rerun, changed_fields
+from ..domain.roles import OVERSEERS, STAFF
+from ..domain.threads import Interrupt, ThreadState
+from ..domain.values import canonical, storable
+from ..models import (
+    UNDELIVERED,
+    Event,
+    Notification,
+    Pause,
+    PauseStatus,
+    Person,
+    RunStatus,
+    Thread,
+    ThreadStatus,
+    Trouble,
+)
+from ..notifications.notify import announce
+from .open_reviews import open_reviews
+from .pauses import end_pause, supersede_undelivered, undelivered
+from .reports import take_reports
+from .run_terms import shown_at
+
+GONE = "The agent no longer waits for this. It was answered elsewhere, or the thread has moved on."
+FORK_STOPPED = "A fork stops for good at its first pause."
+CHANGED = "The agent’s request changed after it was shown, so it must be reviewed again."
+
+
+def digest_of(interrupt: Interrupt, thread: Thread) -> str:
+    choices = [interrupt.answer_schema] if interrupt.answer_schema else []
+    return thread.digest([interrupt.value, interrupt.response_schema, *choices])
+
+
+def still_asks(interrupt: Interrupt, pause: Pause, thread: Thread, state: ThreadState) -> bool:
+    """Whether the thread waits for what this pause showed, apart from times that its node has written afresh."""
+    if digest_of(interrupt, thread) == pause.digest:
+        return True
+    if interrupt.is_breakpoint or not interrupt.is_rewritten:
+        return False
+    rerun = Rerun(state.checkpoint_at or pause.created_at, pause.created_at, timezone.now())
+    return not changed_fields(shown_at(pause), interrupt.value, rerun, ignored=thread.agent.settings.ignored_fields)
+
+
+def less_passed_breakpoint(thread: Thread, state: ThreadState) -> ThreadState:
+    """The state without a breakpoint that has already been passed.
+
+    Passing a breakpoint writes no checkpoint if it follows the last node, or is a `Send` that gave no result.
+    """
+    stop, questions = state.breakpoint, tuple(found for found in state.interrupts if not found.is_breakpoint)
+    if not stop or (state.waits_at and not questions):
+        return state
+    passed = thread.pauses.filter(interrupt_id=stop.id, status=PauseStatus.APPLIED)
+    return replace(state, interrupts=questions) if passed.exists() else state
+
+
+def take_in(thread: Thread, state: ThreadState, steps: Sequence[str], *, now: datetime) -> None:
+    """Make our rows agree with the thread's state. The caller has locked the thread, and saves it."""
+    thread.values, thread.updated_at, thread.attempts, thread.retry_at = state.values, now, 0, None
+    thread.held_by, thread.misses, thread.position, thread.waits_at = "", 0, state.position, list(state.waits_at)
+    thread.acting = ""
+    thread.unfinished_steps = []
+    state = less_passed_breakpoint(thread, state)
+    if thread.trouble not in (Trouble.STALE, Trouble.PARKED):
+        thread.trouble = thread.cause = ""
+    take_reports(thread, state.values, now=now)
+    if thread.status == ThreadStatus.CANCELLED:
+        return
+    if thread.runs.filter(status=RunStatus.QUEUED).exists():
+        # That run is about to void these interrupts, so nobody should start on them.
+        thread.status = ThreadStatus.QUEUED
+        return
+    standing = _keep_standing(thread, state, now)
+    for interrupt in state.interrupts:
+        if interrupt.id not in standing:
+            _open_pause(thread, interrupt, state, steps, now)
+    had_finished = thread.status == ThreadStatus.FINISHED
+    thread.status = ThreadStatus.WAITING if state.interrupts else ThreadStatus.FINISHED
+    if thread.outcome_unknown:
+        thread.outcome_unknown = thread.pauses.filter(status__in=UNDELIVERED, reconciles=True).exists()
+    if not state.interrupts:
+        thread.trouble = thread.cause = ""
+        thread.restored_from = None
+        if not had_finished:
+            announce_end(thread, now=now)
+    elif thread.forked_from_id:
+        # Nothing can ever answer a fork. Left waiting, it could be neither erased nor expired.
+        supersede_undelivered(thread, FORK_STOPPED, now=now)
+        thread.status = ThreadStatus.CANCELLED
+
+
+def announce_end(thread: Thread, *, now: datetime) -> None:
+    requester = thread.requested_by
+    people = [requester] if requester and _can_open(requester, thread) else []
+    ending = "has finished" if thread.status == ThreadStatus.FINISHED else "was cancelled"
+    announce(Event.THREAD_FINISHED, f"{thread} of {thread.agent} {ending}.", about=thread, people=people, now=now)
+    if requester and requester.role in STAFF and not people:  # They get no link, since it would lead nowhere.
+        Notification.objects.create(person=requester, text=f"{thread}, which you requested, {ending}.", created_at=now)
+
+
+def _can_open(person: Person, thread: Thread) -> bool:
+    return person.is_active and person.role in OVERSEERS and threads_for(person).filter(pk=thread.pk).exists()
+
+
+def _keep_standing(thread: Thread, state: ThreadState, now: datetime) -> set[str]:
+    """End each pause that the thread no longer waits at as shown, and return the ids of the rest."""
+    standing = set()
+    for pause in undelivered(thread.pk):
+        interrupt = state.find(pause.interrupt_id)
+        if interrupt is None:
+            end_pause(pause, PauseStatus.SUPERSEDED, GONE, thread=thread, now=now)
+        elif not still_asks(interrupt, pause, thread, state):
+            go_stale(pause, thread, now=now)
+        elif _is_mapped_otherwise(interrupt, pause, thread):
+            end_pause(pause, PauseStatus.STALE, "The agent’s answer mappings have changed.", thread=thread, now=now)
+        else:
+            standing.add(pause.interrupt_id)
+    return standing
+
+
+def _is_mapped_otherwise(interrupt: Interrupt, pause: Pause, thread: Thread) -> bool:
+    if pause.status != PauseStatus.WAITING or pause.dialect not in REMAPPABLE:
+        return False
+    return mapping_for(interrupt, thread.agent.answer_mappings) != pause.answer_mapping
+
+
+def go_stale(pause: Pause, thread: Thread, *, now: datetime) -> None:
+    if pause.status != PauseStatus.WAITING:
+        thread.trouble, thread.cause = (
+            Trouble.STALE,
+            "A decision went stale: the request had changed. It has been asked again.",
+        )
+    end_pause(pause, PauseStatus.STALE, CHANGED, thread=thread, now=now)
+
+
+def _open_pause(thread: Thread, interrupt: Interrupt, state: ThreadState, steps: Sequence[str], now: datetime) -> None:
+    policy = thread.agent.policy
+    assert policy is not None
+    mapping = mapping_for(interrupt, thread.agent.answer_mappings)
+    dialect, proposals = read_interrupt(interrupt, mapping)
+    latest = thread.pauses.filter(interrupt_id=interrupt.id).aggregate(revision=Max("revision"))["revision"]
+    pause = Pause.objects.create(
+        thread=thread,
+        interrupt_id=interrupt.id,
+        revision=(latest or 0) + 1,
+        digest=digest_of(interrupt, thread),
+        dialect=dialect,
+        node=storable(interrupt.node),
+        payload=interrupt.value if len(canonical(interrupt.value)) <= MAX_PAYLOAD_BYTES else None,
+        policy=policy,
+        mapping=mapping.as_json() if mapping and dialect in MAPPED else None,
+        checkpoint_id=state.checkpoint_id,
+        can_say_no=all(says_no(dialect, proposal) for proposal in proposals),
+        reconciles=any(proposal.reconciles for proposal in proposals),
+        refusals_before=thread.refusals,
+        created_at=now,
+    )
+    # A fork gets no reviews, so there is never a decision to deliver to it.
+    if thread.forked_from_id is None:
+        open_reviews(pause, proposals, values=state.values, steps=steps, now=now)

@@ -1,0 +1,130 @@
+"""Putting a pause's proposals before the policy and into the queue, each with its frozen snapshot."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import datetime
+
+from ..controls.alarms import fall_back
+from ..dialects import says_no
+from ..domain.proposals import DecisionType, Proposal
+from ..domain.snapshots import MAX_MESSAGES, EarlierReceipt, conversation_in
+from ..domain.values import Json, JsonObject
+from ..models import Decision, Pause, PauseStatus, Review, Stage, Thread
+from ..queue.conclude import RESTORED, announce_opening, complete, decide_by_rule
+from ..queue.queries.progress import story
+from ..routing.compose import compose
+from ..rules.judging import Ruling, judge
+from ..rules.surroundings import with_pending_calls
+from ..rules.terms import Verdict
+from ..rules.valuation import valued
+
+_MAX_RECEIPTS = 50
+
+
+def open_reviews(
+    pause: Pause, proposals: Sequence[Proposal], *, values: Json, steps: Sequence[str], now: datetime
+) -> None:
+    thread, conversation = pause.thread, conversation_in(values)
+    receipts = list(story().filter(thread=thread).reverse()[:_MAX_RECEIPTS])[::-1]
+    context = {
+        "conversation": conversation[-MAX_MESSAGES:],
+        "earlier_messages": max(0, len(conversation) - MAX_MESSAGES),
+        "steps": steps,
+        "receipts": [EarlierReceipt(kind=each.kind, at=each.at, summary=each.summary) for each in receipts],
+    }
+    replaceable, by_policy = _replaceable(thread), False
+    for position, asked in enumerate(proposals):
+        review = _routed(pause, asked, context, _take_predecessor(replaceable, pause, asked), now)
+        review.position = position
+        review.save(force_insert=True)
+        thread.subject = thread.subject or review.subject
+        if review.verdict == Verdict.DENY and thread.agent.stage != Stage.INSPECT:
+            decide_by_rule(review, DecisionType.REJECT, now=now)
+        elif not review.left_to_policy:
+            announce_opening(review, now=now)
+        by_policy |= review.left_to_policy or bool(review.result)
+    if pause.reconciles:
+        thread.outcome_unknown = True
+        fall_back(thread.agent, "An outcome is unknown, and waits for a person to reconcile it.", now=now)
+    if by_policy:
+        complete(pause, thread, now=now)
+
+
+def _routed(pause: Pause, asked: Proposal, context: JsonObject, earlier: Review | None, now: datetime) -> Review:
+    thread, policy = pause.thread, pause.policy
+    asked = with_pending_calls(asked, context["conversation"])
+    proposal = valued(asked, policy.terms.amounts)
+    ruling = judge(policy.terms, proposal, has_requester=thread.requested_by_id is not None)
+    if proposal.reconciles:
+        ruling = _to_the_team_that_approved(ruling, proposal.reconciles, thread)
+    if ruling.verdict is Verdict.DENY:  # At the inspect stage it stays open, and must not be approved later.
+        ruling = replace(ruling, bar=f"Rule {ruling.rule} denies this.")
+    may_act = ruling.verdict is Verdict.ALLOW and thread.agent.stage == Stage.BOUNDED
+    if may_act and thread.restored_from:
+        may_act = False
+        ruling = replace(ruling, cause=RESTORED)
+    if may_act and earlier and _was_taken_up(earlier):
+        may_act, ruling = False, replace(ruling, cause="People had taken up the request that this one replaces.")
+    review = compose(
+        asked,
+        ruling,
+        agent=thread.agent,
+        policy=policy,
+        subject=proposal.subject.strip() or thread.subject,
+        can_say_no=says_no(pause.dialect, asked),
+        context=context,
+        now=now,
+    )
+    review.pause, review.requested_by_id, review.left_to_policy = pause, thread.requested_by_id, may_act
+    if earlier:
+        review.replaces, review.stood_down = earlier, earlier.stood_down
+        if earlier.managers_only:
+            review.managers_only, review.escalated_at = True, earlier.escalated_at
+    if review.left_to_policy:
+        review.rung_at = None
+    return review
+
+
+def _to_the_team_that_approved(ruling: Ruling, decision_id: str, thread: Thread) -> Ruling:
+    """Send a reconciliation to the team whose decision it is about, so that the thread stays theirs."""
+    for decided_id, team_id in Decision.objects.filter(review__pause__thread=thread).values_list("pk", "review__team"):
+        if str(decided_id) == decision_id:
+            return replace(ruling, route=ruling.route.model_copy(update={"team": str(team_id)}))
+    return ruling
+
+
+def _was_taken_up(review: Review) -> bool:
+    """Asking again must not let a rule overturn what people thought of it, however often it is asked."""
+    if review.managers_only or review.stood_down or review.decisions.exclude(person=None).exists():
+        return True
+    return review.replaces is not None and _was_taken_up(review.replaces)
+
+
+def _replaceable(thread: Thread) -> list[Review]:
+    ended = [PauseStatus.SUPERSEDED, PauseStatus.STALE]
+    rows = Review.objects.filter(pause__thread=thread, pause__status__in=ended, replacements=None, frozen__isnull=False)
+    return list(rows.select_related("pause").order_by("-pause__ended_at", "number"))
+
+
+def _take_predecessor(candidates: list[Review], pause: Pause, proposal: Proposal) -> Review | None:
+    """The withdrawn review of the same action, or failing that of the same interrupt, or node if asked again."""
+
+    def action_name(of: Proposal) -> str | None:
+        return of.action.name if of.action else None
+
+    def likeness(review: Review) -> tuple[bool, bool, bool, bool]:
+        earlier = review.pause
+        assert earlier is not None
+        return (
+            action_name(review.snapshot.proposal) == action_name(proposal),
+            earlier.interrupt_id == pause.interrupt_id,
+            # An Agent Server asks again under a new id.
+            earlier.is_stuck and earlier.node == pause.node,
+            review.title == proposal.title,
+        )
+
+    alike = [review for review in candidates if any(likeness(review)[:3])]
+    found = max(alike, key=likeness, default=None)
+    if found:
+        candidates.remove(found)
+    return found

@@ -1,0 +1,163 @@
+"""Starting a thread, and giving one further input."""
+
+import json
+from dataclasses import dataclass
+from datetime import datetime
+from uuid import UUID
+
+from django.db import IntegrityError, transaction
+
+from ..core import background
+from ..core.access import one, require, threads_for
+from ..core.locks import lock_thread
+from ..domain.errors import Conflict, Invalid, NotAllowed
+from ..domain.roles import SERVICES
+from ..domain.threads import check_input
+from ..domain.values import Json, digest, require_exact, storable
+from ..domain.words import listed, shorten
+from ..erasure.customers import subject_in
+from ..erasure.wipe import spent_key
+from ..models import Agent, PauseStatus, Person, Run, RunKind, RunStatus, Thread, ThreadStatus, Trouble
+from ..runtime.agents import runtime_for
+from .pauses import supersede_undelivered
+
+NEW_INPUT = "New input arrived on the thread, so the agent will think again."
+
+
+@dataclass(frozen=True, kw_only=True)
+class Request:
+    input: Json
+    subject: str = ""
+    requested_by: Person | None = None
+    idempotency_key: str = ""
+
+    def check(self, agent: Agent) -> None:
+        check_input(self.input, schema=agent.input_schema, fields=agent.input_fields)
+        require_exact(self.subject, field="subject")
+        if len(self.subject) > 200:
+            raise Invalid.at("subject", "The subject is longer than 200 characters.")
+
+    def as_line(self) -> str:
+        about = {"subject": self.subject, "requested_by": self.requested_by and self.requested_by.username}
+        line = {"input": self.input} | {key: value for key, value in about.items() if value}
+        return json.dumps(line, ensure_ascii=False, sort_keys=True)
+
+
+def find_agent(name: str) -> Agent:
+    agent = Agent.objects.select_related("policy").filter(name=(name := storable(name))).first()
+    if agent is None:
+        names = Agent.objects.filter(is_available=True).order_by("name").values_list("name", flat=True)[:20]
+        known = f"The agents are {listed(names, 'and')}." if names else "No agent is registered yet."
+        raise Invalid.at("agent", f"There is no agent “{shorten(name, 60)}”. {known}")
+    return agent
+
+
+def find_person(name: str, *, field: str) -> Person:
+    person = Person.objects.filter(username__iexact=name).first()
+    if person is None:
+        raise Invalid.at(field, f"“{field}” must be an account’s name, and there is no “{shorten(name, 60)}”.")
+    return person
+
+
+def require_in_scope(name: str, by: Person) -> None:
+    if by.only_agents and name not in by.only_agents:
+        raise NotAllowed(f"This token is limited to {listed(sorted(by.only_agents), 'and')}.")
+
+
+def require_available(agent: Agent) -> None:
+    if not agent.is_available:
+        remedy = runtime_for(agent).how_to_make_available
+        raise Conflict(f"The agent “{agent.name}” is not available. {remedy}.")
+
+
+def start(
+    *, agent: Agent, request: Request, by: Person | None, now: datetime, wake_at: datetime | None = None
+) -> tuple[Thread, bool]:
+    """Start a thread, and return it with whether this call made it. `by` is None for a command run on the machine.
+
+    Given `wake_at`, no worker is rung: the sweeper starts the thread then.
+    """
+    if by:
+        require(by, SERVICES)
+        require_in_scope(agent.name, by)
+    request.check(agent)
+    if earlier := earlier_thread(agent, request, by=by):
+        return earlier, False
+    require_available(agent)
+    assert agent.policy is not None
+    thread = Thread(
+        agent=agent,
+        team_id=agent.policy.team_id,
+        subject=request.subject or subject_in(request.input),
+        started_by=by,
+        requested_by=request.requested_by,
+        idempotency_key=_scoped(request.idempotency_key, by),
+        wake_at=wake_at or now + background.RING_AGAIN,
+        created_at=now,
+        updated_at=now,
+    )
+    thread.graph_thread_id, thread.request_digest = str(thread.pk), _digest(thread, agent, request)
+    try:
+        with transaction.atomic():
+            thread.save()
+            Run.objects.create(thread=thread, input=request.input, created_at=now)
+            if wake_at is None:
+                background.ring(background.RUN, thread.pk)
+    except IntegrityError:
+        if earlier := earlier_thread(agent, request, by=by):  # The same request, at the same moment.
+            return earlier, False
+        raise
+    return thread, True
+
+
+def earlier_thread(agent: Agent, request: Request, *, by: Person | None) -> Thread | None:
+    key = _scoped(request.idempotency_key, by)
+    keyed = Thread.objects.exclude(idempotency_key="")
+    earlier = keyed.filter(idempotency_key__in=[key, spent_key(key)]).first() if key else None
+    if earlier and earlier.erased_at and earlier.agent_id == agent.pk:
+        return earlier  # It has been carried out, and must not be again.
+    if earlier and earlier.request_digest != _digest(earlier, agent, request):
+        raise Conflict("This idempotency key was used for a different request. Use a new key.")
+    return earlier
+
+
+def _scoped(key: str, by: Person | None) -> str:
+    """Make an idempotency key the caller's own, so that it never matches another caller's."""
+    return digest([str(by.pk) if by else None, key]) if key else ""
+
+
+def _digest(thread: Thread, agent: Agent, request: Request) -> str:
+    requester = request.requested_by
+    return thread.digest([agent.name, request.input, request.subject, str(requester.pk) if requester else None])
+
+
+def add_input(*, thread_id: UUID, value: Json, by: Person, now: datetime) -> Thread:
+    """Send a further message. It voids whatever the thread was waiting for, so its reviews go at once."""
+    require(by, SERVICES)
+    agent = one(threads_for(by), thread_id).agent
+    # The thread's state already has whatever a first input must give.
+    schema = {key: item for key, item in agent.input_schema.items() if key != "required"}
+    check_input(value, schema=schema, fields=agent.input_fields)
+    require_available(agent)
+    with transaction.atomic():
+        thread = lock_thread(thread_id)
+        if thread.pruned_at:
+            raise Conflict("This thread’s checkpoints have been deleted, so it cannot go on. Start a new one.")
+        if thread.status == ThreadStatus.CANCELLED:
+            raise Conflict("This thread was cancelled. Start a new one.")
+        if thread.status == ThreadStatus.FAILED:
+            raise Conflict("This thread has failed. A manager must retry it first, or you can start a new one.")
+        if thread.pauses.filter(status=PauseStatus.DELIVERING).exists():
+            raise Conflict("A decision is being delivered to this thread. Send the input again once that is done.")
+        is_recovering = thread.runs.filter(status__in=[RunStatus.QUEUED, RunStatus.BEGUN]).exclude(kind=RunKind.INPUT)
+        if thread.outcome_unknown or is_recovering.exists():
+            raise Conflict("The outcome of an action on this thread is unknown. Send the input once it is settled.")
+        supersede_undelivered(thread, NEW_INPUT, now=now, by=by)
+        Run.objects.create(thread=thread, input=value, created_at=now)
+        if thread.status != ThreadStatus.RUNNING:
+            thread.status = ThreadStatus.QUEUED
+        thread.refusals = 0
+        if thread.trouble in (Trouble.STALE, Trouble.PARKED):
+            thread.trouble = thread.cause = ""
+        background.wake(thread, background.RUN, now=now)
+    return thread

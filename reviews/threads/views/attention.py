@@ -1,0 +1,88 @@
+"""Threads in trouble and alarms, and what is done about them."""
+
+from uuid import UUID
+
+from django import forms
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.utils import timezone
+
+from ...core.paging import page_of
+from ...core.responsibility import answers_for
+from ...domain.errors import Conflict, Invalid
+from ...domain.roles import INTERVENERS, MANAGERS, OVERSEERS
+from ...models import Alarm, Person, Trouble
+from ...models.fields import choices
+from ...queue.views.queue import agent_choices
+from ...web.pages import Request, filters, page
+from .. import intervene as operations
+from ..queries.attention import Remedy, alarms_for, failing_messages, remedies, troubled_threads, unreachable_servers
+
+_DONE = {
+    Remedy.RETRY: "is being tried again from where it stopped",
+    Remedy.ASK_AGAIN: "will ask its question again, in a new review",
+    Remedy.GO_ON: "goes on",
+    Remedy.GO_ON_WITHOUT: "will go on without the step",
+    Remedy.CANCEL: "is cancelled",
+}
+
+
+class AttentionFilters(forms.Form):
+    agent = forms.ChoiceField(required=False, choices=agent_choices)
+    trouble = forms.ChoiceField(required=False, label="Cause", choices=[("", "Any cause"), *choices(Trouble)])
+
+
+@page(OVERSEERS)
+def attention(request: Request) -> HttpResponse:
+    form, may_act = AttentionFilters(request.GET), request.user.role in INTERVENERS
+    wanted = {{"agent": "agent__name"}.get(name, name): value for name, value in filters(form).items()}
+    found = page_of(
+        troubled_threads(request.user).filter(**wanted),
+        ["created_at", "id"],
+        cursor=request.GET.get("cursor", ""),
+    )
+    context = {
+        "form": form,
+        "is_filtered": bool(wanted),
+        "page": found,
+        "entries": [(thread, remedies(thread) if may_act else []) for thread in found.rows],
+        "alarms": [(alarm, _may_clear(request.user, alarm)) for alarm in alarms_for(request.user)[:50]],
+        "failing_messages": failing_messages(request.user),
+        "servers": unreachable_servers(request.user),
+    }
+    return render(request, "threads/attention.html", context)
+
+
+def _may_clear(person: Person, alarm: Alarm) -> bool:
+    if alarm.agent and not alarm.thread and not answers_for(person, alarm.agent):
+        return False
+    return person.role in MANAGERS
+
+
+@page(INTERVENERS, "POST")
+def intervene(request: Request, thread_id: UUID) -> HttpResponse:
+    if (chosen := request.POST.get("remedy", "")) not in list(Remedy):
+        raise Invalid("Choose retry, ask again or cancel.")
+    try:
+        thread = operations.intervene(
+            thread_id=thread_id,
+            remedy=Remedy(chosen),
+            message=request.POST.get("message", ""),
+            result=request.POST.get("result", ""),
+            by=request.user,
+            now=timezone.now(),
+        )
+        messages.success(request, f"{thread} {_DONE[Remedy(chosen)]}.")
+    except Conflict as refusal:
+        messages.warning(request, str(refusal))
+    return redirect("attention") if request.POST.get("from") == "attention" else redirect("thread", thread_id)
+
+
+@page(MANAGERS, "POST")
+def clear_alarm(request: Request, alarm_id: UUID) -> HttpResponse:
+    operations.clear_alarm(
+        alarm_id=alarm_id, message=request.POST.get("message", ""), by=request.user, now=timezone.now()
+    )
+    messages.success(request, "The alarm is cleared, and your note is in the log.")
+    return redirect("attention")

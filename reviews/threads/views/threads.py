@@ -1,0 +1,45 @@
+"""The list of threads."""
+
+from uuid import UUID
+
+from django import forms
+from django.db.models import Q
+from django.http import HttpResponse
+from django.shortcuts import render
+
+from ...core.access import threads_for
+from ...core.paging import page_of
+from ...domain.roles import OVERSEERS
+from ...models import ThreadStatus
+from ...models.fields import choices
+from ...queue.views.queue import agent_choices
+from ...web.pages import Request, filters, page
+
+
+class ThreadFilters(forms.Form):
+    search = forms.CharField(required=False, max_length=200)
+    agent = forms.ChoiceField(required=False, choices=agent_choices)
+    status = forms.ChoiceField(required=False, choices=[("", "Any status"), *choices(ThreadStatus)])
+
+
+@page(OVERSEERS)
+def threads(request: Request) -> HttpResponse:
+    form = ThreadFilters(request.GET)
+    wanted = filters(form)
+    rows = threads_for(request.user).defer("values")
+    rows = rows.filter(
+        **{{"agent": "agent__name"}.get(name, name): value for name, value in wanted.items() if name != "search"}
+    )
+    if text := wanted.get("search"):
+        rows = rows.filter(Q(subject__in=[text, text.upper()]) | Q(graph_thread_id=text) | _with_id(text))
+    found = page_of(rows, ["created_at", "id"], cursor=request.GET.get("cursor", ""), descending=True)
+    return render(request, "threads/list.html", {"form": form, "is_filtered": bool(wanted), "page": found})
+
+
+def _with_id(text: str) -> Q:
+    """A thread's reference is the start of its id."""
+    digits = text.lower().removeprefix("t-").replace("-", "")
+    try:
+        return Q(pk__range=(UUID(digits.ljust(32, "0")), UUID(digits.ljust(32, "f"))))
+    except ValueError:
+        return Q(pk__in=[])

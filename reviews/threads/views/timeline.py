@@ -1,0 +1,64 @@
+"""A thread's history as steps: what ran, for how long, and what it changed."""
+
+import itertools
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+from ...domain.decisions import changed_keys
+from ...domain.snapshots import Message, conversation_in
+from ...domain.threads import Checkpoint
+from ...domain.values import Json, JsonObject, same
+
+_NOT_NODES = {"input": "Input", "update": "State edited", "fork": "Forked"}
+
+
+@dataclass(frozen=True)
+class Step:
+    nodes: tuple[str, ...]
+    title: str
+    """Set when no node ran."""
+    started_from: str
+    checkpoint: Checkpoint
+    """The state that it left."""
+    seconds: float | None
+    added: JsonObject
+    """What was appended to each list."""
+    replaced: JsonObject
+    messages: list[Message]
+
+
+def timeline(
+    history: Sequence[Checkpoint], resumed_at: Mapping[str, datetime], retried_at: Sequence[datetime] = ()
+) -> list[Step]:
+    """`resumed_at` maps a checkpoint to its last delivery, so that waiting for people is not counted as work."""
+    steps = []
+    for before, after in itertools.pairwise(history):
+        if after.source == "input":
+            continue  # The next checkpoint shows what the input set.
+        nodes = tuple(node for node in before.next if not node.startswith("__")) if after.source == "loop" else ()
+        retries = (at for at in retried_at if at < after.at)
+        began = min(max([resumed_at.get(before.id, before.at), *retries]), after.at)
+        added, replaced = _difference(_as_object(before.values), _as_object(after.values))
+        messages = conversation_in(added) if "messages" in added else []
+        added.pop("messages", None)
+        title = "" if nodes else _NOT_NODES.get(after.source, "Input")
+        seconds = (after.at - began).total_seconds() if nodes else None
+        steps.append(Step(nodes, title, before.id, after, seconds, added, replaced, messages))
+    return steps
+
+
+def _as_object(values: Json) -> JsonObject:
+    return values if isinstance(values, dict) else {} if values is None else {"result": values}
+
+
+def _difference(before: JsonObject, after: JsonObject) -> tuple[JsonObject, JsonObject]:
+    added, replaced = {}, {}
+    for key in changed_keys(before, after):
+        old, new = before.get(key) or [], after.get(key)
+        if isinstance(old, list) and isinstance(new, list) and same(new[: len(old)], old):
+            if new[len(old) :]:
+                added[key] = new[len(old) :]
+        else:
+            replaced[key] = new
+    return added, replaced

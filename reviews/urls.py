@@ -1,0 +1,69 @@
+from django.contrib.auth.views import LogoutView
+from django.urls import path
+
+from .accounts.views import account, sessions, sign_in
+from .audit.views import exports, receipts
+from .controls import views as agent_controls
+from .oversight.views import probes, reviewers, second_looks
+from .policy import views as thresholds
+from .quality import views as quality
+from .queue.views import autosave, console, queue, review
+from .threads.views import attention, inspector, threads, unfinished
+
+urlpatterns = [
+    path("", account.home, name="home"),
+    path("sign-in/", sign_in.password, name="sign-in"),
+    path("sign-in/code/", sign_in.code, name="sign-in-code"),
+    path("sign-in/demo/", sign_in.demo, name="demo-sign-in"),
+    path("sign-in/first-admin/<key>/", sign_in.first_admin, name="first-admin"),
+    path("sign-in/reset/", sign_in.ask_for_reset, name="ask-for-reset"),
+    path("sign-in/reset/<uuid:person_id>/<key>/", sign_in.reset, name="reset"),
+    path("sign-out/", LogoutView.as_view(), name="sign-out"),
+    path("account/", account.account, name="account"),
+    path("account/authenticator/", account.authenticator, name="authenticator"),
+    path("account/idle/", sessions.idle, name="idle"),
+    path("notifications/<int:up_to>/dismiss/", account.dismiss_notifications, name="dismiss"),
+    path("queue/", queue.queue, name="queue"),
+    path("queue/claim-next/", queue.claim_next, name="claim-next"),
+    path("decisions/", queue.decisions, name="decisions"),
+    path("reviews/<uuid:review_id>/", review.review, name="review"),
+    path("reviews/<uuid:review_id>/claim/", review.take, name="claim"),
+    path("reviews/<uuid:review_id>/submit/", review.submit, name="submit"),
+    path("reviews/<uuid:review_id>/draft/", autosave.draft, name="draft"),
+    path("reviews/<uuid:review_id>/pulse/", autosave.pulse, name="pulse"),
+    path("console/", console.overview, name="console"),
+    path("console/work/", console.work, name="console-work"),
+    path("console/people/", console.people, name="console-people"),
+    path("console/people/<uuid:person_id>/away/", console.away, name="away"),
+    path("console/agents/", agent_controls.agents, name="console-agents"),
+    path("console/agents/control/", agent_controls.control, name="control"),
+    path("quality/", quality.dashboard, name="quality"),
+    path("quality/overrides/", quality.overrides, name="export-overrides"),
+    path("quality/backtest/<uuid:agent_id>/<int:number>/", thresholds.threshold, name="threshold"),
+    path("quality/reviewers/", reviewers.reviewers, name="reviewers"),
+    path("quality/reviewers/<uuid:person_id>/", reviewers.act, name="act-on-reviewer"),
+    path("quality/probes/", probes.probes, name="probes"),
+    path("quality/probes/new/<uuid:review_id>/", probes.make, name="make-probe"),
+    path("quality/probes/<uuid:case_id>/", probes.probe, name="probe"),
+    path("quality/probes/<uuid:case_id>/retire/", probes.retire, name="retire-probe"),
+    path("quality/second-looks/", second_looks.second_looks, name="second-looks"),
+    path("quality/second-looks/next/", second_looks.take, name="take-second-look"),
+    path("quality/second-looks/<uuid:look_id>/", second_looks.second_look, name="second-look"),
+    path("receipts/", receipts.receipts, name="receipts"),
+    path("receipts/<uuid:receipt_id>/", receipts.receipt, name="receipt"),
+    path("receipts/cases/<uuid:review_id>/", receipts.case, name="case"),
+    path("receipts/log/", receipts.log, name="log"),
+    path("receipts/log/head/", exports.tree_head, name="tree-head"),
+    path("receipts/log/key/", exports.public_key, name="public-key"),
+    path("receipts/csv/", exports.csv, name="export-csv"),
+    path("receipts/pack/", exports.pack, name="export-pack"),
+    path("receipts/incident/", exports.incident, name="incident"),
+    path("attention/", attention.attention, name="attention"),
+    path("alarms/<uuid:alarm_id>/clear/", attention.clear_alarm, name="clear-alarm"),
+    path("threads/", threads.threads, name="threads"),
+    path("threads/<uuid:thread_id>/", inspector.inspector, name="thread"),
+    path("threads/<uuid:thread_id>/intervene/", attention.intervene, name="intervene"),
+    path("threads/<uuid:thread_id>/unfinished/", unfinished.unfinished, name="unfinished"),
+    path("threads/<uuid:thread_id>/checkpoints/<slug:checkpoint_id>/", inspector.checkpoint, name="checkpoint"),
+    path("threads/<uuid:thread_id>/checkpoints/<slug:checkpoint_id>/fork/", inspector.fork_thread, name="fork"),
+]
