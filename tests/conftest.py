@@ -8,18 +8,20 @@ from django.conf import settings
 from django.db import connection
 from hypothesis import settings as hypothesis
 
+from .receivers import mail_receiver, send_mail_to, webhook_receiver
+
 hypothesis.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=150)
 hypothesis.load_profile("seeded")
 
 _KEPT = ("django_migrations", "django_content_type", "auth_permission", "checkpoint_migrations", "store_migrations")
-_SLOW_FILES = ("test_payments.py", "test_payments_wording.py", "test_refunds.py", "test_probes.py")
+_SLOW = {"journeys", "remote", "agents", "test_probes.py"}
 
 gc.set_threshold(50_000)  # Queries make many short-lived objects, and the default collects after every 700.
 
 
 def pytest_itemcollected(item):
     """Whatever starts a whole stack or an Agent Server is slow. So is playing the sandbox's agents, or probes."""
-    if item.path.parent.name in ("journeys", "remote", "agents") or item.path.name in _SLOW_FILES:
+    if _SLOW.intersection(item.path.relative_to(item.config.rootpath).parts):
         item.add_marker(pytest.mark.slow)
 
 
@@ -78,3 +80,16 @@ def bank(world):
 
     open_sandbox(world, _tables())
     return world
+
+
+@pytest.fixture
+def hook(world):
+    with webhook_receiver() as receiver:
+        yield receiver
+
+
+@pytest.fixture
+def mailbox(world, settings):
+    with mail_receiver() as receiver:
+        send_mail_to(receiver, settings)
+        yield receiver

@@ -4,8 +4,8 @@ from agents.bank import files
 from agents.bank.models import SanctionedName
 from agents.cards import reading
 from agents.cards.graph import READS, graph
-from tests.integration.test_gate_acting import make_bounded, reconcile
-from tests.integration.test_refunds import say
+from tests.agents.test_refunds import say
+from tests.gate.test_acting import make_bounded, reconcile
 
 from .sandbox import booked, crash_after_booking, decide, fail, into, play, proposal, write
 

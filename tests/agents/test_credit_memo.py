@@ -4,7 +4,7 @@ from agents.bank.models import SanctionedName
 from agents.credit_memo.edits import contradictions
 from agents.credit_memo.graph import ESTIMATES, graph
 from reviews.models import Alarm
-from tests.integration.test_refunds import say
+from tests.agents.test_refunds import say
 
 from .sandbox import booked, crash_after_booking, decide, fail, into, play, proposal, write
 

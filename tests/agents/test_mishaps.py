@@ -7,8 +7,8 @@ import pytest
 from agents.bank.seed import customer_id
 from agents.scenarios import CASES
 from reviews.models import Alarm, Review
-from tests.integration.test_faults import Power, recover
-from tests.integration.test_refunds import say
+from tests.agents.test_refunds import say
+from tests.threads.test_faults import Power, recover
 
 from .sandbox import booked, decide, play, proposal, write
 

@@ -9,7 +9,7 @@ from agents import demo
 from agents.bank.models import Posting
 from reviews.domain.errors import Invalid
 from tests.controls import rule, set_policy
-from tests.integration.test_gate_acting import make_bounded
+from tests.gate.test_acting import make_bounded
 
 from .sandbox import booked, decide, play, proposal, write
 

@@ -13,8 +13,8 @@ from reviews.erasure.retention import retain
 from reviews.models import Receipt, Review, Thread
 
 from ..audits import faults
-from ..integration.test_erasure import tables_holding
-from ..integration.test_erasure_plan import PAGE, command
+from ..erasure.test_erasure import tables_holding
+from ..erasure.test_erasure_plan import PAGE, command
 from .dev_server import wait_until
 from .proxy import _Relay
 

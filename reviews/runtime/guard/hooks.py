@@ -1,6 +1,6 @@
 """Installing the guard's hooks in LangGraph and LangChain. Outside a guarded run, each hook does nothing.
 
-None of these places has a public way in. tests/integration/test_langgraph_facts.py fails if one of them moves.
+None of these places has a public way in. tests/runtime/test_langgraph_facts.py fails if one of them moves.
 """
 
 import asyncio
