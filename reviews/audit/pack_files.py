@@ -127,9 +127,9 @@ def _summary(context: JsonObject, order: Order, head: Head, packer: Packer) -> I
         "is_cut": len(packer.reviews) > CASES_TOLD or len(others) > _OTHERS_TOLD,
     }
     # Escaping keeps anyone's text from holding this comment.
-    top, _, bottom = render_to_string("receipts/summary.html", context).partition("<!-- cases -->")
+    top, _, bottom = render_to_string("audit/summary.html", context).partition("<!-- cases -->")
     yield top.encode(errors="replace")
     for review in told.iterator(chunk_size=10):
-        html = render_to_string("receipts/summary.html#case", {"story": story_of(review, sealed, head)})
+        html = render_to_string("audit/summary.html#case", {"story": story_of(review, sealed, head)})
         yield html.encode(errors="replace")
     yield bottom.encode(errors="replace")

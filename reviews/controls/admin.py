@@ -73,4 +73,4 @@ def stage(request: Request, agent_id: UUID) -> HttpResponse:
         "days": EVIDENCE_DAYS,
         "form": form,
     }
-    return form_page(request, "policies/stage.html", context, *[form] * form.is_bound, save=save)
+    return form_page(request, "controls/stage.html", context, *[form] * form.is_bound, save=save)

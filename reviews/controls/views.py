@@ -57,7 +57,7 @@ def agents(request: Request) -> HttpResponse:
         "has_others": any(not row.is_mine for row in rows),
         "may_lift_all": not rows or any(row.is_mine for row in rows),
     }
-    return render(request, "console/agents.html", context)
+    return render(request, "controls/agents.html", context)
 
 
 @page(MANAGERS, "POST")

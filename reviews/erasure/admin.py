@@ -24,7 +24,7 @@ from .erase import check_reason, erase
 from .legal_holds import covered_by_hold, place_hold, release_hold
 from .plans import LEAVES, ErasureRequest, PlanChanged
 
-_TEMPLATE = "policies/erasure.html"
+_TEMPLATE = "erasure/erasure.html"
 _MOST_UNDELETED_SHOWN = 50
 
 

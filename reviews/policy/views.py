@@ -64,4 +64,4 @@ def threshold(request: Request, agent_id: UUID, number: int) -> HttpResponse:
     def save() -> HttpResponse:
         return redirect(import_draft(agent=agent, content=content, replace=False, by=request.user))
 
-    return form_page(request, "quality/threshold.html", context, form, save=save)
+    return form_page(request, "policy/threshold.html", context, form, save=save)

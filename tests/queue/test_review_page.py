@@ -39,5 +39,5 @@ def test_an_error_planted_in_a_document_is_shown_word_by_word():
     plant = Plant(
         place="Memo", before="Rates\nThe rate is 8% a year.", after="Rates\nThe rate is 3% a year.", check="c"
     )
-    shown = render_to_string("parts/plant.html", {"plant": plant})
+    shown = render_to_string("oversight/planted_error.html", {"plant": plant})
     assert (shown.count("The rate is"), "3% </ins>" in shown) == (1, True)

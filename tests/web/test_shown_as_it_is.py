@@ -27,7 +27,7 @@ def test_the_backtest_and_my_decisions_give_the_amount_that_was_proposed(world):
     world.decide(ask_to_pay(world, "30.00"), "edit", args=LOWERED)
     result = backtest(fresh(draft_with(world, "payer", rule("allow", "amount is_at_most £50"))), world.admin)
     pages = [
-        render_to_string("policies/backtest.html", {"backtest": result}),
+        render_to_string("policy/backtest.html", {"backtest": result}),
         world.browser(world.reviewer).get("/decisions/").text,
     ]
     assert [re.findall(r"£[\d.]+", page) for page in pages] == [["£30.00"], ["£30.00", "£3.00"]]

@@ -29,7 +29,7 @@ def requests(request: Request) -> HttpResponse:
         "waiting": AccountRequest.objects.select_related("person__link_issued_by", "requested_by"),
         "other_admins": admins_besides(request.user.pk),
     }
-    return form_page(request, "admin/account_requests.html", context, save=save)
+    return form_page(request, "accounts/account_requests.html", context, save=save)
 
 
 def show_links(request: HttpRequest, links: Sequence[IssuedLink]) -> HttpResponse | None:
@@ -40,4 +40,4 @@ def show_links(request: HttpRequest, links: Sequence[IssuedLink]) -> HttpRespons
     to_pass_on = [link for link in links if link.url]
     if not to_pass_on:
         return None
-    return render(request, "admin/password_links.html", {"links": to_pass_on, "days": LINK_LASTS.days})
+    return render(request, "accounts/password_links.html", {"links": to_pass_on, "days": LINK_LASTS.days})

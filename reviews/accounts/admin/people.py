@@ -80,7 +80,7 @@ def _say_it_waits(request: HttpRequest, waiting: AccountRequest) -> None:
 @admin.register(Person)
 class PersonAdmin(Kept):
     form = PersonForm
-    change_form_template = "admin/person.html"
+    change_form_template = "accounts/person.html"
     list_display = ["username", "role", "team_names", "signs_in_with", "is_active", "last_login"]
     list_filter = ["role", "teams", "is_active"]
     search_fields = ["username", "email"]

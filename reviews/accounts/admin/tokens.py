@@ -73,7 +73,7 @@ class TokenAdmin(Kept):
         }
         if form.is_valid():
             context["secret"] = people.issue_token(**form.cleaned_data, by=acting(request), now=timezone.now())
-        return TemplateResponse(request, "admin/issue_token.html", context)
+        return TemplateResponse(request, "accounts/issue_token.html", context)
 
     @admin.action(description="Revoke the selected tokens")
     def revoke(self, request: HttpRequest, queryset: QuerySet[Token]) -> None:

@@ -44,7 +44,7 @@ def incident(request: Request) -> HttpResponseBase:
             return _sent(export_pack(search=search, incident=form.incident(), since=since, by=request.user, now=now))
     except Invalid as refusal:
         form.refuse(refusal)
-    return render(request, "receipts/incident.html", {"form": form}, status=400 if form.errors else 200)
+    return render(request, "audit/incident.html", {"form": form}, status=400 if form.errors else 200)
 
 
 @page(AUDITORS, "POST")

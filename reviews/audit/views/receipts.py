@@ -55,7 +55,7 @@ def receipts(request: Request) -> HttpResponse:
                 context["drawn"] = f"{min(search.sample, size):,} of {size:,}"
     except Invalid as refusal:
         form.refuse(refusal)
-    return render(request, "receipts/list.html", context, status=400 if form.errors else 200)
+    return render(request, "audit/list.html", context, status=400 if form.errors else 200)
 
 
 def _pin_sample(request: Request) -> HttpResponse:
@@ -77,7 +77,7 @@ def receipt(request: Request, receipt_id: UUID) -> HttpResponse:
         "body": bytes(found.body).decode(errors="replace"),
         "proof": "\n".join(map(to_base64, entry.proof)),
     }
-    return render(request, "receipts/receipt.html", context)
+    return render(request, "audit/receipt.html", context)
 
 
 @page(AUDITORS)
@@ -91,7 +91,7 @@ def case(request: Request, review_id: UUID) -> HttpResponse:
         "policy": numbered_lines(review.policy),
         "others": others.exclude(pk=review.pk).only("number", "title", "status").order_by("number")[:100],
     }
-    return render(request, "receipts/case.html", context)
+    return render(request, "audit/case.html", context)
 
 
 @page(AUDITORS)
@@ -107,4 +107,4 @@ def log(request: Request) -> HttpResponse:
         context["head"] = latest_head(keys)
     except Refusal as refusal:
         context["problem"] = refusal
-    return render(request, "receipts/log.html", context)
+    return render(request, "audit/log.html", context)

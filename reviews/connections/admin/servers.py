@@ -43,7 +43,7 @@ class ServerAdmin(Kept):
     form = ServerForm
     list_display = ["url", "health", "reached_at", "left_out"]
     actions = ["test_connection", "take_older", "stop_using"]
-    change_form_template = "admin/server.html"
+    change_form_template = "connections/server.html"
 
     def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> Any:
         return ["url", "health", "reached_at", "left_out"] if obj else []

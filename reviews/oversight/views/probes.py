@@ -53,7 +53,7 @@ def probes(request: Request) -> HttpResponse:
         "rows": [(case, _obstacles(case, dealing)) for case in found.rows],
         "lacks_sound": not wanted and all(dealing.why_not(case, is_sound=True) for case in with_sound),
     }
-    return render(request, "quality/probes.html", context)
+    return render(request, "oversight/probes.html", context)
 
 
 def _for_dealing(rows: QuerySet[ProbeCase]) -> QuerySet[ProbeCase]:
@@ -79,7 +79,7 @@ def probe(request: Request, case_id: UUID) -> HttpResponse:
     case = one(cases_for(request.user).select_related("source", "agent", "made_by"), case_id)
     dealt = case.probes.exclude(score="").select_related("person").order_by("-dealt_at")[:50]
     context = {"review": case.source, "dealt": dealt, "obstacles": _obstacles(case, Dealing())}
-    return render(request, "quality/probe.html", _shown(case) | context)
+    return render(request, "oversight/probe.html", _shown(case) | context)
 
 
 @page(MANAGERS, "POST")
@@ -143,7 +143,7 @@ def make(request: Request, review_id: UUID) -> HttpResponse:
         recipe, by, now = Recipe(**form.cleaned_data), request.user, timezone.now()
         if request.POST.get("intent") != "save":
             case = draft_probe(review_id=review_id, recipe=recipe, by=by, now=now)
-            return render(request, "quality/make_probe.html", context | _shown(case))
+            return render(request, "oversight/make_probe.html", context | _shown(case))
         case = make_probe(review_id=review_id, recipe=recipe, by=by, now=now)
         if Dealing().why_not(case):  # Its page says why.
             messages.info(request, "The probe is made.")
@@ -151,4 +151,4 @@ def make(request: Request, review_id: UUID) -> HttpResponse:
             messages.success(request, "The probe is made, and can be dealt from now on.")
         return redirect(case)
 
-    return form_page(request, "quality/make_probe.html", context, form, save=save)
+    return form_page(request, "oversight/make_probe.html", context, form, save=save)

@@ -38,7 +38,7 @@ def reviewers(request: Request) -> HttpResponse:
         "quick_seconds": QUICK_SECONDS,
         "long_streak": vigilance.LONG_STREAK,
     }
-    return render(request, "quality/reviewers.html", context)
+    return render(request, "oversight/reviewers.html", context)
 
 
 @page(MANAGERS, "POST")

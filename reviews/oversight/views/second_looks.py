@@ -48,7 +48,7 @@ def second_looks(request: Request) -> HttpResponse:
         "waiting": capped_count(waiting_for(me)),
         "disputed": capped_count(rows.filter(status=LookStatus.DISPUTED)) if me.role == Role.MANAGER else 0,
     }
-    return render(request, "quality/second_looks.html", context)
+    return render(request, "oversight/second_looks.html", context)
 
 
 @page(DECIDERS, "POST")
@@ -104,4 +104,4 @@ def second_look(request: Request, look_id: UUID) -> HttpResponse:
         "is_to_settle": is_to_settle,
         "obstacle": why_not_settle(look, me) if is_to_settle else "",
     }
-    return form_page(request, "quality/second_look.html", context, form, save=save)
+    return form_page(request, "oversight/second_look.html", context, form, save=save)

@@ -87,7 +87,7 @@ def declare(request: Request, review_id: UUID) -> HttpResponse:
         return redirect("admin:index")
 
     if question.in_force and "choice" not in request.POST:
-        return form_page(request, "policies/amount.html", context, save=apply)
+        return form_page(request, "policy/amount.html", context, save=apply)
     form = DeclarationForm(posted(request), question)
 
     def save() -> HttpResponse:
@@ -98,4 +98,4 @@ def declare(request: Request, review_id: UUID) -> HttpResponse:
         messages.success(request, f"Published {policy}. It applies to open reviews too.")
         return redirect("admin:index")
 
-    return form_page(request, "policies/amount.html", context | {"form": form}, form, save=save)
+    return form_page(request, "policy/amount.html", context | {"form": form}, form, save=save)

@@ -67,7 +67,7 @@ def _page(
         return save()
 
     to_check = () if policy.number else parts
-    return form_page(request, f"policies/{name}.html", context, *to_check, save=save_draft)
+    return form_page(request, f"policy/{name}.html", context, *to_check, save=save_draft)
 
 
 def _is_stale(request: Request, policy: Policy) -> bool:

@@ -50,7 +50,7 @@ def show(request: Request, object_id: UUID) -> HttpResponse:
         "versions": policy.agent.policies.select_related("published_by")[:20],
         "editors": Person.objects.filter(pk__in=policy.editors),
     }
-    return render(request, "policies/policy.html", context)
+    return render(request, "policy/policy.html", context)
 
 
 def start_draft(request: Request, policy_id: UUID) -> HttpResponse:
@@ -85,7 +85,7 @@ def review_and_publish(request: Request, policy_id: UUID) -> HttpResponse:
         "obstacle": why_not_publish(policy, request.user),
         "editors": Person.objects.filter(pk__in=policy.editors),
     }
-    return form_page(request, "policies/publish.html", context, save=save)
+    return form_page(request, "policy/publish.html", context, save=save)
 
 
 def export(request: Request, policy_id: UUID) -> HttpResponse:
@@ -115,7 +115,7 @@ def import_file(request: Request, policy_id: UUID) -> HttpResponse:
         messages.success(request, "Imported as the draft.")
         return redirect(draft)
 
-    return form_page(request, "policies/import.html", about(policy) | {"form": form}, form, save=save)
+    return form_page(request, "policy/import.html", about(policy) | {"form": form}, form, save=save)
 
 
 @admin.register(Policy)

@@ -13,7 +13,7 @@ from .queue import QueueFilter, live_claims, queue
 
 
 def listed(viewer: Person, wanted: QueueFilter, limits: Limits, *, cursor: str, now: datetime) -> Page[Review]:
-    """A page of reviews, annotated for `parts/review_cells.html`. Closed ones are listed latest first."""
+    """A page of reviews, annotated for `queue/review_cells.html`. Closed ones are listed latest first."""
     rows = queue(viewer, wanted).select_related("agent").defer("frozen", "amended")
     if wanted.status != ReviewStatus.OPEN:
         return page_of(rows, ("closed_at", "id"), cursor=cursor, descending=True)

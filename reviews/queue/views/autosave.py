@@ -30,7 +30,7 @@ def draft(request: Request, review_id: UUID) -> HttpResponse:
     review = case_of(review_id, request.user, now).review
     if not decision_in(fields) or is_stale(review, fields):  # There is no edit to preview.
         return HttpResponse(status=204)
-    return render(request, "review/decision.html#preview", {"form": DecisionForm(review, fields)})
+    return render(request, "queue/review/decision.html#preview", {"form": DecisionForm(review, fields)})
 
 
 @page(DECIDERS, "GET", "POST")
@@ -42,5 +42,5 @@ def pulse(request: Request, review_id: UUID) -> HttpResponse:
     case = case_of(review_id, request.user, timezone.now())
     is_changed = version_in(dict(request.GET.lists())) < case.review.round
     context = {"case": case, "review": case.review, "is_changed": is_changed}
-    lost = "" if case.is_mine and not is_changed else render_to_string("review/lost.html", context)
+    lost = "" if case.is_mine and not is_changed else render_to_string("queue/review/lost.html", context)
     return JsonResponse({"seconds_left": seconds_left(case), "lost": lost})

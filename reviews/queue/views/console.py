@@ -40,7 +40,7 @@ def overview(request: Request) -> HttpResponse:
         "met": Rate(sum(rate.count for rate in met.values()), sum(rate.total for rate in met.values())),
         "loads": charts.bars({load.person.username: load.decided + load.in_hand for load in busiest}),
     }
-    return render(request, "console/overview.html", context)
+    return render(request, "queue/console/overview.html", context)
 
 
 @page(MANAGERS, "GET", "POST")
@@ -60,14 +60,14 @@ def work(request: Request) -> HttpResponse:
         "colleagues": colleagues_of(request.user).filter(is_away=False),
         "teams": Team.objects.all(),
     }
-    return render(request, "console/work.html", context, status=status)
+    return render(request, "queue/console/work.html", context, status=status)
 
 
 @page(MANAGERS)
 def people(request: Request) -> HttpResponse:
     recount_if_quick(now=timezone.now())
     context = {"loads": reads.loads(request.user, timezone.now())}
-    return render(request, "console/people.html", context)
+    return render(request, "queue/console/people.html", context)
 
 
 @page(DECIDERS, "POST")

@@ -16,7 +16,7 @@ from .. import assign, manage_work
 
 
 def manage(request: Request, ids: list[UUID], *, prefix: str = "") -> str:
-    """Carry out the form in `console/acts.html`, and say what was done. `prefix` starts its fields' names."""
+    """Carry out the form in `queue/console/acts.html`, and say what was done. `prefix` starts its fields' names."""
     given, by, now = request.POST, request.user, timezone.now()
     message = given.get(f"{prefix}message", "")
     if given.get("intent") == "take_back":
@@ -46,4 +46,4 @@ def refused(request: Request, refusal: Refusal, *, back_to: str) -> HttpResponse
         "hidden": [(name, text) for name, text in request.POST.items() if name not in shown],
         "back_to": back_to,
     }
-    return render(request, "console/refused.html", context, status=status_of(refusal))
+    return render(request, "queue/console/refused.html", context, status=status_of(refusal))

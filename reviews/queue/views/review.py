@@ -74,7 +74,7 @@ def _kept_fields(case: Case, decision: Fields, stale: StaleDraft | None) -> list
 def review(request: Request, review_id: UUID) -> HttpResponse:
     case = case_of(review_id, request.user, timezone.now())
     if wants_part(request) and case.review.closed_at and not case.review.is_probe:
-        return render(request, "review/outcome.html", {"case": case, "review": case.review})
+        return render(request, "queue/review/outcome.html", {"case": case, "review": case.review})
     return _render(request, case, {})
 
 
@@ -117,7 +117,7 @@ def _render(request: Request, case: Case, sent: Fields, refusal: Refusal | None 
         "is_stranded": may_manage and _is_stranded(case, fit),
     }
     template = "blind" if case.is_blind else "review" if found.frozen else "erased"
-    return render(request, f"review/{template}.html", context, status=status_of(refusal) if refusal else 200)
+    return render(request, f"queue/review/{template}.html", context, status=status_of(refusal) if refusal else 200)
 
 
 def _worth_showing(case: Case, decision: Fields) -> StaleDraft | None:
