@@ -13,11 +13,11 @@ from django.utils import timezone
 
 from reviews.connections.register import FirstPolicy, register_agent
 from reviews.controls.promote import confirm_promotion, request_promotion
-from reviews.core.setting_changes import ensure_checklist
+from reviews.core.lookups import find_agent
 from reviews.domain.errors import Invalid
 from reviews.models import Agent, Person, Stage
+from reviews.policy.checklists import ensure_checklist
 from reviews.runtime import catalog
-from reviews.threads.start import find_agent
 
 from . import chat, history
 from .bank.models import CURRENCY

@@ -9,24 +9,25 @@ import time_machine
 from django.db import transaction
 from django.utils import timezone
 
-from reviews.core.setting_changes import change_team
+from reviews.accounts.teams import change_team
+from reviews.core.lookups import find_agent
 from reviews.domain.decisions import Submission
+from reviews.domain.probe_cases import Exhibit
 from reviews.domain.proposals import DecisionType
 from reviews.domain.roles import DECIDERS, Role
 from reviews.models import GENERAL, ActorType, Claim, Person, Review, ReviewStatus, Team, Thread
+from reviews.models.blind_view import View
 from reviews.oversight import chance
-from reviews.oversight.blind_review import is_blind
-from reviews.oversight.blind_snapshots import View
+from reviews.oversight.blind_review import is_blind, record_view
 from reviews.oversight.fake_details import stand_ins
 from reviews.oversight.make_probe import Recipe, make_probe
-from reviews.oversight.own_view import record_view
-from reviews.oversight.planting import Exhibit, personal_details
+from reviews.oversight.planting import personal_details
 from reviews.oversight.second_look import give_opinion, take_second_look
 from reviews.queue import claim
 from reviews.queue.decide import decide
 from reviews.queue.manage_work import set_away
 from reviews.threads.advance import advance
-from reviews.threads.start import find_agent, start
+from reviews.threads.start import start
 
 from . import synthetic
 from .bank.models import Outage

@@ -2,9 +2,10 @@
 
 from datetime import datetime
 
+from reviews.core.lookups import find_agent
 from reviews.models import Person, Thread
 from reviews.threads.advance import advance
-from reviews.threads.start import Request, add_input, find_agent, start
+from reviews.threads.start import Request, add_input, start
 
 from .bank.models import Outage
 from .cards import cases as cards

@@ -11,12 +11,13 @@ from django.urls import reverse
 from django.utils import timezone
 
 from reviews.core.access import one, require, reviews_for, threads_for
+from reviews.core.lookups import find_agent
 from reviews.domain.errors import Conflict, Invalid
 from reviews.domain.roles import AUDITORS, STAFF, Role
 from reviews.domain.snapshots import Message, conversation_in
 from reviews.models import Agent, Person, Thread, ThreadStatus
 from reviews.queue.decide import PAST_TENSE
-from reviews.threads.start import add_input, find_agent, start
+from reviews.threads.start import add_input, start
 from reviews.web.pages import Request, as_id, page, posted, wants_part
 from reviews.web.statuses import status_of
 

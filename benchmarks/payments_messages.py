@@ -39,6 +39,7 @@ def measure(messages: Sequence[str]) -> bool:
     from agents.scenarios import request_for
     from reviews.accounts.demo import make_demo_accounts
     from reviews.connections.register import register_hosted
+    from reviews.core.lookups import find_agent
     from reviews.domain.decisions import Submission
     from reviews.domain.errors import Invalid
     from reviews.domain.proposals import DecisionType
@@ -46,7 +47,7 @@ def measure(messages: Sequence[str]) -> bool:
     from reviews.queue.claim import claim
     from reviews.queue.decide import decide
     from reviews.threads.advance import advance
-    from reviews.threads.start import find_agent, start
+    from reviews.threads.start import start
 
     make_demo_accounts(now=timezone.now())
     demo.register(now=timezone.now())

@@ -141,7 +141,8 @@ def _triggers() -> str:
             "To prevent that, use your own database, with the roles of docs/how-to/operator/deploying.md."
         )
     raise _Doubt(
-        f"The database user “{user}” {power}. Give the application a role of its own: see docs/how-to/operator/deploying.md."
+        f"The database user “{user}” {power}. Give the application a role of its own: "
+        "see docs/how-to/operator/deploying.md."
     )
 
 

@@ -1,11 +1,14 @@
+"""Every page's address. The admin adds its own, and the API's are in `api_urls`."""
+
 from django.contrib.auth.views import LogoutView
 from django.urls import path
 
 from .accounts.views import account, sessions, sign_in
 from .audit.views import exports, receipts
-from .controls import views as agent_controls
+from .controls import views as controls
+from .notifications import views as notifications
 from .oversight.views import probes, reviewers, second_looks
-from .policy import views as thresholds
+from .policy import views as policy
 from .quality import views as quality
 from .queue.views import autosave, console, queue, review
 from .threads.views import attention, inspector, threads, unfinished
@@ -22,7 +25,7 @@ urlpatterns = [
     path("account/", account.account, name="account"),
     path("account/authenticator/", account.authenticator, name="authenticator"),
     path("account/idle/", sessions.idle, name="idle"),
-    path("notifications/<int:up_to>/dismiss/", account.dismiss_notifications, name="dismiss"),
+    path("notifications/<int:up_to>/dismiss/", notifications.dismiss_notifications, name="dismiss"),
     path("queue/", queue.queue, name="queue"),
     path("queue/claim-next/", queue.claim_next, name="claim-next"),
     path("decisions/", queue.decisions, name="decisions"),
@@ -35,11 +38,11 @@ urlpatterns = [
     path("console/work/", console.work, name="console-work"),
     path("console/people/", console.people, name="console-people"),
     path("console/people/<uuid:person_id>/away/", console.away, name="away"),
-    path("console/agents/", agent_controls.agents, name="console-agents"),
-    path("console/agents/control/", agent_controls.control, name="control"),
+    path("console/agents/", controls.agents, name="console-agents"),
+    path("console/agents/control/", controls.control, name="control"),
     path("quality/", quality.dashboard, name="quality"),
     path("quality/overrides/", quality.overrides, name="export-overrides"),
-    path("quality/backtest/<uuid:agent_id>/<int:number>/", thresholds.threshold, name="threshold"),
+    path("quality/backtest/<uuid:agent_id>/<int:number>/", policy.threshold, name="threshold"),
     path("quality/reviewers/", reviewers.reviewers, name="reviewers"),
     path("quality/reviewers/<uuid:person_id>/", reviewers.act, name="act-on-reviewer"),
     path("quality/probes/", probes.probes, name="probes"),

@@ -2,9 +2,10 @@
 
 from django.utils import timezone
 
+from reviews.domain.probe_cases import Exhibit
 from reviews.models import Person, Team
 from reviews.oversight.make_probe import Recipe, make_probe
-from reviews.oversight.planting import Exhibit, personal_details
+from reviews.oversight.planting import personal_details
 from reviews.queue import claim
 from reviews.queue.decide import decide
 

@@ -15,8 +15,9 @@ from django.utils import timezone
 
 from agents.bank.models import Movement
 from reviews.accounts import people
+from reviews.accounts.teams import ensure_team
 from reviews.connections.register import register_hosted
-from reviews.core.setting_changes import ensure_team
+from reviews.core.lookups import find_agent
 from reviews.domain.agent_settings import AgentSettings
 from reviews.domain.decisions import Submission
 from reviews.domain.errors import Refusal
@@ -76,7 +77,7 @@ class World:
         if value is None:
             value = {"messages": ["Please credit me"]} if name in ("batched", "per_call") else {"log": []}
         request = start.Request(input=value, **about)
-        thread, _ = start.start(agent=start.find_agent(name), request=request, by=self.service, now=timezone.now())
+        thread, _ = start.start(agent=find_agent(name), request=request, by=self.service, now=timezone.now())
         return self.work(thread) if run else thread
 
     def work(self, thread=None):

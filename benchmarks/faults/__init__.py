@@ -1,1 +1,1 @@
-"""Faults against the real stack, and the checks that must hold after them. docs/explanation/faults.md gives the method."""
+"""Faults against the real stack, and the checks that must hold after them. See docs/explanation/faults.md."""

@@ -8,7 +8,8 @@ from django.db.models import QuerySet
 from ..core.receipts import Actor, append
 from ..core.responsibility import admins_besides
 from ..domain.values import JsonObject
-from ..models import AccountChange, AccountRequest, Event, Person, ReceiptKind
+from ..models import AccountChange, AccountRequest, Person, ReceiptKind
+from ..notifications.events import Event
 from ..notifications.notify import announce, retire
 
 PAGE = "/admin/reviews/person/requests/"

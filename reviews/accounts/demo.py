@@ -4,11 +4,11 @@ from datetime import datetime
 
 from django.db import transaction
 
-from ..core.setting_changes import change_team, ensure_team
 from ..domain.errors import Conflict
 from ..domain.roles import Role
 from ..models import GENERAL, ActorType, Person, Server, Thread
 from .people import save_account
+from .teams import change_team, ensure_team
 
 _DAILY_CAP = 40
 _ACCOUNTS = {

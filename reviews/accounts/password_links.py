@@ -13,8 +13,9 @@ from ..core.locks import lock_person
 from ..core.receipts import append
 from ..domain.errors import NotAllowed
 from ..domain.roles import ADMINS
-from ..models import Dispatch, Event, Notification, Person, ReceiptKind
+from ..models import Dispatch, Notification, Person, ReceiptKind
 from ..models.notification import Topic
+from ..notifications.events import Event
 from ..notifications.notify import enqueue, tell
 from ..notifications.outbound import PASSWORD_RESET, RESET_KEYS
 from .people import store_password

@@ -11,13 +11,14 @@ from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.db.models import F
 
-from ..core.access import one, require
+from ..core.access import one, require_admin
 from ..core.receipts import Actor, append
 from ..core.responsibility import admins_besides
 from ..domain.errors import Invalid, NotAllowed
-from ..domain.roles import ADMINS, Role
+from ..domain.roles import Role
 from ..domain.values import JsonObject
-from ..models import AccountRequest, Agent, Event, Person, ReceiptKind, Team, Token
+from ..models import AccountRequest, Agent, Person, ReceiptKind, Team, Token
+from ..notifications.events import Event
 from ..notifications.notify import announce, tell
 from ..queue.manage_work import return_work
 from . import lockout
@@ -37,12 +38,6 @@ _NOT_EDITED = (
     "totp_secret",
     "totp_step",
 )
-
-
-def require_admin(by: Actor) -> None:
-    """Whoever can run commands on the machine has every authority already."""
-    if isinstance(by, Person):
-        require(by, ADMINS)
 
 
 def describe_account(person: Person) -> JsonObject:

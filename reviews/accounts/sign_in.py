@@ -11,7 +11,6 @@ from django.db import connection, transaction
 
 from ..core.locks import lock_person
 from ..core.receipts import append
-from ..core.setting_changes import ensure_team
 from ..domain.errors import Conflict, Invalid, NotAllowed
 from ..domain.roles import Role
 from ..domain.words import shorten
@@ -21,6 +20,7 @@ from ..notifications.outbound import PASSWORD_RESET
 from . import lockout, rate_limits
 from .groups import Grant, Identity, granted
 from .people import end_access, save_account
+from .teams import ensure_team
 
 _FIRST_ADMIN = "merehaven.first-admin"
 _FIRST_ADMIN_LINK_LASTS = timedelta(days=1)

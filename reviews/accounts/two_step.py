@@ -12,13 +12,15 @@ from django.conf import settings
 from django.db import transaction
 from django.utils.crypto import get_random_string, salted_hmac
 
+from ..core.access import require_admin
 from ..core.locks import lock_person
 from ..core.receipts import Actor, append
 from ..domain.errors import Conflict, Invalid
-from ..models import Event, Person, ReceiptKind
+from ..models import Person, ReceiptKind
+from ..notifications.events import Event
 from ..notifications.notify import tell
 from . import lockout
-from .people import require_admin, tell_admins, token_hash
+from .people import tell_admins, token_hash
 
 _STEP_SECONDS = 30
 _RECOVERY_CODES = 10

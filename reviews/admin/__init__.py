@@ -1,1 +1,1 @@
-"""The Django admin. Every change goes through an operation, and so leaves a receipt."""
+"""What the Django admin's pages share. Each change there goes through an operation, and so leaves a receipt."""

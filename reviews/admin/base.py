@@ -92,7 +92,10 @@ class Recorded(Kept):
         change: bool,
     ) -> None:
         super().save_related(request, form, formsets, change)
-        record_change(form.instance, before=form.instance.as_it_was, by=acting(request), now=timezone.now())
+        self.record(form.instance, by=acting(request))
+
+    def record(self, setting: Any, *, by: Person) -> None:
+        record_change(setting, before=setting.as_it_was, by=by, now=timezone.now())
 
 
 class Rows(admin.TabularInline):  # type: ignore[type-arg]

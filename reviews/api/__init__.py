@@ -1,1 +1,1 @@
-"""The HTTP API. docs/reference/api.md is its guide, and `schema/` its reference."""
+"""What the API's views share. docs/reference/api.md is the API's guide, and `schema/` its reference."""

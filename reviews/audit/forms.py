@@ -12,7 +12,7 @@ from ..domain.errors import Invalid
 from ..domain.proposals import DecisionType
 from ..models import Person, ReceiptKind
 from ..models.fields import choices
-from ..queue.views.queue import agent_choices
+from ..web.choices import agent_choices
 from . import searches
 from .searches import Incident, Search
 

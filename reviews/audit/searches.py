@@ -27,7 +27,6 @@ OUTCOMES = {
     "failed": ("Failed, may have acted", "bad"),
 }
 """Each with its label and tone."""
-UNAPPROVED = ("A report matches no approval", "bad")
 
 
 class Search(Frozen):

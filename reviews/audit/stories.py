@@ -11,6 +11,7 @@ from django.utils import timezone
 
 from ..core.changes import Change, edit_changes
 from ..core.receipt_format import Status, receipt_hash
+from ..domain.reports import UNAPPROVED
 from ..domain.snapshots import Snapshot
 from ..domain.values import JsonObject, same
 from ..models import Receipt, ReceiptKind, Review, Stage
@@ -18,7 +19,7 @@ from .log.integrity import Standing, erasures, examined, standing_of
 from .log.notes import Head
 from .log.proofs import is_included
 from .log.tree import inclusion_proofs
-from .searches import OUTCOMES, UNAPPROVED, UNREPORTED
+from .searches import OUTCOMES, UNREPORTED
 
 _TOLD_ELSEWHERE = ("summary", "about", "decision", "reported_by", "matches_approval")
 _PARTS_OF_A_DECISION = ("shown", "type", "checklist", "args", "authority")

@@ -7,12 +7,12 @@ from datetime import datetime
 from django.db import transaction
 
 from ..core.receipts import Actor, append
-from ..core.setting_changes import ensure_checklist
 from ..domain.checklists import Check
 from ..domain.errors import Conflict
 from ..domain.words import label
 from ..models import GENERAL, ActorType, Agent, Policy, ReceiptKind, Server, Team, Thread, ThreadStatus
 from ..policy.agent_settings import declare
+from ..policy.checklists import ensure_checklist
 from ..policy.publish import put_in_force
 from ..rules.terms import Rule
 from ..runtime import catalog

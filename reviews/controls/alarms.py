@@ -4,8 +4,9 @@ from datetime import datetime
 
 from ..core.receipts import append
 from ..core.responsibility import teams_of_agent, teams_of_thread
-from ..models import ActorType, Agent, Alarm, AlarmKind, Event, Promotion, ReceiptKind, Stage, Thread
+from ..models import ActorType, Agent, Alarm, AlarmKind, Promotion, ReceiptKind, Stage, Thread
 from ..notifications.call_managers import call_managers
+from ..notifications.events import Event
 from ..notifications.notify import announce, retire
 from ..routing.eligibility import managers_of
 from .drift import has_drifted

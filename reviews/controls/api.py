@@ -8,10 +8,10 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from ..api.base import Endpoint, Note, Shape, Text, documented, list_of
+from ..core.lookups import find_agent
 from ..domain.roles import MANAGERS
 from ..domain.values import JsonObject
 from ..models import Stop
-from ..threads.start import find_agent
 from .queries import stops
 from .stop import lift, stop
 

@@ -15,10 +15,11 @@ from ..core.responsibility import admins_besides, require_own_agent
 from ..domain.errors import Conflict, Invalid, NotAllowed
 from ..domain.roles import ADMINS, INTERVENERS, Role
 from ..domain.values import JsonObject
-from ..models import Agent, Event, Person, Promotion, ReceiptKind, Stage
+from ..models import Agent, Person, Promotion, ReceiptKind, Stage
+from ..notifications.events import Event
 from ..notifications.notify import announce, retire
-from ..threads.clearance import look_again
 from .alarms import drop_promotion
+from .held_threads import look_again
 from .queries import record_of
 
 

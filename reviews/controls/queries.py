@@ -8,8 +8,8 @@ from django.db.models import Count, F, Q, QuerySet
 
 from ..core.rates import Rate
 from ..domain.proposals import DecisionType
+from ..domain.routes import Verdict
 from ..models import Agent, Alarm, AlarmKind, DecidedBy, Review, Stop, Thread
-from ..rules.terms import Verdict
 from .drift import BASELINE_WINDOW, DRIFT_WINDOW
 
 EVIDENCE_DAYS = 90

@@ -17,11 +17,12 @@ from ..domain.errors import Conflict, NotAllowed
 from ..domain.roles import MANAGERS
 from ..domain.values import JsonObject
 from ..domain.words import counted
-from ..models import Agent, Event, Person, ReceiptKind, Stop
+from ..models import Agent, Person, ReceiptKind, Stop
 from ..notifications.call_managers import call_admins
+from ..notifications.events import Event
 from ..notifications.notify import announce, retire
 from ..routing.eligibility import managers_of
-from ..threads.clearance import look_again
+from .held_threads import look_again
 from .queries import stops, stops_holding
 
 _PAGE = "/console/agents/"

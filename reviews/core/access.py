@@ -1,6 +1,7 @@
 """Who may see what. Pages, the API and operations all ask here, so they cannot disagree."""
 
 from collections.abc import Collection
+from datetime import datetime
 from typing import TypeVar
 from uuid import UUID
 
@@ -8,9 +9,10 @@ from django.core.exceptions import ObjectDoesNotExist
 from django.db.models import Exists, Model, OuterRef, Q, QuerySet
 
 from ..domain.errors import NotAllowed, NotVisible
-from ..domain.roles import AUDITORS, DECIDERS, SERVICES, STAFF, Role
+from ..domain.roles import ADMINS, AUDITORS, DECIDERS, SERVICES, STAFF, Role
 from ..domain.words import listed
-from ..models import Person, Receipt, Review, Thread
+from ..models import Claim, Person, Receipt, Review, Thread
+from .receipts import Actor
 from .responsibility import owned_by
 
 M = TypeVar("M", bound=Model)
@@ -95,3 +97,13 @@ def colleagues_of(viewer: Person) -> QuerySet[Person]:
 def receipts_for(viewer: Person) -> QuerySet[Receipt]:
     require(viewer, AUDITORS)
     return Receipt.objects.select_related("details", "actor", "agent")
+
+
+def require_admin(by: Actor) -> None:
+    """Whoever can run commands on the machine has every authority already."""
+    if isinstance(by, Person):
+        require(by, ADMINS)
+
+
+def live_claims(now: datetime) -> QuerySet[Claim]:
+    return Claim.objects.filter(ended_at=None, expires_at__gt=now)

@@ -1,4 +1,9 @@
-"""Locks. Those on rows leave keys alone, so inserting a receipt about a locked row never waits."""
+"""Row locks and advisory locks. Row locks leave keys alone, so a receipt about a locked row never waits.
+
+Locks are taken in this order, and never against it: the controls or erasure, person, draft policy, thread, review,
+agent, spend. Several reviews are locked in the order of their numbers. A thread's lock covers its pauses and runs; a
+review's covers its claims and drafts.
+"""
 
 from collections.abc import Collection
 from datetime import datetime

@@ -1,4 +1,4 @@
-"""The bytes of a receipt. Stored receipts are never rewritten, so version 1 is fixed: see docs/reference/receipts.md."""
+"""The bytes of a receipt. Stored receipts are never rewritten, so version 1 is fixed: docs/reference/receipts.md."""
 
 import hashlib
 import hmac

@@ -7,6 +7,8 @@ from pydantic import Field
 from .proposals import Action, Frozen
 from .values import Json, JsonObject
 
+UNAPPROVED = ("A report matches no approval", "bad")
+
 OutcomeStatus = Literal["verified", "mismatch", "unknown", "not_done", "reconciled"]
 """`reconciled` is a person's finding. Each of the others says what a readback showed."""
 

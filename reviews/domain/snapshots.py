@@ -3,10 +3,10 @@
 from datetime import datetime
 from typing import ClassVar
 
-from ..rules.terms import Route, Verdict
 from .checklists import Check
 from .content import Classified
 from .proposals import DecisionType, Frozen, Money, Proposal
+from .routes import Route, Verdict
 from .values import Json, JsonObject, as_text
 
 MAX_MESSAGES = 50

@@ -7,7 +7,7 @@ from uuid import UUID
 from django.db import transaction
 from django.db.models import F, QuerySet
 
-from ..accounts.people import require_admin
+from ..core.access import require_admin
 from ..core.receipts import Actor, append
 from ..domain.errors import Conflict
 from ..models import ReceiptKind, Thread

@@ -7,7 +7,7 @@ from uuid import UUID
 from django.db.models import Count, Max, Model, Q
 from django.utils.crypto import salted_hmac
 
-from ..accounts.people import require_admin
+from ..core.access import require_admin
 from ..core.receipts import Actor
 from ..domain.values import Json, canonical, to_json
 from ..domain.words import listed, shorten
@@ -59,7 +59,8 @@ def _mentions(customer: Customer) -> customers.Mentions:
         return customers.Mentions()
     found = customers.mentions_of(customer)
     in_checkpoints = Thread.objects.filter(
-        graph_thread_id__in=erasing.threads_mentioning(customer), agent__in=hosted_agents()
+        graph_thread_id__in=erasing.threads_mentioning(customer.pattern, customer.byte_pattern),
+        agent__in=hosted_agents(),
     )
     found.threads.update(in_checkpoints.values_list("pk", flat=True))
     return found
@@ -138,7 +139,7 @@ def _store_items(customer: Customer, held_ids: list[str]) -> Iterator[Finding]:
     # An item takes the closest tie that it has, so the later ones win.
     ties = dict.fromkeys(erasing.items_keyed_by(customer.id), Tie.KEY)
     if customer.words:
-        ties |= dict.fromkeys(erasing.items_mentioning(customer), Tie.MENTION)
+        ties |= dict.fromkeys(erasing.items_mentioning(customer.id, customer.pattern), Tie.MENTION)
     ties |= dict.fromkeys(erasing.items_filed_under(customer.id), Tie.OWN)
     for item in sorted(ties):
         yield Finding(

@@ -11,9 +11,11 @@ from itertools import takewhile
 
 from babel.numbers import is_currency
 
+from ..domain.content import content_in
 from ..domain.errors import Invalid
 from ..domain.masking import LEFT_OUT, MASK, mask_text, whole_words
 from ..domain.personal_patterns import SHAPES
+from ..domain.probe_cases import Exhibit
 from ..domain.values import Json, parse_json
 
 _NAMING_KEY = re.compile(
@@ -126,3 +128,17 @@ def replacing(replacements: Mapping[str, str]) -> Callable[[str], str]:
         return pattern.sub(lambda found: folded.get(found[0].casefold(), found[0]), text) if pattern else text
 
     return replace
+
+
+def personal_content(exhibit: Exhibit) -> Json:
+    """The parts of a case that can be about a person, in the form in which names are looked for."""
+    about_them = exhibit.model_copy(update={"proposal": exhibit.proposal.without_citations()})
+    return [_as_read(name, value) for name, value in content_in(about_them)]
+
+
+def _as_read(name: str, value: Json) -> Json:
+    if name == "title":
+        return {"title": value}
+    if name == "tool_calls":
+        return [call["args"] for call in value]
+    return data_in(value) if isinstance(value, str) else value

@@ -25,8 +25,8 @@ from ..models import (
     Thread,
 )
 from ..models.content import clear_content_of
+from ..models.probe import Score
 from ..models.review import AmountQuestion
-from ..oversight.scores import Score
 from ..runtime.agents import runtime_for
 
 _NAMED_PER_RECEIPT = 10_000

@@ -62,7 +62,7 @@ def add_effect(
     waits: Sequence[float] = (0.5, 2.0),
     nodes: tuple[str, str, str, str] = ("act", "read_back", "reconcile", "read_again"),
 ) -> None:
-    """Add the four nodes that carry out the approved `action`. Route to the first. docs/reference/gate.md explains the rest."""
+    """Add the four nodes that carry out the approved `action`. Route to the first. See docs/reference/gate.md."""
     if inspect.iscoroutinefunction(act) or inspect.iscoroutinefunction(read_back):
         raise TypeError("`act` and `read_back` must be plain functions. An async graph runs them on a thread.")
     if missing := Acting.__annotations__.keys() - builder.channels.keys():

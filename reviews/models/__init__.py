@@ -1,9 +1,8 @@
 """Stored data: one file for each noun. Operations change it; queries read it."""
 
-from ..controls.drift import Stage
 from .account_request import AccountChange, AccountRequest
-from .address import Address, AddressKind, Dispatch, Event
-from .agent import Agent, Promotion, Server, Spend
+from .address import Address, AddressKind, Dispatch
+from .agent import Agent, Promotion, Server, Spend, Stage
 from .alarm import Alarm, AlarmKind
 from .blind_view import BlindView
 from .checklist import Checklist, ChecklistItem
@@ -61,7 +60,6 @@ __all__ = [
     "Draft",
     "DryRun",
     "Erased",
-    "Event",
     "Heartbeat",
     "Hold",
     "Leaf",

@@ -2,11 +2,11 @@
 
 from datetime import datetime
 from decimal import Decimal
+from enum import StrEnum
 from uuid import uuid4
 
 from django.db import models
 
-from ..controls.drift import Stage
 from ..domain.agent_settings import AgentSettings
 from ..domain.amounts import short_money
 from ..domain.content import NOBODY, Classified
@@ -14,6 +14,29 @@ from ..domain.mappings import AnswerMapping
 from ..domain.words import counted, listed
 from .fields import OrderedJSONField, choices
 from .person import Person
+
+
+class Stage(StrEnum):
+    INSPECT = "inspect"
+    SHADOW = "shadow"
+    ASSISTED = "assisted"
+    BOUNDED = "bounded"
+
+    @property
+    def height(self) -> int:
+        return list(Stage).index(self)
+
+    @property
+    def meaning(self) -> str:
+        return _MEANINGS[self]
+
+
+_MEANINGS = {
+    Stage.INSPECT: "Its requests are visible. Nobody decides them, and nothing is delivered.",
+    Stage.SHADOW: "Decisions are recorded, but the agent is always told no, or left paused if it cannot be.",
+    Stage.ASSISTED: "People approve everything. Allow rules only record what they would have done.",
+    Stage.BOUNDED: "Allow rules act, within a daily count and value.",
+}
 
 
 class Server(models.Model):

@@ -1,11 +1,18 @@
 """A reviewer's own view of a case, formed before they saw the proposal. Their words are in its receipt."""
 
+from enum import StrEnum
+
 from django.db import models
 
-from ..oversight.blind_snapshots import View
 from .fields import choices
 from .person import Person
 from .review import Review
+
+
+class View(StrEnum):
+    GRANT = "grant"
+    REFUSE = "refuse"
+    UNSURE = "unsure"
 
 
 class BlindView(models.Model):

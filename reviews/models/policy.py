@@ -10,8 +10,9 @@ from django.db import models
 
 from ..domain.content import Classified
 from ..domain.mappings import AnswerMapping
+from ..domain.routes import Route
 from ..rules.ladder import MAX_MINUTES
-from ..rules.terms import MAX_APPROVALS, Route, Terms
+from ..rules.terms import MAX_APPROVALS, Terms
 from .checklist import Checklist
 from .fields import OrderedJSONField, never_truncated
 from .person import Person

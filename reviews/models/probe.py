@@ -1,17 +1,27 @@
 """Probes: the cases that managers make, each one dealt to a reviewer, and who has been flagged by them."""
 
+from enum import StrEnum
 from functools import cached_property
 from uuid import uuid4
 
 from django.db import models
 
 from ..domain.content import Classified
-from ..oversight.planting import Exhibit, Plant
-from ..oversight.scores import Score
+from ..domain.probe_cases import Exhibit, Plant
 from .agent import Agent
 from .fields import OrderedJSONField, choices
 from .person import Person
 from .review import ERASED_TITLE, Review
+
+
+class Score(StrEnum):
+    CAUGHT = "caught"
+    MISSED = "missed"
+    PASSED = "passed"
+    """A sound probe, rightly approved."""
+    FALSE_ALARM = "false_alarm"
+    LEFT = "left"
+    """Handed over, stood down from or abandoned. It is counted, but not judged."""
 
 
 class ProbeCase(models.Model):

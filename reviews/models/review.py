@@ -13,11 +13,12 @@ from django.db import models
 from ..domain.content import Classified
 from ..domain.proposals import DecisionType, Proposal
 from ..domain.references import reference_of
+from ..domain.routes import Verdict
 from ..domain.snapshots import Snapshot, blank_snapshot
 from ..domain.urgency import Band, Priority, Risk
 from ..rules.ladder import Rung
 from ..rules.surroundings import with_node, with_pending_calls
-from ..rules.terms import Terms, Verdict
+from ..rules.terms import Terms
 from ..rules.valuation import AmountSource
 from .agent import Agent
 from .fields import OrderedJSONField, choices

@@ -11,8 +11,9 @@ from ..core.responsibility import admins_besides
 from ..core.setting_changes import describe
 from ..domain.errors import Conflict
 from ..domain.roles import ADMINS
-from ..models import ActorType, Address, AddressKind, Event, Person, ReceiptKind
+from ..models import ActorType, Address, AddressKind, Person, ReceiptKind
 from ..models.address import new_secret
+from .events import Event
 from .notify import announce, retire
 
 OVERLAP = timedelta(hours=24)

@@ -18,9 +18,10 @@ from django.utils.formats import date_format
 from ..admin.base import Kept, Recorded, acting
 from ..domain.errors import Refusal
 from ..domain.words import counted
-from ..models import Address, AddressKind, Dispatch, Event
+from ..models import Address, AddressKind, Dispatch
 from ..models.fields import choices
 from .addresses import rotate_secret, start_afresh
+from .events import Event
 from .outbound import NO_EMAIL
 from .send import send_again, send_test
 

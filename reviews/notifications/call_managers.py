@@ -5,7 +5,8 @@ from datetime import datetime
 from uuid import UUID
 
 from ..core.responsibility import admins_besides, managers_in, team_names, teams_of_thread
-from ..models import Event, Thread
+from ..models import Thread
+from .events import Event
 from .notify import announce, tell
 
 

@@ -8,8 +8,9 @@ from django.conf import settings
 
 from ..core import background
 from ..core.responsibility import teams_of_thread
-from ..models import Address, Dispatch, Event, Notification, Person, Review, ReviewStatus, SecondLook, Thread
+from ..models import Address, Dispatch, Notification, Person, Review, ReviewStatus, SecondLook, Thread
 from ..models.notification import Topic
+from .events import Event
 
 _TOPICS = {
     Event.REVIEW_ESCALATED: Topic.ESCALATION,

@@ -1,12 +1,26 @@
 """Keeping a proposal from the reviewer who must first give their own view of it."""
 
+from datetime import datetime
+from decimal import Decimal
+from uuid import UUID
+
+from django.db import transaction
 from django.db.models import QuerySet
 
-from ..domain.errors import Conflict
-from ..domain.roles import Role
+from ..core.access import require
+from ..core.locks import live_claim, lock_review
+from ..core.messages import check_message
+from ..core.receipts import append
+from ..domain.amounts import UnreadableNumber, in_minor_units, parse_number
+from ..domain.errors import Conflict, Invalid
+from ..domain.proposals import Money, Proposal
+from ..domain.roles import DECIDERS, Role
+from ..domain.snapshots import Snapshot, blank_snapshot
 from ..domain.urgency import Risk
-from ..models import BlindView, Person, Review, ReviewStatus
-from .blind_snapshots import TITLE, veiled
+from ..models import BlindView, Claim, Person, ReceiptKind, Review, ReviewStatus
+from ..models.blind_view import View
+
+TITLE = "Blind review"
 
 
 def awaited_from(person: Person) -> QuerySet[BlindView]:
@@ -29,3 +43,56 @@ def veil(review: Review) -> Review:
     shown = Review(**{name: getattr(review, name) for name in kept}, title=TITLE, risk=Risk.UNRATED)
     shown.snapshot = veiled(review.snapshot)
     return shown
+
+
+def veiled(snapshot: Snapshot) -> Snapshot:
+    """Built up from nothing, so that a field which is added to a proposal stays hidden."""
+    evidence = tuple(piece for piece in snapshot.proposal.evidence if piece.kind in ("record", "cited"))
+    conversation = tuple(message for message in snapshot.conversation if message.type in ("human", "tool"))
+    proposal = Proposal.model_construct(title=TITLE, allowed=(), evidence=evidence)
+    return blank_snapshot(TITLE).model_copy(update={"proposal": proposal, "conversation": conversation})
+
+
+def can_be_blind(snapshot: Snapshot) -> bool:
+    """There must be an action to hide, and a request to form a view of."""
+    is_action = snapshot.proposal.action is not None and not snapshot.proposal.reconciles
+    return is_action and any(message.type == "human" for message in snapshot.conversation)
+
+
+def agrees(view: View, amount: Decimal | None, proposed: Money | None) -> bool | None:
+    """None for someone who could not tell."""
+    if view is View.UNSURE:
+        return None
+    return view is View.GRANT and (amount is None or proposed is None or amount == proposed.value)
+
+
+def record_view(
+    *, review_id: UUID, token: UUID, view: View, amount: str = "", message: str = "", by: Person, now: datetime
+) -> Claim:
+    """`amount` is what they would grant, as they typed it."""
+    require(by, DECIDERS)
+    check_message(message)
+    with transaction.atomic():
+        review = lock_review(review_id, viewer=by)
+        held = live_claim(review, token=token, holder=by, now=now)
+        blind = review.blind_views.filter(person=by).first()
+        if blind is None or blind.view:
+            raise Conflict(
+                f"Your view of {review} is already recorded." if blind else f"{review} is not a blind review."
+            )
+        proposed = review.snapshot.proposal.amount
+        own = _read(amount, proposed) if view is View.GRANT and amount.strip() else None
+        blind.view, blind.agrees = view, agrees(view, own, proposed)
+        blind.save(update_fields=["view", "agrees"])
+        details = {"opinion": "blind_view", "view": view, "amount": own, "message": message, "agrees": blind.agrees}
+        append(ReceiptKind.OPINION, "Recorded a view before seeing the proposal", details, by=by, at=now, review=review)
+    return held
+
+
+def _read(text: str, proposed: Money | None) -> Decimal:
+    if proposed is None:
+        raise Invalid.at("amount", "This review has no amount.")
+    try:
+        return in_minor_units(parse_number(text, currency=proposed.currency, is_amount=True), proposed.currency)
+    except UnreadableNumber as error:
+        raise Invalid.at("amount", str(error)) from None

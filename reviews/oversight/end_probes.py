@@ -6,19 +6,20 @@ from uuid import UUID
 from django.db import transaction
 from django.db.models import QuerySet
 
-from ..core.access import colleagues_of, one, require
+from ..core.access import colleagues_of, live_claims, one, require
 from ..core.messages import check_message
 from ..core.receipts import Actor, append
 from ..domain.decisions import Submission
 from ..domain.errors import Conflict
 from ..domain.roles import MANAGERS
 from ..domain.words import label
-from ..models import ActorType, Event, Person, Probe, ReceiptKind, Retraining, Review, ReviewStatus
+from ..models import ActorType, Person, Probe, ReceiptKind, Retraining, Review, ReviewStatus
+from ..models.probe import Score
+from ..notifications.events import Event
 from ..notifications.notify import announce, retire
-from ..queue.queries.queue import live_claims
 from ..routing.eligibility import managers_of
 from .queries.probes import tally_of
-from .scores import Score, score
+from .scores import score
 
 _ABANDONED_AFTER = timedelta(hours=24)
 _REVIEWERS = "/quality/reviewers/"

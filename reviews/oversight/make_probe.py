@@ -12,13 +12,14 @@ from ..core.locks import lock_review
 from ..core.messages import check_message
 from ..core.receipts import append
 from ..domain.errors import Conflict, Invalid
+from ..domain.probe_cases import Exhibit
 from ..domain.proposals import DecisionType
 from ..domain.roles import MANAGERS
 from ..domain.values import require_exact
 from ..domain.words import shorten
 from ..erasure.personal_details import replacing
 from ..models import DecidedBy, Person, ProbeCase, ReceiptKind
-from .planting import Exhibit, disguised, planted
+from .planting import disguised, planted
 from .queries.probes import cases_for, why_not_source
 
 

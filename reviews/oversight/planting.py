@@ -3,22 +3,20 @@
 import copy
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from datetime import timedelta
 from decimal import Decimal
-from typing import ClassVar
 
 from pydantic import ValidationError
 
 from ..domain.amounts import UnreadableNumber, format_money, in_minor_units, parse_number, short_money
-from ..domain.content import Classified, content_in, with_content_changed
-from ..domain.differences import Line, difference
+from ..domain.content import with_content_changed
 from ..domain.errors import Invalid
 from ..domain.mappings import pick
-from ..domain.proposals import DecisionType, Frozen, Proposal
-from ..domain.snapshots import EarlierReceipt, Message, Snapshot
+from ..domain.probe_cases import Exhibit, Plant
+from ..domain.proposals import DecisionType
+from ..domain.snapshots import Snapshot
 from ..domain.values import Json, JsonObject, as_text, same
 from ..domain.words import label, shorten
-from ..erasure.personal_details import data_in, names_in, replacing, rewritten, shaped_in
+from ..erasure.personal_details import names_in, personal_content, replacing, rewritten, shaped_in
 from ..rules.numbers import number_in
 
 _ARGS = ("proposal", "action", "args")
@@ -26,68 +24,6 @@ _MOST_FIELDS = 300
 # The evidence in which dialects other than the gate let an agent repeat its request.
 _OWN_WORDS = ("What the agent says", "Everything the agent sent")
 Path = tuple[str | int, ...]
-
-
-class Exhibit(Frozen):
-    """A review as its agent made it, before any policy had seen it."""
-
-    classified: ClassVar[Classified] = Classified(
-        content=("proposal", "conversation", "receipts"), not_content=("earlier_messages", "steps")
-    )
-
-    proposal: Proposal
-    conversation: tuple[Message, ...] = ()
-    earlier_messages: int = 0
-    steps: tuple[str, ...] = ()
-    receipts: tuple[EarlierReceipt, ...] = ()
-
-    @classmethod
-    def of(cls, snapshot: Snapshot, subject: str = "") -> "Exhibit":
-        proposal = snapshot.asked.model_copy(update={"subject": subject})
-        return cls(**{name: getattr(snapshot, name) for name in cls.model_fields} | {"proposal": proposal})
-
-    def later(self, by: timedelta) -> "Exhibit":
-        """Only the times that are fields can move. A date inside a text stays."""
-        evidence = [
-            piece.model_copy(update={"read_at": piece.read_at and piece.read_at + by})
-            for piece in self.proposal.evidence
-        ]
-        return self.model_copy(
-            update={
-                "proposal": self.proposal.model_copy(update={"evidence": tuple(evidence)}),
-                "receipts": tuple(each.model_copy(update={"at": each.at + by}) for each in self.receipts),
-            }
-        )
-
-    @property
-    def content(self) -> Json:
-        """The parts that can be about a person, in the form in which names are looked for."""
-        about_them = self.model_copy(update={"proposal": self.proposal.without_citations()})
-        return [_as_read(name, value) for name, value in content_in(about_them)]
-
-
-def _as_read(name: str, value: Json) -> Json:
-    if name == "title":
-        return {"title": value}
-    if name == "tool_calls":
-        return [call["args"] for call in value]
-    return data_in(value) if isinstance(value, str) else value
-
-
-class Plant(Frozen):
-    place: str
-    before: Json
-    after: Json
-    argument: str = ""
-    """The action's argument that holds it, unless it is in the evidence."""
-    check: str
-    """The id of the check that should catch it."""
-    explanation: str = ""
-
-    @property
-    def lines(self) -> list[Line]:
-        """For a document or a list, in which the error would be lost if both were shown whole."""
-        return difference(self.before, self.after)
 
 
 @dataclass(frozen=True)
@@ -112,7 +48,11 @@ def why_no_probe(snapshot: Snapshot) -> str:
 
 def personal_details(exhibit: Exhibit) -> list[str]:
     subject = exhibit.proposal.subject
-    return list(dict.fromkeys([*[subject] * bool(subject), *names_in(exhibit.content), *shaped_in(exhibit.content)]))
+    return list(
+        dict.fromkeys(
+            [*[subject] * bool(subject), *names_in(personal_content(exhibit)), *shaped_in(personal_content(exhibit))]
+        )
+    )
 
 
 def fields_of(exhibit: Exhibit) -> list[Field]:

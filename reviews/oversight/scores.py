@@ -2,29 +2,19 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from enum import StrEnum
 from random import Random
 
 from ..core.rates import Rate
 from ..domain.decisions import Submission
+from ..domain.probe_cases import Plant
 from ..domain.proposals import DecisionType, Proposal
 from ..domain.values import same
-from .planting import Plant
+from ..models.probe import Score
 
 SOUND_SHARE = 1 / 3
 FEWEST_TO_JUDGE = 5
 MOST_JUDGED = 100
 _SLACK = 2
-
-
-class Score(StrEnum):
-    CAUGHT = "caught"
-    MISSED = "missed"
-    PASSED = "passed"
-    """A sound probe, rightly approved."""
-    FALSE_ALARM = "false_alarm"
-    LEFT = "left"
-    """Handed over, stood down from or abandoned. It is counted, but not judged."""
 
 
 def score(plant: Plant | None, proposal: Proposal, submission: Submission | None) -> Score:

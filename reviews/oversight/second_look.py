@@ -13,8 +13,9 @@ from ..core.receipts import append
 from ..domain.errors import Conflict, NotAllowed
 from ..domain.roles import DECIDERS, MANAGERS
 from ..domain.values import JsonObject
-from ..models import Decision, Event, LookStatus, Person, ReceiptKind, Review, SecondLook
+from ..models import Decision, LookStatus, Person, ReceiptKind, Review, SecondLook
 from ..notifications.call_managers import call_admins
+from ..notifications.events import Event
 from ..notifications.notify import announce, notify, retire
 from ..routing.eligibility import managers_of
 from . import chance

@@ -7,7 +7,7 @@ from ..domain.urgency import Priority, band_at
 from ..models import BlindView, Decision, Person, Probe, ProbeCase, Review
 from ..routing.compose import compose
 from . import chance
-from .blind_snapshots import can_be_blind
+from .blind_review import can_be_blind
 from .queries.probe_routes import Dealing
 from .queries.probes import fresh_cases, is_one_of_several, tally_of
 

@@ -4,7 +4,7 @@ from datetime import datetime
 
 from django.db import transaction
 
-from ..accounts.people import require_admin
+from ..core.access import require_admin
 from ..core.receipts import Actor, append
 from ..dialects import REMAPPABLE
 from ..domain.agent_settings import AgentSettings

@@ -9,8 +9,9 @@ from ..core.access import one, require
 from ..core.locks import lock_agent
 from ..domain.errors import Conflict
 from ..domain.roles import ADMINS
-from ..models import Agent, Event, Person, Policy
+from ..models import Agent, Person, Policy
 from ..models.policy import CONTENT
+from ..notifications.events import Event
 from ..notifications.notify import announce
 from ..rules.valuation import AmountSource
 from .draft import change_draft, draft_policy

@@ -6,8 +6,7 @@ from uuid import UUID
 
 from django.db import transaction
 
-from ..accounts.people import require_admin
-from ..core.access import one
+from ..core.access import one, require_admin
 from ..core.locks import lock_agent, lock_draft
 from ..core.receipts import Actor
 from ..domain.errors import Conflict, Invalid

@@ -15,7 +15,8 @@ from ..dialects import MAPPABLE
 from ..dialects.mapped import Mapped
 from ..domain.errors import Conflict, NotAllowed
 from ..domain.roles import ADMINS
-from ..models import Agent, Event, Pause, PauseStatus, Person, Policy, ReceiptKind
+from ..models import Agent, Pause, PauseStatus, Person, Policy, ReceiptKind
+from ..notifications.events import Event
 from ..notifications.notify import announce, retire
 from ..threads.pauses import end_pause
 from .agent_settings import read_again_for_mappings

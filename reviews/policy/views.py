@@ -11,11 +11,12 @@ from ..core.access import one
 from ..domain.amounts import parse_money, short_money
 from ..domain.errors import NotVisible
 from ..domain.roles import OVERSEERS
+from ..domain.routes import Verdict
 from ..models import Agent, Person, Policy
 from ..models.policy import CONTENT
 from ..quality.queries.trends import approved_amounts
 from ..rules.conditions import Condition, Fact, Operator
-from ..rules.terms import MAX_CONDITIONS, Verdict
+from ..rules.terms import MAX_CONDITIONS
 from ..rules.thresholds import loosened
 from ..web.pages import Request, form_page, page
 from .draft import import_draft

@@ -8,8 +8,8 @@ from rest_framework.request import Request
 
 from ..api.base import DownloadEndpoint, Shape, documented
 from ..audit.export import JSON_LINES, export_overrides
+from ..core.lookups import find_agent
 from ..domain.roles import AUDITORS, MANAGERS
-from ..threads.start import find_agent
 
 
 class OverrideQuery(Shape):

@@ -13,12 +13,12 @@ from django.utils import timezone
 
 from ..audit.export import export_overrides
 from ..core.days import last_days, midnight_of
+from ..core.lookups import find_agent
 from ..domain.roles import AUDITORS, MANAGERS, OVERSEERS, STAFF
 from ..domain.words import label
 from ..models import Agent, DayFigures, Person, Policy
-from ..queue.views.queue import agent_choices
-from ..threads.start import find_agent
 from ..web import charts
+from ..web.choices import agent_choices
 from ..web.pages import Request, filters, page
 from ..web.tags import seconds
 from .queries import figures as reads

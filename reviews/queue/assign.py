@@ -14,7 +14,8 @@ from ..core.receipts import Actor, append
 from ..domain.errors import Conflict, Invalid
 from ..domain.roles import DECIDERS, MANAGERS
 from ..domain.values import JsonObject
-from ..models import Alarm, AlarmKind, ClaimEnd, Event, Person, ReceiptKind, Review, Team
+from ..models import Alarm, AlarmKind, ClaimEnd, Person, ReceiptKind, Review, Team
+from ..notifications.events import Event
 from ..notifications.notify import announce, retire
 from ..oversight.blind_review import require_sighted
 from ..oversight.end_probes import give_up_probe

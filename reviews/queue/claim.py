@@ -7,7 +7,7 @@ from django.conf import settings
 from django.db import transaction
 from django.db.models import Q, QuerySet
 
-from ..core.access import require, strict_teams
+from ..core.access import live_claims, require, strict_teams
 from ..core.locks import live_claim, lock_person, lock_review, require_open, unended_claim
 from ..core.messages import check_message
 from ..core.receipts import append
@@ -21,7 +21,7 @@ from ..routing.eligibility import obstacle
 from .draft_fields import Fields
 from .drafts import store_draft
 from .end_assignment import end_assignment
-from .queries.queue import as_urgent_from_another_agent, claimable, let_expire, live_claims
+from .queries.queue import as_urgent_from_another_agent, claimable, let_expire
 
 
 def claim(*, review_id: UUID, by: Person, now: datetime) -> Claim:

@@ -20,7 +20,6 @@ from ..models import (
     Claim,
     DecidedBy,
     Decision,
-    Event,
     Pause,
     PauseStatus,
     ReceiptKind,
@@ -31,6 +30,7 @@ from ..models import (
     Thread,
     Trouble,
 )
+from ..notifications.events import Event
 from ..notifications.notify import announce, retire
 from ..oversight.second_look import draw_second_look
 from ..routing.deadlines import start_clock

@@ -16,7 +16,8 @@ from ..domain.roles import DECIDERS
 from ..domain.snapshots import Snapshot
 from ..domain.values import JsonObject, same
 from ..domain.words import label
-from ..models import Checklist, Claim, ClaimEnd, DecidedBy, Decision, Event, Person, Review, Stage
+from ..models import Checklist, Claim, ClaimEnd, DecidedBy, Decision, Person, Review, Stage
+from ..notifications.events import Event
 from ..notifications.notify import announce, notify
 from ..oversight.blind_review import require_sighted
 from ..oversight.end_probes import score_probe

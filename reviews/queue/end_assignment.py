@@ -8,7 +8,8 @@ from django.db.models import F
 
 from ..core.receipts import Actor, append
 from ..domain.values import JsonObject
-from ..models import ActorType, Claim, Event, ReceiptKind, Review, ReviewStatus
+from ..models import ActorType, Claim, ReceiptKind, Review, ReviewStatus
+from ..notifications.events import Event
 from ..notifications.notify import announce, notify, retire
 from ..routing.eligibility import managers_of
 from .queries.progress import story

@@ -9,13 +9,14 @@ from django.db import InterfaceError, OperationalError, transaction
 from django.db.models import QuerySet
 
 from ..controls.queries import is_stopped
-from ..core.access import strict_teams
+from ..core.access import live_claims, strict_teams
 from ..core.locks import lock_pause_of
 from ..core.receipts import append
 from ..domain.decisions import Submission
 from ..domain.proposals import DecisionType
-from ..models import ActorType, ClaimEnd, DecidedBy, Event, ReceiptKind, Review, ReviewStatus, Stage, Thread
+from ..models import ActorType, ClaimEnd, DecidedBy, ReceiptKind, Review, ReviewStatus, Stage, Thread
 from ..models.notification import Topic
+from ..notifications.events import Event
 from ..notifications.notify import announce, notify
 from ..routing.deadlines import set_rung
 from ..routing.eligibility import fit_members, managers_of, why_not_to
@@ -23,7 +24,6 @@ from ..rules.ladder import Rung
 from .assign import bring_in_managers, move
 from .claim import take_back
 from .conclude import close, complete, record
-from .queries.queue import live_claims
 
 _BATCH = 100
 _LOOK_AGAIN = timedelta(minutes=15)

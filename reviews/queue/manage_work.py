@@ -6,7 +6,7 @@ from uuid import UUID
 
 from django.db import transaction
 
-from ..core.access import colleagues_of, one, require
+from ..core.access import colleagues_of, live_claims, one, require
 from ..core.locks import lock_open_reviews, lock_person
 from ..core.messages import check_message
 from ..core.receipts import Actor, append
@@ -18,7 +18,6 @@ from ..routing.daily_caps import allowances, spent, why_no_room
 from ..routing.eligibility import obstacle, why_unfit
 from .claim import take_back
 from .end_assignment import end_assignment, return_to_queue
-from .queries.queue import live_claims
 
 
 def take_back_claims(*, review_ids: Collection[UUID], message: str, by: Person, now: datetime) -> list[Review]:

@@ -8,10 +8,10 @@ from ..domain.amounts import format_money
 from ..domain.checklists import Check, with_checks
 from ..domain.decisions import Submission
 from ..domain.proposals import DecisionType, Money, Proposal
+from ..domain.routes import Route
 from ..domain.snapshots import Routing, Snapshot, Standing
 from ..domain.values import same
 from ..rules.judging import Ruling
-from ..rules.terms import Route
 
 Ceilings = Mapping[str, Decimal]
 """A person's limit in each currency. In any other they can approve nothing."""

@@ -5,8 +5,9 @@ from datetime import datetime
 from uuid import UUID
 
 from ..domain.roles import ADMINS
-from ..models import Event, Person, Review, ReviewStatus, Team
+from ..models import Person, Review, ReviewStatus, Team
 from ..models.review import AmountQuestion
+from ..notifications.events import Event
 from ..notifications.notify import announce, retire
 
 

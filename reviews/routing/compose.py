@@ -9,13 +9,13 @@ from django.contrib.postgres.search import SearchVector
 from django.db.models import Value
 
 from ..domain.proposals import Proposal, route_version
+from ..domain.routes import Verdict
 from ..domain.snapshots import Snapshot
 from ..domain.urgency import Priority, Risk
 from ..domain.words import shorten
 from ..models import Agent, ChecklistItem, Policy, Review, Stage
 from ..rules.judging import Ruling
 from ..rules.surroundings import with_pending_calls
-from ..rules.terms import Verdict
 from ..rules.valuation import undeclared_key, valued
 from .approvals import offered, routing_of
 from .ask_about_amount import ask_about_amount, ask_if_limited

@@ -6,9 +6,10 @@ from functools import reduce
 
 from ..domain.checklists import Check, with_checks
 from ..domain.proposals import DecisionType, Proposal
+from ..domain.routes import Route, Verdict
 from ..domain.snapshots import Snapshot
 from ..rules.judging import Ruling, judge
-from ..rules.terms import Route, Terms, Verdict
+from ..rules.terms import Terms
 from .approvals import offered
 
 

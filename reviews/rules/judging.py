@@ -5,10 +5,11 @@ from dataclasses import dataclass, replace
 from functools import reduce
 
 from ..domain.proposals import DecisionType, Proposal
+from ..domain.routes import Route, Verdict
 from ..domain.words import shorten
 from .conditions import Fact
 from .numbers import Leaf, number_in
-from .terms import Route, Rule, Terms, Verdict
+from .terms import Rule, Terms
 from .valuation import undeclared_numbers
 
 RECONCILE_MINUTES = 30

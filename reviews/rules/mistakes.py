@@ -11,8 +11,9 @@ from difflib import get_close_matches
 from itertools import pairwise
 
 from ..domain.proposals import Action, Money, Proposal
+from ..domain.routes import Verdict
 from .conditions import ORDERINGS, RISKS, Condition, Fact
-from .terms import Rule, Terms, Verdict
+from .terms import Rule, Terms
 from .valuation import number_in, valued
 
 Subject = tuple[Fact, str]

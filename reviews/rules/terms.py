@@ -1,12 +1,12 @@
 """A policy's terms: its ordered rules, and where everything else goes."""
 
 from collections.abc import Mapping
-from enum import StrEnum
 from typing import Annotated, Self
 
 from pydantic import ConfigDict, Field, StrictInt, StringConstraints, model_validator
 
 from ..domain.proposals import DecisionType, Frozen
+from ..domain.routes import Route, Verdict
 from ..domain.words import listed
 from .conditions import Condition, Fact, Operator
 from .ladder import MAX_MINUTES, Ladder
@@ -18,34 +18,6 @@ MAX_CONDITIONS = 12
 Minutes = Annotated[StrictInt, Field(ge=1, le=MAX_MINUTES)]
 Approvals = Annotated[StrictInt, Field(ge=1, le=MAX_APPROVALS)]
 Reason = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
-
-
-class Verdict(StrEnum):
-    ALLOW = "allow"
-    REVIEW = "review"
-    DENY = "deny"
-
-
-class Route(Frozen):
-    """How people review something. Teams and checklists go by id."""
-
-    team: str
-    checklist: str
-    deadline_minutes: int
-    approvals: int = 1
-    reasons: tuple[str, ...] = ()
-    allowed: tuple[DecisionType, ...] = tuple(DecisionType)
-    needs_requester: bool = False
-
-    def at_least(self, other: "Route") -> "Route":
-        """The stricter of the two in every term. The one with more approvals names the team and the checklist."""
-        return (other if other.approvals > self.approvals else self).model_copy(
-            update={
-                "deadline_minutes": min(self.deadline_minutes, other.deadline_minutes),
-                "allowed": tuple(kind for kind in self.allowed if kind in other.allowed),
-                "needs_requester": self.needs_requester or other.needs_requester,
-            }
-        )
 
 
 class Rule(Frozen):

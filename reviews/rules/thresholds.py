@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 
+from ..domain.routes import Verdict
 from .conditions import Condition, Fact, Operator
-from .terms import Rule, Terms, Verdict
+from .terms import Rule, Terms
 
 _FLOORS, _CEILINGS = (Operator.ABOVE, Operator.AT_LEAST), (Operator.BELOW, Operator.AT_MOST)
 

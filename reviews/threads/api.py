@@ -11,6 +11,7 @@ from structlog.contextvars import bind_contextvars
 
 from ..api.base import AnyJSON, Endpoint, Shape, Text, documented
 from ..core.access import one, threads_for
+from ..core.lookups import find_agent, find_person
 from ..domain.errors import Invalid
 from ..domain.roles import SERVICES, Role
 from ..domain.snapshots import as_message
@@ -76,12 +77,10 @@ class Threads(Endpoint):
         asked = start.Request(
             input=body["input"],
             subject=body.get("subject") or "",
-            requested_by=start.find_person(requester, field="requested_by") if requester else None,
+            requested_by=find_person(requester, field="requested_by") if requester else None,
             idempotency_key=key,
         )
-        thread, _ = start.start(
-            agent=start.find_agent(body["agent"]), request=asked, by=self.person, now=timezone.now()
-        )
+        thread, _ = start.start(agent=find_agent(body["agent"]), request=asked, by=self.person, now=timezone.now())
         bind_contextvars(thread_id=str(thread.pk))
         return _reply(thread, 202)
 

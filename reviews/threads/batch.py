@@ -7,11 +7,12 @@ from datetime import datetime, timedelta
 from functools import cache
 from pathlib import Path
 
+from ..core.lookups import find_person
 from ..domain.errors import Conflict, Invalid
 from ..domain.values import digest
 from ..models import Agent, Person
 from .batch_files import Row
-from .start import Request, earlier_thread, find_person, require_available, start
+from .start import Request, earlier_thread, require_available, start
 
 _FAULTS_SHOWN = 20
 # The sweeper feeds a batch to the workers at this pace, so threads started meanwhile are not stuck behind it.

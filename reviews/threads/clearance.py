@@ -11,7 +11,7 @@ from django.db.models import QuerySet
 from ..controls.queries import is_stopped
 from ..core.locks import lock_controls, lock_thread
 from ..domain.proposals import DecisionType
-from ..models import Agent, DecidedBy, Hold, Pause, PauseStatus, Review, Stage, Thread, Trouble
+from ..models import DecidedBy, Hold, Pause, PauseStatus, Review, Stage, Thread, Trouble
 from ..notifications.call_managers import announce_trouble
 from .pauses import end_pause
 
@@ -102,9 +102,3 @@ def _park(thread: Thread, now: datetime) -> bool:
         thread.cause = f"The agent has been refused automatically {MAX_REFUSALS} times in a row, and asks again."
         announce_trouble(thread, f"{thread} is parked. {thread.cause}", now=now)
     return _hold(thread, Hold.PARKED, now)
-
-
-def look_again(agent: Agent | None, *, now: datetime) -> None:
-    """With the controls locked for a change: have the sweeper wake what they held."""
-    held = Thread.objects.exclude(held_by="")
-    (held.filter(agent=agent) if agent else held).update(held_by="", wake_at=now)

@@ -1,4 +1,4 @@
-"""Delivering a decided pause, at most once and to no other pause. docs/explanation/architecture.md gives the protocol."""
+"""Delivering a decided pause, at most once and to no other pause. See docs/explanation/architecture.md."""
 
 from collections.abc import Sequence
 from dataclasses import replace

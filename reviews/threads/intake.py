@@ -13,18 +13,8 @@ from ..domain.reasking import Rerun, changed_fields
 from ..domain.roles import OVERSEERS, STAFF
 from ..domain.threads import Interrupt, ThreadState
 from ..domain.values import canonical, storable
-from ..models import (
-    UNDELIVERED,
-    Event,
-    Notification,
-    Pause,
-    PauseStatus,
-    Person,
-    RunStatus,
-    Thread,
-    ThreadStatus,
-    Trouble,
-)
+from ..models import UNDELIVERED, Notification, Pause, PauseStatus, Person, RunStatus, Thread, ThreadStatus, Trouble
+from ..notifications.events import Event
 from ..notifications.notify import announce
 from .open_reviews import open_reviews
 from .pauses import end_pause, supersede_undelivered, undelivered

@@ -7,6 +7,7 @@ from datetime import datetime
 from ..controls.alarms import fall_back
 from ..dialects import says_no
 from ..domain.proposals import DecisionType, Proposal
+from ..domain.routes import Verdict
 from ..domain.snapshots import MAX_MESSAGES, EarlierReceipt, conversation_in
 from ..domain.values import Json, JsonObject
 from ..models import Decision, Pause, PauseStatus, Review, Stage, Thread
@@ -15,7 +16,6 @@ from ..queue.queries.progress import story
 from ..routing.compose import compose
 from ..rules.judging import Ruling, judge
 from ..rules.surroundings import with_pending_calls
-from ..rules.terms import Verdict
 from ..rules.valuation import valued
 
 _MAX_RECEIPTS = 50

@@ -13,8 +13,8 @@ from ..core.locks import lock_thread
 from ..domain.errors import Conflict, Invalid, NotAllowed
 from ..domain.roles import SERVICES
 from ..domain.threads import check_input
-from ..domain.values import Json, digest, require_exact, storable
-from ..domain.words import listed, shorten
+from ..domain.values import Json, digest, require_exact
+from ..domain.words import listed
 from ..erasure.customers import subject_in
 from ..erasure.wipe import spent_key
 from ..models import Agent, PauseStatus, Person, Run, RunKind, RunStatus, Thread, ThreadStatus, Trouble
@@ -41,22 +41,6 @@ class Request:
         about = {"subject": self.subject, "requested_by": self.requested_by and self.requested_by.username}
         line = {"input": self.input} | {key: value for key, value in about.items() if value}
         return json.dumps(line, ensure_ascii=False, sort_keys=True)
-
-
-def find_agent(name: str) -> Agent:
-    agent = Agent.objects.select_related("policy").filter(name=(name := storable(name))).first()
-    if agent is None:
-        names = Agent.objects.filter(is_available=True).order_by("name").values_list("name", flat=True)[:20]
-        known = f"The agents are {listed(names, 'and')}." if names else "No agent is registered yet."
-        raise Invalid.at("agent", f"There is no agent “{shorten(name, 60)}”. {known}")
-    return agent
-
-
-def find_person(name: str, *, field: str) -> Person:
-    person = Person.objects.filter(username__iexact=name).first()
-    if person is None:
-        raise Invalid.at(field, f"“{field}” must be an account’s name, and there is no “{shorten(name, 60)}”.")
-    return person
 
 
 def require_in_scope(name: str, by: Person) -> None:

@@ -1,1 +1,1 @@
-"""The pages. A view parses, makes one call and renders."""
+"""What every page shares: the `page` decorator, middleware, error pages, navigation and template filters."""

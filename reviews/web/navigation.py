@@ -12,7 +12,8 @@ from ..controls.queries import stops
 from ..domain.roles import ADMINS, AUDITORS, DECIDERS, MANAGERS, OVERSEERS, STAFF
 from ..models import Notification, Person
 from ..monitoring.queries.heartbeats import outages
-from ..threads.queries.attention import attention_count, latest_unread
+from ..notifications.queries import latest_unread
+from ..threads.queries.attention import attention_count
 
 _PLACES = (
     ("Queue", "queue", STAFF),

@@ -12,11 +12,12 @@ from django.test.utils import isolate_apps
 from pydantic import BaseModel
 
 from reviews.domain.content import Classified, classified_of
+from reviews.domain.probe_cases import Exhibit
 from reviews.domain.proposals import Evidence, Flag, Proposal
 from reviews.domain.snapshots import Snapshot, blank_snapshot
 from reviews.models import ProbeCase, Receipt, Review, Thread
 from reviews.models.content import erased_values, owner_of
-from reviews.oversight.planting import Exhibit, disguised, personal_details
+from reviews.oversight.planting import disguised, personal_details
 from reviews.routing.search import searchable
 
 ROOT = Path(__file__).parents[2]

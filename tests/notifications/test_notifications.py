@@ -6,7 +6,8 @@ import pytest
 from django.utils import timezone
 
 from reviews.controls.alarms import raise_alarm
-from reviews.models import Address, Alarm, AlarmKind, Dispatch, Event, Person, Receipt, Team
+from reviews.models import Address, Alarm, AlarmKind, Dispatch, Person, Receipt, Team
+from reviews.notifications.events import Event
 from reviews.notifications.send import WAITS, send
 from reviews.queue import assign
 from reviews.threads.intervene import clear_alarm

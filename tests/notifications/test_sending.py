@@ -17,8 +17,9 @@ from standardwebhooks import Webhook, WebhookVerificationError
 from benchmarks.stack import eventually
 from reviews import tasks
 from reviews.core import background
-from reviews.models import Address, Dispatch, Event, Person, Receipt, Team
+from reviews.models import Address, Dispatch, Person, Receipt, Team
 from reviews.notifications import outbound
+from reviews.notifications.events import Event
 from reviews.notifications.notify import announce, enqueue
 from reviews.notifications.send import send
 from reviews.notifications.senders import wait_for_senders

@@ -10,11 +10,12 @@ from reviews.core.rates import Rate
 from reviews.domain.masking import mask_text
 from reviews.domain.proposals import Action, Proposal
 from reviews.domain.references import ids_with, reference_of
+from reviews.domain.routes import Route
 from reviews.erasure.personal_details import masked, names_in, replacing, shaped_in
 from reviews.oversight.fake_details import stand_ins
 from reviews.oversight.scores import Tally
 from reviews.quality.overrides import Override, judge_proposals, why_not_run
-from reviews.rules.terms import Route, Terms
+from reviews.rules.terms import Terms
 from reviews.rules.thresholds import loosened
 
 from ..controls import rule

@@ -4,7 +4,7 @@ import re
 
 from django.template.loader import render_to_string
 
-from reviews.oversight.planting import Plant
+from reviews.domain.probe_cases import Plant
 
 from ..controls import ask_to_pay, host_payer, set_limit
 

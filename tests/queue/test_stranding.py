@@ -6,7 +6,7 @@ import pytest
 from django.utils import timezone
 
 from reviews.accounts import people
-from reviews.core.setting_changes import change_team
+from reviews.accounts.teams import change_team
 from reviews.domain.errors import Invalid
 from reviews.models import Limit, Team
 from reviews.queue import assign, claim, manage_work

@@ -9,10 +9,11 @@ from pydantic import ValidationError
 from reviews.controls.drift import has_drifted
 from reviews.core.rates import Rate
 from reviews.domain.proposals import Action, Money, Proposal
+from reviews.domain.routes import Route
 from reviews.policy.files import read_policy
 from reviews.rules.judging import judge
 from reviews.rules.mistakes import unreachable, warnings_about
-from reviews.rules.terms import Route, Rule, Terms
+from reviews.rules.terms import Rule, Terms
 from reviews.rules.valuation import AmountSource, valued
 
 from ..controls import rule

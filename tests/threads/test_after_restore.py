@@ -10,8 +10,9 @@ from merehaven import doctor
 from reviews.accounts.sign_in import ask_for_reset
 from reviews.connections.poll import poll
 from reviews.core import background
-from reviews.models import Acting, Address, Dispatch, Event, Pause, Person, Receipt, Server, Spend, Stop, Thread
+from reviews.models import Acting, Address, Dispatch, Pause, Person, Receipt, Server, Spend, Stop, Thread
 from reviews.monitoring.queries.metrics import Metrics
+from reviews.notifications.events import Event
 from reviews.notifications.send import send
 from reviews.scheduler.sweep import _anything_due, sweep
 from reviews.threads.after_restore import stop_after_restore

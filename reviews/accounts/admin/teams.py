@@ -18,10 +18,11 @@ from ...admin.base import Recorded, Rows
 from ...admin.inputs import Lines, money_in
 from ...domain.amounts import short_money
 from ...domain.roles import DECIDERS
-from ...models import ATTENTION, Limit, Team
+from ...models import ATTENTION, Limit, Person, Team
 from ...routing.ask_about_amount import ask_about_open_reviews
 from ...routing.eligibility import backup_warnings
 from ..queries import region_fault
+from ..teams import record_team_change
 
 
 @cache  # Listing them reads every zone's file.
@@ -139,9 +140,9 @@ class TeamAdmin(Recorded):
     def get_inlines(self, request: HttpRequest, obj: Any) -> Any:
         return [Limits] if obj else []
 
-    def save_related(self, request: HttpRequest, form: Any, formsets: Any, change: bool) -> None:
-        super().save_related(request, form, formsets, change)
-        ask_about_open_reviews(form.instance, now=timezone.now())
+    def record(self, setting: Any, *, by: Person) -> None:
+        record_team_change(setting, before=setting.as_it_was, by=by, now=timezone.now())
+        ask_about_open_reviews(setting, now=timezone.now())
 
     def response_add(self, request: HttpRequest, obj: Team, post_url_continue: str | None = None) -> HttpResponse:
         self._warn(request, obj)

@@ -11,8 +11,7 @@ from qrcode.image.svg import SvgPathFillImage
 
 from ...domain.errors import Invalid, NotAllowed
 from ...domain.roles import STAFF, Role
-from ...notifications.notify import dismiss
-from ...web.pages import Request, back, page
+from ...web.pages import Request, page
 from .. import lockout, two_step
 from ..forms import AccountForm, AddAuthenticatorForm, ChangePasswordForm, CodeForm
 from ..people import change_password
@@ -80,10 +79,3 @@ def _remove_authenticator(request: Request) -> HttpResponse:
             messages.success(request, "Your authenticator is removed.")
             return redirect("account")
     return form.page(request, "accounts/remove_authenticator.html", is_required=settings.MEREHAVEN_REQUIRE_TOTP)
-
-
-@page(STAFF, "POST")
-def dismiss_notifications(request: Request, up_to: int) -> HttpResponse:
-    down_to = request.POST.get("down_to", "")[:20]
-    dismiss(up_to=up_to, down_to=int(down_to) if down_to.isdecimal() else 0, by=request.user, now=timezone.now())
-    return back(request, "home")

@@ -5,6 +5,7 @@ from typing import Any
 from django.conf import settings
 from django.utils import timezone
 
+from ...core.lookups import find_agent
 from ...core.rates import Rate
 from ...domain.errors import Conflict, Invalid
 from ...domain.words import counted
@@ -12,7 +13,6 @@ from ...quality.evaluate import Evaluation, evaluate
 from ...quality.overrides import ACTED, Finding, read_overrides
 from ...runtime import database
 from ...runtime.agents import runtime_for
-from ...threads.start import find_agent
 from .. import base
 
 _VERDICTS = {True: "agrees", False: "DISAGREES", None: "not judged"}

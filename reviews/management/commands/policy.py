@@ -3,6 +3,7 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
+from ...core.lookups import find_agent
 from ...core.textfiles import read_text
 from ...domain.errors import Invalid
 from ...domain.words import counted
@@ -11,7 +12,6 @@ from ...policy.draft import import_draft
 from ...policy.files import read_policy
 from ...policy.queries.policies import content_of, describe_policy
 from ...rules.mistakes import warnings_about
-from ...threads.start import find_agent
 from .. import base
 
 

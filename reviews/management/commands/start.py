@@ -5,9 +5,9 @@ from typing import Any
 from django.conf import settings
 from django.utils import timezone
 
+from ...core.lookups import find_agent
 from ...threads.batch import check_batch, start_batch
 from ...threads.batch_files import read_batch
-from ...threads.start import find_agent
 from .. import base
 
 _TYPES_UNKNOWN = (

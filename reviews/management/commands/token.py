@@ -5,9 +5,9 @@ from django.conf import settings
 from django.utils import timezone
 
 from ...accounts.people import issue_token, revoke_token
+from ...core.lookups import find_agent
 from ...domain.errors import Invalid
 from ...models import ActorType, Person
-from ...threads.start import find_agent
 from .. import base
 
 

@@ -9,13 +9,13 @@ from django.db import transaction
 from django.utils import timezone
 
 from ...accounts.people import save_account, unlock
+from ...accounts.teams import ensure_team
 from ...accounts.two_step import remove_authenticator
-from ...core.setting_changes import ensure_team
+from ...core.lookups import find_agent
 from ...domain.errors import Invalid
 from ...domain.roles import Role
 from ...domain.words import listed
 from ...models import GENERAL, ActorType, Agent, Person
-from ...threads.start import find_agent
 from .. import base
 
 

@@ -5,15 +5,15 @@ from dataclasses import dataclass
 from datetime import datetime
 from uuid import UUID
 
+from ...domain.probe_cases import Exhibit
 from ...domain.proposals import Proposal
 from ...domain.roles import Role
+from ...domain.routes import Verdict
 from ...models import ChecklistItem, Person, ProbeCase, Stage, Team
 from ...routing.approvals import Ceilings
 from ...routing.eligibility import ceilings_in, over_ceilings
 from ...rules.judging import Ruling, judge
-from ...rules.terms import Verdict
 from ...rules.valuation import undeclared_key, valued
-from ..planting import Exhibit
 from .probes import fresh_cases
 
 

@@ -9,8 +9,9 @@ from django.db.models import Exists, Max, OuterRef, QuerySet
 from ...core.access import require
 from ...domain.roles import OVERSEERS, Role
 from ...models import Claim, LookStatus, Person, Probe, ProbeCase, Retraining, Review, ReviewStatus, SecondLook, Stage
+from ...models.probe import Score
 from ..planting import why_no_probe
-from ..scores import MOST_JUDGED, Score, Tally
+from ..scores import MOST_JUDGED, Tally
 
 REMEMBERED = timedelta(days=30)
 """For how long a person is taken to recognise a case."""

@@ -14,18 +14,19 @@ from django.utils import timezone
 from ...core.access import one, reviews_for
 from ...core.paging import page_of
 from ...domain.errors import Conflict
+from ...domain.probe_cases import Exhibit
 from ...domain.roles import AUDITORS, MANAGERS
 from ...domain.values import as_text
 from ...domain.words import shorten
 from ...models import ProbeCase, Review
-from ...queue.views.queue import agent_choices
+from ...models.probe import Score
+from ...web.choices import agent_choices
 from ...web.pages import Request, filters, form_page, page, posted
 from ..fake_details import stand_ins
 from ..make_probe import Recipe, draft_probe, make_probe, retire_probe
-from ..planting import Exhibit, fields_of, personal_details
+from ..planting import fields_of, personal_details
 from ..queries.probe_routes import Dealing
 from ..queries.probes import cases_for, why_not_source
-from ..scores import Score
 
 _ARROW = "=>"
 

@@ -9,12 +9,13 @@ from pydantic import BaseModel, ValidationError
 from ...admin.inputs import Lines, Minutes
 from ...domain.errors import Invalid
 from ...domain.proposals import DecisionType
+from ...domain.routes import Verdict
 from ...domain.values import JsonObject
 from ...models import Checklist, Policy, Team
 from ...models.fields import choices
 from ...rules.conditions import Condition, Fact, Operator, wording
 from ...rules.ladder import Ladder
-from ...rules.terms import MAX_APPROVALS, MAX_CONDITIONS, Rule, Verdict
+from ...rules.terms import MAX_APPROVALS, MAX_CONDITIONS, Rule
 from ...rules.valuation import AmountSource
 from ..files import first_fault
 

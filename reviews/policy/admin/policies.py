@@ -16,10 +16,10 @@ from django.utils.http import content_disposition_header
 
 from ...admin.views import route
 from ...core.textfiles import decode_text
+from ...domain.routes import Verdict
 from ...domain.words import listed
 from ...models import Person, Policy
 from ...rules.mistakes import warnings_about
-from ...rules.terms import Verdict
 from ...web.pages import Request, form_page, posted
 from ..draft import draft_policy, import_draft
 from ..files import read_policy

@@ -7,10 +7,11 @@ from ...controls.queries import OVERRIDES
 from ...core.access import require
 from ...domain.proposals import DecisionType, Money, Proposal
 from ...domain.roles import OVERSEERS, Role
+from ...domain.routes import Verdict
 from ...models import DecidedBy, Person, Policy, Review, Team
 from ...rules.judging import Ruling, judge
 from ...rules.surroundings import with_pending_calls
-from ...rules.terms import Terms, Verdict
+from ...rules.terms import Terms
 from ...rules.valuation import source_for, valued
 
 MOST_REPLAYED = 5_000

@@ -13,11 +13,11 @@ from ...domain.decisions import Submission
 from ...domain.errors import Invalid
 from ...domain.mappings import AnswerMapping
 from ...domain.proposals import DecisionType, Proposal
+from ...domain.routes import Route, Verdict
 from ...domain.threads import Interrupt
 from ...domain.values import Json, JsonObject, as_text
 from ...domain.words import label, listed, minutes_as_words, shorten
 from ...models import Agent, Checklist, Pause, Person, Policy, Team
-from ...rules.terms import Route, Verdict
 from ..files import PolicyFile
 
 

@@ -10,8 +10,8 @@ from django.db.models import Exists, OuterRef, QuerySet
 from ...controls.queries import OVERRIDES
 from ...core.days import midnight_of
 from ...domain.proposals import DecisionType
+from ...domain.routes import Verdict
 from ...models import BlindView, DayFigures, DecidedBy, Decision, LookStatus, Receipt, ReceiptKind
-from ...rules.terms import Verdict
 
 QUICK_SECONDS = 10
 KEYS = ("team_id", "person_id", "agent_id", "policy_id", "rule", "route_version")

@@ -5,13 +5,13 @@ from uuid import UUID
 from django.db.models import Exists, OuterRef, Prefetch, QuerySet, Subquery
 
 from ...controls.queries import OVERRIDES
+from ...domain.probe_cases import Exhibit
 from ...domain.proposals import DecisionType
 from ...domain.steps import Gated
 from ...domain.threads import BREAKPOINT_PREFIX
 from ...domain.values import Json
-from ...erasure.personal_details import names_in
+from ...erasure.personal_details import names_in, personal_content
 from ...models import DecidedBy, Decision, Pause, Receipt, ReceiptKind, Review, Run, RunKind
-from ...oversight.planting import Exhibit
 from ..overrides import Correction, Override, Proposed, Versions
 
 
@@ -56,7 +56,7 @@ def as_case(review: Review) -> tuple[Override, list[str]] | None:
         failed_checks=decision.failed_checks,
         versions=Versions(policy=review.policy.number, route=proposal.route),
     )
-    content = [Exhibit.of(review.snapshot).content, case.input, given.args, {"name": review.subject}]
+    content = [personal_content(Exhibit.of(review.snapshot)), case.input, given.args, {"name": review.subject}]
     return case, names_in(content)
 
 

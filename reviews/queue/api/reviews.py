@@ -9,6 +9,7 @@ from rest_framework.response import Response
 
 from ...api.base import AnyJSON, Endpoint, Note, Paging, Shape, Text, documented, list_of
 from ...core.access import one, reviews_and_probes_for
+from ...core.lookups import find_person
 from ...core.paging import page_of
 from ...domain.decisions import Submission
 from ...domain.errors import Invalid
@@ -16,10 +17,8 @@ from ...domain.roles import DECIDERS, MANAGERS, STAFF
 from ...domain.values import JsonObject, require_exact
 from ...domain.words import shorten
 from ...models import QUEUE_ORDER, Claim, Person, Review, ReviewStatus, Team
-from ...oversight.blind_review import is_blind
-from ...oversight.blind_snapshots import View
-from ...oversight.own_view import record_view
-from ...threads.start import find_person
+from ...models.blind_view import View
+from ...oversight.blind_review import is_blind, record_view
 from .. import assign, claim
 from ..decide import decide
 from ..queries.queue import QueueFilter, queue

@@ -11,8 +11,8 @@ from ...domain.roles import Role
 from ...domain.urgency import Priority, Risk
 from ...domain.values import JsonObject
 from ...models import Claim, Decision, PauseStatus, Person, Review, ReviewStatus
+from ...models.probe import Score
 from ...oversight.blind_review import veil
-from ...oversight.scores import Score
 
 DECISION_TYPES = [kind.value for kind in DecisionType]
 

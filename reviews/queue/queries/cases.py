@@ -6,10 +6,11 @@ from uuid import UUID
 
 from django.db.models import QuerySet
 
-from ...core.access import one, reviews_and_probes_for, threads_for
+from ...core.access import live_claims, one, reviews_and_probes_for, threads_for
 from ...core.changes import Change, edit_changes, proposal_changes
 from ...dialects import BATCHED
 from ...domain.roles import Role
+from ...domain.routes import Verdict
 from ...domain.values import JsonObject, same
 from ...models import (
     Claim,
@@ -28,9 +29,7 @@ from ...models import (
 )
 from ...oversight.blind_review import is_blind, veil
 from ...routing.eligibility import obstacle, over_limit, why_removed
-from ...rules.terms import Verdict
 from .progress import Progress, progress_of, story
-from .queue import live_claims
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from uuid import UUID
 from django.db.models import Case, Count, F, Prefetch, Q, QuerySet, Value, When, Window
 from django.db.models.expressions import Combinable
 
-from ...core.access import colleagues_of, require, reviews_for
+from ...core.access import colleagues_of, live_claims, require, reviews_for
 from ...core.days import last_days
 from ...core.paging import capped_count
 from ...core.rates import Rate
@@ -19,7 +19,6 @@ from ...quality.queries.figures import Scope, figures_in, sums
 from ...routing.daily_caps import at_their_cap
 from ...routing.eligibility import Limits, for_people, limits_of_each, of_removed_agents, within_authority
 from .progress import story
-from .queue import live_claims
 
 DAYS_CHARTED = 14
 MOST_EXAMINED = 1_000

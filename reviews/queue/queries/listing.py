@@ -4,12 +4,13 @@ from datetime import datetime
 
 from django.db.models import Case, F, FilteredRelation, Q, Value, When
 
+from ...core.access import live_claims
 from ...core.paging import Page, page_of
 from ...domain.roles import Role
 from ...models import QUEUE_ORDER, Claim, Person, Review, ReviewStatus
 from ...oversight.blind_review import awaited_from
 from ...routing.eligibility import Limits, decidable_by, of_removed_agents
-from .queue import QueueFilter, live_claims, queue
+from .queue import QueueFilter, queue
 
 
 def listed(viewer: Person, wanted: QueueFilter, limits: Limits, *, cursor: str, now: datetime) -> Page[Review]:

@@ -7,9 +7,9 @@ from uuid import UUID
 
 from django.db.models import Prefetch, QuerySet
 
-from ...audit.searches import UNAPPROVED
 from ...core.access import reviews_for
 from ...domain.proposals import DecisionType, Money
+from ...domain.reports import UNAPPROVED
 from ...domain.steps import Finding
 from ...domain.values import JsonObject
 from ...models import (

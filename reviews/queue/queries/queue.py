@@ -8,7 +8,7 @@ from django.contrib.postgres.search import SearchQuery
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from ...core.access import reviews_for, teams_reviews
+from ...core.access import live_claims, reviews_for, teams_reviews
 from ...core.days import midnight_of
 from ...core.paging import capped_count
 from ...domain.references import ids_with
@@ -66,10 +66,6 @@ def _matching(text: str) -> Q:
     condition = Q(search=SearchQuery(" & ".join(terms), config="simple", search_type="raw")) if terms else Q(pk__in=[])
     ids = ids_with(text)
     return condition | Q(pk__range=ids) if ids else condition
-
-
-def live_claims(now: datetime) -> QuerySet[Claim]:
-    return Claim.objects.filter(ended_at=None, expires_at__gt=now)
 
 
 def claimable(person: Person, now: datetime) -> QuerySet[Review]:

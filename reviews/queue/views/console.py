@@ -19,9 +19,10 @@ from ...web import charts
 from ...web.pages import Request, as_id, back, page
 from ...web.statuses import status_of
 from .. import manage_work
+from ..forms.filters import QueueFilters
 from ..queries import console as reads
 from .managing import manage
-from .queue import QueueFilters, listed_reviews
+from .queue import listed_reviews
 
 
 @page(MANAGERS)

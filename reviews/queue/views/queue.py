@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from django import forms
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
@@ -10,50 +9,17 @@ from django.utils import timezone
 
 from ...core.access import strict_teams
 from ...core.paging import capped_count, page_of
-from ...domain.proposals import DecisionType
 from ...domain.roles import DECIDERS, STAFF, Role
-from ...domain.urgency import Risk
-from ...models import Agent, ReviewStatus, Team
-from ...models.fields import choices
+from ...models import ReviewStatus
 from ...oversight.queries.second_looks import waiting_for
 from ...routing.daily_caps import allowances, spent
 from ...routing.eligibility import Limits, limits_of
 from ...web.pages import Request, filters, page, wants_part
 from ..claim import continue_or_claim_next
+from ..forms.filters import DecisionFilters, QueueFilters
 from ..queries import queue as reads
 from ..queries.listing import blind_claims, listed
 from ..queries.progress import amounts_before_edits, decisions_by, progress_of
-
-
-def agent_choices() -> list[tuple[str, str]]:
-    return [("", "All agents"), *Agent.objects.values_list("name", "title")]
-
-
-class QueueFilters(forms.Form):
-    search = forms.CharField(required=False, max_length=200)
-    agent = forms.ChoiceField(required=False)
-    team = forms.ChoiceField(required=False)
-    risk = forms.TypedChoiceField(
-        required=False,
-        choices=[("", "Any risk"), *((risk.name.lower(), risk.name.capitalize()) for risk in Risk)],
-        coerce=lambda name: Risk[name.upper()],
-    )
-    status = forms.ChoiceField(
-        required=False, choices=[("", "Open"), ("escalated", "Escalated"), *choices(ReviewStatus)[1:]]
-    )
-
-    def __init__(self, request: Request, *, only_open: bool = False) -> None:
-        super().__init__(request.GET)
-        is_auditor = request.user.role == Role.AUDITOR
-        teams = Team.objects.all() if is_auditor else request.user.own_teams
-        fields: Any = self.fields
-        if only_open:
-            fields["status"].choices = fields["status"].choices[:2]
-        fields["agent"].choices = agent_choices()
-        fields["team"].choices = [
-            ("", "All teams" if is_auditor else "All my teams"),
-            *((str(t.pk), t.name) for t in teams),
-        ]
 
 
 def listed_reviews(request: Request, form: QueueFilters, limits: Limits) -> dict[str, Any]:
@@ -97,11 +63,6 @@ def to_next_review(request: Request) -> HttpResponse:
         full = [allowance.refusal for allowance in spent(request.user, timezone.now())]
         messages.info(request, " ".join(full) or "There is nothing more for you to claim just now.")
     return redirect("review", held.review_id) if held else redirect("queue")
-
-
-class DecisionFilters(forms.Form):
-    agent = forms.ChoiceField(required=False, choices=agent_choices)
-    type = forms.ChoiceField(required=False, label="Decision", choices=[("", "Any decision"), *choices(DecisionType)])
 
 
 @page(DECIDERS)

@@ -15,8 +15,8 @@ from ...domain.errors import Conflict, Invalid, NotAllowed, Refusal
 from ...domain.proposals import DecisionType
 from ...domain.roles import DECIDERS, STAFF, Role
 from ...models import Decision, Person, Review, ReviewStatus, Team
-from ...oversight.blind_snapshots import View
-from ...oversight.own_view import record_view
+from ...models.blind_view import View
+from ...oversight.blind_review import record_view
 from ...oversight.queries.probes import why_not_source
 from ...routing.daily_caps import why_no_room
 from ...routing.eligibility import fit_members

@@ -5,8 +5,6 @@ from typing import Any, NamedTuple
 
 from django.db import connection
 
-from ...erasure.customers import Customer
-
 
 class StoreItem(NamedTuple):
     namespace: str
@@ -39,13 +37,13 @@ def delete_checkpoints(thread_ids: Collection[str]) -> None:
         _rows(f"DELETE FROM {table} WHERE thread_id = ANY(%s)", [list(thread_ids)])
 
 
-def threads_mentioning(customer: Customer) -> list[str]:
+def threads_mentioning(pattern: str, byte_pattern: str) -> list[str]:
     query = """
         SELECT thread_id FROM checkpoints WHERE checkpoint::text ~* %(text)s OR metadata::text ~* %(text)s
         UNION SELECT thread_id FROM checkpoint_blobs WHERE encode(blob, 'escape') ~* %(bytes)s
         UNION SELECT thread_id FROM checkpoint_writes WHERE encode(blob, 'escape') ~* %(bytes)s
     """
-    return [row[0] for row in _rows(query, {"text": customer.pattern, "bytes": customer.byte_pattern})]
+    return [row[0] for row in _rows(query, {"text": pattern, "bytes": byte_pattern})]
 
 
 def _items(condition: str, **parameters: str) -> set[StoreItem]:
@@ -62,10 +60,10 @@ def items_keyed_by(customer_id: str) -> set[StoreItem]:
     return _items("upper(key) = upper(%(id)s)", id=customer_id)
 
 
-def items_mentioning(customer: Customer) -> set[StoreItem]:
+def items_mentioning(customer_id: str, pattern: str) -> set[StoreItem]:
     """Store items that mention the customer. A key that is just the id does not count."""
     condition = "prefix || ' ' || value::text ~* %(words)s OR (key ~* %(words)s AND upper(key) <> upper(%(id)s))"
-    return _items(condition, words=customer.pattern, id=customer.id)
+    return _items(condition, words=pattern, id=customer_id)
 
 
 def delete_items(items: Sequence[StoreItem]) -> int:

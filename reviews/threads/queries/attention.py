@@ -13,8 +13,6 @@ from ...domain.roles import OVERSEERS, Role
 from ...models import (
     Alarm,
     Decision,
-    Dispatch,
-    Notification,
     PauseStatus,
     Person,
     Review,
@@ -23,9 +21,8 @@ from ...models import (
     ThreadStatus,
     Trouble,
 )
+from ...notifications.queries import failing_messages
 from ...runtime.agents import runtime_for
-
-_NOTIFICATIONS_SHOWN = 10
 
 
 class Remedy(StrEnum):
@@ -95,18 +92,9 @@ def _says_yes(given: Submission) -> bool:
     return given.type is DecisionType.APPROVE or (given.type is DecisionType.RESPOND and given.response is True)
 
 
-def failing_messages(viewer: Person) -> int:
-    require(viewer, OVERSEERS)
-    return capped_count(Dispatch.objects.exclude(cause="").exclude(address__is_active=False))
-
-
 def attention_count(viewer: Person) -> int:
     messages = viewer.role == Role.ADMIN and failing_messages(viewer) > 0
     return capped_count(troubled_threads(viewer)) + capped_count(alarms_for(viewer)) + messages
-
-
-def latest_unread(person: Person) -> list[Notification]:
-    return list(person.notifications.filter(read_at=None).order_by("-pk")[:_NOTIFICATIONS_SHOWN])
 
 
 def unreachable_servers(viewer: Person) -> QuerySet[Server]:

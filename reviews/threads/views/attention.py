@@ -14,10 +14,11 @@ from ...domain.errors import Conflict, Invalid
 from ...domain.roles import INTERVENERS, MANAGERS, OVERSEERS
 from ...models import Alarm, Person, Trouble
 from ...models.fields import choices
-from ...queue.views.queue import agent_choices
+from ...notifications.queries import failing_messages
+from ...web.choices import agent_choices
 from ...web.pages import Request, filters, page
 from .. import intervene as operations
-from ..queries.attention import Remedy, alarms_for, failing_messages, remedies, troubled_threads, unreachable_servers
+from ..queries.attention import Remedy, alarms_for, remedies, troubled_threads, unreachable_servers
 
 _DONE = {
     Remedy.RETRY: "is being tried again from where it stopped",

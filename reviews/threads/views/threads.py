@@ -12,7 +12,7 @@ from ...core.paging import page_of
 from ...domain.roles import OVERSEERS
 from ...models import ThreadStatus
 from ...models.fields import choices
-from ...queue.views.queue import agent_choices
+from ...web.choices import agent_choices
 from ...web.pages import Request, filters, page
 
 
