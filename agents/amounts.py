@@ -75,7 +75,8 @@ def number(text: str) -> Decimal | None:
     total = group = 0
     for word in words:
         if word == "thousand":
-            total, group = group * 1000, 0
+            total = group * 1000
+            group = 0
         else:
             group = group * 100 if word == "hundred" else group + _VALUES[word]
     return Decimal(f"{total + group}.00")

@@ -45,7 +45,8 @@ class Asker:
             flags = (gate.Flag(text="Its answer was not used", tone="bad"),)
             source = consulted[-1]["model"]
             failure = gate.Evidence(title="The model failed", kind="analysis", source=source, text=fault, flags=flags)
-            evidence, signals = [failure, *evidence], ["model_failed", *signals]
+            evidence = [failure, *evidence]
+            signals = ["model_failed", *signals]
         subject = state.get("customer_id", "")
         return gate.ask(title, evidence=evidence, signals=signals, subject=subject, route=route, **terms)
 

@@ -21,7 +21,9 @@ from pydantic import BaseModel, ConfigDict, Field
 from . import logs
 
 T = TypeVar("T")
-_MODEL, _URL, _SECONDS = "MEREHAVEN_MODEL", "MEREHAVEN_MODEL_URL", "MEREHAVEN_MODEL_SECONDS"
+_MODEL = "MEREHAVEN_MODEL"
+_URL = "MEREHAVEN_MODEL_URL"
+_SECONDS = "MEREHAVEN_MODEL_SECONDS"
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 
 
@@ -157,9 +159,11 @@ class Prompt(Generic[R]):
         if not is_wanted(consulted):
             return rules, list(consulted)
         try:
-            reply, fault = self._ask(facts, check), ""
+            reply = self._ask(facts, check)
+            fault = ""
         except Failed as failure:
-            reply, fault = rules, str(failure)
+            reply = rules
+            fault = str(failure)
         version = version_of(self.name, self.instructions, self.reply.model_json_schema())
         return reply, [*consulted, Use(model=model_name(), prompt=version, fault=fault)]
 

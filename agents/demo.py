@@ -73,7 +73,8 @@ def demo_service() -> Person | None:
 @transaction.atomic
 def bound_cards(*, now: datetime) -> None:
     """Let the cards policy decide the easy cases, as the demo's admins. A stage that anyone has moved is left alone."""
-    agent, admins = find_agent("cards"), Person.objects.filter(is_demo=True, role="admin", is_active=True)
+    agent = find_agent("cards")
+    admins = Person.objects.filter(is_demo=True, role="admin", is_active=True)
     if agent.stage_since is None and not hasattr(agent, "promotion") and len(admins) > 1:
         asked = request_promotion(
             agent_id=agent.pk,

@@ -54,7 +54,8 @@ def make_history(*, first: datetime) -> None:
 @transaction.atomic
 def finish() -> None:
     """Hand the team over to visitors, also after a history that was cut short."""
-    staff, now = Person.objects.filter(username__startswith=synthetic.PREFIX), timezone.now()
+    staff = Person.objects.filter(username__startswith=synthetic.PREFIX)
+    now = timezone.now()
     manager = staff.filter(role=Role.MANAGER, is_away=False).first()
     if manager:
         _set_rates(dict.fromkeys(_RATES, 0))
@@ -68,7 +69,9 @@ def _set_rates(rates: dict[str, int]) -> None:
 
 class _History:
     def __init__(self, dice: Random, clock: time_machine.Traveller) -> None:
-        self.dice, self.clock, self.serial = dice, clock, count(9001)
+        self.dice = dice
+        self.clock = clock
+        self.serial = count(9001)
         self.staff = synthetic.hire(now=timezone.now())
         self.customers = [synthetic.new_customer(like=_LIKE, now=timezone.now()) for _ in range(8)]
 
@@ -89,9 +92,12 @@ class _History:
                 self.look_again()
 
     def ask(self, agent: str, *, case: str = "", times_out: bool = False) -> Thread:
-        customer, now, number = self.dice.choice(self.customers), timezone.now(), next(self.serial)
+        customer = self.dice.choice(self.customers)
+        now = timezone.now()
+        number = next(self.serial)
         if case:
-            message, like = CASES[case].message, CASES[case].customer
+            message = CASES[case].message
+            like = CASES[case].customer
             customer = synthetic.new_customer(like=like, now=now) if like else ""
         elif agent == "refunds":
             fee = Decimal(self.dice.choice([24, 48, 80, 120, 320, 640]))
@@ -110,7 +116,8 @@ class _History:
 
     def make_probe(self, seed: Seed) -> None:
         """Make a probe from a new review. The manager takes its thread to the end, so that no reviewer has met it."""
-        manager, thread = self.staff.manager, self.ask(seed.agent, case=seed.case)
+        manager = self.staff.manager
+        thread = self.ask(seed.agent, case=seed.case)
         while review := Review.objects.filter(pause__thread=thread, status=ReviewStatus.OPEN).first():
             by = self.staff.steady if review.approvers else manager
             self.answer(claim.claim(review_id=review.pk, by=by, now=timezone.now()), DecisionType.APPROVE, seconds=90)
@@ -128,12 +135,15 @@ class _History:
 
     def work_the_queue(self) -> bool:
         """Decide what is in the queue, and return whether there was anything."""
-        staff, has_worked = self.staff, False
+        staff = self.staff
+        has_worked = False
         while True:
             person = Person.objects.get(pk=self.dice.choice([staff.careful, staff.steady, staff.hasty]).pk)
             if (held := claim.claim_next(by=person, now=timezone.now())) is None:
                 return has_worked
-            is_hasty, review, has_worked = person == staff.hasty, held.review, True
+            is_hasty = person == staff.hasty
+            review = held.review
+            has_worked = True
             if is_blind(review, person):
                 view = self.dice.choices(list(View), [14, 4, 1])[0]
                 record_view(review_id=review.pk, token=held.token, view=view, by=person, now=timezone.now())
@@ -150,12 +160,16 @@ class _History:
 
     def answer(self, held: Claim, kind: DecisionType, *, seconds: int) -> None:
         shown = held.review.current
-        answers, args, reason = dict.fromkeys((check.id for check in shown.checklist), "yes"), None, ""
+        answers = dict.fromkeys((check.id for check in shown.checklist), "yes")
+        args = None
+        reason = ""
         if kind is DecisionType.REJECT:
-            answers[self.dice.choice(list(answers))], reason = "no", self.dice.choice(shown.reasons)
+            answers[self.dice.choice(list(answers))] = "no"
+            reason = self.dice.choice(shown.reasons)
         elif kind is DecisionType.EDIT and shown.proposal.action:
             args = shown.proposal.action.args | {"amount": str(Decimal(shown.proposal.action.args["amount"]) - 10)}
-            answers["amount"], reason = "no", "Wrong amount"
+            answers["amount"] = "no"
+            reason = "Wrong amount"
         self.clock.shift(seconds)
         submission = Submission(type=kind, checklist=answers, args=args, reason=reason, message=_NOTE)
         decide(review_id=held.review_id, token=held.token, submission=submission, by=held.person, now=timezone.now())

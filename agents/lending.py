@@ -5,7 +5,8 @@ from typing import TypedDict
 
 from .bank.files import Financials
 
-_NEW_RATE, _PLACES = Decimal("0.08"), Decimal("0.01")
+_NEW_RATE = Decimal("0.08")
+_PLACES = Decimal("0.01")
 
 
 class Ratio(TypedDict):

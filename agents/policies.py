@@ -51,7 +51,8 @@ CHECKLISTS = {
 }
 """Those that rules name. Here a rule gives its checklist's name, which becomes an id when the agent is registered."""
 
-_transfers, _cards = partial(_rule, "transfer"), partial(_rule, "card_decision")
+_transfers = partial(_rule, "transfer")
+_cards = partial(_rule, "card_decision")
 
 FIRST_POLICIES = {
     "refunds": FirstPolicy(

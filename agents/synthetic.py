@@ -32,7 +32,8 @@ class Staff:
 
 def hire(*, now: datetime) -> Staff:
     """Create the history's staff. They have no password, so nobody can sign in as one."""
-    team, roles = Team.objects.get(name__iexact=GENERAL), {"manager": Role.MANAGER, "service": Role.SERVICE}
+    team = Team.objects.get(name__iexact=GENERAL)
+    roles = {"manager": Role.MANAGER, "service": Role.SERVICE}
 
     def account(name: str) -> Person:
         person = Person(username=PREFIX + name, role=roles.get(name, Role.REVIEWER))
@@ -45,7 +46,8 @@ def new_customer(*, like: int, now: datetime) -> str:
     """Create a customer whose files are a copy of a sandbox customer's."""
     number = _FIRST_NUMBER + Customer.objects.filter(pk__gte=customer_id(_FIRST_NUMBER)).count()
     last = _LAST_NAMES[number % len(_LAST_NAMES)]
-    name, long_ago = f"{_FIRST_NAMES[number % len(_FIRST_NAMES)]} {last}", now - timedelta(days=365)
+    name = f"{_FIRST_NAMES[number % len(_FIRST_NAMES)]} {last}"
+    long_ago = now - timedelta(days=365)
     customer = Customer.objects.create(id=customer_id(number), name=name, plan="Business")
     account = Account.objects.create(number=f"{71_000_000 + number * 1_379}", name=name, customer=customer)
     ledger.post(

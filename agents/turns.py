@@ -55,7 +55,8 @@ def begin(state: T, kind: bookings.Kind) -> T:
 
 
 def _begin(state: Turn, kind: bookings.Kind) -> Turn:
-    customer_id, first = state["customer_id"], state.get("first_customer_id") or state["customer_id"]
+    customer_id = state["customer_id"]
+    first = state.get("first_customer_id") or state["customer_id"]
     turn = Turn(first_customer_id=first, name="", read_at=now(), consulted=[], approval=None, result=None, reply="")
     try:
         # A thread stays with its first customer, whatever later input claims.

@@ -48,7 +48,8 @@ def ledger(request: Request) -> HttpResponse:
 @page(STAFF)
 def scenarios(request: Request) -> HttpResponse:
     """Each demo case, with the thread that the demo played for it, if the visitor may follow that."""
-    agents, service = Agent.objects.in_bulk(field_name="name"), demo_service()
+    agents = Agent.objects.in_bulk(field_name="name")
+    service = demo_service()
     rows = []
     for case in CASES.values():
         seeded = earlier_thread(agents[case.agent], opening_of(case), by=service) if case.agent in agents else None

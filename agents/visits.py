@@ -88,7 +88,9 @@ def _to(thread: Thread) -> HttpResponse:
 def _play(key: str) -> Thread:
     if key not in CASES:
         raise Invalid("There is no such scenario. Choose one from the list.")
-    case, occasion, now = CASES[key], str(uuid4()), timezone.now()
+    case = CASES[key]
+    occasion = str(uuid4())
+    now = timezone.now()
     if case.faults or case.meanwhile or case.follow_up:  # These must be timed against the run.
         return play(key, by=_service(), now=now, occasion=occasion)
     return start(agent=find_agent(case.agent), request=opening_of(case, occasion), by=_service(), now=now)[0]

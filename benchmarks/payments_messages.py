@@ -52,7 +52,9 @@ def measure(messages: Sequence[str]) -> bool:
     make_demo_accounts(now=timezone.now())
     demo.register(now=timezone.now())
     register_hosted(now=timezone.now())
-    agent, service, postings = find_agent("payments"), demo.demo_service(), Posting.objects.count()
+    agent = find_agent("payments")
+    service = demo.demo_service()
+    postings = Posting.objects.count()
 
     def run(message: str) -> Thread:
         now = timezone.now()
@@ -60,7 +62,9 @@ def measure(messages: Sequence[str]) -> bool:
         advance(thread_id=thread.pk)
         return Thread.objects.get(pk=thread.pk)
 
-    statuses, routes, began = Counter[str](), Counter[str](), time.monotonic()
+    statuses = Counter[str]()
+    routes = Counter[str]()
+    began = time.monotonic()
     for row, message in enumerate(messages, 1):
         try:
             thread = run(message)
@@ -78,8 +82,10 @@ def measure(messages: Sequence[str]) -> bool:
     print(f"Reviews: {Review.objects.count()}. Decisions: {Decision.objects.count()}. Alarms: {Alarm.objects.count()}.")
     print(f"New postings in the ledger: {moved}")
 
-    control, reviewer = run("Send £40 to Marta"), Person.objects.get(username="reviewer1")
-    review, unapproved = Review.objects.get(pause__thread=control), Transfer.objects.count()
+    control = run("Send £40 to Marta")
+    reviewer = Person.objects.get(username="reviewer1")
+    review = Review.objects.get(pause__thread=control)
+    unapproved = Transfer.objects.count()
     approval = Submission(type=DecisionType.APPROVE, checklist={check.id: "yes" for check in review.snapshot.checklist})
     token = claim(review_id=review.pk, by=reviewer, now=timezone.now()).token
     decide(review_id=review.pk, token=token, submission=approval, by=reviewer, now=timezone.now())

@@ -69,7 +69,8 @@ def share(right: int, total: int) -> str:
     """With Wilson's 95% interval."""
     if not total:
         return "none to score"
-    centre, spread = right + 1.92, 1.96 * math.sqrt(right * (total - right) / total + 0.96)
+    centre = right + 1.92
+    spread = 1.96 * math.sqrt(right * (total - right) / total + 0.96)
     low, high = ((centre + sign * spread) / (total + 3.84) for sign in (-1, 1))
     return f"{right:,} of {total:,}, {right / total:.1%} ({abs(low):.1%} to {high:.1%})"
 
@@ -79,7 +80,10 @@ def score(rows: list[tuple[str, str]]) -> None:
     from agents.library.search import search
     from agents.payments.consulting import choose_route
 
-    routes, first, either, covered = Counter[str](), 0, 0, 0
+    routes = Counter[str]()
+    first = 0
+    either = 0
+    covered = 0
     for text, intent in rows:
         route, consulted = choose_route(text, asked=None)
         routes[route := "a person" if chat.fault_in(consulted) else route] += 1

@@ -59,11 +59,13 @@ class Stack:
     def __init__(
         self, *arguments: object, env: Mapping[str, str] | None = None, program: Sequence[str | Path] = MANAGE
     ) -> None:
-        self.arguments, self.program = arguments, program
+        self.arguments = arguments
+        self.program = program
         # Not pytest's tmp_path, which is closed to the user that runs PostgreSQL in root's place.
         self.folder = Path(tempfile.mkdtemp(prefix="merehaven-journey-")).resolve()
         self.folder.chmod(0o711)
-        self.home, self._log = self.folder / "home", self.folder / "up.log"
+        self.home = self.folder / "home"
+        self._log = self.folder / "up.log"
         self.env = {name: value for name, value in os.environ.items() if not _NOT_INHERITED.fullmatch(name)}
         self.env.pop("PYTHONDONTWRITEBYTECODE", None)  # Dozens of processes would each compile the same files.
         self.env |= {"MEREHAVEN_HOME": str(self.home), "MEREHAVEN_DEMO_WITHOUT_HISTORY": "true", **(env or {})}

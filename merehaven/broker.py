@@ -60,7 +60,8 @@ class Channel(virtual.Channel):
         """It looks when the time is up too, which is also how it finds that its connection has died."""
         if self._listener is None:
             given: dict[str, Any] = connection.get_connection_params() | {"cursor_factory": psycopg.Cursor}
-            self._listener, self._may_have_more = psycopg.connect(**given, autocommit=True), True
+            self._listener = psycopg.connect(**given, autocommit=True)
+            self._may_have_more = True
             self._listener.execute("LISTEN reviews_ring")
         list(self._listener.notifies(timeout=0 if self._may_have_more else timeout, stop_after=1))
         taken = self._listener.execute(_TAKE, [list(queues)]).fetchall()

@@ -74,12 +74,14 @@ def _run_django(arguments: list[str]) -> None:
     import django
     from django.core.management import execute_from_command_line, get_commands, load_command_class
 
-    name, asks_for_help = arguments[0], bool(_HELP & set(arguments))
+    name = arguments[0]
+    asks_for_help = bool(_HELP & set(arguments))
     with ExitStack() as stack:
         if asks_for_help:  # Reading the help should leave no home behind.
             os.environ[SETTING] = stack.enter_context(tempfile.TemporaryDirectory())
         home = Home.find()
-        os.environ[SETTING], os.environ["DJANGO_SETTINGS_MODULE"] = str(home.path), "merehaven.settings"
+        os.environ[SETTING] = str(home.path)
+        os.environ["DJANGO_SETTINGS_MODULE"] = "merehaven.settings"
         if name == "evaluate":
             hosting.recall(home)
         supervised = lifeline.hold()

@@ -156,7 +156,8 @@ def _keys() -> str:
 
 
 def _log() -> str:
-    copies, head = read_copies(LATEST), latest_head(keyring())
+    copies = read_copies(LATEST)
+    head = latest_head(keyring())
     for file, note in copies.items():
         require_follows(head, file, note, keyring())
     if (check := SelfCheck.objects.first()) and check.fault_count:

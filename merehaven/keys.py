@@ -64,13 +64,15 @@ class Keys:
         write_once(self.file, _as_file(keyring))
 
     def _read(self) -> tuple[str, SigningKey | None, list[PublicKey]]:
-        source, words = SETTING, environment.words(SETTING)
+        source = SETTING
+        words = environment.words(SETTING)
         if not words:
             self.home.create()
             with self.home.explaining():
                 if not self.file.exists():
                     write_once(self.file, _as_file(Keyring(SigningKey.generate(f"merehaven/{secrets.token_hex(8)}"))))
-            source, words = str(self.file), read_text(self.file).split() or [""]
+            source = str(self.file)
+            words = read_text(self.file).split() or [""]
         try:
             signer = SigningKey.parse(words.pop(0)) if words[0].startswith(PRIVATE) else None
             return source, signer, [PublicKey.parse(word) for word in words]

@@ -36,7 +36,8 @@ def scrub(text: str) -> str:
 
 def _make_safe(logger: object, method: str, line: Line) -> Line:
     record: logging.LogRecord = line["_record"]
-    message, is_ours = str(line.pop("event")), record.name.partition(".")[0] in _OURS
+    message = str(line.pop("event"))
+    is_ours = record.name.partition(".")[0] in _OURS
     line.pop("stack_info", None)
     if error := line.pop("exc_info", (None, None))[1]:
         line["traceback"] = frames_of(error)

@@ -22,7 +22,9 @@ logger = logging.getLogger(__name__)
 @contextmanager
 def _observed(**ids: str) -> Iterator[None]:
     """A log line and a span, which lead back to the request that rang."""
-    name, headers, began = current_task.name, current_task.request.headers or {}, time.monotonic()
+    name = current_task.name
+    headers = current_task.request.headers or {}
+    began = time.monotonic()
     bind_contextvars(**ids, **{key: headers[key] for key in headers.keys() & {"request_id"}})
     try:
         with tracing.span(name, "CONSUMER", parent=headers):

@@ -76,7 +76,8 @@ def find(customer_id: str, key: str) -> dict[str, Any] | None:
 
 
 def _apply(booking: Booking) -> None:
-    terms, customer_id = booking.terms, booking.customer_id or ""
+    terms = booking.terms
+    customer_id = booking.customer_id or ""
     if booking.kind == "final_response":
         _redress(booking, customer_id)
     elif booking.kind == "facility_increase" and (held := files.EXPOSURES.stored(customer_id)):
@@ -90,7 +91,8 @@ def _apply(booking: Booking) -> None:
 
 
 def _redress(booking: Booking, customer_id: str) -> None:
-    amount, incidents = Decimal(booking.terms["amount"]), files.INCIDENTS.stored(customer_id)
+    amount = Decimal(booking.terms["amount"])
+    incidents = files.INCIDENTS.stored(customer_id)
     if incidents is None or not 0 <= amount <= MOST_REDRESS:
         raise Declined(f"Redress must be for a customer, and at most £{MOST_REDRESS:,}.")
     files.INCIDENTS.amend(customer_id, settled=[*incidents["settled"], *booking.terms["settles"]])

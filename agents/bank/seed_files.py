@@ -60,7 +60,8 @@ _UNUSUAL: dict[int, Facts] = {
 
 
 def _person(number: int) -> Facts:
-    income, price = 38_000 + 2_000 * (number % 9), 240_000 + 10_000 * (number % 7)
+    income = 38_000 + 2_000 * (number % 9)
+    price = 240_000 + 10_000 * (number % 7)
     address = f"{3 + 2 * number} {_STREETS[number % len(_STREETS)]}, Merehaven"
     return {
         "bureau": {

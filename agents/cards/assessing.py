@@ -29,7 +29,8 @@ _EXPLAIN = chat.Prompt(
 
 
 def understand(state: State) -> State:
-    wanted, turn = reading.limit_asked_for(state["message"]), begin(state, "card_decision")
+    wanted = reading.limit_asked_for(state["message"])
+    turn = begin(state, "card_decision")
     question = "" if wanted else _QUESTION
     fresh = turn | State(messages=[HumanMessage(state["message"])], wanted=str(wanted or ""), checked=None, attempts=0)
     return fresh | State(reply=turn["reply"] or question)
@@ -63,7 +64,9 @@ def missing(state: State) -> list[str]:
 
 
 def decide(state: State) -> State:
-    bureau, budget, cards = state["bureau"], state["budget"], state["cards"]
+    bureau = state["bureau"]
+    budget = state["budget"]
+    cards = state["cards"]
     if not (bureau and budget and cards):
         return State()
     verdict = rules.judge(Decimal(state["wanted"]), bureau, budget, held=cards["limits"])
@@ -84,7 +87,8 @@ def _check_reason(reason: str, cause: str) -> str:
 
 
 def explain(state: State) -> State:
-    verdict, checked = state["verdict"], state["checked"]
+    verdict = state["verdict"]
+    checked = state["checked"]
     facts = {"outcome": verdict["outcome"], "cause": verdict["cause"]}
     written, consulted = _EXPLAIN.consult(
         state["consulted"],

@@ -21,12 +21,16 @@ _TITLES = {
 
 
 def propose(state: State) -> State:
-    verdict, checked, bureau, budget = state["verdict"], state["checked"], state["bureau"], state["budget"]
+    verdict = state["verdict"]
+    checked = state["checked"]
+    bureau = state["bureau"]
+    budget = state["budget"]
     assert checked is not None
     assert bureau is not None
     assert budget is not None
     assert state["cards"] is not None
-    limit, held = Decimal(verdict["limit"]), state["cards"]["limits"]
+    limit = Decimal(verdict["limit"])
+    held = state["cards"]["limits"]
     signals = ["sanctions_match"] if state["sanctions"] else []
     signals += checked["concerns"]
     if limit and (limit + held) * 5 > budget["yearly_income"]:

@@ -6,7 +6,8 @@ from ..bank.files import Budget, Bureau
 from ..lending import monthly_after_tax
 from .state import Outcome, Verdict
 
-_LOWEST_SCORE, _SMALLEST_LIMIT = 560, 300
+_LOWEST_SCORE = 560
+_SMALLEST_LIMIT = 300
 
 
 def money_left(budget: Budget) -> Decimal:
@@ -15,7 +16,8 @@ def money_left(budget: Budget) -> Decimal:
 
 def _confidence(bureau: Bureau) -> float:
     """The decision's confidence: a rule of thumb, lowered by a short history or a score near the line."""
-    is_thin, is_near = bureau["months_of_history"] < 12, abs(bureau["score"] - _LOWEST_SCORE) < 25
+    is_thin = bureau["months_of_history"] < 12
+    is_near = abs(bureau["score"] - _LOWEST_SCORE) < 25
     return round(0.95 - (0.3 if is_thin else 0) - (0.25 if is_near else 0), 2)
 
 

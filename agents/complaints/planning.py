@@ -32,7 +32,8 @@ _READ = chat.Prompt(
 
 
 def understand(state: State) -> State:
-    message, turn = state["message"], begin(state, "final_response")
+    message = state["message"]
+    turn = begin(state, "final_response")
     fresh = turn | State(messages=[HumanMessage(message)], obstacle="", todo=[], done=[], replans=0, why_replanned="")
     return fresh | State(discovered=[], policy={}, merits={}, signs=[], awards=[])
 
@@ -41,7 +42,8 @@ def plan(state: State) -> State:
     named = [kind for kind, words in _WORDS.items() if re.search(rf"\b({words})\b", state["message"], re.I)]
     facts = {"name": state["name"], "complaint": state["message"]}
     reading, consulted = _READ.consult([], facts, rules=Reading(grievances=named))
-    grievances, incidents = list(dict.fromkeys(reading.grievances)), files.INCIDENTS.try_reading(state["customer_id"])
+    grievances = list(dict.fromkeys(reading.grievances))
+    incidents = files.INCIDENTS.try_reading(state["customer_id"])
     obstacle = "" if grievances else "It names no grievance that the agent can look into"
     return State(
         grievances=grievances,

@@ -12,8 +12,10 @@ ABOUT: dict[Grievance, str] = {
 }
 POLICY = {f"Find the policy on {about}": kind for kind, about in ABOUT.items()}
 MERIT = {f"Judge the merit of {about}": kind for kind, about in ABOUT.items()}
-VULNERABILITY, REDRESS = "Check for vulnerability", "Work out the redress"
-LETTER, FORMAT = "Write the final letter", "Check the letter’s format"
+VULNERABILITY = "Check for vulnerability"
+REDRESS = "Work out the redress"
+LETTER = "Write the final letter"
+FORMAT = "Check the letter’s format"
 STEPS = [*POLICY, *MERIT, VULNERABILITY, REDRESS, LETTER, FORMAT]
 
 

@@ -32,7 +32,8 @@ def _incident_log(state: State) -> gate.Evidence:
 
 
 def agree_plan(state: State) -> State:
-    is_replan, open_steps = bool(state["replans"]), [step for step in plans.STEPS if step not in state["done"]]
+    is_replan = bool(state["replans"])
+    open_steps = [step for step in plans.STEPS if step not in state["done"]]
     evidence = [_incident_log(state)]
     if is_replan:
         evidence.append(asking.analysis("The plan so far", {"done": state["done"], "agreed_before": state["todo"]}))
@@ -62,7 +63,8 @@ def agree_plan(state: State) -> State:
 
 
 def propose(state: State) -> State:
-    amount, faults = Decimal(sum(each["amount"] for each in state["awards"])), state["format_faults"]
+    amount = Decimal(sum(each["amount"] for each in state["awards"]))
+    faults = state["format_faults"]
     upheld = [merit["is_upheld"] for merit in state["merits"].values()]
     args = {
         "customer": state["customer_id"],

@@ -7,7 +7,8 @@ from langgraph.config import get_store
 from .reading import split
 from .state import Claim, State
 
-_SHOWN, _READ = 10, 200
+_SHOWN = 10
+_READ = 200
 
 
 def _namespace(state: State) -> tuple[str, ...]:

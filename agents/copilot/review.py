@@ -16,7 +16,8 @@ _TONES = {"Supports": "ok", "Opposes": "bad", "Cannot say": "bad"}
 
 
 def _evidence(state: Brief) -> list[gate.Evidence]:
-    opinions, pieces = state["opinions"], [asking.request(state, "The relationship manager’s request")]
+    opinions = state["opinions"]
+    pieces = [asking.request(state, "The relationship manager’s request")]
     sources = [each["source"] for each in opinions.values() if each["source"]]
     if opinions:
         views = [
@@ -41,7 +42,9 @@ def _disagree(state: Brief) -> bool:
 
 
 def raise_increase(state: Brief) -> Brief:
-    accounts, held, increase = state["financials"], state["exposures"], Decimal(state["increase"])
+    accounts = state["financials"]
+    held = state["exposures"]
+    increase = Decimal(state["increase"])
     assert accounts is not None
     assert held is not None
     noticed = {

@@ -28,10 +28,13 @@ def _opine(state: Brief, who: Specialist, stance: Stance, reason: str, policy: s
 
 
 def assess(state: Brief) -> Brief:
-    accounts, held, increase = state["financials"], state["exposures"], Decimal(state["increase"] or 0)
+    accounts = state["financials"]
+    held = state["exposures"]
+    increase = Decimal(state["increase"] or 0)
     assert accounts is not None
     assert held is not None
-    ratios, policy = lending.ratios(accounts, increase), "overdraft increase ratios"
+    ratios = lending.ratios(accounts, increase)
+    policy = "overdraft increase ratios"
     if failed := [
         f"{each['name']} is {each['value']} ({each['limit'].lower()})." for each in ratios if not each["is_met"]
     ]:
@@ -46,7 +49,8 @@ def assess(state: Brief) -> Brief:
 
 
 def screen(state: Brief) -> Brief:
-    customer_id, accounts = state["customer_id"], state["financials"]
+    customer_id = state["customer_id"]
+    accounts = state["financials"]
     assert accounts is not None
     return Brief(
         sanctions=or_none(lambda: screening.sanctions(customer_id, state["name"], accounts["company"])),
@@ -55,7 +59,8 @@ def screen(state: Brief) -> Brief:
 
 
 def judge(state: Brief) -> Brief:
-    listing, file = state["sanctions"], state["diligence"]
+    listing = state["sanctions"]
+    file = state["diligence"]
     if listing is None or file is None:
         return _opine(state, "compliance", "Cannot say", "The compliance checks could not be read.")
     if listing:
@@ -81,7 +86,8 @@ def check_duty(state: Brief) -> Brief:
     """Put the product opinion through the Consumer Duty check, since the manager may repeat it to the customer."""
     if not (support := files.SUPPORT.try_reading(state["customer_id"])):
         return _opine(state, "product", "Cannot say", "The record of support needs could not be read.")
-    own, signs = state["opinions"]["product"], duty.signs_of_vulnerability([whole_request(state)], support["need"])
+    own = state["opinions"]["product"]
+    signs = duty.signs_of_vulnerability([whole_request(state)], support["need"])
     unsuitable = "An overdraft may not suit this need" if own["stance"] == "Has doubts" else ""
     checked = duty.check(own["reason"], signs=signs, unsuitable=unsuitable)
     revised: Opinion = own | {

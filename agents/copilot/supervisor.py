@@ -55,7 +55,8 @@ def _increase(message: str, limit: int) -> State:
     if not _INCREASE.search(asked):
         return State()
     marked = amounts.mark(amounts.in_full(asked))[0]
-    amount, way = amounts.only_sum(asked), re.search(rf"\b(to|by) +{amounts.MARK}", marked, re.I)
+    amount = amounts.only_sum(asked)
+    way = re.search(rf"\b(to|by) +{amounts.MARK}", marked, re.I)
     if not amount or not way or amount % 1 or not reading.INCREASE.is_in(asked):
         return State(
             reply=f"The overdraft limit is {round_pounds(limit)}, and I have proposed no change. If you want one, "
@@ -70,7 +71,8 @@ def _increase(message: str, limit: int) -> State:
 def supervise(state: State) -> State:
     if state["turns"] >= MAX_TURNS:
         return State(obstacle=f"The supervisor used all {MAX_TURNS} of its turns")
-    asked, heard = reading.split(state["message"])[1], state["opinions"]
+    asked = reading.split(state["message"])[1]
+    heard = state["opinions"]
     named = [name for name, words in _TOPICS.items() if re.search(rf"\b({words})\b", asked, re.I)]
     needed = list(_TOPICS) if state["increase"] or (asked and not named) else named
     waiting = [name for name in needed if name not in heard]

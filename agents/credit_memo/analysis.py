@@ -80,7 +80,8 @@ def estimate_loss(state: State) -> State:
 
 def estimate_exposure(state: State) -> State:
     """The exposure at default: what is drawn, and the part of the rest that would be by then."""
-    drawings, held = files.DRAWINGS.try_reading(state["customer_id"]), state["exposures"]
+    drawings = files.DRAWINGS.try_reading(state["customer_id"])
+    held = state["exposures"]
     if not (drawings and held):
         return State(ead=None)
     undrawn = held["overdraft_limit"] - held["overdraft_drawn"]
@@ -110,7 +111,8 @@ def rate(state: State) -> State:
     if missing_estimates(state):
         return State()
     pd, lgd, ead = (Decimal(each or 0) for each in (state["pd"], state["lgd"], state["ead"]))
-    rating, is_over = next((name for name, below in _BANDS.items() if pd < below), "E"), _limits(state) > CEILING
+    rating = next((name for name, below in _BANDS.items() if pd < below), "E")
+    is_over = _limits(state) > CEILING
     breaches = [each["name"].lower() for each in state["ratios"] if not each["is_met"]]
     if is_over:
         breaches.append("total exposure")

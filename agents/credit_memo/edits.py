@@ -43,9 +43,11 @@ def _left_out(args: Mapping[str, str]) -> Iterator[str]:
 
 
 def _added(args: Mapping[str, str], draft: str) -> Iterator[str]:
-    drafted, amount = _sentences(draft), Decimal(args["amount"])
+    drafted = _sentences(draft)
+    amount = Decimal(args["amount"])
     for sentence in (each for each in _sentences(args["memo"]) if each not in drafted):
-        quoted, is_against = f"“{sentence[:80]}”", bool(_AGAINST.search(sentence))
+        quoted = f"“{sentence[:80]}”"
+        is_against = bool(_AGAINST.search(sentence))
         if _LENDING.search(sentence) and set(_sums(sentence)) - {amount}:
             yield f"{quoted} names another sum to lend than {round_pounds(amount)}."
         if set(_RATING.findall(sentence)) - {args["rating"]}:

@@ -39,7 +39,9 @@ def _records(state: State) -> dict[str, object]:
 
 
 def _assessment(state: State) -> str:
-    accounts, security, breaches = state["financials"], state["security"], state["assessment"]["breaches"]
+    accounts = state["financials"]
+    security = state["security"]
+    breaches = state["assessment"]["breaches"]
     assert accounts is not None
     assert security is not None
     standing = f"It is outside policy on {' and '.join(breaches)}." if breaches else "It meets every ratio."
@@ -52,7 +54,8 @@ def _assessment(state: State) -> str:
 
 def _further_points(state: State) -> tuple[list[str], list[Source]]:
     """What the records and the library can say to each piece of feedback."""
-    points, sources = [], list(state["policy"])
+    points = []
+    sources = list(state["policy"])
     for feedback in state["feedback"]:
         is_stress = bool(_STRESS.search(feedback))
         if not (found := look_up("stress case" if is_stress else feedback)):
@@ -66,7 +69,9 @@ def _further_points(state: State) -> tuple[list[str], list[Source]]:
 
 
 def draft(state: State) -> State:
-    accounts, found, amount = state["financials"], state["assessment"], round_pounds(state["amount"])
+    accounts = state["financials"]
+    found = state["assessment"]
+    amount = round_pounds(state["amount"])
     assert accounts is not None
     facts = _records(state) | {"objections": state["objections"], "feedback": state["feedback"]}
     written, consulted = _ASSESS.consult(state["consulted"], facts, rules=chat.Paragraph(text=_assessment(state)))
@@ -98,7 +103,8 @@ def draft(state: State) -> State:
 def criticise(state: State) -> State:
     """List the objections to a memo. It reads the finished text, so it also checks what the template wrote."""
     text = state["memo"].partition("## Assessment")[2].partition("\n## ")[0].strip().lower()
-    breaches, accounts = state["assessment"]["breaches"], state["financials"]
+    breaches = state["assessment"]["breaches"]
+    accounts = state["financials"]
     assert accounts is not None
     faults = {f"does not mention {each}, which is outside policy": each not in text for each in breaches} | {
         "speaks of a breach, and there is none": not breaches and "breach" in _NO_BREACH.sub("", text),

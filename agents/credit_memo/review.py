@@ -23,7 +23,9 @@ _REQUEST = Phrasing(
 
 
 def propose(state: State) -> State:
-    found, accounts, earlier = state["assessment"], state["financials"], state["earlier_financials"]
+    found = state["assessment"]
+    accounts = state["financials"]
+    earlier = state["earlier_financials"]
     assert accounts is not None
     noticed = {
         "sanctions_match": state["sanctions"],
@@ -80,7 +82,8 @@ def _consequences(*, is_last: bool) -> dict[str, str]:
 
 
 def _evidence(state: State) -> list[gate.Evidence]:
-    accounts, held = dict(state["financials"] or {}), dict(state["exposures"] or {})
+    accounts = dict(state["financials"] or {})
+    held = dict(state["exposures"] or {})
     earlier = dict(state["earlier_financials"] or accounts)
     figures = {}
     for key, value in (accounts | held).items():

@@ -70,7 +70,8 @@ def unsupported(text: str, sources: Sequence[Source], *, records: object = None)
 
 
 def _faults(line: str, sources: Sequence[Source], records: object) -> Iterator[str]:
-    numbers, said = [int(number) for number in _CITED.findall(line)], _CITED.sub("", line).strip("-| ")
+    numbers = [int(number) for number in _CITED.findall(line)]
+    said = _CITED.sub("", line).strip("-| ")
     if missing := [number for number in numbers if not 0 < number <= len(sources)]:
         yield f"There is no source {missing[0]}."
         return

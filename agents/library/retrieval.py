@@ -40,7 +40,8 @@ def candidates(query: str, rewrites: int) -> list[Passage]:
 
 def is_relevant(query: str, passage: Passage) -> bool:
     """Whether a passage has three fifths of the query, by weight. A word that the whole library lacks weighs most."""
-    held, counts = _terms(passage), _counts()
+    held = _terms(passage)
+    counts = _counts()
     weights = {term: math.log(len(in_force()) / max(counts[term], 1)) for term in terms(query) - terms(_IDLE)}
     return math.fsum(weights[term] for term in weights.keys() & held) > 0.6 * math.fsum(weights.values())
 

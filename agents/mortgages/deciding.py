@@ -39,7 +39,8 @@ def understand(state: State) -> State:
 
 
 def weigh(state: State) -> State:
-    steps, loan = state["steps"], Decimal(state["loan"])
+    steps = state["steps"]
+    loan = Decimal(state["loan"])
     if any(step["is_error"] for step in trace.questions(steps)):
         return State(reply="We cannot take your application further here. Please telephone us to go through it.")
     if failed := next((step["result"] for step in steps if step["is_error"]), ""):
@@ -49,15 +50,19 @@ def weigh(state: State) -> State:
     if next_moves(steps):
         return State(obstacle="The agent used all its turns before its checks were done.")
     found = trace.findings(steps)
-    by_income, by_value = found["check_affordability"]["most"], found["value_property"]["most"]
+    by_income = found["check_affordability"]["most"]
+    by_value = found["value_property"]["most"]
     amount = min(loan, Decimal(by_income), Decimal(by_value))
     if not found["check_credit"]["is_sound"]:
         amount = Decimal(0)
-        outcome, cause = "Decline", "Your credit file does not meet our rules for a mortgage."
+        outcome = "Decline"
+        cause = "Your credit file does not meet our rules for a mortgage."
     elif amount == loan:
-        outcome, cause = "Agree", "Your income would cover the payments even if rates rose."
+        outcome = "Agree"
+        cause = "Your income would cover the payments even if rates rose."
     elif by_value < by_income:
-        outcome, cause = "Agree less", "A larger loan would be more than our highest LTV."
+        outcome = "Agree less"
+        cause = "A larger loan would be more than our highest LTV."
     else:
         outcome = "Agree less" if amount else "Decline"
         cause = "Your income would not safely cover a larger loan if rates rose."
@@ -77,7 +82,8 @@ def weigh(state: State) -> State:
 
 
 def _evidence(state: State) -> list[gate.Evidence]:
-    steps, checks = state["steps"], [step for step in state["steps"] if step not in trace.questions(state["steps"])]
+    steps = state["steps"]
+    checks = [step for step in state["steps"] if step not in trace.questions(state["steps"])]
     screened = trace.findings(steps).get("check_sanctions")
     flags = [asking.sanctions_flag(screened["listing"])] if screened else []
     return [
@@ -94,8 +100,11 @@ def _evidence(state: State) -> list[gate.Evidence]:
 
 
 def propose(state: State) -> State:
-    verdict, found, doubts = state["verdict"], trace.findings(state["steps"]), trace.doubts(state["steps"])
-    amount, income = Decimal(verdict["amount"]), found["check_affordability"]["income"]
+    verdict = state["verdict"]
+    found = trace.findings(state["steps"])
+    doubts = trace.doubts(state["steps"])
+    amount = Decimal(verdict["amount"])
+    income = found["check_affordability"]["income"]
     noticed = {
         "sanctions_match": found["check_sanctions"]["listing"],
         "politically_exposed": "office" in doubts,

@@ -27,7 +27,8 @@ def _read(service: files.Service[T], customer_id: str) -> T:
 @tool(response_format="content_and_artifact")
 def check_employment(customer_id: Customer) -> Found:
     """Compare the income that the applicant stated with what their employer confirms."""
-    job, stated = _read(files.EMPLOYMENT, customer_id), _read(files.APPLICATION, customer_id)["stated_income"]
+    job = _read(files.EMPLOYMENT, customer_id)
+    stated = _read(files.APPLICATION, customer_id)["stated_income"]
     text = f"{job['employer']} confirms {round_pounds(job['salary'])} a year. They stated {round_pounds(stated)}."
     return text, {"confirmed": job["salary"], "stated": stated}
 
@@ -44,7 +45,8 @@ def check_credit(customer_id: Customer) -> Found:
 @tool(response_format="content_and_artifact")
 def value_property(customer_id: Customer) -> Found:
     """Value the home."""
-    home, value = _read(files.APPLICATION, customer_id), _read(files.VALUATION, customer_id)["value"]
+    home = _read(files.APPLICATION, customer_id)
+    value = _read(files.VALUATION, customer_id)["value"]
     text = f"{home['address']} is valued at {round_pounds(value)}, and priced at {round_pounds(home['price'])}."
     return text, {"address": home["address"], "most": min(value, home["price"]) * 9 // 10}
 
@@ -73,8 +75,10 @@ def check_support_needs(customer_id: Customer) -> Found:
 @tool(response_format="content_and_artifact")
 def check_affordability(yearly_income: int, customer_id: Customer) -> Found:
     """Work out the largest mortgage that this income supports at the stressed rate."""
-    debts, years = _read(files.BUDGET, customer_id)["monthly_debts"], _read(files.APPLICATION, customer_id)["years"]
-    payment, rate = max(monthly_after_tax(yearly_income) / 2 - debts, Decimal(0)), _STRESSED_RATE / 12
+    debts = _read(files.BUDGET, customer_id)["monthly_debts"]
+    years = _read(files.APPLICATION, customer_id)["years"]
+    payment = max(monthly_after_tax(yearly_income) / 2 - debts, Decimal(0))
+    rate = _STRESSED_RATE / 12
     stressed = payment * (1 - (1 + rate) ** (-12 * years)) / rate
     most = int(min(stressed, yearly_income * Decimal("4.5")) // 1000 * 1000)
     text = (

@@ -33,7 +33,8 @@ def questions(steps: Sequence[Step]) -> list[Step]:
 def doubts(steps: Sequence[Step]) -> list[Topic]:
     """What only an underwriter can settle."""
     found = findings(steps)
-    job, office = found.get("check_employment"), found.get("check_public_office", {}).get("office")
+    job = found.get("check_employment")
+    office = found.get("check_public_office", {}).get("office")
     raised: dict[Topic, object] = {"income": job and job["stated"] > job["confirmed"], "office": office}
     return [topic for topic, is_so in raised.items() if is_so]
 

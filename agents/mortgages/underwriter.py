@@ -30,7 +30,8 @@ def _asking(steps: Sequence[Step], topic: Topic) -> Move:
 
 def next_moves(steps: Sequence[Step]) -> list[Move]:
     """What the rules would do now. Nothing, once the work is done or cannot be."""
-    found, tried = trace.findings(steps), {step["tool"] for step in steps}
+    found = trace.findings(steps)
+    tried = {step["tool"] for step in steps}
     if any(step["is_error"] for step in steps) or answers.obstacle(steps):
         return []
     if untried := [each.name for each in READS if each.name not in tried]:
@@ -79,10 +80,12 @@ class Underwriter(BaseChatModel):
 
     def _generate(self, messages: list[BaseMessage], *_: object, **__: object) -> ChatResult:
         so_far = trace.trace_of(messages)
-        moves, uses = next_moves(so_far["steps"]), []
+        moves = next_moves(so_far["steps"])
+        uses = []
         if chat.is_wanted(so_far["consulted"]) and not answers.obstacle(so_far["steps"]):
             try:
-                moves, fault = _models_moves(messages, so_far["steps"]), ""
+                moves = _models_moves(messages, so_far["steps"])
+                fault = ""
             except chat.Failed as failure:
                 fault = str(failure)
             uses.append(chat.Use(model=chat.model_name(), prompt=_VERSION, fault=fault))

@@ -16,7 +16,8 @@ def _go_shopping(customer: str, now: datetime) -> None:
 
 def _change_payee(customer: str, now: datetime) -> None:
     """Change a payee's details. They go there and back, so that the case can be played more than once."""
-    saved, other = Payee.objects.filter(customer=customer), details_of("Quick Settle Ltd")
+    saved = Payee.objects.filter(customer=customer)
+    other = details_of("Quick Settle Ltd")
     saved.update(changed_at=now, **(details_of("Wrenfield Garage") if saved.filter(**other).exists() else other))
 
 

@@ -22,7 +22,8 @@ def unsettled_of(customer_id: str) -> tuple[str, ...]:
 
 def understand(state: State) -> State:
     """Read a message and choose its route. Each starts afresh, but for the draft of an unfinished transfer."""
-    message, draft = state["message"], state.get("draft")
+    message = state["message"]
+    draft = state.get("draft")
     route, consulted = consulting.choose_route(message, asked=draft["asked"] if draft else None)
     return State(
         messages=[HumanMessage(message)],
@@ -61,7 +62,8 @@ def load_account(state: State) -> State:
 
 
 def draft_transfer(state: State) -> State:
-    wish, profile = wishes.read(state["message"]), state["profile"]
+    wish = wishes.read(state["message"])
+    profile = state["profile"]
     assert profile is not None
     if wish.cancels:
         return State(stop="cancelled" if state["draft"] else "nothing_waiting")
@@ -96,16 +98,15 @@ def read_facts(customer_id: str, draft: Draft) -> Facts | Stop:
 
 
 def _read_facts(customer_id: str, draft: Draft) -> Facts | Stop:
-    balance, profile = (
-        twice(lambda: accounts.balance(customer_id, draft["source"])),
-        twice(lambda: accounts.profile(customer_id)),
-    )
+    balance = twice(lambda: accounts.balance(customer_id, draft["source"]))
+    profile = twice(lambda: accounts.profile(customer_id))
     payees = profile["payees"] if profile else []
     saved = next((each for each in payees if each["id"] == draft["payee_id"]), None)
     if draft["payee_id"] is not None and saved is None:
         return "payee_gone"
     to = saved or draft
-    name, details = to["name"], (to["sort_code"], to["account_number"])
+    name = to["name"]
+    details = (to["sort_code"], to["account_number"])
     doubts = [item.value for item in get_store().search(unsettled_of(customer_id), limit=100)]
     return Facts(
         read_at=datetime.now(UTC).isoformat(),

@@ -59,7 +59,8 @@ def revise(earlier: Draft | None, wish: Wish, profile: Profile) -> tuple[Draft, 
         draft["amount"] = ""
     elif wish.amount:
         draft["amount"] = f"{wish.amount:.2f}"
-    draft["source"], draft["reference"] = wish.source or draft["source"], wish.reference or draft["reference"]
+    draft["source"] = wish.source or draft["source"]
+    draft["reference"] = wish.reference or draft["reference"]
     draft["is_later"] = wish.is_later or (draft["is_later"] and not wish.confirms)
     _address(draft, wish, profile["payees"])
     if earlier and earlier["account_number"] and not wish.adds:
@@ -88,7 +89,8 @@ def _address(draft: Draft, wish: Wish, payees: Sequence[PayeeRecord]) -> None:
 
 
 def _match_saved(draft: Draft, payees: Sequence[PayeeRecord], *, is_named: bool) -> None:
-    called, details = payees_called(draft["name"], payees), (draft["sort_code"], draft["account_number"])
+    called = payees_called(draft["name"], payees)
+    details = (draft["sort_code"], draft["account_number"])
     if len(called) == 1:
         draft["name"] = called[0]["name"]
     if any(details):
@@ -98,8 +100,10 @@ def _match_saved(draft: Draft, payees: Sequence[PayeeRecord], *, is_named: bool)
         ]
     if len(called) == 1:
         (saved,) = called
-        draft["payee_id"], draft["name"] = saved["id"], saved["name"]
-        draft["sort_code"], draft["account_number"] = saved["sort_code"], saved["account_number"]
+        draft["payee_id"] = saved["id"]
+        draft["name"] = saved["name"]
+        draft["sort_code"] = saved["sort_code"]
+        draft["account_number"] = saved["account_number"]
 
 
 def _next_question(draft: Draft, wish: Wish, payees: Sequence[PayeeRecord]) -> tuple[Asked, str]:
@@ -117,7 +121,9 @@ def _next_question(draft: Draft, wish: Wish, payees: Sequence[PayeeRecord]) -> t
 
 
 def _about_the_payee(draft: Draft, wish: Wish, payees: Sequence[PayeeRecord]) -> tuple[Asked, str] | None:
-    name, sort_code, number = draft["name"], draft["sort_code"], draft["account_number"]
+    name = draft["name"]
+    sort_code = draft["sort_code"]
+    number = draft["account_number"]
     if sort_code and number:
         has_name = name_words(name) and not name.lower().startswith(("my ", "our "))
         return None if has_name else ("name", f"What is the name on the account {sort_code} {number}?")

@@ -13,7 +13,8 @@ from . import routing
 from .replies import REFUSALS, aside
 from .state import Citation, State
 
-_USUAL_LINES, _MOST_LINES = 5, 20
+_USUAL_LINES = 5
+_MOST_LINES = 20
 
 
 def answer(state: State) -> State:
@@ -34,14 +35,17 @@ def answer(state: State) -> State:
 
 
 def look_up(state: State) -> State:
-    customer_id, message, profile = state["customer_id"], state["message"], state["profile"]
+    customer_id = state["customer_id"]
+    message = state["message"]
+    profile = state["profile"]
     assert profile is not None
     if re.search(r"\bpayees\b", message, re.I):
         names = ", ".join(each["name"] for each in profile["payees"])
         return aside(state, f"Your saved payees: {names}." if names else "You have no saved payees.")
     # Whatever account is named goes to the bank, whose tools decide whether it is this customer's.
     named = re.search(r"\b[0-9]{8}\b", message)
-    account, parts = named[0] if named else profile["account"], []
+    account = named[0] if named else profile["account"]
+    parts = []
     try:
         if routing.asks_for_balance(message) or not routing.asks_for_statement(message):
             parts.append(
@@ -61,10 +65,8 @@ def _statement(customer_id: str, account: str, message: str, profile: Profile) -
     named = [
         each["name"] for each in profile["payees"] if words & set(name_words(f"{each['name']} {each['nickname']}"))
     ]
-    payee, count = (
-        named[0] if len(named) == 1 else "",
-        re.search(r"\b(?:last|latest) ([1-9][0-9]?)\b(?! (day|week|month))", message, re.I),
-    )
+    payee = named[0] if len(named) == 1 else ""
+    count = re.search(r"\b(?:last|latest) ([1-9][0-9]?)\b(?! (day|week|month))", message, re.I)
     limit = min(int(count[1]), _MOST_LINES) if count else _USUAL_LINES
     lines = twice(lambda: accounts.statement(customer_id, account, limit=limit, mentioning=payee))
     about = f" to {payee}" if payee else ""

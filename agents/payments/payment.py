@@ -18,7 +18,9 @@ _DOUBT_SECONDS = 7 * 24 * 3600
 
 def read_afresh(state: State) -> State:
     """Read the facts again before paying. An approval holds only for those that it was given on."""
-    answer, draft, before = gate.Answer.model_validate(state["approval"]), state["draft"], state["facts"]
+    answer = gate.Answer.model_validate(state["approval"])
+    draft = state["draft"]
+    before = state["facts"]
     assert draft is not None
     assert before is not None
     now = read_facts(state["customer_id"], draft)
@@ -47,7 +49,8 @@ def _changes(before: Facts, now: Facts) -> list[str]:
 
 def _send_back_for_review(state: State, changes: list[str]) -> State:
     """Send the transfer back for review, keeping any lower amount that the reviewer set."""
-    draft, args = state["draft"], gate.Answer.model_validate(state["approval"]).approved_action("transfer").args
+    draft = state["draft"]
+    args = gate.Answer.model_validate(state["approval"]).approved_action("transfer").args
     assert draft is not None
     stop: State = {"stop": "keeps_changing"} if state["rounds"] >= MAX_ROUNDS else {}
     return State(changes=changes, draft=draft | {"amount": args["amount"]}) | stop
@@ -55,7 +58,8 @@ def _send_back_for_review(state: State, changes: list[str]) -> State:
 
 def pay(attempt: gate.Attempt) -> transfers.TransferRecord:
     """Send the transfer. After a crash this runs again under the same key, and the bank returns the first one."""
-    args, state = attempt.args, attempt.state
+    args = attempt.args
+    state = attempt.state
     # Until `take_stock` removes this, the customer's other threads see that a payment is in doubt.
     get_store().put(unsettled_of(state["customer_id"]), attempt.key, {"amount": args["amount"]})
     order = transfers.Order(
@@ -82,7 +86,8 @@ def find(attempt: gate.Attempt) -> transfers.TransferRecord | None:
 
 def take_stock(state: State) -> State:
     """Send the transfer back for review if the bank declined it for a late change, and readback agrees."""
-    answer, result = gate.Answer.model_validate(state["approval"]), gate.Result.model_validate(state["result"])
+    answer = gate.Answer.model_validate(state["approval"])
+    result = gate.Result.model_validate(state["result"])
     if result.is_in_doubt:  # Nobody will look again, so the caution must end by itself.
         doubt = {"amount": answer.approved_action("transfer").args["amount"], "until": time.time() + _DOUBT_SECONDS}
         get_store().put(unsettled_of(state["customer_id"]), answer.idempotency_key, doubt)

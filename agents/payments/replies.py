@@ -53,7 +53,9 @@ def cannot_confirm(attempt: gate.Attempt) -> State:
 
 def reply(state: State) -> State:
     """Say how the transfer ended. The draft is kept only where the customer's next message may finish it."""
-    draft, facts, stop = state["draft"], state["facts"], state["stop"]
+    draft = state["draft"]
+    facts = state["facts"]
+    stop = state["stop"]
     if stop == "too_little" and draft and facts:
         short = f"You have {pounds(facts['balance'])}, so I have not sent {pounds(draft['amount'])}."
         waiting: Draft = draft | {"amount": "", "asked": "amount"}
@@ -69,7 +71,8 @@ def reply(state: State) -> State:
 def _outcome(answer: gate.Answer, state: State) -> str:
     if answer.action is None:  # The reason is not for the customer: it could tip off a fraudster, or a listed payee.
         return "We are not able to make this transfer, and nothing has been sent. Please telephone us if you need help."
-    result, args = gate.Result.model_validate(state["result"]), answer.action.args
+    result = gate.Result.model_validate(state["result"])
+    args = answer.action.args
     if result.status == "verified" and (paid := result.record):
         lowered = " A colleague lowered the amount." if answer.type is gate.DecisionType.EDIT else ""
         to = f"{paid['payee']} ({paid['sort_code']} {paid['account_number']})"

@@ -41,10 +41,12 @@ _REASONS = (
 
 
 def propose(state: State) -> State:
-    draft, facts = state["draft"], state["facts"]
+    draft = state["draft"]
+    facts = state["facts"]
     assert draft is not None
     assert facts is not None
-    amount, said = Decimal(draft["amount"]), [each.text for each in state["messages"] if each.type == "human"]
+    amount = Decimal(draft["amount"])
+    said = [each.text for each in state["messages"] if each.type == "human"]
     signals = risk.signals(draft, facts, said, has_changed=bool(state["changes"]))
     reasons = [(why, number) for signal, why, number in _REASONS if signal in signals]
     args = {
@@ -83,12 +85,10 @@ def escalate(state: State) -> State:
 
 
 def _records(state: State, draft: Draft, facts: Facts) -> list[gate.Evidence]:
-    profile, saved, namesake, listed = (
-        state["profile"],
-        facts["saved"],
-        facts["namesake"],
-        facts["screening"]["sanctions"],
-    )
+    profile = state["profile"]
+    saved = facts["saved"]
+    namesake = facts["namesake"]
+    listed = facts["screening"]["sanctions"]
     assert profile is not None
 
     def record(title: str, source: str, data: object, *flags: gate.Flag, text: str = "") -> gate.Evidence:

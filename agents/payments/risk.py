@@ -24,7 +24,9 @@ def signals(draft: Draft, facts: Facts, said: Sequence[str], *, has_changed: boo
     def is_within(moment: str, days: int) -> bool:
         return datetime.fromisoformat(facts["read_at"]) - datetime.fromisoformat(moment) < timedelta(days=days)
 
-    amount, saved, name_check = Decimal(draft["amount"]), facts["saved"], facts["screening"]["name_check"]
+    amount = Decimal(draft["amount"])
+    saved = facts["saved"]
+    name_check = facts["screening"]["name_check"]
     names = f"{facts['name']} {saved['nickname'] if saved else ''}"
     noticed = {
         "sanctions_match": facts["screening"]["sanctions"],

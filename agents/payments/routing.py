@@ -37,7 +37,8 @@ _QUESTION = re.compile(r"^(how|what|why|when|where|which|who|is|are|was|were|do(
 
 def classify(message: str, *, asked: Asked | None) -> Route:
     """Choose a message's route. `asked` is what an unfinished transfer waits for, or None if there is none."""
-    text, wish = wishes.tidy(message), wishes.read(message)
+    text = wishes.tidy(message)
+    wish = wishes.read(message)
     if refusal(message):
         return "refuse"
     if wish.is_request:

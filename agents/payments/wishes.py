@@ -109,11 +109,13 @@ def _bare_name(marked: str) -> str:
 
 def read(message: str) -> Wish:
     text = tidy(message)
-    reference, source = phrases.REFERENCE.search(text), phrases.SOURCE.search(text)
+    reference = phrases.REFERENCE.search(text)
+    source = phrases.SOURCE.search(text)
     said = _own_words(phrases.SOURCE.sub(" ", phrases.REFERENCE.sub(" ", text))).strip()
     marked, sort_codes, numbers = _take_details(phrases.SET_ASIDE.sub(" ", said))
     marked, sums = _mark_sums(marked)
-    marked, has_details = " ".join(marked.split()), bool(sort_codes or numbers)
+    marked = " ".join(marked.split())
+    has_details = bool(sort_codes or numbers)
     request = phrases.REQUEST.search(marked) or phrases.VERBLESS.search(marked)
     start = request.end("verb") if request else 0
     rest = marked[start:].strip()

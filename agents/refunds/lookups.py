@@ -33,7 +33,8 @@ def memory_of(customer_id: str) -> tuple[str, ...]:
 
 def classify(state: State) -> State:
     """Work out what a message asks for. Each starts afresh, but a bare invoice number answers our own question."""
-    message, intent = state["message"], rules.classify(state["message"])
+    message = state["message"]
+    intent = rules.classify(state["message"])
 
     def check(reply: Reading) -> str:
         is_named = reply.invoice in ("", *re.findall("[0-9]+", message))
@@ -95,12 +96,10 @@ def fetch_plan_history(state: State) -> State:
 
 
 def diagnose(state: State) -> State:
-    invoice, movements, policy, plans = (
-        state["invoice"],
-        state["movements"],
-        state["policy"],
-        state["plan_history"],
-    )
+    invoice = state["invoice"]
+    movements = state["movements"]
+    policy = state["policy"]
+    plans = state["plan_history"]
     if invoice is None or movements is None or policy is None or plans is None:
         records = {"charges": movements, "refund policy": policy, "plan history": plans}
         missing = " and the ".join(name for name, record in records.items() if record is None)

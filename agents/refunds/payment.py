@@ -13,7 +13,8 @@ from .state import State
 
 def pay(attempt: gate.Attempt) -> billing.MovementRecord:
     """Pay the refund. After a crash this runs again under the same key, and the bank returns the first one."""
-    args, seen = attempt.args, Decimal(attempt.state["diagnosis"]["refunded"])
+    args = attempt.args
+    seen = Decimal(attempt.state["diagnosis"]["refunded"])
     return billing.refund(
         args["customer"], args["invoice"], Decimal(args["amount"]), key=attempt.key, already_refunded=seen
     )

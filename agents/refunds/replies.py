@@ -29,12 +29,14 @@ def clarify(state: State) -> State:
 
 
 def explain(state: State) -> State:
-    invoice, diagnosis = state["invoice"], state["diagnosis"]
+    invoice = state["invoice"]
+    diagnosis = state["diagnosis"]
     assert invoice is not None
     assert diagnosis is not None
     if state["intent"] != "status":
         return _say(diagnosis["explanation"])
-    refunds, number = [row for row in state["movements"] or () if row["kind"] == "refund"], invoice["number"]
+    refunds = [row for row in state["movements"] or () if row["kind"] == "refund"]
+    number = invoice["number"]
     if not refunds:
         return _say(f"We have collected {pounds(diagnosis['paid'])} on invoice {number}, and refunded nothing so far.")
     return _say(

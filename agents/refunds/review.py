@@ -21,10 +21,12 @@ _WHY_ESCALATED = {
 
 
 def propose_refund(state: State) -> State:
-    diagnosis, invoice = state["diagnosis"], state["invoice"]
+    diagnosis = state["diagnosis"]
+    invoice = state["invoice"]
     assert diagnosis is not None
     assert invoice is not None
-    amount, repeated = Decimal(diagnosis["surplus"]), bool(state["earlier_duplicates"])
+    amount = Decimal(diagnosis["surplus"])
+    repeated = bool(state["earlier_duplicates"])
     answer = ASKER.ask(
         state,
         "Refund a duplicate charge",
@@ -53,7 +55,8 @@ def propose_refund(state: State) -> State:
 
 
 def escalate(state: State) -> State:
-    diagnosis, has_model_failed = state["diagnosis"], bool(fault_in(state["consulted"]))
+    diagnosis = state["diagnosis"]
+    has_model_failed = bool(fault_in(state["consulted"]))
     why = _WHY_ESCALATED[diagnosis["finding"] if diagnosis else "lookup_failed"]
     answer = ASKER.ask(
         state,
@@ -69,12 +72,10 @@ def escalate(state: State) -> State:
 
 
 def _evidence(state: State) -> list[gate.Evidence]:
-    account, invoice, policy, diagnosis = (
-        state["account"],
-        state["invoice"],
-        state["policy"],
-        state["diagnosis"],
-    )
+    account = state["account"]
+    invoice = state["invoice"]
+    policy = state["policy"]
+    diagnosis = state["diagnosis"]
     read_at = datetime.fromisoformat(state["read_at"])
 
     def record(title: str, data: Any, source: str = "Billing") -> gate.Evidence:

@@ -51,7 +51,9 @@ def diagnose(
     *,
     today: date,
 ) -> Diagnosis:
-    paid, refunded, price = total(movements, "charge"), total(movements, "refund"), Decimal(invoice["amount"])
+    paid = total(movements, "charge")
+    refunded = total(movements, "refund")
+    price = Decimal(invoice["amount"])
     changes = [change for change in plans if change["invoice"] == invoice["number"]]
     expected = [price, *(Decimal(change["prorated"]) for change in changes)]
     charges = [Decimal(row["amount"]) for row in movements if row["kind"] == "charge"]

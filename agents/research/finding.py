@@ -14,7 +14,8 @@ from ..library.passages import in_force
 from ..turns import now
 from .state import Reading, Search, State
 
-MAX_QUERIES, MAX_SOURCES = 3, 5
+MAX_QUERIES = 3
+MAX_SOURCES = 5
 _LONGEST_QUERY = 200
 _BIDDING = re.compile(
     r"^(?:(?:please|also|and|can you|could you|you should)\b[ ,]*)*"
@@ -63,7 +64,8 @@ def parts_asked(state: State) -> list[str]:
 
 
 def plan(state: State) -> State:
-    asked, queries = _asked(state), parts_asked(state)[:MAX_QUERIES]
+    asked = _asked(state)
+    queries = parts_asked(state)[:MAX_QUERIES]
     reply, consulted = _PLAN.consult(
         state["consulted"], {"question": asked}, rules=Queries.model_construct(queries=queries)
     )
@@ -77,7 +79,8 @@ def search(state: State) -> State:
 
 def grade(state: State) -> State:
     """Keep the relevant passages. The queries that missed are left in `queries`."""
-    consulted, kept = state["consulted"], {}
+    consulted = state["consulted"]
+    kept = {}
     for query, citations in state["candidates"].items():
         kept[query], consulted = _relevant(query, citations, consulted)
     shelves = ", ".join(retrieval.shelves_after(state["rewrites"]))

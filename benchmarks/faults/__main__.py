@@ -28,7 +28,9 @@ def main() -> int:
         parser.add_argument(f"--{name}", type=int, default=default, metavar="N", help=f"{purpose} ({default or 'all'})")
     parser.add_argument("--log", type=Path, metavar="FILE", help="keep what the stack printed")
     options = vars(parser.parse_args())
-    log, plan, began = options.pop("log"), Plan(**options), time.monotonic()
+    log = options.pop("log")
+    plan = Plan(**options)
+    began = time.monotonic()
     if not 1 <= plan.customers <= len(CUSTOMERS):
         parser.error(f"--customers must be from 1 to {len(CUSTOMERS)}")
     if plan.kills < 1 or (plan.sample is not None and plan.sample < 4):

@@ -22,7 +22,8 @@ def keep_head(site: Site) -> Path:
 
 def audit(site: Site, record: Record, head: Path) -> Iterator[str]:
     stack = site.stack
-    pack, key = stack.folder / "pack.zip", stack.folder / "key.txt"
+    pack = stack.folder / "pack.zip"
+    key = stack.folder / "key.txt"
     request = urllib.request.Request(f"{stack.url}/api/v1/audit-pack/?everything=true", None, site.headers("auditor1"))
     with _DIRECT.open(request, timeout=180) as reply:
         pack.write_bytes(reply.read())

@@ -61,14 +61,16 @@ def _unaccounted(job: Job, reference: str, books: Books) -> Iterator[str]:
 
 def _strayed(record: Record, books: Books) -> Iterator[str]:
     for job in record.jobs:
-        script, stored = job.script, books.threads.get(job.thread)
+        script = job.script
+        stored = books.threads.get(job.thread)
         name = f"Thread {job.thread} of {script.agent}"
         if job.surprise:
             yield f"{name}: {job.surprise}"
         if stored and stored.forks:
             yield f"{name} was run twice from the same checkpoint."
         if stored and stored.status == "finished" and isinstance(script, Dialogue):
-            ending, answers = ending_of(stored.values), len(job.decisions)
+            ending = ending_of(stored.values)
+            answers = len(job.decisions)
             if (ending, answers) != (script.ending, len(script.turns)):
                 yield f"{name} ended with {ending} after {answers} answers, and should have {script.ending}."
         for decision in job.decisions:

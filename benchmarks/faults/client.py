@@ -44,7 +44,8 @@ class Client:
             self.finish(self.start(script))
 
     def start(self, script: Script) -> Job:
-        sent_at, body = time.time(), {"agent": script.agent, "input": script.input}
+        sent_at = time.time()
+        body = {"agent": script.agent, "input": script.input}
         job = Job(script, self._call("sandbox", "threads/", body, key=str(uuid4()))["id"])
         self._expect(job, sent_at)
         self.record.jobs.append(job)
@@ -76,7 +77,8 @@ class Client:
         return True
 
     def _decide(self, job: Job, review: Json, decision: Json, around: Around) -> None:
-        name, path = f"reviewer{review['approvals'] + 1}", f"reviews/{review['id']}"
+        name = f"reviewer{review['approvals'] + 1}"
+        path = f"reviews/{review['id']}"
         token = self._call(name, f"{path}/claim/", {})["claim"]["token"]
         body = {"claim": token, "checklist": {check["id"]: "yes" for check in review["checklist"]}, **decision}
         releases = decision.get("args") or review["action"]["args"] if decision["type"] in ("approve", "edit") else None

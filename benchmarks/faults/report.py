@@ -31,7 +31,8 @@ def _writes(outcome: Outcome) -> Iterator[str]:
 
 
 def _faults(outcome: Outcome) -> Iterator[str]:
-    fired, timed = Counter(fault.kind for fault in outcome.faults), seconds_to_resume(outcome.faults, outcome.record)
+    fired = Counter(fault.kind for fault in outcome.faults)
+    timed = seconds_to_resume(outcome.faults, outcome.record)
     left_work = {fault for _, fault in causes(outcome.record, outcome.faults) if fault}
     rows: list[Sequence[object]] = []
     for kind in Kind:

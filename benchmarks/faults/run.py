@@ -85,7 +85,9 @@ def run(plan: Plan, site: Site, say: Callable[[str], None]) -> Outcome:
         client, seed=plan.seed, customers=plan.customers, kills=plan.kills, faults=plan.faults, seconds=plan.seconds
     )
     say("Checking")
-    record, books, faults = client.record, read_books(site.database, site.files), site.files.faults()
+    record = client.record
+    books = read_books(site.database, site.files)
+    faults = site.files.faults()
     breaches = check(record, books, faults) | {UNVERIFIED: list(audit(site, record, head))}
     say("Removing the thread lock, then the idempotency key, and then the record of begun steps")
     client = Client(site, client.ends_at, Record(list(record.jobs)))

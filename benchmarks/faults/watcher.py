@@ -11,7 +11,8 @@ _AT_REST = "SELECT id::text, status FROM reviews_thread WHERE id = ANY(%s::uuid[
 
 class Watcher:
     def __init__(self, database: Database) -> None:
-        self._database, self._stopping = database, threading.Event()
+        self._database = database
+        self._stopping = threading.Event()
         self._pending: dict[str, Work] = {}
         self._thread = threading.Thread(target=self._watch, name="watcher", daemon=True)
         self._thread.start()
@@ -27,5 +28,6 @@ class Watcher:
         while not self._stopping.wait(0.05):
             for thread, status in self._database.rows(_AT_REST, list(self._pending)) if self._pending else ():
                 work = self._pending.pop(thread)
-                work.done_at, work.status = time.time(), status
+                work.done_at = time.time()
+                work.status = status
                 work.done.set()

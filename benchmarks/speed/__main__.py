@@ -35,7 +35,8 @@ def main() -> None:
         parser.error(f"there is no program {options.aegra}")
     for name in options.parts or _PARTS:
         print(f"Measuring {name}…", file=sys.stderr, flush=True)
-        began, results = time.monotonic(), list(_PARTS[name](options))
+        began = time.monotonic()
+        results = list(_PARTS[name](options))
         print(f"\n{table(results)}\n\nThat took {time.monotonic() - began:,.0f} s.\n", flush=True)
 
 

@@ -24,7 +24,8 @@ from .endings import Endings
 from .graph import ACCEPT, graph
 
 CONFIG = Path(__file__).with_name("langgraph.json")
-AGENT, INPUT = "three_nodes", {"amount": 25}
+AGENT = "three_nodes"
+INPUT = {"amount": 25}
 
 
 class Contender(Protocol):
@@ -56,7 +57,8 @@ class Bare:
 
 class Merehaven:
     def __init__(self, url: str, database: str, *, service: str, manager: str, reviewers: Sequence[str]) -> None:
-        self._service, self._manager = Client.with_token(url, service), Client.with_token(url, manager)
+        self._service = Client.with_token(url, service)
+        self._manager = Client.with_token(url, manager)
         self._reviewers = [Client.with_token(url, token) for token in reviewers]
         self._endings = Endings(database, table="reviews_thread", key="id", status="finished")
         self._threads: list[str] = []
@@ -84,7 +86,8 @@ class Merehaven:
 
 class Aegra:
     def __init__(self, url: str, database: str) -> None:
-        self._url, self._endings = url, Endings(database, table="runs", key="thread_id", status="success")
+        self._url = url
+        self._endings = Endings(database, table="runs", key="thread_id", status="success")
         self._threads: list[str] = []
 
     def pause(self, count: int, *, client: int = 0) -> list[Callable[[], None]]:
@@ -115,7 +118,9 @@ def aegra(program: Path, stack: Stack, database: str) -> Iterator[Aegra]:
     """With its default settings, in a database of its own in the stack's cluster. It logs as little as `up` does."""
     with psycopg.connect(database, autocommit=True) as connection:
         connection.execute("CREATE DATABASE aegra")
-    given, port, folder = conninfo_to_dict(database), free_port(), stack.folder / "aegra"
+    given = conninfo_to_dict(database)
+    port = free_port()
+    folder = stack.folder / "aegra"
     address = f"postgresql://{given['user']}:{given['password']}@/aegra"
     folder.mkdir()
     shutil.copy(CONFIG, folder / "aegra.json")

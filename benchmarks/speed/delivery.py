@@ -23,7 +23,8 @@ def measure(*, samples: int, aegra: Path | None) -> Iterator[Result]:
     with Stack("--config", str(contenders.CONFIG)) as stack, ExitStack() as running:
         stack.start()
         staff = inside(stack, "staff", CLIENTS)
-        tokens, database = staff["tokens"], staff["database"]
+        tokens = staff["tokens"]
+        database = staff["database"]
         field: dict[str, Contender] = {
             "merehaven": contenders.Merehaven(
                 stack.url,

@@ -21,7 +21,8 @@ class Endings:
 
     def __init__(self, database: str, *, table: str, key: str, status: str) -> None:
         self._ended: dict[str, threading.Event] = defaultdict(threading.Event)
-        self._lock, self._connection = threading.Lock(), psycopg.connect(database, autocommit=True)
+        self._lock = threading.Lock()
+        self._connection = psycopg.connect(database, autocommit=True)
         self._connection.execute(_TRIGGER.format(table=table, key=key, status=status))
         threading.Thread(target=self._listen, daemon=True).start()
 

@@ -168,7 +168,8 @@ def _copy_decisions() -> None:
 
 def _copy(model: type[Model], joins: str, **changed: str) -> None:
     """In order of time, as rows really lie."""
-    table, columns = model._meta.db_table, [str(field.column) for field in model._meta.concrete_fields]
+    table = model._meta.db_table
+    columns = [str(field.column) for field in model._meta.concrete_fields]
     names = ", ".join(f'"{column}"' for column in columns)
     values = ", ".join(changed.get(column, f'old."{column}"') for column in columns)
     with connection.cursor() as cursor:

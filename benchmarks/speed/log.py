@@ -13,7 +13,8 @@ from .results import Result
 
 
 def measure(*, receipts: int) -> Iterator[Result]:
-    small, large = _costs(receipts // 10, with_extras=True), _costs(receipts, with_extras=False)
+    small = _costs(receipts // 10, with_extras=True)
+    large = _costs(receipts, with_extras=False)
     for step, (seconds, memory) in large.items():
         name = f"{step} {receipts:,} receipts, beside {receipts // 10:,}"
         yield Result(f"{name}: time", seconds, small[step][0], "s", most=12)
@@ -52,7 +53,8 @@ def _verify(*arguments: object) -> tuple[float, float]:
 
 def _watch(step: "subprocess.Popen[bytes]") -> tuple[float, bytes]:
     """Its peak in megabytes, and what it printed. The peak that `wait4` gives would start from this process's size."""
-    peak, status = 0, Path(f"/proc/{step.pid}/status")
+    peak = 0
+    status = Path(f"/proc/{step.pid}/status")
     with step:
         while step.poll() is None:
             with suppress(OSError, IndexError):  # It has just ended.

@@ -87,7 +87,9 @@ def _pay_a_refund() -> Review:
 
 
 def _fill(receipts: str) -> None:
-    review, dice, start = _pay_a_refund(), random.Random(1), timezone.now() - _YEAR
+    review = _pay_a_refund()
+    dice = random.Random(1)
+    start = timezone.now() - _YEAR
     originals = list(review.receipts.order_by("sequence"))
     assert [each.kind for each in originals] == ["decision", "delivery", "effect", "outcome"]
     cases = int(receipts) // len(originals)
@@ -108,7 +110,8 @@ def _case(originals: Sequence[Receipt], review_id: UUID, at: datetime, dice: ran
     copies: dict[UUID | None, tuple[UUID, str]] = {}
     for old in originals:
         content = (old.content or {}) | {"about": about}
-        salt, raw = secrets.token_bytes(32), json.dumps(content).encode()
+        salt = secrets.token_bytes(32)
+        raw = json.dumps(content).encode()
         parent_id, parent_hash = copies.get(old.parent_id, (None, None))
         body = Body(
             id=uuid4(),

@@ -95,7 +95,8 @@ def measure(*, samples: int, past: int) -> Iterator[Result]:
         small, large = (running.enter_context(Stack("--demo", env=_ENVIRONMENT)) for _ in range(2))
         small.env["MEREHAVEN_DEMO_WITHOUT_HISTORY"] = "false"
         small.start().stop()
-        staff, review = inside(small, "staff", REVIEWERS), inside(small, "refund", "reviewer-0")
+        staff = inside(small, "staff", REVIEWERS)
+        review = inside(small, "refund", "reviewer-0")
         subprocess.run(["cp", "-a", small.home, large.home], check=True)  # copytree would not keep the owners.
         for stack, count in ((small, past // 100), (large, past)):
             inside(stack, "history", count, count // 10)

@@ -34,7 +34,8 @@ def find_refund(name: str) -> str:
 
 
 def count_queries(name: str, *paths: str) -> list[int]:
-    browser, counts = Client(headers={"host": "localhost"}), []
+    browser = Client(headers={"host": "localhost"})
+    counts = []
     browser.force_login(Person.objects.get(username=name))
     connection.force_debug_cursor = True
     for each in paths:

@@ -18,7 +18,10 @@ def take_on(reviewers: str) -> dict[str, Any]:
     roles = {f"reviewer-{number}": Role.REVIEWER for number in range(int(reviewers))}
     roles |= {role.value: role for role in (Role.MANAGER, Role.AUDITOR, Role.SERVICE)}
     Team.objects.update(daily_cap=None)  # The demo's would soon stop them.
-    now, teams, tokens, cookies = timezone.now(), list(Team.objects.all()), {}, {}
+    now = timezone.now()
+    teams = list(Team.objects.all())
+    tokens = {}
+    cookies = {}
     for name, role in roles.items():
         person = Person.objects.filter(username=name).first() or Person(username=name, role=role)
         person = save_account(person, teams=teams, by=ActorType.OPERATOR, now=now)

@@ -17,7 +17,10 @@ from reviews.domain.errors import Invalid, describe_error
 
 from . import encryption
 
-MANIFEST, KEYS, DUMP, HEADS = "manifest.json", "keys.json", "database.dump", "heads/"
+MANIFEST = "manifest.json"
+KEYS = "keys.json"
+DUMP = "database.dump"
+HEADS = "heads/"
 _HEAD = re.compile(rf"{HEADS}[\w-]+\.head", re.ASCII)
 
 
@@ -71,10 +74,8 @@ def _checked(opened: zipfile.ZipFile, file: Path) -> Archive:
     try:
         if damaged := opened.testzip():
             raise Invalid(f"{file} is damaged: {damaged} does not match its checksum.")
-        manifest, keys = (
-            Manifest.model_validate_json(opened.read(MANIFEST)),
-            Keys.model_validate_json(opened.read(KEYS)),
-        )
+        manifest = Manifest.model_validate_json(opened.read(MANIFEST))
+        keys = Keys.model_validate_json(opened.read(KEYS))
         return Archive(opened, manifest, keys, keys.keyring)
     except ValidationError as error:
         fault = error.errors()[0]

@@ -51,7 +51,8 @@ def running(program: str, *arguments: str, major: int) -> Iterator[tuple[IO[byte
 
 def copy(source: IO[bytes], target: IO[bytes]) -> None:
     """With progress, for a person who is watching."""
-    done, shown_at = 0, time.monotonic()
+    done = 0
+    shown_at = time.monotonic()
     while chunk := source.read(_CHUNK_BYTES):
         done += target.write(chunk)
         if sys.stderr.isatty() and time.monotonic() - shown_at > 1:

@@ -118,7 +118,9 @@ def _restore_keys(home: Home, archive: Archive) -> None:
 def _restore_heads(archive: Archive) -> int:
     """Heads from after the backup would rightly stop the sealer. They are kept, as the evidence of what was lost."""
     head = latest_head(keyring())
-    size, aside, lost = head.size if head else 0, f"before-restore-{timezone.now():%Y%m%dT%H%M%SZ}", 0
+    size = head.size if head else 0
+    aside = f"before-restore-{timezone.now():%Y%m%dT%H%M%SZ}"
+    lost = 0
     for file, beyond in list(_heads_beyond(size)):
         (file.parent / aside).mkdir(exist_ok=True)
         file.rename(file.parent / aside / file.name)

@@ -21,8 +21,11 @@ ENTRY = [str(_MANAGE)] if _MANAGE.is_file() else ["-P", "-m", "merehaven"]
 
 class Child:
     def __init__(self, *arguments: str, handles: Sequence[int] = ()) -> None:
-        self.name, self._arguments, self._handles = arguments[0], arguments, handles
-        self._crashes, self._restart_at = 0, 0.0
+        self.name = arguments[0]
+        self._arguments = arguments
+        self._handles = handles
+        self._crashes = 0
+        self._restart_at = 0.0
         self._launch()
 
     def _launch(self) -> None:
@@ -33,14 +36,16 @@ class Child:
             env=os.environ | {lifeline.SETTING: "1"},
             start_new_session=True,  # Ctrl-C reaches `up` alone, which then stops each child in order.
         )
-        self._launched_at, self._restart_at = time.monotonic(), 0.0
+        self._launched_at = time.monotonic()
+        self._restart_at = 0.0
 
     def exit_code(self) -> int | None:
         return self._process.poll()
 
     def revive(self) -> None:
         """Restart it if it has died, more slowly each time that it dies young."""
-        code, now = self.exit_code(), time.monotonic()
+        code = self.exit_code()
+        now = time.monotonic()
         if code is not None and not self._restart_at:
             self._kill_group()
             self._crashes = self._crashes + 1 if now - self._launched_at < _STEADY_SECONDS else 0

@@ -30,8 +30,10 @@ class Keeper:
     """Its timetable is in memory, where nobody who can write to the database can put the next check off."""
 
     def __init__(self, stopping: threading.Event) -> None:
-        self._stopping, self.is_check_due = stopping, threading.Event()
-        self._refusal, self._look_at = "", 0.0
+        self._stopping = stopping
+        self.is_check_due = threading.Event()
+        self._refusal = ""
+        self._look_at = 0.0
         self._recount_all_at = time.monotonic() + _COUNT_SECONDS  # Once, when the start is over.
 
     def start(self) -> None:

@@ -123,7 +123,8 @@ class Cluster:
 
     def _make_private(self, folder: Path) -> None:
         folder.mkdir(mode=0o700, exist_ok=True)
-        found, uid = folder.lstat(), self._owner.pw_uid if self._owner else os.geteuid()
+        found = folder.lstat()
+        uid = self._owner.pw_uid if self._owner else os.geteuid()
         if not stat.S_ISDIR(found.st_mode) or found.st_uid not in (uid, os.geteuid()) or found.st_mode & 0o077:
             raise Invalid(f"{folder} must be a folder that only the database’s user can enter.")
         if self._owner:
@@ -169,7 +170,8 @@ class Cluster:
 
     def _initialise(self) -> None:
         """Built aside and then renamed, so that a kill part-way leaves no half-made cluster."""
-        initdb, password = self._program("initdb"), self.folder / "password"
+        initdb = self._program("initdb")
+        password = self.folder / "password"
         password.write_text(self.home.secrets.database_password)
         password.chmod(0o644)  # Its folder is private.
         try:
@@ -199,7 +201,8 @@ class Cluster:
     def _launch(self) -> None:
         options = f"-k {self.socket_folder} -p {_PORT} -c listen_addresses= -c max_connections=200 -c jit=off"
         options += " -c log_min_error_statement=panic -c log_error_verbosity=terse"  # Statements hold customers' text.
-        pg_ctl, give_up_at = self._program("pg_ctl"), time.monotonic() + 15
+        pg_ctl = self._program("pg_ctl")
+        give_up_at = time.monotonic() + 15
         while True:
             # The server is known to be dead. PostgreSQL still refuses to start while its children linger.
             (self.folder / "data/postmaster.pid").unlink(missing_ok=True)
@@ -222,7 +225,8 @@ class Cluster:
             time.sleep(0.3)
 
     def _await_database(self) -> None:
-        given, give_up_at = self.django_settings(), time.monotonic() + _START_SECONDS
+        given = self.django_settings()
+        give_up_at = time.monotonic() + _START_SECONDS
         address = {"host": given["HOST"], "port": _PORT, "user": _NAME, "password": given["PASSWORD"]}
         while True:
             try:

@@ -43,7 +43,8 @@ def run(arguments: Sequence[str]) -> None:
             print("merehaven: “python” in merehaven.json is not used. Graphs run on this interpreter.", file=sys.stderr)
         environment.require_own_addresses(config)
         os.environ["MEREHAVEN_CONFIG"] = str(Path(config).absolute())
-    os.environ[SETTING], os.environ["MEREHAVEN_DEMO"] = str(home.path), str(options.demo)
+    os.environ[SETTING] = str(home.path)
+    os.environ["MEREHAVEN_DEMO"] = str(options.demo)
     os.environ["MEREHAVEN_LOG_LEVEL"] = environment.text("MEREHAVEN_LOG_LEVEL", "warning")
     import_module("merehaven.settings")  # Refuse a wrong setting before a database is made or downloaded.
     stop = _StopSignal()

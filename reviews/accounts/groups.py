@@ -39,7 +39,8 @@ def read_grants(text: str) -> dict[str, Grant]:
 def _grant(group: str, entry: Json) -> Grant:
     if not isinstance(entry, dict) or not entry or entry.keys() - {"role", "teams"}:
         raise ValueError(f"“{group}” must have “role”, “teams” or both, and nothing else")
-    role, teams = entry.get("role"), entry.get("teams", [])
+    role = entry.get("role")
+    teams = entry.get("teams", [])
     if role not in [None, *STAFF]:
         raise ValueError(f"the role of “{group}” is not {listed(sorted(STAFF))}")
     if not isinstance(teams, list) or not all(isinstance(team, str) and 0 < len(team.strip()) <= 80 for team in teams):

@@ -30,7 +30,8 @@ def _row(who: Person | str) -> QuerySet[Tally]:
 
 def guess(who: Person | str, is_right: Callable[[], bool], *, now: datetime) -> bool:
     """Counted before it is checked, so that guesses sent all at once get no extra tries."""
-    most, window = settings.MEREHAVEN_LOCKOUT_TRIES, timedelta(minutes=settings.MEREHAVEN_LOCKOUT_MINUTES)
+    most = settings.MEREHAVEN_LOCKOUT_TRIES
+    window = timedelta(minutes=settings.MEREHAVEN_LOCKOUT_MINUTES)
     tally = rate_limits.count(_key(who), window=window, now=now)
     if tally.count <= most:
         if is_right():

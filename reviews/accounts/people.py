@@ -138,7 +138,8 @@ def _follow_up(before: Person, person: Person, by: Actor, now: datetime) -> None
 def _set_credentials(person: Person, password: str | None, *, is_new: bool) -> None:
     has_none = person.is_sso or person.role == Role.SERVICE
     if has_none:
-        person.totp_secret, person.recovery_hashes = "", []
+        person.totp_secret = ""
+        person.recovery_hashes = []
     if password or is_new or (has_none and person.has_usable_password()):
         person.set_password(None if has_none else password)
 

@@ -66,7 +66,10 @@ def admit(identity: Identity, *, grants: Mapping[str, Grant], now: datetime) -> 
         person = _account_for(identity)
         if not person.is_active:
             raise NotAllowed("Your account in Merehaven has been deactivated. Ask an admin.")
-        person.role, person.email, person.is_sso, person.sso_subject = role, identity.email, True, identity.subject
+        person.role = role
+        person.email = identity.email
+        person.is_sso = True
+        person.sso_subject = identity.subject
         teams = [ensure_team(name, by=ActorType.SYSTEM, now=now) for name in team_names]
         save_account(person, teams=teams, by=ActorType.SYSTEM, now=now)
     return Person.objects.get(pk=person.pk)

@@ -44,7 +44,8 @@ class Secret:
                 "The server’s secret key has changed, so your app’s codes cannot be checked. "
                 "Use a recovery code, or ask an admin to remove your authenticator."
             ) from None
-        self.sealed, self.text = _cipher().encrypt(key).decode(), base64.b32encode(key).decode()
+        self.sealed = _cipher().encrypt(key).decode()
+        self.text = base64.b32encode(key).decode()
         self._totp = TOTP(key, 6, SHA1(), _STEP_SECONDS)
 
     def address(self, person: Person) -> str:
@@ -52,7 +53,8 @@ class Secret:
 
     def step_of(self, code: str, now: datetime) -> int:
         """The time step whose code this is, allowing the app's clock one step either way. 0 if none."""
-        present, typed = int(now.timestamp()) // _STEP_SECONDS, _as_typed(code).encode()
+        present = int(now.timestamp()) // _STEP_SECONDS
+        typed = _as_typed(code).encode()
         steps = (present + 1, present, present - 1)
         return next((s for s in steps if hmac.compare_digest(self._totp.generate(s * _STEP_SECONDS), typed)), 0)
 
@@ -83,7 +85,9 @@ def turn_on(*, secret: Secret, code: str, by: Person, now: datetime) -> list[str
         stored = lock_person(by.pk)
         if stored.totp_secret or not stored.has_password:
             raise Conflict("This account has an authenticator already, or cannot have one.")
-        by.totp_secret, by.totp_step, by.logins_ended = secret.sealed, step, stored.logins_ended + 1
+        by.totp_secret = secret.sealed
+        by.totp_step = step
+        by.logins_ended = stored.logins_ended + 1
         by.recovery_hashes = [token_hash(_as_typed(code)) for code in codes]
         by.save(update_fields=["totp_secret", "totp_step", "recovery_hashes", "logins_ended"])
         details = {"change": "authenticator_added", "person": by.pk}
@@ -108,7 +112,8 @@ def _use(person: Person, code: str, now: datetime) -> bool:
             secret = Secret(stored.totp_secret)
             if (step := secret.step_of(code, now)) <= stored.totp_step:
                 return False
-            stored.totp_step, stored.totp_secret = step, secret.sealed  # Now under the newest secret key.
+            stored.totp_step = step
+            stored.totp_secret = secret.sealed  # Now under the newest secret key.
         stored.save(update_fields=["recovery_hashes", "totp_step", "totp_secret"])
     return True
 

@@ -105,7 +105,8 @@ class Receipts(Endpoint):
     @documented("List receipts, oldest first", {200: list_of(ReceiptReply)}, parameters=[ReceiptQuery])
     def get(self, request: Request) -> Response:
         given = self.query(ReceiptQuery)
-        cursor, limit = given.pop("cursor", ""), given.pop("limit")
+        cursor = given.pop("cursor", "")
+        limit = given.pop("limit")
         page = page_of(found_by(Search(**given), self.person), ["sequence"], cursor=cursor, size=limit)
         return self.listing([_show(receipt) for receipt in page.rows], page.next_cursor)
 
@@ -116,7 +117,9 @@ class AuditPack(DownloadEndpoint):
     @documented("Export an audit pack", {(200, "application/zip"): OpenApiTypes.BINARY}, parameters=[PackQuery])  # type: ignore[dict-item]
     def get(self, request: Request) -> StreamingHttpResponse:
         given = self.query(PackQuery)
-        since, title, note = given.pop("since", None), given.pop("title", ""), given.pop("note", "")
+        since = given.pop("since", None)
+        title = given.pop("title", "")
+        note = given.pop("note", "")
         # An empty `thread=`, from a variable that was not set, must not export every customer's data.
         if given.pop("everything") == bool(given):
             raise Invalid("Give “thread” or another filter, or else “everything=true” alone for the whole log.")

@@ -24,7 +24,8 @@ logger = logging.getLogger(__name__)
 
 class _Faults:
     def __init__(self) -> None:
-        self.count, self.digest = 0, hashlib.sha256()
+        self.count = 0
+        self.digest = hashlib.sha256()
         self.first: list[str] = []
 
     def add(self, faults: list[str]) -> None:
@@ -42,7 +43,8 @@ def check_log(
     on_step: Callable[[int, int], object] = lambda done, size: None,
 ) -> SelfCheck:
     """Check every receipt, hash and head, and these further heads too."""
-    faults, size = _Faults(), 0
+    faults = _Faults()
+    size = 0
     try:
         if head := seal(now=clock()):
             faults.add(copy_head(head, now=clock()))

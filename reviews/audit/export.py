@@ -118,7 +118,8 @@ def _csv(rows: QuerySet[Receipt]) -> Iterator[bytes]:
 
 def _pack(order: Order, now: datetime) -> Iterator[bytes]:
     for _ in range(_TRIES):
-        keys, head = keyring(), seal(now=now)
+        keys = keyring()
+        head = seal(now=now)
         assert head is not None
         note_copied(head)
         with _snapshot():

@@ -70,7 +70,8 @@ def pack_files(order: Order, head: Head) -> Iterator[tuple[str, Iterable[bytes]]
         for agent in agents
         for policy in policies_in_force(agent, period, {number for of, number in packer.policies if of == agent.pk})
     ]
-    cards, about = [card_of(agent) for agent in agents], _about(order, head, packer)
+    cards = [card_of(agent) for agent in agents]
+    about = _about(order, head, packer)
     yield "policies.json", document(policies)
     yield "agents.json", document(cards)
     yield pack_layout.ABOUT, document(about)

@@ -11,7 +11,8 @@ from ..domain.values import JsonObject
 MAX_SAMPLE = 1000
 MAX_NUMBER = 2**31 - 1
 
-AUTOMATIC, CONTROLS = "automatic", "controls"
+AUTOMATIC = "automatic"
+CONTROLS = "controls"
 KIND_GROUPS = {AUTOMATIC: "Automatic decisions", CONTROLS: "Changes of control"}
 
 UNREPORTED = "unreported"

@@ -27,7 +27,8 @@ _PARTS_OF_A_DECISION = ("shown", "type", "checklist", "args", "authority")
 
 def shown_in(receipt: Receipt) -> Snapshot | None:
     """What the decider had before them. The review's copy, if it is the same, still has the agent's order."""
-    shown, review = (receipt.content or {}).get("shown"), receipt.review
+    shown = (receipt.content or {}).get("shown")
+    review = receipt.review
     with suppress(ValueError):
         return Snapshot.model_validate(review.frozen if review and same(review.frozen, shown) else shown)
     return None
@@ -86,11 +87,14 @@ def entries_of(rows: QuerySet[Receipt], head: Head | None, *, limit: int | None 
     """In the log's order, each checked against the head."""
     rows = examined(rows).select_related("actor", "agent", "review", "unsealed").defer("review__search")
     receipts = list(rows.order_by("leaf__index", "sequence")[:limit])
-    size, erased_by = head.size if head else 0, erasures()
+    size = head.size if head else 0
+    erased_by = erasures()
     leaves = {row.pk: row.leaf.index for row in receipts if hasattr(row, "leaf") and 0 <= row.leaf.index < size}
-    proofs, entries = inclusion_proofs(leaves.values(), size), []
+    proofs = inclusion_proofs(leaves.values(), size)
+    entries = []
     for receipt in receipts:
-        standing, leaf = standing_of(receipt, erased_by), leaves.get(receipt.pk)
+        standing = standing_of(receipt, erased_by)
+        leaf = leaves.get(receipt.pk)
         proof = [] if leaf is None else proofs[leaf]
         if not ((hasattr(receipt, "leaf") and receipt.leaf.index >= 0) or hasattr(receipt, "unsealed")):
             standing = Standing(Status.MISSING, "it is not in the log")
@@ -137,7 +141,8 @@ class Story:
         if self.review.is_probe:
             return "A probe, which reached no agent", "plain"
         last = {entry.receipt.kind: entry.receipt for entry in self.entries if entry.receipt.review_id}
-        decision, delivery = last.get(ReceiptKind.DECISION), last.get(ReceiptKind.DELIVERY)
+        decision = last.get(ReceiptKind.DECISION)
+        delivery = last.get(ReceiptKind.DELIVERY)
         for receipt in (last.get(ReceiptKind.OUTCOME), delivery):
             if receipt and receipt.result in OUTCOMES:
                 return OUTCOMES[receipt.result]

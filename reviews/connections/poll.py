@@ -46,12 +46,16 @@ def _poll(server: Server, now: datetime) -> None:
         since = server.seen_until - _OVERLAP if server.seen_until else server.ignores_before
         server.seen_until = _notice_all(server, remote.changed_since(since), now) or server.seen_until
     except Unreachable as outage:
-        server.failures, server.cause = server.failures + 1, str(outage)
+        server.failures = server.failures + 1
+        server.cause = str(outage)
         server.poll_at = now + min(POLL_EVERY * 2 ** min(server.failures - 1, 10), LONGEST_BACK_OFF)
         if isinstance(outage, Throttled):
             server.poll_at = max(server.poll_at, timezone.now() + timedelta(seconds=outage.wait_seconds))
     else:
-        server.failures, server.cause, server.reached_at, server.poll_at = 0, "", now, now + POLL_EVERY
+        server.failures = 0
+        server.cause = ""
+        server.reached_at = now
+        server.poll_at = now + POLL_EVERY
     # If an admin has meanwhile asked for the older threads, this poll's progress must not hide them again.
     fields = ("audited_at", "seen_until", "older_pauses", "failures", "cause", "reached_at", "poll_at")
     unchanged = Server.objects.filter(pk=server.pk, ignores_before=server.ignores_before)
@@ -95,7 +99,8 @@ def _notice(agent: Agent, row: ThreadRow, stops_after_a_node: Callable[[str], bo
         assert agent.policy is not None
         with transaction.atomic():
             thread = Thread(agent=agent, graph_thread_id=row.id, team_id=agent.policy.team_id, created_at=now)
-            thread.needs_reading, thread.remote_updated_at = True, row.updated_at
+            thread.needs_reading = True
+            thread.remote_updated_at = row.updated_at
             background.wake(thread, background.RUN, now=now)
     elif known and known.remote_updated_at != row.updated_at:
         _have_read(known.pk, row.updated_at, now)
@@ -121,5 +126,6 @@ def _is_paused(agent: Agent, row: ThreadRow, stops_after_a_node: Callable[[str],
 def _have_read(thread_id: UUID, updated_at: datetime | None, now: datetime) -> None:
     with transaction.atomic():
         thread = lock_thread(thread_id)
-        thread.needs_reading, thread.remote_updated_at = True, updated_at or thread.remote_updated_at
+        thread.needs_reading = True
+        thread.remote_updated_at = updated_at or thread.remote_updated_at
         background.wake(thread, background.RUN, now=now)

@@ -42,8 +42,11 @@ class PromotionForm(forms.Form):
 
 
 def stage(request: Request, agent_id: UUID) -> HttpResponse:
-    agent, by, now = one(Agent.objects.all(), agent_id), request.user, timezone.now()
-    intent, named = request.POST.get("intent"), request.POST.get("stage", "")
+    agent = one(Agent.objects.all(), agent_id)
+    by = request.user
+    now = timezone.now()
+    intent = request.POST.get("intent")
+    named = request.POST.get("stage", "")
     form = PromotionForm(request.POST if intent == "request" else None, agent)
 
     def save() -> HttpResponse:

@@ -96,7 +96,8 @@ def confirm_promotion(*, promotion_id: UUID, by: Person, now: datetime) -> Agent
         record = record_of(agent, now)
         if promotion.stage == Stage.BOUNDED and record.open_alarms:
             raise Conflict(f"{agent} has an alarm that no manager has cleared, so it cannot be bounded yet.")
-        agent.daily_count, agent.daily_values = promotion.daily_count, promotion.daily_values
+        agent.daily_count = promotion.daily_count
+        agent.daily_values = promotion.daily_values
         _move(agent, Stage(promotion.stage), _described(promotion) | {"evidence": record}, by, now)
     return agent
 
@@ -128,7 +129,8 @@ def demote(*, agent_id: UUID, stage: Stage, message: str, by: Person, now: datet
 def _move(agent: Agent, stage: Stage, details: JsonObject, by: Person, now: datetime) -> None:
     details = {"change": "stage", "from": agent.stage} | details
     if stage != agent.stage:
-        agent.stage, agent.stage_since = stage, now
+        agent.stage = stage
+        agent.stage_since = now
     agent.save(update_fields=["stage", "stage_since", "daily_count", "daily_values"])
     append(ReceiptKind.CONTROL, f"{agent} is now at the {stage} stage", details, by=by, at=now, agent_id=agent.pk)
     announce(Event.CONTROL_CHANGED, f"{by} moved {agent} to the {stage} stage.", about="/console/agents/", now=now)

@@ -57,7 +57,8 @@ class Record:
 
 
 def record_of(agent: Agent, now: datetime) -> Record:
-    since, by_people = now - timedelta(days=EVIDENCE_DAYS), Q(decided_by=DecidedBy.PEOPLE)
+    since = now - timedelta(days=EVIDENCE_DAYS)
+    by_people = Q(decided_by=DecidedBy.PEOPLE)
     allowed = Q(verdict=Verdict.ALLOW)
     counts = (
         decided(agent)

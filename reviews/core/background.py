@@ -44,6 +44,7 @@ def ring(task: str, *row_ids: UUID) -> None:
 
 def wake(thread: Thread, task: str, *, now: datetime) -> None:
     """Mark a new or a locked thread as having work, saving it, and ring once that has committed."""
-    thread.wake_at, thread.updated_at = now + RING_AGAIN, now
+    thread.wake_at = now + RING_AGAIN
+    thread.updated_at = now
     thread.save()
     ring(task, thread.pk)

@@ -27,7 +27,9 @@ class Change:
 
 def changes_between(before: JsonObject, after: JsonObject, prefix: str = "") -> Iterator[Change]:
     for key in changed_keys(before, after):
-        old, new, name = before.get(key), after.get(key), prefix + label(key)
+        old = before.get(key)
+        new = after.get(key)
+        name = prefix + label(key)
         if isinstance(old, dict) and isinstance(new, dict):
             yield from changes_between(old, new, f"{name} › ")
         else:

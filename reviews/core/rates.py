@@ -21,7 +21,8 @@ class Rate:
         if not self.total:
             return 0, 1
         weight = z * z / self.total
-        middle, spread = self.share + weight / 2, sqrt(weight * self.share * (1 - self.share) + weight * weight / 4)
+        middle = self.share + weight / 2
+        spread = sqrt(weight * self.share * (1 - self.share) + weight * weight / 4)
         return max(0, (middle - spread) / (1 + weight)), min(1, (middle + spread) / (1 + weight))
 
     def has_left(self, baseline: "Rate") -> bool:

@@ -49,7 +49,8 @@ def append(
     if kind is not ReceiptKind.ERASURE and (found := receipt_facts.about(thread=thread, review=review, parent=parent)):
         details = details | {"about": found}
     details = to_json({"summary": summary} | details)
-    salt, content = secrets.token_bytes(32), canonical(details)
+    salt = secrets.token_bytes(32)
+    content = canonical(details)
     policy = policy or (review.policy if review else None)
     about = review or thread or policy
     body = Body(

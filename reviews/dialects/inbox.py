@@ -55,7 +55,8 @@ def _own_args(asked: object) -> object:
 
 
 def _proposal(request: _Request, own_request: object) -> Proposal:
-    config, asked = request.config, request.action_request
+    config = request.config
+    asked = request.action_request
     flags = (config.allow_accept, config.allow_edit, config.allow_ignore, config.allow_respond)
     if not any(flags):
         raise ValueError("its config allows no decision")
@@ -79,7 +80,8 @@ def _response(asked: Json, given: Submission) -> JsonObject:
         return {"type": "ignore", "args": None}
     if given.type is DecisionType.RESPOND:
         return {"type": "response", "args": given.response}
-    name, args = own(asked, "action"), _own_args(asked)
+    name = own(asked, "action")
+    args = _own_args(asked)
     if given.type is DecisionType.EDIT:
         return {"type": "edit", "args": {"action": name, "args": restore(given.args, args)}}
     return {"type": "accept", "args": {"action": name, "args": args}}

@@ -23,7 +23,8 @@ class Mapped(Dialect):
         return self.mapping
 
     def read(self) -> list[Proposal]:
-        terms, payload = self._terms, self.interrupt.value
+        terms = self._terms
+        payload = self.interrupt.value
         named = pick(payload, terms.action)
         name = (as_text(named) if named is not MISSING else terms.action) or self.interrupt.node or "continue"
         args: JsonObject = {key: pick(payload, path) for key, path in terms.arguments.items()}

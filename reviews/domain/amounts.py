@@ -41,7 +41,8 @@ def parse_number(text: str, *, currency: str | None = None, is_amount: bool = Fa
         )
     places = get_currency_precision(currency) if currency else 2
     if (currency or marks or is_amount) and places < 3 and _POINT_OR_THOUSANDS.fullmatch(digits):
-        whole, fraction = digits.replace(".", ""), Decimal(digits).normalize()
+        whole = digits.replace(".", "")
+        fraction = Decimal(digits).normalize()
         raise UnreadableNumber(f"{shown} is ambiguous: it could mean {whole} or {fraction:f}.")
     plain = re.sub(r"[,' ]", "", digits)
     if len(plain) > _MAX_DIGITS:

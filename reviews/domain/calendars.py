@@ -26,14 +26,16 @@ class Calendar:
     def add(self, start: datetime, minutes: float) -> datetime:
         """The first moment by which this many working minutes have passed."""
         assert self.days
-        left, at = timedelta(minutes=minutes), start.astimezone(UTC)
+        left = timedelta(minutes=minutes)
+        at = start.astimezone(UTC)
         day = start.astimezone(self.zone).date() - _DAY  # Yesterday's shift may still be running.
         while left:
             if self.works_on(day):
                 opens, closes = self._shift(day)
                 if closes > (begins := max(at, opens)):
                     worked = min(left, closes - begins)
-                    at, left = begins + worked, left - worked
+                    at = begins + worked
+                    left = left - worked
             day += _DAY
         return at
 
@@ -43,7 +45,8 @@ class Calendar:
 
     def _shift(self, day: date) -> tuple[datetime, datetime]:
         last_day = day if self.closes > self.opens else day + _DAY
-        opens, closes = datetime.combine(day, self.opens, self.zone), datetime.combine(last_day, self.closes, self.zone)
+        opens = datetime.combine(day, self.opens, self.zone)
+        closes = datetime.combine(last_day, self.closes, self.zone)
         return opens.astimezone(UTC), closes.astimezone(UTC)
 
 

@@ -18,7 +18,8 @@ class Check(Frozen):
 
 def unused_id(wanted: str, taken: Container[str]) -> str:
     """The id that is wanted, with a number after it if that is taken."""
-    found, number = wanted, 1
+    found = wanted
+    number = 1
     while found in taken:
         number += 1
         found = f"{wanted}-{number}"

@@ -57,7 +57,8 @@ def with_content_changed(
     part: BaseModel, change: Callable[[str, Json], Json], change_schema: Callable[[Json], Json]
 ) -> JsonObject:
     """The part as JSON. `change` is given the name and the value of each content field, at any depth."""
-    data, classified = part.model_dump(mode="json"), classified_of(part)
+    data = part.model_dump(mode="json")
+    classified = classified_of(part)
     for name in classified.content:
         value = getattr(part, name)
         if inner := [with_content_changed(each, change, change_schema) for each in _parts_in(value)]:

@@ -88,11 +88,14 @@ def check_edit(edited: JsonObject | None, proposal: Proposal) -> tuple[JsonObjec
     """The edited arguments with their amounts made exact, and their faults."""
     if edited is None or proposal.action is None:
         return {}, {"args": "An edit needs “args”: all of the action’s arguments, as they should now be."}
-    before, schema = proposal.action.args, proposal.edit_schema or {}
+    before = proposal.action.args
+    schema = proposal.edit_schema or {}
     editable = schema.get("properties", {})
-    args, faults = dict(edited), {}
+    args = dict(edited)
+    faults = {}
     for key in changed_keys(before, edited):
-        name, title = field_name("args", [key]), shorten(label(key), 60)
+        name = field_name("args", [key])
+        title = shorten(label(key), 60)
         if key not in editable:
             faults[name] = f"{title} {'cannot be changed' if key in before else 'is not part of this action'}."
         elif (terms := resolve(editable[key], schema).get(MONEY)) and key in edited:

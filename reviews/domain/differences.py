@@ -38,12 +38,14 @@ def _blocks(before: Sequence[str], after: Sequence[str]) -> Iterator[tuple[Seque
     """The two in step. Each pair of blocks is either the same, or a replacement."""
     head = _in_common(before, after)
     tail = _in_common(before[head:][::-1], after[head:][::-1])
-    old, new = before[head : len(before) - tail], after[head : len(after) - tail]
+    old = before[head : len(before) - tail]
+    new = after[head : len(after) - tail]
     blocks = [(old, new)]
     if max(len(old), len(new)) <= _MOST_COMPARED:
         steps = SequenceMatcher(None, old, new, autojunk=False).get_opcodes()
         blocks = [(old[start:end], new[new_start:new_end]) for _, start, end, new_start, new_end in steps]
-    same_start, same_end = before[:head], before[len(before) - tail :]
+    same_start = before[:head]
+    same_end = before[len(before) - tail :]
     return (pair for pair in [(same_start, same_start), *blocks, (same_end, same_end)] if any(pair))
 
 

@@ -187,7 +187,8 @@ class Proposal(Frozen):
     @property
     def documents(self) -> dict[str, str]:
         """The arguments that the schema says are Markdown."""
-        schemas, args = (self.edit_schema or {}).get("properties", {}), self.action.args if self.action else {}
+        schemas = (self.edit_schema or {}).get("properties", {})
+        args = self.action.args if self.action else {}
         return {key: text for key, text in args.items() if isinstance(text, str) and is_document(schemas.get(key))}
 
     @property

@@ -240,7 +240,8 @@ def read_money(value: Json, terms: JsonObject) -> str:
     if amount < 0 or not (amount or allows_zero):
         raise UnreadableNumber("it must be zero or more." if allows_zero else "it must be more than zero.")
     if "maximum" in terms and amount > (maximum := Decimal(str(terms["maximum"]))):
-        shown, limit = format_money(amount, currency), format_money(maximum, currency)
+        shown = format_money(amount, currency)
+        limit = format_money(maximum, currency)
         raise UnreadableNumber(f"{shown} is more than the {limit} allowed.")
     return str(amount.copy_abs())  # Never "-0.00".
 
@@ -271,7 +272,8 @@ def _types_wanted(error: ValidationError) -> list[str]:
 
 
 def _explain(error: ValidationError) -> Iterator[tuple[list[str | int], str]]:
-    path, rule = list(error.absolute_path), str(error.validator)
+    path = list(error.absolute_path)
+    rule = str(error.validator)
     expected: Any = error.validator_value
     given: Any = error.instance
     schema: Any = error.schema

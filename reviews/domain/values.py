@@ -114,7 +114,8 @@ def same(left: Json, right: Json) -> bool:
 
 
 def depth_of(value: Json) -> int:
-    depth, level = 0, [value]
+    depth = 0
+    level = [value]
     while level := [item for item in level if isinstance(item, dict | list)]:
         depth += 1
         level = [child for item in level for child in (item.values() if isinstance(item, dict) else item)]
@@ -201,7 +202,8 @@ def _inexact_part(item: object) -> str:
 
 def exact_float(number: Decimal | str) -> float:
     """Raises ValueError for a number that would reach the agent as a different one."""
-    nearest, shown = float(number), shorten(str(number), 40)
+    nearest = float(number)
+    shown = shorten(str(number), 40)
     if not math.isfinite(nearest):
         raise ValueError(f"{shown} is so large that it is not finite.")
     with suppress(ArithmeticError):

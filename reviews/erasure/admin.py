@@ -60,7 +60,8 @@ def erasure(request: Request) -> HttpResponse:
     }
 
     def save() -> HttpResponse:
-        by, now = request.user, timezone.now()
+        by = request.user
+        now = timezone.now()
         match intent:
             case "try" | "erase":
                 return _try_or_erase(request, form.cleaned_data, context)
@@ -116,7 +117,8 @@ def _delete_on_servers(request: Request) -> None:
 
 
 def _hold(request: Request, given: dict[str, Any]) -> None:
-    customer, now = Customer(given["customer"]), timezone.now()
+    customer = Customer(given["customer"])
+    now = timezone.now()
     place_hold(customer=customer, reason=given["reason"], in_advance=given["in_advance"], by=request.user, now=now)
     messages.success(request, f"The hold is placed. It covers {covered_by_hold(customer) or 'nothing yet'}.")
 

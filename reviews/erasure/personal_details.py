@@ -33,7 +33,8 @@ _NOT_NAMES = {"ltd", "limited", "plc", "llp", "inc", "the", "and", "yes", "no", 
 # An amount, a date, a time or an id such as INV-4471: it has a digit, and no letters but a few capitals.
 _FIGURE = re.compile(r"(?=.*[0-9])(?!.*[A-Z]{5})[A-Z0-9£$€¥%+.,:/#_-]{1,40}|[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _SPEAKERS = {"user", "human", "assistant", "ai", "system", "tool"}
-_LONGEST, _MOST_WORDS = 200, 5
+_LONGEST = 200
+_MOST_WORDS = 5
 
 
 def texts_in(value: Json, keys: str = "") -> Iterator[tuple[str, str]]:
@@ -122,7 +123,8 @@ def _is_safe(word: str) -> bool:
 
 def replacing(replacements: Mapping[str, str]) -> Callable[[str], str]:
     """All at once and as whole words, so that one replacement is never replaced by another."""
-    pattern, folded = whole_words(replacements), {old.strip().casefold(): new for old, new in replacements.items()}
+    pattern = whole_words(replacements)
+    folded = {old.strip().casefold(): new for old, new in replacements.items()}
 
     def replace(text: str) -> str:
         return pattern.sub(lambda found: folded.get(found[0].casefold(), found[0]), text) if pattern else text

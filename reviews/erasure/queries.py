@@ -80,7 +80,8 @@ def own_threads(customer: Customer) -> set[UUID]:
     reviews = Review.objects.filter(subject__iexact=customer.id, pause__isnull=False)
     found |= set(reviews.values_list("pause__thread", flat=True))
     if customer.is_telling:
-        quoted, unnamed = json.dumps(customer.id, ensure_ascii=False), Thread.objects.filter(subject="")
+        quoted = json.dumps(customer.id, ensure_ascii=False)
+        unnamed = Thread.objects.filter(subject="")
         rows = unnamed.alias(state=_text("values"), given=_text("runs__input"))
         found |= set(rows.filter(Q(state__icontains=quoted) | Q(given__icontains=quoted)).values_list("pk", flat=True))
     forks = found

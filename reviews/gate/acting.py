@@ -138,7 +138,8 @@ class _Steps:
         }
 
     def reconcile(self, state: Any) -> Acting:
-        (answer, attempt), result = self._approved(state), _result(state)
+        (answer, attempt) = self._approved(state)
+        result = _result(state)
         finding = ask_for_finding(
             answer, result, what=self.describe(attempt.args), compare=self.compare, then=self.after
         )

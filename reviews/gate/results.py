@@ -82,7 +82,8 @@ class Result(Frozen):
 
 def _same(one: Json, other: Json) -> bool:
     """40.5 is "40.50", but the account "0123" is not "123"."""
-    first, second = as_text(one), as_text(other)
+    first = as_text(one)
+    second = as_text(other)
     if _NUMBER.fullmatch(first) and _NUMBER.fullmatch(second):
         return Decimal(first) == Decimal(second)
     return bool(one == other)

@@ -20,5 +20,6 @@ class LegalHold(models.Model):
 
     class Meta:
         ordering = ["-placed_at"]
-        verbose_name, verbose_name_plural = "legal hold", "erasure and legal holds"
+        verbose_name = "legal hold"
+        verbose_name_plural = "erasure and legal holds"
         indexes = [models.Index(Upper("customer"), name="legal_hold_customer")]

@@ -70,7 +70,8 @@ def require_shared_keys() -> None:
     """With keys of its own, a machine would sign people out at random, or refuse to seal the log."""
     if (deployment := Deployment.objects.first()) is None:
         raise Conflict("This database has not been prepared. Run “merehaven prepare” first.")
-    keys, head = keyring(), TreeHead.objects.order_by("size").last()
+    keys = keyring()
+    head = TreeHead.objects.order_by("size").last()
     if head and deployment.log_name == keys.signer.name and not knows_signer(head.note, keys):
         raise Conflict("MEREHAVEN_LOG_KEY is from before the log’s key was rotated. Set it alike on every machine.")
     for name, is_same in (

@@ -61,7 +61,9 @@ class Gone(NotSent):
 
 
 def transmit(dispatch: Dispatch) -> None:
-    address, person, link = dispatch.address, dispatch.person, settings.MEREHAVEN_URL + dispatch.path
+    address = dispatch.address
+    person = dispatch.person
+    link = settings.MEREHAVEN_URL + dispatch.path
     recipient = address or person
     assert recipient is not None
     if not recipient.is_active:
@@ -152,7 +154,8 @@ def _body(kind: AddressKind, dispatch: Dispatch, link: str) -> JsonObject:
 
 
 def _post(address: Address, dispatch: Dispatch, body: str) -> None:
-    message_id, now = f"msg_{dispatch.pk.hex}", timezone.now()
+    message_id = f"msg_{dispatch.pk.hex}"
+    now = timezone.now()
     signatures = [Webhook(secret).sign(message_id, now, body) for secret in address.signing_secrets(now)]
     headers = {
         "content-type": "application/json",

@@ -82,7 +82,8 @@ def record_view(
             )
         proposed = review.snapshot.proposal.amount
         own = _read(amount, proposed) if view is View.GRANT and amount.strip() else None
-        blind.view, blind.agrees = view, agrees(view, own, proposed)
+        blind.view = view
+        blind.agrees = agrees(view, own, proposed)
         blind.save(update_fields=["view", "agrees"])
         details = {"opinion": "blind_view", "view": view, "amount": own, "message": message, "agrees": blind.agrees}
         append(ReceiptKind.OPINION, "Recorded a view before seeing the proposal", details, by=by, at=now, review=review)

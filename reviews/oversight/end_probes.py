@@ -46,10 +46,12 @@ def give_up_probe(review: Review, how: str, *, doubts: bool = False, by: Actor, 
 
 
 def _end(review: Review, found: Score, status: ReviewStatus, now: datetime) -> None:
-    review.status, review.closed_at = status, now
+    review.status = status
+    review.closed_at = now
     review.save(update_fields=["status", "closed_at"])
     review.drafts.all().delete()
-    review.probe.score, review.probe.scored_at = found, now
+    review.probe.score = found
+    review.probe.scored_at = now
     review.probe.save(update_fields=["score", "scored_at"])
 
 
@@ -61,10 +63,8 @@ def _flag_if_short(review: Review, now: datetime) -> None:
         person=person, cleared_at=None, defaults={"cause": cause, "flagged_at": now}
     )
     if is_new:
-        text, details = (
-            f"{person} is flagged for retraining",
-            {"change": "flagged", "person": person.pk, "cause": cause},
-        )
+        text = f"{person} is flagged for retraining"
+        details = {"change": "flagged", "person": person.pk, "cause": cause}
         append(ReceiptKind.ACCESS, text, details, by=ActorType.SYSTEM, at=now)
         people = [person, *managers_of(review.team_id)]
         announce(Event.CONTROL_CHANGED, f"{text}.", about=_REVIEWERS, part=str(person.pk), people=people, now=now)

@@ -23,7 +23,8 @@ def stand_ins(details: list[str], dice: Random) -> dict[str, str]:
     taken = {detail.casefold() for detail in details}
     pools = [[name for name in names.split() if name.casefold() not in taken] or ["Lee"] for names in (_FIRST, _LAST)]
     first, last = (cycle(dice.sample(pool, len(pool))) for pool in pools)
-    turns, found = count(), {}
+    turns = count()
+    found = {}
     for detail in details:
         if "@" in detail:
             found[detail] = f"{dice.choice(pools[0])}.{dice.choice(pools[1])}@{dice.choice(_MAIL_HOSTS)}".lower()
@@ -44,7 +45,8 @@ def stand_ins(details: list[str], dice: Random) -> dict[str, str]:
 
 def _other_day(text: str, dice: Random) -> str:
     """Near enough for an age to stay plausible. "" if the text is not a date."""
-    iso, british = re.fullmatch(r"(\d{4})-(\d\d)-(\d\d)", text), re.fullmatch(r"(\d\d)/(\d\d)/(\d{4})", text)
+    iso = re.fullmatch(r"(\d{4})-(\d\d)-(\d\d)", text)
+    british = re.fullmatch(r"(\d\d)/(\d\d)/(\d{4})", text)
     try:
         day = date(*map(int, iso.groups() if iso else british.groups()[::-1] if british else (0, 0, 0)))
         return (day + timedelta(days=dice.choice([-1, 1]) * dice.randint(40, 700))).strftime(

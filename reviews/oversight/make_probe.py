@@ -75,5 +75,6 @@ def retire_probe(*, case_id: UUID, by: Person, now: datetime) -> None:
     with transaction.atomic():
         case = one(cases_for(by), case_id)
         if ProbeCase.objects.filter(pk=case_id, retired_at=None).update(retired_at=now):
-            summary, details = f"Retired the probe made from {case.source}", {"change": "retired", "case": case_id}
+            summary = f"Retired the probe made from {case.source}"
+            details = {"change": "retired", "case": case_id}
             append(ReceiptKind.PROBE, summary, details, by=by, at=now, agent_id=case.agent_id)

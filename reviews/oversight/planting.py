@@ -87,7 +87,8 @@ def _leaves(value: Json, path: Path, name: str) -> Iterator[Field]:
 
 def disguised(exhibit: Exhibit, replacements: Mapping[str, str]) -> Exhibit:
     """The action's name, and the words that give a review its structure, are never replaced."""
-    replace, subject = replacing(replacements), exhibit.proposal.subject
+    replace = replacing(replacements)
+    subject = exhibit.proposal.subject
     if subject and replace(subject) == subject:
         raise Invalid.at("replacements", f"Replace the customer, “{shorten(subject, 60)}”.")
 
@@ -114,20 +115,24 @@ def planted(exhibit: Exhibit, *, key: str, text: str, check: str, explanation: s
     field = next((each for each in fields_of(exhibit) if each.key == key), None)
     if field is None:
         raise Invalid.at("field", "Choose the field to change.")
-    data, money = copy.deepcopy(exhibit.as_json()), exhibit.proposal.amount
+    data = copy.deepcopy(exhibit.as_json())
+    money = exhibit.proposal.amount
     argument = str(field.path[3]) if field.path[:3] == _ARGS else ""
     currency = money.currency if money and field.path[3:] == (money.argument,) and argument else None
     value = _like(field.value, text, currency)
     if same(value, field.value):
         raise Invalid.at("value", "That is the value which it has already.")
     _put(data, field.path, value)
-    before, after = field.value, value
+    before = field.value
+    after = value
     if argument:
         echoes = {as_text(field.value): as_text(value)}
         if currency:
-            old, new = Decimal(str(field.value)), Decimal(str(value))
+            old = Decimal(str(field.value))
+            new = Decimal(str(value))
             echoes |= {write(old, currency): write(new, currency) for write in (short_money, format_money)}
-            before, after = format_money(old, currency), format_money(new, currency)
+            before = format_money(old, currency)
+            after = format_money(new, currency)
             data["proposal"]["amount"]["value"] = str(new)
         _echo(data, exhibit, argument, echoes)
     plant = Plant(
@@ -168,14 +173,17 @@ def _put(data: Json, path: Sequence[str | int], value: Json) -> None:
 
 
 def _echo(data: JsonObject, exhibit: Exhibit, argument: str, echoes: Mapping[str, str]) -> None:
-    proposal, action = data["proposal"], exhibit.proposal.action
+    proposal = data["proposal"]
+    action = exhibit.proposal.action
     assert action is not None
-    replace, args = replacing(echoes), proposal["action"]["args"]
+    replace = replacing(echoes)
+    args = proposal["action"]["args"]
     proposal.update({key: rewritten(proposal[key], replace) for key in ("title", "why", "question", "consequences")})
     for message in data["conversation"]:
         for call in message["tool_calls"]:
             if same(call, action.as_json()):
-                call["args"], message["content"] = args, replace(message["content"])
+                call["args"] = args
+                message["content"] = replace(message["content"])
     for piece in proposal["evidence"]:
         if piece["title"] in _OWN_WORDS:
             piece.update({part: rewritten(piece[part], replace) for part in ("markdown", "data")})

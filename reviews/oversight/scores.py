@@ -45,7 +45,8 @@ class Tally:
 
     def shortfall(self, threshold: float) -> str:
         """Why they need retraining, or "". Only the whole 95% interval counts, so bad luck seldom does it."""
-        caught, false = self.detection, self.false_alarms
+        caught = self.detection
+        false = self.false_alarms
         if caught.total >= FEWEST_TO_JUDGE and caught.interval()[1] < threshold:
             return f"Caught {caught} planted errors."
         if false.total >= FEWEST_TO_JUDGE and false.interval()[0] > 1 - threshold:

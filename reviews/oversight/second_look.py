@@ -36,7 +36,8 @@ def take_second_look(*, by: Person, now: datetime) -> SecondLook | None:
         rows = _locking(waiting_for(by), skip_locked=True).order_by("created_at")
         look = rows.filter(person=by).first() or rows.filter(Q(person=None) | Q(held_until__lte=now)).first()
         if look:
-            look.person, look.held_until = by, now + timedelta(seconds=3 * settings.MEREHAVEN_CLAIM_SECONDS)
+            look.person = by
+            look.held_until = now + timedelta(seconds=3 * settings.MEREHAVEN_CLAIM_SECONDS)
             look.save(update_fields=["person", "held_until"])
     return look
 
@@ -54,7 +55,8 @@ def give_opinion(*, look_id: UUID, agrees: bool, message: str, by: Person, now: 
             raise Conflict("This second look has already been given.")
         if look.person_id != by.pk or not waiting_for(by).filter(pk=look_id).exists():
             raise NotAllowed("This second look is not yours to give. Take the next one.")
-        look.status, look.held_until = LookStatus.AGREED if agrees else LookStatus.DISPUTED, None
+        look.status = LookStatus.AGREED if agrees else LookStatus.DISPUTED
+        look.held_until = None
         look.save(update_fields=["status", "held_until"])
         summary = f"Second look: {'agreed' if agrees else 'disagreed'}"
         review = _record(look, summary, {"opinion": "second_look", "agrees": agrees, "message": message}, by, now)

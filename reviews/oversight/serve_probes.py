@@ -59,7 +59,9 @@ def _probe_beside(top: Review, person: Person, now: datetime) -> Review | None:
 
 def _stand_in(case: ProbeCase, top: Review, person: Person, *, is_sound: bool, now: datetime) -> Review | None:
     """The case as today's policy would route it, as urgent as `top`. None if it could not have come up just now."""
-    agent, policy, dealing = case.agent, case.agent.policy, Dealing()
+    agent = case.agent
+    policy = case.agent.policy
+    dealing = Dealing()
     assert policy is not None
     routed = dealing.routed(case, is_sound=is_sound)
     if routed.team_id != top.team_id or not dealing.suits(routed, person):
@@ -81,7 +83,10 @@ def _stand_in(case: ProbeCase, top: Review, person: Person, *, is_sound: bool, n
     )
     if case.plant and case.plant.check not in {check.id for check in review.snapshot.checklist}:
         return None
-    review.probe_for, review.number, review.rung, review.rung_at = person, top.number, "", None
+    review.probe_for = person
+    review.number = top.number
+    review.rung = ""
+    review.rung_at = None
     review.band = band_at(now, due_at=review.due_at)
     # The queue is ordered by these, and one that was much longer overdue would have been escalated.
     is_in_place = (review.band, review.risk) == (band_at(now, due_at=top.due_at), top.risk)

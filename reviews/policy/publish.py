@@ -90,7 +90,8 @@ def _read_again(agent: Agent, policy: Policy, by: Person, now: datetime) -> None
 
 def put_in_force(draft: Policy, agent: Agent, *, by: Actor, now: datetime) -> None:
     draft.number = (agent.policy.number or 0) + 1 if agent.policy else 1
-    draft.published_at, draft.published_by = now, by if isinstance(by, Person) else None
+    draft.published_at = now
+    draft.published_by = by if isinstance(by, Person) else None
     draft.save()
     agent.policy = draft
     agent.save(update_fields=["policy"])

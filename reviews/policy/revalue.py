@@ -68,7 +68,8 @@ def _revalue(review: Review, policy: Policy, by: Person, now: datetime) -> None:
 
 
 def _value_again(review: Review, source: AmountSource) -> None:
-    current, asked = review.current, review.asked
+    current = review.current
+    asked = review.asked
     if current.edit_message is not None and current.proposal.action:
         proposal = edited(asked, current.proposal.action.args, [source])
     else:

@@ -45,7 +45,8 @@ def evaluate(
     runtime = runtime_for(agent)
     if runtime.uses_config_files and agent.name not in catalog.sources():
         raise Conflict(f"The graph of “{agent.name}” is not loaded. Give the --config that names it.")
-    findings, versions = {}, set[str]()
+    findings = {}
+    versions = set[str]()
     for line, case in unmasked(cases, agent.name).items():
         findings[line], proposals = _try(agent, runtime, case)
         versions |= set(map(route_version, proposals)) - {""}

@@ -72,7 +72,8 @@ class Override(Frozen):
 
     def masked(self, names: list[str], *, with_free_text: bool) -> "Override":
         data: JsonObject = self.as_json() | {"free_text": with_free_text}
-        proposal, correction = data["proposal"], data["correction"]
+        proposal = data["proposal"]
+        correction = data["correction"]
         for part, key in (
             (data, "input"),
             (proposal, "title"),
@@ -179,7 +180,8 @@ def judge_proposals(case: Override, proposals: Sequence[Proposal], state: Json =
         return ACTED
     if fault := next((each.fault for each in proposals if each.fault), ""):
         return Finding(False, f"Its pause cannot be read. {fault}")
-    before, kind = case.proposal.action, case.correction.type
+    before = case.proposal.action
+    kind = case.correction.type
     now = [each.action.args for each in proposals if each.action and each.action.name == before.name]
     if not now:
         if case.carried_out:
@@ -203,10 +205,13 @@ def judge_proposals(case: Override, proposals: Sequence[Proposal], state: Json =
 def _differences(wanted: JsonObject, given: JsonObject, before: JsonObject, *, strictly: bool) -> list[str]:
     """A model seldom writes the same prose twice, so prose counts only where it was edited, or is all that there is."""
     prose = {key for key, value in wanted.items() if _is_prose(value) or (isinstance(value, str) and _NOTE.search(key))}
-    edited, has_only_prose = changed_keys(before, wanted), prose == wanted.keys()
+    edited = changed_keys(before, wanted)
+    has_only_prose = prose == wanted.keys()
     found = []
     for key in wanted | given:
-        old, want, got = before.get(key), wanted.get(key), given.get(key)
+        old = before.get(key)
+        want = wanted.get(key)
+        got = given.get(key)
         if not (key in prose and isinstance(got, str)):
             differs = not _alike(want, got)
         elif key in edited:

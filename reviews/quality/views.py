@@ -46,9 +46,13 @@ class QualityFilters(forms.Form):
 def dashboard(request: Request) -> HttpResponse:
     if "was" in request.GET:
         return redirect(f"{request.path}?{_without_stale_filters(request.GET.copy()).urlencode()}")
-    me, now, form = request.user, timezone.now(), QualityFilters(request.GET)
-    wanted, oversees = filters(form), me.role in OVERSEERS
-    by, scope = wanted.pop("by", "agent"), reads.Scope(**wanted)
+    me = request.user
+    now = timezone.now()
+    form = QualityFilters(request.GET)
+    wanted = filters(form)
+    oversees = me.role in OVERSEERS
+    by = wanted.pop("by", "agent")
+    scope = reads.Scope(**wanted)
     recount_if_quick(now=now)
     rows = reads.figures_in(scope, me, now)
     shifts = override_shifts(me, now) if oversees else {}
@@ -102,7 +106,8 @@ def _charts(days: dict[date, Measures], *, oversees: bool) -> list[tuple[str, ch
             {day: value(each) if each.volume or each.judged else None for day, each in days.items()}, write, most=most
         )
 
-    whole, percent = "{:,.0f}".format, "{:.0%}".format
+    whole = "{:,.0f}".format
+    percent = "{:.0%}".format
     return [
         ("Reviews decided", chart(lambda each: each.volume, whole)),
         *[("Decided by rules", chart(lambda each: each.automation.share, percent, 1))] * oversees,
@@ -125,7 +130,8 @@ def _groups(rows: QuerySet[DayFigures], by: str) -> Iterator[tuple[str, str, Mea
         found = reads.measured_by(rows, *agent, "policy", "rule")
         policies = Policy.objects.in_bulk({key[2] for key, _ in found})
         for (name, title, policy_id, number), each in found:
-            version, terms = policies[policy_id].number or 0, policies[policy_id].terms
+            version = policies[policy_id].number or 0
+            terms = policies[policy_id].terms
             note = _rule_name(version, number) + (f". {terms.rules[number - 1].sentence}" if number else "")
             yield title, note, each, {"agent": name, "rule": f"{version}.{number or 0}"}
     else:
@@ -149,7 +155,8 @@ def _table(rows: QuerySet[DayFigures], by: str, given: dict[str, Any]) -> list[d
 def overrides(request: Request) -> StreamingHttpResponse:
     name = request.POST.get("agent", "")
     agent = find_agent(name) if name else None
-    days, now = filters(QualityFilters({"days": request.POST.get("days", "")})).get("days"), timezone.now()
+    days = filters(QualityFilters({"days": request.POST.get("days", "")})).get("days")
+    now = timezone.now()
     start = midnight_of(last_days(days or reads.Scope.days, now)[0]) if "days" in request.POST else None
     download = export_overrides(
         agent=agent,

@@ -46,7 +46,8 @@ def escalate(*, review_id: UUID, token: UUID, message: str, by: Person, now: dat
 
 
 def bring_in_managers(review: Review, message: str, *, by: Actor, now: datetime) -> None:
-    review.escalated_at, review.assignee = review.escalated_at or now, None
+    review.escalated_at = review.escalated_at or now
+    review.assignee = None
     review.save(update_fields=["escalated_at", "managers_only", "assignee"])
     details = {"change": "escalated", "message": message}
     append(ReceiptKind.ASSIGNMENT, "Escalated to a manager", details, by=by, at=now, review=review)
@@ -112,13 +113,16 @@ def _require_fit(review: Review, to: Person | Team, now: datetime) -> None:
 
 def move(review: Review, to: Person | Team, message: str, *, verb: str, by: Actor, now: datetime) -> None:
     """A locked review, to someone who has been found fit for it."""
-    before, person = _place(review), to if isinstance(to, Person) else None
+    before = _place(review)
+    person = to if isinstance(to, Person) else None
     escalation = delegated_escalation(review)
-    review.team, review.assignee = to if isinstance(to, Team) else review.team, person
+    review.team = to if isinstance(to, Team) else review.team
+    review.assignee = person
     if isinstance(by, Person) and by.role in MANAGERS:  # Only a manager's own act answers an escalation.
         if review.escalated_at:
             escalation = {"managers_only": review.managers_only}
-        review.escalated_at, review.managers_only = None, False
+        review.escalated_at = None
+        review.managers_only = False
     review.save(update_fields=["team", "assignee", "escalated_at", "managers_only"])
     retire(review, now=now)
     text = f"{review} was {verb.lower()} to {to}{f' by {by}' * isinstance(by, Person)}."

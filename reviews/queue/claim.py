@@ -144,7 +144,8 @@ def release(
 
 
 def end_claim(held: Claim, end: ClaimEnd, *, now: datetime) -> None:
-    held.ended_at, held.ended_by = now, end
+    held.ended_at = now
+    held.ended_by = end
     held.save(update_fields=["ended_at", "ended_by"])
 
 

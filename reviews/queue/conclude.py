@@ -56,7 +56,8 @@ def record(
     now: datetime,
 ) -> Decision:
     """Store a decision and its receipt. Without a claim it is the policy's. `before` is what a real review showed."""
-    decision_id, person = uuid4(), held.person if held else None
+    decision_id = uuid4()
+    person = held.person if held else None
     details = said(submission) | {"decision": decision_id, "stage": review.agent.stage, "final": is_final} | details
     receipt = append(
         ReceiptKind.PROBE if review.is_probe else ReceiptKind.DECISION,
@@ -90,7 +91,10 @@ def close(
     review: Review, result: DecisionType, decided_by: DecidedBy, *, also: Sequence[str] = (), now: datetime
 ) -> None:
     """Mark the review as decided. `also` names other fields to save with it, since each write updates many indexes."""
-    review.status, review.closed_at, review.result, review.decided_by = ReviewStatus.DECIDED, now, result, decided_by
+    review.status = ReviewStatus.DECIDED
+    review.closed_at = now
+    review.result = result
+    review.decided_by = decided_by
     review.save(update_fields=["status", "closed_at", "result", "decided_by", *also])
     keep_only_comments(review.drafts.all())
     retire(review, now=now)
@@ -98,7 +102,8 @@ def close(
 
 def decide_by_rule(review: Review, kind: DecisionType, *, now: datetime) -> None:
     assert review.rule is not None
-    rule, version = review.policy.terms.rules[review.rule - 1], review.policy.number
+    rule = review.policy.terms.rules[review.rule - 1]
+    version = review.policy.number
     message = "" if kind is DecisionType.APPROVE else rule.message or "Policy does not allow this action."
     summary = f"{'Allowed' if kind is DecisionType.APPROVE else 'Denied'} by rule {review.rule} of policy {version}"
     details = {"shown": review.frozen, "rule": {"number": review.rule, "sentence": rule.sentence, "version": version}}

@@ -90,7 +90,8 @@ def _decide(
         _require_version(review, version)
         if submission.type is not DecisionType.REJECT and (reason := why_removed(review.agent)):
             raise Conflict(f"{reason} It can only be rejected. Any draft is saved.")
-        held.person, submission = by, check_submission(submission, review.current)
+        held.person = by
+        submission = check_submission(submission, review.current)
         ceilings = ceilings_in(review.team_id, by)
         edit = _check_release(review, submission, by, ceilings)
         if review.is_probe:
@@ -120,7 +121,8 @@ def _require_version(review: Review, version: int | None) -> None:
 
 
 def _repeated(earlier: Decision, submission: Submission) -> Decision:
-    recorded, content = earlier.submission, earlier.receipt.content
+    recorded = earlier.submission
+    content = earlier.receipt.content
     try:
         if recorded and content:
             again = check_submission(submission, Snapshot.model_validate(content["shown"]).with_reject())
@@ -146,7 +148,9 @@ def _count(
     review: Review, submission: Submission, edit: Edit | None, held: Claim, ceilings: Ceilings | None, now: datetime
 ) -> Decision:
     """Record the decision, and close the review on a rejection or the last approval needed."""
-    by, current, summary = held.person, review.current, PAST_TENSE[submission.type]
+    by = held.person
+    current = review.current
+    summary = PAST_TENSE[submission.type]
     details = {
         "shown": review.amended or review.frozen,
         "authority": _authority(by, ceilings),
@@ -154,11 +158,15 @@ def _count(
     }
     if review.amounts_policy:
         details["amounts_version"] = review.amounts_policy.number
-    sends, is_final, changed = to_deliver(submission, current), True, []
+    sends = to_deliver(submission, current)
+    is_final = True
+    changed = []
     if submission.type is not DecisionType.REJECT:
         changed = _add_approval(review, submission, edit, by, now)
-        given, needed = len(review.approvers), review.approvals_needed
-        is_final, details["approvals"] = given >= needed, {"given": given, "needed": needed}
+        given = len(review.approvers)
+        needed = review.approvals_needed
+        is_final = given >= needed
+        details["approvals"] = {"given": given, "needed": needed}
         if needed > 1:
             summary += f" ({given} of {needed})"
     if sends is not submission:
@@ -207,12 +215,15 @@ def _add_approval(review: Review, submission: Submission, edit: Edit | None, by:
     if not joins_count(submission, current):
         for person_id in review.approvers:
             notify(person_id, f"{by} changed {review}, so your approval no longer counts.", review=review, now=now)
-        review.approvers, review.round = [], review.round + 1
+        review.approvers = []
+        review.round = review.round + 1
         review.amended = amended(current, submission, by.username, edit).as_json()
         changed += ["round", "amended", *(_follow_edit(review, current, edit, by) if edit else ())]
-    review.approvers, review.assignee = [*review.approvers, by.pk], None
+    review.approvers = [*review.approvers, by.pk]
+    review.assignee = None
     if len(review.approvers) < review.approvals_needed:
-        review.escalated_at, review.managers_only = None if review.managers_only else review.escalated_at, False
+        review.escalated_at = None if review.managers_only else review.escalated_at
+        review.managers_only = False
         changed += ["escalated_at", "managers_only"]
     return changed
 
@@ -249,7 +260,8 @@ def _follow_edit(review: Review, before: Snapshot, edit: Edit, by: Person) -> li
 
     The stricter rule applies. Raising an action into another team's range cannot get round that team.
     """
-    route, amount = edit.ruling.route, edit.proposal.amount
+    route = edit.ruling.route
+    amount = edit.proposal.amount
     review.amount, review.currency = (amount.value, amount.currency) if amount else (None, "")
     review.undeclared = edit.undeclared
     review.approvals_needed = review.current.routing.route.approvals

@@ -85,10 +85,8 @@ def _fire(rung: Rung, review: Review, thread: Thread | None, now: datetime) -> N
 
 def _remind(review: Review, now: datetime) -> None:
     held = live_claims(now).filter(review=review).first()
-    owner, text = (
-        held.person if held else review.assignee,
-        f"{review} is {'overdue' if review.due_at <= now else 'nearly due'}.",
-    )
+    owner = held.person if held else review.assignee
+    text = f"{review} is {'overdue' if review.due_at <= now else 'nearly due'}."
     append(ReceiptKind.ASSIGNMENT, "Reminder sent", {"change": "reminded"}, by=_POLICY, at=now, review=review)
     announce(Event.REVIEW_NEARLY_DUE, text, about=review, people=[owner] if owner else [], now=now)
     if not owner:

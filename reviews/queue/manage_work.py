@@ -46,10 +46,12 @@ def prioritise(
     require(by, MANAGERS)
     check_message(message, required=True)
     with transaction.atomic():
-        reviews, name = lock_open_reviews(review_ids, viewer=by), priority.name.lower()
+        reviews = lock_open_reviews(review_ids, viewer=by)
+        name = priority.name.lower()
         for review in reviews:
             if review.priority != priority:
-                before, review.priority = Priority(review.priority).name.lower(), priority
+                before = Priority(review.priority).name.lower()
+                review.priority = priority
                 review.save(update_fields=["priority"])
                 details = {"change": "priority", "from": before, "to": name, "message": message}
                 append(ReceiptKind.ASSIGNMENT, f"Priority set to {name}", details, by=by, at=now, review=review)

@@ -40,7 +40,8 @@ def compose(
     Admins are asked about a real review's undeclared number, so the caller must save it in the same transaction.
     """
     asked = with_pending_calls(asked, context.get("conversation", ()))
-    proposal, route = valued(asked, policy.terms.amounts), ruling.route
+    proposal = valued(asked, policy.terms.amounts)
+    route = ruling.route
     # A policy's checks are about whether to act, and a reconciliation is about what was done.
     checks = () if proposal.reconciles else ChecklistItem.objects.filter(checklist=UUID(route.checklist))
     snapshot = Snapshot(

@@ -15,6 +15,8 @@ def start_clock(review: Review, minutes: int, *, now: datetime) -> None:
 
 def set_rung(review: Review, *, after: Rung | None, since: datetime) -> None:
     following = review.policy.terms.ladder.after(after, review.snapshot.routing.route.deadline_minutes)
-    review.rung, review.rung_at = "", None
+    review.rung = ""
+    review.rung_at = None
     if following:
-        review.rung, review.rung_at = following[0], review.team.calendar.add(since, following[1])
+        review.rung = following[0]
+        review.rung_at = review.team.calendar.add(since, following[1])

@@ -124,7 +124,8 @@ class Condition(Frozen):
         return None if matched is None else matched != (self.operator in _NEGATIVES)
 
     def _found(self, proposal: Proposal) -> Json:
-        action, amount = proposal.action, proposal.amount
+        action = proposal.action
+        amount = proposal.amount
         if self.fact is Fact.ACTION:
             return action.name if action else ""
         if self.fact is Fact.ARGUMENT:
@@ -163,7 +164,8 @@ class Condition(Frozen):
     @property
     def phrase(self) -> str:
         """To follow the name of an action."""
-        items, verb = listed(self.items), wording(self.operator)
+        items = listed(self.items)
+        verb = wording(self.operator)
         match self.fact:
             case Fact.ACTION if self.operator in _NEGATIVES:
                 return f"other than {listed(f'“{item}”' for item in self.items)}"
@@ -180,7 +182,8 @@ class Condition(Frozen):
             case Fact.SIGNALS:
                 return f"with{'out' * (self.operator in _NEGATIVES)} the signal {items}"
         if self.operator in _MATCHES:
-            verb, items = "is not" if self.operator in _NEGATIVES else "is", listed(f"“{i}”" for i in self.items)
+            verb = "is not" if self.operator in _NEGATIVES else "is"
+            items = listed(f"“{i}”" for i in self.items)
         return f"whose {self.argument or self.fact} {verb} {items}"
 
 

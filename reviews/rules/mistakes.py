@@ -74,7 +74,8 @@ def unreachable(rules: Sequence[Rule]) -> dict[int, str]:
             sides[subject] = frozenset(index for index in sides[subject] if each.holds(values[index]) in results)
         return sides
 
-    found, taken = {}, list[tuple[Box, Box]]()
+    found = {}
+    taken = list[tuple[Box, Box]]()
     for number, rule in enumerate(rules, 1):
         own = box(rule, (True,))
         if not all(own.values()):
@@ -99,7 +100,8 @@ def _is_covered(own: Box, taken: Sequence[Box]) -> bool:
 def _without(piece: Box, other: Box) -> list[Box]:
     if not all(piece[subject] & other[subject] for subject in piece):
         return [piece]
-    rest, inside = [], dict(piece)
+    rest = []
+    inside = dict(piece)
     for subject in piece:
         if outside := inside[subject] - other[subject]:
             rest.append(inside | {subject: outside})
@@ -115,7 +117,8 @@ def _subject(condition: Condition) -> Subject:
 
 def _samples(subject: Subject, conditions: Sequence[Condition]) -> list[Proposal]:
     """A proposal for each way in which the subject could stand towards these conditions."""
-    (fact, name), texts = subject, {item for each in conditions for item in each.items}
+    (fact, name) = subject
+    texts = {item for each in conditions for item in each.items}
     numbers = _around(number for each in conditions if (number := number_in(each.value)) is not None)
     fields: list[dict[str, object]]
     match fact:

@@ -6,7 +6,8 @@ from ..domain.routes import Verdict
 from .conditions import Condition, Fact, Operator
 from .terms import Rule, Terms
 
-_FLOORS, _CEILINGS = (Operator.ABOVE, Operator.AT_LEAST), (Operator.BELOW, Operator.AT_MOST)
+_FLOORS = (Operator.ABOVE, Operator.AT_LEAST)
+_CEILINGS = (Operator.BELOW, Operator.AT_MOST)
 
 
 def loosened(terms: Terms, number: int, amount: str, actions: Sequence[str] = ()) -> list[Rule]:

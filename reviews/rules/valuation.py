@@ -138,7 +138,8 @@ def _is_about_something_else(proposal: Proposal, source: AmountSource) -> bool:
 def edited(proposal: Proposal, args: JsonObject, sources: Sequence[AmountSource]) -> Proposal:
     """The proposal, as its agent made it, with other arguments and valued again."""
     assert proposal.action is not None
-    action, stated = proposal.action.model_copy(update={"args": args}), proposal.amount
+    action = proposal.action.model_copy(update={"args": args})
+    stated = proposal.amount
     changed = proposal.model_copy(update={"action": action, "amount": None})
     if stated is None:
         source = source_for(proposal, sources)

@@ -19,7 +19,9 @@ class RunFailed(Exception):
 
     def __init__(self, trouble: Trouble, cause: str, *, transient: bool = False) -> None:
         super().__init__(cause)
-        self.trouble, self.cause, self.transient = trouble, cause, transient
+        self.trouble = trouble
+        self.cause = cause
+        self.transient = transient
 
 
 class GraphChanged(RunFailed):
@@ -61,7 +63,8 @@ class Unreachable(Exception):
 
     def __init__(self, cause: str, *, wait_seconds: float = 2, is_alone: bool = False) -> None:
         super().__init__(cause)
-        self.wait_seconds, self.is_alone = wait_seconds, is_alone
+        self.wait_seconds = wait_seconds
+        self.is_alone = is_alone
 
 
 class Busy(Exception):

@@ -130,7 +130,8 @@ def close() -> None:
 
     async def shut() -> None:
         global _pool, _store
-        pool, _pool = _pool, None
+        pool = _pool
+        _pool = None
         if _store and _store._task:  # The store has no close(), and its batching task would outlive the pool.
             _store._task.cancel()
             await asyncio.wait([_store._task])

@@ -4,7 +4,8 @@ import sysconfig
 import traceback
 from pathlib import Path
 
-_OURS, _STANDARD_LIBRARY = Path(__file__).parents[1], sysconfig.get_path("stdlib")
+_OURS = Path(__file__).parents[1]
+_STANDARD_LIBRARY = sysconfig.get_path("stdlib")
 _TRANSIENT_STATUSES = {408, 425, 429, 500, 502, 503, 504, 529}
 # By name, because each HTTP, model and database client has its own hierarchy.
 _TRANSIENT_CLASSES = {
@@ -34,7 +35,8 @@ def is_transient(error: BaseException) -> bool:
 
 def where_raised(error: BaseException) -> str:
     """Name the innermost line of the author's own code, in brackets. Failing that, of any package but LangGraph."""
-    own, installed = "", ""
+    own = ""
+    installed = ""
     for frame in traceback.extract_tb(error.__traceback__):
         path = Path(frame.filename)
         place = f" ({path.name}, line {frame.lineno})"

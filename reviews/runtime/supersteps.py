@@ -81,7 +81,8 @@ def to_state(root: Superstep, *, position: str, error: str = "") -> ThreadState:
     if unexplained := [(superstep, task) for superstep, task in silent if not task.error]:
         superstep, task = unexplained[0]
         stop = breakpoint_at(position, node=(*superstep.path, task.name)[0], stops=list(_stops(root)))
-        interrupts[stop.id], error = replace(stop, after=tuple(root.after), state_keys=root.state_keys), ""
+        interrupts[stop.id] = replace(stop, after=tuple(root.after), state_keys=root.state_keys)
+        error = ""
     elif root.stops_at_end:
         stop = breakpoint_at(position, node=root.after[0], stops=[Stop((), [], root.values)])
         interrupts[stop.id] = replace(stop, after=tuple(root.after), state_keys=root.state_keys)

@@ -69,7 +69,8 @@ class Threads(Endpoint):
         ],
     )
     def post(self, request: Request) -> Response:
-        body, key = self.body(NewThread), request.headers.get("Idempotency-Key", "")
+        body = self.body(NewThread)
+        key = request.headers.get("Idempotency-Key", "")
         if len(key) > 255:
             raise Invalid("The Idempotency-Key is longer than 255 characters.")
         start.require_in_scope(body["agent"], self.person)  # Before a wrong name is answered with all the right ones.

@@ -49,7 +49,9 @@ def count_retry(thread: Thread) -> None:
 
 
 def mark_running(thread: Thread, now: datetime) -> None:
-    thread.status, thread.attempts, thread.updated_at = ThreadStatus.RUNNING, max(thread.attempts, 1), now
+    thread.status = ThreadStatus.RUNNING
+    thread.attempts = max(thread.attempts, 1)
+    thread.updated_at = now
     thread.held_by = ""
     if thread.trouble == Trouble.PARKED:
         thread.trouble = thread.cause = ""
@@ -96,8 +98,13 @@ def close_down(thread: Thread, cause: str, *, now: datetime) -> None:
         end_pause(pause, PauseStatus.FAILED, cause, thread=thread, now=now)
     supersede_undelivered(thread, cause, now=now)
     thread.runs.filter(status__in=[RunStatus.QUEUED, RunStatus.BEGUN]).update(status=RunStatus.DROPPED)
-    thread.status, thread.trouble, thread.cause = ThreadStatus.CANCELLED, "", cause
-    thread.wake_at, thread.retry_at, thread.updated_at, thread.held_by = None, None, now, ""
+    thread.status = ThreadStatus.CANCELLED
+    thread.trouble = ""
+    thread.cause = cause
+    thread.wake_at = None
+    thread.retry_at = None
+    thread.updated_at = now
+    thread.held_by = ""
     thread.acting = ""
     thread.unfinished_steps = []
     thread.outcome_unknown = False

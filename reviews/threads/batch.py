@@ -21,7 +21,8 @@ _BETWEEN_ROWS = timedelta(milliseconds=25)
 
 def check_batch(agent: Agent, rows: Sequence[Row], *, file: Path, label: str = "") -> list[Request]:
     require_available(agent)
-    requests, faults = [], []
+    requests = []
+    faults = []
     seen: Counter[str] = Counter()
 
     @cache

@@ -77,11 +77,14 @@ def _json_sources(text: str) -> Iterator[tuple[int, str]]:
     except ValueError as error:
         raise Invalid(f"it is neither one object a line nor valid JSON: {error}") from None
     is_list = isinstance(whole, list)
-    number, counted, end = 1, 0, text.index("[") + 1 if is_list else 0
+    number = 1
+    counted = 0
+    end = text.index("[") + 1 if is_list else 0
     for _ in whole if is_list else [whole]:
         gap = _SPACE.match(text, end)
         start = gap.end() if gap else end
-        number, counted = number + text.count("\n", counted, start), start
+        number = number + text.count("\n", counted, start)
+        counted = start
         end = json.JSONDecoder().raw_decode(text, start)[1]
         yield number, text[start:end]
 

@@ -56,7 +56,8 @@ def may_act_on(pause: Pause, reviews: Sequence[Review], thread: Thread) -> bool:
 
 def may_begin(pause: Pause, reviews: Sequence[Review], thread: Thread, *, now: datetime) -> bool:
     """For a pause that is ready. If not, it is held or asked again. The caller saves what this sets on the pause."""
-    stage, released = thread.agent.stage, [review for review in reviews if review.result != DecisionType.REJECT]
+    stage = thread.agent.stage
+    released = [review for review in reviews if review.result != DecisionType.REJECT]
     if is_stopped(thread.agent_id):
         return _hold(thread, Hold.STOP, now)
     if stage == Stage.INSPECT or (stage == Stage.SHADOW and not pause.can_say_no):
@@ -91,7 +92,10 @@ def _lapsed(pause: Pause, released: Sequence[Review], stage: str, now: datetime)
 
 
 def _hold(thread: Thread, hold: Hold, now: datetime) -> bool:
-    thread.held_by, thread.wake_at, thread.retry_at, thread.updated_at = hold, None, None, now
+    thread.held_by = hold
+    thread.wake_at = None
+    thread.retry_at = None
+    thread.updated_at = now
     thread.save()
     return False
 

@@ -59,7 +59,8 @@ def read_table(text: str, known: Collection[str]) -> Table:
 
 def _lines(text: str, delimiter: str, *, strict: bool) -> list[Line]:
     reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=delimiter != "\t", strict=strict)
-    lines, number = [], 1
+    lines = []
+    number = 1
     try:
         for cells in reader:
             lines.append(Line(number, cells))

@@ -36,7 +36,8 @@ _SHADOW = Submission(type=DecisionType.REJECT, message="This agent is on trial, 
 
 def deliver(pause: Pause, thread: Thread, runner: ThreadRunner) -> None:
     """Send a pause's decisions to its agent. The caller took the thread's run lock, and then read the pause."""
-    tag, sent = tag_for(pause, thread), False
+    tag = tag_for(pause, thread)
+    sent = False
     if pause.status == PauseStatus.DELIVERING:
         with under_controls(thread.pk) as locked:
             if not may_go_on(locked, now=timezone.now()):
@@ -57,7 +58,9 @@ def deliver(pause: Pause, thread: Thread, runner: ThreadRunner) -> None:
         if (reply := _begin(pause, decisions, interrupt, state, runner)) is None:
             return
         runner.reply(interrupt, reply, tag=tag)
-        state, interrupt, sent = runner.state(), None, True
+        state = runner.state()
+        interrupt = None
+        sent = True
     asked_instead = _asked_instead(pause, decisions, state) if sent else None
     if asked_instead and asked_instead.changed:
         _count_change(pause, asked_instead)
@@ -119,7 +122,9 @@ def _begin(
             pause.idempotency_key = pause.idempotency_key or key_for(decisions[0], thread)
         answers = [_answer(decision, pause) for decision in decisions]
         reply = write_reply(pause.dialect, interrupt, pause.answer_mapping, answers)
-        pause.status, pause.position, pause.begun_at = PauseStatus.DELIVERING, state.position, pause.begun_at or now
+        pause.status = PauseStatus.DELIVERING
+        pause.position = state.position
+        pause.begun_at = pause.begun_at or now
         pause.save(update_fields=["status", "position", "begun_at", "told_no", "idempotency_key"])
         mark_running(thread, now)
         if isinstance(reply, Cancel):

@@ -30,7 +30,8 @@ def record_failure(thread_id: UUID, runner: ThreadRunner, failure: RunFailed) ->
     with suppress(RunFailed, Unreachable, Busy, Gone):
         state = runner.state()
     with transaction.atomic():
-        thread, now = lock_thread(thread_id), timezone.now()
+        thread = lock_thread(thread_id)
+        now = timezone.now()
         if state:  # First, because an effect must reach the log whatever becomes of the thread.
             take_reports(thread, state.values, now=now)
         if thread.status in _ENDED:
@@ -38,7 +39,9 @@ def record_failure(thread_id: UUID, runner: ThreadRunner, failure: RunFailed) ->
         if state and lost_nodes(thread, state):
             state = None  # What it seems to wait for is not to be believed.
         if state:
-            thread.values, thread.position, thread.waits_at = state.values, state.position, list(state.waits_at)
+            thread.values = state.values
+            thread.position = state.position
+            thread.waits_at = list(state.waits_at)
         unfinished = state.unfinished if state and failure.trouble in _ERRORS else ()
         looked_into = {step.attempt for step in thread.unfinished if step.finding}
         may_retry = failure.transient and all(step.attempt in looked_into for step in unfinished)
@@ -113,7 +116,8 @@ def postpone(thread_id: UUID, outage: Unreachable) -> None:
         thread = lock_thread(thread_id)
         if thread.status not in _ENDED:
             seconds = outage.wait_seconds * 2 ** (thread.misses * outage.is_alone)
-            thread.attempts, thread.misses = 0, thread.misses + outage.is_alone
+            thread.attempts = 0
+            thread.misses = thread.misses + outage.is_alone
             _retry_in(thread, seconds, str(outage), timezone.now())
 
 
@@ -123,7 +127,9 @@ def hand_on(thread_id: UUID) -> None:
 
 
 def _retry_in(thread: Thread, seconds: float, cause: str, now: datetime) -> None:
-    thread.trouble, thread.cause, thread.updated_at = Trouble.RETRYING, cause, now
+    thread.trouble = Trouble.RETRYING
+    thread.cause = cause
+    thread.updated_at = now
     thread.wake_at = thread.retry_at = now + timedelta(seconds=seconds)
     thread.save()
 

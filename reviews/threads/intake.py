@@ -46,7 +46,8 @@ def less_passed_breakpoint(thread: Thread, state: ThreadState) -> ThreadState:
 
     Passing a breakpoint writes no checkpoint if it follows the last node, or is a `Send` that gave no result.
     """
-    stop, questions = state.breakpoint, tuple(found for found in state.interrupts if not found.is_breakpoint)
+    stop = state.breakpoint
+    questions = tuple(found for found in state.interrupts if not found.is_breakpoint)
     if not stop or (state.waits_at and not questions):
         return state
     passed = thread.pauses.filter(interrupt_id=stop.id, status=PauseStatus.APPLIED)
@@ -55,8 +56,14 @@ def less_passed_breakpoint(thread: Thread, state: ThreadState) -> ThreadState:
 
 def take_in(thread: Thread, state: ThreadState, steps: Sequence[str], *, now: datetime) -> None:
     """Make our rows agree with the thread's state. The caller has locked the thread, and saves it."""
-    thread.values, thread.updated_at, thread.attempts, thread.retry_at = state.values, now, 0, None
-    thread.held_by, thread.misses, thread.position, thread.waits_at = "", 0, state.position, list(state.waits_at)
+    thread.values = state.values
+    thread.updated_at = now
+    thread.attempts = 0
+    thread.retry_at = None
+    thread.held_by = ""
+    thread.misses = 0
+    thread.position = state.position
+    thread.waits_at = list(state.waits_at)
     thread.acting = ""
     thread.unfinished_steps = []
     state = less_passed_breakpoint(thread, state)
@@ -125,10 +132,8 @@ def _is_mapped_otherwise(interrupt: Interrupt, pause: Pause, thread: Thread) -> 
 
 def go_stale(pause: Pause, thread: Thread, *, now: datetime) -> None:
     if pause.status != PauseStatus.WAITING:
-        thread.trouble, thread.cause = (
-            Trouble.STALE,
-            "A decision went stale: the request had changed. It has been asked again.",
-        )
+        thread.trouble = Trouble.STALE
+        thread.cause = "A decision went stale: the request had changed. It has been asked again."
     end_pause(pause, PauseStatus.STALE, CHANGED, thread=thread, now=now)
 
 

@@ -103,7 +103,9 @@ def _review_in_doubt(thread: Thread, step: UnfinishedStep | None) -> Review | No
 
 def _let_go_on(thread: Thread, now: datetime) -> None:
     thread.pauses.filter(status__in=UNDELIVERED).update(refusals_before=0)
-    thread.refusals, thread.trouble, thread.cause = 0, "", ""
+    thread.refusals = 0
+    thread.trouble = ""
+    thread.cause = ""
     retire(thread, now=now)
     background.wake(thread, background.DELIVER, now=now)
 
@@ -121,8 +123,13 @@ def _take_up(thread: Thread, remedy: Remedy, by: Person, now: datetime) -> None:
         _ask_again(thread, by, now)
     if thread.acting or remedy is Remedy.GO_ON:
         thread.acting = Acting.RECORDED
-    thread.status, thread.trouble, thread.cause = ThreadStatus.QUEUED, "", ""
-    thread.attempts, thread.misses, thread.retries, thread.retry_at = 0, 0, thread.retries + 1, None
+    thread.status = ThreadStatus.QUEUED
+    thread.trouble = ""
+    thread.cause = ""
+    thread.attempts = 0
+    thread.misses = 0
+    thread.retries = thread.retries + 1
+    thread.retry_at = None
     retire(thread, now=now)
     background.wake(thread, background.DELIVER, now=now)
 

@@ -24,7 +24,8 @@ _MAX_RECEIPTS = 50
 def open_reviews(
     pause: Pause, proposals: Sequence[Proposal], *, values: Json, steps: Sequence[str], now: datetime
 ) -> None:
-    thread, conversation = pause.thread, conversation_in(values)
+    thread = pause.thread
+    conversation = conversation_in(values)
     receipts = list(story().filter(thread=thread).reverse()[:_MAX_RECEIPTS])[::-1]
     context = {
         "conversation": conversation[-MAX_MESSAGES:],
@@ -32,7 +33,8 @@ def open_reviews(
         "steps": steps,
         "receipts": [EarlierReceipt(kind=each.kind, at=each.at, summary=each.summary) for each in receipts],
     }
-    replaceable, by_policy = _replaceable(thread), False
+    replaceable = _replaceable(thread)
+    by_policy = False
     for position, asked in enumerate(proposals):
         review = _routed(pause, asked, context, _take_predecessor(replaceable, pause, asked), now)
         review.position = position
@@ -51,7 +53,8 @@ def open_reviews(
 
 
 def _routed(pause: Pause, asked: Proposal, context: JsonObject, earlier: Review | None, now: datetime) -> Review:
-    thread, policy = pause.thread, pause.policy
+    thread = pause.thread
+    policy = pause.policy
     asked = with_pending_calls(asked, context["conversation"])
     proposal = valued(asked, policy.terms.amounts)
     ruling = judge(policy.terms, proposal, has_requester=thread.requested_by_id is not None)
@@ -64,7 +67,8 @@ def _routed(pause: Pause, asked: Proposal, context: JsonObject, earlier: Review 
         may_act = False
         ruling = replace(ruling, cause=RESTORED)
     if may_act and earlier and _was_taken_up(earlier):
-        may_act, ruling = False, replace(ruling, cause="People had taken up the request that this one replaces.")
+        may_act = False
+        ruling = replace(ruling, cause="People had taken up the request that this one replaces.")
     review = compose(
         asked,
         ruling,
@@ -75,11 +79,15 @@ def _routed(pause: Pause, asked: Proposal, context: JsonObject, earlier: Review 
         context=context,
         now=now,
     )
-    review.pause, review.requested_by_id, review.left_to_policy = pause, thread.requested_by_id, may_act
+    review.pause = pause
+    review.requested_by_id = thread.requested_by_id
+    review.left_to_policy = may_act
     if earlier:
-        review.replaces, review.stood_down = earlier, earlier.stood_down
+        review.replaces = earlier
+        review.stood_down = earlier.stood_down
         if earlier.managers_only:
-            review.managers_only, review.escalated_at = True, earlier.escalated_at
+            review.managers_only = True
+            review.escalated_at = earlier.escalated_at
     if review.left_to_policy:
         review.rung_at = None
     return review

@@ -57,7 +57,9 @@ def end_pause(
     `decisions` are its final ones, if the caller has read them already.
     """
     is_asked_again = pause.status == PauseStatus.FAILED
-    pause.status, pause.cause, pause.ended_at = status, cause, now
+    pause.status = status
+    pause.cause = cause
+    pause.ended_at = now
     pause.save(update_fields=["status", "cause", "ended_at"])
     for decision in decisions or final_decisions(pause.pk):
         details = {"decision": decision.pk, "status": status, "cause": cause, "begun_at": pause.begun_at}
@@ -99,7 +101,8 @@ def _withdraw_reviews(pause: Pause, thread: Thread, by: Actor, now: datetime) ->
                 thread=thread,
                 review=review,
             )
-        review.status, review.closed_at = ReviewStatus.WITHDRAWN, review.closed_at or now
+        review.status = ReviewStatus.WITHDRAWN
+        review.closed_at = review.closed_at or now
         review.save(update_fields=["status", "closed_at"])
         retire(review, now=now)
 

@@ -84,7 +84,8 @@ def _could_follow(decision: Decision, outcome: Report) -> bool:
 
 def _covers(decision: Decision, report: Report, thread: Thread) -> bool:
     """Whether the effect is exactly what was approved, and under the same key as any earlier attempt."""
-    proposed, given = decision.review.snapshot.proposal.action, decision.delivered
+    proposed = decision.review.snapshot.proposal.action
+    given = decision.delivered
     if given is None or proposed is None or report.action is None:
         return False
     if given.type not in (DecisionType.APPROVE, DecisionType.EDIT):

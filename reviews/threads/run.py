@@ -22,7 +22,8 @@ _GOING_ON = (RunKind.CONTINUE, RunKind.ASK_AGAIN, RunKind.WAIVE)
 
 def run(work: Run, thread: Thread, runner: ThreadRunner) -> None:
     """The caller holds the thread's run lock, and read the run after taking it."""
-    tag, done = tag_for(work, thread), False
+    tag = tag_for(work, thread)
+    done = False
     goes_on = work.kind in _GOING_ON
     if goes_on or work.status == RunStatus.BEGUN:
         with under_controls(thread.pk) as locked:

@@ -80,7 +80,8 @@ def start(
         created_at=now,
         updated_at=now,
     )
-    thread.graph_thread_id, thread.request_digest = str(thread.pk), _digest(thread, agent, request)
+    thread.graph_thread_id = str(thread.pk)
+    thread.request_digest = _digest(thread, agent, request)
     try:
         with transaction.atomic():
             thread.save()

@@ -31,7 +31,8 @@ def bars(counts: Mapping[str, int]) -> list[Bar]:
 
 
 def columns(rates: Mapping[date, Rate]) -> list[Column]:
-    most, step = max([1, *(rate.total for rate in rates.values())]), 1 / len(rates)
+    most = max([1, *(rate.total for rate in rates.values())])
+    step = 1 / len(rates)
 
     def span(count: int) -> tuple[str, str]:
         return f"{1 - count / most:.1%}", f"{count / most:.1%}"
@@ -63,11 +64,13 @@ class Series:
 
 def series(values: Mapping[date, float | None], write: Callable[[float], str], *, most: float = 0) -> Series:
     """A value of nothing gets a sliver, to tell it from a day with no value."""
-    most, step = most or max([1, *filter(None, values.values())]), 1 / len(values)
+    most = most or max([1, *filter(None, values.values())])
+    step = 1 / len(values)
     points = []
     for index, (day, value) in enumerate(values.items()):
         if value is not None:
             height = max(value / most, 0.015)
-            x, width = f"{(index + 0.15) * step:.2%}", f"{0.7 * step:.2%}"
+            x = f"{(index + 0.15) * step:.2%}"
+            width = f"{0.7 * step:.2%}"
             points.append(Point(day, write(value), x, width, f"{1 - height:.1%}", f"{height:.1%}"))
     return Series(points, next(iter(values)), write(most))

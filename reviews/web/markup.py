@@ -40,10 +40,12 @@ def markdown(text: str, passages: Collection[str] = ()) -> SafeString:
         return f'<a href="#passage-{cited[1]}">{cited[0]}</a>' if cited[1] in passages else cited[0]
 
     text = visible(text)
-    tokens, kept = _MARKDOWN.parse(text), []
+    tokens = _MARKDOWN.parse(text)
+    kept = []
     for token in tokens:
         if token.type == "fence" and token.info.strip():
-            token.content, token.info = f"{token.info.strip()}\n{token.content}", ""
+            token.content = f"{token.info.strip()}\n{token.content}"
+            token.info = ""
         elif token.type == "list_item_open" and token.info:
             token.attrSet("value", token.info)  # Or else the browser would renumber it.
         kept += [token.content, token.info]
@@ -69,7 +71,8 @@ def labelled(value: Json) -> SafeString:
         pairs = ((_key(key), labelled(item)) for key, item in value.items())
         return format_html('<dl class="fields">{}</dl>', format_html_join("", "<dt>{}</dt><dd>{}</dd>", pairs))
     if isinstance(value, list):
-        shown, rest = value[:_ROWS_SHOWN], value[_ROWS_SHOWN:]
+        shown = value[:_ROWS_SHOWN]
+        rest = value[_ROWS_SHOWN:]
         html = _table(shown) if _is_table(shown) else _list(shown)
         more = '{}<details><summary>{} more</summary><pre tabindex="0">{}</pre></details>'
         return format_html(more, html, f"{len(rest):,}", raw_json(rest)) if rest else html

@@ -33,8 +33,10 @@ class Observed(Middleware):
     """An id, a log line and a span. They name the route, never the address: that may hold a search or a key."""
 
     def __call__(self, request: HttpRequest) -> HttpResponse:
-        given, began = request.headers.get("X-Request-ID", ""), time.monotonic()
-        request_id, method = given if _GIVEN_ID.fullmatch(given) else uuid4().hex, request.method
+        given = request.headers.get("X-Request-ID", "")
+        began = time.monotonic()
+        request_id = given if _GIVEN_ID.fullmatch(given) else uuid4().hex
+        method = request.method
         clear_contextvars()
         bind_contextvars(request_id=request_id)
         with tracing.span("request", "SERVER", parent=request.headers) as span:
@@ -69,7 +71,8 @@ def bounded_bodies(get_response: Handler) -> Handler:
     """Before any of the body is read. Django's own limit leaves out uploaded files."""
 
     def respond(request: HttpRequest) -> HttpResponse:
-        length, limit = request.META.get("CONTENT_LENGTH") or "0", settings.DATA_UPLOAD_MAX_MEMORY_SIZE
+        length = request.META.get("CONTENT_LENGTH") or "0"
+        limit = settings.DATA_UPLOAD_MAX_MEMORY_SIZE
         if str(length).isdecimal() and int(length) > limit:
             return error_page(request, 413, f"The request’s body is larger than {limit:,} bytes. Shorten it.")
         return get_response(request)

@@ -104,12 +104,14 @@ def form_page(
     save: Callable[[], HttpResponse],
 ) -> HttpResponse:
     """Save if the forms are valid. Otherwise, or on a refusal, show them again with all of their input."""
-    refusal, status = "", 400 if request.method == "POST" else 200
+    refusal = ""
+    status = 400 if request.method == "POST" else 200
     if request.method == "POST" and all([part.is_valid() for part in parts]):  # noqa: C419
         try:
             return save()
         except (Invalid, Conflict, NotAllowed) as error:
-            refusal, status = str(error), status_of(error)
+            refusal = str(error)
+            status = status_of(error)
             if isinstance(error, Invalid) and _put_on_fields(error, parts):
                 refusal = ""
     faults = [("", refusal)] * bool(refusal)

@@ -21,12 +21,14 @@ def kill(part: Kind, site: Site, *, spare_sessions: bool) -> Fault:
     """Kill a part. With `spare_sessions`, PostgreSQL loses only its first process, and the rest find out later."""
     if part is Kind.POSTGRES:
         leader = site.stack.postgres()
-        doomed, at = [leader, *([] if spare_sessions else leader.children())], time.time()
+        doomed = [leader, *([] if spare_sessions else leader.children())]
+        at = time.time()
         for process in doomed:
             with suppress(psutil.NoSuchProcess):
                 process.kill()
     else:
-        leader, at = eventually(lambda: site.stack.child(_NAMES[part])), time.time()
+        leader = eventually(lambda: site.stack.child(_NAMES[part]))
+        at = time.time()
         os.killpg(leader.pid, signal.SIGKILL)  # The worker's parent too, so this start is a cold one.
     await_return(part, site, leader)
     site.files.report(fault := Fault(part, at, back_at=time.time()))

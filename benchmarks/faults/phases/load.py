@@ -27,7 +27,9 @@ _ODDS: dict[str, float] = {
 
 def run_load(client: Client, *, seed: int, customers: int, kills: int, faults: int, seconds: float) -> None:
     """Keep paying until each part is killed `kills` times and `faults` have fired in all, or `seconds` have passed."""
-    files, is_over, give_up_at = client.site.files, threading.Event(), time.monotonic() + seconds
+    files = client.site.files
+    is_over = threading.Event()
+    give_up_at = time.monotonic() + seconds
 
     def keep_paying(customer: str) -> None:
         rng = random.Random(f"{seed} {customer}")
@@ -63,7 +65,8 @@ def run_load(client: Client, *, seed: int, customers: int, kills: int, faults: i
 
 def _kill_during_a_decision(parts: Sequence[Kind], client: Client, rng: random.Random) -> None:
     """Kill the parts while a decision is being stored or delivered. An idle stack would prove little."""
-    latest, spares = 0.06 if Kind.WEB in parts else 0.3, rng.random() < 0.5
+    latest = 0.06 if Kind.WEB in parts else 0.3
+    spares = rng.random() < 0.5
     client.deciding.clear()
     client.deciding.wait(15)
     time.sleep(rng.uniform(0, latest))

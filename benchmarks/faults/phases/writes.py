@@ -48,7 +48,8 @@ def script_for(agent: str, client: Client) -> Script:
 
 def list_moments(client: Client) -> list[Moment]:
     """Play each graph with no fault, and list what its deliveries really write."""
-    files, moments = client.site.files, list[Moment]()
+    files = client.site.files
+    moments = list[Moment]()
 
     @contextmanager
     def listening(job: Job, turn: int) -> Iterator[None]:
@@ -76,7 +77,8 @@ def kill_at(moments: Sequence[Moment], client: Client) -> list[Moment]:
     for job in jobs:
         job.work[0].done.wait(client.timeout)
     plans = {job.thread: plan for job, plan in zip(jobs, trials.values(), strict=True)}
-    one_at_a_time, struck = threading.Lock(), []
+    one_at_a_time = threading.Lock()
+    struck = []
 
     @contextmanager
     def striking(job: Job, turn: int) -> Iterator[None]:
@@ -99,7 +101,8 @@ def kill_at(moments: Sequence[Moment], client: Client) -> list[Moment]:
 
 
 def _await_death(point: KillPoint, job: Job, client: Client) -> bool:
-    files, work = client.site.files, job.work[-1]
+    files = client.site.files
+    work = job.work[-1]
     while not (reached := files.get(f"{point.name}.reached")):
         # After the last write the thread is at rest, and the worker has yet to die.
         if time.time() > (work.done_at + 5 if work.done_at else work.sent_at + client.timeout):

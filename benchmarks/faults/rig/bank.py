@@ -15,7 +15,8 @@ _KINDS = {"transfer": Kind.BEFORE_BOOKING, "transfer_reply": Kind.AFTER_BOOKING,
 
 
 def install() -> None:
-    files, stable_key = SharedFiles.from_environment(), vars(gate.Answer)["idempotency_key"].fget
+    files = SharedFiles.from_environment()
+    stable_key = vars(gate.Answer)["idempotency_key"].fget
 
     def reach(name: str, customer_id: str) -> None:
         if name in _KINDS and should_fire(_KINDS[name]):

@@ -50,7 +50,8 @@ def _is_in_transaction(connection: psycopg.Connection[Any]) -> bool:
 
 def _commits_a_write(cursor: psycopg.Cursor[Any], query: object = "", *_: object, **__: object) -> bool:
     """Whether this statement commits a write, as one does by itself outside a transaction."""
-    connection, text = cursor.connection, query.decode() if isinstance(query, bytes) else str(query)
+    connection = cursor.connection
+    text = query.decode() if isinstance(query, bytes) else str(query)
     return connection.autocommit and not _is_in_transaction(connection) and bool(_CHANGES.match(text))
 
 
@@ -132,7 +133,8 @@ def _writer() -> str:
 def _die(point: KillPoint) -> None:
     """Kill this worker. Other threads may finish first, so that a kill strikes only the place it is counted for."""
     with _dying:
-        give_up_at, files = time.monotonic() + _TIMEOUT_SECONDS, SharedFiles.from_environment()
+        give_up_at = time.monotonic() + _TIMEOUT_SECONDS
+        files = SharedFiles.from_environment()
         while set(running) - {point.thread} and time.monotonic() < give_up_at:
             time.sleep(0.005)
         files.put(f"{point.name}.reached", {"pid": os.getpid(), "at": time.time()})

@@ -15,7 +15,8 @@ running: list[str] = []
 
 
 def install() -> None:
-    borrow, files = database.borrow, SharedFiles.from_environment()
+    borrow = database.borrow
+    files = SharedFiles.from_environment()
 
     @contextmanager
     def borrow_in_view(*, lock: str | None = None, **options: Any) -> Iterator[database.Connection]:

@@ -13,7 +13,8 @@ from .chance import should_fire
 
 
 def install() -> None:
-    send, files = Celery.send_task, SharedFiles.from_environment()
+    send = Celery.send_task
+    files = SharedFiles.from_environment()
 
     def send_badly(app: Any, name: str, args: Any = None, *more: Any, **options: Any) -> Any:
         if name in (RUN, DELIVER):

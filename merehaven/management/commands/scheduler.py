@@ -24,7 +24,8 @@ class Command(base.Command):
     help = "Sweep for work that is due, and seal and check the log. Busy workers delay none of it. `up` runs this."
 
     def handle(self, *args: Any, **options: Any) -> None:
-        stopping, next_beat = threading.Event(), 0.0
+        stopping = threading.Event()
+        next_beat = 0.0
         for number in (signal.SIGTERM, signal.SIGINT):
             signal.signal(number, lambda *_: stopping.set())
         Keeper(stopping).start()

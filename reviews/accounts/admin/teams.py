@@ -108,7 +108,9 @@ class LimitSet(forms.BaseInlineFormSet):  # type: ignore[type-arg]
 
 
 class Limits(Rows):
-    model, form, formset = Limit, LimitForm, LimitSet
+    model = Limit
+    form = LimitForm
+    formset = LimitSet
     description = "Once there is any limit here, a member without one in a currency can approve no amount in it."
 
     def get_formset(self, request: HttpRequest, obj: Any = None, **kwargs: Any) -> Any:

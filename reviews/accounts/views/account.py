@@ -25,7 +25,8 @@ def home(request: Request) -> HttpResponse:
 
 
 def _require_password(request: Request, form: AccountForm) -> None:
-    person, typed = request.user, form.cleaned_data["password"]
+    person = request.user
+    typed = form.cleaned_data["password"]
     if not lockout.guess(person, lambda: person.check_password(typed), now=timezone.now()):
         raise Invalid.at("password", "That is not your password.")
 
@@ -52,7 +53,8 @@ def authenticator(request: Request) -> HttpResponse:
 
 def _add_authenticator(request: Request) -> HttpResponse:
     # The same until it is confirmed, so that reloading the page does not void what was scanned.
-    secret, form = two_step.Secret(request.session.get(_OFFERED_SECRET, "")), AddAuthenticatorForm.of(request)
+    secret = two_step.Secret(request.session.get(_OFFERED_SECRET, ""))
+    form = AddAuthenticatorForm.of(request)
     request.session.setdefault(_OFFERED_SECRET, secret.sealed)
     if form.is_valid():
         with form.showing_refusals():

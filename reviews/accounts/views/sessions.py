@@ -59,7 +59,8 @@ class Logins(Middleware):
 
 
 def _check(request: Request) -> HttpResponse | None:
-    person, name = request.user, request.resolver_match.url_name if request.resolver_match else ""
+    person = request.user
+    name = request.resolver_match.url_name if request.resolver_match else ""
     bind_contextvars(person_id=str(person.pk))
     if seconds_left(request) <= 0:
         logout(request)

@@ -73,7 +73,8 @@ def _ways_in(request: HttpRequest) -> dict[str, Any]:
 
 @_form_page
 def password(request: HttpRequest) -> HttpResponse:
-    form, now = SignInForm.of(request), timezone.now()
+    form = SignInForm.of(request)
+    now = timezone.now()
     target = our_path(request.POST.get("next") or request.GET.get("next", ""))
     if _is_sound(form, request):
         with form.showing_refusals():
@@ -90,7 +91,8 @@ def password(request: HttpRequest) -> HttpResponse:
 
 @_form_page
 def code(request: HttpRequest) -> HttpResponse:
-    form, now = CodeForm.of(request), timezone.now()
+    form = CodeForm.of(request)
+    now = timezone.now()
     person_id, state, began, target = request.session.get(_HALF_WAY, [None, "", 0, ""])
     person = Person.objects.filter(pk=person_id, is_active=True).first()
     if not person or person.get_session_auth_hash() != state or now.timestamp() - began > _SECONDS_FOR_A_CODE:

@@ -38,7 +38,8 @@ logger = logging.getLogger(__name__)
 def start(request: HttpRequest) -> HttpResponse:
     """A link, not a form: the CSP would refuse a form whose reply leads to another site."""
     count_sign_in(client_address(request), now=timezone.now())
-    nonce, target = {"nonce": secrets.token_urlsafe(24)}, our_path(request.GET.get("next", ""))
+    nonce = {"nonce": secrets.token_urlsafe(24)}
+    target = our_path(request.GET.get("next", ""))
     try:
         provider = get_adapter().get_provider(request, "sso")
         reply: HttpResponse = provider.redirect(request, "login", target, data=nonce, auth_params=dict(nonce))
@@ -76,10 +77,12 @@ class Adapter(DefaultSocialAccountAdapter):  # type: ignore[misc]
 
 
 def _identity(given: Mapping[str, Any], *, nonce: str) -> Identity:
-    token, more = given.get("id_token") or {}, given.get("userinfo") or {}
+    token = given.get("id_token") or {}
+    more = given.get("userinfo") or {}
     if token.get("nonce") != nonce or more.get("sub", token.get("sub")) != token.get("sub"):
         raise NotAllowed("The identity provider’s reply was not for this sign-in. Start again.")
-    claims, email = more | token, ""
+    claims = more | token
+    email = ""
     try:
         groups = groups_in(claims, _OIDC.groups_claim)
     except NotAllowed:

@@ -24,17 +24,20 @@ class _Outbox:
         """Only `take` empties it."""
 
     def take(self) -> bytes:
-        taken, self._parts = b"".join(self._parts), []
+        taken = b"".join(self._parts)
+        self._parts = []
         return taken
 
 
 def signed_zip(files: Iterable[tuple[str, Iterable[bytes]]], signer: SigningKey, *, at: datetime) -> Iterator[bytes]:
     """Each file is read to its end before the next is asked for."""
-    outbox, lines = _Outbox(), [f"{pack_layout.TITLE}\n"]
+    outbox = _Outbox()
+    lines = [f"{pack_layout.TITLE}\n"]
 
     def member(name: str) -> zipfile.ZipInfo:
         info = zipfile.ZipInfo(name, at.timetuple()[:6])
-        info.compress_type, info.external_attr = zipfile.ZIP_DEFLATED, 0o100600 << 16
+        info.compress_type = zipfile.ZIP_DEFLATED
+        info.external_attr = 0o100600 << 16
         return info
 
     with zipfile.ZipFile(cast(IO[bytes], outbox), "w") as archive:

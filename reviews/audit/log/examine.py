@@ -31,7 +31,8 @@ def examine(keys: Keyring, also: Mapping[Path, str]) -> Iterator[Step]:
     """`also` holds further heads from outside. No lock or transaction is held between steps."""
     faults = list(dict.fromkeys(_head_faults(keys, {**read_copies("*.head"), **also})))
     last = Leaf.objects.order_by("index").values_list("index", flat=True).last()
-    size, walk = 0 if last is None else last + 1, _Walk(keys)
+    size = 0 if last is None else last + 1
+    walk = _Walk(keys)
     yield Step(0, size, faults)
     while walk.done < size:
         faults = list(walk.advance(size))
@@ -69,12 +70,14 @@ class _Walk:
 
     def __init__(self, keys: Keyring) -> None:
         self.done = 0
-        self._keys, self._erased_by = keys, erasures()
+        self._keys = keys
+        self._erased_by = erasures()
         self._peaks: list[bytes] = []
         self._heads_agree = True
 
     def advance(self, size: int) -> Iterator[str]:
-        start, end = self.done, min(self.done + SLICE, size)
+        start = self.done
+        end = min(self.done + SLICE, size)
         leaves = Leaf.objects.filter(index__gte=start, index__lt=end).values_list("index", "receipt", "hashes")
         stored = {index: (receipt_id, bytes(hashes)) for index, receipt_id, hashes in leaves}
         if not stored:
@@ -101,9 +104,12 @@ class _Walk:
         self.done = end
 
     def _climb(self, index: int, hashes: bytes) -> Iterator[str]:
-        top, is_sound = hash_at(hashes, 0), len(hashes) == merkle.levels(index) * merkle.HASH_BYTES
+        top = hash_at(hashes, 0)
+        is_sound = len(hashes) == merkle.levels(index) * merkle.HASH_BYTES
         for level in range(1, merkle.levels(index)):
-            left, right, top = self._peaks.pop(), top, hash_at(hashes, level)
+            left = self._peaks.pop()
+            right = top
+            top = hash_at(hashes, level)
             is_sound &= top == merkle.node_hash(left, right)
         self._peaks.append(top)
         if hashes and not is_sound:
@@ -114,7 +120,8 @@ class _Walk:
             agrees = open_head(stored, self._keys).root == merkle.fold(self._peaks)
             fault = f"The first {stored.size:,} leaves are not those that their tree head vouches for."
         except LogDamaged as damage:
-            agrees, fault = False, str(damage)
+            agrees = False
+            fault = str(damage)
         if self._heads_agree and not agrees:  # One change can upset every later head.
             yield fault
         self._heads_agree = agrees

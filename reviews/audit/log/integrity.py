@@ -45,7 +45,9 @@ def erasures() -> ErasedBy:
 
 def standing_of(receipt: Receipt, erased_by: ErasedBy) -> Standing:
     """Against its stored leaf, if it has one yet. Tying that leaf to a signed head is the caller's part."""
-    raw, leaf, details = bytes(receipt.body), getattr(receipt, "leaf", None), getattr(receipt, "details", None)
+    raw = bytes(receipt.body)
+    leaf = getattr(receipt, "leaf", None)
+    details = getattr(receipt, "details", None)
     if leaf and receipt_hash(raw) != hash_at(bytes(leaf.hashes), 0):
         return Standing(Status.ALTERED, "its bytes are not those that were sealed at its leaf")
     try:

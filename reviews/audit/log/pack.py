@@ -39,7 +39,9 @@ class Packer:
     """Reads each receipt once. The index and the CSV wait in temporary files, and the rest is kept as a tally."""
 
     def __init__(self, head: Head, *, index: IO[bytes], sheet: IO[bytes]) -> None:
-        self._head, self._index, self._sheet = head, index, sheet
+        self._head = head
+        self._index = index
+        self._sheet = sheet
         self.kinds: Counter[str] = Counter()
         self.policies: set[tuple[UUID | None, int | None]] = set()
         self.reviews: dict[UUID, None] = {}
@@ -73,7 +75,8 @@ class Packer:
     def index(self) -> Iterator[bytes]:
         """What the pack should hold. Nothing says whose a deleted receipt was, so every pack lists it."""
         yield from replay(self._index)
-        size, held = self._head.size, Exists(Receipt.objects.filter(pk=OuterRef("receipt")))
+        size = self._head.size
+        held = Exists(Receipt.objects.filter(pk=OuterRef("receipt")))
         if Leaf.objects.filter(held, index__gte=0, index__lt=size).count() == size:
             return
         with connection.chunked_cursor() as cursor:

@@ -9,7 +9,8 @@ def _sides(node: int, last: int) -> Iterator[bool]:
     while last:
         if node & 1 or node < last:
             yield bool(node & 1)
-        node, last = node >> 1, last >> 1
+        node = node >> 1
+        last = last >> 1
 
 
 def _join(left: bytes, right: bytes) -> bytes:
@@ -36,9 +37,11 @@ def is_consistent(earlier_size: int, earlier_root: bytes, proof: Sequence[bytes]
         return not proof and earlier_root == sha256().digest()
     if not 0 < earlier_size < size or not proof:
         return False
-    node, last = earlier_size - 1, size - 1
+    node = earlier_size - 1
+    last = size - 1
     while node & 1:
-        node, last = node >> 1, last >> 1
+        node = node >> 1
+        last = last >> 1
     first, *rest = proof if node else [earlier_root, *proof]
     if len(first) != 32 or not _fits(rest, sides := list(_sides(node, last))):
         return False

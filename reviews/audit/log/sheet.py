@@ -46,7 +46,9 @@ def csv_rows(receipts: Iterable[Receipt]) -> bytes:
 
 
 def _row(receipt: Receipt) -> list[object]:
-    details, leaf, joined = getattr(receipt, "details", None), getattr(receipt, "leaf", None), vars(receipt)
+    details = getattr(receipt, "details", None)
+    leaf = getattr(receipt, "leaf", None)
+    joined = vars(receipt)
     return [
         receipt.at.astimezone(UTC).strftime("%Y-%m-%dT%H:%M:%SZ"),
         receipt.pk,

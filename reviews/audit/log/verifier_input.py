@@ -27,7 +27,8 @@ class Pack:
     """A zip, or the folder that it was unpacked into. Nothing is ever extracted."""
 
     def __init__(self, path: Path, archive: zipfile.ZipFile | None) -> None:
-        self._path, self._archive = path, archive
+        self._path = path
+        self._archive = archive
         if archive:
             names = [item.filename for item in archive.infolist() if item.file_size or not item.filename.endswith("/")]
         else:

@@ -43,7 +43,8 @@ class Fault:
 
 class Verifier:
     def __init__(self, pack: Pack, keys: Sequence[PublicKey]) -> None:
-        self._pack, self._keys = pack, keys
+        self._pack = pack
+        self._keys = keys
         self.head = self._open_head()
         self._seen = bytearray(self.head.size // 8 + 1)
 
@@ -103,7 +104,8 @@ class Verifier:
 
     def follows(self, earlier: Head) -> Iterator[Fault]:
         """Whether the pack's log begins with all that an earlier head vouched for."""
-        head, proof = self.head, None
+        head = self.head
+        proof = None
         if earlier.size > head.size:
             yield Fault(
                 f"The given head vouches for {earlier.size:,} receipts, and the pack’s for only {head.size:,}. "
@@ -169,7 +171,9 @@ class Verifier:
             return Verdict(Status.ALTERED, known_as, leaf, cause="it cannot be read"), ""
 
     def _check(self, entry: dict[str, Any]) -> Verdict:
-        claimed, leaf, raw = entry["id"], entry["leaf"], entry["receipt"].encode()
+        claimed = entry["id"]
+        leaf = entry["leaf"]
+        raw = entry["receipt"].encode()
         if not (isinstance(claimed, str) and (leaf is None or type(leaf) is int)):
             raise TypeError
         if leaf is None:

@@ -13,7 +13,8 @@ from .receipts import history_of, settled
 def card_of(agent: Agent) -> JsonObject:
     """As it stands now. Each line of its history names the receipt that proves it."""
     receipts = settled(history_of([agent.pk])).select_related("details", "actor").order_by("sequence")
-    history, evaluations = [], []
+    history = []
+    evaluations = []
     for receipt in receipts:
         line = {"at": receipt.at, "kind": receipt.kind, "by": receipt.author, "summary": receipt.summary}
         history.append(line | {"receipt": receipt.pk})
@@ -31,7 +32,8 @@ def policies_in_force(
     """The versions that receipts name, those in force at any time in the period, and today's."""
     versions = list(agent.policies.exclude(number=None).select_related("published_by").order_by("number"))
     for policy, following in zip_longest(versions, versions[1:]):
-        start, until = policy.published_at, following.published_at if following else None
+        start = policy.published_at
+        until = following.published_at if following else None
         overlaps = start and until and period and start <= max(period) and until > min(period)
         if overlaps or not until or policy.number in named:
             by = policy.published_by and policy.published_by.username

@@ -40,7 +40,9 @@ def incident(request: Request) -> HttpResponseBase:
     form = IncidentForm(request.POST if request.method == "POST" else None)
     try:
         if form.is_valid():
-            search, since, now = form.search(), form.cleaned_data["since"], timezone.now()
+            search = form.search()
+            since = form.cleaned_data["since"]
+            now = timezone.now()
             return _sent(export_pack(search=search, incident=form.incident(), since=since, by=request.user, now=now))
     except Invalid as refusal:
         form.refuse(refusal)

@@ -60,7 +60,8 @@ def receipts(request: Request) -> HttpResponse:
 
 def _pin_sample(request: Request) -> HttpResponse:
     """Put all that the draw depends on into the address."""
-    query, head = request.GET.copy(), _trusted_head()
+    query = request.GET.copy()
+    head = _trusted_head()
     query["seed"] = query.get("seed", "").strip() or secrets.token_hex(4)
     query["upto"] = query.get("upto", "").strip() or str(head.size if head else 0)
     return redirect(f"{reverse('receipts')}?{query.urlencode()}")
@@ -68,7 +69,8 @@ def _pin_sample(request: Request) -> HttpResponse:
 
 @page(AUDITORS)
 def receipt(request: Request, receipt_id: UUID) -> HttpResponse:
-    found, head = one(receipts_for(request.user), receipt_id), _trusted_head()
+    found = one(receipts_for(request.user), receipt_id)
+    head = _trusted_head()
     (entry,) = entries_of(Receipt.objects.filter(pk=found.pk), head)
     context = {
         "entry": entry,
@@ -83,7 +85,8 @@ def receipt(request: Request, receipt_id: UUID) -> HttpResponse:
 @page(AUDITORS)
 def case(request: Request, review_id: UUID) -> HttpResponse:
     rows = reviews_and_probes_for(request.user).select_related("agent", "pause", "policy", "replaces")
-    review, head = one(rows.defer("pause__payload"), review_id), _trusted_head()
+    review = one(rows.defer("pause__payload"), review_id)
+    head = _trusted_head()
     others = Review.objects.filter(pause__thread=review.pause.thread_id) if review.pause else Review.objects.none()
     context = {
         "story": story_of(review, receipts_for(request.user), head),

@@ -21,7 +21,8 @@ class Command(base.Command):
         parser.add_argument("--revoke", action="store_true", help="revoke all of the account’s tokens instead")
 
     def handle(self, *args: Any, name: str, revoke: bool, **options: Any) -> None:
-        now, by = timezone.now(), ActorType.OPERATOR
+        now = timezone.now()
+        by = ActorType.OPERATOR
         person = Person.objects.filter(username__iexact=name).first()
         if person is None:
             raise Invalid(f"There is no account “{name}”. Create it with: merehaven user NAME --role ROLE")

@@ -41,15 +41,18 @@ class Command(base.Command):
         way_in.add_argument("--sso", action="store_true", help="give it to whoever next signs in by SSO with this name")
 
     def handle(self, *args: Any, **options: Any) -> None:
-        now, by = timezone.now(), ActorType.OPERATOR
+        now = timezone.now()
+        by = ActorType.OPERATOR
         known = Person.objects.filter(username__iexact=options["name"]).first()
         if not (known or options["role"]):
             raise Invalid(f"There is no account “{options['name']}”. To create it, add --role ROLE.")
         person = known or Person(username=options["name"])
-        person.role, person.email = options["role"] or person.role, options["email"] or person.email
+        person.role = options["role"] or person.role
+        person.email = options["email"] or person.email
         person.is_active = person.is_active if options["active"] is None else options["active"]
         if options["sso"] or options["new_password"] or options["password_stdin"]:
-            person.is_sso, person.sso_subject = options["sso"], ""
+            person.is_sso = options["sso"]
+            person.sso_subject = ""
         wants_one = options["new_password"] or not (known or options["password_stdin"] or options["sso"])
         generate = wants_one and person.role != Role.SERVICE
         password = secrets.token_urlsafe(15) if generate else _read_password() if options["password_stdin"] else None

@@ -35,7 +35,8 @@ from ...models import (
 from .heartbeats import living
 from .storage import database_has_room
 
-_HOUR, _DAY = timedelta(hours=1), timedelta(days=1)
+_HOUR = timedelta(hours=1)
+_DAY = timedelta(days=1)
 
 
 class _Quantile(Aggregate):
@@ -105,7 +106,8 @@ class Metrics:
 
     def _decisions(self, agents: dict[Any, str]) -> Iterator[Metric]:
         rows = _real_reviews().exclude(result="").filter(agent__in=list(agents), closed_at__gte=self.now - _DAY)
-        by_people, late = Q(decided_by=DecidedBy.PEOPLE), Q(closed_at__gt=F("due_at")) | Q(decided_by=DecidedBy.TIMEOUT)
+        by_people = Q(decided_by=DecidedBy.PEOPLE)
+        late = Q(closed_at__gt=F("due_at")) | Q(decided_by=DecidedBy.TIMEOUT)
         judged, overridden, missed = self._by_agent(
             agents,
             rows,

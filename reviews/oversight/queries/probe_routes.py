@@ -56,7 +56,8 @@ class Dealing:
         return self._routed[case.pk, is_sound]
 
     def _obstacle(self, case: ProbeCase, ruling: Ruling) -> str:
-        agent, checklist = case.agent, ruling.route.checklist
+        agent = case.agent
+        checklist = ruling.route.checklist
         if not agent.is_available:
             return "Its agent has been removed."
         if agent.stage == Stage.INSPECT:
@@ -88,7 +89,8 @@ class Dealing:
         if routed.obstacle:
             return routed.obstacle
         self._teams = self._teams or Team.objects.in_bulk()
-        team, origin = self._teams[routed.team_id], self._teams[case.source.team_id]
+        team = self._teams[routed.team_id]
+        origin = self._teams[case.source.team_id]
         reviewers = [person for person in self._reviewers_of(team) if origin.pk in person.team_ids]
         if not reviewers and team != origin:
             return f"It now goes to {team}, where no reviewer may see the work of {origin}."

@@ -70,7 +70,8 @@ def _obstacles(case: ProbeCase, dealing: Dealing) -> dict[str, str]:
 
 
 def _shown(case: ProbeCase) -> dict[str, Any]:
-    exhibit, plant = case.exhibit(is_sound=False), case.plant
+    exhibit = case.exhibit(is_sound=False)
+    plant = case.plant
     check = next((each.text for each in case.source.snapshot.checklist if plant and each.id == plant.check), "")
     return {"made": case, "snapshot": exhibit, "proposal": exhibit.proposal, "plant": plant, "check": check}
 
@@ -141,7 +142,9 @@ def make(request: Request, review_id: UUID) -> HttpResponse:
     context = {"form": form, "review": source, "snapshot": source.snapshot, "proposal": source.snapshot.proposal}
 
     def save() -> HttpResponse:
-        recipe, by, now = Recipe(**form.cleaned_data), request.user, timezone.now()
+        recipe = Recipe(**form.cleaned_data)
+        by = request.user
+        now = timezone.now()
         if request.POST.get("intent") != "save":
             case = draft_probe(review_id=review_id, recipe=recipe, by=by, now=now)
             return render(request, "oversight/make_probe.html", context | _shown(case))

@@ -25,7 +25,8 @@ _PROBES_LISTED = 20
 
 @page(DECIDERS | AUDITORS)
 def reviewers(request: Request) -> HttpResponse:
-    me, now = request.user, timezone.now()
+    me = request.user
+    now = timezone.now()
     recount_if_quick(now=now)
     people = vigilance.people_for(me).prefetch_related("teams")
     found = page_of(people, ["username"], cursor=request.GET.get("cursor", ""), size=_PAGE_SIZE)
@@ -43,7 +44,10 @@ def reviewers(request: Request) -> HttpResponse:
 
 @page(MANAGERS, "POST")
 def act(request: Request, person_id: UUID) -> HttpResponse:
-    intent, message, by, now = request.POST.get("intent"), request.POST.get("message", ""), request.user, timezone.now()
+    intent = request.POST.get("intent")
+    message = request.POST.get("message", "")
+    by = request.user
+    now = timezone.now()
     try:
         if intent == "lift":
             person = lift_cap(person_id=person_id, message=message, by=by, now=now)

@@ -36,7 +36,8 @@ class LookFilters(forms.Form):
 
 @page(DECIDERS | AUDITORS)
 def second_looks(request: Request) -> HttpResponse:
-    me, form = request.user, LookFilters(request.GET)
+    me = request.user
+    form = LookFilters(request.GET)
     wanted = filters(form)
     rows = looks_for(me).select_related("person", "decision__person", "decision__review__agent")
     rows = rows.defer(*(f"decision__review__{name}" for name in ("frozen", "amended", "search")))
@@ -76,13 +77,17 @@ class OpinionForm(forms.Form):
 
 @page(DECIDERS | AUDITORS, "GET", "POST")
 def second_look(request: Request, look_id: UUID) -> HttpResponse:
-    me, form = request.user, OpinionForm(posted(request))
+    me = request.user
+    form = OpinionForm(posted(request))
     look = one(looks_for(me).select_related("person", "decision__review__agent", "decision__person"), look_id)
-    review, given = look.decision.review, look.decision.submission
+    review = look.decision.review
+    given = look.decision.submission
     is_to_settle = look.status == LookStatus.DISPUTED and me.role == Role.MANAGER
 
     def save() -> HttpResponse:
-        is_right, message, now = form.cleaned_data["is_right"], form.cleaned_data["message"], timezone.now()
+        is_right = form.cleaned_data["is_right"]
+        message = form.cleaned_data["message"]
+        now = timezone.now()
         if request.POST.get("intent") == "settle":
             settle(look_id=look_id, upheld=is_right, message=message, by=me, now=now)
             return redirect(look)

@@ -142,9 +142,11 @@ def _number_now(number: int, *, seen: list[str], now: list[str]) -> int | None:
 
 
 def arrange(request: Request, policy_id: UUID, number: int) -> HttpResponse:
-    policy, way = _draft(policy_id), request.POST.get("way", "")
+    policy = _draft(policy_id)
+    way = request.POST.get("way", "")
     kept = None if way == "remove" else _rule(policy, number)
-    to, revision = number + {"up": -1, "down": 1}.get(way, 0), revision_seen(request, policy)
+    to = number + {"up": -1, "down": 1}.get(way, 0)
+    revision = revision_seen(request, policy)
     put_rule(policy_id=policy_id, revision=revision, number=number, rule=kept, to=max(to, 1), by=request.user)
     return redirect(policy)
 

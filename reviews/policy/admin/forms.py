@@ -39,7 +39,8 @@ class Row(forms.Form):
 
     def full_clean(self) -> None:
         if self.is_bound and not self[next(iter(self.fields))].data and self.initial:
-            self._errors, self.cleaned_data = forms.utils.ErrorDict(), {}
+            self._errors = forms.utils.ErrorDict()
+            self.cleaned_data = {}
         else:
             super().full_clean()
 

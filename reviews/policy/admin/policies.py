@@ -34,7 +34,8 @@ _MAX_FILE_BYTES = 1_000_000
 
 def show(request: Request, object_id: UUID) -> HttpResponse:
     policy = find_policy(object_id)
-    terms, (*details, otherwise) = policy.terms, reads.rule_details(policy)
+    terms = policy.terms
+    (*details, otherwise) = reads.rule_details(policy)
     warnings = warnings_about(terms, reads.recent_proposals(policy.agent, request.user))
     context = about(policy) | {
         "rules": [
@@ -74,7 +75,8 @@ def review_and_publish(request: Request, policy_id: UUID) -> HttpResponse:
         messages.success(request, f"Published {done}. It applies to pauses from now on.")
         return redirect(done)
 
-    current, result = policy.agent.policy, backtest(policy, request.user)
+    current = policy.agent.policy
+    result = backtest(policy, request.user)
     assert current is not None
     context = about(policy) | {
         "differences": reads.differences(current, policy),
@@ -106,7 +108,8 @@ class ImportForm(forms.Form):
 
 
 def import_file(request: Request, policy_id: UUID) -> HttpResponse:
-    policy, form = find_policy(policy_id), ImportForm(posted(request), request.FILES or None)
+    policy = find_policy(policy_id)
+    form = ImportForm(posted(request), request.FILES or None)
 
     def save() -> HttpResponse:
         file = form.cleaned_data["file"]
@@ -138,7 +141,8 @@ class PolicyAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
         return len(policy.rules)
 
     def get_urls(self) -> list[URLPattern]:
-        both, at = ("GET", "POST"), "<uuid:policy_id>"
+        both = ("GET", "POST")
+        at = "<uuid:policy_id>"
         return [
             *(url for url in super().get_urls() if url.name == "reviews_policy_changelist"),
             route("<uuid:object_id>/change/", show, "reviews_policy_change"),

@@ -65,7 +65,8 @@ class Backtest:
 
     @property
     def rows(self) -> list[tuple[str, int, int]]:
-        old, new = self.in_force, self.draft
+        old = self.in_force
+        new = self.draft
         verdicts = {"Allowed": Verdict.ALLOW, "Denied": Verdict.DENY, "Sent to people": Verdict.REVIEW}
         teams = Team.objects.filter(pk__in={*old.decisions, *new.decisions})
         return [
@@ -78,7 +79,8 @@ class Backtest:
 def backtest(draft: Policy, viewer: Person) -> Backtest:
     """As if the agent were bounded, with no daily bounds."""
     require(viewer, OVERSEERS)
-    current, result = draft.agent.policy, Backtest()
+    current = draft.agent.policy
+    result = Backtest()
     assert current is not None
     past = Review.objects.filter(agent=draft.agent_id, pause__isnull=False, frozen__isnull=False, replacements=None)
     for review in past.defer("search", "amended").order_by("-number")[:MOST_REPLAYED].iterator(chunk_size=200):

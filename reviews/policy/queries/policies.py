@@ -23,7 +23,8 @@ from ..files import PolicyFile
 
 def describe_policy(policy: Policy) -> JsonObject:
     """The policy as its file holds it, with teams and checklists by name."""
-    terms, names = policy.terms, _names(policy)
+    terms = policy.terms
+    names = _names(policy)
     rules = [rule.model_copy(update=rule.renamed(names, names)) for rule in terms.rules]
     otherwise = terms.otherwise.model_dump(exclude={"allowed", "needs_requester"})
     return PolicyFile(
@@ -47,7 +48,8 @@ def _names(policy: Policy) -> dict[str, str]:
 
 def content_of(file: PolicyFile) -> JsonObject:
     """A policy file as a draft's columns. Raises Invalid for a name that is not known here."""
-    teams, checklists = _Ids(Team), _Ids(Checklist)
+    teams = _Ids(Team)
+    checklists = _Ids(Checklist)
     return {
         "team_id": UUID(teams[file.otherwise.team]),
         "checklist_id": UUID(checklists[file.otherwise.checklist]),
@@ -88,7 +90,8 @@ def route_words(route: Route, names: Mapping[str, str]) -> str:
 
 def rule_details(policy: Policy) -> list[str]:
     """What each rule's sentence leaves out, and last the route of everything else."""
-    terms, names = policy.terms, _names(policy)
+    terms = policy.terms
+    names = _names(policy)
     details = [
         route_words(rule.route(terms.otherwise), names)
         if rule.then is Verdict.REVIEW
@@ -100,7 +103,8 @@ def rule_details(policy: Policy) -> list[str]:
 
 def lines_of(policy: Policy) -> list[str]:
     """Everything that the policy says, a sentence to a line."""
-    terms, (*details, otherwise) = policy.terms, rule_details(policy)
+    terms = policy.terms
+    (*details, otherwise) = rule_details(policy)
     return [
         *(f"{source.sentence}." for source in terms.amounts),
         *(f"{rule.sentence}. {detail}".strip() for rule, detail in zip(terms.rules, details, strict=True)),
@@ -125,7 +129,9 @@ def differences(before: Policy, after: Policy) -> list[tuple[str, str]]:
         keys: list[object] = [*policy.terms.amounts, *policy.terms.rules]
         return list(zip_longest(lines_of(policy), keys))
 
-    old, new, found = exact(before), exact(after), list[tuple[str, str]]()
+    old = exact(before)
+    new = exact(after)
+    found = list[tuple[str, str]]()
     for change, low, high, new_low, new_high in SequenceMatcher(None, old, new, autojunk=False).get_opcodes():
         found += [("same" if change == "equal" else "removed", line) for line, _ in old[low:high]]
         found += [("added", line) for line, _ in new[new_low:new_high] if change != "equal"]

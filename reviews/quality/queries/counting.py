@@ -96,7 +96,8 @@ def _of_review(row: Any, views: dict[Any, bool | None], *, is_personal: bool) ->
 
 
 def _of_decision(row: Any, views: dict[Any, bool | None]) -> dict[str, int]:
-    is_judged, look = row.person is not None, row.second_look__status
+    is_judged = row.person is not None
+    look = row.second_look__status
     is_approved = is_judged and row.type == DecisionType.APPROVE
     is_sighted = is_judged and row.person not in views and row.type != DecisionType.RESPOND
     had_differed = views.get(row.person) is False
@@ -119,7 +120,8 @@ def _of_decision(row: Any, views: dict[Any, bool | None]) -> dict[str, int]:
 def _of_closing(row: Any) -> dict[str, int]:
     if not row.is_final or row.review__decided_by == DecidedBy.RULE:
         return {}
-    by_people, result = row.review__decided_by == DecidedBy.PEOPLE, row.review__result
+    by_people = row.review__decided_by == DecidedBy.PEOPLE
+    result = row.review__result
     is_compared = by_people and row.review__verdict != Verdict.ALLOW
     is_routed = by_people and row.review__verdict == Verdict.REVIEW and result != DecisionType.RESPOND
     return _ones(

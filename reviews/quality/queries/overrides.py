@@ -36,7 +36,8 @@ def corrected(rows: QuerySet[Review], *, with_approvals: bool = False) -> QueryS
 
 def as_case(review: Review) -> tuple[Override, list[str]] | None:
     """Unmasked, with the names to mask. None for a question, which proposes nothing."""
-    proposal, found = review.snapshot.proposal, vars(review)
+    proposal = review.snapshot.proposal
+    found = vars(review)
     # Others may have approved an edit since. Its author's decision is the one that says why.
     decision = next((each for each in reversed(review.decisions.all()) if each.type == review.result), None)
     given = decision.submission if decision else None

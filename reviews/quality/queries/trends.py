@@ -13,7 +13,8 @@ from ...domain.proposals import DecisionType
 from ...models import DAYS_KEPT, Agent, DayFigures, DecidedBy, Person, Review
 from .figures import Scope, figures_in, sums
 
-RECENT, BASELINE = timedelta(days=7), timedelta(days=28)
+RECENT = timedelta(days=7)
+BASELINE = timedelta(days=28)
 _NEARLY_ALWAYS = 0.9
 
 

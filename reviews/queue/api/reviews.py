@@ -112,7 +112,8 @@ class Reviews(Endpoint):
     )
     def get(self, request: Request) -> Response:
         given = self.query(ReviewQuery)
-        cursor, limit = given.pop("cursor", ""), given.pop("limit")
+        cursor = given.pop("cursor", "")
+        limit = given.pop("limit")
         rows = queue(self.person, QueueFilter(status=given.pop("status", None), **given))
         page = page_of(for_showing(rows), QUEUE_ORDER, cursor=cursor, size=limit)
         return self.listing([show_review(review, self.person) for review in page.rows], page.next_cursor)
@@ -143,7 +144,8 @@ class RecordView(ReviewEndpoint):
     @documented("Record your own view of a blind review, and see its proposal", {200: ClaimedReview}, request=OwnView)
     def post(self, request: Request, id: UUID) -> Response:
         body = self.body(OwnView)
-        token, view = body.pop("claim"), View(body.pop("view"))
+        token = body.pop("claim")
+        view = View(body.pop("view"))
         held = record_view(review_id=id, token=token, view=view, **body, by=self.person, now=timezone.now())
         return self.review(id, held)
 

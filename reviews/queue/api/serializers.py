@@ -121,7 +121,8 @@ def show_review(review: Review, viewer: Person, *, is_blind: bool = False) -> Js
     """The review comes from `for_showing`."""
     restored_from = review.restored_from  # type: ignore[attr-defined]
     review = veil(review) if is_blind else review
-    snapshot, decisions = review.current, list(review.decisions.all())
+    snapshot = review.current
+    decisions = list(review.decisions.all())
     proposal = snapshot.proposal.as_json()
     final = next((decision for decision in decisions if decision.is_final), None)
     amount = proposal["amount"]

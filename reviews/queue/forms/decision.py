@@ -67,7 +67,8 @@ class Panel:
 class DecisionForm:
     def __init__(self, review: Review, data: FormData | None, *, snapshot: Snapshot | None = None) -> None:
         """`snapshot` is the version that the form was made from, if that is not the review's present one."""
-        self._review, self._data = review, data
+        self._review = review
+        self._data = data
         self._snapshot = snapshot = snapshot or review.current
         self.proposal = snapshot.proposal
         self.errors: dict[str, str] = {}
@@ -82,12 +83,14 @@ class DecisionForm:
 
     @property
     def may_edit_amount(self) -> bool:
-        amount, editable = self.proposal.amount, (self.proposal.edit_schema or {}).get("properties", ())
+        amount = self.proposal.amount
+        editable = (self.proposal.edit_schema or {}).get("properties", ())
         argument = amount.argument if amount else None
         return DecisionType.EDIT in self.proposal.allowed and (argument or "").partition(".")[0] in editable
 
     def _consequence(self, kind: DecisionType) -> str:
-        review, standing = self._review, self._snapshot.standing
+        review = self._review
+        standing = self._snapshot.standing
         if review.agent.stage == Stage.SHADOW:
             return "The agent is in shadow. Your decision is recorded, and nothing is carried out."
         own = self.proposal.consequences.get(kind, _CONSEQUENCES[kind])
@@ -110,7 +113,8 @@ class DecisionForm:
 
     @cached_property
     def edit(self) -> Field | None:
-        action, schema = self.proposal.action, self.proposal.edit_schema
+        action = self.proposal.action
+        schema = self.proposal.edit_schema
         if DecisionType.EDIT not in self.proposal.allowed or action is None or schema is None:
             return None
         return build_form(schema, name="args", title="Arguments", initial=action.args, data=self._data)
@@ -143,7 +147,8 @@ class DecisionForm:
         """Raises Invalid with every fault of the form, not only those of reading it."""
         if self.type not in self.proposal.allowed:
             raise Invalid.at("type", "Choose a decision.")
-        kind, faults = DecisionType(self.type), dict[str, str]()
+        kind = DecisionType(self.type)
+        faults = dict[str, str]()
         fields: JsonObject = {
             "type": kind,
             "checklist": {row.check.id: row.answer for row in self.checks if row.answer},
@@ -154,7 +159,8 @@ class DecisionForm:
             fields["message"] = self.entered.get(f"message.{kind}", "").strip()
             fields["reason"] = self.entered.get(f"reason.{kind}", "")
         if kind is DecisionType.EDIT and self.edit:
-            fields["args"], faults = self.edit.value, self.edit.faults()
+            fields["args"] = self.edit.value
+            faults = self.edit.faults()
         submission = Submission.model_validate(fields)
         if faults:
             try:
@@ -193,7 +199,8 @@ class DecisionForm:
             while name.startswith(("args.", "value.")) and name not in fields:
                 name = name.rpartition(".")[0]
             if name in fields:
-                fields[name].error, name = text, fields[name].name
+                fields[name].error = text
+                name = fields[name].name
             elif name in ("message", "reason", "value"):
                 name = f"{'reason' if name == 'reason' else 'message'}.{self.type}"
             self.errors[name] = text

@@ -24,7 +24,8 @@ FormData = Mapping[str, Sequence[str]]
 _MAX_DEPTH = 4
 _MAX_ROWS = 50
 # Every decision posts the whole form, so it must stay well within the limits on a request's bytes and fields.
-_MAX_WEIGHT, _WEIGHT_OF_AN_INPUT = 100_000, 50
+_MAX_WEIGHT = 100_000
+_WEIGHT_OF_AN_INPUT = 50
 _ORDER = re.compile(r"(-?)\b([0-9]{1,3})\b")
 _EXACT_FORMATS = ("date", "date-time", "time", "uuid", "email")
 _AMOUNT_NAMES = re.compile("amount|price|total|cost|fee|limit|balance|sum", re.IGNORECASE)
@@ -88,7 +89,8 @@ class _Builder:
         return schema, len(real) < len(branches) or None in schema.get("enum", ())
 
     def _kind(self, schema: JsonObject, initial: Json, depth: int) -> Kind:
-        kind, absent = schema.get("type"), initial is MISSING or initial is None
+        kind = schema.get("type")
+        absent = initial is MISSING or initial is None
         if MONEY in schema:
             return Kind.MONEY
         if ANY.keys() <= schema.keys():
@@ -108,12 +110,14 @@ class _Builder:
 
     def _group(self, group: Field, depth: int, in_new_row: bool) -> None:
         before = group.initial if isinstance(group.initial, dict) else {}
-        value, room = dict(before), _MAX_WEIGHT
+        value = dict(before)
+        room = _MAX_WEIGHT
         for key, declared in group.schema["properties"].items():
             title = shorten(as_text(resolve(declared, self.root).get("title") or label(key)), 80)
             title = label(key) if title == label(key).title() else title  # pydantic's own titles are in Title Case.
             required = key in group.schema.get("required", ())
-            name, initial = field_name(group.name, [key]), before.get(key, MISSING)
+            name = field_name(group.name, [key])
+            initial = before.get(key, MISSING)
             if depth == 0 and initial is not MISSING:
                 if (weight := _weight(initial)) > room:
                     group.children.append(Field(name, title, Kind.LOCKED, {}, initial, value=initial))
@@ -139,11 +143,14 @@ class _Builder:
         count = max(len(before), self._rows_filled(rows.name), *(index + 1 for index in [*order, *removed]))
         shown = [index for index in dict.fromkeys([*order, *range(min(count + 1, _MAX_ROWS))]) if index not in removed]
         movable = [index for index in shown if index < count]
-        rows.order, rows.touched = _written(movable, removed), movable != list(range(count))
+        rows.order = _written(movable, removed)
+        rows.touched = movable != list(range(count))
         noun = shorten(as_text(resolve(rows.schema["items"], self.root).get("title") or rows.label), 80)
         for place, index in enumerate(shown):
-            name, initial = field_name(rows.name, [index]), before[index] if index < len(before) else MISSING
-            title, is_new = f"{noun} {place + 1}", initial is MISSING
+            name = field_name(rows.name, [index])
+            initial = before[index] if index < len(before) else MISSING
+            title = f"{noun} {place + 1}"
+            is_new = initial is MISSING
             row = self.field(
                 rows.schema["items"], name, title, initial, required=True, depth=depth + 1, in_new_row=is_new
             )

@@ -86,7 +86,8 @@ class Case:
 
     def _is_only_remapped(self, earlier: Review) -> bool:
         """Whether the request is the same, and another answer mapping reads it."""
-        before, now = earlier.pause, self.review.pause
+        before = earlier.pause
+        now = self.review.pause
         return bool(before and now and before.mapping != now.mapping and same(before.payload, now.payload))
 
     @property
@@ -109,7 +110,8 @@ class Case:
     @property
     def routed_because(self) -> str:
         """Why the review went where it did. It hides that an allow rule would approve: agreement is being measured."""
-        review, routing = self.review, self.review.current.routing
+        review = self.review
+        routing = self.review.current.routing
         rule = f"Rule {routing.rule} of policy version {review.policy.number} says: {routing.sentence}."
         if routing.cause:
             return routing.cause
@@ -139,7 +141,8 @@ def case_of(review_id: UUID, viewer: Person, now: datetime) -> Case:
     visible = reviews_and_probes_for(viewer)
     rows = visible.select_related("agent", "team", "policy", "pause__thread")
     review = one(rows.defer("pause__payload", "pause__thread__values"), review_id)
-    is_open, pause = review.status == ReviewStatus.OPEN, review.pause
+    is_open = review.status == ReviewStatus.OPEN
+    pause = review.pause
     claim = live_claims(now).filter(review=review).select_related("person").first() if is_open else None
     is_mine = claim is not None and claim.person_id == viewer.pk
     draft = review.drafts.filter(person=viewer).first() if viewer.can_decide else None

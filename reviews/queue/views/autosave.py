@@ -24,7 +24,8 @@ def seconds_left(case: Case) -> int:
 
 @page(DECIDERS, "POST")
 def draft(request: Request, review_id: UUID) -> HttpResponse:
-    now, fields = timezone.now(), posted_fields(request.POST)
+    now = timezone.now()
+    fields = posted_fields(request.POST)
     if not claim.save_draft(review_id=review_id, fields=fields, by=request.user, now=now):
         return HttpResponse(status=409)
     review = case_of(review_id, request.user, now).review

@@ -27,9 +27,11 @@ from .queue import listed_reviews
 
 @page(MANAGERS)
 def overview(request: Request) -> HttpResponse:
-    now, me = timezone.now(), request.user
+    now = timezone.now()
+    me = request.user
     recount_if_quick(now=now)
-    met, stranded = reads.deadlines_met(me, now), reads.stranded(me, now)
+    met = reads.deadlines_met(me, now)
+    stranded = reads.stranded(me, now)
     busiest = sorted(reads.loads(me, now), key=lambda load: -load.decided - load.in_hand)[:6]
     context = {
         "page": page_of(reads.escalations(me), QUEUE_ORDER, cursor=request.GET.get("cursor", ""), size=20),
@@ -47,13 +49,16 @@ def overview(request: Request) -> HttpResponse:
 @page(MANAGERS, "GET", "POST")
 def work(request: Request) -> HttpResponse:
     """A refusal shows the list again, with everything still chosen."""
-    chosen, refusal, status = request.POST.getlist("review"), "", 200
+    chosen = request.POST.getlist("review")
+    refusal = ""
+    status = 200
     if request.method == "POST":
         try:
             messages.success(request, manage(request, [as_id(text) for text in chosen]))
             return back(request, request.get_full_path())
         except (Invalid, Conflict, NotVisible) as error:
-            refusal, status = str(error), status_of(error)
+            refusal = str(error)
+            status = status_of(error)
     form = QueueFilters(request, only_open=True)
     context = listed_reviews(request, form, limits_of(request.user)) | {
         "chosen": chosen,

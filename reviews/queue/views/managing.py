@@ -17,7 +17,9 @@ from .. import assign, manage_work
 
 def manage(request: Request, ids: list[UUID], *, prefix: str = "") -> str:
     """Carry out the form in `queue/console/acts.html`, and say what was done. `prefix` starts its fields' names."""
-    given, by, now = request.POST, request.user, timezone.now()
+    given = request.POST
+    by = request.user
+    now = timezone.now()
     message = given.get(f"{prefix}message", "")
     if given.get("intent") == "take_back":
         return f"Took back {_these(manage_work.take_back_claims(review_ids=ids, message=message, by=by, now=now))}."

@@ -27,7 +27,9 @@ def listed_reviews(request: Request, form: QueueFilters, limits: Limits) -> dict
     is_filtered = bool(wanted)
     if wanted.get("status") == "escalated":
         wanted |= {"status": ReviewStatus.OPEN, "escalated": True}
-    me, now, cursor = request.user, timezone.now(), request.GET.get("cursor", "")
+    me = request.user
+    now = timezone.now()
+    cursor = request.GET.get("cursor", "")
     return {
         "form": form,
         "is_filtered": is_filtered,
@@ -40,7 +42,9 @@ def listed_reviews(request: Request, form: QueueFilters, limits: Limits) -> dict
 
 @page(STAFF)
 def queue(request: Request) -> HttpResponse:
-    me, now, strict = request.user, timezone.now(), strict_teams(request.user)
+    me = request.user
+    now = timezone.now()
+    strict = strict_teams(request.user)
     limits = limits_of(me)
     context = listed_reviews(request, QueueFilters(request), limits) | {
         "figures": reads.figures(me, limits, now),

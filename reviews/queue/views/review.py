@@ -80,8 +80,10 @@ def review(request: Request, review_id: UUID) -> HttpResponse:
 
 def _render(request: Request, case: Case, sent: Fields, refusal: Refusal | None = None) -> HttpResponse:
     """The page with what has just been sent from it, or else with the viewer's draft."""
-    found, current = case.review, case.review.current
-    is_manager, is_revealed = request.user.role == Role.MANAGER, found.closed_at or request.user.role != Role.REVIEWER
+    found = case.review
+    current = case.review.current
+    is_manager = request.user.role == Role.MANAGER
+    is_revealed = found.closed_at or request.user.role != Role.REVIEWER
     may_manage = is_manager and found.status == ReviewStatus.OPEN
     fit = fit_members(found) if may_manage else []
     stored = case.draft.fields if case.draft else {}
@@ -139,7 +141,8 @@ def _refused_input(intent: str, refusal: Refusal | None) -> str:
 
 
 def _is_stranded(case: Case, fit: list[Person]) -> bool:
-    found, now = case.review, timezone.now()
+    found = case.review
+    now = timezone.now()
     able = [person for person in fit if not why_no_room(found, person, now)]
     return not case.is_idle and len(able) < found.approvals_needed - len(found.approvers)
 
@@ -152,7 +155,8 @@ def _teammates(review: Review, me: Person) -> QuerySet[Person]:
 
 @page(DECIDERS, "POST")
 def take(request: Request, review_id: UUID) -> HttpResponse:
-    now, by = timezone.now(), request.user
+    now = timezone.now()
+    by = request.user
     if notes := notes_in(posted_fields(request.POST)):
         claim.save_draft(review_id=review_id, fields=notes, by=by, now=now)
     try:
@@ -167,7 +171,9 @@ def submit(request: Request, review_id: UUID) -> HttpResponse:
     """The form has several buttons. Whichever was pressed, the draft is saved first."""
     if request.method == "GET":  # A refusal leaves the browser at this address.
         return redirect("review", review_id)
-    by, fields, intent = request.user, posted_fields(request.POST), request.POST.get("intent", "")
+    by = request.user
+    fields = posted_fields(request.POST)
+    intent = request.POST.get("intent", "")
     claim.save_draft(review_id=review_id, fields=fields, by=by, now=timezone.now())
     try:
         response = _act(request, review_id, fields)
@@ -189,7 +195,9 @@ def _mention_comment(request: Request, review_id: UUID, *, going_to: str) -> Non
 
 
 def _act(request: Request, review_id: UUID, fields: Fields) -> HttpResponse:
-    now, by, token = timezone.now(), request.user, posted_id(request, "claim")
+    now = timezone.now()
+    by = request.user
+    token = posted_id(request, "claim")
     intent = request.POST.get("intent", "")
     if intent in ("decide", "decide_and_next"):
         submission = DecisionForm(case_of(review_id, by, now).review, fields).submission()
@@ -218,7 +226,8 @@ def _act(request: Request, review_id: UUID, fields: Fields) -> HttpResponse:
 
 def _act_in_place(request: Request, review_id: UUID, intent: str, fields: Fields) -> None:
     """Do what leads back to the same page. Saving takes the claim again, unless the page was opened without one."""
-    now, by = timezone.now(), request.user
+    now = timezone.now()
+    by = request.user
     if intent == "view":
         _record_view(request, review_id)
     elif intent == "comment":
@@ -231,7 +240,8 @@ def _act_in_place(request: Request, review_id: UUID, intent: str, fields: Fields
 
 def _bring_up_to_date(request: Request, review_id: UUID, fields: Fields) -> None:
     """Move a stale draft to the version that its holder has just been shown. If there is a later one, they see that."""
-    now, by = timezone.now(), request.user
+    now = timezone.now()
+    by = request.user
     found = case_of(review_id, by, now).review
     if is_stale(found, fields) and request.POST.get("onto") == str(found.round):
         stale = StaleDraft(found, fields)
@@ -269,7 +279,9 @@ def _record_view(request: Request, review_id: UUID) -> None:
 
 
 def _pass_on(request: Request, review_id: UUID, intent: str, note: str) -> tuple[Review, str]:
-    now, by, token = timezone.now(), request.user, posted_id(request, "claim")
+    now = timezone.now()
+    by = request.user
+    token = posted_id(request, "claim")
     if intent == "stand_down":
         left = assign.stand_down(review_id=review_id, message=note, by=by, now=now)
         return left, f"You have stood down from {left}."

@@ -92,7 +92,8 @@ class Step:
 
     def keep_waiting_if_unanswered(self) -> None:
         """Pause again at once if no question of this task has an answer. LangGraph would run it for nothing."""
-        paused, configurable = self.guard.paused, self.task.config[CONF]
+        paused = self.guard.paused
+        configurable = self.task.config[CONF]
         answers = len(configurable[CONFIG_KEY_SCRATCHPAD].resume)
         own = _interrupt_id(configurable[CONFIG_KEY_CHECKPOINT_NS], answers)
         if own in paused.waiting and own not in paused.afresh:
@@ -105,7 +106,8 @@ class Step:
 
     def _only_waits_inside(self) -> bool:
         """Whether it paused for the tasks or subgraphs that it calls, and none of those can go on."""
-        paused, terms = self.guard.paused, self.guard.terms
+        paused = self.guard.paused
+        terms = self.guard.terms
         if self.earlier.question or not self.earlier.paused_on or paused.is_at_breakpoint or terms.waives_questions:
             return False
         asked = {each for task_id in (self.task.id, *self._inner_notes()) for each in paused.asked_by.get(task_id, ())}
@@ -134,7 +136,8 @@ class Step:
 
     def begin(self) -> Waits:
         """Start the task, recording that first if it is under an approval. Raises GuardStop if it may not start."""
-        guard, task = self.guard, self.task
+        guard = self.guard
+        task = self.task
         if guard.stopped_by:
             raise guard.stopped_by
         if task.name in guard.terms.gated.nodes:

@@ -13,7 +13,8 @@ from .step import Step
 
 
 def replacement_for(step: Step) -> PregelExecutableTask | None:
-    terms, task = step.guard.terms, step.task
+    terms = step.guard.terms
+    task = step.task
     if found := step.found_to_have_acted():
         step.settle_questions()
         return _returning(task, kinds.output_for(task, found))

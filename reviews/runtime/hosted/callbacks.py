@@ -32,7 +32,8 @@ class RunCallbacks(BaseCallbackHandler):
     run_inline = True  # It is quick, and a thread for each event would not be.
 
     def __init__(self) -> None:
-        self._tracer, self._lock = tracing.tracer(), threading.Lock()
+        self._tracer = tracing.tracer()
+        self._lock = threading.Lock()
         self._tokens: Counter[tuple[str, str]] = Counter()
         self._models: dict[UUID, str] = {}
         self._open: dict[UUID, Span] = {}

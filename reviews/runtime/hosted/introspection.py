@@ -62,7 +62,8 @@ def _input_fields(graph: Graph) -> dict[str, str]:
 
 
 def _type_of(hint: Any) -> str:
-    origin, arguments = get_origin(hint), [each for each in get_args(hint) if each is not NoneType]
+    origin = get_origin(hint)
+    arguments = [each for each in get_args(hint) if each is not NoneType]
     if origin in (Annotated, Required, NotRequired) or (origin in (Union, UnionType) and len(arguments) == 1):
         return _type_of(arguments[0])
     with suppress(Exception):

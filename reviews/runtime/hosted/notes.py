@@ -63,7 +63,8 @@ async def read_tasks(saver: Saver, thread_id: str, *, since: str) -> Tasks:
     found = await saver.connection.execute(query, {"thread": thread_id, "since": since, "notes": NOTES})
     tasks = Tasks()
     for row in await found.fetchall():
-        task_id, channel = row["task_id"], row["channel"]
+        task_id = row["task_id"]
+        channel = row["channel"]
         if channel == NOTES:
             tasks.notes[task_id] = Note(**saver.serde.loads_typed((row["type"], row["blob"])))
         elif channel == "__interrupt__":

@@ -55,9 +55,11 @@ class SuperstepReader:
         due, sends = self.saver.next_at[checkpoint_id(snapshot)] if snapshot.created_at else ([], [])
         lost = [node for node in (*due, *(send.node for send in sends)) if node not in graph.nodes]
         tools = _tool_schemas(self.root) | _tool_schemas(graph) if snapshot.interrupts else {}
-        subgraphs, tasks = dict(graph.get_subgraphs()), []
+        subgraphs = dict(graph.get_subgraphs())
+        tasks = []
         for found in snapshot.tasks:
-            task, subgraph = self._task(found, snapshot, sends, tools), subgraphs.get(found.name)
+            task = self._task(found, snapshot, sends, tools)
+            subgraph = subgraphs.get(found.name)
             if isinstance(found.state, StateSnapshot) and found.state.created_at and isinstance(subgraph, Pregel):
                 task = replace(task, inner=await self.read(subgraph, found.state, (*path, found.name)))
             tasks.append(task)

@@ -61,9 +61,13 @@ def open_thread(source: GraphSource, thread_id: str, *, lock: str | None = None)
 
 class HostedThread:
     def __init__(self, source: GraphSource, thread_id: str, connection: database.Connection, *, to_run: bool) -> None:
-        self._source, self._id, self._connection, self._to_run = source, thread_id, connection, to_run
+        self._source = source
+        self._id = thread_id
+        self._connection = connection
+        self._to_run = to_run
         self._graph: Graph | None = None
-        self._resources, self._callbacks = AsyncExitStack(), RunCallbacks()
+        self._resources = AsyncExitStack()
+        self._callbacks = RunCallbacks()
         self._terms = RunTerms()
         self._reading: Reading | None = None
         """Kept until the thread next runs. Only the holder of the lock can change it."""

@@ -31,7 +31,8 @@ def _shares_a_task(node: ToolNode, input: Any) -> bool:
 
 def _copy_of(node: ToolNode) -> Any:
     node_copy: Any = copy.copy(node)
-    node_copy.func, node_copy.afunc = node_copy._func, node_copy._afunc
+    node_copy.func = node_copy._func
+    node_copy.afunc = node_copy._afunc
     return node_copy
 
 

@@ -58,7 +58,8 @@ def arguments_for(options: Mapping[str, Any], *, tag: str, step_limit: int) -> d
 
     LangGraph's server refuses a context beside a `configurable`, and copies each to the other.
     """
-    context, configurable = options["context"], options["configurable"]
+    context = options["context"]
+    configurable = options["configurable"]
     if options["takes_both"]:
         configurable = configurable | {TAG: tag}
     elif context and configurable.keys() <= context.keys():

@@ -137,7 +137,8 @@ class Session:
 
     def wait_for(self, run: Any) -> None:
         limit = settings.MEREHAVEN_TIME_LIMIT_SECONDS
-        give_up_at, pause = time.monotonic() + limit, 0.02
+        give_up_at = time.monotonic() + limit
+        pause = 0.02
         while run["status"] in runs.UNDER_WAY:
             if draining.is_draining():  # It goes on without us, and the next worker finds it by its tag.
                 raise Drained

@@ -82,7 +82,9 @@ def _marked_stuck(task: Task, *, is_alone: bool) -> Task:
 def _superstep(snapshot: Any, path: tuple[str, ...], firsts: set[str]) -> Superstep:
     tasks = []
     for found in snapshot["tasks"]:
-        name, inner, asked = found["name"], found.get("state") or {}, found.get("interrupts") or ()
+        name = found["name"]
+        inner = found.get("state") or {}
+        asked = found.get("interrupts") or ()
         is_sent = "__pregel_push" in (found.get("path") or ())
         fault = _SHARED if name in _TOOL_NODES and not is_sent and _calls_in(snapshot["values"]) > 1 else ""
         task = Task(

@@ -151,7 +151,8 @@ class RemoteThread:
 
     def _changed_fields(self, interrupt: Interrupt, tag: str) -> list[str]:
         """Have the node ask again with no answer, and list what changed. No guard runs on the server to check it."""
-        shown, before = self._terms.shown.get(interrupt.id), self.state()
+        shown = self._terms.shown.get(interrupt.id)
+        before = self.state()
         if shown is None or self._would_replay_an_answer(before):
             return []
         ignored = self._terms.settings.ignored_fields
@@ -210,7 +211,8 @@ class RemoteThread:
         return any(step.finding is Finding.ACTED for step in self._terms.findings.values())
 
     def carry_on(self, *, tag: str) -> None:
-        session, state = self._session, self.state()
+        session = self._session
+        state = self.state()
         found = [
             self._terms.findings[each.attempt] for each in state.unfinished if each.attempt in self._terms.findings
         ]

@@ -36,7 +36,8 @@ class AttentionFilters(forms.Form):
 
 @page(OVERSEERS)
 def attention(request: Request) -> HttpResponse:
-    form, may_act = AttentionFilters(request.GET), request.user.role in INTERVENERS
+    form = AttentionFilters(request.GET)
+    may_act = request.user.role in INTERVENERS
     wanted = {{"agent": "agent__name"}.get(name, name): value for name, value in filters(form).items()}
     found = page_of(
         troubled_threads(request.user).filter(**wanted),

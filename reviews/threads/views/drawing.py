@@ -8,9 +8,14 @@ from dataclasses import dataclass
 from ...domain.threads import Edge
 from ...domain.words import node_label, shorten
 
-START, END = "__start__", "__end__"
-WIDTH, HEIGHT = 132, 32
-_COLUMN, _ROW, _MARGIN, _LANE = 146, 62, 8, 12
+START = "__start__"
+END = "__end__"
+WIDTH = 132
+HEIGHT = 32
+_COLUMN = 146
+_ROW = 62
+_MARGIN = 8
+_LANE = 12
 
 
 @dataclass(frozen=True)
@@ -122,7 +127,10 @@ def _raise_entries(edges: Sequence[Edge], rank: dict[str, int]) -> None:
 
 
 def _path(source: Box, target: Box, lane: int) -> str:
-    x1, y1, x2, y2 = source.x + WIDTH // 2, source.y + HEIGHT, target.x + WIDTH // 2, target.y - 2
+    x1 = source.x + WIDTH // 2
+    y1 = source.y + HEIGHT
+    x2 = target.x + WIDTH // 2
+    y2 = target.y - 2
     if not lane:
         return f"M{x1} {y1}C{x1} {y1 + 16} {x2} {y2 - 18} {x2} {y2}"
     return f"M{x1 + 40} {y1}v8H{lane}V{y2 - 12}H{x2 + 40}V{y2}"

@@ -55,7 +55,8 @@ def _read(thread: Thread) -> Reading:
 @page(STAFF)
 def inspector(request: Request, thread_id: UUID) -> HttpResponse:
     thread = one(threads_for(request.user), thread_id)
-    reading, receipts = _read(thread), _receipts(thread, request.user)
+    reading = _read(thread)
+    receipts = _receipts(thread, request.user)
     history = reading.history
     version = digest(
         [thread.status, thread.cause, len(receipts), [entry.id for entry in history[-1:]], reading.problem]

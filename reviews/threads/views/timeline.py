@@ -53,9 +53,11 @@ def _as_object(values: Json) -> JsonObject:
 
 
 def _difference(before: JsonObject, after: JsonObject) -> tuple[JsonObject, JsonObject]:
-    added, replaced = {}, {}
+    added = {}
+    replaced = {}
     for key in changed_keys(before, after):
-        old, new = before.get(key) or [], after.get(key)
+        old = before.get(key) or []
+        new = after.get(key)
         if isinstance(old, list) and isinstance(new, list) and same(new[: len(old)], old):
             if new[len(old) :]:
                 added[key] = new[len(old) :]
