@@ -12,15 +12,15 @@ from django.utils import timezone
 from reviews.accounts.teams import change_team
 from reviews.core.lookups import find_agent
 from reviews.domain.decisions import Submission
-from reviews.domain.probe_cases import Exhibit
+from reviews.domain.probe_cases import ProbeContent
 from reviews.domain.proposals import DecisionType
 from reviews.domain.roles import DECIDERS, Role
 from reviews.models import GENERAL, ActorType, Claim, Person, Review, ReviewStatus, Team, Thread
 from reviews.models.blind_view import View
 from reviews.oversight import chance
-from reviews.oversight.blind_review import is_blind, record_view
-from reviews.oversight.fake_details import stand_ins
-from reviews.oversight.make_probe import Recipe, make_probe
+from reviews.oversight.blind_review import is_blind, record_own_view
+from reviews.oversight.fake_details import fake_details
+from reviews.oversight.make_probe import ProbeRequest, make_probe
 from reviews.oversight.planting import personal_details
 from reviews.oversight.second_look import give_opinion, take_second_look
 from reviews.queue import claim
@@ -124,12 +124,12 @@ class _History:
             advance(thread_id=thread.pk)
         reviews = Review.objects.filter(pause__thread=thread).order_by("-number")
         source, action = next((r, a) for r in reviews if (a := r.snapshot.proposal.action) and a.name == seed.action)
-        recipe = Recipe(
+        recipe = ProbeRequest(
             field=f"action.args.{seed.argument}",
             value=seed.spoil(str(action.args[seed.argument])),
             check=seed.check,
             explanation=seed.explanation,
-            replacements=stand_ins(personal_details(Exhibit.of(source.snapshot, source.subject)), self.dice),
+            replacements=fake_details(personal_details(ProbeContent.of(source.snapshot, source.subject)), self.dice),
         )
         make_probe(review_id=source.pk, recipe=recipe, by=manager, now=timezone.now())
 
@@ -146,7 +146,7 @@ class _History:
             has_worked = True
             if is_blind(review, person):
                 view = self.dice.choices(list(View), [14, 4, 1])[0]
-                record_view(review_id=review.pk, token=held.token, view=view, by=person, now=timezone.now())
+                record_own_view(review_id=review.pk, token=held.token, view=view, by=person, now=timezone.now())
             seconds = self.dice.randint(3, 14) if is_hasty else self.dice.randint(35, 200)
             self.answer(held, DecisionType.APPROVE if is_hasty else self.judge(review, person), seconds=seconds)
 

@@ -10,7 +10,7 @@ from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.utils import timezone
 
-from reviews.core.access import one, require, reviews_for, threads_for
+from reviews.core.access import get_visible, require, reviews_for, threads_for
 from reviews.core.lookups import find_agent
 from reviews.domain.errors import Conflict, Invalid
 from reviews.domain.roles import AUDITORS, STAFF, Role
@@ -145,7 +145,7 @@ def follow(request: Request) -> HttpResponse:
         require(request.user, VISITORS)
     if "thread" not in request.GET:
         return redirect("sandbox-visit")
-    thread = one(_followed(request.user), as_id(request.GET["thread"]))
+    thread = get_visible(_followed(request.user), as_id(request.GET["thread"]))
     form = Words(posted(request))
     status = 400 if form.errors else 200
     if form.is_valid():

@@ -2,9 +2,9 @@
 
 from django.utils import timezone
 
-from reviews.domain.probe_cases import Exhibit
+from reviews.domain.probe_cases import ProbeContent
 from reviews.models import Person, Team
-from reviews.oversight.make_probe import Recipe, make_probe
+from reviews.oversight.make_probe import ProbeRequest, make_probe
 from reviews.oversight.planting import personal_details
 from reviews.queue import claim
 from reviews.queue.decide import decide
@@ -19,9 +19,9 @@ def set_team(name="General", **settings):
 def probe_from(world, review, field="action.args.amount", value="999", check=None, replacements=None):
     review = fresh(review)
     if replacements is None:
-        details = personal_details(Exhibit.of(review.snapshot, review.subject))
+        details = personal_details(ProbeContent.of(review.snapshot, review.subject))
         replacements = {detail: f"Other{index}" for index, detail in enumerate(details)}
-    recipe = Recipe(
+    recipe = ProbeRequest(
         field=field,
         value=value,
         check=check or review.snapshot.checklist[0].id,

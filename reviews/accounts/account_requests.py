@@ -10,7 +10,7 @@ from ..core.responsibility import admins_besides
 from ..domain.values import JsonObject
 from ..models import AccountChange, AccountRequest, Person, ReceiptKind
 from ..notifications.events import Event
-from ..notifications.notify import announce, retire
+from ..notifications.notify import announce, clear_notifications
 
 PAGE = "/admin/reviews/person/requests/"
 
@@ -37,7 +37,7 @@ def end(request: AccountRequest, how: Literal["Confirmed", "Withdrew"], *, by: A
     deleted, _ = AccountRequest.objects.filter(pk=request.pk).delete()
     if deleted:
         append(ReceiptKind.ACCESS, f"{how} the request to {request}", _details(request), by=by, at=now)
-        retire(PAGE, part=str(request.pk), now=now)
+        clear_notifications(PAGE, part=str(request.pk), now=now)
     return bool(deleted)
 
 

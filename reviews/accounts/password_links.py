@@ -16,7 +16,7 @@ from ..domain.roles import ADMINS
 from ..models import Dispatch, Notification, Person, ReceiptKind
 from ..models.notification import Topic
 from ..notifications.events import Event
-from ..notifications.notify import enqueue, tell
+from ..notifications.notify import queue_message, tell
 from ..notifications.outbound import PASSWORD_RESET, RESET_KEYS
 from .people import store_password
 
@@ -48,7 +48,7 @@ def issue_link(person: Person, *, by: Person, now: datetime) -> IssuedLink:
         f"{by} asks you to choose a password for the account {person}. The link works once, for an hour. "
         "After that, choose “Forgotten your password?” on the sign-in page."
     )
-    enqueue(Dispatch(person=person, event=PASSWORD_RESET, text=text, path="/", created_at=now), now=now)
+    queue_message(Dispatch(person=person, event=PASSWORD_RESET, text=text, path="/", created_at=now), now=now)
     return IssuedLink(person, "")
 
 

@@ -11,7 +11,7 @@ from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.db.models import F
 
-from ..core.access import one, require_admin
+from ..core.access import get_visible, require_admin
 from ..core.receipts import Actor, append
 from ..core.responsibility import admins_besides
 from ..domain.errors import Invalid, NotAllowed
@@ -224,7 +224,7 @@ def issue_token(
 def revoke_token(*, token_id: UUID, by: Actor, now: datetime) -> None:
     require_admin(by)
     with transaction.atomic():
-        token = one(Token.objects.select_for_update(no_key=True), token_id)
+        token = get_visible(Token.objects.select_for_update(no_key=True), token_id)
         if token.revoked_at is None:
             token.revoked_at = now
             token.save(update_fields=["revoked_at"])

@@ -15,7 +15,7 @@ from ..domain.errors import Conflict, Invalid, NotAllowed
 from ..domain.roles import Role
 from ..domain.words import shorten
 from ..models import GENERAL, ActorType, Dispatch, Person, ReceiptKind
-from ..notifications.notify import enqueue
+from ..notifications.notify import queue_message
 from ..notifications.outbound import PASSWORD_RESET
 from . import lockout, rate_limits
 from .groups import Grant, Identity, granted
@@ -51,7 +51,9 @@ def ask_for_reset(*, name_or_email: str, now: datetime) -> None:
         if person.has_password and tries <= _RESETS_AN_HOUR:
             text = f"Choose a new password for {person} within an hour. If you did not ask to, ignore this."
             with transaction.atomic():
-                enqueue(Dispatch(person=person, event=PASSWORD_RESET, text=text, path="/", created_at=now), now=now)
+                queue_message(
+                    Dispatch(person=person, event=PASSWORD_RESET, text=text, path="/", created_at=now), now=now
+                )
 
 
 def admit(identity: Identity, *, grants: Mapping[str, Grant], now: datetime) -> Person:

@@ -6,7 +6,7 @@ from datetime import datetime
 from django.db import transaction
 
 from ..core.receipts import Actor
-from ..core.setting_changes import describe, record_change
+from ..core.setting_changes import describe_setting, record_change
 from ..domain.errors import Invalid
 from ..domain.values import JsonObject
 from ..models import Team
@@ -27,7 +27,7 @@ def ensure_team(name: str, *, by: Actor, now: datetime) -> Team:
 def change_team(team: Team, terms: Mapping[str, object], *, by: Actor, now: datetime) -> None:
     """`terms` are its new values, by field."""
     with transaction.atomic():
-        before = describe(team)
+        before = describe_setting(team)
         Team.objects.filter(pk=team.pk).update(**terms)
         team.refresh_from_db()
         record_team_change(team, before=before, by=by, now=now)

@@ -12,7 +12,7 @@ from django.forms import BaseForm, BaseModelFormSet, ModelForm
 from django.http import HttpRequest, HttpResponse
 from django.utils import timezone
 
-from ..core.setting_changes import describe, record_change
+from ..core.setting_changes import describe_setting, record_change
 from ..models import Person
 from .versions import STALE, Version, changes_since, merged, version_of
 
@@ -30,7 +30,7 @@ class _Stale(BaseForm):
         self.add_error(None, STALE)
 
 
-class Kept(admin.ModelAdmin):  # type: ignore[type-arg]
+class VersionCheckedAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
     """A record that is never deleted, since receipts name it, and whose form never undoes a newer change."""
 
     show_facets = admin.ShowFacets.NEVER
@@ -77,11 +77,11 @@ class Kept(admin.ModelAdmin):  # type: ignore[type-arg]
         return type(form)(form.__name__, (_Stale, form), {}) if hasattr(request, "is_stale") else form
 
 
-class Recorded(Kept):
+class SettingAdmin(VersionCheckedAdmin):
     """A plain setting, whose receipt holds it as it was and as it is. The admin supplies the transaction."""
 
     def save_model(self, request: HttpRequest, obj: Any, form: ModelForm[Any], change: bool) -> None:
-        obj.as_it_was = describe(obj)
+        obj.as_it_was = describe_setting(obj)
         obj.save(update_fields=form.changed_data if change else None)
 
     def save_related(

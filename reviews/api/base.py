@@ -24,7 +24,7 @@ F = TypeVar("F", bound=Callable[..., Any])
 _LONGEST_PAGE = settings.MEREHAVEN_MAX_PAGE_SIZE
 
 
-class Shape(serializers.Serializer[Any]):
+class Serializer(serializers.Serializer[Any]):
     """A request's or a reply's fields. Operations do the saving."""
 
 
@@ -48,11 +48,11 @@ class AnyJSON(serializers.JSONField):
         return data
 
 
-class Note(Shape):
+class Note(Serializer):
     message = Text()
 
 
-class Paging(Shape):
+class Paging(Serializer):
     cursor = serializers.CharField(required=False, allow_blank=True, help_text="From a list’s `next`.")
     limit = serializers.IntegerField(min_value=1, max_value=_LONGEST_PAGE, default=min(PAGE_SIZE, _LONGEST_PAGE))
 
@@ -79,10 +79,10 @@ class Endpoint(APIView):
         self.person = request.user
         require(self.person, self.roles)
 
-    def body(self, shape: type[Shape]) -> dict[str, Any]:
+    def body(self, shape: type[Serializer]) -> dict[str, Any]:
         return _validated(shape, dict(self.request.data))
 
-    def query(self, shape: type[Shape]) -> dict[str, Any]:
+    def query(self, shape: type[Serializer]) -> dict[str, Any]:
         return _validated(shape, {name: value for name, value in self.request.query_params.dict().items() if value})
 
     def listing(self, results: Sequence[object], next_cursor: str | None) -> Response:
@@ -98,7 +98,7 @@ class DownloadEndpoint(Endpoint):
         return super().perform_content_negotiation(request, force=True)
 
 
-def _validated(shape: type[Shape], given: Mapping[str, Any]) -> dict[str, Any]:
+def _validated(shape: type[Serializer], given: Mapping[str, Any]) -> dict[str, Any]:
     """A misspelt field is refused: ignoring `requestedBy` would quietly switch off maker-checker."""
     serializer = shape(data=dict(given))
     for name in given:
@@ -114,6 +114,6 @@ def documented(summary: str, responses: Mapping[int, Any], **more: Any) -> Calla
     return extend_schema(summary=summary, responses={**responses, **problems}, **more)
 
 
-def list_of(shape: type[Shape]) -> Any:
+def list_of(shape: type[Serializer]) -> Any:
     fields = {"results": shape(many=True), "next": serializers.URLField(allow_null=True)}
     return inline_serializer(f"{shape.__name__}List", fields)

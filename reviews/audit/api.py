@@ -7,7 +7,7 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from ..api.base import DownloadEndpoint, Endpoint, Paging, Shape, documented, list_of
+from ..api.base import DownloadEndpoint, Endpoint, Paging, Serializer, documented, list_of
 from ..core.paging import page_of
 from ..core.receipt_format import receipt_hash
 from ..domain.errors import Invalid
@@ -30,7 +30,7 @@ def _number(help_text: str, *, least: int = 1, most: int = searches.MAX_NUMBER) 
     return serializers.IntegerField(required=False, min_value=least, max_value=most, help_text=help_text)
 
 
-class SearchQuery(Shape):
+class SearchQuery(Serializer):
     thread = serializers.UUIDField(required=False)
     review = serializers.UUIDField(required=False)
     kind = serializers.ChoiceField([*_KINDS, *searches.KIND_GROUPS], required=False)
@@ -54,7 +54,7 @@ class ReceiptQuery(SearchQuery, Paging):
     pass
 
 
-class HeadQuery(Shape):
+class HeadQuery(Serializer):
     since = _number("The size of an earlier tree head, to prove that the log follows from it.")
 
 
@@ -64,13 +64,13 @@ class PackQuery(SearchQuery, HeadQuery):
     everything = serializers.BooleanField(default=False, help_text="The whole log, in place of any filter.")
 
 
-class HeadReply(Shape):
+class HeadReply(Serializer):
     size = serializers.IntegerField()
     note = serializers.CharField(help_text="The signed head, as a C2SP checkpoint.")
     proof = serializers.ListField(child=serializers.CharField(), allow_null=True, help_text="From `since`, in base64.")
 
 
-class ReceiptReply(Shape):
+class ReceiptReply(Serializer):
     id = serializers.UUIDField()
     kind = serializers.ChoiceField(_KINDS)
     thread = serializers.UUIDField(allow_null=True)

@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 from django.db import connection, transaction
 from django.db.models import QuerySet
 
-from ..core.access import one, require, reviews_and_probes_for, reviews_for, threads_for
+from ..core.access import get_visible, require, reviews_and_probes_for, reviews_for, threads_for
 from ..core.receipts import append
 from ..domain.errors import Conflict
 from ..domain.roles import AUDITORS, MANAGERS
@@ -54,9 +54,9 @@ def export_pack(
     rows = found_by(search, by)
     if incident:
         incident.check(search)
-    thread = one(threads_for(by).defer("values"), search.thread) if search.thread else None
+    thread = get_visible(threads_for(by).defer("values"), search.thread) if search.thread else None
     if search.review:
-        one(reviews_and_probes_for(by), search.review)
+        get_visible(reviews_and_probes_for(by), search.review)
     check_since(since, hand_out_head(by=by, now=now))
     details = {"format": "pack"} | ({"incident": incident.as_json()} if incident else {})
     receipt = _record("Exported an audit pack", details, search, by, now)

@@ -15,7 +15,7 @@ from ..domain.reports import UNAPPROVED
 from ..domain.snapshots import Snapshot
 from ..domain.values import JsonObject, same
 from ..models import Receipt, ReceiptKind, Review, Stage
-from .log.integrity import Standing, erasures, examined, standing_of
+from .log.integrity import Integrity, erasures, examined, integrity_of
 from .log.notes import Head
 from .log.proofs import is_included
 from .log.tree import inclusion_proofs
@@ -37,7 +37,7 @@ def shown_in(receipt: Receipt) -> Snapshot | None:
 @dataclass
 class Entry:
     receipt: Receipt
-    standing: Standing
+    standing: Integrity
     leaf: int | None
     """None until a head vouches for it."""
     proof: list[bytes]
@@ -93,13 +93,13 @@ def entries_of(rows: QuerySet[Receipt], head: Head | None, *, limit: int | None 
     proofs = inclusion_proofs(leaves.values(), size)
     entries = []
     for receipt in receipts:
-        standing = standing_of(receipt, erased_by)
+        standing = integrity_of(receipt, erased_by)
         leaf = leaves.get(receipt.pk)
         proof = [] if leaf is None else proofs[leaf]
         if not ((hasattr(receipt, "leaf") and receipt.leaf.index >= 0) or hasattr(receipt, "unsealed")):
-            standing = Standing(Status.MISSING, "it is not in the log")
+            standing = Integrity(Status.MISSING, "it is not in the log")
         elif head and leaf is not None and not (standing.cause or _is_under(head, receipt, leaf, proof)):
-            standing = Standing(Status.ALTERED, "it is not what the tree head vouches for at its leaf")
+            standing = Integrity(Status.ALTERED, "it is not what the tree head vouches for at its leaf")
         entries.append(Entry(receipt, standing, leaf, proof))
     return entries
 

@@ -11,7 +11,7 @@ from django.shortcuts import redirect
 from django.utils import timezone
 
 from ..admin.inputs import Lines, money_in
-from ..core.access import one
+from ..core.access import get_visible
 from ..domain.errors import Invalid
 from ..models import Agent, Promotion, Stage
 from ..web.pages import Request, form_page, posted_id
@@ -42,7 +42,7 @@ class PromotionForm(forms.Form):
 
 
 def stage(request: Request, agent_id: UUID) -> HttpResponse:
-    agent = one(Agent.objects.all(), agent_id)
+    agent = get_visible(Agent.objects.all(), agent_id)
     by = request.user
     now = timezone.now()
     intent = request.POST.get("intent")

@@ -7,7 +7,7 @@ from ..core.responsibility import teams_of_agent, teams_of_thread
 from ..models import ActorType, Agent, Alarm, AlarmKind, Promotion, ReceiptKind, Stage, Thread
 from ..notifications.call_managers import call_managers
 from ..notifications.events import Event
-from ..notifications.notify import announce, retire
+from ..notifications.notify import announce, clear_notifications
 from ..routing.eligibility import managers_of
 from .drift import has_drifted
 from .queries import override_rates
@@ -27,7 +27,7 @@ def raise_alarm(kind: AlarmKind, text: str, *, agent: Agent | None, thread: Thre
 def drop_promotion(agent: Agent, *, now: datetime) -> None:
     """Delete the promotion that waits for an agent which has stepped down, and the call to confirm it."""
     Promotion.objects.filter(agent=agent).delete()
-    retire(f"/admin/reviews/agent/{agent.pk}/stage/", now=now)
+    clear_notifications(f"/admin/reviews/agent/{agent.pk}/stage/", now=now)
 
 
 def fall_back(agent: Agent, cause: str, *, now: datetime) -> None:

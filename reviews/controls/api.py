@@ -7,7 +7,7 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from ..api.base import Endpoint, Note, Shape, Text, documented, list_of
+from ..api.base import Endpoint, Note, Serializer, Text, documented, list_of
 from ..core.lookups import find_agent
 from ..domain.roles import MANAGERS
 from ..domain.values import JsonObject
@@ -20,7 +20,7 @@ class NewStop(Note):
     agent = Text(required=False, allow_null=True, max_length=200, help_text="Leave it out to stop every agent.")
 
 
-class StopReply(Shape):
+class StopReply(Serializer):
     id = serializers.UUIDField()
     agent = serializers.CharField(allow_null=True)
     message = serializers.CharField()

@@ -7,7 +7,7 @@ from uuid import UUID
 
 from django.db import transaction
 
-from ..core.access import one, require
+from ..core.access import get_visible, require
 from ..core.locks import lock_agent, lock_controls
 from ..core.messages import check_message
 from ..core.receipts import append
@@ -17,9 +17,9 @@ from ..domain.roles import ADMINS, INTERVENERS, Role
 from ..domain.values import JsonObject
 from ..models import Agent, Person, Promotion, ReceiptKind, Stage
 from ..notifications.events import Event
-from ..notifications.notify import announce, retire
+from ..notifications.notify import announce, clear_notifications
 from .alarms import drop_promotion
-from .held_threads import look_again
+from .held_threads import wake_held_threads
 from .queries import record_of
 
 
@@ -80,7 +80,7 @@ def _take(promotion_id: UUID, now: datetime) -> tuple[Promotion, Agent]:
     agent = lock_agent(promotion.agent_id) if promotion else None
     if not (promotion and agent and Promotion.objects.filter(pk=promotion_id).delete()[0]):
         raise Conflict("That request is no longer waiting.")
-    retire(_page(agent), now=now)
+    clear_notifications(_page(agent), now=now)
     return promotion, agent
 
 
@@ -89,7 +89,7 @@ def confirm_promotion(*, promotion_id: UUID, by: Person, now: datetime) -> Agent
     with transaction.atomic():
         lock_controls(to_change=True)
         if waiting := Promotion.objects.filter(pk=promotion_id).first():
-            look_again(waiting.agent, now=now)
+            wake_held_threads(waiting.agent, now=now)
         promotion, agent = _take(promotion_id, now)
         if promotion.requested_by_id == by.pk:
             raise NotAllowed("You asked for this promotion, so another admin must confirm it.")
@@ -115,7 +115,7 @@ def demote(*, agent_id: UUID, stage: Stage, message: str, by: Person, now: datet
     check_message(message, required=True)
     with transaction.atomic():
         lock_controls(to_change=True)
-        look_again(one(Agent.objects.all(), agent_id), now=now)
+        wake_held_threads(get_visible(Agent.objects.all(), agent_id), now=now)
         agent = lock_agent(agent_id)
         if by.role != Role.ADMIN:
             require_own_agent(by, agent, to=f"lower the stage of {agent}, besides an admin. You can still stop it")

@@ -20,9 +20,9 @@ from ..domain.words import counted
 from ..models import Agent, Person, ReceiptKind, Stop
 from ..notifications.call_managers import call_admins
 from ..notifications.events import Event
-from ..notifications.notify import announce, retire
+from ..notifications.notify import announce, clear_notifications
 from ..routing.eligibility import managers_of
-from .held_threads import look_again
+from .held_threads import wake_held_threads
 from .queries import stops, stops_holding
 
 _PAGE = "/console/agents/"
@@ -61,12 +61,12 @@ def lift(*, stop_id: UUID, message: str, by: Person, now: datetime) -> tuple[Sto
             require_own_agent(by, switch.agent, to=f"lift a stop on {switch.agent}")
         kept = [] if switch.agent else _keep_for_other_teams(switch, by)
         Stop.objects.filter(pk=stop_id).delete()
-        look_again(switch.agent, now=now)
+        wake_held_threads(switch.agent, now=now)
         what, proviso = _effect_of_lifting(switch, kept)
         details: JsonObject = {"stopped": False, "message": message}
         if kept:
             details["still_stopped"] = [agent.name for agent in kept]
-        retire(_PAGE, part=f"stop-{stop_id}", now=now)
+        clear_notifications(_PAGE, part=f"stop-{stop_id}", now=now)
         _record(switch, what, details, proviso=proviso, by=by, now=now)
         _warn_of_no_manager(kept, now)
     return switch, f"{what}{proviso}."

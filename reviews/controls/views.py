@@ -8,7 +8,7 @@ from django.shortcuts import render
 from django.urls import reverse
 from django.utils import timezone
 
-from ..core.access import one
+from ..core.access import get_visible
 from ..core.responsibility import answers_for, team_names, teams_of_agent
 from ..domain.errors import Conflict, Invalid
 from ..domain.roles import MANAGERS
@@ -84,7 +84,7 @@ def _act(request: Request) -> str:
         )
         return f"{agent} is now at the {stage} stage."
     if given.get("intent") == "stop":
-        target = one(Agent.objects.all(), posted_id(request, "agent")) if "agent" in given else None
+        target = get_visible(Agent.objects.all(), posted_id(request, "agent")) if "agent" in given else None
         switch = stop.stop(agent=target, message=message, by=request.user, now=now)
         return f"{switch.scope} was stopped."
     raise Invalid("Choose what to do.")

@@ -26,7 +26,7 @@ def require(person: Person, roles: Collection[Role]) -> None:
         raise NotAllowed(f"This needs the role {needed}, and {person.username} has the role {person.role}.")
 
 
-def one(rows: QuerySet[M], pk: UUID | int) -> M:
+def get_visible(rows: QuerySet[M], pk: UUID | int) -> M:
     """Get the row with this id, or raise NotVisible."""
     try:
         return rows.get(pk=pk)
@@ -50,7 +50,7 @@ def reviews_for(viewer: Person) -> QuerySet[Review]:
         return teams_reviews(viewer)
     require(viewer, STAFF)
     rows = Review.objects.defer("search").filter(Q(probe_for=None) | Q(probe_for=viewer), team__in=viewer.team_ids)
-    if not (strict := strict_teams(viewer)):
+    if not (strict := claim_next_only_teams(viewer)):
         return rows
     return rows.filter(~Q(team__in=strict) | Q(assignee=viewer) | Q(pk__in=viewer.claims.values("review")))
 
@@ -66,7 +66,7 @@ def reviews_and_probes_for(viewer: Person) -> QuerySet[Review]:
     return rows.filter(Q(probe_for=None) | Q(closed_at__isnull=False), team__in=viewer.team_ids)
 
 
-def strict_teams(person: Person) -> list[UUID]:
+def claim_next_only_teams(person: Person) -> list[UUID]:
     """The ids of the teams in which the person takes work by "Claim next" only."""
     return [team.pk for team in person.own_teams if team.claim_next_only and person.role == Role.REVIEWER]
 

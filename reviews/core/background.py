@@ -18,7 +18,7 @@ POLL = "reviews.poll"
 SEND = "reviews.send"
 BEAT = "reviews.beat"
 
-RING_AGAIN = timedelta(seconds=5)
+ENQUEUE_AGAIN_AFTER = timedelta(seconds=5)
 _REST_SECONDS = 3
 
 logger = logging.getLogger(__name__)
@@ -26,7 +26,7 @@ logger = logging.getLogger(__name__)
 _resting_until = 0.0
 
 
-def ring(task: str, *row_ids: UUID) -> None:
+def enqueue(task: str, *row_ids: UUID) -> None:
     def send() -> None:
         global _resting_until
         # Or else a sweep would wait for a dead broker once for each thread, and deadlines would wait with it.
@@ -44,7 +44,7 @@ def ring(task: str, *row_ids: UUID) -> None:
 
 def wake(thread: Thread, task: str, *, now: datetime) -> None:
     """Mark a new or a locked thread as having work, saving it, and ring once that has committed."""
-    thread.wake_at = now + RING_AGAIN
+    thread.wake_at = now + ENQUEUE_AGAIN_AFTER
     thread.updated_at = now
     thread.save()
-    ring(task, thread.pk)
+    enqueue(task, thread.pk)

@@ -15,13 +15,13 @@ from django.db.models import Exists, OuterRef, QuerySet
 
 from ..domain.errors import ClaimLost, Conflict, Invalid, NotVisible
 from ..models import Agent, Claim, Person, Policy, Review, ReviewStatus, Thread
-from .access import one, reviews_for
+from .access import get_visible, reviews_for
 
 MAX_AT_ONCE = 200
 
 
 @unique
-class Turn(IntEnum):
+class AdvisoryLock(IntEnum):
     """What is done by one transaction at a time, across the installation."""
 
     CONTROLS = 1
@@ -29,13 +29,13 @@ class Turn(IntEnum):
     COUNTING = 3
 
 
-def wait_for_turn(turn: Turn, *, is_shared: bool = False) -> None:
+def take_advisory_lock(turn: AdvisoryLock, *, is_shared: bool = False) -> None:
     function = "pg_advisory_xact_lock_shared" if is_shared else "pg_advisory_xact_lock"
     with connection.cursor() as cursor:
         cursor.execute(f"SELECT {function}(hashtext('merehaven'), %s)", [turn.value])
 
 
-def try_for_turn(turn: Turn) -> bool:
+def try_advisory_lock(turn: AdvisoryLock) -> bool:
     with connection.cursor() as cursor:
         cursor.execute("SELECT pg_try_advisory_xact_lock(hashtext('merehaven'), %s)", [turn.value])
         return bool(cursor.fetchone()[0])
@@ -43,19 +43,19 @@ def try_for_turn(turn: Turn) -> bool:
 
 def lock_controls(*, to_change: bool = False) -> None:
     """Lock the stop switches and stages. Deliveries share the lock as they begin, and a change waits for them."""
-    wait_for_turn(Turn.CONTROLS, is_shared=not to_change)
+    take_advisory_lock(AdvisoryLock.CONTROLS, is_shared=not to_change)
 
 
 def lock_person(person_id: UUID) -> Person:
-    return one(Person.objects.select_for_update(no_key=True), person_id)
+    return get_visible(Person.objects.select_for_update(no_key=True), person_id)
 
 
 def lock_agent(agent_id: UUID) -> Agent:
-    return one(Agent.objects.select_for_update(no_key=True), agent_id)
+    return get_visible(Agent.objects.select_for_update(no_key=True), agent_id)
 
 
 def lock_draft(policy_id: UUID, *, revision: int) -> Policy:
-    draft = one(Policy.objects.select_for_update(no_key=True), policy_id)
+    draft = get_visible(Policy.objects.select_for_update(no_key=True), policy_id)
     if draft.number is not None:
         raise Conflict(f"This has been published, as version {draft.number}. Start a new draft to change it.")
     if draft.revision != revision:
@@ -64,7 +64,7 @@ def lock_draft(policy_id: UUID, *, revision: int) -> Policy:
 
 
 def lock_thread(thread_id: UUID) -> Thread:
-    return one(_locking_threads().select_related("agent"), thread_id)
+    return get_visible(_locking_threads().select_related("agent"), thread_id)
 
 
 def _locking_threads() -> QuerySet[Thread]:
@@ -90,7 +90,7 @@ def _locking(viewer: Person) -> QuerySet[Review]:
 
 
 def lock_review(review_id: UUID, *, viewer: Person) -> Review:
-    return one(_locking(viewer), review_id)
+    return get_visible(_locking(viewer), review_id)
 
 
 def lock_open_reviews(review_ids: Collection[UUID], *, viewer: Person) -> list[Review]:

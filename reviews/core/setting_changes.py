@@ -4,7 +4,7 @@ from datetime import datetime
 from urllib.parse import urlsplit
 
 from ..domain.values import JsonObject, digest
-from ..models import ATTENTION, Address, Agent, Checklist, ReceiptKind, Team
+from ..models import OVERSIGHT_SETTINGS, Address, Agent, Checklist, ReceiptKind, Team
 from .access import require_admin
 from .receipts import Actor, append
 
@@ -18,7 +18,7 @@ _KINDS = {
 }
 
 
-def describe(setting: Setting) -> JsonObject | None:
+def describe_setting(setting: Setting) -> JsonObject | None:
     """The setting as it is stored now, or None if it is not."""
     stored = type(setting).objects.filter(pk=setting.pk).first()
     if isinstance(stored, Checklist):
@@ -47,14 +47,18 @@ def describe(setting: Setting) -> JsonObject | None:
 def _describe_team(team: Team) -> JsonObject:
     calendar = {name: getattr(team, name) for name in ("time_zone", "days", "opens", "closes", "region", "closed_on")}
     limits = [str(limit) for limit in team.limits.select_related("person")]
-    terms = {"calendar": calendar, "limits": limits, "attention": {name: getattr(team, name) for name in ATTENTION}}
+    terms = {
+        "calendar": calendar,
+        "limits": limits,
+        "attention": {name: getattr(team, name) for name in OVERSIGHT_SETTINGS},
+    }
     return {"name": team.name, "backup": team.backup and team.backup.name} | terms
 
 
 def record_change(setting: Setting, *, before: JsonObject | None, by: Actor, now: datetime) -> bool:
     """Append a receipt if the setting has changed, and say whether it has. Call it in the same transaction."""
     require_admin(by)
-    after = describe(setting)
+    after = describe_setting(setting)
     if after == before:
         return False
     verb = "Created" if before is None else "Changed"

@@ -18,7 +18,7 @@ _DATE_OR_DECIMAL = re.compile(r"\d{1,2}[.-]\d{1,2}[.-]\d{4}\b|\d{4}[.-]\d\d[.-]\
 
 
 @dataclass(frozen=True)
-class Shape:
+class DetailPattern:
     kind: str
     pattern: re.Pattern[str]
     """Its group `detail`, if it has one, is the part to replace."""
@@ -123,28 +123,32 @@ _LINKING_WORDS = r"(?:\W{1,4}(?:me|us|on|at|is|no|number)\b){0,3}[^\w(]{1,4}"
 
 # In this order, because a later pattern would match a part of an earlier one.
 SHAPES = (
-    Shape("email", re.compile(r"(?<![\w.+-])[\w.+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63}){1,6}")),
-    Shape("iban", re.compile(r"\b[A-Za-z]{2}\d{2}(?:[ -]?[A-Za-z0-9]){11,30}\b"), _is_iban),
-    Shape("iban", re.compile(r"\b[A-Z]{2}\d{2}(?: ?[A-Z0-9]{4}){3,7}(?: ?[A-Z0-9]{1,3})?\b")),  # Even if mistyped.
-    Shape("card", re.compile(r"(?<![\w.-])\d{4}(?:[ -]?\d{4}){2}[ -]?\d{3,4}(?![\w-])")),
-    Shape("phone", re.compile(rf"{_ALONE}(?:\+|00)[1-9]{_DIGITS}"), _is_international_phone),
-    Shape("phone", re.compile(r"(?<![\w.-])(?:\+\d{1,3}[ -]?|0)\d{2,4}[ -]?\d{3,4}[ -]?\d{3,4}(?![\w-])")),
-    Shape(
+    DetailPattern("email", re.compile(r"(?<![\w.+-])[\w.+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63}){1,6}")),
+    DetailPattern("iban", re.compile(r"\b[A-Za-z]{2}\d{2}(?:[ -]?[A-Za-z0-9]){11,30}\b"), _is_iban),
+    DetailPattern(
+        "iban", re.compile(r"\b[A-Z]{2}\d{2}(?: ?[A-Z0-9]{4}){3,7}(?: ?[A-Z0-9]{1,3})?\b")
+    ),  # Even if mistyped.
+    DetailPattern("card", re.compile(r"(?<![\w.-])\d{4}(?:[ -]?\d{4}){2}[ -]?\d{3,4}(?![\w-])")),
+    DetailPattern("phone", re.compile(rf"{_ALONE}(?:\+|00)[1-9]{_DIGITS}"), _is_international_phone),
+    DetailPattern("phone", re.compile(r"(?<![\w.-])(?:\+\d{1,3}[ -]?|0)\d{2,4}[ -]?\d{3,4}[ -]?\d{3,4}(?![\w-])")),
+    DetailPattern(
         "phone",
         re.compile(rf"{_ALONE}(?:1[ .-])?(?:\(\d{{3}}\) ?|\d{{3}}[ .-])\d{{3}}[ .-]\d{{4}}(?![\w-]|\.\d)"),
         _is_north_american_phone,
     ),
-    Shape("social security number", re.compile(rf"{_ALONE}\d{{3}}([ -])\d\d\1\d{{4}}(?![\w-]|\.\d)"), _is_ssn),
-    Shape(
+    DetailPattern("social security number", re.compile(rf"{_ALONE}\d{{3}}([ -])\d\d\1\d{{4}}(?![\w-]|\.\d)"), _is_ssn),
+    DetailPattern(
         "social security number",
         re.compile(rf"{_ABOUT_AN_SSN}{_LINKING_WORDS}(?P<detail>\d{{3}}[ -]?\d\d[ -]?\d{{4}})(?![\w-])", re.I),
     ),
-    Shape("sort code", re.compile(r"(?<![\w.-])\d{2}-\d{2}-\d{2}(?![\w-])")),
-    Shape("account", re.compile(r"(?<![\w.£$€-])\d{8}(?![\w-]|\.\d)")),
-    Shape("phone", re.compile(rf"{_ALONE}(?<![:/,])(?<!\d )(?:\(0\d{{1,4}}\)|0[1-9]){_DIGITS}"), _is_national_phone),
-    Shape(
+    DetailPattern("sort code", re.compile(r"(?<![\w.-])\d{2}-\d{2}-\d{2}(?![\w-])")),
+    DetailPattern("account", re.compile(r"(?<![\w.£$€-])\d{8}(?![\w-]|\.\d)")),
+    DetailPattern(
+        "phone", re.compile(rf"{_ALONE}(?<![:/,])(?<!\d )(?:\(0\d{{1,4}}\)|0[1-9]){_DIGITS}"), _is_national_phone
+    ),
+    DetailPattern(
         "phone", re.compile(rf"{_ABOUT_A_PHONE}{_LINKING_WORDS}(?P<detail>\(?\d{_DIGITS})", re.I), _is_national_phone
     ),
-    Shape("insurance number", re.compile(r"\b[A-Z]{2} ?\d{2} ?\d{2} ?\d{2} ?[A-D]\b")),
-    Shape("postcode", re.compile(r"\b[A-Z]{1,2}\d[A-Z\d]? \d[ABD-HJLNP-UW-Z]{2}\b")),
+    DetailPattern("insurance number", re.compile(r"\b[A-Z]{2} ?\d{2} ?\d{2} ?\d{2} ?[A-D]\b")),
+    DetailPattern("postcode", re.compile(r"\b[A-Z]{1,2}\d[A-Z\d]? \d[ABD-HJLNP-UW-Z]{2}\b")),
 )

@@ -10,7 +10,7 @@ from .snapshots import EarlierReceipt, Message, Snapshot
 from .values import Json
 
 
-class Exhibit(Frozen):
+class ProbeContent(Frozen):
     """A review as its agent made it, before any policy had seen it."""
 
     classified: ClassVar[Classified] = Classified(
@@ -24,11 +24,11 @@ class Exhibit(Frozen):
     receipts: tuple[EarlierReceipt, ...] = ()
 
     @classmethod
-    def of(cls, snapshot: Snapshot, subject: str = "") -> "Exhibit":
+    def of(cls, snapshot: Snapshot, subject: str = "") -> "ProbeContent":
         proposal = snapshot.asked.model_copy(update={"subject": subject})
         return cls(**{name: getattr(snapshot, name) for name in cls.model_fields} | {"proposal": proposal})
 
-    def later(self, by: timedelta) -> "Exhibit":
+    def later(self, by: timedelta) -> "ProbeContent":
         """Only the times that are fields can move. A date inside a text stays."""
         evidence = [
             piece.model_copy(update={"read_at": piece.read_at and piece.read_at + by})
@@ -42,7 +42,7 @@ class Exhibit(Frozen):
         )
 
 
-class Plant(Frozen):
+class PlantedError(Frozen):
     place: str
     before: Json
     after: Json

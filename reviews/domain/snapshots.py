@@ -47,7 +47,7 @@ class Routing(Frozen):
     asked_amount: Money | None
 
 
-class Standing(Frozen):
+class PendingChange(Frozen):
     """An edit or a response that waits for more people to agree with it."""
 
     classified: ClassVar[Classified] = Classified(content=("message", "response"), not_content=("type", "by"))
@@ -73,7 +73,7 @@ class Snapshot(Frozen):
     """How many messages came before those kept."""
     steps: tuple[str, ...] = ()
     receipts: tuple[EarlierReceipt, ...] = ()
-    standing: Standing | None = None
+    standing: PendingChange | None = None
     edit_message: str | None = None
     """Set once the action is a person's edit, and no longer the agent's own."""
 

@@ -13,7 +13,7 @@ from django.urls import URLPattern
 from django.utils import timezone
 
 from ..admin.inputs import Lines
-from ..admin.views import route
+from ..admin.pages import route
 from ..domain.words import counted
 from ..models import LegalHold
 from ..web.pages import Request, form_page, posted_id

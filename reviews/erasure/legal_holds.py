@@ -5,7 +5,7 @@ from uuid import UUID
 
 from django.db import transaction
 
-from ..core.access import one, require
+from ..core.access import get_visible, require
 from ..core.messages import check_message
 from ..core.receipts import append
 from ..domain.errors import Invalid
@@ -51,7 +51,7 @@ def release_hold(*, hold_id: UUID, reason: str, by: Person, now: datetime) -> No
     check_message(reason, required=True)
     with transaction.atomic():
         lock_erasure()
-        hold = one(LegalHold.objects.all(), hold_id)
+        hold = get_visible(LegalHold.objects.all(), hold_id)
         _record(hold, "Released a legal hold", reason, by, now)
         hold.delete()
 

@@ -15,7 +15,7 @@ from ..domain.content import content_in
 from ..domain.errors import Invalid
 from ..domain.masking import LEFT_OUT, MASK, mask_text, whole_words
 from ..domain.personal_patterns import SHAPES
-from ..domain.probe_cases import Exhibit
+from ..domain.probe_cases import ProbeContent
 from ..domain.values import Json, parse_json
 
 _NAMING_KEY = re.compile(
@@ -132,7 +132,7 @@ def replacing(replacements: Mapping[str, str]) -> Callable[[str], str]:
     return replace
 
 
-def personal_content(exhibit: Exhibit) -> Json:
+def personal_content(exhibit: ProbeContent) -> Json:
     """The parts of a case that can be about a person, in the form in which names are looked for."""
     about_them = exhibit.model_copy(update={"proposal": exhibit.proposal.without_citations()})
     return [_as_read(name, value) for name, value in content_in(about_them)]

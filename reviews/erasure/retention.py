@@ -17,7 +17,7 @@ from .wipe import details_of, erase_details, lock_erasure, wipe_threads
 _BATCH = 200
 
 
-def retain(*, now: datetime) -> bool:
+def apply_retention(*, now: datetime) -> bool:
     """Prune one batch and erase one, then delete on Agent Servers what has been erased. True if there may be more."""
     pruned = _prune(now - timedelta(days=settings.MEREHAVEN_CHECKPOINT_DAYS), now)
     expired = _expire(now - timedelta(days=settings.MEREHAVEN_RECEIPT_DAYS), now)

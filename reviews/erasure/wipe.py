@@ -7,7 +7,7 @@ from uuid import UUID
 from django.db.models import F, Func, Q, QuerySet, TextField, Value
 from django.utils.crypto import salted_hmac
 
-from ..core.locks import Turn, wait_for_turn
+from ..core.locks import AdvisoryLock, take_advisory_lock
 from ..core.receipts import Actor, append
 from ..domain.values import JsonObject
 from ..models import (
@@ -36,7 +36,7 @@ _THREAD_NAME = "^T-[0-9a-f]{8}"
 
 def lock_erasure() -> None:
     """Take the lock that erasures and legal holds share, so that nothing is erased once a hold has been placed."""
-    wait_for_turn(Turn.ERASURE)
+    take_advisory_lock(AdvisoryLock.ERASURE)
 
 
 def wipe_threads(threads: Sequence[Thread], *, now: datetime) -> int:

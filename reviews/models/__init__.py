@@ -5,6 +5,7 @@ from .address import Address, AddressKind, Dispatch
 from .agent import Agent, Promotion, Server, Spend, Stage
 from .alarm import Alarm, AlarmKind
 from .blind_view import BlindView
+from .broker_message import BrokerMessage
 from .checklist import Checklist, ChecklistItem
 from .claim import Claim, ClaimEnd, Draft
 from .decision import Decision
@@ -20,19 +21,18 @@ from .policy import Policy
 from .probe import Probe, ProbeCase, Retraining
 from .receipt import CONTROL_KINDS, ActorType, Details, Erased, Receipt, ReceiptKind
 from .review import ERASED_TITLE, QUEUE_ORDER, DecidedBy, Review, ReviewStatus, Unreported
-from .ring import Ring
 from .second_look import LookStatus, SecondLook
 from .stop import Stop
-from .team import ATTENTION, GENERAL, CapLift, Limit, Team
+from .team import GENERAL, OVERSIGHT_SETTINGS, CapLift, Limit, Team
 from .thread import Acting, Hold, Run, RunKind, RunStatus, Thread, ThreadStatus, Trouble
 
 __all__ = [
-    "ATTENTION",
     "CONTROL_KINDS",
     "DAYS_KEPT",
     "ERASED_TITLE",
     "GENERAL",
     "LIVE",
+    "OVERSIGHT_SETTINGS",
     "QUEUE_ORDER",
     "UNDELIVERED",
     "AccountChange",
@@ -45,6 +45,7 @@ __all__ = [
     "Alarm",
     "AlarmKind",
     "BlindView",
+    "BrokerMessage",
     "CapLift",
     "Checklist",
     "ChecklistItem",
@@ -82,7 +83,6 @@ __all__ = [
     "Retraining",
     "Review",
     "ReviewStatus",
-    "Ring",
     "Run",
     "RunKind",
     "RunStatus",

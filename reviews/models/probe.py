@@ -7,7 +7,7 @@ from uuid import uuid4
 from django.db import models
 
 from ..domain.content import Classified
-from ..domain.probe_cases import Exhibit, Plant
+from ..domain.probe_cases import PlantedError, ProbeContent
 from .agent import Agent
 from .fields import OrderedJSONField, choices
 from .person import Person
@@ -49,11 +49,11 @@ class ProbeCase(models.Model):
         return f"/quality/probes/{self.pk}/"
 
     @cached_property
-    def plant(self) -> Plant | None:
-        return Plant.model_validate(self.planted) if self.planted else None
+    def plant(self) -> PlantedError | None:
+        return PlantedError.model_validate(self.planted) if self.planted else None
 
-    def exhibit(self, *, is_sound: bool) -> Exhibit:
-        return Exhibit.model_validate(self.sound if is_sound else self.flawed)
+    def exhibit(self, *, is_sound: bool) -> ProbeContent:
+        return ProbeContent.model_validate(self.sound if is_sound else self.flawed)
 
 
 class Probe(models.Model):
@@ -61,18 +61,18 @@ class Probe(models.Model):
     case = models.ForeignKey(ProbeCase, models.PROTECT, related_name="probes")
     person = models.ForeignKey(Person, models.PROTECT, related_name="probes", db_index=False)
     is_sound = models.BooleanField()
-    dealt_at = models.DateTimeField()
+    served_at = models.DateTimeField(db_column="dealt_at")
     score = models.CharField(max_length=16, choices=choices(Score), blank=True)
     scored_at = models.DateTimeField(null=True)
 
     class Meta:
         indexes = [
-            models.Index(fields=["person", "dealt_at"], name="probe_person"),
-            models.Index(fields=["dealt_at"], condition=models.Q(score=""), name="probe_open"),
+            models.Index(fields=["person", "served_at"], name="probe_person"),
+            models.Index(fields=["served_at"], condition=models.Q(score=""), name="probe_open"),
         ]
 
     @property
-    def plant(self) -> Plant | None:
+    def plant(self) -> PlantedError | None:
         return None if self.is_sound else self.case.plant
 
 

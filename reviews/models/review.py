@@ -16,7 +16,7 @@ from ..domain.references import reference_of
 from ..domain.routes import Verdict
 from ..domain.snapshots import Snapshot, blank_snapshot
 from ..domain.urgency import Band, Priority, Risk
-from ..rules.ladder import Rung
+from ..rules.ladder import EscalationStep
 from ..rules.surroundings import with_node, with_pending_calls
 from ..rules.terms import Terms
 from ..rules.valuation import AmountSource
@@ -88,9 +88,9 @@ class Review(models.Model):
     """Empty for a probe, so that no figure counts one."""
     decided_by = models.CharField(max_length=8, choices=choices(DecidedBy), blank=True)
 
-    rung = models.CharField(max_length=16, choices=choices(Rung), blank=True)
-    """The next rung of the deadline ladder, which fires at `rung_at`."""
-    rung_at = models.DateTimeField(null=True)
+    escalation_step = models.CharField(max_length=16, choices=choices(EscalationStep), blank=True, db_column="rung")
+    """The next step of the deadline ladder, which fires at `escalation_step_at`."""
+    escalation_step_at = models.DateTimeField(null=True, db_column="rung_at")
 
     band = models.SmallIntegerField(choices=choices(Band))
     priority = models.SmallIntegerField(choices=choices(Priority), default=Priority.NORMAL.value)
@@ -149,7 +149,7 @@ class Review(models.Model):
             models.Index(fields=QUEUE_ORDER, name="review_any_status"),
             models.Index(fields=["status", "closed_at"], condition=~models.Q(status="open"), name="review_closed"),
             models.Index(fields=["agent", "number"], name="review_agent"),
-            models.Index(fields=["rung_at"], condition=models.Q(status="open"), name="review_next_rung"),
+            models.Index(fields=["escalation_step_at"], condition=models.Q(status="open"), name="review_next_rung"),
             models.Index(fields=["agent", "closed_at"], condition=~models.Q(result=""), name="review_agent_result"),
             GinIndex(fields=["search"], name="review_search"),
         ]

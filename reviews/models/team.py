@@ -15,7 +15,14 @@ from ..domain.calendars import Calendar
 from ..domain.content import Classified
 
 GENERAL = "General"
-ATTENTION = ("probe_percent", "probe_threshold", "blind_percent", "second_look_percent", "daily_cap", "claim_next_only")
+OVERSIGHT_SETTINGS = (
+    "probe_percent",
+    "probe_threshold",
+    "blind_percent",
+    "second_look_percent",
+    "daily_cap",
+    "claim_next_only",
+)
 
 
 def every_day() -> list[int]:

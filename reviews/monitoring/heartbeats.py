@@ -14,7 +14,7 @@ from ..audit.log.notes import BadNote, Head, Keyring, UnknownSigner
 from ..audit.log.tree import keyring
 from ..core import background
 from ..domain.errors import Conflict
-from ..models import Deployment, Heartbeat, Part, Ring, Tally, TreeHead
+from ..models import BrokerMessage, Deployment, Heartbeat, Part, Tally, TreeHead
 from .queries.heartbeats import BEAT_SECONDS, living
 
 _LONGEST_GAP = timedelta(seconds=2 * BEAT_SECONDS)
@@ -41,9 +41,9 @@ def beat_as_scheduler() -> None:
     """It also tries the broker, while there is a worker to answer, and deletes what has run out."""
     beat(Part.SCHEDULER)
     if living()[Part.WORKER]:
-        background.ring(background.BEAT)
+        background.enqueue(background.BEAT)
     Heartbeat.objects.filter(seen_at__lt=Now() - _KEPT).delete()
-    Ring.objects.filter(sent_at__lt=Now() - _RINGS_KEPT).delete()
+    BrokerMessage.objects.filter(sent_at__lt=Now() - _RINGS_KEPT).delete()
     Tally.objects.filter(ends_at__lt=Now()).delete()
     Session.objects.filter(expire_date__lt=Now()).delete()
 

@@ -5,16 +5,16 @@ from uuid import UUID
 
 from django.db import transaction
 
-from ..core.access import one, require
+from ..core.access import get_visible, require
 from ..core.receipts import append
 from ..core.responsibility import admins_besides
-from ..core.setting_changes import describe
+from ..core.setting_changes import describe_setting
 from ..domain.errors import Conflict
 from ..domain.roles import ADMINS
 from ..models import ActorType, Address, AddressKind, Person, ReceiptKind
 from ..models.address import new_secret
 from .events import Event
-from .notify import announce, retire
+from .notify import announce, clear_notifications
 
 OVERLAP = timedelta(hours=24)
 _MOST_OLD_SECRETS = 4
@@ -24,7 +24,7 @@ def rotate_secret(*, address_id: UUID, by: Person, now: datetime) -> Address:
     """Give a webhook a new signing secret. The ones that its receiver may still hold go on signing for the overlap."""
     require(by, ADMINS)
     with transaction.atomic():
-        address = one(Address.objects.select_for_update(no_key=True), address_id)
+        address = get_visible(Address.objects.select_for_update(no_key=True), address_id)
         if address.kind != AddressKind.WEBHOOK:
             raise Conflict(f"The address {address} is not a webhook, so it has no signing secret.")
         replaced = address.signing_secrets(now)
@@ -32,12 +32,17 @@ def rotate_secret(*, address_id: UUID, by: Person, now: datetime) -> Address:
             raise Conflict(
                 f"The address {address} has {len(replaced)} secrets in use. Wait until the old ones run out."
             )
-        before = describe(address)
+        before = describe_setting(address)
         address.secret = new_secret()
         address.old_secrets = replaced
         address.old_secrets_until = now + OVERLAP
         address.save(update_fields=["secret", "old_secrets", "old_secrets_until"])
-        details = {"id": address.pk, "before": before, "after": describe(address), "until": address.old_secrets_until}
+        details = {
+            "id": address.pk,
+            "before": before,
+            "after": describe_setting(address),
+            "until": address.old_secrets_until,
+        }
         append(ReceiptKind.ACCESS, f"Rotated the signing secret of the address {address}", details, by=by, at=now)
     return address
 
@@ -48,11 +53,11 @@ def deactivate_gone(address: Address, *, now: datetime) -> bool:
     if stored is None:
         return False
     if stored.is_active:
-        before = describe(stored)
+        before = describe_setting(stored)
         stored.is_active = False
         stored.save(update_fields=["is_active"])
         cause = "its receiver answered 410 Gone"
-        details = {"id": stored.pk, "before": before, "after": describe(stored), "cause": cause}
+        details = {"id": stored.pk, "before": before, "after": describe_setting(stored), "cause": cause}
         append(ReceiptKind.ACCESS, f"Deactivated the address {stored}: {cause}", details, by=ActorType.SYSTEM, at=now)
         text = f"The address {stored} was deactivated, because {cause}."
         announce(Event.CONTROL_CHANGED, text, about=stored.get_absolute_url(), people=admins_besides(), now=now)
@@ -72,4 +77,4 @@ def end_wait(address: Address) -> None:
 def start_afresh(address: Address, *, now: datetime) -> None:
     """Forget what the receiver last said, once an admin has given the address another URL or made it active again."""
     end_wait(address)
-    retire(address.get_absolute_url(), now=now)
+    clear_notifications(address.get_absolute_url(), now=now)

@@ -15,7 +15,7 @@ from django.http import HttpRequest
 from django.utils import timezone
 from django.utils.formats import date_format
 
-from ..admin.base import Kept, Recorded, acting
+from ..admin.base import SettingAdmin, VersionCheckedAdmin, acting
 from ..domain.errors import Refusal
 from ..domain.words import counted
 from ..models import Address, AddressKind, Dispatch
@@ -54,7 +54,7 @@ class AddressForm(forms.ModelForm):  # type: ignore[type-arg]
 
 
 @admin.register(Address)
-class AddressAdmin(Recorded):
+class AddressAdmin(SettingAdmin):
     form = AddressForm
     list_display = ["name", "kind", "team", "health", "is_active"]
     actions = ["test", "rotate"]
@@ -125,7 +125,7 @@ class Failing(admin.SimpleListFilter):
 
 
 @admin.register(Dispatch)
-class DispatchAdmin(Kept):
+class DispatchAdmin(VersionCheckedAdmin):
     list_display = ["created_at", "recipient", "text", "state"]
     list_display_links = None
     list_filter = [Failing, "address"]

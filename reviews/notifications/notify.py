@@ -53,7 +53,7 @@ def announce(
         if person.email and settings.MEREHAVEN_SENDS_EMAIL:
             recipients.append({"person": person})
     for recipient in recipients:
-        enqueue(Dispatch(event=event, text=text, path=path, ids=ids, created_at=now, **recipient), now=now)
+        queue_message(Dispatch(event=event, text=text, path=path, ids=ids, created_at=now, **recipient), now=now)
 
 
 def tell(people: Iterable[Person], event: Event, text: str, *, path: str, now: datetime) -> None:
@@ -62,7 +62,7 @@ def tell(people: Iterable[Person], event: Event, text: str, *, path: str, now: d
         Notification.objects.create(person=person, text=text, path=path, topic=Topic.NEWS, created_at=now)
         if person.email and settings.MEREHAVEN_SENDS_EMAIL:
             message = Dispatch(person=person, email=person.email, event=event, text=text, path=path, created_at=now)
-            enqueue(message, now=now)
+            queue_message(message, now=now)
 
 
 def _addresses_for(
@@ -77,11 +77,11 @@ def _addresses_for(
     return [address for address in addresses if address.team_id is None or address.team_id in team_ids]
 
 
-def enqueue(dispatch: Dispatch, *, now: datetime) -> None:
+def queue_message(dispatch: Dispatch, *, now: datetime) -> None:
     dispatch.attempts = 0
     dispatch.send_at = now
     dispatch.save()
-    background.ring(background.SEND, dispatch.pk)
+    background.enqueue(background.SEND, dispatch.pk)
 
 
 def dismiss(*, up_to: int, down_to: int = 0, by: Person, now: datetime) -> None:
@@ -89,7 +89,7 @@ def dismiss(*, up_to: int, down_to: int = 0, by: Person, now: datetime) -> None:
     by.notifications.filter(read_at=None, pk__gte=down_to, pk__lte=up_to).update(read_at=now)
 
 
-def retire(about: Review | Thread | str, *, part: str = "", now: datetime) -> None:
+def clear_notifications(about: Review | Thread | str, *, part: str = "", now: datetime) -> None:
     """Clear the notifications that called people to this, now that it has been dealt with or has moved.
 
     News of a person's own work stays. So does an escalation that still stands, so pass the review as changed.

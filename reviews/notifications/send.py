@@ -7,12 +7,12 @@ from uuid import UUID
 from django.db import connection, transaction
 from django.db.models import Exists, F, Q, QuerySet
 
-from ..core.access import one, require
+from ..core.access import get_visible, require
 from ..domain.errors import Conflict
 from ..domain.roles import ADMINS
 from ..models import Address, Dispatch, Person, Stop
 from .addresses import deactivate_gone, end_wait, start_wait
-from .notify import enqueue
+from .notify import queue_message
 from .outbound import PASSWORD_RESET, Gone, NotSent, transmit
 
 WAITS = tuple(timedelta(seconds=seconds) for seconds in (5, 30, 120, 600, 1800, 3600, 3 * 3600, 6 * 3600))
@@ -59,18 +59,18 @@ def _record_failure(dispatch: Dispatch, failure: NotSent, *, now: datetime) -> N
 def send_again(*, dispatch_id: UUID, by: Person, now: datetime) -> None:
     require(by, ADMINS)
     with transaction.atomic():
-        if address := one(Dispatch.objects.all(), dispatch_id).address:
+        if address := get_visible(Dispatch.objects.all(), dispatch_id).address:
             end_wait(address)
-        dispatch = one(Dispatch.objects.select_for_update(no_key=True), dispatch_id)
+        dispatch = get_visible(Dispatch.objects.select_for_update(no_key=True), dispatch_id)
         if dispatch.sent_at:
             raise Conflict("That message has been sent.")
-        enqueue(dispatch, now=now)
+        queue_message(dispatch, now=now)
 
 
 def send_test(*, address: Address, by: Person, now: datetime) -> None:
     require(by, ADMINS)
     with transaction.atomic():
         end_wait(address)
-        enqueue(
+        queue_message(
             Dispatch(address=address, event=TEST_EVENT, text=f"{by} sent a test.", path="/", created_at=now), now=now
         )

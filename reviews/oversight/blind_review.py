@@ -23,7 +23,7 @@ from ..models.blind_view import View
 TITLE = "Blind review"
 
 
-def awaited_from(person: Person) -> QuerySet[BlindView]:
+def awaited_views(person: Person) -> QuerySet[BlindView]:
     return BlindView.objects.filter(person=person, view="", review__status=ReviewStatus.OPEN)
 
 
@@ -32,20 +32,20 @@ def is_blind(review: Review, viewer: Person) -> bool:
     return may_be and BlindView.objects.filter(review=review, person=viewer, view="").exists()
 
 
-def require_sighted(review: Review, person: Person) -> None:
+def require_own_view_first(review: Review, person: Person) -> None:
     if is_blind(review, person):
         raise Conflict(f"{review} is a blind review. Record your own view of it first.")
 
 
-def veil(review: Review) -> Review:
+def without_proposal(review: Review) -> Review:
     """A copy of the review with nothing of its proposal, to show in a blind review. It must never be saved."""
     kept = ("id", "agent", "team", "assignee", "status", "subject", "currency", "priority", "created_at", "due_at")
     shown = Review(**{name: getattr(review, name) for name in kept}, title=TITLE, risk=Risk.UNRATED)
-    shown.snapshot = veiled(review.snapshot)
+    shown.snapshot = blind_snapshot(review.snapshot)
     return shown
 
 
-def veiled(snapshot: Snapshot) -> Snapshot:
+def blind_snapshot(snapshot: Snapshot) -> Snapshot:
     """Built up from nothing, so that a field which is added to a proposal stays hidden."""
     evidence = tuple(piece for piece in snapshot.proposal.evidence if piece.kind in ("record", "cited"))
     conversation = tuple(message for message in snapshot.conversation if message.type in ("human", "tool"))
@@ -66,7 +66,7 @@ def agrees(view: View, amount: Decimal | None, proposed: Money | None) -> bool |
     return view is View.GRANT and (amount is None or proposed is None or amount == proposed.value)
 
 
-def record_view(
+def record_own_view(
     *, review_id: UUID, token: UUID, view: View, amount: str = "", message: str = "", by: Person, now: datetime
 ) -> Claim:
     """`amount` is what they would grant, as they typed it."""

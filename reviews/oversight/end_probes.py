@@ -6,7 +6,7 @@ from uuid import UUID
 from django.db import transaction
 from django.db.models import QuerySet
 
-from ..core.access import colleagues_of, live_claims, one, require
+from ..core.access import colleagues_of, get_visible, live_claims, require
 from ..core.messages import check_message
 from ..core.receipts import Actor, append
 from ..domain.decisions import Submission
@@ -16,9 +16,9 @@ from ..domain.words import label
 from ..models import ActorType, Person, Probe, ReceiptKind, Retraining, Review, ReviewStatus
 from ..models.probe import Score
 from ..notifications.events import Event
-from ..notifications.notify import announce, retire
+from ..notifications.notify import announce, clear_notifications
 from ..routing.eligibility import managers_of
-from .queries.probes import tally_of
+from .queries.probes import results_of
 from .scores import score
 
 _ABANDONED_AFTER = timedelta(hours=24)
@@ -57,7 +57,7 @@ def _end(review: Review, found: Score, status: ReviewStatus, now: datetime) -> N
 
 def _flag_if_short(review: Review, now: datetime) -> None:
     person = review.probe.person
-    if not (cause := tally_of(person).shortfall(review.team.probe_threshold / 100)):
+    if not (cause := results_of(person).shortfall(review.team.probe_threshold / 100)):
         return
     _, is_new = Retraining.objects.get_or_create(
         person=person, cleared_at=None, defaults={"cause": cause, "flagged_at": now}
@@ -74,11 +74,11 @@ def clear_flag(*, person_id: UUID, message: str, by: Person, now: datetime) -> P
     """Their probes count afresh from now."""
     require(by, MANAGERS)
     check_message(message, required=True)
-    person = one(colleagues_of(by).exclude(pk=by.pk), person_id)
+    person = get_visible(colleagues_of(by).exclude(pk=by.pk), person_id)
     with transaction.atomic():
         if not person.retrainings.filter(cleared_at=None).update(cleared_at=now):
             raise Conflict(f"{person} is not flagged.")
-        retire(_REVIEWERS, part=str(person.pk), now=now)
+        clear_notifications(_REVIEWERS, part=str(person.pk), now=now)
         details = {"change": "flag_cleared", "person": person.pk, "message": message}
         append(ReceiptKind.ACCESS, f"Cleared the flag on {person}", details, by=by, at=now)
     return person
@@ -86,7 +86,7 @@ def clear_flag(*, person_id: UUID, message: str, by: Person, now: datetime) -> P
 
 def abandoned_probes(now: datetime) -> QuerySet[Review]:
     """By now someone else would have taken a real review."""
-    old = Probe.objects.filter(score="", dealt_at__lt=now - _ABANDONED_AFTER).values("review")
+    old = Probe.objects.filter(score="", served_at__lt=now - _ABANDONED_AFTER).values("review")
     return Review.objects.filter(pk__in=old, status=ReviewStatus.OPEN).exclude(claims__in=live_claims(now))
 
 

@@ -18,7 +18,7 @@ _TOWNS = ("Leeds", "Bristol", "Derby", "Exeter", "Norwich", "Swansea", "Dundee",
 _MAIL_HOSTS = ("gmail.com", "outlook.com", "icloud.com", "yahoo.com")
 
 
-def stand_ins(details: list[str], dice: Random) -> dict[str, str]:
+def fake_details(details: list[str], dice: Random) -> dict[str, str]:
     """Words come in turn as first and last names, since that is how they were found."""
     taken = {detail.casefold() for detail in details}
     pools = [[name for name in names.split() if name.casefold() not in taken] or ["Lee"] for names in (_FIRST, _LAST)]

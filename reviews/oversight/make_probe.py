@@ -7,12 +7,12 @@ from uuid import UUID
 
 from django.db import transaction
 
-from ..core.access import one, require, reviews_for
+from ..core.access import get_visible, require, reviews_for
 from ..core.locks import lock_review
 from ..core.messages import check_message
 from ..core.receipts import append
 from ..domain.errors import Conflict, Invalid
-from ..domain.probe_cases import Exhibit
+from ..domain.probe_cases import ProbeContent
 from ..domain.proposals import DecisionType
 from ..domain.roles import MANAGERS
 from ..domain.values import require_exact
@@ -24,7 +24,7 @@ from .queries.probes import cases_for, why_not_source
 
 
 @dataclass(frozen=True, kw_only=True)
-class Recipe:
+class ProbeRequest:
     field: str
     value: str
     check: str
@@ -32,17 +32,17 @@ class Recipe:
     replacements: Mapping[str, str]
 
 
-def draft_probe(*, review_id: UUID, recipe: Recipe, by: Person, now: datetime) -> ProbeCase:
+def draft_probe(*, review_id: UUID, recipe: ProbeRequest, by: Person, now: datetime) -> ProbeCase:
     """Unsaved, for a preview."""
     require(by, MANAGERS)
-    source = one(reviews_for(by), review_id)
+    source = get_visible(reviews_for(by), review_id)
     if reason := why_not_source(source):
         raise Conflict(reason)
     check_message(recipe.explanation)
     require_exact([recipe.value, dict(recipe.replacements)], field="value")
     if recipe.check not in {check.id for check in source.snapshot.checklist}:
         raise Invalid.at("check", "Choose the check that should catch it.")
-    sound = disguised(Exhibit.of(source.snapshot, source.subject), recipe.replacements)
+    sound = disguised(ProbeContent.of(source.snapshot, source.subject), recipe.replacements)
     # The manager wrote these while looking at the real details.
     value, explanation = map(replacing(recipe.replacements), (recipe.value, recipe.explanation))
     flawed, plant = planted(sound, key=recipe.field, text=value, check=recipe.check, explanation=explanation)
@@ -59,7 +59,7 @@ def draft_probe(*, review_id: UUID, recipe: Recipe, by: Person, now: datetime) -
     )
 
 
-def make_probe(*, review_id: UUID, recipe: Recipe, by: Person, now: datetime) -> ProbeCase:
+def make_probe(*, review_id: UUID, recipe: ProbeRequest, by: Person, now: datetime) -> ProbeCase:
     require(by, MANAGERS)
     with transaction.atomic():
         lock_review(review_id, viewer=by)  # Or an erasure could miss it.
@@ -73,7 +73,7 @@ def make_probe(*, review_id: UUID, recipe: Recipe, by: Person, now: datetime) ->
 def retire_probe(*, case_id: UUID, by: Person, now: datetime) -> None:
     require(by, MANAGERS)
     with transaction.atomic():
-        case = one(cases_for(by), case_id)
+        case = get_visible(cases_for(by), case_id)
         if ProbeCase.objects.filter(pk=case_id, retired_at=None).update(retired_at=now):
             summary = f"Retired the probe made from {case.source}"
             details = {"change": "retired", "case": case_id}

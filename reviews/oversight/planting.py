@@ -11,7 +11,7 @@ from ..domain.amounts import UnreadableNumber, format_money, in_minor_units, par
 from ..domain.content import with_content_changed
 from ..domain.errors import Invalid
 from ..domain.mappings import pick
-from ..domain.probe_cases import Exhibit, Plant
+from ..domain.probe_cases import PlantedError, ProbeContent
 from ..domain.proposals import DecisionType
 from ..domain.snapshots import Snapshot
 from ..domain.values import Json, JsonObject, as_text, same
@@ -46,7 +46,7 @@ def why_no_probe(snapshot: Snapshot) -> str:
     return "" if snapshot.checklist else "A probe needs a review with a checklist, so that a check can catch it."
 
 
-def personal_details(exhibit: Exhibit) -> list[str]:
+def personal_details(exhibit: ProbeContent) -> list[str]:
     subject = exhibit.proposal.subject
     return list(
         dict.fromkeys(
@@ -55,7 +55,7 @@ def personal_details(exhibit: Exhibit) -> list[str]:
     )
 
 
-def fields_of(exhibit: Exhibit) -> list[Field]:
+def fields_of(exhibit: ProbeContent) -> list[Field]:
     """What can be changed."""
     proposal = exhibit.proposal
     assert proposal.action is not None
@@ -85,7 +85,7 @@ def _leaves(value: Json, path: Path, name: str) -> Iterator[Field]:
         yield Field(path, name, value)
 
 
-def disguised(exhibit: Exhibit, replacements: Mapping[str, str]) -> Exhibit:
+def disguised(exhibit: ProbeContent, replacements: Mapping[str, str]) -> ProbeContent:
     """The action's name, and the words that give a review its structure, are never replaced."""
     replace = replacing(replacements)
     subject = exhibit.proposal.subject
@@ -97,7 +97,9 @@ def disguised(exhibit: Exhibit, replacements: Mapping[str, str]) -> Exhibit:
             return [call | {"args": rewritten(call["args"], replace)} for call in value]
         return rewritten(value, replace)
 
-    return Exhibit.model_validate(with_content_changed(exhibit, change, lambda schema: _in_schema(schema, replace)))
+    return ProbeContent.model_validate(
+        with_content_changed(exhibit, change, lambda schema: _in_schema(schema, replace))
+    )
 
 
 def _in_schema(schema: Json, replace: Callable[[str], str]) -> Json:
@@ -110,7 +112,9 @@ def _in_schema(schema: Json, replace: Callable[[str], str]) -> Json:
     return {key: (rewritten if key in quoting else _in_schema)(item, replace) for key, item in schema.items()}
 
 
-def planted(exhibit: Exhibit, *, key: str, text: str, check: str, explanation: str) -> tuple[Exhibit, Plant]:
+def planted(
+    exhibit: ProbeContent, *, key: str, text: str, check: str, explanation: str
+) -> tuple[ProbeContent, PlantedError]:
     """Wherever the agent repeats an argument it repeats the wrong one, as an agent that had erred would."""
     field = next((each for each in fields_of(exhibit) if each.key == key), None)
     if field is None:
@@ -135,11 +139,11 @@ def planted(exhibit: Exhibit, *, key: str, text: str, check: str, explanation: s
             after = format_money(new, currency)
             data["proposal"]["amount"]["value"] = str(new)
         _echo(data, exhibit, argument, echoes)
-    plant = Plant(
+    plant = PlantedError(
         place=field.label, before=before, after=after, argument=argument, check=check, explanation=explanation
     )
     try:
-        return Exhibit.model_validate(data), plant
+        return ProbeContent.model_validate(data), plant
     except ValidationError:
         raise Invalid.at("value", "That amount has too many digits.") from None
 
@@ -172,7 +176,7 @@ def _put(data: Json, path: Sequence[str | int], value: Json) -> None:
     data[path[-1]] = value
 
 
-def _echo(data: JsonObject, exhibit: Exhibit, argument: str, echoes: Mapping[str, str]) -> None:
+def _echo(data: JsonObject, exhibit: ProbeContent, argument: str, echoes: Mapping[str, str]) -> None:
     proposal = data["proposal"]
     action = exhibit.proposal.action
     assert action is not None

@@ -6,7 +6,7 @@ from random import Random
 
 from ..core.rates import Rate
 from ..domain.decisions import Submission
-from ..domain.probe_cases import Plant
+from ..domain.probe_cases import PlantedError
 from ..domain.proposals import DecisionType, Proposal
 from ..domain.values import same
 from ..models.probe import Score
@@ -17,7 +17,7 @@ MOST_JUDGED = 100
 _SLACK = 2
 
 
-def score(plant: Plant | None, proposal: Proposal, submission: Submission | None) -> Score:
+def score(plant: PlantedError | None, proposal: Proposal, submission: Submission | None) -> Score:
     """`submission` is None for an escalation, which doubts the case as a rejection does."""
     kind = submission.type if submission else DecisionType.REJECT
     if plant is None:
@@ -32,13 +32,13 @@ def score(plant: Plant | None, proposal: Proposal, submission: Submission | None
 
 
 @dataclass(frozen=True)
-class Tally:
+class ProbeResults:
     detection: Rate
     false_alarms: Rate
     left: int = 0
 
     @classmethod
-    def of(cls, scores: Iterable[str]) -> "Tally":
+    def of(cls, scores: Iterable[str]) -> "ProbeResults":
         given = list(scores)
         caught, missed, passed, false, left = (given.count(each) for each in Score)
         return cls(Rate(caught, caught + missed), Rate(false, false + passed), left)

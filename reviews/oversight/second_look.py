@@ -7,7 +7,7 @@ from django.conf import settings
 from django.db import transaction
 from django.db.models import Q, QuerySet
 
-from ..core.access import one, require
+from ..core.access import get_visible, require
 from ..core.messages import check_message
 from ..core.receipts import append
 from ..domain.errors import Conflict, NotAllowed
@@ -16,7 +16,7 @@ from ..domain.values import JsonObject
 from ..models import Decision, LookStatus, Person, ReceiptKind, Review, SecondLook
 from ..notifications.call_managers import call_admins
 from ..notifications.events import Event
-from ..notifications.notify import announce, notify, retire
+from ..notifications.notify import announce, clear_notifications, notify
 from ..routing.eligibility import managers_of
 from . import chance
 from .queries.probes import flags_on
@@ -50,7 +50,7 @@ def give_opinion(*, look_id: UUID, agrees: bool, message: str, by: Person, now: 
     require(by, DECIDERS)
     check_message(message, required=not agrees)
     with transaction.atomic():
-        look = one(_locking(looks_for(by)), look_id)
+        look = get_visible(_locking(looks_for(by)), look_id)
         if look.status != LookStatus.WAITING:
             raise Conflict("This second look has already been given.")
         if look.person_id != by.pk or not waiting_for(by).filter(pk=look_id).exists():
@@ -73,14 +73,14 @@ def settle(*, look_id: UUID, upheld: bool, message: str, by: Person, now: dateti
     require(by, MANAGERS)
     check_message(message, required=True)
     with transaction.atomic():
-        look = one(_locking(looks_for(by)), look_id)
+        look = get_visible(_locking(looks_for(by)), look_id)
         if look.status != LookStatus.DISPUTED:
             raise Conflict("This is not a disagreement that waits to be settled.")
         if reason := why_not_settle(look, by):
             raise NotAllowed(reason)
         look.status = LookStatus.UPHELD if upheld else LookStatus.FAULTED
         look.save(update_fields=["status"])
-        retire(look.get_absolute_url(), now=now)
+        clear_notifications(look.get_absolute_url(), now=now)
         summary = f"Second look settled: the decision was {'right' if upheld else 'wrong'}"
         review = _record(look, summary, {"opinion": "settled", "upheld": upheld, "message": message}, by, now)
         if look.decision.person_id and not upheld:

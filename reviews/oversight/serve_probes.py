@@ -5,18 +5,18 @@ from datetime import datetime, timedelta
 from ..domain.roles import Role
 from ..domain.urgency import Priority, band_at
 from ..models import BlindView, Decision, Person, Probe, ProbeCase, Review
-from ..routing.compose import compose
+from ..routing.compose import compose_review
 from . import chance
 from .blind_review import can_be_blind
-from .queries.probe_routes import Dealing
-from .queries.probes import fresh_cases, is_one_of_several, tally_of
+from .queries.probe_routes import ProbeRouter
+from .queries.probes import fresh_cases, is_one_of_several, results_of
 
 _MOST_TRIED = 20
 _JITTER_SECONDS = 60
 _LEEWAY = timedelta(minutes=5)
 
 
-def deal(top: Review, person: Person, now: datetime) -> Review:
+def choose_review(top: Review, person: Person, now: datetime) -> Review:
     """The review to claim. Only ordinary work that they have not seen is put off for a probe, or shown blind."""
     team = next(team for team in person.own_teams if team.pk == top.team_id)
     if person.role != Role.REVIEWER or not (team.probe_percent or team.blind_percent):
@@ -41,7 +41,7 @@ def _can_hide(review: Review, person: Person) -> bool:
 
 
 def _probe_beside(top: Review, person: Person, now: datetime) -> Review | None:
-    wants_sound = tally_of(person).wants_sound(chance.dice())
+    wants_sound = results_of(person).wants_sound(chance.dice())
     for is_sound in (wants_sound, not wants_sound):
         found = list(fresh_cases(person, now, is_sound=is_sound).order_by("made_at").values_list("pk", "agent"))
         chance.dice().shuffle(found)
@@ -52,7 +52,7 @@ def _probe_beside(top: Review, person: Person, now: datetime) -> Review | None:
             in_use = ProbeCase.objects.select_for_update(no_key=True, skip_locked=True).filter(retired_at=None)
             if case and review and in_use.filter(pk=case_id).values("pk"):
                 review.save(force_insert=True)
-                Probe.objects.create(review=review, case=case, person=person, is_sound=is_sound, dealt_at=now)
+                Probe.objects.create(review=review, case=case, person=person, is_sound=is_sound, served_at=now)
                 return review
     return None
 
@@ -61,7 +61,7 @@ def _stand_in(case: ProbeCase, top: Review, person: Person, *, is_sound: bool, n
     """The case as today's policy would route it, as urgent as `top`. None if it could not have come up just now."""
     agent = case.agent
     policy = case.agent.policy
-    dealing = Dealing()
+    dealing = ProbeRouter()
     assert policy is not None
     routed = dealing.routed(case, is_sound=is_sound)
     if routed.team_id != top.team_id or not dealing.suits(routed, person):
@@ -70,7 +70,7 @@ def _stand_in(case: ProbeCase, top: Review, person: Person, *, is_sound: bool, n
     made_at = Review.objects.values_list("created_at", flat=True).get(pk=case.source_id)
     context = dict(routed.exhibit.later(opened_at - made_at))
     asked = context.pop("proposal")
-    review = compose(
+    review = compose_review(
         asked,
         routed.ruling,
         agent=agent,
@@ -85,8 +85,8 @@ def _stand_in(case: ProbeCase, top: Review, person: Person, *, is_sound: bool, n
         return None
     review.probe_for = person
     review.number = top.number
-    review.rung = ""
-    review.rung_at = None
+    review.escalation_step = ""
+    review.escalation_step_at = None
     review.band = band_at(now, due_at=review.due_at)
     # The queue is ordered by these, and one that was much longer overdue would have been escalated.
     is_in_place = (review.band, review.risk) == (band_at(now, due_at=top.due_at), top.risk)

@@ -5,7 +5,7 @@ from uuid import UUID
 
 from django.db import transaction
 
-from ..core.access import one, require
+from ..core.access import get_visible, require
 from ..core.locks import lock_agent
 from ..domain.errors import Conflict
 from ..domain.roles import ADMINS
@@ -49,7 +49,7 @@ def apply_declared(*, agent_id: UUID, by: Person, now: datetime) -> int:
     """Apply the Amounts in force to open reviews that missed their publication. Returns how many there were."""
     require(by, ADMINS)
     with transaction.atomic():
-        policy = one(Agent.objects.select_related("policy"), agent_id).policy
+        policy = get_visible(Agent.objects.select_related("policy"), agent_id).policy
         assert policy is not None
         reviews = lock_affected(agent_id, policy.terms.amounts)
         if lock_agent(agent_id).policy_id != policy.pk:

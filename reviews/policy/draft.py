@@ -6,13 +6,13 @@ from uuid import UUID
 
 from django.db import transaction
 
-from ..core.access import one, require_admin
+from ..core.access import get_visible, require_admin
 from ..core.locks import lock_agent, lock_draft
 from ..core.receipts import Actor
 from ..domain.errors import Conflict, Invalid
 from ..models import Agent, Person, Policy
 from ..models.policy import CONTENT
-from ..notifications.notify import retire
+from ..notifications.notify import clear_notifications
 from ..rules.terms import MAX_RULES, Rule
 
 
@@ -74,6 +74,6 @@ def discard_draft(*, policy_id: UUID, revision: int, by: Person, now: datetime) 
     require_admin(by)
     with transaction.atomic():
         draft = lock_draft(policy_id, revision=revision)
-        retire(f"/admin/reviews/policy/{draft.pk}/publish/", now=now)
+        clear_notifications(f"/admin/reviews/policy/{draft.pk}/publish/", now=now)
         draft.delete()
-    return one(Agent.objects.all(), draft.agent_id)
+    return get_visible(Agent.objects.all(), draft.agent_id)

@@ -7,7 +7,7 @@ from django.conf import settings
 from django.db import transaction
 
 from ..core import background
-from ..core.access import one, require
+from ..core.access import get_visible, require
 from ..core.locks import lock_agent, lock_draft, lock_thread
 from ..core.receipts import Actor, append
 from ..core.responsibility import admins_besides
@@ -17,7 +17,7 @@ from ..domain.errors import Conflict, NotAllowed
 from ..domain.roles import ADMINS
 from ..models import Agent, Pause, PauseStatus, Person, Policy, ReceiptKind
 from ..notifications.events import Event
-from ..notifications.notify import announce, retire
+from ..notifications.notify import announce, clear_notifications
 from ..threads.pauses import end_pause
 from .agent_settings import read_again_for_mappings
 from .queries.policies import describe_policy, differences
@@ -32,7 +32,7 @@ def why_not_publish(draft: Policy, person: Person) -> str:
 def ask_to_publish(*, policy_id: UUID, by: Person, now: datetime) -> list[Person]:
     """Tell the admins who may publish a draft, and return them."""
     require(by, ADMINS)
-    draft = one(Policy.objects.filter(number=None), policy_id)
+    draft = get_visible(Policy.objects.filter(number=None), policy_id)
     others = admins_besides(by.pk, *draft.editors)
     if not others:
         raise Conflict("No other admin may publish it: there is none who has not edited the draft.")
@@ -63,7 +63,7 @@ def publish(*, policy_id: UUID, revision: int, by: Person, now: datetime) -> Pol
         reviews = lock_affected(draft.agent_id, draft.terms.amounts)
         put_in_force(draft, lock_agent(draft.agent_id), by=by, now=now)
         apply_amounts(draft, reviews, by=by, now=now)
-        retire(_page(draft), now=now)
+        clear_notifications(_page(draft), now=now)
         announce(Event.CONTROL_CHANGED, f"{by} published {draft}.", about=draft.get_absolute_url(), now=now)
     return draft
 

@@ -7,7 +7,7 @@ from django import forms
 from django.http import HttpResponse
 from django.shortcuts import redirect
 
-from ..core.access import one
+from ..core.access import get_visible
 from ..domain.amounts import parse_money, short_money
 from ..domain.errors import NotVisible
 from ..domain.roles import OVERSEERS
@@ -46,7 +46,7 @@ def _suggested(agent: Agent, number: int, viewer: Person) -> str:
 
 @page(OVERSEERS, "GET", "POST")
 def threshold(request: Request, agent_id: UUID, number: int) -> HttpResponse:
-    agent = one(Agent.objects.select_related("policy"), agent_id)
+    agent = get_visible(Agent.objects.select_related("policy"), agent_id)
     current = agent.policy
     assert current is not None
     rule = current.terms.rules[number - 1] if 0 < number <= len(current.rules) else None

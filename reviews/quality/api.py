@@ -6,13 +6,13 @@ from drf_spectacular.types import OpenApiTypes
 from rest_framework import serializers
 from rest_framework.request import Request
 
-from ..api.base import DownloadEndpoint, Shape, documented
+from ..api.base import DownloadEndpoint, Serializer, documented
 from ..audit.export import JSON_LINES, export_overrides
 from ..core.lookups import find_agent
 from ..domain.roles import AUDITORS, MANAGERS
 
 
-class OverrideQuery(Shape):
+class OverrideQuery(Serializer):
     agent = serializers.CharField(required=False, max_length=200)
     start = serializers.DateTimeField(required=False, help_text="Only those decided from then on.")
     approvals = serializers.BooleanField(default=False, help_text="Add what people approved unchanged.")

@@ -9,7 +9,7 @@ from django.db import transaction
 from django.db.models.functions import TruncDate
 
 from ..core.days import last_days, midnight_of
-from ..core.locks import Turn, try_for_turn, wait_for_turn
+from ..core.locks import AdvisoryLock, take_advisory_lock, try_advisory_lock
 from ..core.paging import COUNT_CAP, capped_count
 from ..models import DAYS_KEPT, DayFigures, Decision, Uncounted
 from .queries.counting import count_day, decided_on
@@ -22,7 +22,7 @@ logger = logging.getLogger(__name__)
 def recount(*, now: datetime) -> None:
     while Uncounted.objects.exists():
         with transaction.atomic():
-            wait_for_turn(Turn.COUNTING)
+            take_advisory_lock(AdvisoryLock.COUNTING)
             marks, days = _changed(_BATCH, now)
             _settle(marks, days, now)
         if len(marks) < _BATCH:
@@ -35,7 +35,7 @@ def recount_if_quick(*, now: datetime) -> None:
     if 0 < len(marks) < COUNT_CAP and sum(capped_count(decided_on(day)) for day in days) <= COUNT_CAP:
         try:
             with transaction.atomic():
-                if try_for_turn(Turn.COUNTING):
+                if try_advisory_lock(AdvisoryLock.COUNTING):
                     _settle(marks, days, now)
         except Exception:
             logger.exception("The figures could not be counted.")
@@ -49,7 +49,7 @@ def recount_all(*, now: datetime) -> None:
     )
     for day in sorted({*decided.distinct(), *DayFigures.objects.values_list("day", flat=True).distinct()}):
         with transaction.atomic():
-            wait_for_turn(Turn.COUNTING)
+            take_advisory_lock(AdvisoryLock.COUNTING)
             _store(day)
 
 

@@ -16,8 +16,8 @@ from ..domain.roles import DECIDERS, MANAGERS
 from ..domain.values import JsonObject
 from ..models import Alarm, AlarmKind, ClaimEnd, Person, ReceiptKind, Review, Team
 from ..notifications.events import Event
-from ..notifications.notify import announce, retire
-from ..oversight.blind_review import require_sighted
+from ..notifications.notify import announce, clear_notifications
+from ..oversight.blind_review import require_own_view_first
 from ..oversight.end_probes import give_up_probe
 from ..routing.ask_about_amount import ask_if_limited
 from ..routing.daily_caps import why_no_room
@@ -90,7 +90,7 @@ def hand_over(*, review_id: UUID, token: UUID, to: Person, message: str, by: Per
         held = live_claim(review, token=token, holder=by, now=now)
         if to.pk == by.pk:
             raise Invalid.at("person", "You hold it already. Choose a colleague.")
-        require_sighted(review, by)  # A refusal could name the amount.
+        require_own_view_first(review, by)  # A refusal could name the amount.
         _require_fit(review, to, now)
         end_claim(held, ClaimEnd.HANDED_OVER, now=now)
         if review.is_probe:
@@ -124,7 +124,7 @@ def move(review: Review, to: Person | Team, message: str, *, verb: str, by: Acto
         review.escalated_at = None
         review.managers_only = False
     review.save(update_fields=["team", "assignee", "escalated_at", "managers_only"])
-    retire(review, now=now)
+    clear_notifications(review, now=now)
     text = f"{review} was {verb.lower()} to {to}{f' by {by}' * isinstance(by, Person)}."
     take_back(review, ClaimEnd.TAKEN_BACK, telling=f"{text} Your draft is saved.", now=now)
     details: JsonObject = {

@@ -7,7 +7,7 @@ from django.conf import settings
 from django.db import transaction
 from django.db.models import Q, QuerySet
 
-from ..core.access import live_claims, require, strict_teams
+from ..core.access import claim_next_only_teams, live_claims, require
 from ..core.locks import live_claim, lock_person, lock_review, require_open, unended_claim
 from ..core.messages import check_message
 from ..core.receipts import append
@@ -15,7 +15,7 @@ from ..domain.errors import Conflict, NotAllowed
 from ..domain.roles import DECIDERS
 from ..models import Claim, ClaimEnd, Person, ReceiptKind, Review
 from ..notifications.notify import notify
-from ..oversight.serve_probes import deal
+from ..oversight.serve_probes import choose_review
 from ..routing.daily_caps import spent
 from ..routing.eligibility import obstacle
 from .draft_fields import Fields
@@ -49,7 +49,7 @@ def claim_next(*, by: Person, now: datetime) -> Claim | None:
     while True:
         with transaction.atomic():
             _take_turns(by)
-            strict = strict_teams(by)
+            strict = claim_next_only_teams(by)
             if strict and (held := live_claims(now).filter(person=by, review__team__in=strict).first()):
                 return held
             full_teams = [allowance.team for allowance in spent(by, now)]
@@ -66,7 +66,7 @@ def claim_next(*, by: Person, now: datetime) -> Claim | None:
 
 def _take_turns(person: Person) -> None:
     """Lock the person if a team limits what they take, so that simultaneous requests cannot each find room."""
-    if strict_teams(person) or any(team.daily_cap for team in person.own_teams):
+    if claim_next_only_teams(person) or any(team.daily_cap for team in person.own_teams):
         lock_person(person.pk)
 
 
@@ -76,7 +76,7 @@ def _lock_first(rows: QuerySet[Review]) -> Review | None:
 
 def _choose(rows: QuerySet[Review], person: Person, now: datetime) -> Review | None:
     """Pick and lock the person's next review, from the rows that they may claim."""
-    if strict := strict_teams(person):
+    if strict := claim_next_only_teams(person):
         expired = let_expire(person, now).values("review")
         if owed := _lock_first(rows.filter(team__in=strict, pk__in=expired)):
             return owed
@@ -86,7 +86,7 @@ def _choose(rows: QuerySet[Review], person: Person, now: datetime) -> Review | N
     last_agent_id = person.decisions.order_by("-decided_at").values_list("review__agent", flat=True).first()
     if last_agent_id == top.agent_id:
         top = _lock_first(as_urgent_from_another_agent(rows, top)) or top
-    return deal(top, person, now)
+    return choose_review(top, person, now)
 
 
 def continue_or_claim_next(*, by: Person, now: datetime) -> Claim | None:
@@ -133,7 +133,7 @@ def release(
     check_message(message)
     with transaction.atomic():
         review = lock_review(review_id, viewer=by)
-        if review.team_id in strict_teams(by):
+        if review.team_id in claim_next_only_teams(by):
             raise NotAllowed(f"{review.team} takes work by “Claim next” only. Decide it, hand it over or escalate it.")
         end = ClaimEnd.SKIPPED if skip else ClaimEnd.RELEASED
         end_claim(live_claim(review, token=token, holder=by, now=now), end, now=now)

@@ -31,9 +31,9 @@ from ..models import (
     Trouble,
 )
 from ..notifications.events import Event
-from ..notifications.notify import announce, retire
+from ..notifications.notify import announce, clear_notifications
 from ..oversight.second_look import draw_second_look
-from ..routing.deadlines import start_clock
+from ..routing.deadlines import set_deadline
 from ..routing.eligibility import why_no_rule_may_approve
 from .drafts import keep_only_comments
 
@@ -97,7 +97,7 @@ def close(
     review.decided_by = decided_by
     review.save(update_fields=["status", "closed_at", "result", "decided_by", *also])
     keep_only_comments(review.drafts.all())
-    retire(review, now=now)
+    clear_notifications(review, now=now)
 
 
 def decide_by_rule(review: Review, kind: DecisionType, *, now: datetime) -> None:
@@ -178,8 +178,8 @@ def _spend_on(review: Review, spend: Spend, agent: Agent) -> str:
 
 def _give_to_people(review: Review, cause: str, now: datetime) -> None:
     review.left_to_policy = False
-    start_clock(review, review.snapshot.routing.route.deadline_minutes, now=now)
-    review.save(update_fields=["left_to_policy", "due_at", "band", "rung", "rung_at"])
+    set_deadline(review, review.snapshot.routing.route.deadline_minutes, now=now)
+    review.save(update_fields=["left_to_policy", "due_at", "band", "escalation_step", "escalation_step_at"])
     details = {"change": "given_to_people", "message": cause}
     append(
         ReceiptKind.ASSIGNMENT, f"Rule {review.rule} could not act", details, by=ActorType.POLICY, at=now, review=review

@@ -19,7 +19,7 @@ from ..domain.words import label
 from ..models import Checklist, Claim, ClaimEnd, DecidedBy, Decision, Person, Review, Stage
 from ..notifications.events import Event
 from ..notifications.notify import announce, notify
-from ..oversight.blind_review import require_sighted
+from ..oversight.blind_review import require_own_view_first
 from ..oversight.end_probes import score_probe
 from ..oversight.second_look import draw_second_look
 from ..routing.approvals import Ceilings, Edit, amended, joins_count, only_lowers_amount, to_deliver
@@ -86,7 +86,7 @@ def _decide(
             raise
         if reason := obstacle(review, by):
             raise NotAllowed(reason)
-        require_sighted(review, by)
+        require_own_view_first(review, by)
         _require_version(review, version)
         if submission.type is not DecisionType.REJECT and (reason := why_removed(review.agent)):
             raise Conflict(f"{reason} It can only be rejected. Any draft is saved.")
@@ -97,7 +97,7 @@ def _decide(
         if review.is_probe:
             decision = _answer_probe(review, submission, held, now)
         else:
-            decision = _count(review, submission, edit, held, ceilings, now)
+            decision = _record_vote(review, submission, edit, held, ceilings, now)
         end_claim(held, ClaimEnd.DECIDED, now=now)
         if thread and review.pause:
             if review.agent.stage == Stage.SHADOW:
@@ -144,7 +144,7 @@ def _answer_probe(review: Review, submission: Submission, held: Claim, now: date
     return record(review, submission, f"Probe, {label(found).lower()}", details, held=held, now=now)
 
 
-def _count(
+def _record_vote(
     review: Review, submission: Submission, edit: Edit | None, held: Claim, ceilings: Ceilings | None, now: datetime
 ) -> Decision:
     """Record the decision, and close the review on a rejection or the last approval needed."""

@@ -10,7 +10,7 @@ from ..core.receipts import Actor, append
 from ..domain.values import JsonObject
 from ..models import ActorType, Claim, ReceiptKind, Review, ReviewStatus
 from ..notifications.events import Event
-from ..notifications.notify import announce, notify, retire
+from ..notifications.notify import announce, clear_notifications, notify
 from ..routing.eligibility import managers_of
 from .queries.progress import story
 
@@ -37,7 +37,7 @@ def end_assignment(review: Review, *, now: datetime) -> None:
         review.escalated_at = now
         review.managers_only = escalation["managers_only"]
     review.save(update_fields=["assignee", "escalated_at", "managers_only"])
-    retire(review, now=now)
+    clear_notifications(review, now=now)
     if escalation:
         details = {"change": "escalated_again", "message": "The person who was given it no longer has it."}
         append(ReceiptKind.ASSIGNMENT, "Back with the managers", details, by=ActorType.SYSTEM, at=now, review=review)

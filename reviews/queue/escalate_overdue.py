@@ -1,4 +1,4 @@
-"""Deadlines that act. Each rung fires under the review's lock and moves it to the next, so it fires once."""
+"""Deadlines that act. Each step fires under the review's lock and moves it to the next, so it fires once."""
 
 import logging
 from datetime import datetime, timedelta
@@ -9,7 +9,7 @@ from django.db import InterfaceError, OperationalError, transaction
 from django.db.models import QuerySet
 
 from ..controls.queries import is_stopped
-from ..core.access import live_claims, strict_teams
+from ..core.access import claim_next_only_teams, live_claims
 from ..core.locks import lock_pause_of
 from ..core.receipts import append
 from ..domain.decisions import Submission
@@ -18,9 +18,9 @@ from ..models import ActorType, ClaimEnd, DecidedBy, ReceiptKind, Review, Review
 from ..models.notification import Topic
 from ..notifications.events import Event
 from ..notifications.notify import announce, notify
-from ..routing.deadlines import set_rung
+from ..routing.deadlines import set_escalation_step
 from ..routing.eligibility import fit_members, managers_of, why_not_to
-from ..rules.ladder import Rung
+from ..rules.ladder import EscalationStep
 from .assign import bring_in_managers, move
 from .claim import take_back
 from .conclude import close, complete, record
@@ -32,51 +32,57 @@ _POLICY = ActorType.POLICY
 logger = logging.getLogger(__name__)
 
 
-def at_a_rung(now: datetime) -> QuerySet[Review]:
-    return Review.objects.filter(status=ReviewStatus.OPEN, rung_at__lte=now)
+def due_for_escalation(now: datetime) -> QuerySet[Review]:
+    return Review.objects.filter(status=ReviewStatus.OPEN, escalation_step_at__lte=now)
 
 
-def climb(*, now: datetime) -> None:
-    due = at_a_rung(now)
+def escalate_overdue(*, now: datetime) -> None:
+    due = due_for_escalation(now)
     # Someone at work on it gets a claim's length more before it is taken from them.
     grace = now - timedelta(seconds=settings.MEREHAVEN_CLAIM_SECONDS)
-    in_hand = due.filter(rung__in=[Rung.BACKUP, Rung.DECLINE], rung_at__gt=grace, claims__in=live_claims(now))
-    for review_id in due.exclude(pk__in=in_hand).order_by("rung_at").values_list("pk", flat=True)[:_BATCH]:
+    in_hand = due.filter(
+        escalation_step__in=[EscalationStep.BACKUP, EscalationStep.DECLINE],
+        escalation_step_at__gt=grace,
+        claims__in=live_claims(now),
+    )
+    for review_id in due.exclude(pk__in=in_hand).order_by("escalation_step_at").values_list("pk", flat=True)[:_BATCH]:
         try:
-            _climb_one(review_id, now)
+            _escalate_one(review_id, now)
         except (OperationalError, InterfaceError):
             raise
         except Exception:
             logger.exception("The deadline of review %s could not be handled.", review_id)
-            due.filter(pk=review_id).update(rung_at=now + _LOOK_AGAIN)
+            due.filter(pk=review_id).update(escalation_step_at=now + _LOOK_AGAIN)
 
 
-def _climb_one(review_id: UUID, now: datetime) -> None:
+def _escalate_one(review_id: UUID, now: datetime) -> None:
     with transaction.atomic():
         thread = lock_pause_of(review_id)
         rows = Review.objects.select_for_update(no_key=True, of=["self"]).select_related("agent", "policy", "team")
-        review = rows.filter(pk=review_id, status=ReviewStatus.OPEN, rung_at__lte=now).defer("search").first()
-        if review is None or review.rung_at is None:
+        review = (
+            rows.filter(pk=review_id, status=ReviewStatus.OPEN, escalation_step_at__lte=now).defer("search").first()
+        )
+        if review is None or review.escalation_step_at is None:
             return
-        rung = Rung(review.rung)
-        if review.agent.stage == Stage.INSPECT or (rung is Rung.DECLINE and is_stopped(review.agent_id)):
-            review.rung_at = now + _LOOK_AGAIN
+        step = EscalationStep(review.escalation_step)
+        if review.agent.stage == Stage.INSPECT or (step is EscalationStep.DECLINE and is_stopped(review.agent_id)):
+            review.escalation_step_at = now + _LOOK_AGAIN
         else:
-            # After downtime the next rung counts from now, so that people still get their time.
-            since = now if now - review.rung_at > _LOOK_AGAIN else review.rung_at
-            _fire(rung, review, thread, now)
-            set_rung(review, after=rung, since=since)
-        review.save(update_fields=["rung", "rung_at"])
+            # After downtime the next step counts from now, so that people still get their time.
+            since = now if now - review.escalation_step_at > _LOOK_AGAIN else review.escalation_step_at
+            _fire(step, review, thread, now)
+            set_escalation_step(review, after=step, since=since)
+        review.save(update_fields=["escalation_step", "escalation_step_at"])
 
 
-def _fire(rung: Rung, review: Review, thread: Thread | None, now: datetime) -> None:
-    if rung is Rung.REMIND:
+def _fire(step: EscalationStep, review: Review, thread: Thread | None, now: datetime) -> None:
+    if step is EscalationStep.REMIND:
         _remind(review, now)
-    elif rung is Rung.BACKUP:
+    elif step is EscalationStep.BACKUP:
         _move_to_backup(review, now)
-    elif rung is Rung.DECLINE and review.snapshot.routing.can_say_no:
+    elif step is EscalationStep.DECLINE and review.snapshot.routing.can_say_no:
         _decline(review, thread, now)
-    elif rung is Rung.DECLINE:
+    elif step is EscalationStep.DECLINE:
         why = "The outcome is unknown" if review.snapshot.proposal.reconciles else "The agent cannot be told no"
         bring_in_managers(review, f"{why}, so it cannot be declined. It stays with the managers.", by=_POLICY, now=now)
     elif not review.escalated_at:
@@ -96,7 +102,7 @@ def _remind(review: Review, now: datetime) -> None:
 def _tell_team(review: Review, text: str, now: datetime) -> None:
     """Those who could go and claim it."""
     for person in fit_members(review):
-        if review.team_id not in strict_teams(person):
+        if review.team_id not in claim_next_only_teams(person):
             notify(person.pk, text, review=review, topic=Topic.WORK, now=now)
 
 

@@ -6,7 +6,7 @@ from uuid import UUID
 
 from django.db import transaction
 
-from ..core.access import colleagues_of, live_claims, one, require
+from ..core.access import colleagues_of, get_visible, live_claims, require
 from ..core.locks import lock_open_reviews, lock_person
 from ..core.messages import check_message
 from ..core.receipts import Actor, append
@@ -61,7 +61,7 @@ def prioritise(
 def set_away(*, person_id: UUID, is_away: bool, by: Person, now: datetime) -> Person:
     """Marking someone away returns their work. People may say for themselves only that they are back."""
     require(by, DECIDERS if person_id == by.pk and not is_away else MANAGERS)
-    one(colleagues_of(by), person_id)
+    get_visible(colleagues_of(by), person_id)
     with transaction.atomic():
         person = lock_person(person_id)
         if person.is_away != is_away:
@@ -77,7 +77,7 @@ def lift_cap(*, person_id: UUID, message: str, by: Person, now: datetime) -> Per
     """For the rest of today, in each of the manager's teams."""
     require(by, MANAGERS)
     check_message(message, required=True)
-    person = one(colleagues_of(by), person_id)
+    person = get_visible(colleagues_of(by), person_id)
     capped = [each for each in allowances(person, now) if each.team.pk in by.team_ids and not each.is_lifted]
     if not capped:
         raise Conflict(f"{person} has no cap today in your teams.")

@@ -9,7 +9,7 @@ from ..domain.checklists import Check, with_checks
 from ..domain.decisions import Submission
 from ..domain.proposals import DecisionType, Money, Proposal
 from ..domain.routes import Route
-from ..domain.snapshots import Routing, Snapshot, Standing
+from ..domain.snapshots import PendingChange, Routing, Snapshot
 from ..domain.values import same
 from ..rules.judging import Ruling
 
@@ -89,7 +89,7 @@ def amended(current: Snapshot, submission: Submission, by: str, edit: Edit | Non
     """What the next approver is shown, once this decision has started the count again."""
     if submission.type is DecisionType.APPROVE:  # It sets a response aside, and any edit still stands.
         return current.model_copy(update={"standing": None})
-    standing = Standing(type=submission.type, by=by, message=submission.message, response=submission.response)
+    standing = PendingChange(type=submission.type, by=by, message=submission.message, response=submission.response)
     if edit is None:
         return current.model_copy(update={"standing": standing})
     route = current.routing.route.at_least(edit.ruling.route)

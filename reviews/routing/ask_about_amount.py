@@ -8,7 +8,7 @@ from ..domain.roles import ADMINS
 from ..models import Person, Review, ReviewStatus, Team
 from ..models.review import AmountQuestion
 from ..notifications.events import Event
-from ..notifications.notify import announce, retire
+from ..notifications.notify import announce, clear_notifications
 
 
 def ask_about_amount(review: Review, key: str, *, now: datetime) -> None:
@@ -37,5 +37,5 @@ def ask_about_open_reviews(team: Team, *, now: datetime) -> None:
 
 def close_questions(agent_id: UUID, keys: Collection[str], *, now: datetime) -> None:
     for question in AmountQuestion.objects.filter(agent=agent_id, action_key__in=keys):
-        retire(question.get_absolute_url(), now=now)
+        clear_notifications(question.get_absolute_url(), now=now)
         question.delete()

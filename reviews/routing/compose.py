@@ -19,11 +19,11 @@ from ..rules.surroundings import with_pending_calls
 from ..rules.valuation import undeclared_key, valued
 from .approvals import offered, routing_of
 from .ask_about_amount import ask_about_amount, ask_if_limited
-from .deadlines import start_clock
+from .deadlines import set_deadline
 from .search import searchable
 
 
-def compose(
+def compose_review(
     asked: Proposal,
     ruling: Ruling,
     *,
@@ -72,7 +72,7 @@ def compose(
         search=SearchVector(Value(searchable(snapshot, subject, agent.title)), config="simple"),
     )
     review.snapshot = snapshot
-    start_clock(review, route.deadline_minutes, now=now)
+    set_deadline(review, route.deadline_minutes, now=now)
     if not is_probe:
         _ask_admins(review, ruling, now)
     return review

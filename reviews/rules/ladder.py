@@ -1,4 +1,4 @@
-"""What happens to a review as its deadline nears and passes. No rung approves."""
+"""What happens to a review as its deadline nears and passes. No step approves."""
 
 from enum import StrEnum
 from itertools import pairwise
@@ -13,7 +13,7 @@ MAX_MINUTES = 60 * 24 * 90
 Offset = Annotated[StrictInt, Field(ge=0, le=MAX_MINUTES)]
 
 
-class Rung(StrEnum):
+class EscalationStep(StrEnum):
     REMIND = "remind"
     BACKUP = "backup"
     ESCALATE = "escalate"
@@ -21,7 +21,7 @@ class Rung(StrEnum):
 
 
 class Ladder(Frozen):
-    """Working minutes from the deadline. None leaves a rung out."""
+    """Working minutes from the deadline. None leaves a step out."""
 
     model_config = ConfigDict(extra="forbid")
 
@@ -33,20 +33,22 @@ class Ladder(Frozen):
     @model_validator(mode="after")
     def _climbs(self) -> Self:
         if any(early > late for early, late in pairwise(self.times(0).values())):
-            raise ValueError("the rungs must come in order: backup team, manager, decline")
+            raise ValueError("the steps must come in order: backup team, manager, decline")
         return self
 
-    def times(self, deadline: int) -> dict[Rung, int]:
+    def times(self, deadline: int) -> dict[EscalationStep, int]:
         """Working minutes from the review's opening. A short review's reminder comes half-way at the earliest."""
         before = None if self.remind_before is None else -min(self.remind_before, deadline // 2)
         offsets = (before, self.backup_after, self.escalate_after, self.decline_after)
-        return {rung: deadline + offset for rung, offset in zip(Rung, offsets, strict=True) if offset is not None}
+        return {
+            step: deadline + offset for step, offset in zip(EscalationStep, offsets, strict=True) if offset is not None
+        }
 
-    def after(self, rung: Rung | None, deadline: int) -> tuple[Rung, int] | None:
-        """The rung that follows this one, or else the opening, and the working minutes between them."""
+    def after(self, step: EscalationStep | None, deadline: int) -> tuple[EscalationStep, int] | None:
+        """The step that follows this one, or else the opening, and the working minutes between them."""
         times = self.times(deadline)
-        later = list(times)[list(times).index(rung) + 1 if rung else 0 :]
-        return (later[0], times[later[0]] - (times[rung] if rung else 0)) if later else None
+        later = list(times)[list(times).index(step) + 1 if step else 0 :]
+        return (later[0], times[later[0]] - (times[step] if step else 0)) if later else None
 
     @property
     def sentences(self) -> list[str]:

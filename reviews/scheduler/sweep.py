@@ -15,7 +15,7 @@ from ..models import Claim, ClaimEnd, Dispatch, PauseStatus, Review, ReviewStatu
 from ..notifications.send import due_dispatches
 from ..oversight.end_probes import abandoned_probes, end_abandoned_probes
 from ..queue.end_assignment import return_lapsed
-from ..queue.escalate_overdue import at_a_rung, climb
+from ..queue.escalate_overdue import due_for_escalation, escalate_overdue
 from .timers import bring_timers_forward, late_timers
 
 _BATCH = 500
@@ -32,7 +32,7 @@ def sweep(*, now: datetime) -> None:
     _ring_threads(now)
     _ring_servers(now)
     _ring_dispatches(now)
-    climb(now=now)
+    escalate_overdue(now=now)
     end_abandoned_probes(now=now)
 
 
@@ -46,7 +46,7 @@ def _is_anything_due(now: datetime) -> bool:
         _servers(now),
         due_dispatches(now),
         _old_dispatches(now),
-        at_a_rung(now),
+        due_for_escalation(now),
         abandoned_probes(now),
         *late_timers(now),
     )
@@ -107,23 +107,23 @@ def _ring_threads(now: datetime) -> None:
     for rows, task in ((deliveries, background.DELIVER), (due, background.RUN)):
         with transaction.atomic():
             found = set(_some(rows, _RINGS))
-            Thread.objects.filter(pk__in=found).update(wake_at=now + background.RING_AGAIN)
+            Thread.objects.filter(pk__in=found).update(wake_at=now + background.ENQUEUE_AGAIN_AFTER)
             for thread_id in found:
-                background.ring(task, thread_id)
+                background.enqueue(task, thread_id)
 
 
 def _ring_servers(now: datetime) -> None:
     with transaction.atomic():
         found = _some(_servers(now))
-        Server.objects.filter(pk__in=found).update(poll_at=now + background.RING_AGAIN)
+        Server.objects.filter(pk__in=found).update(poll_at=now + background.ENQUEUE_AGAIN_AFTER)
         for server_id in found:
-            background.ring(background.POLL, server_id)
+            background.enqueue(background.POLL, server_id)
 
 
 def _ring_dispatches(now: datetime) -> None:
     """Queue one sending task for each recipient, so that no backlog crowds out another's. Delete old messages."""
     one_each = due_dispatches(now).order_by("address_id", "person_id").distinct("address_id", "person_id")
     for dispatch_id in one_each.values_list("pk", flat=True):
-        background.ring(background.SEND, dispatch_id)
+        background.enqueue(background.SEND, dispatch_id)
     with transaction.atomic():
         Dispatch.objects.filter(pk__in=_some(_old_dispatches(now))).delete()

@@ -43,7 +43,7 @@ def bring_timers_forward(*, now: datetime) -> None:
 
 
 def _horizon(now: datetime) -> datetime:
-    return now + background.RING_AGAIN + _SKEW
+    return now + background.ENQUEUE_AGAIN_AFTER + _SKEW
 
 
 def _far_wake_ups(now: datetime) -> QuerySet[Thread]:

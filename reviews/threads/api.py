@@ -9,8 +9,8 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from structlog.contextvars import bind_contextvars
 
-from ..api.base import AnyJSON, Endpoint, Shape, Text, documented
-from ..core.access import one, threads_for
+from ..api.base import AnyJSON, Endpoint, Serializer, Text, documented
+from ..core.access import get_visible, threads_for
 from ..core.lookups import find_agent, find_person
 from ..domain.errors import Invalid
 from ..domain.roles import SERVICES, Role
@@ -20,7 +20,7 @@ from ..models import Thread, ThreadStatus
 from . import start
 
 
-class NewInput(Shape):
+class NewInput(Serializer):
     input = AnyJSON()
 
 
@@ -30,7 +30,7 @@ class NewThread(NewInput):
     requested_by = Text(required=False, allow_null=True, help_text="An account’s name. They cannot decide its reviews.")
 
 
-class ThreadReply(Shape):
+class ThreadReply(Serializer):
     id = serializers.UUIDField()
     agent = serializers.CharField()
     status = serializers.ChoiceField([status.value for status in ThreadStatus])
@@ -100,4 +100,4 @@ class ThreadDetail(Endpoint):
 
     @documented("Read a thread", {200: ThreadReply})
     def get(self, request: Request, id: UUID) -> Response:
-        return _reply(one(threads_for(self.person), id))
+        return _reply(get_visible(threads_for(self.person), id))

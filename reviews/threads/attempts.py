@@ -13,7 +13,7 @@ from ..core.locks import lock_thread
 from ..domain.threads import BREAKPOINT_PREFIX, ThreadState
 from ..models import Pause, PauseStatus, Run, RunStatus, Thread, ThreadStatus, Trouble
 from ..models.pause import LIVE
-from ..notifications.notify import retire
+from ..notifications.notify import clear_notifications
 from ..runtime.base import Busy, Gone, GraphChanged, RunFailed, ThreadRunner, nodes_run
 from .intake import announce_end, take_in
 from .pauses import end_pause, supersede_undelivered
@@ -109,5 +109,5 @@ def close_down(thread: Thread, cause: str, *, now: datetime) -> None:
     thread.unfinished_steps = []
     thread.outcome_unknown = False
     thread.save()
-    retire(thread, now=now)
+    clear_notifications(thread, now=now)
     announce_end(thread, now=now)

@@ -6,7 +6,7 @@ from uuid import UUID, uuid4
 from django.db import transaction
 
 from ..core import background
-from ..core.access import one, require, threads_for
+from ..core.access import get_visible, require, threads_for
 from ..core.locks import lock_thread
 from ..core.receipts import append
 from ..core.responsibility import teams_of_thread
@@ -23,7 +23,7 @@ from .start import require_available
 def fork(*, thread_id: UUID, checkpoint: Checkpoint, values: JsonObject, by: Person, now: datetime) -> Thread:
     """Start a new thread from a checkpoint in this one's history. `values` replace keys of its state."""
     require(by, ADMINS)
-    require_available(one(threads_for(by), thread_id).agent)
+    require_available(get_visible(threads_for(by), thread_id).agent)
     changes = {key: values[key] for key in changed_keys(checkpoint.values, values) if key in values}
     check_input(changes, schema={})
     if unknown := changes.keys() - checkpoint.values.keys():

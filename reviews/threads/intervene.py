@@ -6,7 +6,7 @@ from uuid import UUID
 from django.db import transaction
 
 from ..core import background
-from ..core.access import one, require, threads_for
+from ..core.access import get_visible, require, threads_for
 from ..core.locks import lock_thread
 from ..core.messages import check_message
 from ..core.receipts import append
@@ -31,7 +31,7 @@ from ..models import (
     ThreadStatus,
     Trouble,
 )
-from ..notifications.notify import retire
+from ..notifications.notify import clear_notifications
 from .attempts import close_down, next_work
 from .findings import record_finding
 from .pauses import end_pause
@@ -60,7 +60,7 @@ def intervene(
     check_message(message)
     with transaction.atomic():
         thread = lock_thread(thread_id)
-        one(threads_for(by), thread_id)  # Under the lock, since a new review can make it another team's.
+        get_visible(threads_for(by), thread_id)  # Under the lock, since a new review can make it another team's.
         if remedy not in remedies(thread):
             raise Conflict(f"“{label(remedy)}” does not apply to {thread}, which is {thread.status}.")
         step = None
@@ -106,7 +106,7 @@ def _let_go_on(thread: Thread, now: datetime) -> None:
     thread.refusals = 0
     thread.trouble = ""
     thread.cause = ""
-    retire(thread, now=now)
+    clear_notifications(thread, now=now)
     background.wake(thread, background.DELIVER, now=now)
 
 
@@ -130,7 +130,7 @@ def _take_up(thread: Thread, remedy: Remedy, by: Person, now: datetime) -> None:
     thread.misses = 0
     thread.retries = thread.retries + 1
     thread.retry_at = None
-    retire(thread, now=now)
+    clear_notifications(thread, now=now)
     background.wake(thread, background.DELIVER, now=now)
 
 
@@ -153,11 +153,11 @@ def clear_alarm(*, alarm_id: UUID, message: str, by: Person, now: datetime) -> N
     require(by, MANAGERS)
     check_message(message, required=True)
     with transaction.atomic():
-        alarm = one(alarms_for(by), alarm_id)
+        alarm = get_visible(alarms_for(by), alarm_id)
         if alarm.agent and not alarm.thread:
             require_own_agent(by, alarm.agent, to=f"clear an alarm on {alarm.agent}")
         if Alarm.objects.filter(pk=alarm.pk, cleared_at=None).update(cleared_at=now, cleared_by=by):
-            retire(alarm.thread or "/attention/", part=f"alarm-{alarm.pk}", now=now)
+            clear_notifications(alarm.thread or "/attention/", part=f"alarm-{alarm.pk}", now=now)
             details = {"change": "alarm_cleared", "alarm": alarm.text, "message": message}
             append(
                 ReceiptKind.INTERVENTION,

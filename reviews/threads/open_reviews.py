@@ -13,7 +13,7 @@ from ..domain.values import Json, JsonObject
 from ..models import Decision, Pause, PauseStatus, Review, Stage, Thread
 from ..queue.conclude import RESTORED, announce_opening, complete, decide_by_rule
 from ..queue.queries.progress import story
-from ..routing.compose import compose
+from ..routing.compose import compose_review
 from ..rules.judging import Ruling, judge
 from ..rules.surroundings import with_pending_calls
 from ..rules.valuation import valued
@@ -69,7 +69,7 @@ def _routed(pause: Pause, asked: Proposal, context: JsonObject, earlier: Review 
     if may_act and earlier and _was_taken_up(earlier):
         may_act = False
         ruling = replace(ruling, cause="People had taken up the request that this one replaces.")
-    review = compose(
+    review = compose_review(
         asked,
         ruling,
         agent=thread.agent,
@@ -89,7 +89,7 @@ def _routed(pause: Pause, asked: Proposal, context: JsonObject, earlier: Review 
             review.managers_only = True
             review.escalated_at = earlier.escalated_at
     if review.left_to_policy:
-        review.rung_at = None
+        review.escalation_step_at = None
     return review
 
 

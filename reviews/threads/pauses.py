@@ -20,7 +20,7 @@ from ..models import (
     Thread,
     Unreported,
 )
-from ..notifications.notify import notify, retire
+from ..notifications.notify import clear_notifications, notify
 from ..queue.claim import take_back
 
 _APPROVALS = (DecisionType.APPROVE, DecisionType.EDIT)
@@ -104,7 +104,7 @@ def _withdraw_reviews(pause: Pause, thread: Thread, by: Actor, now: datetime) ->
         review.status = ReviewStatus.WITHDRAWN
         review.closed_at = review.closed_at or now
         review.save(update_fields=["status", "closed_at"])
-        retire(review, now=now)
+        clear_notifications(review, now=now)
 
 
 def supersede_undelivered(thread: Thread, cause: str, *, now: datetime, by: Actor = ActorType.SYSTEM) -> None:

@@ -9,7 +9,7 @@ from ..core.locks import lock_thread
 from ..core.receipts import append
 from ..domain.threads import ThreadState
 from ..models import ActorType, PauseStatus, ReceiptKind, RunStatus, Thread, ThreadStatus
-from ..notifications.notify import retire
+from ..notifications.notify import clear_notifications
 from ..runtime.base import ThreadRunner
 from .pauses import end_pause
 
@@ -47,7 +47,7 @@ def _revive(thread: Thread, state: ThreadState, now: datetime) -> None:
     for pause in thread.pauses.filter(status=PauseStatus.FAILED):
         end_pause(pause, PauseStatus.STALE, f"The agent failed on this answer. {_MOVED_ON}", thread=thread, now=now)
     thread.runs.filter(status__in=[RunStatus.QUEUED, RunStatus.BEGUN]).update(status=RunStatus.DROPPED)
-    retire(thread, now=now)
+    clear_notifications(thread, now=now)
     thread.status = ThreadStatus.QUEUED
     thread.trouble = thread.cause = ""
     thread.position = state.position

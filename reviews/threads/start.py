@@ -8,7 +8,7 @@ from uuid import UUID
 from django.db import IntegrityError, transaction
 
 from ..core import background
-from ..core.access import one, require, threads_for
+from ..core.access import get_visible, require, threads_for
 from ..core.locks import lock_thread
 from ..domain.errors import Conflict, Invalid, NotAllowed
 from ..domain.roles import SERVICES
@@ -76,7 +76,7 @@ def start(
         started_by=by,
         requested_by=request.requested_by,
         idempotency_key=_scoped(request.idempotency_key, by),
-        wake_at=wake_at or now + background.RING_AGAIN,
+        wake_at=wake_at or now + background.ENQUEUE_AGAIN_AFTER,
         created_at=now,
         updated_at=now,
     )
@@ -87,7 +87,7 @@ def start(
             thread.save()
             Run.objects.create(thread=thread, input=request.input, created_at=now)
             if wake_at is None:
-                background.ring(background.RUN, thread.pk)
+                background.enqueue(background.RUN, thread.pk)
     except IntegrityError:
         if earlier := earlier_thread(agent, request, by=by):  # The same request, at the same moment.
             return earlier, False
@@ -119,7 +119,7 @@ def _digest(thread: Thread, agent: Agent, request: Request) -> str:
 def add_input(*, thread_id: UUID, value: Json, by: Person, now: datetime) -> Thread:
     """Send a further message. It voids whatever the thread was waiting for, so its reviews go at once."""
     require(by, SERVICES)
-    agent = one(threads_for(by), thread_id).agent
+    agent = get_visible(threads_for(by), thread_id).agent
     # The thread's state already has whatever a first input must give.
     schema = {key: item for key, item in agent.input_schema.items() if key != "required"}
     check_input(value, schema=schema, fields=agent.input_fields)

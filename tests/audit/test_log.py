@@ -11,7 +11,7 @@ from django.utils import timezone
 
 from merehaven import keys
 from merehaven.home import Home
-from merehaven.stack.keeper import Keeper
+from merehaven.stack.housekeeping import Housekeeping
 from reviews.audit.log import examine, merkle
 from reviews.audit.log.notes import Head, SigningKey
 from reviews.audit.log.tree import LogDamaged, keyring
@@ -215,7 +215,7 @@ def test_damage_raises_one_alarm_and_after_it_is_cleared_only_new_damage_raises_
 
 
 def test_the_scheduler_checks_at_once_when_sealing_is_refused(log, caplog):
-    keeper = Keeper(threading.Event())
+    keeper = Housekeeping(threading.Event())
     cut_to(8)
     keeper.seal()
     assert keeper.is_check_due.is_set()

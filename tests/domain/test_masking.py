@@ -9,7 +9,7 @@ import pytest
 from merehaven.logs import scrub
 from reviews.domain.masking import mask_text
 from reviews.erasure.personal_details import masked, names_in, shaped_in
-from reviews.oversight.fake_details import stand_ins
+from reviews.oversight.fake_details import fake_details
 
 DETAILS = {
     "iban": [
@@ -48,7 +48,7 @@ def test_a_detail_is_masked_whole_in_text_in_logs_and_for_probes(kind, detail):
     text = f"It is {detail} from now on, or {detail}."
     assert mask_text(text) == scrub(text) == f"It is [{kind}] from now on, or [{kind}]."
     assert shaped_in(text) == [detail]
-    assert len(stand_ins([detail], Random(1))[detail]) == len(detail)
+    assert len(fake_details([detail], Random(1))[detail]) == len(detail)
 
 
 @pytest.mark.parametrize(

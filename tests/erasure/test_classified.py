@@ -12,7 +12,7 @@ from django.test.utils import isolate_apps
 from pydantic import BaseModel
 
 from reviews.domain.content import Classified, classified_of
-from reviews.domain.probe_cases import Exhibit
+from reviews.domain.probe_cases import ProbeContent
 from reviews.domain.proposals import Evidence, Flag, Proposal
 from reviews.domain.snapshots import Snapshot, blank_snapshot
 from reviews.models import ProbeCase, Receipt, Review, Thread
@@ -92,7 +92,7 @@ def parts_of(annotation):
 
 
 def test_every_field_of_a_snapshot_is_classified():
-    parts = parts_of(Snapshot) | parts_of(Exhibit)
+    parts = parts_of(Snapshot) | parts_of(ProbeContent)
     assert Flag in parts
     found = [(part, naming_faults(part, part.model_fields, part.model_fields)) for part in parts]
     if faults := [f"{where(part)}: {fault}" for part, faults in found for fault in faults]:
@@ -128,9 +128,9 @@ def test_probes_and_search_reach_every_content_field():
     texts = {name: said for name, field in Proposal.model_fields.items() if field.annotation is str}
     for name in [name for name in texts if name in Proposal.classified.content]:
         proposal = Proposal(**{"title": "Pay", "allowed": ["approve"], name: said})
-        assert personal_details(Exhibit(proposal=proposal)) == [said], name
+        assert personal_details(ProbeContent(proposal=proposal)) == [said], name
         assert "ada" in searchable(blank_snapshot("").model_copy(update={"proposal": proposal})).split(), name
 
     evidence = Evidence(title="Record", version=said, flags=[Flag(text=said)])
     proposal = Proposal(title="Pay", allowed=["approve"], evidence=[evidence], response_schema={"enum": [said]})
-    assert said not in str(disguised(Exhibit(proposal=proposal), {said: "eve@bank.test"}).as_json())
+    assert said not in str(disguised(ProbeContent(proposal=proposal), {said: "eve@bank.test"}).as_json())

@@ -16,7 +16,7 @@ from reviews.erasure.dry_run import plan_erasure
 from reviews.erasure.erase import erase
 from reviews.erasure.legal_holds import place_hold, release_hold
 from reviews.erasure.plans import ErasureRequest, PlanChanged
-from reviews.erasure.retention import retain
+from reviews.erasure.retention import apply_retention
 from reviews.models import Details, Receipt, Thread
 from reviews.queue import assign, claim
 from reviews.runtime.agents import runtime_for
@@ -207,7 +207,7 @@ def test_retention_prunes_then_erases_what_has_ended_and_is_not_held(bank):
     place_hold(customer=Customer("CUS-0000002"), reason="Litigation", by=bank.admin, now=now)
 
     def kept(days):
-        retain(now=now + timedelta(days=days))
+        apply_retention(now=now + timedelta(days=days))
         threads = (ended, held, waiting)
         checkpoints = [bool(count_checkpoints([thread.graph_thread_id])) for thread in threads]
         return checkpoints, [Details.objects.filter(receipt__thread=thread).exists() for thread in threads[:2]]
@@ -229,7 +229,7 @@ def test_a_hold_covers_a_thread_that_has_the_id_only_in_its_state(world):
     host_echo(world)
     thread, now = world.start("echo", {"text": "K-100001", "log": ["K-200002"]}), timezone.now()
     place_hold(customer=Customer("k-100001"), reason="Litigation", by=world.admin, now=now)
-    retain(now=now + timedelta(days=3000))
+    apply_retention(now=now + timedelta(days=3000))
     with pytest.raises(Conflict, match="legal hold on “k-100001” covers"):
         erase_now(world, "K-200002")
     assert (fresh(thread).pruned_at, fresh(thread).erased_at) == (None, None)

@@ -17,7 +17,7 @@ from langgraph.types import interrupt
 from reviews import gate
 from reviews.controls.stop import lift, stop
 from reviews.domain.errors import Conflict
-from reviews.erasure.retention import retain
+from reviews.erasure.retention import apply_retention
 from reviews.models import Agent, Details, LegalHold, Notification, Pause, ProbeCase, Receipt, Stop, Thread
 from reviews.models.review import AmountQuestion
 from reviews.runtime.agents import runtime_for
@@ -216,10 +216,10 @@ def test_a_fork_ends_at_its_pause_and_is_erased_with_its_source(world, forked):
 def test_a_fork_is_kept_under_its_sources_hold_and_otherwise_expires(world, forked):
     later = timezone.now() + timedelta(days=3000)
     hold(world, "42")
-    retain(now=later)
+    apply_retention(now=later)
     assert not is_erased(forked)
     LegalHold.objects.all().delete()
-    retain(now=later)
+    apply_retention(now=later)
     assert is_erased(forked)
 
 
@@ -280,7 +280,7 @@ def test_notifications_about_an_erased_thread_go_with_it(world, way):
     if way == "request":
         try_then_erase(ID)
     else:
-        retain(now=timezone.now() + timedelta(days=3000))
+        apply_retention(now=timezone.now() + timedelta(days=3000))
     assert set(Notification.objects.all()) == kept
     assert not AmountQuestion.objects.exists()  # So the next review asks again, with something to show.
 

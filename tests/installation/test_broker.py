@@ -11,7 +11,7 @@ from django.utils import timezone
 from kombu import Connection, Queue
 
 from merehaven import environment
-from reviews.models import Ring
+from reviews.models import BrokerMessage
 from reviews.monitoring.heartbeats import beat_as_scheduler
 
 QUEUE = Queue("bells")
@@ -79,7 +79,7 @@ def test_a_worker_that_is_cut_off_connects_again_and_takes_what_came_meanwhile(d
 
 def test_the_scheduler_deletes_messages_that_no_worker_took_in_a_minute(database):
     send("stale")
-    Ring.objects.update(sent_at=timezone.now() - timedelta(seconds=61))
+    BrokerMessage.objects.update(sent_at=timezone.now() - timedelta(seconds=61))
     send("fresh")
     beat_as_scheduler()
     with worker() as (link, taken):

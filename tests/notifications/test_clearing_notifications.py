@@ -36,7 +36,7 @@ def overdue(world):
     host_payer(world)
     assert world.manager.role == Role.MANAGER
     review = ask_to_pay(world, "5.00")
-    while due_at := fresh(review).rung_at:
+    while due_at := fresh(review).escalation_step_at:
         sweep(now=due_at)
     return review
 

@@ -20,7 +20,7 @@ from reviews.core import background
 from reviews.models import Address, Dispatch, Person, Receipt, Team
 from reviews.notifications import outbound
 from reviews.notifications.events import Event
-from reviews.notifications.notify import announce, enqueue
+from reviews.notifications.notify import announce, queue_message
 from reviews.notifications.send import send
 from reviews.notifications.senders import wait_for_senders
 from reviews.scheduler.sweep import sweep
@@ -50,7 +50,7 @@ def worker(world, monkeypatch):
                 transaction.on_commit(lambda: lane.submit(run, *ids))
 
         with ThreadPoolExecutor(4) as lane, monkeypatch.context() as patch:
-            patch.setattr(background, "ring", ring)
+            patch.setattr(background, "enqueue", ring)
             yield
         wait_for_senders()
 
@@ -63,7 +63,7 @@ def address_for(target, kind="webhook", events=()):
 
 def message_to(address):
     dispatch = Dispatch(address=address, event="test", text="Hello.", path="/", created_at=timezone.now())
-    enqueue(dispatch, now=timezone.now())
+    queue_message(dispatch, now=timezone.now())
     return dispatch
 
 
@@ -103,7 +103,7 @@ def test_one_addresss_backlog_does_not_keep_the_sweeper_from_anothers_message(wo
         hanging = address_for(stalled.url)
         for address in [*[hanging] * 101, address_for(hook.url), *[hanging] * 101]:
             with pytest.MonkeyPatch.context() as patch:
-                patch.setattr(background, "ring", lambda *lost: None)
+                patch.setattr(background, "enqueue", lambda *lost: None)
                 message_to(address)
         sweep(now=timezone.now())
         try:

@@ -16,8 +16,8 @@ from reviews.models import Details, Dispatch, Probe, ProbeCase, Receipt, Retrain
 from reviews.oversight import chance
 from reviews.oversight.end_probes import clear_flag
 from reviews.oversight.make_probe import retire_probe
-from reviews.oversight.queries.probes import tally_of
-from reviews.oversight.scores import Tally
+from reviews.oversight.queries.probes import results_of
+from reviews.oversight.scores import ProbeResults
 from reviews.oversight.second_look import give_opinion, take_second_look
 from reviews.quality.queries import figures as quality
 from reviews.quality.recount import recount
@@ -36,7 +36,7 @@ def deal(monkeypatch):
 
     def deal(person, *, sound=False):
         set_team(probe_percent=100)
-        monkeypatch.setattr(Tally, "wants_sound", lambda self, dice: sound)
+        monkeypatch.setattr(ProbeResults, "wants_sound", lambda self, dice: sound)
         held = claim_next(person)
         set_team(probe_percent=0)
         return held
@@ -205,7 +205,7 @@ def test_an_abandoned_probe_climbs_no_ladder_and_ends_as_left(world, paid, deal)
     for hours in (5, 7, 25):
         sweep(now=timezone.now() + timedelta(hours=hours))
     assert [receipt.summary for receipt in probe.receipts.all()] == ["Abandoned. Probe: left"]
-    assert tally_of(world.reviewer).left == 1
+    assert results_of(world.reviewer).left == 1
 
 
 def test_nobody_is_dealt_a_case_twice_or_one_that_they_worked_or_that_is_retired(world, paid, deal):
@@ -379,7 +379,7 @@ def test_approving_everything_and_rejecting_everything_are_flagged_within_thirty
     clear_flag(person_id=person.pk, message="Retrained", by=world.manager, now=timezone.now())
     ask_to_pay(world, "6.00")
     answer(world, claim_next(person), "approve")
-    assert (SecondLook.objects.count(), tally_of(person).detection.total) == (1, 0)
+    assert (SecondLook.objects.count(), results_of(person).detection.total) == (1, 0)
     with pytest.raises(Conflict, match="not flagged"):
         clear_flag(person_id=person.pk, message="Again", by=world.manager, now=timezone.now())
 

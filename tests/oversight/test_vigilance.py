@@ -12,8 +12,8 @@ from reviews.domain.proposals import Action, Proposal
 from reviews.domain.references import ids_with, reference_of
 from reviews.domain.routes import Route
 from reviews.erasure.personal_details import masked, names_in, replacing, shaped_in
-from reviews.oversight.fake_details import stand_ins
-from reviews.oversight.scores import Tally
+from reviews.oversight.fake_details import fake_details
+from reviews.oversight.scores import ProbeResults
 from reviews.quality.overrides import Override, judge_proposals, why_not_run
 from reviews.rules.terms import Terms
 from reviews.rules.thresholds import loosened
@@ -24,9 +24,9 @@ from ..controls import rule
 def probes_until_flagged(seed, is_right, most=30):
     dice, scores = Random(seed), []
     for count in range(1, most + 1):
-        is_sound = Tally.of(scores).wants_sound(dice)
+        is_sound = ProbeResults.of(scores).wants_sound(dice)
         scores.append([["missed", "caught"], ["false_alarm", "passed"]][is_sound][is_right(is_sound, dice)])
-        if Tally.of(scores).shortfall(0.8):
+        if ProbeResults.of(scores).shortfall(0.8):
             return count
     return None
 
@@ -90,7 +90,7 @@ def test_personal_details_are_guessed_and_get_stand_ins_of_their_shape():
     data = {"customer": "Mei-Ling Chau, Plus plan", "payee": "Acme Ltd", "address": "1 High St", "note": "Pay 41880273"}
     details = [*names_in(data), *shaped_in(data), "CUS-0000002"]
     assert details == ["Mei-Ling", "Chau", "Acme", "1 High St", "41880273", "CUS-0000002"]
-    invented = stand_ins(details, Random(1))
+    invented = fake_details(details, Random(1))
     assert all(old != new for old, new in invented.items())
     assert (len(invented["41880273"]), invented["CUS-0000002"][:8]) == (8, "CUS-0000")
     assert replacing({"Ann": "Bea", "Bea": "Cy"})("Ann, BEA and Anne") == "Bea, Cy and Anne"
@@ -169,7 +169,7 @@ def test_names_are_masked_however_they_are_written(data, expected):
 
 
 def test_a_stand_in_is_a_valid_date_a_whole_address_or_at_another_host():
-    born, address, email = stand_ins(["1984-03-12", "12 Mill Road, Leeds", "a@tarrant.test"], Random(3)).values()
+    born, address, email = fake_details(["1984-03-12", "12 Mill Road, Leeds", "a@tarrant.test"], Random(3)).values()
     assert (1982 <= date.fromisoformat(born).year <= 1986, "Mill" in address, "tarrant" in email) == (
         True,
         False,

@@ -9,7 +9,7 @@ from django.db.migrations.executor import MigrationExecutor
 from django.utils import timezone
 
 from merehaven.pooling import connect
-from reviews.core.locks import Turn
+from reviews.core.locks import AdvisoryLock
 from reviews.models import DayFigures, Person, Uncounted
 from reviews.quality import recount as counting
 from reviews.quality.queries import figures
@@ -87,9 +87,11 @@ def test_a_dashboard_waits_for_no_lock_and_outlives_a_count_that_fails(world, mo
     browser = world.browser(world.manager)
     world.decide(ask_to_pay(world, "50.00"), "approve")
     with connect() as other:
-        other.execute(f"SELECT pg_advisory_lock(hashtext('merehaven'), {Turn.COUNTING:d})")
+        other.execute(f"SELECT pg_advisory_lock(hashtext('merehaven'), {AdvisoryLock.COUNTING:d})")
         assert browser.get("/quality/").context["total"].volume == 0
-        other.execute(f"SELECT pg_advisory_unlock_all(), pg_advisory_lock(hashtext('merehaven'), {Turn.ERASURE:d})")
+        other.execute(
+            f"SELECT pg_advisory_unlock_all(), pg_advisory_lock(hashtext('merehaven'), {AdvisoryLock.ERASURE:d})"
+        )
         with monkeypatch.context() as patch:
             patch.setattr(counting, "count_day", lambda day: 1 / 0)
             assert browser.get("/quality/").context["total"].volume == 0

@@ -67,19 +67,19 @@ def test_a_review_raised_before_good_friday_is_due_on_tuesday_and_climbs_the_who
 @pytest.mark.slow
 def test_each_rung_fires_once_with_several_schedulers(review):
     while (due := fresh(review)).status == "open":
-        at_once(*[lambda: sweep(now=due.rung_at)] * 4)
+        at_once(*[lambda: sweep(now=due.escalation_step_at)] * 4)
     assert [summary for summary, _ in story(review)] == WHOLE
 
 
 def test_after_downtime_each_rung_fires_once_and_people_still_get_their_time(review):
     for _ in range(3):
         sweep(now=london("2027-04-12 10:00"))
-    assert (len(story(review)), fresh(review).rung_at) == (1, london("2027-04-12 11:00"))
+    assert (len(story(review)), fresh(review).escalation_step_at) == (1, london("2027-04-12 11:00"))
 
 
 def climb_to_the_top(review):
-    while (due := fresh(review)).status == "open" and due.rung_at:
-        sweep(now=due.rung_at)
+    while (due := fresh(review)).status == "open" and due.escalation_step_at:
+        sweep(now=due.escalation_step_at)
     return due
 
 
@@ -101,7 +101,7 @@ def test_by_default_nothing_is_declined_and_the_team_can_still_decide(world):
 
 
 def test_someone_at_work_on_it_gets_a_claims_length_more(world, review):
-    sweep(now=review.rung_at)
+    sweep(now=review.escalation_step_at)
     with time_machine.travel(review.due_at - timedelta(minutes=1), tick=False) as clock:
         teams = []
         for _ in range(3):
@@ -115,7 +115,7 @@ def test_someone_at_work_on_it_gets_a_claims_length_more(world, review):
 def test_nothing_is_declined_during_a_stop(world, review):
     switch = throw_stop(world)
     for _ in range(8):
-        sweep(now=fresh(review).rung_at)
+        sweep(now=fresh(review).escalation_step_at)
     assert fresh(review).status == "open"
     lift_stop(world, switch)
     assert climb_to_the_top(review).decided_by == "timeout"
@@ -123,7 +123,7 @@ def test_nothing_is_declined_during_a_stop(world, review):
 
 def test_a_backup_team_with_nobody_fit_is_passed_over(world, review):
     Team.objects.get(name="Backup").members.update(is_away=True)
-    sweep(now=review.rung_at)
+    sweep(now=review.escalation_step_at)
     sweep(now=review.due_at)
     assert (fresh(review).team.name, story(review)[-1][0]) == ("General", "Not moved to Backup")
 

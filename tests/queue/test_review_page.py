@@ -4,7 +4,7 @@ import re
 
 from django.template.loader import render_to_string
 
-from reviews.domain.probe_cases import Plant
+from reviews.domain.probe_cases import PlantedError
 
 from ..controls import ask_to_pay, host_payer, set_limit
 
@@ -36,7 +36,7 @@ def test_at_the_limit_every_decision_is_offered(world):
 
 
 def test_an_error_planted_in_a_document_is_shown_word_by_word():
-    plant = Plant(
+    plant = PlantedError(
         place="Memo", before="Rates\nThe rate is 8% a year.", after="Rates\nThe rate is 3% a year.", check="c"
     )
     shown = render_to_string("oversight/planted_error.html", {"plant": plant})

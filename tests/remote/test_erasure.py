@@ -9,7 +9,7 @@ from django.db import connection
 from django.utils import timezone
 
 from reviews.connections import poll
-from reviews.erasure.retention import retain
+from reviews.erasure.retention import apply_retention
 from reviews.models import Receipt, Review, Thread
 
 from ..audits import faults
@@ -91,7 +91,7 @@ def test_what_was_added_on_the_server_after_the_dry_run_is_deleted_only_when_an_
     proxied.poll(audit=True)
     assert (Review.objects.filter(status="open").count(), tables_holding("AdaMarsh")) == (0, [])
 
-    retain(now=timezone.now())
+    apply_retention(now=timezone.now())
     browser = world.browser(world.admin)
     assert (on_server(server), "has been used" in browser.get(PAGE).text) == ({ended.graph_thread_id}, True)
     browser.post(PAGE, {"intent": "delete_anyway", "thread": ended.pk})
@@ -139,11 +139,11 @@ def test_an_admin_can_try_again_or_stop_trying(world, proxy, server, ended):
 
 
 def test_retention_deletes_it_when_it_expires_and_tries_again_by_itself(proxy, server, ended):
-    retain(now=timezone.now() + timedelta(days=100))
+    apply_retention(now=timezone.now() + timedelta(days=100))
     later = timezone.now() + timedelta(days=3000)
     proxy.fault = lambda request: 503
-    retain(now=later)
+    apply_retention(now=later)
     assert on_server(server) == {ended.graph_thread_id}
     proxy.mend()
-    retain(now=later)
+    apply_retention(now=later)
     assert on_server(server) == set()

@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from reviews.domain.errors import NotAllowed
 from reviews.models import Claim, Review
-from reviews.oversight.queries.vigilance import standings_of
+from reviews.oversight.queries.vigilance import vigilance_of
 from reviews.quality.recount import recount
 from reviews.queue import assign, claim
 
@@ -62,7 +62,7 @@ def test_time_is_measured_over_all_of_a_persons_claims_and_quick_approvals_and_s
             clock.shift(seconds)
             answer(world, held, "approve")
         recount(now=timezone.now())
-        (standing,) = standings_of([world.reviewer], world.manager, timezone.now())
+        (standing,) = vigilance_of([world.reviewer], world.manager, timezone.now())
     assert (standing.quick.count, standing.quick.total, standing.streak, standing.median_seconds) == (2, 3, 3, 19.5)
 
 

@@ -37,7 +37,7 @@ def clock(world):
 def rung_within(clock, monkeypatch):
     """Sweep now and after that many seconds. Returns the ids that were rung for."""
     heard = []
-    monkeypatch.setattr(background, "ring", lambda task, *ids: heard.extend(ids))
+    monkeypatch.setattr(background, "enqueue", lambda task, *ids: heard.extend(ids))
 
     def wait(seconds):
         heard.clear()

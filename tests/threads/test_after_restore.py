@@ -39,7 +39,7 @@ def send_due():
 def rings(monkeypatch):
     """The tasks that are rung for from here on."""
     heard = []
-    monkeypatch.setattr(background, "ring", lambda task, *ids: heard.append(task))
+    monkeypatch.setattr(background, "enqueue", lambda task, *ids: heard.append(task))
     return heard
 
 

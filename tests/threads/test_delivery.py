@@ -58,12 +58,12 @@ def test_the_sweeper_rings_for_a_delivery_whose_message_was_lost(world, monkeypa
     thread = world.start("question")
     world.decide(world.review(thread), "respond", message="Leeds", deliver=False)
     rung = []
-    monkeypatch.setattr(background, "ring", lambda task, row_id: rung.append((task, row_id)))
+    monkeypatch.setattr(background, "enqueue", lambda task, row_id: rung.append((task, row_id)))
 
     sweep(now=timezone.now())
     assert rung == []
     for _ in range(2):
-        sweep(now=timezone.now() + background.RING_AGAIN)
+        sweep(now=timezone.now() + background.ENQUEUE_AGAIN_AFTER)
     assert rung == [(background.DELIVER, thread.pk)]
 
 

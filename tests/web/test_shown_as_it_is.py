@@ -8,8 +8,8 @@ from django.utils import timezone
 from django.utils.html import strip_tags
 
 from reviews.models import ChecklistItem, SecondLook
-from reviews.oversight.queries.probe_routes import Dealing
-from reviews.oversight.queries.vigilance import standings_of
+from reviews.oversight.queries.probe_routes import ProbeRouter
+from reviews.oversight.queries.vigilance import vigilance_of
 from reviews.policy.queries.backtest import backtest
 
 from ..controls import ask_to_pay, draft_with, fresh, host_payer, rule, set_limit, set_policy, set_stage
@@ -84,14 +84,14 @@ def test_a_probe_that_cannot_be_dealt_says_why_and_is_not_counted(world):
     ask_to_pay(world, "5.00")
     browser, reviewer = world.browser(world.manager), fresh(world.reviewer)
     assert "Cannot be dealt" not in browser.get("/quality/probes/").text
-    assert standings_of([reviewer], world.manager, timezone.now())[0].unseen_probes == 1
+    assert vigilance_of([reviewer], world.manager, timezone.now())[0].unseen_probes == 1
 
     assert world.admin != world.other_admin  # Made now, so that they outlast each rollback.
     for cause, bring_about in OBSTACLES.items():
         with transaction.atomic():
             bring_about(world)
-            assert cause in Dealing().why_not(fresh(case))
-            assert not standings_of([fresh(reviewer)], world.manager, timezone.now())[0].unseen_probes, cause
+            assert cause in ProbeRouter().why_not(fresh(case))
+            assert not vigilance_of([fresh(reviewer)], world.manager, timezone.now())[0].unseen_probes, cause
             held = claim_next(reviewer)
             assert not (held and held.review.is_probe and held.review.probe.plant), cause
             transaction.set_rollback(True)

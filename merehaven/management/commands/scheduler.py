@@ -8,7 +8,7 @@ from typing import Any
 from django.db import Error, connection
 from django.utils import timezone
 
-from merehaven.stack.keeper import Keeper
+from merehaven.stack.housekeeping import Housekeeping
 from reviews.management import base
 from reviews.models import Part
 from reviews.monitoring.heartbeats import beat, beat_as_scheduler
@@ -28,7 +28,7 @@ class Command(base.Command):
         next_beat = 0.0
         for number in (signal.SIGTERM, signal.SIGINT):
             signal.signal(number, lambda *_: stopping.set())
-        Keeper(stopping).start()
+        Housekeeping(stopping).start()
         while not stopping.is_set():
             try:
                 sweep(now=timezone.now())

@@ -14,8 +14,8 @@ from django.urls import URLPattern
 from django.utils import timezone
 from django.utils.html import format_html
 
-from ...admin.base import Kept, acting
-from ...admin.views import route
+from ...admin.base import VersionCheckedAdmin, acting
+from ...admin.pages import route
 from ...domain.errors import Invalid, NotAllowed
 from ...domain.roles import Role
 from ...models import AccountRequest, Person
@@ -78,7 +78,7 @@ def _say_it_waits(request: HttpRequest, waiting: AccountRequest) -> None:
 
 
 @admin.register(Person)
-class PersonAdmin(Kept):
+class PersonAdmin(VersionCheckedAdmin):
     form = PersonForm
     change_form_template = "accounts/person.html"
     list_display = ["username", "role", "team_names", "signs_in_with", "is_active", "last_login"]

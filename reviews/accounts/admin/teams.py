@@ -14,11 +14,11 @@ from django.contrib import admin, messages
 from django.http import HttpRequest, HttpResponse
 from django.utils import timezone
 
-from ...admin.base import Recorded, Rows
+from ...admin.base import Rows, SettingAdmin
 from ...admin.inputs import Lines, money_in
 from ...domain.amounts import short_money
 from ...domain.roles import DECIDERS
-from ...models import ATTENTION, Limit, Person, Team
+from ...models import OVERSIGHT_SETTINGS, Limit, Person, Team
 from ...routing.ask_about_amount import ask_about_open_reviews
 from ...routing.eligibility import backup_warnings
 from ..queries import region_fault
@@ -52,7 +52,7 @@ class TeamForm(forms.ModelForm):  # type: ignore[type-arg]
 
     class Meta:
         model = Team
-        fields = ["name", "backup", "time_zone", "days", "opens", "closes", "region", "closed_on", *ATTENTION]
+        fields = ["name", "backup", "time_zone", "days", "opens", "closes", "region", "closed_on", *OVERSIGHT_SETTINGS]
         help_texts = {
             "probe_percent": "The share of “Claim next” that deals a probe, in percent, up to 50.",
             "probe_threshold": "Flag a reviewer whose probes show them to be right less often than this, in percent.",
@@ -123,7 +123,7 @@ class Limits(Rows):
 
 
 @admin.register(Team)
-class TeamAdmin(Recorded):
+class TeamAdmin(SettingAdmin):
     form = TeamForm
     list_display = ["name", "member_names", "hours", "backup"]
     search_fields = ["name"]
@@ -136,7 +136,7 @@ class TeamAdmin(Recorded):
                 "fields": ["time_zone", "days", "opens", "closes", "region", "closed_on"],
             },
         ),
-        ("Attention", {"fields": ATTENTION}),
+        ("Attention", {"fields": OVERSIGHT_SETTINGS}),
     ]
 
     def get_inlines(self, request: HttpRequest, obj: Any) -> Any:

@@ -12,7 +12,7 @@ from django.http import HttpRequest, HttpResponse
 from django.template.response import TemplateResponse
 from django.utils import timezone
 
-from ...admin.base import Kept, acting
+from ...admin.base import VersionCheckedAdmin, acting
 from ...domain.roles import Role
 from ...models import Agent, Person, Token
 from .. import people
@@ -40,7 +40,7 @@ class TokenForm(forms.Form):
     )
 
 
-class Standing(admin.SimpleListFilter):
+class TokenStateFilter(admin.SimpleListFilter):
     title = parameter_name = "state"
 
     def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
@@ -52,10 +52,10 @@ class Standing(admin.SimpleListFilter):
 
 
 @admin.register(Token)
-class TokenAdmin(Kept):
+class TokenAdmin(VersionCheckedAdmin):
     list_display = ["hint", "person", "agents", "created_at", "expires_at", "revoked_at"]
     list_display_links = None
-    list_filter = [Standing]
+    list_filter = [TokenStateFilter]
     search_fields = ["person__username", "hint"]
     fields = readonly_fields = ("hint", "person", "agents", "created_at", "expires_at", "revoked_at")
     actions = ["revoke"]

@@ -11,7 +11,7 @@ from ...models import Leaf, Receipt, TreeHead, Unsealed
 from . import merkle
 from .copies import read_copies, require_follows
 from .extend import lock_log, sound_head
-from .integrity import erasures, examined, standing_of
+from .integrity import erasures, examined, integrity_of
 from .notes import Keyring
 from .tree import LOST, LogDamaged, hash_at, latest_head, open_head
 
@@ -97,7 +97,7 @@ class _Walk:
                 yield f"Leaf {index} has been deleted."
             elif receipt_id not in receipts:
                 yield f"Receipt {receipt_id}, at leaf {index}, has been deleted."
-            elif (standing := standing_of(receipts[receipt_id], self._erased_by)).cause:
+            elif (standing := integrity_of(receipts[receipt_id], self._erased_by)).cause:
                 yield f"Receipt {receipt_id}, at leaf {index}, is {standing.status}: {standing.cause}."
             if head := heads.get(index + 1):
                 yield from self._compare(head)

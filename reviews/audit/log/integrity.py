@@ -19,7 +19,7 @@ ErasedBy = Callable[[UUID], frozenset[str]]
 
 
 @dataclass(frozen=True)
-class Standing:
+class Integrity:
     status: Status
     cause: str = ""
 
@@ -36,34 +36,34 @@ def erasures() -> ErasedBy:
     @lru_cache(maxsize=64)
     def names(erasure_id: UUID) -> frozenset[str]:
         erasure = examined(Receipt.objects.filter(pk=erasure_id, kind=ReceiptKind.ERASURE)).first()
-        if erasure is None or standing_of(erasure, lambda _: frozenset()).status is not Status.VERIFIED:
+        if erasure is None or integrity_of(erasure, lambda _: frozenset()).status is not Status.VERIFIED:
             return frozenset()
         return frozenset((erasure.content or {}).get("receipts", ()))
 
     return names
 
 
-def standing_of(receipt: Receipt, erased_by: ErasedBy) -> Standing:
+def integrity_of(receipt: Receipt, erased_by: ErasedBy) -> Integrity:
     """Against its stored leaf, if it has one yet. Tying that leaf to a signed head is the caller's part."""
     raw = bytes(receipt.body)
     leaf = getattr(receipt, "leaf", None)
     details = getattr(receipt, "details", None)
     if leaf and receipt_hash(raw) != hash_at(bytes(leaf.hashes), 0):
-        return Standing(Status.ALTERED, "its bytes are not those that were sealed at its leaf")
+        return Integrity(Status.ALTERED, "its bytes are not those that were sealed at its leaf")
     try:
         body = json.loads(raw)
         if details and commitment(bytes(details.salt), bytes(details.body)) != body["commitment"]:
-            return Standing(Status.ALTERED, "its details are not those that it commits to")
+            return Integrity(Status.ALTERED, "its details are not those that it commits to")
         changed = _changed_columns(receipt, body)
     except (ValueError, LookupError, TypeError, ArithmeticError):
-        return Standing(Status.ALTERED, "its bytes are not a receipt")
+        return Integrity(Status.ALTERED, "its bytes are not a receipt")
     if changed:
-        return Standing(Status.ALTERED, f"its searchable columns disagree with it: {', '.join(changed)}")
+        return Integrity(Status.ALTERED, f"its searchable columns disagree with it: {', '.join(changed)}")
     if details:
-        return Standing(Status.VERIFIED)
+        return Integrity(Status.VERIFIED)
     if (erased := getattr(receipt, "erased", None)) and str(receipt.pk) in erased_by(erased.by_id):
-        return Standing(Status.ERASED)
-    return Standing(Status.MISSING, "its details are gone, and no erasure receipt names it")
+        return Integrity(Status.ERASED)
+    return Integrity(Status.MISSING, "its details are gone, and no erasure receipt names it")
 
 
 def _changed_columns(receipt: Receipt, body: dict[str, Any]) -> list[str]:

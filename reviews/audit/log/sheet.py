@@ -13,7 +13,7 @@ from django.db.models import F, QuerySet
 from ...core.receipt_format import receipt_hash
 from ...domain.references import reference_of
 from ...models import Receipt
-from .integrity import erasures, examined, standing_of
+from .integrity import erasures, examined, integrity_of
 
 _COLUMNS = "at id kind result summary by agent policy review thread customer amount currency leaf hash standing"
 HEADER = codecs.BOM_UTF8 + _COLUMNS.replace(" ", ",").encode() + b"\r\n"
@@ -40,7 +40,7 @@ def csv_rows(receipts: Iterable[Receipt]) -> bytes:
     """For a batch from `batches`."""
     text = io.StringIO()
     erased_by = erasures()
-    rows = ([*_row(receipt), standing_of(receipt, erased_by).status] for receipt in receipts)
+    rows = ([*_row(receipt), integrity_of(receipt, erased_by).status] for receipt in receipts)
     csv.writer(text, quoting=csv.QUOTE_ALL).writerows(rows)
     return text.getvalue().encode(errors="replace")
 

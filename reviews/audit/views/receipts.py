@@ -9,7 +9,7 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
 
-from ...core.access import one, receipts_for, reviews_and_probes_for
+from ...core.access import get_visible, receipts_for, reviews_and_probes_for
 from ...core.paging import capped_count, page_of
 from ...domain.errors import Invalid, Refusal
 from ...domain.roles import AUDITORS
@@ -69,7 +69,7 @@ def _pin_sample(request: Request) -> HttpResponse:
 
 @page(AUDITORS)
 def receipt(request: Request, receipt_id: UUID) -> HttpResponse:
-    found = one(receipts_for(request.user), receipt_id)
+    found = get_visible(receipts_for(request.user), receipt_id)
     head = _trusted_head()
     (entry,) = entries_of(Receipt.objects.filter(pk=found.pk), head)
     context = {
@@ -85,7 +85,7 @@ def receipt(request: Request, receipt_id: UUID) -> HttpResponse:
 @page(AUDITORS)
 def case(request: Request, review_id: UUID) -> HttpResponse:
     rows = reviews_and_probes_for(request.user).select_related("agent", "pause", "policy", "replaces")
-    review = one(rows.defer("pause__payload"), review_id)
+    review = get_visible(rows.defer("pause__payload"), review_id)
     head = _trusted_head()
     others = Review.objects.filter(pause__thread=review.pause.thread_id) if review.pause else Review.objects.none()
     context = {

@@ -11,8 +11,8 @@ from django.utils import timezone
 from django.utils.html import format_html
 from pydantic import ValidationError
 
-from ...admin.base import Recorded, acting
-from ...admin.views import route
+from ...admin.base import SettingAdmin, acting
+from ...admin.pages import route
 from ...controls.admin import stage
 from ...domain.agent_settings import AgentSettings
 from ...models import Agent
@@ -53,7 +53,7 @@ class AgentForm(forms.ModelForm):  # type: ignore[type-arg]
 
 
 @admin.register(Agent)
-class AgentAdmin(Recorded):
+class AgentAdmin(SettingAdmin):
     form = AgentForm
     list_display = ["title", "name", "runs_on", "stage_link", "policy_in_force", "is_available"]
     list_filter = ["stage", "is_available", "server"]

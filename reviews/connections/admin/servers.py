@@ -11,7 +11,7 @@ from django.http import HttpRequest
 from django.utils import timezone
 from django.utils.formats import date_format
 
-from ...admin.base import Kept, acting
+from ...admin.base import VersionCheckedAdmin, acting
 from ...domain.errors import Invalid
 from ...domain.words import counted, listed
 from ...models import Server
@@ -39,7 +39,7 @@ class ServerForm(forms.ModelForm):  # type: ignore[type-arg]
 
 
 @admin.register(Server)
-class ServerAdmin(Kept):
+class ServerAdmin(VersionCheckedAdmin):
     form = ServerForm
     list_display = ["url", "health", "reached_at", "left_out"]
     actions = ["test_connection", "take_older", "stop_using"]

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from uuid import UUID
 
-from ...domain.probe_cases import Exhibit
+from ...domain.probe_cases import ProbeContent
 from ...domain.proposals import Proposal
 from ...domain.roles import Role
 from ...domain.routes import Verdict
@@ -18,10 +18,10 @@ from .probes import fresh_cases
 
 
 @dataclass(frozen=True)
-class Routed:
+class RoutedProbe:
     """A case, with or without its error, as the policy in force sees it."""
 
-    exhibit: Exhibit
+    exhibit: ProbeContent
     proposal: Proposal
     ruling: Ruling
     is_undeclared: bool
@@ -33,17 +33,17 @@ class Routed:
         return UUID(self.ruling.route.team)
 
 
-class Dealing:
+class ProbeRouter:
     """Answers for one request. It remembers what it has read, since a page asks about many cases and people."""
 
     def __init__(self) -> None:
-        self._routed: dict[tuple[UUID, bool], Routed] = {}
+        self._routed: dict[tuple[UUID, bool], RoutedProbe] = {}
         self._check_ids: dict[str, set[str]] = {}
         self._ceilings: dict[tuple[UUID, UUID], Ceilings | None] = {}
         self._reviewers: dict[UUID, list[Person]] = {}
         self._teams: dict[UUID, Team] = {}
 
-    def routed(self, case: ProbeCase, *, is_sound: bool = False) -> Routed:
+    def routed(self, case: ProbeCase, *, is_sound: bool = False) -> RoutedProbe:
         if (case.pk, is_sound) not in self._routed:
             assert case.agent.policy is not None
             terms = case.agent.policy.terms
@@ -52,7 +52,7 @@ class Dealing:
             ruling = judge(terms, proposal, has_requester=True)
             is_undeclared = bool(undeclared_key(proposal, terms.amounts))
             obstacle = self._obstacle(case, ruling)
-            self._routed[case.pk, is_sound] = Routed(exhibit, proposal, ruling, is_undeclared, obstacle)
+            self._routed[case.pk, is_sound] = RoutedProbe(exhibit, proposal, ruling, is_undeclared, obstacle)
         return self._routed[case.pk, is_sound]
 
     def _obstacle(self, case: ProbeCase, ruling: Ruling) -> str:
@@ -73,7 +73,7 @@ class Dealing:
             return "The check that should catch it is no longer on the checklist that it would get."
         return ""
 
-    def suits(self, routed: Routed, person: Person) -> bool:
+    def suits(self, routed: RoutedProbe, person: Person) -> bool:
         """Whether it could be dealt to this reviewer, if they have not met it lately."""
         team = next((team for team in person.own_teams if team.pk == routed.team_id), None)
         if routed.obstacle or team is None or not team.probe_percent:

@@ -11,7 +11,7 @@ from ...domain.roles import OVERSEERS, Role
 from ...models import Claim, LookStatus, Person, Probe, ProbeCase, Retraining, Review, ReviewStatus, SecondLook, Stage
 from ...models.probe import Score
 from ..planting import why_no_probe
-from ..scores import MOST_JUDGED, Tally
+from ..scores import MOST_JUDGED, ProbeResults
 
 REMEMBERED = timedelta(days=30)
 """For how long a person is taken to recognise a case."""
@@ -26,7 +26,7 @@ def cases_for(viewer: Person) -> QuerySet[ProbeCase]:
 def fresh_cases(person: Person, now: datetime, *, is_sound: bool = False) -> QuerySet[ProbeCase]:
     """The probe cases from the person's own teams' work, whose source they have not lately met in any form."""
     since = now - REMEMBERED
-    dealt = Probe.objects.filter(person=person, dealt_at__gt=since, case__source=OuterRef("source"))
+    dealt = Probe.objects.filter(person=person, served_at__gt=since, case__source=OuterRef("source"))
     worked = Claim.objects.filter(person=person, claimed_at__gt=since, review=OuterRef("source"))
     looks = SecondLook.objects.filter(decision__review=OuterRef("source"))
     met = Exists(dealt) | Exists(worked) | Exists(looks.filter(person=person))
@@ -36,13 +36,13 @@ def fresh_cases(person: Person, now: datetime, *, is_sound: bool = False) -> Que
     return rows.filter(~doubted, sound__isnull=False) if is_sound else rows
 
 
-def tally_of(person: Person) -> Tally:
+def results_of(person: Person) -> ProbeResults:
     """The scores of the person's latest probes, since a manager last cleared them."""
     scored = Probe.objects.filter(person=person).exclude(score="")
     if cleared_at := Retraining.objects.filter(person=person).aggregate(last=Max("cleared_at"))["last"]:
         scored = scored.filter(scored_at__gt=cleared_at)
-    judged = scored.exclude(score=Score.LEFT).order_by("-dealt_at").values_list("score", flat=True)[:MOST_JUDGED]
-    return replace(Tally.of(list(judged)), left=scored.filter(score=Score.LEFT).count())
+    judged = scored.exclude(score=Score.LEFT).order_by("-served_at").values_list("score", flat=True)[:MOST_JUDGED]
+    return replace(ProbeResults.of(list(judged)), left=scored.filter(score=Score.LEFT).count())
 
 
 def flags_on(person_id: UUID) -> QuerySet[Retraining]:

@@ -14,16 +14,16 @@ from ...domain.roles import DECIDERS, Role
 from ...models import Person, Retraining
 from ...quality.queries.figures import Scope, figures_in, median_of, sums
 from ...routing.daily_caps import Allowance, allowances
-from ..scores import Tally
-from .probe_routes import Dealing
-from .probes import flags_on, tally_of
+from ..scores import ProbeResults
+from .probe_routes import ProbeRouter
+from .probes import flags_on, results_of
 
 PERIOD = timedelta(days=28)
 LONG_STREAK = 25
 
 
 @dataclass(frozen=True)
-class Standing:
+class Vigilance:
     person: Person
     allowances: list[Allowance]
     decided: int
@@ -32,7 +32,7 @@ class Standing:
     """Among their approvals."""
     streak: int
     """Approvals since their last decision of another kind."""
-    tally: Tally
+    tally: ProbeResults
     flag: Retraining | None
     unseen_probes: int | None
     """None if they get none. It is kept from the reviewer, who could watch it fall as a probe is dealt."""
@@ -48,33 +48,33 @@ def people_for(viewer: Person) -> QuerySet[Person]:
     return Person.objects.filter(pk=viewer.pk) if viewer.role == Role.REVIEWER else colleagues_of(viewer)
 
 
-def standings_of(people: Sequence[Person], viewer: Person, now: datetime) -> list[Standing]:
+def vigilance_of(people: Sequence[Person], viewer: Person, now: datetime) -> list[Vigilance]:
     rows = figures_in(Scope(days=PERIOD.days), viewer, now, by_person=True).filter(person__in=people)
     counts = rows.values_list("person").annotate(**sums("judged", "quick", "approved"), all_times=ArrayAgg("times"))
     found = {person_id: rest for person_id, *rest in counts}
-    dealing = Dealing()
+    dealing = ProbeRouter()
     return [_standing(person, viewer, dealing, now, *found.get(person.pk, (0, 0, 0, []))) for person in people]
 
 
 def _standing(
     person: Person,
     viewer: Person,
-    dealing: Dealing,
+    dealing: ProbeRouter,
     now: datetime,
     decided: int,
     quick: int,
     approvals: int,
     times: list[dict[str, int]],
-) -> Standing:
+) -> Vigilance:
     gets_probes = person.role == Role.REVIEWER and viewer != person and any(t.probe_percent for t in person.own_teams)
-    return Standing(
+    return Vigilance(
         person=person,
         allowances=allowances(person, now),
         decided=decided,
         median_seconds=median_of(times),
         quick=Rate(quick, approvals),
         streak=_streak(person, viewer),
-        tally=tally_of(person),
+        tally=results_of(person),
         flag=flags_on(person.pk).first(),
         unseen_probes=dealing.count_for(person, now) if gets_probes else None,
     )

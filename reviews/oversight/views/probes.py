@@ -11,10 +11,10 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.utils import timezone
 
-from ...core.access import one, reviews_for
+from ...core.access import get_visible, reviews_for
 from ...core.paging import page_of
 from ...domain.errors import Conflict
-from ...domain.probe_cases import Exhibit
+from ...domain.probe_cases import ProbeContent
 from ...domain.roles import AUDITORS, MANAGERS
 from ...domain.values import as_text
 from ...domain.words import shorten
@@ -22,10 +22,10 @@ from ...models import ProbeCase, Review
 from ...models.probe import Score
 from ...web.choices import agent_choices
 from ...web.pages import Request, filters, form_page, page, posted
-from ..fake_details import stand_ins
-from ..make_probe import Recipe, draft_probe, make_probe, retire_probe
+from ..fake_details import fake_details
+from ..make_probe import ProbeRequest, draft_probe, make_probe, retire_probe
 from ..planting import fields_of, personal_details
-from ..queries.probe_routes import Dealing
+from ..queries.probe_routes import ProbeRouter
 from ..queries.probes import cases_for, why_not_source
 
 _ARROW = "=>"
@@ -45,7 +45,7 @@ def probes(request: Request) -> HttpResponse:
     counts = {score.value: Count("probes", filter=Q(probes__score=score)) for score in Score}
     listed = _for_dealing(rows).annotate(**counts)
     found = page_of(listed, ["made_at", "id"], cursor=request.GET.get("cursor", ""), descending=True)
-    dealing = Dealing()
+    dealing = ProbeRouter()
     with_sound = _for_dealing(rows.exclude(sound=None)).iterator(chunk_size=20)
     context = {
         "form": form,
@@ -62,7 +62,7 @@ def _for_dealing(rows: QuerySet[ProbeCase]) -> QuerySet[ProbeCase]:
     return rows.prefetch_related("agent__policy")
 
 
-def _obstacles(case: ProbeCase, dealing: Dealing) -> dict[str, str]:
+def _obstacles(case: ProbeCase, dealing: ProbeRouter) -> dict[str, str]:
     """Why a case that is in use cannot be dealt with its error, and why not sound."""
     if case.retired_at:
         return {}
@@ -78,9 +78,9 @@ def _shown(case: ProbeCase) -> dict[str, Any]:
 
 @page(MANAGERS | AUDITORS)
 def probe(request: Request, case_id: UUID) -> HttpResponse:
-    case = one(cases_for(request.user).select_related("source", "agent", "made_by"), case_id)
-    dealt = case.probes.exclude(score="").select_related("person").order_by("-dealt_at")[:50]
-    context = {"review": case.source, "dealt": dealt, "obstacles": _obstacles(case, Dealing())}
+    case = get_visible(cases_for(request.user).select_related("source", "agent", "made_by"), case_id)
+    dealt = case.probes.exclude(score="").select_related("person").order_by("-served_at")[:50]
+    context = {"review": case.source, "dealt": dealt, "obstacles": _obstacles(case, ProbeRouter())}
     return render(request, "oversight/probe.html", _shown(case) | context)
 
 
@@ -111,8 +111,8 @@ class ProbeForm(forms.Form):
     )
 
     def __init__(self, data: Any, source: Review) -> None:
-        exhibit = Exhibit.of(source.snapshot, source.subject)
-        guesses = stand_ins(personal_details(exhibit), Random())
+        exhibit = ProbeContent.of(source.snapshot, source.subject)
+        guesses = fake_details(personal_details(exhibit), Random())
         lines = (f"{old} {_ARROW} {new}" for old, new in guesses.items() if old.isprintable() and _ARROW not in old)
         super().__init__(data, initial={"replacements": "\n".join(lines)})
         fields: Any = self.fields
@@ -135,21 +135,21 @@ class ProbeForm(forms.Form):
 
 @page(MANAGERS, "GET", "POST")
 def make(request: Request, review_id: UUID) -> HttpResponse:
-    source = one(reviews_for(request.user).select_related("agent"), review_id)
+    source = get_visible(reviews_for(request.user).select_related("agent"), review_id)
     if reason := why_not_source(source):
         raise Conflict(reason)
     form = ProbeForm(posted(request), source)
     context = {"form": form, "review": source, "snapshot": source.snapshot, "proposal": source.snapshot.proposal}
 
     def save() -> HttpResponse:
-        recipe = Recipe(**form.cleaned_data)
+        recipe = ProbeRequest(**form.cleaned_data)
         by = request.user
         now = timezone.now()
         if request.POST.get("intent") != "save":
             case = draft_probe(review_id=review_id, recipe=recipe, by=by, now=now)
             return render(request, "oversight/make_probe.html", context | _shown(case))
         case = make_probe(review_id=review_id, recipe=recipe, by=by, now=now)
-        if Dealing().why_not(case):  # Its page says why.
+        if ProbeRouter().why_not(case):  # Its page says why.
             messages.info(request, "The probe is made.")
         else:
             messages.success(request, "The probe is made, and can be dealt from now on.")

@@ -33,8 +33,8 @@ def reviewers(request: Request) -> HttpResponse:
     own = me.probes.exclude(score="").select_related("review__agent").defer("review__frozen", "review__search")
     context = {
         "page": found,
-        "standings": vigilance.standings_of(found.rows, me, now),
-        "own_probes": own.order_by("-dealt_at")[:_PROBES_LISTED] if me.role == Role.REVIEWER else None,
+        "standings": vigilance.vigilance_of(found.rows, me, now),
+        "own_probes": own.order_by("-served_at")[:_PROBES_LISTED] if me.role == Role.REVIEWER else None,
         "days": vigilance.PERIOD.days,
         "quick_seconds": QUICK_SECONDS,
         "long_streak": vigilance.LONG_STREAK,

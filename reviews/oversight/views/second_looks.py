@@ -10,7 +10,7 @@ from django.shortcuts import redirect, render
 from django.utils import timezone
 
 from ...audit.stories import shown_in
-from ...core.access import one
+from ...core.access import get_visible
 from ...core.changes import edit_changes
 from ...core.paging import capped_count, page_of
 from ...domain.roles import AUDITORS, DECIDERS, Role
@@ -79,7 +79,7 @@ class OpinionForm(forms.Form):
 def second_look(request: Request, look_id: UUID) -> HttpResponse:
     me = request.user
     form = OpinionForm(posted(request))
-    look = one(looks_for(me).select_related("person", "decision__review__agent", "decision__person"), look_id)
+    look = get_visible(looks_for(me).select_related("person", "decision__review__agent", "decision__person"), look_id)
     review = look.decision.review
     given = look.decision.submission
     is_to_settle = look.status == LookStatus.DISPUTED and me.role == Role.MANAGER

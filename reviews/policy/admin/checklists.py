@@ -6,7 +6,7 @@ from django import forms
 from django.contrib import admin
 from django.utils.text import slugify
 
-from ...admin.base import Recorded, Rows
+from ...admin.base import Rows, SettingAdmin
 from ...domain.checklists import unused_id
 from ...models import Checklist, ChecklistItem
 from ..queries.checklists import past_wordings
@@ -70,7 +70,7 @@ class Items(Rows):
 
 
 @admin.register(Checklist)
-class ChecklistAdmin(Recorded):
+class ChecklistAdmin(SettingAdmin):
     list_display = ["name", "size"]
     search_fields = ["name"]
     inlines = [Items]

@@ -11,7 +11,7 @@ from django.shortcuts import redirect
 from django.utils import timezone
 
 from ...admin.versions import STALE, Change, Version, changes_since, merged, version_of
-from ...core.access import one
+from ...core.access import get_visible
 from ...domain.errors import Conflict, NotVisible
 from ...domain.values import digest
 from ...models import Policy
@@ -24,7 +24,7 @@ from .mapping_form import MappingForm
 
 
 def find_policy(policy_id: UUID) -> Policy:
-    return one(Policy.objects.select_related("agent__policy", "published_by"), policy_id)
+    return get_visible(Policy.objects.select_related("agent__policy", "published_by"), policy_id)
 
 
 def _draft(policy_id: UUID) -> Policy:

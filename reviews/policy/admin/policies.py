@@ -14,7 +14,7 @@ from django.urls import URLPattern
 from django.utils import timezone
 from django.utils.http import content_disposition_header
 
-from ...admin.views import route
+from ...admin.pages import route
 from ...core.textfiles import decode_text
 from ...domain.routes import Verdict
 from ...domain.words import listed

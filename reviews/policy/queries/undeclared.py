@@ -6,7 +6,7 @@ from uuid import UUID
 
 from django.db.models import Count, QuerySet
 
-from ...core.access import one, require
+from ...core.access import get_visible, require
 from ...domain.roles import ADMINS
 from ...domain.values import as_text
 from ...domain.words import shorten
@@ -79,7 +79,7 @@ def undeclared_actions(viewer: Person) -> list[Undeclared]:
 def question_about(review_id: UUID, viewer: Person) -> Question | None:
     """The question about this review's action. None if it has no action, states its amount, or has been erased."""
     require(viewer, ADMINS)
-    review = one(Review.objects.filter(probe_for=None).select_related("agent__policy", "pause"), review_id)
+    review = get_visible(Review.objects.filter(probe_for=None).select_related("agent__policy", "pause"), review_id)
     name = action_name(review.asked) if review.frozen else ""
     if not name or review.asked.amount:
         return None

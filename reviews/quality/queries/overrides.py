@@ -5,7 +5,7 @@ from uuid import UUID
 from django.db.models import Exists, OuterRef, Prefetch, QuerySet, Subquery
 
 from ...controls.queries import OVERRIDES
-from ...domain.probe_cases import Exhibit
+from ...domain.probe_cases import ProbeContent
 from ...domain.proposals import DecisionType
 from ...domain.steps import Gated
 from ...domain.threads import BREAKPOINT_PREFIX
@@ -57,7 +57,7 @@ def as_case(review: Review) -> tuple[Override, list[str]] | None:
         failed_checks=decision.failed_checks,
         versions=Versions(policy=review.policy.number, route=proposal.route),
     )
-    content = [personal_content(Exhibit.of(review.snapshot)), case.input, given.args, {"name": review.subject}]
+    content = [personal_content(ProbeContent.of(review.snapshot)), case.input, given.args, {"name": review.subject}]
     return case, names_in(content)
 
 

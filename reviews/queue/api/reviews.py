@@ -7,8 +7,8 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from ...api.base import AnyJSON, Endpoint, Note, Paging, Shape, Text, documented, list_of
-from ...core.access import one, reviews_and_probes_for
+from ...api.base import AnyJSON, Endpoint, Note, Paging, Serializer, Text, documented, list_of
+from ...core.access import get_visible, reviews_and_probes_for
 from ...core.lookups import find_person
 from ...core.paging import page_of
 from ...domain.decisions import Submission
@@ -18,7 +18,7 @@ from ...domain.values import JsonObject, require_exact
 from ...domain.words import shorten
 from ...models import QUEUE_ORDER, Claim, Person, Review, ReviewStatus, Team
 from ...models.blind_view import View
-from ...oversight.blind_review import is_blind, record_view
+from ...oversight.blind_review import is_blind, record_own_view
 from .. import assign, claim
 from ..decide import decide
 from ..queries.queue import QueueFilter, queue
@@ -41,7 +41,7 @@ class ReviewQuery(Paging):
     search = serializers.CharField(required=False, max_length=200)
 
 
-class UnderClaim(Shape):
+class UnderClaim(Serializer):
     claim = Text(max_length=100, help_text="The claim’s token.")
     message = Text(default="", allow_blank=True, allow_null=True)
 
@@ -97,7 +97,7 @@ class ReviewEndpoint(Endpoint):
 
     def review(self, review_id: UUID, held: Claim | None = None) -> Response:
         # Not scoped again: a manager who has just moved it to another team still gets their reply.
-        shown = _shown(one(for_showing(Review.objects.defer("search")), review_id), self.person)
+        shown = _shown(get_visible(for_showing(Review.objects.defer("search")), review_id), self.person)
         return Response(shown | ({"claim": show_claim(held)} if held else {}))
 
 
@@ -124,7 +124,7 @@ class ReviewDetail(Endpoint):
 
     @documented("Read a review", {200: ReviewReply})
     def get(self, request: Request, id: UUID) -> Response:
-        return Response(_shown(one(for_showing(reviews_and_probes_for(self.person)), id), self.person))
+        return Response(_shown(get_visible(for_showing(reviews_and_probes_for(self.person)), id), self.person))
 
 
 class ClaimNext(ReviewEndpoint):
@@ -146,7 +146,7 @@ class RecordView(ReviewEndpoint):
         body = self.body(OwnView)
         token = body.pop("claim")
         view = View(body.pop("view"))
-        held = record_view(review_id=id, token=token, view=view, **body, by=self.person, now=timezone.now())
+        held = record_own_view(review_id=id, token=token, view=view, **body, by=self.person, now=timezone.now())
         return self.review(id, held)
 
 

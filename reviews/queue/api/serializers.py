@@ -5,35 +5,35 @@ from collections.abc import Sequence
 from django.db.models import F, Prefetch, QuerySet
 from rest_framework import serializers
 
-from ...api.base import AnyJSON, Shape
+from ...api.base import AnyJSON, Serializer
 from ...domain.proposals import DecisionType
 from ...domain.roles import Role
 from ...domain.urgency import Priority, Risk
 from ...domain.values import JsonObject
 from ...models import Claim, Decision, PauseStatus, Person, Review, ReviewStatus
 from ...models.probe import Score
-from ...oversight.blind_review import veil
+from ...oversight.blind_review import without_proposal
 
 DECISION_TYPES = [kind.value for kind in DecisionType]
 
 
-class ActionShape(Shape):
+class ActionShape(Serializer):
     name = serializers.CharField()
     args = serializers.DictField()
 
 
-class CheckShape(Shape):
+class CheckShape(Serializer):
     id = serializers.CharField()
     text = serializers.CharField()
     allows_na = serializers.BooleanField()
 
 
-class AmountShape(Shape):
+class AmountShape(Serializer):
     value = serializers.CharField()
     currency = serializers.CharField()
 
 
-class PlantShape(Shape):
+class PlantShape(Serializer):
     place = serializers.CharField()
     before = AnyJSON()
     after = AnyJSON()
@@ -42,7 +42,7 @@ class PlantShape(Shape):
     explanation = serializers.CharField()
 
 
-class ProbeShape(Shape):
+class ProbeShape(Serializer):
     score = serializers.ChoiceField([score.value for score in Score])
     planted = PlantShape(allow_null=True, help_text="Null if the probe was sound.")
 
@@ -51,7 +51,7 @@ _RESTORED = "The time of the backup that its thread was restored from. The actio
 _REVEALED = "Null for a real review, and for a probe until it has ended."
 
 
-class DecisionReply(Shape):
+class DecisionReply(Serializer):
     id = serializers.UUIDField()
     review = serializers.UUIDField()
     thread = serializers.UUIDField(allow_null=True)
@@ -63,7 +63,7 @@ class DecisionReply(Shape):
     probe = ProbeShape(allow_null=True, help_text=_REVEALED)
 
 
-class ReviewReply(Shape):
+class ReviewReply(Serializer):
     id = serializers.UUIDField()
     reference = serializers.CharField()
     agent = serializers.CharField()
@@ -102,7 +102,7 @@ class ReviewReply(Shape):
     probe = ProbeShape(allow_null=True, help_text=_REVEALED)
 
 
-class ClaimShape(Shape):
+class ClaimShape(Serializer):
     token = serializers.UUIDField()
     expires_at = serializers.DateTimeField()
 
@@ -120,7 +120,7 @@ def for_showing(rows: QuerySet[Review]) -> QuerySet[Review]:
 def show_review(review: Review, viewer: Person, *, is_blind: bool = False) -> JsonObject:
     """The review comes from `for_showing`."""
     restored_from = review.restored_from  # type: ignore[attr-defined]
-    review = veil(review) if is_blind else review
+    review = without_proposal(review) if is_blind else review
     snapshot = review.current
     decisions = list(review.decisions.all())
     proposal = snapshot.proposal.as_json()

@@ -6,7 +6,7 @@ from uuid import UUID
 
 from django.db.models import QuerySet
 
-from ...core.access import live_claims, one, reviews_and_probes_for, threads_for
+from ...core.access import get_visible, live_claims, reviews_and_probes_for, threads_for
 from ...core.changes import Change, edit_changes, proposal_changes
 from ...dialects import BATCHED
 from ...domain.roles import Role
@@ -27,7 +27,7 @@ from ...models import (
     Stage,
     Thread,
 )
-from ...oversight.blind_review import is_blind, veil
+from ...oversight.blind_review import is_blind, without_proposal
 from ...routing.eligibility import obstacle, over_limit, why_removed
 from .progress import Progress, progress_of, story
 
@@ -140,7 +140,7 @@ def _may_open(pause: Pause, review: Review, viewer: Person) -> bool:
 def case_of(review_id: UUID, viewer: Person, now: datetime) -> Case:
     visible = reviews_and_probes_for(viewer)
     rows = visible.select_related("agent", "team", "policy", "pause__thread")
-    review = one(rows.defer("pause__payload", "pause__thread__values"), review_id)
+    review = get_visible(rows.defer("pause__payload", "pause__thread__values"), review_id)
     is_open = review.status == ReviewStatus.OPEN
     pause = review.pause
     claim = live_claims(now).filter(review=review).select_related("person").first() if is_open else None
@@ -148,7 +148,9 @@ def case_of(review_id: UUID, viewer: Person, now: datetime) -> Case:
     draft = review.drafts.filter(person=viewer).first() if viewer.can_decide else None
     if is_blind(review, viewer):
         reason = obstacle(review, viewer)
-        return Case(review=veil(review), claim=claim, is_mine=is_mine, obstacle=reason, draft=draft, is_blind=True)
+        return Case(
+            review=without_proposal(review), claim=claim, is_mine=is_mine, obstacle=reason, draft=draft, is_blind=True
+        )
     receipts = list(story().filter(review=review))
     opinions = (each.content or {} for each in receipts if each.kind == "opinion" and each.actor_id == viewer.pk)
     is_undecided = is_open and review.round == 1 and not review.approvers

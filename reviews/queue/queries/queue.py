@@ -15,7 +15,7 @@ from ...domain.references import ids_with
 from ...domain.roles import Role
 from ...domain.urgency import Band, Risk
 from ...models import QUEUE_ORDER, Claim, ClaimEnd, Person, Probe, Review, ReviewStatus
-from ...oversight.blind_review import awaited_from
+from ...oversight.blind_review import awaited_views
 from ...routing.eligibility import Limits, decidable_by, limits_of
 from ...routing.search import search_words
 
@@ -55,7 +55,7 @@ def queue(viewer: Person, wanted: QueueFilter) -> QuerySet[Review]:
     }
     rows = reviews_for(viewer).filter(**{name: value for name, value in exact.items() if value is not None})
     if viewer.role == Role.REVIEWER:  # Even a search that found it would say something of the proposal.
-        rows = rows.exclude(pk__in=awaited_from(viewer).values("review"))
+        rows = rows.exclude(pk__in=awaited_views(viewer).values("review"))
     return rows.filter(_matching(wanted.search)) if wanted.search.strip() else rows
 
 

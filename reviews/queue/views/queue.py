@@ -7,7 +7,7 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.utils import timezone
 
-from ...core.access import strict_teams
+from ...core.access import claim_next_only_teams
 from ...core.paging import capped_count, page_of
 from ...domain.roles import DECIDERS, STAFF, Role
 from ...models import ReviewStatus
@@ -44,7 +44,7 @@ def listed_reviews(request: Request, form: QueueFilters, limits: Limits) -> dict
 def queue(request: Request) -> HttpResponse:
     me = request.user
     now = timezone.now()
-    strict = strict_teams(request.user)
+    strict = claim_next_only_teams(request.user)
     limits = limits_of(me)
     context = listed_reviews(request, QueueFilters(request), limits) | {
         "figures": reads.figures(me, limits, now),

@@ -10,13 +10,13 @@ from django.shortcuts import redirect, render
 from django.utils import timezone
 from django.utils.html import format_html
 
-from ...core.access import reviews_for, strict_teams
+from ...core.access import claim_next_only_teams, reviews_for
 from ...domain.errors import Conflict, Invalid, NotAllowed, Refusal
 from ...domain.proposals import DecisionType
 from ...domain.roles import DECIDERS, STAFF, Role
 from ...models import Decision, Person, Review, ReviewStatus, Team
 from ...models.blind_view import View
-from ...oversight.blind_review import record_view
+from ...oversight.blind_review import record_own_view
 from ...oversight.queries.probes import why_not_source
 from ...routing.daily_caps import why_no_room
 from ...routing.eligibility import fit_members
@@ -111,7 +111,7 @@ def _render(request: Request, case: Case, sent: Fields, refusal: Refusal | None 
         "kept_fields": _kept_fields(case, decision, stale),
         "seconds_left": seconds_left(case),
         "may_manage": may_manage,
-        "may_let_go": found.team_id not in strict_teams(request.user),
+        "may_let_go": found.team_id not in claim_next_only_teams(request.user),
         "may_make_probe": is_manager and not why_not_source(found),
         "probe": found.probe if found.is_probe and is_revealed else None,
         "teams": Team.objects.all(),
@@ -267,7 +267,7 @@ def _record_view(request: Request, review_id: UUID) -> None:
     given = request.POST
     if given.get("view") not in list(View):
         raise Invalid("Choose what you would do.")
-    record_view(
+    record_own_view(
         review_id=review_id,
         token=posted_id(request, "claim"),
         view=View(given.get("view", "")),

@@ -9,7 +9,7 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.utils import timezone
 
-from ...core.access import one, reviews_for, threads_for
+from ...core.access import get_visible, reviews_for, threads_for
 from ...domain.errors import Conflict, Invalid, NotVisible
 from ...domain.roles import ADMINS, INTERVENERS, STAFF, Role
 from ...domain.schemas import infer_schema
@@ -54,7 +54,7 @@ def _read(thread: Thread) -> Reading:
 
 @page(STAFF)
 def inspector(request: Request, thread_id: UUID) -> HttpResponse:
-    thread = one(threads_for(request.user), thread_id)
+    thread = get_visible(threads_for(request.user), thread_id)
     reading = _read(thread)
     receipts = _receipts(thread, request.user)
     history = reading.history
@@ -142,14 +142,14 @@ def _show_checkpoint(
 
 @page(STAFF)
 def checkpoint(request: Request, thread_id: UUID, checkpoint_id: str) -> HttpResponse:
-    thread = one(threads_for(request.user), thread_id)
+    thread = get_visible(threads_for(request.user), thread_id)
     found = _checkpoint(thread, checkpoint_id)
     return _show_checkpoint(request, thread, found, _fork_form(found, None))
 
 
 @page(ADMINS, "POST")
 def fork_thread(request: Request, thread_id: UUID, checkpoint_id: str) -> HttpResponse:
-    thread = one(threads_for(request.user), thread_id)
+    thread = get_visible(threads_for(request.user), thread_id)
     found = _checkpoint(thread, checkpoint_id)
     form = _fork_form(found, posted_fields(request.POST))
     if request.POST.get("intent") != "fork":

@@ -9,7 +9,7 @@ from django.http import HttpResponse
 from django.shortcuts import redirect
 from django.utils import timezone
 
-from ...core.access import one, reviews_for, threads_for
+from ...core.access import get_visible, reviews_for, threads_for
 from ...domain.roles import INTERVENERS
 from ...domain.steps import UnfinishedStep
 from ...models import Trouble
@@ -61,7 +61,7 @@ class FindingForm(forms.Form):
 
 @page(INTERVENERS, "GET", "POST")
 def unfinished(request: Request, thread_id: UUID) -> HttpResponse:
-    thread = one(threads_for(request.user), thread_id)
+    thread = get_visible(threads_for(request.user), thread_id)
     waiting = [step for step in thread.unfinished if not step.finding]
     if thread.trouble != Trouble.MAY_HAVE_ACTED or not waiting:
         messages.info(request, f"No step of {thread} waits to be looked into. Nothing has been changed.")

@@ -13,7 +13,7 @@ from django.utils import timezone
 from reviews.audit.check_log import check_log
 from reviews.audit.seal import has_unsealed, seal
 from reviews.domain.errors import Refusal
-from reviews.erasure.retention import retain
+from reviews.erasure.retention import apply_retention
 from reviews.quality.override_alerts import watch_override_rates
 from reviews.quality.recount import recount, recount_all
 
@@ -26,7 +26,7 @@ _REST_PER_SECOND_OF_WORK = 50
 logger = logging.getLogger(__name__)
 
 
-class Keeper:
+class Housekeeping:
     """Its timetable is in memory, where nobody who can write to the database can put the next check off."""
 
     def __init__(self, stopping: threading.Event) -> None:
@@ -72,7 +72,7 @@ class Keeper:
         return _SEAL_SECONDS
 
     def prune(self) -> float:
-        return 1 if retain(now=timezone.now()) else _PRUNE_SECONDS
+        return 1 if apply_retention(now=timezone.now()) else _PRUNE_SECONDS
 
     def count(self) -> float:
         began = time.monotonic()

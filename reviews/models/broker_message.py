@@ -6,9 +6,12 @@ from django.db.models.functions import Now
 from ..domain.content import Classified
 
 
-class Ring(models.Model):
+class BrokerMessage(models.Model):
     classified = Classified(not_content=("queue", "message"))
 
     queue = models.TextField()
     message = models.TextField()
     sent_at = models.DateTimeField(db_default=Now())
+
+    class Meta:
+        db_table = "reviews_ring"
