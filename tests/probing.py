@@ -9,7 +9,7 @@ from reviews.oversight.planting import personal_details
 from reviews.queue import claim
 from reviews.queue.decide import decide
 
-from .controls import ask_to_pay, fresh
+from .payer import ask_to_pay, fresh
 
 
 def set_team(name="General", **settings):

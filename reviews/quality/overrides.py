@@ -23,7 +23,7 @@ from ..domain.steps import Gated
 from ..domain.values import Json, JsonObject, as_text, parse_json, require_exact, same
 from ..domain.words import listed, shorten
 from ..erasure.personal_details import masked, without_free_text
-from ..rules.valuation import number_in
+from ..rules.numbers import number_in
 
 _WORDS_IN_PROSE = 8
 _GET_THE_TEXT = "Evaluate it where it was exported, or export it with free_text=true."

@@ -13,8 +13,9 @@ from itertools import pairwise
 from ..domain.proposals import Action, Money, Proposal
 from ..domain.routes import Verdict
 from .conditions import ORDERINGS, RISKS, Condition, Fact
+from .numbers import number_in
 from .terms import Rule, Terms
-from .valuation import number_in, valued
+from .valuation import valued
 
 Subject = tuple[Fact, str]
 Box = dict[Subject, frozenset[int]]

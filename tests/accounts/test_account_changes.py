@@ -13,7 +13,7 @@ from reviews.models import Dispatch, Person, Receipt, Team
 from reviews.notifications.send import send
 
 from ..admin_forms import OpenForm
-from ..controls import fresh
+from ..payer import fresh
 from ..receivers import mail_receiver, send_mail_to
 
 PASSWORD, ANOTHER = "a long and private phrase", "quite another set of words"

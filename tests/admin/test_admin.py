@@ -11,7 +11,7 @@ from reviews.connections.register import register_agent
 from reviews.models import Agent, Checklist, Limit, Person, Policy, Receipt, Server, Team, Token
 
 from ..admin_forms import edit
-from ..controls import ask_to_pay, draft_with, fresh, host_payer, rule, set_policy
+from ..payer import ask_to_pay, draft_with, fresh, host_payer, rule, set_policy
 
 
 def latest():

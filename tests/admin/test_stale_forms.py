@@ -10,7 +10,7 @@ from django.utils import timezone
 from reviews.models import Address, Agent, Checklist, Limit, Receipt, Server, Team
 
 from ..admin_forms import OpenForm
-from ..controls import CREDIT, draft_with, fresh, host_payer, rule, set_limit
+from ..payer import CREDIT, draft_with, fresh, host_payer, rule, set_limit
 from ..world import at_once
 
 

@@ -8,8 +8,8 @@ from django.utils import timezone
 from agents import demo
 from agents.bank.models import Posting
 from reviews.domain.errors import Invalid
-from tests.controls import rule, set_policy
 from tests.gate.test_acting import make_bounded
+from tests.payer import rule, set_policy
 
 from .sandbox import booked, decide, play, proposal, write
 

@@ -9,7 +9,7 @@ from reviews.domain.errors import Conflict
 from reviews.models import Agent, Draft, Server
 from reviews.runtime import catalog
 
-from ..controls import ask_to_pay, fresh, host_payer
+from ..payer import ask_to_pay, fresh, host_payer
 from ..probing import claim_next
 from ..world import OPERATOR
 

@@ -18,8 +18,8 @@ from reviews.threads.intervene import intervene
 from reviews.threads.queries.attention import Remedy, remedies
 
 from ..graphs.outside import Notes, chain
+from ..payer import CREDIT, ask_to_pay, fresh, host_payer, lift_stop, rule, set_policy, set_stage, throw_stop, told
 from ..world import tool_results
-from . import CREDIT, ask_to_pay, fresh, host_payer, lift_stop, rule, set_policy, set_stage, throw_stop, told
 
 SMALL = rule("allow", "amount is_at_most £50")
 

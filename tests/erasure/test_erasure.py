@@ -23,8 +23,8 @@ from reviews.runtime.agents import runtime_for
 from reviews.runtime.checkpoints.erasing import count_checkpoints
 
 from ..audits import as_superuser, faults, unzipped, verified
-from ..controls import fresh, throw_stop
 from ..graphs.outside import chain
+from ..payer import fresh, throw_stop
 from ..world import at_once, refund_thread
 
 ID = "CUS-0000001"

@@ -23,8 +23,8 @@ from reviews.models.review import AmountQuestion
 from reviews.runtime.agents import runtime_for
 from reviews.threads.fork import fork
 
-from ..controls import fresh
 from ..graphs.outside import chain
+from ..payer import fresh
 
 PAGE = "/admin/reviews/legalhold/"
 ID = "K-100001"

@@ -17,9 +17,9 @@ from prometheus_client.parser import text_string_to_metric_families
 from reviews.models import Deployment, Heartbeat, Part, Review
 from reviews.monitoring.heartbeats import beat, record_deployment
 
-from ..controls import ask_to_pay, host_payer, throw_stop
 from ..graphs.effects import metered
 from ..graphs.outside import chain
+from ..payer import ask_to_pay, host_payer, throw_stop
 
 TOKEN = "a-token-for-prometheus"
 RULES = Path(__file__).parents[2] / "deploy/alerts.yml"

@@ -16,8 +16,8 @@ from reviews.scheduler.sweep import sweep
 from reviews.threads.intervene import intervene
 from reviews.threads.queries.attention import Remedy
 
-from ..controls import ask_to_pay, draft_with, fresh, host_payer, set_policy, set_stage
 from ..graphs.outside import chain
+from ..payer import ask_to_pay, draft_with, fresh, host_payer, set_policy, set_stage
 from .test_notifications import unread
 
 

@@ -12,8 +12,8 @@ from reviews.notifications.send import WAITS, send
 from reviews.queue import assign
 from reviews.threads.intervene import clear_alarm
 
-from ..controls import ask_to_pay, host_payer, lift_stop, throw_stop
 from ..graphs.outside import chain
+from ..payer import ask_to_pay, host_payer, lift_stop, throw_stop
 from ..receivers import mail_receiver, send_mail_to, webhook_receiver
 from ..world import at_once
 

@@ -25,7 +25,7 @@ from reviews.notifications.send import send
 from reviews.notifications.senders import wait_for_senders
 from reviews.scheduler.sweep import sweep
 
-from ..controls import ask_to_pay, fresh, host_payer, set_policy
+from ..payer import ask_to_pay, fresh, host_payer, set_policy
 from ..receivers import send_mail_to, stalling_server, webhook_receiver
 from .test_notifications import unread
 

@@ -5,7 +5,7 @@ from reviews.models import BlindView, Receipt
 from reviews.quality.queries import figures
 from reviews.quality.recount import recount
 
-from ..controls import ask_to_pay, host_payer
+from ..payer import ask_to_pay, host_payer
 from ..probing import answer, claim_next, set_team
 from ..world import refund_thread
 

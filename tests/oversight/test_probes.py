@@ -24,8 +24,8 @@ from reviews.quality.recount import recount
 from reviews.queue.queries import console
 from reviews.scheduler.sweep import sweep
 
-from ..controls import ask_to_pay, fresh, host_payer, rule, set_limit, set_policy
 from ..erasure.test_erasure import erase_now
+from ..payer import ask_to_pay, fresh, host_payer, rule, set_limit, set_policy
 from ..probing import answer, claim_next, payer_probes, probe_from, set_team
 from ..world import at_once, refund_thread, refunds_paid
 

@@ -6,7 +6,7 @@ from reviews.models import Decision, SecondLook
 from reviews.oversight import chance
 from reviews.oversight.second_look import give_opinion, settle, take_second_look
 
-from ..controls import ask_to_pay, fresh, host_payer, rule, set_policy, set_stage
+from ..payer import ask_to_pay, fresh, host_payer, rule, set_policy, set_stage
 from ..probing import set_team
 
 

@@ -18,7 +18,7 @@ from reviews.quality.overrides import Override, judge_proposals, why_not_run
 from reviews.rules.terms import Terms
 from reviews.rules.thresholds import loosened
 
-from ..controls import rule
+from ..payer import rule
 
 
 def probes_until_flagged(seed, is_right, most=30):

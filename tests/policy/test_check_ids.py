@@ -6,7 +6,7 @@ from reviews.domain.checklists import Check
 from reviews.models import Checklist
 from reviews.policy.checklists import ensure_checklist
 
-from ..controls import ask_to_pay, fresh, host_payer, rule, set_policy
+from ..payer import ask_to_pay, fresh, host_payer, rule, set_policy
 from ..tabs import Tab
 
 

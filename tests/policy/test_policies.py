@@ -14,7 +14,7 @@ from reviews.policy.queries.backtest import backtest
 from reviews.policy.queries.policies import differences
 from reviews.threads.advance import advance
 
-from ..controls import CREDIT, ask_to_pay, draft_with, fresh, host_payer, rule, set_policy, set_stage, told
+from ..payer import CREDIT, ask_to_pay, draft_with, fresh, host_payer, rule, set_policy, set_stage, told
 from ..world import at_once, tool_results
 
 SMALL = rule("allow", "amount is_at_most £50")

@@ -25,8 +25,8 @@ from reviews.queue.queries.console import stranded
 from reviews.routing.ask_about_amount import ask_about_open_reviews
 from reviews.rules.valuation import AmountSource
 
-from ..controls import draft_with, fresh, rule, set_policy, set_stage
 from ..graphs.outside import Script, asking, chain
+from ..payer import draft_with, fresh, rule, set_policy, set_stage
 from ..probing import claim_next, probe_from, set_team
 
 TOTAL = {"action": "pay", "argument": "total_eur", "currency": "EUR"}

@@ -12,9 +12,9 @@ from reviews.domain.errors import Conflict, Invalid
 from reviews.models import Agent, Receipt, Review, Thread
 from reviews.runtime import database
 
-from ..controls import ask_to_pay, host_payer
 from ..graphs.callers import GO, MODES, agent
 from ..graphs.outside import chain
+from ..payer import ask_to_pay, host_payer
 from ..world import refund_thread, refunds_paid
 
 

@@ -7,7 +7,7 @@ from django.utils import timezone
 from reviews.models import Alarm, Policy
 from reviews.quality.override_alerts import watch_override_rates
 
-from ..controls import ask_to_pay, host_payer, rule, set_policy, set_stage
+from ..payer import ask_to_pay, host_payer, rule, set_policy, set_stage
 
 RULES = (rule("allow", "action is pay", "amount is_at_most £10"), rule("review", "amount is_above £1000"))
 

@@ -15,7 +15,7 @@ from reviews.quality import recount as counting
 from reviews.quality.queries import figures
 from reviews.queue import assign
 
-from ..controls import ask_to_pay, host_payer, set_policy
+from ..payer import ask_to_pay, host_payer, set_policy
 from ..world import at_once
 
 

@@ -2,7 +2,7 @@
 
 from reviews.models import Agent
 
-from ..controls import ask_to_pay, host_payer, rule, set_policy, set_stage
+from ..payer import ask_to_pay, host_payer, rule, set_policy, set_stage
 from ..policy.test_undeclared_amounts import BIG, ask, host, limit
 
 

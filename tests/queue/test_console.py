@@ -10,7 +10,7 @@ from reviews.quality.recount import recount
 from reviews.queue import assign, claim
 from reviews.queue.queries import console
 
-from ..controls import ask_to_pay, fresh, host_payer, rule, set_limit, set_policy
+from ..payer import ask_to_pay, fresh, host_payer, rule, set_limit, set_policy
 
 
 @pytest.fixture

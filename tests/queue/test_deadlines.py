@@ -9,7 +9,7 @@ from reviews.models import Alarm, Team
 from reviews.queue.assign import hand_over
 from reviews.scheduler.sweep import sweep
 
-from ..controls import ask_to_pay, fresh, host_payer, lift_stop, set_policy, throw_stop, told
+from ..payer import ask_to_pay, fresh, host_payer, lift_stop, set_policy, throw_stop, told
 from ..world import at_once
 
 LONDON = ZoneInfo("Europe/London")

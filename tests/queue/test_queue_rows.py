@@ -11,7 +11,7 @@ from reviews.core.access import reviews_for
 from reviews.models import Person, Team
 from reviews.queue import assign, manage_work
 
-from ..controls import ask_to_pay, host_payer, set_policy
+from ..payer import ask_to_pay, host_payer, set_policy
 
 
 @pytest.fixture(autouse=True)

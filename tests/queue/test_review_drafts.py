@@ -9,8 +9,8 @@ from langgraph.types import interrupt
 from reviews import gate
 from reviews.models import Claim, Draft, Receipt
 
-from ..controls import ask_to_pay, fresh, host_payer, rule, set_limit, set_policy
 from ..graphs.outside import chain
+from ..payer import ask_to_pay, fresh, host_payer, rule, set_limit, set_policy
 from ..tabs import Tab
 
 CHECKS = {"checklist.evidence": "yes", "checklist.consistent": "yes"}

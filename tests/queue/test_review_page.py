@@ -6,7 +6,7 @@ from django.template.loader import render_to_string
 
 from reviews.domain.probe_cases import PlantedError
 
-from ..controls import ask_to_pay, host_payer, set_limit
+from ..payer import ask_to_pay, host_payer, set_limit
 
 
 def offered(page):

@@ -13,7 +13,7 @@ from reviews.queue import assign, claim, manage_work
 from reviews.queue.queries import console
 from reviews.scheduler.sweep import sweep
 
-from ..controls import ask_to_pay, fresh, host_payer, set_limit
+from ..payer import ask_to_pay, fresh, host_payer, set_limit
 from ..probing import claim_next, set_team
 from ..world import OPERATOR
 

@@ -15,8 +15,8 @@ from reviews.runtime.base import TrialStopped
 from reviews.threads.deliver import MAX_CHANGES
 from reviews.threads.intervene import intervene
 from reviews.threads.queries.attention import Remedy, remedies
-from tests.controls import set_policy
 from tests.graphs.callers import GO
+from tests.payer import set_policy
 from tests.world import tool_results
 
 from .conftest import Connection

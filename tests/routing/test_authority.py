@@ -10,8 +10,8 @@ from reviews.models import Team
 from reviews.queue import assign, claim
 from reviews.routing.eligibility import decidable_by, limits_of, why_unfit
 
-from ..controls import CREDIT, ask_to_pay, fresh, host_payer, rule, set_limit, set_policy, set_stage, told
 from ..graphs.outside import asking
+from ..payer import CREDIT, ask_to_pay, fresh, host_payer, rule, set_limit, set_policy, set_stage, told
 from ..world import tool_results
 
 TWO_OVER_100 = rule("review", "amount is_above £100", approvals=2)

@@ -11,7 +11,7 @@ from reviews.oversight.queries.vigilance import vigilance_of
 from reviews.quality.recount import recount
 from reviews.queue import assign, claim
 
-from ..controls import ask_to_pay, fresh, host_payer
+from ..payer import ask_to_pay, fresh, host_payer
 from ..probing import answer, claim_next, payer_probes, set_team
 from ..world import at_once
 

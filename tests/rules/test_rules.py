@@ -16,7 +16,7 @@ from reviews.rules.mistakes import unreachable, warnings_about
 from reviews.rules.terms import Rule, Terms
 from reviews.rules.valuation import AmountSource, valued
 
-from ..controls import rule
+from ..payer import rule
 
 OTHERWISE = Route(team="general", checklist="default", deadline_minutes=240)
 SOURCE = AmountSource(action="refund", argument="amount", currency="GBP")

@@ -20,8 +20,8 @@ from reviews.threads.batch import start_batch
 from reviews.threads.failures import postpone
 from reviews.threads.start import Request
 
-from ..controls import ask_to_pay, fresh, host_payer
 from ..notifications.test_sending import message_to
+from ..payer import ask_to_pay, fresh, host_payer
 from ..receivers import webhook_receiver
 
 HOUR = timedelta(hours=1)

@@ -18,7 +18,7 @@ from reviews.scheduler.sweep import _anything_due, sweep
 from reviews.threads.after_restore import stop_after_restore
 from reviews.threads.queries.attention import unreachable_servers
 
-from ..controls import CREDIT, ask_to_pay, fresh, host_payer, lift_stop, rule, set_policy, set_stage, throw_stop
+from ..payer import CREDIT, ask_to_pay, fresh, host_payer, lift_stop, rule, set_policy, set_stage, throw_stop
 from ..world import tool_results
 
 MADE_AT = timezone.now().replace(microsecond=0) - timedelta(hours=3)

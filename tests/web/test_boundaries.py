@@ -21,9 +21,9 @@ from reviews.runtime.agents import runtime_for
 from reviews.threads.fork import fork
 from reviews.threads.queries.attention import alarms_for
 
-from ..controls import ask_to_pay, fresh, host_payer, rule, set_policy
 from ..gate.test_acting import RIGHT, WRONG, Case, System
 from ..graphs.outside import chain
+from ..payer import ask_to_pay, fresh, host_payer, rule, set_policy
 from ..probing import set_team
 from ..world import OPERATOR
 

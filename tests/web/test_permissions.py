@@ -13,7 +13,7 @@ from django.utils import timezone
 
 from reviews.models import Address, Agent, Alarm, Dispatch, Receipt, Review, SecondLook, Server, Stop, Token
 
-from ..controls import ask_to_pay, draft_with, host_payer, rule, set_policy
+from ..payer import ask_to_pay, draft_with, host_payer, rule, set_policy
 from ..probing import probe_from, set_team
 
 ROLES = {

@@ -12,7 +12,7 @@ from reviews.oversight.queries.probe_routes import ProbeRouter
 from reviews.oversight.queries.vigilance import vigilance_of
 from reviews.policy.queries.backtest import backtest
 
-from ..controls import ask_to_pay, draft_with, fresh, host_payer, rule, set_limit, set_policy, set_stage
+from ..payer import ask_to_pay, draft_with, fresh, host_payer, rule, set_limit, set_policy, set_stage
 from ..probing import claim_next, payer_probes, set_team
 
 LOWERED = {"amount": "3.00", "payee": "Acme"}
