@@ -14,7 +14,7 @@ from reviews.models import Acting, Address, Dispatch, Pause, Person, Receipt, Se
 from reviews.monitoring.queries.metrics import Metrics
 from reviews.notifications.events import Event
 from reviews.notifications.send import send
-from reviews.scheduler.sweep import _anything_due, sweep
+from reviews.scheduler.sweep import _is_anything_due, sweep
 from reviews.threads.after_restore import stop_after_restore
 from reviews.threads.queries.attention import unreachable_servers
 
@@ -83,7 +83,7 @@ def test_messages_are_held_with_their_attempts_and_go_once_it_is_lifted(world, h
     sweep(now=later)
     assert (hook.received, mailbox.received, rings) == ([], [], [])
     assert list(Dispatch.objects.values_list("attempts", flat=True)) == [0] * 5
-    assert not _anything_due.exists(later)
+    assert not _is_anything_due(later)
 
     lift_stop(world, switch)
     assert rings.count(background.SEND) == 5
@@ -124,7 +124,7 @@ def test_no_server_is_polled_until_it_is_lifted(world, hook, failing_server, rin
     sweep(now=timezone.now())
     poll(server_id=failing_server.pk)
     assert (rings, hook.received) == ([], [])
-    assert not _anything_due.exists(timezone.now())
+    assert not _is_anything_due(timezone.now())
     lift_stop(world, switch)
     assert rings == [background.POLL]
 

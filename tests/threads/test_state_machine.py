@@ -28,7 +28,7 @@ from reviews.queue.decide import decide
 from reviews.scheduler.sweep import sweep
 from reviews.threads import start
 from reviews.threads.advance import advance
-from tests import controls
+from tests import payer
 from tests.graphs.outside import chain
 from tests.review_model import CLAIM, MANAGER, TWO_APPROVALS_FROM, Conversation, Hold, edited
 
@@ -251,7 +251,7 @@ class Desk(RuleBasedStateMachine):
     def stop_or_lift(self, is_for_all):
         if self.switch:
             stop.lift(stop_id=self.switch.pk, message="All clear", by=self.staff[MANAGER], now=self.now)
-        self.switch = None if self.switch else controls.throw_stop(self.world, None if is_for_all else "payer")
+        self.switch = None if self.switch else payer.throw_stop(self.world, None if is_for_all else "payer")
 
     @rule(crashes=st.booleans())
     def deliver(self, crashes):
@@ -304,8 +304,8 @@ def test_any_order_of_operations_agrees_with_the_model(world):
     agent, seen = Agent(), Counter()
     staff = {"ann": world.reviewer, "bob": world.other_reviewer, MANAGER: world.manager}
     world.host("payer", agent.graph, repeatable=["act", "act_again"])
-    two = controls.rule("review", f"amount is_at_least £{TWO_APPROVALS_FROM}", approvals=2)
-    controls.set_policy(world, "payer", two, otherwise={"deadline_minutes": 100_000})
+    two = payer.rule("review", f"amount is_at_least £{TWO_APPROVALS_FROM}", approvals=2)
+    payer.set_policy(world, "payer", two, otherwise={"deadline_minutes": 100_000})
 
     verbs = ("claim", "decide", "repeat", "escalate", "reassign", "input")
     deliveries = [f"{status} {end}" for status in ("ready", "delivering") for end in ("held", "delivered")]
