@@ -10,8 +10,8 @@ from ..core.access import get_visible, require, threads_for
 from ..core.locks import lock_thread
 from ..core.messages import check_message
 from ..core.receipts import append
-from ..core.responsibility import require_own_agent
-from ..domain.errors import Conflict
+from ..core.responsibility import team_names, teams_of_agent
+from ..domain.errors import Conflict, NotAllowed
 from ..domain.roles import INTERVENERS, MANAGERS
 from ..domain.steps import Finding, UnfinishedStep
 from ..domain.values import JsonObject
@@ -35,7 +35,7 @@ from ..notifications.notify import clear_notifications
 from .attempts import close_down, next_work
 from .findings import record_finding
 from .pauses import end_pause
-from .queries.attention import Remedy, alarms_for, remedies
+from .queries.attention import Remedy, alarms_for, may_clear, remedies
 from .queries.unfinished import approvals_behind
 
 _SUMMARIES = {
@@ -154,8 +154,10 @@ def clear_alarm(*, alarm_id: UUID, message: str, by: Person, now: datetime) -> N
     check_message(message, required=True)
     with transaction.atomic():
         alarm = get_visible(alarms_for(by), alarm_id)
-        if alarm.agent and not alarm.thread:
-            require_own_agent(by, alarm.agent, to=f"clear an alarm on {alarm.agent}")
+        if not may_clear(by, alarm):
+            assert alarm.agent is not None
+            teams = team_names(teams_of_agent(alarm.agent))
+            raise NotAllowed(f"Only a manager of {teams} can clear an alarm on {alarm.agent}.")
         if Alarm.objects.filter(pk=alarm.pk, cleared_at=None).update(cleared_at=now, cleared_by=by):
             clear_notifications(alarm.thread or "/attention/", part=f"alarm-{alarm.pk}", now=now)
             details = {"change": "alarm_cleared", "alarm": alarm.text, "message": message}

@@ -6,10 +6,10 @@ from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
 
 from ...core.access import require, threads_for
 from ...core.paging import capped_count
-from ...core.responsibility import reviewed_in
+from ...core.responsibility import answers_for, reviewed_in
 from ...domain.decisions import Submission
 from ...domain.proposals import DecisionType
-from ...domain.roles import OVERSEERS, Role
+from ...domain.roles import MANAGERS, OVERSEERS, Role
 from ...models import (
     Alarm,
     Decision,
@@ -45,6 +45,13 @@ def alarms_for(viewer: Person) -> QuerySet[Alarm]:
     had_a_review = Exists(reviewed_in(viewer.team_ids, OuterRef("thread")))
     rows = rows.filter(Q(thread=None) | Q(may_open=True) | had_a_review, cleared_at=None)
     return rows.select_related("agent__policy", "thread").order_by("raised_at")
+
+
+def may_clear(person: Person, alarm: Alarm) -> bool:
+    """Whether the person may clear an alarm that they can see. One on a whole agent is for its own managers."""
+    if alarm.agent and not alarm.thread and not answers_for(person, alarm.agent):
+        return False
+    return person.role in MANAGERS
 
 
 def remedies(thread: Thread) -> list[Remedy]:

@@ -9,16 +9,15 @@ from django.shortcuts import redirect, render
 from django.utils import timezone
 
 from ...core.paging import page_of
-from ...core.responsibility import answers_for
 from ...domain.errors import Conflict, Invalid
 from ...domain.roles import INTERVENERS, MANAGERS, OVERSEERS
-from ...models import Alarm, Person, Trouble
+from ...models import Trouble
 from ...models.fields import choices
 from ...notifications.queries import failing_messages
 from ...web.choices import agent_choices
 from ...web.pages import Request, filters, page
 from .. import intervene as operations
-from ..queries.attention import Remedy, alarms_for, remedies, troubled_threads, unreachable_servers
+from ..queries.attention import Remedy, alarms_for, may_clear, remedies, troubled_threads, unreachable_servers
 
 _DONE = {
     Remedy.RETRY: "is being tried again from where it stopped",
@@ -49,17 +48,11 @@ def attention(request: Request) -> HttpResponse:
         "is_filtered": bool(wanted),
         "page": found,
         "entries": [(thread, remedies(thread) if may_act else []) for thread in found.rows],
-        "alarms": [(alarm, _may_clear(request.user, alarm)) for alarm in alarms_for(request.user)[:50]],
+        "alarms": [(alarm, may_clear(request.user, alarm)) for alarm in alarms_for(request.user)[:50]],
         "failing_messages": failing_messages(request.user),
         "servers": unreachable_servers(request.user),
     }
     return render(request, "threads/attention.html", context)
-
-
-def _may_clear(person: Person, alarm: Alarm) -> bool:
-    if alarm.agent and not alarm.thread and not answers_for(person, alarm.agent):
-        return False
-    return person.role in MANAGERS
 
 
 @page(INTERVENERS, "POST")
