@@ -21,7 +21,7 @@ logger = logging.getLogger(__name__)
 
 @contextmanager
 def _observed(**ids: str) -> Iterator[None]:
-    """A log line and a span, which lead back to the request that rang."""
+    """Log and trace a task, under the id of the request that enqueued it."""
     name = current_task.name
     headers = current_task.request.headers or {}
     began = time.monotonic()
@@ -31,7 +31,7 @@ def _observed(**ids: str) -> Iterator[None]:
             yield
         logger.info("%s", name, extra={"duration_ms": round(1000 * (time.monotonic() - began))})
     except Exception:
-        logger.exception("%s failed. The sweeper will ring again.", name)
+        logger.exception("%s failed. The sweeper will enqueue it again.", name)
     finally:
         clear_contextvars()
 
@@ -44,7 +44,7 @@ def run(thread_id: str) -> None:
 
 @shared_task(name=background.DELIVER)
 def deliver(thread_id: str) -> None:
-    """The same work as `run`. The name picks a lane that new threads cannot crowd."""
+    """Do the same as `run`, under a name that has its own worker threads, so that new runs cannot delay it."""
     with _observed(thread_id=thread_id):
         advance(thread_id=UUID(thread_id))
 

@@ -1,4 +1,4 @@
-"""Doing whatever a thread needs, under its run lock. Safe to call at any time, from any number of workers."""
+"""A worker's way into a thread: take its run lock, then deliver, run or read it until no work is left."""
 
 import logging
 from uuid import UUID
@@ -14,7 +14,7 @@ from ..runtime.agents import runtime_for
 from ..runtime.base import Busy, Drained, Gone, RunFailed, ThreadRunner, Unreachable
 from .attempts import next_work
 from .deliver import deliver
-from .failures import hand_on, postpone, record_deletion, record_failure, require_tries_left
+from .failures import leave_for_next_worker, postpone, record_deletion, record_failure, require_tries_left
 from .revive import revive_if_moved
 from .run import read, run
 from .usage import record_usage
@@ -23,41 +23,44 @@ logger = logging.getLogger(__name__)
 
 
 def advance(*, thread_id: UUID) -> None:
+    """Do all the work that is due on a thread. Safe to call at any time, from any number of workers."""
     try:
-        # Look again after letting go: work may have come just as another worker found the lock taken.
-        while thread := _if_due(thread_id):
+        # Look again after unlocking: work may have come just as another worker found the lock taken.
+        while thread := _due_thread(thread_id):
             with runtime_for(thread.agent).lock(thread.graph_thread_id) as runner:
                 try:
-                    _work_through(thread_id, runner)
+                    _do_all_work(thread_id, runner)
                 finally:
                     record_usage(thread.agent_id, runner.tokens_used())
     except Busy:
-        pass  # The holder will do it, or else the sweeper rings again.
+        pass  # The holder will do it, or else the sweeper enqueues it again.
     except RunFailed as failure:
         logger.warning("Thread %s stopped short: %s.", thread_id, failure.trouble)
     except Drained:
-        hand_on(thread_id)
+        leave_for_next_worker(thread_id)
     except Gone:
         record_deletion(thread_id)
     except Unreachable as outage:
         postpone(thread_id, outage)
 
 
-def _if_due(thread_id: UUID) -> Thread | None:
+def _due_thread(thread_id: UUID) -> Thread | None:
     """The thread, if it has work that may be done now."""
     if draining.is_draining():
         return None
     thread = Thread.objects.select_related("agent").defer("values").filter(pk=thread_id).first()
     if thread is None or thread.wake_at is None:
         return None
-    return None if thread.retry_at and thread.retry_at > timezone.now() else thread
+    if thread.retry_at and thread.retry_at > timezone.now():
+        return None
+    return thread
 
 
-def _work_through(thread_id: UUID, runner: ThreadRunner) -> None:
+def _do_all_work(thread_id: UUID, runner: ThreadRunner) -> None:
     try:
-        while thread := _if_due(thread_id):
+        while thread := _due_thread(thread_id):
             try:
-                _take_step(thread, runner)
+                _do_next_work(thread, runner)
             except Unreachable as outage:
                 require_tries_left(thread_id, outage)
                 raise
@@ -74,7 +77,7 @@ def _work_through(thread_id: UUID, runner: ThreadRunner) -> None:
         raise fault from error
 
 
-def _take_step(thread: Thread, runner: ThreadRunner) -> None:
+def _do_next_work(thread: Thread, runner: ThreadRunner) -> None:
     work = None if _has_ended(thread) else next_work(thread)
     if isinstance(work, Pause) and work.status == PauseStatus.READY and thread.held_by and thread.needs_reading:
         read(thread, runner)  # A delivery that is held must not hide the thread's other pauses.
@@ -87,7 +90,7 @@ def _take_step(thread: Thread, runner: ThreadRunner) -> None:
     elif _may_have_moved(thread):
         revive_if_moved(thread, runner)
     else:
-        _let_sleep(thread.pk)
+        _clear_wake_if_idle(thread.pk)
 
 
 def _has_ended(thread: Thread) -> bool:
@@ -95,11 +98,11 @@ def _has_ended(thread: Thread) -> bool:
 
 
 def _may_have_moved(thread: Thread) -> bool:
-    """Whether another client of its Agent Server has changed it. Such a thread can go on after it has ended here."""
+    """Whether another client of its Agent Server has changed the thread, which can revive one that has ended here."""
     return thread.needs_reading and thread.remote_updated_at is not None and thread.pruned_at is None
 
 
-def _let_sleep(thread_id: UUID) -> None:
+def _clear_wake_if_idle(thread_id: UUID) -> None:
     with transaction.atomic():
         thread = lock_thread(thread_id)
         has_work = _may_have_moved(thread) if _has_ended(thread) else thread.needs_reading or next_work(thread)

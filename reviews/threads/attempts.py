@@ -1,4 +1,4 @@
-"""What runs and deliveries share: counting tries, coming to rest, and cancelling."""
+"""What runs and deliveries share: choosing the next one, counting tries, finishing, and cancelling the thread."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -15,14 +15,14 @@ from ..models import Pause, PauseStatus, Run, RunStatus, Thread, ThreadStatus, T
 from ..models.pause import LIVE
 from ..notifications.notify import clear_notifications
 from ..runtime.base import Busy, Gone, GraphChanged, RunFailed, ThreadRunner, nodes_run
-from .intake import announce_end, take_in
+from .intake import announce_end, store_state
 from .pauses import end_pause, supersede_undelivered
 
 MAX_ATTEMPTS = 6
 _STEPS_SHOWN = 40
 
 
-def tag_for(work: Pause | Run, thread: Thread) -> str:
+def attempt_tag(work: Pause | Run, thread: Thread) -> str:
     return f"{work.pk}/{thread.retries}"
 
 
@@ -33,7 +33,7 @@ def next_work(thread: Thread) -> Pause | Run | None:
         if pause.status == PauseStatus.DELIVERING:
             return pause
     runs = Run.objects.filter(thread=thread, status__in=[RunStatus.BEGUN, RunStatus.QUEUED])
-    if run := runs.order_by("status", "pk").first():  # "begun" sorts first.
+    if run := runs.order_by("status", "pk").first():  # "begun" sorts before "queued".
         return run
     # Any resume would pass a breakpoint, so answers wait until it has been approved.
     breakpoints = [pause for pause in pauses if pause.interrupt_id.startswith(BREAKPOINT_PREFIX)]
@@ -41,7 +41,7 @@ def next_work(thread: Thread) -> Pause | Run | None:
 
 
 def count_retry(thread: Thread) -> None:
-    """Count one more attempt, or give up. Call it first, so that a graph which kills its worker is given up on too."""
+    """Count one more attempt, or give up. Call it before the attempt, as a graph may kill its worker."""
     if thread.attempts >= MAX_ATTEMPTS:
         last = thread.cause or "The worker stopped each time."
         raise RunFailed(Trouble.GAVE_UP, f"Gave up after {MAX_ATTEMPTS} attempts. {last}")
@@ -54,19 +54,20 @@ def mark_running(thread: Thread, now: datetime) -> None:
     thread.updated_at = now
     thread.held_by = ""
     if thread.trouble == Trouble.PARKED:
-        thread.trouble = thread.cause = ""
+        thread.trouble = ""
+        thread.cause = ""
     thread.save(update_fields=["status", "attempts", "updated_at", "held_by", "refusals", "trouble", "cause", "acting"])
 
 
 @contextmanager
-def coming_to_rest(thread_id: UUID, runner: ThreadRunner, state: ThreadState) -> Iterator[Thread]:
-    """Open a transaction in which the caller closes its work, and then store the thread's new state."""
+def finishing_work(thread_id: UUID, runner: ThreadRunner, state: ThreadState) -> Iterator[Thread]:
+    """Lock the thread for the caller to end its run or delivery, then store its state in the same transaction."""
     steps = nodes_run(runner.history(_STEPS_SHOWN)) if state.interrupts else ()
     with transaction.atomic():
         thread = lock_thread(thread_id)
         yield thread
-        take_in(thread, state, steps, now=timezone.now())
-        # One that has finished has no pause or run left.
+        store_state(thread, state, steps, now=timezone.now())
+        # A finished thread has no pause or run left.
         if not thread.needs_reading and (thread.status == ThreadStatus.FINISHED or next_work(thread) is None):
             thread.wake_at = None
         thread.save()
@@ -86,13 +87,13 @@ def require_same_graph(thread: Thread, state: ThreadState) -> None:
         raise GraphChanged(lost[0])
 
 
-def require_same_graph_to_go_on(thread: Thread, runner: ThreadRunner) -> None:
-    """Check the graph before running on with no answer. `settle` deals with a run that is under way or missing."""
+def require_same_graph_to_continue(thread: Thread, runner: ThreadRunner) -> None:
+    """Fail if the graph has lost a node that the thread waits at. A busy or missing thread is left to `settle`."""
     with suppress(Busy, Gone):
         require_same_graph(thread, runner.state())
 
 
-def close_down(thread: Thread, cause: str, *, now: datetime) -> None:
+def cancel_thread(thread: Thread, cause: str, *, now: datetime) -> None:
     """Cancel a locked thread: nothing of it will be run or delivered again."""
     for pause in thread.pauses.filter(status=PauseStatus.DELIVERING):
         end_pause(pause, PauseStatus.FAILED, cause, thread=thread, now=now)

@@ -1,4 +1,4 @@
-"""Whether the agent may be let act just now: the stop switch, its stage, an approval's age and a run of refusals."""
+"""Whether an agent may act now, given the stop switch, its stage, an approval's age and repeated refusals."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -19,43 +19,47 @@ MAX_REFUSALS = 3
 
 
 @contextmanager
-def under_controls(thread_id: UUID) -> Iterator[Thread]:
-    """A transaction on the locked thread, during which no stop is made and no person changes a stage."""
+def locking_thread_and_controls(thread_id: UUID) -> Iterator[Thread]:
+    """Lock the thread in a transaction during which nobody can stop an agent or change its stage."""
     with transaction.atomic():
         lock_controls()
         yield lock_thread(thread_id)
 
 
 def may_run(thread: Thread, *, now: datetime) -> bool:
-    """For any run: a tool that needs no approval can act too. Holds the thread if not."""
+    """Whether the thread may run at all, since even a tool that needs no approval can act. Holds it if not."""
     if is_stopped(thread.agent_id):
         return _hold(thread, Hold.STOP, now)
     return True
 
 
-def may_go_on(thread: Thread, *, now: datetime) -> bool:
-    """For running a thread on from where it stopped, which could reach a node that pays. Holds it if not."""
+def may_continue(thread: Thread, *, now: datetime) -> bool:
+    """Whether the thread may run on from where it stopped, and perhaps act on an approval. Holds it if not."""
     if not may_run(thread, now=now):
         return False
-    if thread.agent.stage in (Stage.INSPECT, Stage.SHADOW) and _released(thread).exists():
+    if thread.agent.stage in (Stage.INSPECT, Stage.SHADOW) and _releasing_reviews(thread).exists():
         return _hold(thread, Hold.STAGE, now)
     return True
 
 
-def _released(thread: Thread) -> QuerySet[Review]:
+def _releasing_reviews(thread: Thread) -> QuerySet[Review]:
+    """The thread's reviews for which the agent was sent anything but a rejection."""
     sent = Review.objects.filter(pause__thread=thread, pause__begun_at__isnull=False, pause__told_no=False)
     return sent.exclude(result=DecisionType.REJECT)
 
 
-def may_act_on(pause: Pause, reviews: Sequence[Review], thread: Thread) -> bool:
-    """Whether delivering it could have the agent act on an approval: its own, or one given beside it in this step."""
+def could_release_action(pause: Pause, reviews: Sequence[Review], thread: Thread) -> bool:
+    """Whether delivering the pause could let the agent act on an approval: its own, or a parallel pause's."""
     if not pause.told_no and any(review.result != DecisionType.REJECT for review in reviews):
         return True
-    return _released(thread).filter(pause__checkpoint_id=pause.checkpoint_id).exists()
+    return _releasing_reviews(thread).filter(pause__checkpoint_id=pause.checkpoint_id).exists()
 
 
-def may_begin(pause: Pause, reviews: Sequence[Review], thread: Thread, *, now: datetime) -> bool:
-    """For a pause that is ready. If not, it is held or asked again. The caller saves what this sets on the pause."""
+def may_deliver(pause: Pause, reviews: Sequence[Review], thread: Thread, *, now: datetime) -> bool:
+    """Whether a ready pause may be delivered. If not, the thread is held or the pause is asked again.
+
+    It sets `pause.told_no` and `thread.refusals`, which the caller saves.
+    """
     stage = thread.agent.stage
     released = [review for review in reviews if review.result != DecisionType.REJECT]
     if is_stopped(thread.agent_id):
@@ -63,10 +67,11 @@ def may_begin(pause: Pause, reviews: Sequence[Review], thread: Thread, *, now: d
     if stage == Stage.INSPECT or (stage == Stage.SHADOW and not pause.can_say_no):
         return _hold(thread, Hold.STAGE, now)
     # Even a no lets the step finish, and with it a parallel pause that was approved before.
-    if stage == Stage.SHADOW and _released(thread).filter(pause__checkpoint_id=pause.checkpoint_id).exists():
+    if stage == Stage.SHADOW and _releasing_reviews(thread).filter(pause__checkpoint_id=pause.checkpoint_id).exists():
         return _hold(thread, Hold.STAGE, now)
     pause.told_no = stage == Stage.SHADOW and bool(released)
-    if stage != Stage.SHADOW and (released or not pause.can_say_no) and (cause := _lapsed(pause, released, stage, now)):
+    could_act = stage != Stage.SHADOW and (released or not pause.can_say_no)
+    if could_act and (cause := _why_lapsed(pause, released, stage, now)):
         end_pause(pause, PauseStatus.STALE, f"{cause} It is asked again.", thread=thread, now=now)
         thread.needs_reading = True
         thread.save(update_fields=["needs_reading"])
@@ -81,7 +86,7 @@ def may_begin(pause: Pause, reviews: Sequence[Review], thread: Thread, *, now: d
     return True
 
 
-def _lapsed(pause: Pause, released: Sequence[Review], stage: str, now: datetime) -> str:
+def _why_lapsed(pause: Pause, released: Sequence[Review], stage: str, now: datetime) -> str:
     if pause.decided_in_shadow:
         return "This was decided at the shadow stage, where no decision counts."
     if pause.expires_at and pause.expires_at <= now:
@@ -101,6 +106,7 @@ def _hold(thread: Thread, hold: Hold, now: datetime) -> bool:
 
 
 def _park(thread: Thread, now: datetime) -> bool:
+    """Hold a thread that keeps asking after automatic refusals, until a manager lets it go on."""
     if thread.trouble != Trouble.PARKED:
         thread.trouble = Trouble.PARKED
         thread.cause = f"The agent has been refused automatically {MAX_REFUSALS} times in a row, and asks again."

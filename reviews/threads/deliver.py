@@ -16,17 +16,17 @@ from ..domain.words import listed, shorten
 from ..models import Acting, Decision, Pause, PauseStatus, Thread, Trouble
 from ..runtime.base import RunFailed, ThreadRunner
 from .attempts import (
-    close_down,
-    coming_to_rest,
+    attempt_tag,
+    cancel_thread,
     count_retry,
+    finishing_work,
     mark_running,
     require_same_graph,
-    require_same_graph_to_go_on,
-    tag_for,
+    require_same_graph_to_continue,
 )
-from .clearance import may_act_on, may_begin, may_go_on, under_controls
+from .clearance import could_release_action, locking_thread_and_controls, may_continue, may_deliver
 from .idempotency import key_for
-from .intake import GONE, go_stale, less_passed_breakpoint, still_asks
+from .intake import GONE, end_as_stale, still_asks, without_passed_breakpoint
 from .pauses import end_pause, final_decisions
 from .run_terms import terms_for
 
@@ -35,15 +35,18 @@ _SHADOW = Submission(type=DecisionType.REJECT, message="This agent is on trial, 
 
 
 def deliver(pause: Pause, thread: Thread, runner: ThreadRunner) -> None:
-    """Send a pause's decisions to its agent. The caller took the thread's run lock, and then read the pause."""
-    tag = tag_for(pause, thread)
+    """Send a pause's decisions to its agent, and end the pause as applied, stale or superseded.
+
+    The caller took the thread's run lock, and only then read the pause.
+    """
+    tag = attempt_tag(pause, thread)
     sent = False
-    if pause.status == PauseStatus.DELIVERING:
-        with under_controls(thread.pk) as locked:
-            if not may_go_on(locked, now=timezone.now()):
+    if pause.status == PauseStatus.DELIVERING:  # An earlier attempt was cut short, and may have sent the answer.
+        with locking_thread_and_controls(thread.pk) as locked:
+            if not may_continue(locked, now=timezone.now()):
                 return
         runner.follow(terms_for(locked))
-        require_same_graph_to_go_on(thread, runner)
+        require_same_graph_to_continue(thread, runner)
         count_retry(thread)
         sent = runner.settle(Attempt(tag, pause.position, pause.interrupt_id))
     state = runner.state()
@@ -51,7 +54,7 @@ def deliver(pause: Pause, thread: Thread, runner: ThreadRunner) -> None:
     decisions = final_decisions(pause.pk)
     bind_contextvars(review_id=",".join(str(decision.review_id) for decision in decisions))
     interrupt = state.find(pause.interrupt_id)
-    if interrupt and not interrupt.is_breakpoint and less_passed_breakpoint(thread, state).breakpoint:
+    if interrupt and not interrupt.is_breakpoint and without_passed_breakpoint(thread, state).breakpoint:
         _wait_for_breakpoint(pause, runner, state)
         return
     if interrupt and still_asks(interrupt, pause, thread, state):
@@ -59,17 +62,17 @@ def deliver(pause: Pause, thread: Thread, runner: ThreadRunner) -> None:
             return
         runner.reply(interrupt, reply, tag=tag)
         state = runner.state()
-        interrupt = None
+        interrupt = None  # It is answered. One that is left below asks something other than what was shown.
         sent = True
     asked_instead = _asked_instead(pause, decisions, state) if sent else None
     if asked_instead and asked_instead.changed:
         _count_change(pause, asked_instead)
-    with coming_to_rest(thread.pk, runner, state) as locked:
-        _read_again(pause)
+    with finishing_work(thread.pk, runner, state) as locked:
+        _reload_status(pause)
         if pause.status not in (PauseStatus.READY, PauseStatus.DELIVERING):
             return
         if interrupt or asked_instead:
-            go_stale(pause, locked, now=timezone.now())
+            end_as_stale(pause, locked, now=timezone.now())
         elif sent:
             end_pause(pause, PauseStatus.APPLIED, thread=locked, decisions=decisions, now=timezone.now())
         else:
@@ -80,12 +83,12 @@ def _wait_for_breakpoint(pause: Pause, runner: ThreadRunner, state: ThreadState)
     """Hold this answer back and open a review of the breakpoint beside it, which any resume would pass."""
     if pause.status == PauseStatus.DELIVERING:
         raise RunFailed(Trouble.RAISED, "Sending this answer again would pass a breakpoint that nobody approved.")
-    with coming_to_rest(pause.thread_id, runner, state):
+    with finishing_work(pause.thread_id, runner, state):
         pass
 
 
-def _read_again(pause: Pause) -> None:
-    """Reload the fields of the pause that others may have changed while its thread's row was not locked."""
+def _reload_status(pause: Pause) -> None:
+    """Reload what others may have changed on the pause while its thread's row was not locked."""
     pause.status, pause.refusals_before = Pause.objects.values_list("status", "refusals_before").get(pk=pause.pk)
 
 
@@ -106,17 +109,17 @@ def _begin(
     pause: Pause, decisions: Sequence[Decision], interrupt: Interrupt, state: ThreadState, runner: ThreadRunner
 ) -> Resume | Proceed | None:
     """Commit that the agent may act from now on, and return what to send it. None if there is nothing to send."""
-    with under_controls(pause.thread_id) as thread:
+    with locking_thread_and_controls(pause.thread_id) as thread:
         now = timezone.now()
         reviews = [decision.review for decision in decisions]
-        _read_again(pause)
+        _reload_status(pause)
         if pause.status == PauseStatus.READY:
-            is_clear = may_begin(pause, reviews, thread, now=now)
-        else:  # Unless it is a second attempt, new input or a cancellation got there first.
-            is_clear = pause.status == PauseStatus.DELIVERING and may_go_on(thread, now=now)
+            is_clear = may_deliver(pause, reviews, thread, now=now)
+        else:  # Either this is a second attempt, or new input or a cancellation has ended the pause.
+            is_clear = pause.status == PauseStatus.DELIVERING and may_continue(thread, now=now)
         if not is_clear:
             return None
-        if may_act_on(pause, reviews, thread):
+        if could_release_action(pause, reviews, thread):
             thread.acting = thread.acting or Acting.RECORDED
         if pause.dialect == GATE and not pause.told_no and reviews[0].result != DecisionType.REJECT:
             pause.idempotency_key = pause.idempotency_key or key_for(decisions[0], thread)
@@ -129,14 +132,14 @@ def _begin(
         mark_running(thread, now)
         if isinstance(reply, Cancel):
             end_pause(pause, PauseStatus.APPLIED, "The thread was cancelled.", thread=thread, now=now)
-            close_down(thread, "A rejection cancelled the thread.", now=now)
+            cancel_thread(thread, "A rejection cancelled the thread.", now=now)
             return None
     runner.follow(terms_for(thread))
     return reply
 
 
 def _asked_instead(pause: Pause, decisions: Sequence[Decision], state: ThreadState) -> Interrupt | None:
-    """What the node asked in place of taking this answer. The gate can also refuse one itself, and says so."""
+    """The interrupt that the node raised in place of taking this answer, or with which the gate refused it."""
     for found in state.interrupts:
         if pause.interrupt_id in found.withheld:
             return found
@@ -151,7 +154,7 @@ def _count_change(pause: Pause, asked: Interrupt) -> None:
     same_step = Pause.objects.filter(thread=pause.thread_id, checkpoint_id=pause.checkpoint_id, had_changed=True)
     # Each time that the gate refuses an answer, it asks under a new id.
     same_request = Q(node=pause.node) if asked.id != pause.interrupt_id else Q(interrupt_id=pause.interrupt_id)
-    if same_step.filter(same_request).count() % MAX_CHANGES:
+    if same_step.filter(same_request).count() % MAX_CHANGES != 0:
         return
     names = ["the whole payload" if path == WHOLE else f"“{shorten(path, 60)}”" for path in asked.changed[:5]]
     cause = (

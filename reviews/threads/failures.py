@@ -16,13 +16,13 @@ from ..domain.words import label, listed
 from ..models import Pause, PauseStatus, Thread, ThreadStatus, Trouble
 from ..notifications.call_managers import announce_trouble
 from ..runtime.base import Busy, Gone, QuestionPassedBy, RunFailed, ThreadRunner, Unreachable
-from .attempts import MAX_ATTEMPTS, close_down, lost_nodes
+from .attempts import MAX_ATTEMPTS, cancel_thread, lost_nodes
 from .pauses import end_pause, undelivered
-from .reports import take_reports
+from .reports import record_reports
 
 _ENDED = (ThreadStatus.CANCELLED, ThreadStatus.FAILED)
 _ERRORS = (Trouble.RAISED, Trouble.GAVE_UP, Trouble.TIME_LIMIT, Trouble.MAY_HAVE_ACTED)
-"""The troubles that can leave a step cut short, and say no more about it."""
+"""The troubles after which a step may be left unfinished."""
 
 
 def record_failure(thread_id: UUID, runner: ThreadRunner, failure: RunFailed) -> None:
@@ -33,11 +33,11 @@ def record_failure(thread_id: UUID, runner: ThreadRunner, failure: RunFailed) ->
         thread = lock_thread(thread_id)
         now = timezone.now()
         if state:  # First, because an effect must reach the log whatever becomes of the thread.
-            take_reports(thread, state.values, now=now)
+            record_reports(thread, state.values, now=now)
         if thread.status in _ENDED:
             return
         if state and lost_nodes(thread, state):
-            state = None  # What it seems to wait for is not to be believed.
+            state = None  # The graph has changed, so this state cannot be trusted.
         if state:
             thread.values = state.values
             thread.position = state.position
@@ -50,7 +50,8 @@ def record_failure(thread_id: UUID, runner: ThreadRunner, failure: RunFailed) ->
             return
         _set_trouble(thread, failure, unfinished)
         thread.status = ThreadStatus.FAILED
-        thread.wake_at = thread.retry_at = None
+        thread.wake_at = None
+        thread.retry_at = None
         thread.updated_at = now
         _end_pauses(thread, failure, state, now)
         thread.save()
@@ -94,7 +95,7 @@ def _end_pauses(thread: Thread, failure: RunFailed, state: ThreadState | None, n
 
 
 def _end_delivery(pause: Pause, thread: Thread, state: ThreadState | None, now: datetime) -> None:
-    """An answer is applied once the task that asked is past its question, whatever failed later or beside it."""
+    """End a failed run's delivery: as applied if the node that asked got past its question, or else as failed."""
     interrupt = state and state.find(pause.interrupt_id)
     if state and not interrupt and not pause.interrupt_id.startswith(BREAKPOINT_PREFIX):
         end_pause(pause, PauseStatus.APPLIED, thread=thread, now=now)
@@ -111,18 +112,20 @@ def require_tries_left(thread_id: UUID, outage: Unreachable) -> None:
 
 
 def postpone(thread_id: UUID, outage: Unreachable) -> None:
-    """An outage of the whole server is not the thread's fault, so it uses up none of its tries."""
+    """Try the thread again after an Agent Server's outage. One of the whole server uses up none of its tries."""
     with transaction.atomic():
         thread = lock_thread(thread_id)
         if thread.status not in _ENDED:
-            seconds = outage.wait_seconds * 2 ** (thread.misses * outage.is_alone)
+            seconds = outage.wait_seconds
+            if outage.is_alone:
+                seconds *= 2**thread.misses
+                thread.misses += 1
             thread.attempts = 0
-            thread.misses = thread.misses + outage.is_alone
             _retry_in(thread, seconds, str(outage), timezone.now())
 
 
-def hand_on(thread_id: UUID) -> None:
-    """Leave a drained run for the next worker. A planned stop uses up none of the thread's tries."""
+def leave_for_next_worker(thread_id: UUID) -> None:
+    """Mark a thread as due again after its worker has shut down. A planned stop uses up none of its tries."""
     Thread.objects.filter(pk=thread_id, wake_at__isnull=False).update(attempts=0, wake_at=timezone.now())
 
 
@@ -140,4 +143,4 @@ def record_deletion(thread_id: UUID) -> None:
         if thread.status == ThreadStatus.CANCELLED:
             Thread.objects.filter(pk=thread_id).update(needs_reading=False, wake_at=None)
         else:
-            close_down(thread, "The thread was deleted on its Agent Server.", now=timezone.now())
+            cancel_thread(thread, "The thread was deleted on its Agent Server.", now=timezone.now())

@@ -1,4 +1,4 @@
-"""Taking in a thread at rest: its state, its reports, and a pause for each interrupt."""
+"""Storing a thread's state after it has run: its values, its reports, and a pause for each interrupt."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -18,7 +18,7 @@ from ..notifications.events import Event
 from ..notifications.notify import announce
 from .open_reviews import open_reviews
 from .pauses import end_pause, supersede_undelivered, undelivered
-from .reports import take_reports
+from .reports import record_reports
 from .run_terms import shown_at
 
 GONE = "The agent no longer waits for this. It was answered elsewhere, or the thread has moved on."
@@ -41,7 +41,7 @@ def still_asks(interrupt: Interrupt, pause: Pause, thread: Thread, state: Thread
     return not changed_fields(shown_at(pause), interrupt.value, rerun, ignored=thread.agent.settings.ignored_fields)
 
 
-def less_passed_breakpoint(thread: Thread, state: ThreadState) -> ThreadState:
+def without_passed_breakpoint(thread: Thread, state: ThreadState) -> ThreadState:
     """The state without a breakpoint that has already been passed.
 
     Passing a breakpoint writes no checkpoint if it follows the last node, or is a `Send` that gave no result.
@@ -54,8 +54,8 @@ def less_passed_breakpoint(thread: Thread, state: ThreadState) -> ThreadState:
     return replace(state, interrupts=questions) if passed.exists() else state
 
 
-def take_in(thread: Thread, state: ThreadState, steps: Sequence[str], *, now: datetime) -> None:
-    """Make our rows agree with the thread's state. The caller has locked the thread, and saves it."""
+def store_state(thread: Thread, state: ThreadState, steps: Sequence[str], *, now: datetime) -> None:
+    """Make our rows agree with the graph's state. The caller has locked the thread, and saves it."""
     thread.values = state.values
     thread.updated_at = now
     thread.attempts = 0
@@ -66,26 +66,28 @@ def take_in(thread: Thread, state: ThreadState, steps: Sequence[str], *, now: da
     thread.waits_at = list(state.waits_at)
     thread.acting = ""
     thread.unfinished_steps = []
-    state = less_passed_breakpoint(thread, state)
+    state = without_passed_breakpoint(thread, state)
     if thread.trouble not in (Trouble.STALE, Trouble.PARKED):
-        thread.trouble = thread.cause = ""
-    take_reports(thread, state.values, now=now)
+        thread.trouble = ""
+        thread.cause = ""
+    record_reports(thread, state.values, now=now)
     if thread.status == ThreadStatus.CANCELLED:
         return
     if thread.runs.filter(status=RunStatus.QUEUED).exists():
         # That run is about to void these interrupts, so nobody should start on them.
         thread.status = ThreadStatus.QUEUED
         return
-    standing = _keep_standing(thread, state, now)
+    still_open = _end_outdated_pauses(thread, state, now)
     for interrupt in state.interrupts:
-        if interrupt.id not in standing:
+        if interrupt.id not in still_open:
             _open_pause(thread, interrupt, state, steps, now)
     had_finished = thread.status == ThreadStatus.FINISHED
     thread.status = ThreadStatus.WAITING if state.interrupts else ThreadStatus.FINISHED
     if thread.outcome_unknown:
         thread.outcome_unknown = thread.pauses.filter(status__in=UNDELIVERED, reconciles=True).exists()
     if not state.interrupts:
-        thread.trouble = thread.cause = ""
+        thread.trouble = ""
+        thread.cause = ""
         thread.restored_from = None
         if not had_finished:
             announce_end(thread, now=now)
@@ -108,29 +110,30 @@ def _can_open(person: Person, thread: Thread) -> bool:
     return person.is_active and person.role in OVERSEERS and threads_for(person).filter(pk=thread.pk).exists()
 
 
-def _keep_standing(thread: Thread, state: ThreadState, now: datetime) -> set[str]:
+def _end_outdated_pauses(thread: Thread, state: ThreadState, now: datetime) -> set[str]:
     """End each pause that the thread no longer waits at as shown, and return the ids of the rest."""
-    standing = set()
+    still_open = set()
     for pause in undelivered(thread.pk):
         interrupt = state.find(pause.interrupt_id)
         if interrupt is None:
             end_pause(pause, PauseStatus.SUPERSEDED, GONE, thread=thread, now=now)
         elif not still_asks(interrupt, pause, thread, state):
-            go_stale(pause, thread, now=now)
-        elif _is_mapped_otherwise(interrupt, pause, thread):
+            end_as_stale(pause, thread, now=now)
+        elif _has_new_mapping(interrupt, pause, thread):
             end_pause(pause, PauseStatus.STALE, "The agent’s answer mappings have changed.", thread=thread, now=now)
         else:
-            standing.add(pause.interrupt_id)
-    return standing
+            still_open.add(pause.interrupt_id)
+    return still_open
 
 
-def _is_mapped_otherwise(interrupt: Interrupt, pause: Pause, thread: Thread) -> bool:
+def _has_new_mapping(interrupt: Interrupt, pause: Pause, thread: Thread) -> bool:
     if pause.status != PauseStatus.WAITING or pause.dialect not in REMAPPABLE:
         return False
     return mapping_for(interrupt, thread.agent.answer_mappings) != pause.answer_mapping
 
 
-def go_stale(pause: Pause, thread: Thread, *, now: datetime) -> None:
+def end_as_stale(pause: Pause, thread: Thread, *, now: datetime) -> None:
+    """End a pause whose request has changed since it was shown."""
     if pause.status != PauseStatus.WAITING:
         thread.trouble = Trouble.STALE
         thread.cause = "A decision went stale: the request had changed. It has been asked again."

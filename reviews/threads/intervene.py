@@ -32,7 +32,7 @@ from ..models import (
     Trouble,
 )
 from ..notifications.notify import clear_notifications
-from .attempts import close_down, next_work
+from .attempts import cancel_thread, next_work
 from .findings import record_finding
 from .pauses import end_pause
 from .queries.attention import Remedy, alarms_for, may_clear, remedies
@@ -69,7 +69,7 @@ def intervene(
             step = record_finding(thread, attempt=attempt, finding=finding, result=result, goes_to=goes_to)
         _append_receipt(thread, remedy, step, message, by, now)
         if remedy is Remedy.CANCEL:
-            close_down(thread, f"{by} cancelled the thread.", now=now)
+            cancel_thread(thread, f"{by} cancelled the thread.", now=now)
         elif thread.trouble == Trouble.PARKED:
             _let_go_on(thread, now)
         elif step and not all(each.finding for each in thread.unfinished):

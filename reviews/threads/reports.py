@@ -17,7 +17,7 @@ _DELIVERED = [PauseStatus.DELIVERING, PauseStatus.APPLIED, PauseStatus.FAILED]
 _UNVERIFIED = {"mismatch": "what it read back does not match", "unknown": "the outcome is unknown"}
 
 
-def take_reports(thread: Thread, values: Json, *, now: datetime) -> None:
+def record_reports(thread: Thread, values: Json, *, now: datetime) -> None:
     # A receipt's id comes from its report, so reading the same state twice adds nothing.
     entries = {UUID(thread.digest(entry)[:32], version=4): entry for entry in reported_in(values)}
     known = set(Receipt.objects.filter(pk__in=entries).values_list("pk", flat=True)) if entries else set()

@@ -7,32 +7,32 @@ from ..domain.threads import Attempt
 from ..models import Run, RunKind, RunStatus, Thread, Trouble
 from ..runtime.base import RunFailed, ThreadRunner
 from .attempts import (
-    coming_to_rest,
+    attempt_tag,
     count_retry,
+    finishing_work,
     mark_running,
     require_same_graph,
-    require_same_graph_to_go_on,
-    tag_for,
+    require_same_graph_to_continue,
 )
-from .clearance import may_go_on, may_run, under_controls
+from .clearance import locking_thread_and_controls, may_continue, may_run
 from .run_terms import terms_for
 
 _GOING_ON = (RunKind.CONTINUE, RunKind.ASK_AGAIN, RunKind.WAIVE)
 
 
 def run(work: Run, thread: Thread, runner: ThreadRunner) -> None:
-    """The caller holds the thread's run lock, and read the run after taking it."""
-    tag = tag_for(work, thread)
+    """Perform a run, or finish one that was cut short. The caller took the run lock, and only then read the run."""
+    tag = attempt_tag(work, thread)
     done = False
     goes_on = work.kind in _GOING_ON
     if goes_on or work.status == RunStatus.BEGUN:
-        with under_controls(thread.pk) as locked:
-            is_clear = may_go_on if goes_on else may_run
+        with locking_thread_and_controls(thread.pk) as locked:
+            is_clear = may_continue if goes_on else may_run
             if not is_clear(locked, now=timezone.now()):
                 return
     runner.follow(terms_for(thread, waives_questions=work.kind == RunKind.WAIVE) if goes_on else RunTerms())
     if goes_on or work.status == RunStatus.BEGUN:
-        require_same_graph_to_go_on(thread, runner)
+        require_same_graph_to_continue(thread, runner)
     if work.status == RunStatus.BEGUN:
         count_retry(thread)
         done = runner.settle(Attempt(tag, work.position))
@@ -42,7 +42,7 @@ def run(work: Run, thread: Thread, runner: ThreadRunner) -> None:
         _perform(work, runner, tag)
     state = runner.state()
     require_same_graph(thread, state)
-    with coming_to_rest(thread.pk, runner, state):
+    with finishing_work(thread.pk, runner, state):
         # The input stays until the thread is erased, so that an override can be exported with it.
         Run.objects.filter(pk=work.pk).update(status=RunStatus.DONE)
 
@@ -53,7 +53,7 @@ def _position(thread: Thread, runner: ThreadRunner) -> str:
 
 
 def _begin(work: Run, position: str) -> bool:
-    with under_controls(work.thread_id) as thread:
+    with locking_thread_and_controls(work.thread_id) as thread:
         if not may_run(thread, now=timezone.now()):
             return False
         begun = Run.objects.filter(pk=work.pk, status=RunStatus.QUEUED).update(
@@ -77,11 +77,11 @@ def _perform(work: Run, runner: ThreadRunner, tag: str) -> None:
 
 
 def read(thread: Thread, runner: ThreadRunner) -> None:
-    """Take in what a deploy, or another client of the Agent Server, has done to the thread."""
+    """Store what a deploy, or another client of the Agent Server, has done to the thread."""
     state = runner.state()
     require_same_graph(thread, state)
     if state.error:
         raise RunFailed(Trouble.RAISED, state.error)
-    with coming_to_rest(thread.pk, runner, state) as locked:
+    with finishing_work(thread.pk, runner, state) as locked:
         # A change noticed during this reading calls for another.
         locked.needs_reading = locked.remote_updated_at != thread.remote_updated_at
