@@ -33,7 +33,8 @@ class _Faults:
             if fault not in self.first:
                 self.count += 1
                 self.digest.update(fault.encode(errors="replace"))
-                self.first += [fault] * (len(self.first) < _FAULTS_KEPT)
+                if len(self.first) < _FAULTS_KEPT:
+                    self.first.append(fault)
 
 
 def check_log(
@@ -53,14 +54,15 @@ def check_log(
     try:
         for step in examine(keyring(), heads or {}):
             faults.add(step.faults)
-            on_step(step.done, size := step.size)
+            size = step.size
+            on_step(step.done, size)
     except Exception as error:
         faults.add([_as_fault(error)])
     return _record(faults, size, clock())
 
 
 def _as_fault(error: Exception) -> str:
-    """A row that has been made unreadable must raise the alarm, and not merely stop the check."""
+    """Word an error as a fault, so that an unreadable row raises the alarm and does not merely stop the check."""
     if isinstance(error, OperationalError | InterfaceError):
         raise error
     return str(error) if isinstance(error, Refusal) else f"A part of it cannot be read ({type(error).__name__})."
@@ -81,7 +83,8 @@ def _record(faults: _Faults, size: int, now: datetime) -> SelfCheck:
         check.save()
         if faults.count and is_news:
             text = f"The log of receipts failed its self-check. {faults.first[0]}"
-            text += f" There are {faults.count:,} faults in all." * (faults.count > 1)
+            if faults.count > 1:
+                text += f" There are {faults.count:,} faults in all."
             logger.error("%s", text)
             if not Alarm.objects.filter(kind=AlarmKind.DAMAGED_LOG, cleared_at=None).update(text=text):
                 raise_alarm(AlarmKind.DAMAGED_LOG, text, agent=None, thread=None, now=now)

@@ -20,7 +20,7 @@ from .log.archive import signed_zip
 from .log.copies import note_copied
 from .log.sheet import HEADER, batches, csv_rows
 from .log.tree import keyring, latest_head
-from .pack_files import Order, pack_files
+from .pack_files import PackRequest, pack_files
 from .queries.receipts import ORDER, found_by
 from .seal import check_since, hand_out_head, seal
 from .searches import Incident, Search
@@ -50,7 +50,7 @@ def export_csv(*, search: Search, by: Person, now: datetime) -> Download:
 def export_pack(
     *, search: Search, incident: Incident | None = None, since: int | None = None, by: Person, now: datetime
 ) -> Download:
-    """`since` is the size of an earlier head, which the pack will prove that it follows from."""
+    """Export an audit pack. `since` is the size of an earlier head, from which it will prove that it follows."""
     rows = found_by(search, by)
     if incident:
         incident.check(search)
@@ -60,8 +60,8 @@ def export_pack(
     check_since(since, hand_out_head(by=by, now=now))
     details = {"format": "pack"} | ({"incident": incident.as_json()} if incident else {})
     receipt = _record("Exported an audit pack", details, search, by, now)
-    order = Order(search=search, rows=rows, thread=thread, incident=incident, since=since, receipt=receipt)
-    return Download(f"audit-pack-{_stamp(receipt)}.zip", "application/zip", _pack(order, now))
+    asked = PackRequest(search=search, rows=rows, thread=thread, incident=incident, since=since, receipt=receipt)
+    return Download(f"audit-pack-{_stamp(receipt)}.zip", "application/zip", _pack(asked, now))
 
 
 def export_overrides(
@@ -73,7 +73,7 @@ def export_overrides(
     by: Person,
     now: datetime,
 ) -> Download:
-    """No mask is sure to catch a name in free text, so that is left out unless it is asked for."""
+    """Export people's corrections. Free text is left out unless asked for, as no mask is sure to catch a name."""
     require(by, MANAGERS | AUDITORS)
     wanted = {name: value for name, value in {"agent": agent, "closed_at__gte": start}.items() if value}
     rows = corrected(reviews_for(by).filter(**wanted), with_approvals=with_approvals)
@@ -91,7 +91,7 @@ def _lines(rows: QuerySet[Review], with_free_text: bool) -> Iterator[bytes]:
 
 
 def _record(summary: str, details: JsonObject, search: Search, by: Person, now: datetime) -> Receipt:
-    """It belongs to no thread, where reviewers would see it. Erasure finds it by the customer that it asked for."""
+    """Append an export's receipt, on no thread, where reviewers would see it. Erasure finds it by its customer."""
     about = {"about": {"customer": search.customer}} if search.customer else {}
     with transaction.atomic():
         return append(ReceiptKind.EXPORT, summary, details | {"search": search.terms} | about, by=by, at=now)
@@ -116,7 +116,7 @@ def _csv(rows: QuerySet[Receipt]) -> Iterator[bytes]:
         yield from map(csv_rows, batches(rows.order_by(*ORDER)))
 
 
-def _pack(order: Order, now: datetime) -> Iterator[bytes]:
+def _pack(asked: PackRequest, now: datetime) -> Iterator[bytes]:
     for _ in range(_TRIES):
         keys = keyring()
         head = seal(now=now)
@@ -126,6 +126,6 @@ def _pack(order: Order, now: datetime) -> Iterator[bytes]:
             # An erasure that has no leaf yet could not be proved, and what it erased would read as missing.
             is_erasing = Unsealed.objects.filter(receipt__kind=ReceiptKind.ERASURE).exists()
             if not is_erasing and head.key == keys.signer.public and head == latest_head(keys):
-                yield from signed_zip(pack_files(order, head), keys.signer, at=now)
+                yield from signed_zip(pack_files(asked, head), keys.signer, at=now)
                 return
     raise Conflict("An erasure is under way. Export the pack once it has finished.")

@@ -24,7 +24,7 @@ _STYLES = ("tokens", "base", "components", "audit")
 
 
 @dataclass(frozen=True, kw_only=True)
-class Order:
+class PackRequest:
     search: Search
     rows: QuerySet[Receipt]
     """What the search finds."""
@@ -40,13 +40,13 @@ class Order:
             return self.incident.title
         if self.thread and len(self.search.terms) == 1:
             return f"Thread {self.thread}"
-        return (
-            "A random sample" if self.search.sample else "A search of the log" if self.search.terms else "The whole log"
-        )
+        if self.search.sample:
+            return "A random sample"
+        return "A search of the log" if self.search.terms else "The whole log"
 
 
-def pack_files(order: Order, head: Head) -> Iterator[tuple[str, Iterable[bytes]]]:
-    """Within the snapshot whose latest head this is. Later files rest on the reading of earlier ones."""
+def pack_files(order: PackRequest, head: Head) -> Iterator[tuple[str, Iterable[bytes]]]:
+    """Each file's name and bytes, to be read in order, within the snapshot whose latest head is `head`."""
     agents = _agents(order)
     chosen = _chosen(order, agents)
     # What was asked for, and the erasures that explain its absent details.
@@ -80,7 +80,7 @@ def pack_files(order: Order, head: Head) -> Iterator[tuple[str, Iterable[bytes]]
     yield "summary.css", (Path(str(finders.find(f"css/{name}.css"))).read_bytes() for name in _STYLES)
 
 
-def _agents(order: Order) -> list[Agent]:
+def _agents(order: PackRequest) -> list[Agent]:
     ids = {*order.rows.values_list("agent", flat=True).distinct(), *([order.thread.agent_id] if order.thread else [])}
     return list(Agent.objects.filter(Q(pk__in=ids - {None}) | Q(name=order.search.agent)))
 
@@ -89,14 +89,14 @@ def _any_of(first: QuerySet[Receipt], *others: QuerySet[Receipt]) -> QuerySet[Re
     return settled(Receipt.objects.filter(pk__in=first.values("pk").union(*(rows.values("pk") for rows in others))))
 
 
-def _chosen(order: Order, agents: list[Agent]) -> QuerySet[Receipt]:
+def _chosen(order: PackRequest, agents: list[Agent]) -> QuerySet[Receipt]:
     if not order.search.terms:
         return settled(Receipt.objects.all())
     history = history_of([agent.pk for agent in agents])
     return _any_of(*with_their_cases(order.rows), history, Receipt.objects.filter(pk=order.receipt.pk))
 
 
-def _about(order: Order, head: Head, packer: Packer) -> JsonObject:
+def _about(order: PackRequest, head: Head, packer: Packer) -> JsonObject:
     check = SelfCheck.objects.first()
     about = {
         "version": 1,
@@ -112,8 +112,8 @@ def _about(order: Order, head: Head, packer: Packer) -> JsonObject:
     return dict(to_json(about))
 
 
-def _summary(context: JsonObject, order: Order, head: Head, packer: Packer) -> Iterator[bytes]:
-    """A case at a time. The cards tell the agents' own receipts, and the export's is at the top."""
+def _summary(context: JsonObject, order: PackRequest, head: Head, packer: Packer) -> Iterator[bytes]:
+    """Render summary.html a case at a time, without the receipts that the agents' cards and the heading show."""
     sealed = settled(Receipt.objects.all())
     rest = settled(order.rows).filter(review=None).exclude(pk=order.receipt.pk)
     others = entries_of(

@@ -35,9 +35,9 @@ def shown_in(receipt: Receipt) -> Snapshot | None:
 
 
 @dataclass
-class Entry:
+class CheckedReceipt:
     receipt: Receipt
-    standing: Integrity
+    integrity: Integrity
     leaf: int | None
     """None until a head vouches for it."""
     proof: list[bytes]
@@ -68,7 +68,7 @@ class Entry:
 
     @property
     def moments(self) -> dict[str, datetime]:
-        """Such as when it was claimed, or when a delivery began."""
+        """The times in the details, such as when the review was claimed."""
         found = {}
         for key, item in self.content.items():
             with suppress(TypeError, ValueError, OverflowError):
@@ -83,8 +83,8 @@ class Entry:
         return {key: item for key, item in self.content.items() if key not in told and item not in ("", None, {}, [])}
 
 
-def entries_of(rows: QuerySet[Receipt], head: Head | None, *, limit: int | None = None) -> list[Entry]:
-    """In the log's order, each checked against the head."""
+def entries_of(rows: QuerySet[Receipt], head: Head | None, *, limit: int | None = None) -> list[CheckedReceipt]:
+    """The receipts in the log's order, each checked against the head."""
     rows = examined(rows).select_related("actor", "agent", "review", "unsealed").defer("review__search")
     receipts = list(rows.order_by("leaf__index", "sequence")[:limit])
     size = head.size if head else 0
@@ -93,14 +93,14 @@ def entries_of(rows: QuerySet[Receipt], head: Head | None, *, limit: int | None 
     proofs = inclusion_proofs(leaves.values(), size)
     entries = []
     for receipt in receipts:
-        standing = integrity_of(receipt, erased_by)
+        integrity = integrity_of(receipt, erased_by)
         leaf = leaves.get(receipt.pk)
         proof = [] if leaf is None else proofs[leaf]
         if not ((hasattr(receipt, "leaf") and receipt.leaf.index >= 0) or hasattr(receipt, "unsealed")):
-            standing = Integrity(Status.MISSING, "it is not in the log")
-        elif head and leaf is not None and not (standing.cause or _is_under(head, receipt, leaf, proof)):
-            standing = Integrity(Status.ALTERED, "it is not what the tree head vouches for at its leaf")
-        entries.append(Entry(receipt, standing, leaf, proof))
+            integrity = Integrity(Status.MISSING, "it is not in the log")
+        elif head and leaf is not None and not (integrity.cause or _is_under(head, receipt, leaf, proof)):
+            integrity = Integrity(Status.ALTERED, "it is not what the tree head vouches for at its leaf")
+        entries.append(CheckedReceipt(receipt, integrity, leaf, proof))
     return entries
 
 
@@ -113,15 +113,15 @@ class Story:
     """One review, from the proposal to the outcome."""
 
     review: Review
-    entries: Sequence[Entry]
+    entries: Sequence[CheckedReceipt]
 
     @cached_property
-    def first_decision(self) -> Entry | None:
+    def first_decision(self) -> CheckedReceipt | None:
         return next((entry for entry in self.entries if entry.shown), None)
 
     @property
     def shown(self) -> Snapshot | None:
-        """Until somebody decides, only the review has it. After erasure, nothing does."""
+        """The snapshot in the first decision's receipt or, until there is one, the review's. None after erasure."""
         if self.first_decision:
             return self.first_decision.shown
         return self.review.snapshot if self.review.frozen else None
@@ -133,8 +133,8 @@ class Story:
 
     @property
     def ending(self) -> tuple[str, str]:
-        """A label and its tone."""
-        if any(entry.standing.cause for entry in self.entries):
+        """How the review ended, as a label and its tone."""
+        if any(entry.integrity.cause for entry in self.entries):
             return "Receipts altered or missing", "bad"
         if any(entry.receipt.review_id and entry.content.get("matches_approval") is False for entry in self.entries):
             return UNAPPROVED
@@ -156,6 +156,6 @@ class Story:
 
 
 def story_of(review: Review, rows: QuerySet[Receipt], head: Head | None) -> Story:
-    """`rows` are the receipts that may be told. What befell the thread as a whole belongs to each of its reviews."""
+    """The review's story, from those of `rows` that are about it or about its thread as a whole."""
     wanted = Q(review=review) | Q(review=None, thread=review.pause.thread_id) if review.pause else Q(review=review)
     return Story(review, entries_of(rows.filter(wanted), head))

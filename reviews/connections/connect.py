@@ -6,10 +6,9 @@ from datetime import datetime, timedelta
 
 from django.db import transaction
 
-from ..core.access import require
+from ..core.access import require_admin
 from ..core.receipts import Actor, append
 from ..domain.errors import Invalid
-from ..domain.roles import ADMINS
 from ..models import Agent, Person, ReceiptKind, Server, Thread
 from ..runtime.base import Unreachable
 from ..runtime.remote.server import AgentServer, RemoteGraph, ThreadRow
@@ -33,8 +32,7 @@ def check_connection(url: str, api_key_variable: str = "") -> tuple[str, list[Re
 
 def connect(*, url: str, api_key_variable: str = "", by: Actor, now: datetime) -> tuple[Server, list[Agent]]:
     """Register the server's graphs as remote agents. Connecting again picks up new ones."""
-    if isinstance(by, Person):
-        require(by, ADMINS)
+    require_admin(by)
     url, graphs = check_connection(url, api_key_variable)
     with transaction.atomic():
         healthy = {"poll_at": now, "reached_at": now, "failures": 0, "cause": "", "is_active": True}
@@ -62,8 +60,7 @@ def count_older(server: Server, paused: Iterable[ThreadRow]) -> int:
 
 def fetch_older(*, server: Server, by: Actor, now: datetime) -> None:
     """Have the next poll take in every paused thread, whatever its age."""
-    if isinstance(by, Person):
-        require(by, ADMINS)
+    require_admin(by)
     with transaction.atomic():
         afresh = {"seen_until": None, "audited_at": None, "poll_at": now}
         Server.objects.filter(pk=server.pk).update(ignores_before=None, older_pauses=0, **afresh)
@@ -79,17 +76,12 @@ def learn_inputs(server: Server, graphs: Iterable[RemoteGraph]) -> None:
 
 def disconnect(*, server: Server, by: Person, now: datetime) -> None:
     """Stop polling and starting threads. What is already decided is still delivered."""
-    require(by, ADMINS)
+    require_admin(by)
     with transaction.atomic():
         Server.objects.filter(pk=server.pk).update(is_active=False)
         server.agents.update(is_available=False)
-        append(
-            ReceiptKind.AGENT,
-            f"Disconnected from {server}",
-            {"change": "disconnected", "url": server.url},
-            by=by,
-            at=now,
-        )
+        details = {"change": "disconnected", "url": server.url}
+        append(ReceiptKind.AGENT, f"Disconnected from {server}", details, by=by, at=now)
 
 
 def register_graphs(server: Server, graphs: Iterable[RemoteGraph], *, by: Actor, now: datetime) -> list[Agent]:

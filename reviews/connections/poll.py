@@ -46,7 +46,7 @@ def _poll(server: Server, now: datetime) -> None:
         since = server.seen_until - _OVERLAP if server.seen_until else server.ignores_before
         server.seen_until = _notice_all(server, remote.changed_since(since), now) or server.seen_until
     except Unreachable as outage:
-        server.failures = server.failures + 1
+        server.failures += 1
         server.cause = str(outage)
         server.poll_at = now + min(POLL_EVERY * 2 ** min(server.failures - 1, 10), LONGEST_BACK_OFF)
         if isinstance(outage, Throttled):
@@ -77,7 +77,7 @@ def _audit(server: Server, remote: AgentServer, now: datetime) -> None:
     waiting = Thread.objects.filter(agent__server=server, status=ThreadStatus.WAITING)
     for thread_id, graph_thread_id in waiting.values_list("pk", "graph_thread_id"):
         if graph_thread_id not in listed:
-            _have_read(thread_id, None, now)
+            _queue_reading(thread_id, None, now)
 
 
 def _notice_all(server: Server, rows: Iterable[ThreadRow], now: datetime) -> datetime | None:
@@ -103,7 +103,7 @@ def _notice(agent: Agent, row: ThreadRow, stops_after_a_node: Callable[[str], bo
             thread.remote_updated_at = row.updated_at
             background.wake(thread, background.RUN, now=now)
     elif known and known.remote_updated_at != row.updated_at:
-        _have_read(known.pk, row.updated_at, now)
+        _queue_reading(known.pk, row.updated_at, now)
 
 
 def _is_paused(agent: Agent, row: ThreadRow, stops_after_a_node: Callable[[str], bool]) -> bool:
@@ -123,7 +123,7 @@ def _is_paused(agent: Agent, row: ThreadRow, stops_after_a_node: Callable[[str],
         return True
 
 
-def _have_read(thread_id: UUID, updated_at: datetime | None, now: datetime) -> None:
+def _queue_reading(thread_id: UUID, updated_at: datetime | None, now: datetime) -> None:
     with transaction.atomic():
         thread = lock_thread(thread_id)
         thread.needs_reading = True

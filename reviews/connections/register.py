@@ -54,12 +54,7 @@ def register_agent(
             runs_on = runtime_for(agent).runs_on
             raise Conflict(f"The name “{name}” belongs to an agent on {runs_on}. Rename the graph.")
         if created:
-            details = {
-                "change": "registered",
-                "name": name,
-                "server": server and server.url,
-                "stage": agent.stage,
-            }
+            details = {"change": "registered", "name": name, "server": server and server.url, "stage": agent.stage}
             append(ReceiptKind.AGENT, f"Registered {agent}", details, by=by, at=now, agent_id=agent.pk)
             put_in_force(_draft(agent, first_policy or FirstPolicy()), agent, by=by, now=now)
     return agent

@@ -1,4 +1,4 @@
-"""An agent's place on the release ladder, with the evidence for moving it."""
+"""The admin's page of an agent's stage, with the evidence for changing it."""
 
 from decimal import Decimal
 from typing import Any
@@ -70,10 +70,11 @@ def stage(request: Request, agent_id: UUID) -> HttpResponse:
         "agent": agent,
         "stages": [(each, each.meaning) for each in Stage],
         "next": promote.next_stage(agent),
-        "lower": list(Stage)[: Stage(agent.stage).height][::-1],
+        "lower": agent.lower_stages,
         "promotion": Promotion.objects.filter(agent=agent).first(),
         "record": record_of(agent, now),
         "days": EVIDENCE_DAYS,
         "form": form,
     }
-    return form_page(request, "controls/stage.html", context, *[form] * form.is_bound, save=save)
+    posted_forms = [form] if form.is_bound else []
+    return form_page(request, "controls/stage.html", context, *posted_forms, save=save)

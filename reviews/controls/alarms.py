@@ -1,4 +1,4 @@
-"""Raising an alarm, and taking an agent out of the bounded stage by itself."""
+"""Raising an alarm, and automatically demoting a bounded agent."""
 
 from datetime import datetime
 
@@ -24,14 +24,18 @@ def raise_alarm(kind: AlarmKind, text: str, *, agent: Agent | None, thread: Thre
     call_managers(Event.ALARM_RAISED, said, team_ids=team_ids, about=thread or "/attention/", part=part, now=now)
 
 
+def stage_page(agent: Agent) -> str:
+    return f"/admin/reviews/agent/{agent.pk}/stage/"
+
+
 def drop_promotion(agent: Agent, *, now: datetime) -> None:
-    """Delete the promotion that waits for an agent which has stepped down, and the call to confirm it."""
+    """Delete a demoted agent's waiting promotion, and the notifications about it."""
     Promotion.objects.filter(agent=agent).delete()
-    clear_notifications(f"/admin/reviews/agent/{agent.pk}/stage/", now=now)
+    clear_notifications(stage_page(agent), now=now)
 
 
 def fall_back(agent: Agent, cause: str, *, now: datetime) -> None:
-    """If the agent is bounded, have people approve everything again."""
+    """Drop a bounded agent to the assisted stage, where people approve everything."""
     if not Agent.objects.filter(pk=agent.pk, stage=Stage.BOUNDED).update(stage=Stage.ASSISTED, stage_since=now):
         return
     agent.stage = Stage.ASSISTED

@@ -1,4 +1,4 @@
-"""Routes for the stop switch, so that an incident's tooling can throw it."""
+"""Routes for the stop switch, so that an incident's tooling can use it."""
 
 from uuid import UUID
 

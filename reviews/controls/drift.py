@@ -1,4 +1,4 @@
-"""The release ladder: how far an agent is trusted, and the signs that it should be trusted less."""
+"""Telling when people override an agent more often than they did."""
 
 from ..core.rates import Rate
 
@@ -9,6 +9,6 @@ _DRIFT_MARGIN = 0.05
 
 
 def has_drifted(recent: Rate, baseline: Rate) -> bool:
-    """It is asked after every override, so the test is strict: three standard errors, and a margin."""
+    """Whether the rate has risen by three standard errors and a margin: strict, as each override is a test."""
     usual = (baseline.count + 1) / (baseline.total + 5)  # With no history, one in five.
     return recent.total >= _FEWEST_FOR_DRIFT and recent.interval(z=3)[0] > usual + _DRIFT_MARGIN

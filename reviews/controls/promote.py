@@ -1,4 +1,4 @@
-"""Moving an agent on the release ladder: up by two admins, one stage at a time, and down by one."""
+"""Changing an agent's stage. A promotion goes one stage up and takes two admins; a demotion takes one person."""
 
 from collections.abc import Mapping
 from datetime import datetime
@@ -18,13 +18,13 @@ from ..domain.values import JsonObject
 from ..models import Agent, Person, Promotion, ReceiptKind, Stage
 from ..notifications.events import Event
 from ..notifications.notify import announce, clear_notifications
-from .alarms import drop_promotion
+from .alarms import drop_promotion, stage_page
 from .held_threads import wake_held_threads
 from .queries import record_of
 
 
 def next_stage(agent: Agent) -> Stage:
-    """A bounded agent's next step is new bounds."""
+    """The stage above the agent's. A bounded agent stays bounded, and is promoted to new bounds."""
     return list(Stage)[min(Stage(agent.stage).height + 1, Stage.BOUNDED.height)]
 
 
@@ -61,7 +61,7 @@ def request_promotion(
         wish = f"change the bounds of {agent}" if stage == agent.stage else f"promote {agent} to {stage}"
         append(ReceiptKind.CONTROL, f"Asked to {wish}", details, by=by, at=now, agent_id=agent.pk)
         text = f"{by} asks for a second admin to {wish}."
-        announce(Event.CONTROL_CHANGED, text, about=_page(agent), people=admins_besides(by.pk), now=now)
+        announce(Event.CONTROL_CHANGED, text, about=stage_page(agent), people=admins_besides(by.pk), now=now)
     return promotion
 
 
@@ -71,16 +71,12 @@ def _described(promotion: Promotion) -> JsonObject:
     return asked | (bounds if promotion.stage == Stage.BOUNDED else {})
 
 
-def _page(agent: Agent) -> str:
-    return f"/admin/reviews/agent/{agent.pk}/stage/"
-
-
-def _take(promotion_id: UUID, now: datetime) -> tuple[Promotion, Agent]:
+def _pop_promotion(promotion_id: UUID, now: datetime) -> tuple[Promotion, Agent]:
     promotion = Promotion.objects.filter(pk=promotion_id).first()
     agent = lock_agent(promotion.agent_id) if promotion else None
     if not (promotion and agent and Promotion.objects.filter(pk=promotion_id).delete()[0]):
         raise Conflict("That request is no longer waiting.")
-    clear_notifications(_page(agent), now=now)
+    clear_notifications(stage_page(agent), now=now)
     return promotion, agent
 
 
@@ -90,7 +86,7 @@ def confirm_promotion(*, promotion_id: UUID, by: Person, now: datetime) -> Agent
         lock_controls(to_change=True)
         if waiting := Promotion.objects.filter(pk=promotion_id).first():
             wake_held_threads(waiting.agent, now=now)
-        promotion, agent = _take(promotion_id, now)
+        promotion, agent = _pop_promotion(promotion_id, now)
         if promotion.requested_by_id == by.pk:
             raise NotAllowed("You asked for this promotion, so another admin must confirm it.")
         record = record_of(agent, now)
@@ -105,7 +101,7 @@ def confirm_promotion(*, promotion_id: UUID, by: Person, now: datetime) -> Agent
 def withdraw_promotion(*, promotion_id: UUID, by: Person, now: datetime) -> None:
     require(by, ADMINS)
     with transaction.atomic():
-        promotion, agent = _take(promotion_id, now)
+        promotion, agent = _pop_promotion(promotion_id, now)
         details = {"change": "promotion_withdrawn"} | _described(promotion)
         append(ReceiptKind.CONTROL, f"Withdrew the promotion of {agent}", details, by=by, at=now, agent_id=agent.pk)
 

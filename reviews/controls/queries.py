@@ -26,7 +26,7 @@ def stops_holding(agent_id: UUID | None) -> QuerySet[Stop]:
 
 
 def is_restore_stopped() -> bool:
-    """Whether the stop that a restore throws is still on."""
+    """Whether the stop that a restore makes is still on."""
     return Stop.objects.filter(follows_restore=True).exists()
 
 
@@ -46,7 +46,7 @@ def decided(agent: Agent) -> QuerySet[Review]:
 
 
 @dataclass(frozen=True)
-class Record:
+class TrackRecord:
     agreement: Rate
     """Of the reviews that an allow rule would have approved, those that people approved unchanged."""
     overrides: Rate
@@ -56,7 +56,7 @@ class Record:
     open_alarms: int
 
 
-def record_of(agent: Agent, now: datetime) -> Record:
+def record_of(agent: Agent, now: datetime) -> TrackRecord:
     since = now - timedelta(days=EVIDENCE_DAYS)
     by_people = Q(decided_by=DecidedBy.PEOPLE)
     allowed = Q(verdict=Verdict.ALLOW)
@@ -72,7 +72,7 @@ def record_of(agent: Agent, now: datetime) -> Record:
         )
     )
     alarms = Alarm.objects.filter(agent=agent)
-    return Record(
+    return TrackRecord(
         agreement=Rate(counts["agreed"], counts["allowed"]),
         overrides=Rate(counts["overridden"], counts["judged"]),
         automatic=counts["automatic"],

@@ -20,16 +20,12 @@ from .queries import held_threads, stops
 
 
 @dataclass(frozen=True)
-class Row:
+class AgentRow:
     agent: Agent
     is_mine: bool
     stops: list[Stop]
     held: int
     spent: Spend | None
-
-    @property
-    def lower_stages(self) -> list[Stage]:
-        return list(Stage)[: Stage(self.agent.stage).height][::-1]
 
     @property
     def teams(self) -> str:
@@ -42,7 +38,7 @@ def agents(request: Request) -> HttpResponse:
     held = held_threads()
     spent = {spend.agent_id: spend for spend in Spend.objects.filter(day=timezone.localdate())}
     rows = [
-        Row(
+        AgentRow(
             agent=agent,
             is_mine=answers_for(request.user, agent),
             stops=[switch for switch in switches if switch.agent_id == agent.pk],

@@ -100,7 +100,7 @@ def receipts_for(viewer: Person) -> QuerySet[Receipt]:
 
 
 def require_admin(by: Actor) -> None:
-    """Whoever can run commands on the machine has every authority already."""
+    """Refuse a person who is not an admin. Whoever runs commands on the machine has every authority already."""
     if isinstance(by, Person):
         require(by, ADMINS)
 

@@ -53,7 +53,7 @@ def edit_changes(proposal: Proposal, edited: JsonObject) -> list[Change]:
 
 
 def proposal_changes(before: Proposal, after: Proposal) -> list[Change]:
-    """Between a withdrawn review and its replacement."""
+    """What differs between a withdrawn review's proposal and its replacement's."""
 
     def facts(proposal: Proposal) -> JsonObject:
         if proposal.action:

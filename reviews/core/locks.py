@@ -29,15 +29,15 @@ class AdvisoryLock(IntEnum):
     COUNTING = 3
 
 
-def take_advisory_lock(turn: AdvisoryLock, *, is_shared: bool = False) -> None:
+def take_advisory_lock(lock: AdvisoryLock, *, is_shared: bool = False) -> None:
     function = "pg_advisory_xact_lock_shared" if is_shared else "pg_advisory_xact_lock"
     with connection.cursor() as cursor:
-        cursor.execute(f"SELECT {function}(hashtext('merehaven'), %s)", [turn.value])
+        cursor.execute(f"SELECT {function}(hashtext('merehaven'), %s)", [lock.value])
 
 
-def try_advisory_lock(turn: AdvisoryLock) -> bool:
+def try_advisory_lock(lock: AdvisoryLock) -> bool:
     with connection.cursor() as cursor:
-        cursor.execute("SELECT pg_try_advisory_xact_lock(hashtext('merehaven'), %s)", [turn.value])
+        cursor.execute("SELECT pg_try_advisory_xact_lock(hashtext('merehaven'), %s)", [lock.value])
         return bool(cursor.fetchone()[0])
 
 

@@ -26,7 +26,7 @@ class Rate:
         return max(0, (middle - spread) / (1 + weight)), min(1, (middle + spread) / (1 + weight))
 
     def has_left(self, baseline: "Rate") -> bool:
-        """Up or down, by three standard errors of the difference and by five points. It is asked often."""
+        """Whether it is three standard errors and five points from the baseline. Strict, as it is asked often."""
         if min(self.total, baseline.total) < _FEWEST_TO_COMPARE:
             return False
         pooled = (self.count + baseline.count) / (self.total + baseline.total)

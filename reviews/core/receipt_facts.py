@@ -27,8 +27,7 @@ def about(*, thread: Thread | None, review: Review | None, parent: Receipt | Non
     """Whom and how much a receipt concerns. An edited review's amount is the edited one."""
     if review and review.is_probe:  # Its customer and its money are invented.
         return {}
-    follows = parent and review and parent.review_id == review.pk
-    if follows and parent and (inherited := (parent.content or {}).get("about")):
+    if parent and review and parent.review_id == review.pk and (inherited := (parent.content or {}).get("about")):
         return dict(inherited)
     customer = (review.subject if review else "") or (thread.subject if thread else "")
     found = {"customer": customer} if customer else {}

@@ -43,10 +43,10 @@ class Body:
                 "id": str(self.id),
                 "kind": self.kind,
                 "at": self.at.astimezone(UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ"),
-                "actor": {"type": self.actor_type, "id": _text(self.actor)},
-                "agent": _text(self.agent),
-                "thread": _text(self.thread),
-                "review": _text(self.review),
+                "actor": {"type": self.actor_type, "id": id_text(self.actor)},
+                "agent": id_text(self.agent),
+                "thread": id_text(self.thread),
+                "review": id_text(self.review),
                 "policy": self.policy,
                 "parent": self.parent,
                 "result": self.result or None,
@@ -55,7 +55,7 @@ class Body:
         )
 
 
-def _text(identifier: UUID | None) -> str | None:
+def id_text(identifier: UUID | None) -> str | None:
     return None if identifier is None else str(identifier)
 
 

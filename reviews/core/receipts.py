@@ -53,6 +53,9 @@ def append(
     content = canonical(details)
     policy = policy or (review.policy if review else None)
     about = review or thread or policy
+    thread_id = thread.pk if thread else None
+    if not thread and review and review.pause:
+        thread_id = review.pause.thread_id
     body = Body(
         id=receipt_id or uuid4(),
         kind=kind.value,
@@ -60,7 +63,7 @@ def append(
         actor_type=ActorType.PERSON.value if isinstance(by, Person) else by.value,
         actor=by.pk if isinstance(by, Person) else None,
         agent=about.agent_id if about else agent_id,
-        thread=thread.pk if thread else review.pause.thread_id if review and review.pause else None,
+        thread=thread_id,
         review=review.pk if review else None,
         policy=policy.number if policy else None,
         parent=receipt_hash(bytes(parent.body)).hex() if parent else None,

@@ -46,13 +46,13 @@ def describe_setting(setting: Setting) -> JsonObject | None:
 
 def _describe_team(team: Team) -> JsonObject:
     calendar = {name: getattr(team, name) for name in ("time_zone", "days", "opens", "closes", "region", "closed_on")}
-    limits = [str(limit) for limit in team.limits.select_related("person")]
-    terms = {
+    return {
+        "name": team.name,
+        "backup": team.backup and team.backup.name,
         "calendar": calendar,
-        "limits": limits,
+        "limits": [str(limit) for limit in team.limits.select_related("person")],
         "attention": {name: getattr(team, name) for name in OVERSIGHT_SETTINGS},
     }
-    return {"name": team.name, "backup": team.backup and team.backup.name} | terms
 
 
 def record_change(setting: Setting, *, before: JsonObject | None, by: Actor, now: datetime) -> bool:

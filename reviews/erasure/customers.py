@@ -9,7 +9,7 @@ from ..domain.values import Json, require_exact
 
 SUBJECT_KEY = "customer_id"
 _SHORTEST_NAME = 3
-SHORTEST_TELLING_ID = 6
+SHORTEST_DISTINCTIVE_ID = 6
 
 
 def subject_in(value: Json) -> str:
@@ -33,23 +33,23 @@ class Customer:
             raise Invalid.at("names", f"“{short[0]}” is too short to search for.")
 
     @property
-    def is_telling(self) -> bool:
+    def has_distinctive_id(self) -> bool:
         """Whether the id is unlikely to turn up by chance, as 42 would."""
-        return len(self.id) >= SHORTEST_TELLING_ID
+        return len(self.id) >= SHORTEST_DISTINCTIVE_ID
 
     @property
     def words(self) -> list[str]:
-        return [*[self.id] * self.is_telling, *self.names]
+        return [self.id, *self.names] if self.has_distinctive_id else list(self.names)
 
     @property
     def pattern(self) -> str:
-        """For PostgreSQL: any of their words, whole, in plain text or in JSON."""
+        """A PostgreSQL regular expression for any of their words, whole, in plain text or in JSON."""
         forms = {form for word in self.words for form in (word, json.dumps(word, ensure_ascii=False)[1:-1])}
         return rf"(^|[^[:alnum:]]|\\[nrt])({'|'.join(map(re.escape, sorted(forms)))})($|[^[:alnum:]])"
 
     @property
     def byte_pattern(self) -> str:
-        """The same within `encode(…, 'escape')`. What precedes a packed string is its length, so that is not tested."""
+        """`pattern` for `encode(…, 'escape')`. A packed string follows its length, so its start is not tested."""
         escaped = ("".join(map(_escape, word.encode())) for word in self.words)
         return rf"({'|'.join(map(re.escape, escaped))})($|[^[:alnum:]])"
 
@@ -59,4 +59,6 @@ class Customer:
 
 
 def _escape(byte: int) -> str:
-    return f"\\{byte:03o}" if byte > 127 else "\\\\" if byte == ord("\\") else chr(byte)
+    if byte > 127:
+        return f"\\{byte:03o}"
+    return "\\\\" if byte == ord("\\") else chr(byte)

@@ -18,7 +18,7 @@ from ..runtime.agents import hosted_agents, runtime_for
 from ..runtime.checkpoints import erasing
 from . import queries as customers
 from .customers import Customer
-from .plans import ErasureRequest, Finding, Kind, Plan, Tie
+from .plans import ErasureRequest, FoundItem, ItemKind, Plan, Tie
 
 _MOST_NAMED = 5
 
@@ -31,24 +31,24 @@ def plan_erasure(*, request: ErasureRequest, by: Actor) -> Plan:
     held_ids = customers.others_under_hold(customer)
     mentions = _mentions(customer)
     threads = _threads(customers.own_threads(customer), mentions.threads, held_ids)
-    erased_threads = [finding.key for finding in threads if request.takes(finding)]
-    findings = [
+    erased_threads = [item.key for item in threads if request.takes(item)]
+    items = [
         *threads,
         *_probes(erased_threads, mentions.probe_cases, held_ids),
         *_store_items(customer, held_ids),
         *_receipts(customer, mentions.receipts, held_ids),
         *_notes(customer),
     ]
-    erased = [finding for finding in findings if request.takes(finding)]
+    erased = [item for item in items if request.takes(item)]
     return Plan(
         erased=erased,
-        left=[finding for finding in findings if not request.takes(finding)],
+        left=[item for item in items if not request.takes(item)],
         obstacle=_obstacle(customer, erased_threads, held_ids),
         code=_code(customer, erased),
     )
 
 
-def _code(customer: Customer, erased: list[Finding]) -> str:
+def _code(customer: Customer, erased: list[FoundItem]) -> str:
     versions = to_json([[each.kind, each.key, each.version, each.parts] for each in erased])
     text = canonical([customer.id.upper(), versions])
     return salted_hmac("merehaven.erasure_plan", text, algorithm="sha256").hexdigest()[:16]
@@ -81,7 +81,7 @@ def thread_versions(thread_ids: Collection[UUID]) -> dict[UUID, Json]:
     return {pk: version for pk, *version in rows.values_list("pk", "status", "position", "last_run", "fork_count")}
 
 
-def _threads(own: set[UUID], mentioning: set[UUID], held_ids: list[str]) -> list[Finding]:
+def _threads(own: set[UUID], mentioning: set[UUID], held_ids: list[str]) -> list[FoundItem]:
     versions = thread_versions(own | mentioning)
     rows = Thread.objects.filter(pk__in=own | mentioning).select_related("agent__server").defer("values")
     threads = list(rows.order_by("created_at", "pk"))
@@ -89,7 +89,7 @@ def _threads(own: set[UUID], mentioning: set[UUID], held_ids: list[str]) -> list
     reviews = Counter(Review.objects.filter(pause__thread__in=threads).values_list("pause__thread", flat=True))
     receipts = Counter(Details.objects.filter(receipt__thread__in=threads).values_list("receipt__thread", flat=True))
     checkpoints = erasing.count_checkpoints([thread.graph_thread_id for thread in threads])
-    findings = []
+    items = []
     for thread in threads:
         about = f"{thread.agent}, about {thread.subject or 'no subject'}"
         parts = {"review": reviews[thread.pk], "receipt": receipts[thread.pk]}
@@ -98,8 +98,8 @@ def _threads(own: set[UUID], mentioning: set[UUID], held_ids: list[str]) -> list
             about += f". {warning}"
         if runtime.owns_threads:
             parts["checkpoint"] = checkpoints.get(thread.graph_thread_id, 0)
-        finding = Finding(
-            kind=Kind.THREAD,
+        item = FoundItem(
+            kind=ItemKind.THREAD,
             tie=Tie.OWN if thread.pk in own else Tie.MENTION,
             key=thread.pk,
             name=f"{'Fork' if thread.forked_from_id else 'Thread'} {thread}",
@@ -108,42 +108,42 @@ def _threads(own: set[UUID], mentioning: set[UUID], held_ids: list[str]) -> list
             kept_because=_kept_by(holds.get(thread.pk, [])),
             parts=parts,
         )
-        findings.append(finding)
-    return findings
+        items.append(item)
+    return items
 
 
-def _probes(erased_threads: list[UUID], mentioning: set[UUID], held_ids: list[str]) -> Iterator[Finding]:
+def _probes(erased_threads: list[UUID], mentioning: set[UUID], held_ids: list[str]) -> Iterator[FoundItem]:
     """Find the probes to erase. One made from an erased thread goes too: it may hold an overlooked personal detail."""
     wanted = Q(source__pause__thread__in=erased_threads) | Q(pk__in=mentioning)
     rows = ProbeCase.objects.filter(wanted, flawed__isnull=False).select_related("source__pause")
     rows = rows.annotate(
-        dealt=Count("probes", distinct=True), receipts=Count("probes__review__receipts__details", distinct=True)
+        served=Count("probes", distinct=True), receipts=Count("probes__review__receipts__details", distinct=True)
     )
     for case in rows.order_by("made_at", "pk"):
         assert case.source.pause is not None
         thread_id = case.source.pause.thread_id
         is_own = thread_id in erased_threads
         holds = {} if is_own else customers.holds_covering([thread_id], held_ids)
-        yield Finding(
-            kind=Kind.PROBE,
+        yield FoundItem(
+            kind=ItemKind.PROBE,
             tie=Tie.OWN if is_own else Tie.MENTION,
             key=case.pk,
             name=f"Probe made from {case.source}",
             about=case.title,
             kept_because=_kept_by(holds.get(thread_id, [])),
-            parts={"review": vars(case)["dealt"], "receipt": vars(case)["receipts"]},
+            parts={"review": vars(case)["served"], "receipt": vars(case)["receipts"]},
         )
 
 
-def _store_items(customer: Customer, held_ids: list[str]) -> Iterator[Finding]:
+def _store_items(customer: Customer, held_ids: list[str]) -> Iterator[FoundItem]:
     # An item takes the closest tie that it has, so the later ones win.
     ties = dict.fromkeys(erasing.items_keyed_by(customer.id), Tie.KEY)
     if customer.words:
         ties |= dict.fromkeys(erasing.items_mentioning(customer.id, customer.pattern), Tie.MENTION)
     ties |= dict.fromkeys(erasing.items_filed_under(customer.id), Tie.OWN)
     for item in sorted(ties):
-        yield Finding(
-            kind=Kind.STORE_ITEM,
+        yield FoundItem(
+            kind=ItemKind.STORE_ITEM,
             tie=ties[item],
             key=item,
             name=f"Store item “{item.key}” in {item.namespace}",
@@ -153,7 +153,7 @@ def _store_items(customer: Customer, held_ids: list[str]) -> Iterator[Finding]:
         )
 
 
-def _receipts(customer: Customer, mentioning: set[UUID], held_ids: list[str]) -> Iterator[Finding]:
+def _receipts(customer: Customer, mentioning: set[UUID], held_ids: list[str]) -> Iterator[FoundItem]:
     """Find the customer's receipts that belong to no thread and no probe."""
     own = set(customers.own_details(customer).values_list("pk", flat=True))
     for receipt in Receipt.objects.filter(pk__in=own | mentioning).select_related("details").order_by("sequence"):
@@ -162,8 +162,8 @@ def _receipts(customer: Customer, mentioning: set[UUID], held_ids: list[str]) ->
             continue  # Another erasure has just taken them.
         holds = [each for each in held_ids if each.upper() == receipt.details.customer.upper()]
         kept_because = _kept_by(holds) or _why_kept_for_good(receipt, customer)
-        yield Finding(
-            kind=Kind.RECEIPT,
+        yield FoundItem(
+            kind=ItemKind.RECEIPT,
             tie=Tie.OWN if is_own else Tie.MENTION,
             key=receipt.pk,
             name=f"Receipt {receipt.pk}",
@@ -182,7 +182,7 @@ def _why_kept_for_good(receipt: Receipt, customer: Customer) -> str:
     return ""
 
 
-def _notes(customer: Customer) -> Iterator[Finding]:
+def _notes(customer: Customer) -> Iterator[FoundItem]:
     if not customer.words:
         return
     for model in models_belonging_to(None):
@@ -193,8 +193,8 @@ def _notes(customer: Customer) -> Iterator[Finding]:
             held_id = row.customer if isinstance(row, LegalHold) else ""
             if held_id.upper() == customer.id.upper():
                 continue
-            yield Finding(
-                kind=Kind.NOTE,
+            yield FoundItem(
+                kind=ItemKind.NOTE,
                 tie=Tie.MENTION,
                 key=(model._meta.label, row.pk),
                 name=f"The note on a {model._meta.verbose_name}",

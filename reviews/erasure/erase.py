@@ -15,7 +15,7 @@ from ..models.erasure import DryRun
 from ..runtime.checkpoints import erasing
 from .customers import Customer
 from .dry_run import plan_erasure, thread_versions
-from .plans import ErasureRequest, Kind, Plan, PlanChanged
+from .plans import ErasureRequest, ItemKind, Plan, PlanChanged
 from .wipe import details_of, erase_details, lock_erasure, wipe_probes, wipe_threads
 
 _DRY_RUN_LASTS = timedelta(hours=24)
@@ -49,16 +49,16 @@ def erase(*, request: ErasureRequest, reason: str, shown: Collection[str], by: A
 
 
 def _carry_out(plan: Plan, request: ErasureRequest, reason: str, by: Actor, now: datetime) -> None:
-    """The plan was read without locks, so whatever has slipped in since undoes the whole transaction."""
+    """Erase what the plan lists. It was read without locks, so any change since undoes the whole transaction."""
     threads = _lock_threads(plan)
-    case_ids = plan.keys_of(Kind.PROBE)
+    case_ids = plan.keys_of(ItemKind.PROBE)
     wiped_cases = wipe_threads(threads, now=now) + wipe_probes(ProbeCase.objects.filter(pk__in=case_ids), now=now)
-    items = plan.keys_of(Kind.STORE_ITEM)
+    items = plan.keys_of(ItemKind.STORE_ITEM)
     deleted_items = erasing.delete_items(items)
-    for label, pk in plan.keys_of(Kind.NOTE):
+    for label, pk in plan.keys_of(ItemKind.NOTE):
         clear_content(apps.get_model(label)._default_manager.filter(pk=pk))
     # Read only now: wiping the reviews waited for anyone who was adding to them.
-    receipts = {*plan.keys_of(Kind.RECEIPT), *details_of(threads, case_ids)}
+    receipts = {*plan.keys_of(ItemKind.RECEIPT), *details_of(threads, case_ids)}
     if (len(receipts), wiped_cases, deleted_items) != (plan.counts["receipt"], len(case_ids), len(items)):
         raise PlanChanged
     details = {"cause": "request", "reason": reason, "counts": plan.counts, "with_mentions": request.with_mentions}
@@ -66,7 +66,7 @@ def _carry_out(plan: Plan, request: ErasureRequest, reason: str, by: Actor, now:
 
 
 def _lock_threads(plan: Plan) -> list[Thread]:
-    planned = {finding.key: finding.version for finding in plan.erased if finding.kind is Kind.THREAD}
+    planned = {item.key: item.version for item in plan.erased if item.kind is ItemKind.THREAD}
     rows = Thread.objects.filter(pk__in=planned).select_related("agent").defer("values").order_by("pk")
     threads = list(rows.select_for_update(no_key=True, of=["self"]))
     if thread_versions(planned) != planned:

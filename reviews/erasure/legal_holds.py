@@ -10,11 +10,11 @@ from ..core.messages import check_message
 from ..core.receipts import append
 from ..domain.errors import Invalid
 from ..domain.roles import ADMINS
-from ..domain.words import counted, listed
 from ..models import LegalHold, Person, ReceiptKind
 from ..runtime.checkpoints import erasing
 from . import queries as customers
 from .customers import Customer
+from .plans import in_words
 from .wipe import lock_erasure
 
 
@@ -24,12 +24,11 @@ def covered_by_hold(customer: Customer) -> str:
         "thread": len(customers.own_threads(customer)),
         "store item": len(erasing.items_filed_under(customer.id) | erasing.items_keyed_by(customer.id)),
     }
-    found = [counted(count, noun) for noun, count in counts.items() if count]
-    return listed(found, "and") if found else ""
+    return in_words(counts)
 
 
 def place_hold(*, customer: Customer, reason: str, in_advance: bool = False, by: Person, now: datetime) -> LegalHold:
-    """An id that matches nothing is likely to be mistyped, so it is refused unless the hold is `in_advance`."""
+    """Place a hold. An id that matches nothing is probably mistyped, so it is refused unless `in_advance`."""
     require(by, ADMINS)
     customer.check()
     check_message(reason, required=True)

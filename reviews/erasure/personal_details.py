@@ -52,7 +52,7 @@ def texts_in(value: Json, keys: str = "") -> Iterator[tuple[str, str]]:
 
 
 def rewritten(value: Json, rewrite: Callable[[str], str]) -> Json:
-    """Also within a text that holds JSON, as a tool's result does. A whole number may be an account's."""
+    """Rewrite each text in a value, even inside a text that holds JSON, and each integer, as it may be an account's."""
     if isinstance(value, dict):
         return {key if _FIELD_NAME.fullmatch(key) else rewrite(key): rewritten(v, rewrite) for key, v in value.items()}
     if isinstance(value, list):
@@ -76,12 +76,13 @@ def data_in(text: str) -> Json:
 
 
 def names_in(value: Json) -> list[str]:
-    """Names, word by word, and addresses and the like, whole."""
+    """The names in a value, word by word, and its addresses and the like, whole."""
     found: list[str] = []
     for keys, text in texts_in(value):
         parent, _, key = keys.rpartition(".")
         if _PRIVATE_KEY.search(key) or _PRIVATE_KEY.search(parent):
-            found += [text] * (2 < len(text) <= _LONGEST)
+            if 2 < len(text) <= _LONGEST:
+                found.append(text)
         elif _NAMING_KEY.search(key) or (_NAMING_KEY.search(parent) and _PART_OF_A_NAME.fullmatch(key)):
             found += _name_at_start(text, may_be_lower=key != "name")
         elif introduced := (_IN_A_TITLE if key == "title" else _GREETING).search(text):
@@ -90,7 +91,10 @@ def names_in(value: Json) -> list[str]:
 
 
 def _name_at_start(text: str, *, may_be_lower: bool) -> list[str]:
-    """A comma ends it, except in "Nowak, Piotr". A bare `name` in lower case is likelier a tool's than a person's."""
+    """The words of the name that starts the text.
+
+    A comma ends it, except in "Nowak, Piotr". A bare `name` in lower case is likelier a tool's than a person's.
+    """
     head, _, rest = text[:_LONGEST].partition(",")
     words = [word.rstrip(".") for word in (head if " " in head else f"{head} {rest.partition(',')[0]}").split()]
     is_lower = may_be_lower and text.islower() and len(words) <= 3
@@ -99,7 +103,7 @@ def _name_at_start(text: str, *, may_be_lower: bool) -> list[str]:
 
 
 def shaped_in(value: Json) -> list[str]:
-    """Email addresses, account numbers and so on."""
+    """The details in a value that have a known shape, such as email addresses and account numbers."""
     found = []
     for _, text in texts_in(value):
         for shape in SHAPES:
@@ -122,7 +126,7 @@ def _is_safe(word: str) -> bool:
 
 
 def replacing(replacements: Mapping[str, str]) -> Callable[[str], str]:
-    """All at once and as whole words, so that one replacement is never replaced by another."""
+    """A function that replaces whole words in one pass, so that no replacement is itself replaced."""
     pattern = whole_words(replacements)
     folded = {old.strip().casefold(): new for old, new in replacements.items()}
 

@@ -19,7 +19,7 @@ LEAVES = (
 """What no erasure reaches."""
 
 
-class Kind(StrEnum):
+class ItemKind(StrEnum):
     THREAD = "thread"
     PROBE = "probe"
     RECEIPT = "receipt"
@@ -38,8 +38,8 @@ class Tie(Enum):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Finding:
-    kind: Kind
+class FoundItem:
+    kind: ItemKind
     tie: Tie
     key: Any
     """How erasure finds it again."""
@@ -55,7 +55,7 @@ class Finding:
 
     @property
     def extent(self) -> str:
-        return _in_words(self.parts) if any(self.parts.values()) else ""
+        return in_words(self.parts)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -65,18 +65,18 @@ class ErasureRequest:
     key_namespaces: frozenset[str] = frozenset()
     """The store's namespaces in which an item is theirs if it has their id as its key."""
 
-    def takes(self, finding: Finding) -> bool:
-        if finding.kept_because:
+    def takes(self, item: FoundItem) -> bool:
+        if item.kept_because:
             return False
-        if finding.tie is Tie.KEY:
-            return finding.namespace in self.key_namespaces
-        return finding.tie is Tie.OWN or self.with_mentions
+        if item.tie is Tie.KEY:
+            return item.namespace in self.key_namespaces
+        return item.tie is Tie.OWN or self.with_mentions
 
 
 @dataclass(frozen=True, kw_only=True)
 class Plan:
-    erased: list[Finding]
-    left: list[Finding]
+    erased: list[FoundItem]
+    left: list[FoundItem]
     obstacle: str
     code: str
     """A digest of all that would be erased. The real run must come to the same one."""
@@ -84,18 +84,18 @@ class Plan:
     @property
     def counts(self) -> dict[str, int]:
         counts = dict.fromkeys(("thread", "review", "receipt", "checkpoint", "probe", "store item", "note"), 0)
-        for finding in self.erased:
-            counts[finding.kind.value] += 1
-            for noun, count in finding.parts.items():
+        for item in self.erased:
+            counts[item.kind.value] += 1
+            for noun, count in item.parts.items():
                 counts[noun] += count
         return counts
 
     @property
     def extent(self) -> str:
-        return _in_words(self.counts)
+        return in_words(self.counts)
 
-    def keys_of(self, kind: Kind) -> list[Any]:
-        return [finding.key for finding in self.erased if finding.kind is kind]
+    def keys_of(self, kind: ItemKind) -> list[Any]:
+        return [item.key for item in self.erased if item.kind is kind]
 
 
 class PlanChanged(Conflict):
@@ -103,5 +103,6 @@ class PlanChanged(Conflict):
         super().__init__("Nothing was erased, because this is not what a dry run showed. Read the plan as it is now.")
 
 
-def _in_words(counts: dict[str, int]) -> str:
-    return listed((counted(count, noun) for noun, count in counts.items() if count), "and")
+def in_words(counts: dict[str, int]) -> str:
+    found = [counted(count, noun) for noun, count in counts.items() if count]
+    return listed(found, "and") if found else ""

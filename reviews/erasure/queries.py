@@ -12,7 +12,7 @@ from django.db.models.functions import Cast, Length, StrIndex, Upper
 
 from ..models import Details, LegalHold, ProbeCase, Receipt, ReceiptKind, Review, Run, Thread, ThreadStatus
 from ..models.content import owners_matching
-from .customers import SHORTEST_TELLING_ID, Customer
+from .customers import SHORTEST_DISTINCTIVE_ID, Customer
 
 ENDED = (ThreadStatus.FINISHED, ThreadStatus.CANCELLED)
 
@@ -32,17 +32,17 @@ def _held(holds: QuerySet[LegalHold]) -> QuerySet[LegalHold, Any]:
 
 
 def under_hold(holds: QuerySet[LegalHold] | None = None) -> Q:
-    """For threads: those that `own_threads` would find for anyone who is under one of these holds, or under any."""
+    """A filter for the threads that `own_threads` would find for anyone under these holds, or under any."""
     holds = LegalHold.objects.all() if holds is None else holds
     reviews = Review.objects.alias(name=Upper("subject")).filter(name__in=_held(holds))
     reviewed = Exists(reviews.filter(pause__thread=OuterRef("pk")))
     source_reviewed = Exists(reviews.filter(pause__thread=OuterRef("forked_from")))
     own = Exists(holds.filter(customer__iexact=OuterRef("subject")))
     quoted = Upper(Cast(Func(_text("customer"), function="to_json"), TextField()))
-    telling = holds.alias(size=Length("customer")).filter(size__gte=SHORTEST_TELLING_ID)
+    distinctive = holds.alias(size=Length("customer")).filter(size__gte=SHORTEST_DISTINCTIVE_ID)
 
     def holding(name: str) -> Exists:
-        return Exists(telling.alias(at=StrIndex(Upper(Cast(OuterRef(name), TextField())), quoted)).filter(at__gt=0))
+        return Exists(distinctive.alias(at=StrIndex(Upper(Cast(OuterRef(name), TextField())), quoted)).filter(at__gt=0))
 
     in_input = Run.objects.filter(holding("input"), thread=OuterRef("pk"))
     return Q(own) | Q(reviewed) | Q(source_reviewed) | Q(subject="") & (Q(holding("values")) | Q(Exists(in_input)))
@@ -65,7 +65,7 @@ def holds_covering(thread_ids: Collection[UUID], held_ids: list[str]) -> dict[UU
 
 
 def details_not_held() -> QuerySet[Details]:
-    """An erasure's own details are what proves it, so they are never erased."""
+    """The details that may be erased: not those under a hold, nor an erasure's own, which prove it."""
     rows = Details.objects.alias(name=Upper("customer")).exclude(name__in=_held(LegalHold.objects.all()))
     return rows.exclude(receipt__kind=ReceiptKind.ERASURE)
 
@@ -75,11 +75,11 @@ def _text(name: str) -> Cast:
 
 
 def own_threads(customer: Customer) -> set[UUID]:
-    """Those about the customer, those with no subject whose state has the id as a whole value, and their forks."""
+    """The threads about the customer, those with no subject that hold the id as a whole value, and their forks."""
     found = set(Thread.objects.filter(subject__iexact=customer.id).values_list("pk", flat=True))
     reviews = Review.objects.filter(subject__iexact=customer.id, pause__isnull=False)
     found |= set(reviews.values_list("pause__thread", flat=True))
-    if customer.is_telling:
+    if customer.has_distinctive_id:
         quoted = json.dumps(customer.id, ensure_ascii=False)
         unnamed = Thread.objects.filter(subject="")
         rows = unnamed.alias(state=_text("values"), given=_text("runs__input"))
@@ -91,7 +91,7 @@ def own_threads(customer: Customer) -> set[UUID]:
 
 
 def own_details(customer: Customer) -> QuerySet[Details]:
-    """Those of receipts that are about the customer and belong to no thread: their holds, and searches for them."""
+    """The details of receipts about the customer that belong to no thread: their holds, and searches for them."""
     return Details.objects.filter(customer__iexact=customer.id, receipt__thread=None)
 
 

@@ -1,4 +1,4 @@
-"""Letting go of what has been kept long enough. A legal hold keeps all of a customer's threads."""
+"""Pruning and erasing what has been kept long enough. A legal hold keeps all of a customer's threads."""
 
 from datetime import datetime, timedelta
 
@@ -42,7 +42,7 @@ def _prune(cutoff: datetime, now: datetime) -> int:
 
 
 def _expire(cutoff: datetime, now: datetime) -> int:
-    """A thread goes as a whole, once its last receipt is old enough. Changes of control are kept for good."""
+    """Erase a batch of old exports, and of threads whose last receipt is old enough. Changes of control are kept."""
     recent = Receipt.objects.filter(thread=OuterRef("pk"), at__gte=cutoff)
     with transaction.atomic():
         threads = _locked(Thread.objects.filter(~Exists(recent), erased_at=None), cutoff)
@@ -51,10 +51,7 @@ def _expire(cutoff: datetime, now: datetime) -> int:
         # Read only now: wiping the reviews waited for anyone who was adding to them.
         receipts = {*details_of(threads), *exports.values_list("pk", flat=True)[:_BATCH]}
         if threads or receipts:
-            details = {
-                "cause": "retention",
-                "days": settings.MEREHAVEN_RECEIPT_DAYS,
-                "counts": {"thread": len(threads)},
-            }
+            days = settings.MEREHAVEN_RECEIPT_DAYS
+            details = {"cause": "retention", "days": days, "counts": {"thread": len(threads)}}
             erase_details(receipts, "Erased what was past its retention", details, by=ActorType.SYSTEM, now=now)
     return len(threads)

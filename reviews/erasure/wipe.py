@@ -80,14 +80,14 @@ def _delete_notifications(ids: Collection[UUID], names: Collection[str] = ()) ->
 
 
 def wipe_probes(cases: QuerySet[ProbeCase], *, now: datetime) -> int:
-    """Clear and retire these cases, with every copy that was dealt. Returns how many still had content."""
+    """Clear and retire these cases, with every copy that was served. Returns how many still had content."""
     count = cases.filter(flawed__isnull=False).update(retired_at=now)
     clear_content_of(cases)
-    dealt = Review.objects.filter(probe__case__in=cases)
-    _wipe_reviews(dealt)
-    Claim.objects.filter(review__in=dealt, ended_at=None).update(ended_at=now, ended_by=ClaimEnd.WITHDRAWN)
+    served = Review.objects.filter(probe__case__in=cases)
+    _wipe_reviews(served)
+    Claim.objects.filter(review__in=served, ended_at=None).update(ended_at=now, ended_by=ClaimEnd.WITHDRAWN)
     Probe.objects.filter(case__in=cases, score="").update(score=Score.LEFT, scored_at=now)
-    Review.objects.filter(pk__in=dealt, status=ReviewStatus.OPEN).update(status=ReviewStatus.WITHDRAWN, closed_at=now)
+    Review.objects.filter(pk__in=served, status=ReviewStatus.OPEN).update(status=ReviewStatus.WITHDRAWN, closed_at=now)
     return count
 
 

@@ -18,7 +18,7 @@ class AccountChange(StrEnum):
 
 
 class AccountRequest(models.Model):
-    """Confirming or withdrawing one deletes its row; the receipts keep the history."""
+    """A waiting change. Confirming or withdrawing it deletes its row; the receipts keep the history."""
 
     classified = Classified(not_content=("email",))
 

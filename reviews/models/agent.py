@@ -79,7 +79,7 @@ class Bounds(models.Model):
 
     daily_count = models.PositiveIntegerField(default=0, editable=False)
     daily_values = models.JSONField(default=dict, editable=False)
-    """Decimal text by currency. In any other currency, nothing."""
+    """Decimal text by currency. Rules approve nothing in any other currency."""
 
     class Meta:
         abstract = True
@@ -136,6 +136,11 @@ class Agent(Bounds):
 
     def __str__(self) -> str:
         return self.title
+
+    @property
+    def lower_stages(self) -> list[Stage]:
+        """The stages below its own, nearest first."""
+        return list(Stage)[: Stage(self.stage).height][::-1]
 
     @property
     def settings(self) -> AgentSettings:

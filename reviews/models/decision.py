@@ -56,7 +56,7 @@ class Decision(models.Model):
 
     @property
     def submission(self) -> Submission | None:
-        """None once the details have been erased."""
+        """What the decider sent, or None once the details have been erased."""
         return _submission_in(self.receipt.content)
 
     @property

@@ -27,7 +27,7 @@ class Part(StrEnum):
 
 
 class Heartbeat(models.Model):
-    """The broker's is written by whichever worker receives the scheduler's ring."""
+    """When a process was last alive. The broker's is written by whichever worker gets the scheduler's test task."""
 
     classified = Classified(not_content=("process",))
 

@@ -1,4 +1,4 @@
-"""Probes: the cases that managers make, each one dealt to a reviewer, and who has been flagged by them."""
+"""Probes: the cases that managers make, each one served to a reviewer, and who has been flagged by them."""
 
 from enum import StrEnum
 from functools import cached_property
@@ -77,7 +77,7 @@ class Probe(models.Model):
 
 
 class Retraining(models.Model):
-    """While it stands, each of the person's decisions gets a second look."""
+    """A flag on a reviewer. Until it is cleared, each of their decisions gets a second look."""
 
     classified = Classified(not_content=("cause",))
 

@@ -94,7 +94,7 @@ class Receipt(models.Model):
 
     @cached_property
     def content(self) -> JsonObject | None:
-        """None once the details are gone. Damage must not hide a receipt from the auditor who comes looking."""
+        """The details, or None once they are gone. Damaged ones read as empty, so that the receipt still shows."""
         details = getattr(self, "details", None)
         try:
             return None if details is None else dict(json.loads(bytes(details.body)))
@@ -142,7 +142,7 @@ class Details(models.Model):
 
 
 class Erased(models.Model):
-    """Finds the erasure receipt that names a receipt. Only that receipt's own details are proof of it."""
+    """An index from a receipt to the erasure receipt that names it. Only the latter's own details are proof."""
 
     receipt = models.OneToOneField(Receipt, models.PROTECT, primary_key=True, related_name="erased")
     by = models.ForeignKey(Receipt, models.PROTECT, related_name="+", db_index=False)

@@ -89,7 +89,7 @@ class Team(models.Model):
 
 
 class Limit(models.Model):
-    """Once a team has any, a member without one in a currency can approve no amount in it."""
+    """The most that a member may approve in a currency. Once a team has any, having none means approving none."""
 
     classified = Classified(not_content=("amount", "currency"))
 

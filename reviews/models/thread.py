@@ -96,7 +96,7 @@ class Thread(models.Model):
     """A digest. Erasure replaces it with one under the secret key, so that a repeated request still finds it."""
     request_digest = models.CharField(max_length=64, blank=True)
     values = OrderedJSONField(null=True)
-    """The state when the thread last came to rest."""
+    """The state when the thread last paused or ended."""
     position = models.CharField(max_length=64, blank=True)
     waits_at = ArrayField(models.TextField(), default=list)
     """The nodes that were still to run at that position. If one vanishes, the graph has changed."""
@@ -116,7 +116,7 @@ class Thread(models.Model):
     """Something other than our worker may have changed what the thread waits for."""
     remote_updated_at = models.DateTimeField(null=True)
     wake_at = models.DateTimeField(null=True)
-    """Set while there is work to do: when the sweeper will next ring for it."""
+    """Set while there is work to do: when the sweeper will next enqueue a task for it."""
     retry_at = models.DateTimeField(null=True)
     attempts = models.PositiveSmallIntegerField(default=0)
     """Tries at the current run or delivery."""

@@ -19,8 +19,8 @@ from .queries.heartbeats import BEAT_SECONDS, living
 
 _LONGEST_GAP = timedelta(seconds=2 * BEAT_SECONDS)
 _KEPT = timedelta(days=7)
-# With no worker, the sweeper's rings would pile up. It rings again for whatever is still outstanding.
-_RINGS_KEPT = timedelta(minutes=1)
+# With no worker, the broker's messages would pile up. The sweeper enqueues again whatever is outstanding.
+_MESSAGES_KEPT = timedelta(minutes=1)
 
 
 def _this_process() -> str:
@@ -38,18 +38,18 @@ def beat(part: Part, *, has_stopped: bool = False) -> None:
 
 
 def beat_as_scheduler() -> None:
-    """It also tries the broker, while there is a worker to answer, and deletes what has run out."""
+    """Record the scheduler's heartbeat, test the broker if a worker can answer, and delete expired rows."""
     beat(Part.SCHEDULER)
     if living()[Part.WORKER]:
         background.enqueue(background.BEAT)
     Heartbeat.objects.filter(seen_at__lt=Now() - _KEPT).delete()
-    BrokerMessage.objects.filter(sent_at__lt=Now() - _RINGS_KEPT).delete()
+    BrokerMessage.objects.filter(sent_at__lt=Now() - _MESSAGES_KEPT).delete()
     Tally.objects.filter(ends_at__lt=Now()).delete()
     Session.objects.filter(expire_date__lt=Now()).delete()
 
 
 def knows_signer(note: str, keys: Keyring) -> bool:
-    """A rotated key keeps its name, so the name is not enough. A head that is damaged is the self-check's to report."""
+    """Whether one of the keys signed the head, as rotated keys share a name. Damage is the self-check's to report."""
     try:
         Head.open(note, keys.public)
     except BadNote as fault:
@@ -67,7 +67,7 @@ def record_deployment() -> None:
 
 
 def require_shared_keys() -> None:
-    """With keys of its own, a machine would sign people out at random, or refuse to seal the log."""
+    """Refuse a machine whose keys differ: it would sign people out at random, or fail to seal the log."""
     if (deployment := Deployment.objects.first()) is None:
         raise Conflict("This database has not been prepared. Run “merehaven prepare” first.")
     keys = keyring()

@@ -44,7 +44,7 @@ _VIEWS = {"/healthz": _health, "/readyz": _readiness, "/metrics": _metrics}
 
 
 def monitors(get_response: Handler) -> Handler:
-    """Ahead of the redirect to HTTPS, the check of the host's name and the log of requests."""
+    """Middleware that answers these paths ahead of the redirect to HTTPS, the host check and the request log."""
 
     def respond(request: HttpRequest) -> HttpResponse:
         if (view := _VIEWS.get(request.path)) is None:

@@ -45,7 +45,7 @@ def stop_after_restore(*, backup_id: UUID, made_at: datetime, lost_receipts: int
 
 
 def _stop_every_agent(summary: str, now: datetime) -> None:
-    """Throw the restore's stop, beside any that the backup holds."""
+    """Add the restore's own stop, beside any that the backup holds."""
     message = f"{summary}. Find out what was done after that before lifting this stop."
     stop(agent=None, message=message, follows_restore=True, by=ActorType.OPERATOR, now=now)
 

@@ -11,7 +11,7 @@ from ..core.lookups import find_person
 from ..domain.errors import Conflict, Invalid
 from ..domain.values import digest
 from ..models import Agent, Person
-from .batch_files import Row
+from .batch_files import BatchRow
 from .start import Request, earlier_thread, require_available, start
 
 _FAULTS_SHOWN = 20
@@ -19,7 +19,7 @@ _FAULTS_SHOWN = 20
 _BETWEEN_ROWS = timedelta(milliseconds=25)
 
 
-def check_batch(agent: Agent, rows: Sequence[Row], *, file: Path, label: str = "") -> list[Request]:
+def check_batch(agent: Agent, rows: Sequence[BatchRow], *, file: Path, label: str = "") -> list[Request]:
     require_available(agent)
     requests = []
     faults = []
@@ -48,8 +48,8 @@ def check_batch(agent: Agent, rows: Sequence[Row], *, file: Path, label: str = "
     return requests
 
 
-def _key(agent: Agent, row: Row, label: str, seen: Counter[str]) -> str:
-    """A row is known by what it says, not by where it stands or how the file was saved."""
+def _key(agent: Agent, row: BatchRow, label: str, seen: Counter[str]) -> str:
+    """The row's idempotency key. It depends on what the row says, not on its place or how the file was saved."""
     identity = row.idempotency_key or digest([row.input, row.subject, row.requested_by.lower()])
     seen[identity] += 1
     if row.idempotency_key and seen[identity] > 1:
@@ -58,9 +58,10 @@ def _key(agent: Agent, row: Row, label: str, seen: Counter[str]) -> str:
 
 
 def start_batch(agent: Agent, requests: Sequence[Request], *, now: datetime) -> Iterator[bool]:
-    """Yields, for each request, whether it started a thread."""
+    """Start the threads, yielding for each request whether its thread is new."""
     wake_at = now
     for request in requests:
         _, is_new = start(agent=agent, request=request, by=None, now=now, wake_at=wake_at)
-        wake_at += _BETWEEN_ROWS * is_new
+        if is_new:
+            wake_at += _BETWEEN_ROWS
         yield is_new

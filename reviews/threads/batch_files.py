@@ -12,26 +12,18 @@ from ..domain.amounts import parse_number
 from ..domain.errors import Invalid
 from ..domain.values import Json, JsonObject, exact_float, parse_json, storable
 from ..domain.words import listed, shorten
-from .csv_tables import Line, Table, column_key, read_table
+from .csv_tables import CsvLine, Table, column_key, read_table
 
 _ABOUT_THE_THREAD = ("subject", "requested_by", "idempotency_key")
 _SCALARS = ("integer", "number", "boolean")
 _TOTAL = re.compile(r"((grand|sub)[ -]?)?totals?:?|sum:?", re.IGNORECASE)
 _SPACE = re.compile(r"[\s,]*")
-_TRUTH = {
-    "true": True,
-    "yes": True,
-    "y": True,
-    "1": True,
-    "false": False,
-    "no": False,
-    "n": False,
-    "0": False,
-}
+_YES = ("true", "yes", "y", "1")
+_NO = ("false", "no", "n", "0")
 
 
 @dataclass(frozen=True)
-class Row:
+class BatchRow:
     line: int
     input: Json = None
     subject: str = ""
@@ -40,8 +32,8 @@ class Row:
     fault: str = ""
 
 
-def read_batch(path: Path, fields: dict[str, str], *, ignore: Collection[str] = ()) -> list[Row]:
-    """`fields` maps each of the agent's input keys to its JSON type, as far as those are known."""
+def read_batch(path: Path, fields: dict[str, str], *, ignore: Collection[str] = ()) -> list[BatchRow]:
+    """Read a CSV or JSON file's rows. `fields` maps the agent's input keys to their JSON types, where known."""
     text = read_text(path).rstrip("\x1a")  # Windows' `copy` puts this after the files that it joins.
     is_json = path.suffix.lower() in (".jsonl", ".ndjson", ".json") or re.match(r"\s*(\[\s*)?\{", text)
     ignored = {column_key(name) for name in ignore}
@@ -54,12 +46,12 @@ def read_batch(path: Path, fields: dict[str, str], *, ignore: Collection[str] = 
     return rows
 
 
-def _json_rows(text: str, fields: dict[str, str], ignored: set[str]) -> Iterator[Row]:
+def _json_rows(text: str, fields: dict[str, str], ignored: set[str]) -> Iterator[BatchRow]:
     for number, source in _json_sources(text):
         try:
             item = parse_json(source)
         except ValueError as error:
-            yield Row(number, fault=f"not valid JSON: {str(error).replace(' line 1,', '')}.")
+            yield BatchRow(number, fault=f"not valid JSON: {str(error).replace(' line 1,', '')}.")
             continue
         if isinstance(item, dict):
             item = {key: value for key, value in item.items() if column_key(key) not in ignored}
@@ -67,7 +59,7 @@ def _json_rows(text: str, fields: dict[str, str], ignored: set[str]) -> Iterator
 
 
 def _json_sources(text: str) -> Iterator[tuple[int, str]]:
-    """Each record's line and text: one a line, or one document, as a tool that pretty-prints would save it."""
+    """Each record's line number and text, from JSON Lines or from one pretty-printed document."""
     if not re.match(r"\s*(\[|\{ *\n)", text):
         lines = (line.strip().lstrip("\ufeff") for line in text.split("\n"))
         yield from ((number, line) for number, line in enumerate(lines, 1) if line)
@@ -83,34 +75,34 @@ def _json_sources(text: str) -> Iterator[tuple[int, str]]:
     for _ in whole if is_list else [whole]:
         gap = _SPACE.match(text, end)
         start = gap.end() if gap else end
-        number = number + text.count("\n", counted, start)
+        number += text.count("\n", counted, start)
         counted = start
         end = json.JSONDecoder().raw_decode(text, start)[1]
         yield number, text[start:end]
 
 
-def _from_object(line: int, item: Json, fields: dict[str, str]) -> Row:
-    """The object is the input itself, unless it wraps one as `POST threads/` does."""
+def _from_object(line: int, item: Json, fields: dict[str, str]) -> BatchRow:
+    """Read an object as a row. It is the input itself, unless it wraps one as `POST threads/` does."""
     if not isinstance(item, dict):
-        return Row(line, fault="not a JSON object.")
+        return BatchRow(line, fault="not a JSON object.")
     about = {key: item[key] for key in _ABOUT_THE_THREAD if key in item and key not in fields}
     for key, text in about.items():
         if text is not None and not (isinstance(text, str) and storable(text) == text):
-            return Row(line, fault=f"{key} must be text, with no NUL or broken Unicode character.")
+            return BatchRow(line, fault=f"{key} must be text, with no NUL or broken Unicode character.")
     rest = {key: value for key, value in item.items() if key not in about}
     wrapped = list(rest) == ["input"] and ("input" not in fields or isinstance(rest["input"], dict))
     value = rest["input"] if wrapped else rest
     if fields and isinstance(value, dict) and (unknown := [key for key in value if key not in fields]):
-        return Row(line, fault=_not_taken(unknown[0], fields) + ".")
+        return BatchRow(line, fault=_not_taken(unknown[0], fields) + ".")
     try:
         value = _unquoted(value, fields)
     except ValueError as error:
-        return Row(line, fault=str(error))
-    return Row(line, value, **{key: text or "" for key, text in about.items()})
+        return BatchRow(line, fault=str(error))
+    return BatchRow(line, value, **{key: text or "" for key, text in about.items()})
 
 
 def _unquoted(value: Json, fields: dict[str, str]) -> Json:
-    """Exports often quote every value, and LangGraph would hand the agent "false" as it stands."""
+    """Convert quoted numbers and booleans, as LangGraph would hand the agent "false" as text."""
     if not isinstance(value, dict):
         return value
     quoted = [key for key in value if isinstance(value[key], str) and fields.get(key) in _SCALARS]
@@ -122,7 +114,7 @@ def _not_taken(name: str, fields: dict[str, str]) -> str:
     return f"the agent takes no “{shown}”, only {listed(fields, 'and')}. Rename it, or leave it out with --ignore"
 
 
-def _csv_rows(text: str, fields: dict[str, str], ignored: set[str]) -> Iterator[Row]:
+def _csv_rows(text: str, fields: dict[str, str], ignored: set[str]) -> Iterator[BatchRow]:
     names = {column_key(name): name for name in (*_ABOUT_THE_THREAD, *fields)}
     table = read_table(text, names if fields else ())
     columns = _columns(table.header, names, fields, ignored)
@@ -130,15 +122,17 @@ def _csv_rows(text: str, fields: dict[str, str], ignored: set[str]) -> Iterator[
         if [column_key(cell) for cell in line.cells] == [column_key(cell) for cell in table.header.cells]:
             continue  # The header again, where two exports were joined.
         if line.width > 1 and _TOTAL.fullmatch(next(cell.strip() for cell in line.cells if cell.strip())):
-            yield Row(line.number, fault="it looks like a row of totals. Delete it, or if it is real, use JSON Lines.")
+            yield BatchRow(
+                line.number, fault="it looks like a row of totals. Delete it, or if it is real, use JSON Lines."
+            )
             continue
         try:
             yield _from_object(line.number, _cells(line, columns, fields, table), fields)
         except ValueError as error:
-            yield Row(line.number, fault=str(error))
+            yield BatchRow(line.number, fault=str(error))
 
 
-def _columns(header: Line, names: dict[str, str], fields: dict[str, str], ignored: set[str]) -> list[str | None]:
+def _columns(header: CsvLine, names: dict[str, str], fields: dict[str, str], ignored: set[str]) -> list[str | None]:
     """Each column's input key: empty if it has no heading, and None if it is to be left out."""
     columns = [
         None if key in ignored else names.get(key) or re.sub(r"[\s-]+", "_", cell.strip().lower())
@@ -155,7 +149,7 @@ def _columns(header: Line, names: dict[str, str], fields: dict[str, str], ignore
     return columns
 
 
-def _cells(line: Line, columns: list[str | None], fields: dict[str, str], table: Table) -> JsonObject:
+def _cells(line: CsvLine, columns: list[str | None], fields: dict[str, str], table: Table) -> JsonObject:
     headed = [index for index, column in enumerate(columns) if column != ""]
     if any(cell.strip() for index, cell in enumerate(line.cells) if index not in headed):
         raise ValueError(f"a value has no column. Put text that holds a “{table.delimiter}” in double quotes.")
@@ -170,9 +164,9 @@ def _typed(name: str, cell: str, kind: str, delimiter: str) -> Json:
         if kind in ("integer", "number"):
             return _number(cell, kind, delimiter)
         if kind == "boolean":
-            if cell.lower() not in _TRUTH:
+            if cell.lower() not in _YES + _NO:
                 raise ValueError(f"“{shorten(cell, 40)}” is not yes or no.")
-            return _TRUTH[cell.lower()]
+            return cell.lower() in _YES
         if kind == "array" and not re.match(r'\[\s*[\[\]{"\d-]', cell):
             return [cell]
         return parse_json(cell) if kind in ("array", "object") else cell

@@ -20,7 +20,7 @@ MAX_REFUSALS = 3
 
 @contextmanager
 def locking_thread_and_controls(thread_id: UUID) -> Iterator[Thread]:
-    """Lock the thread in a transaction during which nobody can stop an agent or change its stage."""
+    """Lock the thread in a transaction during which no stop is made and no person changes a stage."""
     with transaction.atomic():
         lock_controls()
         yield lock_thread(thread_id)

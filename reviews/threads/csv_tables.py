@@ -15,7 +15,7 @@ csv.field_size_limit(10_000_000)
 
 
 @dataclass(frozen=True)
-class Line:
+class CsvLine:
     number: int
     cells: list[str]
 
@@ -26,20 +26,20 @@ class Line:
 
 @dataclass(frozen=True)
 class Table:
-    header: Line
-    rows: list[Line]
+    header: CsvLine
+    rows: list[CsvLine]
     delimiter: str
 
 
 def column_key(name: str) -> str:
-    """`Customer ID`, `customer-id` and `customerId` are one column."""
+    """Normalise a heading, so that `Customer ID`, `customer-id` and `customerId` are one column."""
     return re.sub(r"[\W_]", "", name).casefold()
 
 
 def read_table(text: str, known: Collection[str]) -> Table:
-    """`known` holds the `column_key` of each expected column; the header is the row that names most of them.
+    """Find the delimiter and the header, which is the row that names most of the `known` column keys.
 
-    With none expected it is the first row, because a title could not be told from a header of one column.
+    With none known it is the first row, because a title could not be told from a header of one column.
     """
     stated = re.match(r'"?sep=(.)"?[,;\t]*\n', text, re.IGNORECASE)
     text = "\n" + text[stated.end() :] if stated else text
@@ -57,13 +57,13 @@ def read_table(text: str, known: Collection[str]) -> Table:
     return Table(header, rows, delimiter)
 
 
-def _lines(text: str, delimiter: str, *, strict: bool) -> list[Line]:
+def _lines(text: str, delimiter: str, *, strict: bool) -> list[CsvLine]:
     reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=delimiter != "\t", strict=strict)
     lines = []
     number = 1
     try:
         for cells in reader:
-            lines.append(Line(number, cells))
+            lines.append(CsvLine(number, cells))
             number = reader.line_num + 1
     except csv.Error:
         if strict:

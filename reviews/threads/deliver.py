@@ -62,7 +62,7 @@ def deliver(pause: Pause, thread: Thread, runner: ThreadRunner) -> None:
             return
         runner.reply(interrupt, reply, tag=tag)
         state = runner.state()
-        interrupt = None  # It is answered. One that is left below asks something other than what was shown.
+        interrupt = None  # Answered. If it is still set below, the request has changed since it was shown.
         sent = True
     asked_instead = _asked_instead(pause, decisions, state) if sent else None
     if asked_instead and asked_instead.changed:

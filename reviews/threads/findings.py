@@ -10,7 +10,7 @@ from ..models import Thread
 
 
 def record_finding(thread: Thread, *, attempt: str, finding: Finding, result: str, goes_to: str) -> UnfinishedStep:
-    """With the thread locked, which the caller saves. `attempt` may be left out if only one step waits."""
+    """Set a finding on the locked thread, which the caller saves. `attempt` may be empty if only one step waits."""
     waiting = [step for step in thread.unfinished if not step.finding and attempt in ("", step.attempt)]
     if not waiting:
         raise Conflict("Someone has already settled that attempt. Look at the thread as it now stands.")

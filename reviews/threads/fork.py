@@ -49,12 +49,6 @@ def fork(*, thread_id: UUID, checkpoint: Checkpoint, values: JsonObject, by: Per
         background.wake(thread, background.RUN, now=now)
         origin = {"thread": source.graph_thread_id, "checkpoint": checkpoint.id, "changes": changes}
         Run.objects.create(thread=thread, kind=RunKind.FORK, input=origin, created_at=now)
-        append(
-            ReceiptKind.INTERVENTION,
-            f"Forked from {source}",
-            {"change": "fork"} | origin,
-            by=by,
-            at=now,
-            thread=thread,
-        )
+        details = {"change": "fork"} | origin
+        append(ReceiptKind.INTERVENTION, f"Forked from {source}", details, by=by, at=now, thread=thread)
     return thread

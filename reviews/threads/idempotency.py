@@ -9,7 +9,7 @@ from ..models import Decision, PauseStatus, Review, Thread
 
 
 def key_for(decision: Decision, thread: Thread) -> str:
-    """The same after Ask again and after a restore. Only an action that the thread has had before gets a new one."""
+    """The approval's key: the same after Ask again or a restore, but new if the thread has had this action before."""
     action = _approved(decision)
     if inherited := _key_of_earlier_try(decision.review, action):
         return inherited

@@ -55,7 +55,10 @@ def intervene(
     by: Person,
     now: datetime,
 ) -> Thread:
-    """For a step that may have acted, `attempt` names it. `result` and `goes_to` are what it would have returned."""
+    """Apply a remedy to a thread.
+
+    For a step that may have acted, `attempt` names it. `result` and `goes_to` are what it would have returned.
+    """
     require(by, INTERVENERS)
     check_message(message)
     with transaction.atomic():
@@ -71,11 +74,11 @@ def intervene(
         if remedy is Remedy.CANCEL:
             cancel_thread(thread, f"{by} cancelled the thread.", now=now)
         elif thread.trouble == Trouble.PARKED:
-            _let_go_on(thread, now)
+            _unpark(thread, now)
         elif step and not all(each.finding for each in thread.unfinished):
             thread.save()  # It waits until every step has been looked into.
         else:
-            _take_up(thread, remedy, by, now)
+            _restart(thread, remedy, by, now)
     return thread
 
 
@@ -87,13 +90,14 @@ def _append_receipt(
     if step and step.finding:
         summary = summary if remedy is Remedy.ASK_AGAIN else _SUMMARIES[step.finding]
         details |= {"step": step.node, "calls": step.calls, "finding": step.finding, "result": step.result}
-        details |= {"goes_to": step.goes_to} if step.goes_to else {}
+        if step.goes_to:
+            details["goes_to"] = step.goes_to
     review = _review_in_doubt(thread, step)
     append(ReceiptKind.INTERVENTION, f"{summary}: {thread}", details, by=by, at=now, thread=thread, review=review)
 
 
 def _review_in_doubt(thread: Thread, step: UnfinishedStep | None) -> Review | None:
-    """The one whose approval the step may have acted on, so that its page can say what was found."""
+    """The review whose approval the step may have acted on, so that its page can say what was found."""
     if thread.trouble != Trouble.MAY_HAVE_ACTED:
         return None
     steps = [step] if step else [each for each in thread.unfinished if not each.finding]
@@ -101,7 +105,7 @@ def _review_in_doubt(thread: Thread, step: UnfinishedStep | None) -> Review | No
     return approvals[0].review if approvals else None
 
 
-def _let_go_on(thread: Thread, now: datetime) -> None:
+def _unpark(thread: Thread, now: datetime) -> None:
     thread.pauses.filter(status__in=UNDELIVERED).update(refusals_before=0)
     thread.refusals = 0
     thread.trouble = ""
@@ -110,7 +114,7 @@ def _let_go_on(thread: Thread, now: datetime) -> None:
     background.wake(thread, background.DELIVER, now=now)
 
 
-def _take_up(thread: Thread, remedy: Remedy, by: Person, now: datetime) -> None:
+def _restart(thread: Thread, remedy: Remedy, by: Person, now: datetime) -> None:
     if remedy is Remedy.GO_ON:
         Run.objects.create(thread=thread, kind=RunKind.WAIVE, created_at=now)
     elif remedy is not Remedy.ASK_AGAIN:
@@ -128,14 +132,14 @@ def _take_up(thread: Thread, remedy: Remedy, by: Person, now: datetime) -> None:
     thread.cause = ""
     thread.attempts = 0
     thread.misses = 0
-    thread.retries = thread.retries + 1
+    thread.retries += 1
     thread.retry_at = None
     clear_notifications(thread, now=now)
     background.wake(thread, background.DELIVER, now=now)
 
 
 def _retry(thread: Thread, now: datetime) -> None:
-    """Take up whatever failed where it stopped. It is settled first, like any attempt cut short."""
+    """Queue the failed delivery or run again. The worker treats it like any attempt that was cut short."""
     thread.pauses.filter(status=PauseStatus.FAILED).update(status=PauseStatus.DELIVERING, cause="", ended_at=None)
     work = next_work(thread)
     if work is None or work.status not in (PauseStatus.DELIVERING, RunStatus.BEGUN):

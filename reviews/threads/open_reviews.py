@@ -1,4 +1,4 @@
-"""Putting a pause's proposals before the policy and into the queue, each with its frozen snapshot."""
+"""Opening a review for each of a pause's proposals, routed by the policy and with its frozen snapshot."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -44,7 +44,8 @@ def open_reviews(
             decide_by_rule(review, DecisionType.REJECT, now=now)
         elif not review.left_to_policy:
             announce_opening(review, now=now)
-        by_policy |= review.left_to_policy or bool(review.result)
+        if review.left_to_policy or review.result:
+            by_policy = True
     if pause.reconciles:
         thread.outcome_unknown = True
         fall_back(thread.agent, "An outcome is unknown, and waits for a person to reconcile it.", now=now)
@@ -66,7 +67,7 @@ def _routed(pause: Pause, asked: Proposal, context: JsonObject, earlier: Review 
     if may_act and thread.restored_from:
         may_act = False
         ruling = replace(ruling, cause=RESTORED)
-    if may_act and earlier and _was_taken_up(earlier):
+    if may_act and earlier and _people_had_acted(earlier):
         may_act = False
         ruling = replace(ruling, cause="People had taken up the request that this one replaces.")
     review = compose_review(
@@ -101,11 +102,11 @@ def _to_the_team_that_approved(ruling: Ruling, decision_id: str, thread: Thread)
     return ruling
 
 
-def _was_taken_up(review: Review) -> bool:
-    """Asking again must not let a rule overturn what people thought of it, however often it is asked."""
+def _people_had_acted(review: Review) -> bool:
+    """Whether anyone acted on this review or one that it replaces. If so, no rule may approve its replacement."""
     if review.managers_only or review.stood_down or review.decisions.exclude(person=None).exists():
         return True
-    return review.replaces is not None and _was_taken_up(review.replaces)
+    return review.replaces is not None and _people_had_acted(review.replaces)
 
 
 def _replaceable(thread: Thread) -> list[Review]:
@@ -115,7 +116,7 @@ def _replaceable(thread: Thread) -> list[Review]:
 
 
 def _take_predecessor(candidates: list[Review], pause: Pause, proposal: Proposal) -> Review | None:
-    """The withdrawn review of the same action, or failing that of the same interrupt, or node if asked again."""
+    """Remove and return the withdrawn review that this replaces: of the same action, or else interrupt, or node."""
 
     def action_name(of: Proposal) -> str | None:
         return of.action.name if of.action else None

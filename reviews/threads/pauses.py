@@ -62,8 +62,9 @@ def end_pause(
     pause.ended_at = now
     pause.save(update_fields=["status", "cause", "ended_at"])
     for decision in decisions or final_decisions(pause.pk):
+        is_shadow = pause.told_no and status is PauseStatus.APPLIED
         details = {"decision": decision.pk, "status": status, "cause": cause, "begun_at": pause.begun_at}
-        is_shadow = details["told_no"] = pause.told_no and status is PauseStatus.APPLIED
+        details["told_no"] = is_shadow
         review = decision.review
         append(
             ReceiptKind.DELIVERY,
@@ -92,15 +93,8 @@ def _withdraw_reviews(pause: Pause, thread: Thread, by: Actor, now: datetime) ->
         if review.status == ReviewStatus.OPEN:
             take_back(review, ClaimEnd.WITHDRAWN, telling=f"{review} was withdrawn. {pause.cause}", now=now)
             details = {"cause": pause.cause}
-            append(
-                ReceiptKind.WITHDRAWAL,
-                f"Withdrawn: {review.title}",
-                details,
-                by=by,
-                at=now,
-                thread=thread,
-                review=review,
-            )
+            summary = f"Withdrawn: {review.title}"
+            append(ReceiptKind.WITHDRAWAL, summary, details, by=by, at=now, thread=thread, review=review)
         review.status = ReviewStatus.WITHDRAWN
         review.closed_at = review.closed_at or now
         review.save(update_fields=["status", "closed_at"])

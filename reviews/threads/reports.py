@@ -10,9 +10,8 @@ from ..core.receipts import append
 from ..domain.proposals import Action, DecisionType
 from ..domain.reports import Report, reported_in
 from ..domain.values import Json, JsonObject
-from ..models import ActorType, AlarmKind, Decision, PauseStatus, Receipt, ReceiptKind, Thread, Unreported
-
-_DELIVERED = [PauseStatus.DELIVERING, PauseStatus.APPLIED, PauseStatus.FAILED]
+from ..models import ActorType, AlarmKind, Decision, Receipt, ReceiptKind, Thread, Unreported
+from .run_terms import SENT
 
 _UNVERIFIED = {"mismatch": "what it read back does not match", "unknown": "the outcome is unknown"}
 
@@ -23,21 +22,22 @@ def record_reports(thread: Thread, values: Json, *, now: datetime) -> None:
     known = set(Receipt.objects.filter(pk__in=entries).values_list("pk", flat=True)) if entries else set()
     outcomes = {}
     for receipt_id, entry in entries.items():
-        if receipt_id not in known and (report := _take(thread, receipt_id, entry, now)) and report.status:
+        report = None if receipt_id in known else _record(thread, receipt_id, entry, now)
+        if report and report.status:
             outcomes[report.decision] = report.status
     # Only each decision's last word counts: the agent may itself have settled what was at first unknown.
     for status in sorted(set(outcomes.values()) & _UNVERIFIED.keys()):
         text = f"The agent acted under an approval, and reports that {_UNVERIFIED[status]}."
-        _contain(AlarmKind.UNVERIFIED_OUTCOME, text, thread, now)
+        _alarm_and_demote(AlarmKind.UNVERIFIED_OUTCOME, text, thread, now)
 
 
-def _contain(kind: AlarmKind, text: str, thread: Thread, now: datetime) -> None:
+def _alarm_and_demote(kind: AlarmKind, text: str, thread: Thread, now: datetime) -> None:
     raise_alarm(kind, text, agent=thread.agent, thread=thread, now=now)
     fall_back(thread.agent, text, now=now)
 
 
-def _take(thread: Thread, receipt_id: UUID, entry: JsonObject, now: datetime) -> Report | None:
-    """The report, if it matches a delivered approval."""
+def _record(thread: Thread, receipt_id: UUID, entry: JsonObject, now: datetime) -> Report | None:
+    """Append the report's receipt. Returns the report if it matches a delivered approval, or else raises an alarm."""
     try:
         report = Report.model_validate(entry)
     except ValidationError:
@@ -65,7 +65,7 @@ def _take(thread: Thread, receipt_id: UUID, entry: JsonObject, now: datetime) ->
     )
     if not matched:
         text = f"The agent reported an {report.kind} that matches no delivered approval."
-        _contain(AlarmKind.UNAPPROVED_EFFECT, text, thread, now)
+        _alarm_and_demote(AlarmKind.UNAPPROVED_EFFECT, text, thread, now)
     return report if matched else None
 
 
@@ -74,7 +74,7 @@ def _delivered_decision(thread: Thread, decision_id: str) -> Decision | None:
         rows = Decision.objects.filter(pk=UUID(decision_id), is_final=True)
     except ValueError:
         return None
-    rows = rows.filter(review__pause__thread=thread, review__pause__status__in=_DELIVERED, review__pause__told_no=False)
+    rows = rows.filter(review__pause__thread=thread, review__pause__status__in=SENT, review__pause__told_no=False)
     return rows.select_related("receipt__details", "review__policy").first()
 
 

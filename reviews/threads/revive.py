@@ -17,7 +17,7 @@ _MOVED_ON = "Another client of the Agent Server has moved the thread on."
 
 
 def revive_if_moved(thread: Thread, runner: ThreadRunner) -> None:
-    """The caller holds the run lock. A thread that is taken up again is then read like any other."""
+    """Queue an ended thread for reading if it has moved on. The caller holds the run lock."""
     state = runner.state()
     with transaction.atomic():
         locked = lock_thread(thread.pk)
@@ -31,7 +31,7 @@ def revive_if_moved(thread: Thread, runner: ThreadRunner) -> None:
 
 
 def _is_alive_again(thread: Thread, state: ThreadState) -> bool:
-    """A pause that was already there when the thread ended is not new, or a rejected one would come straight back."""
+    """Whether the thread has moved on. A pause that it already had does not count, or a rejected one would return."""
     if state.error:
         return False
     has_moved = state.position > thread.position
@@ -49,6 +49,7 @@ def _revive(thread: Thread, state: ThreadState, now: datetime) -> None:
     thread.runs.filter(status__in=[RunStatus.QUEUED, RunStatus.BEGUN]).update(status=RunStatus.DROPPED)
     clear_notifications(thread, now=now)
     thread.status = ThreadStatus.QUEUED
-    thread.trouble = thread.cause = ""
+    thread.trouble = ""
+    thread.cause = ""
     thread.position = state.position
     thread.waits_at = list(state.waits_at)

@@ -10,13 +10,13 @@ from ..domain.reasking import Shown
 from ..domain.steps import RunTerms
 from ..models import Acting, Pause, PauseStatus, Thread
 
-_SENT = (PauseStatus.DELIVERING, PauseStatus.APPLIED, PauseStatus.FAILED)
+SENT = (PauseStatus.DELIVERING, PauseStatus.APPLIED, PauseStatus.FAILED)
 
 
 def terms_for(thread: Thread, *, waives_questions: bool = False) -> RunTerms:
-    """For going on from the step in which the thread last paused."""
+    """The terms for going on from the step in which the thread last paused."""
     latest = thread.pauses.order_by("-checkpoint_id").values("checkpoint_id")[:1]
-    answered = thread.pauses.filter(checkpoint_id=Subquery(latest), status__in=_SENT).order_by("created_at")
+    answered = thread.pauses.filter(checkpoint_id=Subquery(latest), status__in=SENT).order_by("created_at")
     shown = {pause.interrupt_id: shown_at(pause) for pause in answered}
     return RunTerms(
         settings=thread.agent.settings,

@@ -59,7 +59,7 @@ def start(
 ) -> tuple[Thread, bool]:
     """Start a thread, and return it with whether this call made it. `by` is None for a command run on the machine.
 
-    Given `wake_at`, no worker is rung: the sweeper starts the thread then.
+    Given `wake_at`, no task is enqueued: the sweeper starts the thread then.
     """
     if by:
         require(by, SERVICES)

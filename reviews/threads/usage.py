@@ -9,7 +9,7 @@ from ..models import ModelUsage
 
 
 def record_usage(agent_id: UUID, tokens: Mapping[tuple[str, str], int]) -> None:
-    """`tokens` is by model and direction."""
+    """Add to the agent's totals. `tokens` is keyed by model and direction."""
     for (model, direction), count in tokens.items():
         row, _ = ModelUsage.objects.get_or_create(agent_id=agent_id, model=model, direction=direction)
         ModelUsage.objects.filter(pk=row.pk).update(tokens=F("tokens") + count)

@@ -1,4 +1,4 @@
-"""The release ladder and the stop switch."""
+"""An agent's stages and the stop switch."""
 
 from typing import TypedDict
 

@@ -36,8 +36,8 @@ def send_due():
 
 
 @pytest.fixture
-def rings(monkeypatch):
-    """The tasks that are rung for from here on."""
+def enqueued(monkeypatch):
+    """The tasks that are enqueued from here on."""
     heard = []
     monkeypatch.setattr(background, "enqueue", lambda task, *ids: heard.append(task))
     return heard
@@ -69,7 +69,7 @@ def test_a_stop_that_the_backup_had_becomes_the_restores_and_keeps_its_reason(wo
     assert set(Stop.objects.all()) == {own, on_all}
 
 
-def test_messages_are_held_with_their_attempts_and_go_once_it_is_lifted(world, hook, mailbox, rings):
+def test_messages_are_held_with_their_attempts_and_go_once_it_is_lifted(world, hook, mailbox, enqueued):
     for kind in ("webhook", "slack", "teams"):
         Address.objects.create(name=kind, kind=kind, target=hook.url, events=[Event.REVIEW_OPENED])
     Address.objects.create(name="email", kind="email", target="ops@bank.test", events=[Event.REVIEW_OPENED])
@@ -78,30 +78,30 @@ def test_messages_are_held_with_their_attempts_and_go_once_it_is_lifted(world, h
     switch = restore()
     later = timezone.now() + timedelta(minutes=1)
 
-    rings.clear()
+    enqueued.clear()
     send_due()
     sweep(now=later)
-    assert (hook.received, mailbox.received, rings) == ([], [], [])
+    assert (hook.received, mailbox.received, enqueued) == ([], [], [])
     assert list(Dispatch.objects.values_list("attempts", flat=True)) == [0] * 5
     assert not _is_anything_due(later)
 
     lift_stop(world, switch)
-    assert rings.count(background.SEND) == 5
+    assert enqueued.count(background.SEND) == 5
     send_due()
     assert len(hook.received) == 3
     assert sorted(mail["to"] for mail in mailbox.received) == ["manager@bank.test", "ops@bank.test"]
 
 
-def test_an_ordinary_stop_holds_neither_messages_nor_polling(world, hook, failing_server, rings):
+def test_an_ordinary_stop_holds_neither_messages_nor_polling(world, hook, failing_server, enqueued):
     Address.objects.create(name="hook", kind="webhook", target=hook.url, events=[Event.CONTROL_CHANGED])
     throw_stop(world)
     send_due()
     sweep(now=timezone.now())
     assert len(hook.received) == 1
-    assert background.POLL in rings
+    assert background.POLL in enqueued
 
 
-def test_a_password_reset_is_sent_only_if_it_was_asked_for_after_the_restore(world, mailbox, rings):
+def test_a_password_reset_is_sent_only_if_it_was_asked_for_after_the_restore(world, mailbox, enqueued):
     for name in ("before", "after"):
         person = world.person(name, password="a long enough passphrase")
         Person.objects.filter(pk=person.pk).update(email=f"{name}@bank.test")
@@ -109,9 +109,9 @@ def test_a_password_reset_is_sent_only_if_it_was_asked_for_after_the_restore(wor
     switch = restore()
     ask_for_reset(name_or_email="after", now=timezone.now())
 
-    rings.clear()
+    enqueued.clear()
     sweep(now=timezone.now() + timedelta(minutes=1))
-    assert rings == [background.SEND]
+    assert enqueued == [background.SEND]
     send_due()
     assert [mail["to"] for mail in mailbox.received] == ["after@bank.test"]
     lift_stop(world, switch)
@@ -119,14 +119,14 @@ def test_a_password_reset_is_sent_only_if_it_was_asked_for_after_the_restore(wor
     assert len(mailbox.received) == 1
 
 
-def test_no_server_is_polled_until_it_is_lifted(world, hook, failing_server, rings):
+def test_no_server_is_polled_until_it_is_lifted(world, hook, failing_server, enqueued):
     switch = restore()
     sweep(now=timezone.now())
     poll(server_id=failing_server.pk)
-    assert (rings, hook.received) == ([], [])
+    assert (enqueued, hook.received) == ([], [])
     assert not _is_anything_due(timezone.now())
     lift_stop(world, switch)
-    assert rings == [background.POLL]
+    assert enqueued == [background.POLL]
 
 
 def test_no_server_is_blamed_while_it_is_not_polled(world, failing_server, monkeypatch):

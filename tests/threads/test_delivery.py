@@ -54,17 +54,17 @@ def test_racing_workers_resume_a_thread_once(world):
     assert (acted, statuses(thread)) == (["yes"], ["applied"])
 
 
-def test_the_sweeper_rings_for_a_delivery_whose_message_was_lost(world, monkeypatch):
+def test_the_sweeper_enqueues_a_delivery_whose_message_was_lost(world, monkeypatch):
     thread = world.start("question")
     world.decide(world.review(thread), "respond", message="Leeds", deliver=False)
-    rung = []
-    monkeypatch.setattr(background, "enqueue", lambda task, row_id: rung.append((task, row_id)))
+    enqueued = []
+    monkeypatch.setattr(background, "enqueue", lambda task, row_id: enqueued.append((task, row_id)))
 
     sweep(now=timezone.now())
-    assert rung == []
+    assert enqueued == []
     for _ in range(2):
         sweep(now=timezone.now() + background.ENQUEUE_AGAIN_AFTER)
-    assert rung == [(background.DELIVER, thread.pk)]
+    assert enqueued == [(background.DELIVER, thread.pk)]
 
 
 def test_a_broker_that_is_down_loses_no_decision(world, monkeypatch):

@@ -255,7 +255,7 @@ class Desk(RuleBasedStateMachine):
 
     @rule(crashes=st.booleans())
     def deliver(self, crashes):
-        """Ring for every thread, whether or not it has work. A delivery crashes at most once."""
+        """Advance every thread, whether or not it has work. A delivery crashes at most once."""
         Thread.objects.exclude(retry_at=None).update(retry_at=None)
         for thread in self.threads:
             before = thread.current and thread.current.delivery

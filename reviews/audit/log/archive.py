@@ -11,7 +11,7 @@ from .notes import SigningKey
 
 
 class _Outbox:
-    """It cannot seek, so `zipfile` puts each file's size after its bytes."""
+    """A buffer that `zipfile` writes to. It cannot seek, so each file's size comes after its bytes."""
 
     def __init__(self) -> None:
         self._parts: list[bytes] = []
@@ -21,7 +21,7 @@ class _Outbox:
         return len(data)
 
     def flush(self) -> None:
-        """Only `take` empties it."""
+        """Do nothing: only `take` empties it."""
 
     def take(self) -> bytes:
         taken = b"".join(self._parts)
@@ -30,7 +30,7 @@ class _Outbox:
 
 
 def signed_zip(files: Iterable[tuple[str, Iterable[bytes]]], signer: SigningKey, *, at: datetime) -> Iterator[bytes]:
-    """Each file is read to its end before the next is asked for."""
+    """Stream a zip of the files and a signed manifest. Each is read to its end before the next is asked for."""
     outbox = _Outbox()
     lines = [f"{pack_layout.TITLE}\n"]
 

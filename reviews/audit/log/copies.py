@@ -16,7 +16,7 @@ LATEST = "latest.head"
 
 
 def folders() -> list[Path]:
-    """The home's own, and the one that the setting names."""
+    """The folders that heads are copied to: the home's own, and any that the setting names."""
     named = settings.MEREHAVEN_HEADS_FOLDER
     return [settings.MEREHAVEN_HOME.path / "heads", *([Path(named).expanduser()] if named else [])]
 
@@ -58,7 +58,7 @@ def _replace(file: Path, head: Head) -> None:
 
 
 def read_copies(pattern: str) -> dict[Path, str]:
-    """Call this before reading the database's head, which is then at least as new as any of them."""
+    """Read the copied heads. Do so before reading the database's head, which is then at least as new as any."""
     notes: dict[Path, str] = {}
     for folder in folders():
         try:
@@ -69,7 +69,7 @@ def read_copies(pattern: str) -> dict[Path, str]:
 
 
 def require_follows(head: Head | None, file: Path, note: str, keys: Keyring) -> None:
-    """The log, as of this head, must begin with all that the copy vouches for."""
+    """Raise LogDamaged unless the log, as of `head`, begins with all that the copied head vouches for."""
     try:
         copy = Head.open(note, keys.public)
     except BadNote as fault:

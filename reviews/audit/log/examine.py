@@ -19,25 +19,25 @@ SLICE = 1000
 
 
 @dataclass(frozen=True)
-class Step:
-    """Faults are worded so that they stay the same while the log grows."""
+class CheckedSlice:
+    """How far the check has got, and its new faults, worded so that they stay the same while the log grows."""
 
     done: int
     size: int
     faults: list[str]
 
 
-def examine(keys: Keyring, also: Mapping[Path, str]) -> Iterator[Step]:
-    """`also` holds further heads from outside. No lock or transaction is held between steps."""
+def examine(keys: Keyring, also: Mapping[Path, str]) -> Iterator[CheckedSlice]:
+    """Check the whole log, and the outside heads in `also`. No lock or transaction is held between slices."""
     faults = list(dict.fromkeys(_head_faults(keys, {**read_copies("*.head"), **also})))
     last = Leaf.objects.order_by("index").values_list("index", flat=True).last()
     size = 0 if last is None else last + 1
     walk = _Walk(keys)
-    yield Step(0, size, faults)
+    yield CheckedSlice(0, size, faults)
     while walk.done < size:
         faults = list(walk.advance(size))
-        yield Step(walk.done, size, faults)
-    yield Step(size, size, list(_strays()))
+        yield CheckedSlice(walk.done, size, faults)
+    yield CheckedSlice(size, size, list(_receipts_outside_the_tree()))
 
 
 def _head_faults(keys: Keyring, copies: Mapping[Path, str]) -> Iterator[str]:
@@ -55,7 +55,7 @@ def _head_faults(keys: Keyring, copies: Mapping[Path, str]) -> Iterator[str]:
         yield str(damage)
 
 
-def _strays() -> Iterator[str]:
+def _receipts_outside_the_tree() -> Iterator[str]:
     in_the_tree = Leaf.objects.filter(receipt=OuterRef("pk"), index__gte=0)
     outside = Receipt.objects.filter(~Exists(in_the_tree), ~Exists(Unsealed.objects.filter(receipt=OuterRef("pk"))))
     if count := outside.count():
@@ -92,18 +92,18 @@ class _Walk:
         heads = {head.size: head for head in TreeHead.objects.filter(size__gt=start, size__lte=end)}
         for index in range(start, end):
             receipt_id, hashes = stored.get(index, (None, b""))
-            yield from self._climb(index, hashes)
+            yield from self._check_hashes(index, hashes)
             if receipt_id is None:
                 yield f"Leaf {index} has been deleted."
             elif receipt_id not in receipts:
                 yield f"Receipt {receipt_id}, at leaf {index}, has been deleted."
-            elif (standing := integrity_of(receipts[receipt_id], self._erased_by)).cause:
-                yield f"Receipt {receipt_id}, at leaf {index}, is {standing.status}: {standing.cause}."
+            elif (integrity := integrity_of(receipts[receipt_id], self._erased_by)).cause:
+                yield f"Receipt {receipt_id}, at leaf {index}, is {integrity.status}: {integrity.cause}."
             if head := heads.get(index + 1):
                 yield from self._compare(head)
         self.done = end
 
-    def _climb(self, index: int, hashes: bytes) -> Iterator[str]:
+    def _check_hashes(self, index: int, hashes: bytes) -> Iterator[str]:
         top = hash_at(hashes, 0)
         is_sound = len(hashes) == merkle.levels(index) * merkle.HASH_BYTES
         for level in range(1, merkle.levels(index)):

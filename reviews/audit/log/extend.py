@@ -16,14 +16,14 @@ _LOCK = 0x4D45_4C4F
 
 
 def lock_log() -> None:
-    """Until the transaction ends. Writers of receipts never take it."""
+    """Take the sealer's lock until the transaction ends. Writers of receipts never take it."""
     assert connection.in_atomic_block
     with connection.cursor() as cursor:
         cursor.execute("SELECT pg_advisory_xact_lock(%s)", [_LOCK])
 
 
 def sound_head(keys: Keyring) -> tuple[Head | None, list[bytes]]:
-    """With the log locked: the latest head and its tree's peaks. A signature on a changed tree would bless it."""
+    """Check and return the locked log's latest head and peaks, so that a changed tree is never signed."""
     copies = read_copies(LATEST)
     head = latest_head(keys)
     size = head.size if head else 0
@@ -38,7 +38,7 @@ def sound_head(keys: Keyring) -> tuple[Head | None, list[bytes]]:
 
 
 def extend(head: Head | None, peaks: list[bytes], keys: Keyring, *, now: datetime) -> Head | None:
-    """With the log locked: seal a batch. Returns the new head, or None if no receipt was waiting."""
+    """Seal a batch of the locked log. Returns the new head, or None if no receipt was waiting."""
     columns = ("pk", "receipt__leaf", "receipt", "receipt__sequence", "receipt__body")
     rows = list(Unsealed.objects.order_by("pk").values_list(*columns)[:BATCH])
     # Even one that has a leaf already: left there, it would keep its receipt out of packs.

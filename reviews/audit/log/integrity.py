@@ -11,7 +11,7 @@ from uuid import UUID
 from django.db.models import F, QuerySet
 
 from ...core.receipt_facts import columns_in
-from ...core.receipt_format import Status, commitment, receipt_hash
+from ...core.receipt_format import Status, commitment, id_text, receipt_hash
 from ...models import Receipt, ReceiptKind
 from .tree import hash_at
 
@@ -25,13 +25,13 @@ class Integrity:
 
 
 def examined(rows: QuerySet[Receipt]) -> QuerySet[Receipt]:
-    """With all that `standing_of` reads, in one statement, so that an erasure is seen whole or not at all."""
+    """Join all that `integrity_of` reads, in one statement, so that an erasure is seen whole or not at all."""
     joined: Any = rows.select_related("details", "leaf", "erased").annotate(parent_hashes=F("parent__leaf__hashes"))
     return joined  # type: ignore[no-any-return]
 
 
 def erasures() -> ErasedBy:
-    """Gives the ids that an erasure receipt names: none, unless it is sound itself."""
+    """A cached function from an erasure receipt to the ids that it names: none, unless it is sound itself."""
 
     @lru_cache(maxsize=64)
     def names(erasure_id: UUID) -> frozenset[str]:
@@ -44,7 +44,7 @@ def erasures() -> ErasedBy:
 
 
 def integrity_of(receipt: Receipt, erased_by: ErasedBy) -> Integrity:
-    """Against its stored leaf, if it has one yet. Tying that leaf to a signed head is the caller's part."""
+    """Check a receipt against its details and its leaf, if it has one. The caller ties that leaf to a signed head."""
     raw = bytes(receipt.body)
     leaf = getattr(receipt, "leaf", None)
     details = getattr(receipt, "details", None)
@@ -67,17 +67,14 @@ def integrity_of(receipt: Receipt, erased_by: ErasedBy) -> Integrity:
 
 
 def _changed_columns(receipt: Receipt, body: dict[str, Any]) -> list[str]:
-    def text(value: UUID | None) -> str | None:
-        return None if value is None else str(value)
-
     pairs: dict[str, tuple[object, object]] = {
         "id": (str(receipt.pk), body["id"]),
         "kind": (receipt.kind, body["kind"]),
         "at": (receipt.at, datetime.fromisoformat(body["at"])),
-        "actor": ({"type": receipt.actor_type, "id": text(receipt.actor_id)}, body["actor"]),
-        "agent": (text(receipt.agent_id), body["agent"]),
-        "thread": (text(receipt.thread_id), body["thread"]),
-        "review": (text(receipt.review_id), body["review"]),
+        "actor": ({"type": receipt.actor_type, "id": id_text(receipt.actor_id)}, body["actor"]),
+        "agent": (id_text(receipt.agent_id), body["agent"]),
+        "thread": (id_text(receipt.thread_id), body["thread"]),
+        "review": (id_text(receipt.review_id), body["review"]),
         "policy": (receipt.policy, body["policy"]),
         "result": (receipt.result or None, body["result"]),
     }

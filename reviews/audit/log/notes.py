@@ -29,7 +29,7 @@ def to_base64(data: bytes) -> str:
 
 
 def from_base64(text: str) -> bytes:
-    """Only the one spelling: base64's spare bits would otherwise let a byte change unnoticed."""
+    """Decode base64 in its one canonical spelling, as spare bits would let a byte change unnoticed."""
     try:
         data = base64.b64decode(text, validate=True)
     except ValueError:

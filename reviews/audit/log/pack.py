@@ -36,7 +36,7 @@ def replay(spool: IO[bytes]) -> Iterator[bytes]:
 
 
 class Packer:
-    """Reads each receipt once. The index and the CSV wait in temporary files, and the rest is kept as a tally."""
+    """Writes receipts for a pack, reading each once. It spools the index and the CSV, and tallies the rest."""
 
     def __init__(self, head: Head, *, index: IO[bytes], sheet: IO[bytes]) -> None:
         self._head = head
@@ -73,7 +73,7 @@ class Packer:
                 self.reviews[row.review_id] = None
 
     def index(self) -> Iterator[bytes]:
-        """What the pack should hold. Nothing says whose a deleted receipt was, so every pack lists it."""
+        """The list of receipts that the pack should hold, with every deleted one, since nothing says whose it was."""
         yield from replay(self._index)
         size = self._head.size
         held = Exists(Receipt.objects.filter(pk=OuterRef("receipt")))
@@ -107,7 +107,7 @@ def _entry(receipt: Receipt, leaf: int | None, proof: list[bytes]) -> bytes:
 
 
 def consistency_lines(head: Head, since: int | None) -> Iterator[bytes]:
-    """From each head that the reader is likely to hold."""
+    """A consistency proof from each head that the reader is likely to hold."""
     sizes = {since or 0}
     for rows, most in ((TreeHead.objects.all(), RECENT_HEADS), (CopiedHead.objects.all(), COPIED_HEADS)):
         sizes.update(rows.order_by("-size").values_list("size", flat=True)[:most])

@@ -9,8 +9,8 @@ def _sides(node: int, last: int) -> Iterator[bool]:
     while last:
         if node & 1 or node < last:
             yield bool(node & 1)
-        node = node >> 1
-        last = last >> 1
+        node >>= 1
+        last >>= 1
 
 
 def _join(left: bytes, right: bytes) -> bytes:
@@ -40,12 +40,16 @@ def is_consistent(earlier_size: int, earlier_root: bytes, proof: Sequence[bytes]
     node = earlier_size - 1
     last = size - 1
     while node & 1:
-        node = node >> 1
-        last = last >> 1
+        node >>= 1
+        last >>= 1
     first, *rest = proof if node else [earlier_root, *proof]
     if len(first) != 32 or not _fits(rest, sides := list(_sides(node, last))):
         return False
     old = new = first
     for sibling, is_left in zip(rest, sides, strict=True):
-        old, new = (_join(sibling, old), _join(sibling, new)) if is_left else (old, _join(new, sibling))
+        if is_left:
+            old = _join(sibling, old)
+            new = _join(sibling, new)
+        else:
+            new = _join(new, sibling)
     return old == earlier_root and new == root

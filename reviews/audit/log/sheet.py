@@ -28,7 +28,7 @@ def as_text(cell: str) -> str:
 
 
 def batches(rows: QuerySet[Receipt]) -> Iterator[list[Receipt]]:
-    """In the order of `rows`, within a transaction. Only ids are sorted, and only one batch of details is held."""
+    """Fetch the receipts in order, within a transaction. Only ids are sorted, and one batch of details is held."""
     ids = rows.values_list("pk", flat=True).iterator(chunk_size=20 * _BATCH)
     full = examined(Receipt.objects.all()).annotate(username=F("actor__username"), agent_name=F("agent__name"))
     while batch := list(islice(ids, _BATCH)):
@@ -37,7 +37,7 @@ def batches(rows: QuerySet[Receipt]) -> Iterator[list[Receipt]]:
 
 
 def csv_rows(receipts: Iterable[Receipt]) -> bytes:
-    """For a batch from `batches`."""
+    """The CSV lines for one of `batches`."""
     text = io.StringIO()
     erased_by = erasures()
     rows = ([*_row(receipt), integrity_of(receipt, erased_by).status] for receipt in receipts)

@@ -28,7 +28,7 @@ def hash_at(stored: bytes, level: int) -> bytes:
 
 
 def peaks_of(spans: Iterable[Span]) -> dict[Span, list[bytes]]:
-    """In one query."""
+    """The hashes of each span's perfect subtrees, read in one query."""
     wanted = {span: list(merkle.places(span)) for span in set(spans)}
     rows = Leaf.objects.filter(index__in={index for found in wanted.values() for index, _ in found})
     stored = {index: bytes(hashes) for index, hashes in rows.values_list("index", "hashes")}

@@ -63,7 +63,7 @@ class Pack:
             return file.read(SMALL_BYTES).decode(errors="replace")
 
     def lines(self, name: str) -> Iterator[bytes]:
-        """As many as can be read. Comparing digests reports the rest."""
+        """As many of a file's lines as can be read. Comparing digests reports any damage."""
         try:
             with self._open(name) as file:
                 while line := file.readline(_LINE_BYTES):
@@ -90,7 +90,7 @@ def open_pack(path: Path) -> Iterator[Pack]:
 
 
 def _lines_of(path: Path) -> list[tuple[int, str]]:
-    """Numbered, without what mail and editors add: indents, blank lines and comments."""
+    """A file's numbered lines, without what mail and editors add: indents, blank lines and comments."""
     if path.is_file() and path.stat().st_size > SMALL_BYTES:
         raise Invalid(f"{path} is far too large to be a key or a tree head.")
     lines = enumerate((" ".join(line.split()) for line in read_text(path).split("\n")), 1)
@@ -114,13 +114,14 @@ def read_keys(path: Path) -> list[PublicKey]:
 
 
 def read_head(path: Path, keys: Sequence[PublicKey]) -> Head:
-    """From a head's own file, or from an earlier pack."""
+    """Read a tree head from its own file, or from an earlier pack."""
     try:
         if path.is_dir() or zipfile.is_zipfile(path):
             with open_pack(path) as pack:
                 return Head.open(pack.text(pack_layout.HEAD), keys)
         lines = [f"{line}\n" for _, line in _lines_of(path)]
-        text, signatures = ("".join(line for line in lines if line.startswith("— ") == sign) for sign in (False, True))
+        text = "".join(line for line in lines if not line.startswith("— "))
+        signatures = "".join(line for line in lines if line.startswith("— "))
         if not signatures:
             raise BadNote("has no signature line, which starts with “—”. Give the whole head, saved as UTF-8")
         return Head.open(f"{text}\n{signatures}", keys)

@@ -25,7 +25,7 @@ _INDEX_LINE = re.compile(rb"(\d{1,18}) ([0-9a-f-]{36}|unknown)\s*")
 
 @dataclass(frozen=True)
 class Verdict:
-    """On one receipt."""
+    """What the verifier found of one receipt."""
 
     status: Status
     id: str
@@ -36,7 +36,7 @@ class Verdict:
 
 @dataclass(frozen=True)
 class Fault:
-    """In anything else."""
+    """Something wrong with a pack, other than in a receipt."""
 
     text: str
 
@@ -61,7 +61,7 @@ class Verifier:
             ) from None
 
     def files(self) -> Iterator[Fault]:
-        """Every file against the signed manifest."""
+        """Check every file against the signed manifest."""
         try:
             listed = self._manifest()
         except (BadNote, Unreadable) as fault:
@@ -103,7 +103,7 @@ class Verifier:
         return digest.hexdigest()
 
     def follows(self, earlier: Head) -> Iterator[Fault]:
-        """Whether the pack's log begins with all that an earlier head vouched for."""
+        """Check that the pack's log begins with all that an earlier head vouched for."""
         head = self.head
         proof = None
         if earlier.size > head.size:
@@ -133,22 +133,22 @@ class Verifier:
                 else:
                     yield verdict
                 if len(absent) >= _ABSENT_AT_ONCE:
-                    yield from self._settle(absent)
-        yield from self._settle(absent)
+                    yield from self._explain_absent(absent)
+        yield from self._explain_absent(absent)
         for line in self._pack.lines(pack_layout.INDEX):
             if (entry := _INDEX_LINE.fullmatch(line)) and self._is_first(leaf := int(entry[1])):
                 yield Verdict(Status.MISSING, entry[2].decode(), leaf, cause="it was sealed, but is not in the pack")
 
     def _is_first(self, leaf: int | None) -> bool:
-        """Notes that this leaf has been met. One bit each keeps a million in 125 kB."""
+        """Note that this leaf has been met, and say whether it is new. One bit each keeps a million in 125 kB."""
         if leaf is None or not 0 <= leaf < self.head.size:
             return True
         before = self._seen[leaf >> 3]
         self._seen[leaf >> 3] |= 1 << (leaf & 7)
         return before != self._seen[leaf >> 3]
 
-    def _settle(self, absent: dict[str, Verdict]) -> Iterator[Verdict]:
-        """Absent details are erased only on the word of an erasure receipt that is itself verified."""
+    def _explain_absent(self, absent: dict[str, Verdict]) -> Iterator[Verdict]:
+        """Judge receipts that have no details: erased if a verified erasure receipt names them, or else missing."""
         for line in self._pack.lines(pack_layout.ERASURES) if absent else ():
             erasure, details = self._judge(line, "")
             if erasure.status is Status.VERIFIED and erasure.kind == "erasure":
@@ -161,13 +161,14 @@ class Verifier:
         absent.clear()
 
     def _judge(self, line: bytes, place: str) -> tuple[Verdict, str]:
-        """The verdict, in which erased means only that there are no details, and the details."""
+        """A line's verdict and its details. Here "erased" means only that there are no details."""
         try:
             entry = json.loads(line)
             return self._check(entry), entry["details"]
         except _MALFORMED:
             start = _LINE_START.match(line)
-            known_as, leaf = (start[2].decode(), int(start[1])) if start else (place, None)
+            known_as = start[2].decode() if start else place
+            leaf = int(start[1]) if start else None
             return Verdict(Status.ALTERED, known_as, leaf, cause="it cannot be read"), ""
 
     def _check(self, entry: dict[str, Any]) -> Verdict:
@@ -192,7 +193,7 @@ class Verifier:
         return Verdict(Status.VERIFIED, claimed, leaf, kind)
 
     def log_faults(self) -> int:
-        """What the exporter's own latest self-check had found, anywhere in the log."""
+        """How many faults the exporter's own latest self-check had found, anywhere in the log."""
         with suppress(Unreadable, *_MALFORMED):
             return int(json.loads(self._pack.text(pack_layout.ABOUT))["self_check"]["faults"])
         return 0

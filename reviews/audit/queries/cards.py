@@ -11,7 +11,7 @@ from .receipts import history_of, settled
 
 
 def card_of(agent: Agent) -> JsonObject:
-    """As it stands now. Each line of its history names the receipt that proves it."""
+    """The agent's card as it stands. Each line of its history names the receipt that proves it."""
     receipts = settled(history_of([agent.pk])).select_related("details", "actor").order_by("sequence")
     history = []
     evaluations = []

@@ -69,7 +69,7 @@ def _id_of(rows: QuerySet[Any], field: str, name: str) -> UUID:
 
 
 def _ended_as(search: Search, agent_id: UUID | None) -> Q:
-    """Receipts of a review that has had this outcome, so that it can be asked together with who decided."""
+    """A filter for all receipts of the reviews with this outcome, so that it combines with who decided."""
     if search.outcome == UNREPORTED and search.upto is None:  # The receipts say the same, once all have been read.
         waiting = Unreported.objects.filter(agent=agent_id) if agent_id else Unreported.objects.all()
         return Q(review__in=waiting.values("review"))
@@ -83,7 +83,7 @@ def _ended_as(search: Search, agent_id: UUID | None) -> Q:
 
 
 def settled(rows: QuerySet[Receipt]) -> QuerySet[Receipt]:
-    """Without those that wait to be sealed. As `unsealed=None`, the planner expects one row and loops over millions."""
+    """Leave out unsealed receipts. With `unsealed=None` the planner would expect one row and loop over millions."""
     return rows.filter(~Exists(Unsealed.objects.filter(receipt=OuterRef("pk"))))
 
 
@@ -94,7 +94,7 @@ def history_of(agent_ids: Collection[UUID]) -> QuerySet[Receipt]:
 
 
 def with_their_cases(rows: QuerySet[Receipt]) -> list[QuerySet[Receipt]]:
-    """A decision says little without what came of it."""
+    """The receipts, and the others of their reviews and threads, which say what came of them."""
     return [
         rows,
         Receipt.objects.filter(review__in=rows.values("review")),

@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from ...domain.errors import Invalid
 from ...domain.roles import AUDITORS
-from ...web.pages import Request, filters, page
+from ...web.pages import Request, filters, page, posted
 from ..export import Download, export_csv, export_pack
 from ..forms import IncidentForm, SearchForm, SinceForm
 from ..log.tree import keyring
@@ -24,20 +24,22 @@ def _text_file(name: str, text: str) -> StreamingHttpResponse:
 
 @page(AUDITORS, "POST")
 def csv(request: Request) -> StreamingHttpResponse:
-    filters(form := SearchForm(request.POST))
+    form = SearchForm(request.POST)
+    filters(form)  # Raises if it is invalid.
     return _sent(export_csv(search=form.search(), by=request.user, now=timezone.now()))
 
 
 @page(AUDITORS, "POST")
 def pack(request: Request) -> StreamingHttpResponse:
-    filters(form := SearchForm(request.POST))
+    form = SearchForm(request.POST)
+    filters(form)  # Raises if it is invalid.
     since = filters(SinceForm(request.POST)).get("since")
     return _sent(export_pack(search=form.search(), since=since, by=request.user, now=timezone.now()))
 
 
 @page(AUDITORS, "GET", "POST")
 def incident(request: Request) -> HttpResponseBase:
-    form = IncidentForm(request.POST if request.method == "POST" else None)
+    form = IncidentForm(posted(request))
     try:
         if form.is_valid():
             search = form.search()

@@ -26,7 +26,7 @@ _SAMPLING = ("sample", "seed", "upto")
 
 
 def _trusted_head() -> Head | None:
-    """A damaged log is when the auditor most needs these pages. They then vouch for nothing."""
+    """The latest head, or None if it is damaged: the pages must still open then, but vouch for nothing."""
     with suppress(Refusal):
         return latest_head(keyring())
     return None
@@ -59,7 +59,7 @@ def receipts(request: Request) -> HttpResponse:
 
 
 def _pin_sample(request: Request) -> HttpResponse:
-    """Put all that the draw depends on into the address."""
+    """Redirect to an address that holds all that the sample depends on, so that it can be drawn again."""
     query = request.GET.copy()
     head = _trusted_head()
     query["seed"] = query.get("seed", "").strip() or secrets.token_hex(4)

@@ -10,7 +10,7 @@ from ...erasure.customers import Customer
 from ...erasure.delete_remote import delete_remote, undeleted
 from ...erasure.dry_run import plan_erasure
 from ...erasure.erase import check_reason, erase, recent_dry_runs, remember_dry_run
-from ...erasure.plans import LEAVES, ErasureRequest, Finding, Plan, PlanChanged, Tie
+from ...erasure.plans import LEAVES, ErasureRequest, FoundItem, Plan, PlanChanged, Tie
 from ...models import ActorType
 from .. import base
 
@@ -81,11 +81,11 @@ class Command(base.Command):
     def _show_plan(self, request: ErasureRequest) -> Plan:
         plan = plan_erasure(request=request, by=ActorType.OPERATOR)
         self._say(f"Would erase {plan.extent}." if plan.erased else _nothing(plan))
-        for finding in plan.erased:
-            self._say(f"  {finding.name}: {finding.about}")
-            if finding.extent:
-                self._say(f"    With {finding.extent}.")
-            if finding.tie is Tie.MENTION:
+        for item in plan.erased:
+            self._say(f"  {item.name}: {item.about}")
+            if item.extent:
+                self._say(f"    With {item.extent}.")
+            if item.tie is Tie.MENTION:
                 self._say("    It is not theirs, but names them.")
         self._list_left("Would leave", plan)
         self._say("No erasure reaches:")
@@ -96,9 +96,9 @@ class Command(base.Command):
     def _list_left(self, verb: str, plan: Plan) -> None:
         if plan.left:
             self._say(f"{verb}:")
-        for finding in plan.left:
-            self._say(f"  {finding.name}: {finding.about}")
-            self._say(f"    {_why_left(finding)}")
+        for item in plan.left:
+            self._say(f"  {item.name}: {item.about}")
+            self._say(f"    {_why_left(item)}")
 
     def _list_undeleted(self) -> int:
         remaining = list(undeleted())
@@ -109,7 +109,7 @@ class Command(base.Command):
         return len(remaining)
 
     def _say(self, line: str) -> None:
-        """An agent's key or subject must not move the cursor, or pass for a line of the plan."""
+        """Print a line, replacing control characters, so that an agent's text cannot move the cursor or fake a line."""
         self.stdout.write("".join(char if char.isprintable() else "\ufffd" for char in line))
 
 
@@ -117,9 +117,9 @@ def _nothing(plan: Plan) -> str:
     return "There is nothing to erase unless more is asked for." if plan.left else "Nothing is stored under that id."
 
 
-def _why_left(finding: Finding) -> str:
-    if finding.kept_because:
-        return finding.kept_because
-    if finding.tie is Tie.KEY:
-        return f"Only its key is their id. If it is theirs, add --key-in {shlex.quote(finding.namespace)}"
+def _why_left(item: FoundItem) -> str:
+    if item.kept_because:
+        return item.kept_because
+    if item.tie is Tie.KEY:
+        return f"Only its key is their id. If it is theirs, add --key-in {shlex.quote(item.namespace)}"
     return "It is not theirs, but names them. --mentions erases the whole of it."

@@ -20,7 +20,7 @@ _VERDICTS = {True: "agrees", False: "DISAGREES", None: "not judged"}
 
 def _share(text: str) -> float:
     try:
-        share = float(text.removesuffix("%")) / (100 if text.endswith("%") else 1)
+        share = float(text[:-1]) / 100 if text.endswith("%") else float(text)
     except ValueError:
         share = -1
     if not 0 <= share <= 1:

@@ -46,7 +46,8 @@ class Command(base.Command):
             return
         started = 0
         for count, is_new in enumerate(start_batch(found, requests, now=timezone.now()), 1):
-            started += is_new
+            if is_new:
+                started += 1
             if count % 500 == 0:
                 self.stderr.write(f"{count:,} of {len(requests):,}…", style_func=str)
         self.stdout.write(

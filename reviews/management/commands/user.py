@@ -55,7 +55,9 @@ class Command(base.Command):
             person.sso_subject = ""
         wants_one = options["new_password"] or not (known or options["password_stdin"] or options["sso"])
         generate = wants_one and person.role != Role.SERVICE
-        password = secrets.token_urlsafe(15) if generate else _read_password() if options["password_stdin"] else None
+        password = secrets.token_urlsafe(15) if generate else None
+        if options["password_stdin"] and not generate:
+            password = _read_password()
         with transaction.atomic():
             names = options["team"] or ([] if known else [GENERAL])
             teams = [ensure_team(name, by=by, now=now) for name in names] or person.own_teams

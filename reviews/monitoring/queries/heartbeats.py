@@ -42,7 +42,9 @@ class Outage:
 def living() -> dict[Part, int]:
     """How many living processes each part has."""
     counts = dict(Heartbeat.objects.filter(_RECENT, has_stopped=False).values_list("part").annotate(Count("pk")))
-    return {part: min(counts.get(part, 0), 1) if part is Part.BROKER else counts.get(part, 0) for part in Part}
+    if Part.BROKER in counts:
+        counts[Part.BROKER] = 1  # There is one broker, however many workers have heard from it.
+    return {part: counts.get(part, 0) for part in Part}
 
 
 def is_broker_down() -> bool:

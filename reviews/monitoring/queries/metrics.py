@@ -46,7 +46,7 @@ class _Quantile(Aggregate):
 
 
 def _gauge(name: str, meaning: str, labels: Sequence[str], rows: Iterable[Sequence[Any]]) -> Metric:
-    """Each row is its labels' values, then the number."""
+    """Make a gauge. Each row is its labels' values, then the number."""
     family = GaugeMetricFamily(f"merehaven_{name}", meaning, labels=labels)
     for *values, number in rows:
         family.add_metric(
@@ -80,7 +80,7 @@ class Metrics:
     def _by_agent(
         self, agents: dict[Any, str], rows: QuerySet[Any], **figures: tuple[str, Aggregate]
     ) -> Iterator[Metric]:
-        """One query for several gauges. An agent with no rows has 0, and a time becomes its age."""
+        """Make several gauges by agent, in one query. An agent with no rows has 0, and a time becomes its age."""
         grouped = rows.order_by().values("agent").annotate(**{name: figure for name, (_, figure) in figures.items()})
         found = {row["agent"]: row for row in grouped}
         for name, (meaning, _) in figures.items():
@@ -132,7 +132,8 @@ class Metrics:
         )
         waits: dict[Any, list[timedelta]] = {pk: [] for pk in agents}
         for agent, held_by, at in decided:
-            waits.setdefault(agent, []).extend([] if held_by else [self._age(at)])
+            if not held_by:
+                waits.setdefault(agent, []).append(self._age(at))
         yield _gauge(
             "delivery_lag_seconds",
             "How long the oldest decision has waited to reach its agent, unless a stop or a stage holds it.",

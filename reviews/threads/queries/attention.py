@@ -10,17 +10,7 @@ from ...core.responsibility import answers_for, reviewed_in
 from ...domain.decisions import Submission
 from ...domain.proposals import DecisionType
 from ...domain.roles import MANAGERS, OVERSEERS, Role
-from ...models import (
-    Alarm,
-    Decision,
-    PauseStatus,
-    Person,
-    Review,
-    Server,
-    Thread,
-    ThreadStatus,
-    Trouble,
-)
+from ...models import Alarm, Decision, PauseStatus, Person, Review, Server, Thread, ThreadStatus, Trouble
 from ...notifications.queries import failing_messages
 from ...runtime.agents import runtime_for
 
@@ -70,12 +60,12 @@ def remedies(thread: Thread) -> list[Remedy]:
         return [Remedy.ASK_AGAIN, Remedy.CANCEL]
     if thread.trouble == Trouble.NO_LONGER_ASKS:
         return _when_no_longer_asked(thread)
-    # Only a node that raised with an answer in hand has an answer to be rid of.
+    # Only a node that raised with an answer in hand has an answer to discard.
     stuck = thread.pauses.filter(status=PauseStatus.FAILED, is_stuck=True)
     if thread.trouble == Trouble.MAY_HAVE_ACTED:
+        skipping = [Remedy.GO_ON_WITHOUT] if any(step.gives != "nothing" for step in thread.unfinished) else []
         asking_again = [Remedy.ASK_AGAIN] if len(thread.unfinished_steps) == 1 and stuck.exists() else []
-        can_skip = any(step.gives != "nothing" for step in thread.unfinished)
-        return [Remedy.RETRY, *([Remedy.GO_ON_WITHOUT] if can_skip else []), *asking_again, Remedy.CANCEL]
+        return [Remedy.RETRY, *skipping, *asking_again, Remedy.CANCEL]
     if thread.trouble in (Trouble.RAISED, Trouble.GAVE_UP) and stuck.exists():
         return [Remedy.RETRY, Remedy.ASK_AGAIN, Remedy.CANCEL]
     return [Remedy.RETRY, Remedy.CANCEL]
@@ -100,8 +90,10 @@ def _says_yes(given: Submission) -> bool:
 
 
 def attention_count(viewer: Person) -> int:
-    messages = viewer.role == Role.ADMIN and failing_messages(viewer) > 0
-    return capped_count(troubled_threads(viewer)) + capped_count(alarms_for(viewer)) + messages
+    count = capped_count(troubled_threads(viewer)) + capped_count(alarms_for(viewer))
+    if viewer.role == Role.ADMIN and failing_messages(viewer):
+        count += 1
+    return count
 
 
 def unreachable_servers(viewer: Person) -> QuerySet[Server]:

@@ -27,7 +27,7 @@ class Approval:
 
 
 def approvals_behind(step: UnfinishedStep, thread: Thread, reviews: QuerySet[Review]) -> list[Approval]:
-    """Among these reviews: those of the step's own calls, or else all that the thread last went on with."""
+    """The approvals, among `reviews`, of the step's own calls, or else all that the thread last went on with."""
     sent = thread.pauses.filter(begun_at__isnull=False, told_no=False)
     latest = sent.order_by("-begun_at").first()
     if latest is None:

@@ -19,7 +19,7 @@ from ...web.pages import Request, filters, page
 from .. import intervene as operations
 from ..queries.attention import Remedy, alarms_for, may_clear, remedies, troubled_threads, unreachable_servers
 
-_DONE = {
+DONE = {
     Remedy.RETRY: "is being tried again from where it stopped",
     Remedy.ASK_AGAIN: "will ask its question again, in a new review",
     Remedy.GO_ON: "goes on",
@@ -37,12 +37,11 @@ class AttentionFilters(forms.Form):
 def attention(request: Request) -> HttpResponse:
     form = AttentionFilters(request.GET)
     may_act = request.user.role in INTERVENERS
-    wanted = {{"agent": "agent__name"}.get(name, name): value for name, value in filters(form).items()}
-    found = page_of(
-        troubled_threads(request.user).filter(**wanted),
-        ["created_at", "id"],
-        cursor=request.GET.get("cursor", ""),
-    )
+    wanted = filters(form)
+    if "agent" in wanted:
+        wanted["agent__name"] = wanted.pop("agent")
+    rows = troubled_threads(request.user).filter(**wanted)
+    found = page_of(rows, ["created_at", "id"], cursor=request.GET.get("cursor", ""))
     context = {
         "form": form,
         "is_filtered": bool(wanted),
@@ -68,7 +67,7 @@ def intervene(request: Request, thread_id: UUID) -> HttpResponse:
             by=request.user,
             now=timezone.now(),
         )
-        messages.success(request, f"{thread} {_DONE[Remedy(chosen)]}.")
+        messages.success(request, f"{thread} {DONE[Remedy(chosen)]}.")
     except Conflict as refusal:
         messages.warning(request, str(refusal))
     return redirect("attention") if request.POST.get("from") == "attention" else redirect("thread", thread_id)

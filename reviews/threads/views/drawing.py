@@ -47,7 +47,7 @@ class Drawing:
 
 
 def draw(edges: Sequence[Edge], steps: Sequence[Collection[str]], current: Collection[str]) -> Drawing:
-    """`steps` are the nodes that ran together, in order; `current` are those that come next."""
+    """Lay the graph out. `steps` are the nodes that ran together, in order; `current` are those that come next."""
     rows = _rows(edges)
     rank = {name: index for index, row in enumerate(rows) for name in row}
     ran = {name for step in steps for name in step}
@@ -55,32 +55,22 @@ def draw(edges: Sequence[Edge], steps: Sequence[Collection[str]], current: Colle
     taken = {(a, b) for first, second in itertools.pairwise(trail) for a in first for b in second}
     # An edge that skips a row, or goes back, runs down a lane at the side so as to cross no box.
     detours = [edge for edge in edges if rank[edge.target] != rank[edge.source] + 1]
-    lanes = {
-        target: index + 1 for index, target in enumerate(sorted({e.target for e in detours}, key=rank.__getitem__))
-    }
+    targets = sorted({edge.target for edge in detours}, key=rank.__getitem__)
+    lanes = {target: number for number, target in enumerate(targets, 1)}
     inner = max(map(len, rows), default=1) * _COLUMN
-    boxes = {
-        name: Box(
-            name,
-            _MARGIN + (inner - len(row) * _COLUMN) // 2 + column * _COLUMN,
-            _MARGIN + index * _ROW,
-            "current" if name in current and name != END else "ran" if name in ran or name in current else "idle",
-        )
-        for index, row in enumerate(rows)
-        for column, name in enumerate(row)
-    }
-    arrows = [
-        Arrow(
-            _path(
-                boxes[edge.source],
-                boxes[edge.target],
-                inner + _LANE * lanes[edge.target] if edge in detours else 0,
-            ),
-            edge.conditional,
-            (edge.source, edge.target) in taken,
-        )
-        for edge in edges
-    ]
+    boxes = {}
+    for index, row in enumerate(rows):
+        left = _MARGIN + (inner - len(row) * _COLUMN) // 2
+        for column, name in enumerate(row):
+            state = "ran" if name in ran or name in current else "idle"
+            if name in current and name != END:
+                state = "current"
+            boxes[name] = Box(name, left + column * _COLUMN, _MARGIN + index * _ROW, state)
+    arrows = []
+    for edge in edges:
+        lane = inner + _LANE * lanes[edge.target] if edge in detours else 0
+        path = _path(boxes[edge.source], boxes[edge.target], lane)
+        arrows.append(Arrow(path, edge.conditional, (edge.source, edge.target) in taken))
     arrows.sort(key=lambda arrow: arrow.taken)
     return Drawing(
         list(boxes.values()), arrows, inner + _LANE * len(lanes) + _MARGIN, max(len(rows) * _ROW - _MARGIN, 0)
@@ -88,7 +78,7 @@ def draw(edges: Sequence[Edge], steps: Sequence[Collection[str]], current: Colle
 
 
 def _rows(edges: Sequence[Edge]) -> list[list[str]]:
-    """Each node sits one row below the lowest node that leads to it, loops aside."""
+    """Put each node one row below the lowest node that leads to it, loops aside."""
     targets: dict[str, list[str]] = defaultdict(list)
     for edge in edges:
         targets[edge.source].append(edge.target)
@@ -118,7 +108,7 @@ def _rows(edges: Sequence[Edge]) -> list[list[str]]:
 
 
 def _raise_entries(edges: Sequence[Edge], rank: dict[str, int]) -> None:
-    """A node that leads only upwards was first reached round a loop. If it is entered from above, it belongs there."""
+    """Move up each node that leads only upwards but is also entered from above. It was first reached round a loop."""
     for name in rank:
         rows = [rank[edge.target] for edge in edges if edge.source == name]
         if rows and max(rows) < rank[name]:

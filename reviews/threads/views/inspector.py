@@ -32,24 +32,26 @@ _CHECKPOINTS_SHOWN = 300
 
 
 @dataclass(frozen=True)
-class Reading:
+class ThreadHistory:
     history: list[Checkpoint] = field(default_factory=list)
     edges: list[Edge] = field(default_factory=list)
     problem: str = ""
 
 
-def _read(thread: Thread) -> Reading:
+def _read(thread: Thread) -> ThreadHistory:
     if thread.pruned_at:
-        return Reading(
+        return ThreadHistory(
             problem="Its content has been erased." if thread.erased_at else "Its checkpoints have been pruned."
         )
     try:
         with runtime_for(thread.agent).read(thread.graph_thread_id) as reader:
-            return Reading(reader.history(_CHECKPOINTS_SHOWN), reader.edges())
+            return ThreadHistory(reader.history(_CHECKPOINTS_SHOWN), reader.edges())
     except Gone:
-        return Reading(problem="" if thread.status == ThreadStatus.QUEUED else "Its Agent Server no longer has it.")
+        return ThreadHistory(
+            problem="" if thread.status == ThreadStatus.QUEUED else "Its Agent Server no longer has it."
+        )
     except (RunFailed, Unreachable) as error:
-        return Reading(problem=str(error))
+        return ThreadHistory(problem=str(error))
 
 
 @page(STAFF)
@@ -70,7 +72,9 @@ def inspector(request: Request, thread_id: UUID) -> HttpResponse:
     steps = timeline(history, resumed_at, retried_at)
     placed = _place(receipts, {step.started_from for step in steps})
     is_finished = thread.status == ThreadStatus.FINISHED
-    current = (drawing.END,) if is_finished else history[-1].next if history else ()
+    current = history[-1].next if history else ()
+    if is_finished:
+        current = (drawing.END,)
     ran = [step.nodes or ((drawing.START,) if step.title == "Input" else ()) for step in steps]
     context = {
         "thread": thread,
@@ -101,7 +105,7 @@ def _receipts(thread: Thread, viewer: Person) -> list[Receipt]:
 
 
 def _place(receipts: list[Receipt], checkpoints: set[str]) -> dict[str, list[Receipt]]:
-    """A decision belongs with the step that waited for it. The rest come after the steps, under ""."""
+    """Group receipts by the checkpoint that waited for their decision. The rest go under "", after the steps."""
     placed = defaultdict(list)
     for receipt in receipts:
         pause = receipt.review.pause if receipt.review and receipt.kind not in ("effect", "outcome") else None
@@ -120,11 +124,9 @@ def _checkpoint(thread: Thread, checkpoint_id: str) -> Checkpoint:
 def _fork_form(checkpoint: Checkpoint, data: FormData | None) -> Field | None:
     values = checkpoint.values if isinstance(checkpoint.values, dict) else {}
     editable = {key: item for key, item in values.items() if key not in (*RESERVED_STATE, "messages")}
-    return (
-        build_form(infer_schema(editable), name="args", title="State", initial=editable, data=data)
-        if editable
-        else None
-    )
+    if not editable:
+        return None
+    return build_form(infer_schema(editable), name="args", title="State", initial=editable, data=data)
 
 
 def _show_checkpoint(

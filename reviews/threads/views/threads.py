@@ -27,9 +27,10 @@ def threads(request: Request) -> HttpResponse:
     form = ThreadFilters(request.GET)
     wanted = filters(form)
     rows = threads_for(request.user).defer("values")
-    rows = rows.filter(
-        **{{"agent": "agent__name"}.get(name, name): value for name, value in wanted.items() if name != "search"}
-    )
+    if "agent" in wanted:
+        rows = rows.filter(agent__name=wanted["agent"])
+    if "status" in wanted:
+        rows = rows.filter(status=wanted["status"])
     if text := wanted.get("search"):
         rows = rows.filter(Q(subject__in=[text, text.upper()]) | Q(graph_thread_id=text) | _with_id(text))
     found = page_of(rows, ["created_at", "id"], cursor=request.GET.get("cursor", ""), descending=True)
@@ -37,7 +38,7 @@ def threads(request: Request) -> HttpResponse:
 
 
 def _with_id(text: str) -> Q:
-    """A thread's reference is the start of its id."""
+    """A filter for the threads whose id starts with this text, as a reference such as T-1a2b does."""
     digits = text.lower().removeprefix("t-").replace("-", "")
     try:
         return Q(pk__range=(UUID(digits.ljust(32, "0")), UUID(digits.ljust(32, "f"))))

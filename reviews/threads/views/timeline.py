@@ -14,7 +14,7 @@ _NOT_NODES = {"input": "Input", "update": "State edited", "fork": "Forked"}
 
 
 @dataclass(frozen=True)
-class Step:
+class TimelineStep:
     nodes: tuple[str, ...]
     title: str
     """Set when no node ran."""
@@ -30,8 +30,8 @@ class Step:
 
 def timeline(
     history: Sequence[Checkpoint], resumed_at: Mapping[str, datetime], retried_at: Sequence[datetime] = ()
-) -> list[Step]:
-    """`resumed_at` maps a checkpoint to its last delivery, so that waiting for people is not counted as work."""
+) -> list[TimelineStep]:
+    """The history's steps. `resumed_at` has each checkpoint's last delivery, so that waiting is not timed as work."""
     steps = []
     for before, after in itertools.pairwise(history):
         if after.source == "input":
@@ -44,12 +44,14 @@ def timeline(
         added.pop("messages", None)
         title = "" if nodes else _NOT_NODES.get(after.source, "Input")
         seconds = (after.at - began).total_seconds() if nodes else None
-        steps.append(Step(nodes, title, before.id, after, seconds, added, replaced, messages))
+        steps.append(TimelineStep(nodes, title, before.id, after, seconds, added, replaced, messages))
     return steps
 
 
 def _as_object(values: Json) -> JsonObject:
-    return values if isinstance(values, dict) else {} if values is None else {"result": values}
+    if values is None:
+        return {}
+    return values if isinstance(values, dict) else {"result": values}
 
 
 def _difference(before: JsonObject, after: JsonObject) -> tuple[JsonObject, JsonObject]:

@@ -17,6 +17,7 @@ from ...web.pages import Request, form_page, page, posted
 from ..intervene import intervene
 from ..queries.attention import Remedy, remedies
 from ..queries.unfinished import approvals_behind
+from .attention import DONE
 
 _CHOICES = {
     Remedy.RETRY: ("It did not act. Run it again.", "It gets one more attempt, under the same approval."),
@@ -24,12 +25,7 @@ _CHOICES = {
     Remedy.ASK_AGAIN: ("It did not act. Ask again.", "The answer is thrown away, and a new review opens."),
     Remedy.CANCEL: ("Cancel the thread.", "Nothing more runs, whether it acted or not. This cannot be undone."),
 }
-_DONE = {
-    Remedy.RETRY: "will run the step again",
-    Remedy.GO_ON_WITHOUT: "will go on without the step",
-    Remedy.ASK_AGAIN: "will ask its question again, in a new review",
-    Remedy.CANCEL: "is cancelled",
-}
+_DONE = DONE | {Remedy.RETRY: "will run the step again"}
 _RESULTS = {
     "tool_result": ("The tool’s result", "What it would have told the agent, such as “Paid, reference 4471”."),
     "state": ("The state that it would have set", 'A JSON object, such as {"paid": true}. Leave it empty for none.'),
