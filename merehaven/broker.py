@@ -1,6 +1,6 @@
 """The built-in broker: a Celery transport over one table. A message costs one statement to send, and one to take.
 
-Messages are only doorbells, so taking one deletes it, and none is acknowledged.
+A message only says that work is waiting, so taking one deletes it, and none is acknowledged.
 """
 
 import logging

@@ -13,7 +13,7 @@ _RABBITMQ = ("amqp", "amqps", "pyamqp")
 _TLS_FILES = ("ssl_ca_certs", "ssl_certfile", "ssl_keyfile")
 _TLS_OPTIONS = (*_TLS_FILES, "ssl_cert_reqs", "ssl_check_hostname")
 _CHECKS = {"required": ssl.CERT_REQUIRED, "optional": ssl.CERT_OPTIONAL, "none": ssl.CERT_NONE}
-# A dead broker must fail a ring quickly: a reviewer's request is waiting for it.
+# With a dead broker, enqueuing must fail quickly: a reviewer's request is waiting for it.
 _TIMEOUTS = {"socket_connect_timeout": 2, "socket_timeout": 5}
 
 

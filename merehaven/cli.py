@@ -11,7 +11,7 @@ from reviews.domain.errors import Invalid, Refusal
 
 from . import environment, hosting, keys, verify
 from .home import SETTING, Home
-from .stack import lifeline, up
+from .stack import parent_pipe, up
 
 _COMMANDS = {
     "up": "Run everything on this machine, in the foreground",
@@ -84,9 +84,9 @@ def _run_django(arguments: list[str]) -> None:
         os.environ["DJANGO_SETTINGS_MODULE"] = "merehaven.settings"
         if name == "evaluate":
             hosting.recall(home)
-        supervised = lifeline.hold()
+        supervised = parent_pipe.hold()
         if name != "web":  # It forks, which on macOS is unsafe once a thread has started.
-            lifeline.watch()
+            parent_pipe.watch()
         django.setup()
         if name not in get_commands() and name != "help":
             raise Invalid(f"There is no command “{name}”. Run “merehaven --help” for the list.")

@@ -43,29 +43,30 @@ _SECONDS = 5
 _LEAST_FREE_BYTES = 10**9
 
 
-class Verdict(StrEnum):
+class Level(StrEnum):
     OK = "ok"
     WARN = "warn"
     FAIL = "FAIL"
 
 
 @dataclass(frozen=True)
-class Finding:
-    verdict: Verdict
+class Diagnosis:
+    level: Level
     subject: str
     text: str
 
 
-class _Doubt(Exception):
+class _Warning(Exception):
     """Worth knowing, though Merehaven works."""
 
 
-def examine() -> Iterator[Finding]:
+def examine() -> Iterator[Diagnosis]:
     """Each check in turn, leaving out those that an earlier failure makes impossible."""
     is_sound = True
     for subject, check in (("database", _database), ("pooling", _pooling), ("schema", _schema)):
-        yield (finding := _run(subject, check))
-        if finding.verdict is Verdict.FAIL or (subject == "schema" and finding.verdict is Verdict.WARN):
+        diagnosis = _run(subject, check)
+        yield diagnosis
+        if diagnosis.level is Level.FAIL or (subject == "schema" and diagnosis.level is Level.WARN):
             is_sound = False
             break
     with_tables: dict[str, Callable[[], str]] = {
@@ -84,15 +85,15 @@ def examine() -> Iterator[Finding]:
         yield _run(subject, check)
 
 
-def _run(subject: str, check: Callable[[], str]) -> Finding:
+def _run(subject: str, check: Callable[[], str]) -> Diagnosis:
     try:
-        return Finding(Verdict.OK, subject, check())
-    except _Doubt as doubt:
-        return Finding(Verdict.WARN, subject, str(doubt))
+        return Diagnosis(Level.OK, subject, check())
+    except _Warning as warning:
+        return Diagnosis(Level.WARN, subject, str(warning))
     except Refusal as refusal:
-        return Finding(Verdict.FAIL, subject, str(refusal))
+        return Diagnosis(Level.FAIL, subject, str(refusal))
     except Exception as error:  # Each library has errors of its own, and one must not hide the other checks.
-        return Finding(Verdict.FAIL, subject, scrub(describe_error(error, limit=200)))
+        return Diagnosis(Level.FAIL, subject, scrub(describe_error(error, limit=200)))
 
 
 def _database() -> str:
@@ -122,7 +123,7 @@ def _schema() -> str:
     with connect() as direct:
         require_ours(direct)
         if not (has_table(direct, "django_migrations") or has_table(direct, RESTORING)):
-            raise _Doubt("The database is empty. “up” or “prepare” sets it up, and “restore” fills it.")
+            raise _Warning("The database is empty. “up” or “prepare” sets it up, and “restore” fills it.")
     require_up_to_date()
     if not database_has_room():
         raise Invalid("The database can store nothing more. Make room on its disk.")
@@ -136,11 +137,11 @@ def _triggers() -> str:
     if not power:
         return f"The database user “{user}” cannot drop or skip the receipts’ triggers."
     if environment.uses_embedded_database():
-        raise _Doubt(
+        raise _Warning(
             "Merehaven runs the built-in database, so it could drop the receipts’ triggers. "
             "To prevent that, use your own database, with the roles of docs/how-to/operator/deploying.md."
         )
-    raise _Doubt(
+    raise _Warning(
         f"The database user “{user}” {power}. Give the application a role of its own: "
         "see docs/how-to/operator/deploying.md."
     )
@@ -174,7 +175,7 @@ def _processes(part: Part) -> str:
     if count := living()[part]:
         return f"{count} running."
     if environment.uses_embedded_database() and not settings.MEREHAVEN_HOME.is_up():
-        raise _Doubt("None is running, because “merehaven up” is not.")
+        raise _Warning("None is running, because “merehaven up” is not.")
     raise Invalid(f"None has been heard from in the last half minute. Start “merehaven {part}”, or read its log.")
 
 
@@ -183,37 +184,41 @@ def _messages() -> str:
     if alive[Part.BROKER]:
         return "They get from the scheduler to a worker."
     if not (alive[Part.WORKER] and alive[Part.SCHEDULER]):
-        raise _Doubt("Trying them takes a worker and a scheduler.")
+        raise _Warning("Trying them takes a worker and a scheduler.")
     if not is_broker_down():
-        raise _Doubt("None has got through yet, but a worker or a scheduler has only just started.")
+        raise _Warning("None has got through yet, but a worker or a scheduler has only just started.")
     raise Invalid("The scheduler’s do not reach a worker. Check the broker, and that every machine names the same one.")
 
 
 def _accounts() -> str:
     if needs_first_admin():
-        raise _Doubt("There is no admin. Make one with: merehaven user NAME --role admin")
+        raise _Warning("There is no admin. Make one with: merehaven user NAME --role admin")
     if names := unreadable_authenticators():
         who = shorten(listed(names, "and"), 200)
-        raise _Doubt(f"The codes of {who} cannot be checked. Put the earlier secret key in MEREHAVEN_OLD_SECRET_KEYS.")
+        raise _Warning(
+            f"The codes of {who} cannot be checked. Put the earlier secret key in MEREHAVEN_OLD_SECRET_KEYS."
+        )
     soon = (timezone.now(), timezone.now() + timedelta(days=14))
     expiring = Token.objects.filter(revoked_at=None, expires_at__range=soon).values_list("person__username", flat=True)
     if names := sorted(set(expiring)):
-        raise _Doubt(f"Tokens of {shorten(listed(names, 'and'), 200)} expire within 14 days.")
+        raise _Warning(f"Tokens of {shorten(listed(names, 'and'), 200)} expire within 14 days.")
     active = Person.objects.filter(is_active=True)
     if not active.filter(role=Role.MANAGER).exists():
-        raise _Doubt("There is no manager, so nobody can use the stop switch.")
+        raise _Warning("There is no manager, so nobody can use the stop switch.")
     return f"{active.count():,} active."
 
 
 def _agents() -> str:
     if is_restore_stopped():
-        raise _Doubt("A restore has stopped every agent. Polling and outgoing messages wait until a manager lifts it.")
+        raise _Warning(
+            "A restore has stopped every agent. Polling and outgoing messages wait until a manager lifts it."
+        )
     for keyed in Server.objects.filter(is_active=True).exclude(api_key_variable=""):
         find_key(settings.MEREHAVEN_SERVER_KEYS, variable=keyed.api_key_variable, url=keyed.url)
     if server := Server.objects.filter(is_active=True, failures__gt=0).first():
         raise Invalid(f"The Agent Server at {server} does not answer. {server.cause}")
     if switch := stops().first():
-        raise _Doubt(f"{switch.scope} is stopped.")
+        raise _Warning(f"{switch.scope} is stopped.")
     return "None is stopped, and no Agent Server is failing."
 
 
@@ -222,7 +227,7 @@ def _backups() -> str:
         major = direct.info.server_version // 10_000
     if folder := installed(settings.MEREHAVEN_HOME.path, major=major, programs=CLIENTS):
         return f"pg_dump {major} is in {folder}."
-    raise _Doubt(f"This machine has no pg_dump {major}, so “backup” would have to download it.")
+    raise _Warning(f"This machine has no pg_dump {major}, so “backup” would have to download it.")
 
 
 def _broker() -> str:
@@ -253,11 +258,11 @@ def _address() -> str:
     try:
         reply = _fetch(f"{url}/sign-in/")
     except httpx.HTTPError as error:
-        raise _Doubt(f"{url} cannot be reached from this machine. {describe_error(error, limit=160)}") from None
+        raise _Warning(f"{url} cannot be reached from this machine. {describe_error(error, limit=160)}") from None
     if reply.headers.get("location") == f"{url}/sign-in/":
         raise Invalid(f"{url} redirects to itself. Have the proxy send “X-Forwarded-Proto: https”.")
     if reply.status_code != 200:
-        raise _Doubt(f"{url}/sign-in/ answers {reply.status_code}.")
+        raise _Warning(f"{url}/sign-in/ answers {reply.status_code}.")
     return f"{url} answers over TLS, and “check --deploy” is clean."
 
 
@@ -288,5 +293,5 @@ def _disk() -> str:
     home.create()
     free = shutil.disk_usage(home.path).free
     if free < _LEAST_FREE_BYTES:
-        raise _Doubt(f"Only {free / 1e6:,.0f} MB is free under {home.path}.")
+        raise _Warning(f"Only {free / 1e6:,.0f} MB is free under {home.path}.")
     return f"{free / 1e9:,.0f} GB is free under {home.path}."

@@ -3,11 +3,10 @@
 import logging
 import os
 import re
-from collections.abc import MutableMapping
-from typing import Any
 from urllib.parse import unquote
 
 import structlog
+from structlog.typing import EventDict
 
 from reviews.domain.masking import mask_text
 from reviews.runtime.graph_errors import frames_of
@@ -17,8 +16,6 @@ _EXTRAS = ("duration_ms", "person_id", "status")
 _SECRET_NAME = re.compile(r"KEY|TOKEN|SECRET|PASSWORD")
 _URL_PASSWORD = re.compile(r"(?<=://)([^\s/:@]*:)([^\s/]+)(?=@)")
 _UNSAFE = re.compile(r"\bmh_[\w-]{20,}|(?<=Bearer )\S{16,}|(?<=DETAIL:).*|(?<=input_value=).*", re.DOTALL)
-
-Line = MutableMapping[str, Any]
 
 
 def _secrets() -> set[str]:
@@ -34,7 +31,7 @@ def scrub(text: str) -> str:
     return mask_text(_UNSAFE.sub("[withheld]", _URL_PASSWORD.sub(r"\1[secret]", text)))
 
 
-def _make_safe(logger: object, method: str, line: Line) -> Line:
+def _make_safe(logger: object, method: str, line: EventDict) -> EventDict:
     record: logging.LogRecord = line["_record"]
     message = str(line.pop("event"))
     is_ours = record.name.partition(".")[0] in _OURS
@@ -49,7 +46,7 @@ def _make_safe(logger: object, method: str, line: Line) -> Line:
     return line
 
 
-def _as_text(logger: object, method: str, line: Line) -> str:
+def _as_text(logger: object, method: str, line: EventDict) -> str:
     start = "{} {} {}: {}".format(*(line.pop(key) for key in ("time", "level", "logger", "message")))
     frames = line.pop("traceback", "")
     words = " ".join([start, *(f"{key}={value}" for key, value in line.items())])

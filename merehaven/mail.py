@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass
 from importlib.util import find_spec
@@ -12,6 +12,7 @@ from urllib.parse import unquote, urlsplit
 from django.conf import global_settings
 
 from reviews.domain.errors import Invalid
+from reviews.domain.values import strings_in
 
 from .environment import text
 
@@ -42,7 +43,8 @@ def read(*, taken: Collection[str]) -> Mail:
         "EMAIL_TIMEOUT": _TIMEOUT_SECONDS,
         "DEFAULT_FROM_EMAIL": text("MEREHAVEN_EMAIL_FROM", "merehaven@localhost"),
     }
-    secrets = [each for each in _strings([options, server.get("EMAIL_HOST_PASSWORD")]) if len(each) >= _SHORTEST_SECRET]
+    values = strings_in([options, server.get("EMAIL_HOST_PASSWORD")])
+    secrets = [each for each in values if len(each) >= _SHORTEST_SECRET]
     return Mail(is_on, defaults | server | options, secrets)
 
 
@@ -95,11 +97,3 @@ def _options(taken: Collection[str]) -> dict[str, Any]:
         if is_reserved and not is_for_mail:
             raise Invalid(f"MEREHAVEN_EMAIL_OPTIONS is for the email backend’s own settings, and cannot change {name}.")
     return options
-
-
-def _strings(value: object) -> Iterator[str]:
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, dict | list):
-        for each in value.values() if isinstance(value, dict) else value:
-            yield from _strings(each)

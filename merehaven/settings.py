@@ -98,7 +98,7 @@ MIDDLEWARE = [
     "reviews.monitoring.views.monitors",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
-    "reviews.web.middleware.Observed",
+    "reviews.web.middleware.RequestLogging",
     "csp.middleware.CSPMiddleware",
     "reviews.web.middleware.no_store",
     "reviews.web.middleware.bounded_bodies",
@@ -109,7 +109,7 @@ MIDDLEWARE = [
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
-    "reviews.accounts.views.sessions.Logins",
+    "reviews.accounts.views.sessions.SessionChecks",
     "reviews.web.middleware.Refusals",
     *(oidc.MIDDLEWARE if MEREHAVEN_OIDC else []),
 ]
@@ -212,7 +212,7 @@ CELERY_TASK_DEFAULT_QUEUE = "merehaven"
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
 CELERY_WORKER_HIJACK_ROOT_LOGGER = False
-# Messages are only doorbells, so take them all at once. With a limit, the threads pool waits up to
+# A message only says that work is waiting, so take them all at once. With a limit, the threads pool waits up to
 # two seconds to acknowledge each batch.
 CELERY_WORKER_PREFETCH_MULTIPLIER = 0
 

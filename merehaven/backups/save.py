@@ -22,7 +22,7 @@ from ..schema import require_fit
 from . import encryption, programs
 from .archive import DUMP, HEADS, KEYS, MANIFEST, Keys, Manifest
 
-# The built-in broker's messages are only doorbells, and old logins and heartbeats must not come back to life.
+# The sweep enqueues tasks again, and old logins and heartbeats must not come back to life.
 _LEFT_OUT = tuple(
     f"--exclude-table-data={name}" for name in ("reviews_ring", "django_session", "reviews_heartbeat", "reviews_tally")
 )

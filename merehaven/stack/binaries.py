@@ -76,12 +76,8 @@ async def _install(home: Path, spec: str) -> Path:
     cache = home / "downloads"
     umask = os.umask(0o022)  # Under root, another user runs these programs.
     try:
-        records = await solve(
-            ["conda-forge"],
-            [spec],
-            gateway=Gateway(cache_dir=cache),
-            virtual_packages=VirtualPackage.detect(),
-        )
+        gateway = Gateway(cache_dir=cache)
+        records = await solve(["conda-forge"], [spec], gateway=gateway, virtual_packages=VirtualPackage.detect())
         version = next(record.version for record in records if record.name.normalized == "postgresql")
         prefix = home / f"postgresql-{str(version).partition('.')[0]}"
         await install(records, prefix, cache_dir=cache, show_progress=False)

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from . import lifeline
+from . import parent_pipe
 
 GRACE_SECONDS = 8
 """How long a child of `up` has to stop."""
@@ -33,7 +33,7 @@ class Child:
             [sys.executable, *ENTRY, *self._arguments],
             stdin=subprocess.PIPE,
             pass_fds=self._handles,
-            env=os.environ | {lifeline.SETTING: "1"},
+            env=os.environ | {parent_pipe.SETTING: "1"},
             start_new_session=True,  # Ctrl-C reaches `up` alone, which then stops each child in order.
         )
         self._launched_at = time.monotonic()
@@ -42,7 +42,7 @@ class Child:
     def exit_code(self) -> int | None:
         return self._process.poll()
 
-    def revive(self) -> None:
+    def restart_if_dead(self) -> None:
         """Restart it if it has died, more slowly each time that it dies young."""
         code = self.exit_code()
         now = time.monotonic()
@@ -50,11 +50,7 @@ class Child:
             self._kill_group()
             self._crashes = self._crashes + 1 if now - self._launched_at < _STEADY_SECONDS else 0
             self._restart_at = now + min(0.25 * 2**self._crashes, 8)
-            print(
-                f"merehaven: the {self.name} process ended ({code}); restarting it.",
-                file=sys.stderr,
-                flush=True,
-            )
+            print(f"merehaven: the {self.name} process ended ({code}); restarting it.", file=sys.stderr, flush=True)
         if self._restart_at and now >= self._restart_at:
             self._launch()
 

@@ -67,13 +67,13 @@ class Cluster:
                 self.start()
                 yield
             finally:
-                with self._alone():
+                with self._control_lock():
                     if try_lock(users):
                         self._stop()
                     fcntl.flock(users, fcntl.LOCK_UN)
 
     @contextmanager
-    def _alone(self) -> Iterator[None]:
+    def _control_lock(self) -> Iterator[None]:
         with self.home.open_lock("postgres-control") as control:
             fcntl.flock(control, fcntl.LOCK_EX)
             yield
@@ -90,7 +90,7 @@ class Cluster:
         return None
 
     def start(self) -> None:
-        with self._alone():
+        with self._control_lock():
             if self.process() is None or not self.socket_folder.is_dir():
                 self._stop()
                 self._make_private(self.folder)
@@ -174,22 +174,12 @@ class Cluster:
         password = self.folder / "password"
         password.write_text(self.home.secrets.database_password)
         password.chmod(0o644)  # Its folder is private.
+        options = ["--pgdata={folder}/new", "--pwfile={folder}/password", f"--username={_NAME}"]
+        options += ["--data-checksums", "--encoding=UTF8", "--auth=scram-sha-256"]
         try:
             for locale in ("C.UTF-8", "en_US.UTF-8"):
                 shutil.rmtree(self.folder / "new", ignore_errors=True)
-                options = (
-                    f"--locale={locale}",
-                    "--encoding=UTF8",
-                    "--auth=scram-sha-256",
-                    f"--username={_NAME}",
-                )
-                result = self._run(
-                    initdb,
-                    "--pgdata={folder}/new",
-                    "--pwfile={folder}/password",
-                    "--data-checksums",
-                    *options,
-                )
+                result = self._run(initdb, *options, f"--locale={locale}")
                 if result.returncode == 0 or "locale" not in result.stderr:
                     break
         finally:

@@ -52,7 +52,8 @@ def run(arguments: Sequence[str]) -> None:
         announce = stack.enter_context(home.running())
         listener = stack.enter_context(_listen(options.port))
         port = listener.getsockname()[1]
-        announce(address := f"http://{_HOST}:{port}/")
+        address = f"http://{_HOST}:{port}/"
+        announce(address)
         os.environ["MEREHAVEN_URL"] = environment.text("MEREHAVEN_URL", address)
         _progress("Starting Merehaven…")
         cluster = Cluster(home) if environment.uses_embedded_database() else None
@@ -105,7 +106,8 @@ def _listen(port: int) -> socket.socket:
 
 def _prepare(children: list[Child], stop: _StopSignal) -> None:
     """In a process of its own, so that this one never holds Django or anyone's graphs in memory."""
-    children.append(child := Child("prepare"))
+    child = Child("prepare")
+    children.append(child)
     while child.exit_code() is None and not stop.received:
         time.sleep(0.05)
     code = 0 if stop.received else child.exit_code()
@@ -120,10 +122,10 @@ def _await_web(web: Child, port: int, stop: _StopSignal) -> None:
             raise Invalid("The web server did not start.")
         with (
             suppress(OSError, http.client.HTTPException),
-            closing(http.client.HTTPConnection(_HOST, port, timeout=1)) as probe,
+            closing(http.client.HTTPConnection(_HOST, port, timeout=1)) as client,
         ):
-            probe.request("GET", "/healthz")
-            if probe.getresponse().status == 200:
+            client.request("GET", "/healthz")
+            if client.getresponse().status == 200:
                 return
         time.sleep(0.1)
 
@@ -138,7 +140,7 @@ def _supervise(children: Sequence[Child], cluster: Cluster | None, stop: _StopSi
                 print(f"merehaven: {refusal}", file=sys.stderr, flush=True)
                 time.sleep(2)
         for child in children:
-            child.revive()
+            child.restart_if_dead()
         time.sleep(0.5)
 
 

@@ -96,4 +96,5 @@ def granted(groups: Collection[str], grants: Mapping[str, Grant]) -> tuple[Role,
             f"Your groups give you the roles {listed(sorted(roles), 'and')}, and one person may hold only one. "
             "Ask to be taken out of the others."
         )
-    return Role.MANAGER if Role.MANAGER in roles else roles.pop(), sorted({t for grant in held for t in grant.teams})
+    role = Role.MANAGER if Role.MANAGER in roles else roles.pop()
+    return role, sorted({team for grant in held for team in grant.teams})

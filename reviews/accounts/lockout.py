@@ -63,7 +63,7 @@ def is_locked(person: Person, *, now: datetime) -> bool:
     return _row(person).filter(count__gte=settings.MEREHAVEN_LOCKOUT_TRIES, ends_at__gt=now).exists()
 
 
-def forgive(person: Person) -> None:
+def reset_count(person: Person) -> None:
     _row(person).delete()
 
 
@@ -71,4 +71,4 @@ def lift_lock(person: Person, *, by: Actor, now: datetime) -> None:
     """In the transaction of a caller who has the authority."""
     if is_locked(person, now=now):
         append(ReceiptKind.ACCESS, f"Unlocked {person}", {"change": "unlocked", "person": person.pk}, by=by, at=now)
-    forgive(person)
+    reset_count(person)

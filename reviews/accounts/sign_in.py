@@ -34,7 +34,8 @@ def check_password(*, name: str, password: str, now: datetime) -> Person:
 
     def is_right() -> bool:
         # The account as it was when its password was checked, so that a change meanwhile ends this login too.
-        matched.extend(filter(None, [authenticate(username=name, password=password)]))
+        if found := authenticate(username=name, password=password):
+            matched.append(found)
         return bool(matched)
 
     if lockout.guess(person or name, is_right, now=now):
@@ -44,9 +45,11 @@ def check_password(*, name: str, password: str, now: datetime) -> Person:
 
 def ask_for_reset(*, name_or_email: str, now: datetime) -> None:
     """Says nothing of whether there is such an account."""
+    if not settings.MEREHAVEN_SENDS_EMAIL:
+        return
     rows = Person.objects.filter(is_active=True).exclude(email="")
     found = rows.filter(username__iexact=name_or_email) | rows.filter(email__iexact=name_or_email)
-    for person in found if settings.MEREHAVEN_SENDS_EMAIL else ():
+    for person in found:
         tries = rate_limits.count(f"resets {person.pk}", window=timedelta(hours=1), now=now).count
         if person.has_password and tries <= _RESETS_AN_HOUR:
             text = f"Choose a new password for {person} within an hour. If you did not ask to, ignore this."

@@ -8,7 +8,7 @@ from typing import Any
 from django.contrib import admin
 from django.contrib.admin.utils import unquote
 from django.db import transaction
-from django.forms import BaseForm, BaseModelFormSet, ModelForm
+from django.forms import BaseForm, ModelForm
 from django.http import HttpRequest, HttpResponse
 from django.utils import timezone
 
@@ -84,13 +84,7 @@ class SettingAdmin(VersionCheckedAdmin):
         obj.as_it_was = describe_setting(obj)
         obj.save(update_fields=form.changed_data if change else None)
 
-    def save_related(
-        self,
-        request: HttpRequest,
-        form: ModelForm[Any],
-        formsets: list[BaseModelFormSet[Any, Any]],
-        change: bool,
-    ) -> None:
+    def save_related(self, request: HttpRequest, form: ModelForm[Any], formsets: Any, change: bool) -> None:
         super().save_related(request, form, formsets, change)
         self.record(form.instance, by=acting(request))
 

@@ -23,7 +23,7 @@ Values = dict[str, list[str]]
 """What a browser would post, by the name of each field."""
 
 
-class Entry(BaseModel):
+class Input(BaseModel):
     """One field, or one row of fields."""
 
     label: str
@@ -32,8 +32,8 @@ class Entry(BaseModel):
 
 
 class Version(BaseModel):
-    fields: dict[str, Entry]
-    rows: dict[str, dict[str, Entry]]
+    fields: dict[str, Input]
+    rows: dict[str, dict[str, Input]]
     """For each formset's prefix, its stored rows by key, in the order of the page."""
     facts: list[str]
     """Sentences about the record that matter to the form, though it cannot edit them."""
@@ -51,7 +51,7 @@ class Version(BaseModel):
 
 
 @dataclass(frozen=True)
-class Change:
+class NewerChange:
     label: str
     before: str
     after: str
@@ -66,19 +66,19 @@ def version_of(
     facts: Sequence[str] = (),
 ) -> Version:
     """Read unbound forms. `formsets` has each under what one of its rows is called, and `key` tells rows apart."""
-    fields = {field.name: _entry(str(field.label), [field]) for field in form}
+    fields = {field.name: _input(str(field.label), [field]) for field in form}
     rows = {
-        formset.prefix: {str(key(row)): _entry(noun, list(row)) for row in formset.initial_forms}
+        formset.prefix: {str(key(row)): _input(noun, list(row)) for row in formset.initial_forms}
         for noun, formset in formsets.items()
     }
     return Version(fields=fields, rows=rows, facts=list(facts))
 
 
-def _entry(label: str, fields: Sequence[forms.BoundField]) -> Entry:
+def _input(label: str, fields: Sequence[forms.BoundField]) -> Input:
     shown = [field for field in fields if not field.is_hidden and field.name != "DELETE"]
     words = [_in_words(field, is_alone=len(fields) == 1) for field in shown]
     values = {field.name: _as_posted(field) for field in fields if not field.field.disabled}
-    return Entry(label=label, text=", ".join(filter(None, words)), values=values)
+    return Input(label=label, text=", ".join(filter(None, words)), values=values)
 
 
 def _as_posted(field: forms.BoundField) -> list[str]:
@@ -108,33 +108,33 @@ def _in_words(field: forms.BoundField, *, is_alone: bool) -> str:
     return ", ".join(values)
 
 
-def changes_since(seen: Version, current: Version, posted: QueryDict) -> list[Change]:
+def changes_since(seen: Version, current: Version, posted: QueryDict) -> list[NewerChange]:
     """What others have changed, marking whatever this form changes too."""
     changes = list(_changed_facts(seen.facts, current.facts))
     mine = {name: posted.getlist(name) for name in posted}
-    for name, entry in current.fields.items():
-        if (before := seen.fields.get(name)) and before != entry:
-            changes.append(Change(entry.label, before.text, entry.text, bool(_edits(before, mine))))
+    for name, shown in current.fields.items():
+        if (before := seen.fields.get(name)) and before != shown:
+            changes.append(NewerChange(shown.label, before.text, shown.text, bool(_edits(before, mine))))
     for prefix, rows in current.rows.items():
         rows_before = seen.rows.get(prefix, {})
         my_rows = _posted_rows(posted, prefix)
         for index, (key, before) in enumerate(rows_before.items()):
             if (after := rows.get(key)) != before:
                 is_mine_too = bool(_edits(before, my_rows[index]))
-                changes.append(Change(before.label, before.text, after.text if after else "", is_mine_too))
-        changes += [Change(row.label, "", row.text) for key, row in rows.items() if key not in rows_before]
+                changes.append(NewerChange(before.label, before.text, after.text if after else "", is_mine_too))
+        changes += [NewerChange(row.label, "", row.text) for key, row in rows.items() if key not in rows_before]
     return changes
 
 
-def _changed_facts(before: Sequence[str], after: Sequence[str]) -> Iterator[Change]:
+def _changed_facts(before: Sequence[str], after: Sequence[str]) -> Iterator[NewerChange]:
     for kind, start, end, new_start, new_end in SequenceMatcher(None, before, after, autojunk=False).get_opcodes():
         if kind != "equal":
-            yield Change("", "\n".join(before[start:end]), "\n".join(after[new_start:new_end]))
+            yield NewerChange("", "\n".join(before[start:end]), "\n".join(after[new_start:new_end]))
 
 
-def _edits(entry: Entry, mine: Values) -> Values:
-    """The fields of this entry to which the form gives other values."""
-    return {name: mine.get(name, []) for name, shown in entry.values.items() if _tidy(mine.get(name, [])) != shown}
+def _edits(shown: Input, mine: Values) -> Values:
+    """The fields of this input to which the form gives other values."""
+    return {name: mine.get(name, []) for name, old in shown.values.items() if _tidy(mine.get(name, [])) != old}
 
 
 def _posted_rows(posted: QueryDict, prefix: str) -> defaultdict[int, Values]:
@@ -149,9 +149,9 @@ def merged(seen: Version, current: Version, posted: QueryDict) -> QueryDict:
     """The form as it would be if these same edits had been made on a page opened just now."""
     data = posted.copy()
     mine = {name: posted.getlist(name) for name in posted}
-    for name, entry in current.fields.items():
+    for name, shown in current.fields.items():
         edits = _edits(seen.fields[name], mine) if name in seen.fields else {}
-        _put(data, "", entry.values | edits)
+        _put(data, "", shown.values | edits)
     for prefix, stored in current.rows.items():
         rows = _merged_rows(seen.rows.get(prefix, {}), stored, _posted_rows(posted, prefix))
         for name in [name for name in data if name.startswith(f"{prefix}-")]:
@@ -163,9 +163,9 @@ def merged(seen: Version, current: Version, posted: QueryDict) -> QueryDict:
     return data
 
 
-def _merged_rows(seen: dict[str, Entry], stored: dict[str, Entry], mine: defaultdict[int, Values]) -> list[Values]:
-    edits = {key: _edits(entry, mine[index]) for index, (key, entry) in enumerate(seen.items())}
-    rows = [entry.values | edits.get(key, {}) for key, entry in stored.items()]
+def _merged_rows(seen: dict[str, Input], stored: dict[str, Input], mine: defaultdict[int, Values]) -> list[Values]:
+    edits = {key: _edits(shown, mine[index]) for index, (key, shown) in enumerate(seen.items())}
+    rows = [shown.values | edits.get(key, {}) for key, shown in stored.items()]
     for index, key in enumerate(seen):
         if key not in stored and edits[key] and "DELETE" not in edits[key]:
             rows.append(mine[index] | {"id": []})  # Someone removed a row that this form edits. It becomes a new one.

@@ -146,7 +146,9 @@ _AT_THE_END = {
 
 def _input(stop: JsonObject) -> JsonObject:
     given = stop["sent"][0] if stop["sent"] else stop["state"]
-    return given if isinstance(given, dict) else {} if given is None else {"input": given}
+    if given is None:
+        return {}
+    return given if isinstance(given, dict) else {"input": given}
 
 
 def _args(stop: JsonObject) -> JsonObject:

@@ -18,31 +18,31 @@ class Mapped(Dialect):
         return self.mapping is not None and self.mapping.fits(self.interrupt.value)
 
     @property
-    def _terms(self) -> AnswerMapping:
+    def _mapping(self) -> AnswerMapping:
         assert self.mapping is not None
         return self.mapping
 
     def read(self) -> list[Proposal]:
-        terms = self._terms
+        mapping = self._mapping
         payload = self.interrupt.value
-        named = pick(payload, terms.action)
-        name = (as_text(named) if named is not MISSING else terms.action) or self.interrupt.node or "continue"
-        args: JsonObject = {key: pick(payload, path) for key, path in terms.arguments.items()}
-        question = as_text(pick(payload, terms.title)) if terms.title else question_in(payload)[0]
-        evidence = [Evidence(title=label(last_step(path)), data=pick(payload, path)) for path in terms.evidence]
+        named = pick(payload, mapping.action)
+        name = (as_text(named) if named is not MISSING else mapping.action) or self.interrupt.node or "continue"
+        args: JsonObject = {key: pick(payload, path) for key, path in mapping.arguments.items()}
+        question = as_text(pick(payload, mapping.title)) if mapping.title else question_in(payload)[0]
+        evidence = [Evidence(title=label(last_step(path)), data=pick(payload, path)) for path in mapping.evidence]
         return [
             Proposal(
                 title=question or label(name),
                 question=question,
                 why="The agent asked for approval",
                 action=Action(name=name, args=args),
-                allowed=tuple(kind for kind in DecisionType if kind in terms.answers),
+                allowed=tuple(kind for kind in DecisionType if kind in mapping.answers),
                 # A mapping arranges the payload. It must not be able to hide part of it.
                 evidence=(*evidence, Evidence(title="Everything the agent sent", data=payload)),
-                edit_schema=infer_schema({key: self._own(terms.arguments[key]) for key in terms.editable}),
+                edit_schema=infer_schema({key: self._own(mapping.arguments[key]) for key in mapping.editable}),
                 response_schema=TEXT,
                 consequences={
-                    kind: f"The agent receives {shorten(as_text(sent), 120)}" for kind, sent in terms.answers.items()
+                    kind: f"The agent receives {shorten(as_text(sent), 120)}" for kind, sent in mapping.answers.items()
                 },
             )
         ]
@@ -50,11 +50,11 @@ class Mapped(Dialect):
     def write(self, answers: Sequence[Answer]) -> Resume:
         (answer,) = answers
         given = answer.submission
-        args = {key: self._own(path) for key, path in self._terms.arguments.items()}
+        args = {key: self._own(path) for key, path in self._mapping.arguments.items()}
         if given.args is not None:
             args = {key: restore(given.args[key], original) for key, original in args.items()}
         values = answer.placeholders | {"$args": args} | {f"$args.{key}": item for key, item in args.items()}
-        return Resume(fill(self._terms.answers[given.type], values))
+        return Resume(fill(self._mapping.answers[given.type], values))
 
     def _own(self, path: str) -> object:
         steps = [] if path == "$" else path.split(".")

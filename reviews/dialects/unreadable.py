@@ -36,7 +36,7 @@ class Unreadable(Dialect):
                 question="What should become of this thread?",
                 why="Unreadable payload",
                 fault=self.cause,
-                allowed=(DecisionType.REJECT, *[DecisionType.RESPOND] * self.whole),
+                allowed=(DecisionType.REJECT, DecisionType.RESPOND) if self.whole else (DecisionType.REJECT,),
                 evidence=(shown,),
                 consequences={
                     DecisionType.REJECT: "The thread is cancelled. The agent does nothing more.",

@@ -16,12 +16,12 @@ _MOST_COMPARED = 300
 
 
 @dataclass(frozen=True)
-class Run:
+class Span:
     fate: Fate
     text: str
 
 
-Line = Sequence[Run]
+Line = Sequence[Span]
 
 
 def difference(before: Json, after: Json) -> list[Line]:
@@ -30,7 +30,7 @@ def difference(before: Json, after: Json) -> list[Line]:
         is_long = max(len(before), len(after)) > _LONG or "\n" in before + after
         return list(_of_text(before.split("\n"), after.split("\n"))) if is_long else []
     if all(isinstance(each, list) and all(isinstance(item, str) for item in each) for each in (before, after)):
-        return [[Run(fate, item)] for fate, items in _fates(before, after) for item in items]
+        return [[Span(fate, item)] for fate, items in _fates(before, after) for item in items]
     return []
 
 
@@ -69,9 +69,11 @@ def _of_text(before: Sequence[str], after: Sequence[str]) -> Iterator[Line]:
     blocks = list(_blocks(before, after))
     for index, (old, new) in enumerate(blocks):
         if old == new:
-            yield from _abridged(old, head=_CONTEXT * (index > 0), tail=_CONTEXT * (index < len(blocks) - 1))
+            head = _CONTEXT if index > 0 else 0
+            tail = _CONTEXT if index < len(blocks) - 1 else 0
+            yield from _abridged(old, head=head, tail=tail)
         else:
-            yield [Run(fate, "".join(words)) for fate, words in _fates(_words(old), _words(new))]
+            yield [Span(fate, "".join(words)) for fate, words in _fates(_words(old), _words(new))]
 
 
 def _words(lines: Sequence[str]) -> list[str]:
@@ -80,7 +82,7 @@ def _words(lines: Sequence[str]) -> list[str]:
 
 
 def _abridged(lines: Sequence[str], *, head: int, tail: int) -> Iterator[Line]:
-    shown = [[Run("kept", line)] for line in lines if line.strip()]
+    shown = [[Span("kept", line)] for line in lines if line.strip()]
     if (hidden := len(shown) - head - tail) > 1:
-        shown[head : head + hidden] = [[Run("skipped", f"{hidden:,} lines unchanged")]]
+        shown[head : head + hidden] = [[Span("skipped", f"{hidden:,} lines unchanged")]]
     return iter(shown)

@@ -1,13 +1,13 @@
 """Answer mappings: an admin's description of one agent's free-form payloads and the answers it expects."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import Self
 
 from pydantic import ConfigDict, Field, model_validator
 
 from .proposals import DecisionType, Frozen
-from .values import Json, same
+from .values import Json, same, strings_in
 from .words import listed, shorten
 
 MISSING = object()
@@ -34,17 +34,18 @@ class AnswerMapping(Frozen):
 
     @model_validator(mode="after")
     def _answers_say_what_was_decided(self) -> Self:
-        approve, reject = (self.answers.get(kind, MISSING) for kind in (DecisionType.APPROVE, DecisionType.REJECT))
+        approve = self.answers.get(DecisionType.APPROVE, MISSING)
+        reject = self.answers.get(DecisionType.REJECT, MISSING)
         if reject is not MISSING and same(reject, approve):
             raise ValueError("approve and reject would send the same answer")
         known = ["$args", *(f"$args.{name}" for name in self.arguments)]
-        for text in _texts(list(self.answers.values())):
+        for text in strings_in(self.answers):
             if "$args" in text and text not in known:
                 raise ValueError(f"“{shorten(text, 60)}” would be sent as it stands: write exactly {listed(known)}")
         if DecisionType.EDIT in self.answers and not (self.editable or self.breakpoint):
             raise ValueError("an edit needs arguments, and an answer that passes them on with $args")
         response = self.answers.get(DecisionType.RESPOND, "$message")
-        if not any("$message" in text for text in _texts(response)):
+        if not any("$message" in text for text in strings_in(response)):
             raise ValueError("a response needs an answer that passes it on with $message")
         return self
 
@@ -62,7 +63,7 @@ class AnswerMapping(Frozen):
     @property
     def placeholder_like(self) -> list[str]:
         """Each word in its answers that starts with `$` and is no placeholder."""
-        words = (word for text in _texts(list(self.answers.values())) for word in re.findall(r"\$[A-Za-z]\w+", text))
+        words = (word for text in strings_in(self.answers) for word in re.findall(r"\$[A-Za-z]\w+", text))
         return [word for word in words if word not in PLACEHOLDERS]
 
     @property
@@ -79,21 +80,13 @@ class AnswerMapping(Frozen):
     @property
     def editable(self) -> list[str]:
         """The arguments that an edit passes on. A change to any other would never reach the agent."""
-        sent = set(_texts(self.answers.get(DecisionType.EDIT)))
+        sent = set(strings_in(self.answers.get(DecisionType.EDIT)))
         return [name for name in self.arguments if sent & {"$args", f"$args.{name}"}]
 
     def fits(self, payload: Json) -> bool:
         """A payload that lacks a mapped field is a different question, and its answer is never guessed."""
         paths = [path for path in (self.when, self.title, *self.args, *self.evidence) if path]
         return not self.breakpoint and all(pick(payload, path) is not MISSING for path in paths)
-
-
-def _texts(template: Json) -> Iterator[str]:
-    if isinstance(template, str):
-        yield template
-    elif isinstance(template, dict | list):
-        for item in template.values() if isinstance(template, dict) else template:
-            yield from _texts(item)
 
 
 def last_step(path: str) -> str:

@@ -1,6 +1,6 @@
 """Masking personal details in text that leaves the product: logs and exported cases.
 
-Patterns find details that have a shape. A name has none, so it is masked only where the caller knows it.
+Patterns find details that have a pattern. A name has none, so it is masked only where the caller knows it.
 """
 
 import re
@@ -11,13 +11,13 @@ from .personal_patterns import SHAPES
 
 LEFT_OUT = "[text]"
 """What stands for free text that has been left out."""
-MASK = re.compile(rf"\[(?:{'|'.join(dict.fromkeys(shape.kind for shape in SHAPES))}|name|text)\]")
+MASK = re.compile(rf"\[(?:{'|'.join(dict.fromkeys(pattern.kind for pattern in SHAPES))}|name|text)\]")
 
 
 def mask_text(text: str, known: Iterable[str] = ()) -> str:
-    """Each detail becomes its kind in square brackets. `known` holds names, and anything else with no shape."""
-    for shape in SHAPES:
-        text, _ = shape.replace(text, f"[{shape.kind}]")
+    """Each detail becomes its kind in square brackets. `known` holds names, and anything else with no pattern."""
+    for pattern in SHAPES:
+        text, _ = pattern.replace(text, f"[{pattern.kind}]")
     if (names := whole_words(known)) is not None:
         text = names.sub("[name]", text)
     return text

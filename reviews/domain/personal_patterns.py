@@ -125,9 +125,8 @@ _LINKING_WORDS = r"(?:\W{1,4}(?:me|us|on|at|is|no|number)\b){0,3}[^\w(]{1,4}"
 SHAPES = (
     DetailPattern("email", re.compile(r"(?<![\w.+-])[\w.+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63}){1,6}")),
     DetailPattern("iban", re.compile(r"\b[A-Za-z]{2}\d{2}(?:[ -]?[A-Za-z0-9]){11,30}\b"), _is_iban),
-    DetailPattern(
-        "iban", re.compile(r"\b[A-Z]{2}\d{2}(?: ?[A-Z0-9]{4}){3,7}(?: ?[A-Z0-9]{1,3})?\b")
-    ),  # Even if mistyped.
+    # An IBAN in capitals is masked even if it is mistyped.
+    DetailPattern("iban", re.compile(r"\b[A-Z]{2}\d{2}(?: ?[A-Z0-9]{4}){3,7}(?: ?[A-Z0-9]{1,3})?\b")),
     DetailPattern("card", re.compile(r"(?<![\w.-])\d{4}(?:[ -]?\d{4}){2}[ -]?\d{3,4}(?![\w-])")),
     DetailPattern("phone", re.compile(rf"{_ALONE}(?:\+|00)[1-9]{_DIGITS}"), _is_international_phone),
     DetailPattern("phone", re.compile(r"(?<![\w.-])(?:\+\d{1,3}[ -]?|0)\d{2,4}[ -]?\d{3,4}[ -]?\d{3,4}(?![\w-])")),

@@ -86,7 +86,9 @@ class Snapshot(Frozen):
 
     def with_reject(self) -> "Snapshot":
         """The same, offering Reject. Some reviews that an earlier release opened do not."""
-        proposal = self.proposal.with_reject() if self.proposal.allowed else self.proposal  # None while it is veiled.
+        if not self.proposal.allowed:  # A blind review hides the decisions too.
+            return self
+        proposal = self.proposal.with_reject()
         return self if proposal is self.proposal else self.model_copy(update={"proposal": proposal})
 
 

@@ -31,7 +31,7 @@ def node_label(node: str) -> str:
 
 
 def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
+    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
 
 
 def minutes_as_words(minutes: int) -> str:

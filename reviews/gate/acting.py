@@ -138,7 +138,7 @@ class _Steps:
         }
 
     def reconcile(self, state: Any) -> Acting:
-        (answer, attempt) = self._approved(state)
+        answer, attempt = self._approved(state)
         result = _result(state)
         finding = ask_for_finding(
             answer, result, what=self.describe(attempt.args), compare=self.compare, then=self.after
@@ -147,7 +147,8 @@ class _Steps:
 
     def read_again(self, state: Any) -> Acting:
         answer, attempt = self._approved(state)
-        again = self._read(attempt, before := _result(state))
+        before = _result(state)
+        again = self._read(attempt, before)
         # A readback that fails says nothing against one that was answered.
         result, summary = weigh(again if again.read_at else before)
         data = {"finding": result.finding, "read_back": result.record}

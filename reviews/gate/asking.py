@@ -63,8 +63,12 @@ def amount_field(
     currency: str, *, maximum: Decimal | None = None, title: str = "Amount", allows_zero: bool = False
 ) -> JsonObject:
     """The schema of an editable amount. It comes back as decimal text, such as "40.00"."""
-    terms: JsonObject = {"currency": currency} | ({} if maximum is None else {"maximum": str(maximum)})
-    return {"type": "string", "title": title, MONEY: terms | ({"allows_zero": True} if allows_zero else {})}
+    terms: JsonObject = {"currency": currency}
+    if maximum is not None:
+        terms["maximum"] = str(maximum)
+    if allows_zero:
+        terms["allows_zero"] = True
+    return {"type": "string", "title": title, MONEY: terms}
 
 
 def matching(pattern: str, must: str) -> JsonObject:
@@ -98,8 +102,10 @@ def ask(
     reconciles: str | None = None,
 ) -> Answer:
     """Pause until someone decides on exactly this action or question. docs/reference/gate.md explains each argument."""
-    if allowed is None:
-        allowed = ["approve", *["edit"] * bool(editable), "reject"] if action else ["respond"]
+    if allowed is None and action:
+        allowed = ["approve", "edit", "reject"] if editable else ["approve", "reject"]
+    elif allowed is None:
+        allowed = ["respond"]
     schema = {"type": "object", "properties": editable, "required": list(editable)} if editable else None
     fields = {
         "title": title,

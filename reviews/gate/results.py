@@ -38,12 +38,10 @@ class Result(Frozen):
         """What the latest readback showed."""
         if self.read_at is None:
             return "The system could not be read back"
+        if self.record is None and self.accepted:
+            return "Readback finds nothing, although the system accepted it"
         if self.record is None:
-            return (
-                "Readback finds nothing, although the system accepted it"
-                if self.accepted
-                else "Readback shows that nothing was done"
-            )
+            return "Readback shows that nothing was done"
         if self.differences:
             return f"Readback differs in the {listed((label(name).lower() for name in self.differences), 'and')}"
         if self.declined is not None:

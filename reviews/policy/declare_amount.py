@@ -14,7 +14,7 @@ from ..models.policy import CONTENT
 from ..notifications.events import Event
 from ..notifications.notify import announce
 from ..rules.valuation import AmountSource
-from .draft import change_draft, draft_policy
+from .draft import change_draft, draft_policy, lock_draft_of
 from .publish import put_in_force
 from .revalue import apply_amounts, lock_affected
 
@@ -26,12 +26,12 @@ def declare_amount(*, agent_id: UUID, source: AmountSource, by: Person, now: dat
     """
     require(by, ADMINS)
     with transaction.atomic():
-        _lock_draft_of(agent_id)
+        lock_draft_of(agent_id)
         reviews = lock_affected(agent_id, [source])
         agent = lock_agent(agent_id)
         current = agent.policy
         assert current is not None
-        if _declares(current, source.action):
+        if current.terms.amount_source(source.action):
             raise Conflict(f"Version {current.number} already declares this action. Start a draft to change that.")
         if current.terms.reads_amounts:
             return _put_in_draft(agent, source, by)
@@ -58,14 +58,6 @@ def apply_declared(*, agent_id: UUID, by: Person, now: datetime) -> int:
     return len(reviews)
 
 
-def _lock_draft_of(agent_id: UUID) -> Policy | None:
-    return Policy.objects.filter(agent=agent_id, number=None).select_for_update(no_key=True).first()
-
-
-def _declares(policy: Policy, action: str) -> bool:
-    return any(source.action == action for source in policy.terms.amounts)
-
-
 def _put_in_draft(agent: Agent, source: AmountSource, by: Person) -> Policy:
     draft = draft_policy(agent_id=agent.pk, by=by)
     others = [each.as_written() for each in draft.terms.amounts if each.action != source.action]
@@ -75,8 +67,8 @@ def _put_in_draft(agent: Agent, source: AmountSource, by: Person) -> Policy:
 
 def _keep_in_draft(agent: Agent, source: AmountSource) -> None:
     """Or publishing the draft would undo the declaration. It is in force, so it makes nobody an editor."""
-    draft = _lock_draft_of(agent.pk)
-    if draft and not _declares(draft, source.action):
+    draft = lock_draft_of(agent.pk)
+    if draft and not draft.terms.amount_source(source.action):
         draft.amounts = [*draft.amounts, source.as_written()]
         draft.revision += 1
         draft.save(update_fields=["amounts", "revision"])

@@ -25,6 +25,10 @@ def draft_policy(*, agent_id: UUID, by: Actor) -> Policy:
         return Policy.objects.get_or_create(agent_id=agent_id, number=None, defaults=copied)[0]
 
 
+def lock_draft_of(agent_id: UUID) -> Policy | None:
+    return Policy.objects.filter(agent=agent_id, number=None).select_for_update(no_key=True).first()
+
+
 def change_draft(*, policy_id: UUID, revision: int, changes: Mapping[str, object], by: Actor) -> Policy:
     """`revision` is the one that the author saw, and `changes` holds columns of CONTENT."""
     require_admin(by)
@@ -61,7 +65,7 @@ def put_rule(
 
 def import_draft(*, agent: Agent, content: Mapping[str, object], replace: bool, by: Actor) -> Policy:
     with transaction.atomic():
-        existing = Policy.objects.filter(agent=agent, number=None).select_for_update(no_key=True).first()
+        existing = lock_draft_of(agent.pk)
         if existing and existing.editors and not replace:
             raise Conflict(
                 f"{agent} has a draft that someone has edited. Publish or discard it, or choose to replace it."

@@ -25,8 +25,9 @@ from .revalue import apply_amounts, lock_affected
 
 
 def why_not_publish(draft: Policy, person: Person) -> str:
-    is_own = person.pk in draft.editors and not settings.MEREHAVEN_SELF_PUBLISH
-    return "You have edited this draft, so another admin must publish it." * is_own
+    if person.pk in draft.editors and not settings.MEREHAVEN_SELF_PUBLISH:
+        return "You have edited this draft, so another admin must publish it."
+    return ""
 
 
 def ask_to_publish(*, policy_id: UUID, by: Person, now: datetime) -> list[Person]:
@@ -58,7 +59,7 @@ def publish(*, policy_id: UUID, revision: int, by: Person, now: datetime) -> Pol
         if not differences(current, draft):
             raise Conflict(f"The draft is the same as version {current.number}, so there is nothing to publish.")
         if current.mapping != draft.mapping:
-            _read_again(draft.agent, draft, by, now)
+            _end_remapped_pauses(draft, by, now)
             read_again_for_mappings(draft.agent, now=now)
         reviews = lock_affected(draft.agent_id, draft.terms.amounts)
         put_in_force(draft, lock_agent(draft.agent_id), by=by, now=now)
@@ -68,22 +69,16 @@ def publish(*, policy_id: UUID, revision: int, by: Person, now: datetime) -> Pol
     return draft
 
 
-def _read_again(agent: Agent, policy: Policy, by: Person, now: datetime) -> None:
+def _end_remapped_pauses(policy: Policy, by: Person, now: datetime) -> None:
     """Undecided pauses should not go on offering answers from a mapping that has just been corrected."""
-    waiting = Pause.objects.filter(thread__agent=agent, status=PauseStatus.WAITING, dialect__in=MAPPABLE)
+    waiting = Pause.objects.filter(thread__agent=policy.agent_id, status=PauseStatus.WAITING, dialect__in=MAPPABLE)
     mapping = policy.answer_mapping
     for pause in waiting.order_by("thread"):
         if pause.dialect == Mapped.name or (mapping and mapping.fits(pause.payload)):
             thread = lock_thread(pause.thread_id)
             if waiting.filter(pk=pause.pk).exists():
-                end_pause(
-                    pause,
-                    PauseStatus.STALE,
-                    "A new answer mapping was published.",
-                    thread=thread,
-                    now=now,
-                    by=by,
-                )
+                cause = "A new answer mapping was published."
+                end_pause(pause, PauseStatus.STALE, cause, thread=thread, now=now, by=by)
                 thread.needs_reading = True
                 background.wake(thread, background.RUN, now=now)
 
@@ -101,5 +96,5 @@ def put_in_force(draft: Policy, agent: Agent, *, by: Actor, now: datetime) -> No
         "drafted_by": list(Person.objects.filter(pk__in=draft.editors).values_list("username", flat=True)),
         "second_person": isinstance(by, Person) and not is_alone,
     }
-    summary = f"Published {draft}{', without a second person' * is_alone}"
+    summary = f"Published {draft}, without a second person" if is_alone else f"Published {draft}"
     append(ReceiptKind.POLICY, summary, details, by=by, at=now, policy=draft)

@@ -1,6 +1,6 @@
 """Applying a policy's Amounts to the reviews that were open before it was published."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
 from uuid import UUID
@@ -17,13 +17,13 @@ from ..routing.revaluing import judge_by_all, revalued
 from ..rules.valuation import AmountSource, action_key, edited, responded, source_for, valued
 
 
-def lock_affected(agent_id: UUID, sources: Collection[AmountSource]) -> list[Review]:
+def lock_affected(agent_id: UUID, sources: Sequence[AmountSource]) -> list[Review]:
     """Lock the agent's open reviews that these declarations would change."""
     if not sources:
         return []
     rows = Review.objects.filter(agent=agent_id, status=ReviewStatus.OPEN, frozen__isnull=False)
     rows = rows.select_related("pause").prefetch_related("policy", "amounts_policy").defer("search", "pause__payload")
-    ids = [review.pk for review in rows.iterator(chunk_size=200) if _is_affected(review, list(sources))]
+    ids = [review.pk for review in rows.iterator(chunk_size=200) if _is_affected(review, sources)]
     return list(rows.filter(pk__in=ids).select_for_update(no_key=True, of=["self"]).order_by("number"))
 
 

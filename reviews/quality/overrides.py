@@ -218,7 +218,8 @@ def _differences(wanted: JsonObject, given: JsonObject, before: JsonObject, *, s
             differs = _likeness(got, as_text(want)) <= _likeness(got, as_text(old))
         else:
             differs = strictly and has_only_prose and not _alike(want, got)
-        found += [f"“{shorten(key, 40)}”"] * differs
+        if differs:
+            found.append(f"“{shorten(key, 40)}”")
     return found
 
 
@@ -228,7 +229,8 @@ def _is_prose(value: Json) -> bool:
 
 def _likeness(one: str, other: str) -> float:
     """The share of their pairs of words that they have in common."""
-    first, second = (Counter(pairwise(["", *text.split(), ""])) for text in (one, other))
+    first = Counter(pairwise(["", *one.split(), ""]))
+    second = Counter(pairwise(["", *other.split(), ""]))
     return (first & second).total() / (first | second).total()
 
 

@@ -108,9 +108,11 @@ def _charts(days: dict[date, Measures], *, oversees: bool) -> list[tuple[str, ch
 
     whole = "{:,.0f}".format
     percent = "{:.0%}".format
+    found = [("Reviews decided", chart(lambda each: each.volume, whole))]
+    if oversees:
+        found.append(("Decided by rules", chart(lambda each: each.automation.share, percent, 1)))
     return [
-        ("Reviews decided", chart(lambda each: each.volume, whole)),
-        *[("Decided by rules", chart(lambda each: each.automation.share, percent, 1))] * oversees,
+        *found,
         ("Edited or rejected", chart(lambda each: each.overrides.share if each.judged else None, percent, 1)),
         ("Time to decide, median", chart(lambda each: each.median_seconds, seconds)),
         ("Unknown outcomes", chart(lambda each: each.unknown, whole)),

@@ -1,4 +1,14 @@
-"""A rule's conditions. Each is true, false, or None where the proposal does not let it be told."""
+"""A rule's conditions. Each tests one fact of a proposal, and is true, false, or None if it cannot be told.
+
+To add an operator:
+
+1. Add it to `Operator`. Policies store its value, and the rule editor shows that with spaces for underscores.
+2. List it in `OPERATORS` under each fact that takes it.
+3. Say how it tests. One that compares sizes goes in `ORDERINGS` and `_AMOUNT_WORDS`. Any other is tested as "is"
+   unless you give it a branch in `Condition.holds`, or put it in `_LISTS` or `_NEGATIVES`.
+4. Check how `Condition.phrase` words it, and that `_samples` in mistakes.py has values that pass and fail it.
+   If it bounds an amount, add it to `_FLOORS` or `_CEILINGS` in thresholds.py.
+"""
 
 import operator
 from collections.abc import Callable
@@ -48,9 +58,10 @@ ORDERINGS: dict[Operator, Callable[[Any, Any], bool]] = {
     Operator.AT_LEAST: operator.ge,
     Operator.ABOVE: operator.gt,
 }
+_AMOUNT_WORDS = {Operator.BELOW: "under", Operator.AT_MOST: "up to", Operator.AT_LEAST: "from", Operator.ABOVE: "over"}
 _MATCHES = (Operator.IS, Operator.IS_NOT, Operator.ONE_OF, Operator.NONE_OF)
-_LISTS = (Operator.ONE_OF, Operator.NONE_OF)
-_NEGATIVES = (Operator.IS_NOT, Operator.NONE_OF, Operator.EXCLUDE)
+_LISTS = (Operator.ONE_OF, Operator.NONE_OF)  # Their value is split at commas.
+_NEGATIVES = (Operator.IS_NOT, Operator.NONE_OF, Operator.EXCLUDE)  # They hold when nothing matches.
 OPERATORS: dict[Fact, tuple[Operator, ...]] = {
     Fact.ACTION: _MATCHES,
     Fact.AMOUNT: tuple(ORDERINGS),
@@ -61,8 +72,7 @@ OPERATORS: dict[Fact, tuple[Operator, ...]] = {
     Fact.ARGUMENT: (*_MATCHES, *ORDERINGS),
 }
 _LONGEST_VALUE = 10_000
-RISKS: tuple[str, ...] = get_args(RiskName)[::-1]
-_AMOUNT_WORDS = {Operator.BELOW: "under", Operator.AT_MOST: "up to", Operator.AT_LEAST: "from", Operator.ABOVE: "over"}
+RISKS: tuple[str, ...] = get_args(RiskName)[::-1]  # Lowest first.
 
 
 class Condition(Frozen):
@@ -75,7 +85,7 @@ class Condition(Frozen):
     """As text: a list has commas, and an amount has its currency."""
 
     @model_validator(mode="after")
-    def _make_plain(self) -> Self:
+    def _check_and_normalise(self) -> Self:
         if self.operator not in OPERATORS[self.fact]:
             known = listed(f"“{wording(each)}”" for each in OPERATORS[self.fact])
             raise ValueError(f"{self.fact} takes {known}, not “{wording(self.operator)}”")
@@ -83,12 +93,12 @@ class Condition(Frozen):
             raise ValueError("name an argument when, and only when, the fact is “argument”")
         if not self.items:
             raise ValueError("the list is empty")
-        object.__setattr__(self, "value", ", ".join(map(self._plain, self.items)))
+        object.__setattr__(self, "value", ", ".join(map(self._normalised, self.items)))
         if len(self.value) > _LONGEST_VALUE:
             raise ValueError(f"the value is longer than {_LONGEST_VALUE:,} characters; split it between rules")
         return self
 
-    def _plain(self, text: str) -> str:
+    def _normalised(self, text: str) -> str:
         if self.fact is Fact.AMOUNT:
             amount, currency = parse_money(text)
             return f"{in_minor_units(amount, currency):f} {currency}"
@@ -115,15 +125,17 @@ class Condition(Frozen):
         return Decimal(amount), currency
 
     def holds(self, proposal: Proposal) -> bool | None:
-        found = self._found(proposal)
+        found = self._fact_in(proposal)
         if found is MISSING:
             return None
         if self.operator in ORDERINGS:
             return self._compare(found)
         matched = self._match(found)
-        return None if matched is None else matched != (self.operator in _NEGATIVES)
+        if matched is None:
+            return None
+        return not matched if self.operator in _NEGATIVES else matched
 
-    def _found(self, proposal: Proposal) -> Json:
+    def _fact_in(self, proposal: Proposal) -> Json:
         action = proposal.action
         amount = proposal.amount
         if self.fact is Fact.ACTION:
@@ -132,7 +144,9 @@ class Condition(Frozen):
             return argument_in(action.args, self.argument) if action else MISSING
         if self.fact is Fact.AMOUNT:
             return amount.value if amount and amount.value > 0 and amount.currency == self.money[1] else MISSING
-        found = (amount and amount.currency) if self.fact is Fact.CURRENCY else getattr(proposal, self.fact)
+        if self.fact is Fact.CURRENCY:
+            return amount.currency if amount else MISSING
+        found = getattr(proposal, self.fact)
         return MISSING if found is None else found
 
     def _compare(self, found: Json) -> bool | None:
@@ -148,8 +162,10 @@ class Condition(Frozen):
         if self.fact is Fact.ACTION:
             return found in self.items
         given = found if self.fact is Fact.SIGNALS else [found]
-        results = [_wanted(self.items).holds(each) for each in given]
-        return True if True in results else None if None in results else False
+        results = [_matcher(self.items).matches(each) for each in given]
+        if True in results:
+            return True
+        return None if None in results else False
 
     def doubt(self, proposal: Proposal) -> str:
         """Why it cannot be told, to follow "Rule 2 "."""
@@ -157,7 +173,7 @@ class Condition(Frozen):
             odd = "is not positive" if amount.value <= 0 else f"is in {amount.currency}"
             return f"tests an amount in {self.money[1]}, and this one {odd}"
         name = f"the argument “{self.argument}”" if self.argument else f"the {self.fact}"
-        if self._found(proposal) is MISSING:
+        if self._fact_in(proposal) is MISSING:
             return f"tests {name}, which this request lacks"
         return f"tests {name}, and this request’s cannot safely be compared"
 
@@ -166,24 +182,26 @@ class Condition(Frozen):
         """To follow the name of an action."""
         items = listed(self.items)
         verb = wording(self.operator)
+        quoted = listed(f"“{item}”" for item in self.items)
+        is_negative = self.operator in _NEGATIVES
         match self.fact:
-            case Fact.ACTION if self.operator in _NEGATIVES:
-                return f"other than {listed(f'“{item}”' for item in self.items)}"
+            case Fact.ACTION if is_negative:
+                return f"other than {quoted}"
             case Fact.AMOUNT:
                 return f"{_AMOUNT_WORDS[self.operator]} {short_money(*self.money)}"
             case Fact.CURRENCY:
-                return f"{'not ' * (self.operator in _NEGATIVES)}in {items}"
+                return f"not in {items}" if is_negative else f"in {items}"
             case Fact.RISK if self.operator in _MATCHES:
-                return f"{'not ' * (self.operator in _NEGATIVES)}at {items} risk"
+                return f"not at {items} risk" if is_negative else f"at {items} risk"
             case Fact.RISK:
                 return f"with risk {verb.removeprefix('is ')} {items}"
             case Fact.CONFIDENCE:
                 return f"with confidence {verb.removeprefix('is ')} {(Decimal(self.value) * 100).normalize():f}%"
             case Fact.SIGNALS:
-                return f"with{'out' * (self.operator in _NEGATIVES)} the signal {items}"
+                return f"without the signal {items}" if is_negative else f"with the signal {items}"
         if self.operator in _MATCHES:
-            verb = "is not" if self.operator in _NEGATIVES else "is"
-            items = listed(f"“{i}”" for i in self.items)
+            verb = "is not" if is_negative else "is"
+            items = quoted
         return f"whose {self.argument or self.fact} {verb} {items}"
 
 
@@ -202,23 +220,28 @@ def _loosely(text: str) -> object:
 
 
 @dataclass(frozen=True)
-class _Wanted:
+class _Matcher:
     exact: frozenset[str]
     loose: frozenset[object]
     are_numbers: bool
 
-    def holds(self, found: Json) -> bool | None:
-        """A near miss, such as “Acme ” for “acme” or “50.0” for “50”, must not slip past a deny."""
+    def matches(self, found: Json) -> bool | None:
+        """Whether a value is one of the items. None for a near miss, such as “Acme ”, lest it slip past a deny."""
         if isinstance(found, bool):
-            return as_text(found) in self.loose or (False if self.loose <= {"true", "false"} else None)
-        if isinstance(found, int | float):
-            return number_in(found) in self.loose or (False if self.are_numbers else None)
-        if isinstance(found, str):
-            return found in self.exact or (None if _loosely(found.strip()) in self.loose else False)
-        return None
+            is_match = as_text(found) in self.loose
+            is_doubtful = not self.loose <= {"true", "false"}
+        elif isinstance(found, int | float):
+            is_match = number_in(found) in self.loose
+            is_doubtful = not self.are_numbers
+        elif isinstance(found, str):
+            is_match = found in self.exact
+            is_doubtful = _loosely(found.strip()) in self.loose
+        else:
+            return None
+        return None if is_doubtful and not is_match else is_match
 
 
 @lru_cache(maxsize=1024)
-def _wanted(items: tuple[str, ...]) -> _Wanted:
+def _matcher(items: tuple[str, ...]) -> _Matcher:
     loose = frozenset(map(_loosely, items))
-    return _Wanted(frozenset(items), loose, all(isinstance(item, Decimal) for item in loose))
+    return _Matcher(frozenset(items), loose, all(isinstance(item, Decimal) for item in loose))

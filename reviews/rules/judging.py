@@ -53,7 +53,7 @@ def _unreadable(terms: Terms) -> Ruling:
     """Any rule could apply, and an unchecked response could release anything."""
     routes = [rule.route(terms.otherwise) for rule in terms.rules if rule.then is Verdict.REVIEW]
     may_be_denied = any(rule.then is Verdict.DENY for rule in terms.rules)
-    bar = "It cannot be checked against the policy’s deny rules." * may_be_denied
+    bar = "It cannot be checked against the policy’s deny rules." if may_be_denied else ""
     return Ruling(Verdict.REVIEW, reduce(Route.at_least, routes, terms.otherwise), bar=bar)
 
 
@@ -70,8 +70,9 @@ def _by_rules(terms: Terms, proposal: Proposal, has_requester: bool) -> Ruling:
         return ruling
     number, rule = doubtful[0]
     unknown = next(each for each in rule.when if each.holds(proposal) is None)
-    is_about_money = unknown.fact in (Fact.AMOUNT, Fact.CURRENCY)
-    cause = proposal.amount_fault * is_about_money or f"Rule {number} {unknown.doubt(proposal)}."
+    cause = f"Rule {number} {unknown.doubt(proposal)}."
+    if proposal.amount_fault and unknown.fact in (Fact.AMOUNT, Fact.CURRENCY):
+        cause = proposal.amount_fault
     if denials - {number}:
         last = max(denials)
         verb = "would" if match and last == match[0] else "might"

@@ -31,7 +31,7 @@ class Ladder(Frozen):
     decline_after: Offset | None = None
 
     @model_validator(mode="after")
-    def _climbs(self) -> Self:
+    def _steps_are_in_order(self) -> Self:
         if any(early > late for early, late in pairwise(self.times(0).values())):
             raise ValueError("the steps must come in order: backup team, manager, decline")
         return self
@@ -47,8 +47,11 @@ class Ladder(Frozen):
     def after(self, step: EscalationStep | None, deadline: int) -> tuple[EscalationStep, int] | None:
         """The step that follows this one, or else the opening, and the working minutes between them."""
         times = self.times(deadline)
-        later = list(times)[list(times).index(step) + 1 if step else 0 :]
-        return (later[0], times[later[0]] - (times[step] if step else 0)) if later else None
+        steps = list(times)
+        later = steps[steps.index(step) + 1 :] if step else steps
+        if not later:
+            return None
+        return later[0], times[later[0]] - (times[step] if step else 0)
 
     @property
     def sentences(self) -> list[str]:

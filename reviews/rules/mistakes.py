@@ -52,8 +52,9 @@ def _misfits(terms: Terms, recent: Sequence[Proposal]) -> Iterator[tuple[int, st
         reached = [one for one in recent if one.action and all(each.holds(one) for each in naming)]
         for each in rule.when:
             if reached and all(each.holds(one) is None for one in reached):
-                cause = reached[0].amount_fault * (_subject(each)[0] is Fact.AMOUNT)
-                cause = cause or f"It {each.doubt(reached[0])}."
+                cause = f"It {each.doubt(reached[0])}."
+                if reached[0].amount_fault and each.fact in (Fact.AMOUNT, Fact.CURRENCY):
+                    cause = reached[0].amount_fault
                 yield number, f"It could not be applied to any recent proposal, so all would go to people. {cause}"
                 break
 
@@ -76,16 +77,18 @@ def unreachable(rules: Sequence[Rule]) -> dict[int, str]:
         return sides
 
     found = {}
-    taken = list[tuple[Box, Box]]()
+    taken_from_denies: list[Box] = []
+    taken_from_others: list[Box] = []
     for number, rule in enumerate(rules, 1):
         own = box(rule, (True,))
         if not all(own.values()):
             found[number] = "It can never match: its conditions contradict each other."
-        elif _is_covered(own, [boxes[rule.then is Verdict.DENY] for boxes in taken]):
+        elif _is_covered(own, taken_from_denies if rule.then is Verdict.DENY else taken_from_others):
             found[number] = "It can never match: earlier rules take everything that it would."
         # A rule in doubt also ends the search, except that a deny in doubt gives way to a certain one.
         possible = box(rule, (True, None))
-        taken.append((possible, own if rule.then is Verdict.DENY else possible))
+        taken_from_others.append(possible)
+        taken_from_denies.append(own if rule.then is Verdict.DENY else possible)
     return found
 
 
@@ -118,7 +121,7 @@ def _subject(condition: Condition) -> Subject:
 
 def _samples(subject: Subject, conditions: Sequence[Condition]) -> list[Proposal]:
     """A proposal for each way in which the subject could stand towards these conditions."""
-    (fact, name) = subject
+    fact, name = subject
     texts = {item for each in conditions for item in each.items}
     numbers = _around(number for each in conditions if (number := number_in(each.value)) is not None)
     fields: list[dict[str, object]]

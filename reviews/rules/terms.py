@@ -40,8 +40,10 @@ class Rule(Frozen):
     @model_validator(mode="after")
     def _terms_fit_the_verdict(self) -> Self:
         stray = [name for name in self._own_terms() if name != "needs_requester" and self.then is not Verdict.REVIEW]
-        stray += ["message"] * bool(self.message and self.then is not Verdict.DENY)
-        stray += ["needs_requester"] * (self.needs_requester and self.then is Verdict.DENY)
+        if self.message and self.then is not Verdict.DENY:
+            stray.append("message")
+        if self.needs_requester and self.then is Verdict.DENY:
+            stray.append("needs_requester")
         if stray:
             raise ValueError(f"“{stray[0]}” means nothing in a rule that says {self.then}")
         if self.allowed is not None and DecisionType.REJECT not in self.allowed:
@@ -61,19 +63,17 @@ class Rule(Frozen):
     @property
     def sentence(self) -> str:
         """Such as "Refunds up to £50 at low risk: allow"."""
-        named = next(
-            (
-                each
-                for each in self.when
-                if each.fact is Fact.ACTION and each.operator in (Operator.IS, Operator.ONE_OF)
-            ),
-            None,
-        )
+        naming = (Operator.IS, Operator.ONE_OF)
+        named = next((each for each in self.when if each.fact is Fact.ACTION and each.operator in naming), None)
         subject = listed(map(_plural, named.items), "and") if named else "Anything"
-        then = self.then.value + (f" by {self.approvals} people" if (self.approvals or 1) > 1 else "")
+        then: str = self.then.value
+        if self.approvals and self.approvals > 1:
+            then += f" by {self.approvals} people"
+        if self.needs_requester:
+            then += ", if the requester is known"
         phrases = [each.phrase for each in self.when if each is not named]
         words = " ".join([subject[0].upper() + subject[1:], *phrases])
-        return f"{words}: {then}{', if the requester is known' * self.needs_requester}"
+        return f"{words}: {then}"
 
 
 def _plural(action: str) -> str:
@@ -91,3 +91,6 @@ class Terms(Frozen):
     def reads_amounts(self) -> bool:
         """Whether any rule tests the amount or the currency."""
         return any(each.fact in (Fact.AMOUNT, Fact.CURRENCY) for rule in self.rules for each in rule.when)
+
+    def amount_source(self, action: str) -> AmountSource | None:
+        return next((source for source in self.amounts if source.action == action), None)

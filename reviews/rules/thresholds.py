@@ -19,14 +19,18 @@ def loosened(terms: Terms, number: int, amount: str, actions: Sequence[str] = ()
     """
     rules = list(terms.rules)
     place = number - 1 if number else len(rules)
-    earlier = [(index, _CEILINGS) for index in reversed(range(place)) if rules[index].then is Verdict.ALLOW]
-    for index, operators in [*[(place, _FLOORS)] * bool(number), *earlier] if amount else ():
-        if moved := _moved(rules[index], operators, amount):
-            return [*rules[:index], moved, *rules[index + 1 :]]
+    movable = [(index, _CEILINGS) for index in reversed(range(place)) if rules[index].then is Verdict.ALLOW]
+    if number:
+        movable.insert(0, (place, _FLOORS))
+    for index, operators in movable:
+        if amount and (moved := _moved(rules[index], operators, amount)):
+            rules[index] = moved
+            return rules
     ceiling = [Condition(fact=Fact.AMOUNT, operator=Operator.AT_MOST, value=amount)] if amount else []
     known = [Condition(fact=Fact.ACTION, operator=Operator.ONE_OF, value=", ".join(actions))] if actions else []
-    added = Rule(when=(*(rules[place].when if number else known), *ceiling), then=Verdict.ALLOW)
-    return [*rules[:place], added, *rules[place:]]
+    cases = rules[place].when if number else known
+    rules.insert(place, Rule(when=(*cases, *ceiling), then=Verdict.ALLOW))
+    return rules
 
 
 def _moved(rule: Rule, operators: tuple[Operator, ...], amount: str) -> Rule | None:

@@ -86,10 +86,8 @@ def _key(key: str) -> str:
 
 
 def _list(items: list[Json]) -> SafeString:
-    return format_html(
-        '<ul class="values">{}</ul>',
-        format_html_join("", "<li>{}</li>", ((labelled(item),) for item in items)),
-    )
+    rows = format_html_join("", "<li>{}</li>", ((labelled(item),) for item in items))
+    return format_html('<ul class="values">{}</ul>', rows)
 
 
 def _is_table(rows: list[Json]) -> bool:

@@ -29,7 +29,7 @@ class Middleware:
         return self._get_response(request)
 
 
-class Observed(Middleware):
+class RequestLogging(Middleware):
     """An id, a log line and a span. They name the route, never the address: that may hold a search or a key."""
 
     def __call__(self, request: HttpRequest) -> HttpResponse:

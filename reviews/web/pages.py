@@ -114,7 +114,7 @@ def form_page(
             status = status_of(error)
             if isinstance(error, Invalid) and _put_on_fields(error, parts):
                 refusal = ""
-    faults = [("", refusal)] * bool(refusal)
+    faults = [("", refusal)] if refusal else []
     for part in parts:
         if isinstance(part, forms.BaseFormSet):
             faults += [("", str(text)) for text in part.non_form_errors()]

@@ -20,10 +20,5 @@ def status_of(refusal: Refusal) -> HTTPStatus:
 
 def problem(status: int, detail: str, fields: dict[str, str] | None = None) -> dict[str, object]:
     """An RFC 9457 problem document."""
-    document = {
-        "type": "about:blank",
-        "title": HTTPStatus(status).phrase,
-        "status": int(status),
-        "detail": detail,
-    }
+    document = {"type": "about:blank", "title": HTTPStatus(status).phrase, "status": int(status), "detail": detail}
     return document | ({"errors": fields} if fields else {})

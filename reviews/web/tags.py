@@ -116,18 +116,16 @@ class Due(NamedTuple):
     long: str
 
 
-def due_by(moment: datetime, now: datetime) -> Due:
-    gap = moment - now
-    if gap <= timedelta(0):
-        return Due("bad", text := f"Overdue {_span(-gap)}", text)
-    if gap <= NEARLY_DUE:
-        return Due("warn", f"In {_span(gap)}", f"Due in {_span(gap)}")
-    return Due("", text := when(moment), "Due " + text.replace("To", "to", 1))
-
-
 @register.filter
 def due(moment: datetime) -> Due:
-    return due_by(moment, timezone.now())
+    gap = moment - timezone.now()
+    if gap <= timedelta(0):
+        text = f"Overdue {_span(-gap)}"
+        return Due("bad", text, text)
+    if gap <= NEARLY_DUE:
+        return Due("warn", f"In {_span(gap)}", f"Due in {_span(gap)}")
+    text = when(moment)
+    return Due("", text, "Due " + text.replace("To", "to", 1))
 
 
 @register.filter

@@ -86,7 +86,7 @@ def test_an_unknown_region_is_refused(region, cause):
         check_region(region, year=2027)
 
 
-def test_rungs_keep_their_order_and_a_short_review_is_reminded_half_way():
+def test_escalation_steps_keep_their_order_and_a_short_review_is_reminded_half_way():
     assert Ladder(backup_after=None, decline_after=90).times(20) == {"remind": 10, "escalate": 80, "decline": 110}
     with pytest.raises(ValueError, match="in order"):
         Ladder(decline_after=5)

@@ -309,7 +309,7 @@ def test_an_allow_rule_does_not_take_undeclared_money_past_the_daily_value(world
     assert (bool(paid), bool(questions_to(world.admin))) == (is_allowed, not is_allowed)
 
 
-def test_a_probe_is_dealt_only_once_its_amount_is_declared(world):
+def test_a_probe_is_served_only_once_its_amount_is_declared(world):
     host(world, {"payee": "Acme", "total_eur": 10})
     world.decide(past := ask(world), "approve", by=world.other_reviewer)
     probe_from(world, past, field="action.args.total_eur")
@@ -321,8 +321,8 @@ def test_a_probe_is_dealt_only_once_its_amount_is_declared(world):
     held = claim_next(world.reviewer)
     assert not held.review.is_probe
     declare(world, **TOTAL)
-    dealt = claim_next(world.reviewer).review
-    assert (dealt.is_probe, dealt.currency) == (True, "EUR")
+    served = claim_next(world.reviewer).review
+    assert (served.is_probe, served.currency) == (True, "EUR")
 
 
 def test_the_upgrade_marks_a_question_whose_snapshot_has_no_node(world, limited, monkeypatch):

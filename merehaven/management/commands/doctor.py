@@ -1,6 +1,6 @@
 from typing import Any
 
-from merehaven.doctor import Verdict, examine
+from merehaven.doctor import Level, examine
 from reviews.domain.errors import Invalid
 from reviews.domain.words import listed
 from reviews.management import base
@@ -11,10 +11,10 @@ class Command(base.Command):
 
     def handle(self, *args: Any, **options: Any) -> None:
         failed = []
-        for finding in examine():
-            self.stdout.write(f"{finding.verdict:<6}{finding.subject:<11}{finding.text}")
+        for diagnosis in examine():
+            self.stdout.write(f"{diagnosis.level:<6}{diagnosis.subject:<11}{diagnosis.text}")
             self.stdout.flush()
-            if finding.verdict is Verdict.FAIL:
-                failed.append(finding.subject)
+            if diagnosis.level is Level.FAIL:
+                failed.append(diagnosis.subject)
         if failed:
             raise Invalid(f"These checks failed: {listed(failed, 'and')}.")

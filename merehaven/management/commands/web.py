@@ -13,7 +13,7 @@ from django.urls import get_resolver
 from gunicorn.app.base import BaseApplication
 from gunicorn.glogging import Logger
 
-from merehaven.stack import lifeline
+from merehaven.stack import parent_pipe
 from reviews.domain.errors import Invalid
 from reviews.management import base
 
@@ -82,7 +82,7 @@ class Command(base.Command):
                 "worker_class": "gthread",
                 "threads": 8,
                 "preload_app": True,
-                "post_fork": lambda server, worker: lifeline.watch(),
+                "post_fork": lambda server, worker: parent_pipe.watch(),
                 "graceful_timeout": 3 if fd else 25,
                 "logger_class": _Log,
                 "secure_scheme_headers": {},  # Django decides whether to believe a proxy.

@@ -15,7 +15,7 @@ from django.conf import settings
 from django.db import Error, connection
 
 from merehaven.celery import app
-from merehaven.stack.lanes import Lanes
+from merehaven.stack.task_pool import PerTaskPool
 from reviews.management import base
 from reviews.models import Part
 from reviews.monitoring.heartbeats import beat
@@ -71,7 +71,7 @@ class Command(base.Command):
                 logger.error("%s", error)
         gc.freeze()  # Or else each full collection walks all that has been imported, while every delivery waits.
         worker = app.Worker(
-            pool_cls=Lanes,
+            pool_cls=PerTaskPool,
             concurrency=settings.MEREHAVEN_WORKER_THREADS,
             quiet=True,
             loglevel="WARNING",
@@ -85,10 +85,10 @@ class Command(base.Command):
         stopper = functools.partial(threading.Thread, target=_stop_runs, args=[grace], name="stopper", daemon=True)
         worker_shutting_down.connect(lambda **_: stopper().start(), weak=False)
         stopped = threading.Event()
-        heart = threading.Thread(target=_beat_until, args=[stopped], name="heartbeat", daemon=True)
-        heart.start()
+        heartbeat = threading.Thread(target=_beat_until, args=[stopped], name="heartbeat", daemon=True)
+        heartbeat.start()
         try:
             worker.start()
         finally:
             stopped.set()
-            heart.join(2)
+            heartbeat.join(2)

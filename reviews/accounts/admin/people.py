@@ -99,7 +99,9 @@ class PersonAdmin(VersionCheckedAdmin):
     @admin.display(description="Signs in with")
     def signs_in_with(self, person: Person) -> str:
         if not person.has_password:
-            return "Single sign-on" if person.is_sso else "One click" if person.role != Role.SERVICE else "Tokens"
+            if person.is_sso:
+                return "Single sign-on"
+            return "Tokens" if person.role == Role.SERVICE else "One click"
         if not person.has_usable_password():
             return "No password yet"
         way = "Password and code" if person.totp_secret else "Password"

@@ -54,7 +54,7 @@ class TeamForm(forms.ModelForm):  # type: ignore[type-arg]
         model = Team
         fields = ["name", "backup", "time_zone", "days", "opens", "closes", "region", "closed_on", *OVERSIGHT_SETTINGS]
         help_texts = {
-            "probe_percent": "The share of “Claim next” that deals a probe, in percent, up to 50.",
+            "probe_percent": "The share of “Claim next” that serves a probe, in percent, up to 50.",
             "probe_threshold": "Flag a reviewer whose probes show them to be right less often than this, in percent.",
             "blind_percent": "The share of “Claim next” that hides the proposal at first, in percent.",
             "second_look_percent": "The share of decisions, by people or by rules, that someone else looks at later.",
@@ -136,7 +136,7 @@ class TeamAdmin(SettingAdmin):
                 "fields": ["time_zone", "days", "opens", "closes", "region", "closed_on"],
             },
         ),
-        ("Attention", {"fields": OVERSIGHT_SETTINGS}),
+        ("Oversight", {"fields": OVERSIGHT_SETTINGS}),
     ]
 
     def get_inlines(self, request: HttpRequest, obj: Any) -> Any:
@@ -165,4 +165,5 @@ class TeamAdmin(SettingAdmin):
     @admin.display(description="Working time")
     def hours(self, team: Team) -> str:
         days = "Every day" if len(team.days) == 7 else " ".join(calendar.day_abbr[day] for day in team.days)
-        return f"{days}, {'all day' if team.opens == team.closes else f'{team.opens:%H:%M} to {team.closes:%H:%M}'}"
+        hours = "all day" if team.opens == team.closes else f"{team.opens:%H:%M} to {team.closes:%H:%M}"
+        return f"{days}, {hours}"

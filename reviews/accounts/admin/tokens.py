@@ -47,8 +47,10 @@ class TokenStateFilter(admin.SimpleListFilter):
         return [("working", "Working"), ("ended", "Expired or revoked")]
 
     def queryset(self, request: HttpRequest, queryset: QuerySet[Any]) -> QuerySet[Any]:
+        if not self.value():
+            return queryset
         works = Q(revoked_at=None) & ~Q(expires_at__lte=timezone.now())
-        return queryset.filter(works if self.value() == "working" else ~works) if self.value() else queryset
+        return queryset.filter(works if self.value() == "working" else ~works)
 
 
 @admin.register(Token)

@@ -46,7 +46,7 @@ def seconds_left(request: HttpRequest) -> int:
     return int(60 * settings.MEREHAVEN_IDLE_MINUTES - _idle_seconds(request))
 
 
-class Logins(Middleware):
+class SessionChecks(Middleware):
     def process_view(self, request: Request, view: Callable[..., object], *arguments: object) -> HttpResponse | None:
         try:
             if not request.path.startswith("/api/") and isinstance(request.user, Person):
@@ -77,7 +77,8 @@ def _check(request: Request) -> HttpResponse | None:
         _note_activity(request)
     lacks_step = settings.MEREHAVEN_REQUIRE_TOTP and person.has_password and not person.totp_secret
     if lacks_step and name not in _BEFORE_A_SECOND_STEP:
-        return (HttpResponseClientRedirect if request.htmx else redirect)(reverse("authenticator"))
+        url = reverse("authenticator")
+        return HttpResponseClientRedirect(url) if request.htmx else redirect(url)
     return None
 
 

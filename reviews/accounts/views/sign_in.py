@@ -21,7 +21,7 @@ from ..password_links import require_working_link, use_link
 from ..rate_limits import count_sign_in
 from . import sessions
 
-_HALF_WAY = "half_way"
+_AWAITING_CODE = "half_way"
 _SECONDS_FOR_A_CODE = 300
 _ROLE_WORK = {
     Role.REVIEWER: "Claim reviews and decide them",
@@ -40,14 +40,14 @@ def client_address(request: HttpRequest) -> str:
     return str(hops[-proxies][:60] if 0 < proxies <= len(hops) else request.META.get("REMOTE_ADDR", ""))
 
 
-def _is_sound(form: AccountForm, request: HttpRequest) -> bool:
+def _count_and_validate(form: AccountForm, request: HttpRequest) -> bool:
     if form.is_bound:
         count_sign_in(client_address(request), now=timezone.now())
     return form.is_valid()
 
 
 def let_in(request: HttpRequest, person: Person) -> None:
-    lockout.forgive(person)
+    lockout.reset_count(person)
     login(request, person)
     sessions.begin(request)
 
@@ -76,7 +76,7 @@ def password(request: HttpRequest) -> HttpResponse:
     form = SignInForm.of(request)
     now = timezone.now()
     target = our_path(request.POST.get("next") or request.GET.get("next", ""))
-    if _is_sound(form, request):
+    if _count_and_validate(form, request):
         with form.showing_refusals():
             given = form.cleaned_data
             person = sign_in.check_password(name=given["username"], password=given["password"], now=now)
@@ -84,7 +84,7 @@ def password(request: HttpRequest) -> HttpResponse:
                 let_in(request, person)
                 return redirect(target or "home")
             request.session.flush()
-            request.session[_HALF_WAY] = [str(person.pk), person.get_session_auth_hash(), now.timestamp(), target]
+            request.session[_AWAITING_CODE] = [str(person.pk), person.get_session_auth_hash(), now.timestamp(), target]
             return redirect("sign-in-code")
     return form.page(request, "accounts/sign_in.html", next=target, **_ways_in(request))
 
@@ -93,15 +93,15 @@ def password(request: HttpRequest) -> HttpResponse:
 def code(request: HttpRequest) -> HttpResponse:
     form = CodeForm.of(request)
     now = timezone.now()
-    person_id, state, began, target = request.session.get(_HALF_WAY, [None, "", 0, ""])
+    person_id, state, began, target = request.session.get(_AWAITING_CODE, [None, "", 0, ""])
     person = Person.objects.filter(pk=person_id, is_active=True).first()
     if not person or person.get_session_auth_hash() != state or now.timestamp() - began > _SECONDS_FOR_A_CODE:
         messages.info(request, "Enter your password first. The code must follow within five minutes.")
         return redirect("sign-in")
-    if _is_sound(form, request):
+    if _count_and_validate(form, request):
         with form.showing_refusals():
             two_step.check_code(person, form.cleaned_data["code"], now=now)
-            del request.session[_HALF_WAY]
+            del request.session[_AWAITING_CODE]
             let_in(request, person)
             return redirect(target or "home")
     return form.page(request, "accounts/code.html")
@@ -119,7 +119,7 @@ def demo(request: HttpRequest) -> HttpResponse:
 @_form_page
 def ask_for_reset(request: HttpRequest) -> HttpResponse:
     form = ResetForm.of(request)
-    if _is_sound(form, request):
+    if _count_and_validate(form, request):
         sign_in.ask_for_reset(name_or_email=form.cleaned_data["name_or_email"], now=timezone.now())
         return render(request, "accounts/reset_sent.html")
     return form.page(request, "accounts/reset.html", has_email=settings.MEREHAVEN_SENDS_EMAIL)
@@ -129,7 +129,7 @@ def ask_for_reset(request: HttpRequest) -> HttpResponse:
 def reset(request: HttpRequest, person_id: UUID, key: str) -> HttpResponse:
     person = require_working_link(Person.objects.filter(pk=person_id).first(), key)
     form = NewPasswordForm.of(request)
-    if _is_sound(form, request):
+    if _count_and_validate(form, request):
         use_link(person=person, key=key, password=form.cleaned_data["new_password"], now=timezone.now())
         messages.success(request, f"The password is set. Sign in with it as {person}.")
         return redirect("sign-in")
@@ -140,12 +140,17 @@ def reset(request: HttpRequest, person_id: UUID, key: str) -> HttpResponse:
 def first_admin(request: HttpRequest, key: str) -> HttpResponse:
     sign_in.require_first_admin_key(key)
     form = FirstAdminForm.of(request)
-    if _is_sound(form, request):
+    if _count_and_validate(form, request):
         with form.showing_refusals():
-            name, email, chosen = (form.cleaned_data[field] for field in ("username", "email", "new_password"))
-            let_in(
-                request, sign_in.make_first_admin(key=key, name=name, email=email, password=chosen, now=timezone.now())
+            given = form.cleaned_data
+            person = sign_in.make_first_admin(
+                key=key,
+                name=given["username"],
+                email=given["email"],
+                password=given["new_password"],
+                now=timezone.now(),
             )
+            let_in(request, person)
             messages.success(
                 request, "You are the first admin. Add a reviewer next, and a second admin to confirm policies."
             )

@@ -10,7 +10,7 @@ from django.http import HttpResponse
 from django.shortcuts import redirect
 from django.utils import timezone
 
-from ...admin.versions import STALE, Change, Version, changes_since, merged, version_of
+from ...admin.versions import STALE, NewerChange, Version, changes_since, merged, version_of
 from ...core.access import get_visible
 from ...domain.errors import Conflict, NotVisible
 from ...domain.values import digest
@@ -74,7 +74,7 @@ def _is_stale(request: Request, policy: Policy) -> bool:
     return revision_seen(request, policy) != policy.revision
 
 
-def _brought_up_to_date(request: Request, policy: Policy, current: Version) -> tuple[Any, list[Change]]:
+def _brought_up_to_date(request: Request, policy: Policy, current: Version) -> tuple[Any, list[NewerChange]]:
     """The posted form with others' changes to the draft merged in, and those changes."""
     seen = Version.posted(request.POST)
     if not (seen and _is_stale(request, policy)):
@@ -82,7 +82,7 @@ def _brought_up_to_date(request: Request, policy: Policy, current: Version) -> t
     return merged(seen, current, request.POST), changes_since(seen, current, request.POST)
 
 
-def _save_merged(request: Request, policy: Policy, conflict: list[Change], changes: Mapping[str, object]) -> None:
+def _save_merged(request: Request, policy: Policy, conflict: list[NewerChange], changes: Mapping[str, object]) -> None:
     """Save a form whose fields are all in its version, so that changes to the rest of the draft do not matter."""
     if conflict or (_is_stale(request, policy) and not Version.posted(request.POST)):
         raise Conflict(STALE)

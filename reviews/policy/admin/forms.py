@@ -31,7 +31,7 @@ def _built(model: type[M], given: Mapping[str, Any]) -> M:
         raise forms.ValidationError(first_fault(error)) from None
 
 
-class Row(forms.Form):
+class RowForm(forms.Form):
     """One line of a table. Clearing its first field removes it."""
 
     model: type[BaseModel]
@@ -49,7 +49,7 @@ class Row(forms.Form):
             self.item = _built(self.model, self.cleaned_data)
 
 
-class ConditionRow(Row):
+class ConditionRow(RowForm):
     model = Condition
     fact = forms.ChoiceField(choices=[("", "—"), *choices(Fact)])
     argument = forms.CharField(required=False, widget=forms.TextInput({"placeholder": "its name"}))
@@ -62,7 +62,7 @@ class ConditionRow(Row):
         super().clean()
 
 
-class AmountRow(Row):
+class AmountRow(RowForm):
     model = AmountSource
     action = forms.CharField()
     argument = forms.CharField(label="Amount’s argument", required=False)

@@ -35,7 +35,7 @@ _MAX_FILE_BYTES = 1_000_000
 def show(request: Request, object_id: UUID) -> HttpResponse:
     policy = find_policy(object_id)
     terms = policy.terms
-    (*details, otherwise) = reads.rule_details(policy)
+    *details, otherwise = reads.rule_details(policy)
     warnings = warnings_about(terms, reads.recent_proposals(policy.agent, request.user))
     context = about(policy) | {
         "rules": [
@@ -134,7 +134,9 @@ class PolicyAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
 
     @admin.display(description="State")
     def state(self, policy: Policy) -> str:
-        return "In force" if policy.agent.policy_id == policy.pk else "Earlier" if policy.number else "Draft"
+        if policy.agent.policy_id == policy.pk:
+            return "In force"
+        return "Earlier" if policy.number else "Draft"
 
     @admin.display(description="Rules")
     def rule_count(self, policy: Policy) -> int:

@@ -27,7 +27,8 @@ class Workload:
 
     def add(self, ruling: Ruling) -> None:
         self.verdicts[ruling.verdict] += 1
-        self.doubts += bool(ruling.cause)
+        if ruling.cause:
+            self.doubts += 1
         if ruling.verdict is Verdict.REVIEW:
             self.decisions[ruling.route.team] += ruling.route.approvals
 

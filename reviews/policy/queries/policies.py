@@ -92,19 +92,19 @@ def rule_details(policy: Policy) -> list[str]:
     """What each rule's sentence leaves out, and last the route of everything else."""
     terms = policy.terms
     names = _names(policy)
-    details = [
-        route_words(rule.route(terms.otherwise), names)
-        if rule.then is Verdict.REVIEW
-        else f"The agent is told: {rule.message}" * bool(rule.message)
-        for rule in terms.rules
-    ]
+    details = []
+    for rule in terms.rules:
+        if rule.then is Verdict.REVIEW:
+            details.append(route_words(rule.route(terms.otherwise), names))
+        else:
+            details.append(f"The agent is told: {rule.message}" if rule.message else "")
     return [*details, route_words(terms.otherwise, names)]
 
 
 def lines_of(policy: Policy) -> list[str]:
     """Everything that the policy says, a sentence to a line."""
     terms = policy.terms
-    (*details, otherwise) = rule_details(policy)
+    *details, otherwise = rule_details(policy)
     return [
         *(f"{source.sentence}." for source in terms.amounts),
         *(f"{rule.sentence}. {detail}".strip() for rule, detail in zip(terms.rules, details, strict=True)),

@@ -114,5 +114,4 @@ def _choices(reviews: list[Review], viewer: Person) -> tuple[list[Leaf], list[Ch
 
 
 def _source_in(policy: Policy | None, action: str) -> AmountSource | None:
-    sources = policy.terms.amounts if policy else ()
-    return next((source for source in sources if source.action == action), None)
+    return policy.terms.amount_source(action) if policy else None

@@ -99,7 +99,7 @@ def _of_decision(row: Any, views: dict[Any, bool | None]) -> dict[str, int]:
     is_judged = row.person is not None
     look = row.second_look__status
     is_approved = is_judged and row.type == DecisionType.APPROVE
-    is_sighted = is_judged and row.person not in views and row.type != DecisionType.RESPOND
+    saw_proposal = is_judged and row.person not in views and row.type != DecisionType.RESPOND
     had_differed = views.get(row.person) is False
     holds = {
         "automatic": not is_judged and row.review__decided_by == DecidedBy.RULE,
@@ -107,8 +107,8 @@ def _of_decision(row: Any, views: dict[Any, bool | None]) -> dict[str, int]:
         "overridden": is_judged and row.type in OVERRIDES,
         "approved": is_approved,
         "quick": is_approved and row.seconds < QUICK_SECONDS,
-        "sighted": is_sighted,
-        "sighted_approved": is_sighted and is_approved,
+        "sighted": saw_proposal,
+        "sighted_approved": saw_proposal and is_approved,
         "differed": had_differed,
         "swayed": had_differed and is_approved,
         "looked": look not in (None, LookStatus.WAITING),

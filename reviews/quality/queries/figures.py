@@ -135,7 +135,7 @@ def _commonest(counts: Counter[str]) -> dict[str, int]:
 class Agreement:
     blind: Rate
     """Views formed without the proposal that matched it. "Cannot tell" is left out."""
-    sighted: Rate
+    not_blind: Rate
     """Approvals, among the approvals, edits and rejections of everyone who saw the proposal at once."""
     swayed: Rate
     """Approvals, among the decisions of those whose blind view had differed."""
@@ -149,7 +149,7 @@ def agreement(rows: QuerySet[DayFigures]) -> Agreement:
     n = rows.aggregate(**sums(*names, "stood", "looked"))
     return Agreement(
         blind=Rate(n["all_blind_agreed"], n["all_blind_agreed"] + n["all_blind_differed"]),
-        sighted=Rate(n["all_sighted_approved"], n["all_sighted"]),
+        not_blind=Rate(n["all_sighted_approved"], n["all_sighted"]),
         swayed=Rate(n["all_swayed"], n["all_differed"]),
         unsure=n["all_blind_unsure"],
         second_looks=Rate(n["all_stood"], n["all_looked"]),

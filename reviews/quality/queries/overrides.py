@@ -17,7 +17,7 @@ from ..overrides import Correction, Override, Proposed, Versions
 
 def corrected(rows: QuerySet[Review], *, with_approvals: bool = False) -> QuerySet[Review]:
     """Those that people edited or rejected, oldest first, with all that `as_case` reads."""
-    results = [*OVERRIDES, *[DecisionType.APPROVE] * with_approvals]
+    results = [*OVERRIDES, DecisionType.APPROVE] if with_approvals else OVERRIDES
     rows = rows.filter(result__in=results, decided_by=DecidedBy.PEOPLE, frozen__isnull=False, pause__isnull=False)
     before = {"thread": OuterRef("pause__thread"), "created_at__lte": OuterRef("created_at")}
     inputs = Run.objects.filter(kind=RunKind.INPUT, **before).order_by("pk")

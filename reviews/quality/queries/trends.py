@@ -39,11 +39,13 @@ def override_shifts(viewer: Person | None, now: datetime) -> dict[UUID, Shift]:
         else DayFigures.objects.filter(person=None, day__gte=days[0])
     )
     lately = Q(day__gte=days[-RECENT.days])
-    parts = [
-        Sum(name, filter=when, default=0) for when in (lately, ~lately) for name in ("compared_overridden", "compared")
-    ]
-    counts = rows.values_list("agent").annotate(**dict(zip("abcd", parts, strict=True)))
-    shifts = {agent: Shift(Rate(a, b), Rate(c, d)) for agent, a, b, c, d in counts}
+    counts = rows.values_list("agent").annotate(
+        recent_count=Sum("compared_overridden", filter=lately, default=0),
+        recent_total=Sum("compared", filter=lately, default=0),
+        earlier_count=Sum("compared_overridden", filter=~lately, default=0),
+        earlier_total=Sum("compared", filter=~lately, default=0),
+    )
+    shifts = {agent: Shift(Rate(*found[:2]), Rate(*found[2:])) for agent, *found in counts}
     return {agent: shift for agent, shift in shifts.items() if shift.recent.has_left(shift.baseline)}
 
 

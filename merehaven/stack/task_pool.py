@@ -17,11 +17,11 @@ _PATIENCE_SECONDS = 2
 _WITH_SPARES = 4
 
 
-class Lanes(TaskPool):
+class PerTaskPool(TaskPool):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        self._lanes: dict[str, ThreadPoolExecutor] = defaultdict(lambda: ThreadPoolExecutor(self.limit))
-        self._lanes[DELIVER] = ThreadPoolExecutor(_WITH_SPARES * self.limit)
+        self._executors: dict[str, ThreadPoolExecutor] = defaultdict(lambda: ThreadPoolExecutor(self.limit))
+        self._executors[DELIVER] = ThreadPoolExecutor(_WITH_SPARES * self.limit)
         self._turns = threading.Semaphore(self.limit)
 
     def on_apply(
@@ -35,7 +35,7 @@ class Lanes(TaskPool):
     ) -> ApplyResult:
         task_name = args[0] if args else ""
         apply: Callable[..., None] = self._in_turn if task_name == DELIVER else apply_target
-        return ApplyResult(self._lanes[task_name].submit(apply, target, args, kwargs, callback, accept_callback))
+        return ApplyResult(self._executors[task_name].submit(apply, target, args, kwargs, callback, accept_callback))
 
     def _in_turn(self, *task: Any) -> None:
         has_turn = self._turns.acquire(timeout=_PATIENCE_SECONDS)
@@ -47,7 +47,7 @@ class Lanes(TaskPool):
 
     def on_stop(self) -> None:
         for wait in (False, True):
-            for lane in self._lanes.values():
-                lane.shutdown(wait=wait, cancel_futures=True)
+            for executor in self._executors.values():
+                executor.shutdown(wait=wait, cancel_futures=True)
         wait_for_senders()
         super().on_stop()

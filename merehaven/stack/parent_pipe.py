@@ -6,25 +6,25 @@ import threading
 
 SETTING = "MEREHAVEN_SUPERVISED"
 
-_line: int | None = None
+_pipe: int | None = None
 
 
 def hold() -> bool:
     """In a child of `up`, keep its input aside for `watch`. Returns whether this is one."""
-    global _line
+    global _pipe
     if not os.environ.pop(SETTING, ""):
         return False
-    _line = os.dup(0)
+    _pipe = os.dup(0)
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)  # A graph that reads its input gets nothing, at once.
     return True
 
 
 def watch() -> None:
     """In a child of `up`, start the thread that waits for its end. A process that forks leaves this to its copies."""
-    if _line is not None:
-        threading.Thread(target=_end_with_up, args=[_line], name="lifeline", daemon=True).start()
+    if _pipe is not None:
+        threading.Thread(target=_end_with_up, args=[_pipe], name="parent-pipe", daemon=True).start()
 
 
-def _end_with_up(line: int) -> None:
-    os.read(line, 1)
+def _end_with_up(pipe: int) -> None:
+    os.read(pipe, 1)
     os.killpg(0, signal.SIGKILL)
