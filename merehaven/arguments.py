@@ -7,7 +7,7 @@ from reviews.domain.errors import Invalid
 
 
 class Parser(ArgumentParser):
-    """A mistake is one line."""
+    """An argument parser that reports a mistake in one line."""
 
     def __init__(self, command: str, description: str) -> None:
         super().__init__(prog=f"merehaven {command}", description=description)

@@ -115,7 +115,7 @@ def _open_database(name: str, stack: ExitStack) -> None:
 
 
 def _join(name: str) -> None:
-    """Before one of several processes starts. It changes nothing, so a machine that is set up wrongly does no harm."""
+    """Check this machine before it starts one of several processes. It changes nothing, so a mistake is harmless."""
     from django.conf import settings
     from django.db import connection
 

@@ -57,11 +57,11 @@ class Diagnosis:
 
 
 class _Warning(Exception):
-    """Worth knowing, though Merehaven works."""
+    """A check found something worth knowing, though Merehaven works."""
 
 
 def examine() -> Iterator[Diagnosis]:
-    """Each check in turn, leaving out those that an earlier failure makes impossible."""
+    """Run each check in turn, leaving out those that an earlier failure makes impossible."""
     is_sound = True
     for subject, check in (("database", _database), ("pooling", _pooling), ("schema", _schema)):
         diagnosis = _run(subject, check)

@@ -51,7 +51,7 @@ def _names_dotenv(config: str) -> bool:
 
 
 def require_own_addresses(config: str) -> None:
-    """For a config that only `up` is told of: the other commands could not know that `.env` is the agent's."""
+    """Refuse `up --config` if `.env` holds that agent's addresses, which other commands would take for ours."""
     if (shared := _shared_names_in_dotenv()) and _names_dotenv(config):
         raise Invalid(
             f"{shared[0]} in .env belongs to the graphs of {config}. Add {_OUR_NAMES[shared[0]]}= to that file, "
@@ -60,7 +60,7 @@ def require_own_addresses(config: str) -> None:
 
 
 def _address(name: str) -> tuple[str, str]:
-    """Its value, and what to call it in a message. Our own name wins, even when it is empty."""
+    """An address's value, and its name for a message. Our own variable wins, even when it is empty."""
     name = _OUR_NAMES[name] if _OUR_NAMES[name] in os.environ else name
     return text(name), f"{name} in .env" if name in _from_dotenv else name
 

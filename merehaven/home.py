@@ -85,7 +85,7 @@ class Home:
 
     @contextmanager
     def running(self) -> Iterator[Callable[[str], None]]:
-        """Hold the home for one `up`, which then announces its address. The kernel lets go however it ends."""
+        """Lock the home for one `up`, and yield a function that records its address. The kernel unlocks it on exit."""
         with self.open_lock("up") as lock:
             if not try_lock(lock):
                 raise Conflict(f"Merehaven is already running from {self.path}, at {lock.read().strip() or '…'}")

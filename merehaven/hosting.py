@@ -17,7 +17,7 @@ def remember(home: Home) -> None:
 
 
 def recall(home: Home) -> None:
-    """The environment wins. Without a readable file, the command says which graph it lacks."""
+    """Put what the home last hosted into the environment, unless that is set or the file cannot be read."""
     with suppress(OSError, ValueError, LookupError, TypeError):
         known = json.loads((home.path / _FILE).read_text())
         for name in _NAMES:

@@ -36,14 +36,14 @@ class Keys:
         return self.home.path / "log.key"
 
     def load(self) -> Keyring:
-        """Read afresh each time, so that running processes follow a rotation."""
+        """Read the keys afresh, so that running processes follow a rotation."""
         source, signer, public = self._read()
         if signer is None:
             raise Invalid(f"{source} must start with a private key. “merehaven key --rotate” makes one.")
         return Keyring(signer, tuple(public))
 
     def rotate(self) -> Keyring:
-        """A new key for the same log. It is saved, unless the keys come from the setting."""
+        """Make a new key for the same log, and save it unless the keys come from the setting."""
         with self.home.open_lock("key") as lock:
             fcntl.flock(lock, fcntl.LOCK_EX)
             _, signer, public = self._read()
@@ -55,7 +55,7 @@ class Keys:
         return keyring
 
     def adopt(self, keyring: Keyring) -> None:
-        """A backup's keys, unless the home has later ones for the same log. Another log's are kept beside them."""
+        """Take a backup's keys, unless the home has later ones for the same log. Another log's are kept beside them."""
         if self.file.exists():
             with suppress(Invalid):
                 if keyring.signer.public in self.load().public:

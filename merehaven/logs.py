@@ -19,7 +19,7 @@ _UNSAFE = re.compile(r"\bmh_[\w-]{20,}|(?<=Bearer )\S{16,}|(?<=DETAIL:).*|(?<=in
 
 
 def _secrets() -> set[str]:
-    """Read each time, since a hosted graph's own keys join the environment later."""
+    """The environment's secrets. They are read each time, since a hosted graph's own keys are added later."""
     found = {value for name, value in os.environ.items() if _SECRET_NAME.search(name)}
     in_urls = {match[2] for value in os.environ.values() if "://" in value for match in _URL_PASSWORD.finditer(value)}
     return {secret for secret in found | in_urls | set(map(unquote, in_urls)) if len(secret) >= 12}
@@ -70,7 +70,7 @@ def formatter(*, as_json: bool) -> logging.Formatter:
 
 
 class HasACause(logging.Filter):
-    """Django also logs each 5xx reply that a view chose to give, which the request's own line has covered."""
+    """Keeps only records with an exception. Django also logs each deliberate 5xx, which the request's line covers."""
 
     def filter(self, record: logging.LogRecord) -> bool:
         return bool(record.exc_info)

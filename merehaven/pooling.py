@@ -14,7 +14,7 @@ _LOOKS = 3
 
 
 def connect() -> Direct:
-    """Not through Django's pool, which would hide the cause of a failure behind its time-out."""
+    """Connect without Django's pool, which would hide the cause of a failure behind its time-out."""
     try:
         return psycopg.connect(**connection.get_connection_params(), autocommit=True)
     except psycopg.Error as error:
@@ -26,7 +26,7 @@ def _backend(direct: Direct) -> object:
 
 
 def _keeps_its_session(ours: Direct, other: Direct) -> bool:
-    """A pooler that takes our session back gives it to the other client, or else gives us another next time."""
+    """Whether our connection keeps its server process. A pooler would lend it to `other`, or give us a new one."""
     first = _backend(ours)
     try:
         for _ in range(_LOOKS):

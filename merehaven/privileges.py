@@ -36,7 +36,7 @@ _CAUSES = (
 
 
 def require_rights(direct: Direct) -> None:
-    """Before tables are made or changed: this user may do so, and the application's role can be granted them."""
+    """Refuse to migrate unless this user may create tables, and the application's role can be granted them."""
     if direct.execute("SELECT has_schema_privilege(current_schema, 'CREATE')").fetchone() != (True,):
         raise Invalid(
             f"The database user “{direct.info.user}” may not create tables. "

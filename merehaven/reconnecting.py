@@ -6,7 +6,7 @@ import psycopg
 
 
 def drain_when_one_is_dead(connection: Any, **_: object) -> None:
-    """The pool rests longer after each dead connection that it tries, so with five of them a request times out."""
+    """Empty the pool at its first dead connection. It rests longer after each, so five would time a request out."""
     if (pool := connection.pool) is None:
         return
 

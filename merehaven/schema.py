@@ -1,4 +1,4 @@
-"""Having the database running, and up to date: our tables, and LangGraph's."""
+"""Starting the database, and migrating our tables and LangGraph's."""
 
 import signal
 import sys
@@ -24,7 +24,7 @@ _LOCK = 0x4D45_5245
 
 @contextmanager
 def having_database(*, oldest: int = 0) -> Iterator[None]:
-    """For the length of a command. `oldest` is the least major version for an embedded database that is new."""
+    """Keep the database running for a command. `oldest` is the least major version for a new embedded one."""
     with ExitStack() as stack:
         if uses_embedded_database():
             # Leave by an exception, so that a database started for this command is stopped again.
@@ -57,7 +57,7 @@ def require_up_to_date() -> None:
 
 
 def set_up_database(*, thoroughly: bool) -> None:
-    """Safe to run from several processes at once. Commands take the quick look; `up` checks everything."""
+    """Migrate if a migration is missing, or always if `thoroughly`. Several processes may call it at once."""
     with connect() as direct:
         require_fit(direct)
         # Waiting inside a statement would deadlock with the holder's CREATE INDEX CONCURRENTLY.
@@ -76,7 +76,7 @@ def migrate() -> None:
 
 
 def before_migrating(**_: object) -> None:
-    """Django signals this and the next, so they hold however `migrate` was started."""
+    """Check the database and mark it as ours. It is a signal's receiver, so it runs however `migrate` starts."""
     with connect() as direct:
         require_rights(direct)
         begin_migrating(direct)

@@ -16,7 +16,7 @@ _PROGRESS_EVERY = 10_000
 
 
 def run(arguments: Sequence[str]) -> int:
-    """Returns the exit code."""
+    """Check a pack, and return the exit code."""
     parser = Parser("verify", "Check an audit pack. Exits with 1 if anything in it is altered, missing or added.")
     parser.add_argument("pack", type=Path, metavar="PACK", help="the zip file, or the folder that it was unpacked into")
     parser.add_argument("--key", type=Path, metavar="FILE", required=True, help="what “merehaven key” printed")

@@ -58,7 +58,7 @@ class Archive:
 
 @contextmanager
 def open_archive(file: Path, key_file: Path | None = None) -> Iterator[Archive]:
-    """Every byte has been checked against its checksum before this returns."""
+    """Open a backup, having checked every byte against its checksum."""
     with encryption.reading(file, key_file) as plain:
         try:
             opened = zipfile.ZipFile(plain)

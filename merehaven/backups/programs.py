@@ -23,7 +23,7 @@ _CHUNK_BYTES = 1 << 20
 
 @contextmanager
 def running(program: str, *arguments: str, major: int) -> Iterator[tuple[IO[bytes], IO[bytes]]]:
-    """Gives its input and its output. The server's own version of it is the one certain to suit."""
+    """Run the server's own version of a PostgreSQL program, and yield its input and output."""
     folder = find_binaries(settings.MEREHAVEN_HOME.path, major=major, programs=CLIENTS)
     given = {name: value for name, value in connection.get_connection_params().items() if isinstance(value, str | int)}
     given.pop("prepare_threshold", None)  # psycopg's own, which libpq refuses.
@@ -50,7 +50,7 @@ def running(program: str, *arguments: str, major: int) -> Iterator[tuple[IO[byte
 
 
 def copy(source: IO[bytes], target: IO[bytes]) -> None:
-    """With progress, for a person who is watching."""
+    """Copy a stream, showing progress on a terminal."""
     done = 0
     shown_at = time.monotonic()
     while chunk := source.read(_CHUNK_BYTES):

@@ -116,7 +116,7 @@ def _restore_keys(home: Home, archive: Archive) -> None:
 
 
 def _restore_heads(archive: Archive) -> int:
-    """Heads from after the backup would rightly stop the sealer. They are kept, as the evidence of what was lost."""
+    """Restore the tree heads, and count the lost receipts. Later heads would stop the sealer, so are set aside."""
     head = latest_head(keyring())
     size = head.size if head else 0
     aside = f"before-restore-{timezone.now():%Y%m%dT%H%M%SZ}"
@@ -134,7 +134,7 @@ def _restore_heads(archive: Archive) -> int:
 
 
 def _heads_beyond(size: int) -> Iterator[tuple[Path, int]]:
-    """One that does not open is left for the self-check to report."""
+    """The head files that are larger than this size. One that does not open is left for the self-check."""
     for file, note in read_copies("*.head").items():
         with suppress(BadNote):
             if (beyond := Head.open(note, keyring().public).size - size) > 0:

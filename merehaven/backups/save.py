@@ -51,7 +51,7 @@ def save(file: Path, *, recipients: Sequence[Recipient] = ()) -> Manifest:
 
 
 def _describe(direct: Direct) -> Manifest:
-    """In plain SQL, since the tables may be older than this code: a backup comes before an upgrade's migrations."""
+    """Make the manifest. It uses plain SQL, since before an upgrade the tables are older than this code."""
     require_fit(direct)
     if not has_table(direct, "reviews_treehead"):
         raise Conflict(f"There is nothing to back up: the database of {settings.MEREHAVEN_HOME.path} is empty.")
@@ -68,7 +68,7 @@ def _describe(direct: Direct) -> Manifest:
 
 
 def _require_the_keys(direct: Direct, keyring: Keyring) -> None:
-    """Find out now, and not on the day of the restore, that this machine has keys of its own, or old ones."""
+    """Refuse to back up with keys that are not the installation's, which would show only on the day of the restore."""
     for (note,) in direct.execute("SELECT note FROM reviews_treehead ORDER BY size DESC LIMIT 1"):
         if not knows_signer(note, keyring):
             raise Conflict("This machine does not have the log’s key, which a backup needs. Set MEREHAVEN_LOG_KEY.")

@@ -27,7 +27,7 @@ logger = logging.getLogger(__name__)
 
 
 class Housekeeping:
-    """Its timetable is in memory, where nobody who can write to the database can put the next check off."""
+    """Runs each job on a thread. The timetable is in memory, so no write to the database can put a check off."""
 
     def __init__(self, stopping: threading.Event) -> None:
         self._stopping = stopping
@@ -57,7 +57,7 @@ class Housekeeping:
             wake.wait(rest)
 
     def seal(self) -> float:
-        """With nothing to seal, it still looks now and then for damage or a new key."""
+        """Seal new receipts. With none, it still looks now and then for damage or a new key."""
         if time.monotonic() < self._look_at and not has_unsealed():
             return _SEAL_SECONDS
         self._look_at = time.monotonic() + _LOOK_SECONDS
@@ -87,7 +87,7 @@ class Housekeeping:
         return _WATCH_SECONDS
 
     def check(self) -> float:
-        """A small log is checked every minute, and a large one as often as the setting says."""
+        """Check the log: a small one every minute, and a large one as often as the setting says."""
         self.is_check_due.clear()
         began = time.monotonic()
         check_log(clock=timezone.now)

@@ -42,7 +42,7 @@ class Cluster:
 
     @property
     def socket_folder(self) -> Path:
-        """A socket's path ends at 107 bytes, `pg_ctl` gets it unquoted, and root's home may be closed to others."""
+        """Where the socket goes. Its path must fit 107 bytes, need no quotes, and be open to the database's user."""
         inside = self.folder / "socket"
         if os.geteuid() != 0 and re.fullmatch(r"[\w./-]{1,85}", str(inside), re.ASCII):
             return inside
@@ -60,7 +60,7 @@ class Cluster:
 
     @contextmanager
     def in_use(self) -> Iterator[None]:
-        """Have it running. Whichever user leaves last stops it."""
+        """Keep the server running. The last process to leave stops it."""
         with self.home.open_lock("postgres-users") as users:
             fcntl.flock(users, fcntl.LOCK_SH)
             try:
@@ -102,7 +102,7 @@ class Cluster:
 
     @cached_property
     def _owner(self) -> pwd.struct_passwd | None:
-        """Who runs it in root's place, since PostgreSQL refuses root."""
+        """The user who runs the server in root's place, since PostgreSQL refuses root."""
         if os.geteuid() != 0:
             return None
         with suppress(OSError, KeyError):
@@ -169,7 +169,7 @@ class Cluster:
         return self.binaries / name
 
     def _initialise(self) -> None:
-        """Built aside and then renamed, so that a kill part-way leaves no half-made cluster."""
+        """Create the data folder aside and then rename it, so that a kill leaves no half-made cluster."""
         initdb = self._program("initdb")
         password = self.folder / "password"
         password.write_text(self.home.secrets.database_password)

@@ -1,4 +1,4 @@
-"""Celery's threads pool with a lane for each task, so that long runs cannot keep deliveries waiting."""
+"""A Celery pool with separate threads for each task, so that long runs cannot keep deliveries waiting."""
 
 import threading
 from collections import defaultdict

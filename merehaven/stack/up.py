@@ -77,7 +77,7 @@ def run(arguments: Sequence[str]) -> None:
 
 
 def _progress(text: str) -> None:
-    """Only for a person who is watching: in a log, a failed start stays one line."""
+    """Print progress on a terminal only, so that in a log a failed start stays one line."""
     if sys.stderr.isatty():
         print(text, file=sys.stderr, flush=True)
 
@@ -95,7 +95,7 @@ class _StopSignal:
 
 
 def _listen(port: int) -> socket.socket:
-    """Bound here and handed to the web server, so that requests wait out a restart rather than fail."""
+    """Bind the web server's socket here, so that requests wait out its restart rather than fail."""
     try:
         return socket.create_server((_HOST, port), backlog=1024)
     except PermissionError:
@@ -105,7 +105,7 @@ def _listen(port: int) -> socket.socket:
 
 
 def _prepare(children: list[Child], stop: _StopSignal) -> None:
-    """In a process of its own, so that this one never holds Django or anyone's graphs in memory."""
+    """Run `prepare` in a child, so that this process never holds Django or anyone's graphs in memory."""
     child = Child("prepare")
     children.append(child)
     while child.exit_code() is None and not stop.received:
@@ -156,7 +156,7 @@ def _stop_all(children: list[Child], stop: _StopSignal) -> None:
 
 
 def _await_worker(worker: Child, stop: _StopSignal, *, patience: float) -> None:
-    """The worker ends itself: after the grace period, or once no step that runs under an approval is left."""
+    """Wait for the worker to end itself, which it does after the grace period once no approved step is running."""
     give_up_at = patience + import_module("merehaven.settings").MEREHAVEN_TIME_LIMIT_SECONDS
     has_said = False
     while worker.exit_code() is None and stop.received < 2 and time.monotonic() < give_up_at:

@@ -79,7 +79,7 @@ def _lock_someone_else(person_id: UUID, by: Person) -> Person:
 
 
 def _withdraw_promotion(person: Person, by: Person, now: datetime) -> None:
-    """The second admin may already have checked whose account this is, and it may now be someone else's."""
+    """Withdraw any request to make this person an admin, since the account may be changing hands."""
     withdraw_all(AccountRequest.objects.filter(person=person, change=AccountChange.MAKE_ADMIN), by=by, now=now)
 
 

@@ -26,7 +26,7 @@ class Identity:
 
 
 def read_grants(text: str) -> dict[str, Grant]:
-    """From `{"GROUP": {"role": ROLE, "teams": [TEAM]}}`. Raises ValueError with the cause."""
+    """Parse `{"GROUP": {"role": ROLE, "teams": [TEAM]}}`. Raises ValueError with the cause."""
     given = parse_json(text)
     if not isinstance(given, dict):
         raise ValueError("it is not a JSON object")
@@ -65,7 +65,7 @@ def groups_in(claims: JsonObject, name: str) -> frozenset[str]:
 
 
 def _claim(claims: Json, name: str) -> Json:
-    """Its name may be an address, with dots of its own, or else a path such as `realm_access.roles`."""
+    """Find a claim by its name, which may have dots of its own, or else by a path such as `realm_access.roles`."""
     if name in claims:
         return claims[name]
     for step in name.split("."):
@@ -86,7 +86,7 @@ def _why_missing(claims: JsonObject, name: str) -> str:
 
 
 def granted(groups: Collection[str], grants: Mapping[str, Grant]) -> tuple[Role, list[str]]:
-    """A manager can already do all that a reviewer can. Any other two roles are kept apart on purpose."""
+    """The role and teams that these groups grant. Manager includes reviewer; any other two roles are refused."""
     held = [grants[group] for group in groups if group in grants]
     roles = {grant.role for grant in held if grant.role}
     if not roles:

@@ -29,7 +29,7 @@ def _row(who: Person | str) -> QuerySet[Tally]:
 
 
 def guess(who: Person | str, is_right: Callable[[], bool], *, now: datetime) -> bool:
-    """Counted before it is checked, so that guesses sent all at once get no extra tries."""
+    """Check a password or a code. The try is counted first, so guesses sent all at once get no extra tries."""
     most = settings.MEREHAVEN_LOCKOUT_TRIES
     window = timedelta(minutes=settings.MEREHAVEN_LOCKOUT_MINUTES)
     tally = rate_limits.count(_key(who), window=window, now=now)
@@ -68,7 +68,7 @@ def reset_count(person: Person) -> None:
 
 
 def lift_lock(person: Person, *, by: Actor, now: datetime) -> None:
-    """In the transaction of a caller who has the authority."""
+    """End a lock-out. The caller checks the authority, and holds the transaction."""
     if is_locked(person, now=now):
         append(ReceiptKind.ACCESS, f"Unlocked {person}", {"change": "unlocked", "person": person.pk}, by=by, at=now)
     reset_count(person)

@@ -62,7 +62,7 @@ def issue_first_link(*, person_id: UUID, by: Person, now: datetime) -> IssuedLin
 
 
 def _signer(person: Person) -> signing.TimestampSigner:
-    """Signs a link that an admin passes on. A change to anything named here ends it."""
+    """The signer of a link that an admin passes on. A change to any field named here ends the link."""
     times = [at and at.timestamp() for at in (person.link_issued_at, person.last_login)]
     state = [person.pk, person.password, person.role, person.email, person.logins_ended, times]
     return signing.TimestampSigner(salt=f"merehaven.password-link {state}", sep=".")

@@ -57,7 +57,7 @@ def describe_account(person: Person) -> JsonObject:
 
 
 def check_own_change(person: Person, *, role: str, teams: Sequence[Team], is_active: bool, by: Actor) -> None:
-    """Nobody widens their own authority, or locks themselves out."""
+    """Refuse a change by which someone would widen their own authority, or lock themselves out."""
     if isinstance(by, Person) and by.pk == person.pk:
         stored = Person.objects.get(pk=by.pk)
         if role != stored.role or not is_active or not {team.pk for team in teams} <= set(stored.team_ids):
@@ -145,7 +145,7 @@ def _set_credentials(person: Person, password: str | None, *, is_new: bool) -> N
 
 
 def end_access(person: Person, *, now: datetime) -> None:
-    """For good: making the account active again brings back no login and no token."""
+    """End a person's logins and tokens for good: making the account active again brings none back."""
     Person.objects.filter(pk=person.pk).update(logins_ended=F("logins_ended") + 1)
     person.tokens.filter(revoked_at=None).update(revoked_at=now)
 
@@ -173,7 +173,7 @@ def change_password(*, password: str, by: Person, now: datetime) -> None:
 
 
 def store_password(person: Person, password: str, *, summary: str, now: datetime) -> None:
-    """It ends their other logins. It ends a lock-out too, unless that would buy more guesses at a code."""
+    """Set a password, ending other logins. It ends a lock-out too, unless that would buy more guesses at a code."""
     if not person.totp_secret:
         lockout.lift_lock(person, by=person, now=now)
     person.set_password(password)
@@ -188,7 +188,7 @@ def token_hash(secret: str) -> str:
 def issue_token(
     *, person: Person, days: int | None = None, agents: Sequence[Agent] = (), by: Actor, now: datetime
 ) -> str:
-    """The secret, which is never stored or shown again. Given agents, it works for those alone."""
+    """Make a token and return its secret, which is never stored. Given agents, it works for those alone."""
     require_admin(by)
     if isinstance(by, Person) and person.role != Role.SERVICE:
         raise NotAllowed(

@@ -28,7 +28,7 @@ _RESETS_AN_HOUR = 3
 
 
 def check_password(*, name: str, password: str, now: datetime) -> Person:
-    """A wrong name takes as long as a wrong password, and is answered in the same words."""
+    """Find the account with this name and password. A wrong name takes as long, and gets the same answer."""
     person = Person.objects.filter(username__iexact=name).first()
     matched: list[Person] = []
 
@@ -44,7 +44,7 @@ def check_password(*, name: str, password: str, now: datetime) -> Person:
 
 
 def ask_for_reset(*, name_or_email: str, now: datetime) -> None:
-    """Says nothing of whether there is such an account."""
+    """Email a password link, without revealing whether there is such an account."""
     if not settings.MEREHAVEN_SENDS_EMAIL:
         return
     rows = Person.objects.filter(is_active=True).exclude(email="")
@@ -60,7 +60,7 @@ def ask_for_reset(*, name_or_email: str, now: datetime) -> None:
 
 
 def admit(identity: Identity, *, grants: Mapping[str, Grant], now: datetime) -> Person:
-    """The provider's groups replace the account's role and teams. Whoever they now refuse loses what they had."""
+    """Sign someone in by single sign-on. Their groups replace their role and teams, or else end their access."""
     try:
         role, team_names = granted(identity.groups, grants)
     except NotAllowed as refusal:
@@ -129,7 +129,7 @@ def require_first_admin_key(key: str) -> None:
 
 
 def make_first_admin(*, key: str, name: str, email: str, password: str, now: datetime) -> Person:
-    """The key shows that they can read what the server prints."""
+    """Create the first admin. The key shows that they can read what the server prints."""
     with transaction.atomic():
         _lock_new_accounts()
         require_first_admin_key(key)

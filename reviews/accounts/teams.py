@@ -25,7 +25,7 @@ def ensure_team(name: str, *, by: Actor, now: datetime) -> Team:
 
 
 def change_team(team: Team, terms: Mapping[str, object], *, by: Actor, now: datetime) -> None:
-    """`terms` are its new values, by field."""
+    """Write new values to a team's fields, with a receipt."""
     with transaction.atomic():
         before = describe_setting(team)
         Team.objects.filter(pk=team.pk).update(**terms)

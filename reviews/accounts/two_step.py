@@ -34,7 +34,7 @@ def _cipher() -> MultiFernet:
 
 
 class Secret:
-    """What the app and the server share. `sealed` is the only form that may be stored."""
+    """The key that an authenticator app and the server share. `sealed` is the only form that may be stored."""
 
     def __init__(self, sealed: str = "") -> None:
         try:
@@ -77,7 +77,7 @@ def _as_typed(code: str) -> str:
 
 
 def turn_on(*, secret: Secret, code: str, by: Person, now: datetime) -> list[str]:
-    """Ends their other logins. Returns the recovery codes, which are never stored or shown again."""
+    """Add an authenticator and end other logins. Returns the recovery codes, which are never stored."""
     if not (step := secret.step_of(code, now)):
         raise Invalid.at("code", "That is not the code for this key. Check that your phone’s clock is right.")
     codes = ["-".join(get_random_string(4, _UNMISTAKABLE) for _ in range(4)) for _ in range(_RECOVERY_CODES)]
@@ -96,7 +96,7 @@ def turn_on(*, secret: Secret, code: str, by: Person, now: datetime) -> list[str
 
 
 def check_code(person: Person, code: str, *, now: datetime) -> None:
-    """Each code works once."""
+    """Refuse a code that is wrong or has been used."""
     if not lockout.guess(person, lambda: _use(person, code, now), now=now):
         raise Invalid.at("code", "That code is wrong, or has been used. Wait for the next one.")
 
@@ -124,7 +124,7 @@ def turn_off(*, code: str, by: Person, now: datetime) -> None:
 
 
 def remove_authenticator(person: Person, *, by: Actor, now: datetime) -> bool:
-    """Remove it for someone who has lost their phone and their recovery codes. Returns whether they had one."""
+    """Remove someone's authenticator, as when they have lost their phone. Returns whether they had one."""
     require_admin(by)
     return _remove(person, by=by, now=now)
 

@@ -31,7 +31,7 @@ class _Stale(BaseForm):
 
 
 class VersionCheckedAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
-    """A record that is never deleted, since receipts name it, and whose form never undoes a newer change."""
+    """An admin whose form never undoes a newer change. It never deletes, since receipts name its records."""
 
     show_facets = admin.ShowFacets.NEVER
 
@@ -78,7 +78,7 @@ class VersionCheckedAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
 
 
 class SettingAdmin(VersionCheckedAdmin):
-    """A plain setting, whose receipt holds it as it was and as it is. The admin supplies the transaction."""
+    """An admin that records each change in a receipt, with the setting before and after."""
 
     def save_model(self, request: HttpRequest, obj: Any, form: ModelForm[Any], change: bool) -> None:
         obj.as_it_was = describe_setting(obj)
@@ -93,7 +93,7 @@ class SettingAdmin(VersionCheckedAdmin):
 
 
 class Rows(admin.TabularInline):  # type: ignore[type-arg]
-    """A plain table with a few spare rows. The stock one leaves its inputs without labels."""
+    """An inline table with a few spare rows. Django's own leaves its inputs without labels."""
 
     template = "admin/rows.html"
     extra = 3

@@ -12,7 +12,7 @@ from ..rules.ladder import MAX_MINUTES
 
 
 class Lines(forms.CharField):
-    """One item on each line."""
+    """A list, typed with one item on each line."""
 
     def __init__(self, **kwargs: Any) -> None:
         super().__init__(widget=forms.Textarea({"rows": 5}), required=False, **kwargs)
@@ -38,7 +38,7 @@ def money_in(text: str) -> tuple[Decimal, str]:
 
 
 class Minutes(forms.CharField):
-    """Such as "90 minutes", "4 hours" or "1h 30m". A bare number is minutes."""
+    """A length of time, such as "90 minutes", "4 hours" or "1h 30m". A bare number is minutes."""
 
     _PARTS = re.compile(
         r"(?:([0-9]{1,6}(?:\.[0-9]{1,2})?) ?h(?:ours?|rs?)?)? ?(?:([0-9]{1,7}) ?(?:m|mins?|minutes?)?)?"

@@ -1,4 +1,4 @@
-"""The admin site: its front page, and its lack of a sign-in of its own."""
+"""The admin site and its front page. It uses the product's own sign-in."""
 
 from dataclasses import dataclass
 from typing import Any

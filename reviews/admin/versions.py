@@ -65,7 +65,7 @@ def version_of(
     key: Callable[[Any], object] = lambda row: row.instance.pk,
     facts: Sequence[str] = (),
 ) -> Version:
-    """Read unbound forms. `formsets` has each under what one of its rows is called, and `key` tells rows apart."""
+    """The version of an unbound form and its formsets, each under its rows' noun. `key` tells rows apart."""
     fields = {field.name: _input(str(field.label), [field]) for field in form}
     rows = {
         formset.prefix: {str(key(row)): _input(noun, list(row)) for row in formset.initial_forms}
@@ -92,7 +92,7 @@ def _as_posted(field: forms.BoundField) -> list[str]:
 
 
 def _tidy(values: Sequence[str]) -> list[str]:
-    """Without the differences that a browser makes by itself: line endings, order and empty values."""
+    """Remove the differences that a browser makes by itself: line endings, order and empty values."""
     return sorted(filter(None, ("\n".join(str(value).strip().splitlines()) for value in values)))
 
 

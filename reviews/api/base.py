@@ -94,12 +94,12 @@ class DownloadEndpoint(Endpoint):
     http_method_names = ["get", "options"]  # HEAD would record an export that sends nothing.
 
     def perform_content_negotiation(self, request: Request, force: bool = False) -> Any:
-        """A caller who accepts only the file's type still gets a refusal as JSON."""
+        """Ignore Accept, so that a caller who wants only the file's type still gets a refusal as JSON."""
         return super().perform_content_negotiation(request, force=True)
 
 
 def _validated(shape: type[Serializer], given: Mapping[str, Any]) -> dict[str, Any]:
-    """A misspelt field is refused: ignoring `requestedBy` would quietly switch off maker-checker."""
+    """Validate the fields, refusing unknown ones: ignoring `requestedBy` would quietly switch off maker-checker."""
     serializer = shape(data=dict(given))
     for name in given:
         if name not in serializer.fields:

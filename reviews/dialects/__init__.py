@@ -1,4 +1,4 @@
-"""Dialects: choosing the one that reads an interrupt, and the same one again to answer it."""
+"""A dialect reads one shape of interrupt into proposals, and writes decisions back. This module picks the dialect."""
 
 from collections.abc import Sequence
 
@@ -63,13 +63,13 @@ _DIALECTS: tuple[type[Dialect], ...] = (
 
 
 def mapping_for(interrupt: Interrupt, mappings: Sequence[AnswerMapping]) -> AnswerMapping | None:
-    """The first of these that fits the interrupt."""
+    """The first mapping that fits the interrupt."""
     kind = MappedBreakpoint if interrupt.is_breakpoint else Mapped
     return next((mapping for mapping in mappings if kind(interrupt, mapping).matches()), None)
 
 
 def read_interrupt(interrupt: Interrupt, mapping: AnswerMapping | None = None) -> tuple[str, list[Proposal]]:
-    """The dialect's name and its proposals. Every payload yields at least one, and each can be rejected."""
+    """Read an interrupt into a dialect's name and proposals. There is at least one, and each can be rejected."""
     if cause := _past_limits(interrupt):
         return Unreadable.name, Unreadable(interrupt, cause=cause).read()
     dialect = next(found for kind in _DIALECTS if (found := kind(interrupt, mapping)).matches())

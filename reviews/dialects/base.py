@@ -28,7 +28,7 @@ class Answer:
 
     @property
     def placeholders(self) -> dict[str, object]:
-        """What an answer mapping may send of it."""
+        """The value of each placeholder that an answer mapping may use."""
         return {"$message": self.submission.response, "$reviewer": self.reviewer, "$time": self.time}
 
 

@@ -32,7 +32,7 @@ class Breakpoint(Dialect):
 
     @property
     def _can_write_state(self) -> bool:
-        """Only at a lone stop of the root graph is the state what the next step will read."""
+        """Whether the next step will read the state, which holds only at a lone stop of the root graph."""
         first, *others = self._stops
         return not (others or first["within"] or first["is_sent"])
 
@@ -70,7 +70,7 @@ class Breakpoint(Dialect):
         }
 
     def _edit_schema(self, args: JsonObject) -> JsonObject | None:
-        """A key that has a value keeps its type. One that has none, or has set choices, follows the state's schema."""
+        """The schema of a state edit. A key keeps its value's type, unless it is unset or has fixed choices."""
         schema = infer_schema({key: self._own(key) for key in args})
         declared = {
             key: each | {"title": label(key)}  # In place of its class's name.
@@ -113,7 +113,7 @@ class MappedBreakpoint(Breakpoint):
 
     @property
     def _updates(self) -> dict[DecisionType, JsonObject]:
-        """An edit is an approval too."""
+        """The state that each decision writes. An edit defaults to an approval's."""
         assert self.mapping is not None
         answers = self.mapping.answers
         approval = answers.get(DecisionType.APPROVE)

@@ -112,7 +112,7 @@ def _proposal(call: _Call, allowed: Sequence[DecisionType], schema: JsonObject |
 
 
 def _as_question(proposal: Proposal, call: _Call) -> Proposal:
-    """A tool that a person may answer, and never let run, is the agent's way to ask something."""
+    """Present a tool call as a question, for a tool that a person may answer and never let run."""
     question, _ = question_in(call.args)
     sentences = re.split(r"(?<=[.!?])\s+", question or "")
     terms = {

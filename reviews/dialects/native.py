@@ -58,7 +58,7 @@ class GatePayload(Frozen):
             return None
 
     def as_written(self) -> JsonObject:
-        """Without defaults, so that a field added in a later release changes no paused thread's digest."""
+        """The payload without defaults, so that a field added later changes no paused thread's digest."""
         return {"merehaven": self.merehaven} | super().as_written()
 
     def digest(self) -> str:

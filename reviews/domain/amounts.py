@@ -22,7 +22,7 @@ _POINT_OR_THOUSANDS = re.compile(r"[1-9]\d{0,2}\.\d{3}")
 
 
 class UnreadableNumber(ValueError):
-    """The message completes a sentence that starts with the field's name."""
+    """A number cannot be read. The message follows the field's name."""
 
 
 def parse_number(text: str, *, currency: str | None = None, is_amount: bool = False) -> Decimal:
@@ -69,7 +69,7 @@ def _check_currency_mark(mark: str, currency: str | None, shown: str) -> None:
 
 
 def _is_whole_unit(symbol: str) -> bool:
-    """`€` and `US$` leave the number as it is. `k€` and `¢` do not."""
+    """Whether a symbol leaves the number as it is. `€` and `US$` do, and `k€` and `¢` do not."""
     return symbol[-1] != "¢" and symbol[:-1] in _SYMBOL_PREFIXES
 
 
@@ -89,7 +89,7 @@ def format_money(amount: Decimal, currency: str) -> str:
 
 
 def short_money(amount: Decimal, currency: str) -> str:
-    """For a sentence: £50 rather than £50.00."""
+    """Format an amount for a sentence: £50 rather than £50.00."""
     if amount != amount.to_integral_value():
         return format_money(amount.normalize(), currency)
     return format_currency(amount, currency, format="¤#,##0", locale=_LOCALE, currency_digits=False)
@@ -102,7 +102,7 @@ def check_currency(code: str) -> str:
 
 
 def parse_money(text: str) -> tuple[Decimal, str]:
-    """An amount that names its own currency, such as £50 or 1,250.50 EUR."""
+    """Read an amount that names its own currency, such as £50 or 1,250.50 EUR."""
     code = re.search(r"(?<![A-Za-z])[A-Za-z]{3}(?![A-Za-z])", text)
     symbols = (currency for symbol, currency in _USUAL_SYMBOLS.items() if symbol in text)
     currency = code[0].upper() if code else next(symbols, "")

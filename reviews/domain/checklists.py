@@ -1,4 +1,4 @@
-"""A review's checklist, and whether it has been worked."""
+"""A review's checklist, and the faults in a reviewer's answers to it."""
 
 from collections.abc import Container, Mapping, Sequence
 

@@ -38,7 +38,7 @@ class Classified:
 
 
 def classified_of(model: object) -> Classified:
-    """That of a model or of one of its instances. It is empty if the model declares none."""
+    """The `classified` of a model or an instance. It is empty if the model declares none."""
     return getattr(model, "classified", None) or Classified()
 
 

@@ -32,7 +32,7 @@ class Submission(Frozen):
 
 
 def check_submission(submission: Submission, snapshot: Snapshot) -> Submission:
-    """The submission as it will be recorded. Raises Invalid, naming every fault at once."""
+    """Check a submission and return it as it will be recorded. Raises Invalid, naming every fault at once."""
     proposal = snapshot.proposal
     for field in ("checklist", "args", "message", "value", "reason"):
         require_exact(getattr(submission, field), field=field)
@@ -53,7 +53,7 @@ def check_submission(submission: Submission, snapshot: Snapshot) -> Submission:
 
 
 def _stray_parts(submission: Submission) -> dict[str, str]:
-    """An approval that carries `args` was probably meant as an edit; dropping them would pay the original."""
+    """Faults for fields of another decision type. An approval with `args` was probably meant as an edit."""
     faults = {}
     if submission.args is not None and submission.type is not DecisionType.EDIT:
         faults["args"] = "Only an edit takes “args”."

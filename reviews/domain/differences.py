@@ -25,7 +25,7 @@ Line = Sequence[Span]
 
 
 def difference(before: Json, after: Json) -> list[Line]:
-    """Empty where the two values are best read whole, side by side."""
+    """Compare two long texts or two lists of text. Empty where the values are best read whole, side by side."""
     if isinstance(before, str) and isinstance(after, str):
         is_long = max(len(before), len(after)) > _LONG or "\n" in before + after
         return list(_of_text(before.split("\n"), after.split("\n"))) if is_long else []
@@ -35,7 +35,7 @@ def difference(before: Json, after: Json) -> list[Line]:
 
 
 def _blocks(before: Sequence[str], after: Sequence[str]) -> Iterator[tuple[Sequence[str], Sequence[str]]]:
-    """The two in step. Each pair of blocks is either the same, or a replacement."""
+    """Split both sequences into pairs of blocks. Each pair is either the same, or a replacement."""
     head = _in_common(before, after)
     tail = _in_common(before[head:][::-1], after[head:][::-1])
     old = before[head : len(before) - tail]
@@ -77,7 +77,7 @@ def _of_text(before: Sequence[str], after: Sequence[str]) -> Iterator[Line]:
 
 
 def _words(lines: Sequence[str]) -> list[str]:
-    """Each with the spaces after it, so that spaces alone never count as something in common."""
+    """Split lines into words with their trailing spaces, so that spaces alone never count as a match."""
     return re.findall(r"\S+ *|\s", "\n".join(lines)) or ["\n"] * len(lines)
 
 

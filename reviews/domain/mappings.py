@@ -16,7 +16,7 @@ _IN_TEXT = re.compile(r"\$message|\$(?:reviewer|time)\b")
 
 
 class AnswerMapping(Frozen):
-    """Paths are dotted keys into the payload, such as `order.id`; `$` is the whole payload."""
+    """How to read a payload and answer it. Paths are dotted keys, such as `order.id`; `$` is the whole payload."""
 
     model_config = ConfigDict(extra="forbid")
 
@@ -84,7 +84,7 @@ class AnswerMapping(Frozen):
         return [name for name in self.arguments if sent & {"$args", f"$args.{name}"}]
 
     def fits(self, payload: Json) -> bool:
-        """A payload that lacks a mapped field is a different question, and its answer is never guessed."""
+        """Whether a payload has every mapped field. If not, it is another question, whose answer is never guessed."""
         paths = [path for path in (self.when, self.title, *self.args, *self.evidence) if path]
         return not self.breakpoint and all(pick(payload, path) is not MISSING for path in paths)
 

@@ -15,7 +15,7 @@ MASK = re.compile(rf"\[(?:{'|'.join(dict.fromkeys(pattern.kind for pattern in SH
 
 
 def mask_text(text: str, known: Iterable[str] = ()) -> str:
-    """Each detail becomes its kind in square brackets. `known` holds names, and anything else with no pattern."""
+    """Replace each personal detail with its kind in square brackets. `known` holds names, which no pattern finds."""
     for pattern in SHAPES:
         text, _ = pattern.replace(text, f"[{pattern.kind}]")
     if (names := whole_words(known)) is not None:
@@ -24,7 +24,7 @@ def mask_text(text: str, known: Iterable[str] = ()) -> str:
 
 
 def whole_words(phrases: Iterable[str]) -> re.Pattern[str] | None:
-    """Matches any of the phrases, the longest first, in any case."""
+    """A pattern that matches any of the phrases, the longest first, in any case."""
     return _compiled(tuple(phrases))
 
 

@@ -60,7 +60,7 @@ def _is_iban(text: str) -> bool:
 
 
 def _is_ssn(text: str) -> bool:
-    """Or a taxpayer's number, which stands in for one."""
+    """Whether the text is a US social security number, or the taxpayer's number that stands in for one."""
     from stdnum.us import itin, ssn
 
     number = text.replace(" ", "-")
@@ -83,7 +83,7 @@ def _is_phone_in(text: str, region: str) -> bool:
 
 
 def _is_international_phone(text: str) -> bool:
-    """After a plus sign, the right length is enough. An id can start with two zeros, so then it must be in use."""
+    """Whether the text has a phone number's length after "+", or is a number in use after "00", as ids start so too."""
     if not text.startswith("+"):
         return _is_phone_in(text, "GB")
     if not _could_be_phone(text):

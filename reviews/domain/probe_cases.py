@@ -29,7 +29,7 @@ class ProbeContent(Frozen):
         return cls(**{name: getattr(snapshot, name) for name in cls.model_fields} | {"proposal": proposal})
 
     def later(self, by: timedelta) -> "ProbeContent":
-        """Only the times that are fields can move. A date inside a text stays."""
+        """A copy with its time fields moved later. A date inside a text stays."""
         evidence = [
             piece.model_copy(update={"read_at": piece.read_at and piece.read_at + by})
             for piece in self.proposal.evidence
@@ -54,5 +54,5 @@ class PlantedError(Frozen):
 
     @property
     def lines(self) -> list[Line]:
-        """For a document or a list, in which the error would be lost if both were shown whole."""
+        """The planted error as a diff, for a document or a list that is too long to compare by eye."""
         return difference(self.before, self.after)

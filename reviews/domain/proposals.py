@@ -29,7 +29,7 @@ class Frozen(BaseModel):
         return self.model_dump(mode="json")
 
     def as_written(self) -> JsonObject:
-        """As a person would write it, with nothing that goes without saying."""
+        """The model as JSON, without the fields that have their default."""
         return self.model_dump(mode="json", exclude_defaults=True)
 
 
@@ -95,7 +95,7 @@ class Evidence(Frozen):
 
     @property
     def number(self) -> str:
-        """What a document cites it by: the 2 of a cited passage whose title starts with [2]."""
+        """The number that a document cites this by: 2 for a cited passage whose title starts with [2]."""
         found = CITATION.match(self.title) if self.kind == "cited" else None
         return found[1] if found else ""
 
@@ -162,7 +162,7 @@ class Proposal(Frozen):
         return Action(name=self.node, args=payload if isinstance(payload, dict) else {"payload": payload})
 
     def with_reject(self) -> "Proposal":
-        """The same, offering Reject. Where the agent's format cannot say no, a rejection ends the thread."""
+        """The proposal with Reject on offer. Where the agent's format cannot say no, a rejection ends the thread."""
         if DecisionType.REJECT in self.allowed:
             return self
         ending = "The agent cannot be told no, so the thread is cancelled. The agent does nothing more."
@@ -176,12 +176,12 @@ class Proposal(Frozen):
         return self.model_copy(update=changes)
 
     def without_citations(self) -> "Proposal":
-        """The same, less the passages that it cites from a library, which are about nobody."""
+        """The proposal without the passages that it cites from a library, which are about nobody."""
         return self.model_copy(update={"evidence": tuple(piece for piece in self.evidence if piece.kind != "cited")})
 
     @property
     def own_decisions(self) -> tuple[DecisionType, ...]:
-        """Those that reach the agent."""
+        """The allowed decisions that reach the agent."""
         return tuple(kind for kind in self.allowed if not (kind is DecisionType.REJECT and self.rejection_ends_thread))
 
     @property

@@ -79,7 +79,7 @@ def without_stamps(text: str, uuids: Collection[str]) -> str:
 
 
 def _request_in(payload: Json) -> Json:
-    """The gate says which part is the request. The rest is evidence, which is read afresh on every run."""
+    """The part of a payload that must not change. A gate's evidence may, since every run reads it afresh."""
     if isinstance(payload, dict) and "merehaven" in payload:
         return {key: payload.get(key) for key in _BOUND_BY_THE_GATE}
     return payload
@@ -100,7 +100,7 @@ def _differences(before: Json, after: Json, path: Path) -> Iterator[tuple[Path, 
 
 
 def _is_under(path: Path, patterns: Sequence[str]) -> bool:
-    """In a pattern, `*` stands for any key or position."""
+    """Whether a path lies under any of the patterns, in which `*` stands for any key or position."""
     for pattern in patterns:
         steps = [] if pattern == WHOLE else pattern.split(".")
         if len(steps) <= len(path) and all(step in ("*", own) for step, own in zip(steps, path, strict=False)):
@@ -126,7 +126,7 @@ def _written_out(value: str | float) -> str:
 
 
 def _is_fresh(old: str, new: str, shown: Shown, rerun: Rerun) -> bool:
-    """A time is the node's own if it has moved as far as the clock has, which also covers "now plus four hours"."""
+    """Whether the rerun made this UUID, or this time moved as far as the clock did, as "now plus four hours" does."""
     if _as_hex(new) in rerun.uuids:
         return True
     moved = _time_between(old, new, today=rerun.asked_at)

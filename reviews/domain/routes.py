@@ -23,7 +23,7 @@ class Route(Frozen):
     needs_requester: bool = False
 
     def at_least(self, other: "Route") -> "Route":
-        """The stricter of the two in every term. The one with more approvals names the team and the checklist."""
+        """The stricter of two routes in every term. The one with more approvals names the team and the checklist."""
         return (other if other.approvals > self.approvals else self).model_copy(
             update={
                 "deadline_minutes": min(self.deadline_minutes, other.deadline_minutes),

@@ -60,14 +60,14 @@ for _name in _FORMAT_TESTS:
 
 
 def _multiple_of(validator: Any, step: float, value: Json, schema: JsonObject) -> Iterator[ValidationError]:
-    """As the numbers are written: in binary, 19.99 is no multiple of 0.01."""
+    """Check `multipleOf` on the numbers as written: in binary, 19.99 is no multiple of 0.01."""
     if validator.is_type(value, "number") and Fraction(str(value)) % Fraction(str(step)):
         yield ValidationError(f"{value} is not a multiple of {step}")
 
 
 @lru_cache(maxsize=256)
 def _matcher(pattern: str) -> Callable[[str], object]:
-    """Python's engine, or else pydantic's, whose patterns may use classes such as \\p{L}. Raises ValueError."""
+    """Compile a pattern with `re`, or else with pydantic, which knows classes such as \\p{L}. Raises ValueError."""
     with suppress(re.error):
         return re.compile(pattern).search
     try:

@@ -85,7 +85,7 @@ class Snapshot(Frozen):
         return self.proposal.model_copy(update=own)
 
     def with_reject(self) -> "Snapshot":
-        """The same, offering Reject. Some reviews that an earlier release opened do not."""
+        """The snapshot with Reject on offer, which some reviews from an earlier release lack."""
         if not self.proposal.allowed:  # A blind review hides the decisions too.
             return self
         proposal = self.proposal.with_reject()
@@ -93,7 +93,7 @@ class Snapshot(Frozen):
 
 
 def blank_snapshot(title: str) -> Snapshot:
-    """What stands in for one that has been erased."""
+    """An empty snapshot, to stand in for one that has been erased."""
     route = Route(team="", checklist="", deadline_minutes=0)
     texts = {"sentence": "", "cause": "", "bar": ""}
     routing = Routing(

@@ -71,7 +71,7 @@ class Stop:
 
 
 def breakpoint_at(position: str, *, node: str, stops: Sequence[Stop]) -> Interrupt:
-    """A static breakpoint has no payload of its own, so this is what its dialect reads."""
+    """Make an interrupt for a static breakpoint, which has no payload of its own."""
     shown = [replace(stop, state=None) if stop.sent else stop for stop in stops]
     return Interrupt(BREAKPOINT_PREFIX + position, {"stops": shown}, node)
 
@@ -98,7 +98,7 @@ class ThreadState:
 
     @property
     def breakpoint(self) -> Interrupt | None:
-        """There is one at most: a resume passes every breakpoint at which the thread stands."""
+        """The thread's breakpoint. There is one at most, since a resume passes them all."""
         return next((interrupt for interrupt in self.interrupts if interrupt.is_breakpoint), None)
 
     def find(self, interrupt_id: str) -> Interrupt | None:

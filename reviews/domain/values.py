@@ -172,7 +172,7 @@ def _restore_members(edited: JsonObject, original: Any, parts: dict[str, Any]) -
 
 
 def _restore_items(edited: list[Json], original: Collection[Any]) -> object:
-    """An item that only moved, because one before it was removed, is still the agent's own."""
+    """Restore an edited list. An item that only moved is still the agent's own object."""
     own = list(original)
     unchanged = {canonical(to_json(item)): item for item in own}
     items = []
@@ -210,7 +210,7 @@ def _inexact_part(item: object) -> str:
 
 
 def exact_float(number: Decimal | str) -> float:
-    """Raises ValueError for a number that would reach the agent as a different one."""
+    """Convert to a float. Raises ValueError for a number that would reach the agent as a different one."""
     nearest = float(number)
     shown = shorten(str(number), 40)
     if not math.isfinite(nearest):
@@ -222,7 +222,7 @@ def exact_float(number: Decimal | str) -> float:
 
 
 def parse_json(text: str) -> Json:
-    """Strict JSON. Raises ValueError with a sentence that names the fault."""
+    """Parse JSON strictly. Raises ValueError with a sentence that names the fault."""
     try:
         return json.loads(
             text, object_pairs_hook=_without_repeats, parse_constant=_no_constant, parse_float=exact_float

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 
 def label(name: str) -> str:
-    """`send_email` and `sendEmail` both read "Send email"."""
+    """Turn a name into words: `send_email` and `sendEmail` both read "Send email"."""
     spaced = re.sub(r"(?<=[a-z])[A-Z](?=[a-z])", lambda found: " " + found[0].lower(), name)
     words = " ".join(spaced.replace("_", " ").split()) or name
     return words[:1].upper() + words[1:]
@@ -23,7 +23,7 @@ def listed(items: Iterable[str], conjunction: str = "or") -> str:
 
 
 def node_label(node: str) -> str:
-    """LangChain names a middleware's nodes `SomeMiddleware.after_model`."""
+    """Turn a node's name into words. LangChain names a middleware's nodes `SomeMiddleware.after_model`."""
     owner = node.partition(".")[0]
     if owner == "HumanInTheLoopMiddleware":
         return "Review"

@@ -155,7 +155,7 @@ class _Steps:
         return Acting(result=result.as_json(), receipts=[outcome(answer, result.status, summary, data=data)])
 
     def _read(self, attempt: Attempt, before: Result) -> Result:
-        """Finding nothing is tried again too, unless the system declined: its records may lag behind it."""
+        """Read back, with retries. Finding nothing is retried too, unless the system declined: its records may lag."""
         for wait in (0, *self.waits):
             time.sleep(wait)
             result = self._read_once(attempt, before.unread())

@@ -43,7 +43,7 @@ class Answer(Frozen):
 
     @property
     def idempotency_key(self) -> str:
-        """The same on every attempt at this action for this request. A step that reads it may be run again."""
+        """The key that every attempt at this action shares. A step that reads it may be run again."""
         with suppress(RuntimeError, KeyError):  # Outside a graph, or in one that Merehaven does not host.
             get_config()["configurable"][KEY_LISTENER]()
         return self.key_to_report
@@ -72,7 +72,7 @@ def amount_field(
 
 
 def matching(pattern: str, must: str) -> JsonObject:
-    """To add to a field's schema with `|`. A reviewer whose text lacks the pattern is told what it `must` do."""
+    """A pattern to add to a field's schema with `|`. A reviewer whose text lacks it is told what it `must` do."""
     return {"pattern": pattern, MUST: must}
 
 

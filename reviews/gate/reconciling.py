@@ -78,7 +78,7 @@ def _evidence(approval: Answer, result: Result, compare: Sequence[str]) -> list[
 
 
 def weigh(result: Result) -> tuple[Result, str]:
-    """The last word and its summary, given a person's finding and one more readback. A readback outranks a finding."""
+    """The final result and its summary, from a person's finding and one more readback, which outranks it."""
     assert result.finding is not None
     found = f"A person found that {FINDINGS[result.finding].lower()}"
     explained = result.finding == ("not_done" if result.record is None else "other")

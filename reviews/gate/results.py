@@ -17,7 +17,7 @@ _NUMBER = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?")
 
 
 class Result(Frozen):
-    """Kept in the `result` state. Read it back with `model_validate`."""
+    """What is known of an action. It is kept in the `result` state: read it back with `model_validate`."""
 
     status: OutcomeStatus = "unknown"
     reply: JsonObject | None = None
@@ -62,7 +62,7 @@ class Result(Frozen):
     def read(
         self, record: JsonObject | None, *, args: JsonObject, compare: Sequence[str], now: AwareDatetime
     ) -> "Result":
-        """This, in the light of what the system holds under the key."""
+        """The result after a readback that found this record, or none."""
         status: OutcomeStatus
         differences: tuple[str, ...] = ()
         if record is None:
@@ -79,7 +79,7 @@ class Result(Frozen):
 
 
 def _same(one: Json, other: Json) -> bool:
-    """40.5 is "40.50", but the account "0123" is not "123"."""
+    """Whether two values are equal: 40.5 is "40.50", but the account "0123" is not "123"."""
     first = as_text(one)
     second = as_text(other)
     if _NUMBER.fullmatch(first) and _NUMBER.fullmatch(second):

@@ -1,4 +1,4 @@
-"""Recording what an agent's author has declared about it: from `merehaven.json` or, for a remote agent, by an admin."""
+"""Recording an agent's declared settings, which come from `merehaven.json` or, for a remote agent, an admin."""
 
 from datetime import datetime
 

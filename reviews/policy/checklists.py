@@ -9,7 +9,7 @@ from ..models import Checklist, ChecklistItem
 
 
 def ensure_checklist(name: str, checks: Sequence[Check]) -> Checklist:
-    """For a first policy. One that exists is left as admins have made it."""
+    """Create a checklist with these checks. One that exists is left as admins have made it."""
     with transaction.atomic():
         checklist, created = Checklist.objects.get_or_create(name=name)
         if created:

@@ -1,4 +1,4 @@
-"""An admin's answer to the question of which argument of an action is its amount."""
+"""Declaring which argument of an action is its amount."""
 
 from datetime import datetime
 from uuid import UUID
@@ -66,7 +66,7 @@ def _put_in_draft(agent: Agent, source: AmountSource, by: Person) -> Policy:
 
 
 def _keep_in_draft(agent: Agent, source: AmountSource) -> None:
-    """Or publishing the draft would undo the declaration. It is in force, so it makes nobody an editor."""
+    """Copy a declaration to the draft, or publishing would undo it. It is in force, so it adds no editor."""
     draft = lock_draft_of(agent.pk)
     if draft and not draft.terms.amount_source(source.action):
         draft.amounts = [*draft.amounts, source.as_written()]

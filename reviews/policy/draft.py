@@ -30,7 +30,7 @@ def lock_draft_of(agent_id: UUID) -> Policy | None:
 
 
 def change_draft(*, policy_id: UUID, revision: int, changes: Mapping[str, object], by: Actor) -> Policy:
-    """`revision` is the one that the author saw, and `changes` holds columns of CONTENT."""
+    """Write `changes`, which are columns of CONTENT, to a draft. `revision` is the one that the author saw."""
     require_admin(by)
     assert changes.keys() <= set(CONTENT)
     with transaction.atomic():
@@ -51,7 +51,7 @@ def change_draft(*, policy_id: UUID, revision: int, changes: Mapping[str, object
 def put_rule(
     *, policy_id: UUID, revision: int, number: int | None, rule: Rule | None, to: int | None = None, by: Actor
 ) -> Policy:
-    """Replace the rule of this number: with None to remove it. With no number, add one. `to` is its new number."""
+    """Replace rule `number`, or add one if that is None. A `rule` of None removes it, and `to` moves it."""
     with transaction.atomic():
         rules = list(lock_draft(policy_id, revision=revision).rules)
         if number is not None:

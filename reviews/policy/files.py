@@ -25,7 +25,7 @@ class Otherwise(Frozen):
 
 
 class PolicyFile(Frozen):
-    """Teams and checklists go by name. `agent` and `version` only say where it came from."""
+    """A policy file. Teams and checklists go by name. `agent` and `version` only say where it came from."""
 
     model_config = ConfigDict(extra="forbid")
 
@@ -66,7 +66,7 @@ def read_policy(text: str, *, name: str) -> PolicyFile:
 
 
 def first_fault(error: ValidationError) -> str:
-    """Where it is, counting from 1, and what is wrong."""
+    """A validation error's first fault as a sentence: where it is, counting from 1, and what is wrong."""
     fault = error.errors()[0]
     where = "".join(f" {step + 1}" if isinstance(step, int) else f" › {step}" for step in fault["loc"])
     known = {"extra_forbidden": "there is no such key", "missing": "this is missing"}

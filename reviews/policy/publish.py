@@ -70,7 +70,7 @@ def publish(*, policy_id: UUID, revision: int, by: Person, now: datetime) -> Pol
 
 
 def _end_remapped_pauses(policy: Policy, by: Person, now: datetime) -> None:
-    """Undecided pauses should not go on offering answers from a mapping that has just been corrected."""
+    """Have undecided pauses read again, so that they offer no answers from the earlier mapping."""
     waiting = Pause.objects.filter(thread__agent=policy.agent_id, status=PauseStatus.WAITING, dialect__in=MAPPABLE)
     mapping = policy.answer_mapping
     for pause in waiting.order_by("thread"):

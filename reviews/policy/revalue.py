@@ -88,7 +88,7 @@ def _value_again(review: Review, source: AmountSource) -> None:
 
 
 def _destination(review: Review, routed_to: str) -> Team:
-    """The team that its amount calls for. If that is the one it was routed to, any later move stands."""
+    """The team that a review's amount calls for. If it was routed there already, any later move stands."""
     team_id = review.current.routing.route.team
     return review.team if team_id == routed_to or review.is_probe else Team.objects.get(pk=team_id)
 

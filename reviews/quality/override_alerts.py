@@ -13,7 +13,7 @@ from .recount import recount
 
 
 def watch_override_rates(*, now: datetime) -> None:
-    """Once for each shift: not while its alarm stands, nor again on the same days' figures."""
+    """Raise an alarm for each agent whose override rate has shifted, unless one stands or was raised lately."""
     recount(now=now)
     for agent_id, shift in override_shifts(None, now).items():
         with transaction.atomic():

@@ -87,7 +87,7 @@ class Override(Frozen):
         return Override.model_validate(data)
 
     def is_export_of(self, original: "Override", names: list[str]) -> bool:
-        """Whether nobody has changed it since it was exported, also by a release that masked less."""
+        """Whether this case is the original as exported, perhaps by a release that masked less."""
         exported = original.masked(names, with_free_text=self.free_text)
         return exported.substance == self.substance or _alike(self.substance, original.substance)
 
@@ -96,12 +96,12 @@ class Override(Frozen):
 
     @property
     def substance(self) -> Json:
-        """What an evaluation goes by."""
+        """The parts of the case that an evaluation uses."""
         return [self.input, self.proposal.action.as_json(), self.correction.type, self.correction.args]
 
 
 def read_overrides(path: Path, agent: str) -> dict[int, Override]:
-    """By line number. The whole file is checked before any of it is run."""
+    """Read a file's cases, by line number. The whole file is checked before any of it is run."""
     found = {}
     for number, line in enumerate(read_text(path).split("\n"), 1):
         try:
@@ -169,13 +169,13 @@ def why_not_run(case: Override) -> Finding | None:
 
 
 def _has_acted(case: Override, state: Json) -> bool:
-    """By its own report, or by a result from the tool that used to wait for a person."""
+    """Whether the agent's state reports an effect, or holds a result from the tool that should wait for a person."""
     results = (message.name for message in conversation_in(state) if message.type == "tool")
     return case.proposal.action.name in results or any(each.get("kind") == "effect" for each in reported_in(state))
 
 
 def judge_proposals(case: Override, proposals: Sequence[Proposal], state: Json = None) -> Finding:
-    """`proposals` are those of the agent's first pause, and none if it finished without one."""
+    """Judge whether the proposals of the agent's first pause, if it had one, agree with the correction."""
     if _has_acted(case, state):
         return ACTED
     if fault := next((each.fault for each in proposals if each.fault), ""):
@@ -203,7 +203,7 @@ def judge_proposals(case: Override, proposals: Sequence[Proposal], state: Json =
 
 
 def _differences(wanted: JsonObject, given: JsonObject, before: JsonObject, *, strictly: bool) -> list[str]:
-    """A model seldom writes the same prose twice, so prose counts only where it was edited, or is all that there is."""
+    """The arguments that differ. Models vary their prose, so it counts only if edited, or if it is all there is."""
     prose = {key for key, value in wanted.items() if _is_prose(value) or (isinstance(value, str) and _NOTE.search(key))}
     edited = changed_keys(before, wanted)
     has_only_prose = prose == wanted.keys()
@@ -228,14 +228,14 @@ def _is_prose(value: Json) -> bool:
 
 
 def _likeness(one: str, other: str) -> float:
-    """The share of their pairs of words that they have in common."""
+    """The share of their pairs of words that two texts have in common."""
     first = Counter(pairwise(["", *one.split(), ""]))
     second = Counter(pairwise(["", *other.split(), ""]))
     return (first & second).total() / (first | second).total()
 
 
 def _alike(wanted: Json, given: Json) -> bool:
-    """80 is 80.00, and any text may stand where a mask does."""
+    """Whether two values match, where 80 is 80.00 and any text may stand for a mask."""
     if isinstance(wanted, dict) and isinstance(given, dict):
         return all(_alike(wanted.get(key), given.get(key)) for key in wanted | given)
     if isinstance(wanted, list) and isinstance(given, list):

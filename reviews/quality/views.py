@@ -78,7 +78,7 @@ def dashboard(request: Request) -> HttpResponse:
 
 
 def _without_stale_filters(given: QueryDict) -> QueryDict:
-    """A rule or a route belongs to the agent that was chosen when it was."""
+    """Drop the rule and route filters if the agent has changed, since they belong to one agent."""
     if given.pop("was") != [given.get("agent", "")]:
         for name in ("rule", "route"):
             given.pop(name, None)
@@ -120,7 +120,7 @@ def _charts(days: dict[date, Measures], *, oversees: bool) -> list[tuple[str, ch
 
 
 def _groups(rows: QuerySet[DayFigures], by: str) -> Iterator[tuple[str, str, Measures, dict[str, object]]]:
-    """Each with its name, a note, and the filters that narrow the dashboard to it."""
+    """The table's groups, each with its name, a note, its measures and the filters that narrow the page to it."""
     agent = ("agent__name", "agent__title")
     if by == "reviewer":
         for (person_id, name), each in reads.measured_by(rows, "person", "person__username"):

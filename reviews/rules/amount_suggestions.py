@@ -21,7 +21,7 @@ class Suggestion:
 
 
 def suggest(numbers: Sequence[Leaf], args: JsonObject, limit_currencies: Sequence[str]) -> Suggestion | None:
-    """The likeliest amount. None if no number looks like money. `limit_currencies` has the commonest first."""
+    """Guess the amount, unless no number looks like money. `limit_currencies` has the commonest first."""
     likely = [number for number in numbers if _likelihood(number)]
     if not likely:
         return None
@@ -34,7 +34,7 @@ def suggest(numbers: Sequence[Leaf], args: JsonObject, limit_currencies: Sequenc
 
 
 def currency_arguments(args: JsonObject) -> list[str]:
-    """The arguments that are named as a currency's, and hold one."""
+    """The paths of the arguments that are named like a currency and hold one."""
     named = (leaf for leaf in leaves_of(args) if {"currency", "ccy"}.intersection(leaf.words))
     return list(dict.fromkeys(leaf.path for leaf in named if is_currency(str(leaf.value).upper())))
 

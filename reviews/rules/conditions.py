@@ -168,7 +168,7 @@ class Condition(Frozen):
         return None if None in results else False
 
     def doubt(self, proposal: Proposal) -> str:
-        """Why it cannot be told, to follow "Rule 2 "."""
+        """Why the condition cannot be told for this proposal, in words that follow "Rule 2 "."""
         if self.fact is Fact.AMOUNT and (amount := proposal.amount):
             odd = "is not positive" if amount.value <= 0 else f"is in {amount.currency}"
             return f"tests an amount in {self.money[1]}, and this one {odd}"
@@ -179,7 +179,7 @@ class Condition(Frozen):
 
     @property
     def phrase(self) -> str:
-        """To follow the name of an action."""
+        """The condition in words that follow an action's name, such as "up to £50"."""
         items = listed(self.items)
         verb = wording(self.operator)
         quoted = listed(f"“{item}”" for item in self.items)

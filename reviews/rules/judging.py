@@ -35,7 +35,7 @@ class Ruling:
 
 
 def judge(terms: Terms, proposal: Proposal, *, has_requester: bool) -> Ruling:
-    """`proposal` has been valued."""
+    """Decide whether a policy allows, denies or reviews a proposal, which must have been valued."""
     if proposal.reconciles:
         urgent = {"deadline_minutes": min(terms.otherwise.deadline_minutes, RECONCILE_MINUTES)}
         return Ruling(Verdict.REVIEW, terms.otherwise.model_copy(update=urgent))
@@ -50,7 +50,7 @@ def judge(terms: Terms, proposal: Proposal, *, has_requester: bool) -> Ruling:
 
 
 def _unreadable(terms: Terms) -> Ruling:
-    """Any rule could apply, and an unchecked response could release anything."""
+    """Rule on an unreadable payload. Any rule could apply, and an unchecked response could release anything."""
     routes = [rule.route(terms.otherwise) for rule in terms.rules if rule.then is Verdict.REVIEW]
     may_be_denied = any(rule.then is Verdict.DENY for rule in terms.rules)
     bar = "It cannot be checked against the policy’s deny rules." if may_be_denied else ""
@@ -93,7 +93,7 @@ def _candidates(rules: Sequence[Numbered], proposal: Proposal) -> tuple[list[Num
 
 
 def _route(terms: Terms, rules: Sequence[Numbered], proposal: Proposal) -> Route:
-    """The strictest that could apply, so that leaving a fact out never buys an easier review."""
+    """The strictest route that could apply, so that leaving a fact out never buys an easier review."""
     doubtful, match = _candidates([each for each in rules if each[1].then is Verdict.REVIEW], proposal)
     routes = [rule.route(terms.otherwise) for _, rule in doubtful]
     return reduce(Route.at_least, [match[1].route(terms.otherwise), *routes] if match else [*routes, terms.otherwise])

@@ -1,4 +1,4 @@
-"""What happens to a review as its deadline nears and passes. No step approves."""
+"""The deadline ladder: the escalation steps taken as a review's deadline nears and passes. No step approves."""
 
 from enum import StrEnum
 from itertools import pairwise
@@ -21,7 +21,7 @@ class EscalationStep(StrEnum):
 
 
 class Ladder(Frozen):
-    """Working minutes from the deadline. None leaves a step out."""
+    """When each step is taken, in working minutes from the deadline. None leaves a step out."""
 
     model_config = ConfigDict(extra="forbid")
 
@@ -37,7 +37,7 @@ class Ladder(Frozen):
         return self
 
     def times(self, deadline: int) -> dict[EscalationStep, int]:
-        """Working minutes from the review's opening. A short review's reminder comes half-way at the earliest."""
+        """Each step's working minutes from the review's opening. A reminder comes half-way at the earliest."""
         before = None if self.remind_before is None else -min(self.remind_before, deadline // 2)
         offsets = (before, self.backup_after, self.escalate_after, self.decline_after)
         return {
@@ -45,7 +45,7 @@ class Ladder(Frozen):
         }
 
     def after(self, step: EscalationStep | None, deadline: int) -> tuple[EscalationStep, int] | None:
-        """The step that follows this one, or else the opening, and the working minutes between them."""
+        """The step after this one (the first, given None), and the working minutes until it."""
         times = self.times(deadline)
         steps = list(times)
         later = steps[steps.index(step) + 1 :] if step else steps

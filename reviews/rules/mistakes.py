@@ -25,7 +25,7 @@ _UNNAMED = "\0"
 
 
 def warnings_about(terms: Terms, recent: Sequence[Proposal] = ()) -> list[tuple[int, str]]:
-    """Each warning, with its rule's number. `recent` is what the agent has been proposing."""
+    """The policy's likely mistakes, each with its rule's number. `recent` is what the agent has been proposing."""
     found = list(unreachable(terms.rules).items())
     found += _misfits(terms, [valued(proposal, terms.amounts) for proposal in recent])
     money = {source.argument for source in terms.amounts}
@@ -42,7 +42,7 @@ def warnings_about(terms: Terms, recent: Sequence[Proposal] = ()) -> list[tuple[
 
 
 def _misfits(terms: Terms, recent: Sequence[Proposal]) -> Iterator[tuple[int, str]]:
-    """Rules that ask about something which this agent does not send."""
+    """Warn of rules that test something which this agent does not send."""
     actions = sorted({proposal.action.name for proposal in recent if proposal.action})
     for number, rule in enumerate(terms.rules, 1):
         naming = [each for each in rule.when if each.fact is Fact.ACTION]
@@ -120,7 +120,7 @@ def _subject(condition: Condition) -> Subject:
 
 
 def _samples(subject: Subject, conditions: Sequence[Condition]) -> list[Proposal]:
-    """A proposal for each way in which the subject could stand towards these conditions."""
+    """Sample proposals that cover every way of passing and failing these conditions."""
     fact, name = subject
     texts = {item for each in conditions for item in each.items}
     numbers = _around(number for each in conditions if (number := number_in(each.value)) is not None)

@@ -42,7 +42,7 @@ class Leaf:
 
     @property
     def words(self) -> list[str]:
-        """Those of its path: `order.totalEur` has order, total and eur."""
+        """The words of its path: `order.totalEur` has order, total and eur."""
         return [word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", self.path)]
 
     @property
@@ -103,7 +103,7 @@ def _is_money_mark(mark: str) -> bool:
 
 
 def number_in(value: Json) -> Decimal | None:
-    """A JSON number, or the plain text that a Decimal travels as."""
+    """Read a JSON number, or plain decimal text. None for anything else."""
     if isinstance(value, bool):
         return None
     if isinstance(value, int | float) or (isinstance(value, str) and _PLAIN_DECIMAL.fullmatch(value)):
@@ -112,7 +112,7 @@ def number_in(value: Json) -> Decimal | None:
 
 
 def amount_in(value: Json, currency: str) -> Decimal | None:
-    """An amount as a number, or as text such as "€14,175" or "14.175,00 EUR". None if it is in doubt."""
+    """Read an amount from a number, or from text such as "€14,175" or "14.175,00 EUR". None if it is in doubt."""
     if not isinstance(value, str):
         return number_in(value)
     if len(value) > _LONGEST_NUMBER or value != value.strip():

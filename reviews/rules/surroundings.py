@@ -1,4 +1,4 @@
-"""Adding to a proposal what its pause knows about where an amount could be."""
+"""Adding a pause's node and pending tool calls to its proposal, since an amount could be in them."""
 
 from collections.abc import Sequence
 
@@ -13,14 +13,14 @@ _BRANCH_MESSAGES = "This branch’s own messages"
 
 
 def with_node(proposal: Proposal, *, dialect: str, node: str) -> Proposal:
-    """A bare question with its node, which the snapshots of earlier releases lack."""
+    """Add its node to a bare question. The snapshots of earlier releases lack it."""
     if proposal.node or dialect not in _BARE_QUESTIONS:
         return proposal
     return proposal.model_copy(update={"node": node})
 
 
 def with_pending_calls(proposal: Proposal, conversation: Sequence[Message]) -> Proposal:
-    """A breakpoint with the tool calls that it holds back, if they have numbers. Its arguments leave messages out."""
+    """Add the tool calls that a breakpoint holds back to its evidence, if they have numbers."""
     is_breakpoint = bool(proposal.then) and proposal.signals is None
     evidence = {piece.title: piece.data for piece in proposal.evidence}
     if not is_breakpoint or PENDING_CALLS in evidence:
@@ -33,5 +33,5 @@ def with_pending_calls(proposal: Proposal, conversation: Sequence[Message]) -> P
 
 
 def _marked_if_unread(call: JsonObject) -> JsonObject:
-    """Arguments that were too long to keep are text. They could have held a number, so their length stands for one."""
+    """Give a call a number if its arguments were cut to text, since they could have held one."""
     return call | {"characters": len(call["args"])} if isinstance(call["args"], str) else call

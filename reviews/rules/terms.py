@@ -21,7 +21,7 @@ Reason = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, m
 
 
 class Rule(Frozen):
-    """What a review rule leaves out, it takes from the policy's own route."""
+    """Conditions and a verdict. What a review rule leaves out, it takes from the policy's own route."""
 
     model_config = ConfigDict(extra="forbid", str_strip_whitespace=True)
 
@@ -57,12 +57,12 @@ class Rule(Frozen):
         return otherwise.model_copy(update=self._own_terms())
 
     def renamed(self, teams: Mapping[str, str], checklists: Mapping[str, str]) -> dict[str, str | None]:
-        """Stored rules go by ids, and files by names."""
+        """Its team and checklist, looked up in these maps: stored rules go by ids, and files by names."""
         return {"team": self.team and teams[self.team], "checklist": self.checklist and checklists[self.checklist]}
 
     @property
     def sentence(self) -> str:
-        """Such as "Refunds up to £50 at low risk: allow"."""
+        """The rule in words, such as "Refunds up to £50 at low risk: allow"."""
         naming = (Operator.IS, Operator.ONE_OF)
         named = next((each for each in self.when if each.fact is Fact.ACTION and each.operator in naming), None)
         subject = listed(map(_plural, named.items), "and") if named else "Anything"

@@ -11,7 +11,7 @@ _CEILINGS = (Operator.BELOW, Operator.AT_MOST)
 
 
 def loosened(terms: Terms, number: int, amount: str, actions: Sequence[str] = ()) -> list[Rule]:
-    """`number` is that of a review rule, or 0 for what no rule matches.
+    """The rules with a higher threshold for review rule `number`, or with 0 for what no rule matches.
 
     A review rule that starts at an amount starts at `amount`. Failing that, the nearest allow rule that ends at an
     amount ends there. Failing that, a new rule allows these cases, up to `amount` unless it is empty.

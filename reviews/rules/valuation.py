@@ -56,13 +56,13 @@ class AmountSource(Frozen):
 
 
 def action_name(proposal: Proposal) -> str:
-    """The name under which Amounts lists it: its action's, or a bare question's node's. Otherwise ""."""
+    """The name under which Amounts lists a proposal: its action's, or a bare question's node's. Otherwise ""."""
     call = proposal.action if _is_from_gate(proposal) else proposal.call
     return call.name if call else ""
 
 
 def action_key(name: str) -> str:
-    """Stands for an action's name where the agent's own words may not be kept."""
+    """A hash of an action's name, for places where the agent's own words may not be kept."""
     return digest(name)[-32:]
 
 
@@ -72,7 +72,7 @@ def source_for(proposal: Proposal, sources: Sequence[AmountSource]) -> AmountSou
 
 
 def arguments_of(proposal: Proposal) -> JsonObject:
-    """Wherever its amount could be: its arguments, the rest of a mapped payload, and a breakpoint's tool calls."""
+    """All that could hold a proposal's amount: its arguments, a mapped payload and a breakpoint's tool calls."""
     call = proposal.call
     if call is None or not action_name(proposal):
         return {}
@@ -86,7 +86,7 @@ def arguments_of(proposal: Proposal) -> JsonObject:
 
 
 def undeclared_numbers(proposal: Proposal, sources: Sequence[AmountSource]) -> list[Leaf]:
-    """The numbers of which nobody has said whether they are its amount. `proposal` has been valued."""
+    """A valued proposal's numbers, if nobody has said which of them is its amount."""
     if proposal.amount or source_for(proposal, sources):
         return []
     found = numbers_of(arguments_of(proposal))
@@ -107,7 +107,7 @@ def _is_from_gate(proposal: Proposal) -> bool:
 
 
 def _is_plainly_a_count(number: Leaf) -> bool:
-    """An author who gives the gate no amount may have forgotten to, so their word is taken only for these."""
+    """Whether a number cannot be an amount that the author forgot to give the gate."""
     is_named_so = not _COUNTING_WORDS.isdisjoint(number.words) and not number.has_money_name
     return is_named_so and number.is_small_whole_number
 
@@ -128,7 +128,7 @@ def valued(proposal: Proposal, sources: Sequence[AmountSource]) -> Proposal:
 
 
 def _is_about_something_else(proposal: Proposal, source: AmountSource) -> bool:
-    """One node can ask several questions, or run several tools. Those with no number in them have no amount."""
+    """Whether this is another of its node's questions or tools, with no number and so no amount."""
     if proposal.action and not source.argument.startswith(f"{TOOL_CALLS}."):
         return False
     args = arguments_of(proposal)
@@ -192,7 +192,7 @@ def _currency_at(args: JsonObject, path: str) -> str:
 
 
 def _total(numbers: Sequence[Decimal]) -> Decimal:
-    """Items never cancel out. If any is negative, so is the total, which keeps it from every allow rule."""
+    """Add up amounts without cancelling. If any is negative, so is the total, which no allow rule accepts."""
     total = sum((abs(number) for number in numbers), Decimal(0))
     return -total if min(numbers) < 0 else total
 
@@ -202,6 +202,6 @@ def _unknown(proposal: Proposal, cause: str) -> Proposal:
 
 
 def argument_in(args: JsonObject, path: str) -> Json:
-    """By its name, or else by a dotted path. MISSING if it is neither."""
+    """Find an argument by its name, or else by a dotted path. MISSING if there is none."""
     found = args.get(path, MISSING)
     return pick(args, path) if found is MISSING else found

@@ -104,7 +104,7 @@ def _portable(path: str) -> str:
 
 
 def _own_folders(dependencies: Json, folder: Path) -> tuple[Path, ...]:
-    """Local dependencies. Any others name packages, which must be installed beside Merehaven."""
+    """The folders of the local dependencies. Any others name packages, which must be installed beside Merehaven."""
     entries = dependencies if isinstance(dependencies, list) else []
     local = [folder / _portable(entry) for entry in entries if isinstance(entry, str) and entry.startswith((".", "/"))]
     return tuple(place.resolve() for root in [*local, folder] for place in (root, root / "src") if place.is_dir())

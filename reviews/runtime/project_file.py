@@ -33,7 +33,7 @@ _KINDS = {"tuple_type": "a list", "dict_type": "an object", "model_type": "an ob
 
 
 def check_project_file(document: Json, *, path: Path, graphs: Collection[str]) -> ProjectFile:
-    """`graphs` are the names in `langgraph.json`. Raises Invalid, naming the first fault and its place."""
+    """Validate the file against the `graphs` of `langgraph.json`. Raises Invalid, naming the first fault."""
     try:
         require_exact(document, field=path.name)
         project = ProjectFile.model_validate(document)
@@ -48,7 +48,7 @@ def check_project_file(document: Json, *, path: Path, graphs: Collection[str]) -
 
 
 def _first_fault(error: ValidationError) -> str:
-    """A misspelt key also leaves one missing, so an unknown key is named first."""
+    """Describe the first fault. An unknown key comes first, since a misspelt key also leaves one missing."""
     faults = error.errors()
     fault = next((each for each in faults if each["type"] in ("extra_forbidden", "enum")), faults[0])
     steps = [str(step) for step in fault["loc"]]

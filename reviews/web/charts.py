@@ -63,7 +63,7 @@ class Series:
 
 
 def series(values: Mapping[date, float | None], write: Callable[[float], str], *, most: float = 0) -> Series:
-    """A value of nothing gets a sliver, to tell it from a day with no value."""
+    """Lay out one column a day. Zero gets a sliver, to tell it from a day with no value."""
     most = most or max([1, *filter(None, values.values())])
     step = 1 / len(values)
     points = []

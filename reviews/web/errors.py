@@ -39,7 +39,7 @@ def error_page(request: HttpRequest, status: int, detail: str) -> HttpResponse:
 
 
 def explain(request: HttpRequest, error: Exception) -> HttpResponse | None:
-    """None for an error that is a fault of ours."""
+    """The error page for a refusal or a database outage. None for any other error."""
     if isinstance(error, Refusal):
         reply = error_page(request, status_of(error), str(error))
         if isinstance(error, TooOften):

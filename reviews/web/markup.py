@@ -31,7 +31,7 @@ def visible(text: object) -> str:
 
 
 def markdown(text: str, passages: Collection[str] = ()) -> SafeString:
-    """Formatted, unless that would lose some of it, as it would a table's cells beyond the header's.
+    """Render Markdown, or show it as plain text if rendering would lose some, such as a table's extra cells.
 
     A citation such as [2] links to its passage on the same page, if `passages` has that number.
     """
@@ -64,7 +64,7 @@ def raw_json(value: Json) -> str:
 
 
 def labelled(value: Json) -> SafeString:
-    """Objects as labelled fields, lists of like objects as tables, and anything else as text."""
+    """Render a value: objects as labelled fields, lists of like objects as tables, and anything else as text."""
     if value is None or value in ("", [], {}):
         return format_html('<span class="muted">{}</span>', "None" if value is None else "Empty")
     if isinstance(value, dict):

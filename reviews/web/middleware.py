@@ -30,7 +30,7 @@ class Middleware:
 
 
 class RequestLogging(Middleware):
-    """An id, a log line and a span. They name the route, never the address: that may hold a search or a key."""
+    """Give each request an id, a log line and a span. They name the route, since the address may hold a secret."""
 
     def __call__(self, request: HttpRequest) -> HttpResponse:
         given = request.headers.get("X-Request-ID", "")
@@ -57,7 +57,7 @@ class RequestLogging(Middleware):
 
 
 def no_store(get_response: Handler) -> Handler:
-    """Pages hold customers' data, so no browser or proxy may keep them."""
+    """Forbid browsers and proxies to cache any page, since pages hold customers' data."""
 
     def respond(request: HttpRequest) -> HttpResponse:
         response = get_response(request)
@@ -68,7 +68,7 @@ def no_store(get_response: Handler) -> Handler:
 
 
 def bounded_bodies(get_response: Handler) -> Handler:
-    """Before any of the body is read. Django's own limit leaves out uploaded files."""
+    """Refuse a body that is too large before any is read. Django's own limit leaves out uploaded files."""
 
     def respond(request: HttpRequest) -> HttpResponse:
         length = request.META.get("CONTENT_LENGTH") or "0"
@@ -81,7 +81,7 @@ def bounded_bodies(get_response: Handler) -> Handler:
 
 
 class Refusals(Middleware):
-    """The one place where a refusal that no view has a better use for becomes a page."""
+    """Turn a refusal that the view did not catch into an error page."""
 
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
         return explain(request, error)

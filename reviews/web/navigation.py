@@ -1,4 +1,4 @@
-"""The bar at the top of every page, and what waits under it."""
+"""The navigation bar at the top of every page, and the notices under it."""
 
 from dataclasses import dataclass
 from typing import Any

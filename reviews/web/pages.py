@@ -66,7 +66,7 @@ def filters(form: forms.Form) -> dict[str, Any]:
 
 
 def as_id(text: str) -> UUID:
-    """A malformed id matches nothing, like any other wrong one."""
+    """Parse a UUID. A malformed one matches nothing, like any other wrong id."""
     try:
         return UUID(text)
     except ValueError:
@@ -78,13 +78,13 @@ def posted_id(request: HttpRequest, name: str) -> UUID:
 
 
 def our_path(target: str) -> str:
-    """The same, if it is a path on this site. Otherwise empty."""
+    """The target, if it is a path on this site. Otherwise empty."""
     is_ours = target.startswith("/") and target.isprintable() and url_has_allowed_host_and_scheme(target, None)
     return target if is_ours else ""
 
 
 def back(request: HttpRequest, otherwise: str) -> HttpResponse:
-    """To the page that the form names as `next`, if it is one of ours."""
+    """Redirect to the page that the form names as `next`, if it is one of ours."""
     return redirect(our_path(request.POST.get("next", "")) or otherwise)
 
 
@@ -124,14 +124,14 @@ def form_page(
 
 
 def _faults(form: forms.BaseForm) -> list[tuple[str, str]]:
-    """Each with the id of its field."""
+    """A form's errors, each with the id of its field."""
     first = form.visible_fields()[0].auto_id if form.prefix else ""
     own = [(field.auto_id, f"{field.label}: {text}") for field in form for text in field.errors]
     return [*((first, str(text)) for text in form.non_field_errors()), *own]
 
 
 def _put_on_fields(error: Invalid, parts: Collection[object]) -> bool:
-    """Whether one of the forms has every field that the refusal names."""
+    """Add a refusal's errors to the form that has all of its fields. Returns whether one has."""
     for form in parts:
         if isinstance(form, forms.BaseForm) and error.fields and error.fields.keys() <= form.fields.keys():
             for name, text in error.fields.items():

@@ -67,7 +67,7 @@ def duration(seconds: float) -> str:
 
 @register.filter
 def seconds(count: float) -> str:
-    """For a time that was measured in whole seconds."""
+    """Format a time that was measured in whole seconds."""
     whole = round(count)
     return f"{whole} s" if whole < 120 else duration(whole)
 
@@ -100,7 +100,7 @@ def when(moment: datetime) -> str:
 
 @register.filter
 def exactly(moment: datetime | str) -> str:
-    """For the record, where "today" would not stay true."""
+    """Format a time in full, for records in which "today" would not stay true."""
     moment = datetime.fromisoformat(moment) if isinstance(moment, str) else moment
     return format_date(timezone.localtime(moment), "j M Y, H:i:s T")
 
@@ -130,7 +130,7 @@ def due(moment: datetime) -> Due:
 
 @register.filter
 def pairs(mapping: dict[str, object] | None) -> list[tuple[str, object]]:
-    """In a template, `mapping.items` would find an agent's key called "items"."""
+    """A mapping's items. In a template, `mapping.items` would find an agent's key called "items"."""
     return list(mapping.items()) if mapping else []
 
 

@@ -26,7 +26,7 @@ class _Log(Logger):  # type: ignore[misc]
 
 
 def _with_lengths(application: WSGIApplication) -> WSGIApplication:
-    """Django takes a chunked body for an empty one. One byte past the limit is enough to have it refused."""
+    """Give a chunked body a length, or Django takes it for empty. One byte past the limit gets it refused."""
 
     def respond(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
         if "chunked" in environ.get("HTTP_TRANSFER_ENCODING", "").lower():
@@ -56,7 +56,7 @@ class _Server(BaseApplication):  # type: ignore[misc]
 
 
 def _listen(bind: str) -> int:
-    """Here rather than in gunicorn, so that a mistake is one line."""
+    """Bind the socket here rather than in gunicorn, so that a mistake is reported in one line."""
     try:
         address = urlsplit(f"//{bind}")
         if not address.hostname or address.port is None:

@@ -1,4 +1,4 @@
-"""People."""
+"""The admin's pages for accounts."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""API tokens."""
+"""The admin's pages for issuing and revoking API tokens."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""What holds for as long as someone is signed in: the idle timeout, a compulsory second step, and a rate."""
+"""The checks on every signed-in request: the idle timeout, a compulsory second step, and the rate limit."""
 
 from collections.abc import Callable
 from datetime import timedelta
@@ -32,7 +32,7 @@ def _note_activity(request: HttpRequest) -> None:
 
 
 def begin(request: HttpRequest) -> None:
-    """A fixed end, or else each activity would put it off, and the identity provider would never be asked again."""
+    """Give a new login a fixed end. If activity put it off, the identity provider would never be asked again."""
     request.session.set_expiry(timezone.now() + timedelta(seconds=settings.SESSION_COOKIE_AGE))
     _note_activity(request)
 

@@ -34,7 +34,7 @@ _form_page = require_http_methods(["GET", "HEAD", "POST"])
 
 
 def client_address(request: HttpRequest) -> str:
-    """Each proxy adds the address that it saw. Anything before those is the client's own claim."""
+    """The client's address as our proxies saw it. Earlier entries in X-Forwarded-For are its own claim."""
     hops = [hop.strip() for hop in request.headers.get("X-Forwarded-For", "").split(",") if hop.strip()]
     proxies = settings.MEREHAVEN_PROXIES
     return str(hops[-proxies][:60] if 0 < proxies <= len(hops) else request.META.get("REMOTE_ADDR", ""))
@@ -53,7 +53,7 @@ def let_in(request: HttpRequest, person: Person) -> None:
 
 
 def _offers_demo(request: HttpRequest) -> bool:
-    """Only to a browser on this machine. A proxy is on loopback too, so anything forwarded is refused."""
+    """Whether to offer one-click sign-in: only on loopback, and never through a proxy, which is on loopback too."""
     forwarded = any(
         name.startswith(("HTTP_X_FORWARDED", "HTTP_FORWARDED", "HTTP_X_REAL_IP", "HTTP_VIA")) for name in request.META
     )

@@ -36,7 +36,7 @@ logger = logging.getLogger(__name__)
 
 @require_GET
 def start(request: HttpRequest) -> HttpResponse:
-    """A link, not a form: the CSP would refuse a form whose reply leads to another site."""
+    """Redirect to the identity provider. It is a GET, since the CSP refuses a form that leads to another site."""
     count_sign_in(client_address(request), now=timezone.now())
     nonce = {"nonce": secrets.token_urlsafe(24)}
     target = our_path(request.GET.get("next", ""))
@@ -59,7 +59,7 @@ def _failure(request: HttpRequest, error: Exception) -> HttpResponse:
 
 
 class Adapter(DefaultSocialAccountAdapter):  # type: ignore[misc]
-    """Each hook answers the request itself, so allauth never makes an account or a login."""
+    """Our hooks for allauth. Each answers the request itself, so allauth never makes an account or a login."""
 
     def pre_social_login(self, request: HttpRequest, sociallogin: Any) -> None:
         identity = _identity(sociallogin.account.extra_data, nonce=sociallogin.state["data"]["nonce"])

@@ -1,4 +1,4 @@
-"""Checklists."""
+"""The admin's pages for checklists."""
 
 from typing import Any
 

@@ -55,7 +55,7 @@ def _editable(request: Request, policy_id: UUID) -> Policy:
 
 
 def _context(request: Request, policy: Policy, version: Version) -> dict[str, object]:
-    """After a conflict the page shows the draft as it now is, so it carries the present revision."""
+    """What each of the editor's pages shows. It carries the draft's present revision, even after a conflict."""
     return about(policy) | {"seen": actions_seen(policy.agent, request.user), "version": version.signed}
 
 

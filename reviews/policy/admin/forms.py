@@ -32,7 +32,7 @@ def _built(model: type[M], given: Mapping[str, Any]) -> M:
 
 
 class RowForm(forms.Form):
-    """One line of a table. Clearing its first field removes it."""
+    """The form of one table row. Clearing its first field removes the row."""
 
     model: type[BaseModel]
     item: Any = None

@@ -49,7 +49,7 @@ def _initial(mapping: JsonObject | None) -> dict[str, str]:
 
 
 def _read(given: dict[str, Any]) -> JsonObject | None:
-    """Raises Django's ValidationError, naming the field where it can."""
+    """Build the mapping from the form's fields. Raises Django's ValidationError, naming the field where it can."""
     answers = {kind.value: _answer(name, given[name]) for kind in DecisionType if given.get(name := f"sends_{kind}")}
     paths: JsonObject = {name: given.get(f"mapping_{name}", "") for name in _PATHS}
     paths |= {

@@ -78,7 +78,7 @@ class Backtest:
 
 
 def backtest(draft: Policy, viewer: Person) -> Backtest:
-    """As if the agent were bounded, with no daily bounds."""
+    """Judge past reviews by the draft and the version in force, as if the agent were bounded with no daily bounds."""
     require(viewer, OVERSEERS)
     current = draft.agent.policy
     result = Backtest()

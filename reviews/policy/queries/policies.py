@@ -116,13 +116,13 @@ def lines_of(policy: Policy) -> list[str]:
 
 
 def numbered_lines(policy: Policy) -> list[str]:
-    """With each rule's number, by which receipts cite it."""
+    """The policy's sentences with each rule's number, by which receipts cite it."""
     numbered = enumerate(lines_of(policy), 1 - len(policy.amounts))
     return [f"Rule {number}. {line}" if 0 < number <= len(policy.rules) else line for number, line in numbered]
 
 
 def differences(before: Policy, after: Policy) -> list[tuple[str, str]]:
-    """Each line marked "removed", "added" or "same". Empty if the two say the same."""
+    """Compare two policies, marking each line "removed", "added" or "same". Empty if they say the same."""
 
     def exact(policy: Policy) -> list[tuple[str, object]]:
         # Two rules can read alike and still differ, as when one names the team that the other inherits.

@@ -59,7 +59,7 @@ def _readable() -> QuerySet[Review]:
 
 
 def undeclared_actions(viewer: Person) -> list[Undeclared]:
-    """Those that hold up a review, and those that admins have been asked about for another reason."""
+    """The actions with no declared amount that hold up a review, or that admins have been asked about."""
     require(viewer, ADMINS)
     counts = _blocked().values_list("agent", "undeclared").annotate(count=Count("*"))
     waiting = {(agent_id, key): count for agent_id, key, count in counts}
@@ -99,7 +99,7 @@ def question_about(review_id: UUID, viewer: Person) -> Question | None:
 
 
 def _choices(reviews: list[Review], viewer: Person) -> tuple[list[Leaf], list[Choice]]:
-    """One number for each argument, and the same as the admin may see them."""
+    """One number for each argument of these reviews, and the choices that the admin is shown for them."""
     numbers: dict[str, Leaf] = {}
     choices = []
     for review in reviews:

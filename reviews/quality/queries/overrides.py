@@ -16,7 +16,7 @@ from ..overrides import Correction, Override, Proposed, Versions
 
 
 def corrected(rows: QuerySet[Review], *, with_approvals: bool = False) -> QuerySet[Review]:
-    """Those that people edited or rejected, oldest first, with all that `as_case` reads."""
+    """The reviews that people edited or rejected, oldest first, with all that `as_case` reads."""
     results = [*OVERRIDES, DecisionType.APPROVE] if with_approvals else OVERRIDES
     rows = rows.filter(result__in=results, decided_by=DecidedBy.PEOPLE, frozen__isnull=False, pause__isnull=False)
     before = {"thread": OuterRef("pause__thread"), "created_at__lte": OuterRef("created_at")}
@@ -35,7 +35,7 @@ def corrected(rows: QuerySet[Review], *, with_approvals: bool = False) -> QueryS
 
 
 def as_case(review: Review) -> tuple[Override, list[str]] | None:
-    """Unmasked, with the names to mask. None for a question, which proposes nothing."""
+    """A review as an unmasked case, with the names to mask. None for a question, which proposes nothing."""
     proposal = review.snapshot.proposal
     found = vars(review)
     # Others may have approved an edit since. Its author's decision is the one that says why.
@@ -74,7 +74,7 @@ def _gated_in(thread_id: UUID) -> Gated:
 
 
 def gated_for(case: Override, agent_name: str) -> Gated:
-    """What the case says and, if its thread is in this installation, whatever else was reviewed there."""
+    """The tools and nodes that a trial must not run: the case's own, and any others reviewed in its thread here."""
     reviews = Review.objects.filter(agent__name=agent_name, pk__in=[case.review] if case.review else [])
     thread_id = reviews.values_list("pause__thread", flat=True).first()
     here = _gated_in(thread_id) if thread_id else Gated()
@@ -83,7 +83,7 @@ def gated_for(case: Override, agent_name: str) -> Gated:
 
 
 def _opening(review: Review) -> Json:
-    """A thread that someone else started on an Agent Server is known only by its conversation."""
+    """Guess a thread's input from its conversation, for one that someone else started on an Agent Server."""
     said = [message for message in review.snapshot.conversation if message.type == "human"]
     is_known = len(said) == 1 and not review.snapshot.earlier_messages
     return {"messages": [{"role": "user", "content": said[0].content}]} if is_known else None

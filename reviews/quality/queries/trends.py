@@ -31,7 +31,7 @@ class Shift:
 
 
 def override_shifts(viewer: Person | None, now: datetime) -> dict[UUID, Shift]:
-    """By agent, in the viewer's teams or in all. What allow rules cover is left out, or a promotion would move it."""
+    """The agents whose override rate has shifted. What allow rules cover is left out, or a promotion would shift it."""
     days = last_days((RECENT + BASELINE).days, now)
     rows = (
         figures_in(Scope(days=len(days)), viewer, now)
@@ -63,7 +63,7 @@ class Formality:
 
 
 def formalities(viewer: Person, now: datetime) -> list[Formality]:
-    """Where even the low end of the 95% interval of unchanged approvals is nine in ten. That takes 35 reviews."""
+    """The rules whose reviews are approved unchanged nine times in ten, with 95% confidence. That takes 35 reviews."""
     rows = figures_in(Scope(days=DAYS_KEPT), viewer, now).filter(policy=F("agent__policy"), routed__gt=0)
     counts = (
         rows.values_list("agent", "rule").annotate(**sums("routed_approved", "routed")).order_by(F("all_routed").desc())
