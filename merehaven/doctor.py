@@ -163,11 +163,9 @@ def _log() -> str:
         require_follows(head, file, note, keyring())
     if (check := SelfCheck.objects.first()) and check.fault_count:
         raise Invalid(f"Its latest self-check found {counted(check.fault_count, 'fault')}. {check.faults[0]}")
-    checked = (
-        f"It passed its self-check at {check.finished_at:%Y-%m-%d %H:%M} UTC."
-        if check
-        else "It has had no self-check yet."
-    )
+    checked = "It has had no self-check yet."
+    if check:
+        checked = f"It passed its self-check at {check.finished_at:%Y-%m-%d %H:%M} UTC."
     return f"{counted(head.size if head else 0, 'receipt')} sealed. {checked}"
 
 

@@ -211,13 +211,8 @@ def issue_token(
             created_at=now,
             expires_at=now + timedelta(days=days),
         )
-        append(
-            ReceiptKind.ACCESS,
-            f"Issued a token to {person}",
-            {"person": person.pk, "token": token.pk, "expires_at": token.expires_at, "agents": token.only_agents},
-            by=by,
-            at=now,
-        )
+        details = {"person": person.pk, "token": token.pk, "expires_at": token.expires_at, "agents": token.only_agents}
+        append(ReceiptKind.ACCESS, f"Issued a token to {person}", details, by=by, at=now)
     return secret
 
 

@@ -10,7 +10,8 @@ from ..domain.schemas import check_schema
 from ..domain.threads import Cancel, Interrupt, Reply
 from ..domain.values import MAX_DEPTH, canonical, depth_of, storable
 from ..domain.words import shorten
-from .base import Answer, Dialect
+from .base import Answer as Answer
+from .base import Dialect
 from .breakpoint import Breakpoint, MappedBreakpoint
 from .freeform import FreeForm
 from .inbox import AgentInbox
@@ -20,21 +21,6 @@ from .native import Native
 from .questions import Questions
 from .typed import Typed
 from .unreadable import Unreadable
-
-__all__ = [
-    "BARE",
-    "BATCHED",
-    "GATE",
-    "MAPPABLE",
-    "MAPPED",
-    "MAX_PAYLOAD_BYTES",
-    "REMAPPABLE",
-    "Answer",
-    "mapping_for",
-    "read_interrupt",
-    "says_no",
-    "write_reply",
-]
 
 MAX_PAYLOAD_BYTES = 1_000_000
 MAX_PROPOSALS = 200

@@ -71,6 +71,5 @@ def first_fault(error: ValidationError) -> str:
     where = "".join(f" {step + 1}" if isinstance(step, int) else f" › {step}" for step in fault["loc"])
     known = {"extra_forbidden": "there is no such key", "missing": "this is missing"}
     what = known.get(fault["type"], fault["msg"].removeprefix("Value error, ")).rstrip(".")
-    return storable(
-        shorten(f"{where.removeprefix(' › ')}: {what}." if where else f"{what[:1].upper()}{what[1:]}.", 400)
-    )
+    text = f"{where.removeprefix(' › ')}: {what}." if where else f"{what[:1].upper()}{what[1:]}."
+    return storable(shorten(text, 400))

@@ -127,10 +127,9 @@ def _read(line: str, agent: str) -> Override:
     except ValidationError as error:
         first = error.errors()[0]
         where = shorten(".".join(map(str, first["loc"])), 60)
-        fault = (
-            "is missing" if first["type"] == "missing" else f"is wrong: {first['msg'].removeprefix('Value error, ')}"
-        )
-        raise ValueError(f"“{where}” {fault}") from None
+        if first["type"] == "missing":
+            raise ValueError(f"“{where}” is missing") from None
+        raise ValueError(f"“{where}” is wrong: {first['msg'].removeprefix('Value error, ')}") from None
     if case.agent not in ("", agent):
         raise ValueError(f"this case is for “{shorten(case.agent, 60)}”. Export with ?agent={agent}")
     return case
@@ -160,9 +159,8 @@ def why_not_run(case: Override) -> Finding | None:
     if case.lacks_text_in(case.input):
         return Finding(None, f"Its input’s free text was left out of the export. {_GET_THE_TEXT}")
     if case.correction.args is not None:
-        edited = [
-            case.correction.args.get(key) for key in changed_keys(case.proposal.action.args, case.correction.args)
-        ]
+        keys = changed_keys(case.proposal.action.args, case.correction.args)
+        edited = [case.correction.args.get(key) for key in keys]
         if not edited or any(has_masks(as_text(value)) and not _is_prose(value) for value in edited):
             return Finding(None, "What was edited is masked.")
     return None if case.first_pause else Finding(None, "It was not its thread’s first pause.")
@@ -188,9 +186,8 @@ def judge_proposals(case: Override, proposals: Sequence[Proposal], state: Json =
             return Finding(None, f"It does not propose “{before.name}”, but that has been carried out since.")
         if has_masks(as_text(case.input)):
             return Finding(None, f"It does not propose “{before.name}”, but that may be because its input is masked.")
-        return Finding(
-            kind == "reject", f"It {'does not propose' if proposals else 'ends without a pause for'} “{before.name}”."
-        )
+        verb = "does not propose" if proposals else "ends without a pause for"
+        return Finding(kind == "reject", f"It {verb} “{before.name}”.")
     wanted = before.args if case.correction.args is None else case.correction.args
     wrong = min((_differences(wanted, args, before.args, strictly=kind == "reject") for args in now), key=len)
     if not wrong and case.lacks_text_in(wanted):

@@ -44,9 +44,8 @@ def recount_if_quick(*, now: datetime) -> None:
 def recount_all(*, now: datetime) -> None:
     """Count every day afresh, because days begin at another hour once the time zone has been changed."""
     first = last_days(DAYS_KEPT, now)[0]
-    decided = Decision.objects.filter(decided_at__gte=midnight_of(first)).values_list(
-        TruncDate("decided_at"), flat=True
-    )
+    decisions = Decision.objects.filter(decided_at__gte=midnight_of(first))
+    decided = decisions.values_list(TruncDate("decided_at"), flat=True)
     for day in sorted({*decided.distinct(), *DayFigures.objects.values_list("day", flat=True).distinct()}):
         with transaction.atomic():
             take_advisory_lock(AdvisoryLock.COUNTING)

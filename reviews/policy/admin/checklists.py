@@ -75,10 +75,7 @@ class ChecklistAdmin(SettingAdmin):
     search_fields = ["name"]
     inlines = [Items]
     fieldsets = [
-        (
-            None,
-            {"fields": ["name"], "description": "Changes apply to new reviews. Open ones keep their copy."},
-        )
+        (None, {"fields": ["name"], "description": "Changes apply to new reviews. Open ones keep their copy."})
     ]
 
     @admin.display(description="Checks")

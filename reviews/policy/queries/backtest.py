@@ -85,12 +85,13 @@ def backtest(draft: Policy, viewer: Person) -> Backtest:
     assert current is not None
     past = Review.objects.filter(agent=draft.agent_id, pause__isnull=False, frozen__isnull=False, replacements=None)
     for review in past.defer("search", "amended").order_by("-number")[:MOST_REPLAYED].iterator(chunk_size=200):
-        ruling = _replay(draft.terms, review)
+        has_requester = review.requested_by_id is not None
+        proposal = _valued(draft.terms, review)
+        ruling = judge(draft.terms, proposal, has_requester=has_requester)
         result.replayed += 1
-        result.in_force.add(_replay(current.terms, review))
+        result.in_force.add(judge(current.terms, _valued(current.terms, review), has_requester=has_requester))
         result.draft.add(ruling)
         result.hits[ruling.rule] += 1
-        proposal = _valued(draft.terms, review)
         is_declared = proposal.amount or source_for(proposal, draft.terms.amounts)
         if ruling.verdict is Verdict.ALLOW and proposal.action and not is_declared:
             result.unvalued.add(proposal.action.name)
@@ -104,10 +105,6 @@ def backtest(draft: Policy, viewer: Person) -> Backtest:
 
 def _valued(terms: Terms, review: Review) -> Proposal:
     return valued(with_pending_calls(review.snapshot.asked, review.snapshot.conversation), terms.amounts)
-
-
-def _replay(terms: Terms, review: Review) -> Ruling:
-    return judge(terms, _valued(terms, review), has_requester=review.requested_by_id is not None)
 
 
 def _disagreement(result: Backtest, review: Review, ruling: Ruling) -> Disagreements | None:

@@ -10,7 +10,7 @@ from ...core.access import get_visible, require
 from ...domain.roles import ADMINS
 from ...domain.values import as_text
 from ...domain.words import shorten
-from ...models import Agent, Limit, Person, Policy, Review, ReviewStatus
+from ...models import Agent, Limit, Person, Review, ReviewStatus
 from ...models.review import AmountQuestion
 from ...rules.amount_suggestions import Suggestion, currency_arguments, suggest
 from ...rules.numbers import Leaf, leaves_of, numbers_of
@@ -88,13 +88,15 @@ def question_about(review_id: UUID, viewer: Person) -> Question | None:
     numbers, choices = _choices([review, *recent], viewer)
     args = arguments_of(review.asked)
     currencies = Counter(Limit.objects.filter(team=review.team_id).values_list("currency", flat=True))
+    current = review.agent.policy
+    draft = review.agent.policies.filter(number=None).first()
     return Question(
         about=Undeclared(review.agent, name, review.pk, _blocked().filter(**alike).count()),
         choices=choices,
         currency_arguments=currency_arguments(args),
         suggestion=suggest(numbers, args, [code for code, _ in currencies.most_common()]),
-        in_force=_source_in(review.agent.policy, name),
-        in_draft=_source_in(review.agent.policies.filter(number=None).first(), name),
+        in_force=current.terms.amount_source(name) if current else None,
+        in_draft=draft.terms.amount_source(name) if draft else None,
     )
 
 
@@ -111,7 +113,3 @@ def _choices(reviews: list[Review], viewer: Person) -> tuple[list[Leaf], list[Ch
                 may_see = review.team_id in viewer.team_ids
                 choices.append(Choice(leaf.path, shorten(as_text(leaf.value), 60) if may_see else ""))
     return list(numbers.values()), choices
-
-
-def _source_in(policy: Policy | None, action: str) -> AmountSource | None:
-    return policy.terms.amount_source(action) if policy else None
