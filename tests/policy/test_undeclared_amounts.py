@@ -328,9 +328,7 @@ def test_a_probe_is_served_only_once_its_amount_is_declared(world):
 def test_the_upgrade_marks_a_question_whose_snapshot_has_no_node(world, limited, monkeypatch):
     world.host("buyer", asking(BIG))
     with monkeypatch.context() as earlier_release:
-        earlier_release.setattr(
-            "reviews.domain.dialects._checked", lambda each, _: Proposal(**dict(each) | {"node": ""})
-        )
+        earlier_release.setattr("reviews.dialects._checked", lambda each, _: Proposal(**dict(each) | {"node": ""}))
         review = ask(world, {"log": []})
     assert review.undeclared == ""
     with connection.schema_editor() as editor:
