@@ -92,7 +92,7 @@ def test_blind_agreement_is_reported_beside_sighted(bank, held, form, agrees):
 
     found = agreement(bank)
     assert (found.blind.count, found.blind.total, found.unsure) == (agrees is True, agrees is not None, agrees is None)
-    assert (found.sighted.count, found.sighted.total, found.swayed.count) == (0, 1, agrees is False)
+    assert (found.not_blind.count, found.not_blind.total, found.swayed.count) == (0, 1, agrees is False)
     assert Receipt.objects.get(kind="opinion").content["message"] == "Mine"
 
 
