@@ -3,11 +3,10 @@
 import logging
 import os
 import re
-from collections.abc import MutableMapping
-from typing import Any
 from urllib.parse import unquote
 
 import structlog
+from structlog.typing import EventDict
 
 from reviews.domain.masking import mask_text
 from reviews.runtime.graph_errors import frames_of
@@ -18,11 +17,9 @@ _SECRET_NAME = re.compile(r"KEY|TOKEN|SECRET|PASSWORD")
 _URL_PASSWORD = re.compile(r"(?<=://)([^\s/:@]*:)([^\s/]+)(?=@)")
 _UNSAFE = re.compile(r"\bmh_[\w-]{20,}|(?<=Bearer )\S{16,}|(?<=DETAIL:).*|(?<=input_value=).*", re.DOTALL)
 
-Line = MutableMapping[str, Any]
-
 
 def _secrets() -> set[str]:
-    """Read each time, since a hosted graph's own keys join the environment later."""
+    """The environment's secrets. They are read each time, since a hosted graph's own keys are added later."""
     found = {value for name, value in os.environ.items() if _SECRET_NAME.search(name)}
     in_urls = {match[2] for value in os.environ.values() if "://" in value for match in _URL_PASSWORD.finditer(value)}
     return {secret for secret in found | in_urls | set(map(unquote, in_urls)) if len(secret) >= 12}
@@ -34,7 +31,7 @@ def scrub(text: str) -> str:
     return mask_text(_UNSAFE.sub("[withheld]", _URL_PASSWORD.sub(r"\1[secret]", text)))
 
 
-def _make_safe(logger: object, method: str, line: Line) -> Line:
+def _make_safe(logger: object, method: str, line: EventDict) -> EventDict:
     record: logging.LogRecord = line["_record"]
     message = str(line.pop("event"))
     is_ours = record.name.partition(".")[0] in _OURS
@@ -49,7 +46,7 @@ def _make_safe(logger: object, method: str, line: Line) -> Line:
     return line
 
 
-def _as_text(logger: object, method: str, line: Line) -> str:
+def _as_text(logger: object, method: str, line: EventDict) -> str:
     start = "{} {} {}: {}".format(*(line.pop(key) for key in ("time", "level", "logger", "message")))
     frames = line.pop("traceback", "")
     words = " ".join([start, *(f"{key}={value}" for key, value in line.items())])
@@ -73,7 +70,7 @@ def formatter(*, as_json: bool) -> logging.Formatter:
 
 
 class HasACause(logging.Filter):
-    """Django also logs each 5xx reply that a view chose to give, which the request's own line has covered."""
+    """Keeps only records with an exception. Django also logs each deliberate 5xx, which the request's line covers."""
 
     def filter(self, record: logging.LogRecord) -> bool:
         return bool(record.exc_info)

@@ -42,7 +42,7 @@ class Cluster:
 
     @property
     def socket_folder(self) -> Path:
-        """A socket's path ends at 107 bytes, `pg_ctl` gets it unquoted, and root's home may be closed to others."""
+        """Where the socket goes. Its path must fit 107 bytes, need no quotes, and be open to the database's user."""
         inside = self.folder / "socket"
         if os.geteuid() != 0 and re.fullmatch(r"[\w./-]{1,85}", str(inside), re.ASCII):
             return inside
@@ -60,20 +60,20 @@ class Cluster:
 
     @contextmanager
     def in_use(self) -> Iterator[None]:
-        """Have it running. Whichever user leaves last stops it."""
+        """Keep the server running. The last process to leave stops it."""
         with self.home.open_lock("postgres-users") as users:
             fcntl.flock(users, fcntl.LOCK_SH)
             try:
                 self.start()
                 yield
             finally:
-                with self._alone():
+                with self._control_lock():
                     if try_lock(users):
                         self._stop()
                     fcntl.flock(users, fcntl.LOCK_UN)
 
     @contextmanager
-    def _alone(self) -> Iterator[None]:
+    def _control_lock(self) -> Iterator[None]:
         with self.home.open_lock("postgres-control") as control:
             fcntl.flock(control, fcntl.LOCK_EX)
             yield
@@ -90,7 +90,7 @@ class Cluster:
         return None
 
     def start(self) -> None:
-        with self._alone():
+        with self._control_lock():
             if self.process() is None or not self.socket_folder.is_dir():
                 self._stop()
                 self._make_private(self.folder)
@@ -102,7 +102,7 @@ class Cluster:
 
     @cached_property
     def _owner(self) -> pwd.struct_passwd | None:
-        """Who runs it in root's place, since PostgreSQL refuses root."""
+        """The user who runs the server in root's place, since PostgreSQL refuses root."""
         if os.geteuid() != 0:
             return None
         with suppress(OSError, KeyError):
@@ -169,27 +169,17 @@ class Cluster:
         return self.binaries / name
 
     def _initialise(self) -> None:
-        """Built aside and then renamed, so that a kill part-way leaves no half-made cluster."""
+        """Create the data folder aside and then rename it, so that a kill leaves no half-made cluster."""
         initdb = self._program("initdb")
         password = self.folder / "password"
         password.write_text(self.home.secrets.database_password)
         password.chmod(0o644)  # Its folder is private.
+        options = ["--pgdata={folder}/new", "--pwfile={folder}/password", f"--username={_NAME}"]
+        options += ["--data-checksums", "--encoding=UTF8", "--auth=scram-sha-256"]
         try:
             for locale in ("C.UTF-8", "en_US.UTF-8"):
                 shutil.rmtree(self.folder / "new", ignore_errors=True)
-                options = (
-                    f"--locale={locale}",
-                    "--encoding=UTF8",
-                    "--auth=scram-sha-256",
-                    f"--username={_NAME}",
-                )
-                result = self._run(
-                    initdb,
-                    "--pgdata={folder}/new",
-                    "--pwfile={folder}/password",
-                    "--data-checksums",
-                    *options,
-                )
+                result = self._run(initdb, *options, f"--locale={locale}")
                 if result.returncode == 0 or "locale" not in result.stderr:
                     break
         finally:

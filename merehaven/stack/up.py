@@ -52,7 +52,8 @@ def run(arguments: Sequence[str]) -> None:
         announce = stack.enter_context(home.running())
         listener = stack.enter_context(_listen(options.port))
         port = listener.getsockname()[1]
-        announce(address := f"http://{_HOST}:{port}/")
+        address = f"http://{_HOST}:{port}/"
+        announce(address)
         os.environ["MEREHAVEN_URL"] = environment.text("MEREHAVEN_URL", address)
         _progress("Starting Merehaven…")
         cluster = Cluster(home) if environment.uses_embedded_database() else None
@@ -76,7 +77,7 @@ def run(arguments: Sequence[str]) -> None:
 
 
 def _progress(text: str) -> None:
-    """Only for a person who is watching: in a log, a failed start stays one line."""
+    """Print progress on a terminal only, so that in a log a failed start stays one line."""
     if sys.stderr.isatty():
         print(text, file=sys.stderr, flush=True)
 
@@ -94,7 +95,7 @@ class _StopSignal:
 
 
 def _listen(port: int) -> socket.socket:
-    """Bound here and handed to the web server, so that requests wait out a restart rather than fail."""
+    """Bind the web server's socket here, so that requests wait out its restart rather than fail."""
     try:
         return socket.create_server((_HOST, port), backlog=1024)
     except PermissionError:
@@ -104,8 +105,9 @@ def _listen(port: int) -> socket.socket:
 
 
 def _prepare(children: list[Child], stop: _StopSignal) -> None:
-    """In a process of its own, so that this one never holds Django or anyone's graphs in memory."""
-    children.append(child := Child("prepare"))
+    """Run `prepare` in a child, so that this process never holds Django or anyone's graphs in memory."""
+    child = Child("prepare")
+    children.append(child)
     while child.exit_code() is None and not stop.received:
         time.sleep(0.05)
     code = 0 if stop.received else child.exit_code()
@@ -120,10 +122,10 @@ def _await_web(web: Child, port: int, stop: _StopSignal) -> None:
             raise Invalid("The web server did not start.")
         with (
             suppress(OSError, http.client.HTTPException),
-            closing(http.client.HTTPConnection(_HOST, port, timeout=1)) as probe,
+            closing(http.client.HTTPConnection(_HOST, port, timeout=1)) as client,
         ):
-            probe.request("GET", "/healthz")
-            if probe.getresponse().status == 200:
+            client.request("GET", "/healthz")
+            if client.getresponse().status == 200:
                 return
         time.sleep(0.1)
 
@@ -138,7 +140,7 @@ def _supervise(children: Sequence[Child], cluster: Cluster | None, stop: _StopSi
                 print(f"merehaven: {refusal}", file=sys.stderr, flush=True)
                 time.sleep(2)
         for child in children:
-            child.revive()
+            child.restart_if_dead()
         time.sleep(0.5)
 
 
@@ -154,7 +156,7 @@ def _stop_all(children: list[Child], stop: _StopSignal) -> None:
 
 
 def _await_worker(worker: Child, stop: _StopSignal, *, patience: float) -> None:
-    """The worker ends itself: after the grace period, or once no step that runs under an approval is left."""
+    """Wait for the worker to end itself, which it does after the grace period once no approved step is running."""
     give_up_at = patience + import_module("merehaven.settings").MEREHAVEN_TIME_LIMIT_SECONDS
     has_said = False
     while worker.exit_code() is None and stop.received < 2 and time.monotonic() < give_up_at:

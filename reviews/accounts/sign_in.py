@@ -28,13 +28,14 @@ _RESETS_AN_HOUR = 3
 
 
 def check_password(*, name: str, password: str, now: datetime) -> Person:
-    """A wrong name takes as long as a wrong password, and is answered in the same words."""
+    """Find the account with this name and password. A wrong name takes as long, and gets the same answer."""
     person = Person.objects.filter(username__iexact=name).first()
     matched: list[Person] = []
 
     def is_right() -> bool:
         # The account as it was when its password was checked, so that a change meanwhile ends this login too.
-        matched.extend(filter(None, [authenticate(username=name, password=password)]))
+        if found := authenticate(username=name, password=password):
+            matched.append(found)
         return bool(matched)
 
     if lockout.guess(person or name, is_right, now=now):
@@ -43,10 +44,12 @@ def check_password(*, name: str, password: str, now: datetime) -> Person:
 
 
 def ask_for_reset(*, name_or_email: str, now: datetime) -> None:
-    """Says nothing of whether there is such an account."""
+    """Email a password link, without revealing whether there is such an account."""
+    if not settings.MEREHAVEN_SENDS_EMAIL:
+        return
     rows = Person.objects.filter(is_active=True).exclude(email="")
     found = rows.filter(username__iexact=name_or_email) | rows.filter(email__iexact=name_or_email)
-    for person in found if settings.MEREHAVEN_SENDS_EMAIL else ():
+    for person in found:
         tries = rate_limits.count(f"resets {person.pk}", window=timedelta(hours=1), now=now).count
         if person.has_password and tries <= _RESETS_AN_HOUR:
             text = f"Choose a new password for {person} within an hour. If you did not ask to, ignore this."
@@ -57,7 +60,7 @@ def ask_for_reset(*, name_or_email: str, now: datetime) -> None:
 
 
 def admit(identity: Identity, *, grants: Mapping[str, Grant], now: datetime) -> Person:
-    """The provider's groups replace the account's role and teams. Whoever they now refuse loses what they had."""
+    """Sign someone in by single sign-on. Their groups replace their role and teams, or else end their access."""
     try:
         role, team_names = granted(identity.groups, grants)
     except NotAllowed as refusal:
@@ -126,7 +129,7 @@ def require_first_admin_key(key: str) -> None:
 
 
 def make_first_admin(*, key: str, name: str, email: str, password: str, now: datetime) -> Person:
-    """The key shows that they can read what the server prints."""
+    """Create the first admin. The key shows that they can read what the server prints."""
     with transaction.atomic():
         _lock_new_accounts()
         require_first_admin_key(key)

@@ -8,7 +8,7 @@ from typing import Any
 from django.contrib import admin
 from django.contrib.admin.utils import unquote
 from django.db import transaction
-from django.forms import BaseForm, BaseModelFormSet, ModelForm
+from django.forms import BaseForm, ModelForm
 from django.http import HttpRequest, HttpResponse
 from django.utils import timezone
 
@@ -31,7 +31,7 @@ class _Stale(BaseForm):
 
 
 class VersionCheckedAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
-    """A record that is never deleted, since receipts name it, and whose form never undoes a newer change."""
+    """An admin whose form never undoes a newer change. It never deletes, since receipts name its records."""
 
     show_facets = admin.ShowFacets.NEVER
 
@@ -78,19 +78,13 @@ class VersionCheckedAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
 
 
 class SettingAdmin(VersionCheckedAdmin):
-    """A plain setting, whose receipt holds it as it was and as it is. The admin supplies the transaction."""
+    """An admin that records each change in a receipt, with the setting before and after."""
 
     def save_model(self, request: HttpRequest, obj: Any, form: ModelForm[Any], change: bool) -> None:
         obj.as_it_was = describe_setting(obj)
         obj.save(update_fields=form.changed_data if change else None)
 
-    def save_related(
-        self,
-        request: HttpRequest,
-        form: ModelForm[Any],
-        formsets: list[BaseModelFormSet[Any, Any]],
-        change: bool,
-    ) -> None:
+    def save_related(self, request: HttpRequest, form: ModelForm[Any], formsets: Any, change: bool) -> None:
         super().save_related(request, form, formsets, change)
         self.record(form.instance, by=acting(request))
 
@@ -99,7 +93,7 @@ class SettingAdmin(VersionCheckedAdmin):
 
 
 class Rows(admin.TabularInline):  # type: ignore[type-arg]
-    """A plain table with a few spare rows. The stock one leaves its inputs without labels."""
+    """An inline table with a few spare rows. Django's own leaves its inputs without labels."""
 
     template = "admin/rows.html"
     extra = 3

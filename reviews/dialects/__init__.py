@@ -1,4 +1,4 @@
-"""Dialects: choosing the one that reads an interrupt, and the same one again to answer it."""
+"""A dialect reads one shape of interrupt into proposals, and writes decisions back. This module picks the dialect."""
 
 from collections.abc import Sequence
 
@@ -10,7 +10,8 @@ from ..domain.schemas import check_schema
 from ..domain.threads import Cancel, Interrupt, Reply
 from ..domain.values import MAX_DEPTH, canonical, depth_of, storable
 from ..domain.words import shorten
-from .base import Answer, Dialect
+from .base import Answer as Answer
+from .base import Dialect
 from .breakpoint import Breakpoint, MappedBreakpoint
 from .freeform import FreeForm
 from .inbox import AgentInbox
@@ -20,21 +21,6 @@ from .native import Native
 from .questions import Questions
 from .typed import Typed
 from .unreadable import Unreadable
-
-__all__ = [
-    "BARE",
-    "BATCHED",
-    "GATE",
-    "MAPPABLE",
-    "MAPPED",
-    "MAX_PAYLOAD_BYTES",
-    "REMAPPABLE",
-    "Answer",
-    "mapping_for",
-    "read_interrupt",
-    "says_no",
-    "write_reply",
-]
 
 MAX_PAYLOAD_BYTES = 1_000_000
 MAX_PROPOSALS = 200
@@ -63,13 +49,13 @@ _DIALECTS: tuple[type[Dialect], ...] = (
 
 
 def mapping_for(interrupt: Interrupt, mappings: Sequence[AnswerMapping]) -> AnswerMapping | None:
-    """The first of these that fits the interrupt."""
+    """The first mapping that fits the interrupt."""
     kind = MappedBreakpoint if interrupt.is_breakpoint else Mapped
     return next((mapping for mapping in mappings if kind(interrupt, mapping).matches()), None)
 
 
 def read_interrupt(interrupt: Interrupt, mapping: AnswerMapping | None = None) -> tuple[str, list[Proposal]]:
-    """The dialect's name and its proposals. Every payload yields at least one, and each can be rejected."""
+    """Read an interrupt into a dialect's name and proposals. There is at least one, and each can be rejected."""
     if cause := _past_limits(interrupt):
         return Unreadable.name, Unreadable(interrupt, cause=cause).read()
     dialect = next(found for kind in _DIALECTS if (found := kind(interrupt, mapping)).matches())

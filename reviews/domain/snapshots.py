@@ -85,13 +85,15 @@ class Snapshot(Frozen):
         return self.proposal.model_copy(update=own)
 
     def with_reject(self) -> "Snapshot":
-        """The same, offering Reject. Some reviews that an earlier release opened do not."""
-        proposal = self.proposal.with_reject() if self.proposal.allowed else self.proposal  # None while it is veiled.
+        """The snapshot with Reject on offer, which some reviews from an earlier release lack."""
+        if not self.proposal.allowed:  # A blind review hides the decisions too.
+            return self
+        proposal = self.proposal.with_reject()
         return self if proposal is self.proposal else self.model_copy(update={"proposal": proposal})
 
 
 def blank_snapshot(title: str) -> Snapshot:
-    """What stands in for one that has been erased."""
+    """An empty snapshot, to stand in for one that has been erased."""
     route = Route(team="", checklist="", deadline_minutes=0)
     texts = {"sentence": "", "cause": "", "bar": ""}
     routing = Routing(

@@ -43,7 +43,7 @@ class Answer(Frozen):
 
     @property
     def idempotency_key(self) -> str:
-        """The same on every attempt at this action for this request. A step that reads it may be run again."""
+        """The key that every attempt at this action shares. A step that reads it may be run again."""
         with suppress(RuntimeError, KeyError):  # Outside a graph, or in one that Merehaven does not host.
             get_config()["configurable"][KEY_LISTENER]()
         return self.key_to_report
@@ -63,12 +63,16 @@ def amount_field(
     currency: str, *, maximum: Decimal | None = None, title: str = "Amount", allows_zero: bool = False
 ) -> JsonObject:
     """The schema of an editable amount. It comes back as decimal text, such as "40.00"."""
-    terms: JsonObject = {"currency": currency} | ({} if maximum is None else {"maximum": str(maximum)})
-    return {"type": "string", "title": title, MONEY: terms | ({"allows_zero": True} if allows_zero else {})}
+    terms: JsonObject = {"currency": currency}
+    if maximum is not None:
+        terms["maximum"] = str(maximum)
+    if allows_zero:
+        terms["allows_zero"] = True
+    return {"type": "string", "title": title, MONEY: terms}
 
 
 def matching(pattern: str, must: str) -> JsonObject:
-    """To add to a field's schema with `|`. A reviewer whose text lacks the pattern is told what it `must` do."""
+    """A pattern to add to a field's schema with `|`. A reviewer whose text lacks it is told what it `must` do."""
     return {"pattern": pattern, MUST: must}
 
 
@@ -98,8 +102,10 @@ def ask(
     reconciles: str | None = None,
 ) -> Answer:
     """Pause until someone decides on exactly this action or question. docs/reference/gate.md explains each argument."""
-    if allowed is None:
-        allowed = ["approve", *["edit"] * bool(editable), "reject"] if action else ["respond"]
+    if allowed is None and action:
+        allowed = ["approve", "edit", "reject"] if editable else ["approve", "reject"]
+    elif allowed is None:
+        allowed = ["respond"]
     schema = {"type": "object", "properties": editable, "required": list(editable)} if editable else None
     fields = {
         "title": title,

@@ -25,8 +25,12 @@ def draft_policy(*, agent_id: UUID, by: Actor) -> Policy:
         return Policy.objects.get_or_create(agent_id=agent_id, number=None, defaults=copied)[0]
 
 
+def lock_draft_of(agent_id: UUID) -> Policy | None:
+    return Policy.objects.filter(agent=agent_id, number=None).select_for_update(no_key=True).first()
+
+
 def change_draft(*, policy_id: UUID, revision: int, changes: Mapping[str, object], by: Actor) -> Policy:
-    """`revision` is the one that the author saw, and `changes` holds columns of CONTENT."""
+    """Write `changes`, which are columns of CONTENT, to a draft. `revision` is the one that the author saw."""
     require_admin(by)
     assert changes.keys() <= set(CONTENT)
     with transaction.atomic():
@@ -47,7 +51,7 @@ def change_draft(*, policy_id: UUID, revision: int, changes: Mapping[str, object
 def put_rule(
     *, policy_id: UUID, revision: int, number: int | None, rule: Rule | None, to: int | None = None, by: Actor
 ) -> Policy:
-    """Replace the rule of this number: with None to remove it. With no number, add one. `to` is its new number."""
+    """Replace rule `number`, or add one if that is None. A `rule` of None removes it, and `to` moves it."""
     with transaction.atomic():
         rules = list(lock_draft(policy_id, revision=revision).rules)
         if number is not None:
@@ -61,7 +65,7 @@ def put_rule(
 
 def import_draft(*, agent: Agent, content: Mapping[str, object], replace: bool, by: Actor) -> Policy:
     with transaction.atomic():
-        existing = Policy.objects.filter(agent=agent, number=None).select_for_update(no_key=True).first()
+        existing = lock_draft_of(agent.pk)
         if existing and existing.editors and not replace:
             raise Conflict(
                 f"{agent} has a draft that someone has edited. Publish or discard it, or choose to replace it."

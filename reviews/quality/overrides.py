@@ -87,7 +87,7 @@ class Override(Frozen):
         return Override.model_validate(data)
 
     def is_export_of(self, original: "Override", names: list[str]) -> bool:
-        """Whether nobody has changed it since it was exported, also by a release that masked less."""
+        """Whether this case is the original as exported, perhaps by a release that masked less."""
         exported = original.masked(names, with_free_text=self.free_text)
         return exported.substance == self.substance or _alike(self.substance, original.substance)
 
@@ -96,12 +96,12 @@ class Override(Frozen):
 
     @property
     def substance(self) -> Json:
-        """What an evaluation goes by."""
+        """The parts of the case that an evaluation uses."""
         return [self.input, self.proposal.action.as_json(), self.correction.type, self.correction.args]
 
 
 def read_overrides(path: Path, agent: str) -> dict[int, Override]:
-    """By line number. The whole file is checked before any of it is run."""
+    """Read a file's cases, by line number. The whole file is checked before any of it is run."""
     found = {}
     for number, line in enumerate(read_text(path).split("\n"), 1):
         try:
@@ -127,10 +127,9 @@ def _read(line: str, agent: str) -> Override:
     except ValidationError as error:
         first = error.errors()[0]
         where = shorten(".".join(map(str, first["loc"])), 60)
-        fault = (
-            "is missing" if first["type"] == "missing" else f"is wrong: {first['msg'].removeprefix('Value error, ')}"
-        )
-        raise ValueError(f"“{where}” {fault}") from None
+        if first["type"] == "missing":
+            raise ValueError(f"“{where}” is missing") from None
+        raise ValueError(f"“{where}” is wrong: {first['msg'].removeprefix('Value error, ')}") from None
     if case.agent not in ("", agent):
         raise ValueError(f"this case is for “{shorten(case.agent, 60)}”. Export with ?agent={agent}")
     return case
@@ -160,22 +159,21 @@ def why_not_run(case: Override) -> Finding | None:
     if case.lacks_text_in(case.input):
         return Finding(None, f"Its input’s free text was left out of the export. {_GET_THE_TEXT}")
     if case.correction.args is not None:
-        edited = [
-            case.correction.args.get(key) for key in changed_keys(case.proposal.action.args, case.correction.args)
-        ]
+        keys = changed_keys(case.proposal.action.args, case.correction.args)
+        edited = [case.correction.args.get(key) for key in keys]
         if not edited or any(has_masks(as_text(value)) and not _is_prose(value) for value in edited):
             return Finding(None, "What was edited is masked.")
     return None if case.first_pause else Finding(None, "It was not its thread’s first pause.")
 
 
 def _has_acted(case: Override, state: Json) -> bool:
-    """By its own report, or by a result from the tool that used to wait for a person."""
+    """Whether the agent's state reports an effect, or holds a result from the tool that should wait for a person."""
     results = (message.name for message in conversation_in(state) if message.type == "tool")
     return case.proposal.action.name in results or any(each.get("kind") == "effect" for each in reported_in(state))
 
 
 def judge_proposals(case: Override, proposals: Sequence[Proposal], state: Json = None) -> Finding:
-    """`proposals` are those of the agent's first pause, and none if it finished without one."""
+    """Judge whether the proposals of the agent's first pause, if it had one, agree with the correction."""
     if _has_acted(case, state):
         return ACTED
     if fault := next((each.fault for each in proposals if each.fault), ""):
@@ -188,9 +186,8 @@ def judge_proposals(case: Override, proposals: Sequence[Proposal], state: Json =
             return Finding(None, f"It does not propose “{before.name}”, but that has been carried out since.")
         if has_masks(as_text(case.input)):
             return Finding(None, f"It does not propose “{before.name}”, but that may be because its input is masked.")
-        return Finding(
-            kind == "reject", f"It {'does not propose' if proposals else 'ends without a pause for'} “{before.name}”."
-        )
+        verb = "does not propose" if proposals else "ends without a pause for"
+        return Finding(kind == "reject", f"It {verb} “{before.name}”.")
     wanted = before.args if case.correction.args is None else case.correction.args
     wrong = min((_differences(wanted, args, before.args, strictly=kind == "reject") for args in now), key=len)
     if not wrong and case.lacks_text_in(wanted):
@@ -203,7 +200,7 @@ def judge_proposals(case: Override, proposals: Sequence[Proposal], state: Json =
 
 
 def _differences(wanted: JsonObject, given: JsonObject, before: JsonObject, *, strictly: bool) -> list[str]:
-    """A model seldom writes the same prose twice, so prose counts only where it was edited, or is all that there is."""
+    """The arguments that differ. Models vary their prose, so it counts only if edited, or if it is all there is."""
     prose = {key for key, value in wanted.items() if _is_prose(value) or (isinstance(value, str) and _NOTE.search(key))}
     edited = changed_keys(before, wanted)
     has_only_prose = prose == wanted.keys()
@@ -218,7 +215,8 @@ def _differences(wanted: JsonObject, given: JsonObject, before: JsonObject, *, s
             differs = _likeness(got, as_text(want)) <= _likeness(got, as_text(old))
         else:
             differs = strictly and has_only_prose and not _alike(want, got)
-        found += [f"“{shorten(key, 40)}”"] * differs
+        if differs:
+            found.append(f"“{shorten(key, 40)}”")
     return found
 
 
@@ -227,13 +225,14 @@ def _is_prose(value: Json) -> bool:
 
 
 def _likeness(one: str, other: str) -> float:
-    """The share of their pairs of words that they have in common."""
-    first, second = (Counter(pairwise(["", *text.split(), ""])) for text in (one, other))
+    """The share of their pairs of words that two texts have in common."""
+    first = Counter(pairwise(["", *one.split(), ""]))
+    second = Counter(pairwise(["", *other.split(), ""]))
     return (first & second).total() / (first | second).total()
 
 
 def _alike(wanted: Json, given: Json) -> bool:
-    """80 is 80.00, and any text may stand where a mask does."""
+    """Whether two values match, where 80 is 80.00 and any text may stand for a mask."""
     if isinstance(wanted, dict) and isinstance(given, dict):
         return all(_alike(wanted.get(key), given.get(key)) for key in wanted | given)
     if isinstance(wanted, list) and isinstance(given, list):

@@ -1,4 +1,4 @@
-"""What happens to a review as its deadline nears and passes. No step approves."""
+"""The deadline ladder: the escalation steps taken as a review's deadline nears and passes. No step approves."""
 
 from enum import StrEnum
 from itertools import pairwise
@@ -21,7 +21,7 @@ class EscalationStep(StrEnum):
 
 
 class Ladder(Frozen):
-    """Working minutes from the deadline. None leaves a step out."""
+    """When each step is taken, in working minutes from the deadline. None leaves a step out."""
 
     model_config = ConfigDict(extra="forbid")
 
@@ -31,13 +31,13 @@ class Ladder(Frozen):
     decline_after: Offset | None = None
 
     @model_validator(mode="after")
-    def _climbs(self) -> Self:
+    def _steps_are_in_order(self) -> Self:
         if any(early > late for early, late in pairwise(self.times(0).values())):
             raise ValueError("the steps must come in order: backup team, manager, decline")
         return self
 
     def times(self, deadline: int) -> dict[EscalationStep, int]:
-        """Working minutes from the review's opening. A short review's reminder comes half-way at the earliest."""
+        """Each step's working minutes from the review's opening. A reminder comes half-way at the earliest."""
         before = None if self.remind_before is None else -min(self.remind_before, deadline // 2)
         offsets = (before, self.backup_after, self.escalate_after, self.decline_after)
         return {
@@ -45,10 +45,13 @@ class Ladder(Frozen):
         }
 
     def after(self, step: EscalationStep | None, deadline: int) -> tuple[EscalationStep, int] | None:
-        """The step that follows this one, or else the opening, and the working minutes between them."""
+        """The step after this one (the first, given None), and the working minutes until it."""
         times = self.times(deadline)
-        later = list(times)[list(times).index(step) + 1 if step else 0 :]
-        return (later[0], times[later[0]] - (times[step] if step else 0)) if later else None
+        steps = list(times)
+        later = steps[steps.index(step) + 1 :] if step else steps
+        if not later:
+            return None
+        return later[0], times[later[0]] - (times[step] if step else 0)
 
     @property
     def sentences(self) -> list[str]:

@@ -13,7 +13,7 @@ from django.urls import get_resolver
 from gunicorn.app.base import BaseApplication
 from gunicorn.glogging import Logger
 
-from merehaven.stack import lifeline
+from merehaven.stack import parent_pipe
 from reviews.domain.errors import Invalid
 from reviews.management import base
 
@@ -26,7 +26,7 @@ class _Log(Logger):  # type: ignore[misc]
 
 
 def _with_lengths(application: WSGIApplication) -> WSGIApplication:
-    """Django takes a chunked body for an empty one. One byte past the limit is enough to have it refused."""
+    """Give a chunked body a length, or Django takes it for empty. One byte past the limit gets it refused."""
 
     def respond(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
         if "chunked" in environ.get("HTTP_TRANSFER_ENCODING", "").lower():
@@ -56,7 +56,7 @@ class _Server(BaseApplication):  # type: ignore[misc]
 
 
 def _listen(bind: str) -> int:
-    """Here rather than in gunicorn, so that a mistake is one line."""
+    """Bind the socket here rather than in gunicorn, so that a mistake is reported in one line."""
     try:
         address = urlsplit(f"//{bind}")
         if not address.hostname or address.port is None:
@@ -82,7 +82,7 @@ class Command(base.Command):
                 "worker_class": "gthread",
                 "threads": 8,
                 "preload_app": True,
-                "post_fork": lambda server, worker: lifeline.watch(),
+                "post_fork": lambda server, worker: parent_pipe.watch(),
                 "graceful_timeout": 3 if fd else 25,
                 "logger_class": _Log,
                 "secure_scheme_headers": {},  # Django decides whether to believe a proxy.

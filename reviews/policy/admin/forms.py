@@ -31,8 +31,8 @@ def _built(model: type[M], given: Mapping[str, Any]) -> M:
         raise forms.ValidationError(first_fault(error)) from None
 
 
-class Row(forms.Form):
-    """One line of a table. Clearing its first field removes it."""
+class RowForm(forms.Form):
+    """The form of one table row. Clearing its first field removes the row."""
 
     model: type[BaseModel]
     item: Any = None
@@ -49,7 +49,7 @@ class Row(forms.Form):
             self.item = _built(self.model, self.cleaned_data)
 
 
-class ConditionRow(Row):
+class ConditionRow(RowForm):
     model = Condition
     fact = forms.ChoiceField(choices=[("", "—"), *choices(Fact)])
     argument = forms.CharField(required=False, widget=forms.TextInput({"placeholder": "its name"}))
@@ -62,7 +62,7 @@ class ConditionRow(Row):
         super().clean()
 
 
-class AmountRow(Row):
+class AmountRow(RowForm):
     model = AmountSource
     action = forms.CharField()
     argument = forms.CharField(label="Amount’s argument", required=False)

@@ -92,19 +92,19 @@ def rule_details(policy: Policy) -> list[str]:
     """What each rule's sentence leaves out, and last the route of everything else."""
     terms = policy.terms
     names = _names(policy)
-    details = [
-        route_words(rule.route(terms.otherwise), names)
-        if rule.then is Verdict.REVIEW
-        else f"The agent is told: {rule.message}" * bool(rule.message)
-        for rule in terms.rules
-    ]
+    details = []
+    for rule in terms.rules:
+        if rule.then is Verdict.REVIEW:
+            details.append(route_words(rule.route(terms.otherwise), names))
+        else:
+            details.append(f"The agent is told: {rule.message}" if rule.message else "")
     return [*details, route_words(terms.otherwise, names)]
 
 
 def lines_of(policy: Policy) -> list[str]:
     """Everything that the policy says, a sentence to a line."""
     terms = policy.terms
-    (*details, otherwise) = rule_details(policy)
+    *details, otherwise = rule_details(policy)
     return [
         *(f"{source.sentence}." for source in terms.amounts),
         *(f"{rule.sentence}. {detail}".strip() for rule, detail in zip(terms.rules, details, strict=True)),
@@ -116,13 +116,13 @@ def lines_of(policy: Policy) -> list[str]:
 
 
 def numbered_lines(policy: Policy) -> list[str]:
-    """With each rule's number, by which receipts cite it."""
+    """The policy's sentences with each rule's number, by which receipts cite it."""
     numbered = enumerate(lines_of(policy), 1 - len(policy.amounts))
     return [f"Rule {number}. {line}" if 0 < number <= len(policy.rules) else line for number, line in numbered]
 
 
 def differences(before: Policy, after: Policy) -> list[tuple[str, str]]:
-    """Each line marked "removed", "added" or "same". Empty if the two say the same."""
+    """Compare two policies, marking each line "removed", "added" or "same". Empty if they say the same."""
 
     def exact(policy: Policy) -> list[tuple[str, object]]:
         # Two rules can read alike and still differ, as when one names the team that the other inherits.

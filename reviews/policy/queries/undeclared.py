@@ -10,7 +10,7 @@ from ...core.access import get_visible, require
 from ...domain.roles import ADMINS
 from ...domain.values import as_text
 from ...domain.words import shorten
-from ...models import Agent, Limit, Person, Policy, Review, ReviewStatus
+from ...models import Agent, Limit, Person, Review, ReviewStatus
 from ...models.review import AmountQuestion
 from ...rules.amount_suggestions import Suggestion, currency_arguments, suggest
 from ...rules.numbers import Leaf, leaves_of, numbers_of
@@ -59,7 +59,7 @@ def _readable() -> QuerySet[Review]:
 
 
 def undeclared_actions(viewer: Person) -> list[Undeclared]:
-    """Those that hold up a review, and those that admins have been asked about for another reason."""
+    """The actions with no declared amount that hold up a review, or that admins have been asked about."""
     require(viewer, ADMINS)
     counts = _blocked().values_list("agent", "undeclared").annotate(count=Count("*"))
     waiting = {(agent_id, key): count for agent_id, key, count in counts}
@@ -88,18 +88,20 @@ def question_about(review_id: UUID, viewer: Person) -> Question | None:
     numbers, choices = _choices([review, *recent], viewer)
     args = arguments_of(review.asked)
     currencies = Counter(Limit.objects.filter(team=review.team_id).values_list("currency", flat=True))
+    current = review.agent.policy
+    draft = review.agent.policies.filter(number=None).first()
     return Question(
         about=Undeclared(review.agent, name, review.pk, _blocked().filter(**alike).count()),
         choices=choices,
         currency_arguments=currency_arguments(args),
         suggestion=suggest(numbers, args, [code for code, _ in currencies.most_common()]),
-        in_force=_source_in(review.agent.policy, name),
-        in_draft=_source_in(review.agent.policies.filter(number=None).first(), name),
+        in_force=current.terms.amount_source(name) if current else None,
+        in_draft=draft.terms.amount_source(name) if draft else None,
     )
 
 
 def _choices(reviews: list[Review], viewer: Person) -> tuple[list[Leaf], list[Choice]]:
-    """One number for each argument, and the same as the admin may see them."""
+    """One number for each argument of these reviews, and the choices that the admin is shown for them."""
     numbers: dict[str, Leaf] = {}
     choices = []
     for review in reviews:
@@ -111,8 +113,3 @@ def _choices(reviews: list[Review], viewer: Person) -> tuple[list[Leaf], list[Ch
                 may_see = review.team_id in viewer.team_ids
                 choices.append(Choice(leaf.path, shorten(as_text(leaf.value), 60) if may_see else ""))
     return list(numbers.values()), choices
-
-
-def _source_in(policy: Policy | None, action: str) -> AmountSource | None:
-    sources = policy.terms.amounts if policy else ()
-    return next((source for source in sources if source.action == action), None)
