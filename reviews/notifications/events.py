@@ -1,6 +1,13 @@
-"""The kinds of notification. Webhooks and stored addresses name them by value, so never change one."""
+"""The kinds of notification.
+
+To add one, add it to `Event`, and call `notify.announce` with it where it happens. The admin's form for an address
+then offers it. Add it to `TOPICS` too, unless it calls people to work that `clear_notifications` later clears.
+List it in docs/reference/notifications.md. Webhooks and stored addresses name events by value, so never change one.
+"""
 
 from enum import StrEnum
+
+from ..models.notification import Topic
 
 
 class Event(StrEnum):
@@ -14,3 +21,11 @@ class Event(StrEnum):
     THREAD_FAILED = "thread.failed"
     ALARM_RAISED = "alarm.raised"
     CONTROL_CHANGED = "control.changed"
+
+
+TOPICS = {
+    Event.REVIEW_ESCALATED: Topic.ESCALATION,
+    Event.REVIEW_TIMED_OUT: Topic.NEWS,
+    Event.THREAD_FINISHED: Topic.NEWS,
+}
+"""Each event's topic, which decides what clears its notifications. Any other event's is `Topic.WORK`."""

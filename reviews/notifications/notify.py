@@ -1,7 +1,11 @@
-"""Telling people about their work. Every text is in our own words: none may quote an agent or a customer."""
+"""Notifying people. Every text is in our own words: none may quote an agent or a customer.
+
+`notify_in_app` stays in the app, `notify_and_email` also emails the people, and `announce` also sends to addresses.
+"""
 
 from collections.abc import Collection, Iterable
 from datetime import datetime
+from functools import partial
 from uuid import UUID
 
 from django.conf import settings
@@ -10,26 +14,30 @@ from ..core import background
 from ..core.responsibility import teams_of_thread
 from ..models import Address, Dispatch, Notification, Person, Review, ReviewStatus, SecondLook, Thread
 from ..models.notification import Topic
-from .events import Event
+from .events import TOPICS, Event
 
-_TOPICS = {
-    Event.REVIEW_ESCALATED: Topic.ESCALATION,
-    Event.REVIEW_TIMED_OUT: Topic.NEWS,
-    Event.THREAD_FINISHED: Topic.NEWS,
-}
+About = Review | Thread | SecondLook | str
+"""What a notification links to: one of these, or a path."""
 
 
 def notify(person_id: UUID, text: str, *, review: Review, topic: Topic = Topic.NEWS, now: datetime) -> None:
-    """Tell one person, in the app only."""
+    """Tell one person about a review, in the app only."""
     path = review.get_absolute_url()
     Notification.objects.create(person_id=person_id, text=text, path=path, topic=topic, created_at=now)
+
+
+def tell(people: Iterable[Person], event: Event, text: str, *, path: str, now: datetime) -> None:
+    """Give people some news in the app, and by email to the `email` that each object holds, even an old one."""
+    for person in _notify_each(people, text, path, Topic.NEWS, now):
+        message = Dispatch(person=person, email=person.email, event=event, text=text, path=path, created_at=now)
+        queue_message(message, now=now)
 
 
 def announce(
     event: Event,
     text: str,
     *,
-    about: Review | Thread | SecondLook | str,
+    about: About,
     part: str = "",
     people: Iterable[Person] = (),
     team_ids: Collection[UUID] = (),
@@ -37,37 +45,31 @@ def announce(
 ) -> None:
     """Send an event to these people, in the app and by email, and to each address that wants it.
 
-    `about` may be a path. `part` names one of several things on that page, so that each is retired by itself.
-    `team_ids` says whose business it is, where a path cannot.
+    `part` names one of several things on the page that it is about, so that each is cleared by itself.
+    `team_ids` says which teams it concerns, where `about` is only a path.
     """
-    path = _path(about)
     addresses = _addresses_for(event, about, team_ids)
     ids = {}
     if not isinstance(about, str):
         named = about.decision.review if isinstance(about, SecondLook) else about
         ids = {type(named).__name__.lower(): str(named.pk), "agent": str(named.agent_id)}
-    recipients: list[dict[str, object]] = [{"address": address} for address in addresses]
-    topic = _TOPICS.get(event, Topic.WORK)
+    to_email = _notify_each(people, text, _path(about, part), TOPICS.get(event, Topic.WORK), now)
+    message = partial(Dispatch, event=event, text=text, path=_path(about), ids=ids, created_at=now)
+    for address in addresses:
+        queue_message(message(address=address), now=now)
+    for person in to_email:
+        queue_message(message(person=person), now=now)
+
+
+def _notify_each(people: Iterable[Person], text: str, path: str, topic: Topic, now: datetime) -> list[Person]:
+    """Notify each person in the app. Returns those who can be emailed too."""
+    people = list(people)
     for person in people:
-        Notification.objects.create(person=person, text=text, path=_path(about, part), topic=topic, created_at=now)
-        if person.email and settings.MEREHAVEN_SENDS_EMAIL:
-            recipients.append({"person": person})
-    for recipient in recipients:
-        queue_message(Dispatch(event=event, text=text, path=path, ids=ids, created_at=now, **recipient), now=now)
+        Notification.objects.create(person=person, text=text, path=path, topic=topic, created_at=now)
+    return [person for person in people if person.email and settings.MEREHAVEN_SENDS_EMAIL]
 
 
-def tell(people: Iterable[Person], event: Event, text: str, *, path: str, now: datetime) -> None:
-    """Tell these people, and no address, some news: in the app, and by email as each object now has it."""
-    for person in people:
-        Notification.objects.create(person=person, text=text, path=path, topic=Topic.NEWS, created_at=now)
-        if person.email and settings.MEREHAVEN_SENDS_EMAIL:
-            message = Dispatch(person=person, email=person.email, event=event, text=text, path=path, created_at=now)
-            queue_message(message, now=now)
-
-
-def _addresses_for(
-    event: Event, about: Review | Thread | SecondLook | str, team_ids: Collection[UUID]
-) -> list[Address]:
+def _addresses_for(event: Event, about: About, team_ids: Collection[UUID]) -> list[Address]:
     """The addresses that want the event. One that is limited to a team hears only of that team's work."""
     addresses = list(Address.objects.filter(is_active=True, events__contains=[event.value]))
     if not (team_ids or isinstance(about, str)) and any(address.team_id for address in addresses):
@@ -100,6 +102,6 @@ def clear_notifications(about: Review | Thread | str, *, part: str = "", now: da
     rows.update(read_at=now)
 
 
-def _path(about: Review | Thread | SecondLook | str, part: str = "") -> str:
+def _path(about: About, part: str = "") -> str:
     path = about if isinstance(about, str) else about.get_absolute_url()
     return f"{path}#{part}" if part else path

@@ -5,7 +5,6 @@ from decimal import Decimal
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import QuerySet
 
 from ..core.access import require
 from ..core.locks import live_claim, lock_review
@@ -17,24 +16,16 @@ from ..domain.proposals import Money, Proposal
 from ..domain.roles import DECIDERS, Role
 from ..domain.snapshots import Snapshot, blank_snapshot
 from ..domain.urgency import Risk
-from ..models import BlindView, Claim, Person, ReceiptKind, Review, ReviewStatus
+from ..models import BlindView, Claim, Decision, Person, ReceiptKind, Review, ReviewStatus
 from ..models.blind_view import View
+from .queries.probes import is_one_of_several
 
 TITLE = "Blind review"
-
-
-def awaited_views(person: Person) -> QuerySet[BlindView]:
-    return BlindView.objects.filter(person=person, view="", review__status=ReviewStatus.OPEN)
 
 
 def is_blind(review: Review, viewer: Person) -> bool:
     may_be = viewer.role == Role.REVIEWER and review.status == ReviewStatus.OPEN
     return may_be and BlindView.objects.filter(review=review, person=viewer, view="").exists()
-
-
-def require_own_view_first(review: Review, person: Person) -> None:
-    if is_blind(review, person):
-        raise Conflict(f"{review} is a blind review. Record your own view of it first.")
 
 
 def without_proposal(review: Review) -> Review:
@@ -53,10 +44,21 @@ def blind_snapshot(snapshot: Snapshot) -> Snapshot:
     return blank_snapshot(TITLE).model_copy(update={"proposal": proposal, "conversation": conversation})
 
 
-def can_be_blind(snapshot: Snapshot) -> bool:
-    """There must be an action to hide, and a request to form a view of."""
-    is_action = snapshot.proposal.action is not None and not snapshot.proposal.reconciles
-    return is_action and any(message.type == "human" for message in snapshot.conversation)
+def can_be_blind(review: Review, person: Person) -> bool:
+    """Whether the review has an action to hide from this person, and a request to form a view of.
+
+    It cannot be blind if they could read the proposal from the thread, from a sibling or from what others have done.
+    """
+    if review.approvers or review.amended or review.replaces_id:
+        return False
+    proposal = review.snapshot.proposal
+    has_request = any(message.type == "human" for message in review.snapshot.conversation)
+    if proposal.action is None or proposal.reconciles or not has_request:
+        return False
+    if review.pause is None:
+        return True
+    on_thread = Decision.objects.filter(person=person, review__pause__thread=review.pause.thread_id)
+    return not (is_one_of_several(review) or on_thread.exists())
 
 
 def agrees(view: View, amount: Decimal | None, proposed: Money | None) -> bool | None:

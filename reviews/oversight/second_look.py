@@ -13,20 +13,12 @@ from ..core.receipts import append
 from ..domain.errors import Conflict, NotAllowed
 from ..domain.roles import DECIDERS, MANAGERS
 from ..domain.values import JsonObject
-from ..models import Decision, LookStatus, Person, ReceiptKind, Review, SecondLook
+from ..models import LookStatus, Person, ReceiptKind, Review, SecondLook
 from ..notifications.call_managers import call_admins
 from ..notifications.events import Event
 from ..notifications.notify import announce, clear_notifications, notify
 from ..routing.eligibility import managers_of
-from . import chance
-from .queries.probes import flags_on
 from .queries.second_looks import looks_for, waiting_for, why_not_settle
-
-
-def draw_second_look(decision: Decision, review: Review, *, now: datetime) -> None:
-    is_flagged = decision.person_id is not None and flags_on(decision.person_id).exists()
-    if is_flagged or chance.happens(review.team.second_look_percent):
-        SecondLook.objects.create(decision=decision, team=review.team, is_for_retraining=is_flagged, created_at=now)
 
 
 def take_second_look(*, by: Person, now: datetime) -> SecondLook | None:

@@ -2,45 +2,21 @@
 
 from datetime import datetime, timedelta
 
-from ..domain.roles import Role
-from ..domain.urgency import Priority, band_at
-from ..models import BlindView, Decision, Person, Probe, ProbeCase, Review
+from ..domain.urgency import band_at
+from ..models import Person, Probe, ProbeCase, Review
 from ..routing.compose import compose_review
+from ..rules.surroundings import with_pending_calls
+from ..rules.valuation import valued
 from . import chance
-from .blind_review import can_be_blind
 from .queries.probe_routes import ProbeRouter
-from .queries.probes import fresh_cases, is_one_of_several, results_of
+from .queries.probes import fresh_cases, results_of
 
 _MOST_TRIED = 20
 _JITTER_SECONDS = 60
 _LEEWAY = timedelta(minutes=5)
 
 
-def choose_review(top: Review, person: Person, now: datetime) -> Review:
-    """The review to claim. Only ordinary work that they have not seen is put off for a probe, or shown blind."""
-    team = next(team for team in person.own_teams if team.pk == top.team_id)
-    if person.role != Role.REVIEWER or not (team.probe_percent or team.blind_percent):
-        return top
-    is_special = top.escalated_at or top.assignee_id or top.priority != Priority.NORMAL
-    if is_special or top.claims.filter(person=person).exists():
-        return top
-    review = (chance.happens(team.probe_percent) and _probe_beside(top, person, now)) or top
-    if chance.happens(team.blind_percent) and _can_hide(review, person):
-        BlindView.objects.create(review=review, person=person)
-    return review
-
-
-def _can_hide(review: Review, person: Person) -> bool:
-    """Not if the proposal could be read from the thread, from a sibling or from what others have done."""
-    if review.approvers or review.amended or review.replaces_id or not can_be_blind(review.snapshot):
-        return False
-    if review.pause is None:
-        return True
-    on_thread = Decision.objects.filter(person=person, review__pause__thread=review.pause.thread_id)
-    return not (is_one_of_several(review) or on_thread.exists())
-
-
-def _probe_beside(top: Review, person: Person, now: datetime) -> Review | None:
+def serve_probe(top: Review, person: Person, now: datetime) -> Review | None:
     wants_sound = results_of(person).wants_sound(chance.dice())
     for is_sound in (wants_sound, not wants_sound):
         found = list(fresh_cases(person, now, is_sound=is_sound).order_by("made_at").values_list("pk", "agent"))
@@ -69,9 +45,10 @@ def _stand_in(case: ProbeCase, top: Review, person: Person, *, is_sound: bool, n
     opened_at = top.created_at - timedelta(seconds=chance.dice().uniform(0, _JITTER_SECONDS))
     made_at = Review.objects.values_list("created_at", flat=True).get(pk=case.source_id)
     context = dict(routed.exhibit.later(opened_at - made_at))
-    asked = context.pop("proposal")
+    asked = with_pending_calls(context.pop("proposal"), context["conversation"])
     review = compose_review(
         asked,
+        valued(asked, policy.terms.amounts),
         routed.ruling,
         agent=agent,
         policy=policy,

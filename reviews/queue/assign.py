@@ -17,8 +17,7 @@ from ..domain.values import JsonObject
 from ..models import Alarm, AlarmKind, ClaimEnd, Person, ReceiptKind, Review, Team
 from ..notifications.events import Event
 from ..notifications.notify import announce, clear_notifications
-from ..oversight.blind_review import require_own_view_first
-from ..oversight.end_probes import give_up_probe
+from ..oversight import hooks
 from ..routing.ask_about_amount import ask_if_limited
 from ..routing.daily_caps import why_no_room
 from ..routing.eligibility import managers_of, why_not_to, why_unfit
@@ -37,9 +36,7 @@ def escalate(*, review_id: UUID, token: UUID, message: str, by: Person, now: dat
         if review.managers_only:
             raise Conflict(f"{review} is already with the managers. Release it or reassign it instead.")
         end_claim(held, ClaimEnd.ESCALATED, now=now)
-        if review.is_probe:
-            give_up_probe(review, "Escalated", doubts=True, by=by, now=now)
-        else:
+        if not hooks.end_if_probe(review, "Escalated", doubts=True, by=by, now=now):
             review.managers_only = True
             bring_in_managers(review, message, by=by, now=now)
     return review
@@ -90,12 +87,10 @@ def hand_over(*, review_id: UUID, token: UUID, to: Person, message: str, by: Per
         held = live_claim(review, token=token, holder=by, now=now)
         if to.pk == by.pk:
             raise Invalid.at("person", "You hold it already. Choose a colleague.")
-        require_own_view_first(review, by)  # A refusal could name the amount.
+        hooks.require_own_view_first(review, by)  # A refusal could name the amount.
         _require_fit(review, to, now)
         end_claim(held, ClaimEnd.HANDED_OVER, now=now)
-        if review.is_probe:
-            give_up_probe(review, "Handed over", by=by, now=now)
-        else:
+        if not hooks.end_if_probe(review, "Handed over", by=by, now=now):
             move(review, to, message, verb="Handed over", by=by, now=now)
     return review
 
@@ -159,9 +154,7 @@ def stand_down(*, review_id: UUID, message: str, by: Person, now: datetime) -> R
             review.approvers = [person for person in review.approvers if person != by.pk]
             review.save(update_fields=["stood_down", "approvers"])
             keep_only_comments(review.drafts.filter(person=by))
-            if review.is_probe:
-                give_up_probe(review, "Stood down", by=by, now=now)
-            else:
+            if not hooks.end_if_probe(review, "Stood down", by=by, now=now):
                 append(ReceiptKind.ASSIGNMENT, "Stood down", details, by=by, at=now, review=review)
             if review.assignee_id == by.pk:
                 end_assignment(review, now=now)

@@ -15,7 +15,7 @@ from ..domain.errors import Conflict, NotAllowed
 from ..domain.roles import DECIDERS
 from ..models import Claim, ClaimEnd, Person, ReceiptKind, Review
 from ..notifications.notify import notify
-from ..oversight.serve_probes import choose_review
+from ..oversight import hooks
 from ..routing.daily_caps import spent
 from ..routing.eligibility import obstacle
 from .draft_fields import Fields
@@ -86,7 +86,7 @@ def _choose(rows: QuerySet[Review], person: Person, now: datetime) -> Review | N
     last_agent_id = person.decisions.order_by("-decided_at").values_list("review__agent", flat=True).first()
     if last_agent_id == top.agent_id:
         top = _lock_first(as_urgent_from_another_agent(rows, top)) or top
-    return choose_review(top, person, now)
+    return hooks.choose_review(top, person, now)
 
 
 def continue_or_claim_next(*, by: Person, now: datetime) -> Claim | None:

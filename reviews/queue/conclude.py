@@ -32,7 +32,7 @@ from ..models import (
 )
 from ..notifications.events import Event
 from ..notifications.notify import announce, clear_notifications
-from ..oversight.second_look import draw_second_look
+from ..oversight import hooks
 from ..routing.deadlines import set_deadline
 from ..routing.eligibility import why_no_rule_may_approve
 from .drafts import keep_only_comments
@@ -51,6 +51,7 @@ def record(
     details: JsonObject,
     *,
     held: Claim | None,
+    kind: ReceiptKind = ReceiptKind.DECISION,
     is_final: bool = True,
     before: Snapshot | None = None,
     now: datetime,
@@ -59,14 +60,7 @@ def record(
     decision_id = uuid4()
     person = held.person if held else None
     details = said(submission) | {"decision": decision_id, "stage": review.agent.stage, "final": is_final} | details
-    receipt = append(
-        ReceiptKind.PROBE if review.is_probe else ReceiptKind.DECISION,
-        f"{summary}: {review.title}",
-        details,
-        by=person or ActorType.POLICY,
-        at=now,
-        review=review,
-    )
+    receipt = append(kind, f"{summary}: {review.title}", details, by=person or ActorType.POLICY, at=now, review=review)
     return Decision.objects.create(
         id=decision_id,
         review=review,
@@ -108,7 +102,7 @@ def decide_by_rule(review: Review, kind: DecisionType, *, now: datetime) -> None
     summary = f"{'Allowed' if kind is DecisionType.APPROVE else 'Denied'} by rule {review.rule} of policy {version}"
     details = {"shown": review.frozen, "rule": {"number": review.rule, "sentence": rule.sentence, "version": version}}
     decision = record(review, Submission(type=kind, message=message), summary, details, held=None, now=now)
-    draw_second_look(decision, review, now=now)
+    hooks.draw_second_look(decision, review, now=now)
     close(review, kind, DecidedBy.RULE, now=now)
 
 

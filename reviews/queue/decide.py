@@ -15,13 +15,10 @@ from ..domain.proposals import DecisionType, Proposal
 from ..domain.roles import DECIDERS
 from ..domain.snapshots import Snapshot
 from ..domain.values import JsonObject, same
-from ..domain.words import label
-from ..models import Checklist, Claim, ClaimEnd, DecidedBy, Decision, Person, Review, Stage
+from ..models import Checklist, Claim, ClaimEnd, DecidedBy, Decision, Person, ReceiptKind, Review, Stage
 from ..notifications.events import Event
 from ..notifications.notify import announce, notify
-from ..oversight.blind_review import require_own_view_first
-from ..oversight.end_probes import score_probe
-from ..oversight.second_look import draw_second_look
+from ..oversight import hooks
 from ..routing.approvals import Ceilings, Edit, amended, joins_count, only_lowers_amount, to_deliver
 from ..routing.ask_about_amount import ask_about_amount, ask_if_limited
 from ..routing.eligibility import ceilings_in, obstacle, over_ceilings, over_limit, why_removed
@@ -63,9 +60,8 @@ def decide(
         decided = _decide(review_id, token, submission, version, by, now)
     except UndeclaredAmount as refusal:
         # The decision has been rolled back. If an edit brought the number in, this is the first that admins hear of it.
-        if not refusal.review.is_probe:
-            with transaction.atomic():
-                ask_about_amount(refusal.review, refusal.action_key, now=now)
+        with transaction.atomic():
+            ask_about_amount(refusal.review, refusal.action_key, now=now)
         raise
     # In a transaction of its own, since a person and their other reviews are locked before this one.
     return_work_over_cap(by, now=now)
@@ -86,7 +82,7 @@ def _decide(
             raise
         if reason := obstacle(review, by):
             raise NotAllowed(reason)
-        require_own_view_first(review, by)
+        hooks.require_own_view_first(review, by)
         _require_version(review, version)
         if submission.type is not DecisionType.REJECT and (reason := why_removed(review.agent)):
             raise Conflict(f"{reason} It can only be rejected. Any draft is saved.")
@@ -95,7 +91,8 @@ def _decide(
         ceilings = ceilings_in(review.team_id, by)
         edit = _check_release(review, submission, by, ceilings)
         if review.is_probe:
-            decision = _answer_probe(review, submission, held, now)
+            summary, details = hooks.answer_probe(review, submission, now=now)
+            decision = record(review, submission, summary, details, held=held, kind=ReceiptKind.PROBE, now=now)
         else:
             decision = _record_vote(review, submission, edit, held, ceilings, now)
         end_claim(held, ClaimEnd.DECIDED, now=now)
@@ -133,17 +130,6 @@ def _repeated(earlier: Decision, submission: Submission) -> Decision:
     raise Conflict(f"You have already decided {earlier.review} differently ({earlier.type}). Decisions are final.")
 
 
-def _answer_probe(review: Review, submission: Submission, held: Claim, now: datetime) -> Decision:
-    found = score_probe(review, submission, now=now)
-    details = {
-        "shown": review.amended or review.frozen,
-        "case": review.probe.case_id,
-        "sound": review.probe.is_sound,
-        "score": found,
-    }
-    return record(review, submission, f"Probe, {label(found).lower()}", details, held=held, now=now)
-
-
 def _record_vote(
     review: Review, submission: Submission, edit: Edit | None, held: Claim, ceilings: Ceilings | None, now: datetime
 ) -> Decision:
@@ -172,7 +158,7 @@ def _record_vote(
     if sends is not submission:
         details["sends"] = {key: said(sends)[key] for key in ("type", "args", "message")}
     decision = record(review, submission, summary, details, held=held, is_final=is_final, before=current, now=now)
-    draw_second_look(decision, review, now=now)
+    hooks.draw_second_look(decision, review, now=now)
     if is_final:
         close(review, sends.type, DecidedBy.PEOPLE, also=changed, now=now)
     else:
@@ -231,10 +217,9 @@ def _add_approval(review: Review, submission: Submission, edit: Edit | None, by:
 def _judge_edit(review: Review, args: JsonObject) -> Edit:
     sources = review.amount_sources
     proposal = edited(review.asked, args, sources)
-    has_requester = review.requested_by_id is not None or review.is_probe
     for terms in review.binding_terms:
-        _refuse_denied(review, proposal, terms, has_requester)
-    ruling = judge_by_all(review.binding_terms, proposal, has_requester=has_requester)
+        _refuse_denied(review, proposal, terms)
+    ruling = judge_by_all(review.binding_terms, proposal, has_requester=review.has_requester)
     if ruling.bar:
         raise NotAllowed(ruling.bar)
     if DecisionType.EDIT not in ruling.route.allowed:
@@ -245,8 +230,8 @@ def _judge_edit(review: Review, args: JsonObject) -> Edit:
     return Edit(proposal, ruling, checks, undeclared=review.undeclared or undeclared_key(proposal, sources))
 
 
-def _refuse_denied(review: Review, proposal: Proposal, terms: Terms, has_requester: bool) -> None:
-    ruling = judge(terms, proposal, has_requester=has_requester)
+def _refuse_denied(review: Review, proposal: Proposal, terms: Terms) -> None:
+    ruling = judge(terms, proposal, has_requester=review.has_requester)
     # A deny that the edit has merely put in doubt refuses it too, or a change of case would get round any deny.
     known = judge(terms, valued(review.asked, terms.amounts), has_requester=True).denials - {ruling.rule}
     if denials := ruling.denials - known:

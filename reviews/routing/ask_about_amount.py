@@ -13,6 +13,8 @@ from ..notifications.notify import announce, clear_notifications
 
 def ask_about_amount(review: Review, key: str, *, now: datetime) -> None:
     """`key` stands for the review's action. Its name is the agent's own text, so the message leaves it out."""
+    if review.is_probe:
+        return
     question, is_new = AmountQuestion.objects.get_or_create(
         agent_id=review.agent_id, action_key=key, defaults={"review_id": review.pk, "asked_at": now}
     )

@@ -15,8 +15,7 @@ from ..domain.urgency import Priority, Risk
 from ..domain.words import shorten
 from ..models import Agent, ChecklistItem, Policy, Review, Stage
 from ..rules.judging import Ruling
-from ..rules.surroundings import with_pending_calls
-from ..rules.valuation import undeclared_key, valued
+from ..rules.valuation import undeclared_key
 from .approvals import offered, routing_of
 from .ask_about_amount import ask_about_amount, ask_if_limited
 from .deadlines import set_deadline
@@ -25,6 +24,7 @@ from .search import searchable
 
 def compose_review(
     asked: Proposal,
+    proposal: Proposal,
     ruling: Ruling,
     *,
     agent: Agent,
@@ -35,12 +35,11 @@ def compose_review(
     is_probe: bool = False,
     now: datetime,
 ) -> Review:
-    """Unsaved, with its clock started. `context` holds the snapshot's fields about the run so far.
+    """Build an unsaved review, with its deadline set.
 
+    `proposal` is `asked` once valued. `context` holds the snapshot's fields about the run so far.
     Admins are asked about a real review's undeclared number, so the caller must save it in the same transaction.
     """
-    asked = with_pending_calls(asked, context.get("conversation", ()))
-    proposal = valued(asked, policy.terms.amounts)
     route = ruling.route
     # A policy's checks are about whether to act, and a reconciliation is about what was done.
     checks = () if proposal.reconciles else ChecklistItem.objects.filter(checklist=UUID(route.checklist))

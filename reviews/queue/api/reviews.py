@@ -35,6 +35,7 @@ from .serializers import (
 
 
 class ReviewQuery(Paging):
+    # Each field sets the one of its name in `QueueFilter` (queries/queue.py), which says how to add a filter.
     status = serializers.ChoiceField([status.value for status in ReviewStatus], required=False)
     agent = serializers.CharField(required=False)
     thread = serializers.UUIDField(required=False)

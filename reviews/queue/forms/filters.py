@@ -13,7 +13,12 @@ from ...web.choices import agent_choices
 from ...web.pages import Request
 
 
-class QueueFilters(forms.Form):
+class QueueFilterForm(forms.Form):
+    """The filters above the queue. Each field sets the one of its name in `QueueFilter` (queries/queue.py).
+
+    The pages show every field, so a new one needs no change to a template.
+    """
+
     search = forms.CharField(required=False, max_length=200)
     agent = forms.ChoiceField(required=False)
     team = forms.ChoiceField(required=False)
@@ -40,6 +45,6 @@ class QueueFilters(forms.Form):
         ]
 
 
-class DecisionFilters(forms.Form):
+class DecisionFilterForm(forms.Form):
     agent = forms.ChoiceField(required=False, choices=agent_choices)
     type = forms.ChoiceField(required=False, label="Decision", choices=[("", "Any decision"), *choices(DecisionType)])

@@ -27,7 +27,7 @@ from ...models import (
     Stage,
     Thread,
 )
-from ...oversight.blind_review import is_blind, without_proposal
+from ...oversight import hooks
 from ...routing.eligibility import obstacle, over_limit, why_removed
 from .progress import Progress, progress_of, story
 
@@ -146,11 +146,9 @@ def case_of(review_id: UUID, viewer: Person, now: datetime) -> Case:
     claim = live_claims(now).filter(review=review).select_related("person").first() if is_open else None
     is_mine = claim is not None and claim.person_id == viewer.pk
     draft = review.drafts.filter(person=viewer).first() if viewer.can_decide else None
-    if is_blind(review, viewer):
+    if blind := hooks.blind_copy(review, viewer):
         reason = obstacle(review, viewer)
-        return Case(
-            review=without_proposal(review), claim=claim, is_mine=is_mine, obstacle=reason, draft=draft, is_blind=True
-        )
+        return Case(review=blind, claim=claim, is_mine=is_mine, obstacle=reason, draft=draft, is_blind=True)
     receipts = list(story().filter(review=review))
     opinions = (each.content or {} for each in receipts if each.kind == "opinion" and each.actor_id == viewer.pk)
     is_undecided = is_open and review.round == 1 and not review.approvers

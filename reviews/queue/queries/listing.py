@@ -8,7 +8,7 @@ from ...core.access import live_claims
 from ...core.paging import Page, page_of
 from ...domain.roles import Role
 from ...models import QUEUE_ORDER, Claim, Person, Review, ReviewStatus
-from ...oversight.blind_review import awaited_views
+from ...oversight import hooks
 from ...routing.eligibility import Limits, decidable_by, of_removed_agents
 from .queue import QueueFilter, queue
 
@@ -38,4 +38,4 @@ def blind_claims(viewer: Person, now: datetime) -> list[Claim]:
     """The viewer's claims on blind reviews, which are in no list."""
     if viewer.role != Role.REVIEWER:
         return []
-    return list(live_claims(now).filter(person=viewer, review__in=awaited_views(viewer).values("review")))
+    return list(live_claims(now).filter(person=viewer, review__in=hooks.hidden_from_lists(viewer)))

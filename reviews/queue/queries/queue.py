@@ -15,7 +15,7 @@ from ...domain.references import ids_with
 from ...domain.roles import Role
 from ...domain.urgency import Band, Risk
 from ...models import QUEUE_ORDER, Claim, ClaimEnd, Person, Probe, Review, ReviewStatus
-from ...oversight.blind_review import awaited_views
+from ...oversight import hooks
 from ...routing.eligibility import Limits, decidable_by, limits_of
 from ...routing.search import search_words
 
@@ -27,6 +27,12 @@ _LOOK_AHEAD = 50
 
 @dataclass(frozen=True, kw_only=True)
 class QueueFilter:
+    """What a list of reviews is narrowed to.
+
+    To add a filter, add a field here and its condition in `queue` below. Then add a field of the same name to
+    `QueueFilterForm` (forms/filters.py) for the pages, and to `ReviewQuery` (api/reviews.py) for the API.
+    """
+
     status: ReviewStatus | None = ReviewStatus.OPEN
     search: str = ""
     agent: str = ""
@@ -45,6 +51,7 @@ class Figures:
 
 
 def queue(viewer: Person, wanted: QueueFilter) -> QuerySet[Review]:
+    """The reviews that the viewer may list and that match the filter, in no order."""
     exact = {
         "status": wanted.status,
         "agent__name": wanted.agent or None,
@@ -55,7 +62,7 @@ def queue(viewer: Person, wanted: QueueFilter) -> QuerySet[Review]:
     }
     rows = reviews_for(viewer).filter(**{name: value for name, value in exact.items() if value is not None})
     if viewer.role == Role.REVIEWER:  # Even a search that found it would say something of the proposal.
-        rows = rows.exclude(pk__in=awaited_views(viewer).values("review"))
+        rows = rows.exclude(pk__in=hooks.hidden_from_lists(viewer))
     return rows.filter(_matching(wanted.search)) if wanted.search.strip() else rows
 
 

@@ -19,7 +19,7 @@ from ...web import charts
 from ...web.pages import Request, as_id, back, page
 from ...web.statuses import status_of
 from .. import manage_work
-from ..forms.filters import QueueFilters
+from ..forms.filters import QueueFilterForm
 from ..queries import console as reads
 from .managing import manage
 from .queue import listed_reviews
@@ -59,7 +59,7 @@ def work(request: Request) -> HttpResponse:
         except (Invalid, Conflict, NotVisible) as error:
             refusal = str(error)
             status = status_of(error)
-    form = QueueFilters(request, only_open=True)
+    form = QueueFilterForm(request, only_open=True)
     context = listed_reviews(request, form, limits_of(request.user)) | {
         "chosen": chosen,
         "refusal": refusal,

@@ -16,13 +16,13 @@ from ...routing.daily_caps import allowances, spent
 from ...routing.eligibility import Limits, limits_of
 from ...web.pages import Request, filters, page, wants_part
 from ..claim import continue_or_claim_next
-from ..forms.filters import DecisionFilters, QueueFilters
+from ..forms.filters import DecisionFilterForm, QueueFilterForm
 from ..queries import queue as reads
 from ..queries.listing import blind_claims, listed
 from ..queries.progress import amounts_before_edits, decisions_by, progress_of
 
 
-def listed_reviews(request: Request, form: QueueFilters, limits: Limits) -> dict[str, Any]:
+def listed_reviews(request: Request, form: QueueFilterForm, limits: Limits) -> dict[str, Any]:
     wanted = filters(form)
     is_filtered = bool(wanted)
     if wanted.get("status") == "escalated":
@@ -46,7 +46,7 @@ def queue(request: Request) -> HttpResponse:
     now = timezone.now()
     strict = claim_next_only_teams(request.user)
     limits = limits_of(me)
-    context = listed_reviews(request, QueueFilters(request), limits) | {
+    context = listed_reviews(request, QueueFilterForm(request), limits) | {
         "figures": reads.figures(me, limits, now),
         "allowances": allowances(me, now),
         "second_looks": capped_count(waiting_for(me)),
@@ -71,7 +71,7 @@ def to_next_review(request: Request) -> HttpResponse:
 
 @page(DECIDERS)
 def decisions(request: Request) -> HttpResponse:
-    form = DecisionFilters(request.GET)
+    form = DecisionFilterForm(request.GET)
     wanted = {{"agent": "review__agent__name"}.get(name, name): value for name, value in filters(form).items()}
     rows = decisions_by(request.user).filter(**wanted)
     found = page_of(rows, ["decided_at", "id"], cursor=request.GET.get("cursor", ""), descending=True)

@@ -1,0 +1,78 @@
+"""The points at which probes, blind reviews and second looks attach to the queue.
+
+The queue's operations and queries import nothing else from this package.
+"""
+
+from datetime import datetime
+from uuid import UUID
+
+from django.db.models import QuerySet
+
+from ..domain.decisions import Submission
+from ..domain.errors import Conflict
+from ..domain.roles import Role
+from ..domain.urgency import Priority
+from ..domain.values import JsonObject
+from ..domain.words import label
+from ..models import BlindView, Decision, Person, Review, ReviewStatus, SecondLook
+from . import chance
+from .blind_review import can_be_blind, is_blind, without_proposal
+from .end_probes import give_up_probe, score_probe
+from .queries.probes import flags_on
+from .serve_probes import serve_probe
+
+
+def choose_review(top: Review, person: Person, now: datetime) -> Review:
+    """Choose what "Claim next" serves: the top review, or by chance a probe. Either may be made blind."""
+    team = next(team for team in person.own_teams if team.pk == top.team_id)
+    if person.role != Role.REVIEWER or not (team.probe_percent or team.blind_percent):
+        return top
+    is_special = top.escalated_at or top.assignee_id or top.priority != Priority.NORMAL
+    if is_special or top.claims.filter(person=person).exists():
+        return top
+    review = top
+    if chance.happens(team.probe_percent):
+        review = serve_probe(top, person, now) or top
+    if chance.happens(team.blind_percent) and can_be_blind(review, person):
+        BlindView.objects.create(review=review, person=person)
+    return review
+
+
+def hidden_from_lists(person: Person) -> QuerySet[BlindView, UUID]:
+    """The ids of the blind reviews that wait for the person's own view. No list may show them."""
+    return BlindView.objects.filter(person=person, view="", review__status=ReviewStatus.OPEN).values_list(
+        "review", flat=True
+    )
+
+
+def blind_copy(review: Review, viewer: Person) -> Review | None:
+    """The copy to show in place of a review that is blind to the viewer, or None if it is not."""
+    return without_proposal(review) if is_blind(review, viewer) else None
+
+
+def require_own_view_first(review: Review, person: Person) -> None:
+    """Refuse to act on a blind review until the person has recorded their own view of it."""
+    if is_blind(review, person):
+        raise Conflict(f"{review} is a blind review. Record your own view of it first.")
+
+
+def answer_probe(review: Review, submission: Submission, *, now: datetime) -> tuple[str, JsonObject]:
+    """Score a decision on a locked probe, and end it. Returns the summary and details for the receipt."""
+    score = score_probe(review, submission, now=now)
+    probe = review.probe
+    details = {"shown": review.amended or review.frozen, "case": probe.case_id, "sound": probe.is_sound, "score": score}
+    return f"Probe, {label(score).lower()}", details
+
+
+def draw_second_look(decision: Decision, review: Review, *, now: datetime) -> None:
+    """Put a real decision up for a second look: by chance, or always if its person is flagged for retraining."""
+    is_flagged = decision.person_id is not None and flags_on(decision.person_id).exists()
+    if is_flagged or chance.happens(review.team.second_look_percent):
+        SecondLook.objects.create(decision=decision, team=review.team, is_for_retraining=is_flagged, created_at=now)
+
+
+def end_if_probe(review: Review, how: str, *, doubts: bool = False, by: Person, now: datetime) -> bool:
+    """End a probe that is being passed on, since nobody else may be given it. Returns whether it was a probe."""
+    if review.is_probe:
+        give_up_probe(review, how, doubts=doubts, by=by, now=now)
+    return review.is_probe
