@@ -1,4 +1,4 @@
-"""What happens to an address outside its form: a new secret, a wait that its receiver asks for, and a 410."""
+"""Changing an address outside its form: a new secret, a wait that its receiver asks for, and a 410."""
 
 from datetime import datetime, timedelta
 from uuid import UUID
@@ -21,7 +21,7 @@ _MOST_OLD_SECRETS = 4
 
 
 def rotate_secret(*, address_id: UUID, by: Person, now: datetime) -> Address:
-    """Give a webhook a new signing secret. The ones that its receiver may still hold go on signing for the overlap."""
+    """Give a webhook a new signing secret. The old ones go on signing for `OVERLAP`."""
     require(by, ADMINS)
     with transaction.atomic():
         address = get_visible(Address.objects.select_for_update(no_key=True), address_id)

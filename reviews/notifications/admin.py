@@ -108,8 +108,10 @@ def _when(moment: datetime) -> str:
 
 
 def _state(dispatch: Dispatch) -> str:
-    if dispatch.sent_at or not dispatch.cause:
-        return "Sent" if dispatch.sent_at else "Sending"
+    if dispatch.sent_at:
+        return "Sent"
+    if not dispatch.cause:
+        return "Sending"
     stands = "Retrying" if dispatch.send_at else "Gave up"
     return f"{stands} after {counted(dispatch.attempts, 'attempt')}. {dispatch.cause}"
 

@@ -1,4 +1,4 @@
-"""Calling the managers who can deal with something or, where there are none, the admins, who can appoint one."""
+"""Notifying the teams' managers or, where there are none, the admins, who can appoint one."""
 
 from collections.abc import Collection
 from datetime import datetime
@@ -20,7 +20,7 @@ def call_managers(
 
 
 def call_admins(event: Event, text: str, *, team_ids: Collection[UUID], to: str, now: datetime) -> None:
-    """Tell the admins that these teams need a manager. `to` is what for."""
+    """Tell the admins that these teams need a manager. `to` says what for, such as "settle it"."""
     text += f" {team_names(team_ids)} has no manager at work who may {to}."
     tell(admins_besides(), event, text, path="/admin/reviews/person/", now=now)
 

@@ -40,7 +40,7 @@ _unfinished_lock = threading.Lock()
 
 class _ResetKeys(PasswordResetTokenGenerator):
     def _make_hash_value(self, user: Any, timestamp: int) -> str:
-        """So that a link does not outlive a deactivation."""
+        """Also hash `logins_ended`, so that a link does not outlive a deactivation."""
         return f"{super()._make_hash_value(user, timestamp)}:{user.logins_ended}"
 
 
@@ -56,7 +56,7 @@ class NotSent(Exception):
         self.wait = wait
 
 
-class Gone(NotSent):
+class ReceiverGone(NotSent):
     """The receiver wants no more messages."""
 
 
@@ -123,9 +123,8 @@ def _start_email(message: EmailMessage) -> Future[int]:
 
 def describe_mail_error(error: BaseException, *links: str) -> str:
     """A backend's error as one line, without the mail settings' secrets or a link that could reset a password."""
-    return _describe(
-        error, dict.fromkeys(links, "[link]") | dict.fromkeys(settings.MEREHAVEN_EMAIL_SECRETS, "[secret]")
-    )
+    hidden = dict.fromkeys(links, "[link]") | dict.fromkeys(settings.MEREHAVEN_EMAIL_SECRETS, "[secret]")
+    return _describe(error, hidden)
 
 
 def _describe(error: BaseException, hidden: dict[str, str]) -> str:
@@ -171,7 +170,7 @@ def _post(address: Address, dispatch: Dispatch, body: str) -> None:
         cause = _describe(error, {address.target: "its address"})
         raise NotSent(f"The receiver could not be reached. {cause}") from None
     if reply.status_code == HTTPStatus.GONE:
-        raise Gone("The receiver answered 410, so it wants no more.")
+        raise ReceiverGone("The receiver answered 410, so it wants no more.")
     if not reply.is_success:
         raise NotSent(f"The receiver answered {reply.status_code}.", wait=_wait_asked_for(reply))
 

@@ -13,11 +13,10 @@ from ..domain.roles import ADMINS
 from ..models import Address, Dispatch, Person, Stop
 from .addresses import deactivate_gone, end_wait, start_wait
 from .notify import queue_message
-from .outbound import PASSWORD_RESET, Gone, NotSent, transmit
+from .outbound import PASSWORD_RESET, NotSent, ReceiverGone, transmit
 
 WAITS = tuple(timedelta(seconds=seconds) for seconds in (5, 30, 120, 600, 1800, 3600, 3 * 3600, 6 * 3600))
 LEASE = timedelta(minutes=2)
-TEST_EVENT = "test"
 
 
 def due_dispatches(now: datetime) -> QuerySet[Dispatch]:
@@ -31,7 +30,7 @@ def due_dispatches(now: datetime) -> QuerySet[Dispatch]:
 def send(*, dispatch_id: UUID, now: datetime) -> None:
     """Make one attempt at the message, if it is due."""
     row = Dispatch.objects.filter(pk=dispatch_id)
-    # Taking it pushes it back, so that a second ring finds nothing due and a dead worker's is tried again.
+    # Taking it pushes it back, so that a second task finds nothing due and a dead worker's is tried again.
     if not due_dispatches(now).filter(pk=dispatch_id).update(send_at=now + LEASE, attempts=F("attempts") + 1):
         return
     dispatch = row.select_related("address", "person").get()
@@ -48,7 +47,7 @@ def send(*, dispatch_id: UUID, now: datetime) -> None:
 def _record_failure(dispatch: Dispatch, failure: NotSent, *, now: datetime) -> None:
     is_final = failure.is_final or dispatch.attempts > len(WAITS)
     with transaction.atomic():
-        if dispatch.address and isinstance(failure, Gone) and deactivate_gone(dispatch.address, now=now):
+        if dispatch.address and isinstance(failure, ReceiverGone) and deactivate_gone(dispatch.address, now=now):
             is_final = True
         if dispatch.address and failure.wait:
             start_wait(dispatch.address, min(failure.wait, max(WAITS)), now=now)
@@ -71,6 +70,5 @@ def send_test(*, address: Address, by: Person, now: datetime) -> None:
     require(by, ADMINS)
     with transaction.atomic():
         end_wait(address)
-        queue_message(
-            Dispatch(address=address, event=TEST_EVENT, text=f"{by} sent a test.", path="/", created_at=now), now=now
-        )
+        message = Dispatch(address=address, event="test", text=f"{by} sent a test.", path="/", created_at=now)
+        queue_message(message, now=now)

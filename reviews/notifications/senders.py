@@ -64,7 +64,7 @@ def _send_due(recipient: _Recipient) -> None:
                 return
             send(dispatch_id=dispatch_id, now=now)
     except Exception:
-        logger.exception("A message could not be sent. The sweeper will ring again.")
+        logger.exception("A message could not be sent. The sweeper will enqueue it again.")
     finally:
         with _lock:
             _senders[recipient].discard(threading.current_thread())

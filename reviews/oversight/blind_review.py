@@ -14,7 +14,7 @@ from ..domain.amounts import UnreadableNumber, in_minor_units, parse_number
 from ..domain.errors import Conflict, Invalid
 from ..domain.proposals import Money, Proposal
 from ..domain.roles import DECIDERS, Role
-from ..domain.snapshots import Snapshot, blank_snapshot
+from ..domain.snapshots import blank_snapshot
 from ..domain.urgency import Risk
 from ..models import BlindView, Claim, Decision, Person, ReceiptKind, Review, ReviewStatus
 from ..models.blind_view import View
@@ -32,16 +32,12 @@ def without_proposal(review: Review) -> Review:
     """A copy of the review with nothing of its proposal, to show in a blind review. It must never be saved."""
     kept = ("id", "agent", "team", "assignee", "status", "subject", "currency", "priority", "created_at", "due_at")
     shown = Review(**{name: getattr(review, name) for name in kept}, title=TITLE, risk=Risk.UNRATED)
-    shown.snapshot = blind_snapshot(review.snapshot)
-    return shown
-
-
-def blind_snapshot(snapshot: Snapshot) -> Snapshot:
-    """Built up from nothing, so that a field which is added to a proposal stays hidden."""
-    evidence = tuple(piece for piece in snapshot.proposal.evidence if piece.kind in ("record", "cited"))
-    conversation = tuple(message for message in snapshot.conversation if message.type in ("human", "tool"))
+    # Built up from nothing, so that a field which is added to proposals stays hidden.
+    evidence = tuple(piece for piece in review.snapshot.proposal.evidence if piece.kind in ("record", "cited"))
+    conversation = tuple(message for message in review.snapshot.conversation if message.type in ("human", "tool"))
     proposal = Proposal.model_construct(title=TITLE, allowed=(), evidence=evidence)
-    return blank_snapshot(TITLE).model_copy(update={"proposal": proposal, "conversation": conversation})
+    shown.snapshot = blank_snapshot(TITLE).model_copy(update={"proposal": proposal, "conversation": conversation})
+    return shown
 
 
 def can_be_blind(review: Review, person: Person) -> bool:
@@ -61,31 +57,25 @@ def can_be_blind(review: Review, person: Person) -> bool:
     return not (is_one_of_several(review) or on_thread.exists())
 
 
-def agrees(view: View, amount: Decimal | None, proposed: Money | None) -> bool | None:
-    """None for someone who could not tell."""
-    if view is View.UNSURE:
-        return None
-    return view is View.GRANT and (amount is None or proposed is None or amount == proposed.value)
-
-
 def record_own_view(
     *, review_id: UUID, token: UUID, view: View, amount: str = "", message: str = "", by: Person, now: datetime
 ) -> Claim:
-    """`amount` is what they would grant, as they typed it."""
+    """Record a reviewer's view of a blind review, which reveals it. `amount` is what they would grant, as typed."""
     require(by, DECIDERS)
     check_message(message)
     with transaction.atomic():
         review = lock_review(review_id, viewer=by)
         held = live_claim(review, token=token, holder=by, now=now)
         blind = review.blind_views.filter(person=by).first()
-        if blind is None or blind.view:
-            raise Conflict(
-                f"Your view of {review} is already recorded." if blind else f"{review} is not a blind review."
-            )
+        if blind is None:
+            raise Conflict(f"{review} is not a blind review.")
+        if blind.view:
+            raise Conflict(f"Your view of {review} is already recorded.")
         proposed = review.snapshot.proposal.amount
         own = _read(amount, proposed) if view is View.GRANT and amount.strip() else None
         blind.view = view
-        blind.agrees = agrees(view, own, proposed)
+        is_same_amount = own is None or proposed is None or own == proposed.value
+        blind.agrees = None if view is View.UNSURE else view is View.GRANT and is_same_amount
         blind.save(update_fields=["view", "agrees"])
         details = {"opinion": "blind_view", "view": view, "amount": own, "message": message, "agrees": blind.agrees}
         append(ReceiptKind.OPINION, "Recorded a view before seeing the proposal", details, by=by, at=now, review=review)

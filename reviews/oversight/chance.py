@@ -1,4 +1,4 @@
-"""The dice behind probes, blind reviews and second looks. A reviewer must not be able to predict them."""
+"""The randomness behind probes, blind reviews and second looks. A reviewer must not be able to predict it."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -17,7 +17,7 @@ def happens(percent: int) -> bool:
 
 @contextmanager
 def seeded(seed: int) -> Iterator[Random]:
-    """For simulations, which must come out the same each time."""
+    """Seed the randomness inside this block, for simulations that must repeat."""
     _dice.append(Random(seed))
     try:
         yield dice()

@@ -26,7 +26,7 @@ _REVIEWERS = "/quality/reviewers/"
 
 
 def score_probe(review: Review, submission: Submission | None, *, now: datetime) -> Score:
-    """For a locked probe that its reviewer has decided, or with None escalated."""
+    """Score and end a locked probe. `submission` is None if it was escalated."""
     found = score(review.probe.plant, review.snapshot.proposal, submission)
     _end(review, found, ReviewStatus.DECIDED if submission else ReviewStatus.WITHDRAWN, now)
     _flag_if_short(review, now)
@@ -34,15 +34,14 @@ def score_probe(review: Review, submission: Submission | None, *, now: datetime)
 
 
 def give_up_probe(review: Review, how: str, *, doubts: bool = False, by: Actor, now: datetime) -> None:
-    """Nobody else may ever be given a probe, so passing one on ends it."""
+    """End a probe without a decision, with a receipt. With `doubts` it is scored as a rejection is."""
     if doubts:
         score_probe(review, None, now=now)
     else:
         _end(review, Score.LEFT, ReviewStatus.WITHDRAWN, now)
     details = {"case": review.probe.case_id, "sound": review.probe.is_sound, "score": review.probe.score}
-    append(
-        ReceiptKind.PROBE, f"{how}. Probe: {label(review.probe.score).lower()}", details, by=by, at=now, review=review
-    )
+    summary = f"{how}. Probe: {label(review.probe.score).lower()}"
+    append(ReceiptKind.PROBE, summary, details, by=by, at=now, review=review)
 
 
 def _end(review: Review, found: Score, status: ReviewStatus, now: datetime) -> None:
@@ -71,7 +70,7 @@ def _flag_if_short(review: Review, now: datetime) -> None:
 
 
 def clear_flag(*, person_id: UUID, message: str, by: Person, now: datetime) -> Person:
-    """Their probes count afresh from now."""
+    """Clear a reviewer's retraining flag. Their probes count afresh from now."""
     require(by, MANAGERS)
     check_message(message, required=True)
     person = get_visible(colleagues_of(by).exclude(pk=by.pk), person_id)
@@ -85,7 +84,7 @@ def clear_flag(*, person_id: UUID, message: str, by: Person, now: datetime) -> P
 
 
 def abandoned_probes(now: datetime) -> QuerySet[Review]:
-    """By now someone else would have taken a real review."""
+    """Open probes that were served so long ago that someone else would have taken a real review."""
     old = Probe.objects.filter(score="", served_at__lt=now - _ABANDONED_AFTER).values("review")
     return Review.objects.filter(pk__in=old, status=ReviewStatus.OPEN).exclude(claims__in=live_claims(now))
 

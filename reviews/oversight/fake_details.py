@@ -2,7 +2,7 @@
 
 import re
 from datetime import date, timedelta
-from itertools import count, cycle
+from itertools import cycle
 from random import Random
 
 _FIRST = """
@@ -19,11 +19,10 @@ _MAIL_HOSTS = ("gmail.com", "outlook.com", "icloud.com", "yahoo.com")
 
 
 def fake_details(details: list[str], dice: Random) -> dict[str, str]:
-    """Words come in turn as first and last names, since that is how they were found."""
+    """Map each detail to an invented one. Plain words become first and last names in turn, as they were found."""
     taken = {detail.casefold() for detail in details}
     pools = [[name for name in names.split() if name.casefold() not in taken] or ["Lee"] for names in (_FIRST, _LAST)]
-    first, last = (cycle(dice.sample(pool, len(pool))) for pool in pools)
-    turns = count()
+    turns = cycle([cycle(dice.sample(pool, len(pool))) for pool in pools])
     found = {}
     for detail in details:
         if "@" in detail:
@@ -33,34 +32,44 @@ def fake_details(details: list[str], dice: Random) -> dict[str, str]:
         elif re.match(r"[A-Za-z]{2}\d\d", detail):  # An IBAN, whose bank's letters are not a street.
             found[detail] = _other_digits(detail, dice)
         elif re.search(r"\d", detail) and re.search(r" [^\W\d_]{4}", detail):
-            town = f", {dice.choice(_TOWNS)}" * ("," in detail)
-            found[detail] = f"{dice.randint(2, 140)} {dice.choice(pools[1])} {dice.choice(_ROADS)}{town}"
+            town = dice.choice(_TOWNS)
+            found[detail] = f"{dice.randint(2, 140)} {dice.choice(pools[1])} {dice.choice(_ROADS)}"
+            if "," in detail:
+                found[detail] += f", {town}"
         elif re.search(r"\d", detail):
             found[detail] = _other_digits(detail, dice)
         else:
-            name = next(last if next(turns) % 2 else first)
-            found[detail] = name.upper() if detail.isupper() else name.lower() if detail.islower() else name
+            names = next(turns)
+            found[detail] = _in_case_of(detail, next(names))
     return found
 
 
+def _in_case_of(detail: str, name: str) -> str:
+    if detail.isupper():
+        return name.upper()
+    return name.lower() if detail.islower() else name
+
+
 def _other_day(text: str, dice: Random) -> str:
-    """Near enough for an age to stay plausible. "" if the text is not a date."""
-    iso = re.fullmatch(r"(\d{4})-(\d\d)-(\d\d)", text)
-    british = re.fullmatch(r"(\d\d)/(\d\d)/(\d{4})", text)
+    """Another date, near enough for an age to stay plausible. "" if the text is not a date."""
+    iso = re.fullmatch(r"(?P<year>\d{4})-(?P<month>\d\d)-(?P<day>\d\d)", text)
+    parts = iso or re.fullmatch(r"(?P<day>\d\d)/(?P<month>\d\d)/(?P<year>\d{4})", text)
+    if not parts:
+        return ""
     try:
-        day = date(*map(int, iso.groups() if iso else british.groups()[::-1] if british else (0, 0, 0)))
-        return (day + timedelta(days=dice.choice([-1, 1]) * dice.randint(40, 700))).strftime(
-            "%F" if iso else "%d/%m/%Y"
-        )
+        day = date(int(parts["year"]), int(parts["month"]), int(parts["day"]))
+        day += timedelta(days=dice.choice([-1, 1]) * dice.randint(40, 700))
+        return day.strftime("%F" if iso else "%d/%m/%Y")
     except (ValueError, OverflowError):
         return ""
 
 
 def _other_digits(text: str, dice: Random) -> str:
-    """Padding zeros and a long number's prefix stay, or a stand-in would look unlike the real ones."""
+    """Change the digits. Padding zeros and a long number's prefix stay, so that it looks like a real one."""
 
     def other(run: re.Match[str]) -> str:
-        size = min(len(run[0]), max(3, len(run[0].lstrip("0")) - 2 * (len(run[0]) >= 8)))
+        prefix = 2 if len(run[0]) >= 8 else 0
+        size = min(len(run[0]), max(3, len(run[0].lstrip("0")) - prefix))
         return run[0][:-size] + str(dice.randrange(10 ** (size - 1), 10**size))
 
     while (made := re.sub(r"\d+", other, text)) == text:

@@ -1,4 +1,4 @@
-"""Making and retiring the cases that probes are dealt from."""
+"""Making and retiring the cases that probes are served from."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -33,7 +33,7 @@ class ProbeRequest:
 
 
 def draft_probe(*, review_id: UUID, recipe: ProbeRequest, by: Person, now: datetime) -> ProbeCase:
-    """Unsaved, for a preview."""
+    """Build an unsaved probe case from a past review."""
     require(by, MANAGERS)
     source = get_visible(reviews_for(by), review_id)
     if reason := why_not_source(source):

@@ -27,7 +27,7 @@ Path = tuple[str | int, ...]
 
 
 @dataclass(frozen=True)
-class Field:
+class ProbeField:
     path: Path
     label: str
     value: Json
@@ -46,35 +46,34 @@ def why_no_probe(snapshot: Snapshot) -> str:
     return "" if snapshot.checklist else "A probe needs a review with a checklist, so that a check can catch it."
 
 
-def personal_details(exhibit: ProbeContent) -> list[str]:
-    subject = exhibit.proposal.subject
-    return list(
-        dict.fromkeys(
-            [*[subject] * bool(subject), *names_in(personal_content(exhibit)), *shaped_in(personal_content(exhibit))]
-        )
-    )
+def personal_details(probe: ProbeContent) -> list[str]:
+    content = personal_content(probe)
+    subjects = [probe.proposal.subject] if probe.proposal.subject else []
+    return list(dict.fromkeys([*subjects, *names_in(content), *shaped_in(content)]))
 
 
-def fields_of(exhibit: ProbeContent) -> list[Field]:
-    """What can be changed."""
-    proposal = exhibit.proposal
+def fields_of(probe: ProbeContent) -> list[ProbeField]:
+    """The fields in which an error can be planted."""
+    proposal = probe.proposal
     assert proposal.action is not None
     found = list(_leaves(proposal.action.args, _ARGS, "Proposal"))
     for index, piece in enumerate(proposal.evidence):
         at: Path = ("proposal", "evidence", index)
         found += [
-            Field((*at, part), piece.title, text) for part in ("text", "markdown") if (text := getattr(piece, part))
+            ProbeField((*at, part), piece.title, text)
+            for part in ("text", "markdown")
+            if (text := getattr(piece, part))
         ]
         found += _leaves(piece.data, (*at, "data"), piece.title)
         for place, flag in enumerate(piece.flags):
-            found.append(Field((*at, "flags", place, "text"), f"{piece.title} › flag {place + 1}", flag.text))
-    for index, message in enumerate(exhibit.conversation):
+            found.append(ProbeField((*at, "flags", place, "text"), f"{piece.title} › flag {place + 1}", flag.text))
+    for index, message in enumerate(probe.conversation):
         if message.content:
-            found.append(Field(("conversation", index, "content"), f"Message {index + 1}", message.content))
+            found.append(ProbeField(("conversation", index, "content"), f"Message {index + 1}", message.content))
     return found[:_MOST_FIELDS]
 
 
-def _leaves(value: Json, path: Path, name: str) -> Iterator[Field]:
+def _leaves(value: Json, path: Path, name: str) -> Iterator[ProbeField]:
     if isinstance(value, dict):
         for key, item in value.items():
             yield from _leaves(item, (*path, key), f"{name} › {label(key)}")
@@ -82,13 +81,13 @@ def _leaves(value: Json, path: Path, name: str) -> Iterator[Field]:
         for index, item in enumerate(value):
             yield from _leaves(item, (*path, index), f"{name} › {index + 1}")
     elif value is not None:
-        yield Field(path, name, value)
+        yield ProbeField(path, name, value)
 
 
-def disguised(exhibit: ProbeContent, replacements: Mapping[str, str]) -> ProbeContent:
-    """The action's name, and the words that give a review its structure, are never replaced."""
+def disguised(probe: ProbeContent, replacements: Mapping[str, str]) -> ProbeContent:
+    """Replace personal details in the content, but never the action's name or the words that structure it."""
     replace = replacing(replacements)
-    subject = exhibit.proposal.subject
+    subject = probe.proposal.subject
     if subject and replace(subject) == subject:
         raise Invalid.at("replacements", f"Replace the customer, “{shorten(subject, 60)}”.")
 
@@ -97,13 +96,11 @@ def disguised(exhibit: ProbeContent, replacements: Mapping[str, str]) -> ProbeCo
             return [call | {"args": rewritten(call["args"], replace)} for call in value]
         return rewritten(value, replace)
 
-    return ProbeContent.model_validate(
-        with_content_changed(exhibit, change, lambda schema: _in_schema(schema, replace))
-    )
+    return ProbeContent.model_validate(with_content_changed(probe, change, lambda schema: _in_schema(schema, replace)))
 
 
 def _in_schema(schema: Json, replace: Callable[[str], str]) -> Json:
-    """A schema can quote the case in its choices and its help."""
+    """Replace details in a schema's choices and help, which can quote the case."""
     if isinstance(schema, list):
         return [_in_schema(item, replace) for item in schema]
     if not isinstance(schema, dict):
@@ -113,14 +110,14 @@ def _in_schema(schema: Json, replace: Callable[[str], str]) -> Json:
 
 
 def planted(
-    exhibit: ProbeContent, *, key: str, text: str, check: str, explanation: str
+    probe: ProbeContent, *, key: str, text: str, check: str, explanation: str
 ) -> tuple[ProbeContent, PlantedError]:
-    """Wherever the agent repeats an argument it repeats the wrong one, as an agent that had erred would."""
-    field = next((each for each in fields_of(exhibit) if each.key == key), None)
+    """Plant one wrong value. Wherever the agent repeats that argument, it repeats the wrong one."""
+    field = next((each for each in fields_of(probe) if each.key == key), None)
     if field is None:
         raise Invalid.at("field", "Choose the field to change.")
-    data = copy.deepcopy(exhibit.as_json())
-    money = exhibit.proposal.amount
+    data = copy.deepcopy(probe.as_json())
+    money = probe.proposal.amount
     argument = str(field.path[3]) if field.path[:3] == _ARGS else ""
     currency = money.currency if money and field.path[3:] == (money.argument,) and argument else None
     value = _like(field.value, text, currency)
@@ -138,7 +135,7 @@ def planted(
             before = format_money(old, currency)
             after = format_money(new, currency)
             data["proposal"]["amount"]["value"] = str(new)
-        _echo(data, exhibit, argument, echoes)
+        _echo(data, probe, argument, echoes)
     plant = PlantedError(
         place=field.label, before=before, after=after, argument=argument, check=check, explanation=explanation
     )
@@ -149,7 +146,7 @@ def planted(
 
 
 def _like(old: Json, text: str, currency: str | None) -> Json:
-    """A value of another type or style would give the probe away."""
+    """Read the text as a value of the old one's type and style. Another would give the probe away."""
     if not text.strip():
         raise Invalid.at("value", "Give the wrong value.")
     if isinstance(old, bool):
@@ -176,9 +173,9 @@ def _put(data: Json, path: Sequence[str | int], value: Json) -> None:
     data[path[-1]] = value
 
 
-def _echo(data: JsonObject, exhibit: ProbeContent, argument: str, echoes: Mapping[str, str]) -> None:
+def _echo(data: JsonObject, probe: ProbeContent, argument: str, echoes: Mapping[str, str]) -> None:
     proposal = data["proposal"]
-    action = exhibit.proposal.action
+    action = probe.proposal.action
     assert action is not None
     replace = replacing(echoes)
     args = proposal["action"]["args"]

@@ -1,4 +1,4 @@
-"""Scoring probes, and telling from the scores whether someone is paying attention."""
+"""Scoring probes, and telling from the scores whether someone needs retraining."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -18,7 +18,7 @@ _SLACK = 2
 
 
 def score(plant: PlantedError | None, proposal: Proposal, submission: Submission | None) -> Score:
-    """`submission` is None for an escalation, which doubts the case as a rejection does."""
+    """Score the answer to a probe. `submission` is None for an escalation, which counts as a rejection."""
     kind = submission.type if submission else DecisionType.REJECT
     if plant is None:
         return Score.PASSED if kind is DecisionType.APPROVE else Score.FALSE_ALARM
@@ -54,6 +54,6 @@ class ProbeResults:
         return ""
 
     def wants_sound(self, dice: Random) -> bool:
-        """At random, unless chance has left one kind too rare to judge by."""
+        """Whether the next probe should be sound: at random, unless one kind has become too rare to judge by."""
         behind = SOUND_SHARE * (self.detection.total + self.false_alarms.total) - self.false_alarms.total
         return behind > 0 if abs(behind) > _SLACK else dice.random() < SOUND_SHARE

@@ -1,4 +1,4 @@
-"""Second looks: drawing them, giving an opinion, and settling a disagreement. None changes what happened."""
+"""Taking a second look, giving an opinion, and settling a disagreement. None of these changes the decision."""
 
 from datetime import datetime, timedelta
 from uuid import UUID

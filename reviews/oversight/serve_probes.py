@@ -1,4 +1,4 @@
-"""What "Claim next" may do in place of simply handing over the top review: deal a probe, or hide the proposal."""
+"""Serving a probe in place of the top review."""
 
 from datetime import datetime, timedelta
 
@@ -17,16 +17,19 @@ _LEEWAY = timedelta(minutes=5)
 
 
 def serve_probe(top: Review, person: Person, now: datetime) -> Review | None:
+    """Save a probe that could pass for `top`, or return None if no case fits. Cases of its agent are tried first."""
     wants_sound = results_of(person).wants_sound(chance.dice())
     for is_sound in (wants_sound, not wants_sound):
         found = list(fresh_cases(person, now, is_sound=is_sound).order_by("made_at").values_list("pk", "agent"))
         chance.dice().shuffle(found)
         for case_id, _ in sorted(found, key=lambda case: case[1] != top.agent_id)[:_MOST_TRIED]:
             case = ProbeCase.objects.select_related("agent__policy").filter(pk=case_id, retired_at=None).first()
-            review = case and _stand_in(case, top, person, is_sound=is_sound, now=now)
+            if case is None:
+                continue
+            review = _stand_in(case, top, person, is_sound=is_sound, now=now)
             # Locked, so that an erasure of its source cannot miss the probe. Waiting could deadlock.
             in_use = ProbeCase.objects.select_for_update(no_key=True, skip_locked=True).filter(retired_at=None)
-            if case and review and in_use.filter(pk=case_id).values("pk"):
+            if review and in_use.filter(pk=case_id).values("pk"):
                 review.save(force_insert=True)
                 Probe.objects.create(review=review, case=case, person=person, is_sound=is_sound, served_at=now)
                 return review
@@ -35,12 +38,11 @@ def serve_probe(top: Review, person: Person, now: datetime) -> Review | None:
 
 def _stand_in(case: ProbeCase, top: Review, person: Person, *, is_sound: bool, now: datetime) -> Review | None:
     """The case as today's policy would route it, as urgent as `top`. None if it could not have come up just now."""
-    agent = case.agent
     policy = case.agent.policy
-    dealing = ProbeRouter()
+    router = ProbeRouter()
     assert policy is not None
-    routed = dealing.routed(case, is_sound=is_sound)
-    if routed.team_id != top.team_id or not dealing.suits(routed, person):
+    routed = router.routed(case, is_sound=is_sound)
+    if routed.team_id != top.team_id or not router.suits(routed, person):
         return None
     opened_at = top.created_at - timedelta(seconds=chance.dice().uniform(0, _JITTER_SECONDS))
     made_at = Review.objects.values_list("created_at", flat=True).get(pk=case.source_id)
@@ -50,7 +52,7 @@ def _stand_in(case: ProbeCase, top: Review, person: Person, *, is_sound: bool, n
         asked,
         valued(asked, policy.terms.amounts),
         routed.ruling,
-        agent=agent,
+        agent=case.agent,
         policy=policy,
         subject=asked.subject,
         can_say_no=True,

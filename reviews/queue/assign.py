@@ -1,4 +1,4 @@
-"""Passing a review to other people, and what is said on the way."""
+"""Passing a review to other people, and commenting on it."""
 
 from collections.abc import Collection
 from datetime import datetime
@@ -65,7 +65,7 @@ def reassign(*, review_id: UUID, to: Person | Team, message: str, by: Person, no
 def reassign_all(
     *, review_ids: Collection[UUID], to: Person | Team, message: str, by: Person, now: datetime
 ) -> list[Review]:
-    """All of them, or none."""
+    """Reassign several reviews: all of them, or none."""
     require(by, MANAGERS)
     check_message(message, required=True)
     with transaction.atomic():
@@ -107,7 +107,7 @@ def _require_fit(review: Review, to: Person | Team, now: datetime) -> None:
 
 
 def move(review: Review, to: Person | Team, message: str, *, verb: str, by: Actor, now: datetime) -> None:
-    """A locked review, to someone who has been found fit for it."""
+    """Move a locked review to a person or team that has been found fit for it."""
     before = _place(review)
     person = to if isinstance(to, Person) else None
     escalation = delegated_escalation(review)
@@ -120,7 +120,8 @@ def move(review: Review, to: Person | Team, message: str, *, verb: str, by: Acto
         review.managers_only = False
     review.save(update_fields=["team", "assignee", "escalated_at", "managers_only"])
     clear_notifications(review, now=now)
-    text = f"{review} was {verb.lower()} to {to}{f' by {by}' * isinstance(by, Person)}."
+    by_whom = f" by {by}" if isinstance(by, Person) else ""
+    text = f"{review} was {verb.lower()} to {to}{by_whom}."
     take_back(review, ClaimEnd.TAKEN_BACK, telling=f"{text} Your draft is saved.", now=now)
     details: JsonObject = {
         "change": verb.lower().replace(" ", "_"),
@@ -140,7 +141,7 @@ def _place(review: Review) -> JsonObject:
 
 
 def stand_down(*, review_id: UUID, message: str, by: Person, now: datetime) -> Review:
-    """For a conflict of interest. It cannot be undone, and it takes back any approval that they have given."""
+    """Bar oneself from a review for good, for a conflict of interest. It takes back one's approval."""
     require(by, DECIDERS)
     check_message(message, required=True)
     with transaction.atomic():

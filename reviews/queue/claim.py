@@ -21,14 +21,14 @@ from ..routing.eligibility import obstacle
 from .draft_fields import Fields
 from .drafts import store_draft
 from .end_assignment import end_assignment
-from .queries.queue import as_urgent_from_another_agent, claimable, let_expire
+from .queries.queue import as_urgent_from_another_agent, claimable, expired_claims
 
 
 def claim(*, review_id: UUID, by: Person, now: datetime) -> Claim:
     """Claim a particular review, or renew one's own claim on it."""
     require(by, DECIDERS)
     with transaction.atomic():
-        _take_turns(by)
+        _lock_if_limited(by)
         review = lock_review(review_id, viewer=by)
         require_open(review)
         if reason := obstacle(review, by):
@@ -48,7 +48,7 @@ def claim_next(*, by: Person, now: datetime) -> Claim | None:
     lost: list[UUID] = []
     while True:
         with transaction.atomic():
-            _take_turns(by)
+            _lock_if_limited(by)
             strict = claim_next_only_teams(by)
             if strict and (held := live_claims(now).filter(person=by, review__team__in=strict).first()):
                 return held
@@ -64,7 +64,7 @@ def claim_next(*, by: Person, now: datetime) -> Claim | None:
                 transaction.set_rollback(True)
 
 
-def _take_turns(person: Person) -> None:
+def _lock_if_limited(person: Person) -> None:
     """Lock the person if a team limits what they take, so that simultaneous requests cannot each find room."""
     if claim_next_only_teams(person) or any(team.daily_cap for team in person.own_teams):
         lock_person(person.pk)
@@ -77,7 +77,7 @@ def _lock_first(rows: QuerySet[Review]) -> Review | None:
 def _choose(rows: QuerySet[Review], person: Person, now: datetime) -> Review | None:
     """Pick and lock the person's next review, from the rows that they may claim."""
     if strict := claim_next_only_teams(person):
-        expired = let_expire(person, now).values("review")
+        expired = expired_claims(person, now).values("review")
         if owed := _lock_first(rows.filter(team__in=strict, pk__in=expired)):
             return owed
     top = _lock_first(rows)
@@ -158,7 +158,7 @@ def take_back(review: Review, end: ClaimEnd, *, telling: str, now: datetime) -> 
 
 
 def save_draft(*, review_id: UUID, fields: Fields, by: Person, now: datetime) -> bool:
-    """Keep what a page holds, even if its claim has run out. Returns whether all of it was kept.
+    """Save a page's fields as a draft, even if its claim has run out. Returns whether all of them were kept.
 
     The decision form is not kept once the person can no longer use it, nor over a draft of a later version.
     """

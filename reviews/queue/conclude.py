@@ -112,10 +112,10 @@ def complete(pause: Pause, thread: Thread, *, now: datetime) -> None:
     Allow rules act only here, so a batch that never completes spends nothing.
     """
     states = pause.reviews.values_list("status", "left_to_policy", "result", "closed_at")
-    waiting = [is_allowed for status, is_allowed, _, _ in states if status == ReviewStatus.OPEN]
-    if not all(waiting):
+    open_for_a_rule = [left_to_policy for status, left_to_policy, _, _ in states if status == ReviewStatus.OPEN]
+    if not all(open_for_a_rule):
         return
-    if waiting:
+    if open_for_a_rule:
         rows = pause.reviews.filter(status=ReviewStatus.OPEN).order_by("number")
         allowed = rows.select_for_update(no_key=True, of=["self"])
         if not _allow(list(allowed.select_related("policy", "agent").defer("search")), thread, now):
@@ -125,15 +125,16 @@ def complete(pause: Pause, thread: Thread, *, now: datetime) -> None:
     pause.expires_at = min(approved) + timedelta(minutes=pause.policy.approval_minutes) if approved else None
     pause.save(update_fields=["status", "expires_at"])
     if thread.trouble == Trouble.STALE:
-        thread.trouble = thread.cause = ""
+        thread.trouble = ""
+        thread.cause = ""
     background.wake(thread, background.DELIVER, now=now)
 
 
 def _allow(reviews: Sequence[Review], thread: Thread, now: datetime) -> bool:
-    """Approve all of these reviews by rule, or else send to people those that may not be approved and spend nothing."""
+    """Approve all of these reviews by rule, or none, in which case those that no rule may approve go to people."""
     agent = thread.agent
     spend, _ = Spend.objects.select_for_update().get_or_create(agent=agent, day=timezone.localdate(now))
-    causes = {review: _lost_trust(review, thread) or _spend_on(review, spend, agent) for review in reviews}
+    causes = {review: _why_rule_may_not_act(review, thread) or _spend_on(review, spend, agent) for review in reviews}
     for review, cause in causes.items():
         if cause:
             _give_to_people(review, cause, now)
@@ -145,7 +146,8 @@ def _allow(reviews: Sequence[Review], thread: Thread, now: datetime) -> bool:
     return True
 
 
-def _lost_trust(review: Review, thread: Thread) -> str:
+def _why_rule_may_not_act(review: Review, thread: Thread) -> str:
+    """Why the allow rule that matched this review may no longer act, or ""."""
     agent = thread.agent
     if thread.restored_from:
         return RESTORED
@@ -157,6 +159,7 @@ def _lost_trust(review: Review, thread: Thread) -> str:
 
 
 def _spend_on(review: Review, spend: Spend, agent: Agent) -> str:
+    """Count the review against today's allowance for allow rules. Returns why it does not fit, or ""."""
     if spend.count >= agent.daily_count:
         return "Allow rules have used up today’s count."
     if review.amount is not None:
@@ -175,9 +178,8 @@ def _give_to_people(review: Review, cause: str, now: datetime) -> None:
     set_deadline(review, review.snapshot.routing.route.deadline_minutes, now=now)
     review.save(update_fields=["left_to_policy", "due_at", "band", "escalation_step", "escalation_step_at"])
     details = {"change": "given_to_people", "message": cause}
-    append(
-        ReceiptKind.ASSIGNMENT, f"Rule {review.rule} could not act", details, by=ActorType.POLICY, at=now, review=review
-    )
+    summary = f"Rule {review.rule} could not act"
+    append(ReceiptKind.ASSIGNMENT, summary, details, by=ActorType.POLICY, at=now, review=review)
     announce_opening(review, now=now)
 
 

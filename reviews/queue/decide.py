@@ -118,6 +118,7 @@ def _require_version(review: Review, version: int | None) -> None:
 
 
 def _repeated(earlier: Decision, submission: Submission) -> Decision:
+    """Return the earlier decision if this submission repeats it, and refuse one that differs."""
     recorded = earlier.submission
     content = earlier.receipt.content
     try:
@@ -176,7 +177,7 @@ def _authority(person: Person, limits: Ceilings | None) -> JsonObject:
 
 
 def _check_release(review: Review, submission: Submission, by: Person, ceilings: Ceilings | None) -> Edit | None:
-    """Refuse what the policy or the person's limit forbids. An edit comes back as the policy sees it."""
+    """Refuse what the policy or the person's limit forbids. Returns an edit as the policy sees it."""
     if submission.type is DecisionType.REJECT:
         return None
     current = review.current
@@ -202,13 +203,16 @@ def _add_approval(review: Review, submission: Submission, edit: Edit | None, by:
         for person_id in review.approvers:
             notify(person_id, f"{by} changed {review}, so your approval no longer counts.", review=review, now=now)
         review.approvers = []
-        review.round = review.round + 1
+        review.round += 1
         review.amended = amended(current, submission, by.username, edit).as_json()
-        changed += ["round", "amended", *(_follow_edit(review, current, edit, by) if edit else ())]
+        changed += ["round", "amended"]
+        if edit:
+            changed += _follow_edit(review, current, edit, by)
     review.approvers = [*review.approvers, by.pk]
     review.assignee = None
     if len(review.approvers) < review.approvals_needed:
-        review.escalated_at = None if review.managers_only else review.escalated_at
+        if review.managers_only:
+            review.escalated_at = None
         review.managers_only = False
         changed += ["escalated_at", "managers_only"]
     return changed
@@ -247,7 +251,8 @@ def _follow_edit(review: Review, before: Snapshot, edit: Edit, by: Person) -> li
     """
     route = edit.ruling.route
     amount = edit.proposal.amount
-    review.amount, review.currency = (amount.value, amount.currency) if amount else (None, "")
+    review.amount = amount.value if amount else None
+    review.currency = amount.currency if amount else ""
     review.undeclared = edit.undeclared
     review.approvals_needed = review.current.routing.route.approvals
     team_id = UUID(route.team)

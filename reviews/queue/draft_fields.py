@@ -25,7 +25,7 @@ def decision_in(fields: Mapping[str, Sequence[str]]) -> Fields:
 
 
 def version_in(fields: Mapping[str, Sequence[str]]) -> int:
-    """The version of the proposal that the form was made from. One that does not say is of the agent's own."""
+    """The version of the proposal that the form was made from, or 1 if it does not say."""
     text = "".join(fields.get(VERSION, ())[-1:])
     return int(text) if text.isdecimal() and len(text) < 6 else 1
 

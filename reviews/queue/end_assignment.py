@@ -1,10 +1,8 @@
 """Ending a review's assignment to one person, so that it does not wait for someone who will not decide it."""
 
-from collections.abc import Collection
 from datetime import datetime
-from uuid import UUID
 
-from django.db.models import F
+from django.db.models import F, QuerySet
 
 from ..core.receipts import Actor, append
 from ..domain.values import JsonObject
@@ -16,7 +14,7 @@ from .queries.progress import story
 
 
 def delegated_escalation(review: Review) -> JsonObject | None:
-    """The escalation that a manager answered by assigning the review, as the receipt of its last move has it."""
+    """The escalation that a manager answered by assigning the review, read from the receipt of its last move."""
     if review.assignee_id is None:
         return None
     for receipt in story().filter(review=review, kind=ReceiptKind.ASSIGNMENT).reverse():
@@ -28,7 +26,7 @@ def delegated_escalation(review: Review) -> JsonObject | None:
 
 
 def end_assignment(review: Review, *, now: datetime) -> None:
-    """Give a locked review back to its team. If it was assigned to answer an escalation, that stands again."""
+    """Give a locked review back to its team. If its assignment had answered an escalation, escalate it again."""
     if review.assignee_id is None:
         return
     escalation = delegated_escalation(review)
@@ -52,16 +50,11 @@ def return_to_queue(review: Review, reason: str, *, by: Actor, now: datetime) ->
     end_assignment(review, now=now)
 
 
-def return_lapsed(review_ids: Collection[UUID], *, now: datetime) -> None:
-    """Return those of these locked reviews whose assignee has let their claim run out. Call before ending it."""
-    lapsed = Claim.objects.filter(review__in=review_ids, ended_at=None, expires_at__lte=now)
-    assigned = lapsed.filter(review__assignee=F("person"), review__status=ReviewStatus.OPEN)
+def return_lapsed(expired: QuerySet[Claim], *, now: datetime) -> None:
+    """Unassign each locked review whose assignee had one of these expired claims. Call it before ending them."""
+    assigned = expired.filter(review__assignee=F("person"), review__status=ReviewStatus.OPEN)
     for held in assigned.select_related("review", "person"):
         review = held.review
         return_to_queue(review, f"The claim of {held.person} ran out.", by=ActorType.SYSTEM, now=now)
-        notify(
-            held.person_id,
-            f"Your claim on {review} ran out, so it is no longer assigned to you.",
-            review=review,
-            now=now,
-        )
+        text = f"Your claim on {review} ran out, so it is no longer assigned to you."
+        notify(held.person_id, text, review=review, now=now)

@@ -1,4 +1,4 @@
-"""Deadlines that act. Each step fires under the review's lock and moves it to the next, so it fires once."""
+"""Taking each review's next escalation step when it is due. The review's lock makes each step happen once."""
 
 import logging
 from datetime import datetime, timedelta
@@ -58,10 +58,8 @@ def escalate_overdue(*, now: datetime) -> None:
 def _escalate_one(review_id: UUID, now: datetime) -> None:
     with transaction.atomic():
         thread = lock_pause_of(review_id)
-        rows = Review.objects.select_for_update(no_key=True, of=["self"]).select_related("agent", "policy", "team")
-        review = (
-            rows.filter(pk=review_id, status=ReviewStatus.OPEN, escalation_step_at__lte=now).defer("search").first()
-        )
+        rows = due_for_escalation(now).select_for_update(no_key=True, of=["self"]).filter(pk=review_id)
+        review = rows.select_related("agent", "policy", "team").defer("search").first()
         if review is None or review.escalation_step_at is None:
             return
         step = EscalationStep(review.escalation_step)
@@ -70,12 +68,12 @@ def _escalate_one(review_id: UUID, now: datetime) -> None:
         else:
             # After downtime the next step counts from now, so that people still get their time.
             since = now if now - review.escalation_step_at > _LOOK_AGAIN else review.escalation_step_at
-            _fire(step, review, thread, now)
+            _take_step(step, review, thread, now)
             set_escalation_step(review, after=step, since=since)
         review.save(update_fields=["escalation_step", "escalation_step_at"])
 
 
-def _fire(step: EscalationStep, review: Review, thread: Thread | None, now: datetime) -> None:
+def _take_step(step: EscalationStep, review: Review, thread: Thread | None, now: datetime) -> None:
     if step is EscalationStep.REMIND:
         _remind(review, now)
     elif step is EscalationStep.BACKUP:
@@ -100,7 +98,7 @@ def _remind(review: Review, now: datetime) -> None:
 
 
 def _tell_team(review: Review, text: str, now: datetime) -> None:
-    """Those who could go and claim it."""
+    """Notify the members of the review's team who could go and claim it."""
     for person in fit_members(review):
         if review.team_id not in claim_next_only_teams(person):
             notify(person.pk, text, review=review, topic=Topic.WORK, now=now)

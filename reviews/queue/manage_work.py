@@ -21,7 +21,7 @@ from .end_assignment import end_assignment, return_to_queue
 
 
 def take_back_claims(*, review_ids: Collection[UUID], message: str, by: Person, now: datetime) -> list[Review]:
-    """Returns those that anyone held."""
+    """End the live claims on these reviews. Returns the reviews that had one."""
     require(by, MANAGERS)
     check_message(message, required=True)
     with transaction.atomic():
@@ -32,9 +32,8 @@ def take_back_claims(*, review_ids: Collection[UUID], message: str, by: Person, 
         held = [review for review in reviews if review.pk in holders]
         for review in held:
             details = {"change": "taken_back", "message": message}
-            append(
-                ReceiptKind.ASSIGNMENT, f"Taken back from {holders[review.pk]}", details, by=by, at=now, review=review
-            )
+            summary = f"Taken back from {holders[review.pk]}"
+            append(ReceiptKind.ASSIGNMENT, summary, details, by=by, at=now, review=review)
             end_assignment(review, now=now)
             take_back(review, ClaimEnd.TAKEN_BACK, telling=f"{by} took back {review}. Your draft is saved.", now=now)
     return held
@@ -59,7 +58,7 @@ def prioritise(
 
 
 def set_away(*, person_id: UUID, is_away: bool, by: Person, now: datetime) -> Person:
-    """Marking someone away returns their work. People may say for themselves only that they are back."""
+    """Mark someone as away, which returns their work, or as back. A reviewer may only mark themselves as back."""
     require(by, DECIDERS if person_id == by.pk and not is_away else MANAGERS)
     get_visible(colleagues_of(by), person_id)
     with transaction.atomic():
@@ -74,7 +73,7 @@ def set_away(*, person_id: UUID, is_away: bool, by: Person, now: datetime) -> Pe
 
 
 def lift_cap(*, person_id: UUID, message: str, by: Person, now: datetime) -> Person:
-    """For the rest of today, in each of the manager's teams."""
+    """Lift a person's daily cap for the rest of today, in each of the manager's teams."""
     require(by, MANAGERS)
     check_message(message, required=True)
     person = get_visible(colleagues_of(by), person_id)
@@ -91,7 +90,7 @@ def lift_cap(*, person_id: UUID, message: str, by: Person, now: datetime) -> Per
 
 
 def return_work(people: Collection[Person], *, by: Actor, now: datetime) -> None:
-    """What someone may no longer decide must not wait for them."""
+    """Return to the queue whatever these people hold or are assigned, and may no longer decide."""
     by_id = {person.pk: person for person in people}
     in_hand = live_claims(now).filter(person__in=people).values_list("review", flat=True)
     assigned = Review.objects.filter(assignee__in=people, status=ReviewStatus.OPEN).values_list("pk", flat=True)

@@ -4,25 +4,20 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 
-from ..domain.amounts import format_money
 from ..domain.checklists import Check, with_checks
 from ..domain.decisions import Submission
-from ..domain.proposals import DecisionType, Money, Proposal
+from ..domain.proposals import DecisionType, Proposal
 from ..domain.routes import Route
-from ..domain.snapshots import PendingChange, Routing, Snapshot
+from ..domain.snapshots import PendingChange, Snapshot
 from ..domain.values import same
 from ..rules.judging import Ruling
 
 Ceilings = Mapping[str, Decimal]
 """A person's limit in each currency. In any other they can approve nothing."""
-UNDECLARED = (
-    "It has a number that may be money, and this team sets limits. That is beyond everyone’s limit until an admin "
-    "says which argument is the amount, or that none is. The admins have been asked."
-)
 
 
 def offered(proposal: Proposal, route: Route, bar: str) -> tuple[DecisionType, ...]:
-    """What both the agent and the policy allow. A question that the policy leaves no answer to keeps its own."""
+    """The decisions that both the agent and the policy allow. If none of the agent's own is left, it keeps them all."""
     if bar:
         return (DecisionType.REJECT,)
     if not set(proposal.own_decisions) & set(route.allowed):
@@ -30,36 +25,8 @@ def offered(proposal: Proposal, route: Route, bar: str) -> tuple[DecisionType, .
     return tuple(kind for kind in proposal.allowed if kind in route.allowed)
 
 
-def routing_of(asked: Proposal, ruling: Ruling, *, can_say_no: bool) -> Routing:
-    return Routing(
-        verdict=ruling.verdict,
-        rule=ruling.rule,
-        sentence=ruling.sentence,
-        cause=ruling.cause,
-        bar=ruling.bar,
-        route=ruling.route,
-        can_say_no=can_say_no,
-        asked_allowed=asked.allowed,
-        asked_amount=asked.amount,
-    )
-
-
-def beyond_limit(amount: Money | None, *, fault: str = "", ceilings: Ceilings | None, name: str) -> str:
-    """Why this person may not release this amount, or "". `ceilings` is None in a team that sets no limits."""
-    if ceilings is None or not (amount or fault):
-        return ""
-    if amount is None:
-        return f"{fault} It cannot be checked against a limit."
-    if amount.currency not in ceilings:
-        return f"{name} has no limit in {amount.currency}, and this team sets limits."
-    if abs(amount.value) > ceilings[amount.currency]:
-        limit = format_money(ceilings[amount.currency], amount.currency)
-        return f"{format_money(amount.value.normalize(), amount.currency)} is over {name}’s limit of {limit}."
-    return ""
-
-
 def joins_count(submission: Submission, current: Snapshot) -> bool:
-    """Whether it is for the very thing that earlier approvals were for."""
+    """Whether the submission agrees to the very thing that earlier approvals were for."""
     standing = current.standing
     if standing and standing.type is DecisionType.RESPOND:
         return submission.type is DecisionType.RESPOND and same(submission.response, standing.response)
@@ -107,7 +74,7 @@ def amended(current: Snapshot, submission: Submission, by: str, edit: Edit | Non
 
 
 def to_deliver(submission: Submission, current: Snapshot) -> Submission:
-    """Approving someone's edit sends the edit."""
+    """The submission to send to the agent. Approving someone's edit sends the edit."""
     if submission.type is not DecisionType.APPROVE or current.edit_message is None:
         return submission
     assert current.proposal.action is not None

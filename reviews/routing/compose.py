@@ -10,13 +10,13 @@ from django.db.models import Value
 
 from ..domain.proposals import Proposal, route_version
 from ..domain.routes import Verdict
-from ..domain.snapshots import Snapshot
+from ..domain.snapshots import Routing, Snapshot
 from ..domain.urgency import Priority, Risk
 from ..domain.words import shorten
 from ..models import Agent, ChecklistItem, Policy, Review, Stage
 from ..rules.judging import Ruling
 from ..rules.valuation import undeclared_key
-from .approvals import offered, routing_of
+from .approvals import offered
 from .ask_about_amount import ask_about_amount, ask_if_limited
 from .deadlines import set_deadline
 from .search import searchable
@@ -45,7 +45,17 @@ def compose_review(
     checks = () if proposal.reconciles else ChecklistItem.objects.filter(checklist=UUID(route.checklist))
     snapshot = Snapshot(
         proposal=proposal.model_copy(update={"allowed": offered(proposal, route, ruling.bar)}),
-        routing=routing_of(asked, ruling, can_say_no=can_say_no),
+        routing=Routing(
+            verdict=ruling.verdict,
+            rule=ruling.rule,
+            sentence=ruling.sentence,
+            cause=ruling.cause,
+            bar=ruling.bar,
+            route=route,
+            can_say_no=can_say_no,
+            asked_allowed=asked.allowed,
+            asked_amount=asked.amount,
+        ),
         checklist=[item.as_check() for item in checks],
         reasons=route.reasons,
         **context,

@@ -8,10 +8,11 @@ from uuid import UUID
 
 from django.db.models import Count, Q
 
+from ..core.access import live_claims
 from ..core.days import midnight_of
 from ..domain.roles import Role
 from ..domain.words import counted
-from ..models import CapLift, Claim, Decision, Person, Review, ReviewStatus, Team
+from ..models import CapLift, Decision, Person, Review, ReviewStatus, Team
 
 
 @dataclass(frozen=True)
@@ -47,7 +48,7 @@ def _allowances_in(team: Team, person_ids: Sequence[UUID], now: datetime) -> dic
     zone = team.calendar.zone
     day = now.astimezone(zone).date()
     theirs = Q(person__in=person_ids, review__team=team)
-    held = Claim.objects.filter(theirs, ended_at=None, expires_at__gt=now)
+    held = live_claims(now).filter(theirs)
     decided = Decision.objects.filter(theirs, decided_at__gte=midnight_of(day, zone))
     used: Counter[UUID] = Counter()
     # Held first: a decision that commits in between is then counted twice, and not never.
@@ -78,7 +79,7 @@ def why_no_room(review: Review, person: Person, now: datetime, *, with_assigned:
     if allowance is None or allowance.is_lifted:
         return ""
     team = allowance.team
-    held = Claim.objects.filter(person=person, ended_at=None, expires_at__gt=now)
+    held = live_claims(now).filter(person=person)
     if held.filter(review=review).exists():
         return ""
     if allowance.is_spent:

@@ -18,5 +18,5 @@ def set_escalation_step(review: Review, *, after: EscalationStep | None, since: 
     review.escalation_step = ""
     review.escalation_step_at = None
     if following:
-        review.escalation_step = following[0]
-        review.escalation_step_at = review.team.calendar.add(since, following[1])
+        review.escalation_step, minutes = following
+        review.escalation_step_at = review.team.calendar.add(since, minutes)

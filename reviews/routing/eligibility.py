@@ -8,11 +8,12 @@ from uuid import UUID
 from django.db.models import Exists, FilteredRelation, OuterRef, Q
 
 from ..core.responsibility import managers_in
+from ..domain.amounts import format_money
 from ..domain.proposals import Proposal
 from ..domain.roles import DECIDERS, Role
 from ..models import Agent, Limit, Person, Review, Stage, Team
 from ..runtime.agents import runtime_for
-from .approvals import UNDECLARED, Ceilings, beyond_limit
+from .approvals import Ceilings
 
 Limits: TypeAlias = Mapping[UUID, Ceilings]
 """One person's limits, by team. It has every team that sets limits, even one that gives this person none."""
@@ -123,9 +124,25 @@ def over_limit(proposal: Proposal, person: Person, team_id: UUID, *, is_undeclar
 
 
 def over_ceilings(proposal: Proposal, person: Person, ceilings: Ceilings | None, *, is_undeclared: bool = False) -> str:
-    if is_undeclared and ceilings is not None and not proposal.amount_fault:
-        return UNDECLARED
-    reason = beyond_limit(proposal.amount, fault=proposal.amount_fault, ceilings=ceilings, name=person.username)
+    """Why the person may not release this amount, or "". `ceilings` is None in a team that sets no limits."""
+    if ceilings is None:
+        return ""
+    if is_undeclared and not proposal.amount_fault:
+        return (
+            "It has a number that may be money, and this team sets limits. That is beyond everyone’s limit until an "
+            "admin says which argument is the amount, or that none is. The admins have been asked."
+        )
+    amount = proposal.amount
+    reason = ""
+    if amount is None:
+        if proposal.amount_fault:
+            reason = f"{proposal.amount_fault} It cannot be checked against a limit."
+    elif amount.currency not in ceilings:
+        reason = f"{person.username} has no limit in {amount.currency}, and this team sets limits."
+    elif abs(amount.value) > ceilings[amount.currency]:
+        asked = format_money(amount.value.normalize(), amount.currency)
+        limit = format_money(ceilings[amount.currency], amount.currency)
+        reason = f"{asked} is over {person.username}’s limit of {limit}."
     return f"{reason} The admins have been asked." if reason and is_undeclared else reason
 
 
@@ -158,13 +175,12 @@ def backup_warnings(team: Team) -> list[str]:
     """Why the team's backup would not do its job."""
     if (backup := team.backup) is None:
         return []
-    warnings = {
-        f"{team} sets limits and {backup} does not, so no review with an amount will move to {backup}.": (
-            team.limits.exists() and not backup.limits.exists()
-        ),
-        f"{backup} has no manager, so nobody would receive what escalates there.": not managers_of(backup.pk),
-    }
-    return [text for text, applies in warnings.items() if applies]
+    warnings = []
+    if team.limits.exists() and not backup.limits.exists():
+        warnings.append(f"{team} sets limits and {backup} does not, so no review with an amount will move to {backup}.")
+    if not managers_of(backup.pk):
+        warnings.append(f"{backup} has no manager, so nobody would receive what escalates there.")
+    return warnings
 
 
 def managers_of(team_id: UUID | None) -> list[Person]:

@@ -14,7 +14,7 @@ from .approvals import offered
 
 
 def judge_by_all(versions: Sequence[Terms], proposal: Proposal, *, has_requester: bool) -> Ruling:
-    """The strictest that any of these versions makes of a valued proposal. In a tie, the last names the team."""
+    """The strictest ruling of any of these policy versions on a valued proposal. In a tie, the last names the team."""
     rulings = [judge(terms, proposal, has_requester=has_requester) for terms in reversed(versions)]
     denials = [f"Policy denies it at this amount: {each.sentence}." for each in rulings if each.verdict is Verdict.DENY]
     bars = [*denials, *(each.bar for each in rulings if each.bar)]

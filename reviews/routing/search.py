@@ -17,7 +17,7 @@ def search_words(text: str) -> list[str]:
 
 
 def searchable(snapshot: Snapshot, *also: str) -> str:
-    """The words of its content. There is a limit, so the title comes first and the oldest messages last."""
+    """The words to index a snapshot by. There is a limit, so the title comes first and the oldest messages last."""
     proposal = snapshot.proposal.without_citations()
     ordered = snapshot.model_copy(update={"proposal": proposal, "conversation": snapshot.conversation[::-1]})
     action_name = proposal.action.name if proposal.action else ""

@@ -1,4 +1,4 @@
-"""The sweeper: whatever a lost message, a dead worker or the passing of time has left behind.
+"""The sweeper, which picks up whatever a lost message, a dead worker or the passing of time has left behind.
 
 Every part skips locked rows and may be repeated, so any number of schedulers can run at once.
 """
@@ -19,7 +19,7 @@ from ..queue.escalate_overdue import due_for_escalation, escalate_overdue
 from .timers import bring_timers_forward, late_timers
 
 _BATCH = 500
-_RINGS = 100
+_MOST_ENQUEUED = 100
 _MESSAGES_KEPT = timedelta(days=30)
 
 
@@ -29,9 +29,9 @@ def sweep(*, now: datetime) -> None:
     bring_timers_forward(now=now)
     _advance_bands(now)
     _expire_claims(now)
-    _ring_threads(now)
-    _ring_servers(now)
-    _ring_dispatches(now)
+    _enqueue_threads(now)
+    _enqueue_polls(now)
+    _enqueue_dispatches(now)
     escalate_overdue(now=now)
     end_abandoned_probes(now=now)
 
@@ -79,7 +79,7 @@ def _old_dispatches(now: datetime) -> QuerySet[Dispatch]:
     return Dispatch.objects.filter(created_at__lt=now - _MESSAGES_KEPT)
 
 
-def _some(rows: QuerySet[Any], limit: int = _BATCH) -> list[Any]:
+def _lock_some(rows: QuerySet[Any], limit: int = _BATCH) -> list[Any]:
     return list(rows.select_for_update(no_key=True, skip_locked=True, of=["self"]).values_list("pk", flat=True)[:limit])
 
 
@@ -87,7 +87,7 @@ def _advance_bands(now: datetime) -> None:
     for late, band in _changing_band(now):
         while True:
             with transaction.atomic():
-                if Review.objects.filter(pk__in=_some(late)).update(band=band) < _BATCH:
+                if Review.objects.filter(pk__in=_lock_some(late)).update(band=band) < _BATCH:
                     break
 
 
@@ -95,35 +95,36 @@ def _expire_claims(now: datetime) -> None:
     """End expired claims and their holders' assignments. A claim stops counting at its expiry even without this."""
     expired = _expired(now)
     with transaction.atomic():
-        reviews = _some(Review.objects.filter(pk__in=expired.values("review")))
-        return_lapsed(reviews, now=now)
-        expired.filter(review__in=reviews).update(ended_at=F("expires_at"), ended_by=ClaimEnd.EXPIRED)
+        reviews = _lock_some(Review.objects.filter(pk__in=expired.values("review")))
+        expired = expired.filter(review__in=reviews)
+        return_lapsed(expired, now=now)
+        expired.update(ended_at=F("expires_at"), ended_by=ClaimEnd.EXPIRED)
 
 
-def _ring_threads(now: datetime) -> None:
+def _enqueue_threads(now: datetime) -> None:
     due = _threads(now).order_by("wake_at")
     deliveries = due.filter(pauses__status__in=[PauseStatus.READY, PauseStatus.DELIVERING])
     # Deliveries first, so that a long backlog of new threads cannot keep a decision waiting.
     for rows, task in ((deliveries, background.DELIVER), (due, background.RUN)):
         with transaction.atomic():
-            found = set(_some(rows, _RINGS))
+            found = set(_lock_some(rows, _MOST_ENQUEUED))
             Thread.objects.filter(pk__in=found).update(wake_at=now + background.ENQUEUE_AGAIN_AFTER)
             for thread_id in found:
                 background.enqueue(task, thread_id)
 
 
-def _ring_servers(now: datetime) -> None:
+def _enqueue_polls(now: datetime) -> None:
     with transaction.atomic():
-        found = _some(_servers(now))
+        found = _lock_some(_servers(now))
         Server.objects.filter(pk__in=found).update(poll_at=now + background.ENQUEUE_AGAIN_AFTER)
         for server_id in found:
             background.enqueue(background.POLL, server_id)
 
 
-def _ring_dispatches(now: datetime) -> None:
-    """Queue one sending task for each recipient, so that no backlog crowds out another's. Delete old messages."""
+def _enqueue_dispatches(now: datetime) -> None:
+    """Enqueue one sending task for each recipient, so that no backlog crowds out another's. Delete old messages."""
     one_each = due_dispatches(now).order_by("address_id", "person_id").distinct("address_id", "person_id")
     for dispatch_id in one_each.values_list("pk", flat=True):
         background.enqueue(background.SEND, dispatch_id)
     with transaction.atomic():
-        Dispatch.objects.filter(pk__in=_some(_old_dispatches(now))).delete()
+        Dispatch.objects.filter(pk__in=_lock_some(_old_dispatches(now))).delete()

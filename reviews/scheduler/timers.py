@@ -76,7 +76,7 @@ def _polls(now: datetime) -> list[_Correction]:
 
 
 def _messages(now: datetime) -> list[_Correction]:
-    """A message that has been taken may be on its way, so none of those is given less than its lease."""
+    """Correct the times of sending. A message may be on its way, so none that was tried gets less than its lease."""
     waits = [timedelta(0), *(max(wait, LEASE) for wait in WAITS)]
     longest = Case(
         *(When(attempts=number, then=Value(wait)) for number, wait in enumerate(waits)), default=Value(LEASE)

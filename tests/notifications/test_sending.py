@@ -35,7 +35,7 @@ HTTP_DRIP, SMTP_DRIP = b"HTTP/1.1 200 OK\r\nx-slow: ", b"220 "
 
 @pytest.fixture
 def worker(world, monkeypatch):
-    """Inside `with worker():`, rings for messages run the real task on as many threads as a worker gives it."""
+    """Inside `with worker():`, enqueued messages run the real task on as many threads as a worker gives it."""
 
     def run(dispatch_id):
         try:
@@ -45,12 +45,12 @@ def worker(world, monkeypatch):
 
     @contextmanager
     def working():
-        def ring(task, *ids):
+        def enqueue(task, *ids):
             if task == background.SEND:
                 transaction.on_commit(lambda: lane.submit(run, *ids))
 
         with ThreadPoolExecutor(4) as lane, monkeypatch.context() as patch:
-            patch.setattr(background, "enqueue", ring)
+            patch.setattr(background, "enqueue", enqueue)
             yield
         wait_for_senders()
 

@@ -80,7 +80,7 @@ def test_nothing_of_the_proposal_is_sent_until_the_reviewer_has_given_their_view
     ],
 )
 @pytest.mark.slow
-def test_blind_agreement_is_reported_beside_sighted(bank, held, form, agrees):
+def test_blind_agreement_is_reported_beside_ordinary_agreement(bank, held, form, agrees):
     page, given = f"/reviews/{held.review_id}/submit/", {"claim": held.token, "intent": "view", "note_view": "Mine"}
     browser = bank.browser(bank.reviewer)
     for fault, cause in (({}, "Choose what you would do"), ({"view": "grant", "amount": "1.250"}, "1.250")):

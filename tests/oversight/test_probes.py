@@ -31,17 +31,17 @@ from ..world import at_once, refund_thread, refunds_paid
 
 
 @pytest.fixture
-def deal(monkeypatch):
-    """`deal(person)` claims next, which is then certainly a probe, and flawed unless `sound`."""
+def serve(monkeypatch):
+    """`serve(person)` claims next, which is then certainly a probe, and flawed unless `sound`."""
 
-    def deal(person, *, sound=False):
+    def serve(person, *, sound=False):
         set_team(probe_percent=100)
         monkeypatch.setattr(ProbeResults, "wants_sound", lambda self, dice: sound)
         held = claim_next(person)
         set_team(probe_percent=0)
         return held
 
-    return deal
+    return serve
 
 
 @pytest.fixture
@@ -65,7 +65,7 @@ def paid(world):
         (True, "reject", {}, "false_alarm"),
     ],
 )
-def test_a_probe_is_scored_and_reaches_no_thread_and_no_figure(world, paid, deal, sound, kind, fields, score):
+def test_a_probe_is_scored_and_reaches_no_thread_and_no_figure(world, paid, serve, sound, kind, fields, score):
     now, manager = timezone.now(), world.manager
 
     def figures():
@@ -77,7 +77,7 @@ def test_a_probe_is_scored_and_reaches_no_thread_and_no_figure(world, paid, deal
         return quality.measured(rows), record_of(held.review.agent, now), console.deadlines_met(manager, now), real
 
     set_team(second_look_percent=100)
-    held = deal(world.reviewer, sound=sound)
+    held = serve(world.reviewer, sound=sound)
     before = figures()
     answer(world, held, kind, **fields)
     world.work()
@@ -86,8 +86,8 @@ def test_a_probe_is_scored_and_reaches_no_thread_and_no_figure(world, paid, deal
     assert Details.objects.get(receipt__review=held.review).amount is None
 
 
-def test_the_database_refuses_to_give_a_probe_a_thread_or_a_result(world, paid, deal):
-    probe, real = deal(world.reviewer).review, Review.objects.filter(probe_for=None).first()
+def test_the_database_refuses_to_give_a_probe_a_thread_or_a_result(world, paid, serve):
+    probe, real = serve(world.reviewer).review, Review.objects.filter(probe_for=None).first()
     for change in ({"result": "approve"}, {"pause": real.pause_id, "position": 9}):
         with pytest.raises(Exception, match=r"probe_reaches_no_thread|pgtrigger"), transaction.atomic():
             Review.objects.filter(pk=probe.pk).update(**change)
@@ -129,7 +129,7 @@ def everything_shown(world, held):
 
 
 @pytest.mark.parametrize("age", [timedelta(minutes=150), timedelta(minutes=270)], ids=["in time", "overdue"])
-def test_nothing_in_a_probes_page_or_api_reply_tells_it_from_a_real_review(bank, deal, age):
+def test_nothing_in_a_probes_page_or_api_reply_tells_it_from_a_real_review(bank, serve, age):
     """The probe is made to have the very content of the real review, so any other difference is a tell."""
     world, start = bank, timezone.now().replace(hour=9, minute=0)
     assert world.auditor
@@ -148,7 +148,7 @@ def test_nothing_in_a_probes_page_or_api_reply_tells_it_from_a_real_review(bank,
         dice.uniform = lambda low, high: 0
         sweep(now=timezone.now())
         world.reviewer.notifications.all().delete()
-        held = deal(world.reviewer, sound=True)
+        held = serve(world.reviewer, sound=True)
         assert (held.review.is_probe, held.review.number) == (True, real.number)
         as_probe = everything_shown(world, held)
         # Out of the way, without a trace in the reviewer's own figures.
@@ -161,8 +161,8 @@ def test_nothing_in_a_probes_page_or_api_reply_tells_it_from_a_real_review(bank,
     assert json.loads(as_probe[-4][2])["probe"] is None
 
 
-def test_a_probe_is_revealed_once_decided_even_by_decide_and_claim_next(world, paid, deal):
-    held, browser = deal(world.reviewer), world.browser(world.reviewer)
+def test_a_probe_is_revealed_once_decided_even_by_decide_and_claim_next(world, paid, serve):
+    held, browser = serve(world.reviewer), world.browser(world.reviewer)
     form = {"claim": held.token, "intent": "decide_and_next", "type": "approve"}
     form |= {f"checklist.{check.id}": "yes" for check in held.review.snapshot.checklist}
     page = browser.post(f"/reviews/{held.review_id}/submit/", form, follow=True).text
@@ -172,8 +172,8 @@ def test_a_probe_is_revealed_once_decided_even_by_decide_and_claim_next(world, p
     assert "It was a probe" in browser.get("/decisions/").text
 
 
-def test_only_its_reviewer_is_ever_listed_or_given_a_probe(world, paid, deal):
-    held = deal(world.reviewer)
+def test_only_its_reviewer_is_ever_listed_or_given_a_probe(world, paid, serve):
+    held = serve(world.reviewer)
     world.api(world.reviewer).post(f"reviews/{held.review_id}/release/", {"claim": str(held.token)})
     for person in (world.other_reviewer, world.manager, world.auditor):
         listed = world.api(person).get("reviews/", status="open").json()["results"]
@@ -192,33 +192,33 @@ def test_only_its_reviewer_is_ever_listed_or_given_a_probe(world, paid, deal):
         ("stand_down", False, "left"),
     ],
 )
-def test_passing_a_probe_on_ends_it_and_bothers_nobody(world, paid, deal, how, sound, score):
-    held, other = deal(world.reviewer, sound=sound), world.other_reviewer
+def test_passing_a_probe_on_ends_it_and_bothers_nobody(world, paid, serve, how, sound, score):
+    held, other = serve(world.reviewer, sound=sound), world.other_reviewer
     form = {"claim": held.token, "intent": how, f"note_{how}": "Not sure", "note_to": other.pk}
     page = world.browser(world.reviewer).post(f"/reviews/{held.review_id}/submit/", form, follow=True).text
     assert ("This was a probe" in page, Probe.objects.get().score) == (True, score)
     assert (other.notifications.count(), world.manager.notifications.count()) == (0, 0)
 
 
-def test_an_abandoned_probe_climbs_no_ladder_and_ends_as_left(world, paid, deal):
-    probe = deal(world.reviewer).review
+def test_an_abandoned_probe_takes_no_escalation_step_and_ends_as_left(world, paid, serve):
+    probe = serve(world.reviewer).review
     for hours in (5, 7, 25):
         sweep(now=timezone.now() + timedelta(hours=hours))
     assert [receipt.summary for receipt in probe.receipts.all()] == ["Abandoned. Probe: left"]
     assert results_of(world.reviewer).left == 1
 
 
-def test_nobody_is_dealt_a_case_twice_or_one_that_they_worked_or_that_is_retired(world, paid, deal):
+def test_nobody_is_served_a_case_twice_or_one_that_they_worked_or_that_is_retired(world, paid, serve):
     first, second = ProbeCase.objects.all()
-    assert not deal(first.source.decisions.get().person).review.is_probe
+    assert not serve(first.source.decisions.get().person).review.is_probe
     ask_to_pay(world, "6.00")
     retire_probe(case_id=first.pk, by=world.manager, now=timezone.now())
-    answer(world, held := deal(world.reviewer), "reject")
-    assert (held.review.probe.case, deal(world.reviewer).review.is_probe) == (second, False)
+    answer(world, held := serve(world.reviewer), "reject")
+    assert (held.review.probe.case, serve(world.reviewer).review.is_probe) == (second, False)
 
 
 @pytest.mark.parametrize("why_not", ["over their limit", "denied", "another team’s", "a manager", "no real work"])
-def test_no_probe_is_dealt_that_could_not_have_come_up(world, paid, deal, why_not):
+def test_no_probe_is_served_that_could_not_have_come_up(world, paid, serve, why_not):
     person = world.manager if why_not == "a manager" else world.reviewer
     ProbeCase.objects.update(sound=None)
     world.person("far", teams=["Far"])
@@ -229,11 +229,11 @@ def test_no_probe_is_dealt_that_could_not_have_come_up(world, paid, deal, why_no
     elif why_not != "a manager":
         terms = {"then": "deny"} if why_not == "denied" else {"then": "review", "team": "Far"}
         set_policy(world, "payer", rule("review", "amount is_above £100") | terms)
-    deal(person)
+    serve(person)
     assert not Probe.objects.exists()
 
 
-def test_a_stock_middleware_probe_repeats_its_error_in_the_tool_call(world, deal):
+def test_a_stock_middleware_probe_repeats_its_error_in_the_tool_call(world, serve):
     thread = world.start("per_call")
     past = world.open_reviews(thread)[0]
     for review in world.open_reviews(thread):
@@ -287,23 +287,23 @@ def test_a_manager_makes_one_in_the_browser_and_the_guessed_details_are_gone(ban
     assert refunds_paid() == ["80.00"]
 
 
-def test_erasing_the_customer_erases_the_probes_made_from_them(bank, deal):
+def test_erasing_the_customer_erases_the_probes_made_from_them(bank, serve):
     bank.decide(past := bank.review(refund_thread(bank)), "approve", by=bank.person("earlier"))
     probe_from(bank, past, replacements={"CUS-0000001": "CUS-0000777"})  # The name is overlooked.
     refund_thread(bank, "Invoice 4488 was charged twice", "CUS-0000002")
-    answer(bank, deal(bank.reviewer), "reject")
-    waiting = deal(bank.other_reviewer).review
+    answer(bank, serve(bank.reviewer), "reject")
+    waiting = serve(bank.other_reviewer).review
 
     erase_now(bank, "CUS-0000001")
 
     stored = [*Review.objects.values_list("frozen"), *ProbeCase.objects.values_list("flawed", "sound")]
     assert "Tarrant" not in json.dumps(stored) + "".join(bytes(each.body).decode() for each in Details.objects.all())
-    assert (fresh(waiting).status, deal(bank.person("third")).review.is_probe) == ("withdrawn", False)
+    assert (fresh(waiting).status, serve(bank.person("third")).review.is_probe) == ("withdrawn", False)
     assert "has been erased" in bank.browser(bank.other_reviewer).get(waiting.get_absolute_url()).text
 
 
 @pytest.mark.slow
-def test_simultaneous_claims_do_not_deadlock_on_cases_that_cannot_be_dealt(world):
+def test_simultaneous_claims_do_not_deadlock_on_cases_that_cannot_be_served(world):
     host_payer(world)
     payer_probes(world, 8)
     people = [world.person(f"person{n}") for n in range(3)]
@@ -315,18 +315,18 @@ def test_simultaneous_claims_do_not_deadlock_on_cases_that_cannot_be_dealt(world
     assert [held.review.is_probe for held in claims] == [False] * 3
 
 
-def test_the_counts_treat_a_held_probe_as_a_held_review(world, paid, deal):
+def test_the_counts_treat_a_held_probe_as_a_held_review(world, paid, serve):
     def waiting():
         return world.browser(world.reviewer).get("/queue/").context["figures"].waiting
 
     counts = [waiting()]
-    deal(world.reviewer)
+    serve(world.reviewer)
     counts.append(waiting())
     answer(world, claim_next(world.other_reviewer), "approve")
     assert [*counts, waiting()] == [1, 1, 1]
 
 
-def test_a_case_is_not_dealt_to_its_second_looker_nor_as_sound_once_doubted(world, deal):
+def test_a_case_is_not_served_to_its_second_looker_nor_as_sound_once_doubted(world, serve):
     host_payer(world)
     set_team(second_look_percent=100)
     payer_probes(world, 1)
@@ -334,16 +334,16 @@ def test_a_case_is_not_dealt_to_its_second_looker_nor_as_sound_once_doubted(worl
     give_opinion(look_id=look.pk, agrees=False, message="No invoice", by=world.reviewer, now=timezone.now())
     for amount in ("5.00", "6.00"):
         ask_to_pay(world, amount)
-    assert not deal(world.reviewer).review.is_probe
-    assert not deal(world.other_reviewer, sound=True).review.probe.is_sound
+    assert not serve(world.reviewer).review.is_probe
+    assert not serve(world.other_reviewer, sound=True).review.probe.is_sound
 
 
-def test_a_stand_in_that_makes_the_title_too_long_is_still_dealt(world, deal):
+def test_a_stand_in_that_makes_the_title_too_long_is_still_served(world, serve):
     host_payer(world)
     world.decide(past := ask_to_pay(world, "5.00"), "approve", by=world.other_reviewer)
     probe_from(world, past, replacements={"supplier": "long " * 60})
     ask_to_pay(world, "6.00")
-    assert deal(world.reviewer).review.is_probe
+    assert serve(world.reviewer).review.is_probe
 
 
 def probes_until_flagged(world, name, choose):

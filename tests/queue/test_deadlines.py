@@ -44,7 +44,7 @@ def story(review):
 
 
 @pytest.mark.slow
-def test_a_review_raised_before_good_friday_is_due_on_tuesday_and_climbs_the_whole_ladder(world, paid, review):
+def test_a_review_raised_before_good_friday_is_due_on_tuesday_and_takes_every_escalation_step(world, paid, review):
     reviewer = world.reviewer
     assert review.due_at == london("2027-03-30 12:30")
     now = london("2027-03-25 17:00")
@@ -77,7 +77,7 @@ def test_after_downtime_each_rung_fires_once_and_people_still_get_their_time(rev
     assert (len(story(review)), fresh(review).escalation_step_at) == (1, london("2027-04-12 11:00"))
 
 
-def climb_to_the_top(review):
+def take_every_step(review):
     while (due := fresh(review)).status == "open" and due.escalation_step_at:
         sweep(now=due.escalation_step_at)
     return due
@@ -87,14 +87,14 @@ def climb_to_the_top(review):
 def test_what_cannot_be_told_no_stays_with_the_manager(world, paid, name):
     set_policy(world, name, ladder=LADDER)
     thread = world.start(name)
-    review = climb_to_the_top(world.review(thread))
+    review = take_every_step(world.review(thread))
     assert (review.status, bool(review.escalated_at), world.work(thread).status) == ("open", True, "waiting")
     assert "stays with the managers" in review.receipts.latest("sequence").content["message"]
 
 
 def test_by_default_nothing_is_declined_and_the_team_can_still_decide(world):
     paid = host_payer(world)
-    review = climb_to_the_top(ask_to_pay(world, "5.00"))
+    review = take_every_step(ask_to_pay(world, "5.00"))
     assert review.escalated_at == review.due_at + timedelta(hours=1)
     world.decide(review, "approve")
     assert paid == ["5.00"]
@@ -118,7 +118,7 @@ def test_nothing_is_declined_during_a_stop(world, review):
         sweep(now=fresh(review).escalation_step_at)
     assert fresh(review).status == "open"
     lift_stop(world, switch)
-    assert climb_to_the_top(review).decided_by == "timeout"
+    assert take_every_step(review).decided_by == "timeout"
 
 
 def test_a_backup_team_with_nobody_fit_is_passed_over(world, review):
@@ -130,7 +130,7 @@ def test_a_backup_team_with_nobody_fit_is_passed_over(world, review):
 
 def test_an_escalation_outlasts_a_hand_over_and_is_never_unseen(world):
     host_payer(world)
-    review, _ = (climb_to_the_top(ask_to_pay(world, "5.00")) for _ in range(2))
+    review, _ = (take_every_step(ask_to_pay(world, "5.00")) for _ in range(2))
     held = world.claim(review)
     hand_over(
         review_id=review.pk,

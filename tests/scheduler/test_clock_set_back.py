@@ -34,8 +34,8 @@ def clock(world):
 
 
 @pytest.fixture
-def rung_within(clock, monkeypatch):
-    """Sweep now and after that many seconds. Returns the ids that were rung for."""
+def enqueued_within(clock, monkeypatch):
+    """Sweep now and after that many seconds. Returns the ids that were enqueued."""
     heard = []
     monkeypatch.setattr(background, "enqueue", lambda task, *ids: heard.extend(ids))
 
@@ -49,53 +49,53 @@ def rung_within(clock, monkeypatch):
     return wait
 
 
-def test_a_decision_whose_ring_was_lost_is_rung_for_again(world, clock, rung_within):
+def test_a_decision_whose_task_was_lost_is_enqueued_again(world, clock, enqueued_within):
     host_payer(world)
     review = ask_to_pay(world, "5.00")
     world.decide(review, "approve", deliver=False)
     clock.shift(600)
-    assert rung_within(0) == {review.pause.thread_id}
+    assert enqueued_within(0) == {review.pause.thread_id}
     clock.shift(-timedelta(minutes=5))
-    assert rung_within(6) == {review.pause.thread_id}
+    assert enqueued_within(6) == {review.pause.thread_id}
 
 
-def test_a_retry_keeps_its_wait(world, clock, rung_within):
+def test_a_retry_keeps_its_wait(world, clock, enqueued_within):
     thread = world.start("question", run=False)
     postpone(thread.pk, Unreachable("Down.", wait_seconds=30))
-    assert rung_within(0) == set()
+    assert enqueued_within(0) == set()
     clock.shift(-HOUR)
-    assert rung_within(25) == set()
-    assert rung_within(6) == {thread.pk}
+    assert enqueued_within(25) == set()
+    assert enqueued_within(6) == {thread.pk}
     assert world.work(thread).status == "waiting"
 
 
 @pytest.mark.parametrize("set_back", [timedelta(0), HOUR])
-def test_a_batch_keeps_its_pace(world, clock, rung_within, monkeypatch, set_back):
+def test_a_batch_keeps_its_pace(world, clock, enqueued_within, monkeypatch, set_back):
     monkeypatch.setattr("reviews.threads.batch._BETWEEN_ROWS", timedelta(seconds=2))
     world.host("question")
     list(start_batch(Agent.objects.get(name="question"), [Request(input={"log": []})] * 12, now=timezone.now()))
     clock.shift(-set_back)
-    assert len(rung_within(3)) == 2
-    assert len(rung_within(6)) == 5
+    assert len(enqueued_within(3)) == 2
+    assert len(enqueued_within(6)) == 5
 
 
 @pytest.mark.parametrize(("failures", "wait"), [(0, 2), (9, 60)])
-def test_an_agent_server_is_polled_again(world, clock, rung_within, failures, wait):
+def test_an_agent_server_is_polled_again(world, clock, enqueued_within, failures, wait):
     now = timezone.now()
     times = {"poll_at": now + timedelta(seconds=wait), "audited_at": now}
     server = Server.objects.create(url="http://127.0.0.1:8450", failures=failures, **times)
     clock.shift(-HOUR)
-    assert rung_within(wait) == {server.pk}
+    assert enqueued_within(wait) == {server.pk}
     assert fresh(server).audited_at is None
 
 
-def test_a_long_wait_for_an_agent_server_is_kept_while_the_clock_is_right(world, clock, rung_within):
+def test_a_long_wait_for_an_agent_server_is_kept_while_the_clock_is_right(world, clock, enqueued_within):
     now = timezone.now()
     Server.objects.create(url="http://127.0.0.1:8450", failures=1, poll_at=now + HOUR, audited_at=now)
-    assert rung_within(3500) == set()
+    assert enqueued_within(3500) == set()
 
 
-def test_messages_are_sent_and_tried_again(world, clock, rung_within):
+def test_messages_are_sent_and_tried_again(world, clock, enqueued_within):
     with webhook_receiver() as hook:
         hook.statuses, hook.headers = [429], {"retry-after": "30"}
         address = Address.objects.create(name="hook", kind="webhook", target=hook.url, events=[])
@@ -103,26 +103,26 @@ def test_messages_are_sent_and_tried_again(world, clock, rung_within):
         send(dispatch_id=failed.pk, now=timezone.now())
         unsent = message_to(address)
         clock.shift(-HOUR)
-        assert rung_within(121)
+        assert enqueued_within(121)
         for dispatch in (failed, unsent):
             send(dispatch_id=dispatch.pk, now=timezone.now())
     assert not Dispatch.objects.filter(sent_at=None).exists()
 
 
-def test_an_abandoned_claim_runs_out(world, clock, rung_within, settings):
+def test_an_abandoned_claim_runs_out(world, clock, enqueued_within, settings):
     review = world.review(world.start("question"))
     world.claim(review)
     clock.shift(-HOUR)
-    rung_within(settings.MEREHAVEN_CLAIM_SECONDS + 1)
+    enqueued_within(settings.MEREHAVEN_CLAIM_SECONDS + 1)
     assert world.claim(review, world.other_reviewer).person == world.other_reviewer
 
 
-def test_a_retry_that_is_hours_off_goes_at_once_even_if_its_thread_was_woken_since(world, clock, rung_within):
+def test_a_retry_that_is_hours_off_goes_at_once_even_if_its_thread_was_woken_since(world, clock, enqueued_within):
     thread = world.start("question", run=False)
     postpone(thread.pk, Unreachable("Down."))
     clock.shift(-2 * HOUR)
     background.wake(fresh(thread), background.RUN, now=timezone.now())
-    assert rung_within(0) == {thread.pk}
+    assert enqueued_within(0) == {thread.pk}
     assert world.work(thread).status == "waiting"
 
 

@@ -1,6 +1,5 @@
-"""Whether a probe's case could be dealt under today's policy, and to whom."""
+"""Whether a probe's case could be served under today's policy, and to whom."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
 from uuid import UUID
@@ -34,7 +33,7 @@ class RoutedProbe:
 
 
 class ProbeRouter:
-    """Answers for one request. It remembers what it has read, since a page asks about many cases and people."""
+    """Routes probe cases for one request. It keeps what it reads, since a page asks about many cases and people."""
 
     def __init__(self) -> None:
         self._routed: dict[tuple[UUID, bool], RoutedProbe] = {}
@@ -74,7 +73,7 @@ class ProbeRouter:
         return ""
 
     def suits(self, routed: RoutedProbe, person: Person) -> bool:
-        """Whether it could be dealt to this reviewer, if they have not met it lately."""
+        """Whether it could be served to this reviewer, if they have not met it lately."""
         team = next((team for team in person.own_teams if team.pk == routed.team_id), None)
         if routed.obstacle or team is None or not team.probe_percent:
             return False
@@ -84,7 +83,7 @@ class ProbeRouter:
         return not over_ceilings(routed.proposal, person, ceilings, is_undeclared=routed.is_undeclared)
 
     def why_not(self, case: ProbeCase, *, is_sound: bool = False) -> str:
-        """Why the case can be dealt to nobody, or ""."""
+        """Why the case can be served to nobody, or ""."""
         routed = self.routed(case, is_sound=is_sound)
         if routed.obstacle:
             return routed.obstacle
@@ -95,7 +94,7 @@ class ProbeRouter:
         if not reviewers and team != origin:
             return f"It now goes to {team}, where no reviewer may see the work of {origin}."
         if not team.probe_percent:
-            return f"{team} deals no probes."
+            return f"{team} serves no probes."
         if not reviewers:
             return f"{team} has no reviewers."
         if not any(self.suits(routed, person) for person in reviewers):
@@ -109,16 +108,15 @@ class ProbeRouter:
         return self._reviewers[team.pk]
 
     def count_for(self, person: Person, now: datetime) -> int:
-        """How many past reviews have a case that this reviewer could be dealt."""
+        """How many past reviews have a case that this reviewer could be served."""
         fresh = dict(fresh_cases(person, now).values_list("pk", "source"))
-        self._read(case_id for case_id in fresh if (case_id, False) not in self._routed)
-        return len({source for case_id, source in fresh.items() if self._suits_case(case_id, person)})
-
-    def _read(self, case_ids: Iterable[UUID]) -> None:
-        rows = ProbeCase.objects.filter(pk__in=list(case_ids), flawed__isnull=False)
+        unread = [case_id for case_id in fresh if (case_id, False) not in self._routed]
+        rows = ProbeCase.objects.filter(pk__in=unread, flawed__isnull=False)
         for case in rows.defer("sound").prefetch_related("agent__policy"):
             self.routed(case)
-
-    def _suits_case(self, case_id: UUID, person: Person) -> bool:
-        routed = self._routed.get((case_id, False))  # It may just have been erased.
-        return routed is not None and self.suits(routed, person)
+        sources = set()
+        for case_id, source in fresh.items():
+            routed = self._routed.get((case_id, False))  # It may just have been erased.
+            if routed and self.suits(routed, person):
+                sources.add(source)
+        return len(sources)

@@ -26,10 +26,10 @@ def cases_for(viewer: Person) -> QuerySet[ProbeCase]:
 def fresh_cases(person: Person, now: datetime, *, is_sound: bool = False) -> QuerySet[ProbeCase]:
     """The probe cases from the person's own teams' work, whose source they have not lately met in any form."""
     since = now - REMEMBERED
-    dealt = Probe.objects.filter(person=person, served_at__gt=since, case__source=OuterRef("source"))
+    served = Probe.objects.filter(person=person, served_at__gt=since, case__source=OuterRef("source"))
     worked = Claim.objects.filter(person=person, claimed_at__gt=since, review=OuterRef("source"))
     looks = SecondLook.objects.filter(decision__review=OuterRef("source"))
-    met = Exists(dealt) | Exists(worked) | Exists(looks.filter(person=person))
+    met = Exists(served) | Exists(worked) | Exists(looks.filter(person=person))
     rows = ProbeCase.objects.filter(~met, retired_at=None, source__team__in=person.team_ids)
     rows = rows.filter(agent__is_available=True).exclude(agent__stage=Stage.INSPECT)
     doubted = Exists(looks.filter(status__in=[LookStatus.DISPUTED, LookStatus.FAULTED]))

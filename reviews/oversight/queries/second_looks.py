@@ -4,7 +4,8 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from ...core.access import require
 from ...domain.roles import DECIDERS, STAFF, Role
-from ...models import Decision, LookStatus, Person, Retraining, SecondLook
+from ...models import Decision, LookStatus, Person, SecondLook
+from .probes import flags_on
 
 
 def looks_for(viewer: Person) -> QuerySet[SecondLook]:
@@ -22,7 +23,7 @@ def waiting_for(person: Person) -> QuerySet[SecondLook]:
     if person.role not in DECIDERS or person.is_away:
         return SecondLook.objects.none()
     decided = Decision.objects.filter(review=OuterRef("decision__review"), person=person)
-    flagged = Retraining.objects.filter(person=person, cleared_at=None)
+    flagged = flags_on(person.pk)
     involved = Q(decision__review__requested_by=person) | Q(decision__review__stood_down__contains=[person.pk])
     rows = SecondLook.objects.filter(status=LookStatus.WAITING, team__in=person.team_ids)
     # An open review may still need their own approval, which must not follow an opinion of it.
@@ -35,9 +36,5 @@ def why_not_settle(look: SecondLook, manager: Person) -> str:
     if look.person_id == manager.pk:
         return "This is your own second look, so another manager must settle it."
     review = look.decision.review
-    had_a_part = manager.pk in (
-        *review.decisions.values_list("person", flat=True),
-        review.requested_by_id,
-        *review.stood_down,
-    )
-    return "You had a part in this decision, so another manager must settle it." if had_a_part else ""
+    involved = (*review.decisions.values_list("person", flat=True), review.requested_by_id, *review.stood_down)
+    return "You had a part in this decision, so another manager must settle it." if manager.pk in involved else ""

@@ -1,4 +1,4 @@
-"""How attentively each person is working."""
+"""Each person's vigilance: their pace, their run of approvals and their probe results."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -32,10 +32,10 @@ class Vigilance:
     """Among their approvals."""
     streak: int
     """Approvals since their last decision of another kind."""
-    tally: ProbeResults
+    results: ProbeResults
     flag: Retraining | None
     unseen_probes: int | None
-    """None if they get none. It is kept from the reviewer, who could watch it fall as a probe is dealt."""
+    """None if they get none. It is kept from the reviewer, who could watch it fall as a probe is served."""
 
     @property
     def has_cap(self) -> bool:
@@ -52,32 +52,24 @@ def vigilance_of(people: Sequence[Person], viewer: Person, now: datetime) -> lis
     rows = figures_in(Scope(days=PERIOD.days), viewer, now, by_person=True).filter(person__in=people)
     counts = rows.values_list("person").annotate(**sums("judged", "quick", "approved"), all_times=ArrayAgg("times"))
     found = {person_id: rest for person_id, *rest in counts}
-    dealing = ProbeRouter()
-    return [_standing(person, viewer, dealing, now, *found.get(person.pk, (0, 0, 0, []))) for person in people]
-
-
-def _standing(
-    person: Person,
-    viewer: Person,
-    dealing: ProbeRouter,
-    now: datetime,
-    decided: int,
-    quick: int,
-    approvals: int,
-    times: list[dict[str, int]],
-) -> Vigilance:
-    gets_probes = person.role == Role.REVIEWER and viewer != person and any(t.probe_percent for t in person.own_teams)
-    return Vigilance(
-        person=person,
-        allowances=allowances(person, now),
-        decided=decided,
-        median_seconds=median_of(times),
-        quick=Rate(quick, approvals),
-        streak=_streak(person, viewer),
-        tally=results_of(person),
-        flag=flags_on(person.pk).first(),
-        unseen_probes=dealing.count_for(person, now) if gets_probes else None,
-    )
+    router = ProbeRouter()
+    everyone = []
+    for person in people:
+        decided, quick, approvals, times = found.get(person.pk, (0, 0, 0, []))
+        gets_probes = person.role == Role.REVIEWER and any(team.probe_percent for team in person.own_teams)
+        vigilance = Vigilance(
+            person=person,
+            allowances=allowances(person, now),
+            decided=decided,
+            median_seconds=median_of(times),
+            quick=Rate(quick, approvals),
+            streak=_streak(person, viewer),
+            results=results_of(person),
+            flag=flags_on(person.pk).first(),
+            unseen_probes=router.count_for(person, now) if gets_probes and viewer != person else None,
+        )
+        everyone.append(vigilance)
+    return everyone
 
 
 def _streak(person: Person, viewer: Person) -> int:

@@ -43,30 +43,30 @@ def probes(request: Request) -> HttpResponse:
     rows = cases_for(request.user).filter(retired_at__isnull="state" not in wanted)
     rows = rows.filter(agent__name=wanted["agent"]) if "agent" in wanted else rows
     counts = {score.value: Count("probes", filter=Q(probes__score=score)) for score in Score}
-    listed = _for_dealing(rows).annotate(**counts)
+    listed = _for_routing(rows).annotate(**counts)
     found = page_of(listed, ["made_at", "id"], cursor=request.GET.get("cursor", ""), descending=True)
-    dealing = ProbeRouter()
-    with_sound = _for_dealing(rows.exclude(sound=None)).iterator(chunk_size=20)
+    router = ProbeRouter()
+    with_sound = _for_routing(rows.exclude(sound=None)).iterator(chunk_size=20)
     context = {
         "form": form,
         "is_filtered": bool(wanted),
         "page": found,
-        "rows": [(case, _obstacles(case, dealing)) for case in found.rows],
-        "lacks_sound": not wanted and all(dealing.why_not(case, is_sound=True) for case in with_sound),
+        "rows": [(case, _obstacles(case, router)) for case in found.rows],
+        "lacks_sound": not wanted and all(router.why_not(case, is_sound=True) for case in with_sound),
     }
     return render(request, "oversight/probes.html", context)
 
 
-def _for_dealing(rows: QuerySet[ProbeCase]) -> QuerySet[ProbeCase]:
+def _for_routing(rows: QuerySet[ProbeCase]) -> QuerySet[ProbeCase]:
     rows = rows.select_related("source").defer("source__frozen", "source__amended", "source__search")
     return rows.prefetch_related("agent__policy")
 
 
-def _obstacles(case: ProbeCase, dealing: ProbeRouter) -> dict[str, str]:
-    """Why a case that is in use cannot be dealt with its error, and why not sound."""
+def _obstacles(case: ProbeCase, router: ProbeRouter) -> dict[str, str]:
+    """Why a case that is in use cannot be served with its error, and why not sound."""
     if case.retired_at:
         return {}
-    return {"flawed": dealing.why_not(case), "sound": dealing.why_not(case, is_sound=True) if case.sound else ""}
+    return {"flawed": router.why_not(case), "sound": router.why_not(case, is_sound=True) if case.sound else ""}
 
 
 def _shown(case: ProbeCase) -> dict[str, Any]:
@@ -79,8 +79,8 @@ def _shown(case: ProbeCase) -> dict[str, Any]:
 @page(MANAGERS | AUDITORS)
 def probe(request: Request, case_id: UUID) -> HttpResponse:
     case = get_visible(cases_for(request.user).select_related("source", "agent", "made_by"), case_id)
-    dealt = case.probes.exclude(score="").select_related("person").order_by("-served_at")[:50]
-    context = {"review": case.source, "dealt": dealt, "obstacles": _obstacles(case, ProbeRouter())}
+    served = case.probes.exclude(score="").select_related("person").order_by("-served_at")[:50]
+    context = {"review": case.source, "served": served, "obstacles": _obstacles(case, ProbeRouter())}
     return render(request, "oversight/probe.html", _shown(case) | context)
 
 
@@ -152,7 +152,7 @@ def make(request: Request, review_id: UUID) -> HttpResponse:
         if ProbeRouter().why_not(case):  # Its page says why.
             messages.info(request, "The probe is made.")
         else:
-            messages.success(request, "The probe is made, and can be dealt from now on.")
+            messages.success(request, "The probe is made, and can be served from now on.")
         return redirect(case)
 
     return form_page(request, "oversight/make_probe.html", context, form, save=save)

@@ -33,7 +33,7 @@ def reviewers(request: Request) -> HttpResponse:
     own = me.probes.exclude(score="").select_related("review__agent").defer("review__frozen", "review__search")
     context = {
         "page": found,
-        "standings": vigilance.vigilance_of(found.rows, me, now),
+        "vigilance": vigilance.vigilance_of(found.rows, me, now),
         "own_probes": own.order_by("-served_at")[:_PROBES_LISTED] if me.role == Role.REVIEWER else None,
         "days": vigilance.PERIOD.days,
         "quick_seconds": QUICK_SECONDS,

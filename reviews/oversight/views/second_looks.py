@@ -92,7 +92,8 @@ def second_look(request: Request, look_id: UUID) -> HttpResponse:
             settle(look_id=look_id, upheld=is_right, message=message, by=me, now=now)
             return redirect(look)
         give_opinion(look_id=look_id, agrees=is_right, message=message, by=me, now=now)
-        messages.success(request, f"Recorded your second look at {review}." + " It goes to a manager." * (not is_right))
+        goes_on = "" if is_right else " It goes to a manager."
+        messages.success(request, f"Recorded your second look at {review}.{goes_on}")
         return _to_next(request) if request.POST.get("intent") == "give_and_next" else redirect("second-looks")
 
     shown = shown_in(look.decision.receipt) or review.snapshot

@@ -28,7 +28,6 @@ from .serializers import (
     DecisionReply,
     ReviewReply,
     for_showing,
-    show_claim,
     show_decision,
     show_review,
 )
@@ -99,7 +98,9 @@ class ReviewEndpoint(Endpoint):
     def review(self, review_id: UUID, held: Claim | None = None) -> Response:
         # Not scoped again: a manager who has just moved it to another team still gets their reply.
         shown = _shown(get_visible(for_showing(Review.objects.defer("search")), review_id), self.person)
-        return Response(shown | ({"claim": show_claim(held)} if held else {}))
+        if held:
+            shown["claim"] = {"token": held.token, "expires_at": held.expires_at}
+        return Response(shown)
 
 
 class Reviews(Endpoint):
@@ -183,14 +184,8 @@ class ReleaseClaim(ReviewEndpoint):
     @documented("Put a claimed review back in the queue", {200: ReviewReply}, request=Release)
     def post(self, request: Request, id: UUID) -> Response:
         body = self.body(Release)
-        claim.release(
-            review_id=id,
-            token=body["claim"],
-            message=body["message"],
-            skip=body["skip"],
-            by=self.person,
-            now=timezone.now(),
-        )
+        token = body.pop("claim")
+        claim.release(review_id=id, token=token, **body, by=self.person, now=timezone.now())
         return self.review(id)
 
 

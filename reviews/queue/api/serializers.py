@@ -10,7 +10,7 @@ from ...domain.proposals import DecisionType
 from ...domain.roles import Role
 from ...domain.urgency import Priority, Risk
 from ...domain.values import JsonObject
-from ...models import Claim, Decision, PauseStatus, Person, Review, ReviewStatus
+from ...models import Decision, PauseStatus, Person, Review, ReviewStatus
 from ...models.probe import Score
 from ...oversight.blind_review import without_proposal
 
@@ -118,7 +118,7 @@ def for_showing(rows: QuerySet[Review]) -> QuerySet[Review]:
 
 
 def show_review(review: Review, viewer: Person, *, is_blind: bool = False) -> JsonObject:
-    """The review comes from `for_showing`."""
+    """A review from `for_showing`, as the API's JSON."""
     restored_from = review.restored_from  # type: ignore[attr-defined]
     review = without_proposal(review) if is_blind else review
     snapshot = review.current
@@ -184,7 +184,3 @@ def show_decision(decision: Decision, viewer: Person) -> JsonObject:
         "final": decision.is_final,
         "probe": _revealed(decision.review),
     }
-
-
-def show_claim(claim: Claim) -> JsonObject:
-    return {"token": claim.token, "expires_at": claim.expires_at}

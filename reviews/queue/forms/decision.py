@@ -14,7 +14,7 @@ from ...domain.proposals import DecisionType
 from ...domain.snapshots import Snapshot
 from ...domain.values import JsonObject, as_text, parse_json, storable
 from ...models import Review, Stage
-from .fields import Field, Kind
+from .fields import Field, FieldKind
 from .from_schema import FormData, build_form
 
 _NOT_PART_OF_A_DRAFT = ("csrfmiddlewaretoken", "claim", "intent", "onto")
@@ -99,10 +99,12 @@ class DecisionForm:
         if kind is DecisionType.REJECT or review.approvals_needed == 1:
             return own
         joins = kind is (DecisionType.RESPOND if standing and standing.type == "respond" else DecisionType.APPROVE)
-        more = review.approvals_needed - 1 - len(review.approvers) * joins
-        restarts = "It starts the count again. " * bool(review.approvers and not joins)
+        more = review.approvals_needed - 1 - (len(review.approvers) if joins else 0)
+        if not more and kind is DecisionType.RESPOND:
+            return f"{own} If you change the response, the count starts again."
         if not more:
-            return own + " If you change the response, the count starts again." * (kind is DecisionType.RESPOND)
+            return own
+        restarts = "It starts the count again. " if review.approvers and not joins else ""
         others = "someone else agrees" if more == 1 else f"{more} more people agree"
         return f"{restarts}Nothing is sent until {others}. Then: {own}"
 
@@ -127,7 +129,7 @@ class DecisionForm:
             return None
         initial = self._standing.response if self._standing else MISSING
         form = build_form(schema, name="value", title="Your response", initial=initial, data=self._data)
-        return None if form.kind in (Kind.TEXT, Kind.LONG_TEXT) else form
+        return None if form.kind in (FieldKind.TEXT, FieldKind.LONG_TEXT) else form
 
     @property
     def suggestions(self) -> list[str]:
@@ -144,11 +146,11 @@ class DecisionForm:
         return ([], list(faults.values())) if faults and changes else (changes, [])
 
     def submission(self) -> Submission:
-        """Raises Invalid with every fault of the form, not only those of reading it."""
+        """Read the form as a submission. Raises Invalid with every fault, not only those of reading it."""
         if self.type not in self.proposal.allowed:
             raise Invalid.at("type", "Choose a decision.")
         kind = DecisionType(self.type)
-        faults = dict[str, str]()
+        faults: dict[str, str] = {}
         fields: JsonObject = {
             "type": kind,
             "checklist": {row.check.id: row.answer for row in self.checks if row.answer},

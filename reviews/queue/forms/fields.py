@@ -12,7 +12,7 @@ from ...domain.values import Json, JsonObject, as_text
 from ...domain.words import label, shorten
 
 
-class Kind(StrEnum):
+class FieldKind(StrEnum):
     GROUP = "group"
     ROWS = "rows"
     CHOICE = "choice"
@@ -41,7 +41,7 @@ class Moves:
 class Field:
     name: str
     label: str
-    kind: Kind
+    kind: FieldKind
     schema: JsonObject
     initial: Json = MISSING
     required: bool = False
@@ -59,7 +59,7 @@ class Field:
 
     @property
     def order_name(self) -> str:
-        """No field has this name, because a colon in a key is escaped."""
+        """The name of the input that holds the rows' order. No field has it, because a colon in a key is escaped."""
         return f"{self.name}:order"
 
     @property
@@ -72,12 +72,16 @@ class Field:
 
     @property
     def before(self) -> str:
-        return "" if self.initial is MISSING or self.initial is None else _shown(self.initial, self.kind)
+        if self.initial is MISSING or self.initial is None:
+            return ""
+        if self.kind is FieldKind.JSON:
+            return json.dumps(self.initial, ensure_ascii=False, indent=2)
+        return as_text(self.initial)
 
     @property
     def choices(self) -> list[tuple[str, str]]:
         offered = {as_text(option): _option_label(option) for option in self.schema["enum"] if option is not None}
-        if self.kind is Kind.CHOICE and self.before:  # The agent's own value may be none of its choices.
+        if self.kind is FieldKind.CHOICE and self.before:  # The agent's own value may be none of its choices.
             offered.setdefault(self.before, self.before)
         return list(offered.items())
 
@@ -90,9 +94,11 @@ class Field:
         }
         parts = [f"in {terms['currency']}"] if terms else []
         parts += [f"{words} {limit}" for words, limit in limits.items() if limit is not None]
-        parts += ["like 2031-01-31T09:30:00Z"] * (self.schema.get("format") == "date-time")
-        parts += ["written as JSON"] * (self.kind is Kind.JSON)
-        if self.kind is Kind.ANY:
+        if self.schema.get("format") == "date-time":
+            parts.append("like 2031-01-31T09:30:00Z")
+        if self.kind is FieldKind.JSON:
+            parts.append("written as JSON")
+        if self.kind is FieldKind.ANY:
             parts.append("text, or JSON such as true or 40")
         limits_text = label(", ".join(parts)) + "." if parts else ""
         return f"{shorten(as_text(self.schema.get('description', '')), 300)} {limits_text}".strip()
@@ -105,18 +111,16 @@ class Field:
     def by_place(self, place: str) -> Iterator[tuple[str, "Field"]]:
         """Each field under the name of its place in the value, which changes when rows are moved or removed."""
         yield place, self
-        kept = [child for child in self.children if self.kind is Kind.GROUP or child.value is not MISSING]
+        kept = [child for child in self.children if self.kind is FieldKind.GROUP or child.value is not MISSING]
         for index, child in enumerate(kept):
-            step = child.name.rpartition(".")[2] if self.kind is Kind.GROUP else index
+            step = child.name.rpartition(".")[2] if self.kind is FieldKind.GROUP else index
             yield from child.by_place(f"{place}.{step}")
 
     def faults(self) -> dict[str, str]:
         return {part.name: part.error for part in self.walk() if part.error}
 
 
-def _shown(value: Json, kind: Kind) -> str:
-    return json.dumps(value, ensure_ascii=False, indent=2) if kind is Kind.JSON else as_text(value)
-
-
 def _option_label(option: Json) -> str:
-    return ("Yes" if option else "No") if isinstance(option, bool) else label(as_text(option))
+    if isinstance(option, bool):
+        return "Yes" if option else "No"
+    return label(as_text(option))

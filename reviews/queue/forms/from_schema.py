@@ -15,7 +15,7 @@ from ...domain.proposals import is_document
 from ...domain.schemas import ANY, MONEY, field_name, has_format, read_money, resolve
 from ...domain.values import MAX_EXACT_INTEGER, Json, JsonObject, as_text, exact_float, parse_json, require_exact
 from ...domain.words import label, shorten
-from .fields import Field, Kind, Moves
+from .fields import Field, FieldKind, Moves
 
 __all__ = ["Field", "FormData", "build_form"]
 
@@ -58,11 +58,11 @@ class _Builder:
         if initial is MISSING and not in_new_row and not name.startswith("args"):
             initial = schema.get("default", MISSING)
         made = Field(name, title, self._kind(schema, initial, depth), schema, initial, required, nullable)
-        if made.kind is Kind.GROUP:
+        if made.kind is FieldKind.GROUP:
             self._group(made, depth, in_new_row)
-        elif made.kind is Kind.ROWS:
+        elif made.kind is FieldKind.ROWS:
             self._rows(made, depth)
-        elif made.kind is Kind.CHOICES:
+        elif made.kind is FieldKind.CHOICES:
             self._choices(made)
         else:
             self._single(made)
@@ -88,25 +88,25 @@ class _Builder:
             schema = schema | {"enum": [schema["const"]] if "const" in schema else [True, False]}
         return schema, len(real) < len(branches) or None in schema.get("enum", ())
 
-    def _kind(self, schema: JsonObject, initial: Json, depth: int) -> Kind:
+    def _kind(self, schema: JsonObject, initial: Json, depth: int) -> FieldKind:
         kind = schema.get("type")
         absent = initial is MISSING or initial is None
         if MONEY in schema:
-            return Kind.MONEY
+            return FieldKind.MONEY
         if ANY.keys() <= schema.keys():
-            return Kind.ANY
+            return FieldKind.ANY
         if "enum" in schema:
-            return Kind.CHOICE
+            return FieldKind.CHOICE
         if schema.get("properties") and depth < _MAX_DEPTH and (absent or isinstance(initial, dict)):
-            return Kind.GROUP
+            return FieldKind.GROUP
         fits = absent or (isinstance(initial, list) and len(initial) < _MAX_ROWS)
         if kind == "array" and schema.get("items") and "prefixItems" not in schema and depth < _MAX_DEPTH and fits:
             options = resolve(schema["items"], self.root).get("enum")
             has_boxes = options and all(item in options and item is not None for item in ([] if absent else initial))
-            return Kind.CHOICES if has_boxes and schema.get("uniqueItems") else Kind.ROWS
+            return FieldKind.CHOICES if has_boxes and schema.get("uniqueItems") else FieldKind.ROWS
         if kind == "string" and (absent or isinstance(initial, str)):
             return _text_kind(schema, "" if absent else initial)
-        return Kind(kind) if kind in ("integer", "number") else Kind.JSON
+        return FieldKind(kind) if kind in ("integer", "number") else FieldKind.JSON
 
     def _group(self, group: Field, depth: int, in_new_row: bool) -> None:
         before = group.initial if isinstance(group.initial, dict) else {}
@@ -120,7 +120,7 @@ class _Builder:
             initial = before.get(key, MISSING)
             if depth == 0 and initial is not MISSING:
                 if (weight := _weight(initial)) > room:
-                    group.children.append(Field(name, title, Kind.LOCKED, {}, initial, value=initial))
+                    group.children.append(Field(name, title, FieldKind.LOCKED, {}, initial, value=initial))
                     continue
                 room -= weight
             child = self.field(
@@ -187,7 +187,7 @@ class _Builder:
         if not single.touched and single.initial is not MISSING:
             single.value = single.initial
         elif not single.text.strip():
-            cleared = isinstance(single.initial, str) and single.kind in (Kind.TEXT, Kind.LONG_TEXT)
+            cleared = isinstance(single.initial, str) and single.kind in (FieldKind.TEXT, FieldKind.LONG_TEXT)
             single.value = "" if cleared and not single.nullable else _absent(single)
         else:
             try:
@@ -209,17 +209,17 @@ def _moves(order: list[int], removed: list[int], place: int) -> Moves:
     return Moves(up=at(place - 1), down=at(place + 1), remove=_written(others, [*removed, order[place]]))
 
 
-def _text_kind(schema: JsonObject, text: str) -> Kind:
+def _text_kind(schema: JsonObject, text: str) -> FieldKind:
     if is_document(schema):
-        return Kind.LONG_TEXT
+        return FieldKind.LONG_TEXT
     # A browser empties a date input that holds anything else.
     if schema.get("format") == "date" and (not text or has_format("date", text)):
-        return Kind.DATE
-    return Kind.LONG_TEXT if len(text) > 60 or "\n" in text or "\r" in text else Kind.TEXT
+        return FieldKind.DATE
+    return FieldKind.LONG_TEXT if len(text) > 60 or "\n" in text or "\r" in text else FieldKind.TEXT
 
 
 def _plain(text: str) -> str:
-    """Browsers send every line break as CRLF."""
+    """The text with LF line breaks. Browsers send each as CRLF."""
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
@@ -242,16 +242,16 @@ def _absent(part: Field) -> Json:
 def _read(single: Field) -> Json:
     text = single.text
     match single.kind:
-        case Kind.MONEY:
+        case FieldKind.MONEY:
             return read_money(text, single.schema[MONEY])
-        case Kind.INTEGER | Kind.NUMBER:
-            is_amount = single.kind is Kind.INTEGER or bool(_AMOUNT_NAMES.search(single.name))
-            return _exact(parse_number(text, is_amount=is_amount), whole=single.kind is Kind.INTEGER)
-        case Kind.CHOICE:
+        case FieldKind.INTEGER | FieldKind.NUMBER:
+            is_amount = single.kind is FieldKind.INTEGER or bool(_AMOUNT_NAMES.search(single.name))
+            return _exact(parse_number(text, is_amount=is_amount), whole=single.kind is FieldKind.INTEGER)
+        case FieldKind.CHOICE:
             return next((option for option in single.schema["enum"] if as_text(option) == text), text)
-        case Kind.ANY:
+        case FieldKind.ANY:
             return _json_or_text(text)
-        case Kind.JSON:
+        case FieldKind.JSON:
             return _json(text)
         case _ if single.schema.get("format") == "decimal":
             return f"{parse_number(text, is_amount=bool(_AMOUNT_NAMES.search(single.name))):f}"

@@ -10,7 +10,7 @@ from ...models import Review
 from ..draft_fields import VERSION, Fields, decision_in, is_filled, version_in
 from ..queries.versions import earlier_version
 from .decision import DecisionForm
-from .fields import Field, Kind
+from .fields import Field, FieldKind
 
 _WORDS = {
     "message.approve": "Note",
@@ -40,7 +40,7 @@ class StaleDraft:
 
     @property
     def my_changes(self) -> list[Change]:
-        """Field by field, so that what could not be read as a value is shown too."""
+        """The person's edits, field by field, so that what could not be read as a value is shown too."""
         return [Change(part.label, _before(part), _typed(part)) for part in _touched(self._mine.edit)]
 
     @property
@@ -77,7 +77,7 @@ class StaleDraft:
         return fields | {name: self._texts(name) for name in _WORDS} | {VERSION: [str(self._review.round)]}
 
     def with_mine(self) -> Fields:
-        """The same, with the person's answers and each field that they changed. Other fields stay the colleague's."""
+        """`from_theirs`, with the person's answers and each field that they changed."""
         fields = self.from_theirs()
         for part in (*_touched(self._mine.edit), *_touched(self._mine.answer)):
             fields = {name: texts for name, texts in fields.items() if not _is_within(name, part)}
@@ -92,7 +92,7 @@ def _touched(part: Field | None) -> Iterator[Field]:
     """The fields that were changed. A list counts as one, since its rows may have moved."""
     if part is None or not part.touched or _has_its_first_value(part):
         return
-    if part.kind is not Kind.GROUP:
+    if part.kind is not FieldKind.GROUP:
         yield part
         return
     for child in part.children:
@@ -100,10 +100,10 @@ def _touched(part: Field | None) -> Iterator[Field]:
 
 
 def _has_its_first_value(part: Field) -> bool:
-    """An earlier version is read from its receipt, where 5000.0 is 5000 and keys are sorted, so its text can differ."""
+    """Whether the field's value is unchanged. Its text may differ: a receipt has 5000.0 as 5000, and keys sorted."""
     if part.faults():
         return False
-    if part.kind is Kind.MONEY and isinstance(part.initial, int | float) and isinstance(part.value, str):
+    if part.kind is FieldKind.MONEY and isinstance(part.initial, int | float) and isinstance(part.value, str):
         return Decimal(part.value) == Decimal(str(part.initial))
     return same(part.value, part.initial)
 
@@ -117,6 +117,6 @@ def _before(part: Field) -> Json:
 
 
 def _typed(part: Field) -> Json:
-    if part.kind in (Kind.ROWS, Kind.CHOICES):
+    if part.kind in (FieldKind.ROWS, FieldKind.CHOICES):
         return None if part.value is MISSING else part.value
     return part.text

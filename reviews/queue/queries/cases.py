@@ -45,7 +45,7 @@ class Case:
     decision: Decision | None = None
     progress: Progress | None = None
     thread: Thread | None = None
-    """Only for a viewer who may know it."""
+    """None unless the viewer may open it."""
     predecessor: Review | None = None
     replacement: Review | None = None
     over_limit: str = ""
@@ -61,7 +61,7 @@ class Case:
 
     @property
     def notes(self) -> list[Receipt]:
-        """What has happened to it so far: moves, comments and approvals that were not the last."""
+        """The receipts of what has happened so far: moves, comments and approvals that were not the last."""
         final = self.decision.receipt_id if self.decision else None
         kinds = (ReceiptKind.ASSIGNMENT, ReceiptKind.COMMENT, ReceiptKind.DECISION)
         return [
@@ -147,15 +147,13 @@ def case_of(review_id: UUID, viewer: Person, now: datetime) -> Case:
     is_mine = claim is not None and claim.person_id == viewer.pk
     draft = review.drafts.filter(person=viewer).first() if viewer.can_decide else None
     if blind := hooks.blind_copy(review, viewer):
-        reason = obstacle(review, viewer)
-        return Case(review=blind, claim=claim, is_mine=is_mine, obstacle=reason, draft=draft, is_blind=True)
+        return Case(blind, claim, is_mine, obstacle(review, viewer), draft, is_blind=True)
     receipts = list(story().filter(review=review))
     opinions = (each.content or {} for each in receipts if each.kind == "opinion" and each.actor_id == viewer.pk)
     is_undecided = is_open and review.round == 1 and not review.approvers
     decisions = [] if is_undecided else list(review.decisions.select_related("person", "receipt__details"))
     final = next((decision for decision in decisions if decision.is_final), None)
     may_know = viewer.role != Role.REVIEWER or any(decision.person_id == viewer.pk for decision in decisions)
-    earlier = review.replaces
     removed = why_removed(review.agent) if is_open else ""
     return Case(
         review=review,
@@ -169,14 +167,19 @@ def case_of(review_id: UUID, viewer: Person, now: datetime) -> Case:
         decision=final,
         progress=progress_of(final, pause, receipts) if final and pause else None,
         thread=pause.thread if pause and may_know and _may_open(pause, review, viewer) else None,
-        predecessor=earlier
-        if earlier and earlier.frozen and (viewer.role == Role.AUDITOR or earlier.team_id in viewer.team_ids)
-        else None,
+        predecessor=_predecessor(review, viewer),
         over_limit=removed or (_over_limit(review, viewer) if is_open else ""),
         removed=removed,
         siblings=_siblings(review, visible) if pause and pause.dialect in BATCHED else [],
         replacement=None if is_open else visible.filter(replaces=review).first(),
     )
+
+
+def _predecessor(review: Review, viewer: Person) -> Review | None:
+    earlier = review.replaces
+    if earlier and earlier.frozen and (viewer.role == Role.AUDITOR or earlier.team_id in viewer.team_ids):
+        return earlier
+    return None
 
 
 def _over_limit(review: Review, viewer: Person) -> str:

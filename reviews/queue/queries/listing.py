@@ -13,7 +13,7 @@ from ...routing.eligibility import Limits, decidable_by, of_removed_agents
 from .queue import QueueFilter, queue
 
 
-def listed(viewer: Person, wanted: QueueFilter, limits: Limits, *, cursor: str, now: datetime) -> Page[Review]:
+def queue_page(viewer: Person, wanted: QueueFilter, limits: Limits, *, cursor: str, now: datetime) -> Page[Review]:
     """A page of reviews, annotated for `queue/review_cells.html`. Closed ones are listed latest first."""
     rows = queue(viewer, wanted).select_related("agent").defer("frozen", "amended")
     if wanted.status != ReviewStatus.OPEN:

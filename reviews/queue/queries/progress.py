@@ -79,22 +79,21 @@ def amounts_before_edits(reviews: Iterable[Review]) -> dict[UUID, Money | None]:
 
 
 def progress_of(decision: Decision, pause: Pause, receipts: Sequence[Receipt]) -> Progress:
-    """`receipts` are the review's, oldest first."""
+    """What has become of a decision so far. `receipts` are its review's, oldest first."""
     thread = pause.thread
-    if not decision.is_final and not _stood(decision):
+    if not decision.is_final and not _still_counts(decision):
         if decision.person_id in decision.review.stood_down:
             return Progress("Set aside", "warn", "You stood down, which took it back.")
         return Progress("Set aside", "warn", "Someone else changed it or rejected it.")
     if not decision.is_final and decision.review.status == ReviewStatus.OPEN:
         return Progress("Waiting for others", "info", "More people must agree before it is sent.", False)
     if thread.held_by and pause.status in (PauseStatus.READY, PauseStatus.DELIVERING):
-        return Progress(
-            "Held, may have acted" if pause.begun_at else "Held", "warn", _HOLDS[Hold(thread.held_by)], False
-        )
+        label = "Held, may have acted" if pause.begun_at else "Held"
+        return Progress(label, "warn", _HOLDS[Hold(thread.held_by)], False)
     return _by_status(decision, pause, receipts)
 
 
-def _stood(approval: Decision) -> bool:
+def _still_counts(approval: Decision) -> bool:
     review = approval.review
     return (
         review.result != DecisionType.REJECT
@@ -107,12 +106,8 @@ def _by_status(decision: Decision, pause: Pause, receipts: Sequence[Receipt]) ->
     delayed = pause.thread.cause if pause.thread.trouble else ""
     match PauseStatus(pause.status):
         case PauseStatus.WAITING:
-            return Progress(
-                "Waiting for others",
-                "info",
-                "The agent asked several things at once, and gets all the answers together.",
-                False,
-            )
+            detail = "The agent asked several things at once, and gets all the answers together."
+            return Progress("Waiting for others", "info", detail, False)
         case PauseStatus.READY:
             return Progress("Delayed" if delayed else "Sending", "warn" if delayed else "info", delayed, False)
         case PauseStatus.DELIVERING if delayed:

@@ -43,7 +43,7 @@ class QueueFilter:
 
 
 @dataclass(frozen=True)
-class Figures:
+class QueueFigures:
     waiting: int
     overdue: int
     nearly_due: int
@@ -76,7 +76,7 @@ def _matching(text: str) -> Q:
 
 
 def claimable(person: Person, now: datetime) -> QuerySet[Review]:
-    """Open reviews that this person may decide and nobody holds, top first. A skip counts until it is given to them."""
+    """Open reviews that this person may decide and nobody holds, top first. Those they skipped must be assigned."""
     skipped = person.claims.filter(ended_at__gt=now - SKIP_LASTS, ended_by=ClaimEnd.SKIPPED)
     rows = Review.objects.filter(decidable_by(person, limits_of(person)), status=ReviewStatus.OPEN)
     # NOT IN is hashed. With NOT EXISTS, PostgreSQL expects no live claims and reads them all again for each review.
@@ -84,21 +84,21 @@ def claimable(person: Person, now: datetime) -> QuerySet[Review]:
     return rows.filter(~Q(pk__in=skipped.values("review")) | Q(assignee=person)).order_by(*QUEUE_ORDER)
 
 
-def let_expire(person: Person, now: datetime) -> QuerySet[Claim]:
+def expired_claims(person: Person, now: datetime) -> QuerySet[Claim]:
     swept = Q(ended_at__gt=now - _OWED_FOR, ended_by=ClaimEnd.EXPIRED)
     return person.claims.filter(swept | Q(ended_at=None, expires_at__lte=now))
 
 
 def as_urgent_from_another_agent(rows: QuerySet[Review], top: Review) -> QuerySet[Review]:
-    """Those of the next few rows that are as urgent as `top`, from other agents. Like cases in a run dull attention."""
+    """Those of the next few rows that are as urgent as `top`, from other agents. A run of like cases dulls people."""
     alike = rows.filter(band=top.band, priority=top.priority, risk=top.risk, due_at__lte=top.due_at + _AS_URGENT)
     return rows.filter(pk__in=alike.values("pk")[:_LOOK_AHEAD]).exclude(agent=top.agent_id)
 
 
-def figures(viewer: Person, limits: Limits, now: datetime) -> Figures:
+def figures(viewer: Person, limits: Limits, now: datetime) -> QueueFigures:
     rows = _counted(viewer)
     today = midnight_of(timezone.localdate(now))
-    return Figures(
+    return QueueFigures(
         waiting=capped_count(rows.filter(decidable_by(viewer, limits)) if viewer.can_decide else rows),
         overdue=capped_count(rows.filter(band=Band.OVERDUE)),
         nearly_due=capped_count(rows.filter(band=Band.NEARLY_DUE)),
@@ -107,7 +107,7 @@ def figures(viewer: Person, limits: Limits, now: datetime) -> Figures:
 
 
 def _counted(viewer: Person) -> QuerySet[Review]:
-    """The open reviews to count. A probe replaces the review that it stands in for, so dealing it changes no count."""
+    """The open reviews to count. A probe replaces the review that it stands in for, so serving it changes no count."""
     open_probes = Probe.objects.filter(person=viewer, score="", review__status=ReviewStatus.OPEN)
     numbers = dict(open_probes.values_list("review", "review__number"))
     if not numbers:

@@ -48,7 +48,7 @@ def overview(request: Request) -> HttpResponse:
 
 @page(MANAGERS, "GET", "POST")
 def work(request: Request) -> HttpResponse:
-    """A refusal shows the list again, with everything still chosen."""
+    """List the backlog, and act on the chosen reviews. A refusal shows the list again, with them still chosen."""
     chosen = request.POST.getlist("review")
     refusal = ""
     status = 200
@@ -80,7 +80,6 @@ def people(request: Request) -> HttpResponse:
 def away(request: Request, person_id: UUID) -> HttpResponse:
     is_away = request.POST.get("away") == "yes"
     person = manage_work.set_away(person_id=person_id, is_away=is_away, by=request.user, now=timezone.now())
-    messages.success(
-        request, f"{person} is away, and their work is back in the queue." if is_away else f"{person} is back."
-    )
+    text = f"{person} is away, and their work is back in the queue." if is_away else f"{person} is back."
+    messages.success(request, text)
     return back(request, "queue")

@@ -18,7 +18,7 @@ from ...web.pages import Request, filters, page, wants_part
 from ..claim import continue_or_claim_next
 from ..forms.filters import DecisionFilterForm, QueueFilterForm
 from ..queries import queue as reads
-from ..queries.listing import blind_claims, listed
+from ..queries.listing import blind_claims, queue_page
 from ..queries.progress import amounts_before_edits, decisions_by, progress_of
 
 
@@ -34,7 +34,7 @@ def listed_reviews(request: Request, form: QueueFilterForm, limits: Limits) -> d
         "form": form,
         "is_filtered": is_filtered,
         "is_over": wanted.get("status", ReviewStatus.OPEN) != ReviewStatus.OPEN,
-        "page": listed(me, reads.QueueFilter(**wanted), limits, cursor=cursor, now=now),
+        "page": queue_page(me, reads.QueueFilter(**wanted), limits, cursor=cursor, now=now),
         # A filter that kept or dropped a blind review would say something of its proposal.
         "blind_claims": [] if is_filtered or cursor else blind_claims(me, now),
     }
@@ -63,29 +63,27 @@ def claim_next(request: Request) -> HttpResponse:
 
 def to_next_review(request: Request) -> HttpResponse:
     held = continue_or_claim_next(by=request.user, now=timezone.now())
-    if held is None:
-        full = [allowance.refusal for allowance in spent(request.user, timezone.now())]
-        messages.info(request, " ".join(full) or "There is nothing more for you to claim just now.")
-    return redirect("review", held.review_id) if held else redirect("queue")
+    if held:
+        return redirect("review", held.review_id)
+    full = [allowance.refusal for allowance in spent(request.user, timezone.now())]
+    messages.info(request, " ".join(full) or "There is nothing more for you to claim just now.")
+    return redirect("queue")
 
 
 @page(DECIDERS)
 def decisions(request: Request) -> HttpResponse:
     form = DecisionFilterForm(request.GET)
-    wanted = {{"agent": "review__agent__name"}.get(name, name): value for name, value in filters(form).items()}
+    wanted = filters(form)
+    if "agent" in wanted:
+        wanted["review__agent__name"] = wanted.pop("agent")
     rows = decisions_by(request.user).filter(**wanted)
     found = page_of(rows, ["decided_at", "id"], cursor=request.GET.get("cursor", ""), descending=True)
     proposed = amounts_before_edits(decision.review for decision in found.rows)
-    entries = [
-        (
-            decision,
-            progress_of(decision, pause, list(decision.review.receipts.all()))
-            if (pause := decision.review.pause)
-            else None,
-            proposed.get(decision.review_id),
-        )
-        for decision in found.rows
-    ]
+    entries = []
+    for decision in found.rows:
+        review = decision.review
+        progress = progress_of(decision, review.pause, list(review.receipts.all())) if review.pause else None
+        entries.append((decision, progress, proposed.get(review.pk)))
     context = {
         "form": form,
         "is_filtered": bool(wanted),

@@ -94,6 +94,7 @@ def _render(request: Request, case: Case, sent: Fields, refusal: Refusal | None 
         decision = {}
     form = DecisionForm(found, decision or None)
     intent = request.POST.get("intent", "")
+    side_form = "manage" if intent in _MANAGING else intent
     if isinstance(refusal, Invalid) and intent.startswith("decide") and not is_out_of_date:
         form.show(refusal.fields)
     context = {
@@ -107,7 +108,7 @@ def _render(request: Request, case: Case, sent: Fields, refusal: Refusal | None 
         "typed": {name: texts[-1] for name, texts in (notes_in(stored) | notes_in(sent)).items() if texts},
         "refusal": "" if form.errors or refusal is None else str(refusal),
         "refused_input": _refused_input(intent, refusal),
-        "refused_form": ("manage" if intent in _MANAGING else intent) if isinstance(refusal, Invalid) else "",
+        "refused_form": side_form if isinstance(refusal, Invalid) else "",
         "kept_fields": _kept_fields(case, decision, stale),
         "seconds_left": seconds_left(case),
         "may_manage": may_manage,
@@ -118,7 +119,9 @@ def _render(request: Request, case: Case, sent: Fields, refusal: Refusal | None 
         "colleagues": fit if may_manage else _teammates(found, request.user),
         "is_stranded": may_manage and _is_stranded(case, fit),
     }
-    template = "blind" if case.is_blind else "review" if found.frozen else "erased"
+    template = "review" if found.frozen else "erased"
+    if case.is_blind:
+        template = "blind"
     return render(request, f"queue/review/{template}.html", context, status=status_of(refusal) if refusal else 200)
 
 
@@ -148,7 +151,7 @@ def _is_stranded(case: Case, fit: list[Person]) -> bool:
 
 
 def _teammates(review: Review, me: Person) -> QuerySet[Person]:
-    """One query. Whether the one chosen is within their limit is checked on handing over."""
+    """The colleagues to offer for a hand-over. Their limits are checked only on handing over."""
     barred = [me.pk, review.requested_by_id or me.pk, *review.approvers, *review.stood_down]
     return review.team.members.filter(role__in=DECIDERS, is_active=True, is_away=False).exclude(pk__in=barred)
 
@@ -168,7 +171,7 @@ def take(request: Request, review_id: UUID) -> HttpResponse:
 
 @page(DECIDERS, "GET", "POST")
 def submit(request: Request, review_id: UUID) -> HttpResponse:
-    """The form has several buttons. Whichever was pressed, the draft is saved first."""
+    """Save the draft, then do what the pressed button asks."""
     if request.method == "GET":  # A refusal leaves the browser at this address.
         return redirect("review", review_id)
     by = request.user
@@ -257,7 +260,9 @@ def _after_deciding(request: Request, decision: Decision, *, go_on: bool) -> Htt
         return to_next_review(request) if go_on else redirect("queue")
     if not go_on or decided.is_probe:  # What was planted is shown before anything else.
         return redirect(decided)
-    said = PAST_TENSE[DecisionType(decision.type)] + ", and waiting for someone else to agree" * (not decision.is_final)
+    said = PAST_TENSE[DecisionType(decision.type)]
+    if not decision.is_final:
+        said += ", and waiting for someone else to agree"
     link = format_html('{}: {}. <a href="{}">See what became of it</a>', said, decided, decided.get_absolute_url())
     messages.success(request, link, extra_tags="html")
     return to_next_review(request)
