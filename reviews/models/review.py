@@ -177,6 +177,11 @@ class Review(models.Model):
     def is_probe(self) -> bool:
         return self.probe_for_id is not None
 
+    @property
+    def has_requester(self) -> bool:
+        """Whether the policy takes someone to have requested it. A probe is always judged as if someone had."""
+        return self.requested_by_id is not None or self.is_probe
+
     @cached_property
     def snapshot(self) -> Snapshot:
         return Snapshot.model_validate(self.frozen) if self.frozen else blank_snapshot(self.title)

@@ -74,8 +74,7 @@ def _value_again(review: Review, source: AmountSource) -> None:
         proposal = edited(asked, current.proposal.action.args, [source])
     else:
         proposal = valued(asked, [source])
-    has_requester = review.requested_by_id is not None or review.is_probe
-    ruling = judge_by_all(review.binding_terms, proposal, has_requester=has_requester)
+    ruling = judge_by_all(review.binding_terms, proposal, has_requester=review.has_requester)
     ruling = replace(ruling, bar=review.snapshot.routing.bar or ruling.bar)
     is_same = ruling.route.checklist == current.routing.route.checklist
     checks = () if is_same else Checklist.objects.get(pk=ruling.route.checklist).checks()

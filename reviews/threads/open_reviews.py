@@ -71,6 +71,7 @@ def _routed(pause: Pause, asked: Proposal, context: JsonObject, earlier: Review 
         ruling = replace(ruling, cause="People had taken up the request that this one replaces.")
     review = compose_review(
         asked,
+        proposal,
         ruling,
         agent=thread.agent,
         policy=policy,

@@ -73,7 +73,7 @@ OBSTACLES = {
     "now goes to Far": route_elsewhere,
     "over the limit of every reviewer": lambda world: set_limit(world.reviewer, 100),
     "inspect stage": lambda world: set_stage(world, "payer", "inspect"),
-    "General deals no probes": lambda world: set_team(probe_percent=0),
+    "General serves no probes": lambda world: set_team(probe_percent=0),
 }
 
 
@@ -83,7 +83,7 @@ def test_a_probe_that_cannot_be_dealt_says_why_and_is_not_counted(world):
     set_team(probe_percent=100)
     ask_to_pay(world, "5.00")
     browser, reviewer = world.browser(world.manager), fresh(world.reviewer)
-    assert "Cannot be dealt" not in browser.get("/quality/probes/").text
+    assert "Cannot be served" not in browser.get("/quality/probes/").text
     assert vigilance_of([reviewer], world.manager, timezone.now())[0].unseen_probes == 1
 
     assert world.admin != world.other_admin  # Made now, so that they outlast each rollback.
@@ -98,4 +98,4 @@ def test_a_probe_that_cannot_be_dealt_says_why_and_is_not_counted(world):
 
     set_limit(reviewer, 100)
     for path in ("/quality/probes/", case.get_absolute_url()):
-        assert re.search("Cannot be dealt.*over the limit", words(browser.get(path).text))
+        assert re.search("Cannot be served.*over the limit", words(browser.get(path).text))
