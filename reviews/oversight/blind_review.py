@@ -5,7 +5,6 @@ from decimal import Decimal
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import QuerySet
 
 from ..core.access import require
 from ..core.locks import live_claim, lock_review
@@ -15,16 +14,13 @@ from ..domain.amounts import UnreadableNumber, in_minor_units, parse_number
 from ..domain.errors import Conflict, Invalid
 from ..domain.proposals import Money, Proposal
 from ..domain.roles import DECIDERS, Role
-from ..domain.snapshots import Snapshot, blank_snapshot
+from ..domain.snapshots import blank_snapshot
 from ..domain.urgency import Risk
-from ..models import BlindView, Claim, Person, ReceiptKind, Review, ReviewStatus
+from ..models import BlindView, Claim, Decision, Person, ReceiptKind, Review, ReviewStatus
 from ..models.blind_view import View
+from .queries.probes import is_one_of_several
 
 TITLE = "Blind review"
-
-
-def awaited_views(person: Person) -> QuerySet[BlindView]:
-    return BlindView.objects.filter(person=person, view="", review__status=ReviewStatus.OPEN)
 
 
 def is_blind(review: Review, viewer: Person) -> bool:
@@ -32,58 +28,54 @@ def is_blind(review: Review, viewer: Person) -> bool:
     return may_be and BlindView.objects.filter(review=review, person=viewer, view="").exists()
 
 
-def require_own_view_first(review: Review, person: Person) -> None:
-    if is_blind(review, person):
-        raise Conflict(f"{review} is a blind review. Record your own view of it first.")
-
-
 def without_proposal(review: Review) -> Review:
     """A copy of the review with nothing of its proposal, to show in a blind review. It must never be saved."""
     kept = ("id", "agent", "team", "assignee", "status", "subject", "currency", "priority", "created_at", "due_at")
     shown = Review(**{name: getattr(review, name) for name in kept}, title=TITLE, risk=Risk.UNRATED)
-    shown.snapshot = blind_snapshot(review.snapshot)
+    # Built up from nothing, so that a field which is added to proposals stays hidden.
+    evidence = tuple(piece for piece in review.snapshot.proposal.evidence if piece.kind in ("record", "cited"))
+    conversation = tuple(message for message in review.snapshot.conversation if message.type in ("human", "tool"))
+    proposal = Proposal.model_construct(title=TITLE, allowed=(), evidence=evidence)
+    shown.snapshot = blank_snapshot(TITLE).model_copy(update={"proposal": proposal, "conversation": conversation})
     return shown
 
 
-def blind_snapshot(snapshot: Snapshot) -> Snapshot:
-    """Built up from nothing, so that a field which is added to a proposal stays hidden."""
-    evidence = tuple(piece for piece in snapshot.proposal.evidence if piece.kind in ("record", "cited"))
-    conversation = tuple(message for message in snapshot.conversation if message.type in ("human", "tool"))
-    proposal = Proposal.model_construct(title=TITLE, allowed=(), evidence=evidence)
-    return blank_snapshot(TITLE).model_copy(update={"proposal": proposal, "conversation": conversation})
+def can_be_blind(review: Review, person: Person) -> bool:
+    """Whether the review has an action to hide from this person, and a request to form a view of.
 
-
-def can_be_blind(snapshot: Snapshot) -> bool:
-    """There must be an action to hide, and a request to form a view of."""
-    is_action = snapshot.proposal.action is not None and not snapshot.proposal.reconciles
-    return is_action and any(message.type == "human" for message in snapshot.conversation)
-
-
-def agrees(view: View, amount: Decimal | None, proposed: Money | None) -> bool | None:
-    """None for someone who could not tell."""
-    if view is View.UNSURE:
-        return None
-    return view is View.GRANT and (amount is None or proposed is None or amount == proposed.value)
+    It cannot be blind if they could read the proposal from the thread, from a sibling or from what others have done.
+    """
+    if review.approvers or review.amended or review.replaces_id:
+        return False
+    proposal = review.snapshot.proposal
+    has_request = any(message.type == "human" for message in review.snapshot.conversation)
+    if proposal.action is None or proposal.reconciles or not has_request:
+        return False
+    if review.pause is None:
+        return True
+    on_thread = Decision.objects.filter(person=person, review__pause__thread=review.pause.thread_id)
+    return not (is_one_of_several(review) or on_thread.exists())
 
 
 def record_own_view(
     *, review_id: UUID, token: UUID, view: View, amount: str = "", message: str = "", by: Person, now: datetime
 ) -> Claim:
-    """`amount` is what they would grant, as they typed it."""
+    """Record a reviewer's view of a blind review, which reveals it. `amount` is what they would grant, as typed."""
     require(by, DECIDERS)
     check_message(message)
     with transaction.atomic():
         review = lock_review(review_id, viewer=by)
         held = live_claim(review, token=token, holder=by, now=now)
         blind = review.blind_views.filter(person=by).first()
-        if blind is None or blind.view:
-            raise Conflict(
-                f"Your view of {review} is already recorded." if blind else f"{review} is not a blind review."
-            )
+        if blind is None:
+            raise Conflict(f"{review} is not a blind review.")
+        if blind.view:
+            raise Conflict(f"Your view of {review} is already recorded.")
         proposed = review.snapshot.proposal.amount
         own = _read(amount, proposed) if view is View.GRANT and amount.strip() else None
         blind.view = view
-        blind.agrees = agrees(view, own, proposed)
+        is_same_amount = own is None or proposed is None or own == proposed.value
+        blind.agrees = None if view is View.UNSURE else view is View.GRANT and is_same_amount
         blind.save(update_fields=["view", "agrees"])
         details = {"opinion": "blind_view", "view": view, "amount": own, "message": message, "agrees": blind.agrees}
         append(ReceiptKind.OPINION, "Recorded a view before seeing the proposal", details, by=by, at=now, review=review)

@@ -1,4 +1,4 @@
-"""Passing a review to other people, and what is said on the way."""
+"""Passing a review to other people, and commenting on it."""
 
 from collections.abc import Collection
 from datetime import datetime
@@ -17,8 +17,7 @@ from ..domain.values import JsonObject
 from ..models import Alarm, AlarmKind, ClaimEnd, Person, ReceiptKind, Review, Team
 from ..notifications.events import Event
 from ..notifications.notify import announce, clear_notifications
-from ..oversight.blind_review import require_own_view_first
-from ..oversight.end_probes import give_up_probe
+from ..oversight import hooks
 from ..routing.ask_about_amount import ask_if_limited
 from ..routing.daily_caps import why_no_room
 from ..routing.eligibility import managers_of, why_not_to, why_unfit
@@ -37,9 +36,7 @@ def escalate(*, review_id: UUID, token: UUID, message: str, by: Person, now: dat
         if review.managers_only:
             raise Conflict(f"{review} is already with the managers. Release it or reassign it instead.")
         end_claim(held, ClaimEnd.ESCALATED, now=now)
-        if review.is_probe:
-            give_up_probe(review, "Escalated", doubts=True, by=by, now=now)
-        else:
+        if not hooks.end_if_probe(review, "Escalated", doubts=True, by=by, now=now):
             review.managers_only = True
             bring_in_managers(review, message, by=by, now=now)
     return review
@@ -68,7 +65,7 @@ def reassign(*, review_id: UUID, to: Person | Team, message: str, by: Person, no
 def reassign_all(
     *, review_ids: Collection[UUID], to: Person | Team, message: str, by: Person, now: datetime
 ) -> list[Review]:
-    """All of them, or none."""
+    """Reassign several reviews: all of them, or none."""
     require(by, MANAGERS)
     check_message(message, required=True)
     with transaction.atomic():
@@ -90,12 +87,10 @@ def hand_over(*, review_id: UUID, token: UUID, to: Person, message: str, by: Per
         held = live_claim(review, token=token, holder=by, now=now)
         if to.pk == by.pk:
             raise Invalid.at("person", "You hold it already. Choose a colleague.")
-        require_own_view_first(review, by)  # A refusal could name the amount.
+        hooks.require_own_view_first(review, by)  # A refusal could name the amount.
         _require_fit(review, to, now)
         end_claim(held, ClaimEnd.HANDED_OVER, now=now)
-        if review.is_probe:
-            give_up_probe(review, "Handed over", by=by, now=now)
-        else:
+        if not hooks.end_if_probe(review, "Handed over", by=by, now=now):
             move(review, to, message, verb="Handed over", by=by, now=now)
     return review
 
@@ -112,7 +107,7 @@ def _require_fit(review: Review, to: Person | Team, now: datetime) -> None:
 
 
 def move(review: Review, to: Person | Team, message: str, *, verb: str, by: Actor, now: datetime) -> None:
-    """A locked review, to someone who has been found fit for it."""
+    """Move a locked review to a person or team that has been found fit for it."""
     before = _place(review)
     person = to if isinstance(to, Person) else None
     escalation = delegated_escalation(review)
@@ -125,7 +120,8 @@ def move(review: Review, to: Person | Team, message: str, *, verb: str, by: Acto
         review.managers_only = False
     review.save(update_fields=["team", "assignee", "escalated_at", "managers_only"])
     clear_notifications(review, now=now)
-    text = f"{review} was {verb.lower()} to {to}{f' by {by}' * isinstance(by, Person)}."
+    by_whom = f" by {by}" if isinstance(by, Person) else ""
+    text = f"{review} was {verb.lower()} to {to}{by_whom}."
     take_back(review, ClaimEnd.TAKEN_BACK, telling=f"{text} Your draft is saved.", now=now)
     details: JsonObject = {
         "change": verb.lower().replace(" ", "_"),
@@ -145,7 +141,7 @@ def _place(review: Review) -> JsonObject:
 
 
 def stand_down(*, review_id: UUID, message: str, by: Person, now: datetime) -> Review:
-    """For a conflict of interest. It cannot be undone, and it takes back any approval that they have given."""
+    """Bar oneself from a review for good, for a conflict of interest. It takes back one's approval."""
     require(by, DECIDERS)
     check_message(message, required=True)
     with transaction.atomic():
@@ -159,9 +155,7 @@ def stand_down(*, review_id: UUID, message: str, by: Person, now: datetime) -> R
             review.approvers = [person for person in review.approvers if person != by.pk]
             review.save(update_fields=["stood_down", "approvers"])
             keep_only_comments(review.drafts.filter(person=by))
-            if review.is_probe:
-                give_up_probe(review, "Stood down", by=by, now=now)
-            else:
+            if not hooks.end_if_probe(review, "Stood down", by=by, now=now):
                 append(ReceiptKind.ASSIGNMENT, "Stood down", details, by=by, at=now, review=review)
             if review.assignee_id == by.pk:
                 end_assignment(review, now=now)

@@ -19,7 +19,7 @@ from ...web import charts
 from ...web.pages import Request, as_id, back, page
 from ...web.statuses import status_of
 from .. import manage_work
-from ..forms.filters import QueueFilters
+from ..forms.filters import QueueFilterForm
 from ..queries import console as reads
 from .managing import manage
 from .queue import listed_reviews
@@ -48,7 +48,7 @@ def overview(request: Request) -> HttpResponse:
 
 @page(MANAGERS, "GET", "POST")
 def work(request: Request) -> HttpResponse:
-    """A refusal shows the list again, with everything still chosen."""
+    """List the backlog, and act on the chosen reviews. A refusal shows the list again, with them still chosen."""
     chosen = request.POST.getlist("review")
     refusal = ""
     status = 200
@@ -59,7 +59,7 @@ def work(request: Request) -> HttpResponse:
         except (Invalid, Conflict, NotVisible) as error:
             refusal = str(error)
             status = status_of(error)
-    form = QueueFilters(request, only_open=True)
+    form = QueueFilterForm(request, only_open=True)
     context = listed_reviews(request, form, limits_of(request.user)) | {
         "chosen": chosen,
         "refusal": refusal,
@@ -80,7 +80,6 @@ def people(request: Request) -> HttpResponse:
 def away(request: Request, person_id: UUID) -> HttpResponse:
     is_away = request.POST.get("away") == "yes"
     person = manage_work.set_away(person_id=person_id, is_away=is_away, by=request.user, now=timezone.now())
-    messages.success(
-        request, f"{person} is away, and their work is back in the queue." if is_away else f"{person} is back."
-    )
+    text = f"{person} is away, and their work is back in the queue." if is_away else f"{person} is back."
+    messages.success(request, text)
     return back(request, "queue")
