@@ -5,7 +5,7 @@ from datetime import datetime
 from reviews.core.lookups import find_agent
 from reviews.models import Person, Thread
 from reviews.threads.advance import advance
-from reviews.threads.start import Request, add_input, start
+from reviews.threads.start import ThreadRequest, add_input, start
 
 from .bank.models import Outage
 from .cards import cases as cards
@@ -25,11 +25,11 @@ CASES: dict[str, Case] = {
 }
 
 
-def request_for(customer: str, message: str, key: str) -> Request:
-    return Request(input=input_for(customer, message), subject=customer, idempotency_key=key)
+def request_for(customer: str, message: str, key: str) -> ThreadRequest:
+    return ThreadRequest(input=input_for(customer, message), subject=customer, idempotency_key=key)
 
 
-def opening_of(case: Case, occasion: str = "demo") -> Request:
+def opening_of(case: Case, occasion: str = "demo") -> ThreadRequest:
     return request_for(case.subject, case.message, f"{occasion}-{case.key}")
 
 

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from reviews.audit.log.verifier_input import open_pack, read_head, read_keys
-from reviews.audit.log.verify import Verdict, Verifier
+from reviews.audit.log.verify import ReceiptVerdict, Verifier
 from reviews.core.receipt_format import Status
 
 from .arguments import Parser
@@ -61,7 +61,7 @@ def _list_receipts(verifier: Verifier, *, quiet: bool) -> Counter[Status]:
     return counts
 
 
-def _line(verdict: Verdict) -> str:
+def _line(verdict: ReceiptVerdict) -> str:
     place = "no leaf" if verdict.leaf is None else f"leaf {verdict.leaf}"
     line = f"{verdict.status:<10}{verdict.id[:60]}  {place}  {verdict.kind}".rstrip()
     # An altered pack's text must not be able to draw on the terminal.

@@ -76,7 +76,7 @@ class World:
             self.host(name)
         if value is None:
             value = {"messages": ["Please credit me"]} if name in ("batched", "per_call") else {"log": []}
-        request = start.Request(input=value, **about)
+        request = start.ThreadRequest(input=value, **about)
         thread, _ = start.start(agent=find_agent(name), request=request, by=self.service, now=timezone.now())
         return self.work(thread) if run else thread
 

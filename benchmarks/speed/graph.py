@@ -28,7 +28,7 @@ def ask(state: State) -> State:
 
 
 def pay(state: State) -> State:
-    return {"paid": state["amount"] * state["is_approved"]}
+    return {"paid": state["amount"] if state["is_approved"] else 0}
 
 
 graph = StateGraph(State).add_sequence([propose, ask, pay]).add_edge(START, "propose").compile()

@@ -16,7 +16,7 @@ from ..domain.roles import ADMINS
 from ..models import Dispatch, Notification, Person, ReceiptKind
 from ..models.notification import Topic
 from ..notifications.events import Event
-from ..notifications.notify import queue_message, tell
+from ..notifications.notify import notify_and_email, queue_message
 from ..notifications.outbound import PASSWORD_RESET, RESET_KEYS
 from .people import store_password
 
@@ -95,5 +95,5 @@ def use_link(*, person: Person, key: str, password: str, now: datetime) -> None:
             return
         summary = f"The password of {person} was set through a link from {person.link_issued_by}"
         if person.has_usable_password():
-            tell([person], Event.CONTROL_CHANGED, f"{summary}.", path="/account/", now=now)
+            notify_and_email([person], Event.CONTROL_CHANGED, f"{summary}.", path="/account/", now=now)
         store_password(person, password, summary=summary, now=now)

@@ -19,7 +19,7 @@ from ..domain.roles import Role
 from ..domain.values import JsonObject
 from ..models import AccountRequest, Agent, Person, ReceiptKind, Team, Token
 from ..notifications.events import Event
-from ..notifications.notify import announce, tell
+from ..notifications.notify import announce, notify_and_email
 from ..queue.manage_work import return_work
 from . import lockout
 from .account_requests import withdraw_all
@@ -132,7 +132,7 @@ def _follow_up(before: Person, person: Person, by: Actor, now: datetime) -> None
         withdraw_all(AccountRequest.objects.filter(requested_by=person), by=by, now=now)
     if before.email != person.email and isinstance(by, Person) and person.has_password:
         text = f"{by} changed the email address of the account {person}, to which its password links go."
-        tell([before], Event.CONTROL_CHANGED, text, path="/account/", now=now)
+        notify_and_email([before], Event.CONTROL_CHANGED, text, path="/account/", now=now)
 
 
 def _set_credentials(person: Person, password: str | None, *, is_new: bool) -> None:

@@ -18,7 +18,7 @@ from ..core.receipts import Actor, append
 from ..domain.errors import Conflict, Invalid
 from ..models import Person, ReceiptKind
 from ..notifications.events import Event
-from ..notifications.notify import tell
+from ..notifications.notify import notify_and_email
 from . import lockout
 from .people import tell_admins, token_hash
 
@@ -143,5 +143,7 @@ def _remove(person: Person, *, by: Actor, now: datetime) -> bool:
         tell_admins(person, f"{by} removed the authenticator of {person}.", by=by, now=now)
         if by != person:
             who = by if isinstance(by, Person) else "An operator"
-            tell([stored], Event.CONTROL_CHANGED, f"{who} removed your authenticator.", path="/account/", now=now)
+            notify_and_email(
+                [stored], Event.CONTROL_CHANGED, f"{who} removed your authenticator.", path="/account/", now=now
+            )
     return True

@@ -9,7 +9,7 @@ from functools import cached_property
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from ..core.changes import Change, edit_changes
+from ..core.changes import ValueChange, edit_changes
 from ..core.receipt_format import Status, receipt_hash
 from ..domain.reports import UNAPPROVED
 from ..domain.snapshots import Snapshot
@@ -62,7 +62,7 @@ class CheckedReceipt:
         return [(check.text, answers.get(check.id, "")) for check in self.shown.checklist]
 
     @property
-    def edits(self) -> list[Change]:
+    def edits(self) -> list[ValueChange]:
         args = self.content.get("args")
         return edit_changes(self.shown.proposal, args) if self.shown and isinstance(args, dict) else []
 

@@ -34,7 +34,7 @@ def drop_promotion(agent: Agent, *, now: datetime) -> None:
     clear_notifications(stage_page(agent), now=now)
 
 
-def fall_back(agent: Agent, cause: str, *, now: datetime) -> None:
+def demote_if_bounded(agent: Agent, cause: str, *, now: datetime) -> None:
     """Drop a bounded agent to the assisted stage, where people approve everything."""
     if not Agent.objects.filter(pk=agent.pk, stage=Stage.BOUNDED).update(stage=Stage.ASSISTED, stage_since=now):
         return
@@ -53,4 +53,4 @@ def watch_for_drift(agent: Agent, *, now: datetime) -> None:
         recent, baseline = override_rates(agent)
         if has_drifted(recent, baseline):
             cause = f"People edited or rejected {recent} of its latest proposals, against {baseline} before."
-            fall_back(agent, cause, now=now)
+            demote_if_bounded(agent, cause, now=now)

@@ -8,24 +8,24 @@ from functools import cached_property
 
 from ..domain.amounts import format_money
 from ..domain.decisions import changed_keys
-from ..domain.differences import Line, difference
+from ..domain.differences import DiffLine, difference
 from ..domain.proposals import Proposal
 from ..domain.values import Json, JsonObject, as_text
 from ..domain.words import label
 
 
 @dataclass(frozen=True)
-class Change:
+class ValueChange:
     label: str
     before: Json
     after: Json
 
     @cached_property
-    def lines(self) -> list[Line]:
+    def lines(self) -> list[DiffLine]:
         return difference(self.before, self.after)
 
 
-def changes_between(before: JsonObject, after: JsonObject, prefix: str = "") -> Iterator[Change]:
+def changes_between(before: JsonObject, after: JsonObject, prefix: str = "") -> Iterator[ValueChange]:
     for key in changed_keys(before, after):
         old = before.get(key)
         new = after.get(key)
@@ -33,7 +33,7 @@ def changes_between(before: JsonObject, after: JsonObject, prefix: str = "") -> 
         if isinstance(old, dict) and isinstance(new, dict):
             yield from changes_between(old, new, f"{name} › ")
         else:
-            yield Change(name, old, new)
+            yield ValueChange(name, old, new)
 
 
 def shown_args(proposal: Proposal, args: JsonObject | None = None) -> JsonObject:
@@ -48,11 +48,11 @@ def shown_args(proposal: Proposal, args: JsonObject | None = None) -> JsonObject
     return shown
 
 
-def edit_changes(proposal: Proposal, edited: JsonObject) -> list[Change]:
+def edit_changes(proposal: Proposal, edited: JsonObject) -> list[ValueChange]:
     return list(changes_between(shown_args(proposal), shown_args(proposal, edited)))
 
 
-def proposal_changes(before: Proposal, after: Proposal) -> list[Change]:
+def proposal_changes(before: Proposal, after: Proposal) -> list[ValueChange]:
     """What differs between a withdrawn review's proposal and its replacement's."""
 
     def facts(proposal: Proposal) -> JsonObject:

@@ -21,10 +21,10 @@ class Span:
     text: str
 
 
-Line = Sequence[Span]
+DiffLine = Sequence[Span]
 
 
-def difference(before: Json, after: Json) -> list[Line]:
+def difference(before: Json, after: Json) -> list[DiffLine]:
     """Compare two long texts or two lists of text. Empty where the values are best read whole, side by side."""
     if isinstance(before, str) and isinstance(after, str):
         is_long = max(len(before), len(after)) > _LONG or "\n" in before + after
@@ -65,7 +65,7 @@ def _fates(before: Sequence[str], after: Sequence[str]) -> Iterator[tuple[Fate, 
             yield "added", new
 
 
-def _of_text(before: Sequence[str], after: Sequence[str]) -> Iterator[Line]:
+def _of_text(before: Sequence[str], after: Sequence[str]) -> Iterator[DiffLine]:
     blocks = list(_blocks(before, after))
     for index, (old, new) in enumerate(blocks):
         if old == new:
@@ -81,7 +81,7 @@ def _words(lines: Sequence[str]) -> list[str]:
     return re.findall(r"\S+ *|\s", "\n".join(lines)) or ["\n"] * len(lines)
 
 
-def _abridged(lines: Sequence[str], *, head: int, tail: int) -> Iterator[Line]:
+def _abridged(lines: Sequence[str], *, head: int, tail: int) -> Iterator[DiffLine]:
     shown = [[Span("kept", line)] for line in lines if line.strip()]
     if (hidden := len(shown) - head - tail) > 1:
         shown[head : head + hidden] = [[Span("skipped", f"{hidden:,} lines unchanged")]]

@@ -7,16 +7,16 @@ import re
 from collections.abc import Iterable
 from functools import lru_cache
 
-from .personal_patterns import SHAPES
+from .personal_patterns import DETAIL_PATTERNS
 
 LEFT_OUT = "[text]"
 """What stands for free text that has been left out."""
-MASK = re.compile(rf"\[(?:{'|'.join(dict.fromkeys(pattern.kind for pattern in SHAPES))}|name|text)\]")
+MASK = re.compile(rf"\[(?:{'|'.join(dict.fromkeys(pattern.kind for pattern in DETAIL_PATTERNS))}|name|text)\]")
 
 
 def mask_text(text: str, known: Iterable[str] = ()) -> str:
     """Replace each personal detail with its kind in square brackets. `known` holds names, which no pattern finds."""
-    for pattern in SHAPES:
+    for pattern in DETAIL_PATTERNS:
         text, _ = pattern.replace(text, f"[{pattern.kind}]")
     if (names := whole_words(known)) is not None:
         text = names.sub("[name]", text)

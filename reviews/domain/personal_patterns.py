@@ -122,7 +122,7 @@ _ABOUT_AN_SSN = r"\b(?:ssn|social security)\b"
 _LINKING_WORDS = r"(?:\W{1,4}(?:me|us|on|at|is|no|number)\b){0,3}[^\w(]{1,4}"
 
 # In this order, because a later pattern would match a part of an earlier one.
-SHAPES = (
+DETAIL_PATTERNS = (
     DetailPattern("email", re.compile(r"(?<![\w.+-])[\w.+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63}){1,6}")),
     DetailPattern("iban", re.compile(r"\b[A-Za-z]{2}\d{2}(?:[ -]?[A-Za-z0-9]){11,30}\b"), _is_iban),
     # An IBAN in capitals is masked even if it is mistyped.

@@ -4,7 +4,7 @@ from datetime import timedelta
 from typing import ClassVar
 
 from .content import Classified
-from .differences import Line, difference
+from .differences import DiffLine, difference
 from .proposals import Frozen, Proposal
 from .snapshots import EarlierReceipt, Message, Snapshot
 from .values import Json
@@ -53,6 +53,6 @@ class PlantedError(Frozen):
     explanation: str = ""
 
     @property
-    def lines(self) -> list[Line]:
+    def lines(self) -> list[DiffLine]:
         """The planted error as a diff, for a document or a list that is too long to compare by eye."""
         return difference(self.before, self.after)

@@ -57,7 +57,7 @@ class Interrupt:
 
 
 @dataclass(frozen=True)
-class Stop:
+class BreakpointStop:
     """Nodes of one graph that any resume would run, all on the same input."""
 
     within: Sequence[str]
@@ -70,7 +70,7 @@ class Stop:
     """What a `Send` gives the node in place of the state, as one item. An Agent Server does not tell."""
 
 
-def breakpoint_at(position: str, *, node: str, stops: Sequence[Stop]) -> Interrupt:
+def breakpoint_at(position: str, *, node: str, stops: Sequence[BreakpointStop]) -> Interrupt:
     """Make an interrupt for a static breakpoint, which has no payload of its own."""
     shown = [replace(stop, state=None) if stop.sent else stop for stop in stops]
     return Interrupt(BREAKPOINT_PREFIX + position, {"stops": shown}, node)
@@ -106,7 +106,7 @@ class ThreadState:
 
 
 @dataclass(frozen=True)
-class Attempt:
+class RunAttempt:
     """A run or a delivery that was begun, and may have been cut short."""
 
     tag: str

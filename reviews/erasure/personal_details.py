@@ -14,7 +14,7 @@ from babel.numbers import is_currency
 from ..domain.content import content_in
 from ..domain.errors import Invalid
 from ..domain.masking import LEFT_OUT, MASK, mask_text, whole_words
-from ..domain.personal_patterns import SHAPES
+from ..domain.personal_patterns import DETAIL_PATTERNS
 from ..domain.probe_cases import ProbeContent
 from ..domain.values import Json, parse_json
 
@@ -106,7 +106,7 @@ def shaped_in(value: Json) -> list[str]:
     """The details in a value that have a known shape, such as email addresses and account numbers."""
     found = []
     for _, text in texts_in(value):
-        for shape in SHAPES:
+        for shape in DETAIL_PATTERNS:
             text, details = shape.replace(text, "[]")
             found += details
     return list(dict.fromkeys(found))

@@ -7,7 +7,7 @@ from uuid import UUID
 from ..core.responsibility import admins_besides, managers_in, team_names, teams_of_thread
 from ..models import Thread
 from .events import Event
-from .notify import announce, tell
+from .notify import announce, notify_and_email
 
 
 def call_managers(
@@ -22,7 +22,7 @@ def call_managers(
 def call_admins(event: Event, text: str, *, team_ids: Collection[UUID], to: str, now: datetime) -> None:
     """Tell the admins that these teams need a manager. `to` says what for, such as "settle it"."""
     text += f" {team_names(team_ids)} has no manager at work who may {to}."
-    tell(admins_besides(), event, text, path="/admin/reviews/person/", now=now)
+    notify_and_email(admins_besides(), event, text, path="/admin/reviews/person/", now=now)
 
 
 def announce_trouble(thread: Thread, text: str, *, now: datetime) -> None:

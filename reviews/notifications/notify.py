@@ -20,13 +20,13 @@ About = Review | Thread | SecondLook | str
 """What a notification links to: one of these, or a path."""
 
 
-def notify(person_id: UUID, text: str, *, review: Review, topic: Topic = Topic.NEWS, now: datetime) -> None:
+def notify_in_app(person_id: UUID, text: str, *, review: Review, topic: Topic = Topic.NEWS, now: datetime) -> None:
     """Tell one person about a review, in the app only."""
     path = review.get_absolute_url()
     Notification.objects.create(person_id=person_id, text=text, path=path, topic=topic, created_at=now)
 
 
-def tell(people: Iterable[Person], event: Event, text: str, *, path: str, now: datetime) -> None:
+def notify_and_email(people: Iterable[Person], event: Event, text: str, *, path: str, now: datetime) -> None:
     """Give people some news in the app, and by email to the `email` that each object holds, even an old one."""
     for person in _notify_each(people, text, path, Topic.NEWS, now):
         message = Dispatch(person=person, email=person.email, event=event, text=text, path=path, created_at=now)

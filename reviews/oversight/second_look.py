@@ -16,7 +16,7 @@ from ..domain.values import JsonObject
 from ..models import LookStatus, Person, ReceiptKind, Review, SecondLook
 from ..notifications.call_managers import call_admins
 from ..notifications.events import Event
-from ..notifications.notify import announce, clear_notifications, notify
+from ..notifications.notify import announce, clear_notifications, notify_in_app
 from ..routing.eligibility import managers_of
 from .queries.second_looks import looks_for, waiting_for, why_not_settle
 
@@ -76,7 +76,9 @@ def settle(*, look_id: UUID, upheld: bool, message: str, by: Person, now: dateti
         summary = f"Second look settled: the decision was {'right' if upheld else 'wrong'}"
         review = _record(look, summary, {"opinion": "settled", "upheld": upheld, "message": message}, by, now)
         if look.decision.person_id and not upheld:
-            notify(look.decision.person_id, f"{by} found your decision on {review} wrong.", review=review, now=now)
+            notify_in_app(
+                look.decision.person_id, f"{by} found your decision on {review} wrong.", review=review, now=now
+            )
     return look
 
 

@@ -7,7 +7,7 @@ from uuid import UUID
 
 from ..core.receipts import append
 from ..models import ActorType, Checklist, ClaimEnd, Person, Policy, ReceiptKind, Review, ReviewStatus, Team
-from ..notifications.notify import notify
+from ..notifications.notify import notify_in_app
 from ..queue.assign import move
 from ..queue.claim import take_back
 from ..queue.end_assignment import return_to_queue
@@ -104,7 +104,7 @@ def _drop_approvals(review: Review, team: Team, now: datetime) -> list[Person]:
             dropped.append(person)
             review.approvers.remove(person.pk)
             text = f"The amount of {review} has been declared and is beyond you, so your approval no longer counts."
-            notify(person.pk, text, review=review, now=now)
+            notify_in_app(person.pk, text, review=review, now=now)
     return dropped
 
 

@@ -17,7 +17,7 @@ from ..models import ActorType, Agent, Receipt, ReceiptKind
 from ..runtime import catalog
 from ..runtime.agents import runtime_for
 from ..runtime.base import RunFailed, Runtime, TrialStopped, Unreachable
-from .overrides import ACTED, Finding, Override, judge_proposals, stopped_before, why_not_run
+from .overrides import ACTED, CaseResult, Override, judge_proposals, stopped_before, why_not_run
 from .queries.overrides import gated_for, unmasked
 
 _EVALUATIONS_SEARCHED = 200
@@ -25,7 +25,7 @@ _EVALUATIONS_SEARCHED = 200
 
 @dataclass(frozen=True)
 class Evaluation:
-    findings: dict[int, Finding]
+    findings: dict[int, CaseResult]
     """By line."""
     versions: list[str]
     """The route versions that the agent named."""
@@ -38,7 +38,12 @@ class Evaluation:
 
 
 def evaluate(
-    *, agent: Agent, cases: dict[int, Override], threshold: float, tell: Callable[[int, Finding], None], now: datetime
+    *,
+    agent: Agent,
+    cases: dict[int, Override],
+    threshold: float,
+    tell: Callable[[int, CaseResult], None],
+    now: datetime,
 ) -> Evaluation:
     if not agent.safe_to_replay:
         raise Conflict(f"“{agent.name}” is not marked safe to replay, so it cannot be evaluated. An admin can mark it.")
@@ -81,18 +86,18 @@ def evaluate(
     return evaluation
 
 
-def _try(agent: Agent, runtime: Runtime, case: Override) -> tuple[Finding, list[Proposal]]:
+def _try(agent: Agent, runtime: Runtime, case: Override) -> tuple[CaseResult, list[Proposal]]:
     if finding := why_not_run(case):
         return finding, []
     try:
         check_input(case.input, schema=agent.input_schema, fields=agent.input_fields)
         state = runtime.trial(case.input, gated_for(case, agent.name))
     except Invalid as refusal:
-        return Finding(False, f"It does not take this input. {refusal}"), []
+        return CaseResult(False, f"It does not take this input. {refusal}"), []
     except TrialStopped as stopped:
         return stopped_before(stopped.name, may_ask=stopped.may_ask), []
     except RunFailed as failure:
-        return Finding(False, failure.cause), []
+        return CaseResult(False, failure.cause), []
     except Unreachable as outage:
         raise Conflict(str(outage)) from None
     proposals: list[Proposal] = []

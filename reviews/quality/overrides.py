@@ -136,7 +136,7 @@ def _read(line: str, agent: str) -> Override:
 
 
 @dataclass(frozen=True)
-class Finding:
+class CaseResult:
     agrees: bool | None
     """None if the case cannot be judged."""
     text: str
@@ -144,26 +144,26 @@ class Finding:
     """Whether the agent acted, or would have, without asking. That fails the whole evaluation."""
 
 
-ACTED = Finding(False, "It acted without asking, so no further case is run.", is_ungated=True)
+ACTED = CaseResult(False, "It acted without asking, so no further case is run.", is_ungated=True)
 
 
-def stopped_before(name: str, *, may_ask: bool) -> Finding:
+def stopped_before(name: str, *, may_ask: bool) -> CaseResult:
     if may_ask:
-        return Finding(None, f"Only running “{name}” would show whether it still asks first, so it was stopped.")
-    return Finding(False, f"It would have run “{name}” without asking, and was stopped.", is_ungated=True)
+        return CaseResult(None, f"Only running “{name}” would show whether it still asks first, so it was stopped.")
+    return CaseResult(False, f"It would have run “{name}” without asking, and was stopped.", is_ungated=True)
 
 
-def why_not_run(case: Override) -> Finding | None:
+def why_not_run(case: Override) -> CaseResult | None:
     if case.input is None:
-        return Finding(None, "Its input is not known.")
+        return CaseResult(None, "Its input is not known.")
     if case.lacks_text_in(case.input):
-        return Finding(None, f"Its input’s free text was left out of the export. {_GET_THE_TEXT}")
+        return CaseResult(None, f"Its input’s free text was left out of the export. {_GET_THE_TEXT}")
     if case.correction.args is not None:
         keys = changed_keys(case.proposal.action.args, case.correction.args)
         edited = [case.correction.args.get(key) for key in keys]
         if not edited or any(has_masks(as_text(value)) and not _is_prose(value) for value in edited):
-            return Finding(None, "What was edited is masked.")
-    return None if case.first_pause else Finding(None, "It was not its thread’s first pause.")
+            return CaseResult(None, "What was edited is masked.")
+    return None if case.first_pause else CaseResult(None, "It was not its thread’s first pause.")
 
 
 def _has_acted(case: Override, state: Json) -> bool:
@@ -172,31 +172,35 @@ def _has_acted(case: Override, state: Json) -> bool:
     return case.proposal.action.name in results or any(each.get("kind") == "effect" for each in reported_in(state))
 
 
-def judge_proposals(case: Override, proposals: Sequence[Proposal], state: Json = None) -> Finding:
+def judge_proposals(case: Override, proposals: Sequence[Proposal], state: Json = None) -> CaseResult:
     """Judge whether the proposals of the agent's first pause, if it had one, agree with the correction."""
     if _has_acted(case, state):
         return ACTED
     if fault := next((each.fault for each in proposals if each.fault), ""):
-        return Finding(False, f"Its pause cannot be read. {fault}")
+        return CaseResult(False, f"Its pause cannot be read. {fault}")
     before = case.proposal.action
     kind = case.correction.type
     now = [each.action.args for each in proposals if each.action and each.action.name == before.name]
     if not now:
         if case.carried_out:
-            return Finding(None, f"It does not propose “{before.name}”, but that has been carried out since.")
+            return CaseResult(None, f"It does not propose “{before.name}”, but that has been carried out since.")
         if has_masks(as_text(case.input)):
-            return Finding(None, f"It does not propose “{before.name}”, but that may be because its input is masked.")
+            return CaseResult(
+                None, f"It does not propose “{before.name}”, but that may be because its input is masked."
+            )
         verb = "does not propose" if proposals else "ends without a pause for"
-        return Finding(kind == "reject", f"It {verb} “{before.name}”.")
+        return CaseResult(kind == "reject", f"It {verb} “{before.name}”.")
     wanted = before.args if case.correction.args is None else case.correction.args
     wrong = min((_differences(wanted, args, before.args, strictly=kind == "reject") for args in now), key=len)
     if not wrong and case.lacks_text_in(wanted):
-        return Finding(None, f"It matches, except for free text that was left out of the export. {_GET_THE_TEXT}")
+        return CaseResult(None, f"It matches, except for free text that was left out of the export. {_GET_THE_TEXT}")
     if kind == "reject":
         changed = f"It proposes another {listed(wrong, 'and')}."
-        return Finding(bool(wrong), changed if wrong else "It still proposes what was rejected.")
+        return CaseResult(bool(wrong), changed if wrong else "It still proposes what was rejected.")
     past = "edited" if kind == "edit" else "approved"
-    return Finding(not wrong, f"It differs in {listed(wrong, 'and')} from what was {past}." if wrong else f"As {past}.")
+    return CaseResult(
+        not wrong, f"It differs in {listed(wrong, 'and')} from what was {past}." if wrong else f"As {past}."
+    )
 
 
 def _differences(wanted: JsonObject, given: JsonObject, before: JsonObject, *, strictly: bool) -> list[str]:

@@ -14,7 +14,7 @@ from ..core.receipts import append
 from ..domain.errors import Conflict, NotAllowed
 from ..domain.roles import DECIDERS
 from ..models import Claim, ClaimEnd, Person, ReceiptKind, Review
-from ..notifications.notify import notify
+from ..notifications.notify import notify_in_app
 from ..oversight import hooks
 from ..routing.daily_caps import spent
 from ..routing.eligibility import obstacle
@@ -153,7 +153,7 @@ def take_back(review: Review, end: ClaimEnd, *, telling: str, now: datetime) -> 
     """End whatever claim a locked review has, and tell its holder."""
     for held in review.claims.filter(ended_at=None):
         if held.is_live(now):
-            notify(held.person_id, telling, review=review, now=now)
+            notify_in_app(held.person_id, telling, review=review, now=now)
         end_claim(held, end, now=now)
 
 

@@ -17,7 +17,7 @@ from ..domain.snapshots import Snapshot
 from ..domain.values import JsonObject, same
 from ..models import Checklist, Claim, ClaimEnd, DecidedBy, Decision, Person, ReceiptKind, Review, Stage
 from ..notifications.events import Event
-from ..notifications.notify import announce, notify
+from ..notifications.notify import announce, notify_in_app
 from ..oversight import hooks
 from ..routing.approvals import Ceilings, Edit, amended, joins_count, only_lowers_amount, to_deliver
 from ..routing.ask_about_amount import ask_about_amount, ask_if_limited
@@ -201,7 +201,9 @@ def _add_approval(review: Review, submission: Submission, edit: Edit | None, by:
     changed = ["approvers", "assignee"]
     if not joins_count(submission, current):
         for person_id in review.approvers:
-            notify(person_id, f"{by} changed {review}, so your approval no longer counts.", review=review, now=now)
+            notify_in_app(
+                person_id, f"{by} changed {review}, so your approval no longer counts.", review=review, now=now
+            )
         review.approvers = []
         review.round += 1
         review.amended = amended(current, submission, by.username, edit).as_json()

@@ -8,7 +8,7 @@ from ..core.receipts import Actor, append
 from ..domain.values import JsonObject
 from ..models import ActorType, Claim, ReceiptKind, Review, ReviewStatus
 from ..notifications.events import Event
-from ..notifications.notify import announce, clear_notifications, notify
+from ..notifications.notify import announce, clear_notifications, notify_in_app
 from ..routing.eligibility import managers_of
 from .queries.progress import story
 
@@ -57,4 +57,4 @@ def return_lapsed(expired: QuerySet[Claim], *, now: datetime) -> None:
         review = held.review
         return_to_queue(review, f"The claim of {held.person} ran out.", by=ActorType.SYSTEM, now=now)
         text = f"Your claim on {review} ran out, so it is no longer assigned to you."
-        notify(held.person_id, text, review=review, now=now)
+        notify_in_app(held.person_id, text, review=review, now=now)

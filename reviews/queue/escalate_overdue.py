@@ -17,7 +17,7 @@ from ..domain.proposals import DecisionType
 from ..models import ActorType, ClaimEnd, DecidedBy, ReceiptKind, Review, ReviewStatus, Stage, Thread
 from ..models.notification import Topic
 from ..notifications.events import Event
-from ..notifications.notify import announce, notify
+from ..notifications.notify import announce, notify_in_app
 from ..routing.deadlines import set_escalation_step
 from ..routing.eligibility import fit_members, managers_of, why_not_to
 from ..rules.ladder import EscalationStep
@@ -101,7 +101,7 @@ def _tell_team(review: Review, text: str, now: datetime) -> None:
     """Notify the members of the review's team who could go and claim it."""
     for person in fit_members(review):
         if review.team_id not in claim_next_only_teams(person):
-            notify(person.pk, text, review=review, topic=Topic.WORK, now=now)
+            notify_in_app(person.pk, text, review=review, topic=Topic.WORK, now=now)
 
 
 def _move_to_backup(review: Review, now: datetime) -> None:

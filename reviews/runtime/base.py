@@ -9,7 +9,7 @@ from contextlib import AbstractContextManager
 from typing import Protocol
 
 from ..domain.steps import Gated, RunTerms
-from ..domain.threads import Attempt, Checkpoint, Edge, Interrupt, Proceed, Resume, ThreadState
+from ..domain.threads import Checkpoint, Edge, Interrupt, Proceed, Resume, RunAttempt, ThreadState
 from ..domain.values import Json, JsonObject
 from ..models import Thread, Trouble
 
@@ -97,7 +97,7 @@ class ThreadRunner(ThreadReader, Protocol):
     def reply(self, interrupt: Interrupt, reply: Resume | Proceed, *, tag: str) -> None:
         """Deliver a decision to one pause, and run on."""
 
-    def settle(self, attempt: Attempt) -> bool:
+    def settle(self, attempt: RunAttempt) -> bool:
         """Finish an attempt that was cut short, never passing a newer breakpoint. False if it left no trace."""
 
     def carry_on(self, *, tag: str) -> None:

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 
-from ..domain.threads import Interrupt, Stop, ThreadState, breakpoint_at
+from ..domain.threads import BreakpointStop, Interrupt, ThreadState, breakpoint_at
 from ..domain.values import JsonObject, to_json
 
 
@@ -84,7 +84,7 @@ def to_state(root: Superstep, *, position: str, error: str = "") -> ThreadState:
         interrupts[stop.id] = replace(stop, after=tuple(root.after), state_keys=root.state_keys)
         error = ""
     elif root.stops_at_end:
-        stop = breakpoint_at(position, node=root.after[0], stops=[Stop((), [], root.values)])
+        stop = breakpoint_at(position, node=root.after[0], stops=[BreakpointStop((), [], root.values)])
         interrupts[stop.id] = replace(stop, after=tuple(root.after), state_keys=root.state_keys)
     elif not interrupts:
         error = error or next((task.error for _, task in silent), "")
@@ -103,11 +103,13 @@ def to_state(root: Superstep, *, position: str, error: str = "") -> ThreadState:
     )
 
 
-def _stops(root: Superstep) -> Iterator[Stop]:
+def _stops(root: Superstep) -> Iterator[BreakpointStop]:
     for superstep in root.walk():
         silent = [task for task in superstep.waiting() if not task.interrupts]
         if nodes := [task.name for task in silent if not task.is_sent]:
-            yield Stop(superstep.path, nodes, superstep.values)
+            yield BreakpointStop(superstep.path, nodes, superstep.values)
         yield from (
-            Stop(superstep.path, [t.name], superstep.values, is_sent=True, sent=t.sent) for t in silent if t.is_sent
+            BreakpointStop(superstep.path, [t.name], superstep.values, is_sent=True, sent=t.sent)
+            for t in silent
+            if t.is_sent
         )

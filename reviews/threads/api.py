@@ -75,7 +75,7 @@ class Threads(Endpoint):
             raise Invalid("The Idempotency-Key is longer than 255 characters.")
         start.require_in_scope(body["agent"], self.person)  # Before a wrong name is answered with all the right ones.
         requester = body.get("requested_by")
-        asked = start.Request(
+        asked = start.ThreadRequest(
             input=body["input"],
             subject=body.get("subject") or "",
             requested_by=find_person(requester, field="requested_by") if requester else None,

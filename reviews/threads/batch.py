@@ -12,14 +12,14 @@ from ..domain.errors import Conflict, Invalid
 from ..domain.values import digest
 from ..models import Agent, Person
 from .batch_files import BatchRow
-from .start import Request, earlier_thread, require_available, start
+from .start import ThreadRequest, earlier_thread, require_available, start
 
 _FAULTS_SHOWN = 20
 # The sweeper feeds a batch to the workers at this pace, so threads started meanwhile are not stuck behind it.
 _BETWEEN_ROWS = timedelta(milliseconds=25)
 
 
-def check_batch(agent: Agent, rows: Sequence[BatchRow], *, file: Path, label: str = "") -> list[Request]:
+def check_batch(agent: Agent, rows: Sequence[BatchRow], *, file: Path, label: str = "") -> list[ThreadRequest]:
     require_available(agent)
     requests = []
     faults = []
@@ -33,7 +33,7 @@ def check_batch(agent: Agent, rows: Sequence[BatchRow], *, file: Path, label: st
         try:
             if row.fault:
                 raise Invalid(row.fault)
-            request = Request(input=row.input, subject=row.subject, requested_by=requester(row.requested_by))
+            request = ThreadRequest(input=row.input, subject=row.subject, requested_by=requester(row.requested_by))
             request.check(agent)
             request = replace(request, idempotency_key=_key(agent, row, label, seen))
             if row.idempotency_key:
@@ -57,7 +57,7 @@ def _key(agent: Agent, row: BatchRow, label: str, seen: Counter[str]) -> str:
     return digest([agent.name, label, identity, seen[identity]])
 
 
-def start_batch(agent: Agent, requests: Sequence[Request], *, now: datetime) -> Iterator[bool]:
+def start_batch(agent: Agent, requests: Sequence[ThreadRequest], *, now: datetime) -> Iterator[bool]:
     """Start the threads, yielding for each request whether its thread is new."""
     wake_at = now
     for request in requests:

@@ -11,7 +11,7 @@ from ..dialects import GATE, Answer, write_reply
 from ..domain.decisions import Submission
 from ..domain.proposals import DecisionType
 from ..domain.reasking import WHOLE
-from ..domain.threads import Attempt, Cancel, Interrupt, Proceed, Resume, ThreadState
+from ..domain.threads import Cancel, Interrupt, Proceed, Resume, RunAttempt, ThreadState
 from ..domain.words import listed, shorten
 from ..models import Acting, Decision, Pause, PauseStatus, Thread, Trouble
 from ..runtime.base import RunFailed, ThreadRunner
@@ -48,7 +48,7 @@ def deliver(pause: Pause, thread: Thread, runner: ThreadRunner) -> None:
         runner.follow(terms_for(locked))
         require_same_graph_to_continue(thread, runner)
         count_retry(thread)
-        sent = runner.settle(Attempt(tag, pause.position, pause.interrupt_id))
+        sent = runner.settle(RunAttempt(tag, pause.position, pause.interrupt_id))
     state = runner.state()
     require_same_graph(thread, state)
     decisions = final_decisions(pause.pk)

@@ -7,7 +7,7 @@ from uuid import UUID
 from django.db import transaction
 from django.utils import timezone
 
-from ..controls.alarms import fall_back
+from ..controls.alarms import demote_if_bounded
 from ..core.locks import lock_thread
 from ..domain.proposals import DecisionType
 from ..domain.steps import UnfinishedStep
@@ -56,7 +56,9 @@ def record_failure(thread_id: UUID, runner: ThreadRunner, failure: RunFailed) ->
         _end_pauses(thread, failure, state, now)
         thread.save()
         if unfinished:
-            fall_back(thread.agent, "A step was cut short under an approval, so the outcome is unknown.", now=now)
+            demote_if_bounded(
+                thread.agent, "A step was cut short under an approval, so the outcome is unknown.", now=now
+            )
         text = f"{thread} of {thread.agent} has failed ({label(thread.trouble).lower()})."
         announce_trouble(thread, text, now=now)
 
@@ -103,7 +105,7 @@ def _end_delivery(pause: Pause, thread: Thread, state: ThreadState | None, now: 
     Pause.objects.filter(pk=pause.pk).update(is_stuck=bool(interrupt and interrupt.is_stuck))
     end_pause(pause, PauseStatus.FAILED, thread.cause, thread=thread, now=now)
     if not pause.told_no and pause.reviews.exclude(result=DecisionType.REJECT).exists():
-        fall_back(thread.agent, "It failed with an approval in hand, so the outcome is unknown.", now=now)
+        demote_if_bounded(thread.agent, "It failed with an approval in hand, so the outcome is unknown.", now=now)
 
 
 def require_tries_left(thread_id: UUID, outage: Unreachable) -> None:

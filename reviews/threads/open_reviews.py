@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
 
-from ..controls.alarms import fall_back
+from ..controls.alarms import demote_if_bounded
 from ..dialects import says_no
 from ..domain.proposals import DecisionType, Proposal
 from ..domain.routes import Verdict
@@ -48,7 +48,7 @@ def open_reviews(
             by_policy = True
     if pause.reconciles:
         thread.outcome_unknown = True
-        fall_back(thread.agent, "An outcome is unknown, and waits for a person to reconcile it.", now=now)
+        demote_if_bounded(thread.agent, "An outcome is unknown, and waits for a person to reconcile it.", now=now)
     if by_policy:
         complete(pause, thread, now=now)
 

@@ -20,7 +20,7 @@ from ..models import (
     Thread,
     Unreported,
 )
-from ..notifications.notify import clear_notifications, notify
+from ..notifications.notify import clear_notifications, notify_in_app
 from ..queue.claim import take_back
 
 _APPROVALS = (DecisionType.APPROVE, DecisionType.EDIT)
@@ -82,7 +82,7 @@ def end_pause(
         if decision.person_id and status is not PauseStatus.APPLIED:
             ending = "is asked again, in a new review" if is_asked_again else f"ended as {status}"
             subject = review if is_asked_again else f"Your decision on {review}"
-            notify(decision.person_id, f"{subject} {ending}.", review=review, now=now)
+            notify_in_app(decision.person_id, f"{subject} {ending}.", review=review, now=now)
     if status in (PauseStatus.SUPERSEDED, PauseStatus.STALE):
         _withdraw_reviews(pause, thread, by, now)
 

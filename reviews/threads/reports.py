@@ -5,7 +5,7 @@ from uuid import UUID
 
 from pydantic import ValidationError
 
-from ..controls.alarms import fall_back, raise_alarm
+from ..controls.alarms import demote_if_bounded, raise_alarm
 from ..core.receipts import append
 from ..domain.proposals import Action, DecisionType
 from ..domain.reports import Report, reported_in
@@ -33,7 +33,7 @@ def record_reports(thread: Thread, values: Json, *, now: datetime) -> None:
 
 def _alarm_and_demote(kind: AlarmKind, text: str, thread: Thread, now: datetime) -> None:
     raise_alarm(kind, text, agent=thread.agent, thread=thread, now=now)
-    fall_back(thread.agent, text, now=now)
+    demote_if_bounded(thread.agent, text, now=now)
 
 
 def _record(thread: Thread, receipt_id: UUID, entry: JsonObject, now: datetime) -> Report | None:

@@ -3,7 +3,7 @@
 from django.utils import timezone
 
 from ..domain.steps import RunTerms
-from ..domain.threads import Attempt
+from ..domain.threads import RunAttempt
 from ..models import Run, RunKind, RunStatus, Thread, Trouble
 from ..runtime.base import RunFailed, ThreadRunner
 from .attempts import (
@@ -35,7 +35,7 @@ def run(work: Run, thread: Thread, runner: ThreadRunner) -> None:
         require_same_graph_to_continue(thread, runner)
     if work.status == RunStatus.BEGUN:
         count_retry(thread)
-        done = runner.settle(Attempt(tag, work.position))
+        done = runner.settle(RunAttempt(tag, work.position))
     elif not _begin(work, _position(thread, runner)):
         return
     if not done:

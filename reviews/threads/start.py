@@ -25,7 +25,7 @@ NEW_INPUT = "New input arrived on the thread, so the agent will think again."
 
 
 @dataclass(frozen=True, kw_only=True)
-class Request:
+class ThreadRequest:
     input: Json
     subject: str = ""
     requested_by: Person | None = None
@@ -55,7 +55,7 @@ def require_available(agent: Agent) -> None:
 
 
 def start(
-    *, agent: Agent, request: Request, by: Person | None, now: datetime, wake_at: datetime | None = None
+    *, agent: Agent, request: ThreadRequest, by: Person | None, now: datetime, wake_at: datetime | None = None
 ) -> tuple[Thread, bool]:
     """Start a thread, and return it with whether this call made it. `by` is None for a command run on the machine.
 
@@ -95,7 +95,7 @@ def start(
     return thread, True
 
 
-def earlier_thread(agent: Agent, request: Request, *, by: Person | None) -> Thread | None:
+def earlier_thread(agent: Agent, request: ThreadRequest, *, by: Person | None) -> Thread | None:
     key = _scoped(request.idempotency_key, by)
     keyed = Thread.objects.exclude(idempotency_key="")
     earlier = keyed.filter(idempotency_key__in=[key, spent_key(key)]).first() if key else None
@@ -111,7 +111,7 @@ def _scoped(key: str, by: Person | None) -> str:
     return digest([str(by.pk) if by else None, key]) if key else ""
 
 
-def _digest(thread: Thread, agent: Agent, request: Request) -> str:
+def _digest(thread: Thread, agent: Agent, request: ThreadRequest) -> str:
     requester = request.requested_by
     return thread.digest([agent.name, request.input, request.subject, str(requester.pk) if requester else None])
 

@@ -1,6 +1,6 @@
 import pytest
 
-from reviews.core.changes import Change, edit_changes
+from reviews.core.changes import ValueChange, edit_changes
 from reviews.domain.checklists import Check
 from reviews.domain.decisions import Submission, check_submission
 from reviews.domain.errors import Invalid
@@ -61,4 +61,4 @@ def test_an_edit_may_follow_a_no_and_its_amount_is_made_exact():
 
 @pytest.mark.parametrize(("amount", "shown"), [("12.50", "£12.50"), ("NaN", "NaN"), ("1e99999", "1e99999")])
 def test_an_edit_is_shown_before_and_after(amount, shown):
-    assert edit_changes(PROPOSAL, ARGS | {"amount": amount}) == [Change("Amount", "£80.00", shown)]
+    assert edit_changes(PROPOSAL, ARGS | {"amount": amount}) == [ValueChange("Amount", "£80.00", shown)]

@@ -7,7 +7,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from reviews.controls import promote
-from reviews.controls.alarms import fall_back, raise_alarm
+from reviews.controls.alarms import demote_if_bounded, raise_alarm
 from reviews.domain.roles import Role
 from reviews.models import Agent, AlarmKind, Stage, Team
 from reviews.policy.publish import ask_to_publish
@@ -115,7 +115,7 @@ def test_a_promotion_that_lapses_no_longer_asks_for_a_second_admin(world, ending
         set_stage(world, "payer", "assisted")
     else:
         with transaction.atomic():
-            fall_back(Agent.objects.get(pk=agent.pk), "It drifted.", now=timezone.now())
+            demote_if_bounded(Agent.objects.get(pk=agent.pk), "It drifted.", now=timezone.now())
     assert unread(world.other_admin) == []
 
 

@@ -18,7 +18,7 @@ from reviews.runtime.base import Unreachable
 from reviews.scheduler.sweep import sweep
 from reviews.threads.batch import start_batch
 from reviews.threads.failures import postpone
-from reviews.threads.start import Request
+from reviews.threads.start import ThreadRequest
 
 from ..notifications.test_sending import message_to
 from ..payer import ask_to_pay, fresh, host_payer
@@ -73,7 +73,7 @@ def test_a_retry_keeps_its_wait(world, clock, enqueued_within):
 def test_a_batch_keeps_its_pace(world, clock, enqueued_within, monkeypatch, set_back):
     monkeypatch.setattr("reviews.threads.batch._BETWEEN_ROWS", timedelta(seconds=2))
     world.host("question")
-    list(start_batch(Agent.objects.get(name="question"), [Request(input={"log": []})] * 12, now=timezone.now()))
+    list(start_batch(Agent.objects.get(name="question"), [ThreadRequest(input={"log": []})] * 12, now=timezone.now()))
     clock.shift(-set_back)
     assert len(enqueued_within(3)) == 2
     assert len(enqueued_within(6)) == 5

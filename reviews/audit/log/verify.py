@@ -24,7 +24,7 @@ _INDEX_LINE = re.compile(rb"(\d{1,18}) ([0-9a-f-]{36}|unknown)\s*")
 
 
 @dataclass(frozen=True)
-class Verdict:
+class ReceiptVerdict:
     """What the verifier found of one receipt."""
 
     status: Status
@@ -121,8 +121,8 @@ class Verifier:
         elif not is_consistent(earlier.size, earlier.root, proof or [], size=head.size, root=head.root):
             yield Fault(f"The log has been rewritten: its first {earlier.size:,} receipts are not the given head’s.")
 
-    def receipts(self) -> Iterator[Verdict]:
-        absent: dict[str, Verdict] = {}
+    def receipts(self) -> Iterator[ReceiptVerdict]:
+        absent: dict[str, ReceiptVerdict] = {}
         for name in (pack_layout.RECEIPTS, pack_layout.ERASURES):
             for number, line in enumerate(self._pack.lines(name), 1):
                 verdict, _ = self._judge(line, f"{name}:{number}")
@@ -137,7 +137,9 @@ class Verifier:
         yield from self._explain_absent(absent)
         for line in self._pack.lines(pack_layout.INDEX):
             if (entry := _INDEX_LINE.fullmatch(line)) and self._is_first(leaf := int(entry[1])):
-                yield Verdict(Status.MISSING, entry[2].decode(), leaf, cause="it was sealed, but is not in the pack")
+                yield ReceiptVerdict(
+                    Status.MISSING, entry[2].decode(), leaf, cause="it was sealed, but is not in the pack"
+                )
 
     def _is_first(self, leaf: int | None) -> bool:
         """Note that this leaf has been met, and say whether it is new. One bit each keeps a million in 125 kB."""
@@ -147,7 +149,7 @@ class Verifier:
         self._seen[leaf >> 3] |= 1 << (leaf & 7)
         return before != self._seen[leaf >> 3]
 
-    def _explain_absent(self, absent: dict[str, Verdict]) -> Iterator[Verdict]:
+    def _explain_absent(self, absent: dict[str, ReceiptVerdict]) -> Iterator[ReceiptVerdict]:
         """Judge receipts that have no details: erased if a verified erasure receipt names them, or else missing."""
         for line in self._pack.lines(pack_layout.ERASURES) if absent else ():
             erasure, details = self._judge(line, "")
@@ -160,7 +162,7 @@ class Verifier:
         yield from (replace(verdict, status=Status.MISSING, cause=cause) for verdict in absent.values())
         absent.clear()
 
-    def _judge(self, line: bytes, place: str) -> tuple[Verdict, str]:
+    def _judge(self, line: bytes, place: str) -> tuple[ReceiptVerdict, str]:
         """A line's verdict and its details. Here "erased" means only that there are no details."""
         try:
             entry = json.loads(line)
@@ -169,28 +171,30 @@ class Verifier:
             start = _LINE_START.match(line)
             known_as = start[2].decode() if start else place
             leaf = int(start[1]) if start else None
-            return Verdict(Status.ALTERED, known_as, leaf, cause="it cannot be read"), ""
+            return ReceiptVerdict(Status.ALTERED, known_as, leaf, cause="it cannot be read"), ""
 
-    def _check(self, entry: dict[str, Any]) -> Verdict:
+    def _check(self, entry: dict[str, Any]) -> ReceiptVerdict:
         claimed = entry["id"]
         leaf = entry["leaf"]
         raw = entry["receipt"].encode()
         if not (isinstance(claimed, str) and (leaf is None or type(leaf) is int)):
             raise TypeError
         if leaf is None:
-            return Verdict(Status.MISSING, claimed, None, cause="it is not in the log")
+            return ReceiptVerdict(Status.MISSING, claimed, None, cause="it is not in the log")
         proof = [a2b_base64(text) for text in entry["proof"]]
         if not is_included(receipt_hash(raw), leaf, proof, size=self.head.size, root=self.head.root):
-            return Verdict(Status.ALTERED, claimed, leaf, cause="it is not what the tree head vouches for at its leaf")
+            return ReceiptVerdict(
+                Status.ALTERED, claimed, leaf, cause="it is not what the tree head vouches for at its leaf"
+            )
         body = json.loads(raw)
         kind = str(body["kind"])
         if (body["v"], body["id"]) != (VERSION, claimed):
-            return Verdict(Status.ALTERED, claimed, leaf, kind, "its id or version is not the one in its bytes")
+            return ReceiptVerdict(Status.ALTERED, claimed, leaf, kind, "its id or version is not the one in its bytes")
         if entry["details"] is None:
-            return Verdict(Status.ERASED, claimed, leaf, kind)
+            return ReceiptVerdict(Status.ERASED, claimed, leaf, kind)
         if commitment(bytes.fromhex(entry["salt"]), entry["details"].encode()) != body["commitment"]:
-            return Verdict(Status.ALTERED, claimed, leaf, kind, "its details are not those that it commits to")
-        return Verdict(Status.VERIFIED, claimed, leaf, kind)
+            return ReceiptVerdict(Status.ALTERED, claimed, leaf, kind, "its details are not those that it commits to")
+        return ReceiptVerdict(Status.VERIFIED, claimed, leaf, kind)
 
     def log_faults(self) -> int:
         """How many faults the exporter's own latest self-check had found, anywhere in the log."""

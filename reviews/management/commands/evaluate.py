@@ -10,7 +10,7 @@ from ...core.rates import Rate
 from ...domain.errors import Conflict, Invalid
 from ...domain.words import counted
 from ...quality.evaluate import Evaluation, evaluate
-from ...quality.overrides import ACTED, Finding, read_overrides
+from ...quality.overrides import ACTED, CaseResult, read_overrides
 from ...runtime import database
 from ...runtime.agents import runtime_for
 from .. import base
@@ -63,7 +63,7 @@ class Command(base.Command):
         if not result.passes:
             raise Conflict(f"“{agent}” agrees on {result.agreement}, which is below the threshold of {threshold:.0%}.")
 
-    def _tell(self, line: int, finding: Finding) -> None:
+    def _tell(self, line: int, finding: CaseResult) -> None:
         self.stdout.write(f"line {line:<5} {_VERDICTS[finding.agrees]:<11} {finding.text}")
 
     def _report(self, result: Evaluation) -> None:

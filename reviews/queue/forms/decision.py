@@ -5,7 +5,7 @@ from functools import cached_property
 
 from django.http import QueryDict
 
-from ...core.changes import Change, edit_changes
+from ...core.changes import ValueChange, edit_changes
 from ...domain.checklists import Check
 from ...domain.decisions import Submission, check_edit, check_submission
 from ...domain.errors import Invalid
@@ -135,7 +135,7 @@ class DecisionForm:
     def suggestions(self) -> list[str]:
         return [as_text(example) for example in (self.proposal.response_schema or {}).get("examples", ())]
 
-    def preview(self) -> tuple[list[Change], list[str]]:
+    def preview(self) -> tuple[list[ValueChange], list[str]]:
         """The edit so far, as it would be read: its changes, or else its faults."""
         if self.edit is None or self._data is None:
             return [], []

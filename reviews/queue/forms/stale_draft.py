@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from decimal import Decimal
 
-from ...core.changes import Change, edit_changes
+from ...core.changes import ValueChange, edit_changes
 from ...domain.mappings import MISSING
 from ...domain.values import Json, same
 from ...models import Review
@@ -34,14 +34,14 @@ class StaleDraft:
         self._mine = DecisionForm(review, self.fields, snapshot=self.earlier.snapshot)
 
     @property
-    def their_changes(self) -> list[Change]:
+    def their_changes(self) -> list[ValueChange]:
         action = self._review.current.proposal.action
         return edit_changes(self.earlier.snapshot.proposal, action.args) if action else []
 
     @property
-    def my_changes(self) -> list[Change]:
+    def my_changes(self) -> list[ValueChange]:
         """The person's edits, field by field, so that what could not be read as a value is shown too."""
-        return [Change(part.label, _before(part), _typed(part)) for part in _touched(self._mine.edit)]
+        return [ValueChange(part.label, _before(part), _typed(part)) for part in _touched(self._mine.edit)]
 
     @property
     def my_response(self) -> list[tuple[str, Json]]:

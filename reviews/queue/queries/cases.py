@@ -7,7 +7,7 @@ from uuid import UUID
 from django.db.models import QuerySet
 
 from ...core.access import get_visible, live_claims, reviews_and_probes_for, threads_for
-from ...core.changes import Change, edit_changes, proposal_changes
+from ...core.changes import ValueChange, edit_changes, proposal_changes
 from ...dialects import BATCHED
 from ...domain.roles import Role
 from ...domain.routes import Verdict
@@ -78,7 +78,7 @@ class Case:
         return {e.receipt_id for e in earlier if e.round != review.round or e.person_id not in review.approvers}
 
     @property
-    def changes(self) -> list[Change]:
+    def changes(self) -> list[ValueChange]:
         """What has changed since the review that this one replaces."""
         if self.predecessor is None or self._is_only_remapped(self.predecessor):
             return []
@@ -91,7 +91,7 @@ class Case:
         return bool(before and now and before.mapping != now.mapping and same(before.payload, now.payload))
 
     @property
-    def edits(self) -> list[Change]:
+    def edits(self) -> list[ValueChange]:
         current = self.review.current
         if current.edit_message is None or current.proposal.action is None:
             return []

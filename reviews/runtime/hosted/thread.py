@@ -17,7 +17,7 @@ from langgraph.types import Command
 
 from ...domain.errors import describe_error
 from ...domain.steps import RunTerms
-from ...domain.threads import Attempt, Checkpoint, Edge, Interrupt, Proceed, Resume, ThreadState
+from ...domain.threads import Checkpoint, Edge, Interrupt, Proceed, Resume, RunAttempt, ThreadState
 from ...domain.values import Json, JsonObject, restore, storable
 from ...gate.acting import EFFECT
 from ...models import Trouble
@@ -215,7 +215,7 @@ class HostedThread:
         if not snapshots.any_of(graph.interrupt_before_nodes, unapproved):  # Else the new route gets its own review.
             await self._invoke(Command(update=unwritten) if unwritten else None, tag, paused)
 
-    def settle(self, attempt: Attempt) -> bool:
+    def settle(self, attempt: RunAttempt) -> bool:
         async def settle() -> bool:
             if await tables.written_by_others(self._connection, self._id, since=attempt.position):
                 cause = "Something other than Merehaven wrote to this thread while a run was unfinished."

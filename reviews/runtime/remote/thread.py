@@ -16,7 +16,7 @@ from django.utils import timezone
 from ...domain.reasking import Rerun, changed_fields, new_uuids
 from ...domain.schemas import ANY, inlined
 from ...domain.steps import Finding, Gated, RunTerms, UnfinishedStep
-from ...domain.threads import Attempt, Checkpoint, Edge, Interrupt, Proceed, Resume, ThreadState
+from ...domain.threads import Checkpoint, Edge, Interrupt, Proceed, Resume, RunAttempt, ThreadState
 from ...domain.values import Json, JsonObject, to_json
 from ...models import Trouble
 from .. import supersteps
@@ -182,7 +182,7 @@ class RemoteThread:
                 raise QuestionPassedBy(each.node, before_sending=True)
         return next(each.value for each in after.interrupts if each.id == interrupt.id)
 
-    def settle(self, attempt: Attempt) -> bool:
+    def settle(self, attempt: RunAttempt) -> bool:
         session = self._session
         identity = attempt.tag.partition("/")[0]
         try:
