@@ -136,9 +136,9 @@ def replacing(replacements: Mapping[str, str]) -> Callable[[str], str]:
     return replace
 
 
-def personal_content(exhibit: ProbeContent) -> Json:
+def personal_content(probe_content: ProbeContent) -> Json:
     """The parts of a case that can be about a person, in the form in which names are looked for."""
-    about_them = exhibit.model_copy(update={"proposal": exhibit.proposal.without_citations()})
+    about_them = probe_content.model_copy(update={"proposal": probe_content.proposal.without_citations()})
     return [_as_read(name, value) for name, value in content_in(about_them)]
 
 

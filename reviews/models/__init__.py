@@ -5,14 +5,12 @@ from .address import Address, AddressKind, Dispatch
 from .agent import Agent, Promotion, Server, Spend, Stage
 from .alarm import Alarm, AlarmKind
 from .blind_view import BlindView
-from .broker_message import BrokerMessage
 from .checklist import Checklist, ChecklistItem
 from .claim import Claim, ClaimEnd, Draft
 from .decision import Decision
-from .deployment import Deployment, Heartbeat, ModelUsage, Part, Tally
-from .erasure import DryRun, RemoteDeletion
+from .deployment import BrokerMessage, Deployment, Heartbeat, ModelUsage, Part, Tally
+from .erasure import DryRun, LegalHold, RemoteDeletion
 from .figures import DAYS_KEPT, DayFigures, Uncounted
-from .legal_hold import LegalHold
 from .log import CopiedHead, Leaf, SelfCheck, TreeHead, Unsealed
 from .notification import Notification
 from .pause import LIVE, UNDELIVERED, Pause, PauseStatus

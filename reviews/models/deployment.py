@@ -1,4 +1,4 @@
-"""What the processes of one installation tell each other: their keys, that they live, and what they have counted."""
+"""What the processes of one installation tell each other: keys, heartbeats, counts and queued tasks."""
 
 from enum import StrEnum
 
@@ -65,3 +65,16 @@ class ModelUsage(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["agent", "model", "direction"], name="one_usage_each")]
+
+
+class BrokerMessage(models.Model):
+    """A message of the built-in broker. The table is unlogged: no commit waits for it, and a crash empties it."""
+
+    classified = Classified(not_content=("queue", "message"))
+
+    queue = models.TextField()
+    message = models.TextField()
+    sent_at = models.DateTimeField(db_default=Now())
+
+    class Meta:
+        db_table = "reviews_ring"

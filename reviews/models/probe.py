@@ -52,7 +52,7 @@ class ProbeCase(models.Model):
     def plant(self) -> PlantedError | None:
         return PlantedError.model_validate(self.planted) if self.planted else None
 
-    def exhibit(self, *, is_sound: bool) -> ProbeContent:
+    def probe_content(self, *, is_sound: bool) -> ProbeContent:
         return ProbeContent.model_validate(self.sound if is_sound else self.flawed)
 
 

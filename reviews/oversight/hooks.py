@@ -6,15 +6,16 @@ The queue's operations and queries import nothing else from this package.
 from datetime import datetime
 from uuid import UUID
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
+from ..core.access import teams_reviews
 from ..domain.decisions import Submission
 from ..domain.errors import Conflict
 from ..domain.roles import Role
 from ..domain.urgency import Priority
 from ..domain.values import JsonObject
 from ..domain.words import label
-from ..models import BlindView, Decision, Person, Review, ReviewStatus, SecondLook
+from ..models import BlindView, Decision, Person, Probe, Review, ReviewStatus, SecondLook
 from . import chance
 from .blind_review import can_be_blind, is_blind, without_proposal
 from .end_probes import give_up_probe, score_probe
@@ -43,6 +44,16 @@ def hidden_from_lists(person: Person) -> QuerySet[BlindView, UUID]:
     return BlindView.objects.filter(person=person, view="", review__status=ReviewStatus.OPEN).values_list(
         "review", flat=True
     )
+
+
+def reviews_to_count(viewer: Person) -> QuerySet[Review]:
+    """The open reviews to count. A probe replaces the review that it stands in for, so serving it changes no count."""
+    open_probes = Probe.objects.filter(person=viewer, score="", review__status=ReviewStatus.OPEN)
+    numbers = dict(open_probes.values_list("review", "review__number"))
+    if not numbers:
+        return teams_reviews(viewer).filter(status=ReviewStatus.OPEN)
+    real = Q(probe_for=None, team__in=viewer.team_ids) & ~Q(number__in=list(numbers.values()))
+    return Review.objects.filter(real | Q(pk__in=list(numbers)), status=ReviewStatus.OPEN)
 
 
 def blind_copy(review: Review, viewer: Person) -> Review | None:

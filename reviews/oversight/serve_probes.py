@@ -46,7 +46,7 @@ def _stand_in(case: ProbeCase, top: Review, person: Person, *, is_sound: bool, n
         return None
     opened_at = top.created_at - timedelta(seconds=chance.dice().uniform(0, _JITTER_SECONDS))
     made_at = Review.objects.values_list("created_at", flat=True).get(pk=case.source_id)
-    context = dict(routed.exhibit.later(opened_at - made_at))
+    context = dict(routed.probe_content.later(opened_at - made_at))
     asked = with_pending_calls(context.pop("proposal"), context["conversation"])
     review = compose_review(
         asked,

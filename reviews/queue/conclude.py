@@ -51,7 +51,6 @@ def record(
     details: JsonObject,
     *,
     held: Claim | None,
-    kind: ReceiptKind = ReceiptKind.DECISION,
     is_final: bool = True,
     before: Snapshot | None = None,
     now: datetime,
@@ -60,6 +59,7 @@ def record(
     decision_id = uuid4()
     person = held.person if held else None
     details = said(submission) | {"decision": decision_id, "stage": review.agent.stage, "final": is_final} | details
+    kind = ReceiptKind.PROBE if review.is_probe else ReceiptKind.DECISION
     receipt = append(kind, f"{summary}: {review.title}", details, by=person or ActorType.POLICY, at=now, review=review)
     return Decision.objects.create(
         id=decision_id,

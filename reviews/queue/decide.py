@@ -15,7 +15,7 @@ from ..domain.proposals import DecisionType, Proposal
 from ..domain.roles import DECIDERS
 from ..domain.snapshots import Snapshot
 from ..domain.values import JsonObject, same
-from ..models import Checklist, Claim, ClaimEnd, DecidedBy, Decision, Person, ReceiptKind, Review, Stage
+from ..models import Checklist, Claim, ClaimEnd, DecidedBy, Decision, Person, Review, Stage
 from ..notifications.events import Event
 from ..notifications.notify import announce, notify_in_app
 from ..oversight import hooks
@@ -92,7 +92,7 @@ def _decide(
         edit = _check_release(review, submission, by, ceilings)
         if review.is_probe:
             summary, details = hooks.answer_probe(review, submission, now=now)
-            decision = record(review, submission, summary, details, held=held, kind=ReceiptKind.PROBE, now=now)
+            decision = record(review, submission, summary, details, held=held, now=now)
         else:
             decision = _record_vote(review, submission, edit, held, ceilings, now)
         end_claim(held, ClaimEnd.DECIDED, now=now)

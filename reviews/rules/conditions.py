@@ -8,6 +8,7 @@ To add an operator:
    unless you give it a branch in `Condition.holds`, or put it in `_LISTS` or `_NEGATIVES`.
 4. Check how `Condition.phrase` words it, and that `_samples` in mistakes.py has values that pass and fail it.
    If it bounds an amount, add it to `_FLOORS` or `_CEILINGS` in thresholds.py.
+5. Give it a row in `OPERATOR_EXAMPLES`, in tests/rules/test_rules.py.
 """
 
 import operator

@@ -202,7 +202,7 @@ def test_an_expired_claim_cannot_add_a_second_refund(bank):
 DYING_WORKER = """
 import os
 from agents.bank import billing
-from reviews.operations.advance import advance
+from reviews.threads.advance import advance
 pay = billing.refund
 billing.refund = lambda *args, **kwargs: (pay(*args, **kwargs), os.kill(os.getpid(), 9))
 advance(thread_id="{}")

@@ -14,25 +14,21 @@ from reviews.threads.intervene import clear_alarm
 
 from ..graphs.outside import chain
 from ..payer import ask_to_pay, host_payer, lift_stop, throw_stop
-from ..receivers import mail_receiver, send_mail_to, webhook_receiver
 from ..world import at_once
 
 CUSTOMER = "Wilhelmina Oakhurst"
 
 
 @pytest.fixture
-def hook(world):
+def hook(world, hook):
     host_payer(world)
-    with webhook_receiver() as receiver:
-        yield receiver
+    return hook
 
 
 @pytest.fixture
-def mailbox(world, settings):
+def mailbox(world, mailbox):
     host_payer(world)
-    with mail_receiver() as receiver:
-        send_mail_to(receiver, settings)
-        yield receiver
+    return mailbox
 
 
 def add_address(world, target, kind="webhook", events=tuple(Event), **more):

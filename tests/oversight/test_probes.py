@@ -238,10 +238,10 @@ def test_a_stock_middleware_probe_repeats_its_error_in_the_tool_call(world, serv
     past = world.open_reviews(thread)[0]
     for review in world.open_reviews(thread):
         world.decide(review, "approve", by=world.other_reviewer, deliver=False)
-    exhibit = probe_from(world, past, value="4321").exhibit(is_sound=False)
-    calls = [call for message in exhibit.conversation for call in message.tool_calls]
-    assert exhibit.proposal.action.args["amount"] == 4321
-    assert exhibit.proposal.action.as_json() in calls
+    probe_content = probe_from(world, past, value="4321").probe_content(is_sound=False)
+    calls = [call for message in probe_content.conversation for call in message.tool_calls]
+    assert probe_content.proposal.action.args["amount"] == 4321
+    assert probe_content.proposal.action.as_json() in calls
     assert past.snapshot.proposal.action.as_json() not in calls
 
 

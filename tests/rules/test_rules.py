@@ -11,6 +11,7 @@ from reviews.core.rates import Rate
 from reviews.domain.proposals import Action, Money, Proposal
 from reviews.domain.routes import Route
 from reviews.policy.files import read_policy
+from reviews.rules.conditions import Operator
 from reviews.rules.judging import judge
 from reviews.rules.mistakes import unreachable, warnings_about
 from reviews.rules.terms import Rule, Terms
@@ -65,6 +66,29 @@ def test_a_deny_in_doubt_does_not_fall_through_to_an_allow(condition, args, caus
     found = ruling([rule("deny", condition), ANYTHING], proposal({"amount": 5} | args))
     assert found.verdict == "review"
     assert cause in found.cause
+
+
+OPERATOR_EXAMPLES = {
+    Operator.IS: ("argument size is 3", 3, 4),
+    Operator.IS_NOT: ("argument size is_not 3", 4, 3),
+    Operator.ONE_OF: ("argument size is_one_of 3, 5", 5, 4),
+    Operator.NONE_OF: ("argument size is_none_of 3, 5", 4, 5),
+    Operator.BELOW: ("argument size is_below 3", 2, 3),
+    Operator.AT_MOST: ("argument size is_at_most 3", 2, 4),
+    Operator.AT_LEAST: ("argument size is_at_least 3", 4, 2),
+    Operator.ABOVE: ("argument size is_above 3", 4, 3),
+    Operator.INCLUDE: ("signals include 3", 3, 4),
+    Operator.EXCLUDE: ("signals do_not_include 3", 4, 3),
+}
+
+
+@pytest.mark.parametrize("operator", Operator)
+def test_each_operator_passes_one_example_and_fails_another(operator):
+    """A new operator needs a row in OPERATOR_EXAMPLES, since one with no test of its own is read as "is"."""
+    words, *values = OPERATOR_EXAMPLES[operator]
+    (condition,) = Rule.model_validate(rule("deny", words)).when
+    found = [condition.holds(proposal({"size": value}, signals=[str(value)])) for value in values]
+    assert (condition.operator, found) == (operator, [True, False])
 
 
 def test_a_doubt_neither_voids_nor_hides_a_certain_deny():

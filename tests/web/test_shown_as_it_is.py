@@ -77,7 +77,7 @@ OBSTACLES = {
 }
 
 
-def test_a_probe_that_cannot_be_dealt_says_why_and_is_not_counted(world):
+def test_a_probe_that_cannot_be_served_says_why_and_is_not_counted(world):
     host_payer(world)
     (case,) = payer_probes(world, 1)
     set_team(probe_percent=100)

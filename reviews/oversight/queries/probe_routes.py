@@ -20,7 +20,7 @@ from .probes import fresh_cases
 class RoutedProbe:
     """A case, with or without its error, as the policy in force sees it."""
 
-    exhibit: ProbeContent
+    probe_content: ProbeContent
     proposal: Proposal
     ruling: Ruling
     is_undeclared: bool
@@ -46,12 +46,12 @@ class ProbeRouter:
         if (case.pk, is_sound) not in self._routed:
             assert case.agent.policy is not None
             terms = case.agent.policy.terms
-            exhibit = case.exhibit(is_sound=is_sound)
-            proposal = valued(exhibit.proposal, terms.amounts)
+            probe_content = case.probe_content(is_sound=is_sound)
+            proposal = valued(probe_content.proposal, terms.amounts)
             ruling = judge(terms, proposal, has_requester=True)
             is_undeclared = bool(undeclared_key(proposal, terms.amounts))
             obstacle = self._obstacle(case, ruling)
-            self._routed[case.pk, is_sound] = RoutedProbe(exhibit, proposal, ruling, is_undeclared, obstacle)
+            self._routed[case.pk, is_sound] = RoutedProbe(probe_content, proposal, ruling, is_undeclared, obstacle)
         return self._routed[case.pk, is_sound]
 
     def _obstacle(self, case: ProbeCase, ruling: Ruling) -> str:

@@ -70,10 +70,10 @@ def _obstacles(case: ProbeCase, router: ProbeRouter) -> dict[str, str]:
 
 
 def _shown(case: ProbeCase) -> dict[str, Any]:
-    exhibit = case.exhibit(is_sound=False)
+    probe_content = case.probe_content(is_sound=False)
     plant = case.plant
     check = next((each.text for each in case.source.snapshot.checklist if plant and each.id == plant.check), "")
-    return {"made": case, "snapshot": exhibit, "proposal": exhibit.proposal, "plant": plant, "check": check}
+    return {"made": case, "snapshot": probe_content, "proposal": probe_content.proposal, "plant": plant, "check": check}
 
 
 @page(MANAGERS | AUDITORS)
@@ -111,12 +111,14 @@ class ProbeForm(forms.Form):
     )
 
     def __init__(self, data: Any, source: Review) -> None:
-        exhibit = ProbeContent.of(source.snapshot, source.subject)
-        guesses = fake_details(personal_details(exhibit), Random())
+        probe_content = ProbeContent.of(source.snapshot, source.subject)
+        guesses = fake_details(personal_details(probe_content), Random())
         lines = (f"{old} {_ARROW} {new}" for old, new in guesses.items() if old.isprintable() and _ARROW not in old)
         super().__init__(data, initial={"replacements": "\n".join(lines)})
         fields: Any = self.fields
-        changeable = [(each.key, shorten(f"{each.label}: {as_text(each.value)}", 90)) for each in fields_of(exhibit)]
+        changeable = [
+            (each.key, shorten(f"{each.label}: {as_text(each.value)}", 90)) for each in fields_of(probe_content)
+        ]
         fields["field"].choices = [("", "Choose…"), *changeable]
         fields["check"].choices = [("", "Choose…"), *((each.id, each.text) for each in source.snapshot.checklist)]
 

@@ -8,13 +8,13 @@ from django.contrib.postgres.search import SearchQuery
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from ...core.access import live_claims, reviews_for, teams_reviews
+from ...core.access import live_claims, reviews_for
 from ...core.days import midnight_of
 from ...core.paging import capped_count
 from ...domain.references import ids_with
 from ...domain.roles import Role
 from ...domain.urgency import Band, Risk
-from ...models import QUEUE_ORDER, Claim, ClaimEnd, Person, Probe, Review, ReviewStatus
+from ...models import QUEUE_ORDER, Claim, ClaimEnd, Person, Review, ReviewStatus
 from ...oversight import hooks
 from ...routing.eligibility import Limits, decidable_by, limits_of
 from ...routing.search import search_words
@@ -96,7 +96,7 @@ def as_urgent_from_another_agent(rows: QuerySet[Review], top: Review) -> QuerySe
 
 
 def figures(viewer: Person, limits: Limits, now: datetime) -> QueueFigures:
-    rows = _counted(viewer)
+    rows = hooks.reviews_to_count(viewer)
     today = midnight_of(timezone.localdate(now))
     return QueueFigures(
         waiting=capped_count(rows.filter(decidable_by(viewer, limits)) if viewer.can_decide else rows),
@@ -104,13 +104,3 @@ def figures(viewer: Person, limits: Limits, now: datetime) -> QueueFigures:
         nearly_due=capped_count(rows.filter(band=Band.NEARLY_DUE)),
         decided_today=capped_count(viewer.decisions.filter(decided_at__gte=today)),
     )
-
-
-def _counted(viewer: Person) -> QuerySet[Review]:
-    """The open reviews to count. A probe replaces the review that it stands in for, so serving it changes no count."""
-    open_probes = Probe.objects.filter(person=viewer, score="", review__status=ReviewStatus.OPEN)
-    numbers = dict(open_probes.values_list("review", "review__number"))
-    if not numbers:
-        return teams_reviews(viewer).filter(status=ReviewStatus.OPEN)
-    real = Q(probe_for=None, team__in=viewer.team_ids) & ~Q(number__in=list(numbers.values()))
-    return Review.objects.filter(real | Q(pk__in=list(numbers)), status=ReviewStatus.OPEN)
