@@ -139,9 +139,9 @@ def test_no_server_is_blamed_while_it_is_not_polled(world, failing_server, monke
     def agents_finding():
         return next(finding for finding in doctor.examine() if finding.subject == "agents")
 
-    assert (blamed(), agents_finding().verdict) == ((1, 1), "FAIL")
+    assert (blamed(), agents_finding().level) == ((1, 1), "FAIL")
     restore()
-    assert (blamed(), agents_finding().verdict) == ((0, 0), "warn")
+    assert (blamed(), agents_finding().level) == ((0, 0), "warn")
     assert "A restore has stopped every agent" in agents_finding().text
 
 
