@@ -40,7 +40,7 @@ def test_approving_pays_what_was_proposed(sign_in, demo):
     assert "£80.00" in reply_to_customer(demo, review)
     assert refunded(page) - before == 80
     page.goto("/sandbox/ledger/?kind=refund")
-    expect(page.get_by_role("row").filter(has_text="4488")).to_contain_text("Kwame Adjetey£80.00")
+    expect(page.get_by_role("row").filter(has_text="4488")).to_contain_text("Kwame Adjetey £80.00")
 
 
 def test_editing_refuses_an_ambiguous_amount_then_pays_the_one_typed(sign_in, demo):
