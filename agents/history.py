@@ -164,8 +164,8 @@ class _History:
         args = None
         reason = ""
         if kind is DecisionType.REJECT:
-            answers[self.dice.choice(list(answers))] = "no"
             reason = self.dice.choice(shown.reasons)
+            answers[self.dice.choice(list(answers))] = "no"
         elif kind is DecisionType.EDIT and shown.proposal.action:
             args = shown.proposal.action.args | {"amount": str(Decimal(shown.proposal.action.args["amount"]) - 10)}
             answers["amount"] = "no"
