@@ -3,12 +3,11 @@
 from datetime import datetime
 
 from ..core.receipts import append
-from ..core.responsibility import teams_of_agent, teams_of_thread
+from ..core.responsibility import all_managers, teams_of_agent, teams_of_thread
 from ..models import ActorType, Agent, Alarm, AlarmKind, Promotion, ReceiptKind, Stage, Thread
 from ..notifications.call_managers import call_managers
 from ..notifications.events import Event
 from ..notifications.notify import announce, clear_notifications
-from ..routing.eligibility import managers_of
 from .drift import has_drifted
 from .queries import override_rates
 
@@ -17,7 +16,7 @@ def raise_alarm(kind: AlarmKind, text: str, *, agent: Agent | None, thread: Thre
     alarm = Alarm.objects.create(kind=kind, agent=agent, thread=thread, text=text, raised_at=now)
     part = f"alarm-{alarm.pk}"
     if agent is None:
-        announce(Event.ALARM_RAISED, text, about="/attention/", part=part, people=managers_of(None), now=now)
+        announce(Event.ALARM_RAISED, text, about="/attention/", part=part, people=all_managers(), now=now)
         return
     team_ids = teams_of_thread(thread) if thread else teams_of_agent(agent)
     said = f"Alarm on {thread or agent}. {text}"

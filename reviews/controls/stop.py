@@ -12,7 +12,7 @@ from ..core.access import require
 from ..core.locks import lock_controls
 from ..core.messages import check_message
 from ..core.receipts import Actor, append
-from ..core.responsibility import answers_for, managers_in, require_own_agent, teams_of_agent
+from ..core.responsibility import all_managers, answers_for, managers_in, require_own_agent, teams_of_agent
 from ..domain.errors import Conflict, NotAllowed
 from ..domain.roles import MANAGERS
 from ..domain.values import JsonObject
@@ -21,7 +21,6 @@ from ..models import Agent, Person, ReceiptKind, Stop
 from ..notifications.call_managers import call_admins
 from ..notifications.events import Event
 from ..notifications.notify import announce, clear_notifications
-from ..routing.eligibility import managers_of
 from .held_threads import wake_held_threads
 from .queries import stops, stops_holding
 
@@ -114,6 +113,6 @@ def _effect_of_lifting(switch: Stop, kept: list[Agent]) -> tuple[str, str]:
 def _record(switch: Stop, what: str, details: JsonObject, *, proviso: str = "", by: Actor, now: datetime) -> None:
     details = {"change": "stop", "stop": switch.pk} | details
     append(ReceiptKind.CONTROL, what + proviso, details, by=by, at=now, agent_id=switch.agent_id)
-    others = [manager for manager in managers_of(None) if manager != by]
+    others = [manager for manager in all_managers() if manager != by]
     text = f"{what} by {by}{proviso}."
     announce(Event.CONTROL_CHANGED, text, about=_PAGE, part=f"stop-{switch.pk}", people=others, now=now)

@@ -66,9 +66,14 @@ def team_names(team_ids: Collection[UUID]) -> str:
     return listed(Team.objects.filter(pk__in=team_ids).values_list("name", flat=True))
 
 
+def all_managers() -> QuerySet[Person]:
+    """The managers of every team who are at work."""
+    return Person.objects.filter(role=Role.MANAGER, is_active=True, is_away=False)
+
+
 def managers_in(team_ids: Collection[UUID]) -> list[Person]:
     """The managers of any of these teams who are at work."""
-    return list(Person.objects.filter(role=Role.MANAGER, is_active=True, is_away=False, teams__in=team_ids).distinct())
+    return list(all_managers().filter(teams__in=team_ids).distinct())
 
 
 def admins_besides(*person_ids: UUID) -> list[Person]:

@@ -2,7 +2,7 @@
 
 To add one, add it to `Event`, and call `notify.announce` with it where it happens. The admin's form for an address
 then offers it. Add it to `TOPICS` too, unless it calls people to work that `clear_notifications` later clears.
-Announce nothing about a probe. `eligibility.managers_of(review.team_id)` gives the managers to tell of a review.
+Announce nothing about a probe. `responsibility.managers_in([review.team_id])` gives the managers to tell.
 List it in docs/reference/notifications.md. Webhooks and stored addresses name events by value, so never change one.
 """
 

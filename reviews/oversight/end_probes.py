@@ -9,6 +9,7 @@ from django.db.models import QuerySet
 from ..core.access import colleagues_of, get_visible, live_claims, require
 from ..core.messages import check_message
 from ..core.receipts import Actor, append
+from ..core.responsibility import managers_in
 from ..domain.decisions import Submission
 from ..domain.errors import Conflict
 from ..domain.roles import MANAGERS
@@ -17,7 +18,6 @@ from ..models import ActorType, Person, Probe, ReceiptKind, Retraining, Review, 
 from ..models.probe import Score
 from ..notifications.events import Event
 from ..notifications.notify import announce, clear_notifications
-from ..routing.eligibility import managers_of
 from .queries.probes import results_of
 from .scores import score
 
@@ -65,7 +65,7 @@ def _flag_if_short(review: Review, now: datetime) -> None:
         text = f"{person} is flagged for retraining"
         details = {"change": "flagged", "person": person.pk, "cause": cause}
         append(ReceiptKind.ACCESS, text, details, by=ActorType.SYSTEM, at=now)
-        people = [person, *managers_of(review.team_id)]
+        people = [person, *managers_in([review.team_id])]
         announce(Event.CONTROL_CHANGED, f"{text}.", about=_REVIEWERS, part=str(person.pk), people=people, now=now)
 
 

@@ -10,6 +10,7 @@ from django.db.models import Q, QuerySet
 from ..core.access import get_visible, require
 from ..core.messages import check_message
 from ..core.receipts import append
+from ..core.responsibility import managers_in
 from ..domain.errors import Conflict, NotAllowed
 from ..domain.roles import DECIDERS, MANAGERS
 from ..domain.values import JsonObject
@@ -17,7 +18,6 @@ from ..models import LookStatus, Person, ReceiptKind, Review, SecondLook
 from ..notifications.call_managers import call_admins
 from ..notifications.events import Event
 from ..notifications.notify import announce, clear_notifications, notify_in_app
-from ..routing.eligibility import managers_of
 from .queries.second_looks import looks_for, waiting_for, why_not_settle
 
 
@@ -53,7 +53,7 @@ def give_opinion(*, look_id: UUID, agrees: bool, message: str, by: Person, now: 
         summary = f"Second look: {'agreed' if agrees else 'disagreed'}"
         review = _record(look, summary, {"opinion": "second_look", "agrees": agrees, "message": message}, by, now)
         if not agrees:
-            managers = [each for each in managers_of(look.team_id) if not why_not_settle(look, each)]
+            managers = [each for each in managers_in([look.team_id]) if not why_not_settle(look, each)]
             text = f"A second look disagrees with the decision on {review}."
             announce(Event.LOOK_DISPUTED, text, about=look, people=managers, now=now)
             if not managers:

@@ -11,6 +11,7 @@ from ..core.access import require
 from ..core.locks import live_claim, lock_open_reviews, lock_person, lock_review, require_open
 from ..core.messages import check_message
 from ..core.receipts import Actor, append
+from ..core.responsibility import managers_in
 from ..domain.errors import Conflict, Invalid
 from ..domain.roles import DECIDERS, MANAGERS
 from ..domain.values import JsonObject
@@ -20,7 +21,7 @@ from ..notifications.notify import announce, clear_notifications
 from ..oversight import hooks
 from ..routing.ask_about_amount import ask_if_limited
 from ..routing.daily_caps import why_no_room
-from ..routing.eligibility import managers_of, why_not_to, why_unfit
+from ..routing.eligibility import why_not_to, why_unfit
 from .claim import end_claim, take_back
 from .drafts import keep_only_comments
 from .end_assignment import delegated_escalation, end_assignment
@@ -50,7 +51,7 @@ def bring_in_managers(review: Review, message: str, *, by: Actor, now: datetime)
     append(ReceiptKind.ASSIGNMENT, "Escalated to a manager", details, by=by, at=now, review=review)
     # A person's note may quote the customer, so it stays in the app.
     text = f"{by} escalated {review}." if isinstance(by, Person) else f"{review} needs a manager. {message}"
-    managers = managers_of(review.team_id)
+    managers = managers_in([review.team_id])
     announce(Event.REVIEW_ESCALATED, text, about=review, people=[each for each in managers if each != by], now=now)
     unattended = f"Reviews are being escalated in {review.team}, which has no available manager. An admin can add one."
     if not managers and not Alarm.objects.filter(text=unattended, cleared_at=None).exists():

@@ -5,11 +5,11 @@ from datetime import datetime
 from django.db.models import F, QuerySet
 
 from ..core.receipts import Actor, append
+from ..core.responsibility import managers_in
 from ..domain.values import JsonObject
 from ..models import ActorType, Claim, ReceiptKind, Review, ReviewStatus
 from ..notifications.events import Event
 from ..notifications.notify import announce, clear_notifications, notify_in_app
-from ..routing.eligibility import managers_of
 from .queries.progress import story
 
 
@@ -40,7 +40,7 @@ def end_assignment(review: Review, *, now: datetime) -> None:
         details = {"change": "escalated_again", "message": "The person who was given it no longer has it."}
         append(ReceiptKind.ASSIGNMENT, "Back with the managers", details, by=ActorType.SYSTEM, at=now, review=review)
         text = f"{review} needs a manager again. The person who was given it no longer has it."
-        announce(Event.REVIEW_ESCALATED, text, about=review, people=managers_of(review.team_id), now=now)
+        announce(Event.REVIEW_ESCALATED, text, about=review, people=managers_in([review.team_id]), now=now)
 
 
 def return_to_queue(review: Review, reason: str, *, by: Actor, now: datetime) -> None:

@@ -12,6 +12,7 @@ from ..controls.queries import is_stopped
 from ..core.access import claim_next_only_teams, live_claims
 from ..core.locks import lock_pause_of
 from ..core.receipts import append
+from ..core.responsibility import managers_in
 from ..domain.decisions import Submission
 from ..domain.proposals import DecisionType
 from ..models import ActorType, ClaimEnd, DecidedBy, ReceiptKind, Review, ReviewStatus, Stage, Thread
@@ -19,7 +20,7 @@ from ..models.notification import Topic
 from ..notifications.events import Event
 from ..notifications.notify import announce, notify_in_app
 from ..routing.deadlines import set_escalation_step
-from ..routing.eligibility import fit_members, managers_of, why_not_to
+from ..routing.eligibility import fit_members, why_not_to
 from ..rules.ladder import EscalationStep
 from .assign import bring_in_managers, move
 from .claim import take_back
@@ -123,6 +124,6 @@ def _decline(review: Review, thread: Thread | None, now: datetime) -> None:
     close(review, DecisionType.REJECT, DecidedBy.TIMEOUT, now=now)
     text = f"{review} ran out of time, and was declined."
     take_back(review, ClaimEnd.TAKEN_BACK, telling=text, now=now)
-    announce(Event.REVIEW_TIMED_OUT, text, about=review, people=managers_of(review.team_id), now=now)
+    announce(Event.REVIEW_TIMED_OUT, text, about=review, people=managers_in([review.team_id]), now=now)
     if thread and review.pause:
         complete(review.pause, thread, now=now)

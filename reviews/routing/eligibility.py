@@ -178,13 +178,6 @@ def backup_warnings(team: Team) -> list[str]:
     warnings = []
     if team.limits.exists() and not backup.limits.exists():
         warnings.append(f"{team} sets limits and {backup} does not, so no review with an amount will move to {backup}.")
-    if not managers_of(backup.pk):
+    if not managers_in([backup.pk]):
         warnings.append(f"{backup} has no manager, so nobody would receive what escalates there.")
     return warnings
-
-
-def managers_of(team_id: UUID | None) -> list[Person]:
-    """The team's managers who are at work, or every team's if none is named."""
-    if team_id:
-        return managers_in([team_id])
-    return list(Person.objects.filter(role=Role.MANAGER, is_active=True, is_away=False))

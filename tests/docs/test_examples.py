@@ -24,7 +24,8 @@ def files_in(page):
 
 def commands_in(page):
     blocks = re.findall(r"^```sh\n(.*?)^```", (DOCS / page).read_text(), re.M | re.S)
-    return [shlex.split(line)[1:] for block in blocks for line in block.splitlines()]
+    lines = [line for block in blocks for line in block.splitlines()]
+    return [shlex.split(line)[1:] for line in lines if line.startswith("merehaven ")]
 
 
 def reports_of(thread):
@@ -32,22 +33,38 @@ def reports_of(thread):
     return [(receipt.kind, receipt.content["matches_approval"]) for receipt in receipts]
 
 
-def test_following_the_guide_takes_an_agent_to_its_first_review_and_on_to_its_end(world, tmp_path, monkeypatch):
-    for name, text in files_in("how-to/developer/connect-your-agent.md").items():
-        (tmp_path / name).write_text(text)
-    monkeypatch.chdir(tmp_path)
+def follow(page, world, folder, monkeypatch):
+    """Save the page's files and run its commands. Returns the thread that they start, and the person they make."""
+    for name, text in files_in(page).items():
+        (folder / name).write_text(text)
+    monkeypatch.chdir(folder)
     # This process stands in for `up`. tests/remote runs `connect`, which needs an Agent Server.
-    up, user, start, *_remote = commands_in("how-to/developer/connect-your-agent.md")
+    up, user, start, *_remote = commands_in(page)
     (source,) = read_graph_config(Path(up[up.index("--config") + 1])).graphs
     catalog.add(source)
     world.host(source.name)
     for command in (user, start):
         call_command(*command, stdout=StringIO(), stderr=StringIO())
-    thread = world.work(Thread.objects.get())
+    return world.work(Thread.objects.get()), Person.objects.get(username=user[1])
 
-    assert world.browser(Person.objects.get(username=user[1])).get("/attention/").status_code == 200
+
+def test_the_tutorials_agent_runs_its_tool_once_with_the_edited_arguments(world, tmp_path, monkeypatch):
+    thread, ada = follow("tutorial/your-own-agent.md", world, tmp_path, monkeypatch)
+    world.decide(thread.pauses.get().reviews.get(), "edit", args={"customer": "Sam", "delivery": "courier"}, by=ada)
+
+    thread.refresh_from_db()
+    results = [message["content"] for message in thread.values["messages"] if message["type"] == "tool"]
+    assert thread.status == "finished"
+    assert len(results) == 1
+    assert results[0].endswith("A card is on its way to Sam by courier.")
+
+
+def test_following_the_guide_takes_an_agent_to_its_first_review_and_on_to_its_end(world, tmp_path, monkeypatch):
+    thread, person = follow("how-to/developer/connect-your-agent.md", world, tmp_path, monkeypatch)
+
+    assert world.browser(person).get("/attention/").status_code == 200
     review = world.review(thread, "What should we tell the customer?")
-    world.decide(review, "respond", message="It is on its way.", by=Person.objects.get(username=user[1]))
+    world.decide(review, "respond", message="It is on its way.", by=person)
     thread.refresh_from_db()
     assert thread.status == "finished"
     assert thread.values == {"complaint": "My new card has not arrived.", "reply": "It is on its way."}
