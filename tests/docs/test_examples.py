@@ -50,7 +50,7 @@ def follow(page, world, folder, monkeypatch):
 
 def test_the_tutorials_agent_runs_its_tool_once_with_the_edited_arguments(world, tmp_path, monkeypatch):
     thread, ada = follow("tutorial/your-own-agent.md", world, tmp_path, monkeypatch)
-    world.decide(thread.pauses.get().reviews.get(), "edit", args={"customer": "Sam", "delivery": "courier"}, by=ada)
+    world.decide(world.review(thread), "edit", args={"customer": "Sam", "delivery": "courier"}, by=ada)
 
     thread.refresh_from_db()
     results = [message["content"] for message in thread.values["messages"] if message["type"] == "tool"]
