@@ -26,4 +26,6 @@ def decode_text(content: bytes, path: Path | str) -> str:
             f"{path}, line {line}: this is not UTF-8 or UTF-16 text. Save it as UTF-8 "
             "(in a spreadsheet, choose “CSV UTF-8”), or unpack it if it is an archive."
         ) from None
+    # Saving a file again can double its byte-order mark, and Windows' `copy` ends what it joins with a Ctrl-Z.
+    text = text.lstrip("\ufeff").rstrip("\x1a")
     return io.StringIO(text, newline=None).read()

@@ -34,7 +34,7 @@ class BatchRow:
 
 def read_batch(path: Path, fields: dict[str, str], *, ignore: Collection[str] = ()) -> list[BatchRow]:
     """Read a CSV or JSON file's rows. `fields` maps the agent's input keys to their JSON types, where known."""
-    text = read_text(path).rstrip("\x1a")  # Windows' `copy` puts this after the files that it joins.
+    text = read_text(path)
     is_json = path.suffix.lower() in (".jsonl", ".ndjson", ".json") or re.match(r"\s*(\[\s*)?\{", text)
     ignored = {column_key(name) for name in ignore}
     try:
