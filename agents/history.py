@@ -110,7 +110,7 @@ class _History:
         if times_out:
             Outage.objects.create(customer_id=customer, service="transfer_reply", failures_left=1)
         request = request_for(customer, message, f"history-{number}")
-        thread, _ = start(agent=find_agent(agent), request=request, by=self.staff.service, now=now, wake_at=now)
+        thread, _ = start(agent=find_agent(agent), request=request, by=self.staff.service, now=now)
         advance(thread_id=thread.pk)
         return thread
 

@@ -36,9 +36,7 @@ def opening_of(case: Case, occasion: str = "demo") -> ThreadRequest:
 def play(key: str, *, by: Person, now: datetime, occasion: str = "demo") -> Thread:
     """Play a case in this process, until a person is needed. On the same occasion it is played only once."""
     case = CASES[key]
-    thread, is_new = start(
-        agent=find_agent(case.agent), request=opening_of(case, occasion), by=by, now=now, wake_at=now
-    )
+    thread, is_new = start(agent=find_agent(case.agent), request=opening_of(case, occasion), by=by, now=now)
     if is_new:
         for service, times in case.faults.items():
             Outage.objects.create(customer_id=case.subject, service=service, failures_left=times)

@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from pydantic import ConfigDict, StringConstraints
+from pydantic import ConfigDict, Field, StringConstraints
 
 from .mappings import AnswerMapping
 from .proposals import Frozen
@@ -20,3 +20,5 @@ class AgentSettings(Frozen):
     ignored_fields: tuple[Name, ...] = ()
     """Paths into an interrupt's payload that are no part of the request, and so may change."""
     answer_mappings: tuple[AnswerMapping, ...] = ()
+    runs_at_once: int | None = Field(default=None, ge=1, le=10_000, strict=True)
+    """The most of its threads that may run at one time. None leaves it to the installation."""

@@ -5,14 +5,11 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import cached_property
 
-from .errors import Invalid
-from .schemas import schema_faults
 from .steps import UnfinishedStep
-from .values import Json, JsonObject, require_exact, to_json
+from .values import Json, JsonObject, to_json
 
 RESERVED_STATE = ("receipts", "approval", "approvals")
 BREAKPOINT_PREFIX = "breakpoint:"
-_NOT_TEXT = {"boolean": "true or false", "integer": "a whole number", "number": "a number"}
 
 
 @dataclass(frozen=True)
@@ -160,17 +157,3 @@ class Cancel:
 
 
 Reply = Resume | Proceed | Cancel
-
-
-def check_input(value: Json, *, schema: JsonObject, fields: Mapping[str, str] | None = None) -> None:
-    if value is None:
-        raise Invalid.at("input", "“input” cannot be null.")
-    require_exact(value, field="input")
-    for key in value if isinstance(value, dict) else ():
-        if key in RESERVED_STATE or key.startswith("__"):
-            raise Invalid.at(f"input.{key}", f"Input cannot set “{key}”: that state is reserved.")
-        # LangGraph enforces no TypedDict, and "no" is true in Python.
-        if isinstance(value[key], str) and (wanted := _NOT_TEXT.get((fields or {}).get(key, ""))):
-            raise Invalid.at(f"input.{key}", f"“{key}” must be {wanted}, not text.")
-    if faults := schema_faults(value, schema, prefix="input"):
-        raise Invalid(fields=faults)

@@ -8,7 +8,17 @@ from .blind_view import BlindView
 from .checklist import Checklist, ChecklistItem
 from .claim import Claim, ClaimEnd, Draft
 from .decision import Decision
-from .deployment import BrokerMessage, Deployment, Heartbeat, ModelUsage, Part, Tally
+from .deployment import (
+    BrokerMessage,
+    Deployment,
+    Heartbeat,
+    HistoryRequest,
+    Lease,
+    ModelUsage,
+    Part,
+    Tally,
+    ThreadEvent,
+)
 from .erasure import DryRun, LegalHold, RemoteDeletion
 from .figures import DAYS_KEPT, DayFigures, Uncounted
 from .log import CopiedHead, Leaf, SelfCheck, TreeHead, Unsealed
@@ -22,7 +32,7 @@ from .review import ERASED_TITLE, QUEUE_ORDER, DecidedBy, Review, ReviewStatus, 
 from .second_look import LookStatus, SecondLook
 from .stop import Stop
 from .team import GENERAL, OVERSIGHT_SETTINGS, CapLift, Limit, Team
-from .thread import Acting, Hold, Run, RunKind, RunStatus, Thread, ThreadStatus, Trouble
+from .thread import Acting, Batch, Hold, Precedence, Run, RunKind, RunStatus, Thread, ThreadStatus, Trouble
 
 __all__ = [
     "CONTROL_KINDS",
@@ -42,6 +52,7 @@ __all__ = [
     "Agent",
     "Alarm",
     "AlarmKind",
+    "Batch",
     "BlindView",
     "BrokerMessage",
     "CapLift",
@@ -60,8 +71,10 @@ __all__ = [
     "DryRun",
     "Erased",
     "Heartbeat",
+    "HistoryRequest",
     "Hold",
     "Leaf",
+    "Lease",
     "LegalHold",
     "Limit",
     "LookStatus",
@@ -72,6 +85,7 @@ __all__ = [
     "PauseStatus",
     "Person",
     "Policy",
+    "Precedence",
     "Probe",
     "ProbeCase",
     "Promotion",
@@ -93,6 +107,7 @@ __all__ = [
     "Tally",
     "Team",
     "Thread",
+    "ThreadEvent",
     "ThreadStatus",
     "Token",
     "TreeHead",

@@ -5,6 +5,7 @@ from decimal import Decimal
 from enum import StrEnum
 from uuid import uuid4
 
+from django.conf import settings
 from django.db import models
 
 from ..domain.agent_settings import AgentSettings
@@ -14,6 +15,9 @@ from ..domain.mappings import AnswerMapping
 from ..domain.words import counted, listed
 from .fields import OrderedJSONField, choices
 from .person import Person
+
+_REMOTE_RUNS_AT_ONCE = 50
+"""Each is followed by polling its Agent Server, which has a queue of its own."""
 
 
 class Stage(StrEnum):
@@ -103,7 +107,11 @@ class Agent(Bounds):
             "graph_id",
             "input_schema",
             "input_fields",
+            "context_schema",
             "declared",
+            "project",
+            "store",
+            "checkpoint_expiry",
         )
     )
 
@@ -126,6 +134,14 @@ class Agent(Bounds):
     """What input is checked against."""
     input_fields = OrderedJSONField(default=dict, editable=False)
     """Its input's keys and their JSON types, by which a batch file's columns are read."""
+    context_schema = OrderedJSONField(default=dict, editable=False)
+    """What a thread's context is checked against."""
+    project = models.CharField(max_length=200, blank=True, editable=False)
+    """For a hosted agent: the name of its project."""
+    store = models.CharField(max_length=32, blank=True, editable=False)
+    """For a hosted agent: the part of the store that it shares with the other graphs of its project."""
+    checkpoint_expiry = OrderedJSONField(null=True, editable=False)
+    """`checkpointer.ttl` from its `langgraph.json`."""
     declared = OrderedJSONField(default=dict, editable=False)
     """Its entry in `merehaven.json` or, for a remote agent, what an admin has set in place of that."""
     policy = models.ForeignKey("Policy", models.PROTECT, null=True, editable=False, related_name="+")
@@ -145,6 +161,12 @@ class Agent(Bounds):
     @property
     def settings(self) -> AgentSettings:
         return AgentSettings.model_validate(self.declared)
+
+    @property
+    def runs_at_once(self) -> int:
+        """The most of its threads that may run at one time, on all workers together."""
+        usual = _REMOTE_RUNS_AT_ONCE if self.server_id else settings.MEREHAVEN_RUNS_AT_ONCE
+        return self.settings.runs_at_once or usual
 
     @property
     def answer_mappings(self) -> list[AnswerMapping]:

@@ -1,13 +1,15 @@
-"""What the processes of one installation tell each other: keys, heartbeats, counts and queued tasks."""
+"""What the processes of one installation tell each other: keys, heartbeats, leases, events and queued tasks."""
 
 from enum import StrEnum
+from uuid import uuid4
 
 from django.db import models
 from django.db.models.functions import Now
 
 from ..domain.content import Classified
 from .agent import Agent
-from .fields import choices
+from .fields import OrderedJSONField, choices
+from .thread import Thread
 
 
 class Deployment(models.Model):
@@ -29,7 +31,7 @@ class Part(StrEnum):
 class Heartbeat(models.Model):
     """When a process was last alive. The broker's is written by whichever worker gets the scheduler's test task."""
 
-    classified = Classified(not_content=("process",))
+    classified = Classified(not_content=("process", "projects"))
 
     part = models.CharField(max_length=16, choices=choices(Part))
     process = models.TextField()
@@ -38,9 +40,51 @@ class Heartbeat(models.Model):
     alive_since = models.DateTimeField(db_default=Now())
     """When its latest unbroken run of beats began."""
     has_stopped = models.BooleanField(default=False)
+    projects = OrderedJSONField(default=list)
+    """For a worker: a ProjectReport of each project that it has."""
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["part", "process"], name="one_heartbeat_each")]
+
+
+class Lease(models.Model):
+    """The right to run one thread. `runtime/leases.py` has the rules."""
+
+    classified = Classified(not_content=("holder", "host", "pid", "precedence"))
+
+    thread = models.OneToOneField(Thread, models.DO_NOTHING, primary_key=True, db_constraint=False)
+    """An evaluation's trial has a lease and no row, hence no constraint."""
+    agent = models.ForeignKey(Agent, models.PROTECT, related_name="+", db_index=False, db_constraint=False)
+    token = models.UUIDField()
+    precedence = models.PositiveSmallIntegerField()
+    holder = models.BigIntegerField()
+    """The key of an advisory lock, which the holding process keeps for as long as it is connected."""
+    host = models.TextField()
+    pid = models.IntegerField()
+    renewed_at = models.DateTimeField(db_default=Now())
+
+
+class ThreadEvent(models.Model):
+    """A token, a step or a change of status, kept a few minutes for event streams. The table is unlogged."""
+
+    classified = Classified(content=("data",), not_content=("kind",), belongs_to="thread", deletes_row=True)
+
+    thread = models.ForeignKey(Thread, models.DO_NOTHING, related_name="events", db_constraint=False)
+    kind = models.CharField(max_length=16)
+    data = OrderedJSONField()
+    at = models.DateTimeField(db_default=Now())
+
+
+class HistoryRequest(models.Model):
+    """A page asking a worker for a hosted thread's history, which only its project can read. The table is unlogged."""
+
+    classified = Classified(content=("reply",), not_content=("limit",), belongs_to="thread", deletes_row=True)
+
+    id = models.UUIDField(primary_key=True, default=uuid4, editable=False)
+    thread = models.ForeignKey(Thread, models.DO_NOTHING, related_name="+", db_constraint=False)
+    limit = models.PositiveIntegerField()
+    reply = models.BinaryField(null=True)
+    asked_at = models.DateTimeField(db_default=Now())
 
 
 class Tally(models.Model):

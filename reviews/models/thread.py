@@ -1,14 +1,15 @@
-"""Threads, and the runs that callers and managers ask of them."""
+"""Threads, the batches that start them, and the runs that callers and managers ask of them."""
 
 import hmac
 import secrets
-from enum import StrEnum
+from enum import IntEnum, StrEnum
 from uuid import uuid4
 
+import pgtrigger
 from django.contrib.postgres.fields import ArrayField
 from django.db import models
 
-from ..domain.content import Classified
+from ..domain.content import NOBODY, Classified
 from ..domain.steps import UnfinishedStep
 from ..domain.values import Json, canonical
 from .agent import Agent
@@ -49,6 +50,16 @@ class Hold(StrEnum):
     STOP = "stop"
     STAGE = "stage"
     PARKED = "parked"
+    BATCH = "batch"
+    """Its batch is paused, and it has yet to start."""
+
+
+class Precedence(IntEnum):
+    """The order in which workers take threads that have work. The lowest goes first."""
+
+    DELIVERY = 0
+    SINGLE = 1
+    BATCH = 2
 
 
 class Acting(StrEnum):
@@ -64,9 +75,56 @@ def new_salt() -> bytes:
     return secrets.token_bytes(32)
 
 
+class Batch(models.Model):
+    """The threads that one `merehaven start` began."""
+
+    classified = Classified(content=("name",), belongs_to=NOBODY)
+
+    id = models.UUIDField(primary_key=True, default=uuid4, editable=False)
+    agent = models.ForeignKey(Agent, models.PROTECT, related_name="batches")
+    name = models.CharField(max_length=200, blank=True)
+    """Its label, or else the name of its file."""
+    created_at = models.DateTimeField()
+    paused_at = models.DateTimeField(null=True)
+    cancelled_at = models.DateTimeField(null=True)
+
+    class Meta:
+        verbose_name_plural = "batches"
+
+    def __str__(self) -> str:
+        return f"B-{self.pk.hex[:8]}"
+
+    def get_absolute_url(self) -> str:
+        return f"/batches/{self.pk}/"
+
+
+THREAD_CHANNEL = "merehaven_threads"
+"""PostgreSQL announces a thread's id here when it has a new event, or has no work left."""
+
+_ANNOUNCE_CHANGE = f"""
+    IF NEW.status <> OLD.status AND NEW.batch_id IS NULL THEN
+        INSERT INTO reviews_threadevent (thread_id, kind, data)
+        VALUES (NEW.id, 'status', json_build_object('status', NEW.status));
+    END IF;
+    PERFORM pg_notify('{THREAD_CHANNEL}', NEW.id::text);
+    RETURN NULL;
+"""
+
+
 class Thread(models.Model):
     classified = Classified(
-        content=("subject", "salt", "request_digest", "values", "cause", "unfinished_steps"),
+        content=(
+            "subject",
+            "reference",
+            "context",
+            "configurable",
+            "salt",
+            "request_digest",
+            "values",
+            "cause",
+            "cancelling",
+            "unfinished_steps",
+        ),
         not_content=(
             "graph_thread_id",
             "idempotency_key",
@@ -76,6 +134,7 @@ class Thread(models.Model):
             "attempts",
             "misses",
             "retries",
+            "precedence",
         ),
         belongs_to="pk",
     )
@@ -90,6 +149,14 @@ class Thread(models.Model):
     started_by = models.ForeignKey(Person, models.PROTECT, null=True, related_name="+")
     requested_by = models.ForeignKey(Person, models.PROTECT, null=True, related_name="+")
     forked_from = models.ForeignKey("self", models.PROTECT, null=True, related_name="forks")
+    batch = models.ForeignKey(Batch, models.PROTECT, null=True, related_name="threads", db_index=False)
+    reference = models.CharField(max_length=200, blank=True)
+    """The caller's own id for it."""
+    context = OrderedJSONField(null=True)
+    configurable = OrderedJSONField(default=dict)
+    """LangGraph keeps neither of these two for a thread, so they are given to each of its runs."""
+    is_streamed = models.BooleanField(default=False)
+    """Whether a caller wants its tokens as they come, so that its chat models are asked to stream."""
     salt = models.BinaryField(default=new_salt)
     """Keys every digest stored about this thread, so that erasing it leaves them unguessable."""
     idempotency_key = models.CharField(max_length=64, blank=True)
@@ -102,6 +169,8 @@ class Thread(models.Model):
     """The nodes that were still to run at that position. If one vanishes, the graph has changed."""
     trouble = models.CharField(max_length=24, choices=choices(Trouble), blank=True)
     cause = models.TextField(blank=True)
+    cancelling = models.TextField(blank=True)
+    """While it is being cancelled and its code may still run: the cause that it will be given."""
     held_by = models.CharField(max_length=8, choices=choices(Hold), blank=True)
     refusals = models.PositiveSmallIntegerField(default=0)
     """How many automatic refusals it has had in a row."""
@@ -116,7 +185,8 @@ class Thread(models.Model):
     """Something other than our worker may have changed what the thread waits for."""
     remote_updated_at = models.DateTimeField(null=True)
     wake_at = models.DateTimeField(null=True)
-    """Set while there is work to do: when the sweeper will next enqueue a task for it."""
+    """Set while there is work to do: when that work became due, or will."""
+    precedence = models.PositiveSmallIntegerField(default=Precedence.SINGLE.value)
     retry_at = models.DateTimeField(null=True)
     attempts = models.PositiveSmallIntegerField(default=0)
     """Tries at the current run or delivery."""
@@ -128,6 +198,8 @@ class Thread(models.Model):
     updated_at = models.DateTimeField()
     pruned_at = models.DateTimeField(null=True)
     """When its checkpoints were deleted. It can never run again."""
+    trimmed_at = models.DateTimeField(null=True)
+    """When all but its latest checkpoints were last deleted."""
     erased_at = models.DateTimeField(null=True)
 
     class Meta:
@@ -145,6 +217,21 @@ class Thread(models.Model):
             models.Index(fields=["updated_at"], condition=models.Q(pruned_at=None), name="thread_to_prune"),
             models.Index(fields=["updated_at"], condition=models.Q(erased_at=None), name="thread_to_expire"),
             models.Index(fields=["subject"], name="thread_subject"),
+            models.Index(fields=["reference"], condition=~models.Q(reference=""), name="thread_reference"),
+            models.Index(fields=["batch", "status"], condition=models.Q(batch__isnull=False), name="thread_batch"),
+            models.Index(
+                fields=["agent", "precedence", "wake_at"], condition=models.Q(wake_at__isnull=False), name="thread_due"
+            ),
+        ]
+        triggers = [
+            pgtrigger.Trigger(
+                name="announce_change",
+                when=pgtrigger.After,
+                operation=pgtrigger.Update,
+                condition=pgtrigger.Q(old__status__df=pgtrigger.F("new__status"))
+                | pgtrigger.Q(old__wake_at__isnull=False, new__wake_at__isnull=True),
+                func=_ANNOUNCE_CHANGE,
+            )
         ]
 
     def __str__(self) -> str:
@@ -156,6 +243,11 @@ class Thread(models.Model):
     @property
     def unfinished(self) -> list[UnfinishedStep]:
         return [UnfinishedStep.model_validate(step) for step in self.unfinished_steps]
+
+    @property
+    def is_at_rest(self) -> bool:
+        """Whether nothing more will happen to it until a person or a caller acts."""
+        return self.wake_at is None and self.status not in (ThreadStatus.QUEUED, ThreadStatus.RUNNING)
 
     def digest(self, value: Json) -> str:
         return hmac.new(bytes(self.salt), canonical(value), "sha256").hexdigest()

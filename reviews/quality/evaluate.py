@@ -6,12 +6,12 @@ from datetime import datetime
 
 from django.db import transaction
 
+from ..core.inputs import check_input
 from ..core.rates import Rate
 from ..core.receipts import append
 from ..dialects import mapping_for, read_interrupt
 from ..domain.errors import Conflict, Invalid
 from ..domain.proposals import Proposal, route_version
-from ..domain.threads import check_input
 from ..domain.values import JsonObject, digest
 from ..models import ActorType, Agent, Receipt, ReceiptKind
 from ..runtime import catalog

@@ -106,6 +106,7 @@ def cancel_thread(thread: Thread, cause: str, *, now: datetime) -> None:
     thread.retry_at = None
     thread.updated_at = now
     thread.held_by = ""
+    thread.cancelling = ""
     thread.acting = ""
     thread.unfinished_steps = []
     thread.outcome_unknown = False

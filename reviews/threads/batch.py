@@ -3,20 +3,18 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from datetime import datetime, timedelta
+from datetime import datetime
 from functools import cache
 from pathlib import Path
 
 from ..core.lookups import find_person
 from ..domain.errors import Conflict, Invalid
 from ..domain.values import digest
-from ..models import Agent, Person
+from ..models import Agent, Batch, Person
 from .batch_files import BatchRow
 from .start import ThreadRequest, earlier_thread, require_available, start
 
 _FAULTS_SHOWN = 20
-# The sweeper feeds a batch to the workers at this pace, so threads started meanwhile are not stuck behind it.
-_BETWEEN_ROWS = timedelta(milliseconds=25)
 
 
 def check_batch(agent: Agent, rows: Sequence[BatchRow], *, file: Path, label: str = "") -> list[ThreadRequest]:
@@ -59,9 +57,7 @@ def _key(agent: Agent, row: BatchRow, label: str, seen: Counter[str]) -> str:
 
 def start_batch(agent: Agent, requests: Sequence[ThreadRequest], *, now: datetime) -> Iterator[bool]:
     """Start the threads, yielding for each request whether its thread is new."""
-    wake_at = now
+    batch = Batch.objects.create(agent=agent, created_at=now)
     for request in requests:
-        _, is_new = start(agent=agent, request=request, by=None, now=now, wake_at=wake_at)
-        if is_new:
-            wake_at += _BETWEEN_ROWS
+        _, is_new = start(agent=agent, request=request, by=None, now=now, batch=batch)
         yield is_new

@@ -11,7 +11,19 @@ from django.db.models import QuerySet
 from ..controls.queries import is_stopped
 from ..core.locks import lock_controls, lock_thread
 from ..domain.proposals import DecisionType
-from ..models import DecidedBy, Hold, Pause, PauseStatus, Review, Stage, Thread, Trouble
+from ..models import (
+    Batch,
+    DecidedBy,
+    Hold,
+    Pause,
+    PauseStatus,
+    Precedence,
+    Review,
+    Stage,
+    Thread,
+    ThreadStatus,
+    Trouble,
+)
 from ..notifications.call_managers import announce_trouble
 from .pauses import end_pause
 
@@ -28,9 +40,20 @@ def locking_thread_and_controls(thread_id: UUID) -> Iterator[Thread]:
 
 def may_run(thread: Thread, *, now: datetime) -> bool:
     """Whether the thread may run at all, since even a tool that needs no approval can act. Holds it if not."""
+    if thread.cancelling or thread.status == ThreadStatus.CANCELLED:
+        return False
     if is_stopped(thread.agent_id):
         return _hold(thread, Hold.STOP, now)
+    if _waits_for_its_batch(thread):
+        return _hold(thread, Hold.BATCH, now)
     return True
+
+
+def _waits_for_its_batch(thread: Thread) -> bool:
+    """Whether the thread has yet to start, and its batch is paused or is being cancelled."""
+    if thread.precedence != Precedence.BATCH or thread.status != ThreadStatus.QUEUED:
+        return False
+    return not Batch.objects.filter(threads=thread, paused_at=None, cancelled_at=None).exists()
 
 
 def may_continue(thread: Thread, *, now: datetime) -> bool:
@@ -62,8 +85,8 @@ def may_deliver(pause: Pause, reviews: Sequence[Review], thread: Thread, *, now:
     """
     stage = thread.agent.stage
     released = [review for review in reviews if review.result != DecisionType.REJECT]
-    if is_stopped(thread.agent_id):
-        return _hold(thread, Hold.STOP, now)
+    if not may_run(thread, now=now):
+        return False
     if stage == Stage.INSPECT or (stage == Stage.SHADOW and not pause.can_say_no):
         return _hold(thread, Hold.STAGE, now)
     # Even a no lets the step finish, and with it a parallel pause that was approved before.

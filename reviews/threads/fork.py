@@ -7,13 +7,14 @@ from django.db import transaction
 
 from ..core import background
 from ..core.access import get_visible, require, threads_for
+from ..core.inputs import check_input
 from ..core.locks import lock_thread
 from ..core.receipts import append
 from ..core.responsibility import teams_of_thread
 from ..domain.decisions import changed_keys
 from ..domain.errors import Conflict, Invalid
 from ..domain.roles import ADMINS
-from ..domain.threads import Checkpoint, check_input
+from ..domain.threads import Checkpoint
 from ..domain.values import JsonObject
 from ..models import Person, ReceiptKind, Run, RunKind, Thread
 from .queries.forking import why_not_fork
@@ -42,6 +43,8 @@ def fork(*, thread_id: UUID, checkpoint: Checkpoint, values: JsonObject, by: Per
             agent=source.agent,
             team_id=min(shared_teams),
             subject=source.subject,
+            context=source.context,
+            configurable=source.configurable,
             started_by=by,
             forked_from=source,
             created_at=now,

@@ -1,7 +1,7 @@
 """Starting a thread, and giving one further input."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from uuid import UUID
 
@@ -9,15 +9,27 @@ from django.db import IntegrityError, transaction
 
 from ..core import background
 from ..core.access import get_visible, require, threads_for
+from ..core.inputs import check_configurable, check_context, check_input
 from ..core.locks import lock_thread
 from ..domain.errors import Conflict, Invalid, NotAllowed
 from ..domain.roles import SERVICES
-from ..domain.threads import check_input
-from ..domain.values import Json, digest, require_exact
+from ..domain.values import Json, JsonObject, digest, require_exact
 from ..domain.words import listed
 from ..erasure.customers import subject_in
 from ..erasure.wipe import spent_key
-from ..models import Agent, PauseStatus, Person, Run, RunKind, RunStatus, Thread, ThreadStatus, Trouble
+from ..models import (
+    Agent,
+    Batch,
+    PauseStatus,
+    Person,
+    Precedence,
+    Run,
+    RunKind,
+    RunStatus,
+    Thread,
+    ThreadStatus,
+    Trouble,
+)
 from ..runtime.agents import runtime_for
 from .pauses import supersede_undelivered
 
@@ -30,16 +42,29 @@ class ThreadRequest:
     subject: str = ""
     requested_by: Person | None = None
     idempotency_key: str = ""
+    reference: str = ""
+    context: JsonObject | None = None
+    configurable: JsonObject = field(default_factory=dict)
+    is_streamed: bool = False
+
+    @property
+    def options(self) -> JsonObject:
+        """Those of the reference, the context and `configurable` that were given."""
+        given = {"reference": self.reference, "context": self.context, "configurable": self.configurable}
+        return {name: value for name, value in given.items() if value}
 
     def check(self, agent: Agent) -> None:
         check_input(self.input, schema=agent.input_schema, fields=agent.input_fields)
-        require_exact(self.subject, field="subject")
-        if len(self.subject) > 200:
-            raise Invalid.at("subject", "The subject is longer than 200 characters.")
+        check_context(self.context, schema=agent.context_schema)
+        check_configurable(self.configurable)
+        for name, text in (("subject", self.subject), ("reference", self.reference)):
+            require_exact(text, field=name)
+            if len(text) > 200:
+                raise Invalid.at(name, f"The {name} is longer than 200 characters.")
 
     def as_line(self) -> str:
         about = {"subject": self.subject, "requested_by": self.requested_by and self.requested_by.username}
-        line = {"input": self.input} | {key: value for key, value in about.items() if value}
+        line = {"input": self.input} | {key: value for key, value in about.items() if value} | self.options
         return json.dumps(line, ensure_ascii=False, sort_keys=True)
 
 
@@ -55,11 +80,11 @@ def require_available(agent: Agent) -> None:
 
 
 def start(
-    *, agent: Agent, request: ThreadRequest, by: Person | None, now: datetime, wake_at: datetime | None = None
+    *, agent: Agent, request: ThreadRequest, by: Person | None, now: datetime, batch: Batch | None = None
 ) -> tuple[Thread, bool]:
     """Start a thread, and return it with whether this call made it. `by` is None for a command run on the machine.
 
-    Given `wake_at`, no task is enqueued: the sweeper starts the thread then.
+    No task is enqueued for a thread of a batch. The sweeper tells the workers of those.
     """
     if by:
         require(by, SERVICES)
@@ -76,7 +101,13 @@ def start(
         started_by=by,
         requested_by=request.requested_by,
         idempotency_key=_scoped(request.idempotency_key, by),
-        wake_at=wake_at or now + background.ENQUEUE_AGAIN_AFTER,
+        reference=request.reference,
+        context=request.context,
+        configurable=request.configurable,
+        is_streamed=request.is_streamed,
+        batch=batch,
+        precedence=Precedence.BATCH if batch else Precedence.SINGLE,
+        wake_at=now,
         created_at=now,
         updated_at=now,
     )
@@ -84,9 +115,9 @@ def start(
     thread.request_digest = _digest(thread, agent, request)
     try:
         with transaction.atomic():
-            thread.save()
+            thread.save(force_insert=True)
             Run.objects.create(thread=thread, input=request.input, created_at=now)
-            if wake_at is None:
+            if batch is None:
                 background.enqueue(background.RUN, thread.pk)
     except IntegrityError:
         if earlier := earlier_thread(agent, request, by=by):  # The same request, at the same moment.
@@ -113,7 +144,8 @@ def _scoped(key: str, by: Person | None) -> str:
 
 def _digest(thread: Thread, agent: Agent, request: ThreadRequest) -> str:
     requester = request.requested_by
-    return thread.digest([agent.name, request.input, request.subject, str(requester.pk) if requester else None])
+    parts = [agent.name, request.input, request.subject, str(requester.pk) if requester else None]
+    return thread.digest([*parts, request.options] if request.options else parts)
 
 
 def add_input(*, thread_id: UUID, value: Json, by: Person, now: datetime) -> Thread:
@@ -128,7 +160,7 @@ def add_input(*, thread_id: UUID, value: Json, by: Person, now: datetime) -> Thr
         thread = lock_thread(thread_id)
         if thread.pruned_at:
             raise Conflict("This thread’s checkpoints have been deleted, so it cannot go on. Start a new one.")
-        if thread.status == ThreadStatus.CANCELLED:
+        if thread.status == ThreadStatus.CANCELLED or thread.cancelling:
             raise Conflict("This thread was cancelled. Start a new one.")
         if thread.status == ThreadStatus.FAILED:
             raise Conflict("This thread has failed. A manager must retry it first, or you can start a new one.")

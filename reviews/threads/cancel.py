@@ -1,0 +1,61 @@
+"""Cancelling a thread. It is shown as cancelled only once its code can no longer run."""
+
+from datetime import datetime
+from uuid import UUID
+
+from django.db import transaction
+
+from ..core import background
+from ..core.access import get_visible, require, threads_for
+from ..core.locks import lock_thread
+from ..core.messages import check_message
+from ..core.receipts import append
+from ..domain.errors import Conflict
+from ..domain.roles import Role
+from ..models import Lease, Person, ReceiptKind, Thread, ThreadStatus, Trouble
+from ..runtime.agents import runtime_for
+from .attempts import cancel_thread
+from .pauses import supersede_undelivered
+
+CANCELLERS = frozenset({Role.SERVICE, Role.MANAGER})
+
+
+def cancel(*, thread_id: UUID, message: str = "", by: Person, now: datetime) -> Thread:
+    """Cancel a thread, or begin to if it is running. Asking again changes nothing."""
+    require(by, CANCELLERS)
+    check_message(message)
+    with transaction.atomic():
+        thread = lock_thread(thread_id)
+        get_visible(threads_for(by), thread_id)  # Under the lock, since a new review can make it another team's.
+        if thread.cancelling or thread.status == ThreadStatus.CANCELLED:
+            return thread
+        if thread.status == ThreadStatus.FINISHED:
+            raise Conflict(f"{thread} has finished, so there is nothing to cancel.")
+        if has_unknown_outcome(thread):
+            raise Conflict(f"The outcome of an action on {thread} is unknown. A person must settle that first.")
+        details = {"change": "cancel", "trouble": thread.trouble, "cause": thread.cause, "message": message}
+        append(ReceiptKind.INTERVENTION, f"Cancel: {thread}", details, by=by, at=now, thread=thread)
+        begin_cancelling(thread, f"{by} cancelled the thread.", now=now)
+    return thread
+
+
+def has_unknown_outcome(thread: Thread) -> bool:
+    """Whether the thread waits for a person to find out what an action did. Cancelling it would hide that."""
+    return thread.outcome_unknown or thread.trouble == Trouble.MAY_HAVE_ACTED
+
+
+def begin_cancelling(thread: Thread, cause: str, *, now: datetime) -> None:
+    """Cancel a locked thread at once if none of its code can be running. Otherwise have its worker stop it first."""
+    if not _may_be_running(thread):
+        cancel_thread(thread, cause, now=now)
+        return
+    supersede_undelivered(thread, cause, now=now)
+    thread.cancelling = cause
+    thread.retry_at = None
+    background.wake(thread, background.DELIVER, now=now)
+
+
+def _may_be_running(thread: Thread) -> bool:
+    if thread.status != ThreadStatus.RUNNING:
+        return False  # A worker marks it as running under this same lock, before any of its code starts.
+    return not runtime_for(thread.agent).owns_threads or Lease.objects.filter(thread=thread).exists()
