@@ -1,8 +1,8 @@
 from django.apps import AppConfig
 
 from reviews.domain.agent_settings import EVERY_STEP, AgentSettings
+from reviews.runner.sources import GraphSource
 from reviews.runtime import catalog
-from reviews.runtime.configfiles import GraphSource
 
 _PACKAGE = __name__.rpartition(".")[0]
 _AGENTS = {
@@ -15,8 +15,9 @@ _AGENTS = {
     "copilot": "Advises a relationship manager through three specialists, and raises facility increases.",
     "research": "Answers questions from the policy library, with citations.",
 }
-# Whatever a sandbox node does at the bank, it does under the gate's idempotency key.
-_SETTINGS = AgentSettings(repeatable=(EVERY_STEP,))
+# Whatever a sandbox node does at the bank, it does under the gate's idempotency key. Its nodes share the
+# worker's database connections, so few may run at once.
+_SETTINGS = AgentSettings(repeatable=(EVERY_STEP,), runs_at_once=8)
 
 
 class SandboxConfig(AppConfig):

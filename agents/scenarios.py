@@ -2,10 +2,14 @@
 
 from datetime import datetime
 
+from django.db import transaction
+
 from reviews.core.lookups import find_agent
 from reviews.models import Person, Thread
+from reviews.runtime.hosted import fleet
 from reviews.threads.advance import advance
 from reviews.threads.start import ThreadRequest, add_input, start
+from reviews.threads.waiting import wait_until_at_rest
 
 from .bank.models import Outage
 from .cards import cases as cards
@@ -17,6 +21,8 @@ from .mortgages import cases as mortgages
 from .payments import cases as payments
 from .refunds import cases as refunds
 from .research import cases as research
+
+_PATIENCE_SECONDS = 20
 
 CASES: dict[str, Case] = {
     case.key: case
@@ -33,17 +39,26 @@ def opening_of(case: Case, occasion: str = "demo") -> ThreadRequest:
     return request_for(case.subject, case.message, f"{occasion}-{case.key}")
 
 
-def play(key: str, *, by: Person, now: datetime, occasion: str = "demo") -> Thread:
-    """Play a case in this process, until a person is needed. On the same occasion it is played only once."""
-    case = CASES[key]
-    thread, is_new = start(agent=find_agent(case.agent), request=opening_of(case, occasion), by=by, now=now)
-    if is_new:
-        for service, times in case.faults.items():
-            Outage.objects.create(customer_id=case.subject, service=service, failures_left=times)
+def _run(thread: Thread) -> None:
+    """Run the thread in this process or, if that is the web server's, wait for a worker to."""
+    if fleet.is_barred():
+        wait_until_at_rest(thread.pk, _PATIENCE_SECONDS)
+    else:
         advance(thread_id=thread.pk)
+
+
+def play(key: str, *, by: Person, now: datetime, occasion: str = "demo") -> Thread:
+    """Play a case until a person is needed. On the same occasion it is played only once."""
+    case = CASES[key]
+    with transaction.atomic():  # So that no worker starts before the outages have.
+        thread, is_new = start(agent=find_agent(case.agent), request=opening_of(case, occasion), by=by, now=now)
+        for service, times in case.faults.items() if is_new else ():
+            Outage.objects.create(customer_id=case.subject, service=service, failures_left=times)
+    if is_new:
+        _run(thread)
         if case.meanwhile:
             case.meanwhile(case.subject, now)
         if case.follow_up:
             add_input(thread_id=thread.pk, value={"message": case.follow_up}, by=by, now=now)
-            advance(thread_id=thread.pk)
+            _run(thread)
     return thread

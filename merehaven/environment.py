@@ -12,7 +12,7 @@ import dj_database_url
 
 from reviews.domain.errors import Invalid
 from reviews.domain.words import listed
-from reviews.runtime.configfiles import read_env, read_graph_config
+from reviews.runtime.configfiles import read_env, read_project
 from reviews.runtime.server_keys import ServerKey
 
 from .broker_address import Broker, parse_broker
@@ -36,7 +36,7 @@ def load_dotenv() -> None:
     _from_dotenv.update(given.keys() - os.environ.keys())
     os.environ.update({name: given[name] for name in _from_dotenv & given.keys()})
     shared = _shared_names_in_dotenv()
-    if shared and (Path("langgraph.json").is_file() or _names_dotenv(text("MEREHAVEN_CONFIG"))):
+    if shared and (Path("langgraph.json").is_file() or any(map(_names_dotenv, configs()))):
         # The file is an agent's. Its graphs still see these, but this process and its children use the built-in parts.
         os.environ.update({_OUR_NAMES[name]: "" for name in shared})
 
@@ -46,7 +46,7 @@ def _shared_names_in_dotenv() -> list[str]:
 
 
 def _names_dotenv(config: str) -> bool:
-    file = read_graph_config(Path(config)).env_file if config else None
+    file = read_project(Path(config)).env_file
     return file is not None and file.resolve() == _DOTENV.resolve()
 
 
@@ -84,6 +84,11 @@ def describe_database(home: Home) -> str:
 
 def text(name: str, default: str = "") -> str:
     return os.environ.get(name, "").strip() or default
+
+
+def configs() -> list[str]:
+    """The path of each project's `langgraph.json`."""
+    return [path.strip() for path in text("MEREHAVEN_CONFIG").split(os.pathsep) if path.strip()]
 
 
 def words(name: str) -> list[str]:

@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from .home import Home
 
-_NAMES = ("MEREHAVEN_DEMO", "MEREHAVEN_CONFIG")
+_NAMES = ("MEREHAVEN_DEMO", "MEREHAVEN_CONFIG", "MEREHAVEN_PYTHON")
 _FILE = "hosting.json"
 
 
@@ -18,7 +18,7 @@ def remember(home: Home) -> None:
 
 def recall(home: Home) -> None:
     """Put what the home last hosted into the environment, unless that is set or the file cannot be read."""
-    with suppress(OSError, ValueError, LookupError, TypeError):
+    with suppress(OSError, ValueError, AttributeError, TypeError):
         known = json.loads((home.path / _FILE).read_text())
         for name in _NAMES:
-            os.environ[name] = os.environ.get(name) or known[name]
+            os.environ[name] = os.environ.get(name) or known.get(name, "")

@@ -9,7 +9,8 @@ import structlog
 from structlog.typing import EventDict
 
 from reviews.domain.masking import mask_text
-from reviews.runtime.graph_errors import frames_of
+from reviews.runner.graph_errors import frames_of
+from reviews.runtime import catalog
 
 _OURS = ("merehaven", "reviews")
 _EXTRAS = ("duration_ms", "person_id", "status")
@@ -19,9 +20,10 @@ _UNSAFE = re.compile(r"\bmh_[\w-]{20,}|(?<=Bearer )\S{16,}|(?<=DETAIL:).*|(?<=in
 
 
 def _secrets() -> set[str]:
-    """The environment's secrets. They are read each time, since a hosted graph's own keys are added later."""
-    found = {value for name, value in os.environ.items() if _SECRET_NAME.search(name)}
-    in_urls = {match[2] for value in os.environ.values() if "://" in value for match in _URL_PASSWORD.finditer(value)}
+    """The environment's secrets. Each project's count too, so they are read each time."""
+    variables = [pair for each in (os.environ, *catalog.environments) for pair in each.items()]
+    found = {value for name, value in variables if _SECRET_NAME.search(name)}
+    in_urls = {match[2] for _, value in variables if "://" in value for match in _URL_PASSWORD.finditer(value)}
     return {secret for secret in found | in_urls | set(map(unquote, in_urls)) if len(secret) >= 12}
 
 

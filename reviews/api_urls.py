@@ -17,6 +17,8 @@ urlpatterns = [
     path("threads/", threads.Threads.as_view()),
     path("threads/<uuid:id>/", threads.ThreadDetail.as_view()),
     path("threads/<uuid:id>/input/", threads.ThreadInput.as_view()),
+    path("threads/<uuid:id>/events/", threads.ThreadEvents.as_view()),
+    path("threads/<uuid:id>/cancel/", threads.CancelThread.as_view()),
     path("reviews/", reviews.Reviews.as_view()),
     path("reviews/claim-next/", reviews.ClaimNext.as_view()),
     path("reviews/<uuid:id>/", reviews.ReviewDetail.as_view()),

@@ -1,52 +1,62 @@
 """Celery tasks. They carry ids only, and may be lost or repeated without harm."""
 
 import logging
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from uuid import UUID
 
 from celery import current_task, shared_task
-from structlog.contextvars import bind_contextvars, clear_contextvars
+from structlog.contextvars import clear_contextvars
 
 from .connections.poll import poll
 from .core import background, tracing
-from .models import Part
+from .models import Part, Precedence
 from .monitoring import heartbeats
 from .notifications.senders import start_sender
-from .threads.advance import advance
+from .runtime.hosted import history
+from .threads.dispatch import dispatcher
 
 logger = logging.getLogger(__name__)
 
 
 @contextmanager
 def _observed(**ids: str) -> Iterator[None]:
-    """Log and trace a task, under the id of the request that enqueued it."""
     name = current_task.name
-    headers = current_task.request.headers or {}
-    began = time.monotonic()
-    bind_contextvars(**ids, **{key: headers[key] for key in headers.keys() & {"request_id"}})
     try:
-        with tracing.span(name, "CONSUMER", parent=headers):
+        with tracing.task(name, current_task.request.headers or {}, **ids):
             yield
-        logger.info("%s", name, extra={"duration_ms": round(1000 * (time.monotonic() - began))})
     except Exception:
-        logger.exception("%s failed. The sweeper will enqueue it again.", name)
+        logger.exception("%s failed.", name)
     finally:
         clear_contextvars()
 
 
-@shared_task(name=background.RUN)
-def run(thread_id: str) -> None:
-    with _observed(thread_id=thread_id):
-        advance(thread_id=UUID(thread_id))
+def _notice(precedence: Precedence, agent_id: str, thread_id: str | None) -> None:
+    """Hand an agent's work to the dispatcher. The sweeper names no thread."""
+    if thread_id:
+        dispatcher().remember(UUID(thread_id), current_task.request.headers or {})
+    dispatcher().notice(UUID(agent_id), precedence)
 
 
 @shared_task(name=background.DELIVER)
-def deliver(thread_id: str) -> None:
-    """Do the same as `run`, under a name that has its own worker threads, so that new runs cannot delay it."""
-    with _observed(thread_id=thread_id):
-        advance(thread_id=UUID(thread_id))
+def deliver(agent_id: str, thread_id: str | None = None) -> None:
+    _notice(Precedence.DELIVERY, agent_id, thread_id)
+
+
+@shared_task(name=background.RUN)
+def run(agent_id: str, thread_id: str | None = None) -> None:
+    _notice(Precedence.SINGLE, agent_id, thread_id)
+
+
+@shared_task(name=background.BATCH)
+def run_batch(agent_id: str, thread_id: str | None = None) -> None:
+    _notice(Precedence.BATCH, agent_id, thread_id)
+
+
+@shared_task(name=background.READ)
+def read_history(request_id: str) -> None:
+    with _observed():
+        history.answer(UUID(request_id))
 
 
 @shared_task(name=background.POLL)

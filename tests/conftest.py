@@ -29,7 +29,7 @@ def pytest_itemcollected(item):
 def django_db_setup(django_db_blocker):
     from merehaven.schema import set_up_database
     from merehaven.stack.postgres import Cluster
-    from reviews.runtime import database
+    from reviews.runtime.agents import close_runtimes
 
     with Cluster(settings.MEREHAVEN_HOME).in_use():
         with django_db_blocker.unblock():
@@ -40,7 +40,7 @@ def django_db_setup(django_db_blocker):
                 cursor.execute("SELECT pg_reload_conf()")
         gc.freeze()  # Or else each full collection walks all that has been imported.
         yield
-        database.close()
+        close_runtimes()
         connection.close()
         connection.close_pool()
 

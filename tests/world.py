@@ -4,6 +4,7 @@ import sys
 import threading
 import types
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property
 from itertools import count
@@ -16,7 +17,7 @@ from django.utils import timezone
 from agents.bank.models import Movement
 from reviews.accounts import people
 from reviews.accounts.teams import ensure_team
-from reviews.connections.register import register_hosted
+from reviews.connections.register import mark_the_rest_unavailable, register_hosted
 from reviews.core.lookups import find_agent
 from reviews.domain.agent_settings import AgentSettings
 from reviews.domain.decisions import Submission
@@ -24,13 +25,15 @@ from reviews.domain.errors import Refusal
 from reviews.models import ActorType, Agent, Person, Review, Thread
 from reviews.queue import claim
 from reviews.queue.decide import decide
-from reviews.runtime import catalog
-from reviews.runtime.configfiles import GraphSource, read_graph_config
+from reviews.runner.sources import GraphSource
+from reviews.runtime import catalog, leases
+from reviews.runtime.agents import runtime_for
+from reviews.runtime.configfiles import read_project
 from reviews.threads import start
 from reviews.threads.advance import advance
 
 CONFIG = Path(__file__).parent / "graphs/langgraph.json"
-OUTSIDE = {source.name: source for source in read_graph_config(CONFIG).graphs}
+OUTSIDE = {source.name: source for source in read_project(CONFIG).graphs}
 SANDBOX = catalog.sources()
 OPERATOR = ActorType.OPERATOR
 
@@ -68,7 +71,7 @@ class World:
             source = GraphSource(name, f"{_made_here.__name__}:{variable}", own_folders=(Path(__file__).parent,))
         if source:
             catalog.add(replace(source, settings=AgentSettings.model_validate(declared)))
-        register_hosted(now=timezone.now())
+        mark_the_rest_unavailable([agent.name for agent in register_hosted(now=timezone.now())])
         return Agent.objects.get(name=name)
 
     def start(self, name, value=None, *, run=True, **about):
@@ -85,6 +88,16 @@ class World:
         for thread_id in Thread.objects.exclude(wake_at=None).order_by("created_at").values_list("pk", flat=True):
             advance(thread_id=thread_id)
         return thread and Thread.objects.get(pk=thread.pk)
+
+    @contextmanager
+    def holding(self, thread):
+        """Be another worker, which holds the thread's lease."""
+        lease = leases.take(thread.pk, thread.agent_id)
+        try:
+            with runtime_for(thread.agent).open(thread, lease) as runner:
+                yield runner
+        finally:
+            leases.release(lease)
 
     def open_reviews(self, thread):
         return list(Review.objects.filter(pause__thread=thread, status="open").order_by("number"))

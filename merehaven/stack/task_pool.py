@@ -1,6 +1,5 @@
-"""A Celery pool with separate threads for each task, so that long runs cannot keep deliveries waiting."""
+"""A Celery pool with separate threads for each task, so that a slow kind cannot keep another waiting."""
 
-import threading
 from collections import defaultdict
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -9,20 +8,14 @@ from typing import Any
 from celery.concurrency.base import apply_target
 from celery.concurrency.thread import ApplyResult, TaskPool  # type: ignore[attr-defined]
 
-from reviews.core.background import DELIVER
 from reviews.notifications.senders import wait_for_senders
-
-# A delivery runs its graph on to the next pause, so it can be long too. Those behind it then take spare threads.
-_PATIENCE_SECONDS = 2
-_WITH_SPARES = 4
+from reviews.threads.dispatch import dispatcher
 
 
 class PerTaskPool(TaskPool):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self._executors: dict[str, ThreadPoolExecutor] = defaultdict(lambda: ThreadPoolExecutor(self.limit))
-        self._executors[DELIVER] = ThreadPoolExecutor(_WITH_SPARES * self.limit)
-        self._turns = threading.Semaphore(self.limit)
 
     def on_apply(
         self,
@@ -33,21 +26,13 @@ class PerTaskPool(TaskPool):
         accept_callback: Callable[..., Any] | None = None,
         **_: Any,
     ) -> ApplyResult:
-        task_name = args[0] if args else ""
-        apply: Callable[..., None] = self._in_turn if task_name == DELIVER else apply_target
-        return ApplyResult(self._executors[task_name].submit(apply, target, args, kwargs, callback, accept_callback))
-
-    def _in_turn(self, *task: Any) -> None:
-        has_turn = self._turns.acquire(timeout=_PATIENCE_SECONDS)
-        try:
-            apply_target(*task)
-        finally:
-            if has_turn:
-                self._turns.release()
+        executor = self._executors[args[0] if args else ""]
+        return ApplyResult(executor.submit(apply_target, target, args, kwargs, callback, accept_callback))
 
     def on_stop(self) -> None:
         for wait in (False, True):
             for executor in self._executors.values():
                 executor.shutdown(wait=wait, cancel_futures=True)
+        dispatcher().wait_for_runs()
         wait_for_senders()
         super().on_stop()

@@ -13,7 +13,8 @@ from importlib import import_module
 from pathlib import Path
 
 from reviews.domain.errors import Conflict, Invalid, Refusal
-from reviews.runtime.configfiles import read_graph_config
+from reviews.runtime.catalog import read_projects
+from reviews.runtime.configfiles import interpreter_path
 
 from .. import environment
 from ..arguments import Parser
@@ -27,7 +28,10 @@ _HOST = "127.0.0.1"
 def _parse(arguments: Sequence[str]) -> argparse.Namespace:
     parser = Parser("up", f"Run everything on {_HOST} until Ctrl-C.")
     parser.add_argument("--demo", action="store_true", help="with the sandbox bank, its agents and one-click sign-in")
-    parser.add_argument("--config", metavar="langgraph.json", help="host the graphs that this file names")
+    parser.add_argument(
+        "--config", action="append", metavar="langgraph.json", help="host this project’s graphs; once for each project"
+    )
+    parser.add_argument("--python", metavar="PATH", help="the interpreter of each project that names none")
     parser.add_argument("--port", type=int, default=8000, metavar="N", help="default 8000; 0 picks a free one")
     options = parser.parse_args(arguments)
     if not 0 <= options.port <= 65535:
@@ -38,11 +42,7 @@ def _parse(arguments: Sequence[str]) -> argparse.Namespace:
 def run(arguments: Sequence[str]) -> None:
     options = _parse(arguments)
     home = Home.find(demo=options.demo)
-    if config := options.config or environment.text("MEREHAVEN_CONFIG"):
-        if read_graph_config(Path(config)).python:
-            print("merehaven: “python” in merehaven.json is not used. Graphs run on this interpreter.", file=sys.stderr)
-        environment.require_own_addresses(config)
-        os.environ["MEREHAVEN_CONFIG"] = str(Path(config).absolute())
+    _choose_projects(options)
     os.environ[SETTING] = str(home.path)
     os.environ["MEREHAVEN_DEMO"] = str(options.demo)
     os.environ["MEREHAVEN_LOG_LEVEL"] = environment.text("MEREHAVEN_LOG_LEVEL", "warning")
@@ -76,6 +76,20 @@ def run(arguments: Sequence[str]) -> None:
         _progress("Stopping…")
 
 
+def _choose_projects(options: argparse.Namespace) -> None:
+    """Check the projects' files, and name them in the environment that every child gets."""
+    configs = options.config or environment.configs()
+    python = options.python or environment.text("MEREHAVEN_PYTHON")
+    read_projects(configs, python)
+    paths = [str(Path(config).absolute()) for config in configs]
+    for config, path in zip(configs, paths, strict=True):
+        environment.require_own_addresses(config)
+        if os.pathsep in path:
+            raise Invalid(f"{path} cannot be hosted, since its path has a “{os.pathsep}” in it.")
+    os.environ["MEREHAVEN_CONFIG"] = os.pathsep.join(paths)
+    os.environ["MEREHAVEN_PYTHON"] = python and interpreter_path(python, Path.cwd())
+
+
 def _progress(text: str) -> None:
     """Print progress on a terminal only, so that in a log a failed start stays one line."""
     if sys.stderr.isatty():
@@ -106,7 +120,7 @@ def _listen(port: int) -> socket.socket:
 
 def _prepare(children: list[Child], stop: _StopSignal) -> None:
     """Run `prepare` in a child, so that this process never holds Django or anyone's graphs in memory."""
-    child = Child("prepare")
+    child = Child("prepare", "--alone")
     children.append(child)
     while child.exit_code() is None and not stop.received:
         time.sleep(0.05)

@@ -48,6 +48,14 @@ class AnyJSON(serializers.JSONField):
         return data
 
 
+@extend_schema_field({"type": "object"})
+class AnyObject(serializers.JSONField):
+    def to_internal_value(self, data: Any) -> Any:
+        if not isinstance(data, dict):
+            raise serializers.ValidationError("This must be an object.")
+        return data
+
+
 class Note(Serializer):
     message = Text()
 
@@ -109,7 +117,7 @@ def _validated(shape: type[Serializer], given: Mapping[str, Any]) -> dict[str, A
     return dict(serializer.validated_data)
 
 
-def documented(summary: str, responses: Mapping[int, Any], **more: Any) -> Callable[[F], F]:
+def documented(summary: str, responses: Mapping[Any, Any], **more: Any) -> Callable[[F], F]:
     problems = {(status, MEDIA_TYPE): _PROBLEM for status in (400, 401, 403, 404, 409, 413, 415, 429, 503)}
     return extend_schema(summary=summary, responses={**responses, **problems}, **more)
 

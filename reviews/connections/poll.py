@@ -12,10 +12,9 @@ from ..controls.queries import is_restore_stopped
 from ..core import background
 from ..core.locks import lock_thread
 from ..models import ActorType, Agent, Server, Thread, ThreadStatus
-from ..runtime import database
-from ..runtime.agents import runtime_for
 from ..runtime.base import Busy, Gone, Unreachable
-from ..runtime.locks import poll_lock_name
+from ..runtime.locks import polling
+from ..runtime.remote.runtime import RemoteRuntime
 from ..runtime.remote.server import AgentServer, ThreadRow, Throttled
 from .connect import count_older, learn_inputs, register_graphs
 
@@ -30,7 +29,7 @@ def poll(*, server_id: UUID) -> None:
     if is_restore_stopped():
         return
     try:
-        with database.borrow(lock=poll_lock_name(server_id)):
+        with polling(server_id):
             if server := Server.objects.filter(pk=server_id, is_active=True).first():
                 _poll(server, timezone.now())
     except Busy:
@@ -109,16 +108,15 @@ def _notice(agent: Agent, row: ThreadRow, stops_after_a_node: Callable[[str], bo
 def _is_paused(agent: Agent, row: ThreadRow, stops_after_a_node: Callable[[str], bool]) -> bool:
     if not (row.status == "idle" and (row.hides_breakpoints or stops_after_a_node(row.graph_id))):
         return row.status == "interrupted"
+    assert agent.server is not None
     try:
-        with runtime_for(agent).read(row.id) as reader:
-            return bool(reader.state().interrupts)
+        return bool(RemoteRuntime(agent.server, agent.graph_id).thread(row.id).state().interrupts)
     except (Busy, Gone):
         return False
     except Throttled:
         raise
     except Unreachable:
         # If only this thread is at fault, take it in: it then shows its own cause, and holds up no other.
-        assert agent.server is not None
         AgentServer(agent.server.url, agent.server.api_key_variable).require_answer()
         return True
 

@@ -1,22 +1,29 @@
 """Registering agents. A new one needs no set-up: every proposal goes to one reviewer of General."""
 
+import secrets
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
 from django.db import transaction
 
+from ..core.locks import AdvisoryLock, take_advisory_lock
 from ..core.receipts import Actor, append
 from ..domain.checklists import Check
 from ..domain.errors import Conflict
+from ..domain.schemas import field_types
 from ..domain.words import label
 from ..models import GENERAL, ActorType, Agent, Policy, ReceiptKind, Server, Team, Thread, ThreadStatus
 from ..policy.agent_settings import declare
 from ..policy.checklists import ensure_checklist
 from ..policy.publish import put_in_force
 from ..rules.terms import Rule
+from ..runner.messages import GraphInfo
+from ..runner.sources import GraphSource
 from ..runtime import catalog
 from ..runtime.agents import hosted_agents, runtime_for
+from ..runtime.configfiles import Project
+from ..runtime.hosted.introspection import inspect_graph
 
 DEFAULT_CHECKLIST = "Default"
 _DEFAULT_CHECKS = (
@@ -73,24 +80,48 @@ def _draft(agent: Agent, terms: FirstPolicy) -> Policy:
 
 
 def register_hosted(*, now: datetime) -> list[Agent]:
-    """Load every configured graph, then register them. One broken graph means that nothing changes."""
-    from ..runtime.hosted.introspection import inspect_graph
-
-    graphs = {source: inspect_graph(source) for source in catalog.sources().values()}
-    agents = []
+    """Load every graph that this process has, then register them. One broken graph means that nothing changes."""
+    projects = [(project, _store_part_for(project)) for project in catalog.projects()]
+    graphs = {
+        source.name: inspect_graph(project, source, store_part=part)
+        for project, part in projects
+        for source in project.graphs
+    }
     with transaction.atomic():
-        for source, found in graphs.items():
-            _check_waiting_threads(source.name, found.nodes, now)
-        for source, found in graphs.items():
-            agent = register_agent(name=source.name, purpose=source.description, now=now)
-            agent.is_available = True
-            agent.input_schema = found.input_schema
-            agent.input_fields = found.input_fields
-            agent.save(update_fields=["is_available", "input_schema", "input_fields"])
-            declare(agent=agent, settings=source.settings, by=ActorType.OPERATOR, now=now)
-            agents.append(agent)
-        hosted_agents().exclude(pk__in=[agent.pk for agent in agents]).update(is_available=False)
-    return agents
+        take_advisory_lock(AdvisoryLock.REGISTERING)
+        for name, found in graphs.items():
+            _check_waiting_threads(name, found.nodes, now)
+        return [_register(project, each, graphs[each.name], now) for project, _ in projects for each in project.graphs]
+
+
+def _register(project: Project, source: GraphSource, found: GraphInfo, now: datetime) -> Agent:
+    agent = register_agent(name=source.name, purpose=source.description, now=now)
+    changes = {
+        "is_available": True,
+        "input_schema": found.input_schema,
+        "input_fields": field_types(found.input_shape),
+        "context_schema": found.context_schema,
+        "project": project.name,
+        "store": agent.store or _store_part_for(project),
+        "checkpoint_expiry": project.checkpoint_expiry,
+    }
+    Agent.objects.filter(pk=agent.pk).update(**changes)
+    agent.refresh_from_db()
+    declare(agent=agent, settings=source.settings, by=ActorType.OPERATOR, now=now)
+    return agent
+
+
+def _store_part_for(project: Project) -> str:
+    """The part of the store that the project's other graphs use, or else a new one.
+
+    Folders are renamed and share names, so a project is known by its graphs.
+    """
+    known = hosted_agents().filter(name__in=[source.name for source in project.graphs]).exclude(store="")
+    return known.order_by("name").values_list("store", flat=True).first() or secrets.token_hex(8)
+
+
+def mark_the_rest_unavailable(names: Collection[str]) -> None:
+    hosted_agents().exclude(name__in=names).update(is_available=False)
 
 
 def _check_waiting_threads(name: str, nodes: Collection[str], now: datetime) -> None:

@@ -1,5 +1,6 @@
 """Enqueueing Celery tasks. The database already holds the work, so a lost message costs only a delay."""
 
+import hashlib
 import logging
 import time
 from datetime import datetime, timedelta
@@ -9,16 +10,20 @@ from celery import current_app
 from django.db import transaction
 
 from ..domain.errors import describe_error
-from ..models import Thread
+from ..models import Agent, Precedence, Thread
 from . import tracing
 
 RUN = "reviews.run"
 DELIVER = "reviews.deliver"
+BATCH = "reviews.batch"
+READ = "reviews.read"
 POLL = "reviews.poll"
 SEND = "reviews.send"
 BEAT = "reviews.beat"
 
+TASK_FOR = {Precedence.DELIVERY: DELIVER, Precedence.SINGLE: RUN, Precedence.BATCH: BATCH}
 ENQUEUE_AGAIN_AFTER = timedelta(seconds=5)
+_PRECEDENCE_OF = {task: precedence for precedence, task in TASK_FOR.items()}
 _BACK_OFF_SECONDS = 3
 
 logger = logging.getLogger(__name__)
@@ -26,15 +31,26 @@ logger = logging.getLogger(__name__)
 _skip_until = 0.0
 
 
-def enqueue(task: str, *row_ids: UUID) -> None:
+def queue_of(agent_name: str) -> str:
+    """The queue of a hosted agent. Only the workers that have its project take from it."""
+    return f"merehaven.{hashlib.sha256(agent_name.encode()).hexdigest()[:16]}"
+
+
+def enqueue(task: str, *row_ids: UUID, agent: Agent | None = None) -> None:
+    """Send a task once the transaction has committed, to a worker that can run the `agent` if one is given."""
+    # Any worker can say of an agent that is not available that its threads must wait.
+    needs_its_project = agent is not None and agent.server_id is None and agent.is_available
+    queue = queue_of(agent.name) if agent and needs_its_project else None
+
     def send() -> None:
         global _skip_until
-        # Skip a broker that has just failed, or a sweep would wait for it once for each thread and delay deadlines.
+        # Skip a broker that has just failed, or a sweep would wait for it once for each task and delay deadlines.
         if time.monotonic() < _skip_until:
             return
         try:
             arguments = [str(row_id) for row_id in row_ids]
-            current_app.send_task(task, arguments, headers=tracing.headers(), retry=False, ignore_result=True)
+            headers = tracing.headers()
+            current_app.send_task(task, arguments, queue=queue, headers=headers, retry=False, ignore_result=True)
         except Exception as error:  # Each broker has its own errors, and none may undo a committed change.
             _skip_until = time.monotonic() + _BACK_OFF_SECONDS
             logger.warning("The broker took no message; the sweeper will enqueue it again. %s", describe_error(error))
@@ -42,9 +58,16 @@ def enqueue(task: str, *row_ids: UUID) -> None:
     transaction.on_commit(send)
 
 
+def announce_work(thread: Thread) -> None:
+    """Tell a worker that this thread has work."""
+    enqueue(TASK_FOR[Precedence(thread.precedence)], thread.agent_id, thread.pk, agent=thread.agent)
+
+
 def wake(thread: Thread, task: str, *, now: datetime) -> None:
-    """Mark a new or a locked thread as having work, saving it, and enqueue the task once that has committed."""
-    thread.wake_at = now + ENQUEUE_AGAIN_AFTER
+    """Mark a new or a locked thread as having work, saving it. Work that it has already keeps its place."""
+    precedence = _PRECEDENCE_OF[task]
+    thread.precedence = min(precedence, thread.precedence) if thread.wake_at else precedence
+    thread.wake_at = min(thread.wake_at or now, now)
     thread.updated_at = now
     thread.save()
-    enqueue(task, thread.pk)
+    announce_work(thread)

@@ -27,6 +27,7 @@ class AdvisoryLock(IntEnum):
     CONTROLS = 1
     ERASURE = 2
     COUNTING = 3
+    REGISTERING = 10
 
 
 def take_advisory_lock(lock: AdvisoryLock, *, is_shared: bool = False) -> None:

@@ -1,5 +1,7 @@
 """Optional OpenTelemetry spans. They hold names, ids and counts: never a message, an argument or an error's text."""
 
+import logging
+import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -82,3 +84,13 @@ def headers() -> dict[str, str]:
 
         TraceContextTextMapPropagator().inject(carried)
     return carried
+
+
+@contextmanager
+def task(name: str, carried: Mapping[str, str], **ids: str) -> Iterator[None]:
+    """Log and trace a piece of background work, under the request whose `headers()` its message `carried`."""
+    began = time.monotonic()
+    bind_contextvars(**ids, **{key: carried[key] for key in carried.keys() & {"request_id"}})
+    with span(name, "CONSUMER", parent=carried):
+        yield
+    logging.getLogger("reviews.tasks").info("%s", name, extra={"duration_ms": round(1000 * (time.monotonic() - began))})

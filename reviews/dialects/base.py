@@ -9,7 +9,7 @@ from ..domain.decisions import Submission
 from ..domain.mappings import AnswerMapping
 from ..domain.proposals import Evidence, Proposal
 from ..domain.threads import Interrupt, Reply
-from ..domain.values import Json, members
+from ..domain.values import Json, content_of, members
 
 QUESTION_KEYS = ("question", "prompt", "message", "title", "instruction", "task")
 
@@ -58,7 +58,7 @@ def own(raw: Any, *path: str | int) -> Any:
     """A part of the payload in the agent's own types, whether it used dicts or models."""
     for step in path:
         parts = members(raw)
-        raw = raw[int(step)] if parts is None else parts[str(step)]
+        raw = content_of(raw)[int(step)] if parts is None else parts[str(step)]
     return raw
 
 

@@ -8,7 +8,7 @@ from ..domain.decisions import Submission
 from ..domain.proposals import Action, DecisionType, Frozen, Proposal
 from ..domain.schemas import TEXT, infer_schema
 from ..domain.threads import Resume
-from ..domain.values import Json, JsonObject, members, restore
+from ..domain.values import Json, JsonObject, content_of, members, restore
 from ..domain.words import label
 from .base import Answer, Dialect, described, own
 
@@ -47,7 +47,8 @@ class AgentInbox(Dialect):
 
 
 def _listed(payload: Json) -> Sequence[Json]:
-    return payload if isinstance(payload, list | tuple) else [payload]
+    items = content_of(payload)
+    return items if isinstance(items, list | tuple) else [payload]
 
 
 def _own_args(asked: object) -> object:

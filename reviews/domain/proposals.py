@@ -6,7 +6,6 @@ from decimal import Decimal
 from enum import StrEnum
 from typing import ClassVar, Literal
 
-from babel.numbers import get_currency_precision
 from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, field_validator
 
 from .content import Classified
@@ -59,6 +58,8 @@ class Money(Frozen):
 
     @classmethod
     def of(cls, value: Decimal, currency: str, *, minor_units: bool = False) -> "Money":
+        from babel.numbers import get_currency_precision  # Not at the top: runners import this module.
+
         return cls(value=value.scaleb(-get_currency_precision(currency)) if minor_units else value, currency=currency)
 
 

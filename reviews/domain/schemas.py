@@ -5,12 +5,10 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from datetime import date, datetime, time
 from decimal import Decimal
-from enum import Enum, Flag
 from fractions import Fraction
 from functools import lru_cache, partial
 from typing import Any
 from urllib.parse import quote, unquote
-from uuid import UUID
 
 from jsonschema import Draft202012Validator, FormatChecker, SchemaError, ValidationError, validators
 from jsonschema.exceptions import best_match
@@ -20,7 +18,7 @@ from referencing import Registry
 from referencing.exceptions import Unresolvable
 
 from .amounts import UnreadableNumber, format_money, in_minor_units, parse_number
-from .values import Json, JsonObject, as_text, members, to_json
+from .values import Json, JsonObject, StandIn, as_text, members, scalar_schema
 from .words import label, listed, shorten
 
 MONEY = "x-money"
@@ -45,7 +43,6 @@ _FORMAT_TESTS: dict[str, Callable[[str], object]] = {
     "time": lambda text: ":" in text and time.fromisoformat(text),
     "decimal": lambda text: Decimal(text).is_finite(),
 }
-_FORMAT_OF = {datetime: "date-time", date: "date", time: "time", UUID: "uuid", Decimal: "decimal"}
 
 
 def has_format(name: str, value: Json) -> bool:
@@ -203,6 +200,8 @@ def _single_type(schema: JsonObject, root: JsonObject) -> str:
 
 def infer_schema(value: object) -> JsonObject:
     """A schema under which an edit keeps the keys and the types that the agent used, JSON's or Python's."""
+    if isinstance(value, StandIn):
+        return infer_schema(value.content) if value.schema is None else value.schema
     if (parts := members(value)) is not None:
         properties = {key: infer_schema(item) for key, item in parts.items()}
         closed = {"properties": properties, "required": list(parts), "additionalProperties": False}
@@ -213,15 +212,7 @@ def infer_schema(value: object) -> JsonObject:
             kinds = [{"type": "number"} if kind == {"type": "integer"} else kind for kind in kinds]
         alike = kinds and all(kind == kinds[0] for kind in kinds)
         return {"type": "array"} | ({"items": kinds[0]} if alike else {})
-    if isinstance(value, Enum) and not isinstance(value, Flag):
-        return {"enum": [to_json(member) for member in type(value)]}
-    shown = to_json(value)
-    if type(value) in _FORMAT_OF and not (isinstance(value, Decimal) and not value.is_finite()):
-        return {"type": "string", "format": _FORMAT_OF[type(value)]}
-    if isinstance(value, int) and not isinstance(value, Enum) and isinstance(shown, str):
-        return {"type": "string", "pattern": "^-?[0-9]+$"}
-    names: dict[type, str] = {bool: "boolean", int: "integer", float: "number", str: "string"}
-    return {"type": names[type(shown)]} if type(shown) in names else {}
+    return scalar_schema(value)
 
 
 def field_name(prefix: str, path: Iterable[str | int]) -> str:

@@ -11,8 +11,14 @@ from .reasking import Shown
 from .values import Json
 from .words import listed
 
+USUAL_STEP_LIMIT = 100
+"""For a graph that has no `recursion_limit` of its own, unless the operator sets a limit."""
 APPROVAL_NODE = "HumanInTheLoopMiddleware.after_model"
 """The node in which LangChain's middleware asks for decisions and reads them. It never acts."""
+EFFECT = "merehaven_effect"
+"""In the metadata of each node that `add_effect` adds: the action that it carries out, under the idempotency key."""
+KEY_LISTENER = "__merehaven_key_listener"
+"""In a hosted node's `configurable`: a function to call when the node takes an idempotency key."""
 
 
 class Finding(StrEnum):

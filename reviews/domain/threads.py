@@ -18,7 +18,7 @@ class Interrupt:
 
     id: str
     raw: object
-    """The payload in the agent's own Python types."""
+    """The payload in the agent's own Python types or, outside its runner, with a StandIn for each."""
     node: str = ""
     response_schema: JsonObject | None = None
     tool_schemas: Mapping[str, JsonObject] = field(default_factory=dict)

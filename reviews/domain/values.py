@@ -15,11 +15,10 @@ from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import suppress
 from datetime import date, datetime, time
 from decimal import Decimal
-from enum import Enum
+from enum import Enum, Flag
 from typing import Any, TypeAlias
 from uuid import UUID
 
-import rfc8785
 from pydantic import BaseModel
 
 from .errors import Invalid
@@ -30,18 +29,37 @@ JsonObject: TypeAlias = dict[str, Any]
 
 MAX_DEPTH = 32
 MAX_EXACT_INTEGER = 2**53 - 1
-_CUT_OFF_DEPTH = 2 * MAX_DEPTH
+CUT_OFF_DEPTH = 2 * MAX_DEPTH
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+_FORMAT_OF = {datetime: "date-time", date: "date", time: "time", UUID: "uuid", Decimal: "decimal"}
+
+
+@dataclasses.dataclass(frozen=True)
+class StandIn:
+    """Takes the place of a part of a payload that has one of the agent's own types, and so stays in its runner."""
+
+    path: tuple[str | int, ...]
+    """Where the real value lies in the payload."""
+    content: Any
+    """The value as JSON. Its members or items may be stand-ins in their turn."""
+    schema: JsonObject | None = None
+    """For a value with no parts: the schema under which an edit keeps its type."""
+
+
+def content_of(value: Any) -> Any:
+    return value.content if isinstance(value, StandIn) else value
 
 
 def to_json(value: object, _depth: int = 0) -> Json:
     """Any Python value as JSON. Never raises."""
-    if _depth > _CUT_OFF_DEPTH:
+    if _depth > CUT_OFF_DEPTH:
         return "(nested too deeply to show)"
     if type(value) is str:  # Most values are, and the checks below would be most of the work.
         return storable(value)
     if value is None or type(value) is bool:
         return value
+    if isinstance(value, StandIn):
+        return to_json(value.content, _depth)
     if isinstance(value, Enum):
         value = value.value
     if (parts := members(value, _depth)) is not None:
@@ -49,13 +67,15 @@ def to_json(value: object, _depth: int = 0) -> Json:
     if isinstance(value, list | tuple | deque):
         return [to_json(item, _depth + 1) for item in value]
     if isinstance(value, set | frozenset):
-        return sorted((to_json(item, _depth + 1) for item in value), key=canonical)
+        return sorted((to_json(item, _depth + 1) for item in value), key=in_order)
     return _scalar(value)
 
 
 def members(value: object, _depth: int = 0) -> dict[str, Any] | None:
     """The parts of a mapping, a model or a dataclass under their JSON names. None for any other value."""
-    if isinstance(value, BaseModel):
+    if isinstance(value, StandIn):
+        value = value.content
+    elif isinstance(value, BaseModel):
         value = dict(iter(value))  # Without `iter`, a field called "keys" would be taken for the method.
     elif dataclasses.is_dataclass(value) and not isinstance(value, type):
         value = {field.name: getattr(value, field.name, None) for field in dataclasses.fields(value)}
@@ -87,6 +107,19 @@ def _scalar(value: object) -> Json:
         return f"(a {type(value).__name__} that cannot be shown)"
 
 
+def scalar_schema(value: object) -> JsonObject:
+    """The schema under which an edit keeps the type of a value that has no parts."""
+    if isinstance(value, Enum) and not isinstance(value, Flag):
+        return {"enum": [to_json(member) for member in type(value)]}
+    shown = to_json(value)
+    if type(value) in _FORMAT_OF and not (isinstance(value, Decimal) and not value.is_finite()):
+        return {"type": "string", "format": _FORMAT_OF[type(value)]}
+    if isinstance(value, int) and not isinstance(value, Enum) and isinstance(shown, str):
+        return {"type": "string", "pattern": "^-?[0-9]+$"}
+    names: dict[type, str] = {bool: "boolean", int: "integer", float: "number", str: "string"}
+    return {"type": names[type(shown)]} if type(shown) in names else {}
+
+
 def storable(text: str) -> str:
     """Text with NUL shown as ␀, and each lone surrogate as its escape."""
     return _UNSTORABLE.sub(lambda found: "␀" if found[0] == "\0" else f"\\u{ord(found[0]):04x}", text)
@@ -96,7 +129,14 @@ def as_text(value: Json) -> str:
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
+def in_order(value: Json) -> str:
+    """A key by which JSON values sort alike in every process."""
+    return json.dumps(value, ensure_ascii=False, sort_keys=True, separators=(",", ":"))
+
+
 def canonical(value: Json) -> bytes:
+    import rfc8785  # Not at the top: runners import this module, and a project may lack the package.
+
     return rfc8785.dumps(value)
 
 
@@ -146,6 +186,8 @@ def restore(edited: Json, original: object) -> object:
     """An edited value in the agent's own types. Untouched parts are the agent's own objects."""
     if same(edited, to_json(original)):
         return original
+    if isinstance(original, StandIn):
+        return dataclasses.replace(original, content=edited)  # Its runner does the rest.
     if isinstance(edited, dict) and (parts := members(original)) is not None:
         return _restore_members(edited, original, parts)
     if isinstance(edited, list) and isinstance(original, list | tuple | set | frozenset) and original:
@@ -174,11 +216,11 @@ def _restore_members(edited: JsonObject, original: Any, parts: dict[str, Any]) -
 def _restore_items(edited: list[Json], original: Collection[Any]) -> object:
     """Restore an edited list. An item that only moved is still the agent's own object."""
     own = list(original)
-    unchanged = {canonical(to_json(item)): item for item in own}
+    unchanged = {in_order(to_json(item)): item for item in own}
     items = []
     for index, item in enumerate(edited):
         here = own[min(index, len(own) - 1)]
-        moved = unchanged.get(canonical(to_json(item)), here)
+        moved = unchanged.get(in_order(to_json(item)), here)
         items.append(here if same(item, to_json(here)) else restore(item, moved))
     if type(original) in (tuple, set, frozenset):
         with suppress(TypeError):  # An edit may have added what a set cannot hold.

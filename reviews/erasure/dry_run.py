@@ -11,9 +11,8 @@ from ..core.access import require_admin
 from ..core.receipts import Actor
 from ..domain.values import Json, canonical, to_json
 from ..domain.words import listed, shorten
-from ..models import CONTROL_KINDS, Alarm, Details, LegalHold, ProbeCase, Receipt, ReceiptKind, Review, Thread
+from ..models import CONTROL_KINDS, Alarm, Details, Lease, LegalHold, ProbeCase, Receipt, ReceiptKind, Review, Thread
 from ..models.content import models_belonging_to, rows_matching
-from ..runtime import locks
 from ..runtime.agents import hosted_agents, runtime_for
 from ..runtime.checkpoints import erasing
 from . import queries as customers
@@ -232,4 +231,4 @@ def _some(threads: list[Thread]) -> str:
 
 def _is_locked(thread: Thread) -> bool:
     """Whether a worker holds the thread. It would write back what had just been erased."""
-    return not locks.is_free(runtime_for(thread.agent).lock_name(thread.graph_thread_id))
+    return Lease.objects.filter(thread=thread).exists()

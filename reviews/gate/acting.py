@@ -12,15 +12,13 @@ from typing import Annotated, Any, TypedDict
 from langgraph.errors import GraphBubbleUp
 from langgraph.graph import END, StateGraph
 
+from ..domain.steps import EFFECT
 from ..domain.values import JsonObject, to_json
 from ..domain.words import label
 from .asking import Answer
 from .reconciling import ask_for_finding, weigh
 from .reporting import effect, outcome
 from .results import Result
-
-EFFECT = "merehaven_effect"
-"""In the metadata of each node that `add_effect` adds: the action that it carries out, under the idempotency key."""
 
 logger = logging.getLogger(__name__)
 

@@ -11,10 +11,8 @@ from pydantic import Field, ValidationError
 from ..dialects.native import GateAnswer, GatePayload
 from ..domain.proposals import DOCUMENT, Action, DecisionType, Evidence, Frozen, Money, RiskName
 from ..domain.schemas import MONEY, MUST
+from ..domain.steps import KEY_LISTENER
 from ..domain.values import Json, JsonObject, to_json
-
-KEY_LISTENER = "__merehaven_key_listener"
-"""In a hosted node's `configurable`: a function to call when the node takes an idempotency key."""
 
 
 class NotApproved(Exception):

@@ -14,11 +14,13 @@ from ..audit.log.notes import BadNote, Head, Keyring, UnknownSigner
 from ..audit.log.tree import keyring
 from ..core import background
 from ..domain.errors import Conflict
-from ..models import BrokerMessage, Deployment, Heartbeat, Part, Tally, TreeHead
+from ..models import BrokerMessage, Deployment, Heartbeat, HistoryRequest, Part, Tally, ThreadEvent, TreeHead
+from ..runtime.hosted.reports import report_projects
 from .queries.heartbeats import BEAT_SECONDS, living
 
 _LONGEST_GAP = timedelta(seconds=2 * BEAT_SECONDS)
 _KEPT = timedelta(days=7)
+_EVENTS_KEPT = timedelta(minutes=10)
 # With no worker, the broker's messages would pile up. The sweeper enqueues again whatever is outstanding.
 _MESSAGES_KEPT = timedelta(minutes=1)
 
@@ -29,11 +31,12 @@ def _this_process() -> str:
 
 def beat(part: Part, *, has_stopped: bool = False) -> None:
     process = _this_process()
+    projects = [each.as_json() for each in report_projects()] if part is Part.WORKER else []
     is_unbroken = Q(has_stopped=False, seen_at__range=(Now() - _LONGEST_GAP, Now()))
     alive_since = Case(When(is_unbroken, then=F("alive_since")), default=Now())
     row = Heartbeat.objects.filter(part=part, process=process)
-    if not row.update(seen_at=Now(), alive_since=alive_since, has_stopped=has_stopped):
-        first = Heartbeat(part=part, process=process, seen_at=Now(), has_stopped=has_stopped)
+    if not row.update(seen_at=Now(), alive_since=alive_since, has_stopped=has_stopped, projects=projects):
+        first = Heartbeat(part=part, process=process, seen_at=Now(), has_stopped=has_stopped, projects=projects)
         Heartbeat.objects.bulk_create([first], ignore_conflicts=True)
 
 
@@ -44,6 +47,8 @@ def beat_as_scheduler() -> None:
         background.enqueue(background.BEAT)
     Heartbeat.objects.filter(seen_at__lt=Now() - _KEPT).delete()
     BrokerMessage.objects.filter(sent_at__lt=Now() - _MESSAGES_KEPT).delete()
+    ThreadEvent.objects.filter(at__lt=Now() - _EVENTS_KEPT).delete()
+    HistoryRequest.objects.filter(asked_at__lt=Now() - _MESSAGES_KEPT).delete()
     Tally.objects.filter(ends_at__lt=Now()).delete()
     Session.objects.filter(expire_date__lt=Now()).delete()
 

@@ -11,6 +11,7 @@ from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 from ..web.middleware import Handler
 from .queries.heartbeats import living
 from .queries.metrics import Metrics
+from .queries.projects import runner_faults, runner_incidents
 from .queries.storage import database_has_room
 
 
@@ -27,7 +28,10 @@ def _health(request: HttpRequest) -> HttpResponse:
 def _readiness(request: HttpRequest) -> HttpResponse:
     parts = {"database": True, "storage": database_has_room()}
     parts |= {part.value: count > 0 for part, count in living().items()}
-    return JsonResponse(parts, status=200 if all(parts.values()) else 503)
+    faults = runner_faults()
+    parts["runners"] = not faults
+    notes = [*faults, *runner_incidents()]
+    return JsonResponse(parts | ({"notes": notes} if notes else {}), status=200 if all(parts.values()) else 503)
 
 
 def _metrics(request: HttpRequest) -> HttpResponse:

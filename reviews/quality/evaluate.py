@@ -18,7 +18,7 @@ from ..runtime import catalog
 from ..runtime.agents import runtime_for
 from ..runtime.base import RunFailed, Runtime, TrialStopped, Unreachable
 from .overrides import ACTED, CaseResult, Override, judge_proposals, stopped_before, why_not_run
-from .queries.overrides import gated_for, unmasked
+from .queries.overrides import gated_for, thread_of, unmasked
 
 _EVALUATIONS_SEARCHED = 200
 
@@ -91,7 +91,7 @@ def _try(agent: Agent, runtime: Runtime, case: Override) -> tuple[CaseResult, li
         return finding, []
     try:
         check_input(case.input, schema=agent.input_schema, fields=agent.input_fields)
-        state = runtime.trial(case.input, gated_for(case, agent.name))
+        state = runtime.trial(case.input, gated_for(case, agent.name), thread_of(case, agent.name))
     except Invalid as refusal:
         return CaseResult(False, f"It does not take this input. {refusal}"), []
     except TrialStopped as stopped:

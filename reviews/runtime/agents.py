@@ -3,7 +3,9 @@
 from django.db.models import QuerySet
 
 from ..models import Agent
+from . import database, leases
 from .base import Runtime
+from .hosted import fleet
 from .hosted.runtime import HostedRuntime
 from .remote.runtime import RemoteRuntime
 
@@ -11,9 +13,16 @@ from .remote.runtime import RemoteRuntime
 def runtime_for(agent: Agent) -> Runtime:
     if agent.server is not None:
         return RemoteRuntime(agent.server, agent.graph_id)
-    return HostedRuntime(agent.name)
+    return HostedRuntime(agent)
 
 
 def hosted_agents() -> QuerySet[Agent]:
     """The agents that get a HostedRuntime, for use in a filter."""
     return Agent.objects.filter(server=None)
+
+
+def close_runtimes() -> None:
+    """End this process's runners, and close its connections. They start again when they are next needed."""
+    fleet.close()
+    leases.close()
+    database.close()

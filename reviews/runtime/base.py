@@ -1,9 +1,5 @@
-"""The interface between Merehaven and an agent, however it is attached. `agents.runtime_for` gives its Runtime.
+"""The interface between Merehaven and an agent, however it is attached. `agents.runtime_for` gives its Runtime."""
 
-There is no method for cancelling: that only changes a thread's status here, after which nothing runs it again.
-"""
-
-import itertools
 from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager
 from typing import Protocol
@@ -12,6 +8,7 @@ from ..domain.steps import Gated, RunTerms
 from ..domain.threads import Checkpoint, Edge, Interrupt, Proceed, Resume, RunAttempt, ThreadState
 from ..domain.values import Json, JsonObject
 from ..models import Thread, Trouble
+from .leases import HeldLease
 
 
 class RunFailed(Exception):
@@ -55,7 +52,11 @@ class TrialStopped(Exception):
 
 
 class Drained(Exception):
-    """This process is stopping, and has left the run at a checkpoint for the next worker."""
+    """The worker or the runner is stopping, and has left the run at a checkpoint for the next."""
+
+
+class Cancelled(Exception):
+    """The thread is being cancelled, and none of its code is running any more."""
 
 
 class Unreachable(Exception):
@@ -68,7 +69,7 @@ class Unreachable(Exception):
 
 
 class Busy(Exception):
-    """Another worker, or another client of the Agent Server, is running this thread."""
+    """The Agent Server is running this thread, or another worker is polling that server."""
 
 
 class Gone(Exception):
@@ -76,17 +77,21 @@ class Gone(Exception):
 
 
 class ThreadReader(Protocol):
-    def state(self) -> ThreadState:
-        """Read the thread's values and pauses. Breakpoints are reported only while it is not running."""
-
     def history(self, limit: int) -> list[Checkpoint]:
         """Read the latest checkpoints, oldest first."""
 
-    def edges(self) -> list[Edge]: ...
+    def edges(self) -> list[Edge]:
+        """Read the graph's edges. Call it after `history`."""
 
 
 class ThreadRunner(ThreadReader, Protocol):
-    """A thread whose lock is held. Each method that runs it returns once the run has paused or ended."""
+    """A thread whose lease is held. Each method that runs it returns once the run has paused or ended."""
+
+    def state(self) -> ThreadState:
+        """Read the thread's values and pauses. Breakpoints are reported only while it is not running."""
+
+    def nodes_run(self, limit: int) -> tuple[str, ...]:
+        """Name the nodes that ran in the latest checkpoints, in order."""
 
     def follow(self, terms: RunTerms) -> None:
         """Apply these terms to every later run."""
@@ -110,7 +115,7 @@ class ThreadRunner(ThreadReader, Protocol):
         """Fill this empty thread from another's checkpoint, and run on."""
 
     def tokens_used(self) -> Mapping[tuple[str, str], int]:
-        """Count the tokens used since the lock was taken, by model and direction. Call it once, at the end."""
+        """Count the tokens used since the thread was opened, by model and direction. Call it once, at the end."""
 
 
 class Runtime(Protocol):
@@ -140,27 +145,20 @@ class Runtime(Protocol):
     def can_ask_skipped_question(self) -> bool:
         """Whether `ask_again` works on a node that ran again without asking its question."""
 
-    def lock_name(self, thread_id: str) -> str:
-        """The name of the advisory lock that `lock` takes."""
+    def open(self, thread: Thread, lease: HeldLease) -> AbstractContextManager[ThreadRunner]:
+        """Open a thread in order to run it."""
 
-    def lock(self, thread_id: str) -> AbstractContextManager[ThreadRunner]:
-        """Open a thread in order to run it. Raises Busy if someone else holds it."""
+    def read(self, thread: Thread) -> AbstractContextManager[ThreadReader]:
+        """Open a thread for reading, with no lease."""
 
-    def read(self, thread_id: str) -> AbstractContextManager[ThreadReader]:
-        """Open a thread for reading, with no lock."""
+    def trial(self, value: Json, gated: Gated, like: Thread | None = None) -> ThreadState:
+        """Run a new thread as far as its first pause, and delete it. Raises TrialStopped before anything gated.
 
-    def trial(self, value: Json, gated: Gated) -> ThreadState:
-        """Run a new thread as far as its first pause, and delete it. Raises TrialStopped before anything gated."""
+        It has the context and the `configurable` of the thread that it is `like`.
+        """
 
     def erase(self, threads: Sequence[Thread]) -> None:
         """Delete the agent's own record of these threads, or queue that, in the caller's transaction."""
 
     def erasure_warning(self, thread_id: str) -> str:
         """What `erase` would delete outside Merehaven, as a sentence with no full stop, or ""."""
-
-
-def nodes_run(history: Sequence[Checkpoint]) -> tuple[str, ...]:
-    """The nodes that have run, in order. A checkpoint's `next` ran if a loop step follows it."""
-    pairs = itertools.pairwise(history)
-    ran = (node for before, after in pairs if after.source == "loop" for node in dict.fromkeys(before.next))
-    return tuple(node for node in ran if not node.startswith("__"))

@@ -1,41 +1,69 @@
-"""Which graphs this installation hosts: those in its `langgraph.json`, and those that an app adds."""
+"""Which graphs this process hosts: those of its projects, and those that an app adds."""
 
-import os
 import sys
+from collections.abc import Sequence
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
 from django.conf import settings
 
 from ..domain.errors import Invalid
-from .configfiles import GraphSource, read_graph_config
+from ..runner.sources import GraphSource
+from .configfiles import Project, interpreter_path, read_project
 
-# An agent's environment must not repoint our own broker, or loosen how checkpoints are read.
-_OURS = ("CELERY_", "DJANGO_SETTINGS_MODULE", "LANGGRAPH_STRICT_MSGPACK")
+SANDBOX = "sandbox"
 
 _added: dict[str, GraphSource] = {}
-
-
-def _is_theirs(name: str) -> bool:
-    # Our Celery app is told its broker under other names, and ignores this one.
-    return name == "CELERY_BROKER_URL" or not name.startswith(_OURS)
+environments: list[dict[str, str]] = []
+"""The variables of each project that has been read, so that its secrets can be kept out of the log."""
 
 
 def add(source: GraphSource) -> None:
+    """Add a graph that needs Django, as the sandbox's do. It gets no process of its own."""
     _added[source.name] = source
 
 
+def configured() -> list[Project]:
+    return _configured(tuple(settings.MEREHAVEN_CONFIG), settings.MEREHAVEN_PYTHON)
+
+
+def projects() -> list[Project]:
+    """The configured projects and, if any graph has been added, one with no interpreter for those."""
+    found = configured()
+    for project in found:
+        if clash := {source.name for source in project.graphs} & _added.keys():
+            raise Invalid(f"{project.name}: “{min(clash)}” is a sandbox agent’s name. Rename your graph.")
+    return [Project(SANDBOX, Path(), tuple(_added.values())), *found] if _added else found
+
+
+def find(agent_name: str) -> tuple[Project, GraphSource] | None:
+    matches = ((project, source) for project in projects() for source in project.graphs if source.name == agent_name)
+    return next(matches, None)
+
+
 def sources() -> dict[str, GraphSource]:
-    configured = _configured(settings.MEREHAVEN_CONFIG) if settings.MEREHAVEN_CONFIG else {}
-    if clash := configured.keys() & _added.keys():
-        raise Invalid(f"{settings.MEREHAVEN_CONFIG}: “{min(clash)}” is a sandbox agent’s name. Rename your graph.")
-    return _added | configured
+    return {source.name: source for project in projects() for source in project.graphs}
 
 
 @cache
-def _configured(path: str) -> dict[str, GraphSource]:
-    """Read the file, and give this process the environment and import path that its graphs expect."""
-    config = read_graph_config(Path(path))
-    os.environ.update({name: value for name, value in config.env.items() if _is_theirs(name)})
-    sys.path[:0] = [str(folder) for folder in config.import_folders if str(folder) not in sys.path]
-    return {source.name: source for source in config.graphs}
+def _configured(paths: tuple[str, ...], python: str) -> list[Project]:
+    found = read_projects(paths, python)
+    environments.extend(project.env for project in found)
+    return found
+
+
+def read_projects(paths: Sequence[str], python: str) -> list[Project]:
+    """Read the files, and give each project an interpreter and a name of its own."""
+    usual = interpreter_path(python, Path.cwd()) if python else sys.executable
+    found: list[Project] = []
+    owners: dict[str, str] = {}
+    for path in dict.fromkeys(paths):
+        project = read_project(Path(path))
+        for source in project.graphs:
+            if owners.setdefault(source.name, path) != path:
+                raise Invalid(f"{owners[source.name]} and {path} both have a graph “{source.name}”. Rename one.")
+        is_taken = project.name in (SANDBOX, *(other.name for other in found))
+        name = f"{project.name[:190]} ({len(found) + 1})" if is_taken else project.name
+        found.append(replace(project, name=name, python=project.python or usual))
+    return found

@@ -1,7 +1,9 @@
 """Reading `langgraph.json`, and the `merehaven.json` and `.env` beside it."""
 
 import io
+import os
 import re
+import shutil
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -11,34 +13,33 @@ from dotenv.parser import parse_stream
 from ..core.textfiles import read_text
 from ..domain.agent_settings import AgentSettings
 from ..domain.errors import Invalid
-from ..domain.values import Json, as_text, parse_json, storable
+from ..domain.values import Json, JsonObject, as_text, parse_json, storable
+from ..runner.sources import GraphSource
 from .project_file import FILE_NAME, ProjectFile, check_project_file
+from .storage_settings import StorageSettings
 
 _STRING = r'"(?:[^"\\]|\\.)*"'
 _COMMENT = re.compile(rf"({_STRING})|//[^\n]*|/\*[\s\S]*?\*/")
 _TRAILING_COMMA = re.compile(rf"({_STRING})|,(?=\s*[\]}}])")
 
 
+_READ = {"$schema", "graphs", "dependencies", "env", "store", "checkpointer", "encryption"}
+
+
 @dataclass(frozen=True)
-class GraphSource:
-    """Where to find a graph: `target` is `./file.py:name` or `package.module:name`."""
+class Project:
+    """One `langgraph.json`, with the files beside it."""
 
     name: str
-    target: str
-    description: str = ""
-    folder: Path = field(default_factory=Path)
-    settings: AgentSettings = field(default_factory=AgentSettings, compare=False)
-    own_folders: tuple[Path, ...] = field(default=(), compare=False)
-    """Where the project's own code lies."""
-
-
-@dataclass(frozen=True)
-class GraphConfig:
+    folder: Path
     graphs: tuple[GraphSource, ...]
-    import_folders: tuple[Path, ...]
-    env: dict[str, str]
+    import_folders: tuple[Path, ...] = ()
+    env: dict[str, str] = field(default_factory=dict, repr=False)
     env_file: Path | None = None
     python: str = ""
+    """The path of its interpreter, if it names one."""
+    checkpoint_expiry: JsonObject | None = None
+    unused_keys: tuple[str, ...] = ()
 
 
 def read_env(path: Path) -> dict[str, str]:
@@ -51,25 +52,45 @@ def read_env(path: Path) -> dict[str, str]:
     return {name: value for name, value in dotenv_values(stream=io.StringIO(text)).items() if value is not None}
 
 
-def read_graph_config(path: Path) -> GraphConfig:
+def read_project(path: Path) -> Project:
     path = path / "langgraph.json" if path.is_dir() else path
     document = _read_json(path)
     if not isinstance(document, dict) or not isinstance(document.get("graphs"), dict) or not document["graphs"]:
         raise Invalid(f'{path} needs "graphs", such as {{"graphs": {{"agent": "./agent.py:graph"}}}}.')
     folder = path.absolute().parent
     sources = [_source(name, entry, path, folder) for name, entry in document["graphs"].items()]
-    project = _read_project_file(path.with_name(FILE_NAME), [source.name for source in sources])
+    ours = _read_project_file(path.with_name(FILE_NAME), [source.name for source in sources])
+    stored = StorageSettings.read(document, path)
     own_folders = _own_folders(document.get("dependencies"), folder)
-    return GraphConfig(
+    shared = {"own_folders": own_folders, "storage": stored.for_runners()}
+    return Project(
+        name=_name_of(path),
+        folder=folder,
         graphs=tuple(
-            replace(source, settings=project.agents.get(source.name, AgentSettings()), own_folders=own_folders)
-            for source in sources
+            replace(source, settings=ours.agents.get(source.name, AgentSettings()), **shared) for source in sources
         ),
         import_folders=_import_folders(own_folders),
-        python=project.python,
+        python=interpreter_path(ours.python, folder) if ours.python.strip() else "",
+        checkpoint_expiry=stored.checkpoint_expiry,
+        unused_keys=(*(key for key in document if key not in _READ), *stored.unused()),
         env=_env(document.get("env"), path, folder),
         env_file=folder / _portable(document["env"]) if isinstance(document.get("env"), str) else None,
     )
+
+
+def _name_of(path: Path) -> str:
+    """A project is named after its folder and, if that is not `langgraph.json`, its file."""
+    folder = path.absolute().parent.resolve().name
+    return storable(folder if path.name == "langgraph.json" else f"{folder}/{path.stem}")[:200] or "project"
+
+
+def interpreter_path(given: str, folder: Path) -> str:
+    """The full path of an interpreter given by its path, its virtualenv or its name. Links are kept, as venvs need."""
+    given = _portable(given)
+    path = Path(os.path.normpath(folder / os.path.expanduser(given)))  # noqa: PTH111, it leaves an unknown user as is.
+    if path.is_dir():
+        return str(path / "bin/python")
+    return str(path) if path.exists() or "/" in given else shutil.which(given) or given
 
 
 def _read_json(path: Path) -> Json:
@@ -104,7 +125,7 @@ def _portable(path: str) -> str:
 
 
 def _own_folders(dependencies: Json, folder: Path) -> tuple[Path, ...]:
-    """The folders of the local dependencies. Any others name packages, which must be installed beside Merehaven."""
+    """The folders of the local dependencies. Any others name packages, which its interpreter must have."""
     entries = dependencies if isinstance(dependencies, list) else []
     local = [folder / _portable(entry) for entry in entries if isinstance(entry, str) and entry.startswith((".", "/"))]
     return tuple(place.resolve() for root in [*local, folder] for place in (root, root / "src") if place.is_dir())

@@ -1,27 +1,29 @@
-"""PostgreSQL advisory locks, by name. A worker takes one with `database.borrow`; these use Django's connection."""
+"""The advisory lock that lets one poll of an Agent Server go on at a time."""
 
-import hashlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from uuid import UUID
 
 from django.db import connection
 
-
-def lock_key(name: str) -> int:
-    return int.from_bytes(hashlib.sha256(name.encode()).digest()[:8], signed=True)
-
-
-def poll_lock_name(server_id: UUID) -> str:
-    return f"server:{server_id}"
+from . import database
+from .base import Busy
 
 
-def is_free(name: str) -> bool:
-    query = "SELECT CASE WHEN pg_try_advisory_lock(%(key)s) THEN pg_advisory_unlock(%(key)s) ELSE false END"
-    with connection.cursor() as cursor:
-        cursor.execute(query, {"key": lock_key(name)})
-        return bool(cursor.fetchall()[0][0])
+@contextmanager
+def polling(server_id: UUID) -> Iterator[None]:
+    """Hold the server's lock. Raises Busy if it is taken."""
+    key = database.lock_key(f"server:{server_id}")
+    with database.borrow() as holder:
+        if not holder.execute("SELECT pg_try_advisory_lock(%s) AS got", [key]).fetchall()[0]["got"]:
+            raise Busy
+        try:
+            yield
+        finally:
+            holder.execute("SELECT pg_advisory_unlock(%s)", [key])
 
 
 def wait_for_poll(server_id: UUID) -> None:
     """Wait until no poll of this Agent Server is under way, and let none begin until the transaction ends."""
     with connection.cursor() as cursor:
-        cursor.execute("SELECT pg_advisory_xact_lock(%s)", [lock_key(poll_lock_name(server_id))])
+        cursor.execute("SELECT pg_advisory_xact_lock(%s)", [database.lock_key(f"server:{server_id}")])

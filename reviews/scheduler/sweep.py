@@ -11,15 +11,15 @@ from django.db.models import Exists, F, QuerySet, Value
 
 from ..core import background
 from ..domain.urgency import NEARLY_DUE, Band
-from ..models import Claim, ClaimEnd, Dispatch, PauseStatus, Review, ReviewStatus, Server, Stop, Thread
+from ..models import Agent, Claim, ClaimEnd, Dispatch, Lease, Precedence, Review, ReviewStatus, Server, Stop, Thread
 from ..notifications.send import due_dispatches
 from ..oversight.end_probes import abandoned_probes, end_abandoned_probes
 from ..queue.end_assignment import return_lapsed
 from ..queue.escalate_overdue import due_for_escalation, escalate_overdue
+from ..runtime import leases
 from .timers import bring_timers_forward, late_timers
 
 _BATCH = 500
-_MOST_ENQUEUED = 100
 _MESSAGES_KEPT = timedelta(days=30)
 
 
@@ -29,6 +29,7 @@ def sweep(*, now: datetime) -> None:
     bring_timers_forward(now=now)
     _advance_bands(now)
     _expire_claims(now)
+    leases.release_abandoned()
     _enqueue_threads(now)
     _enqueue_polls(now)
     _enqueue_dispatches(now)
@@ -43,6 +44,7 @@ def _is_anything_due(now: datetime) -> bool:
         *late,
         _expired(now),
         _threads(now),
+        Lease.objects.all(),
         _servers(now),
         due_dispatches(now),
         _old_dispatches(now),
@@ -102,15 +104,11 @@ def _expire_claims(now: datetime) -> None:
 
 
 def _enqueue_threads(now: datetime) -> None:
-    due = _threads(now).order_by("wake_at")
-    deliveries = due.filter(pauses__status__in=[PauseStatus.READY, PauseStatus.DELIVERING])
-    # Deliveries first, so that a long backlog of new threads cannot keep a decision waiting.
-    for rows, task in ((deliveries, background.DELIVER), (due, background.RUN)):
-        with transaction.atomic():
-            found = set(_lock_some(rows, _MOST_ENQUEUED))
-            Thread.objects.filter(pk__in=found).update(wake_at=now + background.ENQUEUE_AGAIN_AFTER)
-            for thread_id in found:
-                background.enqueue(task, thread_id)
+    """Tell a worker of each kind of work that each agent has waiting, deliveries first."""
+    waiting = _threads(now).filter(lease=None).values_list("precedence", "agent").distinct().order_by("precedence")
+    agents = Agent.objects.only("name", "server", "is_available").in_bulk({agent_id for _, agent_id in waiting})
+    for precedence, agent_id in waiting:
+        background.enqueue(background.TASK_FOR[Precedence(precedence)], agent_id, agent=agents[agent_id])
 
 
 def _enqueue_polls(now: datetime) -> None:

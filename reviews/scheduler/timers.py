@@ -20,7 +20,6 @@ _SKEW = timedelta(seconds=5)
 """How far apart two machines' clocks may be, as `doctor` checks."""
 _LONGEST_RETRY = timedelta(hours=1)
 """No thread and no poll is put off for longer, whatever an Agent Server asks for."""
-_GAP_IN_A_BATCH = timedelta(seconds=5)
 
 _Correction = tuple[QuerySet[Any], dict[str, Any]]
 """Rows whose timers are too late, and the values that they should have."""
@@ -28,18 +27,13 @@ _Correction = tuple[QuerySet[Any], dict[str, Any]]
 
 def late_timers(now: datetime) -> list[QuerySet[Any]]:
     """The rows that `bring_timers_forward` would look at."""
-    return [_far_wake_ups(now), *(rows for rows, _ in _corrections(now))]
+    return [rows for rows, _ in _corrections(now)]
 
 
 def bring_timers_forward(*, now: datetime) -> None:
     for rows, values in _corrections(now):
         if rows.exists():
             _update_unlocked(rows, values)
-    # Only a batch is rightly so far ahead, and its threads follow each other closely. Moving all alike keeps its pace.
-    far = _far_wake_ups(now)
-    earliest = far.order_by("wake_at").values_list("wake_at", flat=True).first()
-    if earliest and earliest > _horizon(now) + _GAP_IN_A_BATCH:
-        _update_unlocked(far, {"wake_at": F("wake_at") - (earliest - now)})
 
 
 def _horizon(now: datetime) -> datetime:
@@ -51,7 +45,7 @@ def _far_wake_ups(now: datetime) -> QuerySet[Thread]:
 
 
 def _corrections(now: datetime) -> list[_Correction]:
-    return [*_retries(now), *_polls(now), *_messages(now), *_holds(now)]
+    return [(_far_wake_ups(now), {"wake_at": now}), *_retries(now), *_polls(now), *_messages(now), *_holds(now)]
 
 
 def _retries(now: datetime) -> list[_Correction]:

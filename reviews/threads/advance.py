@@ -1,6 +1,7 @@
-"""A worker's way into a thread: take its run lock, then deliver, run or read it until no work is left."""
+"""A worker's way into a thread: holding its lease, deliver, run or read it until no work is left."""
 
 import logging
+from contextlib import suppress
 from uuid import UUID
 
 from django.db import InterfaceError, OperationalError, transaction
@@ -9,12 +10,14 @@ from django.utils import timezone
 from ..core.locks import lock_thread
 from ..domain.errors import describe_error
 from ..models import Pause, PauseStatus, Run, Thread, ThreadStatus, Trouble
-from ..runtime import draining
+from ..runtime import draining, leases
 from ..runtime.agents import runtime_for
-from ..runtime.base import Busy, Drained, Gone, RunFailed, ThreadRunner, Unreachable
+from ..runtime.base import Busy, Cancelled, Drained, Gone, RunFailed, ThreadRunner, Unreachable
+from ..runtime.leases import HeldLease
 from .attempts import next_work
+from .cancel import finish_cancelling
 from .deliver import deliver
-from .failures import leave_for_next_worker, postpone, record_deletion, record_failure, require_tries_left
+from .failures import leave_for_next_worker, look_later, postpone, record_deletion, record_failure, require_tries_left
 from .revive import revive_if_moved
 from .run import read, run
 from .usage import record_usage
@@ -23,17 +26,19 @@ logger = logging.getLogger(__name__)
 
 
 def advance(*, thread_id: UUID) -> None:
-    """Do all the work that is due on a thread. Safe to call at any time, from any number of workers."""
+    """Do all the work that is due on a thread, here and now, unless someone else holds its lease."""
+    thread = _due_thread(thread_id)
+    if thread and (lease := leases.take(thread_id, thread.agent_id)):
+        work_on(lease)
+
+
+def work_on(lease: HeldLease) -> None:
+    """Do all the work that is due on the lease's thread, and release it."""
+    thread_id = lease.thread_id
     try:
-        # Look again after unlocking: work may have come just as another worker found the lock taken.
-        while thread := _due_thread(thread_id):
-            with runtime_for(thread.agent).lock(thread.graph_thread_id) as runner:
-                try:
-                    _do_all_work(thread_id, runner)
-                finally:
-                    record_usage(thread.agent_id, runner.tokens_used())
+        _open_and_work(lease)
     except Busy:
-        pass  # The holder will do it, or else the sweeper enqueues it again.
+        look_later(thread_id)
     except RunFailed as failure:
         logger.warning("Thread %s stopped short: %s.", thread_id, failure.trouble)
     except Drained:
@@ -41,45 +46,61 @@ def advance(*, thread_id: UUID) -> None:
     except Gone:
         record_deletion(thread_id)
     except Unreachable as outage:
-        postpone(thread_id, outage)
+        if not lease.is_lost:  # Or else the thread may be another worker's by now.
+            postpone(thread_id, outage)
+    finally:
+        leases.release(lease)
+
+
+def _open_and_work(lease: HeldLease) -> None:
+    if thread := _due_thread(lease.thread_id):
+        with runtime_for(thread.agent).open(thread, lease) as runner:
+            try:
+                _do_all_work(thread, runner)
+            finally:
+                record_usage(thread.agent_id, runner.tokens_used())
 
 
 def _due_thread(thread_id: UUID) -> Thread | None:
     """The thread, if it has work that may be done now."""
     if draining.is_draining():
         return None
-    thread = Thread.objects.select_related("agent").defer("values").filter(pk=thread_id).first()
-    if thread is None or thread.wake_at is None:
-        return None
-    if thread.retry_at and thread.retry_at > timezone.now():
+    due = Thread.objects.filter(pk=thread_id, wake_at__isnull=False)
+    thread = due.select_related("agent").defer("values").first()
+    if thread and thread.retry_at and thread.retry_at > timezone.now():
         return None
     return thread
 
 
-def _do_all_work(thread_id: UUID, runner: ThreadRunner) -> None:
+def _do_all_work(first: Thread, runner: ThreadRunner) -> None:
+    thread: Thread | None = first
     try:
-        while thread := _due_thread(thread_id):
+        while thread:
             try:
-                _do_next_work(thread, runner)
+                with suppress(Cancelled):
+                    _do_next_work(thread, runner)
             except Unreachable as outage:
-                require_tries_left(thread_id, outage)
+                require_tries_left(first.pk, outage)
                 raise
+            thread = _due_thread(first.pk)
     except (Busy, Drained, Gone, Unreachable, OperationalError, InterfaceError):
         raise
     except RunFailed as failure:
-        record_failure(thread_id, runner, failure)
+        record_failure(first.pk, runner, failure)
         raise
     except Exception as error:
         # A fault of ours on one odd thread must show on that thread, not recur in silence for ever.
-        logger.exception("Thread %s could not be handled.", thread_id)
+        logger.exception("Thread %s could not be handled.", first.pk)
         fault = RunFailed(Trouble.RAISED, f"Merehaven could not handle this thread: {describe_error(error)}")
-        record_failure(thread_id, runner, fault)
+        record_failure(first.pk, runner, fault)
         raise fault from error
 
 
 def _do_next_work(thread: Thread, runner: ThreadRunner) -> None:
     work = None if _has_ended(thread) else next_work(thread)
-    if isinstance(work, Pause) and work.status == PauseStatus.READY and thread.held_by and thread.needs_reading:
+    if thread.cancelling:
+        finish_cancelling(thread, runner)
+    elif isinstance(work, Pause) and work.status == PauseStatus.READY and thread.held_by and thread.needs_reading:
         read(thread, runner)  # A delivery that is held must not hide the thread's other pauses.
     elif isinstance(work, Pause):
         deliver(work, thread, runner)
@@ -106,6 +127,6 @@ def _clear_wake_if_idle(thread_id: UUID) -> None:
     with transaction.atomic():
         thread = lock_thread(thread_id)
         has_work = _may_have_moved(thread) if _has_ended(thread) else thread.needs_reading or next_work(thread)
-        if not has_work:
+        if not (has_work or thread.cancelling):
             thread.wake_at = None
             thread.save(update_fields=["wake_at"])

@@ -18,6 +18,7 @@ from ..models import (
     ActorType,
     Decision,
     Dispatch,
+    Lease,
     Pause,
     PauseStatus,
     ReceiptKind,
@@ -39,6 +40,7 @@ def stop_after_restore(*, backup_id: UUID, made_at: datetime, lost_receipts: int
         _stop_every_agent(summary, now)
         append(ReceiptKind.CONTROL, summary, details, by=ActorType.OPERATOR, at=now)
         _mark_unfinished_threads(made_at)
+        Lease.objects.all().delete()
         _forget_server_outages()
         _drop_password_resets()
         return _ask_again(f"This may have been delivered since {backup}, so it is asked again.", now)

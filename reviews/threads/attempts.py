@@ -9,14 +9,17 @@ from django.db import transaction
 from django.db.models import F
 from django.utils import timezone
 
+from ..controls.alarms import raise_alarm
 from ..core.locks import lock_thread
 from ..domain.threads import BREAKPOINT_PREFIX, ThreadState
-from ..models import Pause, PauseStatus, Run, RunStatus, Thread, ThreadStatus, Trouble
+from ..domain.words import listed
+from ..models import AlarmKind, Pause, PauseStatus, Run, RunStatus, Thread, ThreadStatus, Trouble
 from ..models.pause import LIVE
 from ..notifications.notify import clear_notifications
-from ..runtime.base import Busy, Gone, GraphChanged, RunFailed, ThreadRunner, nodes_run
+from ..runtime.base import Busy, Gone, GraphChanged, RunFailed, ThreadRunner
 from .intake import announce_end, store_state
 from .pauses import end_pause, supersede_undelivered
+from .reports import record_reports
 
 MAX_ATTEMPTS = 6
 _STEPS_SHOWN = 40
@@ -62,10 +65,15 @@ def mark_running(thread: Thread, now: datetime) -> None:
 @contextmanager
 def finishing_work(thread_id: UUID, runner: ThreadRunner, state: ThreadState) -> Iterator[Thread]:
     """Lock the thread for the caller to end its run or delivery, then store its state in the same transaction."""
-    steps = nodes_run(runner.history(_STEPS_SHOWN)) if state.interrupts else ()
+    steps = runner.nodes_run(_STEPS_SHOWN) if state.interrupts else ()
     with transaction.atomic():
         thread = lock_thread(thread_id)
         yield thread
+        if thread.cancelling and (state.interrupts or next_work(thread)):
+            record_reports(thread, state.values, now=timezone.now())
+            end_cancelled(thread, state, now=timezone.now())
+            return
+        thread.cancelling = ""  # If it was set, it came too late: the thread has run to its end.
         store_state(thread, state, steps, now=timezone.now())
         # A finished thread has no pause or run left.
         if not thread.needs_reading and (thread.status == ThreadStatus.FINISHED or next_work(thread) is None):
@@ -91,6 +99,21 @@ def require_same_graph_to_continue(thread: Thread, runner: ThreadRunner) -> None
     """Fail if the graph has lost a node that the thread waits at. A busy or missing thread is left to `settle`."""
     with suppress(Busy, Gone):
         require_same_graph(thread, runner.state())
+
+
+def end_cancelled(thread: Thread, state: ThreadState | None, *, now: datetime) -> None:
+    """Cancel a locked thread that was being cancelled, now that its code has stopped at this state."""
+    if state:
+        thread.values = state.values
+        thread.position = state.position
+        for pause in thread.pauses.filter(status=PauseStatus.DELIVERING):
+            if not (pause.interrupt_id.startswith(BREAKPOINT_PREFIX) or state.find(pause.interrupt_id)):
+                end_pause(pause, PauseStatus.APPLIED, thread=thread, now=now)
+    if thread.acting and (state is None or state.unfinished):
+        names = listed(dict.fromkeys(step.name for step in state.unfinished), "and") if state else "a step"
+        text = f"It was cancelled while {names} ran under an approval. That was stopped, but may have acted first."
+        raise_alarm(AlarmKind.UNVERIFIED_OUTCOME, text, agent=thread.agent, thread=thread, now=now)
+    cancel_thread(thread, thread.cancelling, now=now)
 
 
 def cancel_thread(thread: Thread, cause: str, *, now: datetime) -> None:

@@ -1,9 +1,11 @@
 """Cancelling a thread. It is shown as cancelled only once its code can no longer run."""
 
+from contextlib import suppress
 from datetime import datetime
 from uuid import UUID
 
 from django.db import transaction
+from django.utils import timezone
 
 from ..core import background
 from ..core.access import get_visible, require, threads_for
@@ -13,9 +15,13 @@ from ..core.receipts import append
 from ..domain.errors import Conflict
 from ..domain.roles import Role
 from ..models import Lease, Person, ReceiptKind, Thread, ThreadStatus, Trouble
+from ..runtime import leases
 from ..runtime.agents import runtime_for
-from .attempts import cancel_thread
+from ..runtime.base import RunFailed, ThreadRunner
+from .attempts import cancel_thread, end_cancelled
 from .pauses import supersede_undelivered
+from .reports import record_reports
+from .run_terms import terms_for
 
 CANCELLERS = frozenset({Role.SERVICE, Role.MANAGER})
 
@@ -53,9 +59,27 @@ def begin_cancelling(thread: Thread, cause: str, *, now: datetime) -> None:
     thread.cancelling = cause
     thread.retry_at = None
     background.wake(thread, background.DELIVER, now=now)
+    leases.announce_cancelling()
 
 
 def _may_be_running(thread: Thread) -> bool:
     if thread.status != ThreadStatus.RUNNING:
         return False  # A worker marks it as running under this same lock, before any of its code starts.
-    return not runtime_for(thread.agent).owns_threads or Lease.objects.filter(thread=thread).exists()
+    if Lease.objects.filter(thread=thread).exists():
+        return True
+    # An Agent Server runs on without us. And only a worker can find out whether a step has been cut short.
+    return thread.agent.is_available and bool(thread.acting or not runtime_for(thread.agent).owns_threads)
+
+
+def finish_cancelling(thread: Thread, runner: ThreadRunner) -> None:
+    """Cancel a thread whose lease is held, and whose code has stopped. Raises Busy while its Agent Server runs it."""
+    runner.follow(terms_for(thread))
+    state = None
+    with suppress(RunFailed):
+        state = runner.state()
+    with transaction.atomic():
+        locked = lock_thread(thread.pk)
+        if state:
+            record_reports(locked, state.values, now=timezone.now())
+        if locked.cancelling:
+            end_cancelled(locked, state, now=timezone.now())

@@ -37,7 +37,7 @@ _SHADOW = Submission(type=DecisionType.REJECT, message="This agent is on trial, 
 def deliver(pause: Pause, thread: Thread, runner: ThreadRunner) -> None:
     """Send a pause's decisions to its agent, and end the pause as applied, stale or superseded.
 
-    The caller took the thread's run lock, and only then read the pause.
+    The caller took the thread's lease, and only then read the pause.
     """
     tag = attempt_tag(pause, thread)
     sent = False

@@ -16,10 +16,11 @@ from ..domain.words import label, listed
 from ..models import Pause, PauseStatus, Thread, ThreadStatus, Trouble
 from ..notifications.call_managers import announce_trouble
 from ..runtime.base import Busy, Gone, QuestionPassedBy, RunFailed, ThreadRunner, Unreachable
-from .attempts import MAX_ATTEMPTS, cancel_thread, lost_nodes
+from .attempts import MAX_ATTEMPTS, cancel_thread, end_cancelled, lost_nodes
 from .pauses import end_pause, undelivered
 from .reports import record_reports
 
+_LATER = timedelta(seconds=4)
 _ENDED = (ThreadStatus.CANCELLED, ThreadStatus.FAILED)
 _ERRORS = (Trouble.RAISED, Trouble.GAVE_UP, Trouble.TIME_LIMIT, Trouble.MAY_HAVE_ACTED)
 """The troubles after which a step may be left unfinished."""
@@ -35,6 +36,9 @@ def record_failure(thread_id: UUID, runner: ThreadRunner, failure: RunFailed) ->
         if state:  # First, because an effect must reach the log whatever becomes of the thread.
             record_reports(thread, state.values, now=now)
         if thread.status in _ENDED:
+            return
+        if thread.cancelling:
+            end_cancelled(thread, state, now=now)
             return
         if state and lost_nodes(thread, state):
             state = None  # The graph has changed, so this state cannot be trusted.
@@ -126,9 +130,14 @@ def postpone(thread_id: UUID, outage: Unreachable) -> None:
             _retry_in(thread, seconds, str(outage), timezone.now())
 
 
+def look_later(thread_id: UUID) -> None:
+    """Put a thread's work off for a few seconds, or until something wakes it."""
+    Thread.objects.filter(pk=thread_id, wake_at__isnull=False).update(wake_at=timezone.now() + _LATER)
+
+
 def leave_for_next_worker(thread_id: UUID) -> None:
-    """Mark a thread as due again after its worker has shut down. A planned stop uses up none of its tries."""
-    Thread.objects.filter(pk=thread_id, wake_at__isnull=False).update(attempts=0, wake_at=timezone.now())
+    """Leave a thread due after its worker or its runner was drained. That uses up none of its tries."""
+    Thread.objects.filter(pk=thread_id, wake_at__isnull=False).update(attempts=0)
 
 
 def _retry_in(thread: Thread, seconds: float, cause: str, now: datetime) -> None:

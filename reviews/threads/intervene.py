@@ -32,7 +32,8 @@ from ..models import (
     Trouble,
 )
 from ..notifications.notify import clear_notifications
-from .attempts import cancel_thread, next_work
+from .attempts import next_work
+from .cancel import begin_cancelling
 from .findings import record_finding
 from .pauses import end_pause
 from .queries.attention import Remedy, alarms_for, may_clear, remedies
@@ -72,7 +73,7 @@ def intervene(
             step = record_finding(thread, attempt=attempt, finding=finding, result=result, goes_to=goes_to)
         _append_receipt(thread, remedy, step, message, by, now)
         if remedy is Remedy.CANCEL:
-            cancel_thread(thread, f"{by} cancelled the thread.", now=now)
+            begin_cancelling(thread, f"{by} cancelled the thread.", now=now)
         elif thread.trouble == Trouble.PARKED:
             _unpark(thread, now)
         elif step and not all(each.finding for each in thread.unfinished):

@@ -17,7 +17,7 @@ _MOVED_ON = "Another client of the Agent Server has moved the thread on."
 
 
 def revive_if_moved(thread: Thread, runner: ThreadRunner) -> None:
-    """Queue an ended thread for reading if it has moved on. The caller holds the run lock."""
+    """Queue an ended thread for reading if it has moved on. The caller holds the lease."""
     state = runner.state()
     with transaction.atomic():
         locked = lock_thread(thread.pk)

@@ -21,7 +21,7 @@ _GOING_ON = (RunKind.CONTINUE, RunKind.ASK_AGAIN, RunKind.WAIVE)
 
 
 def run(work: Run, thread: Thread, runner: ThreadRunner) -> None:
-    """Perform a run, or finish one that was cut short. The caller took the run lock, and only then read the run."""
+    """Perform a run, or finish one that was cut short. The caller took the lease, and only then read the run."""
     tag = attempt_tag(work, thread)
     done = False
     goes_on = work.kind in _GOING_ON

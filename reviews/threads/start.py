@@ -118,7 +118,7 @@ def start(
             thread.save(force_insert=True)
             Run.objects.create(thread=thread, input=request.input, created_at=now)
             if batch is None:
-                background.enqueue(background.RUN, thread.pk)
+                background.announce_work(thread)
     except IntegrityError:
         if earlier := earlier_thread(agent, request, by=by):  # The same request, at the same moment.
             return earlier, False

@@ -40,7 +40,7 @@ def test_a_draft_is_sent_back_twice_at_most_or_edited(bank):
 
 def test_an_admin_forks_it_from_an_earlier_query(bank):
     thread = play(bank, "no_sources")
-    with runtime_for(thread.agent).read(thread.graph_thread_id) as reader:
+    with runtime_for(thread.agent).read(thread) as reader:
         first = next(each for each in reader.history(50) if each.next == ("search",))
     form = {"intent": "fork", "args.queries.0": "security valuation"}
     reply = bank.browser(bank.admin).post(f"/threads/{thread.pk}/checkpoints/{first.id}/fork/", form)

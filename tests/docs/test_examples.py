@@ -13,7 +13,7 @@ from langgraph.types import interrupt
 
 from reviews.models import Alarm, Person, Thread
 from reviews.runtime import catalog
-from reviews.runtime.configfiles import read_graph_config
+from reviews.runtime.configfiles import read_project
 
 DOCS = Path(__file__).parents[2] / "docs"
 
@@ -40,7 +40,7 @@ def follow(page, world, folder, monkeypatch):
     monkeypatch.chdir(folder)
     # This process stands in for `up`. tests/remote runs `connect`, which needs an Agent Server.
     up, user, start, *_remote = commands_in(page)
-    (source,) = read_graph_config(Path(up[up.index("--config") + 1])).graphs
+    (source,) = read_project(Path(up[up.index("--config") + 1])).graphs
     catalog.add(source)
     world.host(source.name)
     for command in (user, start):

@@ -19,7 +19,6 @@ from reviews.erasure.plans import ErasureRequest, PlanChanged
 from reviews.erasure.retention import apply_retention
 from reviews.models import Details, Receipt, Thread
 from reviews.queue import assign, claim
-from reviews.runtime.agents import runtime_for
 from reviews.runtime.checkpoints.erasing import count_checkpoints
 
 from ..audits import as_superuser, faults, unzipped, verified
@@ -254,7 +253,7 @@ def test_a_pack_tells_of_no_other_customers_hold(bank):
 def test_erasure_waits_for_a_worker_that_still_holds_the_thread(world):
     host_echo(world)
     thread = world.start("echo", {"text": "Ada Marsh"}, subject="K-100001")
-    with runtime_for(thread.agent).lock(thread.graph_thread_id), pytest.raises(Conflict, match="still finishing"):
+    with world.holding(thread), pytest.raises(Conflict, match="still finishing"):
         erase_now(world, "K-100001")
     erase_now(world, "K-100001")
     assert tables_holding("Ada Marsh") == []

@@ -199,7 +199,7 @@ def forked(world):
     world.host("asker", chain(("draft", lambda state: {"text": "Dear Ada Marsh"}), ask))
     Agent.objects.update(safe_to_replay=True)
     thread = world.start("asker", subject="K-9")
-    with runtime_for(thread.agent).read(thread.graph_thread_id) as reader:
+    with runtime_for(thread.agent).read(thread) as reader:
         checkpoint = next(each for each in reader.history(10) if each.next == ("draft",))
     made = fork(thread_id=thread.pk, checkpoint=checkpoint, values={}, by=world.admin, now=timezone.now())
     world.decide(world.review(thread), "reject")

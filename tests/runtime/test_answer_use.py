@@ -7,7 +7,7 @@ import textwrap
 
 import pytest
 
-from reviews.runtime.guard.answer_use import accepts, answer_schema, is_tested_for_truth
+from reviews.runner.guard.answer_use import accepts, answer_schema, is_tested_for_truth
 
 HEADER = """\
 import asyncio, functools, logging, os, typing

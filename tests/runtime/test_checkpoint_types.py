@@ -25,12 +25,12 @@ from langgraph.graph import START, StateGraph
 from langgraph.types import Command, Send, interrupt
 from openai.types import CompletionUsage
 from pydantic import BaseModel, ConfigDict, Field, RootModel, SecretStr, computed_field
+from reviews.runtime.checkpoints.saver import TypeKeepingSaver
+from reviews.runtime.loop import wait_for
 from typing_extensions import TypedDict
 
+from reviews.runner.checkpoints.serializer import ProjectSerializer, UnreadableValue
 from reviews.runtime import database as connections
-from reviews.runtime.checkpoints.saver import TypeKeepingSaver
-from reviews.runtime.checkpoints.serializer import ProjectSerializer, UnreadableValue
-from reviews.runtime.loop import wait_for
 
 from ..graphs.outside import Script, credit
 

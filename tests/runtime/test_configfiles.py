@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from reviews.domain.errors import Invalid
-from reviews.runtime.configfiles import read_env, read_graph_config
+from reviews.runtime.configfiles import read_env, read_project
 
 CONFIG = """{
   // Ours.
@@ -19,7 +19,7 @@ ENV = '# Keys\n\nexport MODEL = small # for now\nGREETING="Café #1"\n'
 def test_files_are_read_however_an_editor_saved_them(tmp_path, encoding, newline):
     (tmp_path / "langgraph.json").write_text(CONFIG, encoding, newline=newline)
     (tmp_path / ".env").write_text(ENV, encoding, newline=newline)
-    config = read_graph_config(tmp_path)
+    config = read_project(tmp_path)
     assert [(graph.name, graph.target, graph.description) for graph in config.graphs] == [
         ("fees", "./src/fees.py:graph", ""),
         ("cards", "cards:make", "See a//b, café"),
@@ -41,12 +41,12 @@ def test_files_are_read_however_an_editor_saved_them(tmp_path, encoding, newline
 def test_a_broken_config_names_its_fault(tmp_path, text, cause):
     (tmp_path / "langgraph.json").write_text(text)
     with pytest.raises(Invalid, match=cause):
-        read_graph_config(tmp_path)
+        read_project(tmp_path)
 
 
 def test_a_config_may_name_a_dot_env_that_a_fresh_clone_lacks(tmp_path):
     (tmp_path / "langgraph.json").write_text(CONFIG, "utf-8")
-    assert read_graph_config(tmp_path).env == {}
+    assert read_project(tmp_path).env == {}
 
 
 @pytest.mark.parametrize(("content", "cause"), [(b'A=1\n\nB="open\n', "line 3: expected"), (b"A=1\nB=\xe9", "line 2")])
@@ -59,7 +59,7 @@ def test_a_broken_env_file_names_its_line(tmp_path, content, cause):
 def project(tmp_path, text, encoding="utf-8"):
     (tmp_path / "langgraph.json").write_text(CONFIG, "utf-8")
     (tmp_path / "merehaven.json").write_text(text, encoding, newline="\r\n")
-    return {graph.name: graph.settings for graph in read_graph_config(tmp_path).graphs}
+    return {graph.name: graph.settings for graph in read_project(tmp_path).graphs}
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])

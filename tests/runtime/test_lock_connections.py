@@ -1,7 +1,8 @@
 """The connections that hold threads' locks."""
 
-from reviews.runtime import database as connections
 from reviews.runtime.loop import wait_for
+
+from reviews.runtime import database as connections
 
 
 def test_postgresql_is_told_to_notice_a_machine_that_vanishes(database):

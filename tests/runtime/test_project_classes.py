@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from reviews.runtime.checkpoints.serializer import UnreadableValue
+from reviews.runner.checkpoints.serializer import UnreadableValue
 
 from .test_checkpoint_types import serializer, stock
 

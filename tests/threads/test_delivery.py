@@ -14,7 +14,6 @@ from reviews.core import background
 from reviews.domain.errors import Conflict
 from reviews.domain.threads import Resume
 from reviews.models import Alarm, Notification, Receipt, Review, Thread
-from reviews.runtime.agents import runtime_for
 from reviews.scheduler.sweep import sweep
 from reviews.threads.advance import advance
 from reviews.threads.start import add_input
@@ -77,7 +76,7 @@ def test_a_broker_that_is_down_loses_no_decision(world, monkeypatch):
 def test_a_decision_on_a_pause_answered_elsewhere_is_superseded(world):
     thread = world.start("same_node")
     decision = world.decide(world.review(thread), "respond", message="Ours", deliver=False)
-    with runtime_for(thread.agent).lock(thread.graph_thread_id) as elsewhere:
+    with world.holding(thread) as elsewhere:
         elsewhere.reply(elsewhere.state().interrupts[0], Resume("Theirs"), tag="")
 
     world.work()
@@ -120,7 +119,7 @@ def test_a_decision_goes_stale_if_the_stored_payload_has_changed(world):
     thread = world.start("priced")
     world.decide(world.review(thread), "approve", deliver=False)
     prices[0] = 11
-    with runtime_for(thread.agent).lock(thread.graph_thread_id) as elsewhere:
+    with world.holding(thread) as elsewhere:
         elsewhere.carry_on(tag="")
 
     world.work()
@@ -191,7 +190,7 @@ def test_a_foreign_write_during_an_unfinished_delivery_is_left_to_a_person(world
     world.host("flaky", chain(flaky), repeatable=["flaky"])
     thread = world.start("flaky")
     world.decide(world.review(thread), "respond", message="yes")
-    with runtime_for(thread.agent).lock(thread.graph_thread_id) as elsewhere:
+    with world.holding(thread) as elsewhere:
         elsewhere.start({"text": "someone else’s input"}, tag="")
     Thread.objects.update(retry_at=None)
 

@@ -8,7 +8,7 @@ from langchain_core.tools import tool
 from langgraph.prebuilt import ToolNode
 
 from reviews.domain.errors import Conflict, Invalid
-from reviews.runtime.guard.step import Step
+from reviews.runner.guard.step import Step
 from reviews.threads.queries.attention import Remedy, remedies
 from tests.graphs.branches import calling
 from tests.graphs.callers import GO, MODES, agent

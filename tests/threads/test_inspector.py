@@ -17,7 +17,7 @@ from .test_attention import apply
 
 
 def history(thread):
-    with runtime_for(thread.agent).read(thread.graph_thread_id) as reader:
+    with runtime_for(thread.agent).read(thread) as reader:
         return reader.history(100)
 
 

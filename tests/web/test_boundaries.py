@@ -147,7 +147,7 @@ def test_a_fork_belongs_to_its_sources_team(world, fraud):
     thread = ask_to_pay(world, "500.00").pause.thread
     Agent.objects.update(safe_to_replay=True)
     admin = world.person("fraud-admin", "admin", teams=["Fraud"])
-    with runtime_for(thread.agent).read(thread.graph_thread_id) as reader:
+    with runtime_for(thread.agent).read(thread) as reader:
         checkpoint = next(each for each in reader.history(10) if each.next == ("ask",))
     made = fork(thread_id=thread.pk, checkpoint=checkpoint, values={}, by=admin, now=timezone.now())
     assert [sees(world, each, made) for each in (world.manager, admin)] == [False, True]

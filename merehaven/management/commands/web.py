@@ -2,7 +2,8 @@ import gc
 import io
 import socket
 from argparse import SUPPRESS, ArgumentParser
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import closing
 from typing import Any
 from urllib.parse import urlsplit
 from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
@@ -14,8 +15,16 @@ from gunicorn.app.base import BaseApplication
 from gunicorn.glogging import Logger
 
 from merehaven.stack import parent_pipe
+from merehaven.stack.limits import allow_many_files
+from reviews.core import turns
 from reviews.domain.errors import Invalid
 from reviews.management import base
+from reviews.runtime.hosted import fleet
+from reviews.threads.waiting import MOST_WAITING
+
+_AT_ONCE = 8
+_SPARE_THREADS = 64
+"""Threads start as they are needed. These are the ones that waiting callers can never have."""
 
 
 class _Log(Logger):  # type: ignore[misc]
@@ -38,6 +47,19 @@ def _with_lengths(application: WSGIApplication) -> WSGIApplication:
     return respond
 
 
+def _in_turns(application: WSGIApplication) -> WSGIApplication:
+    """Serve a few requests at a time. One that waits for a thread gives up its turn, and so keeps no page waiting."""
+    serving = turns.Turns(_AT_ONCE)
+
+    def respond(environ: WSGIEnvironment, start_response: StartResponse) -> Iterator[bytes]:
+        with turns.taking(serving):
+            body: Any = application(environ, start_response)
+            with closing(body):
+                yield from (chunk for chunk in body)
+
+    return respond
+
+
 class _Server(BaseApplication):  # type: ignore[misc]
     def __init__(self, options: dict[str, Any]) -> None:
         self._options = options
@@ -52,7 +74,7 @@ class _Server(BaseApplication):  # type: ignore[misc]
         get_resolver().check()
         application = get_wsgi_application()
         gc.freeze()  # A collection that walked it would be slow, and would give each process its own copy.
-        return _with_lengths(application)
+        return _in_turns(_with_lengths(application))
 
 
 def _listen(bind: str) -> int:
@@ -75,12 +97,15 @@ class Command(base.Command):
         parser.add_argument("--fd", type=int, help=SUPPRESS)  # The socket on which `up` is listening.
 
     def handle(self, *args: Any, bind: str, fd: int | None, **options: Any) -> None:
+        fleet.bar()
+        allow_many_files()
         _Server(
             {
                 "bind": f"fd://{fd or _listen(bind)}",
                 "workers": settings.MEREHAVEN_WEB_PROCESSES,
                 "worker_class": "gthread",
-                "threads": 8,
+                "threads": MOST_WAITING + _SPARE_THREADS,
+                "worker_connections": 4 * MOST_WAITING,
                 "preload_app": True,
                 "post_fork": lambda server, worker: parent_pipe.watch(),
                 "graceful_timeout": 3 if fd else 25,

@@ -6,6 +6,8 @@ import threading
 import time
 import warnings
 from argparse import SUPPRESS, ArgumentParser
+from contextlib import suppress
+from importlib import import_module
 from typing import Any
 
 from celery.apps.worker import install_worker_term_handler  # type: ignore[attr-defined]
@@ -13,15 +15,20 @@ from celery.exceptions import SecurityWarning
 from celery.signals import worker_ready, worker_shutting_down
 from django.conf import settings
 from django.db import Error, connection
+from django.utils import timezone
 
 from merehaven.celery import app
+from merehaven.stack.limits import allow_many_files
 from merehaven.stack.task_pool import PerTaskPool
+from reviews.connections.register import register_hosted
+from reviews.core.background import queue_of
 from reviews.management import base
 from reviews.models import Part
 from reviews.monitoring.heartbeats import beat
 from reviews.monitoring.queries.heartbeats import BEAT_SECONDS
-from reviews.runtime import catalog, draining
-from reviews.runtime.hosted import loading
+from reviews.runtime import catalog, draining, leases
+from reviews.runtime.agents import close_runtimes
+from reviews.runtime.hosted import fleet
 
 _RECORDING_SECONDS = 0.5
 """For a run that has just ended to store its result. If it cannot, the next worker finds it."""
@@ -51,7 +58,18 @@ def _stop_runs(grace: float | None) -> None:
         while draining.is_acting():
             time.sleep(0.1)
         time.sleep(_RECORDING_SECONDS)
+        fleet.close()
         os._exit(0)
+
+
+def _start_runners() -> None:
+    """Have each project's graphs imported, so that no decision waits for that."""
+    import_module("reviews.runtime.hosted.thread")
+    for project in catalog.projects():
+        if project.python:
+            fleet.pool_for(project).keep_one_ready()
+        else:
+            import_module("reviews.runtime.hosted.in_process").load(project)
 
 
 class Command(base.Command):
@@ -63,15 +81,17 @@ class Command(base.Command):
     def handle(self, *args: Any, grace: float | None, **options: Any) -> None:
         # Celery warns of root because of pickle, which this worker does not accept.
         warnings.filterwarnings("ignore", category=SecurityWarning)
-        for source in catalog.sources().values():
-            # On the main thread, where a graph's module may expect to be imported.
-            try:
-                loading.load(source)
-            except loading.BrokenGraph as error:  # Its threads will say so; the other agents go on.
-                logger.error("%s", error)
+        allow_many_files()
+        _start_runners()
+        if grace is None:  # Not under `up`, so this machine may have projects that `prepare` has never seen.
+            register_hosted(now=timezone.now())
+        with suppress(Error):
+            leases.release_abandoned()
+        connection.close()
         gc.freeze()  # Or else each full collection walks all that has been imported, while every delivery waits.
         worker = app.Worker(
             pool_cls=PerTaskPool,
+            queues=[settings.CELERY_TASK_DEFAULT_QUEUE, *map(queue_of, catalog.sources())],
             concurrency=settings.MEREHAVEN_WORKER_THREADS,
             quiet=True,
             loglevel="WARNING",
@@ -92,3 +112,4 @@ class Command(base.Command):
         finally:
             stopped.set()
             heartbeat.join(2)
+            close_runtimes()

@@ -11,8 +11,7 @@ from ...domain.errors import Conflict, Invalid
 from ...domain.words import counted
 from ...quality.evaluate import Evaluation, evaluate
 from ...quality.overrides import ACTED, CaseResult, read_overrides
-from ...runtime import database
-from ...runtime.agents import runtime_for
+from ...runtime.agents import close_runtimes, runtime_for
 from .. import base
 
 _VERDICTS = {True: "agrees", False: "DISAGREES", None: "not judged"}
@@ -41,18 +40,20 @@ class Command(base.Command):
             "--threshold", type=_share, default=0.9, metavar="SHARE", help="the least agreement that passes (0.9)"
         )
         parser.add_argument("--config", metavar="FILE", type=Path, help="a candidate’s langgraph.json")
+        parser.add_argument("--python", metavar="PATH", help="its interpreter, if its merehaven.json names none")
 
     def handle(self, *args: Any, agent: str, file: Path, threshold: float, config: Path | None, **options: Any) -> None:
         found = find_agent(agent)
         if config and not runtime_for(found).uses_config_files:
             raise Invalid(f"“{agent}” runs on an Agent Server, so --config would have no effect.")
         if config:
-            settings.MEREHAVEN_CONFIG = str(config.absolute())
+            settings.MEREHAVEN_CONFIG = [str(config.absolute())]
+        settings.MEREHAVEN_PYTHON = options["python"] or settings.MEREHAVEN_PYTHON
         cases = read_overrides(file, found.name)
         try:
             result = evaluate(agent=found, cases=cases, threshold=threshold, tell=self._tell, now=timezone.now())
         finally:
-            database.close()
+            close_runtimes()
         self._report(result)
         if not result.agreement.total:
             raise Conflict("No case could be judged.")

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from itertools import product
 
-from django.db.models import Count, Max, Q
+from django.db.models import Count, Max, Q, QuerySet
 from django.db.models.functions import Now
 
 from ...models import Deployment, Heartbeat, Part
@@ -39,9 +39,13 @@ class Outage:
     seen_at: datetime | None
 
 
+def living_beats() -> QuerySet[Heartbeat]:
+    return Heartbeat.objects.filter(_RECENT, has_stopped=False)
+
+
 def living() -> dict[Part, int]:
     """How many living processes each part has."""
-    counts = dict(Heartbeat.objects.filter(_RECENT, has_stopped=False).values_list("part").annotate(Count("pk")))
+    counts = dict(living_beats().values_list("part").annotate(Count("pk")))
     if Part.BROKER in counts:
         counts[Part.BROKER] = 1  # There is one broker, however many workers have heard from it.
     return {part: counts.get(part, 0) for part in Part}
@@ -51,7 +55,7 @@ def is_broker_down() -> bool:
     """Whether no message has got through, although a worker and a scheduler have both been alive for long enough."""
     if living()[Part.BROKER]:
         return False
-    alive = list(Heartbeat.objects.filter(_RECENT, has_stopped=False))
+    alive = list(living_beats())
     workers = [each for each in alive if each.part == Part.WORKER]
     schedulers = [each for each in alive if each.part == Part.SCHEDULER]
     heard = Heartbeat.objects.filter(part=Part.BROKER, seen_at__lte=Now()).order_by("-seen_at")

@@ -11,7 +11,7 @@ from ...domain.steps import Gated
 from ...domain.threads import BREAKPOINT_PREFIX
 from ...domain.values import Json
 from ...erasure.personal_details import names_in, personal_content
-from ...models import DecidedBy, Decision, Pause, Receipt, ReceiptKind, Review, Run, RunKind
+from ...models import DecidedBy, Decision, Pause, Receipt, ReceiptKind, Review, Run, RunKind, Thread
 from ..overrides import Correction, Override, Proposed, Versions
 
 
@@ -73,11 +73,16 @@ def _gated_in(thread_id: UUID) -> Gated:
     return Gated(tools=sorted(tools), nodes=sorted(nodes))
 
 
+def thread_of(case: Override, agent_name: str) -> Thread | None:
+    """The thread that the case came from, if that was here."""
+    threads = Thread.objects.filter(agent__name=agent_name, pauses__reviews__in=[case.review] if case.review else [])
+    return threads.defer("values").first()
+
+
 def gated_for(case: Override, agent_name: str) -> Gated:
     """The tools and nodes that a trial must not run: the case's own, and any others reviewed in its thread here."""
-    reviews = Review.objects.filter(agent__name=agent_name, pk__in=[case.review] if case.review else [])
-    thread_id = reviews.values_list("pause__thread", flat=True).first()
-    here = _gated_in(thread_id) if thread_id else Gated()
+    thread = thread_of(case, agent_name)
+    here = _gated_in(thread.pk) if thread else Gated()
     tools = {case.proposal.action.name, *case.gated.tools, *here.tools}
     return Gated(tools=sorted(tools), nodes=sorted({*case.gated.nodes, *here.nodes}))
 

@@ -5,14 +5,21 @@ from typing import Any, NamedTuple
 
 from django.db import connection
 
+_NAMESPACE = "substr(prefix, strpos(prefix, '.') + 1)"
+
 
 class StoreItem(NamedTuple):
-    namespace: str
-    """Its parts, joined by dots."""
+    prefix: str
+    """Its project's part of the store, and then its namespace."""
     key: str
     digest: str
     """Of its value."""
     excerpt: str
+
+    @property
+    def namespace(self) -> str:
+        """Its parts, joined by dots, as its agent knows them."""
+        return self.prefix.partition(".")[2]
 
     def is_under(self, customer_id: str) -> bool:
         """Whether the id is its key, or whole parts of its namespace."""
@@ -53,7 +60,7 @@ def _items(condition: str, **parameters: str) -> set[StoreItem]:
 
 def items_filed_under(customer_id: str) -> set[StoreItem]:
     """Store items with the id as whole parts of their namespace."""
-    return _items("strpos(upper('.' || prefix || '.'), upper('.' || %(id)s || '.')) > 0", id=customer_id)
+    return _items(f"strpos(upper('.' || {_NAMESPACE} || '.'), upper('.' || %(id)s || '.')) > 0", id=customer_id)
 
 
 def items_keyed_by(customer_id: str) -> set[StoreItem]:
@@ -62,7 +69,9 @@ def items_keyed_by(customer_id: str) -> set[StoreItem]:
 
 def items_mentioning(customer_id: str, pattern: str) -> set[StoreItem]:
     """Store items that mention the customer. A key that is just the id does not count."""
-    condition = "prefix || ' ' || value::text ~* %(words)s OR (key ~* %(words)s AND upper(key) <> upper(%(id)s))"
+    condition = f"""
+        {_NAMESPACE} || ' ' || value::text ~* %(words)s OR (key ~* %(words)s AND upper(key) <> upper(%(id)s))
+    """
     return _items(condition, words=pattern, id=customer_id)
 
 
@@ -73,5 +82,9 @@ def delete_items(items: Sequence[StoreItem]) -> int:
         WHERE (prefix, key, md5(value::text)) IN (SELECT * FROM unnest(%s::text[], %s::text[], %s::text[]))
         RETURNING 1
     """
-    columns = [[item.namespace for item in items], [item.key for item in items], [item.digest for item in items]]
+    columns = [[item.prefix for item in items], [item.key for item in items], [item.digest for item in items]]
     return len(_rows(query, columns))
+
+
+def delete_expired_items() -> None:
+    _rows("DELETE FROM store WHERE expires_at < now()", [])

@@ -1,38 +1,75 @@
 """SQL on the checkpoint tables, for what the saver's interface cannot do. Checkpoint ids sort by time."""
 
+from itertools import pairwise
+from typing import Any
+
+from ...runner.messages import NOTES, SENDS, TAG, Stored
 from ..database import Connection
 
-TAG = "merehaven"
-"""The metadata key that marks a checkpoint as written by one of our runs."""
-NOTES = "|merehaven"
-"""The namespace and the channel of the guard's notes."""
 
-
-async def _value(connection: Connection, query: str, *parameters: object) -> object:
-    row = await (await connection.execute(query, parameters)).fetchone()
+def _value(connection: Connection, query: str, *parameters: object) -> object:
+    row = connection.execute(query, parameters).fetchone()
     return row["value"] if row else None
 
 
-async def position(connection: Connection, thread_id: str) -> str:
+def position(connection: Connection, thread_id: str) -> str:
     query = "SELECT max(checkpoint_id) AS value FROM checkpoints WHERE thread_id = %s"
-    return str(await _value(connection, query, thread_id) or "")
+    return str(_value(connection, query, thread_id) or "")
 
 
-async def written_by_others(connection: Connection, thread_id: str, *, since: str) -> bool:
+def written_by_others(connection: Connection, thread_id: str, since: str) -> bool:
     query = """
         SELECT true AS value FROM checkpoints
         WHERE thread_id = %s AND checkpoint_ns = '' AND checkpoint_id > %s
           AND metadata ->> 'source' <> 'loop' AND NOT metadata ? %s
     """
-    return bool(await _value(connection, query, thread_id, since, TAG))
+    return bool(_value(connection, query, thread_id, since, TAG))
 
 
-async def has_writes(connection: Connection, thread_id: str, checkpoint_id: str) -> bool:
+def has_writes(connection: Connection, thread_id: str, checkpoint_id: str) -> bool:
     query = "SELECT true AS value FROM checkpoint_writes WHERE thread_id = %s AND checkpoint_id = %s AND channel <> %s"
-    return bool(await _value(connection, query, thread_id, checkpoint_id, NOTES))
+    return bool(_value(connection, query, thread_id, checkpoint_id, NOTES))
 
 
-async def delete_stuck_answers(connection: Connection, thread_id: str) -> None:
+def task_writes(connection: Connection, thread_id: str, since: str) -> list[tuple[Any, ...]]:
+    """Each write from a checkpoint on, as task, channel, type and blob. Only questions and notes have their blobs."""
+    query = """
+        SELECT task_id, channel, type, CASE WHEN channel IN ('__interrupt__', %s) THEN blob END AS blob
+        FROM checkpoint_writes WHERE thread_id = %s AND checkpoint_id >= %s
+    """
+    return [tuple(row.values()) for row in connection.execute(query, [NOTES, thread_id, since])]
+
+
+def put_note(connection: Connection, thread_id: str, checkpoint_id: str, task_id: str, note: Stored) -> None:
+    statement = """
+        INSERT INTO checkpoint_writes (thread_id, checkpoint_ns, checkpoint_id, task_id, idx, channel, type, blob)
+        VALUES (%s, %s, %s, %s, 0, %s, %s, %s)
+        ON CONFLICT (thread_id, checkpoint_ns, checkpoint_id, task_id, idx)
+        DO UPDATE SET type = EXCLUDED.type, blob = EXCLUDED.blob
+    """
+    connection.execute(statement, [thread_id, NOTES, checkpoint_id, task_id, NOTES, *note])
+
+
+def nodes_run(connection: Connection, thread_id: str, limit: int) -> tuple[str, ...]:
+    """The nodes that have run in the latest checkpoints, in order. It reads no state, so it takes the same time always.
+
+    A node has run if the channel versions that it has seen have changed, or if a `Send` was waiting for it.
+    """
+    query = """
+        SELECT checkpoint -> 'versions_seen' AS seen, metadata ->> 'source' AS source, metadata -> %s AS sent
+        FROM checkpoints WHERE thread_id = %s AND checkpoint_ns = '' ORDER BY checkpoint_id DESC LIMIT %s
+    """
+    ran: list[str] = []
+    for before, after in pairwise(connection.execute(query, [SENDS, thread_id, limit]).fetchall()[::-1]):
+        if after["source"] == "loop":
+            triggered = sorted(
+                node for node, seen in after["seen"].items() if seen and seen != before["seen"].get(node)
+            )
+            ran += dict.fromkeys([*(before["sent"] or ()), *triggered])
+    return tuple(node for node in ran if not node.startswith("__"))
+
+
+def delete_stuck_answers(connection: Connection, thread_id: str) -> None:
     """Make each task that raised ask its questions afresh.
 
     `update_state(config, None)` also asks again, but it starts the whole step anew: a sibling
@@ -46,11 +83,11 @@ async def delete_stuck_answers(connection: Connection, thread_id: str) -> None:
             WHERE thread_id = %(id)s AND channel = '__error__' AND checkpoint_id IN (
               SELECT max(checkpoint_id) FROM checkpoints WHERE thread_id = %(id)s GROUP BY checkpoint_ns))
     """
-    await connection.execute(statement, {"id": thread_id})
+    connection.execute(statement, {"id": thread_id})
 
 
-async def copy_history(connection: Connection, source: str, target: str, *, until: str, tag: str) -> None:
-    """Make the target's history the source's, up to a checkpoint.
+def copy_history(connection: Connection, target: str, source: str, until: str, tag: str) -> None:
+    """Make the target's history the source's, up to a checkpoint. Call it in a transaction.
 
     That checkpoint's own writes are left behind, since they hold any answer given there.
     """
@@ -72,6 +109,5 @@ async def copy_history(connection: Connection, source: str, target: str, *, unti
             SELECT %(target)s, '', checkpoint_id, task_id, task_path, idx, channel, type, blob
             FROM checkpoint_writes {root} AND checkpoint_id < %(until)s""",
     )
-    async with connection.transaction():
-        for statement in statements:
-            await connection.execute(statement, names)
+    for statement in statements:
+        connection.execute(statement, names)

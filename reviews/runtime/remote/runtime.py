@@ -1,7 +1,7 @@
 """The Runtime of an agent on an Agent Server."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 from uuid import uuid4
@@ -12,6 +12,7 @@ from ...domain.values import Json
 from ...models import Server, Thread
 from ...models.erasure import RemoteDeletion
 from ..base import ThreadReader, ThreadRunner
+from ..leases import HeldLease
 
 if TYPE_CHECKING:
     from .thread import RemoteThread
@@ -33,22 +34,15 @@ class RemoteRuntime:
     def runs_on(self) -> str:
         return self.server.url
 
-    def lock_name(self, thread_id: str) -> str:
-        return f"thread:{self.server.url}:{thread_id}"
+    def open(self, thread: Thread, lease: HeldLease) -> AbstractContextManager[ThreadRunner]:
+        """The lease keeps our own workers apart. The server's other clients know nothing of it."""
+        return nullcontext(self.thread(thread.graph_thread_id, thread))
 
-    @contextmanager
-    def lock(self, thread_id: str) -> Iterator[ThreadRunner]:
-        """Keep our own workers apart. The server's other clients know nothing of this lock."""
-        from .. import database
+    def read(self, thread: Thread) -> AbstractContextManager[ThreadReader]:
+        return nullcontext(self.thread(thread.graph_thread_id, thread))
 
-        with database.borrow(lock=self.lock_name(thread_id)):
-            yield self._thread(thread_id)
-
-    def read(self, thread_id: str) -> AbstractContextManager[ThreadReader]:
-        return nullcontext(self._thread(thread_id))
-
-    def trial(self, value: Json, gated: Gated) -> ThreadState:
-        return self._thread(str(uuid4())).trial(value, gated)
+    def trial(self, value: Json, gated: Gated, like: Thread | None = None) -> ThreadState:
+        return self.thread(str(uuid4()), like).trial(value, gated)
 
     def erase(self, threads: Sequence[Thread]) -> None:
         """Queue each thread for `delete_remote`, which keeps trying until the server has deleted it."""
@@ -59,8 +53,11 @@ class RemoteRuntime:
     def erasure_warning(self, thread_id: str) -> str:
         return f"Erasing it also deletes {thread_id} on {self.server}"
 
-    def _thread(self, thread_id: str) -> "RemoteThread":
+    def thread(self, thread_id: str, like: Thread | None = None) -> "RemoteThread":
+        """A thread of the server, whose runs have the context and the `configurable` of the thread that it is `like`."""
         from .server import AgentServer
         from .thread import RemoteThread
 
-        return RemoteThread(AgentServer(self.server.url, self.server.api_key_variable), self.graph_id, thread_id)
+        given = {"context": like.context, "configurable": like.configurable} if like else {}
+        server = AgentServer(self.server.url, self.server.api_key_variable)
+        return RemoteThread(server, self.graph_id, thread_id, {key: value for key, value in given.items() if value})

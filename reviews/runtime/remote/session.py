@@ -11,7 +11,9 @@ import httpx
 from django.conf import settings
 from langgraph_sdk.errors import NotFoundError
 
-from ...domain.values import to_json
+from ...core import turns
+from ...domain.steps import USUAL_STEP_LIMIT
+from ...domain.values import JsonObject, to_json
 from ...domain.words import shorten
 from ...models import Trouble
 from .. import draining
@@ -24,23 +26,29 @@ from .snapshots import error_in
 _SETTLING_SECONDS = REQUEST_SECONDS / 2
 
 
+def step_limit() -> int:
+    return int(settings.MEREHAVEN_STEP_LIMIT or USUAL_STEP_LIMIT)
+
+
 class Session:
-    def __init__(self, server: AgentServer, graph_id: str, thread_id: str) -> None:
+    def __init__(self, server: AgentServer, graph_id: str, thread_id: str, given: JsonObject) -> None:
         self.server = server
         self.graph_id = graph_id
         self.id = thread_id
+        self.given = given
+        """The `context` and `configurable` with which the thread was started here."""
         self.client = client_for(server.url, server.api_key_variable)
 
     @contextmanager
     def translate_server_errors(self) -> Iterator[None]:
         try:
-            with raise_unreachable(self.server.url, wait_seconds=_SETTLING_SECONDS):
+            with turns.waiting(), raise_unreachable(self.server.url, wait_seconds=_SETTLING_SECONDS):
                 yield
         except Throttled:
             raise
         except Unreachable as failure:
             if failure.__cause__ is not None:  # A request failed. Is it this thread, or the whole server?
-                with suppress(Unreachable):
+                with turns.waiting(), suppress(Unreachable):
                     self.server.require_answer()
                     failure.is_alone = True
             raise
@@ -92,7 +100,7 @@ class Session:
 
     @cached_property
     def options(self) -> dict[str, Any]:
-        return runs.options_of(self.runs())
+        return runs.options_of(self.runs()) | self.given
 
     def breakpoints(self, side: str) -> set[str]:
         """The root graph's nodes that it stops "before" or "after". A run's own list replaces the graph's."""
@@ -120,7 +128,7 @@ class Session:
             # whereas an id would replay.
             what["checkpoint"] = {}
         with self.translate_errors():
-            arguments = runs.arguments_for(self.options, tag=tag, step_limit=settings.MEREHAVEN_STEP_LIMIT)
+            arguments = runs.arguments_for(self.options, tag=tag, step_limit=step_limit())
             try:
                 run = self.client.runs.create(
                     self.id, self.assistant(), multitask_strategy="reject", durability="sync", **arguments | what

@@ -8,7 +8,7 @@ from langgraph import types
 from ...domain.threads import Checkpoint, Interrupt
 from ...domain.values import as_text, to_json
 from ...domain.words import shorten
-from ..supersteps import Superstep, Task
+from ...runner.supersteps import Superstep, Task
 from .server import parse_time
 
 # By name, because a server does not say of what class a node is.

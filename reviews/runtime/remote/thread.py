@@ -7,10 +7,10 @@ looked for among the thread's runs, and nothing is sent again unless it is absen
 from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
+from itertools import pairwise
 from typing import Any
 
 import httpx
-from django.conf import settings
 from django.utils import timezone
 
 from ...domain.reasking import Rerun, changed_fields, new_uuids
@@ -19,12 +19,12 @@ from ...domain.steps import Finding, Gated, RunTerms, UnfinishedStep
 from ...domain.threads import Checkpoint, Edge, Interrupt, Proceed, Resume, RunAttempt, ThreadState
 from ...domain.values import Json, JsonObject, to_json
 from ...models import Trouble
-from .. import supersteps
+from ...runner import supersteps
 from ..base import Busy, Gone, QuestionPassedBy, RunFailed, Unreachable
 from . import runs, state_edits, steps
 from .runs import CHECK
 from .server import TRIAL, AgentServer
-from .session import Session
+from .session import Session, step_limit
 from .snapshots import (
     MAY_BE_CUT_SHORT,
     SERVER_MAY_REPEAT,
@@ -37,8 +37,8 @@ from .snapshots import (
 
 
 class RemoteThread:
-    def __init__(self, server: AgentServer, graph_id: str, thread_id: str) -> None:
-        self._session = Session(server, graph_id, thread_id)
+    def __init__(self, server: AgentServer, graph_id: str, thread_id: str, given: JsonObject) -> None:
+        self._session = Session(server, graph_id, thread_id, given)
         self._terms = RunTerms()
         self._changed: dict[str, tuple[str, ...]] = {}
         """By interrupt id: the fields that made the latest reply withhold its answer."""
@@ -113,6 +113,11 @@ class RemoteThread:
             entries = self._session.client.threads.get_history(self._session.id, limit=limit)
             return [to_checkpoint(entry) for entry in entries][::-1]
 
+    def nodes_run(self, limit: int) -> tuple[str, ...]:
+        """A checkpoint's `next` ran if a loop step follows it."""
+        ran = [before.next for before, after in pairwise(self.history(limit)) if after.source == "loop"]
+        return tuple(node for step in ran for node in dict.fromkeys(step) if not node.startswith("__"))
+
     def edges(self) -> list[Edge]:
         with self._session.translate_errors():
             edges = self._session.graph_json["edges"]
@@ -128,7 +133,7 @@ class RemoteThread:
         session.create(**{TRIAL: "true"})
         try:
             session.run("trial", input=value, interrupt_before="*")
-            for _ in range(settings.MEREHAVEN_STEP_LIMIT):
+            for _ in range(step_limit()):
                 state = self.state()
                 with session.translate_errors():
                     snapshot = session.snapshot()
@@ -136,7 +141,7 @@ class RemoteThread:
                         return state
                     steps.require_ungated(session, snapshot, gated)
                 session.run("trial", interrupt_before="*")
-            raise RunFailed(Trouble.STEP_LIMIT, f"The run passed its limit of {settings.MEREHAVEN_STEP_LIMIT} steps.")
+            raise RunFailed(Trouble.STEP_LIMIT, f"The run passed its limit of {step_limit()} steps.")
         finally:
             with suppress(Unreachable), session.translate_server_errors():
                 session.client.threads.delete(session.id)
@@ -239,7 +244,7 @@ class RemoteThread:
 
     def fork(self, source_thread_id: str, checkpoint_id: str, changes: JsonObject, *, tag: str) -> None:
         session = self._session
-        source = RemoteThread(session.server, session.graph_id, source_thread_id)
+        source = RemoteThread(session.server, session.graph_id, source_thread_id, session.given)
         history = source.history(1000)
         index = next(index for index, entry in enumerate(history) if entry.id == checkpoint_id)
         writers = set(history[index - 1].next) if index else set()

@@ -52,6 +52,8 @@ def remedies(thread: Thread) -> list[Remedy]:
         return []
     if thread.status == ThreadStatus.RUNNING and not thread.trouble:
         return []
+    if thread.cancelling:
+        return []
     if thread.trouble == Trouble.PARKED:
         return [Remedy.GO_ON, Remedy.CANCEL]
     if thread.status != ThreadStatus.FAILED or thread.trouble == Trouble.WRITTEN_ELSEWHERE:

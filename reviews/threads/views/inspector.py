@@ -14,13 +14,14 @@ from ...domain.errors import Conflict, Invalid, NotVisible
 from ...domain.roles import ADMINS, INTERVENERS, STAFF, Role
 from ...domain.schemas import infer_schema
 from ...domain.threads import RESERVED_STATE, Checkpoint, Edge
-from ...domain.values import digest
+from ...domain.values import Json, digest
 from ...models import LIVE, Person, Receipt, ReceiptKind, Thread, ThreadStatus
 from ...queue.forms.decision import posted_fields
 from ...queue.forms.from_schema import Field, FormData, build_form
 from ...queue.queries.progress import story
 from ...runtime.agents import runtime_for
 from ...runtime.base import Gone, RunFailed, Unreachable
+from ...runtime.checkpoints.erasing import count_checkpoints
 from ...web.pages import Request, page, wants_part
 from ..fork import fork
 from ..queries.attention import Remedy, remedies
@@ -44,7 +45,7 @@ def _read(thread: Thread) -> ThreadHistory:
             problem="Its content has been erased." if thread.erased_at else "Its checkpoints have been pruned."
         )
     try:
-        with runtime_for(thread.agent).read(thread.graph_thread_id) as reader:
+        with runtime_for(thread.agent).read(thread) as reader:
             return ThreadHistory(reader.history(_CHECKPOINTS_SHOWN), reader.edges())
     except Gone:
         return ThreadHistory(
@@ -57,14 +58,15 @@ def _read(thread: Thread) -> ThreadHistory:
 @page(STAFF)
 def inspector(request: Request, thread_id: UUID) -> HttpResponse:
     thread = get_visible(threads_for(request.user), thread_id)
-    reading = _read(thread)
     receipts = _receipts(thread, request.user)
-    history = reading.history
-    version = digest(
-        [thread.status, thread.cause, len(receipts), [entry.id for entry in history[-1:]], reading.problem]
-    )[:16]
+    # Reading a hosted thread takes a worker's time, so a page that is up to date is told so without that.
+    is_hosted = runtime_for(thread.agent).owns_threads
+    reading = None if is_hosted else _read(thread)
+    version = digest([thread.status, thread.cause, thread.cancelling, len(receipts), _latest(thread, reading)])[:16]
     if wants_part(request) and request.GET.get("seen") == version:
         return HttpResponse(status=204)  # Leave the page alone, with whatever the reader has opened.
+    reading = reading or _read(thread)
+    history = reading.history
     pauses = list(thread.pauses.order_by("begun_at", "created_at"))
     resumed_at = {pause.checkpoint_id: pause.begun_at for pause in pauses if pause.begun_at}
     remedied = thread.receipts.filter(kind=ReceiptKind.INTERVENTION).select_related("details")
@@ -79,7 +81,7 @@ def inspector(request: Request, thread_id: UUID) -> HttpResponse:
     context = {
         "thread": thread,
         "runtime": runtime_for(thread.agent),
-        "version": version,
+        "version": "" if is_hosted and reading.problem and not thread.pruned_at else version,
         "problem": reading.problem,
         "is_cut": len(history) == _CHECKPOINTS_SHOWN,
         "drawing": drawing.draw(reading.edges, [nodes for nodes in ran if nodes], current) if reading.edges else None,
@@ -92,6 +94,13 @@ def inspector(request: Request, thread_id: UUID) -> HttpResponse:
         "forks": threads_for(request.user).filter(forked_from=thread).defer("values"),
     }
     return render(request, "threads/inspector.html#live" if wants_part(request) else "threads/inspector.html", context)
+
+
+def _latest(thread: Thread, reading: ThreadHistory | None) -> Json:
+    """Something that changes whenever the thread's history does."""
+    if reading is None:
+        return count_checkpoints([thread.graph_thread_id])
+    return [[entry.id for entry in reading.history[-1:]], reading.problem]
 
 
 def _receipts(thread: Thread, viewer: Person) -> list[Receipt]:

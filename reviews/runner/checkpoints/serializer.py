@@ -5,7 +5,7 @@ In strict mode LangGraph loads a class that it does not know as text or a dict, 
 """
 
 import importlib
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
@@ -18,6 +18,7 @@ from langgraph.checkpoint.serde.jsonplus import JsonPlusSerializer
 from langgraph.checkpoint.serde.types import _DeltaSnapshot
 from pydantic import SecretBytes, SecretStr
 
+from ..sources import GraphSource, Storage
 from .project_classes import Project, declared_by, find_class, is_data_class
 from .rebuilding import ClassMismatch, hashable, rebuild
 from .type_tags import ENUM_KEYED, tagged
@@ -31,6 +32,7 @@ _NAMES_A_CLASS = (
     *_MODELS,
 )
 _LENGTH_BYTES = {0xD9: 1, 0xDA: 2, 0xDB: 4}
+_GATE_PACKAGES = ("reviews.gate", "reviews.domain.proposals")
 _MESSAGES = "langchain_core.messages."
 
 
@@ -49,22 +51,40 @@ def _cannot(module: str, name: str, reason: str) -> str:
 class ProjectSerializer(JsonPlusSerializer):
     """Builds the enums, dataclasses, named tuples and pydantic models that a project defines.
 
-    The project is every module under `folders` or in `packages`. `allowed` lists further classes as (module, name).
+    The project is every module under `folders` or in `packages`. `storage` may allow further classes.
     """
 
-    def __init__(self, *, folders: Sequence[Path], packages: Sequence[str], allowed: Sequence[tuple[str, ...]]) -> None:
-        super().__init__(allowed_msgpack_modules=allowed or None)
+    def __init__(self, *, folders: Sequence[Path], packages: Sequence[str], storage: Storage) -> None:
+        super().__init__(allowed_msgpack_modules=storage.allowed_types or None, pickle_fallback=storage.allows_pickle)
+        self._allows_any_type = storage.allows_any_type
         self._project = Project(tuple(folders), tuple(packages))
 
     def dumps_typed(self, obj: Any) -> tuple[str, bytes]:
+        if self.pickle_fallback:
+            # The tags could not be pickled, so see first whether LangGraph has to fall back on that.
+            plain = super().dumps_typed(obj)
+            if plain[0] == "pickle":
+                return plain
         return super().dumps_typed(tagged(obj, self._project))
 
     def loads_typed(self, data: tuple[str, bytes]) -> Any:
         if data[0] != "msgpack":
             return super().loads_typed(data)
         # Read now, since LangGraph adds the state schema's classes to a copy of this serializer.
-        allowed = self._allowed_msgpack_modules
-        return _Reader(self._project, allowed if isinstance(allowed, set) else ()).unpack(data[1])
+        listed = self._allowed_msgpack_modules if isinstance(self._allowed_msgpack_modules, set) else ()
+        return _Reader(self._project, _Everything() if self._allows_any_type else listed).unpack(data[1])
+
+
+def serializer_for(source: GraphSource) -> ProjectSerializer:
+    """Make a project's serializer. A graph named by its module may be installed anywhere, so its package counts."""
+    location = source.target.partition(":")[0].strip()
+    package = [] if location.endswith(".py") or "/" in location else [location.partition(".")[0]]
+    return ProjectSerializer(folders=source.own_folders, packages=[*package, *_GATE_PACKAGES], storage=source.storage)
+
+
+class _Everything:
+    def __contains__(self, item: object) -> bool:
+        return True
 
 
 @dataclass
@@ -72,7 +92,7 @@ class _Reader:
     """Reads one stored value, or one part of it."""
 
     project: Project
-    allowed: Collection[tuple[str, ...]]
+    allowed: Container[tuple[str, ...]]
     declared: Mapping[tuple[str, str], type] = field(default_factory=dict)
     """The classes that the objects around this part name for their fields."""
     tolerated: tuple[type[UnreadableValue], ...] = ()

@@ -4,14 +4,13 @@ Notes are rows of LangGraph's `checkpoint_writes`, under a namespace that no gra
 searches, prunes or erases a thread's checkpoints does the same to them.
 """
 
-import asyncio
 from concurrent.futures import Future
 from dataclasses import dataclass, field, fields, replace
 
 from ...domain.threads import Interrupt
-from ..checkpoints.tables import NOTES
+from ..checkpoints.saver import Saver
 from ..guard.notes import Note
-from .snapshots import Saver
+from ..messages import NOTES
 
 _RUNS_AGAIN = (
     "This step has had an answer before. Whatever it is now told, even no, it runs again from its first line. "
@@ -54,21 +53,14 @@ class Tasks:
         return interrupt
 
 
-async def read_tasks(saver: Saver, thread_id: str, *, since: str) -> Tasks:
+async def read_tasks(saver: Saver, *, since: str) -> Tasks:
     """Read what is stored of the current step's tasks. `since` is the root graph's latest checkpoint."""
-    query = """
-        SELECT task_id, channel, type, CASE WHEN channel IN ('__interrupt__', %(notes)s) THEN blob END AS blob
-        FROM checkpoint_writes WHERE thread_id = %(thread)s AND checkpoint_id >= %(since)s
-    """
-    found = await saver.connection.execute(query, {"thread": thread_id, "since": since, "notes": NOTES})
     tasks = Tasks()
-    for row in await found.fetchall():
-        task_id = row["task_id"]
-        channel = row["channel"]
+    for task_id, channel, kind, blob in await saver.worker.ask("task_writes", since):
         if channel == NOTES:
-            tasks.notes[task_id] = Note(**saver.serde.loads_typed((row["type"], row["blob"])))
+            tasks.notes[task_id] = Note(**saver.serde.loads_typed((kind, blob)))
         elif channel == "__interrupt__":
-            tasks.asked[task_id] = [each.id for each in saver.serde.loads_typed((row["type"], row["blob"]))]
+            tasks.asked[task_id] = [each.id for each in saver.serde.loads_typed((kind, blob))]
         elif channel == "__error_source_node__":
             tasks.handled.add(task_id)
         elif channel not in _NOT_A_RESULT:
@@ -76,25 +68,7 @@ async def read_tasks(saver: Saver, thread_id: str, *, since: str) -> Tasks:
     return tasks
 
 
-def save_note(
-    saver: Saver,
-    loop: asyncio.AbstractEventLoop,
-    thread_id: str,
-    checkpoint_id: str,
-    task_id: str,
-    note: Note,
-) -> Future[None]:
-    """Save a note on the connection that holds the lock, so that a worker that has lost it can begin no step."""
-    kind, blob = saver.serde.dumps_typed({each.name: getattr(note, each.name) for each in fields(note)})
-    statement = """
-        INSERT INTO checkpoint_writes (thread_id, checkpoint_ns, checkpoint_id, task_id, idx, channel, type, blob)
-        VALUES (%s, %s, %s, %s, 0, %s, %s, %s)
-        ON CONFLICT (thread_id, checkpoint_ns, checkpoint_id, task_id, idx)
-        DO UPDATE SET type = EXCLUDED.type, blob = EXCLUDED.blob
-    """
-
-    async def save() -> None:
-        async with saver.lock:
-            await saver.connection.execute(statement, [thread_id, NOTES, checkpoint_id, task_id, NOTES, kind, blob])
-
-    return asyncio.run_coroutine_threadsafe(save(), loop)
+def save_note(saver: Saver, checkpoint_id: str, task_id: str, note: Note) -> Future[None]:
+    """Have the worker save a note. It checks the thread's lease, so one that has lost it can begin no step."""
+    stored = saver.serde.dumps_typed({each.name: getattr(note, each.name) for each in fields(note)})
+    return saver.worker.request("put_note", checkpoint_id, task_id, stored)

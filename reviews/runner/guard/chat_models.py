@@ -1,13 +1,16 @@
-"""The hooks through which a step's chat-model calls are kept and replayed.
+"""The hooks through which a step's chat-model calls are kept and replayed, and made to stream.
 
 LangChain's own cache would not do: there is one for the process, a model can opt out of it, and `stream` passes it by.
 """
 
+import asyncio
 import copy
 import functools
 from collections.abc import AsyncIterator, Iterator
+from concurrent.futures import Future
 from typing import Any
 
+from langchain_core.callbacks import BaseCallbackHandler
 from langchain_core.language_models import BaseChatModel, LanguageModelInput
 from langchain_core.messages import BaseMessage
 from langchain_core.outputs import ChatGeneration, ChatResult
@@ -68,16 +71,50 @@ def _kept_chunk(call: Call, chunk: BaseMessage) -> BaseMessage:
     return chunk
 
 
+class _WantsTokens(BaseCallbackHandler):
+    """LangChain has a model stream if any handler has these two methods."""
+
+    run_inline = True
+
+    def tap_output_iter(self, run_id: object, output: Any) -> Any:
+        return output
+
+    tap_output_aiter = tap_output_iter
+
+
+def _should_stream(model: BaseChatModel, options: dict[str, Any], *, is_async: bool) -> Future[bool] | None:
+    """Whether anyone wants this call's tokens. None if the model cannot give them.
+
+    Models are not always made to stream, because some servers refuse to, and some models then answer otherwise.
+    """
+    step = CURRENT.get()
+    if step and options.get("run_manager") and model._should_stream(async_api=is_async, **{"stream": True} | options):
+        return step.guard.wants_tokens()
+    return None
+
+
+def _ask_to_stream(options: dict[str, Any]) -> None:
+    options["run_manager"].handlers = [*options["run_manager"].handlers, _WantsTokens()]
+
+
 def _replaying_generate(model: BaseChatModel, messages: list[BaseMessage], *args: Any, **options: Any) -> ChatResult:
     call = _begin(model, messages, options)
-    return _replayed(call) if call.is_replayed else _kept(call, _generate(model, messages, *args, **options))
+    if call.is_replayed:
+        return _replayed(call)
+    if (wanted := _should_stream(model, options, is_async=False)) and wanted.result():
+        _ask_to_stream(options)
+    return _kept(call, _generate(model, messages, *args, **options))
 
 
 async def _replaying_agenerate(
     model: BaseChatModel, messages: list[BaseMessage], *args: Any, **options: Any
 ) -> ChatResult:
     call = _begin(model, messages, options)
-    return _replayed(call) if call.is_replayed else _kept(call, await _agenerate(model, messages, *args, **options))
+    if call.is_replayed:
+        return _replayed(call)
+    if (wanted := _should_stream(model, options, is_async=True)) and await asyncio.wrap_future(wanted):
+        _ask_to_stream(options)
+    return _kept(call, await _agenerate(model, messages, *args, **options))
 
 
 def _replaying_stream(model: BaseChatModel, input: LanguageModelInput, *args: Any, **options: Any) -> Iterator[Any]:

@@ -18,11 +18,11 @@ from langchain_core.runnables import RunnableConfig
 from langgraph.graph import StateGraph
 from langgraph.pregel import Pregel
 from langgraph.store.base import BaseStore
-from langgraph_sdk.runtime import _ExecutionRuntime, _ReadRuntime
 
 from ...domain.errors import Invalid, describe_error
 from ...domain.words import listed
-from ..configfiles import GraphSource
+from ..messages import Opening
+from ..sources import GraphSource
 
 Graph: TypeAlias = Pregel[Any, Any, Any, Any]
 
@@ -41,8 +41,9 @@ def _locate(error: BaseException, folder: Path) -> str:
     frames = traceback.extract_tb(error.__traceback__)
     own = [f for f in frames if Path(f.filename).is_relative_to(folder.resolve()) and "site-packages" not in f.filename]
     where = f" ({Path(own[-1].filename).name}, line {own[-1].lineno})" if own else ""
-    missing = isinstance(error, ModuleNotFoundError)
-    return describe_error(error) + where + (". Install it where Merehaven is installed." if missing else "")
+    if isinstance(error, ModuleNotFoundError):
+        where += f". Install it for {sys.executable}, or name the project’s own interpreter with --python."
+    return describe_error(error) + where
 
 
 def load(source: GraphSource) -> object:
@@ -53,18 +54,24 @@ def load(source: GraphSource) -> object:
 
 
 def _load(source: GraphSource) -> object:
-    location, separator, variable = source.target.rpartition(":")
-    location, variable = (location.strip(), variable.strip()) if separator else (variable, "")
     try:
-        with _importing:
-            is_file = location.endswith(".py") or "/" in location
-            module = _import_file(source, location) if is_file else importlib.import_module(location)
+        module, variable = import_target(source, source.target)
         found = _pick(source, module, variable)
         return found.compile() if isinstance(found, StateGraph) else found
     except BrokenGraph:
         raise
     except (Exception, SystemExit) as error:
         raise BrokenGraph(source, error) from error
+
+
+def import_target(source: GraphSource, target: str) -> tuple[ModuleType, str]:
+    """Import the module of a path such as `./file.py:name` or `package.module:name`. Returns it with the name."""
+    location, variable = target.rsplit(":", 1) if ":" in target else (target, "")
+    location = location.strip()
+    with _importing:
+        is_file = location.endswith(".py") or "/" in location
+        module = _import_file(source, location) if is_file else importlib.import_module(location)
+    return module, variable.strip()
 
 
 def _pick(source: GraphSource, module: ModuleType, variable: str) -> object:
@@ -121,15 +128,14 @@ def _importable_name(file: Path) -> str | None:
     return None
 
 
-async def build(
-    source: GraphSource, *, config: RunnableConfig, store: BaseStore, to_run: bool, resources: AsyncExitStack
-) -> Graph:
+async def build(opening: Opening, *, config: RunnableConfig, store: BaseStore, resources: AsyncExitStack) -> Graph:
     """Build the graph for one thread. What a context-manager factory opens is left in `resources`."""
+    source = opening.source
     made: Any = _loaded[source] if source in _loaded else await asyncio.to_thread(load, source)
     if isinstance(made, Pregel):
         return made
     try:
-        arguments = _factory_arguments(made, config, store, to_run)
+        arguments = _factory_arguments(made, config, store, opening)
         made = await asyncio.to_thread(made, **arguments)
         if inspect.isawaitable(made):
             made = await made
@@ -145,19 +151,23 @@ async def build(
     return made
 
 
-def _factory_arguments(factory: Any, config: RunnableConfig, store: BaseStore, to_run: bool) -> dict[str, object]:
+def _factory_arguments(factory: Any, config: RunnableConfig, store: BaseStore, opening: Opening) -> dict[str, object]:
     """Choose a factory's arguments. As on an Agent Server, it may take the config, a ServerRuntime or both."""
     arguments: dict[str, object] = {}
     for name, parameter in inspect.signature(factory).parameters.items():
         hint = str(parameter.annotation)
         if "ServerRuntime" in hint:
-            arguments[name] = (
-                _ExecutionRuntime(access_context="threads.create_run", store=store)
-                if to_run
-                else _ReadRuntime(access_context="threads.read", store=store)
-            )
+            arguments[name] = _server_runtime(store, opening)
         elif parameter.kind in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD):
             continue
         elif parameter.default is parameter.empty or name == "config" or "RunnableConfig" in hint:
             arguments[name] = config
     return arguments
+
+
+def _server_runtime(store: BaseStore, opening: Opening) -> object:
+    from langgraph_sdk.runtime import _ExecutionRuntime, _ReadRuntime  # Slow to import, and seldom needed.
+
+    if opening.to_run:
+        return _ExecutionRuntime(access_context="threads.create_run", store=store, context=opening.context)
+    return _ReadRuntime(access_context="threads.read", store=store)

@@ -15,9 +15,8 @@ from langgraph.pregel._write import ChannelWrite
 from langgraph.types import Command, PregelExecutableTask
 
 from ...domain.agent_settings import EVERY_STEP
-from ...domain.steps import APPROVAL_NODE, UnfinishedStep
+from ...domain.steps import APPROVAL_NODE, EFFECT, UnfinishedStep
 from ...domain.values import as_text
-from ...gate.acting import EFFECT
 
 TOOL_CALL = "tool_call"
 """The name of the task that runs one of several calls in a ToolNode. Its argument is the call."""

@@ -38,6 +38,8 @@ class Guard:
     save_note: Callable[[str, str, Note], Future[None]]
     """Takes the ids of the root graph's checkpoint and of the task. Any thread may call it."""
     serde: SerializerProtocol
+    wants_tokens: Callable[[], Future[bool]]
+    """Whether a caller follows the thread's tokens, so that chat models should stream."""
     effects: Collection[str] = ()
     """The actions that the graph carries out through the gate's `add_effect`."""
 

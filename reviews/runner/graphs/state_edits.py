@@ -11,13 +11,10 @@ from langgraph.graph import START
 from langgraph.types import Command, Overwrite, Send, StateSnapshot, StateUpdate
 from pydantic import TypeAdapter
 
-from ...domain.schemas import ANY, inlined
 from ...domain.threads import Proceed
 from ...domain.values import JsonObject, to_json
+from ..checkpoints.saver import TRIGGER
 from .loading import Graph
-
-TRIGGER = "branch:to:"
-"""Before a node's name: the channel that has it run next."""
 
 
 def _declared_types(graph: Graph) -> dict[str, Any]:
@@ -36,8 +33,8 @@ def state_keys(graph: Graph) -> dict[str, JsonObject]:
 
 def _schema_of(hint: Any) -> JsonObject:
     with suppress(Exception):  # State may hold types that have no JSON Schema.
-        return inlined(to_json(TypeAdapter(hint).json_schema())) or ANY
-    return ANY
+        return dict(to_json(TypeAdapter(hint).json_schema()))
+    return {}
 
 
 def _as_declared(value: object, hint: Any) -> object:

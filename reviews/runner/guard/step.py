@@ -26,9 +26,8 @@ from langgraph.types import Interrupt, PregelExecutableTask, _interrupt_id
 from ...domain.errors import describe_error
 from ...domain.proposals import Action
 from ...domain.reasking import Rerun, Shown, changed_fields
-from ...domain.steps import Finding, UnfinishedStep
+from ...domain.steps import KEY_LISTENER, Finding, UnfinishedStep
 from ...domain.values import Json, to_json
-from ...gate.asking import KEY_LISTENER
 from . import kinds
 from .exceptions import Abort, GatedCall, GuardStop, MayHaveBegun, NoLongerAsks
 from .notes import Note

@@ -17,6 +17,8 @@ from langgraph.config import get_config, var_child_runnable_config  # type: igno
 from langgraph.func import task
 from langgraph.prebuilt import ToolNode
 
+from ..loop import is_running_here
+
 
 def keep_calls_apart() -> None:
     """Patch the ToolNode class itself, because an instance may hide in a subgraph, a wrapper or a node's own code."""
@@ -27,6 +29,16 @@ def keep_calls_apart() -> None:
 def _shares_a_task(node: ToolNode, input: Any) -> bool:
     in_graph = CONFIG_KEY_CALL in (var_child_runnable_config.get() or {}).get("configurable", {})
     return in_graph and len(node._parse_input(input)[0]) > 1
+
+
+def _can_wait_for_tasks(*, is_async: bool) -> bool:
+    """Whether the caller can wait for a task of its graph. If not, its calls still run in order, in its own task.
+
+    A sync call on the graph's event loop would block it for ever. An async call on a loop of the node's own cannot
+    await the other loop's future.
+    """
+    graphs_loop = get_config()["configurable"][CONFIG_KEY_CALL].keywords.get("loop")
+    return is_async == (graphs_loop is not None and is_running_here(graphs_loop))
 
 
 def _copy_of(node: ToolNode) -> Any:
@@ -54,7 +66,8 @@ def _invoke(node: ToolNode, input: Any, config: RunnableConfig | None = None, **
         return task(tool_call)(call).result()
 
     node_copy = _copy_of(node)
-    node_copy._run_one = run_one
+    if _can_wait_for_tasks(is_async=False):
+        node_copy._run_one = run_one
     # A task is known by its turn, so the turns must be the same on every resume.
     return RunnableCallable.invoke(node_copy, input, {**(config or get_config()), "max_concurrency": 1}, **options)
 
@@ -63,13 +76,14 @@ async def _ainvoke(node: ToolNode, input: Any, config: RunnableConfig | None = N
     if not _shares_a_task(node, input):
         return await RunnableCallable.ainvoke(node, input, config, **options)
     turns: list[asyncio.Task[Any]] = []
+    has_tasks = _can_wait_for_tasks(is_async=True)
 
     async def run_after(earlier: list[asyncio.Task[Any]], call: Any, kind: Any, runtime: Any) -> Any:
         async def tool_call(call: Any) -> Any:
             return await node._arun_one(call, kind, _in_this_task(runtime))
 
         await asyncio.gather(*earlier)
-        return await task(tool_call)(call)
+        return await (task(tool_call)(call) if has_tasks else tool_call(call))
 
     def run_one(*arguments: Any) -> asyncio.Task[Any]:
         turns.append(asyncio.create_task(run_after(turns[-1:], *arguments)))

@@ -1,5 +1,6 @@
 """Reading a hosted thread's state from its checkpoints and the guard's notes."""
 
+import asyncio
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
@@ -8,7 +9,7 @@ from langgraph import types
 
 from ...domain.threads import ThreadState
 from .. import supersteps
-from ..checkpoints import tables
+from ..checkpoints.saver import Saver
 from ..guard.notes import unfinished_steps
 from ..guard.run import Paused
 from . import snapshots
@@ -42,16 +43,16 @@ class Reading:
 
 
 async def read_thread(graph: Graph, config: RunnableConfig) -> Reading:
-    thread_id = config["configurable"]["thread_id"]
     saver = graph.checkpointer
-    assert isinstance(saver, snapshots.Saver)
+    assert isinstance(saver, Saver)
+    position = asyncio.wrap_future(saver.worker.request("position"))  # Asked now, to be answered with the next.
     snapshot = await graph.aget_state(config, subgraphs=True)
     since = snapshots.checkpoint_id(snapshot)
-    tasks = await read_tasks(saver, thread_id, since=since) if snapshot.tasks else Tasks()
+    tasks = await read_tasks(saver, since=since) if snapshot.tasks else Tasks()
     started = {task_id for task_id, note in tasks.notes.items() if note.begun}
     reader = snapshots.SuperstepReader(graph, saver, tasks.answered, started)
     root = await reader.read(graph, snapshot)
-    state = supersteps.to_state(root, position=await tables.position(saver.connection, thread_id))
+    state = supersteps.to_state(root, position=await position)
     waiting = {each.id for each in state.interrupts}
     state = replace(
         state,

@@ -3,10 +3,8 @@
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
+from weakref import WeakKeyDictionary
 
-from langchain_core.runnables import RunnableConfig
-from langgraph.checkpoint.base import CheckpointTuple
-from langgraph.checkpoint.serde.base import SerializerProtocol
 from langgraph.prebuilt import ToolNode
 from langgraph.pregel import Pregel
 from langgraph.types import PregelTask, Send, StateSnapshot
@@ -15,27 +13,13 @@ from pydantic import BaseModel
 from ...domain.errors import describe_error
 from ...domain.threads import Checkpoint, Interrupt
 from ...domain.values import JsonObject, storable, to_json
-from ..checkpoints.saver import TypeKeepingSaver
-from ..database import Connection
+from ..checkpoints.saver import Saver
 from ..supersteps import Superstep, Task
 from .loading import Graph
-from .state_edits import TRIGGER, last_step, state_keys
+from .state_edits import last_step, state_keys
 
-
-class Saver(TypeKeepingSaver):
-    """A checkpointer that notes what each checkpoint would run next. A snapshot omits nodes that the graph lacks."""
-
-    def __init__(self, connection: Connection, *, serde: SerializerProtocol) -> None:
-        super().__init__(connection, serde=serde)
-        self.connection = connection
-        self.next_at: dict[str, tuple[list[str], list[Send]]] = {}
-
-    async def aget_tuple(self, config: RunnableConfig) -> CheckpointTuple | None:
-        if saved := await super().aget_tuple(config):
-            channels = saved.checkpoint["channel_values"]
-            due = [name.removeprefix(TRIGGER) for name in channels if name.startswith(TRIGGER)]
-            self.next_at[saved.checkpoint["id"]] = due, list(channels.get("__pregel_tasks") or ())
-        return saved
+_known_schemas: WeakKeyDictionary[ToolNode, dict[str, JsonObject]] = WeakKeyDictionary()
+"""Making a schema takes milliseconds, and every pause needs them all."""
 
 
 @dataclass(frozen=True)
@@ -133,9 +117,18 @@ def _error_of(task: PregelTask) -> str:
 
 def _tool_schemas(graph: Graph) -> dict[str, JsonObject]:
     """The argument schemas of the graph's tools, by name. Batched middleware sends none."""
-    tool_nodes = [node.bound for node in graph.nodes.values() if isinstance(node.bound, ToolNode)]
+    schemas: dict[str, JsonObject] = {}
+    for node in graph.nodes.values():
+        if isinstance(node.bound, ToolNode):
+            if node.bound not in _known_schemas:
+                _known_schemas[node.bound] = _schemas_in(node.bound)
+            schemas |= _known_schemas[node.bound]
+    return schemas
+
+
+def _schemas_in(node: ToolNode) -> dict[str, JsonObject]:
     schemas = {}
-    for name, tool in (pair for node in tool_nodes for pair in node.tools_by_name.items()):
+    for name, tool in node.tools_by_name.items():
         try:
             schema = tool.tool_call_schema
             is_model = isinstance(schema, type) and issubclass(schema, BaseModel)

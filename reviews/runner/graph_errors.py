@@ -4,7 +4,7 @@ import sysconfig
 import traceback
 from pathlib import Path
 
-_OURS = Path(__file__).parents[1]
+_OURS = Path(__file__).resolve().parents[1]
 _STANDARD_LIBRARY = sysconfig.get_path("stdlib")
 _TRANSIENT_STATUSES = {408, 425, 429, 500, 502, 503, 504, 529}
 # By name, because each HTTP, model and database client has its own hierarchy.

@@ -1,0 +1,1 @@
+"""Turning a graph's state into bytes for the worker to store, and back."""

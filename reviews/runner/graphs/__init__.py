@@ -1,0 +1,1 @@
+"""Loading, running and reading a project's graphs."""
