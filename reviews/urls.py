@@ -5,13 +5,14 @@ from django.urls import path
 
 from .accounts.views import account, sessions, sign_in
 from .audit.views import exports, receipts
+from .batches import views as batches
 from .controls import views as controls
 from .notifications import views as notifications
 from .oversight.views import probes, reviewers, second_looks
 from .policy import views as policy
 from .quality import views as quality
 from .queue.views import autosave, console, queue, review
-from .threads.views import attention, inspector, threads, unfinished
+from .threads.views import attention, inspector, start, threads, unfinished
 
 urlpatterns = [
     path("", account.home, name="home"),
@@ -64,9 +65,15 @@ urlpatterns = [
     path("attention/", attention.attention, name="attention"),
     path("alarms/<uuid:alarm_id>/clear/", attention.clear_alarm, name="clear-alarm"),
     path("threads/", threads.threads, name="threads"),
+    path("threads/start/", start.start_thread, name="start-thread"),
     path("threads/<uuid:thread_id>/", inspector.inspector, name="thread"),
     path("threads/<uuid:thread_id>/intervene/", attention.intervene, name="intervene"),
     path("threads/<uuid:thread_id>/unfinished/", unfinished.unfinished, name="unfinished"),
     path("threads/<uuid:thread_id>/checkpoints/<slug:checkpoint_id>/", inspector.checkpoint, name="checkpoint"),
     path("threads/<uuid:thread_id>/checkpoints/<slug:checkpoint_id>/fork/", inspector.fork_thread, name="fork"),
+    path("batches/", batches.batches, name="batches"),
+    path("batches/<uuid:batch_id>/", batches.batch, name="batch"),
+    path("batches/<uuid:batch_id>/pause/", batches.pause, name="pause-batch"),
+    path("batches/<uuid:batch_id>/resume/", batches.resume, name="resume-batch"),
+    path("batches/<uuid:batch_id>/cancel/", batches.cancel, name="cancel-batch"),
 ]

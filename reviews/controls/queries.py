@@ -9,7 +9,7 @@ from django.db.models import Count, F, Q, QuerySet
 from ..core.rates import Rate
 from ..domain.proposals import DecisionType
 from ..domain.routes import Verdict
-from ..models import Agent, Alarm, AlarmKind, DecidedBy, Review, Stop, Thread
+from ..models import Agent, Alarm, AlarmKind, DecidedBy, Hold, Review, Stop, Thread
 from .drift import BASELINE_WINDOW, DRIFT_WINDOW
 
 EVIDENCE_DAYS = 90
@@ -36,9 +36,14 @@ def stops() -> QuerySet[Stop]:
     return rows.order_by("-follows_restore", F("agent__title").asc(nulls_first=True), "stopped_at")
 
 
+def held_by_controls() -> QuerySet[Thread]:
+    """The threads that a stop, a stage or parking holds. Those of a paused batch wait for it to be resumed instead."""
+    return Thread.objects.exclude(held_by="").exclude(held_by=Hold.BATCH)
+
+
 def held_threads() -> dict[UUID, int]:
     """How many held threads each agent has."""
-    return dict(Thread.objects.exclude(held_by="").values_list("agent").annotate(Count("pk")))
+    return dict(held_by_controls().values_list("agent").annotate(Count("pk")))
 
 
 def decided(agent: Agent) -> QuerySet[Review]:

@@ -14,6 +14,7 @@ from ..domain.errors import Conflict, Invalid
 from ..domain.roles import MANAGERS
 from ..models import Agent, Spend, Stage, Stop
 from ..queue.views.managing import refused
+from ..threads.queries.backlog import Backlog, backlogs
 from ..web.pages import Request, back, our_path, page, posted_id
 from . import promote, stop
 from .queries import held_threads, stops
@@ -26,6 +27,7 @@ class AgentRow:
     stops: list[Stop]
     held: int
     spent: Spend | None
+    backlog: Backlog
 
     @property
     def teams(self) -> str:
@@ -39,13 +41,14 @@ def agents(request: Request) -> HttpResponse:
     spent = {spend.agent_id: spend for spend in Spend.objects.filter(day=timezone.localdate())}
     rows = [
         AgentRow(
-            agent=agent,
-            is_mine=answers_for(request.user, agent),
-            stops=[switch for switch in switches if switch.agent_id == agent.pk],
-            held=held.get(agent.pk, 0),
-            spent=spent.get(agent.pk),
+            agent=backlog.agent,
+            is_mine=answers_for(request.user, backlog.agent),
+            stops=[switch for switch in switches if switch.agent_id == backlog.agent.pk],
+            held=held.get(backlog.agent.pk, 0),
+            spent=spent.get(backlog.agent.pk),
+            backlog=backlog,
         )
-        for agent in Agent.objects.select_related("policy")
+        for backlog in backlogs(timezone.now())
     ]
     context = {
         "rows": rows,

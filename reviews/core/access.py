@@ -9,11 +9,11 @@ from django.core.exceptions import ObjectDoesNotExist
 from django.db.models import Exists, Model, OuterRef, Q, QuerySet
 
 from ..domain.errors import NotAllowed, NotVisible
-from ..domain.roles import ADMINS, AUDITORS, DECIDERS, SERVICES, STAFF, Role
+from ..domain.roles import ADMINS, AUDITORS, DECIDERS, OVERSEERS, SERVICES, STAFF, Role
 from ..domain.words import listed
-from ..models import Claim, Person, Receipt, Review, Thread
+from ..models import Agent, Batch, Claim, Person, Receipt, Review, Thread
 from .receipts import Actor
-from .responsibility import owned_by
+from .responsibility import answers_for, owned_by
 
 M = TypeVar("M", bound=Model)
 
@@ -86,6 +86,18 @@ def threads_for(viewer: Person) -> QuerySet[Thread]:
         decided = reviews_for(viewer).filter(pause__thread=OuterRef("pk"), decisions__person=viewer)
         return rows.filter(Exists(decided))
     return rows
+
+
+def batches_for(viewer: Person) -> QuerySet[Batch]:
+    """The batches that the viewer may read: those of the agents that their teams answer for."""
+    require(viewer, OVERSEERS)
+    rows = Batch.objects.select_related("agent")
+    return rows if viewer.role == Role.AUDITOR else rows.filter(agent__in=own_agents(viewer))
+
+
+def own_agents(person: Person) -> list[Agent]:
+    """The agents that the person's teams answer for."""
+    return [agent for agent in Agent.objects.select_related("policy") if answers_for(person, agent)]
 
 
 def colleagues_of(viewer: Person) -> QuerySet[Person]:

@@ -1,8 +1,8 @@
 """Row locks and advisory locks. Row locks leave keys alone, so a receipt about a locked row never waits.
 
-Locks are taken in this order, and never against it: the controls or erasure, person, draft policy, thread, review,
-agent, spend. Several reviews are locked in the order of their numbers. A thread's lock covers its pauses and runs; a
-review's covers its claims and drafts.
+Locks are taken in this order, and never against it: the controls or erasure, person, draft policy, batch, thread,
+review, agent, spend. Several reviews are locked in the order of their numbers. A thread's lock covers its pauses and
+runs; a review's covers its claims and drafts.
 """
 
 from collections.abc import Collection
@@ -14,7 +14,7 @@ from django.db import connection
 from django.db.models import Exists, OuterRef, QuerySet
 
 from ..domain.errors import ClaimLost, Conflict, Invalid, NotVisible
-from ..models import Agent, Claim, Person, Policy, Review, ReviewStatus, Thread
+from ..models import Agent, Batch, Claim, Person, Policy, Review, ReviewStatus, Thread
 from .access import get_visible, reviews_for
 
 MAX_AT_ONCE = 200
@@ -27,6 +27,7 @@ class AdvisoryLock(IntEnum):
     CONTROLS = 1
     ERASURE = 2
     COUNTING = 3
+    STARTING_ROWS = 4
 
 
 def take_advisory_lock(lock: AdvisoryLock, *, is_shared: bool = False) -> None:
@@ -61,6 +62,10 @@ def lock_draft(policy_id: UUID, *, revision: int) -> Policy:
     if draft.revision != revision:
         raise Conflict("The draft has changed since you opened this page. Look at it again first.")
     return draft
+
+
+def lock_batch(batch_id: UUID) -> Batch:
+    return get_visible(Batch.objects.select_for_update(no_key=True), batch_id)
 
 
 def lock_thread(thread_id: UUID) -> Thread:

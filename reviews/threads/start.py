@@ -1,7 +1,8 @@
 """Starting a thread, and giving one further input."""
 
 import json
-from dataclasses import dataclass, field
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from uuid import UUID
 
@@ -11,15 +12,15 @@ from ..core import background
 from ..core.access import get_visible, require, threads_for
 from ..core.inputs import check_configurable, check_context, check_input
 from ..core.locks import lock_thread
+from ..core.responsibility import require_own_agent
 from ..domain.errors import Conflict, Invalid, NotAllowed
-from ..domain.roles import SERVICES
+from ..domain.roles import INTERVENERS, SERVICES, Role
 from ..domain.values import Json, JsonObject, digest, require_exact
 from ..domain.words import listed
 from ..erasure.customers import subject_in
 from ..erasure.wipe import spent_key
 from ..models import (
     Agent,
-    Batch,
     PauseStatus,
     Person,
     Precedence,
@@ -79,20 +80,42 @@ def require_available(agent: Agent) -> None:
         raise Conflict(f"The agent “{agent.name}” is not available. {remedy}.")
 
 
-def start(
-    *, agent: Agent, request: ThreadRequest, by: Person | None, now: datetime, batch: Batch | None = None
-) -> tuple[Thread, bool]:
-    """Start a thread, and return it with whether this call made it. `by` is None for a command run on the machine.
-
-    No task is enqueued for a thread of a batch. The sweeper tells the workers of those.
-    """
+def start(*, agent: Agent, request: ThreadRequest, by: Person | None, now: datetime) -> tuple[Thread, bool]:
+    """Start a thread, and return it with whether this call made it. `by` is None for a command run on the machine."""
     if by:
         require(by, SERVICES)
         require_in_scope(agent.name, by)
+    return _start(agent, request, by, now)
+
+
+def start_by_hand(*, agent: Agent, request: ThreadRequest, by: Person, now: datetime) -> tuple[Thread, bool]:
+    """Start a thread for a manager or an admin. They are its requester, and so cannot decide its reviews."""
+    require(by, INTERVENERS)
+    if by.role == Role.MANAGER:
+        require_own_agent(by, agent, to="start its threads")
+    return _start(agent, replace(request, requested_by=by), by, now)
+
+
+def _start(agent: Agent, request: ThreadRequest, by: Person | None, now: datetime) -> tuple[Thread, bool]:
     request.check(agent)
     if earlier := earlier_thread(agent, request, by=by):
         return earlier, False
     require_available(agent)
+    thread = unsaved_thread(agent, request, by=by, now=now)
+    try:
+        with transaction.atomic():
+            thread.save(force_insert=True)
+            Run.objects.create(thread=thread, input=request.input, created_at=now)
+            background.enqueue(background.RUN, thread.pk)
+    except IntegrityError:
+        if earlier := earlier_thread(agent, request, by=by):  # The same request, at the same moment.
+            return earlier, False
+        raise
+    return thread, True
+
+
+def unsaved_thread(agent: Agent, request: ThreadRequest, *, by: Person | None, now: datetime) -> Thread:
+    """The thread for a request that has been checked. The caller saves it, with its first run."""
     assert agent.policy is not None
     thread = Thread(
         agent=agent,
@@ -105,36 +128,42 @@ def start(
         context=request.context,
         configurable=request.configurable,
         is_streamed=request.is_streamed,
-        batch=batch,
-        precedence=Precedence.BATCH if batch else Precedence.SINGLE,
+        precedence=Precedence.SINGLE,
         wake_at=now,
         created_at=now,
         updated_at=now,
     )
     thread.graph_thread_id = str(thread.pk)
     thread.request_digest = _digest(thread, agent, request)
-    try:
-        with transaction.atomic():
-            thread.save(force_insert=True)
-            Run.objects.create(thread=thread, input=request.input, created_at=now)
-            if batch is None:
-                background.enqueue(background.RUN, thread.pk)
-    except IntegrityError:
-        if earlier := earlier_thread(agent, request, by=by):  # The same request, at the same moment.
-            return earlier, False
-        raise
-    return thread, True
+    return thread
 
 
 def earlier_thread(agent: Agent, request: ThreadRequest, *, by: Person | None) -> Thread | None:
-    key = _scoped(request.idempotency_key, by)
-    keyed = Thread.objects.exclude(idempotency_key="")
-    earlier = keyed.filter(idempotency_key__in=[key, spent_key(key)]).first() if key else None
-    if earlier and earlier.erased_at and earlier.agent_id == agent.pk:
-        return earlier  # It has been carried out, and must not be again.
-    if earlier and earlier.request_digest != _digest(earlier, agent, request):
-        raise Conflict("This idempotency key was used for a different request. Use a new key.")
+    """The thread that this very request has started before, if any."""
+    if not request.idempotency_key:
+        return None
+    earlier = threads_by_key([request.idempotency_key], by=by).get(request.idempotency_key)
+    if earlier:
+        require_same_request(earlier, agent, request)
     return earlier
+
+
+def threads_by_key(keys: Iterable[str], *, by: Person | None) -> dict[str, Thread]:
+    """The threads that this caller has started under any of these idempotency keys."""
+    given = {}
+    for key in keys:
+        stored = _scoped(key, by)
+        given[stored] = key
+        given[spent_key(stored)] = key
+    found = Thread.objects.exclude(idempotency_key="").filter(idempotency_key__in=given).defer("values")
+    return {given[thread.idempotency_key]: thread for thread in found}
+
+
+def require_same_request(earlier: Thread, agent: Agent, request: ThreadRequest) -> None:
+    if earlier.erased_at and earlier.agent_id == agent.pk:
+        return  # Its digest is gone. It has been carried out, and must not be again.
+    if earlier.request_digest != _digest(earlier, agent, request):
+        raise Conflict("This idempotency key was used for a different request. Use a new key.")
 
 
 def _scoped(key: str, by: Person | None) -> str:

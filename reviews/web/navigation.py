@@ -25,6 +25,7 @@ _PLACES = (
     ("Needs attention", "attention", OVERSEERS),
     ("Admin", "admin:index", ADMINS),
 )
+_BELONGS_UNDER = {"/reviews/": "/queue/", "/batches/": "/threads/"}
 
 
 @dataclass(frozen=True)
@@ -46,7 +47,7 @@ def navigation(request: HttpRequest) -> dict[str, Any]:
         if settings.MEREHAVEN_SANDBOX:
             places.append(("Sandbox bank", "sandbox-visit", STAFF))
         urls = [(text, name, reverse(name)) for text, name, roles in places if person.role in roles]
-        path = "/queue/" if request.path.startswith("/reviews/") else request.path
+        path = next((place for start, place in _BELONGS_UNDER.items() if request.path.startswith(start)), request.path)
         return [
             Link(text, url, path.startswith(url), attention_count(person) if name == "attention" else 0)
             for text, name, url in urls

@@ -38,7 +38,7 @@
 
   byId("pause")?.addEventListener("click", (event) => {
     paused = !paused;
-    event.target.textContent = paused ? "Resume" : "Pause";
+    event.target.textContent = event.target.textContent.replace(/Pause|Resume/, paused ? "Resume" : "Pause");
   });
 
   document.addEventListener("htmx:beforeRequest", (event) => {

@@ -224,11 +224,12 @@ def test_an_admin_says_what_a_remote_agent_may_repeat_but_not_a_hosted_one(world
     remote = register_agent(name="far", server=server, now=timezone.now())
     hosted = Agent.objects.get(name="payer")
     for agent in (hosted, remote):
-        form = {"title": agent.title, "repeatable": "look_up, summarise,", "ignored_fields": "trace"}
+        form = {"title": agent.title, "repeatable": "look_up, summarise,", "ignored_fields": "trace", "runs_at_once": 7}
         assert edit(admin, f"/admin/reviews/agent/{agent.pk}/change/", form).status_code == 302
         agent.refresh_from_db()
     assert (remote.settings.repeatable, remote.settings.ignored_fields) == (("look_up", "summarise"), ("trace",))
     assert (hosted.settings.repeatable, latest().actor) == ((), world.admin)
+    assert (remote.runs_at_once, hosted.settings.runs_at_once) == (7, None)
 
 
 def test_a_servers_page_offers_the_pauses_that_were_left_out(admin):

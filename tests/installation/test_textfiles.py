@@ -1,7 +1,7 @@
 """Marks that Windows tools leave at the ends of a file are no part of its text."""
 
+from reviews.batches.batch_files import read_batch
 from reviews.runtime.configfiles import read_env
-from reviews.threads.batch_files import read_batch
 
 
 def test_a_ctrl_z_at_the_end_is_no_part_of_the_last_value(tmp_path):

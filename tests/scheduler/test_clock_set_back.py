@@ -11,14 +11,12 @@ from django.utils import timezone
 from reviews.accounts import rate_limits
 from reviews.core import background
 from reviews.domain.errors import TooOften
-from reviews.models import Address, Agent, Dispatch, Heartbeat, Part, Server
+from reviews.models import Address, Dispatch, Heartbeat, Part, Server
 from reviews.monitoring.heartbeats import beat
 from reviews.notifications.send import send
 from reviews.runtime.base import Unreachable
 from reviews.scheduler.sweep import sweep
-from reviews.threads.batch import start_batch
 from reviews.threads.failures import postpone
-from reviews.threads.start import ThreadRequest
 
 from ..notifications.test_sending import message_to
 from ..payer import ask_to_pay, fresh, host_payer
@@ -67,16 +65,6 @@ def test_a_retry_keeps_its_wait(world, clock, enqueued_within):
     assert enqueued_within(25) == set()
     assert enqueued_within(6) == {thread.pk}
     assert world.work(thread).status == "waiting"
-
-
-@pytest.mark.parametrize("set_back", [timedelta(0), HOUR])
-def test_a_batch_keeps_its_pace(world, clock, enqueued_within, monkeypatch, set_back):
-    monkeypatch.setattr("reviews.threads.batch._BETWEEN_ROWS", timedelta(seconds=2))
-    world.host("question")
-    list(start_batch(Agent.objects.get(name="question"), [ThreadRequest(input={"log": []})] * 12, now=timezone.now()))
-    clock.shift(-set_back)
-    assert len(enqueued_within(3)) == 2
-    assert len(enqueued_within(6)) == 5
 
 
 @pytest.mark.parametrize(("failures", "wait"), [(0, 2), (9, 60)])

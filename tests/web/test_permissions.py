@@ -11,7 +11,7 @@ from django.test import Client
 from django.urls import get_resolver
 from django.utils import timezone
 
-from reviews.models import Address, Agent, Alarm, Dispatch, Receipt, Review, SecondLook, Server, Stop, Token
+from reviews.models import Address, Agent, Alarm, Batch, Dispatch, Receipt, Review, SecondLook, Server, Stop, Token
 
 from ..payer import ask_to_pay, draft_with, host_payer, rule, set_policy
 from ..probing import probe_from, set_team
@@ -83,11 +83,16 @@ TABLE = {
     "attention/": {"GET": "MmUA"},
     "alarms/*/clear/": {"POST": "M"},
     "threads/": {"GET": "MmUA"},
+    "threads/start/": {"GET": "MmA", "POST": "MmA"},  # Only their own teams' agents: see test_start_page.py.
     "threads/*/": {"GET": "MUA"},  # And a reviewer who has decided on it.
     "threads/*/intervene/": {"POST": "MA"},
     "threads/*/unfinished/": {"GET": "MA", "POST": "MA"},
     "threads/*/checkpoints/*/": {"GET": "MUA"},
     "threads/*/checkpoints/*/fork/": {"POST": "A"},
+    "batches/": {"GET": "MmUA"},
+    "batches/*/": {"GET": "MUA"},
+    **{f"batches/*/{verb}/": {"POST": "M"} for verb in ("pause", "resume")},
+    "batches/*/cancel/": {"GET": "M", "POST": "M"},
     **{f"sandbox/{page}": {"GET": STAFF, "POST": "RMmA"} for page in ("", "follow/")},
     **{f"sandbox/{page}/": {"GET": STAFF} for page in ("ledger", "scenarios", "library")},
 }
@@ -126,6 +131,7 @@ def address_of(world):
         "look": SecondLook.objects.get(),
         "review": review,
         "thread": thread,
+        "batch": Batch.objects.create(agent=review.agent, created_at=now),
         "person": world.other_reviewer,
         "team": review.team,
         "checklist": draft.checklist,
@@ -243,7 +249,7 @@ def test_an_admin_opens_every_admin_page_but_deletes_nothing(world, address_of):
 def test_another_teams_work_is_out_of_sight(world, address_of, role):
     outsider = world.person("far", role, teams=["Elsewhere"])
     browser, api = world.browser(outsider), world.api(outsider).client
-    about_work = [route for route in routes() if re.match(r"(api/v1/)?(reviews|threads)/<", route)]
+    about_work = [route for route in routes() if re.match(r"(api/v1/)?(reviews|threads|batches)/<", route)]
     for route in about_work:
         if "GET" in TABLE[PARAMETER.sub("*", route)] and not route.endswith("submit/"):
             assert is_refused((api if route.startswith("api/") else browser).get(address_of(route))), route

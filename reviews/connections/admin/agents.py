@@ -19,7 +19,8 @@ from ...models import Agent
 from ...policy.agent_settings import declare
 from ...runtime.agents import runtime_for
 
-_DECLARED = ("repeatable", "ignored_fields")
+_LISTS = ("repeatable", "ignored_fields")
+_DECLARED = (*_LISTS, "runs_at_once")
 
 
 class AgentForm(forms.ModelForm):  # type: ignore[type-arg]
@@ -35,19 +36,30 @@ class AgentForm(forms.ModelForm):  # type: ignore[type-arg]
         help_text="Fields of its payloads that are no part of the request, such as trace_id, separated by commas.",
         widget=AdminTextInputWidget,
     )
+    runs_at_once = forms.IntegerField(
+        required=False,
+        min_value=1,
+        max_value=10_000,
+        help_text="The most of its threads that may run at one time. Leave it empty for the usual limit.",
+    )
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        for name in _DECLARED:
+        for name in _LISTS:
             self.initial[name] = ", ".join(getattr(self.instance.settings, name))
+        self.initial["runs_at_once"] = self.instance.settings.runs_at_once
+        for name in _DECLARED:
             if runtime_for(self.instance).uses_config_files:
                 self.fields[name].disabled = True
                 self.fields[name].help_text = "Its author sets this in merehaven.json."
+        self.fields["runs_at_once"].help_text += f" The limit is now {self.instance.runs_at_once:,}."
 
     def clean(self) -> None:
-        given = {name: self.cleaned_data.get(name, "").split(",") for name in _DECLARED}
+        given = {name: self.cleaned_data.get(name, "").split(",") for name in _LISTS}
+        lists = {name: list(filter(str.strip, given[name])) for name in _LISTS}
+        limit = self.cleaned_data.get("runs_at_once")
         try:
-            self.settings = AgentSettings.model_validate({key: list(filter(str.strip, given[key])) for key in given})
+            self.settings = AgentSettings.model_validate({**lists, "runs_at_once": limit})
         except ValidationError:
             raise forms.ValidationError("A name is longer than 200 characters. Separate them with commas.") from None
 

@@ -11,7 +11,7 @@ from typing import Any
 from django.db.models import Aggregate, Count, DurationField, F, Max, Min, Q, QuerySet
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 
-from ...controls.queries import OVERRIDES
+from ...controls.queries import OVERRIDES, held_by_controls
 from ...models import (
     LIVE,
     Agent,
@@ -32,6 +32,7 @@ from ...models import (
     Token,
     Unsealed,
 )
+from ...threads.queries.backlog import backlogs
 from .heartbeats import living
 from .storage import database_has_room
 
@@ -68,6 +69,7 @@ class Metrics:
         yield from self._queue(agents)
         yield from self._decisions(agents)
         yield from self._deliveries(agents)
+        yield from self._backlogs()
         yield from self._trouble(agents)
         yield from self._platform()
         tokens = CounterMetricFamily(
@@ -153,9 +155,19 @@ class Metrics:
         )
         yield from self._by_agent(
             agents,
-            Thread.objects.exclude(held_by=""),
+            held_by_controls(),
             threads_held=("Threads that a stop, a stage or parking holds.", Count("pk")),
         )
+
+    def _backlogs(self) -> Iterator[Metric]:
+        found = {backlog.agent.name: backlog for backlog in backlogs(self.now)}
+        for name, meaning, figure in (
+            ("threads_running", "Threads that a worker is running.", "running"),
+            ("threads_running_limit", "The most threads that may run at once.", "limit"),
+            ("threads_waiting", "Threads whose work is due, and that no worker has taken.", "waiting"),
+            ("threads_waiting_oldest_seconds", "The longest that one of those has waited.", "oldest_wait"),
+        ):
+            yield _gauge(name, meaning, ["agent"], ((agent, getattr(found[agent], figure) or 0) for agent in found))
 
     def _trouble(self, agents: dict[Any, str]) -> Iterator[Metric]:
         troubled = Thread.objects.exclude(trouble="").values_list("agent__name", "trouble").annotate(Count("pk"))

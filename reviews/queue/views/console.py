@@ -10,11 +10,13 @@ from django.utils import timezone
 from ...core.access import colleagues_of
 from ...core.paging import page_of
 from ...core.rates import Rate
+from ...core.responsibility import answers_for
 from ...domain.errors import Conflict, Invalid, NotVisible
 from ...domain.roles import DECIDERS, MANAGERS
 from ...models import QUEUE_ORDER, Team
 from ...quality.recount import recount_if_quick
 from ...routing.eligibility import limits_of
+from ...threads.queries.backlog import busy_backlogs
 from ...web import charts
 from ...web.pages import Request, as_id, back, page
 from ...web.statuses import status_of
@@ -36,6 +38,7 @@ def overview(request: Request) -> HttpResponse:
     context = {
         "page": page_of(reads.escalations(me), QUEUE_ORDER, cursor=request.GET.get("cursor", ""), size=20),
         "stranded": stranded,
+        "backlogs": [backlog for backlog in busy_backlogs(now) if answers_for(me, backlog.agent)],
         "ages": charts.bars(reads.backlog_by_age(me, now)),
         "most_of_an_age": reads.MOST_OF_AN_AGE,
         "days": charts.columns(met),

@@ -7,7 +7,7 @@ from django.db.models import Q
 from django.http import HttpResponse
 from django.shortcuts import render
 
-from ...core.access import threads_for
+from ...core.access import batches_for, threads_for
 from ...core.paging import page_of
 from ...domain.roles import OVERSEERS
 from ...models import ThreadStatus
@@ -20,6 +20,7 @@ class ThreadFilters(forms.Form):
     search = forms.CharField(required=False, max_length=200)
     agent = forms.ChoiceField(required=False, choices=agent_choices)
     status = forms.ChoiceField(required=False, choices=[("", "Any status"), *choices(ThreadStatus)])
+    batch = forms.UUIDField(required=False, widget=forms.HiddenInput)
 
 
 @page(OVERSEERS)
@@ -31,10 +32,16 @@ def threads(request: Request) -> HttpResponse:
         rows = rows.filter(agent__name=wanted["agent"])
     if "status" in wanted:
         rows = rows.filter(status=wanted["status"])
+    batch = None
+    if "batch" in wanted:
+        rows = rows.filter(batch=wanted["batch"])
+        batch = batches_for(request.user).filter(pk=wanted["batch"]).first()
     if text := wanted.get("search"):
-        rows = rows.filter(Q(subject__in=[text, text.upper()]) | Q(graph_thread_id=text) | _with_id(text))
+        named = Q(subject__in=[text, text.upper()]) | Q(graph_thread_id=text) | Q(reference=text)
+        rows = rows.filter(named | _with_id(text))
     found = page_of(rows, ["created_at", "id"], cursor=request.GET.get("cursor", ""), descending=True)
-    return render(request, "threads/list.html", {"form": form, "is_filtered": bool(wanted), "page": found})
+    context = {"form": form, "is_filtered": bool(wanted), "page": found, "batch": batch}
+    return render(request, "threads/list.html", context)
 
 
 def _with_id(text: str) -> Q:

@@ -10,9 +10,9 @@ from langgraph.graph import START, StateGraph
 from langgraph.types import interrupt
 from typing_extensions import TypedDict
 
+from reviews.batches.batch_files import read_batch
 from reviews.domain.errors import Invalid
 from reviews.models import Agent, Review, Run, Thread
-from reviews.threads.batch_files import read_batch
 
 
 class Dispute(TypedDict, total=False):

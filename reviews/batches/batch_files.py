@@ -14,7 +14,9 @@ from ..domain.values import Json, JsonObject, exact_float, parse_json, storable
 from ..domain.words import listed, shorten
 from .csv_tables import CsvLine, Table, column_key, read_table
 
-_ABOUT_THE_THREAD = ("subject", "requested_by", "idempotency_key")
+_TEXTS = ("subject", "requested_by", "idempotency_key", "reference")
+_OBJECTS = ("context", "configurable")
+_ABOUT_THE_THREAD = (*_TEXTS, *_OBJECTS)
 _SCALARS = ("integer", "number", "boolean")
 _TOTAL = re.compile(r"((grand|sub)[ -]?)?totals?:?|sum:?", re.IGNORECASE)
 _SPACE = re.compile(r"[\s,]*")
@@ -29,6 +31,9 @@ class BatchRow:
     subject: str = ""
     requested_by: str = ""
     idempotency_key: str = ""
+    reference: str = ""
+    context: JsonObject | None = None
+    configurable: JsonObject | None = None
     fault: str = ""
 
 
@@ -85,10 +90,11 @@ def _from_object(line: int, item: Json, fields: dict[str, str]) -> BatchRow:
     """Read an object as a row. It is the input itself, unless it wraps one as `POST threads/` does."""
     if not isinstance(item, dict):
         return BatchRow(line, fault="not a JSON object.")
-    about = {key: item[key] for key in _ABOUT_THE_THREAD if key in item and key not in fields}
-    for key, text in about.items():
-        if text is not None and not (isinstance(text, str) and storable(text) == text):
-            return BatchRow(line, fault=f"{key} must be text, with no NUL or broken Unicode character.")
+    # Beside a wrapped input, a key cannot be the graph's own, even if the graph has one of that name.
+    own = () if "input" in item and "input" not in fields else fields
+    about = {key: item[key] for key in _ABOUT_THE_THREAD if key in item and key not in own}
+    if fault := _fault_in(about):
+        return BatchRow(line, fault=fault)
     rest = {key: value for key, value in item.items() if key not in about}
     wrapped = list(rest) == ["input"] and ("input" not in fields or isinstance(rest["input"], dict))
     value = rest["input"] if wrapped else rest
@@ -98,7 +104,19 @@ def _from_object(line: int, item: Json, fields: dict[str, str]) -> BatchRow:
         value = _unquoted(value, fields)
     except ValueError as error:
         return BatchRow(line, fault=str(error))
-    return BatchRow(line, value, **{key: text or "" for key, text in about.items()})
+    return BatchRow(line, value, **{key: given for key, given in about.items() if given is not None})
+
+
+def _fault_in(about: JsonObject) -> str:
+    """What is wrong with the values that describe a row's thread, if anything."""
+    for key, given in about.items():
+        if given is None:
+            continue
+        if key in _OBJECTS and not isinstance(given, dict):
+            return f'{key} must be a JSON object, such as {{"user_id": "u1"}}.'
+        if key in _TEXTS and not (isinstance(given, str) and storable(given) == given):
+            return f"{key} must be text, with no NUL or broken Unicode character."
+    return ""
 
 
 def _unquoted(value: Json, fields: dict[str, str]) -> Json:
@@ -156,7 +174,8 @@ def _cells(line: CsvLine, columns: list[str | None], fields: dict[str, str], tab
     if len(line.cells) <= max(headed, default=0):
         raise ValueError(f"it has {len(line.cells)} of the header’s {len(columns)} columns.")
     cells = {name: cell.strip() for name, cell in zip(columns, line.cells, strict=False) if name and cell.strip()}
-    return {name: _typed(name, cell, fields.get(name, "string"), table.delimiter) for name, cell in cells.items()}
+    kinds = dict.fromkeys(_OBJECTS, "object") | fields
+    return {name: _typed(name, cell, kinds.get(name, "string"), table.delimiter) for name, cell in cells.items()}
 
 
 def _typed(name: str, cell: str, kind: str, delimiter: str) -> Json:
@@ -169,9 +188,16 @@ def _typed(name: str, cell: str, kind: str, delimiter: str) -> Json:
             return cell.lower() in _YES
         if kind == "array" and not re.match(r'\[\s*[\[\]{"\d-]', cell):
             return [cell]
-        return parse_json(cell) if kind in ("array", "object") else cell
+        return _json(cell) if kind in ("array", "object") else cell
     except ValueError as error:
         raise ValueError(f"{name}: {str(error).rstrip('.')}.") from None
+
+
+def _json(cell: str) -> Json:
+    try:
+        return parse_json(cell)
+    except ValueError as error:
+        raise ValueError(f"not valid JSON: {str(error).replace('line 1, column', 'character')}") from None
 
 
 def _number(cell: str, kind: str, delimiter: str) -> int | float:

@@ -1,0 +1,1 @@
+"""Starting a file's worth of threads, following their progress, and pausing or cancelling them together."""
