@@ -28,6 +28,11 @@ groups:
         for: 2m
         labels: {severity: page}
         annotations: {summary: "A decision has waited over two minutes to reach {{ $labels.agent }}."}
+      - alert: MerehavenThreadsStalled
+        expr: max by (agent) (merehaven_threads_waiting_oldest_seconds) > 60 and max by (agent) (merehaven_threads_running) == 0
+        for: 5m
+        labels: {severity: page}
+        annotations: {summary: "Threads of {{ $labels.agent }} are waiting, and no worker is running any."}
       - alert: MerehavenUnknownOutcome
         expr: max by (agent) (merehaven_unknown_outcomes) > 0
         for: 15m
