@@ -97,7 +97,8 @@ class Pace:
 def pace_of(progress: Progress, now: datetime) -> Pace | None:
     """The batch's recent pace. None unless it is starting threads, and has got through enough to judge by."""
     batch = progress.batch
-    window = min(_PACE_WINDOW, now - batch.created_at)
+    going_since = max((receipt.at for receipt in history_of(batch)), default=batch.created_at)  # When last resumed.
+    window = min(_PACE_WINDOW, now - going_since)
     if batch.paused_at or batch.cancelled_at or not progress.not_started or window < _SHORTEST_WINDOW:
         return None
     if batch.threads.filter(status=ThreadStatus.QUEUED).exclude(held_by="").exists():

@@ -113,6 +113,15 @@ def test_a_running_thread_is_called_cancelled_only_if_no_worker_has_it(world, ba
     assert not Review.objects.filter(status="open").exists()
 
 
+@pytest.mark.xfail(strict=True, reason="`advance` does not yet cancel a thread that is marked as `cancelling`.")
+def test_a_worker_cancels_the_threads_that_wait_for_review(world, batch):
+    world.work()
+    act(control.cancel, world, batch)
+    world.work()
+    assert statuses() == ["cancelled"] * 6
+    assert not Review.objects.filter(status="open").exists()
+
+
 def test_a_decision_that_a_paused_batch_holds_says_so(world, batch):
     advance(thread_id=row("a").pk)
     review = world.review(row("a"))
@@ -179,6 +188,10 @@ def test_the_pace_is_given_only_while_it_means_something(world, start_file):
     assert (pace(2), pace(600)) == (None, None)
     act(control.pause, world, batch)
     assert pace(60) is None
+    resumed_at = batch.created_at + timedelta(seconds=70)
+    control.resume(batch_id=batch.pk, by=world.manager, now=resumed_at)
+    Thread.objects.filter(reference__range=("20", "34")).update(status="waiting", updated_at=resumed_at)
+    assert pace(100).a_minute == 30  # The time that it was paused does not count.
 
 
 def test_the_pages_lead_to_the_batchs_threads_and_refresh_until_they_end(world, batch):
@@ -186,7 +199,7 @@ def test_the_pages_lead_to_the_batchs_threads_and_refresh_until_they_end(world, 
     browser = world.browser(world.auditor)
     assert batch.get_absolute_url() in browser.get("/batches/?search=MARCH").text
     part = browser.get(batch.get_absolute_url(), headers={"hx-request": "true"}).text
-    assert ("hx-trigger" in part, "<html" in part, "Pause the batch" in part) == (True, False, False)
+    assert ("hx-trigger" in part, "<html" in part, "pause-batch" in part) == (True, False, False)
     listed = browser.get(f"/threads/?batch={batch.pk}&status=queued").text
     assert (str(row("a")) in listed, str(other) in listed) == (True, False)
     act(control.cancel, world, batch)

@@ -32,9 +32,9 @@ def two_at_a_time(start_file, monkeypatch):
     monkeypatch.setattr("reviews.batches.start._ROWS_AT_ONCE", 2)
 
 
-def test_a_batch_is_named_for_its_label_or_file_and_holds_only_new_rows(start_file, settings):
+def test_a_batch_is_named_for_its_label_or_file_and_holds_only_new_rows(start_file):
     said = start_file("text\na\n")
-    assert f"{settings.MEREHAVEN_URL}/batches/{Batch.objects.get().pk}/" in said
+    assert f"the page /batches/{Batch.objects.get().pk}/" in said
     assert "/batches/" not in start_file("text\na\n")
     start_file("text\na\nb\n")
     start_file("text\na\nb\n", "--batch", "April")

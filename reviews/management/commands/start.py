@@ -62,7 +62,8 @@ class Command(base.Command):
         self.stdout.write(f"Started {started.new:,} of {total:,} rows; {started.before:,} had been started before.")
         if started.batch is None:
             return
-        self.stdout.write(f"Follow them at {settings.MEREHAVEN_URL}{started.batch.get_absolute_url()}")
+        # Only the path: this process does not know which port `merehaven up` was given.
+        self.stdout.write(f"Follow them on the page {started.batch.get_absolute_url()}")
         if started.batch.cancelled_at:
             raise Conflict(f"A manager cancelled the batch, so the last {total - started.rows:,} rows were left out.")
         if started.batch.paused_at:

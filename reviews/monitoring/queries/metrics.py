@@ -160,14 +160,31 @@ class Metrics:
         )
 
     def _backlogs(self) -> Iterator[Metric]:
-        found = {backlog.agent.name: backlog for backlog in backlogs(self.now)}
-        for name, meaning, figure in (
-            ("threads_running", "Threads that a worker is running.", "running"),
-            ("threads_running_limit", "The most threads that may run at once.", "limit"),
-            ("threads_waiting", "Threads whose work is due, and that no worker has taken.", "waiting"),
-            ("threads_waiting_oldest_seconds", "The longest that one of those has waited.", "oldest_wait"),
-        ):
-            yield _gauge(name, meaning, ["agent"], ((agent, getattr(found[agent], figure) or 0) for agent in found))
+        found = backlogs(self.now)
+        yield _gauge(
+            "threads_running",
+            "Threads that a worker is running.",
+            ["agent"],
+            ((backlog.agent.name, backlog.running) for backlog in found),
+        )
+        yield _gauge(
+            "threads_running_limit",
+            "The most threads that may run at once.",
+            ["agent"],
+            ((backlog.agent.name, backlog.limit) for backlog in found),
+        )
+        yield _gauge(
+            "threads_waiting",
+            "Threads whose work is due, and that no worker has taken.",
+            ["agent"],
+            ((backlog.agent.name, backlog.waiting) for backlog in found),
+        )
+        yield _gauge(
+            "threads_waiting_oldest_seconds",
+            "The longest that a thread has waited for a worker.",
+            ["agent"],
+            ((backlog.agent.name, backlog.oldest_wait or 0) for backlog in found),
+        )
 
     def _trouble(self, agents: dict[Any, str]) -> Iterator[Metric]:
         troubled = Thread.objects.exclude(trouble="").values_list("agent__name", "trouble").annotate(Count("pk"))
