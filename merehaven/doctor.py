@@ -26,9 +26,11 @@ from reviews.domain.words import counted, listed, shorten
 from reviews.models import Part, Person, SelfCheck, Server, Token
 from reviews.monitoring.heartbeats import require_shared_keys
 from reviews.monitoring.queries.heartbeats import is_broker_down, living
+from reviews.monitoring.queries.projects import project_reports, runner_faults, runner_incidents
 from reviews.monitoring.queries.storage import database_has_room
 from reviews.notifications.outbound import describe_mail_error
 from reviews.runtime.server_keys import find_key
+from reviews.threads.queries.backlog import busy_backlogs
 
 from . import environment
 from .celery import app
@@ -76,6 +78,9 @@ def examine() -> Iterator[Diagnosis]:
         "worker": partial(_processes, Part.WORKER),
         "scheduler": partial(_processes, Part.SCHEDULER),
         "messages": _messages,
+        "runners": _runners,
+        "isolation": _isolation,
+        "backlog": _backlog,
         "accounts": _accounts,
         "agents": _agents,
         "backups": _backups,
@@ -116,7 +121,7 @@ def _database() -> str:
 
 def _pooling() -> str:
     require_sessions()
-    return "Each connection keeps its session, as thread locks need."
+    return "Each connection keeps its session, as leases and notifications need."
 
 
 def _schema() -> str:
@@ -186,6 +191,38 @@ def _messages() -> str:
     if not is_broker_down():
         raise _Warning("None has got through yet, but a worker or a scheduler has only just started.")
     raise Invalid("The scheduler’s do not reach a worker. Check the broker, and that every machine names the same one.")
+
+
+def _runners() -> str:
+    if faults := runner_faults():
+        raise Invalid(scrub(" ".join(faults)))
+    if incidents := runner_incidents():
+        raise _Warning(" ".join(incidents[-3:]))
+    lines = [
+        f"{worker} has “{report.name}” ({report.versions or 'starting'}, at {report.python})."
+        for worker, report in project_reports()
+        if report.python
+    ]
+    return " ".join(lines) or "No worker is hosting a project."
+
+
+def _isolation() -> str:
+    reports = [report for _, report in project_reports() if report.python]
+    if sharing := sorted({f"“{report.name}”" for report in reports if not report.user}):
+        raise _Warning(
+            f"The runners of {listed(sharing, 'and')} share Merehaven’s operating-system user. They are given none of "
+            "its secrets, but could read its files. To prevent that, set MEREHAVEN_RUNNER_USER."
+        )
+    users = sorted({f"“{report.user}”" for report in reports})
+    return f"Runners have their own user, {listed(users, 'and')}." if users else "No runner is running."
+
+
+def _backlog() -> str:
+    backlogs = busy_backlogs(timezone.now())
+    text = ". ".join(backlog.summary for backlog in backlogs)
+    if any(backlog.is_stalled for backlog in backlogs):
+        raise _Warning(f"Work is waiting that nothing runs. {text}.")
+    return f"{text}." if text else "Nothing is running or waiting."
 
 
 def _accounts() -> str:

@@ -76,7 +76,7 @@ class _Keeper:
     """
     _DROP_STRAYS = """
         DELETE FROM reviews_lease
-        WHERE holder = %s AND token <> ALL(%s) AND renewed_at NOT BETWEEN now() - interval '4 s' AND now() + interval '4 s'
+        WHERE holder = %s AND token <> ALL(%s) AND abs(extract(epoch FROM now() - renewed_at)) > 4
     """
 
     def __init__(self) -> None:

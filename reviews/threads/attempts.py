@@ -109,7 +109,7 @@ def end_cancelled(thread: Thread, state: ThreadState | None, *, now: datetime) -
         for pause in thread.pauses.filter(status=PauseStatus.DELIVERING):
             if not (pause.interrupt_id.startswith(BREAKPOINT_PREFIX) or state.find(pause.interrupt_id)):
                 end_pause(pause, PauseStatus.APPLIED, thread=thread, now=now)
-    if thread.acting and (state is None or state.unfinished):
+    if thread.acting and thread.status == ThreadStatus.RUNNING and (state is None or state.unfinished):
         names = listed(dict.fromkeys(step.name for step in state.unfinished), "and") if state else "a step"
         text = f"It was cancelled while {names} ran under an approval. That was stopped, but may have acted first."
         raise_alarm(AlarmKind.UNVERIFIED_OUTCOME, text, agent=thread.agent, thread=thread, now=now)

@@ -73,10 +73,11 @@ def _may_be_running(thread: Thread) -> bool:
 
 def finish_cancelling(thread: Thread, runner: ThreadRunner) -> None:
     """Cancel a thread whose lease is held, and whose code has stopped. Raises Busy while its Agent Server runs it."""
-    runner.follow(terms_for(thread))
     state = None
-    with suppress(RunFailed):
-        state = runner.state()
+    if thread.status == ThreadStatus.RUNNING:
+        runner.follow(terms_for(thread))
+        with suppress(RunFailed):
+            state = runner.state()
     with transaction.atomic():
         locked = lock_thread(thread.pk)
         if state:

@@ -8,6 +8,8 @@ from django.db import connection
 
 from merehaven.pooling import connect
 from reviews.runtime import database as checkpoints
+from reviews.runtime.checkpoints import tables
+from reviews.runtime.hosted.storage import Storage
 
 
 def through_django():
@@ -17,8 +19,7 @@ def through_django():
 
 
 def through_the_runtime():
-    with checkpoints.borrow():
-        pass
+    assert Storage("no thread", "", None).do(tables.position) == ""
 
 
 @pytest.mark.parametrize(

@@ -163,7 +163,7 @@ def test_what_has_been_carried_out_and_a_missing_config_are_not_scored(bank, exp
     bank.decide(bank.review(refund_thread(bank)), "approve")
     file = export(approvals="true")
     assert "carried out since" in evaluate("refunds", file)[1]
-    settings.MEREHAVEN_CONFIG = ""  # So that the fixture puts it back.
+    settings.MEREHAVEN_CONFIG = []  # So that the fixture puts it back.
     with pytest.raises(Invalid, match="Cannot read"):
         evaluate("refunds", file, "--config", "nope.json")
 

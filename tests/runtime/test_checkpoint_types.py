@@ -2,6 +2,7 @@
 
 import copy
 import math
+from concurrent.futures import Future
 from dataclasses import dataclass, field
 from datetime import UTC, date, datetime, time
 from decimal import Decimal
@@ -18,19 +19,21 @@ from langchain.agents import create_agent
 from langchain.agents.middleware import HumanInTheLoopMiddleware
 from langchain_core.documents import Document
 from langchain_core.messages import AIMessage, HumanMessage, ToolMessage
-from langgraph.checkpoint.postgres.aio import AsyncPostgresSaver
+from langgraph.checkpoint.postgres import PostgresSaver
 from langgraph.checkpoint.serde.jsonplus import JsonPlusSerializer
 from langgraph.func import entrypoint, task
 from langgraph.graph import START, StateGraph
 from langgraph.types import Command, Send, interrupt
 from openai.types import CompletionUsage
 from pydantic import BaseModel, ConfigDict, Field, RootModel, SecretStr, computed_field
-from reviews.runtime.checkpoints.saver import TypeKeepingSaver
-from reviews.runtime.loop import wait_for
 from typing_extensions import TypedDict
 
+from reviews.runner import sources, wire
+from reviews.runner.checkpoints.saver import Saver
 from reviews.runner.checkpoints.serializer import ProjectSerializer, UnreadableValue
 from reviews.runtime import database as connections
+from reviews.runtime import leases
+from reviews.runtime.hosted.storage import Storage
 
 from ..graphs.outside import Script, credit
 
@@ -122,11 +125,23 @@ class State(TypedDict, total=False):
 
 
 def serializer(folder=Path(__file__).parent, packages=(), allowed=()):
-    return ProjectSerializer(folders=[folder], packages=packages, allowed=allowed)
+    return ProjectSerializer(folders=[folder], packages=packages, storage=sources.Storage(allowed_types=tuple(allowed)))
 
 
 def stock():
     return JsonPlusSerializer(allowed_msgpack_modules=None)
+
+
+@dataclass
+class DirectWorker:
+    """Serves a saver's requests at once, by way of the bytes that would cross the pipe."""
+
+    storage: Storage
+
+    def request(self, method, *arguments):
+        reply = Future()
+        reply.set_result(wire.unpack(wire.pack(self.storage.serve(method, wire.unpack(wire.pack(list(arguments)))))))
+        return reply
 
 
 class Thread:
@@ -137,17 +152,19 @@ class Thread:
         self.config = {"configurable": {"thread_id": str(uuid4())}}
 
     def run(self, given, *, as_released=False, **options):
-        async def run(connection):
-            graph = copy.copy(self.graph)
-            if as_released:
-                graph.checkpointer = AsyncPostgresSaver(connection, serde=stock())
-            else:
-                graph.checkpointer = TypeKeepingSaver(connection, serde=serializer(**options))
-                graph.checkpointer.read_enums_of(graph)
-            return await graph.ainvoke(given, self.config, durability="sync")
-
-        with connections.borrow() as connection:
-            return wait_for(run(connection), seconds=30)
+        graph = copy.copy(self.graph)
+        thread_id = self.config["configurable"]["thread_id"]
+        lease = leases.take(thread_id, uuid4())
+        try:
+            with connections.borrow() as connection:
+                if as_released:
+                    graph.checkpointer = PostgresSaver(connection, serde=stock())
+                else:
+                    worker = DirectWorker(Storage(thread_id, "", lease))
+                    graph.checkpointer = Saver(worker, graph, serde=serializer(**options))
+                return graph.invoke(given, self.config, durability="sync")
+        finally:
+            leases.release(lease)
 
     def resume(self, answer="ok", **options):
         return self.run(Command(resume=answer), **options)

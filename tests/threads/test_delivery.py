@@ -57,13 +57,13 @@ def test_the_sweeper_enqueues_a_delivery_whose_message_was_lost(world, monkeypat
     thread = world.start("question")
     world.decide(world.review(thread), "respond", message="Leeds", deliver=False)
     enqueued = []
-    monkeypatch.setattr(background, "enqueue", lambda task, row_id: enqueued.append((task, row_id)))
+    monkeypatch.setattr(background, "enqueue", lambda task, row_id, agent: enqueued.append((task, agent)))
 
-    sweep(now=timezone.now())
+    with world.holding(thread):
+        sweep(now=timezone.now())
     assert enqueued == []
-    for _ in range(2):
-        sweep(now=timezone.now() + background.ENQUEUE_AGAIN_AFTER)
-    assert enqueued == [(background.DELIVER, thread.pk)]
+    sweep(now=timezone.now())
+    assert enqueued == [(background.DELIVER, thread.agent)]
 
 
 def test_a_broker_that_is_down_loses_no_decision(world, monkeypatch):

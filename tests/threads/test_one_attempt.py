@@ -9,10 +9,9 @@ from langgraph.types import RetryPolicy, interrupt
 
 from reviews import gate
 from reviews.controls.stop import lift, stop
-from reviews.models import Acting, Thread
+from reviews.models import Acting, Lease, Thread
+from reviews.runner.graphs import thread as hosted_thread
 from reviews.runtime import draining
-from reviews.runtime.hosted import snapshots
-from reviews.runtime.hosted import thread as hosted_thread
 from reviews.threads.intervene import intervene
 from reviews.threads.queries.attention import Remedy
 from tests.graphs.callers import APART, GO, MODES, agent
@@ -137,21 +136,15 @@ def test_no_shape_of_graph_pays_twice_by_itself(world, shape):
 
 
 @pytest.fixture
-def dying(monkeypatch):
-    """A bank whose worker loses its database just after the first payment, so that not even an error is stored."""
-    savers, original = [], snapshots.Saver.__init__
-
-    def remember(saver, *args, **kwargs):
-        original(saver, *args, **kwargs)
-        savers.append(saver)
+def dying():
+    """A bank whose worker loses its lease just after the first payment, so that not even an error is stored."""
 
     class Dying(Bank):
         def pay(self, amount):
             if not self.paid:
-                savers[-1].connection.pgconn.finish()
+                Lease.objects.all().delete()
             return super().pay(amount)
 
-    monkeypatch.setattr(snapshots.Saver, "__init__", remember)
     return Dying()
 
 

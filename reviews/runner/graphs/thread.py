@@ -78,7 +78,7 @@ class GraphThread:
         return min((int(limit) for limit in (own, self._opening.step_limit) if limit), default=USUAL_STEP_LIMIT)
 
     def _context(self, graph: Graph) -> object:
-        """The thread's context. With none, the graph's own if all of its fields have defaults, as on an Agent Server."""
+        """The thread's context or else, as on an Agent Server, the graph's own if all of its fields have defaults."""
         if self._opening.context is not None:
             return self._opening.context
         with suppress(Exception):

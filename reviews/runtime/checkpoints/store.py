@@ -70,7 +70,8 @@ def put_embedding(
         SELECT prefix, key, md5(value::text), %s, %s::text[], %s::real[] FROM store
         WHERE prefix = %s AND key = %s AND md5(value::text) = coalesce(%s, md5(value::text))
         ON CONFLICT (prefix, key) DO UPDATE
-        SET (digest, index_name, fields, vectors) = (EXCLUDED.digest, EXCLUDED.index_name, EXCLUDED.fields, EXCLUDED.vectors)
+        SET digest = EXCLUDED.digest, index_name = EXCLUDED.index_name,
+            fields = EXCLUDED.fields, vectors = EXCLUDED.vectors
     """
     connection.execute(statement, [*embedding, ".".join(_in(part, namespace)), key, digest])
 
@@ -116,8 +117,10 @@ def _ranked(connection: Connection, within: Namespace, query: list[float]) -> li
     """Every item, by the cosine of its nearest field. Those that are not indexed come last, as in LangGraph's store."""
     statement = f"""
         SELECT prefix, key, (
-            SELECT max((SELECT sum(a * b) FROM unnest(vectors[first : first + %(size)s - 1], %(query)s::float8[]) AS each(a, b)))
-            FROM generate_series(1, cardinality(vectors), %(size)s) AS first
+            SELECT sum(a * b) AS cosine
+            FROM generate_series(1, cardinality(vectors), %(size)s) AS first,
+                 unnest(vectors[first : first + %(size)s - 1], %(query)s::float8[]) AS each(a, b)
+            GROUP BY first ORDER BY cosine DESC LIMIT 1
         ) AS score
         FROM store LEFT JOIN store_embeddings USING (prefix, key)
         WHERE {_WITHIN} AND {_IS_LIVE} ORDER BY score DESC NULLS LAST, updated_at DESC

@@ -51,7 +51,7 @@ def put_note(connection: Connection, thread_id: str, checkpoint_id: str, task_id
 
 
 def nodes_run(connection: Connection, thread_id: str, limit: int) -> tuple[str, ...]:
-    """The nodes that have run in the latest checkpoints, in order. It reads no state, so it takes the same time always.
+    """The nodes that have run in the latest checkpoints, in order. It reads no state, so is quick in a long thread.
 
     A node has run if the channel versions that it has seen have changed, or if a `Send` was waiting for it.
     """

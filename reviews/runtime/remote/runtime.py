@@ -54,7 +54,7 @@ class RemoteRuntime:
         return f"Erasing it also deletes {thread_id} on {self.server}"
 
     def thread(self, thread_id: str, like: Thread | None = None) -> "RemoteThread":
-        """A thread of the server, whose runs have the context and the `configurable` of the thread that it is `like`."""
+        """A thread of the server. Its runs get the context and `configurable` of the one that it is `like`."""
         from .server import AgentServer
         from .thread import RemoteThread
 
