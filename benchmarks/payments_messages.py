@@ -58,7 +58,7 @@ def measure(messages: Sequence[str]) -> bool:
 
     def run(message: str) -> Thread:
         now = timezone.now()
-        thread, _ = start(agent=agent, request=request_for(CUSTOMER, message, ""), by=service, now=now, wake_at=now)
+        thread, _ = start(agent=agent, request=request_for(CUSTOMER, message, ""), by=service, now=now)
         advance(thread_id=thread.pk)
         return Thread.objects.get(pk=thread.pk)
 
@@ -126,14 +126,14 @@ def in_new_database(messages: Sequence[str]) -> bool:
 
     from merehaven.schema import set_up_database
     from merehaven.stack.postgres import Cluster
-    from reviews.runtime import database
+    from reviews.runtime.agents import close_runtimes
 
     with Cluster(settings.MEREHAVEN_HOME).in_use():
         try:
             set_up_database(thoroughly=True)
             return measure(messages)
         finally:
-            database.close()
+            close_runtimes()
             connection.close()
             connection.close_pool()  # type: ignore[attr-defined]
 

@@ -134,9 +134,22 @@ class Stack:
             self.process.wait()
 
     def processes(self) -> list[psutil.Process]:
-        """Whatever runs in this stack's folder, orphans and PostgreSQL included."""
+        """Whatever runs in this stack's folder, orphans and PostgreSQL included, and the runners that it has started."""
         found = psutil.process_iter(["cwd"])
-        return alive([each for each in found if Path(each.info["cwd"] or "/").is_relative_to(self.folder)])
+        here = alive([each for each in found if Path(each.info["cwd"] or "/").is_relative_to(self.folder)])
+        started = []
+        for process in here:
+            with suppress(psutil.NoSuchProcess):
+                started += process.children()
+        return alive(dict.fromkeys([*here, *started]))
+
+    def runners(self) -> list[psutil.Process]:
+        found = []
+        for process in self.processes():
+            with suppress(psutil.NoSuchProcess):
+                if any(word.endswith("runner/start.py") for word in process.cmdline()):
+                    found.append(process)
+        return found
 
     def child(self, name: str) -> psutil.Process | None:
         """The `web`, `worker` or `scheduler` process, if it is running."""

@@ -6,7 +6,7 @@ import signal
 import subprocess
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, Protocol
 from urllib.parse import urlencode
@@ -22,10 +22,27 @@ from ..stack import Stack, eventually
 from .client import Client, free_port
 from .endings import Endings
 from .graph import ACCEPT, graph
+from .outside import inside
 
 CONFIG = Path(__file__).with_name("langgraph.json")
 AGENT = "three_nodes"
-INPUT = {"amount": 25}
+INPUT: dict[str, float] = {"amount": 25}
+STARTERS = 4
+"""How many callers start threads at once."""
+
+_PAUSED_HERE = f"""
+    SELECT count(*) FROM reviews_thread
+    WHERE status = 'waiting' AND agent_id <> (SELECT id FROM reviews_agent WHERE name = '{AGENT}')
+"""
+
+
+@cache
+def _connection(database: str) -> psycopg.Connection[Any]:
+    return psycopg.connect(database, autocommit=True)
+
+
+def _count(database: str, query: str) -> int:
+    return int(_connection(database).execute(query).fetchall()[0][0])
 
 
 class Contender(Protocol):
@@ -34,6 +51,14 @@ class Contender(Protocol):
 
     def paid(self) -> list[Any]:
         """What each thread so far says that it paid."""
+
+
+class Server(Contender, Protocol):
+    def start(self, agent: str, seconds: float, *, client: int) -> None:
+        """Start a thread whose first node takes this long."""
+
+    def count_paused(self) -> int:
+        """How many threads have reached a pause and are still there, those of `pause` apart."""
 
 
 class Bare:
@@ -45,7 +70,7 @@ class Bare:
         configs: list[RunnableConfig] = [{"configurable": {"thread_id": str(uuid4())}} for _ in range(count)]
         self._threads += configs
         for config in configs:
-            self._graph.invoke({"amount": INPUT["amount"]}, config)
+            self._graph.invoke({"amount": int(INPUT["amount"])}, config)
         return [partial(self._resume, config) for config in configs]
 
     def _resume(self, config: RunnableConfig) -> None:
@@ -57,6 +82,8 @@ class Bare:
 
 class Merehaven:
     def __init__(self, url: str, database: str, *, service: str, manager: str, reviewers: Sequence[str]) -> None:
+        self._database = database
+        self._starters = [Client.with_token(url, service) for _ in range(STARTERS)]
         self._service = Client.with_token(url, service)
         self._manager = Client.with_token(url, manager)
         self._reviewers = [Client.with_token(url, token) for token in reviewers]
@@ -67,6 +94,12 @@ class Merehaven:
         ids = [self._service.post("/api/v1/threads/", {"agent": AGENT, "input": INPUT})["id"] for _ in range(count)]
         self._threads += ids
         return [self._claim(thread_id, self._reviewers[client]) for thread_id in ids]
+
+    def start(self, agent: str, seconds: float, *, client: int) -> None:
+        self._starters[client].post("/api/v1/threads/", {"agent": agent, "input": INPUT | {"seconds": seconds}})
+
+    def count_paused(self) -> int:
+        return _count(self._database, _PAUSED_HERE)
 
     def _claim(self, thread_id: str, reviewer: Client) -> Callable[[], None]:
         (review,) = eventually(lambda: self._manager.get(f"/api/v1/reviews/?thread={thread_id}")["results"])
@@ -87,6 +120,8 @@ class Merehaven:
 class Aegra:
     def __init__(self, url: str, database: str) -> None:
         self._url = url
+        self._database = database
+        self._starters = [Client(url) for _ in range(STARTERS)]
         self._endings = Endings(database, table="runs", key="thread_id", status="success")
         self._threads: list[str] = []
 
@@ -98,6 +133,14 @@ class Aegra:
             caller.post(f"/threads/{thread_id}/runs/wait", {"assistant_id": AGENT, "input": INPUT})
         return [partial(self._resume, caller, thread_id) for thread_id in ids]
 
+    def start(self, agent: str, seconds: float, *, client: int) -> None:
+        caller = self._starters[client]
+        thread_id = caller.post("/threads")["thread_id"]
+        caller.post(f"/threads/{thread_id}/runs", {"assistant_id": agent, "input": INPUT | {"seconds": seconds}})
+
+    def count_paused(self) -> int:
+        return _count(self._database, "SELECT count(*) FROM runs WHERE status = 'interrupted' AND input ? 'seconds'")
+
     def _resume(self, caller: Client, thread_id: str) -> None:
         caller.post(f"/threads/{thread_id}/runs", {"assistant_id": AGENT, "command": {"resume": ACCEPT}})
         self._endings.wait_for(thread_id)
@@ -105,6 +148,17 @@ class Aegra:
     def paid(self) -> list[Any]:
         caller = Client(self._url)
         return [caller.get(f"/threads/{each}/state")["values"].get("paid") for each in self._threads]
+
+
+def merehaven(stack: Stack, *, reviewers: int) -> tuple[Merehaven, str]:
+    """Give a running stack its staff. Returns it as a contender, with the address of its database."""
+    staff = inside(stack, "staff", reviewers)
+    tokens = staff["tokens"]
+    theirs = [tokens[f"reviewer-{number}"] for number in range(reviewers)]
+    ours = Merehaven(
+        stack.url, staff["database"], service=tokens["service"], manager=tokens["manager"], reviewers=theirs
+    )
+    return ours, staff["database"]
 
 
 @contextmanager

@@ -10,7 +10,6 @@ from ..stack import Stack
 from . import contenders
 from .client import side_by_side, timing
 from .contenders import Contender
-from .outside import inside
 from .results import Result
 
 CLIENTS = 10
@@ -22,19 +21,8 @@ _REST_SECONDS = 0.02
 def measure(*, samples: int, aegra: Path | None) -> Iterator[Result]:
     with Stack("--config", str(contenders.CONFIG)) as stack, ExitStack() as running:
         stack.start()
-        staff = inside(stack, "staff", CLIENTS)
-        tokens = staff["tokens"]
-        database = staff["database"]
-        field: dict[str, Contender] = {
-            "merehaven": contenders.Merehaven(
-                stack.url,
-                database,
-                service=tokens["service"],
-                manager=tokens["manager"],
-                reviewers=[tokens[f"reviewer-{number}"] for number in range(CLIENTS)],
-            ),
-            "bare": running.enter_context(contenders.bare(database)),
-        }
+        ours, database = contenders.merehaven(stack, reviewers=CLIENTS)
+        field: dict[str, Contender] = {"merehaven": ours, "bare": running.enter_context(contenders.bare(database))}
         if aegra:
             field["aegra"] = running.enter_context(contenders.aegra(aegra, stack, database))
         took = _one_at_a_time(field, samples)

@@ -38,3 +38,4 @@ class Endings:
     def wait_for(self, thread_id: str) -> None:
         if not self._event(thread_id).wait(_WAIT_SECONDS):
             raise TimeoutError(f"Thread {thread_id} did not finish within {_WAIT_SECONDS} s.")
+        self._event(thread_id).clear()

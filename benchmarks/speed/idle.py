@@ -7,17 +7,17 @@ from contextlib import suppress
 import psutil
 
 from ..stack import Stack
+from . import contenders
 from .results import Result
 
 _SETTLE_SECONDS = 10
 
 
 def measure(*, seconds: float) -> Iterator[Result]:
-    """The demo, so that eight agents are loaded, once a thread has run and a page has been served."""
-    with Stack("--demo") as stack:
-        service = stack.start().api("sandbox")
-        thread = service.start("refunds", {"customer_id": "CUS-0000001", "message": "I was charged twice for 4471"})
-        service.thread(thread, "waiting")
+    """With one project, once a thread has run and a page has been served."""
+    with Stack("--config", str(contenders.CONFIG)) as stack:
+        ours, _ = contenders.merehaven(stack.start(), reviewers=1)
+        ours.pause(1)[0]()
         stack.request("/sign-in/")
         time.sleep(min(seconds, _SETTLE_SECONDS))
         before = _cpu_seconds(stack.processes())
@@ -26,7 +26,7 @@ def measure(*, seconds: float) -> Iterator[Result]:
         processes = stack.processes()
         share = (_cpu_seconds(processes) - before) / (time.monotonic() - began)
         memory = sum(process.memory_full_info().pss for process in processes)
-    yield Result("Idle stack, memory (PSS)", memory / 1e6, None, "MB", most=600)
+    yield Result("Idle stack with one project, memory (PSS)", memory / 1e6, None, "MB", most=700)
     yield Result("Idle stack, share of one core", 100 * share, None, "%", most=2)
 
 

@@ -27,7 +27,7 @@ from reviews.domain.proposals import DecisionType
 from reviews.models import Person, Receipt, Review
 from reviews.queue.claim import claim
 from reviews.queue.decide import decide
-from reviews.runtime import database
+from reviews.runtime.agents import close_runtimes
 from reviews.threads.advance import advance
 
 from .staff import take_on
@@ -82,7 +82,7 @@ def _pay_a_refund() -> Review:
     token = claim(review_id=review.pk, by=reviewer, now=timezone.now()).token
     decide(review_id=review.pk, token=token, submission=approval, by=reviewer, now=timezone.now())
     advance(thread_id=thread.pk)
-    database.close()
+    close_runtimes()
     return Review.objects.get(pk=review.pk)
 
 

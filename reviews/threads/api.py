@@ -91,7 +91,12 @@ def _with_plain_messages(values: Json) -> Json:
 class Threads(Endpoint):
     roles = _READERS
 
-    @documented("Find threads by your own reference, newest first", {200: list_of(ThreadReply)}, parameters=[Finding])
+    @documented(
+        "Find threads by your own reference, newest first",
+        {200: list_of(ThreadReply)},
+        parameters=[Finding],
+        operation_id="threads_list",
+    )
     def get(self, request: Request) -> Response:
         query = self.query(Finding)
         rows = threads_for(self.person).filter(reference=query["reference"]).select_related("agent")

@@ -121,15 +121,6 @@ def test_a_worker_cancels_the_threads_that_wait_for_review(world, batch):
     assert not Review.objects.filter(status="open").exists()
 
 
-def test_a_decision_that_a_paused_batch_holds_says_so(world, batch):
-    advance(thread_id=row("a").pk)
-    review = world.review(row("a"))
-    world.decide(review, "respond", message="Yes", deliver=False)
-    change("a", status="queued")  # As after a retry.
-    act(control.pause, world, batch)
-    assert "batch is paused" in world.browser(world.manager).get(review.get_absolute_url()).text
-
-
 def test_the_statements_do_not_grow_with_the_batch(world, start_file, django_assert_max_num_queries):
     start_file("text\n" + "x\n" * 1200)
     batch = Batch.objects.get()

@@ -4,7 +4,7 @@ import pytest
 from django.utils import timezone
 
 from reviews.connections.connect import disconnect, register_graphs
-from reviews.connections.register import register_hosted
+from reviews.connections.register import mark_the_rest_unavailable
 from reviews.domain.errors import Conflict
 from reviews.models import Agent, Draft, Server
 from reviews.runtime import catalog
@@ -22,7 +22,7 @@ def review(world):
 
 def remove():
     del catalog._added["payer"]
-    register_hosted(now=timezone.now())
+    mark_the_rest_unavailable([])
 
 
 @pytest.mark.parametrize(

@@ -165,7 +165,7 @@ def test_a_request_about_one_thread_or_graph_waits_too_and_asks_nothing_more(lis
     listener.headers = {"retry-after": "120"}
     server = AgentServer(listener.url, "")
     with pytest.raises(Unreachable) as outage:
-        Session(server, "graph", "thread").create()
+        Session(server, "graph", "thread", {}).create()
     assert (outage.value.wait_seconds, len(listener.seen)) == (120, 1)
     with pytest.raises(Unreachable):  # A “no” would have the poll pass a paused thread by.
         server.stops_after_a_node("graph")

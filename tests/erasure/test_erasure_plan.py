@@ -51,14 +51,14 @@ def remember(namespace, key, text="something"):
         cursor.execute(
             "INSERT INTO store (prefix, key, value) VALUES (%s, %s, %s) "
             "ON CONFLICT (prefix, key) DO UPDATE SET value = excluded.value",
-            [namespace, key, json.dumps({"said": text})],
+            [f"~part.{namespace}", key, json.dumps({"said": text})],
         )
 
 
 def remembered():
     with connection.cursor() as cursor:
         cursor.execute("SELECT prefix FROM store ORDER BY prefix")
-        return [row[0] for row in cursor.fetchall()]
+        return [row[0].removeprefix("~part.") for row in cursor.fetchall()]
 
 
 def hold(world, customer, **more):

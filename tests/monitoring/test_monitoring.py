@@ -74,7 +74,14 @@ def test_readiness_and_the_banner_follow_the_heartbeats(world):
     fall_silent(Part.WORKER)
     assert banners(world) == ["No worker is running."]
     ready = get("/readyz").json()
-    assert ready == {"database": True, "storage": True, "worker": False, "scheduler": True, "broker": False}
+    assert ready == {
+        "database": True,
+        "storage": True,
+        "worker": False,
+        "scheduler": True,
+        "broker": False,
+        "runners": True,
+    }
 
 
 @pytest.mark.parametrize("restarted", [[Part.WORKER], [Part.SCHEDULER], [Part.WORKER, Part.SCHEDULER]])

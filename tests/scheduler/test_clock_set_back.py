@@ -35,7 +35,7 @@ def clock(world):
 def enqueued_within(clock, monkeypatch):
     """Sweep now and after that many seconds. Returns the ids that were enqueued."""
     heard = []
-    monkeypatch.setattr(background, "enqueue", lambda task, *ids: heard.extend(ids))
+    monkeypatch.setattr(background, "enqueue", lambda task, *ids, agent=None: heard.extend(ids))
 
     def wait(seconds):
         heard.clear()
@@ -52,9 +52,9 @@ def test_a_decision_whose_task_was_lost_is_enqueued_again(world, clock, enqueued
     review = ask_to_pay(world, "5.00")
     world.decide(review, "approve", deliver=False)
     clock.shift(600)
-    assert enqueued_within(0) == {review.pause.thread_id}
+    assert enqueued_within(0) == {review.agent_id}
     clock.shift(-timedelta(minutes=5))
-    assert enqueued_within(6) == {review.pause.thread_id}
+    assert enqueued_within(6) == {review.agent_id}
 
 
 def test_a_retry_keeps_its_wait(world, clock, enqueued_within):
@@ -63,7 +63,7 @@ def test_a_retry_keeps_its_wait(world, clock, enqueued_within):
     assert enqueued_within(0) == set()
     clock.shift(-HOUR)
     assert enqueued_within(25) == set()
-    assert enqueued_within(6) == {thread.pk}
+    assert enqueued_within(6) == {thread.agent_id}
     assert world.work(thread).status == "waiting"
 
 
@@ -110,7 +110,7 @@ def test_a_retry_that_is_hours_off_goes_at_once_even_if_its_thread_was_woken_sin
     postpone(thread.pk, Unreachable("Down."))
     clock.shift(-2 * HOUR)
     background.wake(fresh(thread), background.RUN, now=timezone.now())
-    assert enqueued_within(0) == {thread.pk}
+    assert enqueued_within(0) == {thread.agent_id}
     assert world.work(thread).status == "waiting"
 
 

@@ -31,9 +31,11 @@ STAFF, EVERYONE = "RMmUA", "RMmUASs-"
 IN_GENERAL = "RMUA"
 TABLE = {
     "api/v1/schema/": {"GET": EVERYONE},
-    "api/v1/threads/": {"POST": "Ss"},
+    "api/v1/threads/": {"GET": "MmUSs", "POST": "Ss"},
     "api/v1/threads/*/": {"GET": "MUS"},
     "api/v1/threads/*/input/": {"POST": "S"},
+    "api/v1/threads/*/events/": {"GET": "S"},
+    "api/v1/threads/*/cancel/": {"POST": "MS"},
     "api/v1/reviews/": {"GET": STAFF},
     "api/v1/reviews/claim-next/": {"POST": "RMm"},
     "api/v1/reviews/*/": {"GET": IN_GENERAL},

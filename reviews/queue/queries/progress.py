@@ -50,7 +50,6 @@ _HOLDS = {
     Hold.STOP: "The stop switch is on. It is sent when a manager lifts the stop, or asked again if it has expired.",
     Hold.STAGE: "At the agent’s present stage this is not delivered, so the thread stays paused.",
     Hold.PARKED: "The agent keeps asking after automatic refusals. A manager must let it go on, or cancel it.",
-    Hold.BATCH: "The thread’s batch is paused. It is sent when a manager resumes the batch.",
 }
 
 

@@ -10,6 +10,7 @@ from uuid import uuid4
 from django.conf import settings
 from django.utils import timezone
 
+from ...core import tracing
 from ...domain.steps import Gated, RunTerms
 from ...domain.threads import ThreadState
 from ...domain.values import Json
@@ -100,7 +101,7 @@ def open_thread(
         context=thread.context,
         configurable=thread.configurable,
         step_limit=settings.MEREHAVEN_STEP_LIMIT,
-        is_traced=bool(settings.MEREHAVEN_TRACES_URL),
+        is_traced=tracing.tracer() is not None,
         **options,
     )
     return closing(HostedThread(project, opening, Storage(thread.graph_thread_id, store_part, lease)))
