@@ -134,7 +134,7 @@ class Stack:
             self.process.wait()
 
     def processes(self) -> list[psutil.Process]:
-        """Whatever runs in this stack's folder, orphans and PostgreSQL included, and the runners that it has started."""
+        """Whatever runs in this stack's folder, orphans and PostgreSQL included, and its runners."""
         found = psutil.process_iter(["cwd"])
         here = alive([each for each in found if Path(each.info["cwd"] or "/").is_relative_to(self.folder)])
         started = []

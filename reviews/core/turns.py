@@ -5,6 +5,7 @@ A thread that waits for a model, or for something to happen, gives up its turn a
 
 import heapq
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -23,8 +24,33 @@ class Turns:
         self._free = at_once
         self._lock = threading.Lock()
         self._waiting: list[tuple[tuple[int, int], threading.Event]] = []
+        self._is_clear = threading.Event()
+        self._held_until = 0.0
+        self._next_hold_at = 0.0
+
+    @contextmanager
+    def held_back(self, seconds: float) -> Iterator[None]:
+        """Let no turn begin until the block ends, or for so many seconds. They never lose more than half their time."""
+        began_at = time.monotonic()
+        is_clear = threading.Event()
+        with self._lock:
+            if began_at >= self._next_hold_at:
+                self._is_clear = is_clear
+                self._held_until = began_at + seconds
+                self._next_hold_at = began_at + 2 * seconds
+        try:
+            yield
+        finally:
+            is_clear.set()
+            if self._is_clear is is_clear:
+                self._next_hold_at = began_at + 2 * min(seconds, time.monotonic() - began_at)
 
     def acquire(self, rank: tuple[int, int]) -> None:
+        self._take_a_turn(rank)
+        if (held_for := self._held_until - time.monotonic()) > 0:
+            self._is_clear.wait(held_for)
+
+    def _take_a_turn(self, rank: tuple[int, int]) -> None:
         with self._lock:
             if self._free:
                 self._free -= 1

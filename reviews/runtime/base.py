@@ -68,6 +68,11 @@ class Unreachable(Exception):
         self.is_alone = is_alone
 
 
+class LeaseLost(Unreachable):
+    def __init__(self) -> None:
+        super().__init__("The worker lost the database, and with it the right to run this thread.")
+
+
 class Busy(Exception):
     """The Agent Server is running this thread, or another worker is polling that server."""
 

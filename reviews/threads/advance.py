@@ -82,7 +82,8 @@ def _do_all_work(first: Thread, runner: ThreadRunner) -> None:
             except Unreachable as outage:
                 require_tries_left(first.pk, outage)
                 raise
-            thread = _due_thread(first.pk)
+            has_work = Thread.objects.filter(pk=first.pk, wake_at__isnull=False).exists()  # Seldom, and quick to ask.
+            thread = _due_thread(first.pk) if has_work else None
     except (Busy, Drained, Gone, Unreachable, OperationalError, InterfaceError):
         raise
     except RunFailed as failure:

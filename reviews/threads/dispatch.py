@@ -8,7 +8,7 @@ import logging
 import threading
 from collections import OrderedDict
 from collections.abc import Mapping
-from contextlib import suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
 from uuid import UUID
 
 from django.conf import settings
@@ -24,6 +24,7 @@ from .failures import look_later
 
 _TAKEN_AT_ONCE = 8
 _TURNS_FOR_THE_REST = 2
+_RIGHT_OF_WAY_SECONDS = 0.3
 _MOST_HEADERS = 10_000
 
 logger = logging.getLogger(__name__)
@@ -103,7 +104,7 @@ class Dispatcher:
     def _run(self, lease: HeldLease, headers: Mapping[str, str]) -> None:
         precedence = Precedence(lease.precedence)
         try:
-            with turns.taking(self._turns[precedence], precedence):
+            with self._right_of_way(precedence), turns.taking(self._turns[precedence], precedence):
                 self._work_on(lease, headers)
         finally:
             with self._lock:
@@ -111,6 +112,12 @@ class Dispatcher:
                 waiting = self._short_of_room.pop(lease.agent_id, set())
             for each in waiting:
                 self.notice(lease.agent_id, each)
+
+    def _right_of_way(self, precedence: Precedence) -> AbstractContextManager[None]:
+        """Python runs one thread at a time, so other work would slow a delivery however many turns that had."""
+        if precedence is Precedence.DELIVERY:
+            return self._turns[Precedence.SINGLE].held_back(_RIGHT_OF_WAY_SECONDS)
+        return nullcontext()
 
     def _work_on(self, lease: HeldLease, headers: Mapping[str, str]) -> None:
         name = background.TASK_FOR[Precedence(lease.precedence)]

@@ -48,8 +48,8 @@ def run(work: Run, thread: Thread, runner: ThreadRunner) -> None:
 
 
 def _position(thread: Thread, runner: ThreadRunner) -> str:
-    is_new = thread.values is None and not thread.runs.exclude(status=RunStatus.QUEUED).exists()
-    return "" if is_new and thread.graph_thread_id == str(thread.pk) else runner.state().position
+    is_new = thread.graph_thread_id == str(thread.pk) and not thread.runs.exclude(status=RunStatus.QUEUED).exists()
+    return "" if is_new else runner.state().position
 
 
 def _begin(work: Run, position: str) -> bool:

@@ -12,6 +12,7 @@ from typing import Annotated, Any, NotRequired, Required, Union, get_args, get_o
 
 from langchain_core.runnables import RunnableConfig
 from langgraph.checkpoint.base import (
+    WRITES_IDX_MAP,
     BaseCheckpointSaver,
     ChannelVersions,
     Checkpoint,
@@ -91,7 +92,7 @@ class Saver(BaseCheckpointSaver[str]):
         return [(task_id, channel, self._value(value)) for task_id, channel, value in stored]
 
     def _read_enums(self, values: dict[str, Any], namespace: str) -> None:
-        """Read a bare text or number as a member, where its key is an enum. Earlier releases stored members that way."""
+        """Read a bare text or number as a member, where its key is an enum. Version 1 stored members that way."""
         bare = [key for key, found in values.items() if type(found) in (str, int, float)]
         if bare and (graph := _graph_at(self._graph, namespace)):
             for key in bare:
@@ -147,12 +148,15 @@ class Saver(BaseCheckpointSaver[str]):
                 isinstance(value, str | int | float) and key in checkpoint["channel_versions"]
             ):
                 blobs[key] = self.serde.dumps_typed(value)
-        snapshots = [key for key, value in checkpoint["channel_values"].items() if isinstance(value, _DeltaSnapshot)]
+        # The library marks each delta channel's snapshot in this way, and looks for the mark.
+        inline |= {
+            key: True for key, value in checkpoint["channel_values"].items() if isinstance(value, _DeltaSnapshot)
+        }
         about: dict[str, Any] = dict(get_checkpoint_metadata(config, metadata))
         if sends := checkpoint["channel_values"].get(_SENDS_CHANNEL):
             about[SENDS] = [*dict.fromkeys(send.node for send in sends)]
         without_blobs = {**checkpoint, "channel_values": inline}
-        return self.worker.request("put", *_place(config), without_blobs, blobs, snapshots, about)
+        return self.worker.request("put", *_place(config), without_blobs, blobs, about)
 
     def put_writes(
         self, config: RunnableConfig, writes: Sequence[tuple[str, Any]], task_id: str, task_path: str = ""
@@ -167,8 +171,13 @@ class Saver(BaseCheckpointSaver[str]):
     def _put_writes(
         self, config: RunnableConfig, writes: Sequence[tuple[str, Any]], task_id: str, task_path: str
     ) -> Future[None]:
-        stored = [[channel, self.serde.dumps_typed(value)] for channel, value in writes]
-        return self.worker.request("put_writes", *_place(config), stored, task_id, task_path)
+        replaces = all(channel in WRITES_IDX_MAP for channel, _ in writes)
+        stored: dict[int, tuple[Any, ...]] = {}
+        for position, (channel, value) in enumerate(writes):
+            index = WRITES_IDX_MAP.get(channel, position)
+            if replaces or index not in stored:  # As when the library writes them one by one.
+                stored[index] = (index, channel, *self.serde.dumps_typed(value))
+        return self.worker.request("put_writes", *_place(config), [*stored.values()], replaces, task_id, task_path)
 
     def get_next_version(self, current: str | None, channel: None) -> str:
         """Number versions as langgraph-checkpoint-postgres does, since its own are in the tables."""

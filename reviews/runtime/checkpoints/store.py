@@ -55,10 +55,11 @@ def put_item(
     minutes: float | None,
     embedding: Embedding | None,
 ) -> None:
-    """Store an item, or delete it if `value` is None. Call it in a transaction."""
-    _do(connection, PutOp(_in(part, namespace), key, value, ttl=minutes))
-    if embedding:
-        put_embedding(connection, part, namespace, key, None, embedding)
+    """Store an item, or delete it if `value` is None."""
+    with connection.transaction():
+        _do(connection, PutOp(_in(part, namespace), key, value, ttl=minutes))
+        if embedding:
+            put_embedding(connection, part, namespace, key, None, embedding)
 
 
 def put_embedding(

@@ -3,7 +3,7 @@
 from itertools import pairwise
 from typing import Any
 
-from ...runner.messages import NOTES, SENDS, TAG, Stored
+from ...runner.messages import NOTES, SENDS, TAG
 from ..database import Connection
 
 
@@ -38,16 +38,6 @@ def task_writes(connection: Connection, thread_id: str, since: str) -> list[tupl
         FROM checkpoint_writes WHERE thread_id = %s AND checkpoint_id >= %s
     """
     return [tuple(row.values()) for row in connection.execute(query, [NOTES, thread_id, since])]
-
-
-def put_note(connection: Connection, thread_id: str, checkpoint_id: str, task_id: str, note: Stored) -> None:
-    statement = """
-        INSERT INTO checkpoint_writes (thread_id, checkpoint_ns, checkpoint_id, task_id, idx, channel, type, blob)
-        VALUES (%s, %s, %s, %s, 0, %s, %s, %s)
-        ON CONFLICT (thread_id, checkpoint_ns, checkpoint_id, task_id, idx)
-        DO UPDATE SET type = EXCLUDED.type, blob = EXCLUDED.blob
-    """
-    connection.execute(statement, [thread_id, NOTES, checkpoint_id, task_id, NOTES, *note])
 
 
 def nodes_run(connection: Connection, thread_id: str, limit: int) -> tuple[str, ...]:

@@ -12,10 +12,10 @@ from django.conf import settings
 from ...domain.errors import describe_error
 from ...models import Trouble
 from ...runner.messages import Reply, Request, Result, Stop, Stopped
-from ..base import Cancelled, RunFailed, Unreachable
+from ..base import Cancelled, LeaseLost, RunFailed, Unreachable
 from .pools import Pool
 from .runners import Session
-from .storage import LeaseLost, Storage
+from .storage import Storage
 
 _PATIENCE_SECONDS = 1
 """How long stopped code has to end before its runner is given up."""

@@ -42,7 +42,7 @@ _OF_THE_THREAD: dict[str, Operation] = {
     "put_writes": saving.put_writes,
     "position": tables.position,
     "task_writes": tables.task_writes,
-    "put_note": tables.put_note,
+    "put_note": saving.put_note,
     "delete_stuck_answers": tables.delete_stuck_answers,
     "add_events": _add_events,
     "is_streamed": _is_streamed,
@@ -55,12 +55,8 @@ _OF_THE_STORE: dict[str, Operation] = {
     "items_to_embed": store.items_to_embed,
     "put_embedding": store.put_embedding,
 }
-_WRITES = {saving.put, saving.put_writes, tables.put_note, tables.delete_stuck_answers, tables.copy_history}
-
-
-class LeaseLost(Unreachable):
-    def __init__(self) -> None:
-        super().__init__("The worker lost the database, and with it the right to run this thread.")
+_CHECKS_THE_LEASE = {saving.put, saving.put_writes, saving.put_note}
+_NEEDS_THE_LEASE = {tables.delete_stuck_answers, tables.copy_history}
 
 
 @dataclass(frozen=True)
@@ -96,20 +92,15 @@ class Storage:
                 time.sleep(0.2)
 
     def _once(self, connection: database.Connection, operation: Operation, arguments: Sequence[object]) -> Any:
-        if operation not in _WRITES and operation is not store.put_item:
+        if operation not in _CHECKS_THE_LEASE | _NEEDS_THE_LEASE:
             return operation(connection, *arguments)
-        with connection.transaction():
-            if operation in _WRITES:
-                self._require_lease(connection)
-            return operation(connection, *arguments)
-
-    def _require_lease(self, connection: database.Connection) -> None:
-        """Check the lease, and keep it from passing to anyone else until this write has committed."""
         if self.lease is None:
             raise PermissionError("The thread is open only for reading.")
-        query = "SELECT 1 FROM reviews_lease WHERE thread_id = %s AND token = %s FOR KEY SHARE"
-        if not connection.execute(query, [self.lease.thread_id, self.lease.token]).rowcount:
-            raise LeaseLost
+        if operation in _CHECKS_THE_LEASE:
+            return operation(connection, self.lease, *arguments)
+        with connection.transaction():
+            saving.require_lease(connection, self.lease)
+            return operation(connection, *arguments)
 
 
 def _is_an_outage(error: psycopg.OperationalError) -> bool:
