@@ -23,7 +23,7 @@ test-slow: test-tools
 	$(BIN)/pytest -n 2 --dist loadgroup -m slow $(ARGS)
 
 test-tools: .venv/made
-	@$(MAKE) --silent --jobs=2 .venv/development .venv/agent-server/made
+	@$(MAKE) --silent --jobs=2 .venv/development .venv/agent-server/made .venv/oldest-langgraph/made
 
 check: .venv/development
 	$(BIN)/ruff check .
@@ -74,6 +74,14 @@ lock:
 	@$(BIN)/python -m venv --clear --without-pip .venv/agent-server
 	@$(PIP) --python .venv/agent-server/bin/python $(INSTALL) --requirement requirements-agent-server.txt
 	@$(call COMPILE,.venv/agent-server/lib)
+	@touch $@
+
+# One journey hosts a project from a virtualenv that holds nothing but the oldest LangGraph that a runner accepts.
+.venv/oldest-langgraph/made: .venv/made requirements-oldest-langgraph.txt
+	@echo "Installing the oldest supported LangGraph into .venv/oldest-langgraph."
+	@$(BIN)/python -m venv --clear --without-pip .venv/oldest-langgraph
+	@$(PIP) --python .venv/oldest-langgraph/bin/python $(INSTALL) --requirement requirements-oldest-langgraph.txt
+	@$(call COMPILE,.venv/oldest-langgraph/lib)
 	@touch $@
 
 # Aegra needs Python 3.12 or later. With none, `make bench` leaves it out and says so.

@@ -1,5 +1,6 @@
 """Many runs that wait on a model, and what another agent's approval takes meanwhile."""
 
+import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -17,7 +18,11 @@ from .results import Result
 
 _APPROVALS = 25
 _BLOCKED_SECONDS = 12
-_LONGEST_SECONDS = 900
+_LONGEST_SECONDS = 600
+
+
+Times = tuple[float, float]
+"""The seconds from the first request until all have paused, and the milliseconds of the median approval meanwhile."""
 
 
 @dataclass(frozen=True)
@@ -45,20 +50,29 @@ def measure(*, runs: int, seconds: float, aegra: Path | None) -> Iterator[Result
         blocked = _approving(approvals, every=_BLOCKED_SECONDS / 2 / _APPROVALS)
         eventually(lambda: ours.count_paused() == 2 + sum(load.count for load in loads))
         theirs = running.enter_context(contenders.aegra(aegra, stack, database)) if aegra else None
-        beside = {load: _under(theirs, load, seconds) for load in loads} if theirs else {}
+        beside = dict(_as_far_as_it_gets(theirs, loads, seconds)) if theirs else {}
 
     for load, (took, approval) in found.items():
         yield Result(f"{load.name} reach review, beside one", took, one, "s", most=load.most)
-        if beside:
+        if load in beside:
             yield Result("The same, beside Aegra", took, beside[load][0], "s", most=1)
         yield Result("Another agent’s approval meanwhile, p50, beside idle", approval, idle, "ms", most=3)
-        if beside:
+        if load in beside:
             yield Result("The same, beside Aegra", approval, beside[load][1], "ms", most=1)
     yield Result("An approval beside a blocked loop, p50, beside idle", blocked, idle, "ms", most=3)
 
 
-def _under(server: Server, load: Load, seconds: float, *, approvals: int = _APPROVALS) -> tuple[float, float]:
-    """The seconds from the first request until all have paused, and the median approval in that time."""
+def _as_far_as_it_gets(other: Server, loads: Sequence[Load], seconds: float) -> Iterator[tuple[Load, Times]]:
+    """Another server's failure is a finding, and must not lose our own figures."""
+    for load in loads:
+        try:
+            yield load, _under(other, load, seconds)
+        except (AssertionError, OSError, RuntimeError) as error:
+            print(f"Aegra did not get through {load.name}: {error}", file=sys.stderr)
+            return
+
+
+def _under(server: Server, load: Load, seconds: float, *, approvals: int = _APPROVALS) -> Times:
     waiting = server.pause(approvals)
     wanted = server.count_paused() + load.count
     shifts = [

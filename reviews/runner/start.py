@@ -13,7 +13,7 @@ import sys
 from pathlib import Path
 
 OLDEST_PYTHON = (3, 11)
-SUPPORTED = {"langgraph": ("1.2.0", "1.4"), "langgraph-checkpoint": ("4.1.0", "5"), "langchain-core": ("1.4.0", "2")}
+SUPPORTED = {"langgraph": ("1.2.21", "1.4"), "langgraph-checkpoint": ("4.3.0", "5"), "langchain-core": ("1.4.7", "2")}
 """The oldest release of each package that is tested, and the first that is too new. The guard uses private parts."""
 
 _OUR_NAME = "_merehaven"

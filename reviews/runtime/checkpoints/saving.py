@@ -35,7 +35,8 @@ _PUT = """
 """
 _PUT_WRITES = """
     writes AS (
-      INSERT INTO checkpoint_writes (thread_id, checkpoint_ns, checkpoint_id, task_id, task_path, idx, channel, type, blob)
+      INSERT INTO checkpoint_writes
+        (thread_id, checkpoint_ns, checkpoint_id, task_id, task_path, idx, channel, type, blob)
       SELECT %(thread)s, %(namespace)s, %(id)s, %(task)s, %(path)s, each.*
       FROM lease, unnest(%(indexes)s::int[], %(channels)s::text[], %(types)s::text[], %(blobs)b::bytea[]) AS each
       ON CONFLICT (thread_id, checkpoint_ns, checkpoint_id, task_id, idx)

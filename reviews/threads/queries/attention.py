@@ -50,8 +50,6 @@ def remedies(thread: Thread) -> list[Remedy]:
     is_reconciling = thread.outcome_unknown and thread.status != ThreadStatus.FAILED
     if is_reconciling or thread.status in (ThreadStatus.FINISHED, ThreadStatus.CANCELLED):
         return []
-    if thread.status == ThreadStatus.RUNNING and not thread.trouble:
-        return []
     if thread.cancelling:
         return []
     if thread.trouble == Trouble.PARKED:
