@@ -13,6 +13,7 @@ from ..domain.words import shorten
 from .base import Answer as Answer
 from .base import Dialect
 from .breakpoint import Breakpoint, MappedBreakpoint
+from .drafts import in_current_draft
 from .freeform import FreeForm
 from .inbox import AgentInbox
 from .mapped import Mapped
@@ -100,7 +101,8 @@ def _past_limits(interrupt: Interrupt) -> str:
 
 
 def _checked(proposal: Proposal, interrupt: Interrupt) -> Proposal:
-    for schema in (proposal.edit_schema, proposal.response_schema):
+    schemas = {name: in_current_draft(getattr(proposal, name)) for name in ("edit_schema", "response_schema")}
+    for schema in schemas.values():
         if schema is not None:
             check_schema(schema)
     editable = (proposal.edit_schema or {}).get("properties")
@@ -108,7 +110,7 @@ def _checked(proposal: Proposal, interrupt: Interrupt) -> Proposal:
     if not allowed:
         raise ValueError("it allows only an edit, and has nothing to edit")
     changes = {"allowed": allowed, "title": shorten(proposal.title, 200) or "Untitled", "caveats": interrupt.caveats}
-    return proposal.model_copy(update=changes).with_reject()
+    return proposal.model_copy(update=changes | schemas).with_reject()
 
 
 def _explain(error: Exception) -> str:

@@ -10,9 +10,11 @@ from ..domain.mappings import fill
 from ..domain.proposals import Action, DecisionType, Evidence, Flag, Proposal
 from ..domain.schemas import TEXT, infer_schema
 from ..domain.threads import RESERVED_STATE, Cancel, Proceed
-from ..domain.values import JsonObject, as_text, restore
+from ..domain.values import JsonObject, as_text, restore, same
 from ..domain.words import label, listed, shorten
+from . import pending_calls
 from .base import Answer, Dialect, own
+from .pending_calls import TOOL_CALLS
 
 _HIDDEN = "This step was sent its own input, which the Agent Server does not reveal. It may differ from the state."
 _NOT_ARGUMENTS = (*RESERVED_STATE, "messages")
@@ -40,14 +42,14 @@ class Breakpoint(Dialect):
         return [self._proposal(stop) for stop in self._stops]
 
     def _proposal(self, stop: JsonObject) -> Proposal:
-        schema = self._edit_schema(_args(stop)) if self._can_write_state else None
+        schema = self._edit_schema(stop) if self._can_write_state else None
         edits = [DecisionType.EDIT] if schema else []
         nodes = stop["next"] or self.interrupt.after
         steps = listed((f"“{label(node)}”" for node in nodes), "and")
         return Proposal(
             title=f"Go on to {steps}" if stop["next"] else f"Finish after {steps}",
             why="The graph stops here for review",
-            action=Action(name=", ".join(nodes), args=_args(stop)),
+            action=Action(name=", ".join(nodes), args=_args(stop) | _calls(stop)),
             evidence=_evidence(stop),
             allowed=(DecisionType.APPROVE, *edits, DecisionType.REJECT),
             edit_schema=schema,
@@ -69,8 +71,9 @@ class Breakpoint(Dialect):
             DecisionType.REJECT: f"The thread is cancelled, and never reaches {steps}.",
         }
 
-    def _edit_schema(self, args: JsonObject) -> JsonObject | None:
+    def _edit_schema(self, stop: JsonObject) -> JsonObject | None:
         """The schema of a state edit. A key keeps its value's type, unless it is unset or has fixed choices."""
+        args = _args(stop)
         schema = infer_schema({key: self._own(key) for key in args})
         declared = {
             key: each | {"title": label(key)}  # In place of its class's name.
@@ -80,6 +83,9 @@ class Breakpoint(Dialect):
         unset = {key: each for key, each in declared.items() if args.get(key) is None}
         menus = {key: each for key, each in declared.items() if key in args and args[key] in each.get("enum", ())}
         properties = schema.get("properties", {}) | unset | menus
+        if calls := _calls(stop).get(TOOL_CALLS):
+            properties = {TOOL_CALLS: {}} | properties
+            properties[TOOL_CALLS] = pending_calls.schema_of(calls, self.interrupt.tool_schemas)
         return schema | {"properties": properties, "additionalProperties": False} if properties else None
 
     def _own(self, key: str) -> object:
@@ -92,9 +98,15 @@ class Breakpoint(Dialect):
 
     def _changes(self, answer: Answer) -> dict[str, object]:
         before = _args(self._stops[0])
-        after = answer.submission.args or before
-        changed = changed_keys(before, after)
-        return {key: restore(after[key], self._own(key)) if key in before else after[key] for key in changed}
+        after = dict(answer.submission.args or before)
+        changes: dict[str, object] = {}
+        if calls := _calls(self._stops[0]).get(TOOL_CALLS):
+            edited = after.pop(TOOL_CALLS, calls)
+            if not same(edited, calls):
+                changes["messages"] = pending_calls.with_edited_calls(self._own("messages"), edited)
+        for key in changed_keys(before, after):
+            changes[key] = restore(after[key], self._own(key)) if key in before else after[key]
+        return changes
 
 
 class MappedBreakpoint(Breakpoint):
@@ -153,6 +165,13 @@ def _input(stop: JsonObject) -> JsonObject:
 
 def _args(stop: JsonObject) -> JsonObject:
     return {key: item for key, item in _input(stop).items() if key not in _NOT_ARGUMENTS}
+
+
+def _calls(stop: JsonObject) -> JsonObject:
+    """The tool calls that the next step is about to make, as one more argument."""
+    given = _input(stop)
+    calls = pending_calls.calls_in(given.get("messages")) if stop["next"] and TOOL_CALLS not in given else []
+    return {TOOL_CALLS: calls} if calls else {}
 
 
 def _evidence(stop: JsonObject) -> tuple[Evidence, ...]:

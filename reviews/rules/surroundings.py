@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from ..dialects.pending_calls import TOOL_CALLS
 from ..domain.proposals import Evidence, Proposal
 from ..domain.snapshots import Message, conversation_in
 from ..domain.values import JsonObject
@@ -27,7 +28,8 @@ def with_pending_calls(proposal: Proposal, conversation: Sequence[Message]) -> P
         return proposal
     messages = conversation_in({"messages": evidence.get(_BRANCH_MESSAGES)}) or conversation
     calls = [_marked_if_unread(call) for call in messages[-1].tool_calls] if messages else []
-    if not numbers_of(calls):
+    is_shown_already = proposal.action is not None and proposal.action.args.get(TOOL_CALLS) == calls
+    if is_shown_already or not numbers_of(calls):
         return proposal
     return proposal.model_copy(update={"evidence": (*proposal.evidence, Evidence(title=PENDING_CALLS, data=calls))})
 

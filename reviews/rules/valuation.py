@@ -6,13 +6,13 @@ from typing import Self
 
 from pydantic import ConfigDict, Field, ValidationError, model_validator
 
+from ..dialects.pending_calls import TOOL_CALLS
 from ..domain.amounts import check_currency
 from ..domain.mappings import MISSING, pick
 from ..domain.proposals import Frozen, Money, Proposal
 from ..domain.values import Json, JsonObject, digest
 from .numbers import Leaf, amount_in, number_in, numbers_of, values_at
 
-TOOL_CALLS = "tool_calls"
 PENDING_CALLS = "The tool calls that wait"
 _WHOLE_PAYLOAD = "Everything the agent sent"
 _COUNTING_WORDS = frozenset({"count", "times", "attempts", "retries", "days", "weeks", "months", "year", "years"})

@@ -47,6 +47,8 @@ class Superstep:
     """At a breakpoint of the root graph: the nodes that have just run."""
     state_keys: Mapping[str, JsonObject] = field(default_factory=dict)
     """At a breakpoint of the root graph: the schema of each key that its state can have."""
+    tool_schemas: Mapping[str, JsonObject] = field(default_factory=dict)
+    """At a breakpoint of the root graph: the schema of each tool's arguments, where that is known."""
     stops_at_end: bool = False
     """Whether the root graph has no task left, and stands at a breakpoint after its last node."""
 
@@ -81,7 +83,9 @@ def to_state(root: Superstep, *, position: str, error: str = "") -> ThreadState:
     if unexplained := [(superstep, task) for superstep, task in silent if not task.error]:
         superstep, task = unexplained[0]
         stop = breakpoint_at(position, node=(*superstep.path, task.name)[0], stops=list(_stops(root)))
-        interrupts[stop.id] = replace(stop, after=tuple(root.after), state_keys=root.state_keys)
+        interrupts[stop.id] = replace(
+            stop, after=tuple(root.after), state_keys=root.state_keys, tool_schemas=root.tool_schemas
+        )
         error = ""
     elif root.stops_at_end:
         stop = breakpoint_at(position, node=root.after[0], stops=[BreakpointStop((), [], root.values)])

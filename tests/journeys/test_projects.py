@@ -87,7 +87,7 @@ def test_the_inspector_works_although_only_runners_import_a_graph(stack, service
     page = sign_in("auditor1", at=stack)
     page.goto(f"/threads/{thread}/")
 
-    assert page.locator("svg").get_by_text("wait", exact=True).is_visible()
+    assert page.locator("svg").get_by_text("Wait", exact=True).is_visible()
     ours = [stack.child(name) for name in ("web", "worker", "scheduler")]
     importers = set(map(int, (stack.folder / "new/imported by").read_text().split()))
     assert importers.isdisjoint(process.pid for process in [*ours, *ours[0].children()])

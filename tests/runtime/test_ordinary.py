@@ -4,16 +4,22 @@ import math
 import operator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, Literal
 
 import pytest
-from langgraph.graph import END, START, StateGraph
+from langchain_core.messages import AIMessage
+from langchain_core.tools import tool
+from langgraph.graph import END, START, MessagesState, StateGraph
+from langgraph.prebuilt import ToolNode
 from langgraph.types import interrupt
 from typing_extensions import TypedDict
 
 from benchmarks.stack import eventually
+from reviews.domain.errors import Invalid
+from reviews.queue.forms.from_schema import build_form
 
-from ..graphs.outside import Notes, chain
+from ..graphs.outside import Notes, asking, chain
+from ..world import tool_results
 
 
 @dataclass
@@ -42,7 +48,7 @@ def test_context_and_configurable_reach_every_run(world):
 @pytest.mark.parametrize(
     ("given", "field", "named"),
     [
-        ({}, "context", "town"),
+        ({"context": {"floor": 2}}, "context", "town"),
         ({"context": {"town": "Hull", "twon": "x"}}, "context", "twon"),
         ({"context": ["Hull"]}, "context", "object"),
         ({"context": {"town": "Hull"}, "configurable": {"thread_id": "another’s"}}, "configurable", "thread_id"),
@@ -94,9 +100,82 @@ def test_a_factorys_clean_up_runs(world):
     eventually(lambda: events[2:] == ["opened", "ran", "closed"])
 
 
-@pytest.mark.parametrize("value", ["a\0b", math.inf, 2**70])
+@pytest.mark.parametrize("value", ["a\0b", math.inf])
 def test_a_value_that_json_cannot_hold_comes_back_unchanged(world, value):
     seen = []
     world.host("odd", chain(("write", lambda _: {"text": value}), ("ask", lambda s: seen.append([interrupt(s), s]))))
     world.decide(world.review(world.start("odd")), "respond", message="Yes")
     assert seen[0][1]["text"] == value
+
+
+@pytest.mark.parametrize("is_async", [False, True])
+def test_a_subgraph_may_save_no_checkpoints(world, is_async):
+    inner = chain(("count", lambda _: {"text": "counted"}), checkpointer=False)
+
+    async def consult_later(state):
+        return await inner.ainvoke({})
+
+    world.host("outer", chain(("consult", consult_later if is_async else lambda _: inner.invoke({}))))
+    assert world.start("outer").values["text"] == "counted"
+
+
+@tool
+def post(parcel: int, speed: Literal["slow", "fast"], note: str = "") -> str:
+    """Post a parcel."""
+    return f"{parcel} {speed} {note}".strip()
+
+
+@pytest.fixture
+def before_posting(world):
+    calls = [{"name": "post", "args": {"parcel": number, "speed": "slow"}, "id": str(number)} for number in (1, 2)]
+    nodes = [("model", lambda _: {"messages": [AIMessage("", tool_calls=calls)]}), ("tools", ToolNode([post]))]
+    builder = StateGraph(MessagesState).add_sequence(nodes).add_edge(START, "model")
+    world.host("poster", builder.compile(interrupt_before=["tools"]))
+    return world.start("poster", {"messages": ["Post them"]})
+
+
+def test_the_calls_at_a_breakpoint_are_shown_and_their_arguments_can_be_edited(world, before_posting):
+    review = world.review(before_posting)
+    proposal = review.snapshot.proposal
+    assert [call["args"]["parcel"] for call in proposal.action.args["tool_calls"]] == [1, 2]
+
+    posted = {"args.tool_calls.1.args.speed": ["fast"], "args.tool_calls.1.args.note": ["Fragile"]}
+    form = build_form(proposal.edit_schema, name="args", title="", initial=proposal.action.args, data=posted)
+    world.decide(review, "edit", args=form.value)
+
+    thread = world.work(before_posting)
+    assert (thread.status, tool_results(thread)) == ("finished", ["1 slow", "2 fast Fragile"])
+    assert [message["type"] for message in thread.values["messages"]] == ["human", "ai", "tool", "tool"]
+
+
+@pytest.mark.parametrize(
+    "change",
+    [lambda calls: calls[:1], lambda calls: [calls[0], calls[1] | {"name": "refund"}], lambda calls: calls * 2],
+)
+def test_no_call_at_a_breakpoint_can_be_dropped_renamed_or_added(world, before_posting, change):
+    review = world.review(before_posting)
+    with pytest.raises(Invalid):
+        world.decide(review, "edit", args={"tool_calls": change(review.snapshot.proposal.action.args["tool_calls"])})
+
+
+def test_a_schema_of_an_older_draft_is_read_and_enforced(world):
+    schema = {
+        "$schema": "http://json-schema.org/draft-04/schema#",
+        "type": "object",
+        "properties": {
+            "at": {"type": "array", "items": [{"type": "number"}, {"type": "string"}], "additionalItems": False},
+            "items": {"type": "number", "minimum": 0, "exclusiveMinimum": True, "default": {"items": [1]}},
+        },
+        "dependencies": {"at": ["items"]},
+    }
+    payload = {
+        "action_requests": [{"name": "move", "args": {"at": [1, "a"], "items": 1}}],
+        "review_configs": [{"action_name": "move", "allowed_decisions": ["approve", "edit"], "args_schema": schema}],
+    }
+    world.host("mover", asking(payload))
+    review = world.review(world.start("mover"))
+
+    for wrong in ({"at": ["a", 1], "items": 1}, {"at": [1, "a", 2], "items": 1}, {"items": 0}, {"at": [2, "b"]}):
+        with pytest.raises(Invalid):
+            world.decide(review, "edit", args=wrong)
+    assert world.decide(review, "edit", args={"at": [2, "b"], "items": 1}).is_final

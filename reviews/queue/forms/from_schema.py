@@ -58,7 +58,9 @@ class _Builder:
         if initial is MISSING and not in_new_row and not name.startswith("args"):
             initial = schema.get("default", MISSING)
         made = Field(name, title, self._kind(schema, initial, depth), schema, initial, required, nullable)
-        if made.kind is FieldKind.GROUP:
+        if _is_a_tuple(schema, initial) and made.kind is FieldKind.GROUP:
+            self._tuple(made, depth)
+        elif made.kind is FieldKind.GROUP:
             self._group(made, depth, in_new_row)
         elif made.kind is FieldKind.ROWS:
             self._rows(made, depth)
@@ -99,6 +101,8 @@ class _Builder:
             return FieldKind.CHOICE
         if schema.get("properties") and depth < _MAX_DEPTH and (absent or isinstance(initial, dict)):
             return FieldKind.GROUP
+        if _is_a_tuple(schema, initial) and depth < _MAX_DEPTH:
+            return FieldKind.GROUP
         fits = absent or (isinstance(initial, list) and len(initial) < _MAX_ROWS)
         if kind == "array" and schema.get("items") and "prefixItems" not in schema and depth < _MAX_DEPTH and fits:
             options = resolve(schema["items"], self.root).get("enum")
@@ -135,6 +139,14 @@ class _Builder:
         # Its fields' defaults alone do not bring an optional group into being.
         unused = _is_blank(group) or not (before or any(child.touched for child in group.children))
         group.value = _absent(group) if optional and unused else value
+
+    def _tuple(self, group: Field, depth: int) -> None:
+        """A list whose items each have their own schema, and can be neither added nor moved."""
+        for index, (declared, initial) in enumerate(zip(group.schema["prefixItems"], group.initial, strict=True)):
+            title = shorten(as_text(resolve(declared, self.root).get("title") or f"{group.label} {index + 1}"), 80)
+            name = field_name(group.name, [index])
+            group.children.append(self.field(declared, name, title, initial, required=True, depth=depth + 1))
+        group.value = [None if child.value is MISSING else child.value for child in group.children]
 
     def _rows(self, rows: Field, depth: int) -> None:
         """The rows there are, and a blank one to add with. A row keeps its name wherever it is moved to."""
@@ -194,6 +206,11 @@ class _Builder:
                 single.value = _read(single)
             except ValueError as error:
                 single.error = f"{single.label}: {error}"
+
+
+def _is_a_tuple(schema: JsonObject, initial: Json) -> bool:
+    size = len(schema.get("prefixItems", ()))
+    return isinstance(initial, list) and 0 < size == len(initial) == schema.get("maxItems") and size < _MAX_ROWS
 
 
 def _written(order: Sequence[int], removed: Sequence[int]) -> str:

@@ -57,7 +57,13 @@ class SuperstepReader:
         if path:
             return superstep
         after = [node for node in await _just_ran(graph, snapshot) if not node.startswith("__")]
-        return replace(superstep, after=after, state_keys=state_keys(graph), stops_at_end=not tasks)
+        return replace(
+            superstep,
+            after=after,
+            state_keys=state_keys(graph),
+            tool_schemas=_tool_schemas(graph),
+            stops_at_end=not tasks,
+        )
 
     def _task(
         self, found: PregelTask, snapshot: StateSnapshot, sends: Sequence[Send], tools: Mapping[str, JsonObject]

@@ -4,13 +4,15 @@ LangGraph would resume it from its old state. It would ask the old question and 
 then act on its new values.
 """
 
+import asyncio
 import functools
+from concurrent.futures import Future
 from typing import Any
 from uuid import uuid4
 
 from langgraph._internal._config import patch_configurable
 from langgraph._internal._constants import CONF, CONFIG_KEY_CHECKPOINT_ID, CONFIG_KEY_CHECKPOINT_NS
-from langgraph.pregel._loop import PregelLoop
+from langgraph.pregel._loop import AsyncPregelLoop, PregelLoop
 
 from ...domain.reasking import Shown
 from ...domain.values import Json, to_json
@@ -26,6 +28,8 @@ def install() -> None:
 
 def _guarded_set_up(loop: PregelLoop, *args: Any, **options: Any) -> None:
     _set_up(loop, *args, **options)
+    if loop.checkpointer is None:
+        _have_nothing_to_wait_for(loop)
     step = CURRENT.get()
     if step is None or not (loop.is_nested and loop.checkpointer) or kinds.only_holds_steps(step.task):
         return
@@ -38,6 +42,12 @@ def _guarded_set_up(loop: PregelLoop, *args: Any, **options: Any) -> None:
         step.give_up_inner_questions(changed)
         # No checkpoint has this id, so it starts from nothing.
         loop.checkpoint_config = patch_configurable(loop.checkpoint_config, {CONFIG_KEY_CHECKPOINT_ID: str(uuid4())})
+
+
+def _have_nothing_to_wait_for(loop: Any) -> None:
+    """A subgraph that saves no checkpoints inherits our "sync" durability, and fails looking for a save to wait for."""
+    loop._put_checkpoint_fut = asyncio.Future() if isinstance(loop, AsyncPregelLoop) else Future()
+    loop._put_checkpoint_fut.set_result(None)
 
 
 def _changed_fields(step: Step, given: Json) -> list[str]:

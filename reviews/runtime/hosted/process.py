@@ -108,7 +108,8 @@ class ProcessRunner(Runner):
             self._kill_all()
             self._guardian.communicate()  # First, since the process id is ours only until it has been waited for.
             self.agents_at_the_end = {each.agent for each in self.open_sessions() if each.is_running}
-            self.ending = refusal or self._how_it_ended(self._popen.wait())
+            code = self._popen.wait()
+            self.ending = refusal or self._how_it_ended(code)
         self._outbox.put(b"")
         self.nudge_all()
 
