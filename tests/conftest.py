@@ -14,13 +14,13 @@ hypothesis.register_profile("seeded", derandomize=True, database=None, deadline=
 hypothesis.load_profile("seeded")
 
 _KEPT = ("django_migrations", "django_content_type", "auth_permission", "checkpoint_migrations", "store_migrations")
-_SLOW = {"journeys", "remote", "agents", "test_probes.py"}
+_SLOW = {"journeys", "remote", "runner", "agents", "test_probes.py"}
 
 gc.set_threshold(50_000)  # Queries make many short-lived objects, and the default collects after every 700.
 
 
 def pytest_itemcollected(item):
-    """Whatever starts a whole stack or an Agent Server is slow. So is playing the sandbox's agents, or probes."""
+    """Whatever starts a stack, a runner or an Agent Server is slow. So are the sandbox's agents, and probes."""
     if _SLOW.intersection(item.path.relative_to(item.config.rootpath).parts):
         item.add_marker(pytest.mark.slow)
 

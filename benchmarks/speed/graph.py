@@ -52,7 +52,8 @@ async def block_the_loop(state: State) -> State:
 
 
 def _after(first: Any) -> Any:
-    return StateGraph(State).add_sequence([("model", first), ask, pay]).add_edge(START, "model").compile()
+    nodes: list[Any] = [("model", first), ask, pay]
+    return StateGraph(State).add_sequence(nodes).add_edge(START, "model").compile()
 
 
 waits = _after(wait_for_a_model)

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterator
 from statistics import median
+from typing import Any
 from uuid import uuid4
 
 from langchain_core.runnables import RunnableConfig
@@ -61,7 +62,7 @@ def _conversation(turns: int) -> Iterator[Result]:
         service, manager, reviewer = (
             Client.with_token(stack.url, staff["tokens"][name]) for name in ("service", "manager", "reviewer-0")
         )
-        opening = {"messages": [{"role": "user", "content": "Hello"}]}
+        opening: Any = {"messages": [{"role": "user", "content": "Hello"}]}
         thread = service.post("/api/v1/threads/", {"agent": "conversation", "input": opening})["id"]
         service.get(f"/api/v1/threads/{thread}/?wait=30")
         pauses = Endings(staff["database"], table="reviews_thread", key="id", status="waiting")

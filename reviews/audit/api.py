@@ -114,7 +114,7 @@ class Receipts(Endpoint):
 class AuditPack(DownloadEndpoint):
     roles = AUDITORS
 
-    @documented("Export an audit pack", {(200, "application/zip"): OpenApiTypes.BINARY}, parameters=[PackQuery])  # type: ignore[dict-item]
+    @documented("Export an audit pack", {(200, "application/zip"): OpenApiTypes.BINARY}, parameters=[PackQuery])
     def get(self, request: Request) -> StreamingHttpResponse:
         given = self.query(PackQuery)
         since = given.pop("since", None)

@@ -22,7 +22,7 @@ class OverrideQuery(Serializer):
 class Overrides(DownloadEndpoint):
     roles = MANAGERS | AUDITORS
 
-    @documented("Export edits and rejections", {(200, JSON_LINES): OpenApiTypes.BINARY}, parameters=[OverrideQuery])  # type: ignore[dict-item]
+    @documented("Export edits and rejections", {(200, JSON_LINES): OpenApiTypes.BINARY}, parameters=[OverrideQuery])
     def get(self, request: Request) -> StreamingHttpResponse:
         given = self.query(OverrideQuery)
         download = export_overrides(

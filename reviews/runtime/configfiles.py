@@ -62,13 +62,11 @@ def read_project(path: Path) -> Project:
     ours = _read_project_file(path.with_name(FILE_NAME), [source.name for source in sources])
     stored = StorageSettings.read(document, path)
     own_folders = _own_folders(document.get("dependencies"), folder)
-    shared = {"own_folders": own_folders, "storage": stored.for_runners()}
+    sources = [replace(source, own_folders=own_folders, storage=stored.for_runners()) for source in sources]
     return Project(
         name=_name_of(path),
         folder=folder,
-        graphs=tuple(
-            replace(source, settings=ours.agents.get(source.name, AgentSettings()), **shared) for source in sources
-        ),
+        graphs=tuple(replace(source, settings=ours.agents.get(source.name, AgentSettings())) for source in sources),
         import_folders=_import_folders(own_folders),
         python=interpreter_path(ours.python, folder) if ours.python.strip() else "",
         checkpoint_expiry=stored.checkpoint_expiry,

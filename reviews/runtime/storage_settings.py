@@ -89,8 +89,8 @@ class StorageSettings(_Section):
         named = [parts for each in lists if isinstance(each, list) for parts in each if parts]
         return Storage(
             store_path=store.path or "",
-            store_index=store.index and store.index.model_dump(include=set(_Index.model_fields)),
-            store_ttl=store.ttl and store.ttl.model_dump(include=set(_StoreExpiry.model_fields)),
+            store_index=store.index.model_dump(include=set(_Index.model_fields)) if store.index else None,
+            store_ttl=store.ttl.model_dump(include=set(_StoreExpiry.model_fields)) if store.ttl else None,
             allowed_types=tuple((".".join(parts[:-1]), parts[-1]) for parts in named),
             allows_any_type=True in lists,
             allows_pickle=serde.pickle_fallback,

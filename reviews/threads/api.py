@@ -36,7 +36,7 @@ class NewThread(NewInput):
     subject = Text(required=False, allow_blank=True, allow_null=True, max_length=200)
     requested_by = Text(required=False, allow_null=True, help_text="An account’s name. They cannot decide its reviews.")
     reference = Text(required=False, allow_blank=True, allow_null=True, max_length=200, help_text="Your own id for it.")
-    context = AnyObject(required=False, allow_null=True, help_text="LangGraph’s `context`, for every run.")
+    context = AnyObject(required=False, allow_null=True, help_text="LangGraph’s `context`, for every run.")  # type: ignore[assignment]
     configurable = AnyObject(required=False, allow_null=True, help_text="Added to the config of every run.")
 
 

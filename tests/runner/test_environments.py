@@ -1,6 +1,7 @@
 """What a runner is given, and what it is not."""
 
 import os
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -106,3 +107,19 @@ def test_an_unknown_runner_user_is_named(host, settings):
     settings.MEREHAVEN_RUNNER_USER = "no-such-user"
     with pytest.raises(Invalid, match="MEREHAVEN_RUNNER_USER is “no-such-user”, and this machine has no such user"):
         host(UNRULY)
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="Only root can give a process another user.")
+def test_a_runner_can_be_given_a_user_who_cannot_read_the_home(host, settings):
+    settings.MEREHAVEN_RUNNER_USER = "daemon"
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        (folder / "langgraph.json").write_text('{"graphs": {"agent": "./main.py:graph"}}')
+        # In place of an interpreter. The first line that it writes to its socket is taken for its refusal.
+        listing = f"ls {settings.MEREHAVEN_HOME.path} > /dev/null 2>&1 && echo open || echo closed"
+        (folder / "python").write_text(f'#!/bin/sh\necho "$(id -un) $(id -Gn) $({listing})" >&0\n')
+        for path in (folder, folder / "python"):
+            path.chmod(0o755)
+        settings.MEREHAVEN_PYTHON = str(folder / "python")
+        with pytest.raises(Invalid, match=r": daemon daemon closed$"):
+            host(folder)

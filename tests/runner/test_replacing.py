@@ -10,8 +10,6 @@ from benchmarks.stack import alive, eventually
 from reviews.models import Part, Thread
 from reviews.monitoring.heartbeats import beat
 
-pytestmark = pytest.mark.slow
-
 
 def readiness():
     beat(Part.WORKER)

@@ -9,7 +9,6 @@ from benchmarks.stack import eventually
 from reviews.models import Alarm, Thread
 from reviews.threads.cancel import cancel
 
-pytestmark = pytest.mark.slow
 
 STUBBORN = ["waits", "sleeps", "blocks", "swallows", "starts_a_thread", "starts_a_process", "holds_the_interpreter"]
 SECONDS = 5

@@ -43,7 +43,6 @@ def test_a_search_ranks_by_meaning_and_keeps_its_filter(world, host, project):
     assert found(world, put={"pet": {"text": "tea " * 9}}, search={"query": "dog", "limit": 1}) == ["both"]
 
 
-@pytest.mark.slow
 def test_items_from_before_the_index_are_found_by_meaning(world, host, project):
     folder = project(MEMORY)
     host(folder)
@@ -52,7 +51,6 @@ def test_items_from_before_the_index_are_found_by_meaning(world, host, project):
     assert found(world, search={"query": "dog"}) == ["pet", "both", "drink"]
 
 
-@pytest.mark.slow
 def test_each_project_has_its_own_part_of_the_store(world, host, project):
     host(project(MEMORY), project(MEMORY, name="other"))
     assert world.start("agent", {"put": NOTES}).values["spaces"] == [["notes", "ann"]]
@@ -74,7 +72,6 @@ def test_items_and_checkpoints_expire_as_the_project_says(world, host, project):
         assert cursor.fetchone() == (2,)
 
 
-@pytest.mark.slow
 def test_keep_latest_leaves_a_thread_that_can_go_on(world, host, project):
     host(project(MEMORY, checkpointer={"ttl": {"default_ttl": 1, "strategy": "keep_latest"}}))
     thread = world.start("agent", {"put": NOTES})

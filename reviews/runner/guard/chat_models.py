@@ -88,7 +88,8 @@ def _should_stream(model: BaseChatModel, options: dict[str, Any], *, is_async: b
     Models are not always made to stream, because some servers refuse to, and some models then answer otherwise.
     """
     step = CURRENT.get()
-    if step and options.get("run_manager") and model._should_stream(async_api=is_async, **{"stream": True} | options):
+    if_asked: dict[str, Any] = {"stream": True} | options
+    if step and options.get("run_manager") and model._should_stream(async_api=is_async, **if_asked):
         return step.guard.wants_tokens()
     return None
 
@@ -112,7 +113,8 @@ async def _replaying_agenerate(
     call = _begin(model, messages, options)
     if call.is_replayed:
         return _replayed(call)
-    if (wanted := _should_stream(model, options, is_async=True)) and await asyncio.wrap_future(wanted):
+    wanted = _should_stream(model, options, is_async=True)
+    if wanted is not None and await asyncio.wrap_future(wanted):
         _ask_to_stream(options)
     return _kept(call, await _agenerate(model, messages, *args, **options))
 

@@ -130,7 +130,7 @@ def _spawn(project: Project, pipe: socket.socket) -> subprocess.Popen[bytes]:
         as_user = {"user": account.pw_uid, "group": account.pw_gid, "extra_groups": groups}
     return subprocess.Popen(
         [project.python, start.__file__, project.name],
-        stdin=pipe,
+        stdin=pipe.fileno(),
         cwd=project.folder,
         env=environment_for(project),
         start_new_session=True,
