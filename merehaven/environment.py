@@ -23,6 +23,9 @@ BUILT_IN_BROKER = "database://merehaven"  # The host is a label only.
 
 LOOPBACK = ("127.0.0.1", "localhost", "::1")
 
+FROM_DOTENV = "MEREHAVEN_FROM_DOTENV"
+"""The names that `.env` has set. Children of `up` inherit the values, and could not otherwise tell."""
+
 _DOTENV = Path(".env")
 # An agent may well have a database and a broker of its own, so each has a second name that is ours alone.
 _OUR_NAMES = {"DATABASE_URL": "MEREHAVEN_DATABASE_URL", "CELERY_BROKER_URL": "MEREHAVEN_BROKER_URL"}
@@ -35,6 +38,7 @@ def load_dotenv() -> None:
     given = read_env(_DOTENV) if _DOTENV.is_file() else {}
     _from_dotenv.update(given.keys() - os.environ.keys())
     os.environ.update({name: given[name] for name in _from_dotenv & given.keys()})
+    os.environ[FROM_DOTENV] = " ".join({*words(FROM_DOTENV), *_from_dotenv})
     shared = _shared_names_in_dotenv()
     if shared and (Path("langgraph.json").is_file() or any(map(_names_dotenv, configs()))):
         # The file is an agent's. Its graphs still see these, but this process and its children use the built-in parts.

@@ -91,10 +91,14 @@ def register_hosted(*, now: datetime) -> list[Agent]:
         take_advisory_lock(AdvisoryLock.REGISTERING)
         for name, found in graphs.items():
             _check_waiting_threads(name, found.nodes, now)
-        return [_register(project, each, graphs[each.name], now) for project, _ in projects for each in project.graphs]
+        return [
+            _register(project, source, graphs[source.name], part, now)
+            for project, part in projects
+            for source in project.graphs
+        ]
 
 
-def _register(project: Project, source: GraphSource, found: GraphInfo, now: datetime) -> Agent:
+def _register(project: Project, source: GraphSource, found: GraphInfo, store_part: str, now: datetime) -> Agent:
     agent = register_agent(name=source.name, purpose=source.description, now=now)
     changes = {
         "is_available": True,
@@ -102,7 +106,7 @@ def _register(project: Project, source: GraphSource, found: GraphInfo, now: date
         "input_fields": field_types(found.input_shape),
         "context_schema": found.context_schema,
         "project": project.name,
-        "store": agent.store or _store_part_for(project),
+        "store": agent.store or store_part,
         "checkpoint_expiry": project.checkpoint_expiry,
     }
     Agent.objects.filter(pk=agent.pk).update(**changes)

@@ -53,7 +53,10 @@ def work_on(lease: HeldLease) -> None:
 
 
 def _open_and_work(lease: HeldLease) -> None:
-    if thread := _due_thread(lease.thread_id):
+    thread = _due_thread(lease.thread_id)
+    if thread and thread.cancelling and not thread.agent.is_available:
+        finish_cancelling(thread, None)
+    elif thread:
         with runtime_for(thread.agent).open(thread, lease) as runner:
             try:
                 _do_all_work(thread, runner)

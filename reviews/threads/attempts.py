@@ -62,6 +62,13 @@ def mark_running(thread: Thread, now: datetime) -> None:
     thread.save(update_fields=["status", "attempts", "updated_at", "held_by", "refusals", "trouble", "cause", "acting"])
 
 
+def mark_running_again(thread: Thread) -> None:
+    """Mark a locked thread as running before an earlier attempt is taken up. A manager's Retry leaves it queued."""
+    if thread.status != ThreadStatus.RUNNING:
+        thread.status = ThreadStatus.RUNNING
+        thread.save(update_fields=["status"])
+
+
 @contextmanager
 def finishing_work(thread_id: UUID, runner: ThreadRunner, state: ThreadState) -> Iterator[Thread]:
     """Lock the thread for the caller to end its run or delivery, then store its state in the same transaction."""

@@ -18,7 +18,7 @@ from ..models import Lease, Person, ReceiptKind, Thread, ThreadStatus, Trouble
 from ..runtime import leases
 from ..runtime.agents import runtime_for
 from ..runtime.base import RunFailed, ThreadRunner
-from .attempts import cancel_thread, end_cancelled
+from .attempts import end_cancelled
 from .pauses import supersede_undelivered
 from .reports import record_reports
 from .run_terms import terms_for
@@ -52,11 +52,11 @@ def has_unknown_outcome(thread: Thread) -> bool:
 
 def begin_cancelling(thread: Thread, cause: str, *, now: datetime) -> None:
     """Cancel a locked thread at once if none of its code can be running. Otherwise have its worker stop it first."""
+    thread.cancelling = cause
     if not _may_be_running(thread):
-        cancel_thread(thread, cause, now=now)
+        end_cancelled(thread, None, now=now)
         return
     supersede_undelivered(thread, cause, now=now)
-    thread.cancelling = cause
     thread.retry_at = None
     background.wake(thread, background.DELIVER, now=now)
     leases.announce_cancelling()
@@ -71,10 +71,13 @@ def _may_be_running(thread: Thread) -> bool:
     return thread.agent.is_available and bool(thread.acting or not runtime_for(thread.agent).owns_threads)
 
 
-def finish_cancelling(thread: Thread, runner: ThreadRunner) -> None:
-    """Cancel a thread whose lease is held, and whose code has stopped. Raises Busy while its Agent Server runs it."""
+def finish_cancelling(thread: Thread, runner: ThreadRunner | None) -> None:
+    """Cancel a thread whose lease is held, and whose code has stopped. Raises Busy while its Agent Server runs it.
+
+    With a `runner`, it first reads how far the thread had got.
+    """
     state = None
-    if thread.status == ThreadStatus.RUNNING:
+    if runner and thread.status == ThreadStatus.RUNNING:
         runner.follow(terms_for(thread))
         with suppress(RunFailed):
             state = runner.state()

@@ -21,6 +21,7 @@ from .attempts import (
     count_retry,
     finishing_work,
     mark_running,
+    mark_running_again,
     require_same_graph,
     require_same_graph_to_continue,
 )
@@ -45,6 +46,7 @@ def deliver(pause: Pause, thread: Thread, runner: ThreadRunner) -> None:
         with locking_thread_and_controls(thread.pk) as locked:
             if not may_continue(locked, now=timezone.now()):
                 return
+            mark_running_again(locked)
         runner.follow(terms_for(locked))
         require_same_graph_to_continue(thread, runner)
         count_retry(thread)

@@ -97,9 +97,15 @@ class Dispatcher:
         with self._lock:
             headers = self._headers.pop(lease.thread_id, {})
         thread = threading.Thread(target=self._run, args=[lease, headers], name="run", daemon=True)
-        with self._lock:
-            thread.start()
-            self._running.add(thread)
+        try:
+            with self._lock:
+                thread.start()
+                self._running.add(thread)
+        except RuntimeError:
+            logger.warning("The system allows this worker no more threads, so a run must wait.")
+            with suppress(Error):
+                leases.release(lease)
+                look_later(lease.thread_id)
 
     def _run(self, lease: HeldLease, headers: Mapping[str, str]) -> None:
         precedence = Precedence(lease.precedence)

@@ -5,6 +5,7 @@ import time
 from collections.abc import Iterator
 from uuid import UUID
 
+from ..core import turns
 from ..domain.values import Json
 from ..models import Thread, ThreadEvent, ThreadStatus
 from .waiting import watching
@@ -24,6 +25,12 @@ def ask_for_tokens(thread: Thread) -> None:
 
 def stream(thread_id: UUID, *, after: int | None) -> Iterator[str]:
     """Yield the events after this one, or those of the latest run, until the thread has ended."""
+    for text in _texts(thread_id, after):
+        with turns.waiting():  # A caller who has stopped reading must keep no page waiting.
+            yield text
+
+
+def _texts(thread_id: UUID, after: int | None) -> Iterator[str]:
     give_up_at = time.monotonic() + LONGEST_SECONDS
     events = ThreadEvent.objects.filter(thread=thread_id).order_by("pk")
     last_id = _before_latest_run(thread_id) if after is None else after

@@ -11,6 +11,7 @@ from .attempts import (
     count_retry,
     finishing_work,
     mark_running,
+    mark_running_again,
     require_same_graph,
     require_same_graph_to_continue,
 )
@@ -30,6 +31,8 @@ def run(work: Run, thread: Thread, runner: ThreadRunner) -> None:
             is_clear = may_continue if goes_on else may_run
             if not is_clear(locked, now=timezone.now()):
                 return
+            if work.status == RunStatus.BEGUN:
+                mark_running_again(locked)
     runner.follow(terms_for(thread, waives_questions=work.kind == RunKind.WAIVE) if goes_on else RunTerms())
     if goes_on or work.status == RunStatus.BEGUN:
         require_same_graph_to_continue(thread, runner)

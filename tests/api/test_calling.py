@@ -9,7 +9,9 @@ from django.db import connection
 from langchain_core.language_models import GenericFakeChatModel
 from langgraph.types import interrupt
 
-from reviews.models import Receipt, Thread
+from reviews.connections.register import mark_the_rest_unavailable
+from reviews.models import Alarm, Receipt, Thread
+from reviews.runtime import catalog
 from reviews.threads import waiting
 
 from ..graphs.outside import chain
@@ -147,3 +149,19 @@ def test_a_finished_thread_cannot_be_cancelled(world, api):
     world.host("talker", talker())
     reply = api.post(f"threads/{world.start('talker').pk}/cancel/")
     assert (reply.status_code, "has finished" in reply.json()["detail"]) == (409, True)
+
+
+def test_cancelling_a_step_that_was_cut_short_raises_an_alarm_even_if_its_agent_has_gone(world, api):
+    thread = world.start("question")
+    Thread.objects.update(status="running", acting="recorded")
+    mark_the_rest_unavailable([])
+    assert api.post(f"threads/{thread.pk}/cancel/").json()["status"] == "cancelled"
+    assert "may have acted" in Alarm.objects.get(thread=thread).text
+
+
+def test_a_worker_can_cancel_a_thread_whose_agent_has_gone(world):
+    thread = world.start("question")
+    Thread.objects.update(cancelling="Its batch was cancelled.", wake_at=thread.created_at)
+    del catalog._added["question"]
+    mark_the_rest_unavailable([])
+    assert (world.work(thread).status, world.open_reviews(thread)) == ("cancelled", [])

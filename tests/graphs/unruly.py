@@ -100,6 +100,14 @@ def hold_the_interpreter(state):
     mark(state, "booked")
 
 
+async def leave_a_task(state):
+    async def later():
+        await asyncio.sleep(1.5)
+        sleep(state)
+
+    _hoard.append(asyncio.create_task(later()))
+
+
 def crash(state):
     mark(state, "crashed")
     os._exit(3)
@@ -120,6 +128,7 @@ swallows = chain(swallow, ask)
 starts_a_thread = chain(in_a_thread, ask)
 starts_a_process = chain(in_a_process, ask)
 holds_the_interpreter = chain(hold_the_interpreter, ask)
+leaves_a_task = chain(leave_a_task)
 crashes = chain(crash)
 grows = chain(grow, look_around)
 books = chain(ask, sleep)

@@ -9,6 +9,7 @@ from django.db import connection
 
 from reviews.domain.errors import Invalid
 from reviews.runner import start
+from reviews.runtime import catalog
 from reviews.runtime.catalog import read_projects
 from reviews.runtime.hosted.environment import environment_for
 
@@ -123,3 +124,19 @@ def test_a_runner_can_be_given_a_user_who_cannot_read_the_home(host, settings):
         settings.MEREHAVEN_PYTHON = str(folder / "python")
         with pytest.raises(Invalid, match=r": daemon daemon closed$"):
             host(folder)
+
+
+def test_the_dotenv_of_the_project_that_we_start_in_reaches_no_other(project, settings, monkeypatch):
+    first = project("", name="first", files={".env": "STRIPE_KEY=first’s\n"})
+    settings.MEREHAVEN_CONFIG = [str(first), str(project("", name="second"))]
+    monkeypatch.chdir(first)
+    monkeypatch.setenv("STRIPE_KEY", "first’s")
+    settings.MEREHAVEN_FROM_DOTENV = ["STRIPE_KEY"]
+    assert ["STRIPE_KEY" in environment_for(each) for each in catalog.configured()] == [True, False]
+
+
+def test_a_projects_file_cannot_copy_a_secret_of_ours(project, monkeypatch):
+    monkeypatch.setenv("MEREHAVEN_LOG_KEY", "the log’s signing key")
+    folder = project("", env=".env", files={".env": "COPY=${MEREHAVEN_LOG_KEY}\nOWN=1\n"})
+    (given,) = map(environment_for, read_projects([str(folder)], ""))
+    assert ("COPY" in given, given["OWN"]) == (False, "1")

@@ -88,3 +88,10 @@ def test_a_runner_that_grows_is_replaced_and_its_run_goes_on_in_the_next(world, 
     assert (thread.status, thread.values["seen"]["pid"] != first.pid) == ("finished", True)
     eventually(lambda: not alive([first]))
     assert "grew by more than MEREHAVEN_RUNNER_MEMORY_MB" in readiness()["notes"][0]
+
+
+def test_a_task_that_outlives_its_run_cannot_block_others_for_ever(world, unruly, settings, tmp_path):
+    settings.MEREHAVEN_TIME_LIMIT_SECONDS = 4
+    world.start("leaves_a_task", {"folder": str(tmp_path), "seconds": 600})
+    thread = world.start("waits", {"folder": str(tmp_path), "name": "other ", "seconds": 2})
+    assert without_waiting(world, thread).status == "waiting"

@@ -1,5 +1,6 @@
 """What is shown as stopped has stopped."""
 
+import threading
 import time
 
 import pytest
@@ -7,8 +8,11 @@ from django.utils import timezone
 
 from benchmarks.stack import eventually
 from reviews.models import Alarm, Thread
+from reviews.runtime import leases
+from reviews.runtime.hosted.calls import OpenCall
 from reviews.threads.cancel import cancel
-
+from reviews.threads.intervene import intervene
+from reviews.threads.queries.attention import Remedy
 
 STUBBORN = ["waits", "sleeps", "blocks", "swallows", "starts_a_thread", "starts_a_process", "holds_the_interpreter"]
 SECONDS = 5
@@ -69,7 +73,7 @@ def test_another_run_reaches_its_checkpoint_before_the_runner_is_killed(world, u
     assert runs[1].result().status == "cancelled"
     runs[0].result()
     assert (world.work(innocent).status, len((tmp_path / "other began").read_text().split())) == ("finished", 1)
-    assert any("a run of “swallows” would not stop" in text for text in unruly.incidents)
+    assert any("a run of “swallows” could not be seen to stop" in text for text in unruly.incidents)
 
 
 def test_cancelling_an_async_run_leaves_its_runner_alone(world, unruly, meanwhile, tmp_path):
@@ -80,3 +84,58 @@ def test_cancelling_an_async_run_leaves_its_runner_alone(world, unruly, meanwhil
 
     assert running.result(timeout=3).status == "cancelled"
     assert world.start("looks", {}).values["seen"]["pid"] == int((tmp_path / "began").read_text())
+
+
+def test_a_retried_step_is_stopped_before_its_thread_is_cancelled(world, unruly, meanwhile, tmp_path):
+    folder = tmp_path / "missing at first"
+    thread = world.start("books", {"folder": str(folder), "seconds": SECONDS})
+    world.decide(world.review(thread), "respond", message="Yes")
+    folder.mkdir()
+    (step,) = world.work(thread).unfinished
+    intervene(thread_id=thread.pk, remedy=Remedy.RETRY, attempt=step.attempt, by=world.manager, now=timezone.now())
+    running = meanwhile(thread)
+    eventually((folder / "began").exists)
+
+    assert cancel(thread_id=thread.pk, by=world.service, now=timezone.now()).status == "running"
+
+    assert running.result().status == "cancelled"
+    assert_never_books(folder)
+
+
+def test_cancelling_a_harmless_run_spares_one_that_holds_the_interpreter(world, unruly, meanwhile, tmp_path):
+    harmless = world.start("waits", {"folder": str(tmp_path), "name": "other ", "seconds": 60}, run=False)
+    cancelled = meanwhile(harmless)
+    eventually((tmp_path / "other began").exists)
+    holder = meanwhile(world.start("holds_the_interpreter", {"folder": str(tmp_path), "seconds": 5}, run=False))
+    eventually((tmp_path / "began").exists)
+
+    cancel(thread_id=harmless.pk, by=world.service, now=timezone.now())
+
+    assert (cancelled.result().status, holder.result().trouble, (tmp_path / "booked").exists()) == (
+        "cancelled",
+        "",
+        True,
+    )
+
+
+def test_a_run_whose_lease_is_lost_stops_although_its_workers_thread_is_stuck(
+    world, unruly, meanwhile, tmp_path, monkeypatch
+):
+    is_back = threading.Event()
+    wait = OpenCall._next
+
+    def hang_once_it_has_begun(call, seconds):
+        message = wait(call, min(seconds, 0.05))
+        if (tmp_path / "began").exists():
+            is_back.wait(30)
+        return message
+
+    monkeypatch.setattr(OpenCall, "_next", hang_once_it_has_begun)
+    meanwhile(world.start("swallows", {"folder": str(tmp_path), "seconds": SECONDS}, run=False))
+    eventually((tmp_path / "began").exists)
+    try:
+        for lease in list(leases._held.values()):
+            lease.lose()
+        assert_never_books(tmp_path)
+    finally:
+        is_back.set()

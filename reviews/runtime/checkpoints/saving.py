@@ -85,12 +85,14 @@ def delta_history(
 def require_lease(connection: Connection, lease: HeldLease) -> None:
     """Check the lease, for the rest of the transaction."""
     if not connection.execute(_LEASE, {"leased": lease.thread_id, "token": lease.token}).rowcount:
+        lease.lose()
         raise LeaseLost
 
 
 def _write(connection: Connection, lease: HeldLease, inserts: str, values: dict[str, object]) -> None:
     ours = {"leased": lease.thread_id, "token": lease.token}
     if not connection.execute(f"WITH lease AS ({_LEASE}), {inserts} SELECT 1 FROM lease", values | ours).rowcount:
+        lease.lose()
         raise LeaseLost
 
 

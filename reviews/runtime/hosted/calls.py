@@ -11,7 +11,7 @@ from django.conf import settings
 
 from ...domain.errors import describe_error
 from ...models import Trouble
-from ...runner.messages import Reply, Request, Result, Stop, Stopped
+from ...runner.messages import Closed, Reply, Request, Result, Stopped
 from ..base import Cancelled, LeaseLost, RunFailed, Unreachable
 from .pools import Pool
 from .runners import Session
@@ -59,6 +59,8 @@ class OpenCall:
             match message := self._next(self._seconds_left()):
                 case Result():
                     return message
+                case Closed():  # Something that its graph's factory opened has failed since the last call.
+                    raise Withdrawn
                 case Request():
                     self.has_begun = True
                     self._serve(message)
@@ -105,8 +107,7 @@ class OpenCall:
     def _stop(self) -> None:
         """End the session's code. If there is any doubt, let the other runs reach a checkpoint, and kill the runner."""
         runner = self.session.runner
-        self.session.is_running = False
-        runner.send(Stop(self.session.number))
+        self.session.stop()
         give_up_at = time.monotonic() + _PATIENCE_SECONDS
         with suppress(RunnerEnded):
             while True:
@@ -130,11 +131,11 @@ class OpenCall:
 
     def _give_up_the_runner(self, pool: Pool) -> None:
         runner = self.session.runner
-        pool.note(runner, f"was replaced, because a run of “{self.session.agent}” would not stop.")
+        pool.note(runner, f"was replaced, because a run of “{self.session.agent}” could not be seen to stop.")
         if not runner.is_retired:
             runner.retire()
         others = [each for each in runner.open_sessions() if each.is_running]
-        # They cannot reach a checkpoint while it is this code that holds them up.
-        is_hopeless = runner.is_stalled and runner.pulse.blocking_session not in [each.number for each in others]
-        if not others or is_hopeless or (self.storage.lease and self.storage.lease.is_lost):
+        # They cannot reach a checkpoint while it is stopped code that holds the event loop.
+        is_hopeless = runner.is_blocked and runner.pulse.blocking_session not in [each.number for each in others]
+        if not others or is_hopeless:
             runner.kill()

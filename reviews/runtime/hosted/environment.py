@@ -2,15 +2,18 @@
 
 import os
 import pwd
+import re
 import sys
 from pathlib import Path
 
 from django.conf import settings
 
 from ...domain.errors import Invalid
+from .. import catalog
 from ..configfiles import Project
 
 _OUR_PREFIX = "MEREHAVEN_"
+_OUR_SECRET = re.compile(r"MEREHAVEN_\w*(_KEY|SECRET|TOKEN|PASSWORD)")
 _ALSO_OURS = ("DJANGO_SETTINGS_MODULE", "CREDENTIALS_DIRECTORY")
 _OF_OUR_INTERPRETER = ("PYTHONHOME", "PYTHONPATH", "VIRTUAL_ENV")
 _SHORTEST_SECRET = 12
@@ -33,17 +36,33 @@ def runner_account() -> pwd.struct_passwd | None:
 
 
 def environment_for(project: Project) -> dict[str, str]:
-    ours = _our_names() | (set() if project.python == sys.executable else set(_OF_OUR_INTERPRETER))
-    inherited = {name: value for name, value in os.environ.items() if name not in ours}
+    withheld = _our_names() | _another_projects_names(project)
+    if project.python != sys.executable:
+        withheld.update(_OF_OUR_INTERPRETER)
+    inherited = {name: value for name, value in os.environ.items() if name not in withheld}
     inherited["PATH"] = os.pathsep.join([str(Path(project.python).parent), inherited.get("PATH", os.defpath)])
     if account := runner_account():
         inherited |= {"HOME": account.pw_dir, "USER": account.pw_name, "LOGNAME": account.pw_name}
     secrets = _our_secrets()
-    inherited = {name: value for name, value in inherited.items() if not any(each in value for each in secrets)}
-    # The project's file may be the very one that holds our settings.
-    allowed = {name: value for name, value in (inherited | project.env).items() if not name.startswith(_OUR_PREFIX)}
+    # The project's file may be the very one that holds our settings, or may copy one with `${NAME}`.
+    allowed = {
+        name: value
+        for name, value in (inherited | project.env).items()
+        if not name.startswith(_OUR_PREFIX) and not any(secret in value for secret in secrets)
+    }
     # Checkpoints must not be able to name arbitrary classes (CVE-2026-28277).
     return allowed | {"LANGGRAPH_STRICT_MSGPACK": "true", "PYTHONUNBUFFERED": "1"}
+
+
+def _another_projects_names(project: Project) -> set[str]:
+    """The variables that came from the `.env` where Merehaven was started, if that file is another project's."""
+    dotenv = Path(".env").resolve()
+    owners = [
+        each.name
+        for each in catalog.configured()
+        if dotenv in ((each.folder / ".env").resolve(), each.env_file and each.env_file.resolve())
+    ]
+    return set(settings.MEREHAVEN_FROM_DOTENV) if owners and project.name not in owners else set()
 
 
 def _our_names() -> set[str]:
@@ -60,4 +79,5 @@ def _our_names() -> set[str]:
 def _our_secrets() -> list[str]:
     """Secrets of ours that may also stand under other names, as a compose file's `POSTGRES_PASSWORD` does."""
     found = [settings.SECRET_KEY, settings.DATABASES["default"].get("PASSWORD"), *settings.MEREHAVEN_EMAIL_SECRETS]
+    found += [value for name, value in os.environ.items() if _OUR_SECRET.fullmatch(name)]
     return [str(each) for each in found if each and len(str(each)) >= _SHORTEST_SECRET]

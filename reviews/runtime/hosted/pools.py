@@ -21,6 +21,7 @@ _MOST_IN_A_LANE = 4
 _COMPANY_AFTER_CRASHES = {1: 32, 2: 4, 3: 1}
 _BLOCKING_ALLOWED_SECONDS = 3
 _REMEMBERED_SECONDS = 600
+_WITHOUT_A_LEASE_SECONDS = 3
 _SPARE_KEPT_SECONDS = 30
 _REST_AFTER_A_FAILED_START = 5
 
@@ -142,7 +143,10 @@ class Pool:
         if not runner.sessions and (runner.is_retired or is_spare or runner.is_stalled):
             runner.is_retired = True
             runner.kill()
-        elif runner.sessions and runner.has_exited():
+        elif runner.sessions and (runner.has_exited() or _outlives_a_lease(runner)):
+            runner.kill()
+        elif _is_held_by_a_leftover(runner):
+            self.note(runner, "was replaced, because a task that outlived its run has blocked it.")
             runner.kill()
         elif runner.is_stalled:
             runner.nudge_all()
@@ -189,6 +193,18 @@ class Pool:
                 runner.kill()
         while not all(runner.ending for runner in self.runners):
             time.sleep(0.01)
+
+
+def _outlives_a_lease(runner: Runner) -> bool:
+    """Whether code may still be running for a thread that another worker could soon take."""
+    stopped = [each.stopped_at for each in runner.open_sessions() if each.has_lost_its_lease and each.stopped_at]
+    return any(time.monotonic() - at > _WITHOUT_A_LEASE_SECONDS for at in stopped)
+
+
+def _is_held_by_a_leftover(runner: Runner) -> bool:
+    """Whether code that belongs to no run, and so has no time limit, has held the event loop for longer than one."""
+    pulse = runner.pulse
+    return pulse.blocked_for > settings.MEREHAVEN_TIME_LIMIT_SECONDS and pulse.blocking_session not in runner.sessions
 
 
 def _give_to(agent: str, runner: Runner) -> None:

@@ -11,7 +11,7 @@ from queue import SimpleQueue
 from typing import Any
 
 from ...runner import wire
-from ...runner.messages import Close, Drain, LogLine, Pulse, Ready, Reply, Request
+from ...runner.messages import Close, Drain, LogLine, Pulse, Ready, Reply, Request, Stop
 
 _BLOCKED_SECONDS = 0.5
 _SILENT_SECONDS = 2
@@ -42,6 +42,8 @@ class Session:
     is_running: bool = False
     """Whether it is in a call that could still reach a checkpoint."""
     is_drained: bool = False
+    stopped_at: float | None = None
+    has_lost_its_lease: bool = False
     blocked_seconds: float = 0
     """For how long its own code has held the event loop."""
 
@@ -54,6 +56,14 @@ class Session:
             if self.is_open and not self.is_drained:
                 self.runner.send(Drain(self.number))
             self.is_drained = True
+
+    def stop(self) -> None:
+        """Have its code ended now."""
+        with self.runner.lock:
+            if self.is_open and self.stopped_at is None:
+                self.runner.send(Stop(self.number))
+                self.stopped_at = time.monotonic()
+            self.is_running = False
 
     def close(self) -> None:
         with self.runner.lock:
@@ -105,7 +115,11 @@ class Runner(ABC):
     def is_stalled(self) -> bool:
         """Whether new work would have to wait: its event loop is held, or the whole process is."""
         is_silent = bool(self.sessions) and time.monotonic() - self._heard_at > _SILENT_SECONDS
-        return self.ready is not None and (is_silent or self.pulse.blocked_for >= _BLOCKED_SECONDS)
+        return self.ready is not None and (is_silent or self.is_blocked)
+
+    @property
+    def is_blocked(self) -> bool:
+        return self.pulse.blocked_for >= _BLOCKED_SECONDS
 
     def retire(self) -> None:
         self.is_retired = True

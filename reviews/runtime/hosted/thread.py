@@ -191,7 +191,11 @@ class HostedThread:
         self._session = None
 
     def _nudge(self) -> None:
+        """Heed a change of the lease. If it is lost, our own thread may be stuck in a call to the database."""
         if session := self._session:
+            if self._storage.lease and self._storage.lease.is_lost and session.is_running:
+                session.has_lost_its_lease = True
+                session.stop()
             session.nudge()
 
     def _drain(self) -> None:
