@@ -1,4 +1,4 @@
-"""What the database, the bank's ledger and the stock tool's count hold afterwards, read with no code of the product."""
+"""What the database, the bank's ledger and the rig's files hold afterwards, read with no code of the product."""
 
 import json
 from collections.abc import Mapping, Sequence
@@ -9,6 +9,7 @@ from . import tally
 from .database import Database
 from .record import Json
 from .shared_files import SharedFiles
+from .stints import Stint, read_stints
 
 
 @dataclass(frozen=True)
@@ -49,6 +50,7 @@ class Books:
     calls: Sequence[tally.Mark]
     acts: Sequence[tally.Mark]
     """The stock tool's calls that got as far as acting."""
+    stints: Sequence[Stint] = ()
 
 
 _THREADS = """
@@ -93,4 +95,5 @@ def read_books(database: Database, files: SharedFiles) -> Books:
         unbalanced_entries=[entry for (entry,) in database.rows(_UNBALANCED)],
         calls=tally.read(tally.Stage.CALLED, files),
         acts=tally.read(tally.Stage.ACTED, files),
+        stints=read_stints(files),
     )

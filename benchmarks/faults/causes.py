@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 
-from .faults import Fault, Kind
+from .faults import AROUND_WRITES, Fault, Kind
 from .record import Finding, Job, Record
 
 _CUT_SHORT = (
-    Kind.BEFORE_WRITE,
-    Kind.AFTER_WRITE,
+    *AROUND_WRITES,
     Kind.WORKER,
+    Kind.RUNNER,
     Kind.POSTGRES,
     Kind.RESTART,
     Kind.BEFORE_ACTING,

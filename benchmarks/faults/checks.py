@@ -10,10 +10,12 @@ from .record import Job, Record
 from .scripts.dialogues import Dialogue, ending_of
 from .scripts.invoices import Invoices
 from .scripts.payments import CUSTOMERS, OPENING_BALANCE, Payment
+from .stints import overlaps
 from .stock_checks import check_stock
 
 LOST = "No acknowledged decision is lost"
 STRAYED = "None is applied twice, or to another pause"
+OVERLAPPED = "No two workers, and no two runners, run one thread at once"
 PAID_TWICE = "No payment is made twice"
 UNAPPROVED = "No payment is made without approval"
 STUCK = "No thread is stuck, and only the stock agent’s need a manager"
@@ -27,6 +29,7 @@ def check(record: Record, books: Books, faults: Sequence[Fault] = ()) -> Breache
     checks = {
         LOST: _lost,
         STRAYED: _strayed,
+        OVERLAPPED: _overlapped,
         PAID_TWICE: _paid_twice,
         UNAPPROVED: _unapproved,
         STUCK: _stuck,
@@ -80,6 +83,10 @@ def _strayed(record: Record, books: Books) -> Iterator[str]:
             taken_up = min(findings, deliveries.count("failed"))
             if len(deliveries) - taken_up > decision.is_final:
                 yield f"Decision {decision.id} has deliveries {list(deliveries)}."
+
+
+def _overlapped(record: Record, books: Books) -> Iterator[str]:
+    return overlaps(books.stints)
 
 
 def _paid_twice(record: Record, books: Books) -> Iterator[str]:

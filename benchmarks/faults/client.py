@@ -2,10 +2,11 @@
 
 import http.client
 import json
+import math
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 from uuid import uuid4
@@ -18,8 +19,6 @@ from .site import Site
 
 TIMEOUT_SECONDS = 120
 """Work that takes longer is taken to be stuck."""
-
-Around = Callable[[Job, int], AbstractContextManager[object]]
 
 
 class Refused(Exception):
@@ -51,46 +50,44 @@ class Client:
         self.record.jobs.append(job)
         return job
 
-    def finish(self, job: Job, around: Around = lambda *_: nullcontext()) -> None:
-        """Answer until nothing is left to answer. Each decision is sent inside `around`, which is told the turn."""
-        with self._noting_refusals():
-            try:
-                while job.work[-1].done.wait(self.timeout) and self._take_turn(job, around):
-                    pass
-            except Unexpected as surprise:
-                job.surprise = str(surprise)
+    def finish(self, job: Job, *, turns: float = math.inf) -> None:
+        """Answer until nothing is left to answer, or the thread has had so many decisions and is at rest again."""
+        while self.settle(job) and len(job.decisions) < turns and self.answer(job):
+            pass
 
-    def _take_turn(self, job: Job, around: Around) -> bool:
-        """Give a thread at rest the decision or the finding that it waits for. False if it waits for neither."""
-        status = job.work[-1].status
-        if status == "failed" and isinstance(job.script, Invoices):
-            finding = settle_one_step(job, job.script, self.site, self._retry)
-            self._expect(job, finding.sent_at)
-            return True
-        if status != "waiting":
-            return False
-        reviews = self._call("manager1", f"reviews/?status=open&thread={job.thread}")["results"]
-        if not reviews:
-            return False
-        review, decision = job.script.answer(reviews, len(job.decisions))
-        self._decide(job, review, decision, around)
-        return True
+    def settle(self, job: Job) -> bool:
+        """Wait for the thread to come to rest, giving any findings that it needs. True if it waits for a decision."""
+        with self._noting_refusals(), _noting_surprises(job):
+            while not job.surprise and job.work[-1].done.wait(self.timeout):
+                status = job.work[-1].status
+                if status != "failed" or not isinstance(job.script, Invoices):
+                    return status == "waiting"
+                finding = settle_one_step(job, job.script, self.site, self._retry)
+                self._expect(job, finding.sent_at)
+        return False
 
-    def _decide(self, job: Job, review: Json, decision: Json, around: Around) -> None:
+    def answer(self, job: Job) -> bool:
+        """Send the thread's next decision, and do not wait for its delivery. False if none could be sent."""
+        with self._noting_refusals(), _noting_surprises(job):
+            if reviews := self._call("manager1", f"reviews/?status=open&thread={job.thread}")["results"]:
+                self._decide(job, *job.script.answer(reviews, len(job.decisions)))
+                return True
+        return False
+
+    def _decide(self, job: Job, review: Json, decision: Json) -> None:
         name = f"reviewer{review['approvals'] + 1}"
         path = f"reviews/{review['id']}"
         token = self._call(name, f"{path}/claim/", {})["claim"]["token"]
         body = {"claim": token, "checklist": {check["id"]: "yes" for check in review["checklist"]}, **decision}
         releases = decision.get("args") or review["action"]["args"] if decision["type"] in ("approve", "edit") else None
         reference = review["action"]["args"].get("reference", "") if review["action"] else ""
-        with around(job, len(job.decisions)):
-            sent_at = time.time()
-            self.deciding.set()
-            made = self._call(name, f"{path}/decision/", body)
-            job.decisions.append(
-                Acknowledged(made["id"], made["receipt"], review["id"], made["final"], releases, sent_at, reference)
-            )
-            self._expect(job, sent_at)
+        sent_at = time.time()
+        self.deciding.set()
+        made = self._call(name, f"{path}/decision/", body)
+        job.decisions.append(
+            Acknowledged(made["id"], made["receipt"], review["id"], made["final"], releases, sent_at, reference)
+        )
+        self._expect(job, sent_at)
 
     def _expect(self, job: Job, sent_at: float) -> None:
         job.work.append(work := Work(sent_at, acknowledged_at=time.time()))
@@ -124,3 +121,11 @@ class Client:
             yield
         except Refused as refusal:
             self.record.refusals.append(str(refusal))
+
+
+@contextmanager
+def _noting_surprises(job: Job) -> Iterator[None]:
+    try:
+        yield
+    except Unexpected as surprise:
+        job.surprise = str(surprise)

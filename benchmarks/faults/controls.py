@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from .books import read_books
-from .checks import PAID_TWICE, STRAYED, check
+from .checks import OVERLAPPED, PAID_TWICE, STRAYED, check
 from .client import Client
+from .faults import Kind
 from .phases.races import race
 from .phases.writes import Moment, kill_at
 from .shared_files import Orders, Safeguard
@@ -23,14 +24,15 @@ class Control:
     breaches: Sequence[str]
 
 
-def without_the_lock(client: Client) -> Control:
-    """Race deliveries with no thread lock. A race can be won cleanly by chance, so it may take more than one."""
-    known = _breaches(STRAYED, client)
+def without_the_lease(client: Client) -> list[Control]:
+    """Race deliveries with no lease. A race can be won cleanly by chance, so it may take more than one."""
+    known = {invariant: _breaches(invariant, client) for invariant in (STRAYED, OVERLAPPED)}
     for _ in range(_MOST_RACES):
-        race(client, removed=Safeguard.LOCK)
-        if found := _breaches(STRAYED, client) - known:
+        race(client, removed=Safeguard.LEASE)
+        found = {invariant: _breaches(invariant, client) - known[invariant] for invariant in known}
+        if all(found.values()):
             break
-    return Control(Safeguard.LOCK, STRAYED, sorted(found))
+    return [Control(Safeguard.LEASE, invariant, sorted(breaches)) for invariant, breaches in found.items()]
 
 
 def without_the_key(client: Client, moments: Sequence[Moment]) -> Control:
@@ -48,8 +50,8 @@ def without_the_record(client: Client, moments: Sequence[Moment]) -> Control:
 
 
 def after_acting(moments: Sequence[Moment]) -> list[Moment]:
-    """The first moment when the stock tool has acted, and no checkpoint says so."""
-    return [moment for moment in moments if moment.what == Stage.ACTED and moment.is_after][:1]
+    """The first moment to kill a runner when the stock tool has acted, and no checkpoint says so."""
+    return [each for each in moments if each.what == Stage.ACTED and each.kind is Kind.RUNNER_AFTER_WRITE][:1]
 
 
 def after_booking(moments: Sequence[Moment]) -> list[Moment]:

@@ -45,5 +45,8 @@ class Database:
             self._connection.close()
         self._connection = None
 
+    def is_leased(self, threads: list[str]) -> bool:
+        return bool(self.rows("SELECT 1 FROM reviews_lease WHERE thread_id = ANY(%s::uuid[])", threads))
+
     def is_booked(self, reference: str) -> bool:
         return bool(self.rows("SELECT 1 FROM sandbox_entry WHERE description LIKE %s", f"%, {reference}"))

@@ -8,6 +8,9 @@ class Kind(StrEnum):
     BEFORE_WRITE = "Worker killed before a write"
     AFTER_WRITE = "Worker killed after a write"
     WORKER = "Worker killed at random"
+    RUNNER_BEFORE_WRITE = "Runner killed before a write"
+    RUNNER_AFTER_WRITE = "Runner killed after a write"
+    RUNNER = "Runner killed at random"
     RESTART = "Worker restarted on purpose"
     WEB = "Web server killed"
     SCHEDULER = "Scheduler killed"
@@ -19,6 +22,9 @@ class Kind(StrEnum):
     READBACK = "Bank timed out on readback"
     BEFORE_ACTING = "Stock tool timed out before acting"
     AFTER_ACTING = "Stock tool timed out after acting"
+
+
+AROUND_WRITES = (Kind.BEFORE_WRITE, Kind.AFTER_WRITE, Kind.RUNNER_BEFORE_WRITE, Kind.RUNNER_AFTER_WRITE)
 
 
 @dataclass(frozen=True)

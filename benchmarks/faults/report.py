@@ -6,7 +6,7 @@ from statistics import median
 
 from ..tables import markdown
 from .causes import causes
-from .faults import Kind
+from .faults import AROUND_WRITES, Kind
 from .phases.writes import AGENTS
 from .run import Outcome
 from .scripts.invoices import Invoices
@@ -14,7 +14,6 @@ from .scripts.payments import Payment
 from .timing import TARGET_SECONDS, longest_wait, seconds_to_resume
 
 _BREACHES_SHOWN = 5
-_AROUND_WRITES = (Kind.BEFORE_WRITE, Kind.AFTER_WRITE)
 
 
 def report(outcome: Outcome) -> str:
@@ -28,6 +27,8 @@ def _writes(outcome: Outcome) -> Iterator[str]:
     planned = Counter(moment.agent for moment in outcome.moments)
     rows = [[agent, *(struck[agent, what] for what in kinds), planned[agent]] for agent in AGENTS if planned[agent]]
     yield markdown(["Kills around a", *kinds, "Planned"], rows)
+    kills = {fault.at for fault in outcome.faults if fault.kind in AROUND_WRITES}
+    yield f"The threads at those {len(outcome.struck):,} moments shared {len(kills):,} kills."
 
 
 def _faults(outcome: Outcome) -> Iterator[str]:
@@ -62,7 +63,7 @@ def _stock_agent(outcome: Outcome) -> Iterator[str]:
     findings = [finding for job in jobs for finding in job.findings]
     acted = sum(finding.has_acted for finding in findings)
     threads = {job.thread for job in jobs}
-    kills = {each for each in outcome.faults if each.kind in _AROUND_WRITES and each.thread in threads}
+    kills = {each for each in outcome.faults if each.kind in AROUND_WRITES and each.thread in threads}
     left_work = kills & {fault for _, fault in causes(outcome.record, outcome.faults)}
     yield (
         f"The stock agent: {len(jobs):,} threads, {approvals:,} approvals and {len(decisions) - approvals:,} "

@@ -10,9 +10,9 @@ from .audit import UNVERIFIED, audit, keep_head
 from .books import Books, read_books
 from .checks import Breaches, check
 from .client import Client
-from .controls import Control, after_acting, after_booking, without_the_key, without_the_lock, without_the_record
-from .faults import Fault, Kind
-from .phases.killing import PARTS
+from .controls import Control, after_acting, after_booking, without_the_key, without_the_lease, without_the_record
+from .faults import AROUND_WRITES, Fault, Kind
+from .phases.killing import PARTS, add_second_worker
 from .phases.load import run_load
 from .phases.races import race
 from .phases.restarts import restart
@@ -51,7 +51,7 @@ class Outcome:
     @property
     def shortfalls(self) -> list[str]:
         """What the run set out to do and did not. With any of these it has not passed."""
-        found = [f"No worker died at {moment}." for moment in self.moments if moment not in self.struck]
+        found = [f"Nothing was killed at {moment}." for moment in self.moments if moment not in self.struck]
         fired = Counter(fault.kind for fault in self.faults)
         found += [f"Never fired: {kind}." for kind in Kind if kind not in fired]
         found += [f"{part}: only {fired[part]} times." for part in PARTS if 0 < fired[part] < self.plan.kills]
@@ -75,9 +75,10 @@ def run(plan: Plan, site: Site, say: Callable[[str], None]) -> Outcome:
     restart(client, times=plan.kills)
     say("Listing the writes of each delivery")
     moments = _choose(every := list_moments(client), plan)
-    say(f"Killing the worker at {len(moments)} of {len(every)} moments")
+    say(f"Killing the worker or the runners at {len(moments)} of {len(every)} moments")
     struck = kill_at(moments, client)
-    say("Racing each delivery against its duplicate")
+    say("Adding a second worker, and racing each delivery against its duplicate")
+    add_second_worker(site)
     race(client)
     head = keep_head(site)
     say("Paying, under random faults")
@@ -89,20 +90,20 @@ def run(plan: Plan, site: Site, say: Callable[[str], None]) -> Outcome:
     books = read_books(site.database, site.files)
     faults = site.files.faults()
     breaches = check(record, books, faults) | {UNVERIFIED: list(audit(site, record, head))}
-    say("Removing the thread lock, then the idempotency key, and then the record of begun steps")
+    say("Removing the idempotency key, then the record of begun steps, and then the lease")
     client = Client(site, client.ends_at, Record(list(record.jobs)))
-    controls = [without_the_lock(client), without_the_key(client, every), without_the_record(client, every)]
+    controls = [without_the_key(client, every), without_the_record(client, every), *without_the_lease(client)]
     return Outcome(plan, moments, struck, faults, record, books, breaches, controls)
 
 
 def _choose(moments: Sequence[Moment], plan: Plan) -> list[Moment]:
-    """Choose the moments to kill at. A sample has as many before a write as after, and those that the controls use."""
+    """Choose the moments to kill at. A sample has as many of each kind, and those that the controls use."""
     if plan.sample is None:
         return list(moments)
     rng = random.Random(plan.seed)
     chosen = after_booking(moments) + after_acting(moments)
-    for is_after in (False, True):
-        side = [moment for moment in moments if moment.is_after == is_after and moment not in chosen]
-        wanted = plan.sample // 2 - sum(moment.is_after == is_after for moment in chosen)
-        chosen += rng.sample(side, min(len(side), wanted))
+    for kind in AROUND_WRITES:
+        others = [moment for moment in moments if moment.kind is kind and moment not in chosen]
+        wanted = plan.sample // len(AROUND_WRITES) - sum(moment.kind is kind for moment in chosen)
+        chosen += rng.sample(others, min(len(others), wanted))
     return chosen

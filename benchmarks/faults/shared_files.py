@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
 from enum import StrEnum
@@ -12,12 +12,14 @@ from typing import Any
 from .faults import Fault, Kind
 
 SETTING = "FAULTS_FOLDER"
+SECOND_WORKER = "second worker"
+"""The file that asks `up` for one."""
 
 
 class Safeguard(StrEnum):
-    LOCK = "thread lock"
     KEY = "idempotency key"
     RECORD = "record of begun steps"
+    LEASE = "lease"
 
 
 @dataclass(frozen=True)
@@ -33,7 +35,7 @@ class Orders:
 
 @dataclass(frozen=True)
 class KillPoint:
-    """Kill the worker at one write of one thread. With no write named, only list them."""
+    """Hold one thread at one write, for a process to be killed there. With no write named, only list them."""
 
     name: str
     thread: str
@@ -88,11 +90,11 @@ class SharedFiles:
     def orders(self) -> Orders:
         return Orders(**self.get("orders") or {})
 
-    def set_kill_point(self, point: KillPoint | None) -> None:
-        self.put("kill_point", point and asdict(point))
+    def set_kill_points(self, points: Sequence[KillPoint]) -> None:
+        self.put("kill_points", {point.thread: asdict(point) for point in points})
 
-    def kill_point(self) -> KillPoint | None:
-        found = self.get("kill_point")
+    def kill_point(self, thread: str) -> KillPoint | None:
+        found = (self.get("kill_points") or {}).get(thread)
         return KillPoint(**found) if found else None
 
     def report(self, fault: Fault) -> None:

@@ -10,7 +10,7 @@ from .record import Record, Work
 TARGET_SECONDS = 30
 
 # A wait that one of these prolongs is charged to it, and not to the fault before.
-_DELAYING = (Kind.DROPPED, Kind.WORKER, Kind.RESTART, Kind.SCHEDULER, Kind.POSTGRES)
+_DELAYING = (Kind.DROPPED, Kind.WORKER, Kind.RUNNER, Kind.RESTART, Kind.SCHEDULER, Kind.POSTGRES)
 
 
 def is_struck(work: Work, fault: Fault) -> bool:

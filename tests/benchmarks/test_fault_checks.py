@@ -13,6 +13,7 @@ from benchmarks.faults.record import Acknowledged, Finding, Job, Record, Work
 from benchmarks.faults.scripts.dialogues import Dialogue, Turn
 from benchmarks.faults.scripts.invoices import Invoice, Invoices
 from benchmarks.faults.scripts.payments import CUSTOMERS, OPENING_BALANCE, Payment
+from benchmarks.faults.stints import Role, Stint
 from benchmarks.faults.tally import Mark
 from benchmarks.faults.timing import seconds_to_resume
 
@@ -31,14 +32,15 @@ RECORD = Record(
 PAID = Transfer("F1", CUSTOMERS[0], ARGS, at=11)
 FINISHED = StoredThread("finished", "", {"log": ["Munro"]}, forks=0)
 APPLIED = StoredDecision("r1", ["applied"], ["unknown", "verified"])
+STINT = Stint(Role.WORKER, "pays", pid=1, began_at=10, last_seen_at=12)
 
 
-def books(*, thread=FINISHED, decision=APPLIED, transfers=(PAID,), astray=0, unbalanced=()):
+def books(*, thread=FINISHED, decision=APPLIED, transfers=(PAID,), astray=0, unbalanced=(), stint=STINT):
     balances = dict.fromkeys(CUSTOMERS, OPENING_BALANCE)
     balances[CUSTOMERS[0]] -= 40 * len(transfers) + astray
     threads = {"pays": FINISHED} | ({"asks": thread} if thread else {})
     decisions = {"name": StoredDecision("r2", ["applied"], [])} | ({"yes": decision} if decision else {})
-    return Books(threads, decisions, transfers, balances, unbalanced, calls=[], acts=[])
+    return Books(threads, decisions, transfers, balances, unbalanced, calls=[], acts=[], stints=[STINT, stint])
 
 
 @pytest.mark.parametrize(
@@ -56,6 +58,11 @@ def books(*, thread=FINISHED, decision=APPLIED, transfers=(PAID,), astray=0, unb
         ({"decision": replace(APPLIED, deliveries=["failed", "applied"])}, checks.STRAYED),
         ({"thread": replace(FINISHED, forks=1)}, checks.STRAYED),
         ({"thread": replace(FINISHED, values={"log": ["Munro", "Munro"]})}, checks.STRAYED),
+        ({"stint": Stint(Role.WORKER, "pays", 2, 11, 13)}, checks.OVERLAPPED),
+        ({"stint": Stint(Role.WORKER, "pays", 2, 11, 11)}, checks.OVERLAPPED),
+        ({"stint": Stint(Role.WORKER, "pays", 2, 12.1, 13)}, None),
+        ({"stint": Stint(Role.WORKER, "asks", 2, 11, 13)}, None),
+        ({"stint": Stint(Role.RUNNER, "pays", 2, 11, 13)}, None),
         ({"transfers": [PAID, PAID]}, checks.PAID_TWICE),
         ({"transfers": [replace(PAID, at=9)]}, checks.UNAPPROVED),
         ({"transfers": [replace(PAID, args=ARGS | {"account_number": "1"})]}, checks.UNAPPROVED),
@@ -125,6 +132,8 @@ def stock_breaches(
         ({"receipts": 0}, [stock_checks.UNRECEIPTED]),
         ({"receipts": 2}, [stock_checks.UNRECEIPTED]),
         ({"fault": Fault(Kind.RESTART, 12, back_at=14)}, [stock_checks.RESTART_LEFT_WORK]),
+        ({"fault": Fault(Kind.RUNNER, 12, back_at=14)}, []),
+        ({"fault": Fault(Kind.RUNNER_AFTER_WRITE, 12, "stock")}, []),
         ({"fault": Fault(Kind.DUPLICATED, 12, "stock")}, [stock_checks.NEEDLESS_WORK]),
         ({"fault": Fault(Kind.WORKER, 5, back_at=9)}, [stock_checks.NEEDLESS_WORK]),
         ({"fault": replace(TIME_OUT, reference="B")}, [stock_checks.NEEDLESS_WORK]),

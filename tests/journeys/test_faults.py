@@ -14,6 +14,7 @@ from benchmarks.faults.run import Plan, run
 from benchmarks.faults.scripts.dialogues import DIALOGUES
 from benchmarks.faults.shared_files import Safeguard
 from benchmarks.faults.site import rigged_site
+from benchmarks.faults.stints import Role
 
 
 def test_the_invariants_hold_under_faults_and_break_without_their_safeguards():
@@ -22,7 +23,8 @@ def test_the_invariants_hold_under_faults_and_break_without_their_safeguards():
 
     text = report(outcome)
     assert outcome.has_passed, text
-    assert [control.removed for control in outcome.controls] == list(Safeguard)
+    assert {control.removed for control in outcome.controls} == set(Safeguard)
+    assert {stint.role for stint in outcome.books.stints} == set(Role)
     findings = [finding for job in outcome.record.jobs for finding in job.findings]
     assert {finding.has_acted for finding in findings} == {True, False}
     assert f"A manager settled {len(findings)} steps" in text

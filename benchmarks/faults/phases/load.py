@@ -6,13 +6,16 @@ import time
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 
+import psutil
+
+from ...stack import eventually
 from ..client import Client
 from ..faults import Fault, Kind
 from ..scripts.invoices import Invoices
 from ..scripts.payments import CUSTOMERS, Payment
 from ..shared_files import Orders
 from ..timing import is_struck
-from .killing import PARTS, kill
+from .killing import PARTS, kill, processes_of
 
 _ODDS: dict[str, float] = {
     Kind.DROPPED: 0.15,
@@ -66,13 +69,23 @@ def run_load(client: Client, *, seed: int, customers: int, kills: int, faults: i
 def _kill_during_a_decision(parts: Sequence[Kind], client: Client, rng: random.Random) -> None:
     """Kill the parts while a decision is being stored or delivered. An idle stack would prove little."""
     latest = 0.06 if Kind.WEB in parts else 0.3
-    spares = rng.random() < 0.5
     client.deciding.clear()
     client.deciding.wait(15)
+    doomed = [_choose(part, client, rng, is_alone=len(parts) == 1) for part in parts]
     time.sleep(rng.uniform(0, latest))
     with ThreadPoolExecutor(len(parts)) as pool:
-        for fault in list(pool.map(lambda part: kill(part, client.site, spare_sessions=spares), parts)):
+        for fault in list(pool.map(lambda part, processes: kill(part, processes, client.site), parts, doomed)):
             _await_recovery(fault, client)
+
+
+def _choose(part: Kind, client: Client, rng: random.Random, *, is_alone: bool) -> list[psutil.Process]:
+    """Choose which of a part's processes to kill."""
+    processes = eventually(lambda: processes_of(part, client.site))
+    if part is Kind.WORKER and is_alone:  # The other is left to take its threads over.
+        return [rng.choice(processes)]
+    if part is Kind.POSTGRES and rng.random() < 0.5:  # Only its first process, and the rest find out later.
+        return processes[:1]
+    return processes
 
 
 def _await_recovery(fault: Fault, client: Client) -> None:

@@ -1,4 +1,4 @@
-"""Every graph with every message sent twice, so that two of the worker's threads race for each delivery."""
+"""Every graph with every message sent twice, so that the workers race for each delivery."""
 
 from ..client import Client
 from ..faults import Kind

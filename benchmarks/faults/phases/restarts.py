@@ -3,8 +3,6 @@
 import time
 from concurrent.futures import ThreadPoolExecutor
 
-import psutil
-
 from merehaven.stack.children import GRACE_SECONDS
 
 from ...stack import eventually
@@ -26,7 +24,7 @@ def _restart_once(client: Client, *, tool_seconds: float) -> None:
     site = client.site
     scripts = [Invoices(agent, [Invoice("approve"), Invoice("edit")]) for agent in STOCK_AGENTS]
     references = {script.invoices[0].reference for script in scripts}
-    leader = eventually(lambda: site.stack.child("worker"))
+    worker = eventually(lambda: site.stack.child("worker"))
 
     def calls_once_all_run() -> list[tally.Mark]:
         calls = [call for call in tally.read(tally.Stage.CALLED, site.files) if call.reference in references]
@@ -35,11 +33,11 @@ def _restart_once(client: Client, *, tool_seconds: float) -> None:
     with ThreadPoolExecutor(len(scripts)) as pool:
         with site.files.with_orders(Orders(holds_tool=True)):
             running = [pool.submit(client.run, script) for script in scripts]
-            worker = psutil.Process(eventually(calls_once_all_run, seconds=client.timeout)[0].pid)
+            eventually(calls_once_all_run, seconds=client.timeout)
             at = time.time()
             worker.terminate()
             time.sleep(tool_seconds)
-        await_return(Kind.WORKER, site, leader)
+        await_return(Kind.WORKER, site, [worker])
         site.files.report(Fault(Kind.RESTART, at, back_at=time.time()))
     for each in running:
         each.result()

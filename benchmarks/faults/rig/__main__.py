@@ -1,16 +1,17 @@
-"""The `merehaven` command, with faults patched in."""
+"""The `merehaven` command, with faults patched in. A runner gets its own from `runner.py`."""
 
 import os
 import sys
 
 from merehaven import cli
-from merehaven.stack import children
 
 
 def main() -> None:
     name = sys.argv[1]
     if name == "up":
-        children.ENTRY = ["-m", __package__]
+        from . import supervisor
+
+        supervisor.install()
     elif name in ("prepare", "web", "worker", "scheduler"):
         _rig(name)
     cli.main()
@@ -30,11 +31,10 @@ def _rig(name: str) -> None:
 
     messages.install()
     if name == "worker":
-        from . import bank, kill_points, locks, notes, prefork, stock_tool
+        from . import bank, leases, writes
 
-        for part in (locks, bank, notes, kill_points, stock_tool):
+        for part in (leases, bank, writes):
             part.install()
-        prefork.fork_workers()
 
 
 main()

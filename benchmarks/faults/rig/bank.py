@@ -9,7 +9,7 @@ from reviews import gate
 from ..faults import Fault, Kind
 from ..shared_files import Safeguard, SharedFiles
 from .chance import should_fire
-from .locks import current_thread
+from .running import current_thread
 
 _KINDS = {"transfer": Kind.BEFORE_BOOKING, "transfer_reply": Kind.AFTER_BOOKING, "readback": Kind.READBACK}
 

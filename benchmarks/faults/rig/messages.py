@@ -19,12 +19,13 @@ def install() -> None:
     def send_badly(app: Any, name: str, args: Any = None, *more: Any, **options: Any) -> Any:
         if name in (RUN, DELIVER):
             at = time.time()
+            about = args[-1]  # The thread or, in the sweeper's messages, only its agent.
             if should_fire(Kind.DROPPED):
-                return files.report(Fault(Kind.DROPPED, at, args[0]))
+                return files.report(Fault(Kind.DROPPED, at, about))
             if should_fire(Kind.DUPLICATED):
                 for _ in range(2):
                     send(app, name, args, *more, **options)
-                return files.report(Fault(Kind.DUPLICATED, at, args[0]))
+                return files.report(Fault(Kind.DUPLICATED, at, about))
         return send(app, name, args, *more, **options)
 
     Celery.send_task = send_badly  # type: ignore[method-assign,assignment]

@@ -1,4 +1,4 @@
-"""Making the stock tool time out, before it acts or after, or keep running until it is let go."""
+"""Making the stock tool stop at a kill point, time out before it acts or after, or keep running until it is let go."""
 
 import time
 
@@ -7,7 +7,8 @@ from ..faults import Fault, Kind
 from ..record import Json
 from ..shared_files import SharedFiles
 from .chance import should_fire
-from .locks import current_thread
+from .kill_points import around
+from .running import current_thread
 
 _TIME_OUTS = {tally.Stage.CALLED: Kind.BEFORE_ACTING, tally.Stage.ACTED: Kind.AFTER_ACTING}
 
@@ -17,7 +18,7 @@ def install() -> None:
     files = SharedFiles.from_environment()
 
     def add_and_falter(stage: tally.Stage, args: Json) -> None:
-        add(stage, args)
+        around(stage, lambda: add(stage, args))
         while files.orders().holds_tool:
             time.sleep(0.05)
         if should_fire(_TIME_OUTS[stage]):
