@@ -48,5 +48,9 @@ class Database:
     def is_leased(self, threads: list[str]) -> bool:
         return bool(self.rows("SELECT 1 FROM reviews_lease WHERE thread_id = ANY(%s::uuid[])", threads))
 
+    def lease_holders(self) -> list[int]:
+        """The process id on each lease."""
+        return [pid for (pid,) in self.rows("SELECT pid FROM reviews_lease")]
+
     def is_booked(self, reference: str) -> bool:
         return bool(self.rows("SELECT 1 FROM sandbox_entry WHERE description LIKE %s", f"%, {reference}"))

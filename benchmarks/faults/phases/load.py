@@ -71,8 +71,8 @@ def _kill_during_a_decision(parts: Sequence[Kind], client: Client, rng: random.R
     latest = 0.06 if Kind.WEB in parts else 0.3
     client.deciding.clear()
     client.deciding.wait(15)
-    doomed = [_choose(part, client, rng, is_alone=len(parts) == 1) for part in parts]
     time.sleep(rng.uniform(0, latest))
+    doomed = [_choose(part, client, rng, is_alone=len(parts) == 1) for part in parts]
     with ThreadPoolExecutor(len(parts)) as pool:
         for fault in list(pool.map(lambda part, processes: kill(part, processes, client.site), parts, doomed)):
             _await_recovery(fault, client)
@@ -81,8 +81,9 @@ def _kill_during_a_decision(parts: Sequence[Kind], client: Client, rng: random.R
 def _choose(part: Kind, client: Client, rng: random.Random, *, is_alone: bool) -> list[psutil.Process]:
     """Choose which of a part's processes to kill."""
     processes = eventually(lambda: processes_of(part, client.site))
-    if part is Kind.WORKER and is_alone:  # The other is left to take its threads over.
-        return [rng.choice(processes)]
+    if part is Kind.WORKER and is_alone:  # The busier one, whose threads the other must take over.
+        holders = client.site.database.lease_holders()
+        return [max(processes, key=lambda worker: holders.count(worker.pid))]
     if part is Kind.POSTGRES and rng.random() < 0.5:  # Only its first process, and the rest find out later.
         return processes[:1]
     return processes

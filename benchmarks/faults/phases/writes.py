@@ -26,6 +26,8 @@ from .killing import kill_all, processes_of
 AGENTS = (*(dialogue.agent for dialogue in DIALOGUES), "payments", *STOCK_AGENTS)
 
 _AT_ONCE = 48
+_PAYMENTS_AT_ONCE = 8
+"""The sandbox lets no more run."""
 _CLIENTS = 4
 _OF_A_RUNNER = ("checkpoint", "task’s writes", "guard’s note", *Stage)
 _PARTS = {Role.WORKER: Kind.WORKER, Role.RUNNER: Kind.RUNNER}
@@ -105,9 +107,11 @@ def kill_at(moments: Sequence[Moment], client: Client) -> list[Moment]:
         for moment in sorted(moments, key=lambda each: (each.agent, each.turn)):
             if moment.victim is victim:
                 by_thread[moment.agent, moment.write, moment.is_after].append(moment)
-        plans = list(by_thread.values())
-        for first in range(0, len(plans), _AT_ONCE):
-            struck += _play(plans[first : first + _AT_ONCE], victim, client)
+        payments = [plan for plan in by_thread.values() if plan[0].agent == "payments"]
+        others = [plan for plan in by_thread.values() if plan[0].agent != "payments"]
+        for plans, at_once in ((payments, _PAYMENTS_AT_ONCE), (others, _AT_ONCE)):
+            for first in range(0, len(plans), at_once):
+                struck += _play(plans[first : first + at_once], victim, client)
     return struck
 
 
