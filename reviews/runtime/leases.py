@@ -157,13 +157,10 @@ _DUE = f"""
 
 
 def _execute(statements: list[str], parameters: dict[str, Any]) -> list[Any]:
-    """Run the statements in one transaction and one round trip, and return the rows of each.
-
-    A crash may lose this commit, but only with every later one: a lease is lost before any code has begun.
-    """
+    """Run the statements in one transaction and one round trip, and return the rows of each."""
     with connection.cursor() as cursor:
-        cursor.execute(";".join(["SET LOCAL synchronous_commit = off", *statements]), parameters)
-        results = []
+        cursor.execute(";".join(statements), parameters)
+        results = [cursor.fetchall()]
         while cursor.nextset():
             results.append(cursor.fetchall())
     return results
@@ -215,8 +212,10 @@ def take_due(agent: Agent, precedence: Precedence, *, most: int, now: datetime) 
 def release(lease: HeldLease) -> None:
     """Give a lease up, once none of its thread's code can run. If the database is away, the keeper does it later."""
     _held.pop(lease.token, None)
-    statement = "DELETE FROM reviews_lease WHERE thread_id = %(thread)s AND token = %(token)s RETURNING 1"
-    _execute([statement], {"thread": lease.thread_id, "token": lease.token})
+    # A crash may lose this commit. The keeper then deletes the lease, which is no longer held.
+    statements = "SET LOCAL synchronous_commit = off; DELETE FROM reviews_lease WHERE thread_id = %s AND token = %s"
+    with connection.cursor() as cursor:
+        cursor.execute(statements, [lease.thread_id, lease.token])
 
 
 def announce_cancelling() -> None:

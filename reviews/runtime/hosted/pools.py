@@ -24,6 +24,7 @@ _REMEMBERED_SECONDS = 600
 _WITHOUT_A_LEASE_SECONDS = 3
 _SPARE_KEPT_SECONDS = 30
 _REST_AFTER_A_FAILED_START = 5
+_IDLE_RETRY_SECONDS = 30
 
 logger = logging.getLogger(__name__)
 
@@ -121,7 +122,8 @@ class Pool:
             self._forget_what_is_old()
             for runner in self.runners:
                 self._look_at(runner)
-            if self._keeps_one_ready and not self.start_failure and not self._shared():
+            is_rested = not self.start_failure or time.monotonic() - self._failed_at > _IDLE_RETRY_SECONDS
+            if self._keeps_one_ready and is_rested and not self._shared():
                 self._start(Lane())
 
     def _shared(self) -> list[ProcessRunner]:
