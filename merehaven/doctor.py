@@ -196,13 +196,13 @@ def _messages() -> str:
 def _runners() -> str:
     if faults := runner_faults():
         raise Invalid(scrub(" ".join(faults)))
-    if incidents := runner_incidents():
-        raise _Warning(" ".join(incidents[-3:]))
     lines = [
         f"{worker} has “{report.name}” ({report.versions or 'starting'}, at {report.python})."
         for worker, report in project_reports()
         if report.python
     ]
+    if incidents := runner_incidents():
+        raise _Warning(" ".join([*incidents[-3:], *lines]))
     return " ".join(lines) or "No worker is hosting a project."
 
 

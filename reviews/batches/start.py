@@ -49,7 +49,7 @@ def check_batch(
 ) -> list[ThreadRequest]:
     """The request for each row. A row's own context and `configurable` are merged over those given for all."""
     require_available(agent)
-    check_context(context, schema={})  # Each row may complete it, so the schema is for the merged one.
+    check_context(context, schema=agent.context_schema | {"required": []})  # Each row may complete it.
     check_configurable({} if configurable is None else configurable)
     requests: dict[int, ThreadRequest] = {}
     faults: dict[int, str] = {}

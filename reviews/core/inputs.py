@@ -6,7 +6,7 @@ from ..domain.errors import Invalid
 from ..domain.schemas import schema_faults
 from ..domain.threads import RESERVED_STATE
 from ..domain.values import Json, JsonObject, require_exact
-from ..domain.words import shorten
+from ..domain.words import listed, shorten
 
 _NOT_TEXT = {"boolean": "true or false", "integer": "a whole number", "number": "a number"}
 # With one of these a run would read another thread, replay an old step or switch off the guard.
@@ -32,6 +32,13 @@ def check_context(context: Json, *, schema: JsonObject) -> None:
     if context is None:
         return
     _require_object(context, field="context")
+    known = schema.get("properties", {})
+    for key in context if schema.get("additionalProperties") is False else ():
+        if key not in known:
+            takes = listed([f"“{name}”" for name in known], "and")
+            raise Invalid.at(
+                f"context.{shorten(key, 60)}", f"The context has no “{shorten(key, 60)}”. It takes {takes}."
+            )
     if faults := schema_faults(context, schema, prefix="context"):
         raise Invalid(fields=faults)
 

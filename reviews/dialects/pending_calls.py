@@ -31,12 +31,13 @@ def schema_of(calls: list[JsonObject], tool_schemas: Mapping[str, JsonObject]) -
     each = [
         {
             "type": "object",
-            "title": label(call["name"]),
-            "properties": {"name": {"const": call["name"]}, "args": _arguments(call, tool_schemas)},
+            "title": f"{number}. {label(call['name'])}",
+            "properties": {"args": _arguments(call, tool_schemas)},
+            "patternProperties": {"^name$": {"const": call["name"]}},  # So that it is checked, but gets no field.
             "required": ["name", "args"],
             "additionalProperties": False,
         }
-        for call in calls
+        for number, call in enumerate(calls, 1)
     ]
     return {"type": "array", "prefixItems": each, "minItems": len(calls), "maxItems": len(calls)}
 

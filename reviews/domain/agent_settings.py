@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from pydantic import ConfigDict, Field, StringConstraints
+from pydantic import ConfigDict, Field, StringConstraints, field_validator
 
 from .mappings import AnswerMapping
 from .proposals import Frozen
@@ -20,5 +20,12 @@ class AgentSettings(Frozen):
     ignored_fields: tuple[Name, ...] = ()
     """Paths into an interrupt's payload that are no part of the request, and so may change."""
     answer_mappings: tuple[AnswerMapping, ...] = ()
-    runs_at_once: int | None = Field(default=None, ge=1, le=10_000, strict=True)
+    runs_at_once: int | None = Field(default=None, ge=1, le=10_000)
     """The most of its threads that may run at one time. None leaves it to the installation."""
+
+    @field_validator("runs_at_once", mode="before")
+    @classmethod
+    def _is_no_flag(cls, given: object) -> object:
+        if isinstance(given, bool):
+            raise ValueError("it must be a whole number")
+        return given

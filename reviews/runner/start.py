@@ -35,7 +35,7 @@ def why_unfit() -> str:
         except importlib.metadata.PackageNotFoundError:
             return f"it has no {package}. Install “{wanted}” there."
         if not _numbers(oldest) <= _numbers(found) < _numbers(too_new):
-            return f"it has {package} {found}, which Merehaven has not been tested with. Install “{wanted}” there."
+            return f"it has {package} {found}, which Merehaven does not support. Install “{wanted}” there."
     return ""
 
 

@@ -120,6 +120,7 @@ def end_cancelled(thread: Thread, state: ThreadState | None, *, now: datetime) -
         names = listed(dict.fromkeys(step.name for step in state.unfinished), "and") if state else "a step"
         text = f"It was cancelled while {names} ran under an approval. That was stopped, but may have acted first."
         raise_alarm(AlarmKind.UNVERIFIED_OUTCOME, text, agent=thread.agent, thread=thread, now=now)
+        thread.cancelling += f" {text}"
     cancel_thread(thread, thread.cancelling, now=now)
 
 

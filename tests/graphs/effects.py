@@ -24,7 +24,7 @@ class Job(TypedDict, total=False):
 
 def mark(file, name):
     with Path(os.environ["EFFECTS"], file).open("a") as marks:
-        marks.write(f"{name} {os.getpid()}\n")
+        marks.write(f"{name} {os.getppid()}\n")
 
 
 def linger(state, where):

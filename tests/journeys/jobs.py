@@ -6,7 +6,7 @@ CONFIG = Path(__file__).parents[1] / "graphs/effects.json"
 
 
 def marks(folder, kind="done", *, starting=""):
-    """Each as the job's name and the id of the process that made it."""
+    """Each as the job's name and the process id of the worker whose runner made it."""
     lines = (folder / kind).read_text().splitlines() if (folder / kind).exists() else []
     return [(line.split()[0], int(line.split()[1])) for line in lines if line.startswith(starting)]
 

@@ -23,7 +23,10 @@ ROUTES = {
 # Or else it would see little but refusals.
 REAL_VALUES = """
 [[operations]]
-include-path-regex = "/threads/"
+include-path-regex = "/(events|cancel)/"
+parameters = {{ "path.id" = "{ended}" }}
+[[operations]]
+include-path-regex = "/threads/([^/]*/(input/)?)?$"
 parameters = {{ "path.id" = "{thread}", "body.agent" = "inbox" }}
 [[operations]]
 include-path-regex = "/reviews/"
@@ -43,7 +46,9 @@ def test_no_request_gets_a_server_error_or_a_reply_that_the_schema_does_not_desc
     (review,) = stack.api("manager", "manager").reviews(thread)
     token = stack.api(role, role).token
     claim = stack.api("manager").post(f"reviews/{review['id']}/claim/").json()["claim"]["token"]
-    config = REAL_VALUES.format(thread=thread, review=review["id"], claim=claim)
+    ended = stack.api("service").start("inbox", {"log": []})  # Its event stream ends at once.
+    stack.api("service").post(f"threads/{ended}/cancel/")
+    config = REAL_VALUES.format(ended=ended, thread=thread, review=review["id"], claim=claim)
     (stack.folder / "schemathesis.toml").write_text(config)
     options = ["--checks", CHECKS, "--max-examples", EXAMPLES, "--seed", "1", "--generation-database", "none"]
     options += ["--include-path-regex", ROUTES[role], "--header", f"Authorization: Bearer {token}"]

@@ -9,6 +9,7 @@ from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTrace
 from redis import Redis
 
 from benchmarks.stack import eventually
+from reviews.core.background import queue_of
 
 from ..receivers import webhook_receiver
 from . import servers
@@ -116,7 +117,7 @@ def test_flushing_the_broker_loses_nothing(site):
             agree(site.bosses[1], review)
         late = site.feeds[0].start("job", {"name": "late"})
         with Redis.from_url(site.broker.url) as broker:
-            waiting = [json.loads(message)["headers"]["task"] for message in broker.lrange("merehaven", 0, -1)]
+            waiting = [json.loads(message)["headers"]["task"] for message in broker.lrange(queue_of("job"), 0, -1)]
             broker.flushall()
     finally:
         for worker in site.workers:
@@ -144,7 +145,7 @@ def test_a_decision_is_taken_promptly_while_the_broker_is_down_and_delivered_aft
 def test_long_runs_and_long_deliveries_do_not_keep_a_decision_waiting(site, let_go):
     quick = ask(site.feeds[0], site.bosses[0], ["quick"])
     slow = ask(site.feeds[0], site.bosses[0], ["slow1", "slow2", "slow3"], linger="after")
-    # Each worker has one thread for runs, and one turn for deliveries.
+    # Each worker has one turn for deliveries.
     runs = [site.feeds[0].start("job", {"name": f"run{number}", "linger": "before"}) for number in range(4)]
     for review in slow:
         agree(site.bosses[0], review)

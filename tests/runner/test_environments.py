@@ -90,7 +90,7 @@ def test_an_interpreter_that_cannot_be_run_is_named(host, project, python, cause
 def test_a_langgraph_that_has_not_been_tested_is_refused_by_name(host, project, version):
     metadata = f"Metadata-Version: 2.1\nName: langgraph\nVersion: {version}\n"
     folder = project("", files={f"site/langgraph-{version}.dist-info/METADATA": metadata}, env={"PYTHONPATH": "site"})
-    with pytest.raises(Invalid, match=f"it has langgraph {version}, which Merehaven has not been tested with"):
+    with pytest.raises(Invalid, match=f"it has langgraph {version}, which Merehaven does not support"):
         host(folder)
 
 

@@ -30,6 +30,8 @@ def test_a_run_past_its_time_limit_never_books(world, unruly, settings, tmp_path
     thread = world.start(name, {"folder": str(tmp_path), "seconds": SECONDS})
     assert (thread.status, thread.trouble) == ("failed", "time_limit")
     assert_never_books(tmp_path)
+    if name == "swallows":
+        assert "to be sure of stopping a run of “swallows”" in "".join(unruly.incidents)
 
 
 @pytest.mark.parametrize("name", STUBBORN)
@@ -56,6 +58,7 @@ def test_cancelling_an_approved_step_says_that_it_may_have_acted(world, unruly, 
 
     assert (running.result().status, thread.pauses.get().status) == ("cancelled", "applied")
     assert "the step “sleep” ran under an approval" in Alarm.objects.get(thread=thread).text
+    assert "may have acted" in running.result().cause
     assert_never_books(tmp_path)
 
 
@@ -73,7 +76,7 @@ def test_another_run_reaches_its_checkpoint_before_the_runner_is_killed(world, u
     assert runs[1].result().status == "cancelled"
     runs[0].result()
     assert (world.work(innocent).status, len((tmp_path / "other began").read_text().split())) == ("finished", 1)
-    assert any("a run of “swallows” could not be seen to stop" in text for text in unruly.incidents)
+    assert unruly.incidents == {}
 
 
 def test_cancelling_an_async_run_leaves_its_runner_alone(world, unruly, meanwhile, tmp_path):

@@ -88,6 +88,7 @@ def test_the_documented_projects_file_is_read(tmp_path):
         ({"agents": {"fees": {"answer_mappings": [{"answers": {"accept": 1}}]}}}, "unknown key, “accept”"),
         ({"agents": {"fees": {"answer_mappings": [{"answers": {"approve": 1, "reject": 1}}]}}}, "the same answer"),
         ({"agents": {"fees": {"answer_mappings": [{"answers": {"approve": "$reviwer"}}]}}}, r"nearest is “\$reviewer”"),
+        ({"agents": {"fees": {"runs_at_once": True}}}, "runs_at_once is wrong: it must be a whole number"),
         ({"agents": {"fees": {"rules": []}}}, "unknown key, “rules”"),
         ([], "the file must be an object"),
     ],

@@ -129,3 +129,12 @@ def test_the_wait_for_a_retry_is_not_counted_as_the_nodes_work(world):
     step, _ = world.browser(world.manager).get(thread.get_absolute_url()).context["steps"][-1]
     before, after = history(thread)[-2:]
     assert step.seconds <= (after.at - before.at).total_seconds() - waited
+
+
+def test_a_running_thread_is_not_called_cancelled_until_it_has_stopped(world):
+    thread = world.start("question", run=False)
+    Thread.objects.update(status="running")
+    with world.holding(thread):
+        page = world.browser(world.manager).post(f"/threads/{thread.pk}/intervene/", {"remedy": "cancel"}, follow=True)
+    assert ("Cancelling." in page.text, "is cancelled" in page.text) == (True, False)
+    assert world.work(thread).status == "cancelled"

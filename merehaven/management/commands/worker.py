@@ -58,8 +58,7 @@ def _stop_runs(grace: float | None) -> None:
         while draining.is_acting():
             time.sleep(0.1)
         time.sleep(_RECORDING_SECONDS)
-        fleet.close()
-        os._exit(0)
+        os._exit(0)  # Its runners are killed with it.
 
 
 def _start_runners() -> None:

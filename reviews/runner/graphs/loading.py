@@ -42,7 +42,7 @@ def _locate(error: BaseException, folder: Path) -> str:
     own = [f for f in frames if Path(f.filename).is_relative_to(folder.resolve()) and "site-packages" not in f.filename]
     where = f" ({Path(own[-1].filename).name}, line {own[-1].lineno})" if own else ""
     if isinstance(error, ModuleNotFoundError):
-        where += f". Install it for {sys.executable}, or name the project’s own interpreter with --python."
+        where += f". It is not installed for {sys.executable}. Install it there, or choose another with --python."
     return describe_error(error) + where
 
 

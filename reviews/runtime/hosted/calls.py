@@ -131,7 +131,8 @@ class OpenCall:
 
     def _give_up_the_runner(self, pool: Pool) -> None:
         runner = self.session.runner
-        pool.note(runner, f"was replaced, because a run of “{self.session.agent}” could not be seen to stop.")
+        if not (self.storage.lease and self.storage.lease.is_cancelled):  # That is no fault of the runner's.
+            pool.note(runner, f"was replaced, to be sure of stopping a run of “{self.session.agent}”.")
         if not runner.is_retired:
             runner.retire()
         others = [each for each in runner.open_sessions() if each.is_running]

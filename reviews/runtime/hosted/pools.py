@@ -50,6 +50,7 @@ class Pool:
         """What has gone wrong lately, and when."""
         self._lock = threading.RLock()
         self._keeps_one_ready = False
+        self._is_closed = False
         self._failed_at = 0.0
         self._kept_apart: dict[str, float] = {}
         self._crashes: dict[str, _Mark] = {}
@@ -84,6 +85,8 @@ class Pool:
         return Lane(agent) if agent in self._kept_apart else Lane()
 
     def _start(self, lane: Lane) -> ProcessRunner:
+        if self._is_closed:
+            raise CannotStart(self.project, "the worker is stopping.")
         if self.start_failure and time.monotonic() - self._failed_at < _REST_AFTER_A_FAILED_START:
             raise CannotStart(self.project, self.start_failure)
         try:
@@ -191,6 +194,7 @@ class Pool:
     def close(self) -> None:
         with self._lock:
             self._keeps_one_ready = False
+            self._is_closed = True
             for runner in self.runners:
                 runner.kill()
         while not all(runner.ending for runner in self.runners):
@@ -219,7 +223,7 @@ def _give_to(agent: str, runner: Runner) -> None:
 
 def _why_it_cannot_be_run(error: Exception, project: Project) -> str:
     if isinstance(error, FileNotFoundError):
-        return f"there is no {error.filename or project.python}."
+        return f"there is no {error.filename or project.python}. Check --python, or “python” in its merehaven.json."
     if isinstance(error, PermissionError):
         return f"its user may not use {error.filename or project.python}."
     return f"{error.strerror}." if isinstance(error, OSError) else str(error)

@@ -67,7 +67,8 @@ def intervene(request: Request, thread_id: UUID) -> HttpResponse:
             by=request.user,
             now=timezone.now(),
         )
-        messages.success(request, f"{thread} {DONE[Remedy(chosen)]}.")
+        if not thread.cancelling:  # Until its code has stopped, its page says so instead.
+            messages.success(request, f"{thread} {DONE[Remedy(chosen)]}.")
     except Conflict as refusal:
         messages.warning(request, str(refusal))
     return redirect("attention") if request.POST.get("from") == "attention" else redirect("thread", thread_id)
