@@ -13,8 +13,7 @@ from importlib import import_module
 from pathlib import Path
 
 from reviews.domain.errors import Conflict, Invalid, Refusal
-from reviews.runtime.catalog import read_projects
-from reviews.runtime.configfiles import interpreter_path
+from reviews.runtime.configfiles import interpreter_path, read_projects
 
 from .. import environment
 from ..arguments import Parser

@@ -1,8 +1,5 @@
 """Which graphs this process hosts: those of its projects, and those that an app adds."""
 
-import sys
-from collections.abc import Sequence
-from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
@@ -10,9 +7,7 @@ from django.conf import settings
 
 from ..domain.errors import Invalid
 from ..runner.sources import GraphSource
-from .configfiles import Project, interpreter_path, read_project
-
-SANDBOX = "sandbox"
+from .configfiles import SANDBOX, Project, read_projects
 
 _added: dict[str, GraphSource] = {}
 environments: list[dict[str, str]] = []
@@ -50,20 +45,4 @@ def sources() -> dict[str, GraphSource]:
 def _configured(paths: tuple[str, ...], python: str) -> list[Project]:
     found = read_projects(paths, python)
     environments.extend(project.env for project in found)
-    return found
-
-
-def read_projects(paths: Sequence[str], python: str) -> list[Project]:
-    """Read the files, and give each project an interpreter and a name of its own."""
-    usual = interpreter_path(python, Path.cwd()) if python else sys.executable
-    found: list[Project] = []
-    owners: dict[str, str] = {}
-    for path in dict.fromkeys(paths):
-        project = read_project(Path(path))
-        for source in project.graphs:
-            if owners.setdefault(source.name, path) != path:
-                raise Invalid(f"{owners[source.name]} and {path} both have a graph “{source.name}”. Rename one.")
-        is_taken = project.name in (SANDBOX, *(other.name for other in found))
-        name = f"{project.name[:190]} ({len(found) + 1})" if is_taken else project.name
-        found.append(replace(project, name=name, python=project.python or usual))
     return found

@@ -4,6 +4,8 @@ import io
 import os
 import re
 import shutil
+import sys
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -17,6 +19,9 @@ from ..domain.values import Json, JsonObject, as_text, parse_json, storable
 from ..runner.sources import GraphSource
 from .project_file import FILE_NAME, ProjectFile, check_project_file
 from .storage_settings import StorageSettings
+
+SANDBOX = "sandbox"
+"""The name of the project of the graphs that an app adds."""
 
 _STRING = r'"(?:[^"\\]|\\.)*"'
 _COMMENT = re.compile(rf"({_STRING})|//[^\n]*|/\*[\s\S]*?\*/")
@@ -50,6 +55,22 @@ def read_env(path: Path) -> dict[str, str]:
             line = binding.original.line + statement[: len(statement) - len(statement.lstrip())].count("\n")
             raise Invalid(f"{path}, line {line}: expected NAME=value, with any quotes closed.")
     return {name: value for name, value in dotenv_values(stream=io.StringIO(text)).items() if value is not None}
+
+
+def read_projects(paths: Sequence[str], python: str) -> list[Project]:
+    """Read the files, and give each project an interpreter and a name of its own."""
+    usual = interpreter_path(python, Path.cwd()) if python else sys.executable
+    found: list[Project] = []
+    owners: dict[str, str] = {}
+    for path in dict.fromkeys(paths):
+        project = read_project(Path(path))
+        for source in project.graphs:
+            if owners.setdefault(source.name, path) != path:
+                raise Invalid(f"{owners[source.name]} and {path} both have a graph “{source.name}”. Rename one.")
+        is_taken = project.name in (SANDBOX, *(other.name for other in found))
+        name = f"{project.name[:190]} ({len(found) + 1})" if is_taken else project.name
+        found.append(replace(project, name=name, python=project.python or usual))
+    return found
 
 
 def read_project(path: Path) -> Project:

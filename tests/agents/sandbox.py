@@ -3,13 +3,14 @@
 from itertools import count
 
 from django.utils import timezone
-from langgraph.checkpoint.postgres.aio import AsyncPostgresSaver
 
 from agents import scenarios
 from agents.bank.models import Booking, Outage
 from agents.bank.seed import customer_id
 from agents.case import input_for
 from reviews.models import Receipt, Thread
+from reviews.runtime.base import LeaseLost
+from reviews.runtime.checkpoints import saving
 
 
 def write(bank, agent, customer, message):
@@ -46,16 +47,15 @@ def into(graph, node):
 
 def crash_after_booking(bank, thread, monkeypatch):
     """Approves, and cuts the worker off once the bank has booked but before LangGraph has stored that it did."""
-    write, cuts = AsyncPostgresSaver.aput_writes, count()
+    write, cuts = saving._write, count()
 
-    async def cut(saver, config, writes, *args, **kwargs):
-        if any(channel == "receipts" for channel, _ in writes) and next(cuts) == 0:
-            async with saver.lock:
-                await saver.conn.close()
-            raise ConnectionAbortedError
-        await write(saver, config, writes, *args, **kwargs)
+    def cut(connection, lease, inserts, values):
+        if "task" in values and "receipts" in values["channels"] and next(cuts) == 0:
+            lease.lose()
+            raise LeaseLost
+        write(connection, lease, inserts, values)
 
-    monkeypatch.setattr(AsyncPostgresSaver, "aput_writes", cut)
+    monkeypatch.setattr(saving, "_write", cut)
     bank.decide(bank.review(thread), "approve")
     thread.refresh_from_db()
     assert (len(booked()), thread.values["reply"]) == (1, "")

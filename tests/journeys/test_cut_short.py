@@ -6,7 +6,7 @@ import signal
 import pytest
 from playwright.sync_api import expect
 
-from benchmarks.stack import Stack, eventually
+from benchmarks.stack import Stack, alive, eventually
 
 from .jobs import CONFIG, agree, ask, marks, names_done
 
@@ -57,7 +57,9 @@ def test_a_planned_stop_waits_for_the_step_and_leaves_no_work_for_a_manager(stac
 
 def test_no_step_of_a_dead_worker_runs_again_until_a_manager_says_so(stack, sign_in, examine):
     again, acted = begin_acting(stack, "again", "acted")
+    runners = stack.runners()
     stack.child("worker").kill()
+    eventually(lambda: not alive(runners), seconds=2)
     (stack.folder / "go").touch()
     feed = stack.api("feed")
     for thread in (again, acted):

@@ -10,7 +10,7 @@ from django.db import connection
 from reviews.domain.errors import Invalid
 from reviews.runner import start
 from reviews.runtime import catalog
-from reviews.runtime.catalog import read_projects
+from reviews.runtime.configfiles import read_projects
 from reviews.runtime.hosted.environment import environment_for
 
 from .conftest import UNRULY

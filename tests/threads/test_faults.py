@@ -3,38 +3,35 @@
 from itertools import count
 
 import pytest
-from langgraph.checkpoint.postgres.aio import AsyncPostgresSaver
 
 from reviews.models import Receipt, Thread
+from reviews.runtime.base import LeaseLost
+from reviews.runtime.checkpoints import saving
 from tests.world import tool_results
 
 
 class Power:
-    """Cuts the saver's connection, and with it the thread's lock, at the nth moment before or after a write."""
+    """Takes the thread's lease from its worker at the nth moment before or after a write."""
 
     def __init__(self, monkeypatch):
         self.cut_at(None)
-        for name in ("aput", "aput_writes"):
-            monkeypatch.setattr(AsyncPostgresSaver, name, self._around(getattr(AsyncPostgresSaver, name)))
+        write = saving._write
+
+        def guarded(connection, lease, *args):
+            self._tick(lease)
+            write(connection, lease, *args)
+            self._tick(lease)
+
+        monkeypatch.setattr(saving, "_write", guarded)
 
     def cut_at(self, moment):
         self.moment, self.moments, self.was_cut = moment, count(), False
 
-    def _around(self, write):
-        async def guarded(saver, *args, **kwargs):
-            await self._tick(saver)
-            result = await write(saver, *args, **kwargs)
-            await self._tick(saver)
-            return result
-
-        return guarded
-
-    async def _tick(self, saver):
+    def _tick(self, lease):
         if next(self.moments) == self.moment:
             self.was_cut = True
-            async with saver.lock:
-                await saver.conn.close()
-            raise ConnectionAbortedError
+            lease.lose()
+            raise LeaseLost
 
 
 def recover(world):
@@ -92,7 +89,7 @@ def test_a_cut_around_any_write_changes_nothing_about_how_the_thread_ends(world,
     power = Power(monkeypatch)
     expected = play(world, name, choose)
     moments = next(power.moments)
-    assert expected[0] == "finished"
+    assert (expected[0], moments > 10) == ("finished", True)
 
     for moment in range(moments):
         power.cut_at(moment)

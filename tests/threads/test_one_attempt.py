@@ -7,9 +7,10 @@ from langgraph.func import entrypoint, task
 from langgraph.graph import START, StateGraph
 from langgraph.types import RetryPolicy, interrupt
 
+from merehaven.pooling import connect
 from reviews import gate
 from reviews.controls.stop import lift, stop
-from reviews.models import Acting, Lease, Thread
+from reviews.models import Acting, Thread
 from reviews.runner.graphs import thread as hosted_thread
 from reviews.runtime import draining
 from reviews.threads.intervene import intervene
@@ -142,7 +143,8 @@ def dying():
     class Dying(Bank):
         def pay(self, amount):
             if not self.paid:
-                Lease.objects.all().delete()
+                with connect() as direct:
+                    direct.execute("DELETE FROM reviews_lease")
             return super().pay(amount)
 
     return Dying()
