@@ -4,7 +4,6 @@ from uuid import UUID
 
 from django.http import StreamingHttpResponse
 from django.utils import timezone
-from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import OpenApiParameter
 from rest_framework import serializers
 from rest_framework.request import Request
@@ -63,6 +62,12 @@ class ThreadReply(Serializer):
     is_cancelling = serializers.BooleanField(help_text="Whether it is being cancelled, and its code may still run.")
     cause = serializers.CharField(help_text="Why it failed, is delayed or was cancelled.")
     values = AnyJSON(help_text="The state when the thread last came to rest.")
+
+
+class ThreadEvent(Serializer):
+    id = serializers.CharField(required=False)
+    event = serializers.ChoiceField(["status", "step", "token"])
+    data = serializers.CharField(help_text="A JSON object.")  # type: ignore[assignment]
 
 
 def _reply(thread: Thread, status: int = 200) -> Response:
@@ -162,7 +167,7 @@ class ThreadEvents(DownloadEndpoint):
 
     @documented(
         "Follow a thread’s tokens, steps and changes of status",
-        {(200, "text/event-stream"): OpenApiTypes.STR},
+        {(200, "text/event-stream"): ThreadEvent},
         parameters=[
             OpenApiParameter("Last-Event-ID", int, location="header", description="To go on after this event.")
         ],

@@ -18,6 +18,7 @@ from reviews.domain.errors import ClaimLost, Invalid
 from reviews.models import Alarm, Review
 from reviews.queue.claim import claim
 from reviews.queue.decide import decide
+from reviews.scheduler.sweep import sweep
 from reviews.threads.start import add_input
 from tests.world import at_once, refund_thread, refunds_paid
 
@@ -221,6 +222,7 @@ def test_a_worker_killed_between_payment_and_checkpoint_pays_once(bank):
     )
     assert (worker.returncode, refunds_paid(), thread.pauses.get().status) == (-signal.SIGKILL, ["80.00"], "delivering")
 
+    sweep(now=timezone.now())  # It frees the dead worker's lease.
     assert (bank.work(thread).status, refunds_paid()) == ("finished", ["80.00"])
     assert [receipt.kind for receipt in review.receipts.order_by("sequence")] == [
         "decision",
