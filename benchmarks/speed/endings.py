@@ -13,7 +13,7 @@ _TRIGGER = """
       FOR EACH ROW WHEN (NEW.status = '{status}' AND OLD.status <> NEW.status) EXECUTE FUNCTION announce_end();
     LISTEN ended
 """
-_WAIT_SECONDS = 300
+_WAIT_SECONDS = 600
 
 
 class Endings:
