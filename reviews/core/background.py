@@ -39,8 +39,7 @@ def queue_of(agent_name: str) -> str:
 def enqueue(task: str, *row_ids: UUID, agent: Agent | None = None) -> None:
     """Send a task once the transaction has committed, to a worker that can run the `agent` if one is given."""
     # Any worker can say of an agent that is not available that its threads must wait.
-    needs_its_project = agent is not None and agent.server_id is None and agent.is_available
-    queue = queue_of(agent.name) if agent and needs_its_project else None
+    queue = queue_of(agent.name) if agent and agent.server_id is None and agent.is_available else None
 
     def send() -> None:
         global _skip_until

@@ -34,11 +34,11 @@ def tracer() -> "trace.Tracer | None":
     return _tracer_for(settings.MEREHAVEN_TRACES_URL) if settings.MEREHAVEN_TRACES_URL else None
 
 
-def mark_failed(failed: "trace.Span", error: BaseException) -> None:
+def mark_failed(failed: "trace.Span", error_type: str) -> None:
     from opentelemetry.trace import StatusCode
 
     failed.set_status(StatusCode.ERROR)
-    failed.set_attribute("error.type", type(error).__name__)
+    failed.set_attribute("error.type", error_type)
 
 
 @dataclass(frozen=True)
@@ -68,7 +68,7 @@ def span(name: str, kind: str, *, parent: Mapping[str, str]) -> Iterator[Span]:
         try:
             yield Span(real)
         except Exception as error:
-            mark_failed(real, error)
+            mark_failed(real, type(error).__name__)
             raise
         finally:
             real.set_attributes(

@@ -113,7 +113,6 @@ class Fault(StrEnum):
     """The ways in which a call can fail."""
 
     RAISED = "raised"
-    BROKEN_GRAPH = "broken_graph"
     STEP_LIMIT = "step_limit"
     GRAPH_CHANGED = "graph_changed"
     MAY_HAVE_ACTED = "may_have_acted"

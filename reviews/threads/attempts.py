@@ -108,13 +108,18 @@ def require_same_graph_to_continue(thread: Thread, runner: ThreadRunner) -> None
         require_same_graph(thread, runner.state())
 
 
+def has_taken_its_answer(pause: Pause, state: ThreadState) -> bool:
+    """Whether the node that asked has got past its question. A breakpoint leaves no such sign."""
+    return not pause.interrupt_id.startswith(BREAKPOINT_PREFIX) and state.find(pause.interrupt_id) is None
+
+
 def end_cancelled(thread: Thread, state: ThreadState | None, *, now: datetime) -> None:
     """Cancel a locked thread that was being cancelled, now that its code has stopped at this state."""
     if state:
         thread.values = state.values
         thread.position = state.position
         for pause in thread.pauses.filter(status=PauseStatus.DELIVERING):
-            if not (pause.interrupt_id.startswith(BREAKPOINT_PREFIX) or state.find(pause.interrupt_id)):
+            if has_taken_its_answer(pause, state):
                 end_pause(pause, PauseStatus.APPLIED, thread=thread, now=now)
     if thread.acting and thread.status == ThreadStatus.RUNNING and (state is None or state.unfinished):
         names = listed(dict.fromkeys(step.name for step in state.unfinished), "and") if state else "a step"

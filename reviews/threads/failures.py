@@ -11,12 +11,12 @@ from ..controls.alarms import demote_if_bounded
 from ..core.locks import lock_thread
 from ..domain.proposals import DecisionType
 from ..domain.steps import UnfinishedStep
-from ..domain.threads import BREAKPOINT_PREFIX, ThreadState
+from ..domain.threads import ThreadState
 from ..domain.words import label, listed
 from ..models import Pause, PauseStatus, Thread, ThreadStatus, Trouble
 from ..notifications.call_managers import announce_trouble
 from ..runtime.base import Busy, Gone, QuestionPassedBy, RunFailed, ThreadRunner, Unreachable
-from .attempts import MAX_ATTEMPTS, cancel_thread, end_cancelled, lost_nodes
+from .attempts import MAX_ATTEMPTS, cancel_thread, end_cancelled, has_taken_its_answer, lost_nodes
 from .pauses import end_pause, undelivered
 from .reports import record_reports
 
@@ -102,10 +102,10 @@ def _end_pauses(thread: Thread, failure: RunFailed, state: ThreadState | None, n
 
 def _end_delivery(pause: Pause, thread: Thread, state: ThreadState | None, now: datetime) -> None:
     """End a failed run's delivery: as applied if the node that asked got past its question, or else as failed."""
-    interrupt = state and state.find(pause.interrupt_id)
-    if state and not interrupt and not pause.interrupt_id.startswith(BREAKPOINT_PREFIX):
+    if state and has_taken_its_answer(pause, state):
         end_pause(pause, PauseStatus.APPLIED, thread=thread, now=now)
         return
+    interrupt = state and state.find(pause.interrupt_id)
     Pause.objects.filter(pk=pause.pk).update(is_stuck=bool(interrupt and interrupt.is_stuck))
     end_pause(pause, PauseStatus.FAILED, thread.cause, thread=thread, now=now)
     if not pause.told_no and pause.reviews.exclude(result=DecisionType.REJECT).exists():

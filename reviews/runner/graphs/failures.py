@@ -30,7 +30,7 @@ def failure_for(error: BaseException) -> Failure:
         case UnreadableValue():
             return Failure(Fault.RAISED, storable(str(error)))
         case BrokenGraph():
-            return Failure(Fault.BROKEN_GRAPH, storable(str(error)), is_transient=is_transient(error))
+            return Failure(Fault.RAISED, storable(str(error)), is_transient=is_transient(error))
     return Failure(Fault.RAISED, _describe(error), is_transient=is_transient(error), frames=frames_of(error))
 
 

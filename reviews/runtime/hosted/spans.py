@@ -14,7 +14,7 @@ def trace(records: Sequence[SpanRecord]) -> None:
     """Make a span of each record, under the current one. A parent comes before its children."""
     if not records or (tracer := tracing.tracer()) is None:
         return
-    from opentelemetry.trace import SpanKind, StatusCode, set_span_in_context
+    from opentelemetry.trace import SpanKind, set_span_in_context
 
     made: dict[str, Span] = {}
     for record in records:
@@ -23,7 +23,6 @@ def trace(records: Sequence[SpanRecord]) -> None:
             record.name, context, SpanKind[record.kind], record.attributes, start_time=record.began_at
         )
         if record.error:
-            span.set_status(StatusCode.ERROR)
-            span.set_attribute("error.type", record.error)
+            tracing.mark_failed(span, record.error)
         span.end(record.ended_at or None)
         made[record.id] = span

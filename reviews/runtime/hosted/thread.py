@@ -228,7 +228,7 @@ class HostedThread:
                 return QuestionPassedBy(failure.text, has_finished=failure.has_finished)
             case Fault.GATED:
                 return TrialStopped(failure.text, may_ask=failure.may_ask)
-            case Fault.RAISED | Fault.BROKEN_GRAPH:
+            case Fault.RAISED:
                 return RunFailed(Trouble.RAISED, failure.text, transient=failure.is_transient)
 
 
