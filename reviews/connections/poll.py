@@ -11,7 +11,7 @@ from django.utils import timezone
 from ..controls.queries import is_restore_stopped
 from ..core import background
 from ..core.locks import lock_thread
-from ..models import ActorType, Agent, Server, Thread, ThreadStatus
+from ..models import ActorType, Agent, Precedence, Server, Thread, ThreadStatus
 from ..runtime.base import Busy, Gone, Unreachable
 from ..runtime.locks import polling
 from ..runtime.remote.runtime import RemoteRuntime
@@ -100,7 +100,7 @@ def _notice(agent: Agent, row: ThreadRow, stops_after_a_node: Callable[[str], bo
             thread = Thread(agent=agent, graph_thread_id=row.id, team_id=agent.policy.team_id, created_at=now)
             thread.needs_reading = True
             thread.remote_updated_at = row.updated_at
-            background.wake(thread, background.RUN, now=now)
+            background.wake(thread, Precedence.SINGLE, now=now)
     elif known and known.remote_updated_at != row.updated_at:
         _queue_reading(known.pk, row.updated_at, now)
 
@@ -126,4 +126,4 @@ def _queue_reading(thread_id: UUID, updated_at: datetime | None, now: datetime) 
         thread = lock_thread(thread_id)
         thread.needs_reading = True
         thread.remote_updated_at = updated_at or thread.remote_updated_at
-        background.wake(thread, background.RUN, now=now)
+        background.wake(thread, Precedence.SINGLE, now=now)

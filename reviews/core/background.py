@@ -23,7 +23,6 @@ BEAT = "reviews.beat"
 
 TASK_FOR = {Precedence.DELIVERY: DELIVER, Precedence.SINGLE: RUN, Precedence.BATCH: BATCH}
 ENQUEUE_AGAIN_AFTER = timedelta(seconds=5)
-_PRECEDENCE_OF = {task: precedence for precedence, task in TASK_FOR.items()}
 _BACK_OFF_SECONDS = 3
 
 logger = logging.getLogger(__name__)
@@ -62,9 +61,8 @@ def announce_work(thread: Thread) -> None:
     enqueue(TASK_FOR[Precedence(thread.precedence)], thread.agent_id, thread.pk, agent=thread.agent)
 
 
-def wake(thread: Thread, task: str, *, now: datetime) -> None:
+def wake(thread: Thread, precedence: Precedence, *, now: datetime) -> None:
     """Mark a new or a locked thread as having work, saving it. Work that it has already keeps its place."""
-    precedence = _PRECEDENCE_OF[task]
     thread.precedence = min(precedence, thread.precedence) if thread.wake_at else precedence
     thread.wake_at = min(thread.wake_at or now, now)
     thread.updated_at = now

@@ -15,7 +15,7 @@ from ..dialects import MAPPABLE
 from ..dialects.mapped import Mapped
 from ..domain.errors import Conflict, NotAllowed
 from ..domain.roles import ADMINS
-from ..models import Agent, Pause, PauseStatus, Person, Policy, ReceiptKind
+from ..models import Agent, Pause, PauseStatus, Person, Policy, Precedence, ReceiptKind
 from ..notifications.events import Event
 from ..notifications.notify import announce, clear_notifications
 from ..threads.pauses import end_pause
@@ -80,7 +80,7 @@ def _end_remapped_pauses(policy: Policy, by: Person, now: datetime) -> None:
                 cause = "A new answer mapping was published."
                 end_pause(pause, PauseStatus.STALE, cause, thread=thread, now=now, by=by)
                 thread.needs_reading = True
-                background.wake(thread, background.RUN, now=now)
+                background.wake(thread, Precedence.SINGLE, now=now)
 
 
 def put_in_force(draft: Policy, agent: Agent, *, by: Actor, now: datetime) -> None:

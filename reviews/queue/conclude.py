@@ -22,6 +22,7 @@ from ..models import (
     Decision,
     Pause,
     PauseStatus,
+    Precedence,
     ReceiptKind,
     Review,
     ReviewStatus,
@@ -127,7 +128,7 @@ def complete(pause: Pause, thread: Thread, *, now: datetime) -> None:
     if thread.trouble == Trouble.STALE:
         thread.trouble = ""
         thread.cause = ""
-    background.wake(thread, background.DELIVER, now=now)
+    background.wake(thread, Precedence.DELIVERY, now=now)
 
 
 def _allow(reviews: Sequence[Review], thread: Thread, now: datetime) -> bool:

@@ -21,6 +21,7 @@ from ..models import (
     Lease,
     Pause,
     PauseStatus,
+    Precedence,
     ReceiptKind,
     Server,
     Thread,
@@ -81,5 +82,5 @@ def _ask_again(cause: str, now: datetime) -> int:
         thread = lock_thread(pause.thread_id)
         end_pause(pause, PauseStatus.STALE, cause, thread=thread, now=now, by=ActorType.OPERATOR)
         thread.needs_reading = True
-        background.wake(thread, background.RUN, now=now)
+        background.wake(thread, Precedence.SINGLE, now=now)
     return len(found)

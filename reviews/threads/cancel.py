@@ -14,7 +14,7 @@ from ..core.messages import check_message
 from ..core.receipts import append
 from ..domain.errors import Conflict
 from ..domain.roles import Role
-from ..models import Lease, Person, ReceiptKind, Thread, ThreadStatus, Trouble
+from ..models import Lease, Person, Precedence, ReceiptKind, Thread, ThreadStatus, Trouble
 from ..runtime import leases
 from ..runtime.agents import runtime_for
 from ..runtime.base import RunFailed, ThreadRunner
@@ -58,7 +58,7 @@ def begin_cancelling(thread: Thread, cause: str, *, now: datetime) -> None:
         return
     supersede_undelivered(thread, cause, now=now)
     thread.retry_at = None
-    background.wake(thread, background.DELIVER, now=now)
+    background.wake(thread, Precedence.DELIVERY, now=now)
     leases.announce_cancelling()
 
 

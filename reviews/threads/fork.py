@@ -16,7 +16,7 @@ from ..domain.errors import Conflict, Invalid
 from ..domain.roles import ADMINS
 from ..domain.threads import Checkpoint
 from ..domain.values import JsonObject
-from ..models import Person, ReceiptKind, Run, RunKind, Thread
+from ..models import Person, Precedence, ReceiptKind, Run, RunKind, Thread
 from .queries.forking import why_not_fork
 from .start import require_available
 
@@ -49,7 +49,7 @@ def fork(*, thread_id: UUID, checkpoint: Checkpoint, values: JsonObject, by: Per
             forked_from=source,
             created_at=now,
         )
-        background.wake(thread, background.RUN, now=now)
+        background.wake(thread, Precedence.SINGLE, now=now)
         origin = {"thread": source.graph_thread_id, "checkpoint": checkpoint.id, "changes": changes}
         Run.objects.create(thread=thread, kind=RunKind.FORK, input=origin, created_at=now)
         details = {"change": "fork"} | origin

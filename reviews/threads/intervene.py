@@ -22,6 +22,7 @@ from ..models import (
     Alarm,
     PauseStatus,
     Person,
+    Precedence,
     ReceiptKind,
     Review,
     Run,
@@ -112,7 +113,7 @@ def _unpark(thread: Thread, now: datetime) -> None:
     thread.trouble = ""
     thread.cause = ""
     clear_notifications(thread, now=now)
-    background.wake(thread, background.DELIVER, now=now)
+    background.wake(thread, Precedence.DELIVERY, now=now)
 
 
 def _restart(thread: Thread, remedy: Remedy, by: Person, now: datetime) -> None:
@@ -136,7 +137,7 @@ def _restart(thread: Thread, remedy: Remedy, by: Person, now: datetime) -> None:
     thread.retries += 1
     thread.retry_at = None
     clear_notifications(thread, now=now)
-    background.wake(thread, background.DELIVER, now=now)
+    background.wake(thread, Precedence.DELIVERY, now=now)
 
 
 def _retry(thread: Thread, now: datetime) -> None:

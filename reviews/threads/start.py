@@ -205,5 +205,5 @@ def add_input(*, thread_id: UUID, value: Json, by: Person, now: datetime) -> Thr
         thread.refusals = 0
         if thread.trouble in (Trouble.STALE, Trouble.PARKED):
             thread.trouble = thread.cause = ""
-        background.wake(thread, background.RUN, now=now)
+        background.wake(thread, Precedence.SINGLE, now=now)
     return thread

@@ -11,7 +11,7 @@ from django.utils import timezone
 from reviews.accounts import rate_limits
 from reviews.core import background
 from reviews.domain.errors import TooOften
-from reviews.models import Address, Dispatch, Heartbeat, Part, Server
+from reviews.models import Address, Dispatch, Heartbeat, Part, Precedence, Server
 from reviews.monitoring.heartbeats import beat
 from reviews.notifications.send import send
 from reviews.runtime.base import Unreachable
@@ -109,7 +109,7 @@ def test_a_retry_that_is_hours_off_goes_at_once_even_if_its_thread_was_woken_sin
     thread = world.start("question", run=False)
     postpone(thread.pk, Unreachable("Down."))
     clock.shift(-2 * HOUR)
-    background.wake(fresh(thread), background.RUN, now=timezone.now())
+    background.wake(fresh(thread), Precedence.SINGLE, now=timezone.now())
     assert enqueued_within(0) == {thread.agent_id}
     assert world.work(thread).status == "waiting"
 
