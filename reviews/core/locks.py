@@ -19,6 +19,18 @@ from .access import get_visible, reviews_for
 
 MAX_AT_ONCE = 200
 
+# An agent's schemas can be large, and a query takes longer with each column. These are loaded only if they are read.
+SELDOM_READ_OF_AGENT = (
+    "agent__checkpoint_expiry",
+    "agent__context_schema",
+    "agent__input_fields",
+    "agent__input_schema",
+    "agent__owner",
+    "agent__project",
+    "agent__purpose",
+    "agent__safe_to_replay",
+)
+
 
 @unique
 class AdvisoryLock(IntEnum):
@@ -70,7 +82,7 @@ def lock_batch(batch_id: UUID) -> Batch:
 
 
 def lock_thread(thread_id: UUID) -> Thread:
-    return get_visible(_locking_threads().select_related("agent"), thread_id)
+    return get_visible(_locking_threads().select_related("agent").defer(*SELDOM_READ_OF_AGENT), thread_id)
 
 
 def _locking_threads() -> QuerySet[Thread]:
@@ -92,7 +104,7 @@ def lock_pause_of(review_id: UUID) -> Thread | None:
 
 def _locking(viewer: Person) -> QuerySet[Review]:
     rows = reviews_for(viewer).select_for_update(no_key=True, of=["self"])
-    return rows.select_related("pause", "policy", "agent", "team").defer("pause__payload")
+    return rows.select_related("pause", "policy", "agent", "team").defer("pause__payload", *SELDOM_READ_OF_AGENT)
 
 
 def lock_review(review_id: UUID, *, viewer: Person) -> Review:

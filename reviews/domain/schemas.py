@@ -1,5 +1,6 @@
 """JSON Schemas from agents: checking them, inferring them, and checking values against them."""
 
+import json
 import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
@@ -109,6 +110,12 @@ _BOUNDS = {
 
 def check_schema(schema: JsonObject) -> None:
     """Raise ValueError unless values can be checked against this schema without fetching anything."""
+    _check_schema_text(json.dumps(schema))
+
+
+@lru_cache(maxsize=32)  # The check is slow, and each call of a tool brings the same schema.
+def _check_schema_text(text: str) -> None:
+    schema = json.loads(text)
     references = {part["$ref"] for part in _parts(schema) if isinstance(part.get("$ref"), str)}
     try:
         # A reference may point anywhere in the document, even at something that is no schema.

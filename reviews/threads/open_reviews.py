@@ -10,9 +10,8 @@ from ..domain.proposals import DecisionType, Proposal
 from ..domain.routes import Verdict
 from ..domain.snapshots import MAX_MESSAGES, EarlierReceipt, conversation_in
 from ..domain.values import Json, JsonObject
-from ..models import Decision, Pause, PauseStatus, Review, Stage, Thread
+from ..models import Decision, Pause, PauseStatus, Receipt, Review, Stage, Thread
 from ..queue.conclude import RESTORED, announce_opening, complete, decide_by_rule
-from ..queue.queries.progress import story
 from ..routing.compose import compose_review
 from ..rules.judging import Ruling, judge
 from ..rules.surroundings import with_pending_calls
@@ -26,12 +25,11 @@ def open_reviews(
 ) -> None:
     thread = pause.thread
     conversation = conversation_in(values)
-    receipts = list(story().filter(thread=thread).reverse()[:_MAX_RECEIPTS])[::-1]
     context = {
         "conversation": conversation[-MAX_MESSAGES:],
         "earlier_messages": max(0, len(conversation) - MAX_MESSAGES),
         "steps": steps,
-        "receipts": [EarlierReceipt(kind=each.kind, at=each.at, summary=each.summary) for each in receipts],
+        "receipts": _latest_receipts(thread),
     }
     replaceable = _replaceable(thread)
     by_policy = False
@@ -51,6 +49,12 @@ def open_reviews(
         demote_if_bounded(thread.agent, "An outcome is unknown, and waits for a person to reconcile it.", now=now)
     if by_policy:
         complete(pause, thread, now=now)
+
+
+def _latest_receipts(thread: Thread) -> list[EarlierReceipt]:
+    rows = Receipt.objects.filter(thread=thread).select_related("details").only("kind", "at", "details__body")
+    newest_first = rows.order_by("-sequence")[:_MAX_RECEIPTS]
+    return [EarlierReceipt(kind=each.kind, at=each.at, summary=each.summary) for each in newest_first][::-1]
 
 
 def _routed(pause: Pause, asked: Proposal, context: JsonObject, earlier: Review | None, now: datetime) -> Review:
@@ -111,8 +115,10 @@ def _people_had_acted(review: Review) -> bool:
 
 
 def _replaceable(thread: Thread) -> list[Review]:
-    ended = [PauseStatus.SUPERSEDED, PauseStatus.STALE]
-    rows = Review.objects.filter(pause__thread=thread, pause__status__in=ended, replacements=None, frozen__isnull=False)
+    ended = thread.pauses.filter(status__in=[PauseStatus.SUPERSEDED, PauseStatus.STALE])
+    if not ended.exists():  # As for most threads, and much quicker to ask.
+        return []
+    rows = Review.objects.filter(pause__in=ended, replacements=None, frozen__isnull=False)
     return list(rows.select_related("pause").order_by("-pause__ended_at", "number"))
 
 

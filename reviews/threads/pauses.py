@@ -30,11 +30,27 @@ _SUMMARIES = {
     PauseStatus.STALE: "Not applied: stale",
     PauseStatus.FAILED: "Delivery failed, and the agent may have acted",
 }
+_NEEDED_TO_DELIVER = (
+    "type",
+    "person",
+    "decided_at",
+    "receipt__body",
+    "receipt__review",
+    "receipt__details__body",
+    "review__agent",
+    "review__amount",
+    "review__currency",
+    "review__decided_by",
+    "review__policy__number",
+    "review__probe_for",
+    "review__result",
+    "review__subject",
+)
 
 
 def final_decisions(pause_id: UUID) -> list[Decision]:
     rows = Decision.objects.filter(review__pause=pause_id, is_final=True)
-    rows = rows.select_related("receipt__details", "review__policy").defer("review__frozen", "review__search")
+    rows = rows.select_related("receipt__details", "review__policy").only(*_NEEDED_TO_DELIVER)
     return list(rows.order_by("review__position"))
 
 

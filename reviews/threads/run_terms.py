@@ -17,6 +17,7 @@ def terms_for(thread: Thread, *, waives_questions: bool = False) -> RunTerms:
     """The terms for going on from the step in which the thread last paused."""
     latest = thread.pauses.order_by("-checkpoint_id").values("checkpoint_id")[:1]
     answered = thread.pauses.filter(checkpoint_id=Subquery(latest), status__in=SENT).order_by("created_at")
+    answered = answered.only("thread", "interrupt_id", "payload", "mapping", "dialect", "told_no", "created_at")
     shown = {pause.interrupt_id: shown_at(pause) for pause in answered}
     return RunTerms(
         settings=thread.agent.settings,
