@@ -13,6 +13,7 @@ from structlog.contextvars import bind_contextvars
 
 from ..accounts.people import token_hash
 from ..accounts.rate_limits import count_request
+from ..core.access import get_or_none
 from ..models import Person, Token
 
 
@@ -30,7 +31,7 @@ class BearerToken(BaseAuthentication):
         scheme, _, secret = request.headers.get("Authorization", "").partition(" ")
         if scheme.lower() != "bearer":
             raise AuthenticationFailed("Send the header “Authorization: Bearer TOKEN”.")
-        token = Token.objects.select_related("person").filter(hash=token_hash(secret.strip())).first()
+        token = get_or_none(Token.objects.select_related("person").filter(hash=token_hash(secret.strip())))
         if token is None or token.revoked_at or not token.person.is_active:
             raise AuthenticationFailed("This token is unknown or revoked, or its account is deactivated.")
         bind_contextvars(person_id=str(token.person_id))

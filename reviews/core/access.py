@@ -34,6 +34,14 @@ def get_visible(rows: QuerySet[M], pk: UUID | int) -> M:
         raise NotVisible(f"There is no such {rows.model._meta.verbose_name}, or it is not yours to see.") from None
 
 
+def get_or_none(rows: QuerySet[M]) -> M | None:
+    """Get the only row, if there is one. `first()` sorts, and Django takes half as long again to build such a query."""
+    try:
+        return rows.get()
+    except ObjectDoesNotExist:
+        return None
+
+
 def teams_reviews(viewer: Person) -> QuerySet[Review]:
     """The real reviews of the viewer's teams, for counting. A reviewer may not be allowed to open them all."""
     require(viewer, STAFF)

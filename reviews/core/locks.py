@@ -15,21 +15,9 @@ from django.db.models import Exists, OuterRef, QuerySet
 
 from ..domain.errors import ClaimLost, Conflict, Invalid, NotVisible
 from ..models import Agent, Batch, Claim, Person, Policy, Review, ReviewStatus, Thread
-from .access import get_visible, reviews_for
+from .access import get_or_none, get_visible, reviews_for
 
 MAX_AT_ONCE = 200
-
-# An agent's schemas can be large, and a query takes longer with each column. These are loaded only if they are read.
-SELDOM_READ_OF_AGENT = (
-    "agent__checkpoint_expiry",
-    "agent__context_schema",
-    "agent__input_fields",
-    "agent__input_schema",
-    "agent__owner",
-    "agent__project",
-    "agent__purpose",
-    "agent__safe_to_replay",
-)
 
 
 @unique
@@ -82,7 +70,7 @@ def lock_batch(batch_id: UUID) -> Batch:
 
 
 def lock_thread(thread_id: UUID) -> Thread:
-    return get_visible(_locking_threads().select_related("agent").defer(*SELDOM_READ_OF_AGENT), thread_id)
+    return get_visible(_locking_threads().select_related("agent"), thread_id)
 
 
 def _locking_threads() -> QuerySet[Thread]:
@@ -92,7 +80,8 @@ def _locking_threads() -> QuerySet[Thread]:
 def lock_pause_of(review_id: UUID) -> Thread | None:
     """Lock what closing a review may touch: its thread, then the reviews of its batch. Returns the thread, if any."""
     second_review = Review.objects.filter(pause=OuterRef("pauses"), position=1)
-    thread = _locking_threads().filter(pauses__reviews=review_id).annotate(is_batch=Exists(second_review)).first()
+    threads = _locking_threads().filter(pauses__reviews=review_id).annotate(is_batch=Exists(second_review))
+    thread = get_or_none(threads)
     reviews = Review.objects.select_for_update(no_key=True)
     if thread is None:
         list(reviews.filter(pk=review_id).values("pk"))
@@ -104,7 +93,7 @@ def lock_pause_of(review_id: UUID) -> Thread | None:
 
 def _locking(viewer: Person) -> QuerySet[Review]:
     rows = reviews_for(viewer).select_for_update(no_key=True, of=["self"])
-    return rows.select_related("pause", "policy", "agent", "team").defer("pause__payload", *SELDOM_READ_OF_AGENT)
+    return rows.select_related("pause", "policy", "agent", "team").defer("pause__payload")
 
 
 def lock_review(review_id: UUID, *, viewer: Person) -> Review:
@@ -143,4 +132,4 @@ def live_claim(review: Review, *, token: UUID, holder: Person, now: datetime) ->
 
 
 def unended_claim(review: Review) -> Claim | None:
-    return Claim.objects.filter(review=review, ended_at=None).first()
+    return get_or_none(Claim.objects.filter(review=review, ended_at=None))

@@ -4,10 +4,12 @@ from ..domain.errors import Invalid
 from ..domain.values import storable
 from ..domain.words import listed, shorten
 from ..models import Agent, Person
+from .access import get_or_none
 
 
 def find_agent(name: str) -> Agent:
-    agent = Agent.objects.select_related("policy").filter(name=(name := storable(name))).first()
+    name = storable(name)
+    agent = get_or_none(Agent.objects.select_related("policy").filter(name=name))
     if agent is None:
         names = Agent.objects.filter(is_available=True).order_by("name").values_list("name", flat=True)[:20]
         known = f"The agents are {listed(names, 'and')}." if names else "No agent is registered yet."

@@ -7,7 +7,8 @@ from uuid import UUID
 from django.db import InterfaceError, OperationalError, transaction
 from django.utils import timezone
 
-from ..core.locks import SELDOM_READ_OF_AGENT, lock_thread
+from ..core.access import get_or_none
+from ..core.locks import lock_thread
 from ..domain.errors import describe_error
 from ..models import Pause, PauseStatus, Run, Thread, ThreadStatus, Trouble
 from ..runtime import draining, leases
@@ -69,7 +70,7 @@ def _due_thread(thread_id: UUID) -> Thread | None:
     if draining.is_draining():
         return None
     due = Thread.objects.filter(pk=thread_id, wake_at__isnull=False)
-    thread = due.select_related("agent").defer("values", *SELDOM_READ_OF_AGENT).first()
+    thread = get_or_none(due.select_related("agent").defer("values"))
     if thread and thread.retry_at and thread.retry_at > timezone.now():
         return None
     return thread
