@@ -35,7 +35,7 @@ def get_visible(rows: QuerySet[M], pk: UUID | int) -> M:
 
 
 def get_or_none(rows: QuerySet[M]) -> M | None:
-    """Get the only row, if there is one. `first()` sorts, and Django takes half as long again to build such a query."""
+    """Get the one row, or None. Raises if there are several. It is quicker than `first()`, which adds a sort."""
     try:
         return rows.get()
     except ObjectDoesNotExist:

@@ -97,7 +97,7 @@ def _decide(
             decision = _record_vote(review, submission, edit, held, ceilings, now)
         end_claim(held, ClaimEnd.DECIDED, now=now)
         if thread and review.pause:
-            thread.agent = review.agent
+            thread.agent = review.agent  # The same agent, already loaded.
             if review.agent.stage == Stage.SHADOW:
                 review.pause.decided_in_shadow = True
                 review.pause.save(update_fields=["decided_in_shadow"])

@@ -82,16 +82,10 @@ def finishing_work(thread_id: UUID, runner: ThreadRunner, state: ThreadState) ->
             return
         thread.cancelling = ""  # If it was set, it came too late: the thread has run to its end.
         store_state(thread, state, steps, now=timezone.now())
-        if not _may_have_work(thread):
+        # A finished thread has no pause or run left.
+        if not thread.needs_reading and (thread.status == ThreadStatus.FINISHED or next_work(thread) is None):
             thread.wake_at = None
         thread.save()
-
-
-def _may_have_work(thread: Thread) -> bool:
-    """Whether a thread whose state has just been stored should be looked at again. It is quicker than `next_work`."""
-    if thread.needs_reading or thread.status == ThreadStatus.QUEUED:
-        return True
-    return thread.status == ThreadStatus.WAITING and thread.pauses.filter(status=PauseStatus.READY).exists()
 
 
 def lost_nodes(thread: Thread, state: ThreadState) -> list[str]:

@@ -116,7 +116,7 @@ def _people_had_acted(review: Review) -> bool:
 
 def _replaceable(thread: Thread) -> list[Review]:
     ended = thread.pauses.filter(status__in=[PauseStatus.SUPERSEDED, PauseStatus.STALE])
-    if not ended.exists():  # As for most threads, and much quicker to ask.
+    if not ended.exists():  # Most threads have none, and this query is much cheaper than the next.
         return []
     rows = Review.objects.filter(pause__in=ended, replacements=None, frozen__isnull=False)
     return list(rows.select_related("pause").order_by("-pause__ended_at", "number"))

@@ -30,7 +30,7 @@ _SUMMARIES = {
     PauseStatus.STALE: "Not applied: stale",
     PauseStatus.FAILED: "Delivery failed, and the agent may have acted",
 }
-_NEEDED_TO_DELIVER = (
+_USUAL_FIELDS = (
     "type",
     "person",
     "decided_at",
@@ -43,14 +43,16 @@ _NEEDED_TO_DELIVER = (
     "review__decided_by",
     "review__policy__number",
     "review__probe_for",
+    "review__replaces",
     "review__result",
     "review__subject",
 )
+"""What ending or delivering a pause usually reads of a decision. Any other field costs a query when it is read."""
 
 
 def final_decisions(pause_id: UUID) -> list[Decision]:
     rows = Decision.objects.filter(review__pause=pause_id, is_final=True)
-    rows = rows.select_related("receipt__details", "review__policy").only(*_NEEDED_TO_DELIVER)
+    rows = rows.select_related("receipt__details", "review__policy").only(*_USUAL_FIELDS)
     return list(rows.order_by("review__position"))
 
 
