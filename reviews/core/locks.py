@@ -80,8 +80,7 @@ def _locking_threads() -> QuerySet[Thread]:
 def lock_pause_of(review_id: UUID) -> Thread | None:
     """Lock what closing a review may touch: its thread, then the reviews of its batch. Returns the thread, if any."""
     second_review = Review.objects.filter(pause=OuterRef("pauses"), position=1)
-    threads = _locking_threads().filter(pauses__reviews=review_id).annotate(is_batch=Exists(second_review))
-    thread = get_or_none(threads)
+    thread = _locking_threads().filter(pauses__reviews=review_id).annotate(is_batch=Exists(second_review)).first()
     reviews = Review.objects.select_for_update(no_key=True)
     if thread is None:
         list(reviews.filter(pk=review_id).values("pk"))
