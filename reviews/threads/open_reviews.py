@@ -10,8 +10,9 @@ from ..domain.proposals import DecisionType, Proposal
 from ..domain.routes import Verdict
 from ..domain.snapshots import MAX_MESSAGES, EarlierReceipt, conversation_in
 from ..domain.values import Json, JsonObject
-from ..models import Decision, Pause, PauseStatus, Receipt, Review, Stage, Thread
+from ..models import Decision, Pause, PauseStatus, Review, Stage, Thread
 from ..queue.conclude import RESTORED, announce_opening, complete, decide_by_rule
+from ..queue.queries.progress import story
 from ..routing.compose import compose_review
 from ..rules.judging import Ruling, judge
 from ..rules.surroundings import with_pending_calls
@@ -25,11 +26,12 @@ def open_reviews(
 ) -> None:
     thread = pause.thread
     conversation = conversation_in(values)
+    receipts = list(story().filter(thread=thread).reverse()[:_MAX_RECEIPTS])[::-1]
     context = {
         "conversation": conversation[-MAX_MESSAGES:],
         "earlier_messages": max(0, len(conversation) - MAX_MESSAGES),
         "steps": steps,
-        "receipts": _latest_receipts(thread),
+        "receipts": [EarlierReceipt(kind=each.kind, at=each.at, summary=each.summary) for each in receipts],
     }
     replaceable = _replaceable(thread)
     by_policy = False
@@ -49,12 +51,6 @@ def open_reviews(
         demote_if_bounded(thread.agent, "An outcome is unknown, and waits for a person to reconcile it.", now=now)
     if by_policy:
         complete(pause, thread, now=now)
-
-
-def _latest_receipts(thread: Thread) -> list[EarlierReceipt]:
-    rows = Receipt.objects.filter(thread=thread).select_related("details").only("kind", "at", "details__body")
-    newest_first = rows.order_by("-sequence")[:_MAX_RECEIPTS]
-    return [EarlierReceipt(kind=each.kind, at=each.at, summary=each.summary) for each in newest_first][::-1]
 
 
 def _routed(pause: Pause, asked: Proposal, context: JsonObject, earlier: Review | None, now: datetime) -> Review:
