@@ -22,6 +22,7 @@ from ..runner.messages import GraphInfo
 from ..runner.sources import GraphSource
 from ..runtime import catalog
 from ..runtime.agents import hosted_agents, runtime_for
+from ..runtime.checkpoints.copying import copy_store_part
 from ..runtime.configfiles import Project
 from ..runtime.hosted.introspection import inspect_graph
 
@@ -91,11 +92,11 @@ def register_hosted(*, now: datetime) -> list[Agent]:
         take_advisory_lock(AdvisoryLock.REGISTERING)
         for name, found in graphs.items():
             _check_waiting_threads(name, found.nodes, now)
-        return [
-            _register(project, source, graphs[source.name], part, now)
-            for project, part in projects
-            for source in project.graphs
-        ]
+        agents = []
+        for project, part in projects:
+            own_part = _stop_sharing_the_store(project).get(part, part)
+            agents += [_register(project, source, graphs[source.name], own_part, now) for source in project.graphs]
+        return agents
 
 
 def _register(project: Project, source: GraphSource, found: GraphInfo, store_part: str, now: datetime) -> Agent:
@@ -122,6 +123,22 @@ def _store_part_for(project: Project) -> str:
     """
     known = hosted_agents().filter(name__in=[source.name for source in project.graphs]).exclude(store="")
     return known.order_by("name").values_list("store", flat=True).first() or secrets.token_hex(8)
+
+
+def _stop_sharing_the_store(project: Project) -> dict[str, str]:
+    """Give agents that have come from another project a copy of its part of the store, in place of that part.
+
+    Returns the name of each copy, by the part that it replaces.
+    """
+    names = [source.name for source in project.graphs]
+    ours = hosted_agents().filter(name__in=names).exclude(store="")
+    others = hosted_agents().filter(is_available=True).exclude(name__in=names)
+    shared = ours.exclude(project=project.name).filter(store__in=others.values("store"))
+    copies = {part: secrets.token_hex(8) for part in shared.values_list("store", flat=True)}
+    for part, copy in copies.items():
+        copy_store_part(part, copy)
+        ours.filter(store=part).update(store=copy)
+    return copies
 
 
 def mark_the_rest_unavailable(names: Collection[str]) -> None:

@@ -100,3 +100,28 @@ def test_what_cannot_be_honoured_is_refused(project, config, cause):
 def test_keys_that_are_not_used_are_listed(project):
     folder = project("", auth={"path": "./auth.py:auth"}, http={}, store={"ttl": {"sweep_interval_minutes": 5}})
     assert read_project(folder).unused_keys == ("auth", "http", "store.ttl.sweep_interval_minutes")
+
+
+def test_an_agent_that_moves_to_another_project_keeps_its_memory_and_shares_no_more(world, host, project):
+    def holding(*names):
+        return dict.fromkeys(names, "./main.py:graph")
+
+    host(project(MEMORY, graphs=holding("agent", "mover"), store=INDEX))
+    found(world, put={"pet": NOTES["pet"]})
+    host(project(MEMORY, store=INDEX), project(MEMORY, name="other", graphs=holding("mover", "new"), store=INDEX))
+
+    assert found(world, put={"drink": NOTES["drink"]}, search={"query": "dog"}) == ["pet", "drink"]
+    assert found(world, "mover", put={"both": NOTES["both"]}, search={"query": "dog"}) == ["pet", "both"]
+    assert sorted(found(world, "new")) == ["both", "pet"]
+    assert sorted(found(world)) == ["drink", "pet"]
+
+
+def test_renaming_a_project_copies_nothing(world, host, project):
+    host(project(MEMORY))
+    found(world, put=NOTES)
+    host(project(MEMORY, name="renamed", graphs={"agent": "./main.py:graph"}))
+
+    assert sorted(found(world)) == ["both", "drink", "pet"]
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT count(*) FROM store")
+        assert cursor.fetchone() == (3,)
