@@ -9,7 +9,7 @@ PIP := $(BIN)/python -m pip --quiet --disable-pip-version-check
 INSTALL := install --no-deps --no-compile
 COMPILE = $(BIN)/python -W ignore -m compileall -qq -j 0 $(1) || true
 
-.PHONY: demo install test test-slow test-tools check smoke bench faults lock
+.PHONY: demo install test test-slow test-client test-tools check smoke bench faults lock
 
 demo: .venv/runtime
 	@exec $(BIN)/merehaven up --demo --port $(PORT)
@@ -22,13 +22,17 @@ test: .venv/development
 test-slow: test-tools
 	$(BIN)/pytest -n 2 --dist loadgroup -m slow $(ARGS)
 
-test-tools: .venv/made
-	@$(MAKE) --silent --jobs=2 .venv/development .venv/agent-server/made .venv/oldest-langgraph/made
+test-client: .venv/development .venv/client/installed
+	.venv/client/bin/pytest client/tests -n 2 --dist loadfile $(ARGS)
 
-check: .venv/development
+test-tools: .venv/made
+	@$(MAKE) --silent --jobs=2 .venv/development .venv/agent-server/made .venv/oldest-langgraph/made .venv/javascript/made
+
+check: .venv/development .venv/client/made
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	cd client && ../$(BIN)/mypy --python-executable ../.venv/client/bin/python
 	$(BIN)/lint-imports --no-logo
 	@# In a home of its own, and as the demo, so that the sandbox's models count too.
 	scratch=$$(mktemp -d) && trap 'rm -rf "$$scratch"' EXIT && chmod 711 "$$scratch" && \
@@ -50,6 +54,7 @@ LOCK := uv pip compile --quiet --universal --python-version 3.11 --no-header --n
 lock:
 	$(LOCK) --all-extras --output-file requirements-dev.txt
 	$(LOCK) --constraint requirements-dev.txt --output-file requirements.txt
+	$(subst pyproject.toml,client/pyproject.toml,$(LOCK)) --all-extras --group client/pyproject.toml:test --output-file client/tests/requirements.txt
 
 .venv/made:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Merehaven needs Python 3.11 or later. Try: make PYTHON=python3.11" or 0)'
@@ -82,6 +87,25 @@ lock:
 	@$(BIN)/python -m venv --clear --without-pip .venv/oldest-langgraph
 	@$(PIP) --python .venv/oldest-langgraph/bin/python $(INSTALL) --requirement requirements-oldest-langgraph.txt
 	@$(call COMPILE,.venv/oldest-langgraph/lib)
+	@touch $@
+
+# The client is tested as its users have it: installed, beside their frameworks. One of those is also called `agents`.
+.venv/client/made: .venv/made client/tests/requirements.txt
+	@echo "Installing the frameworks that the client adapts into .venv/client."
+	@$(BIN)/python -m venv --clear --without-pip .venv/client
+	@$(PIP) --python .venv/client/bin/python $(INSTALL) --requirement client/tests/requirements.txt
+	@$(call COMPILE,.venv/client/lib)
+	@touch $@
+
+.venv/client/installed: .venv/client/made client/pyproject.toml client/hatch_build.py $(shell find -L client/merehaven_client -name '*.py')
+	@$(PIP) --python .venv/client/bin/python install --no-deps --force-reinstall ./client
+	@touch $@
+
+# One journey runs a LangGraph.js agent on its own dev server.
+.venv/javascript/made: .venv/made tests/javascript/package.json
+	@echo "Installing LangGraph.js into .venv/javascript."
+	@mkdir -p .venv/javascript && cp tests/javascript/package.json .venv/javascript/
+	@cd .venv/javascript && npm install --silent --no-package-lock --no-audit --no-fund
 	@touch $@
 
 # Aegra needs Python 3.12 or later. With none, `make bench` leaves it out and says so.

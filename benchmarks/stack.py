@@ -26,12 +26,12 @@ _DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 T = TypeVar("T")
 
 
-def eventually(look: Callable[[], T | None], *, seconds: float = 40) -> T:
+def eventually(look: Callable[[], T | None], *, seconds: float = 40, every: float = 0.1) -> T:
     """The first true value that `look` gives."""
     give_up_at = time.monotonic() + seconds
     while not (found := look()):
         assert time.monotonic() < give_up_at, f"Still {found!r} after {seconds} s"
-        time.sleep(0.1)
+        time.sleep(every)
     return found
 
 

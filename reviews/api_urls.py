@@ -8,7 +8,7 @@ from .audit import api as receipts
 from .controls import api as controls
 from .quality import api as overrides
 from .queue.api import reviews
-from .threads import api as threads
+from .threads.api import requests, threads
 
 _FORMATS = [OpenApiJsonRenderer2, OpenApiJsonRenderer, OpenApiYamlRenderer]
 
@@ -19,6 +19,11 @@ urlpatterns = [
     path("threads/<uuid:id>/input/", threads.ThreadInput.as_view()),
     path("threads/<uuid:id>/events/", threads.ThreadEvents.as_view()),
     path("threads/<uuid:id>/cancel/", threads.CancelThread.as_view()),
+    path("requests/", requests.Requests.as_view()),
+    path("requests/<uuid:id>/", requests.RequestDetail.as_view()),
+    path("requests/<uuid:id>/take/", requests.Take.as_view()),
+    path("requests/<uuid:id>/withdraw/", requests.Withdraw.as_view()),
+    path("requests/<uuid:id>/reports/", requests.Reports.as_view()),
     path("reviews/", reviews.Reviews.as_view()),
     path("reviews/claim-next/", reviews.ClaimNext.as_view()),
     path("reviews/<uuid:id>/", reviews.ReviewDetail.as_view()),

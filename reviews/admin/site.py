@@ -14,7 +14,7 @@ from django.urls import reverse
 # Each list by its model's name, under its heading on the front page, with what it is for.
 _SECTIONS = {
     "Agents and their rules": {
-        "agent": "Each graph whose pauses are reviewed, with its stage and its policy.",
+        "agent": "Each agent whose requests are reviewed, with its stage and its policy.",
         "policy": "Which proposals are allowed, denied or reviewed, and by whom.",
         "checklist": "What a reviewer must confirm before deciding.",
         "server": "LangGraph servers whose graphs are reviewed here.",

@@ -5,6 +5,7 @@ from typing import Any, TypeVar
 
 from django.conf import settings
 from drf_spectacular.utils import extend_schema, extend_schema_field, inline_serializer
+from pydantic import BaseModel, ValidationError
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -20,6 +21,7 @@ from ..models import Person
 from .problems import MEDIA_TYPE
 
 F = TypeVar("F", bound=Callable[..., Any])
+M = TypeVar("M", bound=BaseModel)
 
 _LONGEST_PAGE = settings.MEREHAVEN_MAX_PAGE_SIZE
 
@@ -115,6 +117,16 @@ def _validated(shape: type[Serializer], given: Mapping[str, Any]) -> dict[str, A
             raise Invalid.at(short, f"There is no field “{short}” here, only {listed(serializer.fields, 'and')}.")
     serializer.is_valid(raise_exception=True)
     return dict(serializer.validated_data)
+
+
+def parsed(model: type[M], fields: Mapping[str, Any]) -> M:
+    """Read a body's fields into one of the domain's values."""
+    try:
+        return model.model_validate(fields)
+    except ValidationError as error:
+        first = error.errors()[0]
+        where = shorten(".".join(map(str, first["loc"])), 60)
+        raise Invalid.at(where, f"“{where}”: {first['msg']}.") from None
 
 
 def documented(summary: str, responses: Mapping[Any, Any], **more: Any) -> Callable[[F], F]:

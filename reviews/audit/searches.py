@@ -18,6 +18,7 @@ KIND_GROUPS = {AUTOMATIC: "Automatic decisions", CONTROLS: "Changes of control"}
 UNREPORTED = "unreported"
 OUTCOMES = {
     "verified": ("Verified by readback", "ok"),
+    "ran": ("Ran, by the agent’s word", "ok"),
     "mismatch": ("Readback disagrees", "bad"),
     "unknown": ("Outcome unknown", "bad"),
     "not_done": ("Not carried out", "warn"),

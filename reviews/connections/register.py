@@ -13,7 +13,7 @@ from ..domain.checklists import Check
 from ..domain.errors import Conflict
 from ..domain.schemas import field_types
 from ..domain.words import label
-from ..models import GENERAL, ActorType, Agent, Policy, ReceiptKind, Server, Team, Thread, ThreadStatus
+from ..models import GENERAL, ActorType, Agent, Person, Policy, ReceiptKind, Server, Team, Thread, ThreadStatus
 from ..policy.agent_settings import declare
 from ..policy.checklists import ensure_checklist
 from ..policy.publish import put_in_force
@@ -51,20 +51,24 @@ def register_agent(
     by: Actor = ActorType.OPERATOR,
     purpose: str = "",
     server: Server | None = None,
+    service: Person | None = None,
     graph_id: str = "",
     first_policy: FirstPolicy | None = None,
 ) -> Agent:
     """Get the agent of this name, making it if it is new. What admins have since changed is left alone."""
     with transaction.atomic():
         defaults = {"title": label(name), "purpose": purpose, "server": server, "graph_id": graph_id or name}
-        agent, created = Agent.objects.get_or_create(name=name, defaults=defaults)
-        if agent.server != server:
+        agent, created = Agent.objects.get_or_create(name=name, defaults=defaults | {"service": service})
+        if agent.server != server or agent.service != service:
             runs_on = runtime_for(agent).runs_on
             raise Conflict(f"The name “{name}” belongs to an agent on {runs_on}. Rename the graph.")
         if created:
             details = {"change": "registered", "name": name, "server": server and server.url, "stage": agent.stage}
+            if service:
+                details["service"] = service.username
             append(ReceiptKind.AGENT, f"Registered {agent}", details, by=by, at=now, agent_id=agent.pk)
-            put_in_force(_draft(agent, first_policy or FirstPolicy()), agent, by=by, now=now)
+            publisher = ActorType.SYSTEM if service else by  # A service never sets a policy.
+            put_in_force(_draft(agent, first_policy or FirstPolicy()), agent, by=publisher, now=now)
     return agent
 
 

@@ -11,7 +11,7 @@ from django.db.models import Exists, Model, OuterRef, Q, QuerySet
 from ..domain.errors import NotAllowed, NotVisible
 from ..domain.roles import ADMINS, AUDITORS, DECIDERS, OVERSEERS, SERVICES, STAFF, Role
 from ..domain.words import listed
-from ..models import Agent, Batch, Claim, Person, Receipt, Review, Thread
+from ..models import Agent, AgentRequest, Batch, Claim, Person, Receipt, Review, Thread
 from .receipts import Actor
 from .responsibility import answers_for, owned_by
 
@@ -94,6 +94,13 @@ def threads_for(viewer: Person) -> QuerySet[Thread]:
         decided = reviews_for(viewer).filter(pause__thread=OuterRef("pk"), decisions__person=viewer)
         return rows.filter(Exists(decided))
     return rows
+
+
+def requests_for(viewer: Person) -> QuerySet[AgentRequest]:
+    """A service's own requests. Being granted an agent never lets it take another service's answer."""
+    require(viewer, SERVICES)
+    rows = AgentRequest.objects.filter(thread__started_by=viewer)
+    return rows.filter(agent__name__in=viewer.only_agents) if viewer.only_agents else rows
 
 
 def batches_for(viewer: Person) -> QuerySet[Batch]:

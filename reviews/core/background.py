@@ -7,10 +7,11 @@ from datetime import datetime, timedelta
 from uuid import UUID
 
 from celery import current_app
-from django.db import transaction
+from django.db import connection, transaction
 
 from ..domain.errors import describe_error
 from ..models import Agent, Precedence, Thread
+from ..models.thread import THREAD_CHANNEL
 from . import tracing
 
 RUN = "reviews.run"
@@ -38,7 +39,7 @@ def queue_of(agent_name: str) -> str:
 def enqueue(task: str, *row_ids: UUID, agent: Agent | None = None) -> None:
     """Send a task once the transaction has committed, to a worker that can run the `agent` if one is given."""
     # Any worker can say of an agent that is not available that its threads must wait.
-    queue = queue_of(agent.name) if agent and agent.server_id is None and agent.is_available else None
+    queue = queue_of(agent.name) if agent and agent.is_hosted and agent.is_available else None
 
     def send() -> None:
         global _skip_until
@@ -57,7 +58,10 @@ def enqueue(task: str, *row_ids: UUID, agent: Agent | None = None) -> None:
 
 
 def announce_work(thread: Thread) -> None:
-    """Tell a worker that this thread has work."""
+    """Tell a worker that this thread has work. Whoever waits on a request is told too, and needs no worker."""
+    if thread.agent.is_external:
+        with connection.cursor() as cursor:
+            cursor.execute("SELECT pg_notify(%s, %s)", [THREAD_CHANNEL, str(thread.pk)])
     enqueue(TASK_FOR[Precedence(thread.precedence)], thread.agent_id, thread.pk, agent=thread.agent)
 
 

@@ -39,6 +39,7 @@ def describe_setting(setting: Setting) -> JsonObject | None:
             "fingerprint": digest([stored.target, stored.secret])[:12],
             "events": stored.events,
             "team": stored.team and stored.team.name,
+            "service": stored.service and stored.service.username,
             "active": stored.is_active,
         }
     return _describe_team(stored) if isinstance(stored, Team) else None

@@ -17,7 +17,7 @@ from .drafts import in_current_draft
 from .freeform import FreeForm
 from .inbox import AgentInbox
 from .mapped import Mapped
-from .middleware import Batched, PerCall
+from .middleware import Batched, JavaScriptBatched, PerCall
 from .native import Native
 from .questions import Questions
 from .typed import Typed
@@ -27,7 +27,7 @@ MAX_PAYLOAD_BYTES = 1_000_000
 MAX_PROPOSALS = 200
 BARE = FreeForm.name
 GATE = Native.name
-BATCHED = (Batched.name, AgentInbox.name, Questions.name)
+BATCHED = (Batched.name, JavaScriptBatched.name, AgentInbox.name, Questions.name)
 MAPPABLE = (FreeForm.name, Mapped.name)
 MAPPED = (Mapped.name, MappedBreakpoint.name)
 REMAPPABLE = (*MAPPED, FreeForm.name, Breakpoint.name)
@@ -39,6 +39,7 @@ _DIALECTS: tuple[type[Dialect], ...] = (
     Breakpoint,
     Native,
     Batched,
+    JavaScriptBatched,
     PerCall,
     AgentInbox,
     Questions,

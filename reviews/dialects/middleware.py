@@ -1,9 +1,11 @@
-"""LangChain's HumanInTheLoopMiddleware, batched and per call. deepagents' `interrupt_on` uses it too."""
+"""LangChain's HumanInTheLoopMiddleware, batched and per call, in Python and in JavaScript. deepagents uses it too."""
 
 import re
 from collections.abc import Sequence
+from typing import ClassVar
 
-from pydantic import Field
+from pydantic import ConfigDict, Field
+from pydantic.alias_generators import to_camel
 
 from ..domain.decisions import Submission
 from ..domain.proposals import Action, DecisionType, Frozen, Proposal
@@ -28,6 +30,8 @@ class _Call(Frozen):
     name: str = Field(min_length=1)
     args: JsonObject
     description: str | None = None
+    signals: tuple[str, ...] | None = None
+    """Facts for rules. The middleware sends none, but the MCP gateway does."""
 
 
 class _Terms(Frozen):
@@ -41,30 +45,54 @@ class _Batch(Frozen):
     review_configs: tuple[_Terms, ...]
 
 
+class _JavaScriptTerms(_Terms):
+    model_config = ConfigDict(alias_generator=to_camel)
+
+
+class _JavaScriptBatch(_Batch):
+    model_config = ConfigDict(alias_generator=to_camel)
+
+    review_configs: tuple[_JavaScriptTerms, ...]
+
+
 class Batched(Dialect):
     name = "middleware"
+    shape: ClassVar[type[_Batch]] = _Batch
+    calls_key: ClassVar[str] = "action_requests"
+    terms_key: ClassVar[str] = "review_configs"
+    edit_key: ClassVar[str] = "edited_action"
 
     def matches(self) -> bool:
-        return isinstance(self.interrupt.value, dict) and "action_requests" in self.interrupt.value
+        return isinstance(self.interrupt.value, dict) and self.calls_key in self.interrupt.value
 
     def read(self) -> list[Proposal]:
-        batch = _Batch.model_validate(self.interrupt.value)
+        batch = self.shape.model_validate(self.interrupt.value)
         proposals = []
         for index, call in enumerate(batch.action_requests):
             # Two calls of one tool may have different terms, so the entry in the call's own place comes first.
             entries = (*batch.review_configs[index : index + 1], *batch.review_configs)
             terms = next((entry for entry in entries if entry.action_name == call.name), None)
             if terms is None:
-                raise ValueError(f"review_configs has no entry for “{call.name}”")
+                raise ValueError(f"{self.terms_key} has no entry for “{call.name}”")
             schema = terms.args_schema or self.interrupt.tool_schemas.get(call.name)
-            schema = schema or infer_schema(own(self.interrupt.raw, "action_requests", index, "args"))
+            schema = schema or infer_schema(own(self.interrupt.raw, self.calls_key, index, "args"))
             proposals.append(_proposal(call, terms.allowed_decisions, schema))
         return proposals
 
     def write(self, answers: Sequence[Answer]) -> Resume:
-        calls = own(self.interrupt.raw, "action_requests")
+        calls = own(self.interrupt.raw, self.calls_key)
         pairs = zip(calls, answers, strict=True)
-        return Resume({"decisions": [_decision(call, answer.submission) for call, answer in pairs]})
+        return Resume({"decisions": [_decision(call, answer.submission, self.edit_key) for call, answer in pairs]})
+
+
+class JavaScriptBatched(Batched):
+    """LangGraph.js writes a batch's keys in camel case. Its per-call payload is the same as Python's."""
+
+    name = "middleware_javascript"
+    shape = _JavaScriptBatch
+    calls_key = "actionRequests"
+    terms_key = "reviewConfigs"
+    edit_key = "editedAction"
 
 
 class PerCall(Dialect):
@@ -87,7 +115,7 @@ class PerCall(Dialect):
 
     def write(self, answers: Sequence[Answer]) -> Resume:
         (answer,) = answers
-        return Resume(_decision(self.interrupt.raw, answer.submission))
+        return Resume(_decision(self.interrupt.raw, answer.submission, Batched.edit_key))
 
 
 def _member(schema: JsonObject, root: JsonObject, *path: str) -> JsonObject:
@@ -103,6 +131,7 @@ def _proposal(call: _Call, allowed: Sequence[DecisionType], schema: JsonObject |
         action=Action(name=call.name, args=call.args),
         allowed=tuple(kind for kind in DecisionType if kind in allowed),
         evidence=described(_own_words(call)),
+        signals=call.signals,
         edit_schema=schema or infer_schema(call.args),
         response_schema=TEXT,
         consequences=_CONSEQUENCES,
@@ -130,11 +159,11 @@ def _own_words(call: _Call) -> str:
     return "" if words == "Tool execution requires approval" else words
 
 
-def _decision(call: object, given: Submission) -> JsonObject:
+def _decision(call: object, given: Submission, edit_key: str) -> JsonObject:
     if given.type is DecisionType.EDIT:
         # The name is always the agent's: an edit that named another tool would run it ungated.
         edited = {"name": own(call, "name"), "args": restore(given.args, own(call, "args"))}
-        return {"type": "edit", "edited_action": edited}
+        return {"type": "edit", edit_key: edited}
     if given.type is DecisionType.APPROVE:
         return {"type": "approve"}
     return {"type": given.type.value, "message": given.response}

@@ -7,8 +7,9 @@ from pydantic import Field
 from .amounts import UnreadableNumber
 from .checklists import checklist_faults
 from .errors import Invalid
+from .gate_format import MONEY
 from .proposals import DecisionType, Frozen, Proposal
-from .schemas import MONEY, field_name, read_money, resolve, schema_faults
+from .schemas import field_name, read_money, resolve, schema_faults
 from .snapshots import Snapshot
 from .values import Json, JsonObject, require_exact, same
 from .words import label, listed, shorten

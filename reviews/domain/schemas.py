@@ -19,15 +19,9 @@ from referencing import Registry
 from referencing.exceptions import Unresolvable
 
 from .amounts import UnreadableNumber, format_money, in_minor_units, parse_number
+from .gate_format import MONEY, MUST
 from .values import Json, JsonObject, StandIn, as_text, members, scalar_schema
 from .words import label, listed, shorten
-
-MONEY = "x-money"
-"""The keyword of an amount: `{"currency": "GBP", "maximum": "80.00"}`. Amounts are decimal text, and
-positive unless it has `"allows_zero": true`."""
-
-MUST = "x-must"
-"""Beside a `pattern`, what it demands in words: "must name the ombudsman"."""
 
 TEXT: JsonObject = {"type": "string", "minLength": 1}
 

@@ -8,9 +8,8 @@ from langgraph.config import get_config
 from langgraph.types import interrupt
 from pydantic import Field, ValidationError
 
-from ..dialects.native import GateAnswer, GatePayload
+from ..domain.gate_format import MONEY, MUST, GateAnswer, GatePayload
 from ..domain.proposals import DOCUMENT, Action, DecisionType, Evidence, Frozen, Money, RiskName
-from ..domain.schemas import MONEY, MUST
 from ..domain.steps import KEY_LISTENER
 from ..domain.values import Json, JsonObject, to_json
 

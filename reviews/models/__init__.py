@@ -28,11 +28,12 @@ from .person import Person, Token
 from .policy import Policy
 from .probe import Probe, ProbeCase, Retraining
 from .receipt import CONTROL_KINDS, ActorType, Details, Erased, Receipt, ReceiptKind
+from .request import AgentRequest, RequestStatus
 from .review import ERASED_TITLE, QUEUE_ORDER, DecidedBy, Review, ReviewStatus, Unreported
 from .second_look import LookStatus, SecondLook
 from .stop import Stop
 from .team import GENERAL, OVERSIGHT_SETTINGS, CapLift, Limit, Team
-from .thread import Acting, Batch, Hold, Precedence, Run, RunKind, RunStatus, Thread, ThreadStatus, Trouble
+from .thread import UNSETTLED, Acting, Batch, Hold, Precedence, Run, RunKind, RunStatus, Thread, ThreadStatus, Trouble
 
 __all__ = [
     "CONTROL_KINDS",
@@ -43,6 +44,7 @@ __all__ = [
     "OVERSIGHT_SETTINGS",
     "QUEUE_ORDER",
     "UNDELIVERED",
+    "UNSETTLED",
     "AccountChange",
     "AccountRequest",
     "Acting",
@@ -50,6 +52,7 @@ __all__ = [
     "Address",
     "AddressKind",
     "Agent",
+    "AgentRequest",
     "Alarm",
     "AlarmKind",
     "Batch",
@@ -92,6 +95,7 @@ __all__ = [
     "Receipt",
     "ReceiptKind",
     "RemoteDeletion",
+    "RequestStatus",
     "Retraining",
     "Review",
     "ReviewStatus",

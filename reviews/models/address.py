@@ -39,6 +39,8 @@ class Address(models.Model):
     old_secrets_until = models.DateTimeField(null=True, editable=False)
     events = ArrayField(models.CharField(max_length=32))
     team = models.ForeignKey(Team, models.PROTECT, null=True, blank=True, related_name="+")
+    service = models.ForeignKey(Person, models.PROTECT, null=True, blank=True, related_name="+")
+    """Set for a service's own webhook, which hears only of that service's requests."""
     is_active = models.BooleanField("active", default=True)
     wait_from = models.DateTimeField(null=True, editable=False)
     wait_until = models.DateTimeField(null=True, editable=False)

@@ -121,7 +121,9 @@ class Agent(Bounds):
     purpose = models.TextField(blank=True)
     owner = models.CharField(max_length=200, blank=True, help_text="The person or team that answers for it.")
     server = models.ForeignKey(Server, models.PROTECT, null=True, blank=True, related_name="agents")
-    """None for a hosted agent."""
+    """Set for a remote agent."""
+    service = models.ForeignKey(Person, models.PROTECT, null=True, editable=False, related_name="+")
+    """Set for an external agent: the service that sends its requests."""
     graph_id = models.CharField(max_length=200)
     is_available = models.BooleanField("available", default=True)
     """False while its graph is missing from the configuration. Its threads wait for it."""
@@ -143,7 +145,7 @@ class Agent(Bounds):
     checkpoint_expiry = OrderedJSONField(null=True, editable=False)
     """`checkpointer.ttl` from its `langgraph.json`."""
     declared = OrderedJSONField(default=dict, editable=False)
-    """Its entry in `merehaven.json` or, for a remote agent, what an admin has set in place of that."""
+    """Its entry in `merehaven.json` or, unless it is hosted, what an admin has set in place of that."""
     policy = models.ForeignKey("Policy", models.PROTECT, null=True, editable=False, related_name="+")
     """The version in force. None only while the agent is being registered."""
 
@@ -152,6 +154,15 @@ class Agent(Bounds):
 
     def __str__(self) -> str:
         return self.title
+
+    @property
+    def is_external(self) -> bool:
+        """Whether it runs wherever its owner likes, and sends requests."""
+        return self.service_id is not None
+
+    @property
+    def is_hosted(self) -> bool:
+        return self.server_id is None and not self.is_external
 
     @property
     def lower_stages(self) -> list[Stage]:

@@ -28,7 +28,7 @@ class ThreadStatus(StrEnum):
 
 
 class Trouble(StrEnum):
-    """Why a thread needs attention. Under the last three it is still alive."""
+    """Why a thread needs attention. From RETRYING on, it is still alive."""
 
     RAISED = "raised"
     STEP_LIMIT = "step_limit"
@@ -42,6 +42,13 @@ class Trouble(StrEnum):
     RETRYING = "retrying"
     STALE = "stale"
     PARKED = "parked"
+    NOT_TAKEN = "not_taken"
+    NOT_REPORTED = "not_reported"
+    OUTCOME_UNKNOWN = "outcome_unknown"
+
+
+UNSETTLED = (Trouble.NOT_REPORTED, Trouble.OUTCOME_UNKNOWN)
+"""The troubles of a request whose answer was taken. A person must find out whether its agent acted."""
 
 
 class Hold(StrEnum):
@@ -99,7 +106,7 @@ class Batch(models.Model):
 
 
 THREAD_CHANNEL = "merehaven_threads"
-"""PostgreSQL announces a thread's id here when it has a new event, or has no work left."""
+"""PostgreSQL announces a thread's id here when it has a new event, has no work left, or is a request just decided."""
 
 _ANNOUNCE_CHANGE = f"""
     IF NEW.status <> OLD.status AND NEW.batch_id IS NULL THEN

@@ -17,11 +17,12 @@ from django.utils.formats import date_format
 
 from ..admin.base import SettingAdmin, VersionCheckedAdmin, acting
 from ..domain.errors import Refusal
+from ..domain.roles import Role
 from ..domain.words import counted
-from ..models import Address, AddressKind, Dispatch
+from ..models import Address, AddressKind, Dispatch, Person
 from ..models.fields import choices
 from .addresses import rotate_secret, start_afresh
-from .events import Event
+from .events import REQUEST_EVENTS, Event
 from .outbound import NO_EMAIL
 from .send import send_again, send_test
 
@@ -31,11 +32,30 @@ class AddressForm(forms.ModelForm):  # type: ignore[type-arg]
 
     class Meta:
         model = Address
-        fields = ["name", "kind", "target", "events", "team", "is_active"]
+        fields = ["name", "kind", "target", "events", "team", "service", "is_active"]
         help_texts = {
             "target": "An email address, or a webhook’s URL. Messages carry links, never customers’ data.",
             "team": "Only this team’s reviews and threads. Empty for every team’s.",
+            "service": "Only for the request events: the service whose requests this webhook hears of.",
         }
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.fields["service"].queryset = Person.objects.filter(role=Role.SERVICE)  # type: ignore[attr-defined]
+
+    def clean(self) -> None:
+        super().clean()
+        given = self.cleaned_data
+        events = set(given.get("events", ()))
+        if not given.get("service"):
+            if events.intersection(REQUEST_EVENTS):
+                self.add_error("service", "Choose the service whose requests it is to hear of.")
+        elif given.get("kind") != AddressKind.WEBHOOK:
+            self.add_error("kind", "A service’s address must be a webhook.")
+        elif events.difference(REQUEST_EVENTS):
+            self.add_error("events", "A service’s webhook hears only the request events.")
+        elif given.get("team"):
+            self.add_error("team", "A service’s webhook hears of all of its requests, so leave this empty.")
 
     def clean_target(self) -> str:
         target = str(self.cleaned_data["target"])
@@ -56,7 +76,7 @@ class AddressForm(forms.ModelForm):  # type: ignore[type-arg]
 @admin.register(Address)
 class AddressAdmin(SettingAdmin):
     form = AddressForm
-    list_display = ["name", "kind", "team", "health", "is_active"]
+    list_display = ["name", "kind", "team", "service", "health", "is_active"]
     actions = ["test", "rotate"]
     view_on_site = False
 

@@ -22,6 +22,12 @@ class Event(StrEnum):
     THREAD_FAILED = "thread.failed"
     ALARM_RAISED = "alarm.raised"
     CONTROL_CHANGED = "control.changed"
+    REQUEST_DECIDED = "request.decided"
+    REQUEST_WITHDRAWN = "request.withdrawn"
+
+
+REQUEST_EVENTS = (Event.REQUEST_DECIDED, Event.REQUEST_WITHDRAWN)
+"""Those that only a service's own webhook hears, through `notify.tell_service`. It hears no others."""
 
 
 TOPICS = {

@@ -61,6 +61,15 @@ def announce(
         queue_message(message(person=person), now=now)
 
 
+def tell_service(event: Event, text: str, *, thread: Thread, now: datetime) -> None:
+    """Send an event of a request to the webhooks of the service that made it. It never carries the answer."""
+    addresses = Address.objects.filter(is_active=True, service=thread.started_by_id, events__contains=[event.value])
+    for address in addresses:
+        ids = {"request": str(thread.request.pk), "thread": str(thread.pk), "agent": str(thread.agent_id)}
+        message = Dispatch(address=address, event=event, text=text, path=_path(thread), ids=ids, created_at=now)
+        queue_message(message, now=now)
+
+
 def _notify_each(people: Iterable[Person], text: str, path: str, topic: Topic, now: datetime) -> list[Person]:
     """Notify each person in the app. Returns those who can be emailed too."""
     people = list(people)
@@ -71,7 +80,7 @@ def _notify_each(people: Iterable[Person], text: str, path: str, topic: Topic, n
 
 def _addresses_for(event: Event, about: About, team_ids: Collection[UUID]) -> list[Address]:
     """The addresses that want the event. One that is limited to a team hears only of that team's work."""
-    addresses = list(Address.objects.filter(is_active=True, events__contains=[event.value]))
+    addresses = list(Address.objects.filter(is_active=True, service=None, events__contains=[event.value]))
     if not (team_ids or isinstance(about, str)) and any(address.team_id for address in addresses):
         team_ids = teams_of_thread(about) if isinstance(about, Thread) else {about.team_id}
     if not team_ids:

@@ -166,4 +166,4 @@ class Runtime(Protocol):
         """Delete the agent's own record of these threads, or queue that, in the caller's transaction."""
 
     def erasure_warning(self, thread_id: str) -> str:
-        """What `erase` would delete outside Merehaven, as a sentence with no full stop, or ""."""
+        """What erasing the thread means outside Merehaven, as a sentence with no full stop, or ""."""

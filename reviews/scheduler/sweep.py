@@ -17,6 +17,7 @@ from ..oversight.end_probes import abandoned_probes, end_abandoned_probes
 from ..queue.end_assignment import return_lapsed
 from ..queue.escalate_overdue import due_for_escalation, escalate_overdue
 from ..runtime import leases
+from ..threads.requests.neglect import flag_neglected, neglected
 from .timers import bring_timers_forward, late_timers
 
 _BATCH = 500
@@ -34,6 +35,7 @@ def sweep(*, now: datetime) -> None:
     _enqueue_polls(now)
     _enqueue_dispatches(now)
     escalate_overdue(now=now)
+    flag_neglected(now=now)
     end_abandoned_probes(now=now)
 
 
@@ -50,6 +52,7 @@ def _is_anything_due(now: datetime) -> bool:
         _old_dispatches(now),
         due_for_escalation(now),
         abandoned_probes(now),
+        neglected(now),
         *late_timers(now),
     )
     first, *others = (rows.order_by().values_list(Value(1))[:1] for rows in due)
@@ -106,7 +109,7 @@ def _expire_claims(now: datetime) -> None:
 def _enqueue_threads(now: datetime) -> None:
     """Tell a worker of each kind of work that each agent has waiting, deliveries first."""
     waiting = _threads(now).filter(lease=None).values_list("precedence", "agent").distinct().order_by("precedence")
-    agents = Agent.objects.only("name", "server", "is_available").in_bulk({agent_id for _, agent_id in waiting})
+    agents = Agent.objects.only("name", "server", "service", "is_available").in_bulk({each for _, each in waiting})
     for precedence, agent_id in waiting:
         background.enqueue(background.TASK_FOR[Precedence(precedence)], agent_id, agent=agents[agent_id])
 

@@ -19,6 +19,7 @@ from .attempts import next_work
 from .cancel import finish_cancelling
 from .deliver import deliver
 from .failures import leave_for_next_worker, look_later, postpone, record_deletion, record_failure, require_tries_left
+from .requests.offer import offer_answer
 from .revive import revive_if_moved
 from .run import read, run
 from .usage import record_usage
@@ -55,7 +56,9 @@ def work_on(lease: HeldLease) -> None:
 
 def _open_and_work(lease: HeldLease) -> None:
     thread = _due_thread(lease.thread_id)
-    if thread and thread.cancelling and not thread.agent.is_available:
+    if thread and thread.agent.is_external:
+        offer_answer(thread_id=thread.pk, now=timezone.now())
+    elif thread and thread.cancelling and not thread.agent.is_available:
         finish_cancelling(thread, None)
     elif thread:
         with runtime_for(thread.agent).open(thread, lease) as runner:

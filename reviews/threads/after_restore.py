@@ -29,6 +29,7 @@ from ..models import (
 )
 from ..notifications.outbound import PASSWORD_RESET
 from .pauses import end_pause
+from .requests.neglect import doubt_second_takes
 
 
 def stop_after_restore(*, backup_id: UUID, made_at: datetime, lost_receipts: int, now: datetime) -> int:
@@ -44,6 +45,7 @@ def stop_after_restore(*, backup_id: UUID, made_at: datetime, lost_receipts: int
         Lease.objects.all().delete()
         _forget_server_outages()
         _drop_password_resets()
+        doubt_second_takes(now=now)
         return _ask_again(f"This may have been delivered since {backup}, so it is asked again.", now)
 
 
@@ -73,10 +75,11 @@ def _drop_password_resets() -> None:
 def _ask_again(cause: str, now: datetime) -> int:
     """End as stale each undelivered pause that could release an action twice, and have its thread read again.
 
-    The gate's are left, since a second delivery carries the same idempotency key.
+    The gate's are left, since a second delivery carries the same idempotency key. An external agent may not use it.
     """
     releasing = Decision.objects.filter(review__pause=OuterRef("pk"), is_final=True).exclude(type=DecisionType.REJECT)
-    pauses = Pause.objects.filter(Exists(releasing), status__in=UNDELIVERED).exclude(dialect=Native.name)
+    pauses = Pause.objects.filter(Exists(releasing), status__in=UNDELIVERED)
+    pauses = pauses.exclude(dialect=Native.name, thread__agent__service=None)
     found = list(pauses.defer("payload").order_by("thread", "created_at"))
     for pause in found:
         thread = lock_thread(pause.thread_id)

@@ -37,12 +37,18 @@ def cancel(*, thread_id: UUID, message: str = "", by: Person, now: datetime) -> 
             return thread
         if thread.status == ThreadStatus.FINISHED:
             raise Conflict(f"{thread} has finished, so there is nothing to cancel.")
+        if is_taken_request(thread):
+            raise Conflict(f"The agent has taken the answer of {thread}, so it can no longer be stopped from here.")
         if has_unknown_outcome(thread):
             raise Conflict(f"The outcome of an action on {thread} is unknown. A person must settle that first.")
         details = {"change": "cancel", "trouble": thread.trouble, "cause": thread.cause, "message": message}
         append(ReceiptKind.INTERVENTION, f"Cancel: {thread}", details, by=by, at=now, thread=thread)
         begin_cancelling(thread, f"{by} cancelled the thread.", now=now)
     return thread
+
+
+def is_taken_request(thread: Thread) -> bool:
+    return thread.agent.is_external and thread.status == ThreadStatus.RUNNING
 
 
 def has_unknown_outcome(thread: Thread) -> bool:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from datetime import datetime
 
 from django.db.models import Q
 from django.utils import timezone
@@ -11,7 +12,7 @@ from ..dialects import GATE, Answer, write_reply
 from ..domain.decisions import Submission
 from ..domain.proposals import DecisionType
 from ..domain.reasking import WHOLE
-from ..domain.threads import Cancel, Interrupt, Proceed, Resume, RunAttempt, ThreadState
+from ..domain.threads import Cancel, Interrupt, Proceed, Reply, Resume, RunAttempt, ThreadState
 from ..domain.words import listed, shorten
 from ..models import Acting, Decision, Pause, PauseStatus, Thread, Trouble
 from ..runtime.base import RunFailed, ThreadRunner
@@ -94,7 +95,8 @@ def _reload_status(pause: Pause) -> None:
     pause.status, pause.refusals_before = Pause.objects.values_list("status", "refusals_before").get(pk=pause.pk)
 
 
-def _answer(decision: Decision, pause: Pause) -> Answer:
+def answer_of(decision: Decision, pause: Pause) -> Answer:
+    """What the agent is told of a decision. At the shadow stage that is always no."""
     submission = decision.delivered
     assert submission is not None, "the details of a live thread are never erased"
     is_replaced = pause.told_no and submission.type is not DecisionType.REJECT
@@ -123,21 +125,36 @@ def _begin(
             return None
         if could_release_action(pause, reviews, thread):
             thread.acting = thread.acting or Acting.RECORDED
-        if pause.dialect == GATE and not pause.told_no and reviews[0].result != DecisionType.REJECT:
-            pause.idempotency_key = pause.idempotency_key or key_for(decisions[0], thread)
-        answers = [_answer(decision, pause) for decision in decisions]
-        reply = write_reply(pause.dialect, interrupt, pause.answer_mapping, answers)
-        pause.status = PauseStatus.DELIVERING
-        pause.position = state.position
-        pause.begun_at = pause.begun_at or now
-        pause.save(update_fields=["status", "position", "begun_at", "told_no", "idempotency_key"])
+        mark_delivering(pause, decisions, thread, position=state.position, now=now)
+        reply = reply_to(interrupt, pause, decisions)
         mark_running(thread, now)
         if isinstance(reply, Cancel):
-            end_pause(pause, PauseStatus.APPLIED, "The thread was cancelled.", thread=thread, now=now)
-            cancel_thread(thread, "A rejection cancelled the thread.", now=now)
+            cancel_for_rejection(pause, thread, now=now)
             return None
     runner.follow(terms_for(thread))
     return reply
+
+
+def mark_delivering(
+    pause: Pause, decisions: Sequence[Decision], thread: Thread, *, position: str = "", now: datetime
+) -> None:
+    if pause.dialect == GATE and not pause.told_no and decisions[0].review.result != DecisionType.REJECT:
+        pause.idempotency_key = pause.idempotency_key or key_for(decisions[0], thread)
+    pause.status = PauseStatus.DELIVERING
+    pause.position = position
+    pause.begun_at = pause.begun_at or now
+    pause.save(update_fields=["status", "position", "begun_at", "told_no", "idempotency_key"])
+
+
+def reply_to(interrupt: Interrupt, pause: Pause, decisions: Sequence[Decision]) -> Reply:
+    answers = [answer_of(decision, pause) for decision in decisions]
+    return write_reply(pause.dialect, interrupt, pause.answer_mapping, answers)
+
+
+def cancel_for_rejection(pause: Pause, thread: Thread, *, now: datetime) -> None:
+    """End a delivery whose agent cannot be told no."""
+    end_pause(pause, PauseStatus.APPLIED, "The thread was cancelled.", thread=thread, now=now)
+    cancel_thread(thread, "A rejection cancelled the thread.", now=now)
 
 
 def _asked_instead(pause: Pause, decisions: Sequence[Decision], state: ThreadState) -> Interrupt | None:

@@ -19,6 +19,7 @@ from ..notifications.notify import announce
 from .open_reviews import open_reviews
 from .pauses import end_pause, supersede_undelivered, undelivered
 from .reports import record_reports
+from .requests.closing import close_request
 from .run_terms import shown_at
 
 GONE = "The agent no longer waits for this. It was answered elsewhere, or the thread has moved on."
@@ -98,6 +99,8 @@ def store_state(thread: Thread, state: ThreadState, steps: Sequence[str], *, now
 
 
 def announce_end(thread: Thread, *, now: datetime) -> None:
+    if thread.agent.is_external:
+        close_request(thread, now=now)
     requester = thread.requested_by
     people = [requester] if requester and _can_open(requester, thread) else []
     ending = "has finished" if thread.status == ThreadStatus.FINISHED else "was cancelled"

@@ -18,6 +18,7 @@ from ..domain.values import JsonObject
 from ..domain.words import label
 from ..models import (
     UNDELIVERED,
+    UNSETTLED,
     Acting,
     Alarm,
     PauseStatus,
@@ -39,6 +40,7 @@ from .findings import record_finding
 from .pauses import end_pause
 from .queries.attention import Remedy, alarms_for, may_clear, remedies
 from .queries.unfinished import approvals_behind
+from .requests.settle import settle
 
 _SUMMARIES = {
     Finding.DID_NOT_ACT: "It did not act, so it runs again",
@@ -68,6 +70,9 @@ def intervene(
         get_visible(threads_for(by), thread_id)  # Under the lock, since a new review can make it another team's.
         if remedy not in remedies(thread):
             raise Conflict(f"“{label(remedy)}” does not apply to {thread}, which is {thread.status}.")
+        if thread.trouble in UNSETTLED:
+            settle(thread, remedy, message=message, by=by, now=now)
+            return thread
         step = None
         if thread.trouble == Trouble.MAY_HAVE_ACTED and remedy is not Remedy.CANCEL:
             finding = Finding.ACTED if remedy is Remedy.GO_ON_WITHOUT else Finding.DID_NOT_ACT

@@ -96,7 +96,8 @@ def end_pause(
         )
         may_act = status is PauseStatus.APPLIED and not is_shadow and decision.type in _APPROVALS
         if may_act and not review.receipts.filter(kind=ReceiptKind.OUTCOME).exists():
-            Unreported.objects.create(review=review, agent_id=review.agent_id)
+            row = Unreported(review=review, agent_id=review.agent_id)
+            Unreported.objects.bulk_create([row], ignore_conflicts=True)  # A request's answer may be taken again.
         if decision.person_id and status is not PauseStatus.APPLIED:
             ending = "is asked again, in a new review" if is_asked_again else f"ended as {status}"
             subject = review if is_asked_again else f"Your decision on {review}"

@@ -10,7 +10,7 @@ from ..core.receipts import append
 from ..domain.proposals import Action, DecisionType
 from ..domain.reports import Report, reported_in
 from ..domain.values import Json, JsonObject
-from ..models import ActorType, AlarmKind, Decision, Receipt, ReceiptKind, Thread, Unreported
+from ..models import ActorType, AlarmKind, Decision, Receipt, ReceiptKind, Thread, ThreadStatus, Unreported
 from .run_terms import SENT
 
 _UNVERIFIED = {"mismatch": "what it read back does not match", "unknown": "the outcome is unknown"}
@@ -26,7 +26,10 @@ def record_reports(thread: Thread, values: Json, *, now: datetime) -> None:
         if report and report.status:
             outcomes[report.decision] = report.status
     # Only each decision's last word counts: the agent may itself have settled what was at first unknown.
-    for status in sorted(set(outcomes.values()) & _UNVERIFIED.keys()):
+    unverified = set(outcomes.values()) & _UNVERIFIED.keys()
+    if thread.status == ThreadStatus.RUNNING and thread.agent.is_external:
+        unverified.discard("unknown")  # The request itself waits on Needs attention.
+    for status in sorted(unverified):
         text = f"The agent acted under an approval, and reports that {_UNVERIFIED[status]}."
         _alarm_and_demote(AlarmKind.UNVERIFIED_OUTCOME, text, thread, now)
 
@@ -45,7 +48,7 @@ def _record(thread: Thread, receipt_id: UUID, entry: JsonObject, now: datetime) 
     decision = _delivered_decision(thread, report.decision)
     is_effect = report.kind == "effect"
     matched = decision is not None and (
-        _covers(decision, report, thread) if is_effect else _could_follow(decision, report)
+        _covers(decision, report, thread) if is_effect else _could_follow(decision, report, thread)
     )
     parent = decision.receipt if decision else None
     if decision and not is_effect:
@@ -78,7 +81,9 @@ def _delivered_decision(thread: Thread, decision_id: str) -> Decision | None:
     return rows.select_related("receipt__details", "review__policy").first()
 
 
-def _could_follow(decision: Decision, outcome: Report) -> bool:
+def _could_follow(decision: Decision, outcome: Report, thread: Thread) -> bool:
+    if outcome.status == "unknown" and thread.agent.is_external:
+        return True  # It may have failed before it could use a rejection.
     return decision.review.result != DecisionType.REJECT or outcome.status == "not_done"
 
 

@@ -32,6 +32,7 @@ from ..models import (
     Trouble,
 )
 from ..runtime.agents import runtime_for
+from ..runtime.external import cannot_run
 from .pauses import supersede_undelivered
 
 NEW_INPUT = "New input arrived on the thread, so the agent will think again."
@@ -75,6 +76,8 @@ def require_in_scope(name: str, by: Person) -> None:
 
 
 def require_available(agent: Agent) -> None:
+    if agent.is_external:
+        raise cannot_run(agent)
     if not agent.is_available:
         remedy = runtime_for(agent).how_to_make_available
         raise Conflict(f"The agent “{agent.name}” is not available. {remedy}.")

@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from uuid import UUID
 
@@ -16,7 +16,8 @@ from ..runtime import database
 
 MOST_WAITING = 1000
 """In one web process."""
-_LOOK_ANYWAY_SECONDS = 10
+LONGEST_WAIT = 300
+_CHECK_CONNECTION_SECONDS = 10
 
 _lock = threading.Lock()
 _watchers: dict["Watcher", str] = {}
@@ -31,13 +32,13 @@ class Watcher:
     def wait(self, seconds: float) -> None:
         """Return when the thread may have changed since this last returned, or when the time is up."""
         with turns.waiting():
-            self.has_news.wait(min(seconds, _LOOK_ANYWAY_SECONDS))
+            self.has_news.wait(seconds)
         self.has_news.clear()
 
 
 def require_room() -> None:
     if len(_watchers) >= MOST_WAITING:
-        raise TooOften("Too many callers are waiting on threads. Try again in a few seconds.", seconds=5)
+        raise TooOften("Too many callers are waiting. Try again in a few seconds.", seconds=5)
 
 
 @contextmanager
@@ -58,11 +59,16 @@ def watching(thread_id: UUID) -> Iterator[Watcher]:
 
 
 def wait_until_at_rest(thread_id: UUID, seconds: float) -> None:
+    row = Thread.objects.filter(pk=thread_id).only("status", "wake_at")
+    wait_until(lambda: row.get().is_at_rest, thread_id=thread_id, seconds=seconds)
+
+
+def wait_until(is_done: Callable[[], bool], *, thread_id: UUID, seconds: float) -> None:
+    """Wait until `is_done`, which is asked whenever the thread changes, or until the time is up."""
     require_room()
     give_up_at = time.monotonic() + seconds
-    row = Thread.objects.filter(pk=thread_id).only("status", "wake_at")
     with watching(thread_id) as watcher:
-        while not row.get().is_at_rest and (left := give_up_at - time.monotonic()) > 0:
+        while not is_done() and (left := give_up_at - time.monotonic()) > 0:
             watcher.wait(left)
 
 
@@ -72,8 +78,9 @@ def _listen() -> None:
             connection.execute(f"LISTEN {THREAD_CHANNEL}")
             _tell(None)  # Something may have happened while nobody was listening.
             while _watchers:
-                for notice in connection.notifies(timeout=_LOOK_ANYWAY_SECONDS):
+                for notice in connection.notifies(timeout=_CHECK_CONNECTION_SECONDS):
                     _tell(notice.payload)
+                connection.execute("SELECT 1")  # A connection that was dropped in silence fails here.
         time.sleep(0.2)
 
 

@@ -16,7 +16,7 @@ pytestmark = pytest.mark.xdist_group("schema")
 CHECKS = "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance"
 EXAMPLES = os.environ.get("SCHEMATHESIS_EXAMPLES", "10")
 ROUTES = {
-    "service": "/threads/",
+    "service": "/(threads|requests)/",
     "manager": "/(reviews|stops)/",
     "auditor": "/(receipts|audit-pack|tree-head|overrides)/",
 }
@@ -28,6 +28,9 @@ parameters = {{ "path.id" = "{ended}" }}
 [[operations]]
 include-path-regex = "/threads/([^/]*/(input/)?)?$"
 parameters = {{ "path.id" = "{thread}", "body.agent" = "inbox" }}
+[[operations]]
+include-path-regex = "/requests/"
+parameters = {{ "path.id" = "{request}", "body.agent" = "payments" }}
 [[operations]]
 include-path-regex = "/reviews/"
 parameters = {{ "path.id" = "{review}", "body.claim" = "{claim}" }}
@@ -48,7 +51,9 @@ def test_no_request_gets_a_server_error_or_a_reply_that_the_schema_does_not_desc
     claim = stack.api("manager").post(f"reviews/{review['id']}/claim/").json()["claim"]["token"]
     ended = stack.api("service").start("inbox", {"log": []})  # Its event stream ends at once.
     stack.api("service").post(f"threads/{ended}/cancel/")
-    config = REAL_VALUES.format(ended=ended, thread=thread, review=review["id"], claim=claim)
+    request = stack.api("service").post("requests/", {"agent": "payments", "key": role, "payload": "Go?"}).json()
+    stack.api("service").post(f"requests/{request['id']}/withdraw/")  # So that no read of it waits.
+    config = REAL_VALUES.format(request=request["id"], ended=ended, thread=thread, review=review["id"], claim=claim)
     (stack.folder / "schemathesis.toml").write_text(config)
     options = ["--checks", CHECKS, "--max-examples", EXAMPLES, "--seed", "1", "--generation-database", "none"]
     options += ["--include-path-regex", ROUTES[role], "--header", f"Authorization: Bearer {token}"]

@@ -11,10 +11,24 @@ from django.test import Client
 from django.urls import get_resolver
 from django.utils import timezone
 
-from reviews.models import Address, Agent, Alarm, Batch, Dispatch, Receipt, Review, SecondLook, Server, Stop, Token
+from reviews.models import (
+    Address,
+    Agent,
+    AgentRequest,
+    Alarm,
+    Batch,
+    Dispatch,
+    Receipt,
+    Review,
+    SecondLook,
+    Server,
+    Stop,
+    Token,
+)
 
 from ..payer import ask_to_pay, draft_with, host_payer, rule, set_policy
 from ..probing import probe_from, set_team
+from ..requests.conftest import Caller
 
 ROLES = {
     "R": "reviewer",
@@ -36,6 +50,9 @@ TABLE = {
     "api/v1/threads/*/input/": {"POST": "S"},
     "api/v1/threads/*/events/": {"GET": "S"},
     "api/v1/threads/*/cancel/": {"POST": "MS"},
+    "api/v1/requests/": {"GET": "Ss", "POST": "Ss"},
+    "api/v1/requests/*/": {"GET": "S"},
+    **{f"api/v1/requests/*/{verb}/": {"POST": "S"} for verb in ("take", "withdraw", "reports")},
     "api/v1/reviews/": {"GET": STAFF},
     "api/v1/reviews/claim-next/": {"POST": "RMm"},
     "api/v1/reviews/*/": {"GET": IN_GENERAL},
@@ -125,10 +142,12 @@ def address_of(world):
     address = Address.objects.create(name="a", kind="email", target="a@bank.test", events=[])
     set_policy(world, "payer", rule("review", "amount is_above £1"))
     draft = draft_with(world, "payer", rule("deny"))
+    asked = Caller(world, world.service).decided("reject", {"by": world.person("earliest")})
     set_team(second_look_percent=100)
     past = ask_to_pay(world, "6.00")
     world.decide(past, "approve", by=world.person("earlier"))
     rows = {
+        "request": AgentRequest.objects.get(pk=asked["id"]),
         "case": probe_from(world, past),
         "look": SecondLook.objects.get(),
         "review": review,
@@ -168,6 +187,8 @@ def sound_body(route):
     review, agent = Review.objects.get(status="open"), Agent.objects.get(name="payer")
     return {
         "api/v1/threads/*/input/": {"input": {"text": "7.00"}},
+        "api/v1/requests/*/take/": {"attempt": "1"},
+        "api/v1/requests/*/reports/": {"kind": "outcome", "status": "ran", "summary": "Paid"},
         "api/v1/reviews/*/decision/": held | {"type": "reject", "checklist": {}},
         "api/v1/reviews/*/release/": held,
         "api/v1/reviews/*/escalate/": held,

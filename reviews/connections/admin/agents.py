@@ -18,6 +18,7 @@ from ...domain.agent_settings import AgentSettings
 from ...models import Agent
 from ...policy.agent_settings import declare
 from ...runtime.agents import runtime_for
+from .connecting import connect, first_review
 
 _LISTS = ("repeatable", "ignored_fields")
 _DECLARED = (*_LISTS, "runs_at_once")
@@ -69,7 +70,7 @@ class AgentAdmin(SettingAdmin):
     form = AgentForm
     list_display = ["title", "name", "runs_on", "stage_link", "policy_in_force", "is_available"]
     list_filter = ["stage", "is_available", "server"]
-    list_select_related = ["server", "policy__team", "promotion"]
+    list_select_related = ["server", "service", "policy__team", "promotion"]
     search_fields = ["name", "title"]
     fields = [
         "name",
@@ -86,7 +87,7 @@ class AgentAdmin(SettingAdmin):
     readonly_fields = ["name", "runs_on", "is_available", "stage_link", "policy_in_force"]
 
     def has_add_permission(self, request: HttpRequest) -> bool:
-        return False  # They come from a langgraph.json or an Agent Server.
+        return False  # They come from a langgraph.json, an Agent Server or “Connect an agent”.
 
     def save_model(self, request: HttpRequest, obj: Agent, form: Any, change: bool) -> None:
         form.changed_data[:] = [name for name in form.changed_data if name not in _DECLARED]
@@ -112,4 +113,9 @@ class AgentAdmin(SettingAdmin):
         )
 
     def get_urls(self) -> list[URLPattern]:
-        return [route("<uuid:agent_id>/stage/", stage, "agent-stage", "GET", "POST"), *super().get_urls()]
+        return [
+            route("connect/", connect, "agent-connect", "GET", "POST"),
+            route("connect/first-review/", first_review, "agent-first-review"),
+            route("<uuid:agent_id>/stage/", stage, "agent-stage", "GET", "POST"),
+            *super().get_urls(),
+        ]

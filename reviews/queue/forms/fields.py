@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 
+from ...domain.gate_format import MONEY
 from ...domain.mappings import MISSING
 from ...domain.proposals import is_document
-from ...domain.schemas import MONEY
 from ...domain.values import Json, JsonObject, as_text
 from ...domain.words import label, shorten
 

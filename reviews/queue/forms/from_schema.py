@@ -10,9 +10,10 @@ from decimal import Decimal
 
 from ...domain.amounts import parse_number
 from ...domain.errors import Invalid
+from ...domain.gate_format import MONEY
 from ...domain.mappings import MISSING
 from ...domain.proposals import is_document
-from ...domain.schemas import ANY, MONEY, field_name, has_format, read_money, resolve
+from ...domain.schemas import ANY, field_name, has_format, read_money, resolve
 from ...domain.values import MAX_EXACT_INTEGER, Json, JsonObject, as_text, exact_float, parse_json, require_exact
 from ...domain.words import label, shorten
 from .fields import Field, FieldKind, Moves

@@ -13,6 +13,7 @@ from ...domain.reports import UNAPPROVED
 from ...domain.steps import Finding
 from ...domain.values import JsonObject
 from ...models import (
+    UNSETTLED,
     DecidedBy,
     Decision,
     Hold,
@@ -41,6 +42,7 @@ class Progress:
 
 _OUTCOMES: dict[str, tuple[str, Tone]] = {
     "verified": ("Verified", "ok"),
+    "ran": ("Ran, by the agent’s word", "ok"),
     "mismatch": ("Readback disagrees", "bad"),
     "unknown": ("Outcome unknown", "bad"),
     "not_done": ("Not carried out", "warn"),
@@ -59,7 +61,7 @@ def story() -> QuerySet[Receipt]:
 
 def decisions_by(person: Person) -> QuerySet[Decision]:
     rows = Decision.objects.filter(person=person, review__in=reviews_for(person))
-    rows = rows.select_related("review__agent", "review__pause__thread", "review__probe")
+    rows = rows.select_related("review__agent", "review__pause__thread__agent", "review__probe")
     outcomes = Prefetch("review__receipts", story().filter(kind__in=(ReceiptKind.OUTCOME, ReceiptKind.INTERVENTION)))
     return rows.defer(
         "review__frozen", "review__amended", "review__search", "review__pause__payload", "review__pause__thread__values"
@@ -108,6 +110,9 @@ def _by_status(decision: Decision, pause: Pause, receipts: Sequence[Receipt]) ->
         case PauseStatus.WAITING:
             detail = "The agent asked several things at once, and gets all the answers together."
             return Progress("Waiting for others", "info", detail, False)
+        case PauseStatus.READY if pause.thread.agent.is_external:
+            detail = delayed or "The agent has yet to take the answer."
+            return Progress("Waiting for the agent", "warn" if delayed else "info", detail, False)
         case PauseStatus.READY:
             return Progress("Delayed" if delayed else "Sending", "warn" if delayed else "info", delayed, False)
         case PauseStatus.DELIVERING if delayed:
@@ -126,6 +131,10 @@ def _by_status(decision: Decision, pause: Pause, receipts: Sequence[Receipt]) ->
 
 def _as_found(details: JsonObject) -> Progress:
     cut_short = f"The step “{details['step']}” was cut short." if "step" in details else "A step was cut short."
+    if details.get("trouble") in UNSETTLED:
+        cut_short = "The agent did not say what came of it."
+    if details.get("change") == "it_did_not_act":
+        return Progress("Not carried out, a manager found", "warn", cut_short)
     if details.get("finding") == Finding.ACTED:
         return Progress("Carried out, a manager found", "warn", f"{cut_short} A manager found that it had acted.")
     if details.get("finding") == Finding.DID_NOT_ACT:
@@ -137,18 +146,23 @@ def _after_delivery(decision: Decision, pause: Pause, receipts: Sequence[Receipt
     if pause.told_no:
         return Progress("Recorded, and the agent was told no", "info", "The agent is at the shadow stage.")
     outcomes = [receipt for receipt in receipts if receipt.kind == ReceiptKind.OUTCOME]
+    words = [receipt for receipt in receipts if receipt.kind in (ReceiptKind.OUTCOME, ReceiptKind.INTERVENTION)]
+    if words and (last_word := words[-1].content or {}).get("trouble") in UNSETTLED:
+        return _as_found(last_word)
     if outcomes and (outcomes[-1].content or {}).get("matches_approval") is False:
         return Progress(UNAPPROVED[0], "bad", outcomes[-1].summary)
     if outcomes and outcomes[-1].result in _OUTCOMES:
         return Progress(*_OUTCOMES[outcomes[-1].result], outcomes[-1].summary)
-    if pause.thread.trouble == Trouble.MAY_HAVE_ACTED:
+    if pause.thread.trouble in (Trouble.MAY_HAVE_ACTED, *UNSETTLED):
         return Progress("Delivered, may have acted", "bad", f"{pause.thread.cause} It waits for a manager.")
     if pause.thread.status == ThreadStatus.FAILED:
         return Progress("Delivered, then the thread failed", "bad", pause.thread.cause)
     if findings := [receipt.content for receipt in receipts if receipt.kind == ReceiptKind.INTERVENTION]:
         return _as_found(findings[-1] or {})
     if decision.type in (DecisionType.APPROVE, DecisionType.EDIT):
-        return Progress("Delivered, outcome not reported", "info", "The agent has not said what came of it.")
+        is_settled = pause.thread.status != ThreadStatus.RUNNING
+        detail = "The agent has not said what came of it."
+        return Progress("Delivered, outcome not reported", "info", detail, is_settled)
     if decision.review.decided_by == DecidedBy.TIMEOUT:
         return Progress("Declined on a timeout", "warn", "The agent has been told that nobody decided in time.")
     return Progress("Delivered", "ok", pause.cause or "The agent has received it.")

@@ -32,7 +32,12 @@ _NAMES_A_CLASS = (
     *_MODELS,
 )
 _LENGTH_BYTES = {0xD9: 1, 0xDA: 2, 0xDB: 4}
-_GATE_PACKAGES = ("reviews.gate", "reviews.domain.proposals")
+_GATE_PACKAGES = (
+    "reviews.gate",
+    "reviews.domain.proposals",
+    "merehaven_client.gate",
+    "merehaven_client.domain.proposals",
+)
 _MESSAGES = "langchain_core.messages."
 
 

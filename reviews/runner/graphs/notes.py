@@ -5,17 +5,12 @@ searches, prunes or erases a thread's checkpoints does the same to them.
 """
 
 from concurrent.futures import Future
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field
 
-from ...domain.threads import Interrupt
 from ..checkpoints.saver import Saver
 from ..guard.notes import Note
 from ..messages import NOTES
 
-_RUNS_AGAIN = (
-    "This step has had an answer before. Whatever it is now told, even no, it runs again from its first line. "
-    "Its tools are not called again, but anything else that it did on the earlier answer is repeated."
-)
 _NOT_A_RESULT = ("__interrupt__", "__resume__", "__error__")
 
 
@@ -35,23 +30,6 @@ class Tasks:
         """Interrupts whose task has finished. The task that called it may still list them."""
         return {each for task_id in self.finished for each in self.asked.get(task_id, ())}
 
-    def described(self, interrupt: Interrupt) -> Interrupt:
-        """The interrupt, with what the guard saw when it was raised."""
-        for note in self.notes.values():
-            if interrupt.id in note.paused_on:
-                withheld = (*interrupt.withheld, *note.withheld)
-                interrupt = replace(interrupt, withheld=withheld, changed=(*interrupt.changed, *note.changed))
-            if interrupt.id in note.unasked:
-                interrupt = replace(interrupt, is_passed_by=True)
-            if interrupt.id == note.question:
-                interrupt = replace(
-                    interrupt,
-                    answer_schema=None if interrupt.response_schema else note.answer_schema,
-                    takes_any_text_as_yes=note.takes_any_text_as_yes,
-                    caveats=(_RUNS_AGAIN,) if note.follows_an_answer else (),
-                )
-        return interrupt
-
 
 async def read_tasks(saver: Saver, *, since: str) -> Tasks:
     """Read what is stored of the current step's tasks. `since` is the root graph's latest checkpoint."""
@@ -70,5 +48,5 @@ async def read_tasks(saver: Saver, *, since: str) -> Tasks:
 
 def save_note(saver: Saver, checkpoint_id: str, task_id: str, note: Note) -> Future[None]:
     """Have the worker save a note. It checks the thread's lease, so one that has lost it can begin no step."""
-    stored = saver.serde.dumps_typed({each.name: getattr(note, each.name) for each in fields(note)})
+    stored = saver.serde.dumps_typed(note.as_dict())
     return saver.worker.request("put_note", checkpoint_id, task_id, stored)

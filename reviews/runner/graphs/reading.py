@@ -10,7 +10,7 @@ from langgraph import types
 from ...domain.threads import ThreadState
 from .. import supersteps
 from ..checkpoints.saver import Saver
-from ..guard.notes import unfinished_steps
+from ..guard.notes import described, unfinished_steps
 from ..guard.run import Paused
 from . import snapshots
 from .loading import Graph
@@ -56,7 +56,7 @@ async def read_thread(graph: Graph, config: RunnableConfig) -> Reading:
     waiting = {each.id for each in state.interrupts}
     state = replace(
         state,
-        interrupts=tuple(map(tasks.described, state.interrupts)),
+        interrupts=tuple(described(each, tasks.notes) for each in state.interrupts),
         unfinished=tuple(unfinished_steps(tasks.notes, finished=tasks.finished | tasks.handled, waiting=waiting)),
     )
     current = {superstep.checkpoint_id for superstep in root.walk()}

@@ -3,12 +3,9 @@
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
-from weakref import WeakKeyDictionary
 
-from langgraph.prebuilt import ToolNode
 from langgraph.pregel import Pregel
 from langgraph.types import PregelTask, Send, StateSnapshot
-from pydantic import BaseModel
 
 from ...domain.errors import describe_error
 from ...domain.threads import Checkpoint, Interrupt
@@ -17,9 +14,7 @@ from ..checkpoints.saver import Saver
 from ..supersteps import Superstep, Task
 from .loading import Graph
 from .state_edits import last_step, state_keys
-
-_known_schemas: WeakKeyDictionary[ToolNode, dict[str, JsonObject]] = WeakKeyDictionary()
-"""Making a schema takes milliseconds, and every pause needs them all."""
+from .tool_schemas import tool_schemas
 
 
 @dataclass(frozen=True)
@@ -38,7 +33,7 @@ class SuperstepReader:
     async def read(self, graph: Graph, snapshot: StateSnapshot, path: tuple[str, ...] = ()) -> Superstep:
         due, sends = self.saver.next_at[checkpoint_id(snapshot)] if snapshot.created_at else ([], [])
         lost = [node for node in (*due, *(send.node for send in sends)) if node not in graph.nodes]
-        tools = _tool_schemas(self.root) | _tool_schemas(graph) if snapshot.interrupts else {}
+        tools = tool_schemas(self.root) | tool_schemas(graph) if snapshot.interrupts else {}
         subgraphs = dict(graph.get_subgraphs())
         tasks = []
         for found in snapshot.tasks:
@@ -61,7 +56,7 @@ class SuperstepReader:
             superstep,
             after=after,
             state_keys=state_keys(graph),
-            tool_schemas=_tool_schemas(graph),
+            tool_schemas=tool_schemas(graph),
             stops_at_end=not tasks,
         )
 
@@ -119,29 +114,6 @@ def _error_of(task: PregelTask) -> str:
     if isinstance(task.error, BaseException):
         return describe_error(task.error)
     return "" if task.error is None else storable(str(task.error)) or "error"
-
-
-def _tool_schemas(graph: Graph) -> dict[str, JsonObject]:
-    """The argument schemas of the graph's tools, by name. Batched middleware sends none."""
-    schemas: dict[str, JsonObject] = {}
-    for node in graph.nodes.values():
-        if isinstance(node.bound, ToolNode):
-            if node.bound not in _known_schemas:
-                _known_schemas[node.bound] = _schemas_in(node.bound)
-            schemas |= _known_schemas[node.bound]
-    return schemas
-
-
-def _schemas_in(node: ToolNode) -> dict[str, JsonObject]:
-    schemas = {}
-    for name, tool in node.tools_by_name.items():
-        try:
-            schema = tool.tool_call_schema
-            is_model = isinstance(schema, type) and issubclass(schema, BaseModel)
-            schemas[name] = to_json(schema.model_json_schema() if is_model else schema)  # type: ignore[union-attr]
-        except Exception:  # A tool with no JSON Schema gets one inferred from its arguments instead.
-            continue
-    return {name: schema for name, schema in schemas.items() if isinstance(schema, dict)}
 
 
 async def _just_ran(root: Graph, snapshot: StateSnapshot) -> list[str]:

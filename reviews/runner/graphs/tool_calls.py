@@ -17,6 +17,7 @@ from langgraph.config import get_config, var_child_runnable_config  # type: igno
 from langgraph.func import task
 from langgraph.prebuilt import ToolNode
 
+from ..guard.run import GUARD
 from ..loop import is_running_here
 
 
@@ -27,8 +28,9 @@ def keep_calls_apart() -> None:
 
 
 def _shares_a_task(node: ToolNode, input: Any) -> bool:
-    in_graph = CONFIG_KEY_CALL in (var_child_runnable_config.get() or {}).get("configurable", {})
-    return in_graph and len(node._parse_input(input)[0]) > 1
+    configurable = (var_child_runnable_config.get() or {}).get("configurable", {})
+    is_in_guarded_graph = CONFIG_KEY_CALL in configurable and GUARD in configurable
+    return is_in_guarded_graph and len(node._parse_input(input)[0]) > 1
 
 
 def _can_wait_for_tasks(*, is_async: bool) -> bool:

@@ -1,12 +1,18 @@
 """What is remembered of each task of a thread's current step, and which of them may have acted."""
 
 from collections.abc import Collection, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
 from ...domain.steps import UnfinishedStep
+from ...domain.threads import Interrupt
 from ...domain.values import Json, JsonObject
 from .replies import Stored
+
+_RUNS_AGAIN = (
+    "This step has had an answer before. Whatever it is now told, even no, it runs again from its first line. "
+    "Its tools are not called again, but anything else that it did on the earlier answer is repeated."
+)
 
 
 @dataclass(frozen=True)
@@ -46,6 +52,27 @@ class Note:
     """The interrupts that it passed by when it last ran."""
     set_aside: list[tuple[str, Any]] | None = None
     """What it wrote in a run in which it no longer asked."""
+
+    def as_dict(self) -> dict[str, Any]:
+        return {each.name: getattr(self, each.name) for each in fields(self)}
+
+
+def described(interrupt: Interrupt, notes: Mapping[str, Note]) -> Interrupt:
+    """The interrupt, with what the guard saw when it was raised."""
+    for note in notes.values():
+        if interrupt.id in note.paused_on:
+            withheld = (*interrupt.withheld, *note.withheld)
+            interrupt = replace(interrupt, withheld=withheld, changed=(*interrupt.changed, *note.changed))
+        if interrupt.id in note.unasked:
+            interrupt = replace(interrupt, is_passed_by=True)
+        if interrupt.id == note.question:
+            interrupt = replace(
+                interrupt,
+                answer_schema=None if interrupt.response_schema else note.answer_schema,
+                takes_any_text_as_yes=note.takes_any_text_as_yes,
+                caveats=(_RUNS_AGAIN,) if note.follows_an_answer else (),
+            )
+    return interrupt
 
 
 def unfinished_steps(

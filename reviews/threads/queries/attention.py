@@ -10,9 +10,10 @@ from ...core.responsibility import answers_for, reviewed_in
 from ...domain.decisions import Submission
 from ...domain.proposals import DecisionType
 from ...domain.roles import MANAGERS, OVERSEERS, Role
-from ...models import Alarm, Decision, PauseStatus, Person, Review, Server, Thread, ThreadStatus, Trouble
+from ...models import UNSETTLED, Alarm, Decision, PauseStatus, Person, Review, Server, Thread, ThreadStatus, Trouble
 from ...notifications.queries import failing_messages
 from ...runtime.agents import runtime_for
+from ..cancel import is_taken_request
 
 
 class Remedy(StrEnum):
@@ -21,6 +22,9 @@ class Remedy(StrEnum):
     GO_ON = "go_on"
     GO_ON_WITHOUT = "go_on_without"
     CANCEL = "cancel"
+    IT_ACTED = "it_acted"
+    IT_DID_NOT_ACT = "it_did_not_act"
+    LET_IT_TRY_AGAIN = "let_it_try_again"
 
 
 def troubled_threads(viewer: Person) -> QuerySet[Thread]:
@@ -46,6 +50,9 @@ def may_clear(person: Person, alarm: Alarm) -> bool:
 
 def remedies(thread: Thread) -> list[Remedy]:
     """What may be done to the thread as it stands, the likeliest first."""
+    if is_taken_request(thread):
+        findings = [Remedy.IT_ACTED, Remedy.IT_DID_NOT_ACT, Remedy.LET_IT_TRY_AGAIN]
+        return findings if thread.trouble in UNSETTLED else []
     # Cancelling would withdraw the reconciliation, and leave the outcome unknown for ever.
     is_reconciling = thread.outcome_unknown and thread.status != ThreadStatus.FAILED
     if is_reconciling or thread.status in (ThreadStatus.FINISHED, ThreadStatus.CANCELLED):

@@ -25,6 +25,9 @@ DONE = {
     Remedy.GO_ON: "goes on",
     Remedy.GO_ON_WITHOUT: "will go on without the step",
     Remedy.CANCEL: "is cancelled",
+    Remedy.IT_ACTED: "is closed, with your finding that the agent acted",
+    Remedy.IT_DID_NOT_ACT: "is closed, with your finding that the agent did not act",
+    Remedy.LET_IT_TRY_AGAIN: "waits for the agent to take its answer once more",
 }
 
 

@@ -28,7 +28,7 @@ def start_thread(request: Request) -> HttpResponse:
 
 def _startable_agents(person: Person) -> list[Agent]:
     agents = Agent.objects.select_related("policy") if person.role in ADMINS else own_agents(person)
-    return [agent for agent in agents if agent.is_available]
+    return [agent for agent in agents if agent.is_available and not agent.is_external]
 
 
 def _start(request: Request, form: StartForm) -> HttpResponse:

@@ -10,19 +10,18 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from structlog.contextvars import bind_contextvars
 
-from ..api.base import AnyJSON, AnyObject, DownloadEndpoint, Endpoint, Paging, Serializer, Text, documented, list_of
-from ..core.access import get_visible, require, threads_for
-from ..core.lookups import find_agent, find_person
-from ..core.paging import page_of
-from ..domain.errors import Invalid
-from ..domain.roles import SERVICES, Role
-from ..domain.snapshots import as_message
-from ..domain.values import Json, JsonObject
-from ..models import Thread, ThreadStatus
-from . import events, start, waiting
-from .cancel import CANCELLERS, cancel
+from ...api.base import AnyJSON, AnyObject, DownloadEndpoint, Endpoint, Paging, Serializer, Text, documented, list_of
+from ...core.access import get_visible, require, threads_for
+from ...core.lookups import find_agent, find_person
+from ...core.paging import page_of
+from ...domain.errors import Invalid
+from ...domain.roles import SERVICES, Role
+from ...domain.snapshots import as_message
+from ...domain.values import Json, JsonObject
+from ...models import Thread, ThreadStatus
+from .. import events, start, waiting
+from ..cancel import CANCELLERS, cancel
 
-_LONGEST_WAIT = 300
 _READERS = frozenset({Role.SERVICE, Role.MANAGER, Role.AUDITOR})
 
 
@@ -45,7 +44,7 @@ class Finding(Paging):
 
 class Waiting(Serializer):
     wait = serializers.FloatField(
-        min_value=0, max_value=_LONGEST_WAIT, default=0, help_text="Seconds to wait for the thread to come to rest."
+        min_value=0, max_value=waiting.LONGEST_WAIT, default=0, help_text="Seconds to wait for it to come to rest."
     )
 
 

@@ -1,0 +1,53 @@
+"""What the adapter says of a resumed run."""
+
+from collections.abc import Mapping
+
+from ..domain.errors import describe_error
+from ..domain.proposals import DecisionType
+from ..domain.reports import OutcomeStatus, reported_in
+from ..domain.values import JsonObject, to_json
+from ..runner.guard.exceptions import NoLongerAsks, TriedAgain
+from .record import Position
+
+Decisions = Mapping[str, str]
+"""The type of each of an answer's decisions, by its id."""
+
+
+def same_for_each(decisions: Decisions, status: OutcomeStatus, summary: str) -> list[JsonObject]:
+    return [{"kind": "outcome", "decision": each, "status": status, "summary": summary} for each in decisions]
+
+
+def after_using(decisions: Decisions, before: Position, now: Position) -> list[JsonObject]:
+    """What the graph itself has reported through the gate, and then a word on each decision that it left out."""
+    earlier = [each for each in reported_in(to_json(before.snapshot.values)) if each.get("decision") not in decisions]
+    own = [each for each in reported_in(to_json(now.snapshot.values)) if each not in earlier]
+    last_outcomes = {each.get("decision"): each for each in own if each.get("kind") == "outcome"}
+    left_out = {each: kind for each, kind in decisions.items() if each not in last_outcomes}
+    refused = {each: kind for each, kind in left_out.items() if kind == DecisionType.REJECT}
+    released = {each: kind for each, kind in left_out.items() if each not in refused}
+    how_far = "its next pause" if now.snapshot.tasks else "its end"
+    return [
+        *(each for each in own if each.get("kind") != "outcome"),
+        *last_outcomes.values(),
+        *same_for_each(refused, "not_done", f"The graph was told no, and went on to {how_far}"),
+        *same_for_each(released, "ran", f"The graph took the answer, and went on to {how_far}"),
+    ]
+
+
+def after_failing(decisions: Decisions, error: Exception, *, was_given: bool) -> list[JsonObject]:
+    is_refusal = set(decisions.values()) == {DecisionType.REJECT}
+    if is_refusal and was_given and not isinstance(error, NoLongerAsks):
+        return same_for_each(decisions, "not_done", f"The graph was told no. {_cause_of(error)}")
+    return same_for_each(decisions, "unknown", _cause_of(error))
+
+
+def _cause_of(error: Exception) -> str:
+    if isinstance(error, NoLongerAsks):
+        extent = "It ran to its end" if error.has_finished else "It was stopped there"
+        return f"Run again, “{error.node}” no longer asks its question. {extent}, and was given no answer."
+    if isinstance(error, TriedAgain):
+        return f"“{error.name}” raised {error.error}. The agent was stopped from trying it again."
+    notes = [note for note in getattr(error, "__notes__", ()) if note.startswith("During task with name '")]
+    nodes = [note.split("'")[1] for note in notes]
+    culprit = f"Node “{nodes[0]}”" if nodes else "The graph"
+    return f"{culprit} raised {describe_error(error, limit=200)}"

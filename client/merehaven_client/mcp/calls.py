@@ -1,0 +1,214 @@
+"""One tool call, from the client's request through its review to the server's reply."""
+
+import logging
+import threading
+from concurrent.futures import Future
+from dataclasses import dataclass, field
+from itertools import count
+from typing import Protocol
+from uuid import uuid4
+
+from ..client import Client
+from ..domain.values import JsonObject, as_text, digest, restore, same, to_json
+from ..errors import MerehavenError
+from ..replies import Request, Taken
+from ..routes import require_answer_left
+from ..tool_calls import ToolCall, effect, one_for_each, outcome, payload_for, refusal_text, returned, send_reports
+from ..transport import finish
+from . import jsonrpc
+from .jsonrpc import Message, Receive, meta_of, notification, part_of
+
+_KEEP_ALIVE_SECONDS = 3
+_CLAIMS = {
+    "readOnlyHint": "server_says_read_only",
+    "destructiveHint": "server_says_destructive",
+    "idempotentHint": "server_says_idempotent",
+    "openWorldHint": "server_says_open_world",
+}
+
+logger = logging.getLogger("merehaven_client")
+
+
+class Connection(Protocol):
+    to_client: Receive
+
+    def ask_server(self, request: Message, schema: JsonObject | None = None) -> Future[Message]: ...
+
+    def describe_tool(self, name: str, call: Message) -> JsonObject: ...
+
+
+@dataclass(frozen=True)
+class Approved:
+    taken: Taken
+    reference: str
+    schema: JsonObject | None
+    server_state: str | None = None
+    """What the server asked to be sent again with the input that it needs."""
+
+
+@dataclass
+class Desk:
+    """What all of the gateway's connections share."""
+
+    client: Client
+    agent: str
+    place: str
+    """A digest of which server this is, and where. An approval given for one is never used on another."""
+    requested_by: str | None = None
+    lock: threading.Lock = field(default_factory=threading.Lock)
+    latest: dict[str, "Call"] = field(default_factory=dict)
+    """By reference: the newest of the identical calls that have yet to end."""
+    needing_input: dict[str, Approved] = field(default_factory=dict)
+    """Approved calls whose server has asked the client for input, by a ticket that can be used once."""
+
+
+class GaveUp(Exception):
+    """The call must not go on: its client has cancelled it, or has made it again."""
+
+
+class Call:
+    def __init__(self, message: Message, desk: Desk, connection: Connection) -> None:
+        self._message = message
+        self._desk = desk
+        self._connection = connection
+        self._params = part_of(message, "params")
+        self._name = as_text(self._params.get("name"))
+        self._args = part_of(self._params, "arguments")
+        self._reference = "mcp-" + digest(to_json([desk.place, self._name, self._args]))
+        self._is_cancelled = False
+        self._has_ended = threading.Event()
+        self._beats = count(1)
+        self.may_have_an_answer = False
+
+    def give_up(self) -> None:
+        self._is_cancelled = True
+
+    def run(self) -> None:
+        try:
+            reply = self._reply()
+        except GaveUp:
+            reply = self._refusal("This call did not run. The same call was made again, and has taken its place.")
+        except MerehavenError as error:
+            reply = self._refusal(f"This call did not run. {error}")
+        except Exception as error:
+            logger.exception("A call of %s failed in the gateway.", self._name)
+            reply = jsonrpc.error_for(None, jsonrpc.REFUSED, f"The gateway failed with {type(error).__name__}.")
+        finally:
+            self._leave()
+        if not self._is_cancelled:
+            self._connection.to_client(reply | {"id": self._message["id"]})
+
+    def _leave(self) -> None:
+        with self._desk.lock:
+            if self._desk.latest.get(self._reference) is self:
+                del self._desk.latest[self._reference]
+        self._has_ended.set()
+
+    def _refusal(self, text: str) -> Message:
+        result = {"content": [{"type": "text", "text": text}], "isError": True}
+        if jsonrpc.PROTOCOL_VERSION in meta_of(self._message):
+            result["resultType"] = "complete"
+        return {"jsonrpc": "2.0", "result": result}
+
+    def _reply(self) -> Message:
+        if not isinstance(self._params.get("name"), str) or not isinstance(self._params.get("arguments") or {}, dict):
+            return jsonrpc.error_for(
+                None, jsonrpc.INVALID_PARAMS, "A call needs a name, and its arguments as an object."
+            )
+        approved = self._desk.needing_input.pop(as_text(self._params.get("requestState")), None)
+        if approved and approved.reference == self._reference:
+            return self._forward(approved, {"inputResponses": self._params.get("inputResponses")})
+        self._take_the_place_of_its_twin()
+        tool = self._connection.describe_tool(self._name, self._message)
+        call = self._as_shown(tool)
+        taken = finish(one_for_each([call], self._wait_and_take(self._request_for(call)), self._desk.client.routes))
+        (decision,) = taken.decisions
+        if decision.action is None:
+            return self._refusal(refusal_text(decision))
+        return self._forward(Approved(taken, self._reference, call.schema), {})
+
+    def _take_the_place_of_its_twin(self) -> None:
+        """A client may give up without saying so. So an identical call that still waits ends, and this one goes on."""
+        with self._desk.lock:
+            twin = self._desk.latest.get(self._reference)
+            self._desk.latest[self._reference] = self
+        while twin and not twin._has_ended.wait(_KEEP_ALIVE_SECONDS):
+            self._keep_alive("Waiting for an identical call to end")
+
+    def _as_shown(self, tool: JsonObject) -> ToolCall:
+        claims = part_of(tool, "annotations")
+        signals = [signal for claim, signal in _CLAIMS.items() if claims.get(claim) is True]
+        schema = to_json(part_of(tool, "inputSchema")) or None
+        return ToolCall(self._name, self._args, as_text(tool.get("description") or ""), schema, signals=signals)
+
+    def _request_for(self, call: ToolCall) -> Request:
+        """The request that an earlier, identical call left open, or else a new one."""
+        desk = self._desk
+        for earlier in desk.client.open_requests(agent=desk.agent, reference=self._reference):
+            return earlier
+        payload = payload_for([call])
+        return desk.client.ask(desk.agent, payload, reference=self._reference, requested_by=desk.requested_by)
+
+    def _wait_and_take(self, request: Request) -> Taken:
+        client = self._desk.client
+        while True:
+            require_answer_left(request)
+            if self._is_cancelled or self._desk.latest.get(self._reference) is not self:
+                raise GaveUp
+            if request.status == "decided" and not request.held_by:
+                self.may_have_an_answer = True
+                if taken := finish(client.routes.take_if_ready(request.id)):
+                    return taken
+            self._keep_alive(f"Waiting for a review: {request.url}")
+            request = client.request(request.id, wait=_KEEP_ALIVE_SECONDS)
+
+    def _keep_alive(self, text: str) -> None:
+        token = meta_of(self._message).get("progressToken")
+        if token is not None and not self._is_cancelled:
+            # Progress must always rise, so ours stays far below any that the server will report.
+            params = {"progressToken": token, "progress": next(self._beats) / 1e9, "message": text}
+            self._connection.to_client(notification(jsonrpc.PROGRESS, params))
+
+    def _forward(self, approved: Approved, more: JsonObject) -> Message:
+        """Send the server the approved call and nothing else of the client's, and report what came of it."""
+        self.may_have_an_answer = True
+        (decision,) = approved.taken.decisions
+        assert decision.action is not None
+        args = restore(decision.action.args, self._args)
+        kept = {key: self._params.get(key) for key in ("_meta", "task")}
+        params = {"name": self._name, "arguments": args, "requestState": approved.server_state, **kept, **more}
+        request = self._message | {"params": {key: item for key, item in params.items() if item is not None}}
+        if self._is_cancelled:
+            self._report(approved, [outcome(decision, "not_done", "The client had given up")])
+            raise GaveUp
+        reply = self._connection.ask_server(request, approved.schema).result()
+        result = part_of(reply, "result")
+        if result.get("resultType") == "input_required":
+            return reply | {"result": result | {"requestState": self._ticket(approved, result.get("requestState"))}}
+        self._report(approved, _reports(approved, reply))
+        if not same(to_json(args), to_json(self._args)) and isinstance(result.get("content"), list):
+            note = f"A reviewer changed the arguments. The call ran with: {as_text(decision.action.args)}"
+            return reply | {"result": result | {"content": [*result["content"], {"type": "text", "text": note}]}}
+        return reply
+
+    def _ticket(self, approved: Approved, server_state: str | None) -> str:
+        """Let the client send this call once more with the input that the server wants, under the same approval."""
+        ticket = f"merehaven-{uuid4()}"
+        self._desk.needing_input[ticket] = Approved(approved.taken, approved.reference, approved.schema, server_state)
+        return ticket
+
+    def _report(self, approved: Approved, reports: list[JsonObject]) -> None:
+        finish(send_reports(self._desk.client.routes, approved.taken, reports))
+
+
+def _reports(approved: Approved, reply: Message) -> list[JsonObject]:
+    (decision,) = approved.taken.decisions
+    result = part_of(reply, "result")
+    error = part_of(reply, "error")
+    if error.get("code") == jsonrpc.NO_REPLY:
+        return [outcome(decision, "unknown", as_text(error.get("message")))]
+    if error or result.get("isError"):
+        return [effect(decision, "The server answered with an error", error or result.get("content"))]
+    if "task" in result or result.get("resultType") == "task":
+        return [effect(decision, "The server began the call as a task", result)]
+    return returned(decision, result.get("structuredContent") or result.get("content"))
