@@ -6,13 +6,14 @@ import time
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from . import delivery, growth, idle, log, pages, runs
+from . import callers, delivery, growth, idle, log, pages, runs
 from .results import Result, table
 
 _PARTS: dict[str, Callable[[argparse.Namespace], Iterable[Result]]] = {
     "delivery": lambda options: delivery.measure(samples=options.samples, aegra=options.aegra),
     "runs": lambda options: runs.measure(runs=options.runs, seconds=options.model_seconds, aegra=options.aegra),
     "growth": lambda options: growth.measure(rows=options.rows, turns=options.turns),
+    "callers": lambda options: callers.measure(callers=options.callers, samples=options.samples),
     "pages": lambda options: pages.measure(samples=options.samples, past=options.size),
     "log": lambda options: log.measure(receipts=options.size),
     "idle": lambda options: idle.measure(seconds=options.idle_seconds),
@@ -26,6 +27,7 @@ def main() -> None:
     parser.add_argument("--samples", type=int, default=200, help="requests behind each percentile")
     parser.add_argument("--runs", type=int, default=200, help="runs at once; the large load has ten times as many")
     parser.add_argument("--model-seconds", type=float, default=10, help="how long each of those waits")
+    parser.add_argument("--callers", type=int, default=1000, help="callers who wait on requests at once")
     parser.add_argument("--rows", type=int, default=10_000, help="rows in the batch")
     parser.add_argument("--turns", type=int, default=150, help="pauses in the long conversation")
     parser.add_argument("--idle-seconds", type=float, default=60)
@@ -33,10 +35,8 @@ def main() -> None:
     options = parser.parse_args()
     if unknown := set(options.parts) - set(_PARTS):
         parser.error(f"there is no part “{min(unknown)}”")
-    if (
-        min(options.samples, options.idle_seconds, options.runs, options.model_seconds, options.rows, options.turns)
-        <= 0
-    ):
+    numbers = ("samples", "idle_seconds", "runs", "model_seconds", "callers", "rows", "turns")
+    if min(getattr(options, name) for name in numbers) <= 0:
         parser.error("every number must be above zero")
     if options.size < (least := pages.least_size(options.samples)):
         parser.error(f"with {options.samples} samples, --size must be {least} or more")

@@ -62,7 +62,9 @@ def test_the_documented_gateway_before_the_git_server_approves_edits_and_rejects
         assert "A reviewer changed the arguments" in text_of(edited)
         assert rejected.is_error
         assert "I checked." in text_of(rejected)
-        assert "server_says_read_only" in review["signals"]
+        assert "server_says_read_only" in str(
+            desk.query("SELECT frozen FROM reviews_review WHERE id = %s", review["id"])
+        )
         assert "On branch main" in text_of(status)
 
     asyncio.run(work())

@@ -1,5 +1,6 @@
-"""The wheel, installed in a new virtualenv outside the checkout. It downloads, so only `make smoke` runs it."""
+"""Merehaven and its client, installed in new virtualenvs. It downloads, so only `make smoke` runs it."""
 
+import json
 import re
 import subprocess
 import sys
@@ -56,3 +57,37 @@ def test_the_installed_demo_pays_a_refund(installed):
     review = complain(installed, 1, 4471)
     installed.api("reviewer1").decide(review, "approve")
     assert "£80.00" in reply_to_customer(installed, review)
+
+
+def install_alone(folder, *arguments):
+    """Install into an empty virtualenv. Returns a function that runs one of its programs, away from the checkout."""
+    python("-m", "venv", "--without-pip", folder)
+    python("-m", "pip", "--python", folder / "bin/python", "install", "--quiet", "--no-compile", *arguments)
+    return lambda program, *given: subprocess.check_output(
+        [folder / "bin" / program, *given], cwd=folder, env={}, text=True
+    )
+
+
+@pytest.mark.parametrize("source", ["wheel", "git"])
+def test_the_client_installs_by_itself_with_nothing_heavy_and_ships_the_gate(tmp_path, source):
+    wanted = f"git+{CHECKOUT.as_uri()}#subdirectory=client"
+    if source == "wheel":
+        python("-m", "build", "--outdir", tmp_path, CHECKOUT / "client")
+        wanted = next(tmp_path.glob("*.whl"))
+    run = install_alone(tmp_path / "venv", wanted)
+    listing = "import importlib.metadata as m, json, merehaven_client; print(json.dumps(m.packages_distributions()))"
+
+    packages = json.loads(run("python", "-c", listing))
+    assert packages.keys().isdisjoint({"django", "langgraph", "jsonschema", "reviews", "merehaven"})
+    assert "--agent NAME" in run("merehaven-mcp", "--help")
+    (shipped,) = tmp_path.glob("venv/lib/*/site-packages/merehaven_client/gate")
+    assert {each.name for each in shipped.glob("*.py")} == {each.name for each in CHECKOUT.glob("reviews/gate/*.py")}
+
+
+def test_merehaven_installs_from_git_with_its_gate_and_without_the_client(tmp_path):
+    install_alone(tmp_path, "--no-deps", f"git+{CHECKOUT.as_uri()}")  # The wheel's test installs the dependencies.
+    (packages,) = tmp_path.glob("lib/*/site-packages")
+
+    assert (packages / "reviews/gate/asking.py").is_file()
+    assert "merehaven-client" not in next(packages.glob("merehaven-*/METADATA")).read_text().partition("\n\n")[0]
+    assert not (packages / "merehaven_client").exists()

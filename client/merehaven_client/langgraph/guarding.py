@@ -1,12 +1,9 @@
 """Running a graph under the guard that hosted graphs have, so that an answer reaches only what was shown."""
 
-import asyncio
 import copy
 import functools
 from collections import defaultdict
-from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import suppress
+from concurrent.futures import Future
 from datetime import datetime
 from typing import Any, TypeVar
 
@@ -18,12 +15,10 @@ from ..domain.reasking import Shown
 from ..domain.steps import EFFECT, RunTerms
 from ..replies import Terms
 from ..runner.graphs.tool_calls import keep_calls_apart
-from ..runner.guard import hooks
+from ..runner.guard import executors, hooks
 from ..runner.guard.cache import GuardedCache
-from ..runner.guard.line_tracer import traced_if_needed
 from ..runner.guard.notes import Note
 from ..runner.guard.run import GUARD, Guard, Paused
-from ..runner.guard.step import CURRENT
 from .access import Access, Graph
 from .pauses import innermost_tasks, questions_in
 from .record import Position
@@ -36,31 +31,7 @@ def install() -> None:
     """Hook into LangGraph for the whole process. Outside a reviewed graph's run, each hook does nothing."""
     keep_calls_apart()
     hooks.install()
-    _trace_sync_nodes()
-
-
-def _trace_sync_nodes() -> None:
-    """An async graph runs its sync nodes on the loop's executor, where the guard must watch them too."""
-    submit = ThreadPoolExecutor.submit
-
-    def traced(executor: ThreadPoolExecutor, fn: Callable[..., T], /, *args: Any, **kwargs: Any) -> Future[T]:
-        if CURRENT.get() is None or not _is_on_a_loop():
-            return submit(executor, fn, *args, **kwargs)
-        tracing = traced_if_needed()
-
-        def call() -> T:
-            with tracing:
-                return fn(*args, **kwargs)
-
-        return submit(executor, call)
-
-    ThreadPoolExecutor.submit = traced  # type: ignore[method-assign,assignment]
-
-
-def _is_on_a_loop() -> bool:
-    with suppress(RuntimeError):
-        return asyncio.get_running_loop() is not None
-    return False
+    executors.install()
 
 
 def _done(value: T) -> Future[T]:
