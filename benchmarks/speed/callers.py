@@ -86,7 +86,8 @@ def _time_decisions(manager: Client, callers: _Callers, samples: int) -> list[fl
 def measure(*, callers: int, samples: int) -> Iterator[Result]:
     allow_many_files()
     with Stack() as stack:
-        staff = inside(stack.start(), "staff", "1")
+        stack.start().command("user", "manager", "--role", "manager")  # That makes the team General.
+        staff = inside(stack, "staff", "1")
         token = staff["tokens"]["service"]
         service = Client.with_token(stack.url, token)
         manager = Client.with_token(stack.url, staff["tokens"]["manager"])

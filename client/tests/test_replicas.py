@@ -2,6 +2,7 @@
 
 import os
 import random
+import re
 import time
 from collections import Counter
 
@@ -55,7 +56,7 @@ def test_no_answer_is_used_twice_and_none_is_lost_in_silence(desk, examples, che
     eventually(at_rest, seconds=180)
     time.sleep(3)  # A replica that is merely slow also shows as not reported.
     rows = eventually(at_rest)
-    paid = Counter(line for line in log.read_text().splitlines() if line.startswith("Paid"))
+    paid = Counter(re.findall(r"Paid supplier-\d+ \d+", log.read_text()))  # Two threads' lines can run together.
     for_a_person = {supplier for supplier, _, trouble in rows if trouble}
     unpaid = {line.split()[1] for line in allowed - paid}
     print(f"{len(rows)} decisions, {kills} kills, {paid.total()} payments, {len(for_a_person)} left for a person")
