@@ -1,10 +1,12 @@
 """What the client raises. After any MerehavenError, the caller has no approval and must not act."""
 
 from collections.abc import Mapping
+from typing import Any
 
 
 class MerehavenError(Exception):
-    pass
+    result: Any = None
+    """From a framework's `review`: the run as far as it had got. Pass this one, and not the first, to go on."""
 
 
 class Unreachable(MerehavenError):

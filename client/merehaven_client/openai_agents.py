@@ -20,6 +20,7 @@ from agents import (
 from .async_client import AsyncClient
 from .domain.proposals import DecisionType
 from .domain.values import Json, JsonObject, as_text, digest, restore, to_json
+from .errors import MerehavenError
 from .replies import Decision
 from .routes import About, Routes
 from .tool_calls import ToolCall, decide, outcome, raised, refusal_text, returned, send_reports
@@ -48,7 +49,13 @@ async def review(
             options: dict[str, Any] = {"run_options": run_options, "key": key, "timeout": timeout}
             return await review(agent_name, agent, result, client=own, **options, **about)
     while result.interruptions:
-        result = await _review_once(client.routes, agent_name, agent, result, run_options or {}, key, timeout, about)
+        try:
+            result = await _review_once(
+                client.routes, agent_name, agent, result, run_options or {}, key, timeout, about
+            )
+        except MerehavenError as error:
+            error.result = result
+            raise
     return result
 
 

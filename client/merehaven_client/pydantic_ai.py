@@ -12,6 +12,7 @@ from pydantic_ai.toolsets import FunctionToolset
 from .async_client import AsyncClient
 from .domain.proposals import DecisionType
 from .domain.values import JsonObject, as_text, digest, same, to_json
+from .errors import MerehavenError
 from .replies import Decision
 from .routes import About, Routes
 from .tool_calls import ToolCall, decide, outcome, raised, refusal_text, returned, send_reports
@@ -39,7 +40,11 @@ async def review(
     options = run_options or {}
     _require_deps(agent, options)
     while isinstance(result.output, DeferredToolRequests) and result.output.approvals and not result.output.calls:
-        result = await _review_once(client.routes, agent_name, agent, result, options, timeout, about)
+        try:
+            result = await _review_once(client.routes, agent_name, agent, result, options, timeout, about)
+        except MerehavenError as error:
+            error.result = result
+            raise
     return result
 
 

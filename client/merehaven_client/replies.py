@@ -42,6 +42,7 @@ class Terms(Frozen):
 class Taken(Frozen):
     request: str
     """The request's id."""
+    attempt: str
     answer: Any = None
     """The dialect's resume value."""
     decisions: tuple[Decision, ...]

@@ -82,7 +82,7 @@ class Routes:
     async def take(self, request_id: str, *, attempt: str | None = None, patience: float | None = None) -> Taken:
         body = {"attempt": attempt or uuid4().hex}
         found = await self.transport.post(f"requests/{request_id}/take/", body, patience=patience)
-        return Taken.model_validate(found | {"request": request_id})
+        return Taken.model_validate(found | body | {"request": request_id})
 
     async def take_if_ready(self, request_id: str, *, attempt: str | None = None) -> Taken | None:
         try:
@@ -137,4 +137,4 @@ def require_answer_left(request: Request) -> None:
     if request.status == "withdrawn":
         raise Withdrawn(f"The request was withdrawn. {request.cause}")
     if request.status == "taken":
-        raise AlreadyTaken(f"Another attempt has taken the answer, and may have acted: {request.url}")
+        raise AlreadyTaken(f"An earlier attempt has taken the answer: {request.url} {request.cause}".strip())

@@ -107,6 +107,6 @@ async def send_reports(routes: Routes, taken: Taken, reports: Iterable[JsonObjec
     """Report on an answer. The action is past, so a failure is only logged: the request then needs attention."""
     try:
         for report in reports:
-            await routes.report(taken.request, report)
+            await routes.report(taken.request, report | {"attempt": taken.attempt})
     except MerehavenError as error:
         logger.warning("What came of request %s could not be reported. %s", taken.request, error)

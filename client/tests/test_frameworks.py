@@ -108,3 +108,15 @@ def test_pydantic_a_tool_that_raises_needs_attention(desk, meanwhile):
 
     assert isinstance(run.exception(30), TimeoutError)
     assert desk.threads() == [("running", "outcome_unknown")]
+
+
+def test_a_run_that_times_out_in_a_later_round_can_go_on_from_there(desk, meanwhile):
+    agent, books = openai_agent(["Acme"], ["Later"]), Books()
+    result = asyncio.run(agents.Runner.run(agent, "Pay them", context=books))
+    run = meanwhile(openai_agents.review_sync, desk.agent, agent, result, key=desk.agent, timeout=8)
+    desk.decide("approve")
+    latest = run.exception(30).result
+
+    desk.decide("approve")
+    assert openai_agents.review_sync(desk.agent, agent, latest, key=desk.agent).final_output == "Done"
+    assert books.paid == ["Acme", "Later"]

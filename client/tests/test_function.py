@@ -4,11 +4,12 @@ import asyncio
 import threading
 from datetime import date
 from decimal import Decimal
+from typing import Annotated
 
 import pytest
 from langchain.tools import ToolRuntime, tool
 from merehaven_client import AlreadyTaken, NotDecided, NotDone, reviewed
-from pydantic import BaseModel
+from pydantic import AfterValidator, BaseModel
 
 
 class Line(BaseModel):
@@ -109,11 +110,26 @@ def test_what_cannot_be_reviewed_is_refused_by_name(desk):
     def pays():
         yield
 
-    with pytest.raises(TypeError, match=r'leave_out=\["connection"\]'):
-        reviewed(desk.agent)(pay)(object())
+    for unreadable in (object(), {"payees": iter(["Acme"])}):
+        with pytest.raises(TypeError, match=r'leave_out=\["connection"\]'):
+            reviewed(desk.agent)(pay)(unreadable)
     for wrong, cause in ((tool(pay), "directly above"), (pays, "generator")):
         with pytest.raises(TypeError, match=cause):
             reviewed(desk.agent)(wrong)
     with pytest.raises(TypeError, match="Name the agent"):
         reviewed(pay)
     assert desk.threads() == []
+
+
+def test_a_validator_never_changes_an_approved_edit_and_a_type_of_ones_own_is_never_hidden(desk, meanwhile):
+    class ToolContext(BaseModel):
+        account: str
+
+    @reviewed(desk.agent)
+    def pay(pence: Annotated[int, AfterValidator(lambda pounds: 100 * pounds)], source: ToolContext):
+        return pence
+
+    call = meanwhile(pay, 8000, ToolContext(account="A"))
+    desk.decide("edit", args={"pence": 7000, "source": {"account": "A"}})
+
+    assert call.result(30) == 7000

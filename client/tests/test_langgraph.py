@@ -327,3 +327,53 @@ def test_a_stream_that_is_left_at_its_interrupt_still_sends_it_and_following_res
 
     asyncio.run(serve())
     assert told == [("t", {"log": [True]}), ("u", {"log": [False]})]
+
+
+def in_parallel(*nodes):
+    builder = StateGraph(State)
+    for node in nodes:
+        builder.add_node(node).add_edge(START, node.__name__)
+    return builder
+
+
+def decide_on(desk, name, kind):
+    return desk.decide(kind, next(each for each in desk.open_reviews() if each["action"]["name"] == name))
+
+
+def test_a_payment_that_fails_in_the_run_of_a_rejection_beside_it_needs_attention(desk, service):
+    def left(state):
+        ask("left")
+
+    def right(state):
+        ask("right")
+
+    def pay(state):
+        raise TimeoutError
+
+    service.host(in_parallel(left, right).add_node(pay).add_edge("left", "pay")).invoke()
+    for name, kind in (("left", "approve"), ("right", "reject")):
+        decide_on(desk, name, kind)
+        service.resume()
+
+    assert sorted(desk.threads()) == [DONE, UNKNOWN]
+
+
+def test_an_answer_never_reruns_a_failed_step_beside_it_and_is_withdrawn_once_that_is_closed(desk, service):
+    tries = []
+
+    def left(state):
+        tries.append(ask("left"))
+        raise TimeoutError
+
+    def right(state):
+        ask("right")
+
+    service.host(in_parallel(left, right)).invoke()
+    failed = decide_on(desk, "left", "approve")
+    service.resume()
+    decide_on(desk, "right", "approve")
+    service.resume()
+    desk.intervene(failed, "it_acted")
+    service.resume()
+
+    assert (tries, sorted(desk.threads())) == ([True], [WITHDRAWN, DONE])

@@ -179,7 +179,7 @@ def test_a_call_whose_server_died_is_not_tried_again_until_a_manager_has_looked(
             with pytest.raises(Exception, match="server has ended"):
                 await decided(desk, client.call_tool("pay_and_die", {}), "approve")
         async with Client(till.gateway()) as client:
-            assert "may have acted" in text_of(await client.call_tool("pay_and_die", {}))
+            assert "does not know whether it acted" in text_of(await client.call_tool("pay_and_die", {}))
 
     asyncio.run(work())
     assert (till.lines, desk.threads()) == (["died"], [("running", "outcome_unknown")])
@@ -202,3 +202,45 @@ def test_a_web_page_cannot_use_the_gateways_port(till):
     url = till.gateway("http")
     for headers in ({"Origin": "https://page.test"}, {"Host": "page.test"}):
         assert httpx.post(url, json={"jsonrpc": "2.0", "id": 1, "method": "ping"}, headers=headers).status_code == 403
+
+
+def test_a_tool_that_fails_needs_attention(desk, till):
+    async def work():
+        async with Client(till.gateway()) as client:
+            return await decided(desk, client.call_tool("pay_and_fail", {}), "approve")
+
+    assert asyncio.run(work())[1].is_error
+    assert desk.threads() == [("running", "outcome_unknown")]
+
+
+def test_input_that_comes_after_a_manager_has_closed_the_request_runs_nothing(desk, till):
+    review = {}
+
+    async def give_pin_late(context, params):
+        await asyncio.to_thread(desk.until, ("running", "not_reported"))
+        desk.intervene(review, "it_did_not_act")
+        return ElicitResult(action="accept", content={"pin": "1234"})
+
+    async def work():
+        async with Client(till.gateway(), elicitation_callback=give_pin_late) as client:
+            calling = asyncio.ensure_future(client.call_tool("pay_with_pin", {"to": "Bolt"}))
+            review.update(await asyncio.to_thread(desk.decide, "approve"))
+            assert "did not run" in text_of(await calling)
+
+    asyncio.run(work())
+    assert till.lines == []
+
+
+def test_an_approval_is_never_used_on_a_server_with_another_environment(desk, till, monkeypatch):
+    async def leave_a_call(reviews):
+        async with Client(till.gateway()) as client:
+            calling = asyncio.ensure_future(client.call_tool("pay", {"to": "Acme"}))
+            await asyncio.to_thread(eventually, lambda: len(desk.threads()) == reviews)
+            calling.cancel()
+
+    asyncio.run(leave_a_call(1))
+    desk.decide("approve")
+    monkeypatch.setenv("TILL_ACCOUNT", "live")
+    asyncio.run(leave_a_call(2))
+
+    assert till.lines == []

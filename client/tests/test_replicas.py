@@ -64,5 +64,6 @@ def test_no_answer_is_used_twice_and_none_is_lost_in_silence(desk, examples, che
     assert len(rows) == DECISIONS
     assert paid - allowed == Counter()
     assert unpaid <= for_a_person
+    assert len(for_a_person) <= 8 * kills  # A replica resumes eight threads at once.
     assert for_a_person, "no kill cut a resume short, so this run shows nothing"
     assert "Not reported" in desk.browser.get("/attention/", params={"agent": desk.agent}).text.partition("<tbody")[2]

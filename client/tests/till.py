@@ -42,6 +42,12 @@ def pay_and_die() -> str:
     os._exit(1)
 
 
+@server.tool()
+def pay_and_fail() -> str:
+    write("failed")
+    raise TimeoutError
+
+
 @server.resource("till://token")
 def token() -> str:
     return os.environ.get("MEREHAVEN_TOKEN", "none")

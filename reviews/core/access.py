@@ -87,7 +87,8 @@ def threads_for(viewer: Person) -> QuerySet[Thread]:
         return rows
     if viewer.role == Role.SERVICE:
         rows = rows.filter(agent__name__in=viewer.only_agents) if viewer.only_agents else rows
-        return rows.filter(Q(started_by=viewer) | Q(agent__in=viewer.granted_agents.all()))
+        granted = viewer.granted_agents.filter(service=None)  # A request is only ever its own service's.
+        return rows.filter(Q(started_by=viewer) | Q(agent__in=granted))
     rows = owned_by(rows, viewer.team_ids)
     if viewer.role == Role.REVIEWER:
         # Only after deciding on it, so that no review can be told from a probe.

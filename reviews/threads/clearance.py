@@ -43,9 +43,9 @@ def may_run(thread: Thread, *, now: datetime) -> bool:
     if thread.cancelling or thread.status == ThreadStatus.CANCELLED:
         return False
     if is_stopped(thread.agent_id):
-        return _hold(thread, Hold.STOP, now)
+        return hold(thread, Hold.STOP, now)
     if _waits_for_its_batch(thread):
-        return _hold(thread, Hold.BATCH, now)
+        return hold(thread, Hold.BATCH, now)
     return True
 
 
@@ -61,7 +61,7 @@ def may_continue(thread: Thread, *, now: datetime) -> bool:
     if not may_run(thread, now=now):
         return False
     if thread.agent.stage in (Stage.INSPECT, Stage.SHADOW) and _releasing_reviews(thread).exists():
-        return _hold(thread, Hold.STAGE, now)
+        return hold(thread, Hold.STAGE, now)
     return True
 
 
@@ -88,10 +88,10 @@ def may_deliver(pause: Pause, reviews: Sequence[Review], thread: Thread, *, now:
     if not may_run(thread, now=now):
         return False
     if stage == Stage.INSPECT or (stage == Stage.SHADOW and not pause.can_say_no):
-        return _hold(thread, Hold.STAGE, now)
+        return hold(thread, Hold.STAGE, now)
     # Even a no lets the step finish, and with it a parallel pause that was approved before.
     if stage == Stage.SHADOW and _releasing_reviews(thread).filter(pause__checkpoint_id=pause.checkpoint_id).exists():
-        return _hold(thread, Hold.STAGE, now)
+        return hold(thread, Hold.STAGE, now)
     pause.told_no = stage == Stage.SHADOW and bool(released)
     could_act = stage != Stage.SHADOW and (released or not pause.can_say_no)
     if could_act and (cause := _why_lapsed(pause, released, stage, now)):
@@ -119,8 +119,9 @@ def _why_lapsed(pause: Pause, released: Sequence[Review], stage: str, now: datet
     return ""
 
 
-def _hold(thread: Thread, hold: Hold, now: datetime) -> bool:
-    thread.held_by = hold
+def hold(thread: Thread, why: Hold, now: datetime) -> bool:
+    """Hold the thread. Returns False, for its callers to pass on."""
+    thread.held_by = why
     thread.wake_at = None
     thread.retry_at = None
     thread.updated_at = now
@@ -134,4 +135,4 @@ def _park(thread: Thread, now: datetime) -> bool:
         thread.trouble = Trouble.PARKED
         thread.cause = f"The agent has been refused automatically {MAX_REFUSALS} times in a row, and asks again."
         announce_trouble(thread, f"{thread} is parked. {thread.cause}", now=now)
-    return _hold(thread, Hold.PARKED, now)
+    return hold(thread, Hold.PARKED, now)

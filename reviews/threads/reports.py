@@ -27,7 +27,7 @@ def record_reports(thread: Thread, values: Json, *, now: datetime) -> None:
             outcomes[report.decision] = report.status
     # Only each decision's last word counts: the agent may itself have settled what was at first unknown.
     unverified = set(outcomes.values()) & _UNVERIFIED.keys()
-    if thread.status == ThreadStatus.RUNNING and thread.agent.is_external:
+    if unverified and thread.status == ThreadStatus.RUNNING and thread.agent.is_external:
         unverified.discard("unknown")  # The request itself waits on Needs attention.
     for status in sorted(unverified):
         text = f"The agent acted under an approval, and reports that {_UNVERIFIED[status]}."

@@ -8,7 +8,7 @@ import pytest
 from django.test import Client
 
 from merehaven.logs import formatter
-from reviews.threads import api as threads
+from reviews.threads.api import threads
 
 from ..graphs.outside import chain
 

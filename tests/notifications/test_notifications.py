@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from reviews.controls.alarms import raise_alarm
 from reviews.models import Address, Alarm, AlarmKind, Dispatch, Person, Receipt, Team
-from reviews.notifications.events import Event
+from reviews.notifications.events import REQUEST_EVENTS, Event
 from reviews.notifications.send import WAITS, send
 from reviews.queue import assign
 from reviews.threads.intervene import clear_alarm
@@ -31,7 +31,10 @@ def mailbox(world, mailbox):
     return mailbox
 
 
-def add_address(world, target, kind="webhook", events=tuple(Event), **more):
+FOR_PEOPLE = tuple(event for event in Event if event not in REQUEST_EVENTS)
+
+
+def add_address(world, target, kind="webhook", events=FOR_PEOPLE, **more):
     form = {
         "name": f"{kind}{Address.objects.count()}",
         "kind": kind,

@@ -104,6 +104,7 @@ def test_another_service_can_neither_reach_a_request_nor_use_its_agent_until_it_
     assert other.ask(key="k")["id"] != request["id"]
     replies = [other.api.get(f"requests/{request['id']}/"), other.take(request), other.withdraw(request)]
     assert [reply.status_code for reply in [*replies, other.report(request)]] == [404] * 4
+    assert other.api.get(f"threads/{request['thread']}/").status_code == 404
     assert request["id"] not in other.api.get("requests/").text
 
 

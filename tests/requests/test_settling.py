@@ -4,6 +4,7 @@ import json
 from datetime import timedelta
 
 import pytest
+import time_machine
 from django.utils import timezone
 from standardwebhooks import Webhook
 
@@ -201,3 +202,61 @@ def test_erasure_clears_a_request_and_its_key_stays_spent(caller):
     assert (thread_of(request).values, *AgentRequest.objects.values_list("key", "resumes").get()) == (None, "", "")
     assert caller.post(key="CUS-1/invoice").json()["status"] == "taken"
     assert (caller.take(request).status_code, caller.report(request).status_code) == (409, 409)
+
+
+def after_a_finding(world, caller, remedy):
+    request = caller.taken()
+    let_the_grace_pass()
+    intervene(world, request, remedy)
+    return request
+
+
+@pytest.mark.parametrize("remedy", ["let_it_try_again", "it_did_not_act"])
+def test_a_slow_attempt_that_acted_after_all_raises_an_alarm_and_no_other_gets_the_answer(world, caller, remedy):
+    request = after_a_finding(world, caller, remedy)
+    caller.report(request, None, kind="effect", action=request["decisions"][0]["action"])
+    caller.report(request)
+
+    assert caller.take(request, "second").status_code == 409
+    assert "now reports that it did" in Alarm.objects.get().text
+
+
+def test_a_first_attempts_late_report_does_not_close_the_second(world, caller):
+    request = after_a_finding(world, caller, "let_it_try_again")
+    caller.take(request, "second")
+
+    caller.report(request, "not_done", attempt="first")
+    assert thread_of(request).status == "running"
+    caller.report(request, attempt="second")
+    assert (thread_of(request).status, Alarm.objects.count()) == ("finished", 0)
+
+
+def test_leave_to_try_again_expires(world, caller):
+    request = after_a_finding(world, caller, "let_it_try_again")
+    with time_machine.travel(timezone.now() + timedelta(days=30)):
+        assert caller.take(request, "second").status_code == 409
+    assert thread_of(request).trouble == "not_reported"
+
+
+def test_a_finding_covers_only_the_call_in_doubt_and_a_batch_that_partly_ran_is_not_tried_again(world, caller):
+    request = caller.ask(payload=calls("Acme", "Bolt", "Crow"))
+    reviews = open_reviews(request)
+    for review, kind in zip(reviews, ("approve", "approve", "reject"), strict=True):
+        world.decide(review, kind)
+    ran, in_doubt, _ = (each["id"] for each in caller.take(request).json()["decisions"])
+    caller.report(request, decision=ran)
+    caller.report(request, "unknown", decision=in_doubt)
+
+    intervene(world, request, "let_it_try_again")
+    assert caller.take(request, "second").status_code == 409
+    intervene(world, request, "it_did_not_act")
+    assert [each.review for each in thread_of(request).receipts.filter(kind="intervention")] == [reviews[1]]
+
+
+def test_the_webhook_is_sent_again_when_a_sibling_no_longer_blocks_the_answer(world, caller):
+    first, second = caller.taken(resumes="t"), caller.decided(resumes="t")
+    Address.objects.create(name="a", kind="webhook", events=["request.decided"], service=world.service)
+    caller.report(first)
+    world.work()
+
+    assert Dispatch.objects.get().ids["request"] == second["id"]

@@ -181,3 +181,11 @@ def test_a_caller_who_waits_hears_of_the_decision_with_no_worker(world, caller):
     assert caller.read(request, wait=20)["status"] == "decided"
     assert time.monotonic() - began < 8
     deciding.join()
+
+
+def test_at_the_shadow_stage_even_a_no_is_held_while_it_could_release_an_approval_beside_it(world, caller):
+    second = caller.decided("reject", resumes="t")
+    caller.report(caller.taken(resumes="t"))
+    set_stage(world, "payments", "shadow")
+
+    assert "stage" in caller.take(second).json()["detail"]

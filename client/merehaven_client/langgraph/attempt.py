@@ -38,8 +38,7 @@ class Attempt:
             else:
                 output = await self._try_again(before, pause)
         except Exception as error:
-            said = reports.after_failing(self._decisions, error, was_given=bool(pause) and self._was_given(pause))
-            await send_reports(self._asker.routes, self._taken, said)
+            await send_reports(self._asker.routes, self._taken, reports.after_failing(self._decisions, error))
             raise
         await self._come_to_rest(before, pause)
         return output

@@ -34,10 +34,8 @@ def after_using(decisions: Decisions, before: Position, now: Position) -> list[J
     ]
 
 
-def after_failing(decisions: Decisions, error: Exception, *, was_given: bool) -> list[JsonObject]:
-    is_refusal = set(decisions.values()) == {DecisionType.REJECT}
-    if is_refusal and was_given and not isinstance(error, NoLongerAsks):
-        return same_for_each(decisions, "not_done", f"The graph was told no. {_cause_of(error)}")
+def after_failing(decisions: Decisions, error: Exception) -> list[JsonObject]:
+    """Even after a rejection the outcome is unknown, since the run may have gone on with an approval beside it."""
     return same_for_each(decisions, "unknown", _cause_of(error))
 
 

@@ -96,6 +96,17 @@ class Resumer:
             await asker.withdraw(request, "The thread no longer waits for this.")
         elif standing is not Standing.NOT_YET:
             await self._resume(request, position, on_resumed)
+        elif await self._is_stranded(position):
+            await asker.withdraw(request, "A run of the same thread was cut short, and will not be tried again.")
+
+    async def _is_stranded(self, position: Position) -> bool:
+        """Whether a manager has closed the request whose run was cut short here. No other answer may then be used."""
+        if not (running := position.record.running):
+            return False
+        still_open = await self.asker.routes.open_requests(agent=self.asker.agent, resumes=position.thread_id)
+        if running in [each.id for each in still_open]:
+            return False
+        return (await read_position(self.asker.access, position.thread_id)).record.running == running
 
     async def _resume(
         self, request: Request, position: Position, on_resumed: Callable[[str, Any], Awaitable[None]]

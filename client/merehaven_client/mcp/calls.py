@@ -2,14 +2,17 @@
 
 import logging
 import threading
+import time
 from concurrent.futures import Future
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import count
 from typing import Protocol
 from uuid import uuid4
 
 from ..client import Client
+from ..domain.agent_settings import EVERY_STEP
 from ..domain.values import JsonObject, as_text, digest, restore, same, to_json
+from ..domain.words import shorten
 from ..errors import MerehavenError
 from ..replies import Request, Taken
 from ..routes import require_answer_left
@@ -19,6 +22,8 @@ from . import jsonrpc
 from .jsonrpc import Message, Receive, meta_of, notification, part_of
 
 _KEEP_ALIVE_SECONDS = 3
+_INPUT_SECONDS = 600
+_NEVER_RAN = (jsonrpc.NOT_ACCEPTED, jsonrpc.NO_SUCH_METHOD, jsonrpc.INVALID_PARAMS)
 _CLAIMS = {
     "readOnlyHint": "server_says_read_only",
     "destructiveHint": "server_says_destructive",
@@ -41,7 +46,9 @@ class Connection(Protocol):
 class Approved:
     taken: Taken
     reference: str
-    schema: JsonObject | None
+    call: ToolCall
+    at: float
+    """When the answer was taken, by the monotonic clock."""
     server_state: str | None = None
     """What the server asked to be sent again with the input that it needs."""
 
@@ -92,7 +99,7 @@ class Call:
             reply = self._refusal(f"This call did not run. {error}")
         except Exception as error:
             logger.exception("A call of %s failed in the gateway.", self._name)
-            reply = jsonrpc.error_for(None, jsonrpc.REFUSED, f"The gateway failed with {type(error).__name__}.")
+            reply = jsonrpc.error_for(None, jsonrpc.INTERNAL_ERROR, f"The gateway failed with {type(error).__name__}.")
         finally:
             self._leave()
         if not self._is_cancelled:
@@ -117,7 +124,7 @@ class Call:
             )
         approved = self._desk.needing_input.pop(as_text(self._params.get("requestState")), None)
         if approved and approved.reference == self._reference:
-            return self._forward(approved, {"inputResponses": self._params.get("inputResponses")})
+            return self._go_on_with_input(approved)
         self._take_the_place_of_its_twin()
         tool = self._connection.describe_tool(self._name, self._message)
         call = self._as_shown(tool)
@@ -125,7 +132,14 @@ class Call:
         (decision,) = taken.decisions
         if decision.action is None:
             return self._refusal(refusal_text(decision))
-        return self._forward(Approved(taken, self._reference, call.schema), {})
+        return self._forward(Approved(taken, self._reference, call, time.monotonic()), {})
+
+    def _go_on_with_input(self, approved: Approved) -> Message:
+        if time.monotonic() - approved.at > _INPUT_SECONDS:
+            return self._refusal("This call did not go on. The input that the server asked for came too late.")
+        # This is refused if a manager has closed the request meanwhile.
+        self._desk.client.take(approved.taken.request, attempt=approved.taken.attempt)
+        return self._forward(approved, {"inputResponses": self._params.get("inputResponses")})
 
     def _take_the_place_of_its_twin(self) -> None:
         """A client may give up without saying so. So an identical call that still waits ends, and this one goes on."""
@@ -181,7 +195,7 @@ class Call:
         if self._is_cancelled:
             self._report(approved, [outcome(decision, "not_done", "The client had given up")])
             raise GaveUp
-        reply = self._connection.ask_server(request, approved.schema).result()
+        reply = self._connection.ask_server(request, approved.call.schema).result()
         result = part_of(reply, "result")
         if result.get("resultType") == "input_required":
             return reply | {"result": result | {"requestState": self._ticket(approved, result.get("requestState"))}}
@@ -194,7 +208,7 @@ class Call:
     def _ticket(self, approved: Approved, server_state: str | None) -> str:
         """Let the client send this call once more with the input that the server wants, under the same approval."""
         ticket = f"merehaven-{uuid4()}"
-        self._desk.needing_input[ticket] = Approved(approved.taken, approved.reference, approved.schema, server_state)
+        self._desk.needing_input[ticket] = replace(approved, server_state=server_state)
         return ticket
 
     def _report(self, approved: Approved, reports: list[JsonObject]) -> None:
@@ -205,10 +219,24 @@ def _reports(approved: Approved, reply: Message) -> list[JsonObject]:
     (decision,) = approved.taken.decisions
     result = part_of(reply, "result")
     error = part_of(reply, "error")
-    if error.get("code") == jsonrpc.NO_REPLY:
-        return [outcome(decision, "unknown", as_text(error.get("message")))]
+    if error.get("code") in _NEVER_RAN:
+        return [outcome(decision, "not_done", shorten(as_text(error.get("message")), 250))]
     if error or result.get("isError"):
-        return [effect(decision, "The server answered with an error", error or result.get("content"))]
+        said = error.get("message") or _text_in(result)
+        if _is_harmless_to_repeat(approved):
+            return [effect(decision, "The call ended in an error", said)]
+        return [outcome(decision, "unknown", f"The call ended in an error: {shorten(as_text(said), 250)}")]
     if "task" in result or result.get("resultType") == "task":
         return [effect(decision, "The server began the call as a task", result)]
     return returned(decision, result.get("structuredContent") or result.get("content"))
+
+
+def _text_in(result: JsonObject) -> str:
+    blocks = result.get("content") or ()
+    return " ".join(as_text(block.get("text", "")) for block in blocks if isinstance(block, dict))
+
+
+def _is_harmless_to_repeat(approved: Approved) -> bool:
+    """Whether a failed call needs no manager. To run again, it still needs a new decision."""
+    is_declared = not {approved.call.name, EVERY_STEP}.isdisjoint(approved.taken.terms.repeatable)
+    return is_declared or _CLAIMS["readOnlyHint"] in (approved.call.signals or ())

@@ -2,6 +2,7 @@
 
 import argparse
 import logging
+import os
 import shutil
 import signal
 import socket
@@ -63,9 +64,8 @@ def main() -> None:
     def connect(receive: Receive) -> Server:
         return UrlServer(options.url, headers, receive) if options.url else CommandServer(options.command, receive)
 
-    place = [options.url, headers] if options.url else [options.command, socket.gethostname(), Path.cwd()]
     try:
-        desk = Desk(Client(), options.agent, digest(to_json([place, options.requested_by])), options.requested_by)
+        desk = Desk(Client(), options.agent, _place(options), options.requested_by)
         with suppress(KeyboardInterrupt):
             if options.listen is None:
                 _serve_stdio(lambda to_client: Gateway(desk, connect, to_client))
@@ -73,6 +73,15 @@ def main() -> None:
                 _serve_http(options.listen, lambda to_client: Gateway(desk, connect, to_client))
     except (MerehavenError, OSError) as error:
         sys.exit(f"merehaven-mcp: {error}")
+
+
+def _place(options: argparse.Namespace) -> str:
+    """A digest of what makes the server the one it is. A command's environment may choose a test or a live account."""
+    environment = {name: value for name, value in os.environ.items() if name not in ("_", "SHLVL", "OLDPWD")}
+    here = [options.command, socket.gethostname(), Path.cwd(), environment]
+    # With the token, so that nobody can test a guess at a header against the digest.
+    there = [options.url, options.header, os.environ.get("MEREHAVEN_TOKEN")]
+    return digest(to_json([there if options.url else here, options.requested_by]))
 
 
 def _serve_stdio(open_gateway: Callable[[Receive], Gateway]) -> None:

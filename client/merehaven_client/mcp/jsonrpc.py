@@ -10,8 +10,11 @@ Message: TypeAlias = JsonObject
 Receive: TypeAlias = Callable[[Message], None]
 
 PARSE_ERROR = -32700
+NO_SUCH_METHOD = -32601
 INVALID_PARAMS = -32602
-REFUSED = -32603
+INTERNAL_ERROR = -32603
+NOT_ACCEPTED = -32098
+"""Ours: the server could not be reached, or turned the request away."""
 NO_REPLY = -32099
 """Ours: the request may have reached the server, and no reply came."""
 

@@ -120,7 +120,9 @@ class UrlServer:
             with self._http.stream("POST", self._url, json=request, headers=self._headers(request, schema)) as reply:
                 self._streams[key] = reply
                 if reply.is_redirect or reply.is_client_error:
-                    failure = error_for(request["id"], jsonrpc.REFUSED, f"The MCP server answered {reply.status_code}.")
+                    failure = error_for(
+                        request["id"], jsonrpc.NOT_ACCEPTED, f"The MCP server answered {reply.status_code}."
+                    )
                 for message in _messages_in(reply):
                     if is_reply(message):
                         self._note_session(request, reply, message)
@@ -128,7 +130,7 @@ class UrlServer:
                         return
                     self._receive(message)
         except (httpx.ConnectError, httpx.ConnectTimeout):
-            failure = error_for(request["id"], jsonrpc.REFUSED, "The MCP server could not be reached.")
+            failure = error_for(request["id"], jsonrpc.NOT_ACCEPTED, "The MCP server could not be reached.")
         except (httpx.HTTPError, httpx.StreamError, ValueError, RuntimeError) as error:
             logger.warning("The MCP server’s reply broke off: %s", type(error).__name__)
         finally:

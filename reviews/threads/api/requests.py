@@ -68,6 +68,7 @@ class Reporting(Serializer):
     summary = Text()
     decision = Text(required=False, help_text="Its id. It can be left out if the request has only one.")
     action = AnyObject(required=False, allow_null=True, help_text="For an effect: `{name, args}`, as it was done.")
+    attempt = Text(required=False, max_length=255, help_text="The one that took the answer.")
     idempotency_key = Text(required=False, allow_blank=True)
     status = serializers.ChoiceField(get_args(OutcomeStatus), required=False, allow_null=True)
     data = AnyObject(required=False)  # type: ignore[assignment]
@@ -217,6 +218,7 @@ class Withdraw(RequestEndpoint):
 class Reports(RequestEndpoint):
     @documented("Report an effect or an outcome", {201: RequestReply}, request=Reporting)
     def post(self, request: Request, id: UUID) -> Response:
-        entry = parsed(Report, {"decision": ""} | self.body(Reporting))
-        report(request_id=id, entry=entry, by=self.person, now=timezone.now())
+        body = self.body(Reporting)
+        entry = parsed(Report, {"decision": ""} | body)
+        report(request_id=id, entry=entry, attempt=body.get("attempt", ""), by=self.person, now=timezone.now())
         return Response(self.current(id), status=201)

@@ -14,6 +14,7 @@ from ...models import UNSETTLED, Alarm, Decision, PauseStatus, Person, Review, S
 from ...notifications.queries import failing_messages
 from ...runtime.agents import runtime_for
 from ..cancel import is_taken_request
+from ..requests.outcomes import reports_of_acting
 
 
 class Remedy(StrEnum):
@@ -51,8 +52,7 @@ def may_clear(person: Person, alarm: Alarm) -> bool:
 def remedies(thread: Thread) -> list[Remedy]:
     """What may be done to the thread as it stands, the likeliest first."""
     if is_taken_request(thread):
-        findings = [Remedy.IT_ACTED, Remedy.IT_DID_NOT_ACT, Remedy.LET_IT_TRY_AGAIN]
-        return findings if thread.trouble in UNSETTLED else []
+        return _findings(thread)
     # Cancelling would withdraw the reconciliation, and leave the outcome unknown for ever.
     is_reconciling = thread.outcome_unknown and thread.status != ThreadStatus.FAILED
     if is_reconciling or thread.status in (ThreadStatus.FINISHED, ThreadStatus.CANCELLED):
@@ -76,6 +76,14 @@ def remedies(thread: Thread) -> list[Remedy]:
     if thread.trouble in (Trouble.RAISED, Trouble.GAVE_UP) and stuck.exists():
         return [Remedy.RETRY, Remedy.ASK_AGAIN, Remedy.CANCEL]
     return [Remedy.RETRY, Remedy.CANCEL]
+
+
+def _findings(thread: Thread) -> list[Remedy]:
+    """The remedies for a request's answer that was taken. Another attempt would get all of it, even a call that ran."""
+    if thread.trouble not in UNSETTLED:
+        return []
+    trying_again = [] if reports_of_acting(thread).exists() else [Remedy.LET_IT_TRY_AGAIN]
+    return [Remedy.IT_ACTED, Remedy.IT_DID_NOT_ACT, *trying_again]
 
 
 def _when_no_longer_asked(thread: Thread) -> list[Remedy]:

@@ -60,6 +60,11 @@ def flag(thread: Thread, trouble: Trouble, *, detail: str = "", now: datetime) -
 def doubt_second_takes(*, now: datetime) -> None:
     """After a restore: an answer that a manager had let be taken again may have been, so a manager must look again."""
     for thread in Thread.objects.filter(status=ThreadStatus.WAITING, request__taken_at__isnull=False):
-        thread.status = ThreadStatus.RUNNING
-        thread.held_by = ""
-        flag(thread, Trouble.NOT_REPORTED, detail="It may have taken it again since the backup.", now=now)
+        doubt_again(thread, "It may have taken it again since the backup.", now=now)
+
+
+def doubt_again(thread: Thread, why: str, *, now: datetime) -> None:
+    """Take back a manager's leave to try again."""
+    thread.status = ThreadStatus.RUNNING
+    thread.held_by = ""
+    flag(thread, Trouble.NOT_REPORTED, detail=why, now=now)

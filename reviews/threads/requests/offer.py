@@ -4,17 +4,18 @@ from dataclasses import dataclass
 from datetime import datetime
 from uuid import UUID
 
+from ...domain.proposals import DecisionType
 from ...domain.requests import Question
 from ...domain.threads import Cancel, Resume
 from ...domain.values import Json
-from ...models import AgentRequest, Decision, Pause, PauseStatus, Thread, ThreadStatus, Trouble
+from ...models import AgentRequest, Decision, Hold, Pause, PauseStatus, Review, Stage, Thread, ThreadStatus, Trouble
 from ...notifications.events import Event
 from ...notifications.notify import clear_notifications, tell_service
-from ..clearance import locking_thread_and_controls, may_continue, may_deliver
+from ..clearance import hold, locking_thread_and_controls, may_continue, may_deliver
 from ..deliver import cancel_for_rejection, mark_delivering, reply_to
 from ..intake import store_state
 from ..pauses import final_decisions
-from .neglect import due_after_grace
+from .neglect import doubt_again, due_after_grace
 
 
 @dataclass(frozen=True)
@@ -44,8 +45,10 @@ def clear_to_take(thread: Thread, *, now: datetime) -> Offer | None:
     if pause is None or thread.status != ThreadStatus.WAITING:
         return None
     decisions = final_decisions(pause.pk)
-    if pause.status == PauseStatus.APPLIED:  # A manager has let another attempt have it.
-        is_clear = may_continue(thread, now=now)
+    if thread.agent.stage == Stage.SHADOW and _has_released_sibling(thread):
+        is_clear = hold(thread, Hold.STAGE, now)
+    elif pause.status == PauseStatus.APPLIED:  # A manager has let another attempt have it.
+        is_clear = _is_still_allowed(pause, thread, now) and may_continue(thread, now=now)
     else:
         is_clear = may_deliver(pause, [decision.review for decision in decisions], thread, now=now)
     if not is_clear:
@@ -57,6 +60,22 @@ def clear_to_take(thread: Thread, *, now: datetime) -> Offer | None:
         cancel_for_rejection(pause, thread, now=now)
         return None
     return Offer(pause, decisions)
+
+
+def _has_released_sibling(thread: Thread) -> bool:
+    """Whether a pause beside this one has had an approval. Even a no would let their step finish, and that one act."""
+    request = thread.request
+    siblings = AgentRequest.objects.filter(agent=thread.agent_id, resumes=request.resumes).exclude(resumes="")
+    beside = siblings.filter(taken_at__gte=request.created_at).values("thread")
+    sent = Review.objects.filter(pause__thread__in=beside, pause__status=PauseStatus.APPLIED, pause__told_no=False)
+    return sent.exclude(result=DecisionType.REJECT).exists()
+
+
+def _is_still_allowed(pause: Pause, thread: Thread, now: datetime) -> bool:
+    if pause.expires_at and pause.expires_at <= now:
+        doubt_again(thread, "It was allowed to try again, and did not come in time.", now=now)
+        return False
+    return True
 
 
 def _read_again_if_needed(thread: Thread, now: datetime) -> None:

@@ -1,6 +1,7 @@
 """Ending a request whose answer was taken: on its agent's report, or on a person's finding."""
 
-from datetime import datetime
+from collections.abc import Sequence
+from datetime import datetime, timedelta
 
 from ...core import background
 from ...core.receipts import append
@@ -9,7 +10,9 @@ from ...domain.words import label
 from ...models import AgentRequest, PauseStatus, Person, Precedence, ReceiptKind, Review, Thread, ThreadStatus
 from ..intake import announce_end
 from ..queries.attention import Remedy
+from .closing import free_for_siblings
 from .offer import clear_trouble
+from .outcomes import reviews_in_doubt
 
 
 def finish(thread: Thread, *, now: datetime) -> None:
@@ -31,13 +34,18 @@ def settle(thread: Thread, remedy: Remedy, *, message: str, by: Person, now: dat
         "message": message,
         "finding": finding,
     }
-    for review in Review.objects.filter(pause__thread=thread, pause__status=PauseStatus.APPLIED).order_by("number"):
+    reviews: Sequence[Review | None] = reviews_in_doubt(thread) or (None,)
+    for review in reviews:
         summary = f"{label(remedy)}: {thread}"
         append(ReceiptKind.INTERVENTION, summary, details, by=by, at=now, thread=thread, review=review)
-    AgentRequest.objects.filter(thread=thread).update(attempt="", is_under_way=False, due_at=None)
+    AgentRequest.objects.filter(thread=thread).update(attempt="")
     if remedy is not Remedy.LET_IT_TRY_AGAIN:
         finish(thread, now=now)
         return
+    free_for_siblings(thread, now=now)
+    pause = thread.pauses.get(status=PauseStatus.APPLIED)
+    pause.expires_at = now + timedelta(minutes=pause.policy.approval_minutes)  # The leave lasts as an approval does.
+    pause.save(update_fields=["expires_at"])
     clear_trouble(thread, now=now)
     thread.status = ThreadStatus.WAITING
     thread.retries += 1

@@ -74,7 +74,7 @@ def _why_not(thread: Thread) -> str:
     if thread.status == ThreadStatus.CANCELLED:
         return f"This request was withdrawn, so it has no answer. {thread.cause}"
     if thread.status != ThreadStatus.WAITING:
-        return "Another attempt has taken this answer. Do not act."
+        return f"Another attempt has taken this answer, so do not act. {thread.cause}".strip()
     if thread.held_by:
         return f"The answer is held, because {_HOLDS[Hold(thread.held_by)]}."
     return "This request waits for a decision."
