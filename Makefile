@@ -103,10 +103,9 @@ lock:
 
 # One journey runs a LangGraph.js agent on its own dev server.
 .venv/javascript/made: .venv/made tests/javascript/package.json
-	@echo "Installing LangGraph.js into .venv/javascript."
-	@mkdir -p .venv/javascript && cp tests/javascript/package.json .venv/javascript/
-	@cd .venv/javascript && npm install --silent --no-package-lock --no-audit --no-fund
-	@touch $@
+	@if command -v npm >/dev/null; then echo "Installing LangGraph.js into .venv/javascript." && \
+	mkdir -p .venv/javascript && cp tests/javascript/package.json .venv/javascript/ && \
+	(cd .venv/javascript && npm install --silent --no-package-lock --no-audit --no-fund) && touch $@; fi
 
 # Aegra needs Python 3.12 or later. With none, `make bench` leaves it out and says so.
 .venv/aegra/tried: .venv/made requirements-aegra.txt

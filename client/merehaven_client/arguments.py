@@ -47,6 +47,8 @@ class Arguments:
         hidden = {"self", "cls", *leave_out}
         hidden |= {name for name, hint in self._hints.items() if _is_given_by_a_framework(hint)}
         self._own = {name: _copied(name, value) for name, value in self._bound.arguments.items() if name not in hidden}
+        self.hides_any = bool(self._bound.arguments.keys() - self._own.keys() - {"self", "cls"})
+        """If so, an error's text could quote a secret."""
         self.shown: JsonObject = to_json(self._own)
 
     def schema(self) -> JsonObject | None:

@@ -31,6 +31,7 @@ def reviewed(
     subject: FromArguments | None = None,
     requested_by: FromArguments | None = None,
     leave_out: Collection[str] = (),
+    on_rejection: Callable[[str], Any] | None = None,
     timeout: float | None = None,
     client: Client | AsyncClient | None = None,
 ) -> Callable[[Callable[P, T]], Callable[P, T]]:
@@ -44,7 +45,7 @@ def reviewed(
 
     def decorate(function: Callable[P, T]) -> Callable[P, T]:
         _require_reviewable(function, leave_out, client)
-        tool = _Tool(function, agent, name or function.__name__, about, leave_out, timeout)
+        tool = _Tool(function, agent, name or function.__name__, about, leave_out, on_rejection, timeout)
 
         @functools.wraps(function)
         def blocking(*args: Any, **kwargs: Any) -> Any:
@@ -83,6 +84,7 @@ class _Tool:
     name: str
     about: dict[str, FromArguments | None]
     leave_out: Collection[str]
+    on_rejection: Callable[[str], Any] | None
     timeout: float | None
 
     async def call(self, routes: Routes, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
@@ -92,6 +94,8 @@ class _Tool:
         taken = await decide(routes, self.agent, [call], self.timeout, **self._about(arguments.shown))
         (decision,) = taken.decisions
         if decision.action is None:
+            if self.on_rejection:
+                return self.on_rejection(decision.message)
             raise Rejected(decision.message)
         try:
             bound = arguments.approved(decision.action.args)
@@ -104,10 +108,11 @@ class _Tool:
             if inspect.iscoroutinefunction(self.function):
                 result = await result
         except NotDone as error:
-            await send_reports(routes, taken, [outcome(decision, "not_done", str(error) or "It did nothing")])
+            said = "" if arguments.hides_any else str(error)
+            await send_reports(routes, taken, [outcome(decision, "not_done", said or "It did nothing")])
             raise
         except BaseException as error:
-            await send_reports(routes, taken, [raised(decision, error)])
+            await send_reports(routes, taken, [raised(decision, error, with_text=not arguments.hides_any)])
             raise
         await send_reports(routes, taken, returned(decision, result))
         return result

@@ -1,6 +1,7 @@
 """The OpenAI Agents SDK: have a run's interruptions reviewed, and resume the run."""
 
 import asyncio
+import inspect
 import json
 from collections.abc import Mapping, Sequence
 from typing import Any, Unpack
@@ -48,6 +49,7 @@ async def review(
         async with AsyncClient() as own:
             options: dict[str, Any] = {"run_options": run_options, "key": key, "timeout": timeout}
             return await review(agent_name, agent, result, client=own, **options, **about)
+    _check_options(agent, result, run_options or {})
     while result.interruptions:
         try:
             result = await _review_once(
@@ -62,6 +64,15 @@ async def review(
 def review_sync(agent_name: str, agent: Agent[Any], result: Result, **options: Any) -> Result:
     """`review`, for code with no event loop."""
     return asyncio.run(review(agent_name, agent, result, **options))
+
+
+def _check_options(agent: Agent[Any], result: Result, options: dict[str, Any]) -> None:
+    """Refuse now what would fail, or lose history, only after an approval had been used."""
+    inspect.signature(Runner.run).bind(agent, "", **options)
+    if result.interruptions and "session" not in options:
+        saved = result.to_state().to_json(context_serializer=lambda _: {})
+        if saved.get("current_turn_persisted_item_count"):
+            raise TypeError('This run has a session, which its state does not keep. Give run_options={"session": …}.')
 
 
 async def _review_once(

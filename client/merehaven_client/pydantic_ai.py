@@ -1,6 +1,7 @@
 """Pydantic AI: have the calls that a run has deferred for approval reviewed, and go on with the run."""
 
 import asyncio
+import inspect
 from collections.abc import Sequence
 from typing import Any, Unpack
 
@@ -38,7 +39,7 @@ async def review(
                 agent_name, agent, result, run_options=run_options, timeout=timeout, client=own, **about
             )
     options = run_options or {}
-    _require_deps(agent, options)
+    _check_options(agent, options)
     while isinstance(result.output, DeferredToolRequests) and result.output.approvals and not result.output.calls:
         try:
             result = await _review_once(client.routes, agent_name, agent, result, options, timeout, about)
@@ -55,7 +56,9 @@ def review_sync(
     return asyncio.run(review(agent_name, agent, result, **options))
 
 
-def _require_deps(agent: AbstractAgent[Any, Any], options: dict[str, Any]) -> None:
+def _check_options(agent: AbstractAgent[Any, Any], options: dict[str, Any]) -> None:
+    """Refuse now what would fail only after an approval had been used."""
+    inspect.signature(agent.run).bind(**options)
     if agent.deps_type not in (type(None), object) and "deps" not in options:
         raise TypeError('This agent takes deps, which a run does not keep. Give run_options={"deps": …}.')
 

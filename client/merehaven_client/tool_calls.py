@@ -91,8 +91,9 @@ def returned(decision: Decision, result: object) -> list[JsonObject]:
     return [effect(decision, "The call ran as approved", result), outcome(decision, "ran", "It returned its result")]
 
 
-def raised(decision: Decision, error: BaseException) -> JsonObject:
-    return outcome(decision, "unknown", f"It raised {describe_error(error, limit=250)}")
+def raised(decision: Decision, error: BaseException, *, with_text: bool = True) -> JsonObject:
+    what = describe_error(error, limit=250) if with_text else type(error).__name__
+    return outcome(decision, "unknown", f"It raised {what}")
 
 
 def _short(result: object) -> Json:

@@ -120,3 +120,13 @@ def test_a_run_that_times_out_in_a_later_round_can_go_on_from_there(desk, meanwh
     desk.decide("approve")
     assert openai_agents.review_sync(desk.agent, agent, latest, key=desk.agent).final_output == "Done"
     assert books.paid == ["Acme", "Later"]
+
+
+def test_openai_options_that_would_waste_an_approval_are_refused_before_any_review(desk):
+    agent, session = openai_agent(["Acme"]), agents.SQLiteSession("one")
+    result = asyncio.run(agents.Runner.run(agent, "Pay", context=Books(), session=session))
+
+    for options, cause in (({}, "has a session"), ({"sesion": session}, "sesion")):
+        with pytest.raises(TypeError, match=cause):
+            openai_agents.review_sync(desk.agent, agent, result, run_options=options)
+    assert desk.threads() == []

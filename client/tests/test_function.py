@@ -133,3 +133,20 @@ def test_a_validator_never_changes_an_approved_edit_and_a_type_of_ones_own_is_ne
     desk.decide("edit", args={"pence": 7000, "source": {"account": "A"}})
 
     assert call.result(30) == 7000
+
+
+def test_a_secret_that_was_left_out_does_not_arrive_in_an_errors_text(desk, meanwhile):
+    @reviewed(desk.agent, leave_out=["api_key"], on_rejection=lambda message: f"No: {message}")
+    def pay(api_key: str):
+        raise RuntimeError(f"401 for ?key={api_key}")
+
+    failing = meanwhile(pay, "s3cret")
+    desk.decide("approve")
+    assert "s3cret" in str(failing.exception(30))
+    holding = "SELECT 1 FROM reviews_details WHERE position(%s IN body) > 0"
+    assert desk.query(holding, b"It raised RuntimeError")
+    assert not desk.query(holding, b"s3cret")
+
+    rejected = meanwhile(pay, "s3cret")
+    desk.decide("reject")
+    assert rejected.result(30) == "No: I checked."

@@ -7,6 +7,7 @@ from decimal import Decimal
 from itertools import count
 from typing import Annotated, TypedDict
 
+import httpx
 import pytest
 from langchain_core.language_models import GenericFakeChatModel
 from langchain_core.messages import AIMessage
@@ -15,7 +16,7 @@ from langgraph.graph import END, START, MessagesState, StateGraph
 from langgraph.prebuilt import ToolNode
 from langgraph.runtime import Runtime
 from langgraph.types import Command, interrupt
-from merehaven_client import ThreadBusy, gate
+from merehaven_client import ThreadBusy, Unreachable, gate
 from merehaven_client.langgraph import AsyncReviewedGraph, ReviewedGraph
 
 DONE = ("finished", "")
@@ -377,3 +378,40 @@ def test_an_answer_never_reruns_a_failed_step_beside_it_and_is_withdrawn_once_th
     service.resume()
 
     assert (tries, sorted(desk.threads())) == ([True], [WITHDRAWN, DONE])
+
+
+def test_new_input_keeps_the_result_of_a_step_that_has_acted_beside_one_that_waits(desk, service):
+    def left(state):
+        return {"log": ["booked"] if "Any news?" in state["log"] or ask("left") else []}
+
+    def right(state):
+        ask("right")
+
+    def pay(state):
+        pytest.fail("The step that new input voided went on")
+
+    service.host(in_parallel(left, right).add_node(pay).add_edge("left", "pay")).invoke()
+    decide_on(desk, "left", "approve")
+    service.resume()
+
+    assert service.invoke({"log": ["Any news?"]})["log"][:2] == ["booked", "Any news?"]
+    assert sorted(desk.threads()) == [WITHDRAWN, DONE, WAITING]
+
+
+def test_a_pause_that_met_an_outage_is_sent_once_merehaven_is_back(desk, client, monkeypatch):
+    def pay(state):
+        ask()
+
+    def refuse(request):
+        raise httpx.ConnectError("Down")
+
+    service = Service(desk.agent, None).host(chain(pay), client=client)
+    with monkeypatch.context() as outage:
+        outage.setattr(client.routes.transport, "patience", 0)
+        outage.setattr(client.routes.transport.http, "send", refuse)
+        with pytest.raises(Unreachable):
+            service.invoke()
+    service.resume()
+
+    assert desk.threads() == [WAITING]
+    assert service.graph.get_state(service.config).next == ("pay",)

@@ -29,6 +29,8 @@ DECISIONS = {
 
 @pytest.fixture(scope="module")
 def stack():
+    if not MODULES.is_dir():
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("These tests need npm, and `make test-tools`.")
     with Stack() as started:
         started.start().api("service", "service")
         started.api("manager", "manager")

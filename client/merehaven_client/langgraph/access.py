@@ -5,6 +5,7 @@ from typing import Any, TypeAlias
 
 from langchain_core.runnables import RunnableConfig
 from langgraph.checkpoint.base import BaseCheckpointSaver, CheckpointTuple
+from langgraph.constants import END
 from langgraph.pregel import Pregel
 from langgraph.types import StateSnapshot
 
@@ -29,6 +30,10 @@ class Access(ABC):
     async def write(self, config: RunnableConfig, task_id: str, channel: str, value: object) -> None: ...
 
     @abstractmethod
+    async def end_step(self, config: RunnableConfig) -> None:
+        """Apply what the current step's finished tasks wrote, and drop its other tasks."""
+
+    @abstractmethod
     async def invoke(self, graph: Graph, value: Any, config: RunnableConfig, **options: Any) -> Any: ...
 
 
@@ -41,6 +46,9 @@ class BlockingAccess(Access):
 
     async def write(self, config: RunnableConfig, task_id: str, channel: str, value: object) -> None:
         self.saver.put_writes(config, [(channel, value)], task_id)
+
+    async def end_step(self, config: RunnableConfig) -> None:
+        self.graph.update_state(config, None, as_node=END)
 
     async def invoke(self, graph: Graph, value: Any, config: RunnableConfig, **options: Any) -> Any:
         return graph.invoke(value, config, **options)
@@ -55,6 +63,9 @@ class AsyncAccess(Access):
 
     async def write(self, config: RunnableConfig, task_id: str, channel: str, value: object) -> None:
         await self.saver.aput_writes(config, [(channel, value)], task_id)
+
+    async def end_step(self, config: RunnableConfig) -> None:
+        await self.graph.aupdate_state(config, None, as_node=END)
 
     async def invoke(self, graph: Graph, value: Any, config: RunnableConfig, **options: Any) -> Any:
         return await graph.ainvoke(value, config, **options)

@@ -1,13 +1,14 @@
 """Sending a thread's pauses for review, and withdrawing those that it has left behind."""
 
-from dataclasses import dataclass
+import logging
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
 import httpx
 
 from ..domain.threads import Interrupt
 from ..domain.values import same
-from ..errors import Refused, ThreadBusy
+from ..errors import Refused, ThreadBusy, Unreachable
 from ..replies import Request
 from ..routes import Routes
 from .access import Access
@@ -15,6 +16,8 @@ from .guarding import GuardedRun, notes_of
 from .options import REQUEST, about
 from .pauses import breakpoint_in, has_breakpoints, messages_at, origin_of, questions_in
 from .record import Asked, Position, Record, read_position, save_record
+
+logger = logging.getLogger("merehaven_client")
 
 
 def pauses_at(position: Position) -> dict[str, Interrupt]:
@@ -29,6 +32,8 @@ class Asker:
     agent: str
     access: Access
     routes: Routes
+    unsent: set[str] = field(default_factory=set)
+    """The threads whose pauses could not be sent, because Merehaven was out of reach."""
 
     async def before_input(self, thread_id: str) -> None:
         """Withdraw the requests that new input will void. Raises ThreadBusy if an answer is being used."""
@@ -40,6 +45,10 @@ class Asker:
         for request in sorted(requests, key=lambda each: each.status != "taken"):
             if not await self.withdraw(request, "New input arrived on the thread."):
                 raise ThreadBusy(f"An answer to this thread is being used, or its outcome is unknown: {request.url}")
+        position = await read_position(self.access, thread_id)
+        if any(task.result is not None for task in position.snapshot.tasks):
+            # New input would discard the result of a call that has run, and the model might make it again.
+            await self.access.end_step({"configurable": {"thread_id": thread_id}})
 
     async def withdraw(self, request: Request, message: str) -> bool:
         try:
@@ -57,7 +66,21 @@ class Asker:
             return []
         record = Record(notes=run.notes_at(position))
         may_be_at_breakpoint = has_ended or has_breakpoints(self.access.graph)
-        return await self.send(await self.note_pauses(position, record, may_be_at_breakpoint=may_be_at_breakpoint))
+        position = await self.note_pauses(position, record, may_be_at_breakpoint=may_be_at_breakpoint)
+        try:
+            return await self.send(position)
+        except Unreachable as error:
+            self.unsent.add(thread_id)
+            error.add_note("The graph has run, and is paused. following() or send_pauses() will send it for review.")
+            raise
+
+    async def send_unsent(self) -> None:
+        for thread_id in list(self.unsent):
+            try:
+                await self.send(await read_position(self.access, thread_id))
+            except Refused as refusal:
+                logger.error("The pause of thread %s was refused. %s", thread_id, refusal)
+            self.unsent.discard(thread_id)
 
     async def send_again(self, thread_id: str) -> list[Request]:
         position = await read_position(self.access, thread_id)

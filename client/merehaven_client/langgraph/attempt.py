@@ -38,7 +38,8 @@ class Attempt:
             else:
                 output = await self._try_again(before, pause)
         except Exception as error:
-            await send_reports(self._asker.routes, self._taken, reports.after_failing(self._decisions, error))
+            failed = [call for run in self._runs for call in run.failed_calls()]
+            await send_reports(self._asker.routes, self._taken, reports.after_failing(self._decisions, error, failed))
             raise
         await self._come_to_rest(before, pause)
         return output

@@ -13,7 +13,6 @@ from langchain_core.runnables import RunnableConfig
 
 from ..async_client import AsyncClient
 from ..client import Client
-from ..errors import MerehavenError
 from ..replies import Request
 from ..routes import Routes
 from ..transport import finish
@@ -40,6 +39,12 @@ class _Reviewed:
         self._resumer = Resumer(self._asker, resume_with)
         self._on_resumed = on_resumed
 
+    def __getattr__(self, name: str) -> Any:
+        """The graph's own methods for reading. Those that would run or change it are left out."""
+        if name.removeprefix("a") in ("get_state", "get_state_history", "get_graph"):
+            return getattr(self.graph, name)
+        raise AttributeError(f"{type(self).__name__} has no {name}. The bare graph, with no reviews, is its `graph`.")
+
     async def _begin(
         self, input: Any, config: RunnableConfig, options: dict[str, Any]
     ) -> tuple[GuardedRun, RunnableConfig]:
@@ -61,7 +66,7 @@ class _Reviewed:
     async def _due(self) -> list[Request]:
         try:
             return await self._resumer.due()
-        except MerehavenError as error:
+        except Exception as error:  # The checkpointer's too. Following must outlast it.
             logger.warning("No thread can be resumed for now. %s", error)
             return []
 

@@ -13,6 +13,7 @@ from langgraph import types
 from ..domain.agent_settings import AgentSettings
 from ..domain.reasking import Shown
 from ..domain.steps import EFFECT, RunTerms
+from ..domain.values import JsonObject
 from ..replies import Terms
 from ..runner.graphs.tool_calls import keep_calls_apart
 from ..runner.guard import executors, hooks
@@ -80,6 +81,11 @@ class GuardedRun:
     def require_not_stopped(self) -> None:
         if self.guard.stopped_by:  # A node has caught it.
             raise self.guard.stopped_by
+
+    def failed_calls(self) -> list[JsonObject]:
+        """The tool calls that began in this run, and raised."""
+        begun = [note.begun for notes in self._notes.values() for note in notes.values() if note.begun]
+        return [call for step in begun if step["error"] for call in step["calls"]]
 
     def notes_at(self, position: Position) -> dict[str, dict[str, Any]]:
         """The notes to save with the position at which the run has ended."""

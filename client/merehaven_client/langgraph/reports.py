@@ -5,7 +5,8 @@ from collections.abc import Mapping
 from ..domain.errors import describe_error
 from ..domain.proposals import DecisionType
 from ..domain.reports import OutcomeStatus, reported_in
-from ..domain.values import JsonObject, to_json
+from ..domain.values import JsonObject, as_text, to_json
+from ..domain.words import listed, shorten
 from ..runner.guard.exceptions import NoLongerAsks, TriedAgain
 from .record import Position
 
@@ -34,9 +35,11 @@ def after_using(decisions: Decisions, before: Position, now: Position) -> list[J
     ]
 
 
-def after_failing(decisions: Decisions, error: Exception) -> list[JsonObject]:
+def after_failing(decisions: Decisions, error: Exception, failed_calls: list[JsonObject]) -> list[JsonObject]:
     """Even after a rejection the outcome is unknown, since the run may have gone on with an approval beside it."""
-    return same_for_each(decisions, "unknown", _cause_of(error))
+    calls = [f"{call['name']} {shorten(as_text(call['args']), 120)}" for call in failed_calls]
+    which = f"The call that failed: {listed(calls, 'and')}. " if calls else ""
+    return same_for_each(decisions, "unknown", which + _cause_of(error))
 
 
 def _cause_of(error: Exception) -> str:

@@ -77,6 +77,7 @@ class Resumer:
         for status in ("decided", "taken"):
             requests = await self.asker.routes.open_requests(agent=self.asker.agent, status=status)
             found |= {each.id: each for each in requests if each.resumes and not each.held_by}
+        await self.asker.send_unsent()
         return list(found.values())
 
     async def attend(self, request: Request, on_resumed: Callable[[str, Any], Awaitable[None]]) -> None:

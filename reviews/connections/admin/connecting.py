@@ -12,7 +12,7 @@ from django.utils import timezone
 
 from ...core.access import reviews_for
 from ...domain.roles import DECIDERS
-from ...models import Person, Review
+from ...models import Agent, Person, Review
 from ...web.pages import Request, filters, form_page, posted
 from ..external import check_agent_name, connect_external
 
@@ -116,10 +116,11 @@ def connect(request: Request) -> HttpResponse:
         name = form.cleaned_data["agent"]
         now = timezone.now()
         check_agent_name(name)
+        is_known = Agent.objects.filter(name=name).exists()
         token = connect_external(name=name, by=request.user, now=now) if way.is_external else ""
         values = {"name": name, "token": token, "url": settings.MEREHAVEN_URL}
         snippet = render_to_string(f"connections/snippets/{way.key}.txt", values).strip()
-        context = values | {"way": way, "snippet": snippet, "since": now.isoformat()}
+        context = values | {"way": way, "snippet": snippet, "since": now.isoformat(), "is_known": is_known}
         return render(request, "connections/connected.html", context)
 
     context = {"form": form, "ways": WAYS, "chosen": request.POST.get("way")}
