@@ -107,6 +107,9 @@ class _Tool:
             result = self.function(*bound.args, **bound.kwargs)
             if inspect.iscoroutinefunction(self.function):
                 result = await result
+            if inspect.iscoroutine(result):
+                result.close()  # It would act after its result had been reported.
+                raise TypeError(f"{self.name} returned a coroutine. Put @reviewed directly above the async function.")
         except NotDone as error:
             said = "" if arguments.hides_any else str(error)
             await send_reports(routes, taken, [outcome(decision, "not_done", said or "It did nothing")])

@@ -6,25 +6,16 @@ import json
 from collections.abc import Mapping, Sequence
 from typing import Any, Unpack
 
-from agents import (
-    Agent,
-    FunctionTool,
-    Runner,
-    RunResult,
-    RunResultStreaming,
-    RunState,
-    ToolApprovalItem,
-    ToolCallOutputItem,
-    default_tool_error_function,
-)
+from agents import Agent, FunctionTool, Runner, RunResult, RunResultStreaming, RunState, ToolApprovalItem
 
 from .async_client import AsyncClient
 from .domain.proposals import DecisionType
 from .domain.values import Json, JsonObject, as_text, digest, restore, to_json
 from .errors import MerehavenError
+from .openai_results import reports_of_unheard, watching, with_listener
 from .replies import Decision
 from .routes import About, Routes
-from .tool_calls import ToolCall, decide, outcome, raised, refusal_text, returned, send_reports
+from .tool_calls import ToolCall, decide, raised, refusal_text, send_reports
 
 Result = RunResult | RunResultStreaming
 
@@ -92,14 +83,16 @@ async def _review_once(
     taken = await decide(routes, agent_name, calls, timeout, key=own_key, messages=messages, **about)
     decided = list(zip(items, taken.decisions, strict=True))
     approved = [(item, decision) for item, decision in decided if decision.action]
-    try:
-        resumed = await Runner.run(agent, await _decided_state(agent, result, decided), **run_options)
-    except BaseException as error:
-        await send_reports(routes, taken, [raised(decision, error) for _, decision in approved])
-        raise
-    await send_reports(
-        routes, taken, [each for item, decision in approved for each in _reports(item, decision, resumed)]
-    )
+    with watching(items) as heard:
+        try:
+            state = await _decided_state(agent, result, decided)
+            resumed = await Runner.run(agent, state, **with_listener(run_options))
+        except BaseException as error:
+            for item, decision in approved:
+                await send_reports(routes, taken, heard.reports(item, decision) or [raised(decision, error)])
+            raise
+    for item, decision in approved:
+        await send_reports(routes, taken, heard.reports(item, decision) or reports_of_unheard(item, decision, resumed))
     return resumed
 
 
@@ -166,16 +159,6 @@ def _with_edits(saved: Json, edits: Mapping[tuple[str, str], object]) -> Json:
         for call_id, _ in edits:
             fingerprints.pop(call_id, None)
     return changed
-
-
-def _reports(item: ToolApprovalItem, decision: Decision, resumed: RunResult) -> list[JsonObject]:
-    outputs = (each for each in reversed(resumed.new_items) if isinstance(each, ToolCallOutputItem))
-    reply = next((each for each in outputs if to_json(each.raw_item).get("call_id") == item.call_id), None)
-    if reply is None:  # It ran in an agent that is itself a tool, or at the model's provider.
-        return [outcome(decision, "ran", "The run went on with the approval")]
-    if reply.output == default_tool_error_function(resumed.context_wrapper, Exception()):
-        return [outcome(decision, "unknown", "The tool raised an error")]
-    return returned(decision, reply.output)
 
 
 def _conversation(items: Sequence[object]) -> list[JsonObject]:

@@ -1,10 +1,14 @@
 """The OpenAI Agents SDK and Pydantic AI, beyond their examples."""
 
 import asyncio
+import os
+import sys
 from dataclasses import dataclass, field
+from pathlib import Path
 
 import pydantic_ai
 import pytest
+from agents.mcp import MCPServerStdio
 from agents.testing import ScriptedModel, assistant_message, function_call
 from merehaven_client import AlreadyTaken, openai_agents
 from merehaven_client import pydantic_ai as pydantic_adapter
@@ -69,6 +73,107 @@ def test_openai_a_call_inside_an_agent_that_is_a_tool_can_be_edited(desk, meanwh
     decide_each(desk)
 
     assert (running.result(30).final_output, books.paid) == ("Done", ["Bolt Ltd"])
+
+
+def model_that_calls(name, **args):
+    return ScriptedModel([[function_call(name, args, call_id=name)], [assistant_message("Done")]])
+
+
+def sorry(*about):
+    return "Sorry"
+
+
+@agents.tool_input_guardrail
+def closed_today(data):
+    return agents.ToolGuardrailFunctionOutput.reject_content("We are closed")
+
+
+FORMATTER = {"tool_error_formatter": sorry}
+ENDINGS = {
+    "its own error text": ("Fails", {"failure_error_function": sorry}, None, ["unknown"]),
+    "the run's error text": ("Fails", {}, agents.RunConfig(**FORMATTER), ["unknown"]),
+    "the run's error text, in a dict": ("Fails", {}, FORMATTER, ["unknown"]),
+    "a timeout": ("Slow", {"timeout": 0.1}, None, ["unknown"]),
+    "its own timeout text": ("Slow", {"timeout": 0.1, "timeout_error_function": sorry}, None, ["unknown"]),
+    "a guardrail": ("Acme", {"tool_input_guardrails": [closed_today]}, None, ["not_done"]),
+    "a result": ("Acme", {"failure_error_function": sorry}, agents.RunConfig(), ["effect", "ran"]),
+}
+
+
+@pytest.mark.parametrize(("supplier", "tool_options", "config", "reports"), ENDINGS.values(), ids=ENDINGS)
+def test_openai_text_that_stands_for_a_failure_is_no_result(desk, meanwhile, supplier, tool_options, config, reports):
+    @agents.function_tool(needs_approval=True, **tool_options)
+    async def pay(supplier: str) -> str:
+        await asyncio.sleep(10 if supplier == "Slow" else 0)
+        return Books().pay(supplier)
+
+    agent = agents.Agent(name="Payer", tools=[pay], model=model_that_calls("pay", supplier=supplier))
+    result = asyncio.run(agents.Runner.run(agent, "Pay", run_config=config))
+    run = meanwhile(openai_agents.review_sync, desk.agent, agent, result, run_options={"run_config": config})
+    desk.decide("approve")
+
+    told = run.result(30).to_input_list()[-2]["output"]
+    assert desk.reports() == reports
+    assert (told == "Sorry") == (reports == ["unknown"] and tool_options != {"timeout": 0.1})
+
+
+def test_openai_a_failure_inside_an_agent_that_is_a_tool_is_seen(desk, meanwhile):
+    inner = openai_agent(["Fails"]).as_tool("payer", "Pays")
+    agent = agents.Agent(name="Boss", tools=[inner], model=model_that_calls("payer", input="Go"))
+
+    async def run():
+        return await openai_agents.review(desk.agent, agent, await agents.Runner.run(agent, "Pay", context=Books()))
+
+    running = meanwhile(asyncio.run, run())
+    desk.decide("approve")
+
+    assert (running.result(30).final_output, desk.reports()) == ("Done", ["unknown"])
+
+
+def test_openai_an_approved_agent_that_pauses_in_its_turn_needs_no_attention(desk, meanwhile):
+    inner = openai_agent(["Acme"]).as_tool("payer", "Pays", needs_approval=True)
+    agent = agents.Agent(name="Boss", tools=[inner], model=model_that_calls("payer", input="Go"))
+
+    async def run():
+        return await openai_agents.review(desk.agent, agent, await agents.Runner.run(agent, "Pay", context=Books()))
+
+    running = meanwhile(asyncio.run, run())
+    desk.decide("approve")
+    desk.decide("approve")
+
+    assert (running.result(30).final_output, desk.threads()) == ("Done", [("finished", "")] * 2)
+
+
+@pytest.mark.parametrize(
+    ("tool", "args", "reports"),
+    [("pay", {"to": "Acme"}, ["effect", "ran"]), ("pay_and_fail", {}, ["unknown"])],
+)
+def test_openai_an_mcp_servers_error_is_no_result(desk, meanwhile, tmp_path, tool, args, reports):
+    till = {
+        "command": sys.executable,
+        "args": [str(Path(__file__).with_name("till.py"))],
+        "env": os.environ | {"TILL_BOOK": str(tmp_path / "book")},
+    }
+
+    async def run():
+        async with MCPServerStdio(till, require_approval="always", client_session_timeout_seconds=30) as server:
+            agent = agents.Agent(name="Payer", mcp_servers=[server], model=model_that_calls(tool, **args))
+            return await openai_agents.review(desk.agent, agent, await agents.Runner.run(agent, "Pay"))
+
+    running = meanwhile(asyncio.run, run())
+    desk.decide("approve")
+
+    assert (running.result(30).final_output, desk.reports()) == ("Done", reports)
+
+
+def test_openai_a_call_that_ended_before_the_model_failed_is_reported_as_done(desk, meanwhile):
+    agent = openai_agent().clone(model=ScriptedModel([[function_call("pay", {"supplier": "Acme"}, call_id="one")]]))
+    result = asyncio.run(agents.Runner.run(agent, "Pay", context=Books()))
+    run = meanwhile(openai_agents.review_sync, desk.agent, agent, result)
+    desk.decide("approve")
+
+    assert run.exception(30) is not None
+    assert desk.reports() == ["effect", "ran"]
 
 
 def pydantic_agent(suppliers):

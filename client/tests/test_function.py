@@ -73,6 +73,18 @@ def test_a_function_that_raises_needs_attention_unless_it_surely_did_nothing(des
     assert (desk.threads(), desk.reports()) == ([thread], [report])
 
 
+def test_a_coroutine_that_has_yet_to_act_is_never_reported_as_a_result(desk, meanwhile):
+    @reviewed(desk.agent)
+    def pay():
+        return asyncio.sleep(0)
+
+    call = meanwhile(pay)
+    desk.decide("approve")
+
+    assert "returned a coroutine" in str(call.exception(30))
+    assert desk.reports() == ["unknown"]
+
+
 def test_a_caller_who_gives_up_withdraws_the_review(desk):
     @reviewed(desk.agent, timeout=0.2)
     def pay():

@@ -23,6 +23,11 @@ from .jsonrpc import Message, Receive, meta_of, notification, part_of
 
 _KEEP_ALIVE_SECONDS = 3
 _INPUT_SECONDS = 600
+_RECENT_SECONDS = 24 * 60 * 60
+_REPEAT_WARNING = (
+    "**The same call has already gone to the server.** "
+    "An assistant that had stopped waiting has not heard its result. Approving this runs it again."
+)
 _NEVER_RAN = (jsonrpc.NOT_ACCEPTED, jsonrpc.NO_SUCH_METHOD, jsonrpc.INVALID_PARAMS)
 _CLAIMS = {
     "readOnlyHint": "server_says_read_only",
@@ -67,6 +72,18 @@ class Desk:
     """By reference: the newest of the identical calls that have yet to end."""
     needing_input: dict[str, Approved] = field(default_factory=dict)
     """Approved calls whose server has asked the client for input, by a ticket that can be used once."""
+    sent_at: dict[str, float] = field(default_factory=dict)
+    """By reference: when each recent call went to the server, by the monotonic clock."""
+
+    def note_sent(self, reference: str) -> None:
+        now = time.monotonic()
+        with self.lock:
+            recent = {each: at for each, at in self.sent_at.items() if now - at < _RECENT_SECONDS}
+            self.sent_at = recent | {reference: now}
+
+    def was_sent_recently(self, reference: str) -> bool:
+        at = self.sent_at.get(reference)
+        return at is not None and time.monotonic() - at < _RECENT_SECONDS
 
 
 class GaveUp(Exception):
@@ -153,7 +170,11 @@ class Call:
         claims = part_of(tool, "annotations")
         signals = [signal for claim, signal in _CLAIMS.items() if claims.get(claim) is True]
         schema = to_json(part_of(tool, "inputSchema")) or None
-        return ToolCall(self._name, self._args, as_text(tool.get("description") or ""), schema, signals=signals)
+        description = as_text(tool.get("description") or "")
+        if self._desk.was_sent_recently(self._reference):
+            description = f"{_REPEAT_WARNING}\n\n{description}"
+            signals.append("same_call_sent")
+        return ToolCall(self._name, self._args, description, schema, signals=signals)
 
     def _request_for(self, call: ToolCall) -> Request:
         """The request that an earlier, identical call left open, or else a new one."""
@@ -195,6 +216,7 @@ class Call:
         if self._is_cancelled:
             self._report(approved, [outcome(decision, "not_done", "The client had given up")])
             raise GaveUp
+        self._desk.note_sent(self._reference)
         reply = self._connection.ask_server(request, approved.call.schema).result()
         result = part_of(reply, "result")
         if result.get("resultType") == "input_required":
