@@ -131,7 +131,8 @@ def parsed(model: type[M], fields: Mapping[str, Any]) -> M:
 
 def documented(summary: str, responses: Mapping[Any, Any], **more: Any) -> Callable[[F], F]:
     problems = {(status, MEDIA_TYPE): _PROBLEM for status in (400, 401, 403, 404, 409, 413, 415, 429, 503)}
-    return extend_schema(summary=summary, responses={**responses, **problems}, **more)
+    too_long = {(414, "text/html"): str}  # The web server refuses it before Merehaven sees it.
+    return extend_schema(summary=summary, responses={**responses, **problems, **too_long}, **more)
 
 
 def list_of(shape: type[Serializer]) -> Any:

@@ -62,7 +62,7 @@ def test_no_request_gets_a_server_error_or_a_reply_that_the_schema_does_not_desc
     result = subprocess.run(
         command, cwd=stack.folder, env=stack.env | {"NO_PROXY": "*"}, capture_output=True, text=True, check=False
     )
-    print(result.stdout[-6000:], result.stderr[-2000:])
+    print(*(line[:300] for line in result.stdout.splitlines()[-150:]), result.stderr[-2000:], sep="\n")
 
     assert (result.returncode, " passed" in result.stdout) == (0, True)
     assert "Traceback" not in stack.output
