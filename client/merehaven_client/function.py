@@ -109,7 +109,7 @@ class _Tool:
                 result = await result
             if inspect.iscoroutine(result):
                 result.close()  # It would act after its result had been reported.
-                raise TypeError(f"{self.name} returned a coroutine. Put @reviewed directly above the async function.")
+                raise TypeError(f"{self.name} returned a coroutine. Make it an async function that awaits it.")
         except NotDone as error:
             said = "" if arguments.hides_any else str(error)
             await send_reports(routes, taken, [outcome(decision, "not_done", said or "It did nothing")])

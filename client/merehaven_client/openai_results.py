@@ -4,6 +4,8 @@ The SDK turns a failure into text for the model, and keeps nothing that tells it
 front of the callbacks that make that text. It passes each call on, and hears only the run that is being watched.
 """
 
+import inspect
+import re
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -11,22 +13,28 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from agents.tool import (
-    default_tool_timeout_error_message,
     resolve_function_tool_failure_error_function,
     set_function_tool_failure_error_function,
 )
 
 from agents import (
+    CustomTool,
     FunctionTool,
+    RunContextWrapper,
     RunResult,
     ToolApprovalItem,
     ToolCallOutputItem,
+    ToolOriginType,
     default_tool_error_function,
 )
 
 from .domain.values import JsonObject, to_json
 from .replies import Decision
 from .tool_calls import outcome, returned
+
+_RAISED = "The tool raised an error"
+_TIMED_OUT = "The tool ran out of time"
+_TIMEOUT_TEXT = re.compile(r"Tool '.+' timed out after \S+ seconds\.")
 
 
 @dataclass
@@ -52,6 +60,8 @@ def watching(items: list[ToolApprovalItem]) -> Iterator[Heard]:
         for tool in item.agent.tools:
             if isinstance(tool, FunctionTool) and tool.name == item.name:
                 _listen_to(tool)
+            if isinstance(tool, CustomTool) and not isinstance(tool.on_invoke_tool, _CustomToolListener):
+                tool.on_invoke_tool = _CustomToolListener(tool.on_invoke_tool)
         for server in item.agent.mcp_servers:
             server.custom_data_extractor = _listener(_note_mcp_result, server.custom_data_extractor)
     token = _heard.set(Heard())
@@ -77,16 +87,35 @@ def reports_of_unheard(item: ToolApprovalItem, decision: Decision, run: RunResul
     """The reports of a call that no listener heard, from what the model was told."""
     outputs = (each for each in reversed(run.new_items) if isinstance(each, ToolCallOutputItem))
     reply = next((each for each in outputs if to_json(each.raw_item).get("call_id") == item.call_id), None)
-    is_function = to_json(item.raw_item).get("type") == "function_call"
-    if reply is None and (run.interruptions or not is_function):
-        # It is an agent that has now paused in its turn, or it ran inside one or at the model's provider.
-        return [outcome(decision, "ran", "The run went on with the approval")]
+    origin = item.tool_origin.type if item.tool_origin else None
+    no_result = [outcome(decision, "unknown", "The tool gave no result")]
+    if reply is None:
+        has_paused = origin == ToolOriginType.AGENT_AS_TOOL and run.interruptions
+        is_hosted = to_json(item.raw_item).get("type") == "mcp_approval_request"
+        return [outcome(decision, "ran", "The run went on with the approval")] if has_paused or is_hosted else no_result
     refusals = [each.output.behavior.get("message") for each in run.tool_input_guardrail_results]
-    if reply and reply.output in filter(None, refusals):
+    if reply.output in filter(None, refusals):
         return [outcome(decision, "not_done", "The tool’s guardrail stopped the call")]
-    if reply is None or is_function or to_json(reply.raw_item).get("status") == "failed":
-        return [outcome(decision, "unknown", "The tool gave no result")]
+    # An MCP server's every reply is heard, so an unheard call had none.
+    if origin == ToolOriginType.MCP or _failure_in(reply.output, run.context_wrapper) or _says_it_failed(reply):
+        return no_result
     return returned(decision, reply.output)
+
+
+def _says_it_failed(reply: ToolCallOutputItem) -> bool:
+    """Whether a patch failed, or a shell command ran out of time."""
+    raw = to_json(reply.raw_item)
+    commands = raw["output"] if raw.get("type") == "shell_call_output" else ()
+    return raw.get("status") == "failed" or any(each["outcome"]["type"] == "timeout" for each in commands)
+
+
+def _failure_in(output: object, context: RunContextWrapper[Any]) -> str | None:
+    """What went wrong, if this is one of the SDK's own texts for a failure."""
+    if not isinstance(output, str):
+        return None
+    if output == default_tool_error_function(context, Exception()):
+        return _RAISED
+    return _TIMED_OUT if _TIMEOUT_TEXT.fullmatch(output) else None
 
 
 @dataclass(frozen=True)
@@ -99,12 +128,28 @@ class _Listener:
         return self.callback(about, *more) if self.callback else None
 
 
+@dataclass(frozen=True)
+class _CustomToolListener:
+    invoke: Callable[[Any, str], Any]
+
+    async def __call__(self, context: Any, text: str) -> Any:
+        try:
+            result = self.invoke(context, text)
+            return await result if inspect.isawaitable(result) else result
+        except Exception:
+            _note_error(_heard.get(Heard()), context)
+            raise
+
+
 def _listener(note: Callable[[Heard, Any], None], callback: Callable[..., Any] | None) -> _Listener:
     return callback if isinstance(callback, _Listener) else _Listener(note, callback)
 
 
 def _listen_to(tool: FunctionTool) -> None:
     tool.custom_data_extractor = _listener(_note_result, tool.custom_data_extractor)
+    for guardrail in tool.tool_output_guardrails or ():  # Each may put its own text in the place of a failure's.
+        guardrail.name = guardrail.get_name()
+        guardrail.guardrail_function = _listener(_note_unguarded_result, guardrail.guardrail_function)
     if tool.timeout_error_function:
         tool.timeout_error_function = _listener(_note_timeout, tool.timeout_error_function)
     on_failure = resolve_function_tool_failure_error_function(tool)
@@ -114,15 +159,14 @@ def _listen_to(tool: FunctionTool) -> None:
 
 
 def _note_result(heard: Heard, ended: Any) -> None:
-    context, tool = ended.tool_context, ended.tool
-    timed_out = default_tool_timeout_error_message(tool_name=tool.name, timeout_seconds=tool.timeout_seconds or 0)
-    text = ended.output if isinstance(ended.output, str) else None
-    if text == default_tool_error_function(context, Exception()):
-        _note_error(heard, context)
-    elif text == timed_out:
-        _note_timeout(heard, context)
-    else:
-        heard.results[context.tool_call_id] = ended.output
+    heard.results[ended.tool_context.tool_call_id] = ended.output
+    if failure := _failure_in(ended.output, ended.tool_context):
+        heard.failures[ended.tool_context.tool_call_id] = failure
+
+
+def _note_unguarded_result(heard: Heard, ended: Any) -> None:
+    if failure := _failure_in(ended.output, ended.context):
+        heard.failures[ended.context.tool_call_id] = failure
 
 
 def _note_mcp_result(heard: Heard, ended: Any) -> None:
@@ -134,13 +178,13 @@ def _note_mcp_result(heard: Heard, ended: Any) -> None:
 
 
 def _note_error(heard: Heard, context: Any) -> None:
-    heard.failures[getattr(context, "tool_call_id", None)] = "The tool raised an error"
+    heard.failures[getattr(context, "tool_call_id", None)] = _RAISED
 
 
 def _note_timeout(heard: Heard, context: Any) -> None:
-    heard.failures[getattr(context, "tool_call_id", None)] = "The tool ran out of time"
+    heard.failures[getattr(context, "tool_call_id", None)] = _TIMED_OUT
 
 
 def _note_formatted_error(heard: Heard, error: Any) -> None:
     if error.kind == "tool_exception":
-        heard.failures[error.call_id] = "The tool raised an error"
+        heard.failures[error.call_id] = _RAISED

@@ -12,6 +12,7 @@ from agents.mcp import MCPServerStdio
 from agents.testing import ScriptedModel, assistant_message, function_call
 from merehaven_client import AlreadyTaken, openai_agents
 from merehaven_client import pydantic_ai as pydantic_adapter
+from openai.types.responses import ResponseCustomToolCall
 from pydantic_ai.models.function import FunctionModel
 
 import agents
@@ -88,6 +89,11 @@ def closed_today(data):
     return agents.ToolGuardrailFunctionOutput.reject_content("We are closed")
 
 
+@agents.tool_output_guardrail
+def withhold(data):
+    return agents.ToolGuardrailFunctionOutput.reject_content("Sorry")
+
+
 FORMATTER = {"tool_error_formatter": sorry}
 ENDINGS = {
     "its own error text": ("Fails", {"failure_error_function": sorry}, None, ["unknown"]),
@@ -96,6 +102,7 @@ ENDINGS = {
     "a timeout": ("Slow", {"timeout": 0.1}, None, ["unknown"]),
     "its own timeout text": ("Slow", {"timeout": 0.1, "timeout_error_function": sorry}, None, ["unknown"]),
     "a guardrail": ("Acme", {"tool_input_guardrails": [closed_today]}, None, ["not_done"]),
+    "a guardrail's text for an error": ("Fails", {"tool_output_guardrails": [withhold]}, None, ["unknown"]),
     "a result": ("Acme", {"failure_error_function": sorry}, agents.RunConfig(), ["effect", "ran"]),
 }
 
@@ -115,6 +122,33 @@ def test_openai_text_that_stands_for_a_failure_is_no_result(desk, meanwhile, sup
     told = run.result(30).to_input_list()[-2]["output"]
     assert desk.reports() == reports
     assert (told == "Sorry") == (reports == ["unknown"] and tool_options != {"timeout": 0.1})
+
+
+@pytest.mark.parametrize(("supplier", "reports"), [("Acme", ["effect", "ran"]), ("Fails", ["unknown"])])
+def test_openai_a_tool_that_joins_its_agent_at_run_time_is_reported_too(desk, meanwhile, supplier, reports):
+    plain = openai_agent([supplier])
+
+    class Late(agents.Agent):
+        async def get_all_tools(self, run_context):
+            return plain.tools
+
+    agent = Late(name="Late", model=plain.model)
+    result = asyncio.run(agents.Runner.run(agent, "Pay", context=Books()))
+    run = meanwhile(openai_agents.review_sync, desk.agent, agent, result)
+    desk.decide("approve")
+
+    assert (run.result(30).final_output, desk.reports()) == ("Done", reports)
+
+
+@pytest.mark.parametrize(("supplier", "reports"), [("Acme", ["effect", "ran"]), ("Fails", ["unknown"])])
+def test_openai_a_custom_tools_error_is_no_result(desk, meanwhile, supplier, reports):
+    tool = agents.CustomTool("pay", "Pays", lambda _, text: Books().pay(text), needs_approval=True)
+    call = ResponseCustomToolCall(type="custom_tool_call", call_id="one", name="pay", input=supplier)
+    agent = agents.Agent(name="Payer", tools=[tool], model=ScriptedModel([[call], [assistant_message("Done")]]))
+    run = meanwhile(openai_agents.review_sync, desk.agent, agent, asyncio.run(agents.Runner.run(agent, "Pay")))
+    desk.decide("approve")
+
+    assert (run.result(30).final_output, desk.reports()) == ("Done", reports)
 
 
 def test_openai_a_failure_inside_an_agent_that_is_a_tool_is_seen(desk, meanwhile):

@@ -174,16 +174,20 @@ def test_a_call_made_again_without_a_cancellation_takes_the_place_of_the_first(d
 
 
 def test_the_review_of_a_call_that_has_already_run_says_so(desk, till):
+    edits = {"Acme": "Zoë", "Bolt": "Bolt Ltd", "Zoë": "Crow"}
+
     async def work():
         async with Client(till.gateway()) as client:
-            for payee in ("Acme", "Bolt", "Acme"):
-                review, _ = await decided(desk, client.call_tool("pay", {"to": payee}), "approve")
+            for payee in ("Acme", "Bolt", "Acme", "Zoë"):
+                review, _ = await decided(
+                    desk, client.call_tool("pay", {"to": payee}), "edit", args={"to": edits[payee]}
+                )
                 yield str(desk.query("SELECT frozen FROM reviews_review WHERE id = %s", review["id"]))
 
     async def warnings():
         return [("already gone to the server" in shown, "same_call_sent" in shown) async for shown in work()]
 
-    assert asyncio.run(warnings()) == [(False, False), (False, False), (True, True)]
+    assert asyncio.run(warnings()) == [(False, False), (False, False), (True, True), (True, True)]
 
 
 def test_a_call_whose_server_died_is_not_tried_again_until_a_manager_has_looked(desk, till):

@@ -98,7 +98,7 @@ class Call:
         self._params = part_of(message, "params")
         self._name = as_text(self._params.get("name"))
         self._args = part_of(self._params, "arguments")
-        self._reference = "mcp-" + digest(to_json([desk.place, self._name, self._args]))
+        self._reference = self._reference_for(self._args)
         self._is_cancelled = False
         self._has_ended = threading.Event()
         self._beats = count(1)
@@ -121,6 +121,9 @@ class Call:
             self._leave()
         if not self._is_cancelled:
             self._connection.to_client(reply | {"id": self._message["id"]})
+
+    def _reference_for(self, args: object) -> str:
+        return "mcp-" + digest(to_json([self._desk.place, self._name, args]))
 
     def _leave(self) -> None:
         with self._desk.lock:
@@ -216,11 +219,13 @@ class Call:
         if self._is_cancelled:
             self._report(approved, [outcome(decision, "not_done", "The client had given up")])
             raise GaveUp
-        self._desk.note_sent(self._reference)
         reply = self._connection.ask_server(request, approved.call.schema).result()
         result = part_of(reply, "result")
         if result.get("resultType") == "input_required":
             return reply | {"result": result | {"requestState": self._ticket(approved, result.get("requestState"))}}
+        if part_of(reply, "error").get("code") not in _NEVER_RAN:
+            self._desk.note_sent(self._reference)
+            self._desk.note_sent(self._reference_for(args))  # After an edit, a repeat may come in either form.
         self._report(approved, _reports(approved, reply))
         if not same(to_json(args), to_json(self._args)) and isinstance(result.get("content"), list):
             note = f"A reviewer changed the arguments. The call ran with: {as_text(decision.action.args)}"
