@@ -63,7 +63,7 @@ def watching(items: list[ToolApprovalItem]) -> Iterator[Heard]:
             if isinstance(tool, CustomTool) and not isinstance(tool.on_invoke_tool, _CustomToolListener):
                 tool.on_invoke_tool = _CustomToolListener(tool.on_invoke_tool)
         for server in item.agent.mcp_servers:
-            server.custom_data_extractor = _listener(_note_mcp_result, server.custom_data_extractor)
+            _listen_to_server(server)
     token = _heard.set(Heard())
     try:
         yield _heard.get()
@@ -145,7 +145,14 @@ def _listener(note: Callable[[Heard, Any], None], callback: Callable[..., Any] |
     return callback if isinstance(callback, _Listener) else _Listener(note, callback)
 
 
+def _listen_to_server(server: Any) -> None:
+    server.custom_data_extractor = _listener(_note_mcp_result, server.custom_data_extractor)
+
+
 def _listen_to(tool: FunctionTool) -> None:
+    # An MCP tool that was converted by hand has no public way back to its server.
+    if reference := getattr(tool, "_mcp_server_ref", None):
+        _listen_to_server(reference())
     tool.custom_data_extractor = _listener(_note_result, tool.custom_data_extractor)
     for guardrail in tool.tool_output_guardrails or ():  # Each may put its own text in the place of a failure's.
         guardrail.name = guardrail.get_name()

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pydantic_ai
 import pytest
-from agents.mcp import MCPServerStdio
+from agents.mcp import MCPServerStdio, MCPUtil
 from agents.testing import ScriptedModel, assistant_message, function_call
 from merehaven_client import AlreadyTaken, openai_agents
 from merehaven_client import pydantic_ai as pydantic_adapter
@@ -182,7 +182,8 @@ def test_openai_an_approved_agent_that_pauses_in_its_turn_needs_no_attention(des
     ("tool", "args", "reports"),
     [("pay", {"to": "Acme"}, ["effect", "ran"]), ("pay_and_fail", {}, ["unknown"])],
 )
-def test_openai_an_mcp_servers_error_is_no_result(desk, meanwhile, tmp_path, tool, args, reports):
+@pytest.mark.parametrize("is_converted", [False, True])
+def test_openai_an_mcp_servers_error_is_no_result(desk, meanwhile, tmp_path, tool, args, reports, is_converted):
     till = {
         "command": sys.executable,
         "args": [str(Path(__file__).with_name("till.py"))],
@@ -192,6 +193,9 @@ def test_openai_an_mcp_servers_error_is_no_result(desk, meanwhile, tmp_path, too
     async def run():
         async with MCPServerStdio(till, require_approval="always", client_session_timeout_seconds=30) as server:
             agent = agents.Agent(name="Payer", mcp_servers=[server], model=model_that_calls(tool, **args))
+            if is_converted:
+                tools = [MCPUtil.to_function_tool(each, server, False) for each in await server.list_tools()]
+                agent = agent.clone(mcp_servers=[], tools=tools)
             return await openai_agents.review(desk.agent, agent, await agents.Runner.run(agent, "Pay"))
 
     running = meanwhile(asyncio.run, run())
