@@ -4,6 +4,7 @@ import asyncio
 import inspect
 import json
 from collections.abc import Mapping, Sequence
+from itertools import chain
 from typing import Any, Unpack
 
 from agents import Agent, FunctionTool, Runner, RunResult, RunResultStreaming, RunState, ToolApprovalItem
@@ -88,11 +89,11 @@ async def _review_once(
             state = await _decided_state(agent, result, decided)
             resumed = await Runner.run(agent, state, **with_listener(run_options))
         except BaseException as error:
-            for item, decision in approved:
-                await send_reports(routes, taken, heard.reports(item, decision) or [raised(decision, error)])
+            reports = [heard.reports(item, decision) or [raised(decision, error)] for item, decision in approved]
+            await send_reports(routes, taken, chain(*reports))
             raise
-    for item, decision in approved:
-        await send_reports(routes, taken, heard.reports(item, decision) or reports_of_unheard(item, decision, resumed))
+    reports = [heard.reports(item, each) or reports_of_unheard(item, each, resumed) for item, each in approved]
+    await send_reports(routes, taken, chain(*reports))
     return resumed
 
 

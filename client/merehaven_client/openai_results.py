@@ -167,13 +167,16 @@ def _listen_to(tool: FunctionTool) -> None:
 
 def _note_result(heard: Heard, ended: Any) -> None:
     heard.results[ended.tool_context.tool_call_id] = ended.output
-    if failure := _failure_in(ended.output, ended.tool_context):
-        heard.failures[ended.tool_context.tool_call_id] = failure
+    _note_failure_text(heard, ended.tool_context, ended.output)
 
 
 def _note_unguarded_result(heard: Heard, ended: Any) -> None:
-    if failure := _failure_in(ended.output, ended.context):
-        heard.failures[ended.context.tool_call_id] = failure
+    _note_failure_text(heard, ended.context, ended.output)
+
+
+def _note_failure_text(heard: Heard, context: Any, output: object) -> None:
+    if failure := _failure_in(output, context):
+        heard.failures[context.tool_call_id] = failure
 
 
 def _note_mcp_result(heard: Heard, ended: Any) -> None:

@@ -49,6 +49,10 @@ def openai_agent(*turns):
     return agents.Agent(name="Payer", tools=[pay], model=ScriptedModel([*steps, [assistant_message("Done")]]))
 
 
+async def run_reviewed(desk, agent, books):
+    return await openai_agents.review(desk.agent, agent, await agents.Runner.run(agent, "Pay", context=books))
+
+
 def test_openai_each_call_gets_its_own_decision_in_the_runs_own_context_and_a_failure_is_seen(desk, meanwhile):
     agent, books = openai_agent(SUPPLIERS, ["Later"]), Books()
     result = asyncio.run(agents.Runner.run(agent, "Pay them", context=books))
@@ -67,10 +71,7 @@ def test_openai_a_call_inside_an_agent_that_is_a_tool_can_be_edited(desk, meanwh
     model = ScriptedModel([[function_call("payer", {"input": "Go"}, call_id="outer")], [assistant_message("Done")]])
     agent = agents.Agent(name="Boss", tools=[inner.as_tool("payer", "Pays")], model=model)
 
-    async def run():
-        return await openai_agents.review(desk.agent, agent, await agents.Runner.run(agent, "Pay", context=books))
-
-    running = meanwhile(asyncio.run, run())
+    running = meanwhile(asyncio.run, run_reviewed(desk, agent, books))
     decide_each(desk)
 
     assert (running.result(30).final_output, books.paid) == ("Done", ["Bolt Ltd"])
@@ -155,10 +156,7 @@ def test_openai_a_failure_inside_an_agent_that_is_a_tool_is_seen(desk, meanwhile
     inner = openai_agent(["Fails"]).as_tool("payer", "Pays")
     agent = agents.Agent(name="Boss", tools=[inner], model=model_that_calls("payer", input="Go"))
 
-    async def run():
-        return await openai_agents.review(desk.agent, agent, await agents.Runner.run(agent, "Pay", context=Books()))
-
-    running = meanwhile(asyncio.run, run())
+    running = meanwhile(asyncio.run, run_reviewed(desk, agent, Books()))
     desk.decide("approve")
 
     assert (running.result(30).final_output, desk.reports()) == ("Done", ["unknown"])
@@ -168,10 +166,7 @@ def test_openai_an_approved_agent_that_pauses_in_its_turn_needs_no_attention(des
     inner = openai_agent(["Acme"]).as_tool("payer", "Pays", needs_approval=True)
     agent = agents.Agent(name="Boss", tools=[inner], model=model_that_calls("payer", input="Go"))
 
-    async def run():
-        return await openai_agents.review(desk.agent, agent, await agents.Runner.run(agent, "Pay", context=Books()))
-
-    running = meanwhile(asyncio.run, run())
+    running = meanwhile(asyncio.run, run_reviewed(desk, agent, Books()))
     desk.decide("approve")
     desk.decide("approve")
 

@@ -41,6 +41,17 @@ def ask(name="pay", **args):
     return answer["decisions"][0]["type"] == "approve"
 
 
+def in_parallel(*nodes):
+    builder = StateGraph(State)
+    for node in nodes:
+        builder.add_node(node).add_edge(START, node.__name__)
+    return builder
+
+
+def decide_on(desk, name, kind):
+    return desk.decide(kind, next(each for each in desk.open_reviews() if each["action"]["name"] == name))
+
+
 class Service:
     """One thread of a graph, behind either wrapper."""
 
@@ -213,10 +224,10 @@ def test_parallel_pauses_in_a_subgraph_each_get_their_own_answer_once(desk, serv
     def right(state):
         runs.append(("right", ask("right")))
 
-    inner = StateGraph(State).add_node(left).add_node(right).add_edge(START, "left").add_edge(START, "right")
+    inner = in_parallel(left, right)
     service.host(StateGraph(State).add_node("inner", inner.compile()).add_edge(START, "inner")).invoke()
     for name, kind in (("right", "reject"), ("left", "approve")):
-        desk.decide(kind, next(each for each in desk.open_reviews() if each["action"]["name"] == name))
+        decide_on(desk, name, kind)
         service.resume()
 
     assert (runs, desk.threads()) == ([("right", False), ("left", True)], [DONE, DONE])
@@ -328,17 +339,6 @@ def test_a_stream_that_is_left_at_its_interrupt_still_sends_it_and_following_res
 
     asyncio.run(serve())
     assert told == [("t", {"log": [True]}), ("u", {"log": [False]})]
-
-
-def in_parallel(*nodes):
-    builder = StateGraph(State)
-    for node in nodes:
-        builder.add_node(node).add_edge(START, node.__name__)
-    return builder
-
-
-def decide_on(desk, name, kind):
-    return desk.decide(kind, next(each for each in desk.open_reviews() if each["action"]["name"] == name))
 
 
 def test_a_payment_that_fails_in_the_run_of_a_rejection_beside_it_needs_attention(desk, service):

@@ -75,11 +75,11 @@ class Desk:
     sent_at: dict[str, float] = field(default_factory=dict)
     """By reference: when each recent call went to the server, by the monotonic clock."""
 
-    def note_sent(self, reference: str) -> None:
+    def note_sent(self, *references: str) -> None:
         now = time.monotonic()
         with self.lock:
             recent = {each: at for each, at in self.sent_at.items() if now - at < _RECENT_SECONDS}
-            self.sent_at = recent | {reference: now}
+            self.sent_at = recent | dict.fromkeys(references, now)
 
     def was_sent_recently(self, reference: str) -> bool:
         at = self.sent_at.get(reference)
@@ -224,8 +224,8 @@ class Call:
         if result.get("resultType") == "input_required":
             return reply | {"result": result | {"requestState": self._ticket(approved, result.get("requestState"))}}
         if part_of(reply, "error").get("code") not in _NEVER_RAN:
-            self._desk.note_sent(self._reference)
-            self._desk.note_sent(self._reference_for(args))  # After an edit, a repeat may come in either form.
+            # After an edit, a repeat may come in either form.
+            self._desk.note_sent(self._reference, self._reference_for(args))
         self._report(approved, _reports(approved, reply))
         if not same(to_json(args), to_json(self._args)) and isinstance(result.get("content"), list):
             note = f"A reviewer changed the arguments. The call ran with: {as_text(decision.action.args)}"
