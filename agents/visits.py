@@ -13,8 +13,8 @@ from django.utils import timezone
 from reviews.core.access import get_visible, require, reviews_for, threads_for
 from reviews.core.lookups import find_agent
 from reviews.domain.errors import Conflict, Invalid
+from reviews.domain.messages import Message, conversation_in
 from reviews.domain.roles import AUDITORS, STAFF, Role
-from reviews.domain.snapshots import Message, conversation_in
 from reviews.models import Agent, Person, Thread, ThreadStatus
 from reviews.queue.decide import PAST_TENSE
 from reviews.threads.start import add_input, start

@@ -9,6 +9,7 @@ _DOMAIN = (
     "__init__",
     "agent_settings",
     "content",
+    "displays",
     "errors",
     "gate_format",
     "mappings",

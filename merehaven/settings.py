@@ -116,6 +116,7 @@ MIDDLEWARE = [
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
     "reviews.accounts.views.sessions.SessionChecks",
+    "reviews.accounts.views.sessions.OwnFormats",
     "reviews.web.middleware.Refusals",
     *(oidc.MIDDLEWARE if MEREHAVEN_OIDC else []),
 ]

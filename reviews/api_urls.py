@@ -4,6 +4,7 @@ from django.urls import path
 from drf_spectacular.renderers import OpenApiJsonRenderer, OpenApiJsonRenderer2, OpenApiYamlRenderer
 from drf_spectacular.views import SpectacularAPIView
 
+from .attachments import api as attachments
 from .audit import api as receipts
 from .controls import api as controls
 from .quality import api as overrides
@@ -36,6 +37,7 @@ urlpatterns = [
     path("reviews/<uuid:id>/stand-down/", reviews.StandDown.as_view()),
     path("reviews/<uuid:id>/comments/", reviews.Comment.as_view()),
     path("reviews/<uuid:id>/view/", reviews.RecordView.as_view()),
+    path("reviews/<uuid:id>/attachments/<slug:digest>/", attachments.AttachmentContent.as_view()),
     path("overrides/", overrides.Overrides.as_view()),
     path("stops/", controls.Stops.as_view()),
     path("stops/<uuid:id>/lift/", controls.Lift.as_view()),

@@ -2,14 +2,16 @@
 
 import logging
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from uuid import UUID
 
 from celery import current_task, shared_task
 from structlog.contextvars import clear_contextvars
 
+from .attachments.pages import page_picture
 from .connections.poll import poll
 from .core import background, tracing
+from .domain.errors import NotVisible
 from .models import Part, Precedence
 from .monitoring import heartbeats
 from .notifications.senders import start_sender
@@ -68,6 +70,13 @@ def poll_server(server_id: str) -> None:
 def send_message(dispatch_id: str) -> None:
     with _observed(message_id=dispatch_id):
         start_sender(dispatch_id=UUID(dispatch_id))
+
+
+@shared_task(name=background.DRAW)
+def draw_first_page(digest: str) -> None:
+    """Have a file's first page ready for its reviewer. If this is lost, it is drawn when they ask for it."""
+    with _observed(), suppress(NotVisible):
+        page_picture(digest, 1)
 
 
 @shared_task(name=background.BEAT)

@@ -4,6 +4,7 @@ from django.contrib.auth.views import LogoutView
 from django.urls import path
 
 from .accounts.views import account, sessions, sign_in
+from .attachments import views as attachments
 from .audit.views import exports, receipts
 from .batches import views as batches
 from .controls import views as controls
@@ -11,7 +12,7 @@ from .notifications import views as notifications
 from .oversight.views import probes, reviewers, second_looks
 from .policy import views as policy
 from .quality import views as quality
-from .queue.views import autosave, console, queue, review
+from .queue.views import autosave, console, questions, queue, replies, review, submit
 from .threads.views import attention, inspector, start, threads, unfinished
 
 urlpatterns = [
@@ -25,20 +26,29 @@ urlpatterns = [
     path("sign-out/", LogoutView.as_view(), name="sign-out"),
     path("account/", account.account, name="account"),
     path("account/authenticator/", account.authenticator, name="authenticator"),
+    path("account/preferences/", account.preferences, name="preferences"),
     path("account/idle/", sessions.idle, name="idle"),
     path("notifications/<int:up_to>/dismiss/", notifications.dismiss_notifications, name="dismiss"),
     path("queue/", queue.queue, name="queue"),
     path("queue/claim-next/", queue.claim_next, name="claim-next"),
+    path("queue/views/", queue.save_view, name="save-view"),
+    path("queue/views/<int:view_id>/delete/", queue.delete_view, name="delete-view"),
     path("decisions/", queue.decisions, name="decisions"),
     path("reviews/<uuid:review_id>/", review.review, name="review"),
     path("reviews/<uuid:review_id>/claim/", review.take, name="claim"),
-    path("reviews/<uuid:review_id>/submit/", review.submit, name="submit"),
+    path("reviews/<uuid:review_id>/submit/", submit.submit, name="submit"),
     path("reviews/<uuid:review_id>/draft/", autosave.draft, name="draft"),
     path("reviews/<uuid:review_id>/pulse/", autosave.pulse, name="pulse"),
+    path("reviews/<uuid:review_id>/questions/<uuid:enquiry_id>/", questions.question, name="question"),
+    path("reviews/<uuid:review_id>/files/<slug:digest>/", attachments.viewer, name="file"),
+    path("reviews/<uuid:review_id>/files/<slug:digest>/download/", attachments.download, name="download"),
+    path("reviews/<uuid:review_id>/files/<slug:digest>/<int:number>/", attachments.viewer, name="file-page"),
+    path("reviews/<uuid:review_id>/files/<slug:digest>/<int:number>/picture/", attachments.picture, name="picture"),
     path("console/", console.overview, name="console"),
     path("console/work/", console.work, name="console-work"),
     path("console/people/", console.people, name="console-people"),
     path("console/people/<uuid:person_id>/away/", console.away, name="away"),
+    path("console/replies/", replies.replies, name="console-replies"),
     path("console/agents/", controls.agents, name="console-agents"),
     path("console/agents/control/", controls.control, name="control"),
     path("quality/", quality.dashboard, name="quality"),

@@ -10,7 +10,9 @@ from django.contrib.auth.password_validation import validate_password
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
+from ..domain.amounts import NumberStyle
 from ..domain.errors import Conflict, Invalid, TooOften
+from ..web.choices import zone_choices
 from ..web.statuses import status_of
 
 
@@ -89,3 +91,19 @@ class FirstAdminForm(NewPasswordForm):
 class AddAuthenticatorForm(AccountForm):
     code = _text("Code", "one-time-code", help_text="The six digits that the app now shows.")
     password = _password("Your password", "current-password")
+
+
+class PreferencesForm(AccountForm):
+    display_name = forms.CharField(
+        required=False,
+        max_length=80,
+        help_text="What colleagues see. Receipts and signing in keep your account’s name.",
+        widget=forms.TextInput({"autocomplete": "name"}),
+    )
+    time_zone = forms.ChoiceField(choices=zone_choices, required=False)
+    number_style = forms.TypedChoiceField(
+        label="Numbers",
+        choices=lambda: [(style.value, style.example) for style in NumberStyle],
+        coerce=NumberStyle,
+        help_text="How amounts are shown to you, and how you type them in a review.",
+    )

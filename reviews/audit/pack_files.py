@@ -9,8 +9,9 @@ from django.contrib.staticfiles import finders
 from django.db.models import Q, QuerySet
 from django.template.loader import render_to_string
 
+from ..domain.files import EXTENSIONS
 from ..domain.values import JsonObject, to_json
-from ..models import Agent, Erased, Receipt, ReceiptKind, Review, SelfCheck, Thread
+from ..models import Agent, Erased, Receipt, ReceiptKind, Review, SelfCheck, StoredFile, Thread
 from .log import pack_layout
 from .log.notes import Head
 from .log.pack import CASES_TOLD, Packer, consistency_lines, document, replay
@@ -63,6 +64,7 @@ def pack_files(order: PackRequest, head: Head) -> Iterator[tuple[str, Iterable[b
         yield pack_layout.ERASURES, packer.lines(_any_of(*erasures))
         yield pack_layout.INDEX, packer.index()
         yield "receipts.csv", replay(sheet)
+    yield from _attachments(packer.files)
     yield pack_layout.CONSISTENCY, consistency_lines(head, order.since)
     period = [*packer.period, *filter(None, (order.search.start, order.search.end))]
     policies = [
@@ -78,6 +80,12 @@ def pack_files(order: PackRequest, head: Head) -> Iterator[tuple[str, Iterable[b
     context = {"order": order, "head": head, "about": about, "cards": cards, "policies": policies}
     yield "summary.html", _summary(context, order, head, packer)
     yield "summary.css", (Path(str(finders.find(f"css/{name}.css"))).read_bytes() for name in _STYLES)
+
+
+def _attachments(digests: set[str]) -> Iterator[tuple[str, Iterable[bytes]]]:
+    for digest in sorted(digests):  # One at a time, since each may be large.
+        for file in StoredFile.objects.filter(pk=digest):
+            yield f"{pack_layout.ATTACHMENTS}{digest}{EXTENSIONS.get(file.media_type, '')}", [bytes(file.content)]
 
 
 def _agents(order: PackRequest) -> list[Agent]:

@@ -19,6 +19,7 @@ UNREPORTED = "unreported"
 OUTCOMES = {
     "verified": ("Verified by readback", "ok"),
     "ran": ("Ran, by the agent’s word", "ok"),
+    "error": ("An error, by the agent’s word", "bad"),
     "mismatch": ("Readback disagrees", "bad"),
     "unknown": ("Outcome unknown", "bad"),
     "not_done": ("Not carried out", "warn"),

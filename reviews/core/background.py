@@ -20,6 +20,7 @@ BATCH = "reviews.batch"
 READ = "reviews.read"
 POLL = "reviews.poll"
 SEND = "reviews.send"
+DRAW = "reviews.draw"
 BEAT = "reviews.beat"
 
 TASK_FOR = {Precedence.DELIVERY: DELIVER, Precedence.SINGLE: RUN, Precedence.BATCH: BATCH}
@@ -36,7 +37,7 @@ def queue_of(agent_name: str) -> str:
     return f"merehaven.{hashlib.sha256(agent_name.encode()).hexdigest()[:16]}"
 
 
-def enqueue(task: str, *row_ids: UUID, agent: Agent | None = None) -> None:
+def enqueue(task: str, *row_ids: UUID | str, agent: Agent | None = None) -> None:
     """Send a task once the transaction has committed, to a worker that can run the `agent` if one is given."""
     # Any worker can say of an agent that is not available that its threads must wait.
     queue = queue_of(agent.name) if agent and agent.is_hosted and agent.is_available else None

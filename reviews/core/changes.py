@@ -12,6 +12,7 @@ from ..domain.differences import DiffLine, difference
 from ..domain.proposals import Proposal
 from ..domain.values import Json, JsonObject, as_text
 from ..domain.words import label
+from .viewer import number_style
 
 
 @dataclass(frozen=True)
@@ -44,7 +45,7 @@ def shown_args(proposal: Proposal, args: JsonObject | None = None) -> JsonObject
         with suppress(InvalidOperation):
             amount = Decimal(as_text(shown[key]))
             if amount.is_finite() and abs(amount.adjusted()) < 24:
-                shown[key] = format_money(amount, proposal.amount.currency)
+                shown[key] = format_money(amount, proposal.amount.currency, number_style())
     return shown
 
 

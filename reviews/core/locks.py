@@ -1,11 +1,11 @@
 """Row locks and advisory locks. Row locks leave keys alone, so a receipt about a locked row never waits.
 
 Locks are taken in this order, and never against it: the controls or erasure, person, draft policy, batch, thread,
-review, agent, spend. Several reviews are locked in the order of their numbers. A thread's lock covers its pauses and
-runs; a review's covers its claims and drafts.
+review, agent, spend, files. Several reviews are locked in the order of their numbers. A thread's lock covers its
+pauses and runs; a review's covers its claims and drafts.
 """
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from datetime import datetime
 from enum import IntEnum, unique
 from uuid import UUID
@@ -29,6 +29,7 @@ class AdvisoryLock(IntEnum):
     COUNTING = 3
     STARTING_ROWS = 4
     REGISTERING = 5
+    FILES = 6
 
 
 def take_advisory_lock(lock: AdvisoryLock, *, is_shared: bool = False) -> None:
@@ -90,6 +91,12 @@ def lock_pause_of(review_id: UUID) -> Thread | None:
     return thread
 
 
+def lock_turn(review_ids: Sequence[UUID]) -> None:
+    """Lock several reviews of one thread, and the thread, in the usual order."""
+    lock_pause_of(min(review_ids))
+    list(Review.objects.select_for_update(no_key=True).filter(pk__in=review_ids).order_by("number").values("pk"))
+
+
 def _locking(viewer: Person) -> QuerySet[Review]:
     rows = reviews_for(viewer).select_for_update(no_key=True, of=["self"])
     return rows.select_related("pause", "policy", "agent", "team").defer("pause__payload")
@@ -126,7 +133,7 @@ def live_claim(review: Review, *, token: UUID, holder: Person, now: datetime) ->
     if claim.person_id != holder.pk:
         raise ClaimLost(f"Your claim has ended and {claim.person} has {review}. Any draft is saved.")
     if claim.token != token:
-        raise ClaimLost(f"That is not the token of your claim on {review}. Claim it again; any draft is saved.")
+        raise ClaimLost(f"You have claimed {review} again since, perhaps in another tab. Any draft is saved.")
     return claim
 
 

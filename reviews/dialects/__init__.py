@@ -1,9 +1,11 @@
 """A dialect reads one shape of interrupt into proposals, and writes decisions back. This module picks the dialect."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from pydantic import ValidationError
 
+from ..domain.files import MAX_BODY_FILE_BYTES, with_files_from, without_files
 from ..domain.mappings import AnswerMapping
 from ..domain.proposals import DecisionType, Proposal
 from ..domain.schemas import check_schema
@@ -27,7 +29,11 @@ MAX_PAYLOAD_BYTES = 1_000_000
 MAX_PROPOSALS = 200
 BARE = FreeForm.name
 GATE = Native.name
-BATCHED = (Batched.name, JavaScriptBatched.name, AgentInbox.name, Questions.name)
+ONE_AT_A_TIME = (Native.name, FreeForm.name, Typed.name)
+"""Dialects that never have a turn of several reviews, so that a page need not look for one."""
+PER_CALL = PerCall.name
+TOOL_CALLS = (Batched.name, JavaScriptBatched.name, PerCall.name)
+"""The dialects in which a response takes the place of a tool's result."""
 MAPPABLE = (FreeForm.name, Mapped.name)
 MAPPED = (Mapped.name, MappedBreakpoint.name)
 REMAPPABLE = (*MAPPED, FreeForm.name, Breakpoint.name)
@@ -80,7 +86,15 @@ def write_reply(name: str, interrupt: Interrupt, mapping: AnswerMapping | None, 
         proposals = dialect.read()
         if any(DecisionType.REJECT not in proposals[place].allowed for place in rejected):
             return Cancel()
-    return dialect.write(answers)
+    return dialect.write([_with_files(answer, interrupt) for answer in answers])
+
+
+def _with_files(answer: Answer, interrupt: Interrupt) -> Answer:
+    """An edit holds a marker in the place of each file, as its review did. The agent gets its own files back."""
+    given = answer.submission
+    if given.args is None:
+        return answer
+    return replace(answer, submission=given.model_copy(update={"args": with_files_from(interrupt.value, given.args)}))
 
 
 def says_no(name: str, proposal: Proposal) -> bool:
@@ -95,9 +109,19 @@ def _named(name: str) -> type[Dialect]:
 def _past_limits(interrupt: Interrupt) -> str:
     if depth_of(interrupt.value) > MAX_DEPTH:
         return f"The payload is nested more than {MAX_DEPTH} levels deep."
+    return why_too_large(interrupt)
+
+
+def why_too_large(interrupt: Interrupt) -> str:
+    """Why a payload is too large to keep, or "". Its files have a limit of their own."""
     size = len(canonical(interrupt.value))
-    if size > MAX_PAYLOAD_BYTES:
-        return f"The payload is {size:,} bytes, and the limit is {MAX_PAYLOAD_BYTES:,}."
+    if size <= MAX_PAYLOAD_BYTES:
+        return ""
+    bare_size = len(canonical(without_files(interrupt.value)))
+    if bare_size > MAX_PAYLOAD_BYTES:
+        return f"The payload is {bare_size:,} bytes, and the limit is {MAX_PAYLOAD_BYTES:,}."
+    if size - bare_size > MAX_BODY_FILE_BYTES:
+        return f"The payload’s files are {size - bare_size:,} bytes, and the limit is {MAX_BODY_FILE_BYTES:,}."
     return ""
 
 

@@ -15,10 +15,13 @@ from ..domain.values import JsonObject, restore
 from ..domain.words import label
 from .base import Answer, Dialect, described, own, question_in
 
+TOOL_NEEDS_APPROVAL = "This tool needs approval"
+IN_PLACE_OF_A_RESULT = (
+    "The tool does not run, and the agent takes your text as its successful result. To say no, reject instead."
+)
 _CONSEQUENCES = {
     DecisionType.REJECT: "The tool does not run. The agent receives your message.",
-    DecisionType.RESPOND: "The tool does not run, and the agent takes your text as its successful result. "
-    "To say no, reject instead.",
+    DecisionType.RESPOND: IN_PLACE_OF_A_RESULT,
 }
 _ANSWERING = {
     DecisionType.REJECT: "The agent gets no answer, and receives your message.",
@@ -127,7 +130,7 @@ def _member(schema: JsonObject, root: JsonObject, *path: str) -> JsonObject:
 def _proposal(call: _Call, allowed: Sequence[DecisionType], schema: JsonObject | None) -> Proposal:
     proposal = Proposal(
         title=label(call.name),
-        why="This tool needs approval",
+        why=TOOL_NEEDS_APPROVAL,
         action=Action(name=call.name, args=call.args),
         allowed=tuple(kind for kind in DecisionType if kind in allowed),
         evidence=described(_own_words(call)),

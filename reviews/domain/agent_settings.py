@@ -1,15 +1,12 @@
 """What only a graph's author knows about it: an agent's entry in `merehaven.json`."""
 
-from typing import Annotated
+from pydantic import ConfigDict, Field, field_validator
 
-from pydantic import ConfigDict, Field, StringConstraints, field_validator
-
+from .displays import ActionDisplay, Name
 from .mappings import AnswerMapping
 from .proposals import Frozen
 
 EVERY_STEP = "*"
-
-Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
 
 
 class AgentSettings(Frozen):
@@ -20,6 +17,8 @@ class AgentSettings(Frozen):
     ignored_fields: tuple[Name, ...] = ()
     """Paths into an interrupt's payload that are no part of the request, and so may change."""
     answer_mappings: tuple[AnswerMapping, ...] = ()
+    actions: dict[Name, ActionDisplay] = Field(default_factory=dict)
+    """How each action is titled and shown."""
     runs_at_once: int | None = Field(default=None, ge=1, le=10_000)
     """The most of its threads that may run at one time. None leaves it to the installation."""
 

@@ -1,10 +1,11 @@
-"""Amounts as people type and read them: commas group thousands, and a point starts the fraction."""
+"""Amounts as people type and read them. Unless a style says otherwise, a point starts the fraction."""
 
 import re
 import unicodedata
 from decimal import Decimal
+from enum import StrEnum
 
-from babel.numbers import format_currency, get_currency_precision, get_currency_symbol, is_currency
+from babel.numbers import format_currency, format_decimal, get_currency_precision, get_currency_symbol, is_currency
 
 from .words import shorten
 
@@ -18,36 +19,75 @@ _PARTS = re.compile(
     re.ASCII,
 )
 _WELL_FORMED = re.compile(r"(\d+|[1-9]\d{0,2}(?P<mark>[,' ])\d{3}((?P=mark)\d{3})*)(\.\d*)?|\.\d+")
+_SWAP_MARKS = str.maketrans(".,", ",.")
 _POINT_OR_THOUSANDS = re.compile(r"[1-9]\d{0,2}\.\d{3}")
+
+
+class NumberStyle(StrEnum):
+    """How a person writes numbers. Each value is a locale that writes them so."""
+
+    POINT = _LOCALE
+    COMMA = "de_DE"
+    SPACE = "fr_FR"
+    APOSTROPHE = "de_CH"
+
+    @property
+    def has_decimal_comma(self) -> bool:
+        return self in (NumberStyle.COMMA, NumberStyle.SPACE)
+
+    @property
+    def example(self) -> str:
+        return self.written(Decimal("1250.50"))
+
+    def written(self, number: Decimal) -> str:
+        """A number with its thousands grouped, and with the decimal places that it has."""
+        places = "0" * -min(int(number.as_tuple().exponent), 0)
+        return format_decimal(number, format=f"#,##0.{places}".rstrip("."), locale=self.value)
+
+    def typed(self, plain: str) -> str:
+        """A plain number, such as 1250.5, as this person would type it."""
+        return plain.replace(".", ",") if self.has_decimal_comma else plain
 
 
 class UnreadableNumber(ValueError):
     """A number cannot be read. The message follows the field's name."""
 
 
-def parse_number(text: str, *, currency: str | None = None, is_amount: bool = False) -> Decimal:
+def parse_number(
+    text: str, *, currency: str | None = None, is_amount: bool = False, style: NumberStyle = NumberStyle.POINT
+) -> Decimal:
     """Read a typed number, refusing any that two careful people might read differently."""
     shown = f"“{shorten(text, 40)}”"
     parts = _PARTS.fullmatch(_tidy(text))
     if not parts or not any(map(str.isdigit, parts["digits"])) or (parts["sign"] and parts["inner_sign"]):
-        raise UnreadableNumber(f"{shown} is not a number. Write it like 1250.50.")
+        raise UnreadableNumber(f"{shown} is not a number. Write it like {style.typed('1250.50')}.")
     marks = [mark for mark in (parts["before"], parts["after"]) if mark]
     for mark in marks:
         _check_currency_mark(mark, currency, shown)
-    digits = parts["digits"]
-    if not _WELL_FORMED.fullmatch(digits):
-        raise UnreadableNumber(
-            f"{shown} is ambiguous. Use a point for decimals and commas only for thousands, like 1,250.50."
-        )
     places = get_currency_precision(currency) if currency else 2
-    if (currency or marks or is_amount) and places < 3 and _POINT_OR_THOUSANDS.fullmatch(digits):
-        whole = digits.replace(".", "")
-        fraction = Decimal(digits).normalize()
-        raise UnreadableNumber(f"{shown} is ambiguous: it could mean {whole} or {fraction:f}.")
+    has_cents = bool(currency or marks or is_amount) and places < 3
+    digits = _with_a_decimal_point(parts["digits"], style, shown, has_cents=has_cents)
     plain = re.sub(r"[,' ]", "", digits)
     if len(plain) > _MAX_DIGITS:
         raise UnreadableNumber(f"{shown} has too many digits.")
     return Decimal(("-" if "-" in (parts["sign"], parts["inner_sign"]) else "") + plain)
+
+
+def _with_a_decimal_point(typed: str, style: NumberStyle, shown: str, *, has_cents: bool) -> str:
+    """The typed digits, with a point before the fraction. Raises UnreadableNumber if they could be read two ways."""
+    digits = typed.translate(_SWAP_MARKS) if style.has_decimal_comma else typed
+    if not _WELL_FORMED.fullmatch(digits):
+        advice = "Use a point for decimals and commas only for thousands, like 1,250.50."
+        if style.has_decimal_comma:
+            advice = f"Use a comma for decimals, like {style.example}."
+        raise UnreadableNumber(f"{shown} is ambiguous. {advice}")
+    # Agents write 1.250 for one and a quarter, and whoever uses a decimal comma may have copied that.
+    could_be_copied = style.has_decimal_comma and _POINT_OR_THOUSANDS.fullmatch(typed)
+    if could_be_copied or (has_cents and _POINT_OR_THOUSANDS.fullmatch(digits)):
+        whole, fraction = re.split("[.,]", digits)
+        small = style.typed(f"{Decimal(f'{whole}.{fraction}').normalize():f}")
+        raise UnreadableNumber(f"{shown} is ambiguous: it could mean {whole}{fraction} or {small}.")
+    return digits
 
 
 def _tidy(text: str) -> str:
@@ -84,8 +124,8 @@ def in_minor_units(amount: Decimal, currency: str) -> Decimal:
     return exact
 
 
-def format_money(amount: Decimal, currency: str) -> str:
-    return format_currency(amount, currency, locale=_LOCALE, decimal_quantization=False)
+def format_money(amount: Decimal, currency: str, style: NumberStyle = NumberStyle.POINT) -> str:
+    return format_currency(amount, currency, locale=style.value, decimal_quantization=False)
 
 
 def short_money(amount: Decimal, currency: str) -> str:

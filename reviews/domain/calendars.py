@@ -39,6 +39,17 @@ class Calendar:
             day += _DAY
         return at
 
+    def minutes_between(self, start: datetime, end: datetime) -> float:
+        """The working minutes from one moment to another. Zero if the second is no later."""
+        worked = timedelta(0)
+        day = start.astimezone(self.zone).date() - _DAY
+        while day <= end.astimezone(self.zone).date():
+            if self.works_on(day):
+                opens, closes = self._shift(day)
+                worked += max(min(closes, end) - max(opens, start), timedelta(0))
+            day += _DAY
+        return worked / timedelta(minutes=1)
+
     def works_on(self, day: date) -> bool:
         is_holiday = bool(self.region) and day in _holidays(self.region, day.year)
         return day.weekday() in self.days and day not in self.closed_on and not is_holiday

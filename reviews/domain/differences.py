@@ -30,7 +30,7 @@ def difference(before: Json, after: Json) -> list[DiffLine]:
         is_long = max(len(before), len(after)) > _LONG or "\n" in before + after
         return list(_of_text(before.split("\n"), after.split("\n"))) if is_long else []
     if all(isinstance(each, list) and all(isinstance(item, str) for item in each) for each in (before, after)):
-        return [[Span(fate, item)] for fate, items in _fates(before, after) for item in items]
+        return [[Span(fate, item)] for fate, items in line_fates(before, after) for item in items]
     return []
 
 
@@ -54,7 +54,7 @@ def _in_common(one: Sequence[str], other: Sequence[str]) -> int:
     return next(differing, min(len(one), len(other)))
 
 
-def _fates(before: Sequence[str], after: Sequence[str]) -> Iterator[tuple[Fate, Sequence[str]]]:
+def line_fates(before: Sequence[str], after: Sequence[str]) -> Iterator[tuple[Fate, Sequence[str]]]:
     for old, new in _blocks(before, after):
         if old == new:
             yield "kept", old
@@ -73,7 +73,7 @@ def _of_text(before: Sequence[str], after: Sequence[str]) -> Iterator[DiffLine]:
             tail = _CONTEXT if index < len(blocks) - 1 else 0
             yield from _abridged(old, head=head, tail=tail)
         else:
-            yield [Span(fate, "".join(words)) for fate, words in _fates(_words(old), _words(new))]
+            yield [Span(fate, "".join(words)) for fate, words in line_fates(_words(old), _words(new))]
 
 
 def _words(lines: Sequence[str]) -> list[str]:

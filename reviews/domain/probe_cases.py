@@ -3,23 +3,28 @@
 from datetime import timedelta
 from typing import ClassVar
 
-from .content import Classified
+from pydantic import Field
+
+from .content import Classified, with_content_changed
+from .dates import moved
 from .differences import DiffLine, difference
+from .messages import Message
 from .proposals import Frozen, Proposal
-from .snapshots import EarlierReceipt, Message, Snapshot
-from .values import Json
+from .snapshots import EarlierReceipt, Snapshot, blank_snapshot
+from .values import Json, JsonObject
 
 
 class ProbeContent(Frozen):
     """A review as its agent made it, before any policy had seen it."""
 
     classified: ClassVar[Classified] = Classified(
-        content=("proposal", "conversation", "receipts"), not_content=("earlier_messages", "steps")
+        content=("proposal", "conversation", "state", "receipts"), not_content=("earlier_messages", "steps")
     )
 
     proposal: Proposal
     conversation: tuple[Message, ...] = ()
     earlier_messages: int = 0
+    state: JsonObject = Field(default_factory=dict)
     steps: tuple[str, ...] = ()
     receipts: tuple[EarlierReceipt, ...] = ()
 
@@ -28,16 +33,25 @@ class ProbeContent(Frozen):
         proposal = snapshot.asked.model_copy(update={"subject": subject})
         return cls(**{name: getattr(snapshot, name) for name in cls.model_fields} | {"proposal": proposal})
 
+    def as_snapshot(self) -> Snapshot:
+        """The case in the form that a review's templates take. It has met no policy."""
+        return blank_snapshot("").model_copy(update=dict(self))
+
     def later(self, by: timedelta) -> "ProbeContent":
-        """A copy with its time fields moved later. A date inside a text stays."""
-        evidence = [
-            piece.model_copy(update={"read_at": piece.read_at and piece.read_at + by})
-            for piece in self.proposal.evidence
-        ]
-        return self.model_copy(
+        """A copy with its times and the dates in its text moved later. A cited passage keeps its dates."""
+
+        def move(value: Json) -> Json:
+            return moved(value, by.days)
+
+        dated = self.model_validate(with_content_changed(self, lambda _, value: move(value), move))
+        evidence = []
+        for before, after in zip(self.proposal.evidence, dated.proposal.evidence, strict=True):
+            piece = before if before.kind == "cited" else after
+            evidence.append(piece.model_copy(update={"read_at": piece.read_at and piece.read_at + by}))
+        return dated.model_copy(
             update={
-                "proposal": self.proposal.model_copy(update={"evidence": tuple(evidence)}),
-                "receipts": tuple(each.model_copy(update={"at": each.at + by}) for each in self.receipts),
+                "proposal": dated.proposal.model_copy(update={"evidence": tuple(evidence)}),
+                "receipts": tuple(each.model_copy(update={"at": each.at + by}) for each in dated.receipts),
             }
         )
 
@@ -56,3 +70,8 @@ class PlantedError(Frozen):
     def lines(self) -> list[DiffLine]:
         """The planted error as a diff, for a document or a list that is too long to compare by eye."""
         return difference(self.before, self.after)
+
+    def later(self, days: int) -> "PlantedError":
+        return self.model_copy(
+            update={name: moved(getattr(self, name), days) for name in ("before", "after", "explanation")}
+        )

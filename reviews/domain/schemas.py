@@ -18,10 +18,10 @@ from pydantic_core import SchemaValidator, core_schema
 from referencing import Registry
 from referencing.exceptions import Unresolvable
 
-from .amounts import UnreadableNumber, format_money, in_minor_units, parse_number
+from .amounts import NumberStyle, UnreadableNumber, format_money, in_minor_units, parse_number
 from .gate_format import MONEY, MUST
 from .values import Json, JsonObject, StandIn, as_text, members, scalar_schema
-from .words import label, listed, shorten
+from .words import counted, label, listed, shorten
 
 TEXT: JsonObject = {"type": "string", "minLength": 1}
 
@@ -86,16 +86,18 @@ _TYPE_NAMES = {
     "object": "an object",
     "null": "empty",
 }
+_SIZES = {
+    "maxLength": ("must be at most {} long", "character"),
+    "minLength": ("must be at least {} long", "character"),
+    "maxItems": ("must have at most {}", "item"),
+    "minItems": ("must have at least {}", "item"),
+}
 _BOUNDS = {
     "maximum": "must be at most {}",
     "minimum": "must be at least {}",
     "exclusiveMaximum": "must be less than {}",
     "exclusiveMinimum": "must be more than {}",
     "multipleOf": "must be a multiple of {}",
-    "maxLength": "must be at most {} characters long",
-    "minLength": "must be at least {} characters long",
-    "maxItems": "must have at most {} items",
-    "minItems": "must have at least {} items",
     "pattern": "must match the pattern {}",
     "format": "must be a valid {}",
     "const": "must be {}",
@@ -221,19 +223,19 @@ def field_name(prefix: str, path: Iterable[str | int]) -> str:
     return ".".join([prefix, *(quote(str(step), safe="").replace(".", "%2E") for step in path)])
 
 
-def read_money(value: Json, terms: JsonObject) -> str:
+def read_money(value: Json, terms: JsonObject, style: NumberStyle = NumberStyle.POINT) -> str:
     """An amount, typed or sent as a number, as exact decimal text within its terms."""
     currency = terms["currency"].upper()
     if isinstance(value, bool) or not isinstance(value, str | int | float):
         raise UnreadableNumber("it must be an amount.")
-    number = parse_number(value, currency=currency) if isinstance(value, str) else Decimal(str(value))
+    number = parse_number(value, currency=currency, style=style) if isinstance(value, str) else Decimal(str(value))
     amount = in_minor_units(number, currency)
     allows_zero = terms.get("allows_zero") is True
     if amount < 0 or not (amount or allows_zero):
         raise UnreadableNumber("it must be zero or more." if allows_zero else "it must be more than zero.")
     if "maximum" in terms and amount > (maximum := Decimal(str(terms["maximum"]))):
-        shown = format_money(amount, currency)
-        limit = format_money(maximum, currency)
+        shown = format_money(amount, currency, style)
+        limit = format_money(maximum, currency, style)
         raise UnreadableNumber(f"{shown} is more than the {limit} allowed.")
     return str(amount.copy_abs())  # Never "-0.00".
 
@@ -282,6 +284,9 @@ def _explain(error: ValidationError) -> Iterator[tuple[list[str | int], str]]:
         yield path, "is required"
     elif rule == "pattern" and isinstance(schema.get(MUST), str):
         yield path, shorten(schema[MUST], 200)
+    elif rule in _SIZES:
+        words, noun = _SIZES[rule]
+        yield path, words.format(counted(int(expected), noun))
     elif rule in _BOUNDS:
         yield path, _BOUNDS[rule].format(as_text(expected))
     else:

@@ -1,26 +1,39 @@
 """Everything that a reviewer is shown, frozen when the review opens."""
 
 from datetime import datetime
-from typing import ClassVar
+from typing import ClassVar, Literal
+
+from pydantic import Field
 
 from .checklists import Check
 from .content import Classified
+from .displays import ActionDisplay
+from .files import Attachment
+from .messages import Message
 from .proposals import DecisionType, Frozen, Money, Proposal
 from .routes import Route, Verdict
-from .values import Json, JsonObject, as_text
-
-MAX_MESSAGES = 50
-MAX_MESSAGE_CHARACTERS = 20_000
-_SPEAKERS = {"user": "human", "assistant": "ai"}
+from .values import Json, JsonObject
 
 
-class Message(Frozen):
-    classified: ClassVar[Classified] = Classified(content=("content", "name", "tool_calls"), not_content=("type",))
+class Mark(Frozen):
+    """What comparing one argument with the evidence found."""
 
-    type: str
-    content: str
-    name: str = ""
-    tool_calls: tuple[JsonObject, ...] = ()
+    classified: ClassVar[Classified] = Classified(
+        content=("source", "other"), not_content=("argument", "kind", "place", "at")
+    )
+
+    argument: str
+    """Its dotted path."""
+    kind: Literal["same", "said", "nowhere", "differs"]
+    """A tool's result holds it, only a message does, nothing does, or a tool's field of its name holds another."""
+    source: str = ""
+    """What to call the place."""
+    place: str = ""
+    """`message-3` or `evidence-0`. Messages count from the thread's first."""
+    at: str = ""
+    """The dotted path of the field there."""
+    other: Json = None
+    """The value that differs."""
 
 
 class EarlierReceipt(Frozen):
@@ -60,8 +73,8 @@ class PendingChange(Frozen):
 
 class Snapshot(Frozen):
     classified: ClassVar[Classified] = Classified(
-        content=("proposal", "conversation", "receipts", "standing", "edit_message"),
-        not_content=("routing", "checklist", "reasons", "earlier_messages", "steps"),
+        content=("proposal", "attachments", "conversation", "state", "marks", "receipts", "standing", "edit_message"),
+        not_content=("routing", "checklist", "reasons", "earlier_messages", "steps", "display", "tool_call"),
     )
 
     proposal: Proposal
@@ -71,6 +84,13 @@ class Snapshot(Frozen):
     conversation: tuple[Message, ...] = ()
     earlier_messages: int = 0
     """How many messages came before those kept."""
+    attachments: tuple[Attachment, ...] = ()
+    state: JsonObject = Field(default_factory=dict)
+    """The graph's state, apart from what is shown elsewhere."""
+    marks: tuple[Mark, ...] = ()
+    display: ActionDisplay = ActionDisplay()
+    tool_call: tuple[str, str] | None = None
+    """The ids of the message that made the call, and of the call. The tool's result is found by them."""
     steps: tuple[str, ...] = ()
     receipts: tuple[EarlierReceipt, ...] = ()
     standing: PendingChange | None = None
@@ -83,6 +103,10 @@ class Snapshot(Frozen):
         routing = self.routing
         own = {"allowed": routing.asked_allowed, "amount": routing.asked_amount, "amount_fault": ""}
         return self.proposal.model_copy(update=own)
+
+    @property
+    def contradictions(self) -> list[Mark]:
+        return [mark for mark in self.marks if mark.kind == "differs"]
 
     def with_reject(self) -> "Snapshot":
         """The snapshot with Reject on offer, which some reviews from an earlier release lack."""
@@ -100,49 +124,3 @@ def blank_snapshot(title: str) -> Snapshot:
         verdict=Verdict.REVIEW, rule=None, route=route, can_say_no=False, asked_allowed=(), asked_amount=None, **texts
     )
     return Snapshot(proposal=Proposal.model_construct(title=title, allowed=()), routing=routing)
-
-
-def conversation_in(values: Json) -> list[Message]:
-    """The `messages` of a thread's state, in any of the forms that LangChain accepts."""
-    messages = values.get("messages") if isinstance(values, dict) else None
-    return [_message(as_message(item)) for item in messages] if isinstance(messages, list) else []
-
-
-def as_message(item: Json) -> JsonObject:
-    """A message as an object with `type` and `content`, however the graph holds it."""
-    if isinstance(item, list) and len(item) == 2:
-        item = {"role": item[0], "content": item[1]}
-    if not isinstance(item, dict) or "content" not in item:
-        item = {"content": item}
-    speaker = as_text(item.get("type") or item.get("role") or "human")
-    return dict(item, type=_SPEAKERS.get(speaker, speaker))
-
-
-def _message(item: JsonObject) -> Message:
-    calls = item.get("tool_calls")
-    return Message(
-        type=item["type"],
-        content=_clip(_content(item["content"])),
-        name=as_text(item.get("name") or ""),
-        tool_calls=tuple(_call(call) for call in calls) if isinstance(calls, list) else (),
-    )
-
-
-def _call(call: Json) -> JsonObject:
-    call = call if isinstance(call, dict) else {"args": call}
-    args = call.get("args")
-    text = as_text(args)
-    return {"name": as_text(call.get("name", "")), "args": args if _clip(text) == text else _clip(text)}
-
-
-def _content(content: Json) -> str:
-    if isinstance(content, list):
-        return "\n".join(_content(block) for block in content)
-    if isinstance(content, dict) and isinstance(content.get("text"), str):
-        return str(content["text"])
-    return as_text(content)
-
-
-def _clip(text: str) -> str:
-    extra = len(text) - MAX_MESSAGE_CHARACTERS
-    return text if extra <= 0 else f"{text[:MAX_MESSAGE_CHARACTERS]}… ({extra:,} more characters)"

@@ -3,11 +3,13 @@
 import re
 from collections.abc import Iterable
 
+_ACRONYMS = frozenset({"api", "bic", "iban", "pdf", "sql", "url", "vat"})
+
 
 def label(name: str) -> str:
     """Turn a name into words: `send_email` and `sendEmail` both read "Send email"."""
     spaced = re.sub(r"(?<=[a-z])[A-Z](?=[a-z])", lambda found: " " + found[0].lower(), name)
-    words = " ".join(spaced.replace("_", " ").split()) or name
+    words = " ".join(word.upper() if word in _ACRONYMS else word for word in spaced.replace("_", " ").split()) or name
     return words[:1].upper() + words[1:]
 
 
@@ -36,3 +38,8 @@ def counted(count: int, noun: str) -> str:
 
 def minutes_as_words(minutes: int) -> str:
     return counted(minutes, "minute") if minutes % 60 else counted(minutes // 60, "hour")
+
+
+def words_of(name: str) -> list[str]:
+    """The lower-case words of a name from code: `order.totalEur` has order, total and eur."""
+    return [word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)]

@@ -7,6 +7,7 @@ from uuid import UUID
 from django.db.models import F, Func, Q, QuerySet, TextField, Value
 from django.utils.crypto import salted_hmac
 
+from ..attachments.store import delete_unused
 from ..core.locks import AdvisoryLock, take_advisory_lock
 from ..core.receipts import Actor, append
 from ..domain.values import JsonObject
@@ -14,6 +15,7 @@ from ..models import (
     Claim,
     ClaimEnd,
     Details,
+    FileUse,
     Notification,
     Probe,
     ProbeCase,
@@ -63,7 +65,11 @@ def spent_key(key: str) -> str:
 
 
 def _wipe_reviews(reviews: QuerySet[Review]) -> None:
+    # Locked first, so that a file which someone is attaching to a comment is not missed.
+    list(reviews.select_for_update(no_key=True, of=["self"]).order_by("number").values("pk"))
+    digests = set(FileUse.objects.filter(review__in=reviews).values_list("file", flat=True))
     clear_content_of(reviews)
+    delete_unused(digests)
     # An erased review can no longer show admins the action, so the next one must be free to ask them.
     AmountQuestion.objects.filter(review__in=reviews).delete()
     looks = SecondLook.objects.filter(decision__review__in=reviews)

@@ -4,6 +4,7 @@ from .account_request import AccountChange, AccountRequest
 from .address import Address, AddressKind, Dispatch
 from .agent import Agent, Promotion, Server, Spend, Stage
 from .alarm import Alarm, AlarmKind
+from .attachment import FileUse, PagePicture, StoredFile
 from .blind_view import BlindView
 from .checklist import Checklist, ChecklistItem
 from .claim import Claim, ClaimEnd, Draft
@@ -30,9 +31,12 @@ from .probe import Probe, ProbeCase, Retraining
 from .receipt import CONTROL_KINDS, ActorType, Details, Erased, Receipt, ReceiptKind
 from .request import AgentRequest, RequestStatus
 from .review import ERASED_TITLE, QUEUE_ORDER, DecidedBy, Review, ReviewStatus, Unreported
+from .review_key import ReviewKey, Unindexed
+from .saved_view import SavedView
 from .second_look import LookStatus, SecondLook
 from .stop import Stop
 from .team import GENERAL, OVERSIGHT_SETTINGS, CapLift, Limit, Team
+from .teamwork import Enquiry, OnHold
 from .thread import UNSETTLED, Acting, Batch, Hold, Precedence, Run, RunKind, RunStatus, Thread, ThreadStatus, Trouble
 
 __all__ = [
@@ -72,7 +76,9 @@ __all__ = [
     "Dispatch",
     "Draft",
     "DryRun",
+    "Enquiry",
     "Erased",
+    "FileUse",
     "Heartbeat",
     "HistoryRequest",
     "Hold",
@@ -83,6 +89,8 @@ __all__ = [
     "LookStatus",
     "ModelUsage",
     "Notification",
+    "OnHold",
+    "PagePicture",
     "Part",
     "Pause",
     "PauseStatus",
@@ -98,16 +106,19 @@ __all__ = [
     "RequestStatus",
     "Retraining",
     "Review",
+    "ReviewKey",
     "ReviewStatus",
     "Run",
     "RunKind",
     "RunStatus",
+    "SavedView",
     "SecondLook",
     "SelfCheck",
     "Server",
     "Spend",
     "Stage",
     "Stop",
+    "StoredFile",
     "Tally",
     "Team",
     "Thread",
@@ -117,6 +128,7 @@ __all__ = [
     "TreeHead",
     "Trouble",
     "Uncounted",
+    "Unindexed",
     "Unreported",
     "Unsealed",
 ]

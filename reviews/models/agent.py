@@ -11,6 +11,7 @@ from django.db import models
 from ..domain.agent_settings import AgentSettings
 from ..domain.amounts import short_money
 from ..domain.content import NOBODY, Classified
+from ..domain.displays import ActionDisplay
 from ..domain.mappings import AnswerMapping
 from ..domain.words import counted, listed
 from .fields import OrderedJSONField, choices
@@ -109,6 +110,7 @@ class Agent(Bounds):
             "input_fields",
             "context_schema",
             "declared",
+            "displays",
             "project",
             "store",
             "checkpoint_expiry",
@@ -146,6 +148,8 @@ class Agent(Bounds):
     """`checkpointer.ttl` from its `langgraph.json`."""
     declared = OrderedJSONField(default=dict, editable=False)
     """Its entry in `merehaven.json` or, unless it is hosted, what an admin has set in place of that."""
+    displays = OrderedJSONField(null=True, editable=False)
+    """How admins have said that its actions are shown, by the action's name."""
     policy = models.ForeignKey("Policy", models.PROTECT, null=True, editable=False, related_name="+")
     """The version in force. None only while the agent is being registered."""
 
@@ -172,6 +176,11 @@ class Agent(Bounds):
     @property
     def settings(self) -> AgentSettings:
         return AgentSettings.model_validate(self.declared)
+
+    def display_of(self, action_name: str) -> ActionDisplay:
+        """How one of its actions is shown. Its author's word comes before an admin's."""
+        given = (self.displays or {}) | self.declared.get("actions", {})
+        return ActionDisplay.model_validate(given.get(action_name, {}))
 
     @property
     def runs_at_once(self) -> int:

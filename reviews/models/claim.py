@@ -19,6 +19,7 @@ class ClaimEnd(StrEnum):
     EXPIRED = "expired"
     ESCALATED = "escalated"
     HANDED_OVER = "handed_over"
+    ON_HOLD = "on_hold"
     STOOD_DOWN = "stood_down"
     TAKEN_BACK = "taken_back"
     WITHDRAWN = "withdrawn"

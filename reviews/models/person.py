@@ -11,6 +11,7 @@ from django.db.models.functions import Lower
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
+from ..domain.amounts import NumberStyle
 from ..domain.content import Classified
 from ..domain.roles import DECIDERS, Role
 from .fields import choices
@@ -29,6 +30,8 @@ class Person(AbstractBaseUser):
         not_content=(
             "password",
             "username",
+            "display_name",
+            "time_zone",
             "email",
             "sso_subject",
             "logins_ended",
@@ -40,6 +43,16 @@ class Person(AbstractBaseUser):
 
     id = models.UUIDField(primary_key=True, default=uuid4, editable=False)
     username = models.CharField("name", max_length=150, unique=True, validators=[UnicodeUsernameValidator()])
+    display_name = models.CharField(max_length=80, blank=True, db_default="", default="", editable=False)
+    time_zone = models.CharField(max_length=64, blank=True, db_default="", default="", editable=False)
+    """Empty for the installation's."""
+    number_style = models.CharField(
+        max_length=8,
+        choices=choices(NumberStyle),
+        db_default=NumberStyle.POINT.value,
+        default=NumberStyle.POINT.value,
+        editable=False,
+    )
     email = models.EmailField(blank=True)
     role = models.CharField(max_length=16, choices=choices(Role))
     teams = models.ManyToManyField(Team, related_name="members", blank=True)
@@ -84,6 +97,11 @@ class Person(AbstractBaseUser):
             models.CheckConstraint(condition=models.Q(role__in=[role.value for role in Role]), name="known_role"),
             models.UniqueConstraint(fields=["sso_subject"], condition=~models.Q(sso_subject=""), name="one_subject"),
         ]
+
+    @property
+    def name(self) -> str:
+        """What pages call them. Receipts and the API use the username, which they cannot change."""
+        return self.display_name or self.username
 
     @cached_property
     def own_teams(self) -> list[Team]:

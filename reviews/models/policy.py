@@ -26,6 +26,7 @@ CONTENT = (
     "deadline_minutes",
     "reasons",
     "approval_minutes",
+    "hold_stops_deadline",
     "rules",
     "amounts",
     "ladder",
@@ -62,6 +63,7 @@ class Policy(models.Model):
     deadline_minutes = models.PositiveIntegerField(default=240, validators=_MINUTES)
     reasons = OrderedJSONField(default=list, editable=False)
     approval_minutes = models.PositiveIntegerField(default=24 * 60, validators=_MINUTES)
+    hold_stops_deadline = models.BooleanField(db_default=False, default=False)
     rules = OrderedJSONField(default=list, editable=False)
     amounts = OrderedJSONField(default=list, editable=False)
     ladder = OrderedJSONField(default=dict, editable=False)

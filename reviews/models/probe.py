@@ -71,9 +71,13 @@ class Probe(models.Model):
             models.Index(fields=["served_at"], condition=models.Q(score=""), name="probe_open"),
         ]
 
-    @property
+    @cached_property
     def plant(self) -> PlantedError | None:
-        return None if self.is_sound else self.case.plant
+        """Its error, with any date in it as the reviewer saw it."""
+        if self.is_sound or self.case.plant is None:
+            return None
+        made_at = Review.objects.values_list("created_at", flat=True).get(pk=self.case.source_id)
+        return self.case.plant.later((self.review.created_at - made_at).days)
 
 
 class Retraining(models.Model):

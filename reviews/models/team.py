@@ -48,6 +48,7 @@ class Team(models.Model):
             "blind_percent",
             "second_look_percent",
             "daily_cap",
+            "saved_replies",
         )
     )
 
@@ -67,6 +68,9 @@ class Team(models.Model):
     second_look_percent = _percent("second looks")
     daily_cap = models.PositiveSmallIntegerField(null=True, blank=True, validators=[MinValueValidator(1)])
     claim_next_only = models.BooleanField("“Claim next” only", default=False)
+
+    saved_replies = ArrayField(models.CharField(max_length=500), db_default=[], default=list, editable=False)
+    """Reasons for a rejection that its reviewers can pick."""
 
     class Meta:
         ordering = ["name"]

@@ -17,6 +17,8 @@ class Event(StrEnum):
     REVIEW_NEARLY_DUE = "review.nearly_due"
     REVIEW_ESCALATED = "review.escalated"
     REVIEW_TIMED_OUT = "review.timed_out"
+    REVIEW_ASKED = "review.asked"
+    REVIEW_ANSWERED = "review.answered"
     LOOK_DISPUTED = "review.disputed"
     THREAD_FINISHED = "thread.finished"
     THREAD_FAILED = "thread.failed"
@@ -33,6 +35,7 @@ REQUEST_EVENTS = (Event.REQUEST_DECIDED, Event.REQUEST_WITHDRAWN)
 TOPICS = {
     Event.REVIEW_ESCALATED: Topic.ESCALATION,
     Event.REVIEW_TIMED_OUT: Topic.NEWS,
+    Event.REVIEW_ANSWERED: Topic.NEWS,
     Event.THREAD_FINISHED: Topic.NEWS,
 }
 """Each event's topic, which decides what clears its notifications. Any other event's is `Topic.WORK`."""

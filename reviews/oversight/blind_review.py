@@ -10,7 +10,7 @@ from ..core.access import require
 from ..core.locks import live_claim, lock_review
 from ..core.messages import check_message
 from ..core.receipts import append
-from ..domain.amounts import UnreadableNumber, in_minor_units, parse_number
+from ..domain.amounts import NumberStyle, UnreadableNumber, in_minor_units, parse_number
 from ..domain.errors import Conflict, Invalid
 from ..domain.proposals import Money, Proposal
 from ..domain.roles import DECIDERS, Role
@@ -21,6 +21,7 @@ from ..models.blind_view import View
 from .queries.probes import is_one_of_several
 
 TITLE = "Blind review"
+_NOT_THE_AGENT = ("human", "tool")
 
 
 def is_blind(review: Review, viewer: Person) -> bool:
@@ -34,9 +35,12 @@ def without_proposal(review: Review) -> Review:
     shown = Review(**{name: getattr(review, name) for name in kept}, title=TITLE, risk=Risk.UNRATED)
     # Built up from nothing, so that a field which is added to proposals stays hidden.
     evidence = tuple(piece for piece in review.snapshot.proposal.evidence if piece.kind in ("record", "cited"))
-    conversation = tuple(message for message in review.snapshot.conversation if message.type in ("human", "tool"))
+    messages = (message for message in review.snapshot.conversation if message.type in _NOT_THE_AGENT)
+    conversation = tuple(message.model_copy(update={"args": None}) for message in messages)
+    attachments = tuple(file for file in review.snapshot.attachments if file.origin in _NOT_THE_AGENT)
     proposal = Proposal.model_construct(title=TITLE, allowed=(), evidence=evidence)
-    shown.snapshot = blank_snapshot(TITLE).model_copy(update={"proposal": proposal, "conversation": conversation})
+    parts = {"proposal": proposal, "conversation": conversation, "attachments": attachments}
+    shown.snapshot = blank_snapshot(TITLE).model_copy(update=parts)
     return shown
 
 
@@ -54,7 +58,7 @@ def can_be_blind(review: Review, person: Person) -> bool:
     if review.pause is None:
         return True
     on_thread = Decision.objects.filter(person=person, review__pause__thread=review.pause.thread_id)
-    return not (is_one_of_several(review) or on_thread.exists())
+    return not (is_one_of_several(review) or on_thread.exists() or review.enquiries.filter(person=person).exists())
 
 
 def record_own_view(
@@ -72,7 +76,7 @@ def record_own_view(
         if blind.view:
             raise Conflict(f"Your view of {review} is already recorded.")
         proposed = review.snapshot.proposal.amount
-        own = _read(amount, proposed) if view is View.GRANT and amount.strip() else None
+        own = _read(amount, proposed, NumberStyle(by.number_style)) if view is View.GRANT and amount.strip() else None
         blind.view = view
         is_same_amount = own is None or proposed is None or own == proposed.value
         blind.agrees = None if view is View.UNSURE else view is View.GRANT and is_same_amount
@@ -82,10 +86,11 @@ def record_own_view(
     return held
 
 
-def _read(text: str, proposed: Money | None) -> Decimal:
+def _read(text: str, proposed: Money | None, style: NumberStyle) -> Decimal:
     if proposed is None:
         raise Invalid.at("amount", "This review has no amount.")
     try:
-        return in_minor_units(parse_number(text, currency=proposed.currency, is_amount=True), proposed.currency)
+        number = parse_number(text, currency=proposed.currency, is_amount=True, style=style)
+        return in_minor_units(number, proposed.currency)
     except UnreadableNumber as error:
         raise Invalid.at("amount", str(error)) from None

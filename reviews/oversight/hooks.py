@@ -23,8 +23,11 @@ from .queries.probes import flags_on
 from .serve_probes import serve_probe
 
 
-def choose_review(top: Review, person: Person, now: datetime) -> Review:
-    """Choose what "Claim next" serves: the top review, or by chance a probe. Either may be made blind."""
+def choose_review(top: Review, person: Person, now: datetime, *, of_its_agent: bool = False) -> Review:
+    """Choose what "Claim next" serves: the top review, or by chance a probe. Either may be made blind.
+
+    `of_its_agent` says that the person has asked for this agent's work, so another's probe would stand out.
+    """
     team = next(team for team in person.own_teams if team.pk == top.team_id)
     if person.role != Role.REVIEWER or not (team.probe_percent or team.blind_percent):
         return top
@@ -33,7 +36,7 @@ def choose_review(top: Review, person: Person, now: datetime) -> Review:
         return top
     review = top
     if chance.happens(team.probe_percent):
-        review = serve_probe(top, person, now) or top
+        review = serve_probe(top, person, now, of_its_agent=of_its_agent) or top
     if chance.happens(team.blind_percent) and can_be_blind(review, person):
         BlindView.objects.create(review=review, person=person)
     return review
@@ -54,6 +57,17 @@ def reviews_to_count(viewer: Person) -> QuerySet[Review]:
         return teams_reviews(viewer).filter(status=ReviewStatus.OPEN)
     real = Q(probe_for=None, team__in=viewer.team_ids) & ~Q(number__in=list(numbers.values()))
     return Review.objects.filter(real | Q(pk__in=list(numbers)), status=ReviewStatus.OPEN)
+
+
+def cases_to_show_beside(review: Review, rows: QuerySet[Review], viewer: Person) -> QuerySet[Review]:
+    """Those of the rows that a review's page may name. None is a probe, blind to the viewer, or this probe's source."""
+    rows = rows.filter(probe_for=None)
+    if viewer.role == Role.REVIEWER:
+        rows = rows.exclude(pk__in=hidden_from_lists(viewer))
+    if review.is_probe:
+        source = Probe.objects.filter(review=review).values("case__source__pause__thread")
+        rows = rows.exclude(pause__thread__in=source)
+    return rows
 
 
 def blind_copy(review: Review, viewer: Person) -> Review | None:

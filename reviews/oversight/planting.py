@@ -43,6 +43,8 @@ def why_no_probe(snapshot: Snapshot) -> str:
         return "A probe needs a review of an action, and this is a question."
     if not {DecisionType.APPROVE, DecisionType.REJECT} <= set(proposal.allowed):
         return "A probe needs a review that can be both approved and rejected."
+    if snapshot.attachments:
+        return "This review has files, and the personal details in a file cannot be replaced."
     return "" if snapshot.checklist else "A probe needs a review with a checklist, so that a check can catch it."
 
 
@@ -185,6 +187,7 @@ def _echo(data: JsonObject, probe: ProbeContent, argument: str, echoes: Mapping[
             if same(call, action.as_json()):
                 call["args"] = args
                 message["content"] = replace(message["content"])
+    data["state"] = rewritten(data["state"], replace)
     for piece in proposal["evidence"]:
         if piece["title"] in _OWN_WORDS:
             piece.update({part: rewritten(piece[part], replace) for part in ("markdown", "data")})

@@ -3,6 +3,7 @@
 from datetime import datetime, timedelta
 
 from ..domain.urgency import band_at
+from ..evidence.marks import sources_in
 from ..models import Person, Probe, ProbeCase, Review
 from ..routing.compose import compose_review
 from ..rules.surroundings import with_pending_calls
@@ -16,11 +17,13 @@ _JITTER_SECONDS = 60
 _LEEWAY = timedelta(minutes=5)
 
 
-def serve_probe(top: Review, person: Person, now: datetime) -> Review | None:
+def serve_probe(top: Review, person: Person, now: datetime, *, of_its_agent: bool = False) -> Review | None:
     """Save a probe that could pass for `top`, or return None if no case fits. Cases of its agent are tried first."""
     wants_sound = results_of(person).wants_sound(chance.dice())
     for is_sound in (wants_sound, not wants_sound):
-        found = list(fresh_cases(person, now, is_sound=is_sound).order_by("made_at").values_list("pk", "agent"))
+        cases = fresh_cases(person, now, is_sound=is_sound)
+        cases = cases.filter(agent=top.agent_id) if of_its_agent else cases
+        found = list(cases.order_by("made_at").values_list("pk", "agent"))
         chance.dice().shuffle(found)
         for case_id, _ in sorted(found, key=lambda case: case[1] != top.agent_id)[:_MOST_TRIED]:
             case = ProbeCase.objects.select_related("agent__policy").filter(pk=case_id, retired_at=None).first()
@@ -45,7 +48,7 @@ def _stand_in(case: ProbeCase, top: Review, person: Person, *, is_sound: bool, n
     if routed.team_id != top.team_id or not router.suits(routed, person):
         return None
     opened_at = top.created_at - timedelta(seconds=chance.dice().uniform(0, _JITTER_SECONDS))
-    made_at = Review.objects.values_list("created_at", flat=True).get(pk=case.source_id)
+    made_at, requester_id = Review.objects.values_list("created_at", "requested_by").get(pk=case.source_id)
     context = dict(routed.probe_content.later(opened_at - made_at))
     asked = with_pending_calls(context.pop("proposal"), context["conversation"])
     review = compose_review(
@@ -57,6 +60,7 @@ def _stand_in(case: ProbeCase, top: Review, person: Person, *, is_sound: bool, n
         subject=asked.subject,
         can_say_no=True,
         context=context,
+        sources=sources_in(context["conversation"], first=context["earlier_messages"]),
         is_probe=True,
         now=opened_at,
     )
@@ -64,6 +68,8 @@ def _stand_in(case: ProbeCase, top: Review, person: Person, *, is_sound: bool, n
         return None
     review.probe_for = person
     review.number = top.number
+    # Nobody is given what they asked for themselves.
+    review.requested_by_id = top.requested_by_id if requester_id == person.pk else requester_id
     review.escalation_step = ""
     review.escalation_step_at = None
     review.band = band_at(now, due_at=review.due_at)

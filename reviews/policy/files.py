@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from pydantic import ConfigDict, Field, ValidationError, field_validator
+from pydantic import ConfigDict, Field, StrictBool, ValidationError, field_validator
 
 from ..domain.errors import Invalid
 from ..domain.mappings import AnswerMapping
@@ -37,6 +37,7 @@ class PolicyFile(Frozen):
     otherwise: Otherwise
     ladder: Ladder = Ladder()
     approval_minutes: Minutes = 24 * 60
+    hold_stops_deadline: StrictBool = False
     mapping: AnswerMapping | None = None
 
     @field_validator("amounts")

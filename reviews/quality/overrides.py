@@ -16,9 +16,9 @@ from ..core.textfiles import read_text
 from ..domain.decisions import changed_keys
 from ..domain.errors import Invalid
 from ..domain.masking import LEFT_OUT, fits, has_masks
+from ..domain.messages import conversation_in
 from ..domain.proposals import Action, Frozen, Proposal
 from ..domain.reports import reported_in
-from ..domain.snapshots import conversation_in
 from ..domain.steps import Gated
 from ..domain.values import Json, JsonObject, as_text, parse_json, require_exact, same
 from ..domain.words import listed, shorten

@@ -1,4 +1,4 @@
-"""Passing a review to other people, and commenting on it."""
+"""Passing a review to other people."""
 
 from collections.abc import Collection
 from datetime import datetime
@@ -25,6 +25,7 @@ from ..routing.eligibility import why_not_to, why_unfit
 from .claim import end_claim, take_back
 from .drafts import keep_only_comments
 from .end_assignment import delegated_escalation, end_assignment
+from .end_hold import end_hold
 
 
 def escalate(*, review_id: UUID, token: UUID, message: str, by: Person, now: datetime) -> Review:
@@ -44,6 +45,7 @@ def escalate(*, review_id: UUID, token: UUID, message: str, by: Person, now: dat
 
 
 def bring_in_managers(review: Review, message: str, *, by: Actor, now: datetime) -> None:
+    end_hold(review, by=by, now=now)
     review.escalated_at = review.escalated_at or now
     review.assignee = None
     review.save(update_fields=["escalated_at", "managers_only", "assignee"])
@@ -109,6 +111,7 @@ def _require_fit(review: Review, to: Person | Team, now: datetime) -> None:
 
 def move(review: Review, to: Person | Team, message: str, *, verb: str, by: Actor, now: datetime) -> None:
     """Move a locked review to a person or team that has been found fit for it."""
+    end_hold(review, by=by, now=now)
     before = _place(review)
     person = to if isinstance(to, Person) else None
     escalation = delegated_escalation(review)
@@ -160,15 +163,4 @@ def stand_down(*, review_id: UUID, message: str, by: Person, now: datetime) -> R
                 append(ReceiptKind.ASSIGNMENT, "Stood down", details, by=by, at=now, review=review)
             if review.assignee_id == by.pk:
                 end_assignment(review, now=now)
-    return review
-
-
-def comment(*, review_id: UUID, message: str, by: Person, now: datetime) -> Review:
-    require(by, DECIDERS)
-    check_message(message, required=True)
-    with transaction.atomic():
-        review = lock_review(review_id, viewer=by)
-        if review.frozen is None:
-            raise Conflict(f"{review} has been erased.")
-        append(ReceiptKind.COMMENT, "Comment", {"message": message}, by=by, at=now, review=review)
     return review

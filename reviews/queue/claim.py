@@ -1,5 +1,6 @@
 """Taking, keeping and giving up a review."""
 
+from contextlib import suppress
 from datetime import datetime, timedelta
 from uuid import UUID
 
@@ -13,15 +14,17 @@ from ..core.messages import check_message
 from ..core.receipts import append
 from ..domain.errors import Conflict, NotAllowed
 from ..domain.roles import DECIDERS
-from ..models import Claim, ClaimEnd, Person, ReceiptKind, Review
+from ..models import Claim, ClaimEnd, Person, ReceiptKind, Review, ReviewStatus
 from ..notifications.notify import notify_in_app
 from ..oversight import hooks
-from ..routing.daily_caps import spent
-from ..routing.eligibility import obstacle
+from ..routing.daily_caps import spent, why_no_room
+from ..routing.eligibility import decidable_by, limits_of, obstacle
 from .draft_fields import Fields
 from .drafts import store_draft
 from .end_assignment import end_assignment
-from .queries.queue import as_urgent_from_another_agent, claimable, expired_claims
+from .end_hold import end_hold
+from .queries.queue import EVERYTHING, QueueFilter, as_urgent_from_another_agent, claimable, expired_claims
+from .queries.turns import turn_of
 
 
 def claim(*, review_id: UUID, by: Person, now: datetime) -> Claim:
@@ -39,8 +42,28 @@ def claim(*, review_id: UUID, by: Person, now: datetime) -> Claim:
         return _take(review, by, now)
 
 
-def claim_next(*, by: Person, now: datetime) -> Claim | None:
-    """Claim the top review that the person may decide, if there is one.
+def claim_turn(*, review_id: UUID, by: Person, now: datetime) -> Claim:
+    """Claim a review, and with it each other call on its page that the person may decide."""
+    with transaction.atomic():
+        held = claim(review_id=review_id, by=by, now=now)
+        _claim_other_calls(held.review, by, now)
+    return held
+
+
+def _claim_other_calls(review: Review, by: Person, now: datetime) -> None:
+    others = turn_of(review).others.filter(status=ReviewStatus.OPEN)
+    if not others.exists():
+        return
+    # A call that someone else has locked is being claimed or decided by them.
+    theirs = others.filter(decidable_by(by, limits_of(by)))
+    for other in theirs.select_for_update(no_key=True, skip_locked=True, of=["self"]):
+        if not why_no_room(other, by, now):
+            with suppress(Conflict):
+                _take(other, by, now)
+
+
+def claim_next(*, wanted: QueueFilter = EVERYTHING, by: Person, now: datetime) -> Claim | None:
+    """Claim the top review that the person may decide and that matches the filter, if there is one.
 
     In a "Claim next" only team a reviewer holds one review at a time, and gets back one that they let expire.
     """
@@ -53,7 +76,8 @@ def claim_next(*, by: Person, now: datetime) -> Claim | None:
             if strict and (held := live_claims(now).filter(person=by, review__team__in=strict).first()):
                 return held
             full_teams = [allowance.team for allowance in spent(by, now)]
-            review = _choose(claimable(by, now).exclude(Q(pk__in=lost) | Q(team__in=full_teams)), by, now)
+            rows = claimable(by, now, wanted).exclude(Q(pk__in=lost) | Q(team__in=full_teams))
+            review = _choose(rows, wanted, by, now)
             if review is None:
                 return None
             try:
@@ -71,10 +95,10 @@ def _lock_if_limited(person: Person) -> None:
 
 
 def _lock_first(rows: QuerySet[Review]) -> Review | None:
-    return rows.defer("search").select_for_update(no_key=True, skip_locked=True).first()
+    return rows.defer("search").select_for_update(no_key=True, skip_locked=True, of=["self"]).first()
 
 
-def _choose(rows: QuerySet[Review], person: Person, now: datetime) -> Review | None:
+def _choose(rows: QuerySet[Review], wanted: QueueFilter, person: Person, now: datetime) -> Review | None:
     """Pick and lock the person's next review, from the rows that they may claim."""
     if strict := claim_next_only_teams(person):
         expired = expired_claims(person, now).values("review")
@@ -86,15 +110,22 @@ def _choose(rows: QuerySet[Review], person: Person, now: datetime) -> Review | N
     last_agent_id = person.decisions.order_by("-decided_at").values_list("review__agent", flat=True).first()
     if last_agent_id == top.agent_id:
         top = _lock_first(as_urgent_from_another_agent(rows, top)) or top
-    return hooks.choose_review(top, person, now)
+    if top.team_id in strict:
+        return hooks.choose_review(top, person, now)
+    # A probe would not match such a filter, and the filter would say what a blind review hides.
+    return top if wanted.picks_cases else hooks.choose_review(top, person, now, of_its_agent=bool(wanted.agent))
 
 
-def continue_or_claim_next(*, by: Person, now: datetime) -> Claim | None:
-    """Return the person's oldest live claim, or else claim next. A second click then leaves no review forgotten."""
+def continue_or_claim_next(*, wanted: QueueFilter = EVERYTHING, by: Person, now: datetime) -> Claim | None:
+    """Return the person's oldest live claim, or else claim the next turn. A second click then forgets no review."""
     require(by, DECIDERS)
     with transaction.atomic():
         lock_person(by.pk)
-        return live_claims(now).filter(person=by).order_by("claimed_at").first() or claim_next(by=by, now=now)
+        if held := live_claims(now).filter(person=by).order_by("claimed_at", "review__number").first():
+            return held
+        if held := claim_next(wanted=wanted, by=by, now=now):
+            _claim_other_calls(held.review, by, now)
+        return held
 
 
 def _take(review: Review, person: Person, now: datetime, *, renewing: bool = True) -> Claim:
@@ -105,14 +136,19 @@ def _take(review: Review, person: Person, now: datetime, *, renewing: bool = Tru
         return _extend(current, now)
     if current:
         end_claim(current, ClaimEnd.EXPIRED, now=current.expires_at)
+    end_hold(review, by=person, now=now)
     return Claim.objects.create(review=review, person=person, claimed_at=now, expires_at=_expiry(now))
 
 
 def renew(*, review_id: UUID, token: UUID, by: Person, now: datetime) -> Claim:
-    """Extend a live claim. Unlike `claim`, this never takes back one that has ended."""
+    """Extend a live claim, and the person's others on its page. It never takes back one that has ended."""
     with transaction.atomic():
         review = lock_review(review_id, viewer=by)
-        return _extend(live_claim(review, token=token, holder=by, now=now), now)
+        held = _extend(live_claim(review, token=token, holder=by, now=now), now)
+        others = turn_of(review).others.select_for_update(no_key=True, skip_locked=True, of=["self"])
+        if ids := list(others.values_list("pk", flat=True)):
+            live_claims(now).filter(person=by, review__in=ids).update(expires_at=held.expires_at)
+    return held
 
 
 def _extend(held: Claim, now: datetime) -> Claim:

@@ -1,5 +1,7 @@
 """Recording a person's decision. The decision, its receipt and its pending delivery commit together."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass
 from datetime import datetime
 from uuid import UUID
 
@@ -8,13 +10,15 @@ from django.db import transaction
 from ..controls.alarms import watch_for_drift
 from ..controls.queries import OVERRIDES
 from ..core.access import require
-from ..core.locks import live_claim, lock_pause_of, lock_review
+from ..core.locks import live_claim, lock_pause_of, lock_review, lock_turn
 from ..domain.decisions import Submission, check_submission
 from ..domain.errors import Conflict, Invalid, NotAllowed, NotVisible
 from ..domain.proposals import DecisionType, Proposal
 from ..domain.roles import DECIDERS
 from ..domain.snapshots import Snapshot
 from ..domain.values import JsonObject, same
+from ..domain.words import shorten
+from ..evidence.titles import title_of
 from ..models import Checklist, Claim, ClaimEnd, DecidedBy, Decision, Person, Review, Stage
 from ..notifications.events import Event
 from ..notifications.notify import announce, notify_in_app
@@ -22,6 +26,7 @@ from ..oversight import hooks
 from ..routing.approvals import Ceilings, Edit, amended, joins_count, only_lowers_amount, to_deliver
 from ..routing.ask_about_amount import ask_about_amount, ask_if_limited
 from ..routing.eligibility import ceilings_in, obstacle, over_ceilings, over_limit, why_removed
+from ..routing.reindex import reindex
 from ..routing.revaluing import judge_by_all
 from ..rules.judging import judge
 from ..rules.terms import Terms
@@ -37,6 +42,16 @@ PAST_TENSE = {
     DecisionType.REJECT: "Rejected",
     DecisionType.RESPOND: "Responded",
 }
+
+
+@dataclass(frozen=True)
+class Vote:
+    """A decision that a person sends, with the claim and the version that they made it under."""
+
+    review_id: UUID
+    token: UUID
+    submission: Submission
+    version: int | None
 
 
 class UndeclaredAmount(NotAllowed):
@@ -55,9 +70,18 @@ def decide(
 
     `version` is that of the proposal which the person read. None stands for the one that their claim showed.
     """
+    (decided,) = decide_all([Vote(review_id, token, submission, version)], by=by, now=now)
+    return decided
+
+
+def decide_all(votes: Sequence[Vote], *, by: Person, now: datetime) -> list[tuple[Decision, bool]]:
+    """Record a person's decisions on calls of one turn: all of them, or none. Each has its own receipt."""
     require(by, DECIDERS)
     try:
-        decided = _decide(review_id, token, submission, version, by, now)
+        with transaction.atomic():
+            if len(votes) > 1:
+                lock_turn([vote.review_id for vote in votes])
+            decided = [_decide(vote, by, now) for vote in votes]
     except UndeclaredAmount as refusal:
         # The decision has been rolled back. If an edit brought the number in, this is the first that admins hear of it.
         with transaction.atomic():
@@ -68,44 +92,41 @@ def decide(
     return decided
 
 
-def _decide(
-    review_id: UUID, token: UUID, submission: Submission, version: int | None, by: Person, now: datetime
-) -> tuple[Decision, bool]:
-    with transaction.atomic():
-        thread = lock_pause_of(review_id)
-        try:
-            review = lock_review(review_id, viewer=by)
-            held = live_claim(review, token=token, holder=by, now=now)
-        except (Conflict, NotVisible):  # Their own edit may have moved it to another team.
-            if earlier := Decision.objects.filter(review=review_id, claim__token=token, person=by).first():
-                return _repeated(earlier, submission), False
-            raise
-        if reason := obstacle(review, by):
-            raise NotAllowed(reason)
-        hooks.require_own_view_first(review, by)
-        _require_version(review, version)
-        if submission.type is not DecisionType.REJECT and (reason := why_removed(review.agent)):
-            raise Conflict(f"{reason} It can only be rejected. Any draft is saved.")
-        held.person = by
-        submission = check_submission(submission, review.current)
-        ceilings = ceilings_in(review.team_id, by)
-        edit = _check_release(review, submission, by, ceilings)
-        if review.is_probe:
-            summary, details = hooks.answer_probe(review, submission, now=now)
-            decision = record(review, submission, summary, details, held=held, now=now)
-        else:
-            decision = _record_vote(review, submission, edit, held, ceilings, now)
-        end_claim(held, ClaimEnd.DECIDED, now=now)
-        if thread and review.pause:
-            thread.agent = review.agent  # The same agent, already loaded.
-            if review.agent.stage == Stage.SHADOW:
-                review.pause.decided_in_shadow = True
-                review.pause.save(update_fields=["decided_in_shadow"])
-            if review.result in OVERRIDES:
-                watch_for_drift(thread.agent, now=now)
-            if decision.is_final:
-                review.pause.policy = review.policy
-                complete(review.pause, thread, now=now)
+def _decide(vote: Vote, by: Person, now: datetime) -> tuple[Decision, bool]:
+    thread = lock_pause_of(vote.review_id)
+    try:
+        review = lock_review(vote.review_id, viewer=by)
+        held = live_claim(review, token=vote.token, holder=by, now=now)
+    except (Conflict, NotVisible):  # Their own edit may have moved it to another team.
+        if earlier := Decision.objects.filter(review=vote.review_id, claim__token=vote.token, person=by).first():
+            return _repeated(earlier, vote.submission), False
+        raise
+    if reason := obstacle(review, by):
+        raise NotAllowed(reason)
+    hooks.require_own_view_first(review, by)
+    _require_version(review, vote.version)
+    if vote.submission.type is not DecisionType.REJECT and (reason := why_removed(review.agent)):
+        raise Conflict(f"{reason} It can only be rejected. Any draft is saved.")
+    held.person = by
+    submission = check_submission(vote.submission, review.current)
+    ceilings = ceilings_in(review.team_id, by)
+    edit = _check_release(review, submission, by, ceilings)
+    if review.is_probe:
+        summary, details = hooks.answer_probe(review, submission, now=now)
+        decision = record(review, submission, summary, details, held=held, now=now)
+    else:
+        decision = _record_vote(review, submission, edit, held, ceilings, now)
+    end_claim(held, ClaimEnd.DECIDED, now=now)
+    if thread and review.pause:
+        thread.agent = review.agent  # The same agent, already loaded.
+        if review.agent.stage == Stage.SHADOW:
+            review.pause.decided_in_shadow = True
+            review.pause.save(update_fields=["decided_in_shadow"])
+        if review.result in OVERRIDES:
+            watch_for_drift(thread.agent, now=now)
+        if decision.is_final:
+            review.pause.policy = review.policy
+            complete(review.pause, thread, now=now)
     return decision, True
 
 
@@ -257,6 +278,8 @@ def _follow_edit(review: Review, before: Snapshot, edit: Edit, by: Person) -> li
     review.amount = amount.value if amount else None
     review.currency = amount.currency if amount else ""
     review.undeclared = edit.undeclared
+    review.title = shorten(title_of(edit.proposal, before.display), 200)
+    reindex(review)
     review.approvals_needed = review.current.routing.route.approvals
     team_id = UUID(route.team)
     is_easier = route.approvals < before.routing.route.approvals or only_lowers_amount(before.proposal, edit.proposal)
@@ -269,4 +292,4 @@ def _follow_edit(review: Review, before: Snapshot, edit: Edit, by: Person) -> li
         review.amended["routing"]["route"]["team"] = route.team
     else:
         review.amended["routing"]["route"]["team"] = before.routing.route.team
-    return ["amount", "currency", "undeclared", "approvals_needed", "team"]
+    return ["title", "amount", "currency", "undeclared", "approvals_needed", "team"]

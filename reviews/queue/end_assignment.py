@@ -2,14 +2,15 @@
 
 from datetime import datetime
 
-from django.db.models import F, QuerySet
+from django.db.models import Exists, F, OuterRef, QuerySet
 
 from ..core.receipts import Actor, append
 from ..core.responsibility import managers_in
 from ..domain.values import JsonObject
-from ..models import ActorType, Claim, ReceiptKind, Review, ReviewStatus
+from ..models import ActorType, Claim, Enquiry, ReceiptKind, Review, ReviewStatus
 from ..notifications.events import Event
 from ..notifications.notify import announce, clear_notifications, notify_in_app
+from .end_hold import end_hold
 from .queries.progress import story
 
 
@@ -29,6 +30,7 @@ def end_assignment(review: Review, *, now: datetime) -> None:
     """Give a locked review back to its team. If its assignment had answered an escalation, escalate it again."""
     if review.assignee_id is None:
         return
+    end_hold(review, by=ActorType.SYSTEM, now=now)
     escalation = delegated_escalation(review)
     review.assignee = None
     if escalation:
@@ -51,8 +53,14 @@ def return_to_queue(review: Review, reason: str, *, by: Actor, now: datetime) ->
 
 
 def return_lapsed(expired: QuerySet[Claim], *, now: datetime) -> None:
-    """Unassign each locked review whose assignee had one of these expired claims. Call it before ending them."""
-    assigned = expired.filter(review__assignee=F("person"), review__status=ReviewStatus.OPEN)
+    """Unassign each locked review whose assignee had one of these expired claims. Call it before ending them.
+
+    Someone who waits for an answer to their question keeps the reviews of that thread.
+    """
+    unanswered = Enquiry.objects.filter(
+        answered_at=None, receipt__actor=OuterRef("person"), review__pause__thread=OuterRef("review__pause__thread")
+    )
+    assigned = expired.filter(~Exists(unanswered), review__assignee=F("person"), review__status=ReviewStatus.OPEN)
     for held in assigned.select_related("review", "person"):
         review = held.review
         return_to_queue(review, f"The claim of {held.person} ran out.", by=ActorType.SYSTEM, now=now)

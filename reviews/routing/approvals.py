@@ -10,6 +10,7 @@ from ..domain.proposals import DecisionType, Proposal
 from ..domain.routes import Route
 from ..domain.snapshots import PendingChange, Snapshot
 from ..domain.values import same
+from ..evidence.marks import marks_after_edit
 from ..rules.judging import Ruling
 
 Ceilings = Mapping[str, Decimal]
@@ -67,6 +68,7 @@ def amended(current: Snapshot, submission: Submission, by: str, edit: Edit | Non
             "standing": standing,
             "edit_message": submission.message,
             "proposal": edit.proposal.model_copy(update={"allowed": allowed}),
+            "marks": marks_after_edit(current, edit.proposal),
             "routing": current.routing.model_copy(update={"route": route}),
             "checklist": with_checks(current.checklist, edit.checks),
         }

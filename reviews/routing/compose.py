@@ -1,25 +1,24 @@
 """Making a review out of a proposal and the policy's ruling. Probes are made here too, so that they look alike."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 from typing import Any
 from uuid import UUID
-
-from django.contrib.postgres.search import SearchVector
-from django.db.models import Value
 
 from ..domain.proposals import Proposal, route_version
 from ..domain.routes import Verdict
 from ..domain.snapshots import Routing, Snapshot
 from ..domain.urgency import Priority, Risk
 from ..domain.words import shorten
+from ..evidence.marks import Source, marks_of
+from ..evidence.titles import title_of
 from ..models import Agent, ChecklistItem, Policy, Review, Stage
 from ..rules.judging import Ruling
 from ..rules.valuation import undeclared_key
 from .approvals import offered
 from .ask_about_amount import ask_about_amount, ask_if_limited
 from .deadlines import set_deadline
-from .search import searchable
+from .search import search_vector
 
 
 def compose_review(
@@ -32,17 +31,21 @@ def compose_review(
     subject: str,
     can_say_no: bool,
     context: Mapping[str, Any],
+    sources: Sequence[Source],
     is_probe: bool = False,
     now: datetime,
 ) -> Review:
     """Build an unsaved review, with its deadline set.
 
-    `proposal` is `asked` once valued. `context` holds the snapshot's fields about the run so far.
+    `proposal` is `asked` once valued. `context` holds the snapshot's fields about the run so far, and
+    `sources` are what its arguments are compared with.
     Admins are asked about a real review's undeclared number, so the caller must save it in the same transaction.
     """
     route = ruling.route
     # A policy's checks are about whether to act, and a reconciliation is about what was done.
     checks = () if proposal.reconciles else ChecklistItem.objects.filter(checklist=UUID(route.checklist))
+    display = agent.display_of(proposal.action.name if proposal.action else "")
+    title = shorten(title_of(proposal, display), 200)
     snapshot = Snapshot(
         proposal=proposal.model_copy(update={"allowed": offered(proposal, route, ruling.bar)}),
         routing=Routing(
@@ -58,6 +61,8 @@ def compose_review(
         ),
         checklist=[item.as_check() for item in checks],
         reasons=route.reasons,
+        display=display,
+        marks=marks_of(proposal, display, sources),
         **context,
     )
     review = Review(
@@ -71,14 +76,14 @@ def compose_review(
         priority=Priority.URGENT if proposal.reconciles else Priority.NORMAL,
         risk=Risk[proposal.risk.upper()] if proposal.risk else Risk.UNRATED,
         created_at=now,
-        title=shorten(proposal.title, 200),
+        title=title,
         subject=shorten(subject, 200),
         why=shorten(proposal.why, 300),
         amount=proposal.amount.value if proposal.amount else None,
         currency=proposal.amount.currency if proposal.amount else "",
         undeclared=undeclared_key(proposal, policy.terms.amounts),
         frozen=snapshot.as_json(),
-        search=SearchVector(Value(searchable(snapshot, subject, agent.title)), config="simple"),
+        search=search_vector(snapshot, title, subject, agent.title),
     )
     review.snapshot = snapshot
     set_deadline(review, route.deadline_minutes, now=now)

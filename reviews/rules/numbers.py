@@ -10,6 +10,7 @@ from babel.numbers import is_currency
 from ..domain.amounts import UnreadableNumber, parse_number
 from ..domain.mappings import MISSING
 from ..domain.values import Json
+from ..domain.words import words_of
 
 EVERY_ITEM = "*"
 CURRENCY_WORDS = {"euro": "EUR", "euros": "EUR", "pound": "GBP", "pounds": "GBP", "dollar": "USD", "dollars": "USD"}
@@ -42,8 +43,7 @@ class Leaf:
 
     @property
     def words(self) -> list[str]:
-        """The words of its path: `order.totalEur` has order, total and eur."""
-        return [word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", self.path)]
+        return words_of(self.path)
 
     @property
     def named_currency(self) -> str:
@@ -52,7 +52,7 @@ class Leaf:
 
     @property
     def has_money_name(self) -> bool:
-        is_named = any(_MONEY_WORD.fullmatch(word) or word in MINOR_UNIT_WORDS for word in self.words)
+        is_named = any(is_money_word(word) or word in MINOR_UNIT_WORDS for word in self.words)
         return is_named or bool(self.named_currency)
 
     @property
@@ -62,6 +62,10 @@ class Leaf:
     @property
     def is_identifier(self) -> bool:
         return self.words[-1:] in (["id"], ["ids"])
+
+
+def is_money_word(word: str) -> bool:
+    return bool(_MONEY_WORD.fullmatch(word))
 
 
 def currency_called(word: str) -> str:

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from ..dialects.pending_calls import TOOL_CALLS
+from ..domain.messages import Message, conversation_in
 from ..domain.proposals import Evidence, Proposal
-from ..domain.snapshots import Message, conversation_in
 from ..domain.values import JsonObject
 from .numbers import numbers_of
 from .valuation import PENDING_CALLS

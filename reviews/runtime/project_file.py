@@ -7,6 +7,7 @@ from pathlib import Path
 from pydantic import ConfigDict, Field, ValidationError
 
 from ..domain.agent_settings import AgentSettings
+from ..domain.displays import ActionDisplay, ArgumentDisplay, Kind
 from ..domain.errors import Invalid
 from ..domain.mappings import PLACEHOLDERS, AnswerMapping
 from ..domain.proposals import DecisionType, Frozen
@@ -29,6 +30,7 @@ _KEYS_AT_DEPTH: dict[int, Collection[str]] = {
     5: AnswerMapping.model_fields,
     7: list(DecisionType),
 }
+_KEYS_OF_ACTIONS: dict[int, Collection[str]] = {5: ActionDisplay.model_fields, 7: ArgumentDisplay.model_fields}
 _KINDS = {"tuple_type": "a list", "dict_type": "an object", "model_type": "an object", "string_type": "text"}
 
 
@@ -52,10 +54,15 @@ def _first_fault(error: ValidationError) -> str:
     faults = error.errors()
     fault = next((each for each in faults if each["type"] in ("extra_forbidden", "enum")), faults[0])
     steps = [str(step) for step in fault["loc"]]
+    is_of_an_action = steps[2:3] == ["actions"]
+    if fault["type"] == "enum" and is_of_an_action:
+        given = shorten(str(fault["input"]), 60)
+        return f"{'.'.join(steps)} cannot be “{given}”. {_nearest(given, list(Kind))}"
     if fault["type"] in ("extra_forbidden", "enum"):
+        known = (_KEYS_OF_ACTIONS if is_of_an_action else _KEYS_AT_DEPTH)[len(steps)]
         key = steps[-2] if fault["type"] == "enum" else steps[-1]
-        within = ".".join(steps[: steps.index(key)]) or "the file"
-        return f"{within} has an unknown key, “{shorten(key, 60)}”. {_nearest(key, _KEYS_AT_DEPTH[len(steps)])}"
+        within = ".".join(steps[: -2 if fault["type"] == "enum" else -1]) or "the file"
+        return f"{within} has an unknown key, “{shorten(key, 60)}”. {_nearest(key, known)}"
     place = shorten(".".join(steps), 120) or "the file"
     if fault["type"] == "missing":
         return f"{place} is missing."

@@ -11,11 +11,26 @@ from django.db.models import Exists, F, QuerySet, Value
 
 from ..core import background
 from ..domain.urgency import NEARLY_DUE, Band
-from ..models import Agent, Claim, ClaimEnd, Dispatch, Lease, Precedence, Review, ReviewStatus, Server, Stop, Thread
+from ..models import (
+    Agent,
+    Claim,
+    ClaimEnd,
+    Dispatch,
+    Lease,
+    Precedence,
+    Review,
+    ReviewStatus,
+    Server,
+    Stop,
+    Thread,
+    Unindexed,
+)
 from ..notifications.send import due_dispatches
 from ..oversight.end_probes import abandoned_probes, end_abandoned_probes
 from ..queue.end_assignment import return_lapsed
+from ..queue.end_hold import due_holds, end_due_holds
 from ..queue.escalate_overdue import due_for_escalation, escalate_overdue
+from ..routing.reindex import index_older_reviews
 from ..runtime import leases
 from ..threads.requests.neglect import flag_neglected, neglected
 from .timers import bring_timers_forward, late_timers
@@ -34,9 +49,11 @@ def sweep(*, now: datetime) -> None:
     _enqueue_threads(now)
     _enqueue_polls(now)
     _enqueue_dispatches(now)
+    end_due_holds(now=now)
     escalate_overdue(now=now)
     flag_neglected(now=now)
     end_abandoned_probes(now=now)
+    index_older_reviews()
 
 
 def _is_anything_due(now: datetime) -> bool:
@@ -52,6 +69,8 @@ def _is_anything_due(now: datetime) -> bool:
         _old_dispatches(now),
         due_for_escalation(now),
         abandoned_probes(now),
+        due_holds(now),
+        Unindexed.objects.all(),
         neglected(now),
         *late_timers(now),
     )

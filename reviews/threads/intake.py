@@ -8,11 +8,11 @@ from django.db.models import Max
 from django.utils import timezone
 
 from ..core.access import threads_for
-from ..dialects import MAPPED, MAX_PAYLOAD_BYTES, REMAPPABLE, mapping_for, read_interrupt, says_no
+from ..dialects import MAPPED, REMAPPABLE, mapping_for, read_interrupt, says_no, why_too_large
 from ..domain.reasking import Rerun, changed_fields
 from ..domain.roles import OVERSEERS, STAFF
 from ..domain.threads import Interrupt, ThreadState
-from ..domain.values import canonical, storable
+from ..domain.values import storable
 from ..models import UNDELIVERED, Notification, Pause, PauseStatus, Person, RunStatus, Thread, ThreadStatus, Trouble
 from ..notifications.events import Event
 from ..notifications.notify import announce
@@ -156,7 +156,7 @@ def _open_pause(thread: Thread, interrupt: Interrupt, state: ThreadState, steps:
         digest=digest_of(interrupt, thread),
         dialect=dialect,
         node=storable(interrupt.node),
-        payload=interrupt.value if len(canonical(interrupt.value)) <= MAX_PAYLOAD_BYTES else None,
+        payload=None if why_too_large(interrupt) else interrupt.value,
         policy=policy,
         mapping=mapping.as_json() if mapping and dialect in MAPPED else None,
         checkpoint_id=state.checkpoint_id,

@@ -4,12 +4,16 @@ from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
 
+from ..attachments.store import keep_files
 from ..controls.alarms import demote_if_bounded
-from ..dialects import says_no
+from ..dialects import GATE, says_no
 from ..domain.proposals import DecisionType, Proposal
 from ..domain.routes import Verdict
-from ..domain.snapshots import MAX_MESSAGES, EarlierReceipt, conversation_in
+from ..domain.snapshots import EarlierReceipt
 from ..domain.values import Json, JsonObject
+from ..evidence.context import PauseContext
+from ..evidence.marks import Source
+from ..evidence.related import save_keys
 from ..models import Decision, Pause, PauseStatus, Review, Stage, Thread
 from ..queue.conclude import RESTORED, announce_opening, complete, decide_by_rule
 from ..queue.queries.progress import story
@@ -25,20 +29,23 @@ def open_reviews(
     pause: Pause, proposals: Sequence[Proposal], *, values: Json, steps: Sequence[str], now: datetime
 ) -> None:
     thread = pause.thread
-    conversation = conversation_in(values)
+    # The gate's author has chosen the evidence, and a request has no state.
+    found = PauseContext(proposals, values, shows_state=pause.dialect != GATE and not thread.agent.is_external)
     receipts = list(story().filter(thread=thread).reverse()[:_MAX_RECEIPTS])[::-1]
-    context = {
-        "conversation": conversation[-MAX_MESSAGES:],
-        "earlier_messages": max(0, len(conversation) - MAX_MESSAGES),
+    run = {
         "steps": steps,
         "receipts": [EarlierReceipt(kind=each.kind, at=each.at, summary=each.summary) for each in receipts],
     }
     replaceable = _replaceable(thread)
     by_policy = False
-    for position, asked in enumerate(proposals):
-        review = _routed(pause, asked, context, _take_predecessor(replaceable, pause, asked), now)
+    reviews = []
+    for position, asked in enumerate(found.proposals):
+        context = run | found.fields_for(asked)
+        review = _routed(pause, asked, context, found.sources, _take_predecessor(replaceable, pause, asked), now)
         review.position = position
         review.save(force_insert=True)
+        save_keys(review, review.snapshot)
+        reviews.append(review)
         thread.subject = thread.subject or review.subject
         if review.verdict == Verdict.DENY and thread.agent.stage != Stage.INSPECT:
             decide_by_rule(review, DecisionType.REJECT, now=now)
@@ -51,9 +58,12 @@ def open_reviews(
         demote_if_bounded(thread.agent, "An outcome is unknown, and waits for a person to reconcile it.", now=now)
     if by_policy:
         complete(pause, thread, now=now)
+    keep_files(found.attachments, lambda digest: found.files.found[digest].content, reviews=reviews)
 
 
-def _routed(pause: Pause, asked: Proposal, context: JsonObject, earlier: Review | None, now: datetime) -> Review:
+def _routed(
+    pause: Pause, asked: Proposal, context: JsonObject, sources: Sequence[Source], earlier: Review | None, now: datetime
+) -> Review:
     thread = pause.thread
     policy = pause.policy
     asked = with_pending_calls(asked, context["conversation"])
@@ -79,6 +89,7 @@ def _routed(pause: Pause, asked: Proposal, context: JsonObject, earlier: Review 
         subject=proposal.subject.strip() or thread.subject,
         can_say_no=says_no(pause.dialect, asked),
         context=context,
+        sources=sources,
         now=now,
     )
     review.pause = pause
@@ -132,7 +143,7 @@ def _take_predecessor(candidates: list[Review], pause: Pause, proposal: Proposal
             earlier.interrupt_id == pause.interrupt_id,
             # An Agent Server asks again under a new id.
             earlier.is_stuck and earlier.node == pause.node,
-            review.title == proposal.title,
+            review.snapshot.proposal.title == proposal.title,
         )
 
     alike = [review for review in candidates if any(likeness(review)[:3])]

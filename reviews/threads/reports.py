@@ -7,16 +7,23 @@ from pydantic import ValidationError
 
 from ..controls.alarms import demote_if_bounded, raise_alarm
 from ..core.receipts import append
+from ..domain.files import without_files
 from ..domain.proposals import Action, DecisionType
 from ..domain.reports import Report, reported_in
 from ..domain.values import Json, JsonObject
 from ..models import ActorType, AlarmKind, Decision, Receipt, ReceiptKind, Thread, ThreadStatus, Unreported
 from .run_terms import SENT
+from .tool_results import record_tool_results
 
 _UNVERIFIED = {"mismatch": "what it read back does not match", "unknown": "the outcome is unknown"}
 
 
 def record_reports(thread: Thread, values: Json, *, now: datetime) -> None:
+    _record_own_reports(thread, values, now)
+    record_tool_results(thread, values, now=now)
+
+
+def _record_own_reports(thread: Thread, values: Json, now: datetime) -> None:
     # A receipt's id comes from its report, so reading the same state twice adds nothing.
     entries = {UUID(thread.digest(entry)[:32], version=4): entry for entry in reported_in(values)}
     known = set(Receipt.objects.filter(pk__in=entries).values_list("pk", flat=True)) if entries else set()
@@ -42,7 +49,7 @@ def _alarm_and_demote(kind: AlarmKind, text: str, thread: Thread, now: datetime)
 def _record(thread: Thread, receipt_id: UUID, entry: JsonObject, now: datetime) -> Report | None:
     """Append the report's receipt. Returns the report if it matches a delivered approval, or else raises an alarm."""
     try:
-        report = Report.model_validate(entry)
+        report = Report.model_validate(without_files(entry))  # As its review holds the action.
     except ValidationError:
         report = Report(kind="effect", decision="", summary="A report that could not be read", data=entry)
     decision = _delivered_decision(thread, report.decision)

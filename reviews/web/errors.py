@@ -4,14 +4,17 @@ import logging
 from http import HTTPStatus
 
 from django.conf import settings
+from django.contrib import messages
 from django.core.exceptions import DisallowedHost, TooManyFieldsSent
 from django.db import InterfaceError, OperationalError
 from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import redirect
 from django.template.loader import render_to_string
 from psycopg.errors import DiskFull
 
 from ..domain.errors import Refusal, TooOften, describe_error
 from ..domain.values import storable
+from .pages import back
 from .statuses import problem, status_of
 
 _HEADINGS = {
@@ -76,4 +79,11 @@ def server_error(request: HttpRequest) -> HttpResponse:
 
 
 def csrf_failure(request: HttpRequest, reason: str = "") -> HttpResponse:
+    """Signing in changes the token, so a sign-in page that was left open in another tab is out of date."""
+    if request.resolver_match and request.resolver_match.url_name in ("sign-in", "demo-sign-in", "sign-in-code"):
+        if request.user.is_authenticated:
+            messages.info(request, f"You are already signed in as {request.user}, from another tab.")
+            return back(request, "home")
+        messages.info(request, "That page was out of date. Sign in again.")
+        return redirect("sign-in")
     return error_page(request, 403, "This form is out of date. Go back, reload the page and try again.")

@@ -1,4 +1,4 @@
-"""Agents' values and Markdown as HTML. Their text stays text: nothing in it can run, fetch or link to another page."""
+"""Agents' text and Markdown as HTML. Their text stays text: nothing in it can run, fetch or link to another page."""
 
 import json
 import re
@@ -6,13 +6,12 @@ from collections import Counter
 from collections.abc import Collection
 
 import nh3
-from django.utils.html import escape, format_html, format_html_join
+from django.utils.html import format_html
 from django.utils.safestring import SafeString, mark_safe
 from markdown_it import MarkdownIt
 
 from ..domain.proposals import CITATION
 from ..domain.values import Json
-from ..domain.words import label
 
 _TAGS = {"p", "br", "strong", "em", "s", "code", "pre", "blockquote", "ul", "ol", "li", "hr", "h3"}
 _TABLE_TAGS = {"table", "thead", "tbody", "tr", "th", "td"}
@@ -22,8 +21,6 @@ _MARKDOWN = MarkdownIt("js-default", {"breaks": True}).disable(["link", "image",
 _DECEIVING = re.compile(
     "[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u200b\u202a-\u202e\u2060-\u2064\u2066-\u2069\ufeff\U000e0000-\U000e007f]"
 )
-_ROWS_SHOWN = 200
-_COLUMNS = 8
 
 
 def visible(text: object) -> str:
@@ -61,56 +58,3 @@ def _substance(text: str) -> Counter[str]:
 
 def raw_json(value: Json) -> str:
     return visible(json.dumps(value, ensure_ascii=False, indent=2))
-
-
-def labelled(value: Json) -> SafeString:
-    """Render a value: objects as labelled fields, lists of like objects as tables, and anything else as text."""
-    if value is None or value in ("", [], {}):
-        return format_html('<span class="muted">{}</span>', "None" if value is None else "Empty")
-    if isinstance(value, dict):
-        pairs = ((_key(key), labelled(item)) for key, item in value.items())
-        return format_html('<dl class="fields">{}</dl>', format_html_join("", "<dt>{}</dt><dd>{}</dd>", pairs))
-    if isinstance(value, list):
-        shown = value[:_ROWS_SHOWN]
-        rest = value[_ROWS_SHOWN:]
-        html = _table(shown) if _is_table(shown) else _list(shown)
-        more = '{}<details><summary>{} more</summary><pre tabindex="0">{}</pre></details>'
-        return format_html(more, html, f"{len(rest):,}", raw_json(rest)) if rest else html
-    if isinstance(value, bool):
-        return escape("Yes" if value else "No")
-    return format_html('<bdi class="text">{}</bdi>', visible(str(value)))
-
-
-def _key(key: str) -> str:
-    return visible(label(key)) or "(no name)"
-
-
-def _list(items: list[Json]) -> SafeString:
-    rows = format_html_join("", "<li>{}</li>", ((labelled(item),) for item in items))
-    return format_html('<ul class="values">{}</ul>', rows)
-
-
-def _is_table(rows: list[Json]) -> bool:
-    first = rows[0]
-    return (
-        isinstance(first, dict)
-        and 0 < len(first) <= _COLUMNS
-        and all(
-            isinstance(row, dict)
-            and row.keys() == first.keys()
-            and not any(isinstance(cell, dict | list) for cell in row.values())
-            for row in rows
-        )
-    )
-
-
-def _table(rows: list[dict[str, Json]]) -> SafeString:
-    head = format_html_join("", '<th scope="col">{}</th>', ((_key(key),) for key in rows[0]))
-    cells = (format_html_join("", "<td>{}</td>", ((labelled(row[key]),) for key in rows[0])) for row in rows)
-    body = format_html_join("", "<tr>{}</tr>", ((row,) for row in cells))
-    return format_html(
-        '<div class="scroll" tabindex="0"><table class="data">'
-        "<thead><tr>{}</tr></thead><tbody>{}</tbody></table></div>",
-        head,
-        body,
-    )

@@ -11,11 +11,14 @@ from django.http import HttpRequest, HttpResponse
 from structlog.contextvars import bind_contextvars, clear_contextvars
 
 from ..core import tracing
+from ..domain.files import MAX_BODY_FILE_BYTES
 from .errors import error_page, explain
 
 Handler = Callable[[HttpRequest], HttpResponse]
 
 _GIVEN_ID = re.compile(r"[\w.=-]{8,100}", re.ASCII)
+_TAKES_FILES_IN_JSON = re.compile(r"/api/v1/(threads/([\w-]+/input/)?|requests/([\w-]+/reports/)?)")
+_TAKES_AN_UPLOAD = re.compile(r"/reviews/[\w-]+/submit/")
 _METHODS = {"GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"}
 
 logger = logging.getLogger(__name__)
@@ -67,12 +70,19 @@ def no_store(get_response: Handler) -> Handler:
     return respond
 
 
+def body_limit(path: str, content_type: str) -> int:
+    """The most bytes that a request may have. Where it can carry files, the rest of it is measured again later."""
+    is_upload = content_type.startswith("multipart/form-data") and _TAKES_AN_UPLOAD.fullmatch(path)
+    has_files = is_upload or _TAKES_FILES_IN_JSON.fullmatch(path)
+    return int(settings.DATA_UPLOAD_MAX_MEMORY_SIZE) + (MAX_BODY_FILE_BYTES if has_files else 0)
+
+
 def bounded_bodies(get_response: Handler) -> Handler:
     """Refuse a body that is too large before any is read. Django's own limit leaves out uploaded files."""
 
     def respond(request: HttpRequest) -> HttpResponse:
         length = request.META.get("CONTENT_LENGTH") or "0"
-        limit = settings.DATA_UPLOAD_MAX_MEMORY_SIZE
+        limit = body_limit(request.path, request.content_type or "")
         if str(length).isdecimal() and int(length) > limit:
             return error_page(request, 413, f"The request’s body is larger than {limit:,} bytes. Shorten it.")
         return get_response(request)

@@ -1,22 +1,30 @@
 """Template filters, built in to every template."""
 
+import re
 from datetime import datetime, timedelta
 from decimal import Decimal
 from typing import NamedTuple
+from uuid import UUID
 
 from django import template
 from django.utils import timezone
 from django.utils.dateformat import format as format_date
 
-from ..core import changes
+from ..attachments.queries import attached_to
+from ..core import changes, viewer
 from ..core.paging import COUNT_CAP
-from ..domain import amounts, references, words
+from ..domain import amounts, files, references, words
+from ..domain.files import Attachment
+from ..domain.snapshots import Snapshot
 from ..domain.urgency import NEARLY_DUE, Risk
-from ..models import ThreadStatus
-from . import markup
+from ..models import Receipt, ThreadStatus
+from . import markup, values
+from .evidence import ActionView, EvidenceView
 
 register = template.Library()
-register.filter("labelled", markup.labelled)
+register.filter("labelled", values.labelled)
+register.filter("with_files", values.with_files)
+register.filter("without_files", files.without_files)
 register.filter("markdown", markup.markdown)
 register.filter("raw_json", markup.raw_json)
 register.filter("visible", markup.visible)
@@ -26,6 +34,7 @@ register.filter("node_label", words.node_label)
 register.filter("reference", references.reference_of)
 register.filter("shown_args", changes.shown_args)
 
+_AMOUNT_IN_A_TITLE = re.compile(r"(?:^|(?<= · ))([A-Z]{0,3}[£€$¥₹]|[A-Z]{3}\s?)(\d{1,3}(?:,\d{3})*(?:\.\d+)?)$")
 _RISK_TONES = {Risk.HIGH: "bad", Risk.MEDIUM: "warn", Risk.LOW: "ok"}
 _STATUS_TONES = {
     ThreadStatus.FAILED: "bad",
@@ -37,7 +46,7 @@ _STATUS_TONES = {
 
 @register.filter
 def money(amount: Decimal | None, currency: str) -> str:
-    return "" if amount is None else amounts.format_money(amount.normalize(), currency)
+    return "" if amount is None else amounts.format_money(amount.normalize(), currency, viewer.number_style())
 
 
 @register.filter
@@ -91,8 +100,8 @@ def left(moment: datetime) -> str:
 
 @register.filter
 def when(moment: datetime) -> str:
-    local = timezone.localtime(moment)
-    days = (local.date() - timezone.localdate()).days
+    local = viewer.local(moment)
+    days = (local.date() - viewer.local(timezone.now()).date()).days
     named = {-1: "Yesterday", 0: "Today", 1: "Tomorrow"}
     day = named.get(days) or format_date(local, "D" if 0 < days < 7 else "j M Y")
     return f"{day} {local:%H:%M}"
@@ -102,7 +111,7 @@ def when(moment: datetime) -> str:
 def exactly(moment: datetime | str) -> str:
     """Format a time in full, for records in which "today" would not stay true."""
     moment = datetime.fromisoformat(moment) if isinstance(moment, str) else moment
-    return format_date(timezone.localtime(moment), "j M Y, H:i:s T")
+    return format_date(viewer.local(moment), "j M Y, H:i:s T")
 
 
 @register.filter
@@ -136,10 +145,52 @@ def pairs(mapping: dict[str, object] | None) -> list[tuple[str, object]]:
 
 @register.filter
 def sentence(text: str) -> str:
-    return text if text.endswith((".", "?", "!", "…")) else f"{text}."
+    return text if text.endswith((".", "?", "!", "…", ".”")) else f"{text}."
 
 
 @register.filter
 def before_colon(summary: str) -> str:
     """A decision's summary without the review's title."""
     return summary.partition(":")[0]
+
+
+@register.filter
+def headline(title: str) -> str:
+    """A review's title, with the amount at its end in the viewer's own style."""
+
+    def rewritten(found: re.Match[str]) -> str:
+        return found[1] + viewer.number_style().written(Decimal(found[2].replace(",", "")))
+
+    return markup.visible(_AMOUNT_IN_A_TITLE.sub(rewritten, title))
+
+
+@register.filter
+def number_example(style: str) -> str:
+    return amounts.NumberStyle(style).example
+
+
+@register.filter
+def day(moment: datetime, layout: str = "j M") -> str:
+    """A date, without its year if that is this one."""
+    local = viewer.local(moment)
+    return format_date(local, layout if local.year == viewer.local(timezone.now()).year else f"{layout} Y")
+
+
+@register.filter
+def clock(moment: datetime, layout: str = "H:i") -> str:
+    return format_date(viewer.local(moment), layout)
+
+
+@register.filter
+def files_of(receipt: Receipt) -> list[Attachment]:
+    return attached_to([receipt])
+
+
+@register.simple_tag
+def evidence_of(snapshot: Snapshot, review_id: UUID | None = None) -> EvidenceView:
+    return EvidenceView(review_id, [snapshot])
+
+
+@register.simple_tag
+def action_of(snapshot: Snapshot, review_id: UUID | None = None) -> ActionView:
+    return ActionView(review_id, snapshot)

@@ -22,7 +22,7 @@
   let sending = false;
   let leaving = false;
 
-  const body = () => new URLSearchParams(new FormData(form));
+  const body = () => new URLSearchParams([...new FormData(form)].filter(([, value]) => typeof value === "string"));
 
   function show() {
     const state = fault ? "draft not saved" : saved === made ? "draft saved" : "saving…";
@@ -45,8 +45,8 @@
       if (reply.status === 404 || reply.status === 409) return FAULTS.refused;
       if (reply.status === 413) return FAULTS.tooLarge;
       if (!reply.ok) return FAULTS.passing;
-      const preview = await reply.text();
-      if (preview && byId("preview")) byId("preview").innerHTML = preview;
+      const previews = new DOMParser().parseFromString(await reply.text(), "text/html").body.children;
+      for (const preview of previews) byId(preview.id)?.replaceChildren(...preview.childNodes);
       return "";
     } catch {
       return FAULTS.passing;
@@ -75,6 +75,15 @@
     leaving = false; // Still here, so the submission was stopped.
     saveIn(PAUSE_MS);
     show();
+  });
+
+  // Enter in a one-line field would send the form and load the page again. It goes to the next field instead.
+  document.addEventListener("keydown", (event) => {
+    const { target, key, ctrlKey, metaKey } = event;
+    if (key !== "Enter" || ctrlKey || metaKey || target.form !== form || !target.matches("input:not([type=file])")) return;
+    event.preventDefault();
+    const fields = [...form.elements].filter((field) => field.matches("input, select, textarea") && field.checkVisibility());
+    if (!target.matches("[type=radio], [type=checkbox]")) fields[fields.indexOf(target) + 1]?.focus();
   });
 
   // On the window, to see whether anything has stopped it.

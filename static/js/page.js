@@ -6,14 +6,17 @@
   const shortcutsOn = () => localStorage.getItem("shortcuts") !== "off";
 
   document.addEventListener("keydown", (event) => {
-    const typing = event.target.closest("input, textarea, select");
+    const typing = event.target.closest("input:not([type=radio], [type=checkbox]), textarea, select");
     if (typing || event.ctrlKey || event.metaKey || event.altKey || event.repeat || !shortcutsOn()) return;
     const target = [...document.querySelectorAll("[data-key]")].find((element) => element.dataset.key === event.key);
     if (!target) return;
     event.preventDefault();
-    if (target.matches("button")) target.click();
+    if (target.matches("button, a, [type=checkbox]")) target.click();
     else target.focus();
   });
+
+  // This page answers a form. Marked as an ordinary one, going back to it or reloading it asks nothing and sends nothing.
+  if ("posted" in document.body.dataset) history.replaceState(null, "", location.href);
 
   const shortcuts = byId("shortcuts");
   if (shortcuts) {
@@ -21,7 +24,7 @@
     shortcuts.addEventListener("change", () => localStorage.setItem("shortcuts", shortcuts.checked ? "on" : "off"));
   }
 
-  document.querySelector("[data-all]")?.addEventListener("change", ({ target }) => {
+  document.querySelector("input[data-all]")?.addEventListener("change", ({ target }) => {
     for (const box of target.form.querySelectorAll(`[name="${target.dataset.all}"]`)) box.checked = target.checked;
   });
 
@@ -50,7 +53,7 @@
   });
 
   document.addEventListener("htmx:oobBeforeSwap", (event) => {
-    if (event.detail.target.open) event.preventDefault();
+    if (event.detail.target.open || event.detail.target.querySelector(".menu[open]")) event.preventDefault();
   });
 
   document.addEventListener("htmx:afterRequest", (event) => {

@@ -31,6 +31,8 @@
       endsAt = Date.now() + state.seconds_left * 1000;
       if (state.lost !== lost) byId("lost").innerHTML = lost = state.lost;
       byId("lost").hidden = !lost;
+      // They may have let go of it and claimed it again in another tab.
+      for (const [name, token] of Object.entries(state.claims ?? {})) if (form.elements[name]) form.elements[name].value = token;
       byId("offline").hidden = true;
     } catch {
       byId("offline").hidden = leaving;

@@ -1,9 +1,9 @@
 import gc
-import io
 import socket
 from argparse import SUPPRESS, ArgumentParser
 from collections.abc import Iterable, Iterator
 from contextlib import closing
+from tempfile import SpooledTemporaryFile
 from typing import Any
 from urllib.parse import urlsplit
 from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
@@ -21,7 +21,9 @@ from reviews.domain.errors import Invalid
 from reviews.management import base
 from reviews.runtime.hosted import fleet
 from reviews.threads.waiting import MOST_WAITING
+from reviews.web.middleware import body_limit
 
+_BLOCK_BYTES = 1 << 20
 _AT_ONCE = 8
 _SPARE_THREADS = 64
 """Threads start as they are needed. These are the ones that waiting callers can never have."""
@@ -38,11 +40,16 @@ def _with_lengths(application: WSGIApplication) -> WSGIApplication:
     """Give a chunked body a length, or Django takes it for empty. One byte past the limit gets it refused."""
 
     def respond(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
-        if "chunked" in environ.get("HTTP_TRANSFER_ENCODING", "").lower():
-            body = environ["wsgi.input"].read(settings.DATA_UPLOAD_MAX_MEMORY_SIZE + 1)
-            environ["wsgi.input"] = io.BytesIO(body)
-            environ["CONTENT_LENGTH"] = str(len(body))
-        return application(environ, start_response)
+        if "chunked" not in environ.get("HTTP_TRANSFER_ENCODING", "").lower():
+            return application(environ, start_response)
+        most = body_limit(environ["PATH_INFO"], environ.get("CONTENT_TYPE", "")) + 1
+        with SpooledTemporaryFile(_BLOCK_BYTES) as body:
+            while block := environ["wsgi.input"].read(min(_BLOCK_BYTES, most - body.tell())):
+                body.write(block)
+            environ["CONTENT_LENGTH"] = str(body.tell())
+            environ["wsgi.input"] = body
+            body.seek(0)
+            return application(environ, start_response)
 
     return respond
 

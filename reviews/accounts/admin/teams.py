@@ -4,12 +4,9 @@ from __future__ import annotations
 
 import calendar
 from datetime import date
-from functools import cache
 from typing import Any
-from zoneinfo import available_timezones
 
 from django import forms
-from django.conf import settings
 from django.contrib import admin, messages
 from django.http import HttpRequest, HttpResponse
 from django.utils import timezone
@@ -21,16 +18,9 @@ from ...domain.roles import DECIDERS
 from ...models import OVERSIGHT_SETTINGS, Limit, Person, Team
 from ...routing.ask_about_amount import ask_about_open_reviews
 from ...routing.eligibility import backup_warnings
+from ...web.choices import zone_choices
 from ..queries import region_fault
 from ..teams import record_team_change
-
-
-@cache  # Listing them reads every zone's file.
-def _zones() -> list[tuple[str, str]]:
-    return [
-        ("", f"The installation’s ({settings.TIME_ZONE})"),
-        *((zone, zone) for zone in sorted(available_timezones())),
-    ]
 
 
 def _clock(help_text: str = "") -> forms.TimeField:
@@ -38,7 +28,7 @@ def _clock(help_text: str = "") -> forms.TimeField:
 
 
 class TeamForm(forms.ModelForm):  # type: ignore[type-arg]
-    time_zone = forms.ChoiceField(choices=_zones, required=False)
+    time_zone = forms.ChoiceField(choices=zone_choices, required=False)
     days = forms.TypedMultipleChoiceField(
         label="Working days",
         choices=list(enumerate(calendar.day_name)),

@@ -13,8 +13,9 @@ from ...domain.errors import Invalid, NotAllowed
 from ...domain.roles import STAFF, Role
 from ...web.pages import Request, page
 from .. import lockout, two_step
-from ..forms import AccountForm, AddAuthenticatorForm, ChangePasswordForm, CodeForm
+from ..forms import AccountForm, AddAuthenticatorForm, ChangePasswordForm, CodeForm, PreferencesForm
 from ..people import change_password
+from ..preferences import save_preferences
 
 _OFFERED_SECRET = "offered_secret"
 
@@ -42,6 +43,18 @@ def account(request: Request) -> HttpResponse:
             messages.success(request, "Your password is changed.")
             return redirect("account")
     return form.page(request, "accounts/account.html")
+
+
+@page(STAFF, "GET", "POST")
+def preferences(request: Request) -> HttpResponse:
+    form = PreferencesForm.of(request)
+    form.initial = {name: getattr(request.user, name) for name in form.fields}
+    if form.is_valid():
+        with form.showing_refusals():
+            save_preferences(**form.cleaned_data, by=request.user, now=timezone.now())
+            messages.success(request, "Your preferences are saved.")
+            return redirect("account")
+    return form.page(request, "accounts/preferences.html")
 
 
 @page(STAFF, "GET", "POST")

@@ -13,6 +13,7 @@ from django.utils import timezone
 from django_htmx.http import HttpResponseClientRedirect
 from structlog.contextvars import bind_contextvars
 
+from ...core.viewer import showing_to
 from ...domain.roles import STAFF
 from ...domain.words import minutes_as_words
 from ...models import Person
@@ -44,6 +45,14 @@ def _idle_seconds(request: HttpRequest) -> float:
 
 def seconds_left(request: HttpRequest) -> int:
     return int(60 * settings.MEREHAVEN_IDLE_MINUTES - _idle_seconds(request))
+
+
+class OwnFormats(Middleware):
+    """Show times and numbers on a page as its reader has chosen."""
+
+    def __call__(self, request: HttpRequest) -> HttpResponse:
+        with showing_to(lambda: None if request.path.startswith("/api/") else request.user):
+            return super().__call__(request)
 
 
 class SessionChecks(Middleware):

@@ -14,6 +14,7 @@ from django.db.models import Exists, OuterRef, QuerySet
 from ...domain.values import Json
 from ...models import CopiedHead, Leaf, Receipt, TreeHead
 from .notes import Head, to_base64
+from .pack_layout import files_named_in
 from .sheet import HEADER, batches, csv_rows
 from .tree import consistency_proofs, inclusion_proofs
 
@@ -49,6 +50,8 @@ class Packer:
         self.period: list[datetime] = []
         """Of the receipts about threads."""
         self.lost = 0
+        self.files: set[str] = set()
+        """The digests of the attachments that the receipts name."""
         sheet.write(HEADER)
 
     def lines(self, rows: QuerySet[Receipt]) -> Iterator[bytes]:
@@ -64,6 +67,8 @@ class Packer:
 
     def _tally(self, batch: list[Receipt]) -> None:
         self.kinds.update(row.kind for row in batch)
+        for details in filter(None, (getattr(row, "details", None) for row in batch)):
+            self.files |= files_named_in(bytes(details.body))
         work = [row for row in batch if row.thread_id or row.review_id]
         self.policies |= {(row.agent_id, row.policy) for row in work}
         if moments := self.period + [row.at for row in work]:

@@ -41,11 +41,12 @@ class Pack:
         self.names = [
             name.removeprefix(self._folder) if name.startswith(self._folder) else f"../{name}" for name in names
         ]
+        self._known = set(self.names)
 
     @contextmanager
     def _open(self, name: str) -> Iterator[IO[bytes]]:
         full = self._folder + name
-        if name not in self.names or not (self._archive or (self._path / full).is_file()):
+        if name not in self._known or not (self._archive or (self._path / full).is_file()):
             raise Unreadable
         try:
             with self._archive.open(full) if self._archive else (self._path / full).open("rb") as file:

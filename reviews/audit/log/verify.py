@@ -47,6 +47,7 @@ class Verifier:
         self._keys = keys
         self.head = self._open_head()
         self._seen = bytearray(self.head.size // 8 + 1)
+        self._named_files: set[str] = set()
 
     def _open_head(self) -> Head:
         try:
@@ -61,7 +62,7 @@ class Verifier:
             ) from None
 
     def files(self) -> Iterator[Fault]:
-        """Check every file against the signed manifest."""
+        """Check every file against the signed manifest, and the attachments against the receipts read so far."""
         try:
             listed = self._manifest()
         except (BadNote, Unreadable) as fault:
@@ -78,6 +79,9 @@ class Verifier:
                 yield Fault(f"{name} has been removed.")
             elif self._digest(name) != digest:
                 yield Fault(f"{name} has been changed.")
+        attached = {digest for name, digest in listed.items() if name.startswith(pack_layout.ATTACHMENTS + digest)}
+        for digest in sorted(self._named_files - attached):
+            yield Fault(f"The attachment {digest[:64]!a} is missing, or is not the one that its receipt commits to.")
 
     def _manifest(self) -> dict[str, str]:
         note = self._pack.text(pack_layout.MANIFEST)
@@ -125,7 +129,9 @@ class Verifier:
         absent: dict[str, ReceiptVerdict] = {}
         for name in (pack_layout.RECEIPTS, pack_layout.ERASURES):
             for number, line in enumerate(self._pack.lines(name), 1):
-                verdict, _ = self._judge(line, f"{name}:{number}")
+                verdict, details = self._judge(line, f"{name}:{number}")
+                if verdict.status is Status.VERIFIED:
+                    self._named_files |= pack_layout.files_named_in(details.encode())
                 if not self._is_first(verdict.leaf) or verdict.id in absent:
                     yield replace(verdict, status=Status.ALTERED, cause="it is in the pack twice, or at another’s leaf")
                 elif verdict.status is Status.ERASED:

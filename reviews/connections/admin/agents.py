@@ -19,6 +19,7 @@ from ...models import Agent
 from ...policy.agent_settings import declare
 from ...runtime.agents import runtime_for
 from .connecting import connect, first_review
+from .displays import displays
 
 _LISTS = ("repeatable", "ignored_fields")
 _DECLARED = (*_LISTS, "runs_at_once")
@@ -78,13 +79,14 @@ class AgentAdmin(SettingAdmin):
         "is_available",
         "stage_link",
         "policy_in_force",
+        "actions_link",
         "title",
         "purpose",
         "owner",
         "safe_to_replay",
         *_DECLARED,
     ]
-    readonly_fields = ["name", "runs_on", "is_available", "stage_link", "policy_in_force"]
+    readonly_fields = ["name", "runs_on", "is_available", "stage_link", "policy_in_force", "actions_link"]
 
     def has_add_permission(self, request: HttpRequest) -> bool:
         return False  # They come from a langgraph.json, an Agent Server or “Connect an agent”.
@@ -112,10 +114,17 @@ class AgentAdmin(SettingAdmin):
             '<a href="{}">{}</a>{}', reverse("admin:agent-stage", args=[agent.pk]), agent.get_stage_display(), waiting
         )
 
+    @admin.display(description="Actions")
+    def actions_link(self, agent: Agent) -> str:
+        return format_html(
+            '<a href="{}">How they are titled and shown</a>', reverse("admin:agent-displays", args=[agent.pk])
+        )
+
     def get_urls(self) -> list[URLPattern]:
         return [
             route("connect/", connect, "agent-connect", "GET", "POST"),
             route("connect/first-review/", first_review, "agent-first-review"),
             route("<uuid:agent_id>/stage/", stage, "agent-stage", "GET", "POST"),
+            route("<uuid:agent_id>/actions/", displays, "agent-displays", "GET", "POST"),
             *super().get_urls(),
         ]

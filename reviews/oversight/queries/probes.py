@@ -10,6 +10,7 @@ from ...core.access import require
 from ...domain.roles import OVERSEERS, Role
 from ...models import Claim, LookStatus, Person, Probe, ProbeCase, Retraining, Review, ReviewStatus, SecondLook, Stage
 from ...models.probe import Score
+from ...routing.turns import others_in_turn
 from ..planting import why_no_probe
 from ..scores import MOST_JUDGED, ProbeResults
 
@@ -50,7 +51,7 @@ def flags_on(person_id: UUID) -> QuerySet[Retraining]:
 
 
 def is_one_of_several(review: Review) -> bool:
-    return Review.objects.filter(pause=review.pause_id, pause__isnull=False).exclude(pk=review.pk).exists()
+    return others_in_turn(review).exists()
 
 
 def why_not_source(review: Review) -> str:

@@ -73,7 +73,13 @@ def _shown(case: ProbeCase) -> dict[str, Any]:
     probe_content = case.probe_content(is_sound=False)
     plant = case.plant
     check = next((each.text for each in case.source.snapshot.checklist if plant and each.id == plant.check), "")
-    return {"made": case, "snapshot": probe_content, "proposal": probe_content.proposal, "plant": plant, "check": check}
+    return {
+        "made": case,
+        "snapshot": probe_content.as_snapshot(),
+        "proposal": probe_content.proposal,
+        "plant": plant,
+        "check": check,
+    }
 
 
 @page(MANAGERS | AUDITORS)

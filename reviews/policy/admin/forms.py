@@ -138,7 +138,8 @@ class SettingsForm(forms.Form):
     backup_after = Minutes(label="Move to the backup team, after it", least=0, required=False)
     escalate_after = Minutes(label="Escalate to a manager, after it", least=0, required=False)
     decline_after = Minutes(label="Decline, after it", least=0, required=False)
-    _PLAIN = ("approvals", "deadline_minutes", "reasons", "approval_minutes")
+    hold_stops_deadline = forms.BooleanField(label="Putting a review on hold stops its deadline", required=False)
+    _PLAIN = ("approvals", "deadline_minutes", "reasons", "approval_minutes", "hold_stops_deadline")
 
     def __init__(self, data: Any, draft: Policy) -> None:
         own = {name: getattr(draft, name) for name in ("team", "checklist", *self._PLAIN)}

@@ -35,6 +35,7 @@ def describe_policy(policy: Policy) -> JsonObject:
         otherwise=otherwise | {key: names[otherwise[key]] for key in ("team", "checklist")},
         ladder=terms.ladder,
         approval_minutes=policy.approval_minutes,
+        hold_stops_deadline=policy.hold_stops_deadline,
         mapping=policy.answer_mapping,
     ).as_document()
 
@@ -57,6 +58,7 @@ def content_of(file: PolicyFile) -> JsonObject:
         "deadline_minutes": file.otherwise.deadline_minutes,
         "reasons": list(file.otherwise.reasons),
         "approval_minutes": file.approval_minutes,
+        "hold_stops_deadline": file.hold_stops_deadline,
         "rules": [rule.model_copy(update=rule.renamed(teams, checklists)).as_written() for rule in file.rules],
         "amounts": [source.as_written() for source in file.amounts],
         "ladder": file.ladder.as_json(),
@@ -111,6 +113,7 @@ def lines_of(policy: Policy) -> list[str]:
         f"Anything else: review. {otherwise}",
         *(f"{sentence}." for sentence in terms.ladder.sentences),
         f"An approval expires after {minutes_as_words(policy.approval_minutes)}.",
+        f"A hold {'stops' if policy.hold_stops_deadline else 'does not stop'} the deadline.",
         *(f"Answer mapping, {key}: {as_text(item)}" for key, item in (policy.mapping or {}).items() if item),
     ]
 

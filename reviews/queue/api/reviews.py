@@ -19,7 +19,7 @@ from ...domain.words import shorten
 from ...models import QUEUE_ORDER, Claim, Person, Review, ReviewStatus, Team
 from ...models.blind_view import View
 from ...oversight.blind_review import is_blind, record_own_view
-from .. import assign, claim
+from .. import assign, claim, discuss
 from ..decide import decide
 from ..queries.queue import QueueFilter, queue
 from .serializers import (
@@ -218,7 +218,7 @@ class StandDown(ReviewEndpoint):
 class Comment(ReviewEndpoint):
     @documented("Comment on a review", {200: ReviewReply}, request=Note)
     def post(self, request: Request, id: UUID) -> Response:
-        assign.comment(review_id=id, message=self.body(Note)["message"], by=self.person, now=timezone.now())
+        discuss.comment(review_id=id, message=self.body(Note)["message"], by=self.person, now=timezone.now())
         return self.review(id)
 
 

@@ -6,6 +6,7 @@ from django.db.models import F, Prefetch, QuerySet
 from rest_framework import serializers
 
 from ...api.base import AnyJSON, Serializer
+from ...domain.files import Attachment
 from ...domain.proposals import DecisionType
 from ...domain.roles import Role
 from ...domain.urgency import Priority, Risk
@@ -31,6 +32,15 @@ class CheckShape(Serializer):
 class AmountShape(Serializer):
     value = serializers.CharField()
     currency = serializers.CharField()
+
+
+class AttachmentShape(Serializer):
+    name = serializers.CharField()
+    media_type = serializers.CharField()
+    size = serializers.IntegerField()
+    digest = serializers.CharField(help_text="Its SHA-256. A text holds <attachment:DIGEST> in the file’s place.")
+    url = serializers.CharField(allow_null=True, help_text="Gives its bytes. Null if they were not kept.")
+    fault = serializers.CharField(help_text="Why they were not kept.")
 
 
 class PlantShape(Serializer):
@@ -91,6 +101,8 @@ class ReviewReply(Serializer):
     checklist = CheckShape(many=True)
     evidence = serializers.ListField(child=serializers.DictField())
     conversation = serializers.ListField(child=serializers.DictField())
+    attachments = AttachmentShape(many=True)
+    marks = serializers.ListField(child=serializers.DictField(), help_text="Where each argument’s value came from.")
     fault = serializers.CharField(help_text="Why the payload could not be read, if it could not.")
     caveats = serializers.ListField(child=serializers.CharField(), help_text="What Merehaven cannot check.")
     restored_from = serializers.DateTimeField(allow_null=True, help_text=_RESTORED)
@@ -152,6 +164,8 @@ def show_review(review: Review, viewer: Person, *, is_blind: bool = False) -> Js
         "reasons": snapshot.reasons,
         "checklist": [check.as_json() for check in snapshot.checklist],
         "conversation": [message.as_json() for message in snapshot.conversation],
+        "attachments": [_attachment(review, each) for each in snapshot.attachments],
+        "marks": [mark.as_json() for mark in snapshot.marks],
         "replaces": review.replaces_id,
         "due_at": review.due_at,
         "decision": show_decision(final, viewer) if final else None,
@@ -159,6 +173,11 @@ def show_review(review: Review, viewer: Person, *, is_blind: bool = False) -> Js
         "blind": is_blind,
         "probe": _revealed(review),
     }
+
+
+def _attachment(review: Review, file: Attachment) -> JsonObject:
+    url = None if file.fault else f"/api/v1/reviews/{review.pk}/attachments/{file.digest}/"
+    return file.model_dump(exclude={"origin"}) | {"url": url}
 
 
 def _revealed(review: Review) -> JsonObject | None:

@@ -1,37 +1,32 @@
 """The review screen's form: from what the browser sent to a submission, and from faults back to fields."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
-from django.http import QueryDict
-
 from ...core.changes import ValueChange, edit_changes
+from ...dialects.middleware import IN_PLACE_OF_A_RESULT, TOOL_NEEDS_APPROVAL
 from ...domain.checklists import Check
 from ...domain.decisions import Submission, check_edit, check_submission
+from ...domain.displays import Kind
 from ...domain.errors import Invalid
 from ...domain.mappings import MISSING
 from ...domain.proposals import DecisionType
+from ...domain.schemas import field_name
 from ...domain.snapshots import Snapshot
-from ...domain.values import JsonObject, as_text, parse_json, storable
+from ...domain.values import JsonObject, as_text, parse_json
+from ...domain.words import label
+from ...evidence.arguments import CODE_KINDS, arguments_of
 from ...models import Review, Stage
 from .fields import Field, FieldKind
 from .from_schema import FormData, build_form
 
-_NOT_PART_OF_A_DRAFT = ("csrfmiddlewaretoken", "claim", "intent", "onto")
+_KEYS = dict(zip(DecisionType, "aers", strict=True))
 _CONSEQUENCES = {
     DecisionType.APPROVE: "The agent carries this out exactly as shown.",
     DecisionType.EDIT: "The agent carries this out with your changes, as your own approval.",
     DecisionType.REJECT: "The agent is told no, and receives your message.",
     DecisionType.RESPOND: "The agent receives your response and goes on.",
 }
-
-
-def posted_fields(post: QueryDict) -> dict[str, list[str]]:
-    return {
-        storable(name): [storable(text) for text in texts]
-        for name, texts in post.lists()
-        if name not in _NOT_PART_OF_A_DRAFT
-    }
 
 
 def _is_json(text: str) -> bool:
@@ -54,19 +49,43 @@ class Panel:
     """One decision on offer."""
 
     type: str
+    key: str
+    """The key that chooses it. static/js/keys.js has the same ones."""
     consequence: str
     releases: bool
     """Whether it could release the action as it stands, and so is bound by the reviewer's limit."""
     goes_on_regardless: bool
     """Whether it sends words that the agent may take for a yes, whatever they say."""
     message: str
+    reply: str
+    """The saved reply that is chosen."""
     reason: str
     error: str
 
 
+def _show_as_on_the_page(form: Field, snapshot: Snapshot) -> None:
+    """Give the arguments' fields the order, the labels and the room for code that they have where they are read."""
+    arguments = {field_name("args", [each.name]): each for each in arguments_of(snapshot.proposal, snapshot.display)}
+    for part in form.children:
+        if argument := arguments.get(part.name):
+            if argument.label != label(argument.name):
+                part.label = f"{argument.label} ({argument.currency})" if argument.currency else argument.label
+            part.is_code = argument.kind in CODE_KINDS
+            if part.kind is FieldKind.TEXT and (part.is_code or argument.kind is Kind.EMAIL_BODY):
+                part.kind = FieldKind.LONG_TEXT
+    if declared := [field_name("args", [name]) for name in snapshot.display.arguments]:
+        form.children.sort(key=lambda part: declared.index(part.name) if part.name in declared else len(declared))
+
+
 class DecisionForm:
-    def __init__(self, review: Review, data: FormData | None, *, snapshot: Snapshot | None = None) -> None:
-        """`snapshot` is the version that the form was made from, if that is not the review's present one."""
+    def __init__(
+        self, review: Review, data: FormData | None, *, snapshot: Snapshot | None = None, beside: int = 0
+    ) -> None:
+        """`snapshot` is the version that the form was made from, if that is not the review's present one.
+
+        `beside` counts the other calls on its page.
+        """
+        self._beside = beside
         self._review = review
         self._data = data
         self._snapshot = snapshot = snapshot or review.current
@@ -88,12 +107,19 @@ class DecisionForm:
         argument = amount.argument if amount else None
         return DecisionType.EDIT in self.proposal.allowed and (argument or "").partition(".")[0] in editable
 
+    @property
+    def responds_for_a_tool(self) -> bool:
+        """Whether a response would take the place of the result of a tool that could have run."""
+        return self.proposal.why == TOOL_NEEDS_APPROVAL
+
     def _consequence(self, kind: DecisionType) -> str:
         review = self._review
         standing = self._snapshot.standing
         if review.agent.stage == Stage.SHADOW:
             return "The agent is in shadow. Your decision is recorded, and nothing is carried out."
         own = self.proposal.consequences.get(kind, _CONSEQUENCES[kind])
+        if kind is DecisionType.RESPOND and self.responds_for_a_tool:
+            own = IN_PLACE_OF_A_RESULT  # A review from an earlier release has other words.
         if kind is DecisionType.APPROVE and self._snapshot.edit_message is not None:
             own = "The agent carries this out as edited."  # Its own sentence may quote the old values.
         if kind is DecisionType.REJECT or review.approvals_needed == 1:
@@ -119,7 +145,10 @@ class DecisionForm:
         schema = self.proposal.edit_schema
         if DecisionType.EDIT not in self.proposal.allowed or action is None or schema is None:
             return None
-        return build_form(schema, name="args", title="Arguments", initial=action.args, data=self._data)
+        args = action.args
+        form = build_form(schema, name="args", title="Arguments", initial=args, data=self._data, beside=self._beside)
+        _show_as_on_the_page(form, self._snapshot)
+        return form
 
     @cached_property
     def answer(self) -> Field | None:
@@ -130,6 +159,11 @@ class DecisionForm:
         initial = self._standing.response if self._standing else MISSING
         form = build_form(schema, name="value", title="Your response", initial=initial, data=self._data)
         return None if form.kind in (FieldKind.TEXT, FieldKind.LONG_TEXT) else form
+
+    @property
+    def saved_replies(self) -> list[str]:
+        """The team's, and the one in the draft even if a manager has since taken it away."""
+        return list(filter(None, dict.fromkeys([*self._review.team.saved_replies, self.entered.get("reply.reject")])))
 
     @property
     def suggestions(self) -> list[str]:
@@ -158,7 +192,8 @@ class DecisionForm:
         if kind is DecisionType.RESPOND:
             fields |= self._response(faults)
         else:
-            fields["message"] = self.entered.get(f"message.{kind}", "").strip()
+            words = (self.entered.get(f"{name}.{kind}", "").strip() for name in ("reply", "message"))
+            fields["message"] = "\n".join(filter(None, words))
             fields["reason"] = self.entered.get(f"reason.{kind}", "")
         if kind is DecisionType.EDIT and self.edit:
             fields["args"] = self.edit.value
@@ -212,12 +247,26 @@ class DecisionForm:
         return [
             Panel(
                 type=kind.value,
+                key=_KEYS[kind],
                 consequence=self._consequence(kind),
                 releases=kind in (DecisionType.APPROVE, DecisionType.RESPOND),
                 goes_on_regardless=kind is DecisionType.RESPOND and self.proposal.response_schema is None,
                 message=self.entered.get(f"message.{kind}", ""),
+                reply=self.entered.get(f"reply.{kind}", ""),
                 reason=self.entered.get(f"reason.{kind}", ""),
                 error=self.errors.get(f"message.{kind}", ""),
             )
             for kind in self.proposal.allowed
         ]
+
+
+class RejectionForm(DecisionForm):
+    """The form of a review that can only be rejected just now, so that an edit is shut off like an approval."""
+
+    @cached_property
+    def edit(self) -> None:
+        return None
+
+    @property
+    def panels(self) -> list[Panel]:
+        return [replace(panel, releases=panel.type != DecisionType.REJECT) for panel in super().panels]

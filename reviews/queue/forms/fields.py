@@ -5,11 +5,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 
+from ...domain.amounts import NumberStyle
+from ...domain.files import is_a_file
 from ...domain.gate_format import MONEY
 from ...domain.mappings import MISSING
 from ...domain.proposals import is_document
 from ...domain.values import Json, JsonObject, as_text
 from ...domain.words import label, shorten
+from ...rules.numbers import number_in
 
 
 class FieldKind(StrEnum):
@@ -46,6 +49,9 @@ class Field:
     initial: Json = MISSING
     required: bool = False
     nullable: bool = False
+    style: NumberStyle = NumberStyle.POINT
+    """How its numbers are typed."""
+    is_code: bool = False
     texts: Sequence[str] = ()
     """What its inputs hold."""
     children: list["Field"] = field(default_factory=list)
@@ -76,7 +82,22 @@ class Field:
             return ""
         if self.kind is FieldKind.JSON:
             return json.dumps(self.initial, ensure_ascii=False, indent=2)
-        return as_text(self.initial)
+        text = as_text(self.initial)
+        return self.style.typed(text) if self.is_number and number_in(self.initial) is not None else text
+
+    @property
+    def is_a_file(self) -> bool:
+        return is_a_file(self.initial)
+
+    @property
+    def is_number(self) -> bool:
+        is_decimal = self.kind is FieldKind.TEXT and self.schema.get("format") == "decimal"
+        return is_decimal or self.kind in (FieldKind.MONEY, FieldKind.INTEGER, FieldKind.NUMBER)
+
+    @property
+    def lines(self) -> int:
+        """How many lines its box has."""
+        return 18 if self.is_document else min(max(self.text.count("\n") + 2, 4), 18)
 
     @property
     def choices(self) -> list[tuple[str, str]]:
@@ -93,7 +114,7 @@ class Field:
             "at most": terms.get("maximum", self.schema.get("maximum")),
         }
         parts = [f"in {terms['currency']}"] if terms else []
-        parts += [f"{words} {limit}" for words, limit in limits.items() if limit is not None]
+        parts += [f"{words} {self.style.typed(str(limit))}" for words, limit in limits.items() if limit is not None]
         if self.schema.get("format") == "date-time":
             parts.append("like 2031-01-31T09:30:00Z")
         if self.kind is FieldKind.JSON:

@@ -8,8 +8,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 
-from ...domain.amounts import parse_number
+from ...core.viewer import number_style
+from ...domain.amounts import NumberStyle, parse_number
 from ...domain.errors import Invalid
+from ...domain.files import is_a_file
 from ...domain.gate_format import MONEY
 from ...domain.mappings import MISSING
 from ...domain.proposals import is_document
@@ -33,16 +35,25 @@ _AMOUNT_NAMES = re.compile("amount|price|total|cost|fee|limit|balance|sum", re.I
 
 
 def build_form(
-    schema: JsonObject, *, name: str, title: str, initial: Json = MISSING, data: FormData | None = None
+    schema: JsonObject,
+    *,
+    name: str,
+    title: str,
+    initial: Json = MISSING,
+    data: FormData | None = None,
+    beside: int = 0,
 ) -> Field:
-    """The form as first shown or, given what was submitted, as filled in."""
-    return _Builder(schema, data).field(schema, name, title, initial, required=True, depth=0)
+    """The form as first shown or, given what was submitted, as filled in. `beside` counts others on its page."""
+    room = _MAX_WEIGHT if beside < 2 else 2 * _MAX_WEIGHT // (beside + 1)
+    return _Builder(schema, data, number_style(), room).field(schema, name, title, initial, required=True, depth=0)
 
 
 @dataclass(frozen=True)
 class _Builder:
     root: JsonObject
     data: FormData | None
+    style: NumberStyle
+    room: int
 
     def field(
         self,
@@ -58,7 +69,7 @@ class _Builder:
         schema, nullable = self._simplify(declared)
         if initial is MISSING and not in_new_row and not name.startswith("args"):
             initial = schema.get("default", MISSING)
-        made = Field(name, title, self._kind(schema, initial, depth), schema, initial, required, nullable)
+        made = Field(name, title, self._kind(schema, initial, depth), schema, initial, required, nullable, self.style)
         if _is_a_tuple(schema, initial) and made.kind is FieldKind.GROUP:
             self._tuple(made, depth)
         elif made.kind is FieldKind.GROUP:
@@ -116,7 +127,7 @@ class _Builder:
     def _group(self, group: Field, depth: int, in_new_row: bool) -> None:
         before = group.initial if isinstance(group.initial, dict) else {}
         value = dict(before)
-        room = _MAX_WEIGHT
+        room = self.room
         for key, declared in group.schema["properties"].items():
             title = shorten(as_text(resolve(declared, self.root).get("title") or label(key)), 80)
             title = label(key) if title == label(key).title() else title  # pydantic's own titles are in Title Case.
@@ -124,7 +135,7 @@ class _Builder:
             name = field_name(group.name, [key])
             initial = before.get(key, MISSING)
             if depth == 0 and initial is not MISSING:
-                if (weight := _weight(initial)) > room:
+                if (weight := _weight(initial)) > room or is_a_file(initial):
                     group.children.append(Field(name, title, FieldKind.LOCKED, {}, initial, value=initial))
                     continue
                 room -= weight
@@ -261,10 +272,12 @@ def _read(single: Field) -> Json:
     text = single.text
     match single.kind:
         case FieldKind.MONEY:
-            return read_money(text, single.schema[MONEY])
+            return read_money(text, single.schema[MONEY], single.style)
         case FieldKind.INTEGER | FieldKind.NUMBER:
             is_amount = single.kind is FieldKind.INTEGER or bool(_AMOUNT_NAMES.search(single.name))
-            return _exact(parse_number(text, is_amount=is_amount), whole=single.kind is FieldKind.INTEGER)
+            return _exact(
+                parse_number(text, is_amount=is_amount, style=single.style), whole=single.kind is FieldKind.INTEGER
+            )
         case FieldKind.CHOICE:
             return next((option for option in single.schema["enum"] if as_text(option) == text), text)
         case FieldKind.ANY:
@@ -272,7 +285,7 @@ def _read(single: Field) -> Json:
         case FieldKind.JSON:
             return _json(text)
         case _ if single.schema.get("format") == "decimal":
-            return f"{parse_number(text, is_amount=bool(_AMOUNT_NAMES.search(single.name))):f}"
+            return f"{parse_number(text, is_amount=bool(_AMOUNT_NAMES.search(single.name)), style=single.style):f}"
         case _:
             return text.strip() if single.schema.get("format") in _EXACT_FORMATS else text
 

@@ -16,6 +16,7 @@ _WORDS = {
     "message.approve": "Note",
     "message.edit": "Why you changed it",
     "reason.edit": "Reason for the edit",
+    "reply.reject": "Saved reply",
     "message.reject": "Why you reject it",
     "reason.reject": "Reason for rejecting",
 }

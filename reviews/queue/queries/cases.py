@@ -2,22 +2,25 @@
 
 from dataclasses import dataclass, field
 from datetime import datetime
+from decimal import Decimal
 from uuid import UUID
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
-from ...core.access import get_visible, live_claims, reviews_and_probes_for, threads_for
+from ...core.access import get_visible, live_claims, reviews_and_probes_for, reviews_for, threads_for
 from ...core.changes import ValueChange, edit_changes, proposal_changes
-from ...dialects import BATCHED
 from ...domain.roles import Role
 from ...domain.routes import Verdict
 from ...domain.values import JsonObject, same
 from ...models import (
+    ActorType,
+    AgentRequest,
     Claim,
     ClaimEnd,
     DecidedBy,
     Decision,
     Draft,
+    OnHold,
     Pause,
     Person,
     Receipt,
@@ -28,7 +31,8 @@ from ...models import (
     Thread,
 )
 from ...oversight import hooks
-from ...routing.eligibility import obstacle, over_limit, why_removed
+from ...routing.approvals import Ceilings
+from ...routing.eligibility import ceilings_in, obstacle, over_ceilings, why_removed
 from .progress import Progress, progress_of, story
 
 
@@ -52,8 +56,11 @@ class Case:
     """Why the viewer may not release it as it stands."""
     removed: str = ""
     """Why no approval could reach its agent. `over_limit` then says the same."""
-    siblings: list[Review] = field(default_factory=list)
-    """The other requests that the agent made at once."""
+    limit: Decimal | None = None
+    """The viewer's own, in its currency."""
+    hold: OnHold | None = None
+    successor: Review | None = None
+    """For one that was withdrawn and not replaced: the next that its thread asked."""
     is_blind: bool = False
     """If so, `review` holds nothing of the proposal."""
     own_view: JsonObject | None = None
@@ -69,6 +76,14 @@ class Case:
             for receipt in self.receipts
             if receipt.kind in kinds and receipt.pk != final and not _is_routine(receipt)
         ]
+
+    @property
+    def tool_result(self) -> JsonObject | None:
+        """What the approved tool returned, under "value", if the agent has said and nothing has happened since."""
+        if self.progress is None or not self.progress.is_agents_word:
+            return None
+        reports = (each.content or {} for each in reversed(self.receipts) if each.actor_type == ActorType.AGENT)
+        return next(({"value": each["data"]["result"]} for each in reports if "result" in each.get("data", {})), None)
 
     @property
     def set_aside(self) -> set[UUID]:
@@ -139,7 +154,7 @@ def _may_open(pause: Pause, review: Review, viewer: Person) -> bool:
 
 def case_of(review_id: UUID, viewer: Person, now: datetime) -> Case:
     visible = reviews_and_probes_for(viewer)
-    rows = visible.select_related("agent", "team", "policy", "pause__thread")
+    rows = visible.select_related("agent", "team", "policy", "pause__thread", "requested_by")
     review = get_visible(rows.defer("pause__payload", "pause__thread__values"), review_id)
     is_open = review.status == ReviewStatus.OPEN
     pause = review.pause
@@ -155,6 +170,10 @@ def case_of(review_id: UUID, viewer: Person, now: datetime) -> Case:
     final = next((decision for decision in decisions if decision.is_final), None)
     may_know = viewer.role != Role.REVIEWER or any(decision.person_id == viewer.pk for decision in decisions)
     removed = why_removed(review.agent) if is_open else ""
+    proposal = review.current.proposal
+    has_limit = is_open and (proposal.amount or proposal.amount_fault or review.undeclared)
+    ceilings = ceilings_in(review.team_id, viewer) if has_limit else None
+    replacement = None if is_open else visible.filter(replaces=review).first()
     return Case(
         review=review,
         claim=claim,
@@ -168,10 +187,12 @@ def case_of(review_id: UUID, viewer: Person, now: datetime) -> Case:
         progress=progress_of(final, pause, receipts) if final and pause else None,
         thread=pause.thread if pause and may_know and _may_open(pause, review, viewer) else None,
         predecessor=_predecessor(review, viewer),
-        over_limit=removed or (_over_limit(review, viewer) if is_open else ""),
+        over_limit=removed or _over_limit(review, viewer, ceilings),
         removed=removed,
-        siblings=_siblings(review, visible) if pause and pause.dialect in BATCHED else [],
-        replacement=None if is_open else visible.filter(replaces=review).first(),
+        limit=ceilings.get(review.currency) if ceilings else None,
+        hold=holds().filter(review=review).first() if is_open and review.assignee_id else None,
+        replacement=replacement,
+        successor=None if replacement else _successor(review, viewer),
     )
 
 
@@ -182,13 +203,26 @@ def _predecessor(review: Review, viewer: Person) -> Review | None:
     return None
 
 
-def _over_limit(review: Review, viewer: Person) -> str:
+def _over_limit(review: Review, viewer: Person, ceilings: Ceilings | None) -> str:
     """Why the viewer may not approve this amount, or "". Even readers are told of an undeclared number."""
     if not (viewer.can_decide or review.undeclared):
         return ""
-    return over_limit(review.current.proposal, viewer, review.team_id, is_undeclared=bool(review.undeclared))
+    return over_ceilings(review.current.proposal, viewer, ceilings, is_undeclared=bool(review.undeclared))
 
 
-def _siblings(review: Review, visible: QuerySet[Review]) -> list[Review]:
-    rows = visible.filter(pause=review.pause_id).exclude(pk=review.pk)
-    return list(rows.defer("frozen", "amended").order_by("position")[:10])
+def holds() -> QuerySet[OnHold]:
+    return OnHold.objects.select_related("receipt__details", "receipt__actor")
+
+
+def _successor(review: Review, viewer: Person) -> Review | None:
+    """The first review that followed a withdrawn one: in its thread, or in the caller's thread that it resumes."""
+    if review.status != ReviewStatus.WITHDRAWN or review.pause is None or review.pause.ended_at is None:
+        return None
+    same_thread = Q(pk=review.pause.thread_id)
+    resumed = AgentRequest.objects.filter(thread=review.pause.thread_id).exclude(resumes="").values_list("resumes")
+    for (resumes,) in resumed:
+        same_thread = Q(agent=review.agent_id, request__resumes=resumes)
+    later = reviews_for(viewer).filter(
+        pause__thread__in=Thread.objects.filter(same_thread), created_at__gt=review.created_at
+    )
+    return hooks.cases_to_show_beside(review, later, viewer).defer("frozen", "amended").order_by("number").first()

@@ -14,16 +14,18 @@ from ...core.days import last_days
 from ...core.paging import capped_count
 from ...core.rates import Rate
 from ...domain.roles import MANAGERS
-from ...models import QUEUE_ORDER, Limit, Person, ReceiptKind, Review, ReviewStatus, Team
+from ...models import QUEUE_ORDER, Limit, OnHold, Person, ReceiptKind, Review, ReviewStatus, Team
 from ...quality.queries.figures import Scope, figures_in, sums
 from ...routing.daily_caps import at_their_cap
 from ...routing.eligibility import Limits, for_people, limits_of_each, of_removed_agents, within_authority
+from .cases import holds
 from .progress import story
 
 DAYS_CHARTED = 14
 MOST_EXAMINED = 1_000
 MOST_OF_AN_AGE = 10_000
 _STRANDED_SHOWN = 8
+_HOLDS_SHOWN = 20
 _AGES = {
     "Under 1 hour": timedelta(0),
     "1 to 4 hours": timedelta(hours=1),
@@ -42,6 +44,13 @@ def escalations(manager: Person) -> QuerySet[Review]:
     history = story().filter(kind__in=[ReceiptKind.ASSIGNMENT, ReceiptKind.COMMENT, ReceiptKind.DECISION])
     rows = backlog(manager).exclude(escalated_at=None).select_related("agent", "team")
     return rows.prefetch_related(Prefetch("receipts", history, to_attr="history"))
+
+
+def on_hold(manager: Person) -> list[OnHold]:
+    """The first few of the teams' reviews that are on hold, oldest hold first."""
+    rows = holds().filter(review__in=backlog(manager).values("pk")).select_related("review")
+    rows = rows.defer("review__frozen", "review__amended", "review__search")
+    return list(rows.order_by("receipt__sequence")[:_HOLDS_SHOWN])
 
 
 def stranded(manager: Person, now: datetime) -> list[Review]:

@@ -8,6 +8,7 @@ from uuid import UUID
 from django.db.models import Prefetch, QuerySet
 
 from ...core.access import reviews_for
+from ...dialects import TOOL_CALLS
 from ...domain.proposals import DecisionType, Money
 from ...domain.reports import UNAPPROVED
 from ...domain.steps import Finding
@@ -38,11 +39,14 @@ class Progress:
     tone: Tone
     detail: str = ""
     settled: bool = True
+    is_agents_word: bool = False
+    """Whether it rests on the tool's own result, with nothing read back."""
 
 
 _OUTCOMES: dict[str, tuple[str, Tone]] = {
     "verified": ("Verified", "ok"),
     "ran": ("Ran, by the agent’s word", "ok"),
+    "error": ("An error, by the agent’s word", "bad"),
     "mismatch": ("Readback disagrees", "bad"),
     "unknown": ("Outcome unknown", "bad"),
     "not_done": ("Not carried out", "warn"),
@@ -152,17 +156,24 @@ def _after_delivery(decision: Decision, pause: Pause, receipts: Sequence[Receipt
     if outcomes and (outcomes[-1].content or {}).get("matches_approval") is False:
         return Progress(UNAPPROVED[0], "bad", outcomes[-1].summary)
     if outcomes and outcomes[-1].result in _OUTCOMES:
-        return Progress(*_OUTCOMES[outcomes[-1].result], outcomes[-1].summary)
+        status = outcomes[-1].result
+        return Progress(*_OUTCOMES[status], outcomes[-1].summary, is_agents_word=status in ("ran", "error"))
     if pause.thread.trouble in (Trouble.MAY_HAVE_ACTED, *UNSETTLED):
         return Progress("Delivered, may have acted", "bad", f"{pause.thread.cause} It waits for a manager.")
     if pause.thread.status == ThreadStatus.FAILED:
         return Progress("Delivered, then the thread failed", "bad", pause.thread.cause)
     if findings := [receipt.content for receipt in receipts if receipt.kind == ReceiptKind.INTERVENTION]:
         return _as_found(findings[-1] or {})
+    return _with_nothing_reported(decision, pause)
+
+
+def _with_nothing_reported(decision: Decision, pause: Pause) -> Progress:
     if decision.type in (DecisionType.APPROVE, DecisionType.EDIT):
         is_settled = pause.thread.status != ThreadStatus.RUNNING
         detail = "The agent has not said what came of it."
         return Progress("Delivered, outcome not reported", "info", detail, is_settled)
     if decision.review.decided_by == DecidedBy.TIMEOUT:
         return Progress("Declined on a timeout", "warn", "The agent has been told that nobody decided in time.")
+    if decision.type == DecisionType.RESPOND and pause.dialect in TOOL_CALLS:
+        return Progress("The tool did not run", "warn", "The agent took the response as the tool’s result.")
     return Progress("Delivered", "ok", pause.cause or "The agent has received it.")

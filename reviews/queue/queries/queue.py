@@ -1,23 +1,23 @@
 """The queue: its rows, its figures, and what "Claim next" would take."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from uuid import UUID
 
-from django.contrib.postgres.search import SearchQuery
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from ...core.access import live_claims, reviews_for
+from ...core.access import claim_next_only_teams, get_visible, live_claims, reviews_for
 from ...core.days import midnight_of
 from ...core.paging import capped_count
 from ...domain.references import ids_with
 from ...domain.roles import Role
 from ...domain.urgency import Band, Risk
-from ...models import QUEUE_ORDER, Claim, ClaimEnd, Person, Review, ReviewStatus
+from ...evidence.related import party_keys
+from ...models import QUEUE_ORDER, Claim, ClaimEnd, OnHold, Person, Review, ReviewKey, ReviewStatus
 from ...oversight import hooks
 from ...routing.eligibility import Limits, decidable_by, limits_of
-from ...routing.search import search_words
+from ...routing.search import search_query
 
 SKIP_LASTS = timedelta(hours=1)
 _OWED_FOR = timedelta(hours=24)
@@ -29,7 +29,7 @@ _LOOK_AHEAD = 50
 class QueueFilter:
     """What a list of reviews is narrowed to.
 
-    To add a filter, add a field here and its condition in `queue` below. Then add a field of the same name to
+    To add a filter, add a field here and its condition in `_matching` below. Then add a field of the same name to
     `QueueFilterForm` (forms/filters.py) for the pages, and to `ReviewQuery` (api/reviews.py) for the API.
     """
 
@@ -40,6 +40,19 @@ class QueueFilter:
     risk: Risk | None = None
     thread: UUID | None = None
     escalated: bool = False
+    on_hold: bool = False
+    for_you: bool = False
+    """Held by the viewer, assigned to them, or with a question or a mention that they have not answered."""
+    like: UUID | None = None
+    """A review whose counterparty or subject they share."""
+
+    @property
+    def picks_cases(self) -> bool:
+        """Whether it says more than which agent, team and risk."""
+        return bool(self.search or self.thread or self.escalated or self.for_you or self.like)
+
+
+EVERYTHING = QueueFilter()
 
 
 @dataclass(frozen=True)
@@ -52,6 +65,13 @@ class QueueFigures:
 
 def queue(viewer: Person, wanted: QueueFilter) -> QuerySet[Review]:
     """The reviews that the viewer may list and that match the filter, in no order."""
+    rows = reviews_for(viewer).filter(_matching(wanted, viewer))
+    if viewer.role == Role.REVIEWER:  # Even a search that found it would say something of the proposal.
+        rows = rows.exclude(pk__in=hooks.hidden_from_lists(viewer))
+    return rows
+
+
+def _matching(wanted: QueueFilter, viewer: Person) -> Q:
     exact = {
         "status": wanted.status,
         "agent__name": wanted.agent or None,
@@ -59,28 +79,51 @@ def queue(viewer: Person, wanted: QueueFilter) -> QuerySet[Review]:
         "risk": wanted.risk,
         "pause__thread": wanted.thread,
         "escalated_at__isnull": False if wanted.escalated else None,
+        "pk__in": OnHold.objects.values("review") if wanted.on_hold else None,
     }
-    rows = reviews_for(viewer).filter(**{name: value for name, value in exact.items() if value is not None})
-    if viewer.role == Role.REVIEWER:  # Even a search that found it would say something of the proposal.
-        rows = rows.exclude(pk__in=hooks.hidden_from_lists(viewer))
-    return rows.filter(_matching(wanted.search)) if wanted.search.strip() else rows
+    condition = Q(**{name: value for name, value in exact.items() if value is not None})
+    if wanted.search.strip():
+        condition &= found_by(wanted.search)
+    if wanted.for_you:
+        condition &= _for(viewer)
+    if wanted.like:
+        condition &= _like(wanted.like, viewer)
+    return condition
 
 
-def _matching(text: str) -> Q:
-    # In CUS-0042 the first word is whole. As a prefix, it would have the index list every review.
-    runs = [search_words(run) for run in text.split()]
-    terms = [f"'{word}':*" if word == words[-1] else f"'{word}'" for words in runs for word in words][:12]
-    condition = Q(search=SearchQuery(" & ".join(terms), config="simple", search_type="raw")) if terms else Q(pk__in=[])
+def found_by(text: str) -> Q:
+    """The reviews that have all of these words, or this reference."""
+    query = search_query(text)
+    condition = Q(search=query) if query else Q(pk__in=[])
     ids = ids_with(text)
     return condition | Q(pk__range=ids) if ids else condition
 
 
-def claimable(person: Person, now: datetime) -> QuerySet[Review]:
-    """Open reviews that this person may decide and nobody holds, top first. Those they skipped must be assigned."""
+def _for(viewer: Person) -> Q:
+    held = viewer.claims.filter(ended_at=None).values_list("review", flat=True)
+    asked = viewer.enquiries.filter(answered_at=None, review__status=ReviewStatus.OPEN).values_list("review", flat=True)
+    return Q(assignee=viewer) | Q(pk__in=[*held, *asked])
+
+
+def _like(review_id: UUID, viewer: Person) -> Q:
+    review = get_visible(reviews_for(viewer), review_id)
+    shown = hooks.blind_copy(review, viewer) or review
+    keys = ReviewKey.objects.filter(key__in=party_keys(shown.current, shown.subject).values())
+    return Q(pk__in=hooks.cases_to_show_beside(review, Review.objects.filter(pk__in=keys.values("review")), viewer))
+
+
+def claimable(person: Person, now: datetime, wanted: QueueFilter = EVERYTHING) -> QuerySet[Review]:
+    """Open reviews that this person may decide and nobody holds, top first. Those they skipped must be assigned.
+
+    In a "Claim next" only team nobody picks their cases, so only the filter's team counts there.
+    """
     skipped = person.claims.filter(ended_at__gt=now - SKIP_LASTS, ended_by=ClaimEnd.SKIPPED)
     rows = Review.objects.filter(decidable_by(person, limits_of(person)), status=ReviewStatus.OPEN)
     # NOT IN is hashed. With NOT EXISTS, PostgreSQL expects no live claims and reads them all again for each review.
-    rows = rows.exclude(pk__in=live_claims(now).values("review"))
+    rows = rows.exclude(pk__in=live_claims(now).values("review")).exclude(pk__in=OnHold.objects.values("review"))
+    if wanted != EVERYTHING:
+        strict = [team for team in claim_next_only_teams(person) if wanted.team in (None, team)]
+        rows = rows.filter(_matching(replace(wanted, status=ReviewStatus.OPEN), person) | Q(team__in=strict))
     return rows.filter(~Q(pk__in=skipped.values("review")) | Q(assignee=person)).order_by(*QUEUE_ORDER)
 
 
@@ -99,8 +142,14 @@ def figures(viewer: Person, limits: Limits, now: datetime) -> QueueFigures:
     rows = hooks.reviews_to_count(viewer)
     today = midnight_of(timezone.localdate(now))
     return QueueFigures(
-        waiting=capped_count(rows.filter(decidable_by(viewer, limits)) if viewer.can_decide else rows),
+        waiting=capped_count(_waiting_for(viewer, rows, limits, now) if viewer.can_decide else rows),
         overdue=capped_count(rows.filter(band=Band.OVERDUE)),
         nearly_due=capped_count(rows.filter(band=Band.NEARLY_DUE)),
         decided_today=capped_count(viewer.decisions.filter(decided_at__gte=today)),
     )
+
+
+def _waiting_for(viewer: Person, rows: QuerySet[Review], limits: Limits, now: datetime) -> QuerySet[Review]:
+    """Those of the rows that the viewer could decide now: not what others hold, or what is on hold."""
+    rows = rows.filter(decidable_by(viewer, limits)).exclude(pk__in=OnHold.objects.values("review"))
+    return rows.exclude(pk__in=live_claims(now).exclude(person=viewer).values("review"))

@@ -38,6 +38,7 @@ def overview(request: Request) -> HttpResponse:
     context = {
         "page": page_of(reads.escalations(me), QUEUE_ORDER, cursor=request.GET.get("cursor", ""), size=20),
         "stranded": stranded,
+        "holds": reads.on_hold(me),
         "backlogs": [backlog for backlog in busy_backlogs(now) if answers_for(me, backlog.agent)],
         "ages": charts.bars(reads.backlog_by_age(me, now)),
         "most_of_an_age": reads.MOST_OF_AN_AGE,

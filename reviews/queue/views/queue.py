@@ -1,6 +1,7 @@
 """The queue, and the list of one's own decisions."""
 
 from typing import Any
+from urllib.parse import urlencode
 
 from django.contrib import messages
 from django.http import HttpResponse
@@ -9,34 +10,38 @@ from django.utils import timezone
 
 from ...core.access import claim_next_only_teams
 from ...core.paging import capped_count, page_of
+from ...domain.errors import Invalid
 from ...domain.roles import DECIDERS, STAFF, Role
 from ...models import ReviewStatus
 from ...oversight.queries.second_looks import waiting_for
 from ...routing.daily_caps import allowances, spent
 from ...routing.eligibility import Limits, limits_of
 from ...web.pages import Request, filters, page, wants_part
+from .. import saved as saving
 from ..claim import continue_or_claim_next
 from ..forms.filters import DecisionFilterForm, QueueFilterForm
 from ..queries import queue as reads
 from ..queries.listing import blind_claims, queue_page
 from ..queries.progress import amounts_before_edits, decisions_by, progress_of
+from .filtering import kept_filter, query_keeping, queue_address, to_queue, to_review
 
 
 def listed_reviews(request: Request, form: QueueFilterForm, limits: Limits) -> dict[str, Any]:
-    wanted = filters(form)
-    is_filtered = bool(wanted)
-    if wanted.get("status") == "escalated":
-        wanted |= {"status": ReviewStatus.OPEN, "escalated": True}
+    wanted = form.wanted()
+    given = form.given()
     me = request.user
     now = timezone.now()
     cursor = request.GET.get("cursor", "")
     return {
         "form": form,
-        "is_filtered": is_filtered,
-        "is_over": wanted.get("status", ReviewStatus.OPEN) != ReviewStatus.OPEN,
-        "page": queue_page(me, reads.QueueFilter(**wanted), limits, cursor=cursor, now=now),
+        "is_filtered": bool(given),
+        "given": given,
+        "kept_filter": urlencode(given),
+        "keep": query_keeping(given),
+        "is_over": wanted.status != ReviewStatus.OPEN,
+        "page": queue_page(me, wanted, limits, cursor=cursor, now=now),
         # A filter that kept or dropped a blind review would say something of its proposal.
-        "blind_claims": [] if is_filtered or cursor else blind_claims(me, now),
+        "blind_claims": [] if given or cursor else blind_claims(me, now),
     }
 
 
@@ -46,7 +51,11 @@ def queue(request: Request) -> HttpResponse:
     now = timezone.now()
     strict = claim_next_only_teams(request.user)
     limits = limits_of(me)
-    context = listed_reviews(request, QueueFilterForm(request), limits) | {
+    context = listed_reviews(request, QueueFilterForm(request), limits)
+    saved = [(view, queue_address(view.filters)) for view in me.saved_views.all()]
+    context |= {
+        "views": saved,
+        "current_view": next((view for view, _ in saved if view.filters == context["given"]), None),
         "figures": reads.figures(me, limits, now),
         "allowances": allowances(me, now),
         "second_looks": capped_count(waiting_for(me)),
@@ -62,11 +71,32 @@ def claim_next(request: Request) -> HttpResponse:
 
 
 def to_next_review(request: Request) -> HttpResponse:
-    held = continue_or_claim_next(by=request.user, now=timezone.now())
+    form = kept_filter(request)
+    held = continue_or_claim_next(wanted=form.wanted(), by=request.user, now=timezone.now())
     if held:
-        return redirect("review", held.review_id)
+        return to_review(request, held.review_id)
     full = [allowance.refusal for allowance in spent(request.user, timezone.now())]
-    messages.info(request, " ".join(full) or "There is nothing more for you to claim just now.")
+    where = " with these filters" if form.given() else ""
+    messages.info(request, " ".join(full) or f"There is nothing more for you to claim{where} just now.")
+    return to_queue(request)
+
+
+@page(STAFF, "POST")
+def save_view(request: Request) -> HttpResponse:
+    try:
+        view = saving.save_view(
+            name=request.POST.get("name", ""), filters=kept_filter(request).given(), by=request.user
+        )
+        messages.success(request, f"Saved the view “{view.name}”.")
+    except Invalid as refusal:
+        messages.warning(request, str(refusal))
+    return to_queue(request)
+
+
+@page(STAFF, "POST")
+def delete_view(request: Request, view_id: int) -> HttpResponse:
+    saving.delete_view(view_id=view_id, by=request.user)
+    messages.success(request, "Deleted the view.")
     return redirect("queue")
 
 

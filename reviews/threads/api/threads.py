@@ -15,8 +15,8 @@ from ...core.access import get_visible, require, threads_for
 from ...core.lookups import find_agent, find_person
 from ...core.paging import page_of
 from ...domain.errors import Invalid
+from ...domain.messages import as_message
 from ...domain.roles import SERVICES, Role
-from ...domain.snapshots import as_message
 from ...domain.values import Json, JsonObject
 from ...models import Thread, ThreadStatus
 from .. import events, start, waiting

@@ -16,7 +16,7 @@ from ...domain.schemas import infer_schema
 from ...domain.threads import RESERVED_STATE, Checkpoint, Edge
 from ...domain.values import Json, digest
 from ...models import LIVE, Person, Receipt, ReceiptKind, Thread, ThreadStatus
-from ...queue.forms.decision import posted_fields
+from ...queue.forms.calls import posted_fields
 from ...queue.forms.from_schema import Field, FormData, build_form
 from ...queue.queries.progress import story
 from ...runtime.agents import runtime_for

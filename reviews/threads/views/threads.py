@@ -7,11 +7,12 @@ from django.db.models import Q
 from django.http import HttpResponse
 from django.shortcuts import render
 
-from ...core.access import batches_for, threads_for
+from ...core.access import batches_for, teams_reviews, threads_for
 from ...core.paging import page_of
 from ...domain.roles import OVERSEERS
-from ...models import ThreadStatus
+from ...models import Thread, ThreadStatus
 from ...models.fields import choices
+from ...queue.queries.queue import found_by
 from ...web.choices import agent_choices
 from ...web.pages import Request, filters, page
 
@@ -38,7 +39,9 @@ def threads(request: Request) -> HttpResponse:
         batch = batches_for(request.user).filter(pk=wanted["batch"]).first()
     if text := wanted.get("search"):
         named = Q(subject__in=[text, text.upper()]) | Q(graph_thread_id=text) | Q(reference=text)
-        rows = rows.filter(named | _with_id(text))
+        asked = teams_reviews(request.user).filter(found_by(text)).values("pause__thread")
+        # A union, since PostgreSQL would read every thread to test them as alternatives.
+        rows = rows.filter(pk__in=Thread.objects.filter(named | _with_id(text)).values("pk").union(asked))
     found = page_of(rows, ["created_at", "id"], cursor=request.GET.get("cursor", ""), descending=True)
     context = {"form": form, "is_filtered": bool(wanted), "page": found, "batch": batch}
     return render(request, "threads/list.html", context)

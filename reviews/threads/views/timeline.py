@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from ...domain.decisions import changed_keys
-from ...domain.snapshots import Message, conversation_in
+from ...domain.files import without_files
+from ...domain.messages import Message, conversation_in
 from ...domain.threads import Checkpoint
 from ...domain.values import Json, JsonObject, same
 
@@ -39,7 +40,7 @@ def timeline(
         nodes = tuple(node for node in before.next if not node.startswith("__")) if after.source == "loop" else ()
         retries = (at for at in retried_at if at < after.at)
         began = min(max([resumed_at.get(before.id, before.at), *retries]), after.at)
-        added, replaced = _difference(_as_object(before.values), _as_object(after.values))
+        added, replaced = map(without_files, _difference(_as_object(before.values), _as_object(after.values)))
         messages = conversation_in(added) if "messages" in added else []
         added.pop("messages", None)
         title = "" if nodes else _NOT_NODES.get(after.source, "Input")

@@ -1,0 +1,1 @@
+"""The files in reviews: storing them, drawing their pages, and serving them."""

@@ -1,0 +1,1 @@
+"""Making an agent's arguments and evidence readable: kinds, titles, marks, duplicates and earlier cases."""

@@ -1,0 +1,116 @@
+"""The single values inside arguments and results, in the form in which they are compared."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from decimal import Decimal
+from functools import cached_property
+
+from ..domain.values import Json, JsonObject
+from ..domain.words import words_of
+from ..rules.numbers import amount_in, currency_called, number_in
+from .arguments import is_iban, is_valid_iban
+
+IBAN = "iban"
+_IBAN_IN_TEXT = re.compile(r"\b[A-Z]{2}[0-9]{2}(?:[A-Z0-9]{11,30}|(?: [A-Z0-9]{4}){2,7}(?: [A-Z0-9]{1,3})?)\b")
+_NUMBER_IN_TEXT = re.compile(r"(?<![\w.,/-])-?\d[\d.,]{0,30}(?<![.,])(?![\w/-])")
+_EMAIL = re.compile(r"[^@\s]+@[^@\s]+")
+_ACCOUNT_WORDS = {"account", "routing", "wallet", "bic", "swift"}
+
+
+@dataclass(frozen=True)
+class Field:
+    path: tuple[str, ...]
+    key: str
+    """The nearest name above it. An item of a list has the list's."""
+    parent: str
+    """The name of the object that holds it."""
+    value: Json
+    record: JsonObject
+    """The object that holds it."""
+    is_in_row: bool
+    """Whether that object is, or is inside, an item of a list."""
+
+    @property
+    def at(self) -> str:
+        return ".".join(self.path)
+
+    @cached_property
+    def is_iban(self) -> bool:
+        return is_valid_iban(self.value) or (IBAN in words_of(self.key) and is_iban(self.value))
+
+    @property
+    def is_an_account(self) -> bool:
+        """Whether it says where money goes."""
+        return self.is_iban or bool(_ACCOUNT_WORDS.intersection(words_of(self.key)))
+
+    @cached_property
+    def names(self) -> set[str]:
+        """What it can be called: `supplier.total_eur` is "total eur", "total" and "supplier total eur"."""
+        words = words_of(self.key) or [self.key]
+        names = {" ".join(words), " ".join([*words_of(self.parent), *words])}
+        if len(words) > 1 and currency_called(words[-1]):
+            names.add(" ".join(words[:-1]))
+        if words == ["name"] and self.parent:
+            names.add(" ".join(words_of(self.parent)))
+        return names | {IBAN} if self.is_iban else names
+
+    @cached_property
+    def forms(self) -> set[object]:
+        """Two fields hold the same value if they share one of these."""
+        if self.is_iban:
+            return {self.value.replace(" ", "").upper()}
+        if not isinstance(self.value, str):
+            return {number_in(self.value)}
+        text = " ".join(self.value.split())
+        # "007" is an identifier, and not the number 7.
+        number = None if re.match(r"0\d", text) else number_in(text)
+        return {text.casefold() if _EMAIL.fullmatch(text) else text, number} - {None}
+
+    @cached_property
+    def neighbours(self) -> set[str]:
+        """The other texts of its record, by which two records are known to be about one thing."""
+        texts = [item for item in self.record.values() if isinstance(item, str)]
+        for inner in (item for item in self.record.values() if isinstance(item, dict)):
+            texts += [item for item in inner.values() if isinstance(item, str)]
+        return {text for text in texts if len(text) > 3 and text != self.value}
+
+
+def fields_in(value: Json, path: tuple[str, ...] = ()) -> Iterator[Field]:
+    """Each number and each text in a value."""
+    return _walk(value, path, key="", parent="", record={}, is_in_row=False)
+
+
+def _walk(
+    value: Json, path: tuple[str, ...], *, key: str, parent: str, record: JsonObject, is_in_row: bool
+) -> Iterator[Field]:
+    if isinstance(value, dict):
+        for name, item in value.items():
+            yield from _walk(item, (*path, name), key=name, parent=key, record=value, is_in_row=is_in_row)
+    elif isinstance(value, list):
+        for index, item in enumerate(value):
+            is_row = is_in_row or isinstance(item, dict)
+            yield from _walk(item, (*path, str(index)), key=key, parent=parent, record=record, is_in_row=is_row)
+    elif value is not None and not isinstance(value, bool):
+        yield Field(path, key, parent, value, record, is_in_row)
+
+
+def ibans_in(text: str) -> Iterator[Field]:
+    """The IBANs in a text, each as if it were a field of that name."""
+    for found in _IBAN_IN_TEXT.findall(text):
+        # One in groups of four may have run on into the next word.
+        if valid := next(filter(is_valid_iban, (found, found.rpartition(" ")[0])), ""):
+            yield Field((), IBAN, "", valid, {}, is_in_row=False)
+
+
+def numbers_in(text: str) -> set[Decimal]:
+    found = (amount_in(written, "XXX") for written in set(_NUMBER_IN_TEXT.findall(text)))
+    return {number for number in found if number is not None}
+
+
+def has_words(text: str, words: str) -> bool:
+    """Whether the text holds these words whole. "ann@bank.example" is not in "ann@bank.example.org"."""
+    if _EMAIL.fullmatch(words):
+        text = text.casefold()
+        words = words.casefold()
+    return words in text and bool(re.search(rf"(?<!\w)(?<!\w[.@/+-]){re.escape(words)}(?![.@/+-]?\w)", text))

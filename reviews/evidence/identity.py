@@ -1,0 +1,133 @@
+"""Which arguments say what a case is about: whom it concerns, and what would make another call the same."""
+
+import re
+from collections.abc import Sequence
+from uuid import UUID
+
+from ..domain.displays import ActionDisplay, Kind
+from ..domain.files import MARKER
+from ..domain.proposals import Proposal
+from ..domain.values import Json, digest, to_json
+from ..domain.words import words_of
+from ..rules.numbers import Leaf, is_number, number_in
+from .arguments import PROSE_KINDS, Argument, argument_named, arguments_of, is_secret
+
+# The likeliest first.
+_PARTIES = ("counterparty", "supplier", "vendor", "payee", "beneficiary", "merchant", "recipient", "to")
+_PARTIES += ("customer", "client", "company", "employee", "borrower", "applicant")
+_PARTS_OF_A_PARTY = {"name", "id", "email", "address", "account"}
+_REFERENCE_WORDS = {"id", "number", "no", "ref", "reference", "invoice", "order", "booking", "claim", "ticket"}
+_NOISE_WORDS = {"idempotency", "trace", "request", "nonce", "timestamp", "correlation", "session"}
+_DATE = re.compile(r"\d{4}-\d\d-\d\d")
+
+
+def counterparty_in(arguments: Sequence[Argument], display: ActionDisplay) -> Argument | None:
+    """The argument that names the other party, such as a supplier. Of an object, its name is taken."""
+    if display.counterparty:
+        named = [each for each in arguments if each.name == display.counterparty]
+    else:
+        named = [each for party in _PARTIES for each in arguments if _is_named_for(party, each.name)]
+    parties = (_name_of(each) for each in named)
+    return next((each for each in parties if each.is_short and not MARKER.search(str(each.value))), None)
+
+
+def _is_named_for(party: str, name: str) -> bool:
+    first, *rest = words_of(name) or [""]
+    return first == party and _PARTS_OF_A_PARTY.issuperset(rest)
+
+
+def _name_of(party: Argument) -> Argument:
+    value = party.value
+    if isinstance(value, list) and len(value) == 1:
+        value = value[0]
+    if isinstance(value, dict):
+        value = value.get("name") or value.get("id")
+    return Argument(party.name, party.label, party.kind, value)
+
+
+def amount_in(arguments: Sequence[Argument]) -> Argument | None:
+    """The argument that is most likely the amount. Only titles and duplicates use this guess, and never a limit."""
+
+    def likelihood(argument: Argument) -> tuple[bool, bool]:
+        return bool({"amount", "total"}.intersection(words_of(argument.name))), argument.kind is Kind.MONEY
+
+    leaves = ((each, Leaf(each.name, each.value)) for each in arguments if is_number(each.value))
+    money = [each for each, leaf in leaves if each.kind is Kind.MONEY or (leaf.has_money_name and not _refers(each))]
+    return max(money, key=likelihood, default=None)
+
+
+def references_in(arguments: Sequence[Argument]) -> list[Argument]:
+    """The arguments that name one thing, such as an invoice or an order."""
+    return [each for each in arguments if each.is_short and _refers(each) and not _is_noise(each)]
+
+
+def _refers(argument: Argument) -> bool:
+    is_named_so = bool(_REFERENCE_WORDS.intersection(words_of(argument.name)[-1:]))
+    return is_named_so and argument.kind is Kind.TEXT and not _DATE.fullmatch(str(argument.value))
+
+
+def _is_noise(argument: Argument) -> bool:
+    """Whether it is made afresh for each call, so that it would make a repeat look new."""
+    words = words_of(argument.name)
+    return is_secret(argument.name) or (bool(_NOISE_WORDS.intersection(words)) and words != ["request"])
+
+
+def identifying(arguments: Sequence[Argument], display: ActionDisplay) -> list[Argument]:
+    """The arguments that two calls must share to be the same.
+
+    For a payment they leave out the bank details, since an invoice that comes again with new ones is the same invoice.
+    """
+    if declared := [each for each in arguments if each.name in display.identified_by]:
+        return declared
+    amount = amount_in(arguments)
+    party = counterparty_in(arguments, display)
+    references = _without_bank_details(references_in(arguments))
+    if amount and (party or references):
+        chosen = {each.name: each for each in (*references, party, amount) if each}
+        return [chosen[each.name] for each in arguments if each.name in chosen]
+    lasting = [each for each in arguments if not _is_noise(each)]
+    # A model words a letter afresh each time, so its recipient and its subject are what is the same.
+    if any(each.kind is Kind.EMAIL_SUBJECT for each in lasting):
+        return [each for each in lasting if each.kind is not Kind.EMAIL_BODY]
+    return lasting
+
+
+def _without_bank_details(references: list[Argument]) -> list[Argument]:
+    """Of the references, those of an invoice or the like. A bank account counts only where there is nothing else."""
+    others = [each for each in references if not {"account", "routing", "card"}.intersection(words_of(each.name))]
+    return others or references
+
+
+def duplicate_key(proposal: Proposal, display: ActionDisplay, subject: str) -> UUID | None:
+    """What a duplicate of this proposal would share with it. None for a question."""
+    if proposal.action is None or proposal.reconciles:
+        return None
+    arguments = arguments_of(proposal, display)
+    values = {each.name: _normal(each) for each in identifying(arguments, display)}
+    says_whose = counterparty_in(arguments, display) or references_in(arguments)
+    return _key("duplicate", proposal.action.name, values, "" if says_whose else subject)
+
+
+def party_key(name: Json) -> UUID:
+    """The key of a counterparty or a subject. They share keys, since one agent's subject is another's customer."""
+    return _key("party", _folded(str(name)))
+
+
+def _normal(argument: Argument) -> Json:
+    value = argument.value
+    if argument.kind in PROSE_KINDS:
+        return value.strip()
+    if (number := number_in(value)) is not None and (argument.kind is Kind.MONEY or not str(value).startswith("0")):
+        return f"{number.normalize():f}"
+    if isinstance(value, dict):
+        return {name: _normal(argument_named(name, value)) for name in value}
+    return _folded(value) if isinstance(value, str) else value
+
+
+def _folded(text: str) -> str:
+    """Text without its case, spaces or punctuation, so that "INV 0412" is "inv-0412"."""
+    return "".join(re.findall(r"[^\W_]+", text.casefold())) or text
+
+
+def _key(*parts: Json) -> UUID:
+    return UUID(digest(to_json(parts))[:32])

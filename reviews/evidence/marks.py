@@ -1,0 +1,199 @@
+"""Where each argument's value came from. This is comparison, and nothing more: no model is asked."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+from functools import cached_property
+from itertools import islice
+
+from ..domain.displays import ActionDisplay
+from ..domain.files import MARKER
+from ..domain.mappings import pick
+from ..domain.messages import Message
+from ..domain.proposals import Evidence, Proposal
+from ..domain.snapshots import Mark, Snapshot
+from ..domain.values import Json, strings_in
+from ..domain.words import label, shorten
+from .arguments import argument_named, arguments_of, is_secret
+from .fields import IBAN, Field, fields_in, has_words, ibans_in, numbers_in
+
+_MOST_COMPARED = 1_000
+_MOST_FIELDS = 20_000
+_MOST_CHARACTERS = 500_000
+_SHORTEST_TEXT = 4
+_SMALLEST_NUMBER = 100
+# An action may well set these to something new, or a result use them for another thing altogether.
+_COMMON_NAMES = {"id", "name", "type", "kind", "status", "state", "title", "date", "note", "reason", "description"}
+
+
+@dataclass(frozen=True)
+class Source:
+    """A tool's result, a record or a message."""
+
+    title: str
+    place: str
+    tool: str
+    """The name of the tool or the record. Empty for what someone merely said."""
+    text: str
+    data: Json = None
+
+    @cached_property
+    def fields(self) -> list[Field]:
+        if self.data is None:
+            return list(ibans_in(self.prose))
+        return list(islice(fields_in(self.data), _MOST_FIELDS))
+
+    @cached_property
+    def by_name(self) -> dict[str, list[Field]]:
+        found = defaultdict(list)
+        for field in self.fields:
+            for name in field.names:
+                found[name].append(field)
+        return found
+
+    @cached_property
+    def by_value(self) -> dict[object, Field]:
+        fields = [*self.fields, *(ibans_in(self.prose) if self.data is not None else ())]
+        return {form: field for field in reversed(fields) for form in field.forms}
+
+    @cached_property
+    def prose(self) -> str:
+        return "\n".join([self.text, *strings_in(self.data)])[:_MOST_CHARACTERS]
+
+    @cached_property
+    def numbers(self) -> set[Decimal]:
+        return numbers_in(self.prose)
+
+    def named_like(self, argument: Field) -> list[Field]:
+        names = {IBAN} if argument.is_iban else argument.names
+        found = {id(field): field for name in sorted(names) for field in self.by_name.get(name, ())}
+        return list(found.values())
+
+    def place_of(self, argument: Field) -> str | None:
+        """Where it holds this value under any name, or in its text. None if it does not."""
+        if field := next((self.by_value[form] for form in argument.forms if form in self.by_value), None):
+            return field.at
+        if isinstance(argument.value, str):
+            return "" if has_words(self.prose, argument.value.strip()) else None
+        return "" if argument.forms & self.numbers else None
+
+
+def sources_in(conversation: Sequence[Message], *, first: int = 0) -> list[Source]:
+    """What people wrote and what tools returned, oldest first. The agent's own words prove nothing."""
+    sources = []
+    for number, message in enumerate(conversation, first):
+        place = f"message-{number}"
+        if message.type == "tool" and not message.is_error:
+            name = message.name or "a tool"
+            data = message.data
+            sources.append(Source(label(name), place, name, message.content if data is None else "", data))
+        elif message.type in ("human", "system"):
+            sources.append(Source("a message", place, "", message.content))
+    return sources
+
+
+def marks_of(proposal: Proposal, display: ActionDisplay, sources: Sequence[Source]) -> tuple[Mark, ...]:
+    if proposal.action is None:
+        return ()
+    records = [_record(piece, number) for number, piece in enumerate(proposal.evidence) if piece.kind == "record"]
+    newest_first = [*sources, *records][::-1]
+    tools = [source for source in newest_first if source.tool]
+    messages = [source for source in newest_first if not source.tool]
+    # Accounts first, so that no number of other fields can crowd one out.
+    compared = sorted(islice(_compared(proposal, display), _MOST_FIELDS), key=lambda field: not field.is_an_account)
+    action = proposal.action.name
+    return tuple(mark for field in compared[:_MOST_COMPARED] for mark in _marks_for(field, action, tools, messages))
+
+
+def marks_after_edit(before: Snapshot, edited: Proposal) -> tuple[Mark, ...]:
+    """The marks of an edit. A value that it left alone keeps a contradiction from a message that was not kept."""
+    sources = sources_in(before.conversation, first=before.earlier_messages)
+    marks = marks_of(edited, before.display, sources)
+    old, new = (proposal.action.args if proposal.action else {} for proposal in (before.proposal, edited))
+    dropped = {f"message-{number}" for number in range(before.earlier_messages)}
+    standing = [mark for mark in before.marks if mark.kind == "differs" and mark.place in dropped]
+    return (*(mark for mark in standing if pick(old, mark.argument) == pick(new, mark.argument)), *marks)
+
+
+def _record(piece: Evidence, number: int) -> Source:
+    return Source(piece.title, f"evidence-{number}", piece.title, f"{piece.text}\n{piece.markdown}", piece.data)
+
+
+def _compared(proposal: Proposal, display: ActionDisplay) -> Iterator[Field]:
+    """The values that could have been looked up: not prose, code, files or secrets."""
+    assert proposal.action is not None
+    declared = {each.name: each for each in arguments_of(proposal, display)}
+    for field in fields_in(proposal.action.args):
+        if len(field.path) == 1:
+            argument = declared[field.key]
+        else:
+            argument = argument_named(field.key, field.record | {field.key: field.value})
+        if argument.is_short and not is_secret(field.key) and not MARKER.search(str(field.value)):
+            yield field
+
+
+def _marks_for(argument: Field, action: str, tools: Sequence[Source], messages: Sequence[Source]) -> list[Mark]:
+    """A value that one tool holds and another contradicts gets both marks, the contradiction first."""
+    agreeing = None
+    differing = None
+    for name in dict.fromkeys(source.tool for source in tools):
+        candidates = _candidates(argument, [source for source in tools if source.tool == name])
+        same = next(((source, field) for source, field in candidates if field.forms & argument.forms), None)
+        if same:
+            agreeing = agreeing or _mark(argument, "same", same[0], same[1].at)
+        elif candidates and _could_contradict(argument, name, action):
+            source, field = candidates[0]
+            differing = differing or _mark(argument, "differs", source, field.at, field.value)
+    if argument.is_in_row and not argument.is_an_account:  # A table with a mark in each cell could not be read.
+        return [differing] if differing else []
+    if differing:
+        return [differing, agreeing] if agreeing else [differing]
+    found = agreeing or _found_anywhere(argument, tools, messages)
+    return [found] if found else []
+
+
+def _candidates(argument: Field, results: Sequence[Source]) -> list[tuple[Source, Field]]:
+    """One tool's fields of the argument's name, newest first.
+
+    Where some are in a record about the same thing, such as the same supplier, only the newest of those count.
+    """
+    named = [(source, field) for source in results for field in source.named_like(argument)]
+    shared = [len(field.neighbours & argument.neighbours) for _, field in named]
+    if most := max(shared, default=0):
+        related = [pair for pair, count in zip(named, shared, strict=True) if count == most]
+        return [(source, field) for source, field in related if source is related[0][0]]
+    if argument.is_an_account:
+        return named
+    # A row of a table says nothing about another row, or about the whole.
+    same = [(source, field) for source, field in named if field.forms & argument.forms]
+    return same or [(source, field) for source, field in named if not (argument.is_in_row or field.is_in_row)]
+
+
+def _could_contradict(argument: Field, tool: str, action: str) -> bool:
+    """Whether another value in this tool's result is worth a warning. An earlier payment's is not."""
+    return tool != action and not argument.names <= _COMMON_NAMES
+
+
+def _found_anywhere(argument: Field, tools: Sequence[Source], messages: Sequence[Source]) -> Mark | None:
+    if not _is_distinctive(argument):
+        return None
+    for source in (*tools, *messages):
+        if (at := source.place_of(argument)) is not None:
+            return _mark(argument, "same" if source.tool else "said", source, at)
+    # With no result to compare it with, that would be true of everything.
+    return Mark(argument=argument.at, kind="nowhere") if tools or argument.is_an_account else None
+
+
+def _is_distinctive(argument: Field) -> bool:
+    """Whether finding the value somewhere means anything. A 5 or a "yes" is everywhere, and a sentence nowhere."""
+    value = argument.value
+    if isinstance(value, str):
+        return len(value.strip()) >= _SHORTEST_TEXT and (argument.is_iban or len(value.split()) <= 5)
+    return abs(value) >= _SMALLEST_NUMBER or value != int(value)
+
+
+def _mark(argument: Field, kind: str, source: Source, at: str, other: Json = None) -> Mark:
+    other = shorten(other, 120) if isinstance(other, str) else other
+    title = shorten(source.title, 60)
+    return Mark(argument=argument.at, kind=kind, source=title, place=source.place, at=at, other=other)

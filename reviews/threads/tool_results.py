@@ -1,0 +1,58 @@
+"""Recording what a hosted or remote agent's tool replied, as the outcome of the approval that let it run."""
+
+from datetime import datetime
+
+from ..core.receipts import append
+from ..domain.files import without_files
+from ..domain.messages import as_message, calls_in, json_in, messages_in, text_of
+from ..domain.values import Json, JsonObject
+from ..domain.words import shorten
+from ..models import ActorType, Decision, ReceiptKind, Thread, Unreported
+
+_LONGEST_RESULT = 20_000
+
+
+def record_tool_results(thread: Thread, values: Json, *, now: datetime) -> None:
+    """Give a receipt to each delivered approval of a locked thread whose tool has now replied."""
+    messages = [] if thread.agent.is_external else messages_in(values)
+    if not any(message["type"] == "tool" for message in messages):
+        return
+    waiting = Unreported.objects.filter(review__pause__thread=thread)
+    decisions = Decision.objects.filter(review__in=waiting.values("review"), is_final=True)
+    # After a manager's finding, the message may hold the manager's words.
+    decisions = decisions.exclude(review__receipts__kind=ReceiptKind.INTERVENTION)
+    for decision in decisions.select_related("receipt__details", "review__policy").order_by("review__number"):
+        call = decision.review.snapshot.tool_call
+        if call and (reply := _reply_to(call, messages)):
+            _record(reply, decision, thread, now)
+
+
+def _reply_to(call: tuple[str, str], messages: list[JsonObject]) -> JsonObject | None:
+    """The tool's message that answers this call. Some models use a call's id again, so the turn must match too."""
+    message_id, call_id = call
+    turn = None
+    for message in messages:
+        if message["type"] == "ai":
+            turn = message if any(each["id"] == call_id for each in calls_in(message)) else None
+        elif turn and turn.get("id") == message_id and message.get("tool_call_id") == call_id:
+            return as_message(without_files(message))
+    return None
+
+
+def _record(reply: JsonObject, decision: Decision, thread: Thread, now: datetime) -> None:
+    text = text_of(reply["content"])
+    data = json_in(text) if len(text) <= _LONGEST_RESULT else None
+    is_error = reply.get("status") == "error"
+    gist = data["status"] if isinstance(data, dict) and isinstance(data.get("status"), str) else text
+    details = {
+        "decision": decision.pk,
+        "status": "error" if is_error else "ran",
+        "data": {"result": text[:_LONGEST_RESULT] if data is None else data},
+        "reported_by": "tool",
+        "matches_approval": True,
+    }
+    summary = f"The tool {'failed with' if is_error else 'replied'} “{shorten(gist, 120)}”"
+    review = decision.review
+    by = ActorType.AGENT
+    append(ReceiptKind.OUTCOME, summary, details, by=by, at=now, thread=thread, review=review, parent=decision.receipt)
+    Unreported.objects.filter(review=review).delete()
