@@ -1,5 +1,7 @@
 """The credit memo's graph. The critic's loop ends after MAX_DRAFTS, and the three past the gate after MAX_REVIEWS."""
 
+from typing import cast
+
 from langgraph.graph import END, START, StateGraph
 
 from ..booking import add_booking, was_outdated
@@ -66,7 +68,7 @@ add_booking(
     "credit_memo",
     compare=["customer", "amount", "rating", "memo"],
     then="take_stock",
-    faults=lambda attempt: edits.contradictions(attempt.args, attempt.state["memo"]),
+    faults=lambda attempt: edits.faults_in(attempt.args, cast(State, attempt.state)),
 )
 
 builder.add_edge(START, "understand")

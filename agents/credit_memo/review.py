@@ -133,14 +133,14 @@ def escalate(state: State) -> State:
 
 
 def take_feedback(state: State) -> State:
-    return State(feedback=[*state["feedback"], answer_in(state).message], drafts=0, objections=[])
+    return State(feedback=[*state["feedback"], answer_in(state).message], drafts=0, objections=[], contradictions=[])
 
 
 def take_stock(state: State) -> State:
     """Check an approved memo for contradictions, and keep a reviewer's words in case they are not filed."""
     args = answer_in(state).approved_action("credit_memo").args
     edit = args["memo"] if args["memo"] != state["memo"] else state["unfiled_edit"]
-    return State(unfiled_edit=edit, contradictions=edits.contradictions(args, state["memo"]))
+    return State(unfiled_edit=edit, contradictions=edits.faults_in(args, state))
 
 
 def start_again(state: State) -> State:

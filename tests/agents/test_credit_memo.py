@@ -137,3 +137,66 @@ def test_a_message_that_was_asked_about_is_kept_with_its_answer(bank):
         "1200000.00",
     )
     assert proposal(bank, say(bank, thread, "£5,000")).evidence[0].text == "£5,000"
+
+
+@pytest.mark.parametrize(
+    ("advice", "added"),
+    [
+        ("Lend", "With this facility, our exposure would be £1,100,000."),
+        ("Lend", "The loan is small beside earnings of £380,000."),
+        ("Lend", "The loan is small beside revenue of about £3.1m."),
+        ("Lend", "They already have a loan of £400,000."),
+        ("Lend", "Lend £250,000 against a guarantee of £50,000."),
+        ("Lend", "The loan is repaid at £5,000 a month."),
+        ("Lend", "Review the loan if earnings fall below £300,000."),
+        ("Lend", "Orders may decline in the winter."),
+        ("Lend", "I see no reason to refuse it."),
+        ("Lend", "Do not lend more than £250,000."),
+        ("Lend", "It was rated A before the accounts were restated."),
+        ("Lend", "If earnings fell, it would be rated C."),
+        ("Lend on conditions", "Do not lend until the charge is registered."),
+        ("Do not lend", "Lending would take us over the ceiling."),
+        ("Do not lend", "It is too risky to lend."),
+    ],
+)
+def test_a_true_addition_is_no_contradiction(advice, added):
+    assert faults_of_adding(advice, added) == []
+
+
+@pytest.mark.parametrize(
+    ("advice", "added"),
+    [
+        ("Lend", "Lend £380,000."),
+        ("Lend", "Given their earnings, offer £380,000."),
+        ("Lend", "A £400,000 loan is right."),
+        ("Lend", "Lend £900,000 against a guarantee of £50,000."),
+        ("Lend", "The loan is small beside earnings of £9,000,000."),
+        ("Lend", "Do not lend more than £100,000."),
+        ("Lend", "Decline the request."),
+        ("Lend", "We should decline."),
+        ("Lend", "The request should be refused."),
+        ("Lend", "It was rated B, but is now rated D."),
+        ("Do not lend", "We should lend all the same."),
+        ("Do not lend", "I recommend lending."),
+        ("Do not lend", "The request is approved."),
+    ],
+)
+def test_an_untrue_addition_is_a_contradiction(advice, added):
+    assert faults_of_adding(advice, added)
+
+
+def faults_of_adding(advice, added):
+    draft = (
+        "It asks for £250,000. Our exposure would be £1,100,000. It earned £380,000 on revenue of £3,140,000, and "
+        f"owes us £400,000. That gives a rating of **B** [5].\n\n**{advice}.**"
+    )
+    return contradictions({"amount": "250000.00", "rating": "B", "advice": advice, "memo": f"{draft} {added}"}, draft)
+
+
+def test_a_true_edit_is_filed_at_the_last_review(bank):
+    thread = play(bank, "sound_memo")
+    for _ in range(2):
+        thread = decide(bank, thread, "reject", message="Show the stress case.")
+    memo = proposal(bank, thread).action.args["memo"].replace("**Lend.**", "We recommend lending.")
+    memo += " Before this loan, their debt is £720,000."
+    assert "is filed as" in decide(bank, thread, "edit", changes={"memo": memo}).values["reply"]
