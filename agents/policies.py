@@ -45,7 +45,7 @@ CHECKLISTS = {
         Check(id="answer", text="My answer promises and assumes nothing that I have not checked"),
     ),
     "Complaint plans": (
-        Check(id="grievances", text="The plan looks into every grievance"),
+        Check(id="grievances", text="The plan, with any steps already done, looks into every grievance"),
         Check(id="steps", text="No step is needless"),
     ),
 }
@@ -68,7 +68,7 @@ FIRST_POLICIES = {
     "payments": FirstPolicy(
         checklist="Payments",
         checks=(
-            Check(id="amount", text="The amount matches the request"),
+            Check(id="amount", text="The amount matches the request, or a reviewer has lowered it and said why"),
             Check(id="payee", text="The account is the one that the customer means to pay"),
             Check(id="scam", text="No sign of a scam or of vulnerability"),
         ),

@@ -20,6 +20,14 @@ def day(moment: str) -> str:
     return f"{parsed.day} {parsed:%B %Y}"
 
 
+def changed_by_colleague(what: str, *, proposed: Decimal | int | str, final: Decimal | str) -> str:
+    """A sentence, after a space, saying that a reviewer changed a sum. Empty if they did not."""
+    if Decimal(final) == Decimal(proposed):
+        return ""
+    verb = "lowered" if Decimal(final) < Decimal(proposed) else "raised"
+    return f" A colleague {verb} the {what} from {pounds(Decimal(proposed))}."
+
+
 def in_doubt(what: str) -> str:
     return f"We cannot yet confirm what became of {what}. A colleague is checking, so please do not ask for it again."
 

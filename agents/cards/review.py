@@ -8,7 +8,7 @@ from .. import asking, booking, duty, phrasing
 from ..bank.models import CURRENCY
 from ..library import citing
 from ..turns import Conversation, answer_in, said, say
-from ..wording import round_pounds
+from ..wording import changed_by_colleague, round_pounds
 from . import assessing, reading, rules
 from .state import State
 
@@ -109,4 +109,5 @@ def reply(state: State) -> Conversation:
         return say(booking.unconfirmed("the decision on your card", state))
     offer = f"We can offer you a card with a limit of {round_pounds(made.get('limit', 0))}."
     opening = "We are sorry that we cannot offer you a card." if made["outcome"] == "Decline" else offer
-    return say(f"{opening} {made['reason']} Your reference is {made['reference']}.")
+    lowered = changed_by_colleague("limit", proposed=state["verdict"]["limit"], final=made.get("limit", "0"))
+    return say(f"{opening} {made['reason']}{lowered} Your reference is {made['reference']}.")

@@ -10,7 +10,7 @@ from ..bank.bookings import MOST_REDRESS
 from ..bank.models import CURRENCY
 from ..library import citing
 from ..turns import Conversation, say
-from ..wording import pounds
+from ..wording import changed_by_colleague, pounds
 from . import letters, plans
 from .state import State
 
@@ -121,4 +121,6 @@ def reply(state: State) -> Conversation:
     if not (sent := booking.booked(state)):
         return say(booking.unconfirmed("our response to your complaint", state))
     paid = f"We have paid {pounds(sent['amount'])} into your account. " if Decimal(sent["amount"]) else ""
-    return say(f"{sent['letter']}\n\n{paid}Your reference is {sent['reference']}.")
+    owed = sum(each["amount"] for each in state["awards"])
+    changed = changed_by_colleague("redress", proposed=owed, final=sent["amount"])
+    return say(f"{sent['letter']}\n\n{paid}Your reference is {sent['reference']}.{changed}")

@@ -8,7 +8,7 @@ from .. import amounts, booking, chat
 from ..bank import files
 from ..bank.service import Unavailable, twice
 from ..turns import answer_in, begin, clarify
-from ..wording import day, round_pounds
+from ..wording import changed_by_colleague, day, round_pounds
 from . import reading
 from .state import Specialist, State
 
@@ -96,7 +96,9 @@ def _outcome(state: State) -> list[str]:
         return [booking.unconfirmed("the increase", state)]
     assert state["exposures"] is not None
     limit = round_pounds(Decimal(made["amount"]) + state["exposures"]["overdraft_limit"])
-    return [f"The overdraft limit is now {limit}, booked as {made['reference']}."]
+    lowered = changed_by_colleague("increase", proposed=state["increase"], final=made["amount"])
+    why = f" {answer_in(state).message}" if lowered else ""
+    return [f"The overdraft limit is now {limit}, booked as {made['reference']}.{lowered}{why}"]
 
 
 def report(state: State) -> State:

@@ -12,7 +12,7 @@ from ..bank.models import CURRENCY
 from ..library import citing
 from ..phrasing import PURPOSE, SUM, UNREAD, WANT, Phrasing
 from ..turns import Conversation, answer_in, begin, said, say
-from ..wording import round_pounds
+from ..wording import changed_by_colleague, round_pounds
 from . import answers, trace
 from .state import State, Verdict
 from .underwriter import next_moves
@@ -157,4 +157,5 @@ def reply(state: State) -> Conversation:
     agreed = f"We agree in principle to lend {round_pounds(made['amount'])} on {made['home']}."
     agreed += " This lasts 90 days, and is not an offer."
     opening = "We are sorry that we cannot offer you a mortgage." if made["outcome"] == "Decline" else agreed
-    return say(f"{opening} {made['reason']} Your reference is {made['reference']}.")
+    lowered = changed_by_colleague("loan", proposed=state["verdict"]["amount"], final=made["amount"])
+    return say(f"{opening} {made['reason']}{lowered} Your reference is {made['reference']}.")

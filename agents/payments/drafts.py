@@ -59,6 +59,8 @@ def revise(earlier: Draft | None, wish: Wish, profile: Profile) -> tuple[Draft, 
         draft["amount"] = ""
     elif wish.amount:
         draft["amount"] = f"{wish.amount:.2f}"
+    if wish.amount or not draft["amount"]:
+        draft.pop("lowerings", None)
     draft["source"] = wish.source or draft["source"]
     draft["reference"] = wish.reference or draft["reference"]
     draft["is_later"] = wish.is_later or (draft["is_later"] and not wish.confirms)

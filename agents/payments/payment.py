@@ -10,7 +10,7 @@ from reviews import gate
 from ..bank import transfers
 from ..wording import pounds
 from .context import read_facts, unsettled_of
-from .state import Facts, State
+from .state import Facts, Lowering, State
 
 MAX_ROUNDS = 3
 _DOUBT_SECONDS = 7 * 24 * 3600
@@ -48,12 +48,16 @@ def _changes(before: Facts, now: Facts) -> list[str]:
 
 
 def _send_back_for_review(state: State, changes: list[str]) -> State:
-    """Send the transfer back for review, keeping any lower amount that the reviewer set."""
+    """Send the transfer back for review, keeping any lower amount that the reviewer set, and their reason."""
     draft = state["draft"]
-    args = gate.Answer.model_validate(state["approval"]).approved_action("transfer").args
+    answer = gate.Answer.model_validate(state["approval"])
+    amount = answer.approved_action("transfer").args["amount"]
     assert draft is not None
+    if Decimal(amount) != Decimal(draft["amount"]):
+        lowering = Lowering(before=draft["amount"], after=amount, message=answer.message)
+        draft = draft | {"amount": amount, "lowerings": [*draft.get("lowerings", []), lowering]}
     stop: State = {"stop": "keeps_changing"} if state["rounds"] >= MAX_ROUNDS else {}
-    return State(changes=changes, draft=draft | {"amount": args["amount"]}) | stop
+    return State(changes=changes, draft=draft) | stop
 
 
 def pay(attempt: gate.Attempt) -> transfers.TransferRecord:

@@ -4,7 +4,7 @@ from langchain_core.messages import AIMessage
 
 from reviews import gate
 
-from ..wording import in_doubt, pounds, unverified
+from ..wording import changed_by_colleague, in_doubt, pounds, unverified
 from .state import Draft, Refusal, State
 
 REFUSALS: dict[Refusal, str] = {
@@ -68,13 +68,21 @@ def reply(state: State) -> State:
     return _say(_outcome(answer, state)) | State(draft=None)
 
 
+def _asked_for(state: State) -> str:
+    """The amount that the customer gave, before any reviewer lowered it."""
+    draft = state["draft"]
+    assert draft is not None
+    lowerings = draft.get("lowerings")
+    return lowerings[0]["before"] if lowerings else draft["amount"]
+
+
 def _outcome(answer: gate.Answer, state: State) -> str:
     if answer.action is None:  # The reason is not for the customer: it could tip off a fraudster, or a listed payee.
         return "We are not able to make this transfer, and nothing has been sent. Please telephone us if you need help."
     result = gate.Result.model_validate(state["result"])
     args = answer.action.args
     if result.status == "verified" and (paid := result.record):
-        lowered = " A colleague lowered the amount." if answer.type is gate.DecisionType.EDIT else ""
+        lowered = changed_by_colleague("amount", proposed=_asked_for(state), final=paid["amount"])
         to = f"{paid['payee']} ({paid['sort_code']} {paid['account_number']})"
         return f"I have sent {pounds(paid['amount'])} to {to}, as entry {paid['entry']}.{lowered}"
     return unverified(f"your transfer of {pounds(args['amount'])} to {args['payee']}", result)

@@ -68,7 +68,11 @@ def propose(state: State) -> State:
         risk=risk.rate(amount, signals),
         signals=signals,
         why=reasons[0][0] if reasons else "The customer asked to pay a saved payee",
-        evidence=[*_records(state, draft, facts), *_cited([number for _, number in reasons if number])],
+        evidence=[
+            *_lowerings(draft),
+            *_records(state, draft, facts),
+            *_cited([number for _, number in reasons if number]),
+        ],
         then=["read_afresh", "pay", "read_back"],
         consequences={
             "approve": f"{pounds(amount)} goes to {facts['name']}. If anything has changed, it returns for review.",
@@ -82,6 +86,14 @@ def propose(state: State) -> State:
 
 def escalate(state: State) -> State:
     return aside(state, ASKER.hand_over(state, "Answer a customer’s message", why="The model could not be relied on"))
+
+
+def _lowerings(draft: Draft) -> list[gate.Evidence]:
+    rows = [
+        {"from": pounds(each["before"]), "to": pounds(each["after"]), "why": each["message"]}
+        for each in draft.get("lowerings", [])
+    ]
+    return [gate.Evidence(title="Why the amount was lowered", source="A reviewer", data=rows)] if rows else []
 
 
 def _records(state: State, draft: Draft, facts: Facts) -> list[gate.Evidence]:

@@ -1,6 +1,6 @@
 """What a payments thread keeps."""
 
-from typing import Literal, TypedDict
+from typing import Literal, NotRequired, TypedDict
 
 from ..bank.accounts import PayeeRecord, Profile
 from ..bank.screening import Screening
@@ -13,6 +13,14 @@ Asked = Literal["amount", "payee", "name", "details", "go_ahead"]
 Stop = Literal[
     "cancelled", "nothing_waiting", "not_theirs", "unavailable", "too_little", "payee_gone", "keeps_changing"
 ]
+
+
+class Lowering(TypedDict):
+    """A reviewer's cut to a transfer that then came back for review."""
+
+    before: str
+    after: str
+    message: str
 
 
 class Draft(TypedDict):
@@ -28,6 +36,8 @@ class Draft(TypedDict):
     is_later: bool
     is_redirected: bool
     asked: Asked
+    lowerings: NotRequired[list[Lowering]]
+    """Those made since the customer last gave an amount."""
 
 
 class Facts(TypedDict):

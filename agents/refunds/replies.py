@@ -4,7 +4,7 @@ from langchain_core.messages import AIMessage
 
 from reviews import gate
 
-from ..wording import day, in_doubt, pounds, unverified
+from ..wording import changed_by_colleague, day, in_doubt, pounds, unverified
 from .state import State
 
 
@@ -58,9 +58,12 @@ def reply(state: State) -> State:
         )
     result = gate.Result.model_validate(state["result"])
     if result.status == "verified" and (payment := result.record):
+        diagnosis = state["diagnosis"]
+        assert diagnosis is not None
+        changed = changed_by_colleague("refund", proposed=diagnosis["surplus"], final=payment["amount"])
         return _say(
             f"We are sorry. We have refunded {pounds(payment['amount'])} on invoice {payment['invoice']}, "
-            f"under reference {payment['reference']}."
+            f"under reference {payment['reference']}.{changed}"
         )
     if result.status == "not_done" and result.declined is not None:
         return _say(
