@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import date, datetime
+from typing import Any
 
 from .bank.seed import customer_id
 
@@ -22,6 +23,8 @@ class Case:
     """How many times each of the bank's services will fail."""
     meanwhile: Callable[[str, datetime], None] | None = None
     """What happens at the bank once the review is open."""
+    own_input: Callable[[date], dict[str, Any]] | None = None
+    """Makes the input of an agent that takes more than a message, given the date for its documents."""
 
     @property
     def subject(self) -> str:

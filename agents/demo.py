@@ -15,14 +15,16 @@ from reviews.connections.register import FirstPolicy, register_agent
 from reviews.controls.promote import confirm_promotion, request_promotion
 from reviews.core.lookups import find_agent
 from reviews.domain.errors import Invalid
-from reviews.models import Agent, Person, Stage
+from reviews.models import ActorType, Agent, Person, Policy, Stage
+from reviews.models.policy import CONTENT
 from reviews.policy.checklists import ensure_checklist
+from reviews.policy.publish import put_in_force
 from reviews.runtime import catalog
 
 from . import chat, history
 from .bank.models import CURRENCY
 from .bank.seed import open_books
-from .policies import CHECKLISTS, FIRST_POLICIES
+from .policies import AMOUNTS, CHECKLISTS, FIRST_POLICIES
 from .scenarios import CASES, play
 
 # A copilot thread that needs no review goes on to write to its memory, and so would a fork of it.
@@ -57,6 +59,15 @@ def _register(name: str, now: datetime) -> None:
     agent = register_agent(name=name, purpose=purpose, first_policy=_first_policy(name), now=now)
     agent.safe_to_replay = name not in _UNSAFE_TO_REPLAY
     agent.save(update_fields=["safe_to_replay"])
+    if name in AMOUNTS:
+        _declare_amounts(agent, now)
+
+
+def _declare_amounts(agent: Agent, now: datetime) -> None:
+    """Publish a second version of the agent's policy, which adds its Amounts."""
+    policy = Policy(agent=agent, **{name: getattr(agent.policy, name) for name in CONTENT})
+    policy.amounts = [source.as_written() for source in AMOUNTS[agent.name]]
+    put_in_force(policy, agent, by=ActorType.OPERATOR, now=now)
 
 
 def _first_policy(name: str) -> FirstPolicy:

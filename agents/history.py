@@ -27,13 +27,14 @@ from reviews.queue import claim
 from reviews.queue.decide import decide
 from reviews.queue.manage_work import set_away
 from reviews.threads.advance import advance
-from reviews.threads.start import start
+from reviews.threads.start import ThreadRequest, start
 
 from . import synthetic
 from .bank.models import Outage
 from .bank.seed import bill
+from .payables.cases import PAID_BEFORE, request_to_pay
 from .probes import SEEDS, Seed
-from .scenarios import CASES, request_for
+from .scenarios import CASES, first_day_of, request_for
 
 DAYS = 21
 _NOTE = "Synthetic history."
@@ -90,6 +91,21 @@ class _History:
                     advance(thread_id=thread.pk)
             if day < DAYS - 3:  # The latest are left for a visitor.
                 self.look_again()
+        _set_rates(dict.fromkeys(_RATES, 0))
+        self.pay_invoices()
+
+    def pay_invoices(self) -> None:
+        """Have a supplier's earlier invoices approved, so that the one in the queue has a past."""
+        agent = find_agent("payables")
+        for invoice in PAID_BEFORE:
+            asked = request_to_pay(invoice, first_day_of(agent.name))
+            request = ThreadRequest(input=asked, idempotency_key=f"history-{invoice.number}")
+            thread, _ = start(agent=agent, request=request, by=self.staff.service, now=timezone.now())
+            advance(thread_id=thread.pk)
+            for review in Review.objects.filter(pause__thread=thread).order_by("number"):
+                held = claim.claim(review_id=review.pk, by=self.staff.steady, now=timezone.now())
+                self.answer(held, DecisionType.APPROVE, seconds=60)
+            advance(thread_id=thread.pk)
 
     def ask(self, agent: str, *, case: str = "", times_out: bool = False) -> Thread:
         customer = self.dice.choice(self.customers)

@@ -5,7 +5,9 @@ from functools import partial
 from reviews.connections.register import FirstPolicy
 from reviews.domain.checklists import Check
 from reviews.rules.terms import Rule
+from reviews.rules.valuation import AmountSource
 
+from .bank.models import CURRENCY
 from .credit_memo.state import FINAL_REASON
 
 _CARD_SIGNALS = (
@@ -174,4 +176,21 @@ FIRST_POLICIES = {
         deadline_minutes=960,
         rules=(_questions("briefing"),),
     ),
+    "payables": FirstPolicy(
+        checklist="Invoices",
+        checks=(
+            Check(id="order", text="The invoice matches the order"),
+            Check(id="bank_details", text="The bank details are those on record"),
+        ),
+        reasons=("Bank details differ", "Does not match the order", "Already paid", "The payment was rejected"),
+        deadline_minutes=2880,
+    ),
 }
+
+AMOUNTS = {
+    "payables": (
+        AmountSource(action="pay_invoice", argument="total_gbp", currency=CURRENCY),
+        AmountSource(action="send_email", no_amount=True),
+    ),
+}
+"""Which argument is money, for an agent that does not use the gate to say so."""

@@ -1,11 +1,11 @@
 """Playing the demo's cases by really running their agents. The demo, its visitors and the tests all do."""
 
-from datetime import datetime
+from datetime import date, datetime
 
 from django.db import transaction
 
 from reviews.core.lookups import find_agent
-from reviews.models import Person, Thread
+from reviews.models import Person, Policy, Thread
 from reviews.runtime.hosted import fleet
 from reviews.threads.advance import advance
 from reviews.threads.start import ThreadRequest, add_input, start
@@ -18,6 +18,7 @@ from .complaints import cases as complaints
 from .copilot import cases as copilot
 from .credit_memo import cases as credit_memo
 from .mortgages import cases as mortgages
+from .payables import cases as payables
 from .payments import cases as payments
 from .refunds import cases as refunds
 from .research import cases as research
@@ -26,7 +27,7 @@ _PATIENCE_SECONDS = 20
 
 CASES: dict[str, Case] = {
     case.key: case
-    for agent in (refunds, payments, credit_memo, cards, mortgages, complaints, copilot, research)
+    for agent in (refunds, payments, credit_memo, cards, mortgages, complaints, copilot, research, payables)
     for case in agent.CASES
 }
 
@@ -35,8 +36,18 @@ def request_for(customer: str, message: str, key: str) -> ThreadRequest:
     return ThreadRequest(input=input_for(customer, message), subject=customer, idempotency_key=key)
 
 
+def first_day_of(agent: str) -> date:
+    """The day that an agent was registered. Its documents bear that date, so a restart repeats the same request."""
+    published_at = Policy.objects.get(agent__name=agent, number=1).published_at
+    assert published_at is not None
+    return published_at.date()
+
+
 def opening_of(case: Case, occasion: str = "demo") -> ThreadRequest:
-    return request_for(case.subject, case.message, f"{occasion}-{case.key}")
+    key = f"{occasion}-{case.key}"
+    if case.own_input:
+        return ThreadRequest(input=case.own_input(first_day_of(case.agent)), idempotency_key=key)
+    return request_for(case.subject, case.message, key)
 
 
 def _run(thread: Thread) -> None:

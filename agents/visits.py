@@ -13,8 +13,9 @@ from django.utils import timezone
 from reviews.core.access import get_visible, require, reviews_for, threads_for
 from reviews.core.lookups import find_agent
 from reviews.domain.errors import Conflict, Invalid
-from reviews.domain.messages import Message, conversation_in
+from reviews.domain.messages import Message, as_message, conversation_in
 from reviews.domain.roles import AUDITORS, STAFF, Role
+from reviews.domain.values import Json
 from reviews.models import Agent, Person, Thread, ThreadStatus
 from reviews.queue.decide import PAST_TENSE
 from reviews.threads.start import add_input, start
@@ -39,6 +40,7 @@ _EXAMPLES = {
     "copilot": "Raise the overdraft by £40,000 for seasonal stock.",
     "research": "What redress do we pay for a payment delay?",
 }
+"""A message for each agent that a visitor can write to. The payables agent needs a file, so it has only scenarios."""
 
 
 def _customers() -> list[tuple[str, str]]:
@@ -50,8 +52,8 @@ def _customers() -> list[tuple[str, str]]:
 
 
 def _agents() -> list[Agent]:
-    found = Agent.objects.in_bulk(list(FIRST_POLICIES), field_name="name")
-    return [found[name] for name in FIRST_POLICIES if name in found]
+    found = Agent.objects.in_bulk(list(_EXAMPLES), field_name="name")
+    return [found[name] for name in _EXAMPLES if name in found]
 
 
 class Words(forms.Form):
@@ -125,10 +127,24 @@ def visit(request: Request) -> HttpResponse:
 def _exchange(thread: Thread) -> list[Message]:
     """A thread's messages. An agent that works for a colleague keeps only the latest request, questions and reply."""
     values = thread.values if isinstance(thread.values, dict) else {}
+    if thread.agent.name == "payables":
+        return _words_in(values.get("messages", []))
     latest = {"human": values.get("message"), "ai": values.get("reply")}
     turns = [*({"human": each["message"], "ai": each["question"]} for each in values.get("earlier", ())), latest]
     said = [Message(type=kind, content=text) for turn in turns for kind, text in turn.items() if text]
     return conversation_in(values) or said
+
+
+def _words_in(messages: list[Json]) -> list[Message]:
+    """What a person and a tool-calling agent said, without files, tool calls or their results."""
+    said = []
+    for message in map(as_message, messages):
+        content = message["content"]
+        if isinstance(content, list):
+            content = " ".join(block["text"] for block in content if isinstance(block, dict) and "text" in block)
+        if content and message["type"] in ("human", "ai"):
+            said.append(Message(type=message["type"], content=content))
+    return said
 
 
 def _is_in_the_ledger(thread: Thread) -> bool:
@@ -146,8 +162,11 @@ def follow(request: Request) -> HttpResponse:
     if "thread" not in request.GET:
         return redirect("sandbox-visit")
     thread = get_visible(_followed(request.user), as_id(request.GET["thread"]))
+    takes_messages = thread.agent.name in _EXAMPLES
     form = Words(posted(request))
     status = 400 if form.errors else 200
+    if form.is_bound and not takes_messages:
+        raise Invalid("This agent takes no further message. Play one of its scenarios again instead.")
     if form.is_valid():
         try:
             return _to(add_input(thread_id=thread.pk, value=form.cleaned_data, by=_service(), now=timezone.now()))
@@ -158,12 +177,12 @@ def follow(request: Request) -> HttpResponse:
     context = {
         "thread": thread,
         "exchange": _exchange(thread),
-        "speaker": "Customer" if conversation_in(thread.values) else "Colleague",
+        "speaker": "Customer" if takes_messages and conversation_in(thread.values) else "Colleague",
         "reviews": [(review, _ENDINGS.get(review.result, review.status)) for review in reviews],
         "is_live": thread.status not in (ThreadStatus.FINISHED, ThreadStatus.CANCELLED),
         "is_in_the_ledger": _is_in_the_ledger(thread),
         "may_inspect": threads_for(request.user).filter(pk=thread.pk).exists(),
-        "may_write": request.user.role in VISITORS,
+        "may_write": takes_messages and request.user.role in VISITORS,
         "form": form,
     }
     template = "sandbox/follow.html#progress" if wants_part(request) else "sandbox/follow.html"
