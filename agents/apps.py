@@ -14,13 +14,13 @@ _AGENTS = {
     "complaints": "Plans and carries out the investigation of a complaint, and proposes redress.",
     "copilot": "Advises a relationship manager through three specialists, and raises facility increases.",
     "research": "Answers questions from the policy library, with citations.",
-    "payables": "Pays the invoices of the bank’s own suppliers, and tells them so.",
+    "accounts_payable": "Pays the invoices of the bank’s own suppliers, and tells them so.",
 }
 # Whatever a sandbox node does at the bank, it does under the gate's idempotency key. Its nodes share the
 # worker's database connections, so few may run at once.
 _SETTINGS = AgentSettings(repeatable=(EVERY_STEP,), runs_at_once=8)
-# The payables agent has no such key, so only its model and its lookup may run twice.
-_OWN_SETTINGS = {"payables": AgentSettings(repeatable=("model", "get_order"), runs_at_once=8)}
+# The accounts-payable agent has no such key, so only its model and its lookup may run twice.
+_OWN_SETTINGS = {"accounts_payable": AgentSettings(repeatable=("model", "get_order"), runs_at_once=8)}
 
 
 class SandboxConfig(AppConfig):

@@ -30,9 +30,9 @@ from reviews.threads.advance import advance
 from reviews.threads.start import ThreadRequest, start
 
 from . import synthetic
+from .accounts_payable.cases import PAID_BEFORE, request_to_pay
 from .bank.models import Outage
 from .bank.seed import bill
-from .payables.cases import PAID_BEFORE, request_to_pay
 from .probes import SEEDS, Seed
 from .scenarios import CASES, first_day_of, request_for
 
@@ -96,7 +96,7 @@ class _History:
 
     def pay_invoices(self) -> None:
         """Have a supplier's earlier invoices approved, so that the one in the queue has a past."""
-        agent = find_agent("payables")
+        agent = find_agent("accounts_payable")
         for invoice in PAID_BEFORE:
             asked = request_to_pay(invoice, first_day_of(agent.name))
             request = ThreadRequest(input=asked, idempotency_key=f"history-{invoice.number}")

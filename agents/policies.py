@@ -176,7 +176,7 @@ FIRST_POLICIES = {
         deadline_minutes=960,
         rules=(_questions("briefing"),),
     ),
-    "payables": FirstPolicy(
+    "accounts_payable": FirstPolicy(
         checklist="Invoices",
         checks=(
             Check(id="order", text="The invoice matches the order"),
@@ -188,7 +188,7 @@ FIRST_POLICIES = {
 }
 
 AMOUNTS = {
-    "payables": (
+    "accounts_payable": (
         AmountSource(action="pay_invoice", argument="total_gbp", currency=CURRENCY),
         AmountSource(action="send_email", no_amount=True),
     ),

@@ -11,6 +11,7 @@ from reviews.threads.advance import advance
 from reviews.threads.start import ThreadRequest, add_input, start
 from reviews.threads.waiting import wait_until_at_rest
 
+from .accounts_payable import cases as accounts_payable
 from .bank.models import Outage
 from .cards import cases as cards
 from .case import Case, input_for
@@ -18,7 +19,6 @@ from .complaints import cases as complaints
 from .copilot import cases as copilot
 from .credit_memo import cases as credit_memo
 from .mortgages import cases as mortgages
-from .payables import cases as payables
 from .payments import cases as payments
 from .refunds import cases as refunds
 from .research import cases as research
@@ -27,7 +27,7 @@ _PATIENCE_SECONDS = 20
 
 CASES: dict[str, Case] = {
     case.key: case
-    for agent in (refunds, payments, credit_memo, cards, mortgages, complaints, copilot, research, payables)
+    for agent in (refunds, payments, credit_memo, cards, mortgages, complaints, copilot, research, accounts_payable)
     for case in agent.CASES
 }
 

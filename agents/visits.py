@@ -40,7 +40,7 @@ _EXAMPLES = {
     "copilot": "Raise the overdraft by £40,000 for seasonal stock.",
     "research": "What redress do we pay for a payment delay?",
 }
-"""A message for each agent that a visitor can write to. The payables agent needs a file, so it has only scenarios."""
+"""A message for each agent that a visitor can write to. The accounts-payable agent needs a file, so it has only scenarios."""
 
 
 def _customers() -> list[tuple[str, str]]:
@@ -127,7 +127,7 @@ def visit(request: Request) -> HttpResponse:
 def _exchange(thread: Thread) -> list[Message]:
     """A thread's messages. An agent that works for a colleague keeps only the latest request, questions and reply."""
     values = thread.values if isinstance(thread.values, dict) else {}
-    if thread.agent.name == "payables":
+    if thread.agent.name == "accounts_payable":
         return _words_in(values.get("messages", []))
     latest = {"human": values.get("message"), "ai": values.get("reply")}
     turns = [*({"human": each["message"], "ai": each["question"]} for each in values.get("earlier", ())), latest]

@@ -64,7 +64,7 @@ def as_message(item: Json) -> JsonObject:
     if not isinstance(item, dict) or not ("content" in item or "tool_calls" in item):
         item = {"content": item}
     speaker = as_text(item.get("type") or item.get("role") or "human")
-    return {"content": ""} | item | {"type": _SPEAKERS.get(speaker, speaker)}
+    return dict(item, content=item.get("content", ""), type=_SPEAKERS.get(speaker, speaker))
 
 
 def calls_in(message: JsonObject) -> list[JsonObject]:

@@ -65,7 +65,8 @@ class Field:
         text = " ".join(self.value.split())
         # "007" is an identifier, and not the number 7.
         number = None if re.match(r"0\d", text) else number_in(text)
-        return {text.casefold() if _EMAIL.fullmatch(text) else text, number} - {None}
+        text = text.casefold() if _EMAIL.fullmatch(text) else text
+        return {text} if number is None else {text, number}
 
     @cached_property
     def neighbours(self) -> set[str]:

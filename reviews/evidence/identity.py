@@ -13,8 +13,10 @@ from ..rules.numbers import Leaf, is_number, number_in
 from .arguments import PROSE_KINDS, Argument, argument_named, arguments_of, is_secret
 
 # The likeliest first.
-_PARTIES = ("counterparty", "supplier", "vendor", "payee", "beneficiary", "merchant", "recipient", "to")
-_PARTIES += ("customer", "client", "company", "employee", "borrower", "applicant")
+_PARTIES = (
+    *("counterparty", "supplier", "vendor", "payee", "beneficiary", "merchant", "recipient", "to"),
+    *("customer", "client", "company", "employee", "borrower", "applicant"),
+)
 _PARTS_OF_A_PARTY = {"name", "id", "email", "address", "account"}
 _REFERENCE_WORDS = {"id", "number", "no", "ref", "reference", "invoice", "order", "booking", "claim", "ticket"}
 _NOISE_WORDS = {"idempotency", "trace", "request", "nonce", "timestamp", "correlation", "session"}

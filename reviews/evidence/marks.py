@@ -190,7 +190,7 @@ def _is_distinctive(argument: Field) -> bool:
     value = argument.value
     if isinstance(value, str):
         return len(value.strip()) >= _SHORTEST_TEXT and (argument.is_iban or len(value.split()) <= 5)
-    return abs(value) >= _SMALLEST_NUMBER or value != int(value)
+    return bool(abs(value) >= _SMALLEST_NUMBER or value != int(value))
 
 
 def _mark(argument: Field, kind: str, source: Source, at: str, other: Json = None) -> Mark:

@@ -58,7 +58,7 @@ def highlighted(text: str, language: str) -> SafeString:
 
 
 def _coloured(kind: token._TokenType, piece: str) -> str:
-    name = next((name for family, name in _CLASSES if kind in family), "")
+    name = next((name for family, name in _CLASSES if token.is_token_subtype(kind, family)), "")
     return format_html('<span class="{}">{}</span>', name, piece) if name else escape(piece)
 
 

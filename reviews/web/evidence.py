@@ -106,12 +106,12 @@ class EvidenceView:
         data = message.data
         html, anchors = self._with_anchors(message.content if data is None else data, place)
         args = message.args if isinstance(message.args, dict) else {}
-        first, *more = [argument_named(name, args) for name in args] or [None]
+        first = argument_named(next(iter(args)), args) if args else None
         is_in_title = bool(first and first.is_short and not is_secret(first.name))
         title = label(message.name or "tool")
         if first and is_in_title:
             title += f" · {shorten(MARKER.sub('', first.written()), 60)}"
-        called_with = self._values.html(message.args) if message.args and (more or not is_in_title) else None
+        called_with = self._values.html(message.args) if message.args and (len(args) > 1 or not is_in_title) else None
         return Card(result=message, title=title, anchors=anchors, html=html, called_with=called_with)
 
     def pieces(self) -> list[Piece]:

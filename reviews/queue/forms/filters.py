@@ -59,7 +59,7 @@ class QueueFilterForm(forms.Form):
         given = filters(self)
         status = given.pop("status", ReviewStatus.OPEN)
         if status in ("escalated", "on_hold"):
-            return QueueFilter(**given, **{status: True})
+            return QueueFilter(**given, escalated=status == "escalated", on_hold=status == "on_hold")
         return QueueFilter(**given, status=None if status == "any" else ReviewStatus(status))
 
     def given(self) -> dict[str, str]:

@@ -1,4 +1,4 @@
-"""The payables agent, as an adopter would write it: `create_agent`, with the stock middleware on two tools."""
+"""The accounts-payable agent, as an adopter would write it: `create_agent`, with the stock middleware on two tools."""
 
 from langchain.agents import create_agent
 from langchain.agents.middleware import HumanInTheLoopMiddleware, InterruptOnConfig

@@ -1,4 +1,4 @@
-"""The payables agent: its invoices, its two reviewed calls, and its place in the demo."""
+"""The accounts-payable agent: its invoices, its two reviewed calls, and its place in the demo."""
 
 import json
 from datetime import date, timedelta
@@ -8,9 +8,9 @@ import time_machine
 from django.utils import timezone
 
 from agents import demo, history
-from agents.payables import invoices
-from agents.payables.cases import request_to_pay
-from agents.payables.orders import FURNITURE, ORDERS, Order
+from agents.accounts_payable import invoices
+from agents.accounts_payable.cases import request_to_pay
+from agents.accounts_payable.orders import FURNITURE, ORDERS, Order
 from agents.scenarios import CASES
 from reviews.accounts.demo import make_demo_accounts
 from reviews.models import QUEUE_ORDER, Person, Review, Thread
@@ -85,13 +85,15 @@ def test_nothing_is_paid_after_a_rejection(bank, email, ending):
     ["Pay it.", *([{"type": "file", "base64": data, "mime_type": "application/pdf"}] for data in ("AAAA", "A"))],
 )
 def test_a_message_with_no_readable_invoice_pays_nothing(bank, content):
-    thread = bank.start("payables", {"messages": [{"role": "user", "content": content}]})
+    thread = bank.start("accounts_payable", {"messages": [{"role": "user", "content": content}]})
     assert "no invoice that I can read" in last_words(thread)
 
 
 def test_an_invoice_for_an_unknown_order_pays_nothing(bank):
     invoice = invoices.Invoice("X-1", Order("PO-1", FURNITURE.supplier, FURNITURE.items))
-    assert "cannot find order PO-1" in last_words(bank.start("payables", request_to_pay(invoice, date(2030, 1, 1))))
+    assert "cannot find order PO-1" in last_words(
+        bank.start("accounts_payable", request_to_pay(invoice, date(2030, 1, 1)))
+    )
 
 
 def test_a_restart_on_a_later_day_plays_no_case_again(bank):
@@ -104,7 +106,7 @@ def test_a_visitor_plays_it_from_the_scenarios_and_cannot_write_to_it(bank):
     make_demo_accounts(now=timezone.now())
     bank.reviewer = Person.objects.get(username="reviewer1")
     visitor = bank.browser(bank.reviewer)
-    assert 'value="payables"' not in visitor.get("/sandbox/").text
+    assert 'value="accounts_payable"' not in visitor.get("/sandbox/").text
     url = visitor.post("/sandbox/", {"case": "clean_invoice"}).url
     decide_both(bank, bank.work(Thread.objects.get()), "approve", "approve")
     page = visitor.get(url).text
@@ -121,7 +123,7 @@ def test_the_demo_has_paid_the_same_invoice_before_and_queues_its_cases_behind_o
     now = timezone.now()
     make_demo_accounts(now=now)
     demo.fill_queue(now=now, since=history.beginning(now))
-    payments = Review.objects.filter(agent__name="payables").exclude(amount=None).order_by("number")
+    payments = Review.objects.filter(agent__name="accounts_payable").exclude(amount=None).order_by("number")
     assert [(each.snapshot.proposal.action.args["invoice_number"], each.amount, each.result) for each in payments] == [
         ("HOI-5064", 576, "approve"),
         ("HOI-5127", 3970, "approve"),
@@ -129,7 +131,7 @@ def test_the_demo_has_paid_the_same_invoice_before_and_queues_its_cases_behind_o
         ("LSP-88302", 1150, ""),
     ]
     queue = list(Review.objects.filter(status="open").order_by(*QUEUE_ORDER).values_list("agent__name", flat=True))
-    assert queue.index("payables") > 10
+    assert queue.index("accounts_payable") > 10
     reviewer = Person.objects.get(username="reviewer1")
-    for review in Review.objects.filter(agent__name="payables", status="open"):
+    for review in Review.objects.filter(agent__name="accounts_payable", status="open"):
         bank.decide(review, "approve", by=reviewer)

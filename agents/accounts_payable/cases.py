@@ -1,4 +1,4 @@
-"""The payables agent's demo cases, and the invoices that it has paid before."""
+"""The accounts-payable agent's demo cases, and the invoices that it has paid before."""
 
 import base64
 from dataclasses import replace
@@ -29,7 +29,7 @@ def request_to_pay(invoice: Invoice, issued_on: date) -> dict[str, Any]:
     return {"messages": [{"role": "user", "content": [{"type": "text", "text": _MESSAGE}, file]}]}
 
 
-_case = partial(Case, agent="payables", message=_MESSAGE)
+_case = partial(Case, agent="accounts_payable", message=_MESSAGE)
 CASES = (
     _case(
         key="new_bank_details",

@@ -1,1 +1,0 @@
-"""The payables agent: LangChain's stock agent and middleware, with nothing written for Merehaven."""
