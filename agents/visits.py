@@ -40,7 +40,7 @@ _EXAMPLES = {
     "copilot": "Raise the overdraft by £40,000 for seasonal stock.",
     "research": "What redress do we pay for a payment delay?",
 }
-"""A message for each agent that a visitor can write to. The accounts-payable agent needs a file, so it has only scenarios."""
+"""A message for each agent that a visitor can write to. Accounts payable needs a file, so it has only scenarios."""
 
 
 def _customers() -> list[tuple[str, str]]:

@@ -29,7 +29,8 @@ def node_label(node: str) -> str:
     owner = node.partition(".")[0]
     if owner == "HumanInTheLoopMiddleware":
         return "Review"
-    return label(owner.removesuffix("Middleware") if owner.endswith("Middleware") else node)
+    is_a_hook = owner.endswith("Middleware") or node.partition(".")[2].startswith(("before_", "after_"))
+    return label(owner.removesuffix("Middleware") if is_a_hook else node)
 
 
 def counted(count: int, noun: str) -> str:

@@ -22,6 +22,7 @@ _MOST_COMPARED = 1_000
 _MOST_FIELDS = 20_000
 _MOST_CHARACTERS = 500_000
 _SHORTEST_TEXT = 4
+_LONGEST_ACKNOWLEDGEMENT = 30
 _SMALLEST_NUMBER = 100
 # An action may well set these to something new, or a result use them for another thing altogether.
 _COMMON_NAMES = {"id", "name", "type", "kind", "status", "state", "title", "date", "note", "reason", "description"}
@@ -181,8 +182,9 @@ def _found_anywhere(argument: Field, tools: Sequence[Source], messages: Sequence
     for source in (*tools, *messages):
         if (at := source.place_of(argument)) is not None:
             return _mark(argument, "same" if source.tool else "said", source, at)
-    # With no result to compare it with, that would be true of everything.
-    return Mark(argument=argument.at, kind="nowhere") if tools or argument.is_an_account else None
+    # With no result to compare it with, or only an "OK", that would be true of everything.
+    has_looked_up = any(source.data is not None or len(source.text) > _LONGEST_ACKNOWLEDGEMENT for source in tools)
+    return Mark(argument=argument.at, kind="nowhere") if has_looked_up or argument.is_an_account else None
 
 
 def _is_distinctive(argument: Field) -> bool:

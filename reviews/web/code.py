@@ -1,6 +1,6 @@
 """Code, patches and replacements as HTML. Every character is shown: colour is all that is added."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import PurePosixPath
 
 from django.utils.html import escape, format_html, format_html_join
@@ -10,6 +10,8 @@ from pygments.lexers import get_lexer_by_name
 
 from ..domain.differences import line_fates
 from .markup import visible
+
+Piece = tuple[token._TokenType, str]
 
 # Some lexers take quadratic time, and the text is an agent's.
 _LONGEST_HIGHLIGHTED = 10_000
@@ -38,6 +40,7 @@ _CLASSES = (
     (token.Name.Variable, "literal"),
     (token.Comment, "comment"),
 )
+_BEFORE_A_COMMAND = ("|", "||", "&&", "&", ";", "$(", "sudo", "then", "do", "else")
 _SIGNS = {"removed": "−", "added": "+", "kept": " "}
 
 
@@ -52,9 +55,20 @@ def highlighted(text: str, language: str) -> SafeString:
     if language and len(text) <= _LONGEST_HIGHLIGHTED:
         found = [(kind, piece) for _, kind, piece in get_lexer_by_name(language).get_tokens_unprocessed(text + "\n")]
         if "".join(piece for _, piece in found) == text + "\n":
-            pieces = found
+            pieces = list(_with_commands(found)) if language == "bash" else found
     html = "".join(_coloured(kind, piece) for kind, piece in pieces)
     return format_html('<pre class="code"><code>{}</code></pre>', mark_safe(html))
+
+
+def _with_commands(pieces: Iterable[Piece]) -> Iterator[Piece]:
+    """Mark the programs that a shell would run, which the lexer takes for plain words."""
+    is_next = True
+    for kind, piece in pieces:
+        yield (token.Keyword if is_next and kind is token.Text else kind), piece
+        if piece.strip():
+            is_next = piece in _BEFORE_A_COMMAND
+        elif "\n" in piece:
+            is_next = True
 
 
 def _coloured(kind: token._TokenType, piece: str) -> str:

@@ -58,7 +58,7 @@ class Values:
 
     def text(self, text: str) -> SafeString:
         """Plain text, with a link in the place of each file's marker."""
-        pieces = MARKER.split(text)
+        pieces = MARKER.split(text.replace(">\n<attachment:", "> <attachment:"))
         pieces[::2] = [escape(visible(piece)) for piece in pieces[::2]]
         pieces[1::2] = [self.files.get(digest) or _unlinked(digest) for digest in pieces[1::2]]
         return mark_safe("".join(pieces))
