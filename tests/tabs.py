@@ -10,7 +10,7 @@ class Controls(HTMLParser):
     def __init__(self, html):
         super().__init__()
         self.inputs, self.buttons, self.actions = [], [], {}
-        self._form = self._open = None
+        self._form = self._open = self._verb = None
         self.feed(html)
 
     def handle_starttag(self, tag, attrs):
@@ -18,19 +18,24 @@ class Controls(HTMLParser):
         if tag == "form":
             self._form = control.get("id", len(self.actions))
             self.actions[self._form] = control.get("action")
+        elif self._open and ("data-all" in control or control.get("class") == "unless-all"):
+            self._verb = control.get("data-all", "")  # CSS shows the one for the decision that is chosen.
         elif tag == "option" and "selected" in control:
-            self.inputs[-1]["value"] = control["value"]
+            self.inputs[-1]["value"] = control.get("value", "")
         elif tag in ("input", "select", "textarea", "button"):
             (self.buttons if tag == "button" else self.inputs).append(control)
             self._open = control if tag in ("textarea", "button") else None
 
     def handle_data(self, data):
-        if self._open:
+        if self._verb is not None:
+            self._open.setdefault("verbs", {}).setdefault(self._verb, data)
+        elif self._open:
             self._open["text"] += data
             if self._open["tag"] == "textarea":
                 self._open["value"] = self._open["text"].removeprefix("\n")
 
     def handle_endtag(self, tag):
+        self._verb = None
         if tag == "form":
             self._form = None
         if tag in ("textarea", "button"):
@@ -79,11 +84,16 @@ class Tab:
     def post(self, path, body):
         return self.browser.post(path, urlencode(body), "application/x-www-form-urlencoded", follow=True)
 
+    def _words_on(self, button):
+        chosen = {value for name, value in self.body(button["form"]) if name.rpartition("/")[2] == "type"}
+        verb = button.get("verbs", {}).get(chosen.pop() if len(chosen) == 1 else "", "")
+        return " ".join(f"{verb} {button['text']}".split())
+
     def press(self, words):
-        button = next((each for each in self.controls.buttons if words in " ".join(each["text"].split())), None)
+        button = next((each for each in self.controls.buttons if words in self._words_on(each)), None)
         assert button, f"The page has no button “{words}”."
         body = self.body(button["form"])
         if "name" in button:
-            body.append((button["name"], button["value"]))
+            body.append((button["name"], button.get("value", "")))
         action = button.get("formaction") or self.controls.actions[button["form"]] or self.path
         return self._show(self.post(action, body))

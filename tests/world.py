@@ -103,8 +103,8 @@ class World:
         return list(Review.objects.filter(pause__thread=thread, status="open").order_by("number"))
 
     def review(self, thread, title=""):
-        """The thread's one open review, or its one whose title contains this."""
-        (found,) = [review for review in self.open_reviews(thread) if title in review.title]
+        """The thread's one open review, or its one whose title, before any arguments, contains this."""
+        (found,) = [review for review in self.open_reviews(thread) if title in review.title.partition(" · ")[0]]
         return found
 
     def claim(self, review, by=None):

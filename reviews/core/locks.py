@@ -132,6 +132,8 @@ def live_claim(review: Review, *, token: UUID, holder: Person, now: datetime) ->
         raise ClaimLost(f"You no longer hold {review}. Claim it again to go on; any draft is saved.")
     if claim.person_id != holder.pk:
         raise ClaimLost(f"Your claim has ended and {claim.person} has {review}. Any draft is saved.")
+    if claim.token != token and not review.claims.filter(person=holder, token=token).exists():
+        raise ClaimLost(f"That is not the token of your claim on {review}. Claim it again; any draft is saved.")
     if claim.token != token:
         raise ClaimLost(f"You have claimed {review} again since, perhaps in another tab. Any draft is saved.")
     return claim

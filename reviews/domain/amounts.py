@@ -41,6 +41,8 @@ class NumberStyle(StrEnum):
 
     def written(self, number: Decimal) -> str:
         """A number with its thousands grouped, and with the decimal places that it has."""
+        if self is NumberStyle.APOSTROPHE:  # As in `format_money`.
+            return NumberStyle.POINT.written(number).replace(",", "’")
         places = "0" * -min(int(number.as_tuple().exponent), 0)
         return format_decimal(number, format=f"#,##0.{places}".rstrip("."), locale=self.value)
 
@@ -125,6 +127,8 @@ def in_minor_units(amount: Decimal, currency: str) -> Decimal:
 
 
 def format_money(amount: Decimal, currency: str, style: NumberStyle = NumberStyle.POINT) -> str:
+    if style is NumberStyle.APOSTROPHE:  # Babel takes a pair of Swiss apostrophes for quotes, and drops them.
+        return format_money(amount, currency).replace(",", "’")
     return format_currency(amount, currency, locale=style.value, decimal_quantization=False)
 
 

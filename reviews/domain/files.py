@@ -55,6 +55,7 @@ _TYPE_KEYS = ("mime_type", "media_type", "mimeType", "mediaType", "content_type"
 _NAME_KEYS = ("filename", "file_name", "fileName")
 _CONTENT_KEYS = ("data", "blob", "bytes", "content")
 _SHORTEST = 24
+_SHORTEST_UNKNOWN = 1_000
 _LONG = 10_000
 _MOST_KEPT = 100
 _MOST_BYTES_KEPT = 8 * MAX_FILE_BYTES
@@ -190,6 +191,8 @@ class FileFinder:
             seen_type = media_type_of(_decoded(encoded[:_SHORTEST]))
         except binascii.Error:
             return encoded
+        if not (seen_type or media_type) and len(encoded) < _SHORTEST_UNKNOWN:  # Likelier a key or a signature.
+            return encoded
         digest = hashlib.sha256(content).hexdigest()
         media_type = seen_type or (media_type if _MEDIA_TYPE.fullmatch(media_type) else UNKNOWN)
         file = self.found.pop(digest, None) or FoundFile(encoded, digest, size, media_type, "", self._origin)
@@ -199,6 +202,7 @@ class FileFinder:
         self.found[digest] = file
         if len(encoded) > _LONG and len(self._long_texts) < _MOST_KEPT:
             self._long_texts[encoded] = marker_of(digest)
+            self._long_texts[encoded.replace("\n", "\\n")] = marker_of(digest)
         return marker_of(digest)
 
 

@@ -1,5 +1,6 @@
 """A thread's conversation, read from any of the forms that LangChain accepts."""
 
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import ClassVar
@@ -17,6 +18,12 @@ MAX_RESULT_CHARACTERS = 500_000
 _SPEAKERS = {"user": "human", "assistant": "ai"}
 _FILE_BLOCKS = {"image", "image_url", "input_image", "file", "input_file", "document", "audio", "input_audio", "video"}
 _CALL_BLOCKS = {"tool_use", "tool_call", "function_call"}
+# What LangChain's middleware puts before the result of a call that a reviewer has edited.
+_EDIT_NOTICE = re.compile(
+    r"Note: a human reviewer replaced this tool call before it ran\. The call recorded in your message is the one you "
+    r"produced, not the one that executed\. This was intentional and authorized\. Do not re-issue your original call\. "
+    r"Executed instead: [\w.-]+ with arguments (?P<args>.*)\.(?:\n\nTool response:\n?|\Z)"
+)
 
 
 class Message(Frozen):
@@ -99,8 +106,17 @@ def read_messages(items: Sequence[JsonObject]) -> list[Message]:
             args=answered.get("args"),
             is_error=item.get("status") == "error",
         )
-        messages.append(message)
+        messages.append(_without_edit_notice(message) if message.type == "tool" else message)
     return messages
+
+
+def _without_edit_notice(result: Message) -> Message:
+    """The result of an edited call as the tool gave it, with the arguments that it really had."""
+    notice = _EDIT_NOTICE.match(result.content)
+    args = json_in(notice["args"]) if notice else None
+    if notice is None or args is None:
+        return result
+    return result.model_copy(update={"content": result.content[notice.end() :], "args": args})
 
 
 def text_of(content: Json) -> str:

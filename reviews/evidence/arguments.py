@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from decimal import Decimal
 
-from stdnum import iban
+from stdnum.iso7064 import mod_97_10
 
 from ..domain.amounts import NumberStyle, format_money
 from ..domain.displays import ActionDisplay, ArgumentDisplay, Kind
@@ -72,7 +72,12 @@ def is_iban(value: Json) -> bool:
 
 
 def is_valid_iban(value: Json) -> bool:
-    return is_iban(value) and bool(iban.is_valid(value, check_country=False))
+    return is_iban(value) and _has_right_check_digits(value)
+
+
+def _has_right_check_digits(text: str) -> bool:
+    compact = text.replace(" ", "").upper()
+    return bool(mod_97_10.is_valid(compact[4:] + compact[:4]))
 
 
 def is_secret(name: str) -> bool:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import cached_property
+from itertools import islice
 
 from ..domain.values import Json, JsonObject
 from ..domain.words import words_of
@@ -15,10 +16,11 @@ IBAN = "iban"
 _IBAN_IN_TEXT = re.compile(r"\b[A-Z]{2}[0-9]{2}(?:[A-Z0-9]{11,30}|(?: [A-Z0-9]{4}){2,7}(?: [A-Z0-9]{1,3})?)\b")
 _NUMBER_IN_TEXT = re.compile(r"(?<![\w.,/-])-?\d[\d.,]{0,30}(?<![.,])(?![\w/-])")
 _EMAIL = re.compile(r"[^@\s]+@[^@\s]+")
+_MOST_NEIGHBOURS = 30
 _ACCOUNT_WORDS = {"account", "routing", "wallet", "bic", "swift"}
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Field:
     path: tuple[str, ...]
     key: str
@@ -71,10 +73,11 @@ class Field:
     @cached_property
     def neighbours(self) -> set[str]:
         """The other texts of its record, by which two records are known to be about one thing."""
-        texts = [item for item in self.record.values() if isinstance(item, str)]
-        for inner in (item for item in self.record.values() if isinstance(item, dict)):
-            texts += [item for item in inner.values() if isinstance(item, str)]
-        return {text for text in texts if len(text) > 3 and text != self.value}
+        items = list(islice(self.record.values(), _MOST_NEIGHBOURS))
+        for inner in [item for item in items if isinstance(item, dict)]:
+            items += islice(inner.values(), _MOST_NEIGHBOURS)
+        texts = (item for item in items if isinstance(item, str) and 3 < len(item) < 200 and item != self.value)
+        return set(islice(texts, _MOST_NEIGHBOURS))
 
 
 def fields_in(value: Json, path: tuple[str, ...] = ()) -> Iterator[Field]:

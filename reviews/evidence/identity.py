@@ -85,7 +85,8 @@ def identifying(arguments: Sequence[Argument], display: ActionDisplay) -> list[A
     party = counterparty_in(arguments, display)
     references = _without_bank_details(references_in(arguments))
     if amount and (party or references):
-        chosen = {each.name: each for each in (*references, party, amount) if each}
+        currencies = [each for each in arguments if words_of(each.name)[-1:] == ["currency"]]
+        chosen = {each.name: each for each in (*references, party, amount, *currencies) if each}
         return [chosen[each.name] for each in arguments if each.name in chosen]
     lasting = [each for each in arguments if not _is_noise(each)]
     # A model words a letter afresh each time, so its recipient and its subject are what is the same.

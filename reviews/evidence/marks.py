@@ -1,7 +1,7 @@
 """Where each argument's value came from. This is comparison, and nothing more: no model is asked."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import cached_property
@@ -19,6 +19,7 @@ from .arguments import argument_named, arguments_of, is_secret
 from .fields import IBAN, Field, fields_in, has_words, ibans_in, numbers_in
 
 _MOST_COMPARED = 1_000
+_MOST_ALIKE = 20
 _MOST_FIELDS = 20_000
 _MOST_CHARACTERS = 500_000
 _SHORTEST_TEXT = 4
@@ -28,7 +29,7 @@ _SMALLEST_NUMBER = 100
 _COMMON_NAMES = {"id", "name", "type", "kind", "status", "state", "title", "date", "note", "reason", "description"}
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Source:
     """A tool's result, a record or a message."""
 
@@ -46,11 +47,16 @@ class Source:
         return list(islice(fields_in(self.data), _MOST_FIELDS))
 
     @cached_property
-    def by_name(self) -> dict[str, list[Field]]:
+    def index(self) -> dict[tuple[str, str, object], list[Field]]:
+        """Its fields under each of their names: all of them, those with a value, and those beside a text."""
         found = defaultdict(list)
         for field in self.fields:
             for name in field.names:
-                found[name].append(field)
+                found[name, "row", field.is_in_row].append(field)
+                for form in field.forms:
+                    found[name, "value", form].append(field)
+                for text in field.neighbours:
+                    found[name, "beside", text].append(field)
         return found
 
     @cached_property
@@ -66,10 +72,11 @@ class Source:
     def numbers(self) -> set[Decimal]:
         return numbers_in(self.prose)
 
-    def named_like(self, argument: Field) -> list[Field]:
+    def named_like(self, argument: Field, by: str, wanted: object) -> list[Field]:
+        """Its first few fields that have the argument's name, and this entry in the index."""
         names = {IBAN} if argument.is_iban else argument.names
-        found = {id(field): field for name in sorted(names) for field in self.by_name.get(name, ())}
-        return list(found.values())
+        lists = (self.index.get((name, by, wanted), [])[:_MOST_ALIKE] for name in sorted(names))
+        return list(dict.fromkeys(field for fields in lists for field in fields))
 
     def place_of(self, argument: Field) -> str | None:
         """Where it holds this value under any name, or in its text. None if it does not."""
@@ -129,7 +136,9 @@ def _compared(proposal: Proposal, display: ActionDisplay) -> Iterator[Field]:
         if len(field.path) == 1:
             argument = declared[field.key]
         else:
-            argument = argument_named(field.key, field.record | {field.key: field.value})
+            argument = argument_named(
+                field.key, field.record if field.path[-1] == field.key else {field.key: field.value}
+            )
         if argument.is_short and not is_secret(field.key) and not MARKER.search(str(field.value)):
             yield field
 
@@ -159,16 +168,23 @@ def _candidates(argument: Field, results: Sequence[Source]) -> list[tuple[Source
 
     Where some are in a record about the same thing, such as the same supplier, only the newest of those count.
     """
-    named = [(source, field) for source in results for field in source.named_like(argument)]
-    shared = [len(field.neighbours & argument.neighbours) for _, field in named]
-    if most := max(shared, default=0):
-        related = [pair for pair, count in zip(named, shared, strict=True) if count == most]
-        return [(source, field) for source, field in related if source is related[0][0]]
+
+    def named(by: str, entries: Iterable[object]) -> list[tuple[Source, Field]]:
+        return [
+            (source, field) for source in results for each in entries for field in source.named_like(argument, by, each)
+        ]
+
+    same = named("value", argument.forms)
+    others = named("beside", argument.neighbours)
+    shared = {pair: len(pair[1].neighbours & argument.neighbours) for pair in (*same, *others)}
+    if most := max(shared.values(), default=0):
+        related = [pair for pair, count in shared.items() if count == most]
+        newest = min((source for source, _ in related), key=results.index)
+        return [(source, field) for source, field in related if source is newest]
     if argument.is_an_account:
-        return named
+        return same or named("row", (False, True))
     # A row of a table says nothing about another row, or about the whole.
-    same = [(source, field) for source, field in named if field.forms & argument.forms]
-    return same or [(source, field) for source, field in named if not (argument.is_in_row or field.is_in_row)]
+    return same or ([] if argument.is_in_row else named("row", (False,)))
 
 
 def _could_contradict(argument: Field, tool: str, action: str) -> bool:

@@ -23,10 +23,10 @@ from .queries.probes import flags_on
 from .serve_probes import serve_probe
 
 
-def choose_review(top: Review, person: Person, now: datetime, *, of_its_agent: bool = False) -> Review:
+def choose_review(top: Review, person: Person, now: datetime, *, matching: Q) -> Review:
     """Choose what "Claim next" serves: the top review, or by chance a probe. Either may be made blind.
 
-    `of_its_agent` says that the person has asked for this agent's work, so another's probe would stand out.
+    `matching` is the filter that the person works under.
     """
     team = next(team for team in person.own_teams if team.pk == top.team_id)
     if person.role != Role.REVIEWER or not (team.probe_percent or team.blind_percent):
@@ -36,7 +36,7 @@ def choose_review(top: Review, person: Person, now: datetime, *, of_its_agent: b
         return top
     review = top
     if chance.happens(team.probe_percent):
-        review = serve_probe(top, person, now, of_its_agent=of_its_agent) or top
+        review = serve_probe(top, person, now, matching=matching) or top
     if chance.happens(team.blind_percent) and can_be_blind(review, person):
         BlindView.objects.create(review=review, person=person)
     return review

@@ -2,6 +2,9 @@
 
 from datetime import datetime, timedelta
 
+from django.db import transaction
+from django.db.models import Q
+
 from ..domain.urgency import band_at
 from ..evidence.marks import sources_in
 from ..models import Person, Probe, ProbeCase, Review
@@ -17,13 +20,11 @@ _JITTER_SECONDS = 60
 _LEEWAY = timedelta(minutes=5)
 
 
-def serve_probe(top: Review, person: Person, now: datetime, *, of_its_agent: bool = False) -> Review | None:
+def serve_probe(top: Review, person: Person, now: datetime, *, matching: Q) -> Review | None:
     """Save a probe that could pass for `top`, or return None if no case fits. Cases of its agent are tried first."""
     wants_sound = results_of(person).wants_sound(chance.dice())
     for is_sound in (wants_sound, not wants_sound):
-        cases = fresh_cases(person, now, is_sound=is_sound)
-        cases = cases.filter(agent=top.agent_id) if of_its_agent else cases
-        found = list(cases.order_by("made_at").values_list("pk", "agent"))
+        found = list(fresh_cases(person, now, is_sound=is_sound).order_by("made_at").values_list("pk", "agent"))
         chance.dice().shuffle(found)
         for case_id, _ in sorted(found, key=lambda case: case[1] != top.agent_id)[:_MOST_TRIED]:
             case = ProbeCase.objects.select_related("agent__policy").filter(pk=case_id, retired_at=None).first()
@@ -32,11 +33,19 @@ def serve_probe(top: Review, person: Person, now: datetime, *, of_its_agent: boo
             review = _stand_in(case, top, person, is_sound=is_sound, now=now)
             # Locked, so that an erasure of its source cannot miss the probe. Waiting could deadlock.
             in_use = ProbeCase.objects.select_for_update(no_key=True, skip_locked=True).filter(retired_at=None)
-            if review and in_use.filter(pk=case_id).values("pk"):
-                review.save(force_insert=True)
+            if review and in_use.filter(pk=case_id).values("pk") and _saved_if(review, matching):
                 Probe.objects.create(review=review, case=case, person=person, is_sound=is_sound, served_at=now)
                 return review
     return None
+
+
+def _saved_if(review: Review, matching: Q) -> bool:
+    """Save a probe, unless it would stand out by not matching the filter that the person works under."""
+    with transaction.atomic():
+        review.save(force_insert=True)
+        is_a_match = Review.objects.filter(matching, pk=review.pk).exists()
+        transaction.set_rollback(not is_a_match)
+    return is_a_match
 
 
 def _stand_in(case: ProbeCase, top: Review, person: Person, *, is_sound: bool, now: datetime) -> Review | None:

@@ -23,7 +23,7 @@ from .draft_fields import Fields
 from .drafts import store_draft
 from .end_assignment import end_assignment
 from .end_hold import end_hold
-from .queries.queue import EVERYTHING, QueueFilter, as_urgent_from_another_agent, claimable, expired_claims
+from .queries.queue import EVERYTHING, QueueFilter, as_urgent_from_another_agent, claimable, expired_claims, to_claim
 from .queries.turns import turn_of
 
 
@@ -76,8 +76,9 @@ def claim_next(*, wanted: QueueFilter = EVERYTHING, by: Person, now: datetime) -
             if strict and (held := live_claims(now).filter(person=by, review__team__in=strict).first()):
                 return held
             full_teams = [allowance.team for allowance in spent(by, now)]
-            rows = claimable(by, now, wanted).exclude(Q(pk__in=lost) | Q(team__in=full_teams))
-            review = _choose(rows, wanted, by, now)
+            matching = to_claim(wanted, by)
+            rows = claimable(by, now).filter(matching).exclude(Q(pk__in=lost) | Q(team__in=full_teams))
+            review = _choose(rows, matching, by, now)
             if review is None:
                 return None
             try:
@@ -98,7 +99,7 @@ def _lock_first(rows: QuerySet[Review]) -> Review | None:
     return rows.defer("search").select_for_update(no_key=True, skip_locked=True, of=["self"]).first()
 
 
-def _choose(rows: QuerySet[Review], wanted: QueueFilter, person: Person, now: datetime) -> Review | None:
+def _choose(rows: QuerySet[Review], matching: Q, person: Person, now: datetime) -> Review | None:
     """Pick and lock the person's next review, from the rows that they may claim."""
     if strict := claim_next_only_teams(person):
         expired = expired_claims(person, now).values("review")
@@ -110,10 +111,7 @@ def _choose(rows: QuerySet[Review], wanted: QueueFilter, person: Person, now: da
     last_agent_id = person.decisions.order_by("-decided_at").values_list("review__agent", flat=True).first()
     if last_agent_id == top.agent_id:
         top = _lock_first(as_urgent_from_another_agent(rows, top)) or top
-    if top.team_id in strict:
-        return hooks.choose_review(top, person, now)
-    # A probe would not match such a filter, and the filter would say what a blind review hides.
-    return top if wanted.picks_cases else hooks.choose_review(top, person, now, of_its_agent=bool(wanted.agent))
+    return hooks.choose_review(top, person, now, matching=matching)
 
 
 def continue_or_claim_next(*, wanted: QueueFilter = EVERYTHING, by: Person, now: datetime) -> Claim | None:

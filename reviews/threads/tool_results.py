@@ -4,7 +4,7 @@ from datetime import datetime
 
 from ..core.receipts import append
 from ..domain.files import without_files
-from ..domain.messages import as_message, calls_in, json_in, messages_in, text_of
+from ..domain.messages import Message, calls_in, messages_in, read_messages
 from ..domain.values import Json, JsonObject
 from ..domain.words import shorten
 from ..models import ActorType, Decision, ReceiptKind, Thread, Unreported
@@ -27,7 +27,7 @@ def record_tool_results(thread: Thread, values: Json, *, now: datetime) -> None:
             _record(reply, decision, thread, now)
 
 
-def _reply_to(call: tuple[str, str], messages: list[JsonObject]) -> JsonObject | None:
+def _reply_to(call: tuple[str, str], messages: list[JsonObject]) -> Message | None:
     """The tool's message that answers this call. Some models use a call's id again, so the turn must match too."""
     message_id, call_id = call
     turn = None
@@ -35,23 +35,22 @@ def _reply_to(call: tuple[str, str], messages: list[JsonObject]) -> JsonObject |
         if message["type"] == "ai":
             turn = message if any(each["id"] == call_id for each in calls_in(message)) else None
         elif turn and turn.get("id") == message_id and message.get("tool_call_id") == call_id:
-            return as_message(without_files(message))
+            return read_messages([without_files(message)])[0]
     return None
 
 
-def _record(reply: JsonObject, decision: Decision, thread: Thread, now: datetime) -> None:
-    text = text_of(reply["content"])
-    data = json_in(text) if len(text) <= _LONGEST_RESULT else None
-    is_error = reply.get("status") == "error"
+def _record(reply: Message, decision: Decision, thread: Thread, now: datetime) -> None:
+    text = reply.content
+    data = reply.data if len(text) <= _LONGEST_RESULT else None
     gist = data["status"] if isinstance(data, dict) and isinstance(data.get("status"), str) else text
     details = {
         "decision": decision.pk,
-        "status": "error" if is_error else "ran",
+        "status": "error" if reply.is_error else "ran",
         "data": {"result": text[:_LONGEST_RESULT] if data is None else data},
         "reported_by": "tool",
         "matches_approval": True,
     }
-    summary = f"The tool {'failed with' if is_error else 'replied'} “{shorten(gist, 120)}”"
+    summary = f"The tool {'failed with' if reply.is_error else 'replied'} “{shorten(gist, 120)}”"
     review = decision.review
     by = ActorType.AGENT
     append(ReceiptKind.OUTCOME, summary, details, by=by, at=now, thread=thread, review=review, parent=decision.receipt)

@@ -14,7 +14,7 @@ from .markup import visible
 Piece = tuple[token._TokenType, str]
 
 # Some lexers take quadratic time, and the text is an agent's.
-_LONGEST_HIGHLIGHTED = 10_000
+LONGEST_HIGHLIGHTED = 10_000
 _LANGUAGES = {
     "sql": "sql",
     "bash": "bash sh shell zsh",
@@ -52,7 +52,7 @@ def language_of(name: str) -> str:
 def highlighted(text: str, language: str) -> SafeString:
     text = _readable(text)
     pieces = [(token.Text, text)]
-    if language and len(text) <= _LONGEST_HIGHLIGHTED:
+    if language and len(text) <= LONGEST_HIGHLIGHTED:
         found = [(kind, piece) for _, kind, piece in get_lexer_by_name(language).get_tokens_unprocessed(text + "\n")]
         if "".join(piece for _, piece in found) == text + "\n":
             pieces = list(_with_commands(found)) if language == "bash" else found

@@ -14,6 +14,7 @@ from django.utils import timezone
 from reviews.audit.seal import seal
 from reviews.models import ActorType, Receipt, ReceiptKind
 from tests.audits import as_superuser, content_of, erase, faults, write
+from tests.payer import ask_to_pay, host_payer
 from tests.world import refund_thread
 
 
@@ -62,10 +63,8 @@ def test_each_filter_finds_its_receipts_without_reading_their_bytes(bank, audito
 
 
 def test_an_approval_that_the_agent_never_reports_on_is_not_shown_as_verified(world, auditor):
-    thread = world.start("per_call")
-    decision = world.decide(world.open_reviews(thread)[0], "approve")
-    for review in world.open_reviews(thread):
-        world.decide(review, "reject")
+    host_payer(world)
+    decision = world.decide(ask_to_pay(world, "5.00"), "approve")
     assert found(auditor, outcome="unreported", kind="decision") == [decision.receipt]
     assert "Delivered, outcome not reported" in auditor.get(f"/receipts/cases/{decision.review_id}/").text
 

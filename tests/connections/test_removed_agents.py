@@ -48,7 +48,7 @@ def test_the_page_says_why_and_keeps_the_draft_until_the_agent_is_back(world, re
     reply = browser.post(f"/reviews/{review.pk}/submit/", form)
     assert (reply.status_code, Draft.objects.get().fields["message.approve"]) == (409, ["I rang them"])
     assert '<input type="hidden" name="message.approve" value="I rang them">' in reply.text
-    assert "Approve edit" not in reply.text
+    assert 'name="type" value="edit" disabled' in reply.text
     paid = host_payer(world)
     browser.post(f"/reviews/{review.pk}/submit/", form)
     world.work()

@@ -96,7 +96,7 @@ def test_a_free_form_response_says_that_the_agent_will_go_on(world):
     review = world.review(world.start("payer"))
     world.claim(review)
     page = world.browser(world.reviewer).get(review.get_absolute_url()).text
-    assert "<small>The agent will go on</small>" in page
+    assert 'data-all="respond">The agent will go on</small>' in page
     assert "any text counts as yes" in page
 
 

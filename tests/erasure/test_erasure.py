@@ -18,7 +18,7 @@ from reviews.erasure.legal_holds import place_hold, release_hold
 from reviews.erasure.plans import ErasureRequest, PlanChanged
 from reviews.erasure.retention import apply_retention
 from reviews.models import Details, Receipt, Thread
-from reviews.queue import assign, claim
+from reviews.queue import claim, discuss
 from reviews.runtime.checkpoints.erasing import count_checkpoints
 
 from ..audits import as_superuser, faults, unzipped, verified
@@ -61,7 +61,7 @@ def history(bank):
     more = {"customer_id": ID, "message": f"{name} again: invoice 4471 was charged twice"}
     bank.api(bank.service).post(f"threads/{thread.pk}/input/", {"input": more})
     review = bank.review(bank.work(thread))
-    assign.comment(review_id=review.pk, message=f"Rang {name}", by=bank.reviewer, now=now)
+    discuss.comment(review_id=review.pk, message=f"Rang {name}", by=bank.reviewer, now=now)
     bank.decide(review, "edit", args=review.snapshot.proposal.action.args | {"amount": "5"}, message=name)
     refund_thread(bank, "What is the status of my refund for invoice 4471?")
     b"".join(bank.browser(bank.auditor).post("/receipts/csv/", {"customer": ID}).streaming_content)
@@ -266,7 +266,7 @@ def test_a_comment_made_during_an_erasure_is_neither_erased_unseen_nor_missed(ba
 
     def comment_first(*args, **kwargs):
         at_once(
-            lambda: assign.comment(review_id=review.pk, message="Rang Ada Marsh", by=bank.reviewer, now=timezone.now())
+            lambda: discuss.comment(review_id=review.pk, message="Rang Ada Marsh", by=bank.reviewer, now=timezone.now())
         )
         return wipe(*args, **kwargs)
 

@@ -137,7 +137,7 @@ def tls_proxy(port, upstream):
         server.run("openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-keyout", "key", "-out", "cert", *names)
         scratch = "".join(f"{kind}_temp_path {kind};" for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi"))
         config = f"""daemon off; pid pid; events {{}} http {{ access_log off; {scratch} server {{
-            listen 127.0.0.1:{port} ssl; ssl_certificate cert; ssl_certificate_key key;
+            listen 127.0.0.1:{port} ssl; ssl_certificate cert; ssl_certificate_key key; client_max_body_size 121m;
             location / {{
                 proxy_pass {upstream};
                 proxy_set_header Host $http_host;

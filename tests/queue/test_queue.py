@@ -12,7 +12,7 @@ from langgraph.types import interrupt
 from reviews import gate
 from reviews.domain.errors import ClaimLost, NotAllowed
 from reviews.models import QUEUE_ORDER, Claim, Decision, Review
-from reviews.queue import assign, claim
+from reviews.queue import assign, claim, discuss
 from reviews.queue.decide import decide
 from reviews.queue.queries.queue import QueueFilter, claimable, queue
 from reviews.scheduler.sweep import sweep
@@ -198,7 +198,7 @@ def test_the_review_page_costs_the_same_queries_however_many_have_commented(bank
     for names in (["first"], [f"later-{number}" for number in range(8)]):
         for name in names:
             colleague = bank.person(name, teams=[review.team.name])
-            assign.comment(review_id=review.pk, message=f"Seen by {name}", by=colleague, now=timezone.now())
+            discuss.comment(review_id=review.pk, message=f"Seen by {name}", by=colleague, now=timezone.now())
         with CaptureQueriesContext(connection) as queries:
             assert f"Seen by {names[-1]}" in browser.get(review.get_absolute_url()).text
         counts.append(sum(query["sql"].startswith("SELECT") for query in queries))

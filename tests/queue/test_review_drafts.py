@@ -93,8 +93,8 @@ def test_a_value_that_a_receipt_writes_another_way_is_not_taken_for_my_change(wo
 def test_a_refused_hand_over_opens_its_panel_again(world, review):
     colleague = world.other_reviewer
     tab = holding(world, review).fill({"note_to": colleague.pk}).press("Hand it over")
-    assert re.search(r'<details class="menu" open>\s*<summary class="button">Hand over', tab.text)
-    assert tab.text.count('<details class="menu" open>') == 1
+    assert re.search(r'<details name="pass-on" open>\s*<summary>Hand over', tab.text)
+    assert re.findall(r"<details ([^>]*) open>", tab.text) == ['class="menu more"', 'name="pass-on"']
 
 
 def test_my_changes_to_a_list_and_a_group_join_theirs_at_a_later_version(world):

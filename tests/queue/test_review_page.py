@@ -10,7 +10,7 @@ from ..payer import ask_to_pay, host_payer, set_limit
 
 
 def offered(page):
-    return re.findall(r'name="type" value="(\w+)"(?! disabled)', page), re.findall(r'data-for="(\w+)"', page)
+    return re.findall(r'name="type" value="(\w+)"(?! disabled)', page), re.findall(r'close" data-for="(\w+)"', page)
 
 
 def test_over_the_limit_it_says_so_before_the_claim_and_offers_only_what_would_be_accepted(world):

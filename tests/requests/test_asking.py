@@ -19,7 +19,7 @@ def test_a_request_opens_a_review_with_its_conversation_and_registers_its_agent(
     (review,) = open_reviews(request)
     assert (request["status"], request["reference"]) == ("waiting", "order-9")
     assert request["url"].endswith(f"/threads/{request['thread']}/")
-    assert (review.title, review.subject, review.agent.service) == ("Pay", "CUS-1", world.service)
+    assert (review.title, review.subject, review.agent.service) == ("Pay · Acme", "CUS-1", world.service)
     assert [(each.type, each.content) for each in review.snapshot.conversation] == [("human", "Pay Acme")]
     assert "the service service1" in world.browser(world.manager).get(f"/threads/{request['thread']}/").text
 

@@ -7,13 +7,11 @@ from uuid import UUID, uuid4
 
 import pytest
 from django.db import connection
-from django.utils import timezone
 from langgraph.cache.memory import InMemoryCache
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.graph import START, StateGraph
 from langgraph.types import CachePolicy, Command, interrupt
 
-from reviews.erasure.wipe import wipe_threads
 from reviews.models import ModelUsage
 from reviews.threads.deliver import MAX_CHANGES
 from reviews.threads.queries.attention import Remedy
@@ -21,6 +19,7 @@ from tests.graphs.branches import beside
 from tests.graphs.callers import APART, Wordy
 from tests.graphs.outside import Notes, chain
 
+from ..audits import erase
 from ..threads.test_attention import apply
 
 
@@ -55,6 +54,7 @@ def test_a_changed_request_is_reviewed_again_with_the_difference_shown(world):
 
     assert (done, statuses(thread), thread.trouble) == ([], ["stale", "waiting"], "stale")
     page = world.browser(world.reviewer).get(world.review(thread).get_absolute_url()).text
+    page = page.partition("this has changed")[2]
     assert page.index("<del>") < page.index("40<") < page.index("<ins>") < page.index("4000")
     assert (say_yes(world, thread).status, done) == ("finished", [{"question": "Book it?", "fare": 4000}])
 
@@ -203,7 +203,7 @@ def test_replies_are_erased_with_their_thread_and_never_reach_another(world):
             return cursor.fetchone()[0]
 
     assert kept() == 1
-    wipe_threads([say_yes(world, thread)], now=timezone.now())
+    erase(say_yes(world, thread))
     assert kept() == 0
 
 

@@ -144,6 +144,7 @@ def test_new_input_withdraws_the_review_tells_its_holder_and_links_the_replaceme
     new = world.review(world.work(thread))
     page = world.browser(world.reviewer).get(new.get_absolute_url()).text
     assert new.replaces == old
+    page = page.partition("this has changed")[2]
     assert page.index("<del>") < page.index("old address") < page.index("<ins>") < page.index("new address")
     with pytest.raises(Conflict, match="withdrawn"):
         world.decide(old, "approve")

@@ -162,6 +162,7 @@ def test_the_review_of_the_call_that_failed_says_what_the_manager_found(world, r
     thread = approved(world, agent([bank.tool, greet], [RENT, ("greet", {})]))
     find(world, thread, remedy, result="Paid")
     browser = world.browser(world.reviewer)
-    pages = {each.title: browser.get(each.get_absolute_url()).text for each in thread.pauses.get().reviews.all()}
-    assert (label in pages["Pay"], label in pages["Greet"]) == (True, False)
+    reviews = thread.pauses.get().reviews.order_by("position")
+    pay, greet = (browser.get(each.get_absolute_url(), headers={"hx-request": "true"}).text for each in reviews)
+    assert (label in pay, label in greet) == (True, False)
     assert browser.get("/decisions/").text.count(label) == 1

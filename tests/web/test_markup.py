@@ -3,7 +3,8 @@ import re
 import pytest
 from hypothesis import given
 
-from reviews.web.markup import labelled, markdown
+from reviews.web.markup import markdown
+from reviews.web.values import labelled
 
 from ..strategies import json_values
 

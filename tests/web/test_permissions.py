@@ -18,14 +18,21 @@ from reviews.models import (
     Alarm,
     Batch,
     Dispatch,
+    Enquiry,
+    PagePicture,
     Receipt,
     Review,
+    SavedView,
     SecondLook,
     Server,
     Stop,
+    StoredFile,
+    Team,
     Token,
 )
+from reviews.queue import discuss
 
+from ..graphs.desk import PNG
 from ..payer import ask_to_pay, draft_with, host_payer, rule, set_policy
 from ..probing import probe_from, set_team
 from ..requests.conftest import Caller
@@ -61,21 +68,27 @@ TABLE = {
         for verb in ("claim", "decision", "release", "escalate", "hand-over", "stand-down", "comments", "view")
     },
     "api/v1/reviews/*/reassign/": {"POST": "M"},
+    "api/v1/reviews/*/attachments/*/": {"GET": IN_GENERAL},
     "api/v1/stops/": {"GET": "Mm", "POST": "Mm"},
     "api/v1/stops/*/lift/": {"POST": "M"},
     "api/v1/receipts/": {"GET": "U"},
     "": {"GET": STAFF},
     "account/": {"GET": STAFF, "POST": STAFF},
-    **{f"account/{page}/": {"GET": STAFF, "POST": STAFF} for page in ("authenticator", "idle")},
+    **{f"account/{page}/": {"GET": STAFF, "POST": STAFF} for page in ("authenticator", "idle", "preferences")},
     "notifications/*/dismiss/": {"POST": STAFF},
     "queue/": {"GET": STAFF},
     "queue/claim-next/": {"POST": "RMm"},
+    "queue/views/": {"POST": STAFF},
+    "queue/views/*/delete/": {"POST": "R"},  # Only its owner.
     "decisions/": {"GET": "RMm"},
     "reviews/*/": {"GET": IN_GENERAL},
     **{f"reviews/*/{verb}/": {"POST": "RM"} for verb in ("claim", "draft")},
     "reviews/*/pulse/": {"GET": "RM", "POST": "RM"},
     "reviews/*/submit/": {"GET": "RMm", "POST": "RM"},  # A GET only leads back to the review's own page.
     **{f"console/{tab}": {"GET": "Mm"} for tab in ("", "people/", "agents/")},
+    **{f"reviews/*/files/*/{part}": {"GET": IN_GENERAL} for part in ("", "download/", "*/", "*/picture/")},
+    "reviews/*/questions/*/": {"GET": "R", "POST": "R"},  # Only whoever was asked.
+    "console/replies/": {"GET": "Mm", "POST": "M"},
     "console/work/": {"GET": "Mm", "POST": "M"},
     "console/people/*/away/": {"POST": "M"},
     "console/agents/control/": {"POST": "M"},  # Any manager may throw a stop: see test_boundaries.py.
@@ -146,7 +159,12 @@ def address_of(world):
     set_team(second_look_percent=100)
     past = ask_to_pay(world, "6.00")
     world.decide(past, "approve", by=world.person("earlier"))
+    upload = discuss.Upload("note.png", PNG)
+    discuss.comment(review_id=review.pk, message=f"@{world.reviewer}", upload=upload, by=world.other_reviewer, now=now)
+    picture = PagePicture.objects.create(file=StoredFile.objects.get(), number=1, picture=b"drawn")
     rows = {
+        "enquiry": Enquiry.objects.get(),
+        "view": SavedView.objects.create(person=world.reviewer, name="Mine", filters={}),
         "request": AgentRequest.objects.get(pk=asked["id"]),
         "case": probe_from(world, past),
         "look": SecondLook.objects.get(),
@@ -167,6 +185,7 @@ def address_of(world):
         "stop": Stop.objects.create(agent=review.agent, message="Incident", stopped_at=now),
     }
     fixed = {"checkpoint_id": review.pause.checkpoint_id, "up_to": 1, "number": 1, "content_type_id": 1}
+    fixed["digest"] = picture.file_id
 
     def fill(route):
         def value(found):
@@ -204,6 +223,8 @@ def sound_body(route):
 
 def send(client, method, route, address, *, is_sound):
     given = sound_body(route) if is_sound and method == "POST" else {}
+    if route == "console/replies/":
+        given = {"team": Team.objects.get(name="General").pk, "replies": "No"}
     if route.startswith("api/"):
         return client.generic(method, address, json.dumps(given), "application/json")
     return client.generic(method, address, urlencode(given), "application/x-www-form-urlencoded")

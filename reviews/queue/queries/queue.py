@@ -46,11 +46,6 @@ class QueueFilter:
     like: UUID | None = None
     """A review whose counterparty or subject they share."""
 
-    @property
-    def picks_cases(self) -> bool:
-        """Whether it says more than which agent, team and risk."""
-        return bool(self.search or self.thread or self.escalated or self.for_you or self.like)
-
 
 EVERYTHING = QueueFilter()
 
@@ -112,18 +107,20 @@ def _like(review_id: UUID, viewer: Person) -> Q:
     return Q(pk__in=hooks.cases_to_show_beside(review, Review.objects.filter(pk__in=keys.values("review")), viewer))
 
 
-def claimable(person: Person, now: datetime, wanted: QueueFilter = EVERYTHING) -> QuerySet[Review]:
-    """Open reviews that this person may decide and nobody holds, top first. Those they skipped must be assigned.
+def to_claim(wanted: QueueFilter, person: Person) -> Q:
+    """What "Claim next" keeps to. In a "Claim next" only team nobody picks their cases, so only the team counts."""
+    if wanted == EVERYTHING:
+        return Q()
+    strict = [team for team in claim_next_only_teams(person) if wanted.team in (None, team)]
+    return _matching(replace(wanted, status=ReviewStatus.OPEN), person) | Q(team__in=strict)
 
-    In a "Claim next" only team nobody picks their cases, so only the filter's team counts there.
-    """
+
+def claimable(person: Person, now: datetime) -> QuerySet[Review]:
+    """Open reviews that this person may decide and nobody holds, top first. Those they skipped must be assigned."""
     skipped = person.claims.filter(ended_at__gt=now - SKIP_LASTS, ended_by=ClaimEnd.SKIPPED)
     rows = Review.objects.filter(decidable_by(person, limits_of(person)), status=ReviewStatus.OPEN)
     # NOT IN is hashed. With NOT EXISTS, PostgreSQL expects no live claims and reads them all again for each review.
     rows = rows.exclude(pk__in=live_claims(now).values("review")).exclude(pk__in=OnHold.objects.values("review"))
-    if wanted != EVERYTHING:
-        strict = [team for team in claim_next_only_teams(person) if wanted.team in (None, team)]
-        rows = rows.filter(_matching(replace(wanted, status=ReviewStatus.OPEN), person) | Q(team__in=strict))
     return rows.filter(~Q(pk__in=skipped.values("review")) | Q(assignee=person)).order_by(*QUEUE_ORDER)
 
 

@@ -16,6 +16,7 @@ from ...core.access import get_visible
 from ...core.lookups import find_person
 from ...core.paging import page_of
 from ...dialects import BARE
+from ...domain.files import with_files_from
 from ...domain.proposals import DecisionType
 from ...domain.reports import OutcomeStatus, Report
 from ...domain.requests import Question
@@ -120,7 +121,8 @@ def _decision_as_json(decision: Decision, pause: Pause) -> JsonObject:
     proposed = decision.review.snapshot.proposal.action
     action = None
     if proposed and given.type in (DecisionType.APPROVE, DecisionType.EDIT):
-        action = {"name": proposed.name, "args": proposed.args if given.args is None else given.args}
+        args = proposed.args if given.args is None else given.args
+        action = {"name": proposed.name, "args": with_files_from(pause.payload, args)}
     message = (
         given.response if given.type is DecisionType.RESPOND and isinstance(given.response, str) else given.message
     )
