@@ -39,7 +39,9 @@
     if (!call || !tick(call.querySelector(`.kinds [value="${value}"]`))) return;
     if (value === "approve") return afterACall();
     const fields = call.querySelectorAll(`[data-for="${value}"] :is(input, select, textarea)`);
-    [...fields].find((field) => field.checkVisibility())?.focus();
+    const first = [...fields].find((field) => field.checkVisibility());
+    first?.focus();
+    if (first?.matches("[type=text]")) first.select(); // As Tab does. Otherwise new digits go before the old amount.
   }
 
   function pickReply(menu, number) {

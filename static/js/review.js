@@ -52,6 +52,8 @@
   for (const name of ["keydown", "pointerdown", "click", "input", "wheel"]) document.addEventListener(name, renew, { passive: true });
   form.addEventListener("submit", () => { leaving = true; });
   addEventListener("pageshow", () => { leaving = false; });
+  // A hidden tab's timers are slowed, and its claim may have been taken again in another.
+  addEventListener("focus", () => pulse());
   setInterval(pulse, LOOK_EVERY_MS);
   setInterval(show, 1000);
   show();
