@@ -9,6 +9,7 @@ from benchmarks.stack import eventually
 
 from ...receivers import webhook_receiver
 from ..refunds import answer_checks, choose, claim, complain, refunded
+from .steps import start_escalating
 
 pytestmark = pytest.mark.xdist_group("demo")
 
@@ -118,7 +119,7 @@ def test_a_manager_handles_an_escalation_and_stops_an_agent(sign_in, demo, exami
         examine(admin)
         press(admin, "Save")
         claim(reviewer, review)
-        reviewer.get_by_text("Escalate", exact=True).click()
+        start_escalating(reviewer)
         reviewer.get_by_label("Note for the managers").fill("The dates look odd.")
         press(reviewer, "Send to a manager")
         link = f"{demo.url}/reviews/{review['id']}/"

@@ -1,5 +1,6 @@
 """Deciding refunds in a real browser, on the demo. Each test that pays has an invoice to itself."""
 
+from contextlib import nullcontext
 from decimal import Decimal
 
 import pytest
@@ -8,12 +9,9 @@ from playwright.sync_api import expect
 from benchmarks.stack import eventually
 
 from ..refunds import answer_checks, choose, claim, complain, refunded, reply_to_customer
+from .steps import press, release
 
 pytestmark = pytest.mark.xdist_group("demo")
-
-
-def press(page, button):
-    page.get_by_role("button", name=button, exact=True).click()
 
 
 def status(demo, review):
@@ -21,7 +19,7 @@ def status(demo, review):
 
 
 def tab_to(page, target):
-    for _ in range(40):
+    for _ in range(60):
         page.keyboard.press("Tab")
         if target.evaluate("element => element.contains(document.activeElement)"):
             return
@@ -103,7 +101,7 @@ def test_a_refund_can_be_approved_by_keyboard_alone(sign_in, demo):
     tab_to(page, page.get_by_role("button", name="Claim this review"))
     with page.expect_navigation():
         page.keyboard.press("Enter")
-    for group in [*page.locator(".check").all(), page.locator("#type")]:
+    for group in [page.locator("#type"), *page.locator(".check").all()]:
         tab_to(page, group)
         page.keyboard.press("Space")
     tab_to(page, page.get_by_role("button", name="Approve only"))
@@ -123,11 +121,12 @@ def test_enter_in_a_field_never_decides(sign_in, demo, script):
     amount = page.get_by_role("textbox", name="Amount")
     amount.fill("40")
     for field in (amount, page.get_by_role("radio", name="Edit")):
-        with page.expect_navigation():
+        # Only a page without script is sent, and then as a draft.
+        with nullcontext() if script else page.expect_navigation():
             field.press("Enter")
         expect(amount).to_have_value("40")
         assert status(demo, review) == "open"
-    press(page, "Release")
+    release(page)
 
 
 def test_a_skipped_check_turns_red_and_stops_the_decision(sign_in, demo):
@@ -145,7 +144,7 @@ def test_a_skipped_check_turns_red_and_stops_the_decision(sign_in, demo):
     press(page, "Approve only")
     expect(page.locator("#problems").get_by_role("listitem")).to_have_count(2)
     assert status(demo, review) == "open"
-    press(page, "Release")
+    release(page)
 
 
 def test_a_no_blocks_approval_until_it_is_changed(sign_in, demo):
@@ -158,7 +157,7 @@ def test_a_no_blocks_approval_until_it_is_changed(sign_in, demo):
     expect(page.get_by_role("button", name="Approve")).to_have_count(0)
     answer_checks(page)
     expect(page.get_by_role("button", name="Approve only")).to_be_visible()
-    press(page, "Release")
+    release(page)
 
 
 def test_a_draft_survives_a_reload(sign_in, demo):
@@ -172,7 +171,7 @@ def test_a_draft_survives_a_reload(sign_in, demo):
 
     expect(page.get_by_label("Why you reject it")).to_have_value("Half a thought")
     expect(page.locator("#answered")).to_have_text("2 of 3")
-    press(page, "Release")
+    release(page)
 
 
 def test_the_last_words_are_saved_when_the_reviewer_leaves_at_once(sign_in, demo):
@@ -184,7 +183,7 @@ def test_the_last_words_are_saved_when_the_reviewer_leaves_at_once(sign_in, demo
 
     assert eventually(lambda: "Typed on the way out" in page.request.get(f"/reviews/{review['id']}/").text())
     page.goto(f"/reviews/{review['id']}/")
-    press(page, "Release")
+    release(page)
 
 
 def test_a_double_click_pays_once(sign_in, demo):

@@ -4,6 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from ..refunds import choose, claim, complain
+from .steps import release
 
 pytestmark = pytest.mark.xdist_group("demo")
 
@@ -24,8 +25,7 @@ def test_a_failed_autosave_is_shown_and_tried_again_and_keeps_a_comment_too(sign
     expect(page.locator("#unsaved")).to_be_hidden()
     page.reload()
     expect(page.get_by_label("Why you reject it")).to_have_value("Half a thought")
-    page.get_by_role("button", name="Release").click()
-    page.wait_for_url("**/queue/")
+    release(page)
     page.goto(f"/reviews/{review['id']}/")
     expect(page.get_by_label("Comment", exact=True)).to_have_value("Not posted yet")
 

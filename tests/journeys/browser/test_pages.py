@@ -6,6 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from ..refunds import answer_checks, choose, claim, complain
+from .steps import release, start_escalating
 
 pytestmark = pytest.mark.xdist_group("demo")
 
@@ -37,7 +38,7 @@ def test_n_claims_the_top_of_the_queue(sign_in):
 
     expect(page).to_have_url(re.compile(f"{top}$"))
     expect(page.locator("#clock")).to_contain_text("Yours for")
-    page.get_by_role("button", name="Release").click()
+    release(page)
 
 
 def test_the_queue_says_when_the_server_does_not_answer(sign_in):
@@ -89,7 +90,7 @@ def test_the_main_pages_pass_axe_and_never_scroll_sideways(sign_in, demo, axe, v
 def test_notifications_open_by_keyboard_and_stay_open_while_the_queue_refreshes(sign_in, demo, examine):
     review, reviewer = complain(demo, 1, 4402), sign_in("reviewer2")
     claim(reviewer, review)
-    reviewer.get_by_text("Escalate", exact=True).click()
+    start_escalating(reviewer)
     reviewer.get_by_role("button", name="Send to a manager").click()
     reviewer.wait_for_url("**/queue/")
 

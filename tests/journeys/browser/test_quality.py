@@ -8,6 +8,8 @@ from playwright.sync_api import expect
 
 from benchmarks.stack import Stack
 
+from .steps import start_escalating
+
 pytestmark = pytest.mark.xdist_group("history")
 
 
@@ -74,7 +76,7 @@ def test_a_manager_makes_a_probe_and_a_reviewer_meets_one_blind(sign_in, lived_i
             page.get_by_label("Grant it").check()
             page.get_by_role("button", name="Record it and see the proposal").click()
             expect(page.get_by_text("Before you saw the proposal")).to_be_visible()
-        page.get_by_text("Escalate", exact=True).click()
+        start_escalating(page)
         page.get_by_role("button", name="Send to a manager").click()
         expect(page.locator("#clock")).to_have_count(0)
         if was_blind and page.get_by_role("heading", name="This was a probe").count():
