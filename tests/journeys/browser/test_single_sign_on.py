@@ -56,12 +56,14 @@ def test_groups_set_the_role_and_teams_at_each_sign_in(bank, arrive, examine):
     bank.identities.set_person("dana", "checkers", "canteen")
     page = arrive("dana")
     assert page.url == f"{bank.url}/account/"
-    expect(page.locator(".fields")).to_contain_text("dana Role Reviewer Teams Cards", use_inner_text=True)
+    expect(page.locator(".fields").first).to_contain_text("dana Role Reviewer Teams Cards", use_inner_text=True)
     expect(page.get_by_label("Present password")).to_have_count(0)
     examine(page)
 
     bank.identities.set_person("dana", "leads", "lending", login="dana.married")
-    expect(arrive("dana").locator(".fields")).to_contain_text("dana Role Manager Teams Lending", use_inner_text=True)
+    expect(arrive("dana").locator(".fields").first).to_contain_text(
+        "dana Role Manager Teams Lending", use_inner_text=True
+    )
 
     bank.identities.set_person("dana", "canteen")
     expect(arrive("dana").get_by_text("None of your groups has a role")).to_be_visible()
@@ -75,7 +77,7 @@ def test_a_reply_with_no_groups_claim_lets_nobody_in_and_changes_nobody(bank, ar
     bank.identities.set_person("lena")
     expect(arrive("lena").get_by_text("did not say which groups you are in")).to_be_visible()
     page.reload()
-    expect(page.locator(".fields")).to_contain_text("lena Role Reviewer Teams Cards", use_inner_text=True)
+    expect(page.locator(".fields").first).to_contain_text("lena Role Reviewer Teams Cards", use_inner_text=True)
 
 
 def test_the_admin_site_uses_the_same_sign_in_and_cookies_stay_under_tls(bank, arrive):
@@ -99,7 +101,7 @@ def test_a_name_alone_takes_over_no_account_until_an_operator_says_so(bank, arri
     expect(arrive("omar").get_by_text("Another account here is called omar")).to_be_visible()
 
     bank.command("user", "omar", "--sso")
-    expect(arrive("omar").locator(".fields")).to_contain_text("omar Role Auditor", use_inner_text=True)
+    expect(arrive("omar").locator(".fields").first).to_contain_text("omar Role Auditor", use_inner_text=True)
 
 
 def test_a_reply_that_no_sign_in_here_asked_for_is_refused(bank, sign_in):
