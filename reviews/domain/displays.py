@@ -3,7 +3,7 @@
 from enum import StrEnum
 from typing import Annotated
 
-from pydantic import ConfigDict, Field, StringConstraints
+from pydantic import ConfigDict, Field, StringConstraints, field_validator
 
 from .proposals import Frozen
 
@@ -33,6 +33,11 @@ class ArgumentDisplay(Frozen):
     label: str = Field(default="", max_length=80)
     kind: Kind | None = None
     """None leaves it to be told from the argument's name and value."""
+
+    @field_validator("kind", mode="before")
+    @classmethod
+    def _in_any_case(cls, given: object) -> object:
+        return "_".join(given.lower().split()) if isinstance(given, str) else given
 
 
 class ActionDisplay(Frozen):

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from typing import ClassVar, Literal
 
 from .content import Classified
-from .proposals import Frozen
+from .proposals import Frozen, Proposal
 from .values import Json, JsonObject
 from .words import shorten
 
@@ -125,6 +125,11 @@ class FileFinder:
         """The value with a marker in the place of each file. The very same object if it holds none."""
         self._origin = origin
         return self._taken(value, name="", media_type="")
+
+    def taken_from_proposal(self, proposal: Proposal) -> Proposal:
+        whole = proposal.as_json()
+        taken = self.taken_from(whole)
+        return proposal if taken is whole else Proposal.model_validate(taken)
 
     def attachments(self) -> tuple[Attachment, ...]:
         """What has been found. Where there is too much to keep, what was found last is kept."""

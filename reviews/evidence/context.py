@@ -20,7 +20,7 @@ class PauseContext:
         # Where there are too many files to keep, those found last are kept.
         self._state = self.files.taken_from(_other_state(values)) if shows_state else {}
         self._messages = [self._without_files(message) for message in messages_in(values)]
-        self.proposals = [self._proposal_without_files(proposal) for proposal in proposals]
+        self.proposals = [self.files.taken_from_proposal(proposal) for proposal in proposals]
         self.attachments = self.files.attachments()
         whole = read_messages(self._messages)
         self.sources = sources_in(whole)
@@ -29,11 +29,6 @@ class PauseContext:
 
     def _without_files(self, message: JsonObject) -> JsonObject:
         return dict(self.files.taken_from(message, _ORIGINS.get(message["type"], "agent")))
-
-    def _proposal_without_files(self, proposal: Proposal) -> Proposal:
-        whole = proposal.as_json()
-        taken = self.files.taken_from(whole)
-        return proposal if taken is whole else Proposal.model_validate(taken)
 
     def _latest_calls(self) -> list[tuple[str, JsonObject]]:
         """The calls of the model's last turn, each with the id of its message."""

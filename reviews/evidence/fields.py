@@ -15,6 +15,7 @@ from .arguments import is_iban, is_valid_iban
 IBAN = "iban"
 _IBAN_IN_TEXT = re.compile(r"\b[A-Z]{2}[0-9]{2}(?:[A-Z0-9]{11,30}|(?: [A-Z0-9]{4}){2,7}(?: [A-Z0-9]{1,3})?)\b")
 _NUMBER_IN_TEXT = re.compile(r"(?<![\w.,/-])-?\d[\d.,]{0,30}(?<![.,])(?![\w/-])")
+_WRITTEN_AMOUNT = re.compile(r"\A(?:[£€$]|[A-Z]{3} )(?P<digits>\d{1,3}(?:,\d{3})*(?:\.\d\d)?|\d+(?:\.\d\d)?)\Z")
 _EMAIL = re.compile(r"[^@\s]+@[^@\s]+")
 _MOST_NEIGHBOURS = 30
 _ACCOUNT_WORDS = {"account", "routing", "wallet", "bic", "swift"}
@@ -66,9 +67,28 @@ class Field:
             return {number_in(self.value)}
         text = " ".join(self.value.split())
         # "007" is an identifier, and not the number 7.
-        number = None if re.match(r"0\d", text) else number_in(text)
+        number = None if re.match(r"0\d", text) else number_in(_WRITTEN_AMOUNT.sub(_as_plain_number, text))
         text = text.casefold() if _EMAIL.fullmatch(text) else text
         return {text} if number is None else {text, number}
+
+    def holds(self, other: "Field") -> bool:
+        """Whether it has the other's value, or starts with it as a label does: "4490: Account fee"."""
+        if self.forms & other.forms:
+            return True
+        return isinstance(self.value, str) and self.value.startswith(f"{other.value}: ")
+
+    def is_like(self, other: "Field") -> bool:
+        """Whether the two are the same sort of value. A customer's id and their name are not, and so cannot differ."""
+        is_an_id_and_a_name = any(one._is_an_id and two._is_in_words for one, two in ((self, other), (other, self)))
+        return self.is_an_account or not is_an_id_and_a_name
+
+    @property
+    def _is_an_id(self) -> bool:
+        return isinstance(self.value, str) and bool(re.fullmatch(r"[\w-]*\d[\w-]*", self.value))
+
+    @property
+    def _is_in_words(self) -> bool:
+        return isinstance(self.value, str) and " " in self.value and not any(map(str.isdigit, self.value))
 
     @cached_property
     def neighbours(self) -> set[str]:
@@ -78,6 +98,10 @@ class Field:
             items += islice(inner.values(), _MOST_NEIGHBOURS)
         texts = (item for item in items if isinstance(item, str) and 3 < len(item) < 200 and item != self.value)
         return set(islice(texts, _MOST_NEIGHBOURS))
+
+
+def _as_plain_number(written: re.Match[str]) -> str:
+    return written["digits"].replace(",", "")
 
 
 def fields_in(value: Json, path: tuple[str, ...] = ()) -> Iterator[Field]:

@@ -72,6 +72,12 @@ class Source:
     def numbers(self) -> set[Decimal]:
         return numbers_in(self.prose)
 
+    @property
+    def is_a_lookup(self) -> bool:
+        """Whether it is all that a tool found. A record is only what its agent's author chose to show."""
+        has_substance = self.data is not None or len(self.text) > _LONGEST_ACKNOWLEDGEMENT
+        return has_substance and self.place.startswith("message")
+
     def named_like(self, argument: Field, by: str, wanted: object) -> list[Field]:
         """Its first few fields that have the argument's name, and this entry in the index."""
         names = {IBAN} if argument.is_iban else argument.names
@@ -82,9 +88,10 @@ class Source:
         """Where it holds this value under any name, or in its text. None if it does not."""
         if field := next((self.by_value[form] for form in argument.forms if form in self.by_value), None):
             return field.at
-        if isinstance(argument.value, str):
-            return "" if has_words(self.prose, argument.value.strip()) else None
-        return "" if argument.forms & self.numbers else None
+        if isinstance(argument.value, str) and has_words(self.prose, argument.value.strip()):
+            return ""
+        is_a_number = any(isinstance(form, Decimal) for form in argument.forms)
+        return "" if is_a_number and argument.forms & self.numbers else None
 
 
 def sources_in(conversation: Sequence[Message], *, first: int = 0) -> list[Source]:
@@ -149,10 +156,10 @@ def _marks_for(argument: Field, action: str, tools: Sequence[Source], messages: 
     differing = None
     for name in dict.fromkeys(source.tool for source in tools):
         candidates = _candidates(argument, [source for source in tools if source.tool == name])
-        same = next(((source, field) for source, field in candidates if field.forms & argument.forms), None)
+        same = next(((source, field) for source, field in candidates if field.holds(argument)), None)
         if same:
             agreeing = agreeing or _mark(argument, "same", same[0], same[1].at)
-        elif candidates and _could_contradict(argument, name, action):
+        elif candidates and _could_contradict(argument, candidates[0][1], is_own_result=name == action):
             source, field = candidates[0]
             differing = differing or _mark(argument, "differs", source, field.at, field.value)
     if argument.is_in_row and not argument.is_an_account:  # A table with a mark in each cell could not be read.
@@ -187,9 +194,9 @@ def _candidates(argument: Field, results: Sequence[Source]) -> list[tuple[Source
     return same or ([] if argument.is_in_row else named("row", (False,)))
 
 
-def _could_contradict(argument: Field, tool: str, action: str) -> bool:
-    """Whether another value in this tool's result is worth a warning. An earlier payment's is not."""
-    return tool != action and not argument.names <= _COMMON_NAMES
+def _could_contradict(argument: Field, field: Field, *, is_own_result: bool) -> bool:
+    """Whether another value in this field is worth a warning. An earlier payment's is not."""
+    return not is_own_result and not argument.names <= _COMMON_NAMES and argument.is_like(field)
 
 
 def _found_anywhere(argument: Field, tools: Sequence[Source], messages: Sequence[Source]) -> Mark | None:
@@ -199,7 +206,7 @@ def _found_anywhere(argument: Field, tools: Sequence[Source], messages: Sequence
         if (at := source.place_of(argument)) is not None:
             return _mark(argument, "same" if source.tool else "said", source, at)
     # With no result to compare it with, or only an "OK", that would be true of everything.
-    has_looked_up = any(source.data is not None or len(source.text) > _LONGEST_ACKNOWLEDGEMENT for source in tools)
+    has_looked_up = any(source.is_a_lookup for source in tools)
     return Mark(argument=argument.at, kind="nowhere") if has_looked_up or argument.is_an_account else None
 
 

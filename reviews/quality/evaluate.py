@@ -11,6 +11,7 @@ from ..core.rates import Rate
 from ..core.receipts import append
 from ..dialects import mapping_for, read_interrupt
 from ..domain.errors import Conflict, Invalid
+from ..domain.files import FileFinder
 from ..domain.proposals import Proposal, route_version
 from ..domain.values import JsonObject, digest
 from ..models import ActorType, Agent, Receipt, ReceiptKind
@@ -103,6 +104,7 @@ def _try(agent: Agent, runtime: Runtime, case: Override) -> tuple[CaseResult, li
     proposals: list[Proposal] = []
     for interrupt in state.interrupts:
         proposals += read_interrupt(interrupt, mapping_for(interrupt, agent.answer_mappings))[1]
+    proposals = [FileFinder().taken_from_proposal(each) for each in proposals]  # As the reviewed one was kept.
     return judge_proposals(case, proposals, state.values), proposals
 
 

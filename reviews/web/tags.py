@@ -108,6 +108,11 @@ def when(moment: datetime) -> str:
 
 
 @register.filter
+def when_in_a_sentence(moment: datetime) -> str:
+    return when(moment).replace("To", "to", 1).replace("Yes", "yes", 1)
+
+
+@register.filter
 def exactly(moment: datetime | str) -> str:
     """Format a time in full, for records in which "today" would not stay true."""
     moment = datetime.fromisoformat(moment) if isinstance(moment, str) else moment
@@ -133,8 +138,7 @@ def due(moment: datetime) -> Due:
         return Due("bad", text, text)
     if gap <= NEARLY_DUE:
         return Due("warn", f"In {_span(gap)}", f"Due in {_span(gap)}")
-    text = when(moment)
-    return Due("", text, "Due " + text.replace("To", "to", 1))
+    return Due("", when(moment), f"Due {when_in_a_sentence(moment)}")
 
 
 @register.filter

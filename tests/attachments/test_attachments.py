@@ -12,6 +12,7 @@ import pytest
 from langchain_core.tools import tool
 from PIL import Image
 
+from benchmarks.speed.files import pdf_that_unpacks_to_gigabytes
 from reviews.attachments.pages import page_picture
 from reviews.domain.files import MAX_FILE_BYTES
 from reviews.models import BlindView, FileUse, PagePicture, Receipt, StoredFile
@@ -91,18 +92,6 @@ def png_of_size(side):
     return (
         b"\x89PNG\r\n\x1a\n" + chunk(b"IHDR", header) + chunk(b"IDAT", zlib.compress(b"\0" * 999)) + chunk(b"IEND", b"")
     )
-
-
-def pdf_that_unpacks_to_gigabytes():
-    packer = zlib.compressobj()
-    head = packer.compress(b" " * 2**24) + packer.flush(zlib.Z_FULL_FLUSH)
-    block = packer.compress(b" " * 2**24) + packer.flush(zlib.Z_FULL_FLUSH)
-    stream = zlib.compress(head + block * 200)
-    return (
-        b"%PDF-1.4\n1 0 obj<</Type/Catalog/Pages 2 0 R>>endobj\n2 0 obj<</Type/Pages/Kids[3 0 R]/Count 1>>endobj\n"
-        b"3 0 obj<</Type/Page/Parent 2 0 R/MediaBox[0 0 99 99]/Contents 4 0 R>>endobj\n"
-        b"4 0 obj<</Filter[/FlateDecode/FlateDecode]/Length %d>>stream\n%s\nendstream endobj\ntrailer<</Root 1 0 R>>"
-    ).replace(b"%PDF", b"%%PDF") % (len(stream), stream)
 
 
 @pytest.mark.parametrize(

@@ -77,6 +77,9 @@ def test_another_value_under_the_same_name_differs_however_the_name_is_written(a
         ({"total": 1250.5}, {"total": "1250.50"}),
         ({"total": 1250.5}, "The order comes to 1,250.50 in all."),
         ({"total": 1250.5}, "Zu zahlen: 1.250,50."),
+        ({"total": "1850.00"}, {"Total": "£1,850.00"}),
+        ({"sum": "459.00"}, "They ask for £459 today, and no more than that."),
+        ({"invoice": "4490"}, {"Invoice": "4490: Account fee"}),
         ({"to": "Pay@Acme.example"}, {"contact": "pay@acme.example"}),
     ],
 )
@@ -122,6 +125,7 @@ def test_it_is_quiet_where_it_has_nothing_to_say():
         "api_key": "k-1234",
     }
     assert marked(args, result("lookup", {"status": "open", "rows": 3})) == []
+    assert ("customer", "nowhere", None) in marked({"customer": "CUS-3"}, result("crm", {"customer": "Ann Lee"}))
     assert ("total", "differs", 100) not in marked({"total": 250}, result("pay", {"total": 100}))
 
 

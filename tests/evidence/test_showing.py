@@ -145,7 +145,7 @@ def test_a_question_is_formatted_and_the_other_state_is_there_without_its_secret
 
 DISPLAY = {
     "title": "{invoice_number} from {supplier}: {total_eur}",
-    "arguments": {"iban": {"label": "Paid into"}, "invoice_number": {"kind": "markdown"}},
+    "arguments": {"iban": {"label": "Paid into"}, "invoice_number": {"kind": "Markdown"}},
 }
 
 
@@ -162,7 +162,7 @@ def test_the_author_sets_the_title_labels_and_order_and_can_hide_nothing(world):
     [
         ({"titel": "Pay"}, "unknown key, “titel”. The nearest is “title”."),
         ({"arguments": {"a": {"lable": "A"}}}, "unknown key, “lable”. The nearest is “label”."),
-        ({"arguments": {"a": {"kind": "SQL"}}}, "kind cannot be “SQL”. The nearest is “sql”."),
+        ({"arguments": {"a": {"kind": "sqll"}}}, "kind cannot be “sqll”. The nearest is “sql”."),
         ({"identified_by": "a"}, "identified_by must be a list."),
     ],
 )

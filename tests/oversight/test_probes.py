@@ -25,6 +25,8 @@ from reviews.queue.queries import console
 from reviews.scheduler.sweep import sweep
 
 from ..erasure.test_erasure import erase_now
+from ..graphs.desk import stock_agent
+from ..graphs.outside import credit
 from ..payer import ask_to_pay, fresh, host_payer, rule, set_limit, set_policy
 from ..probing import answer, claim_next, payer_probes, probe_from, set_team
 from ..world import at_once, refund_thread, refunds_paid
@@ -234,10 +236,9 @@ def test_no_probe_is_served_that_could_not_have_come_up(world, paid, serve, why_
 
 
 def test_a_stock_middleware_probe_repeats_its_error_in_the_tool_call(world, serve):
-    thread = world.start("per_call")
-    past = world.open_reviews(thread)[0]
-    for review in world.open_reviews(thread):
-        world.decide(review, "approve", by=world.other_reviewer, deliver=False)
+    world.host("stock", stock_agent([credit], [[("credit", {"account": "A1", "amount": 120})]], reviewed=["credit"]))
+    past = world.review(world.start("stock", {"messages": ["Please credit me"]}))
+    world.decide(past, "approve", by=world.other_reviewer, deliver=False)
     probe_content = probe_from(world, past, value="4321").probe_content(is_sound=False)
     calls = [call for message in probe_content.conversation for call in message.tool_calls]
     assert probe_content.proposal.action.args["amount"] == 4321

@@ -43,7 +43,9 @@ class DisplayForm(forms.Form):
         for place, name in enumerate(self.names, 1):
             given = display.arguments.get(name, ArgumentDisplay())
             found = guessed.get(name)
-            kinds = [("", f"Automatic ({label(found.kind if found else Kind.TEXT)})")]
+            kinds = [
+                ("", "Automatic" if found is None or found.kind is Kind.TEXT else f"Automatic ({label(found.kind)})")
+            ]
             self._add(name, "order", forms.IntegerField(initial=place, min_value=0, max_value=999))
             self._add(name, "label", forms.CharField(initial=given.label, required=False, max_length=80))
             choices = [*kinds, *((kind.value, label(kind)) for kind in Kind)]
