@@ -12,7 +12,7 @@ Fate = Literal["kept", "removed", "added", "skipped"]
 _LONG = 80
 _CONTEXT = 1
 # Matching can take cubic time, and the text may be an agent's. Beyond this many parts, all of them count as changed.
-_MOST_COMPARED = 300
+MOST_COMPARED = 300
 
 
 @dataclass(frozen=True)
@@ -34,14 +34,16 @@ def difference(before: Json, after: Json) -> list[DiffLine]:
     return []
 
 
-def _blocks(before: Sequence[str], after: Sequence[str]) -> Iterator[tuple[Sequence[str], Sequence[str]]]:
+def _blocks(
+    before: Sequence[str], after: Sequence[str], most: int = MOST_COMPARED
+) -> Iterator[tuple[Sequence[str], Sequence[str]]]:
     """Split both sequences into pairs of blocks. Each pair is either the same, or a replacement."""
     head = _in_common(before, after)
     tail = _in_common(before[head:][::-1], after[head:][::-1])
     old = before[head : len(before) - tail]
     new = after[head : len(after) - tail]
     blocks = [(old, new)]
-    if max(len(old), len(new)) <= _MOST_COMPARED:
+    if max(len(old), len(new)) <= most:
         steps = SequenceMatcher(None, old, new, autojunk=False).get_opcodes()
         blocks = [(old[start:end], new[new_start:new_end]) for _, start, end, new_start, new_end in steps]
     same_start = before[:head]
@@ -54,8 +56,10 @@ def _in_common(one: Sequence[str], other: Sequence[str]) -> int:
     return next(differing, min(len(one), len(other)))
 
 
-def line_fates(before: Sequence[str], after: Sequence[str]) -> Iterator[tuple[Fate, Sequence[str]]]:
-    for old, new in _blocks(before, after):
+def line_fates(
+    before: Sequence[str], after: Sequence[str], most: int = MOST_COMPARED
+) -> Iterator[tuple[Fate, Sequence[str]]]:
+    for old, new in _blocks(before, after, most):
         if old == new:
             yield "kept", old
             continue

@@ -3,7 +3,6 @@
 Only base64 is ever replaced: no space, quote or other punctuation, so no words can hide behind a marker.
 """
 
-import binascii
 import hashlib
 import re
 from base64 import b64decode
@@ -49,7 +48,7 @@ _WITHIN_TEXT = re.compile(
     rf"(?:data:(?P<type>[\w.+/-]{{0,100}})(?:;[\w=.-]{{1,60}}){{0,3}};base64,|\Abase64:|(?<!{_DIGIT})(?={_STARTS}))"
     rf"(?P<encoded>{_DIGIT}{{24,}}+={{0,2}})"
 )
-_ALL_BASE64 = re.compile(rf"(?:{_DIGIT}{{76}}\r?\n|{_DIGIT}{{64}}\r?\n)*+{_DIGIT}*+={{0,2}}\s?\s?")
+_ALL_BASE64 = re.compile(rf"(?:{_DIGIT}{{76}}\r?\n|{_DIGIT}{{64}}\r?\n)*+{_DIGIT}*+={{0,2}}\r?\n?")
 _MEDIA_TYPE = re.compile(r"[\w.+-]{1,40}/[\w.+-]{1,100}", re.ASCII)
 _TYPE_KEYS = ("mime_type", "media_type", "mimeType", "mediaType", "content_type", "contentType")
 _NAME_KEYS = ("filename", "file_name", "fileName")
@@ -124,12 +123,13 @@ class FileFinder:
     def taken_from(self, value: Json, origin: Origin = "agent") -> Json:
         """The value with a marker in the place of each file. The very same object if it holds none."""
         self._origin = origin
+        self._long_texts = {}  # A marker can be put back only from the value that showed it to be a file.
         return self._taken(value, name="", media_type="")
 
     def taken_from_proposal(self, proposal: Proposal) -> Proposal:
         whole = proposal.as_json()
         taken = self.taken_from(whole)
-        return proposal if taken is whole else Proposal.model_validate(taken)
+        return proposal if taken is whole else Proposal.model_validate(taken | {"title": proposal.title})
 
     def attachments(self) -> tuple[Attachment, ...]:
         """What has been found. Where there is too much to keep, what was found last is kept."""
@@ -194,7 +194,7 @@ class FileFinder:
             # One that is too large is never decoded. Its digest is that of its text, and serves only as its name.
             content = encoded.encode() if too_large(size) else _decoded(encoded)
             seen_type = media_type_of(_decoded(encoded[:_SHORTEST]))
-        except binascii.Error:
+        except ValueError:
             return encoded
         if not (seen_type or media_type) and len(encoded) < _SHORTEST_UNKNOWN:  # Likelier a key or a signature.
             return encoded

@@ -135,7 +135,7 @@ def text_of(content: Json) -> str:
 
 def _is_block(item: Json) -> bool:
     """Whether an item of a list is a piece of a message. A tool may also return a list of records."""
-    return not isinstance(item, dict) or "type" in item or "text" in item
+    return not isinstance(item, dict) or "type" in item or list(item) == ["text"]
 
 
 def _file_in(block: JsonObject) -> str:

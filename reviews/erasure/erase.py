@@ -52,7 +52,7 @@ def _carry_out(plan: Plan, request: ErasureRequest, reason: str, by: Actor, now:
     """Erase what the plan lists. It was read without locks, so any change since undoes the whole transaction."""
     threads = _lock_threads(plan)
     case_ids = plan.keys_of(ItemKind.PROBE)
-    wiped_cases = wipe_threads(threads, now=now) + wipe_probes(ProbeCase.objects.filter(pk__in=case_ids), now=now)
+    wiped_cases = wipe_probes(ProbeCase.objects.filter(pk__in=case_ids), now=now) + wipe_threads(threads, now=now)
     items = plan.keys_of(ItemKind.STORE_ITEM)
     deleted_items = erasing.delete_items(items)
     for label, pk in plan.keys_of(ItemKind.NOTE):

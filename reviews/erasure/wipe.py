@@ -48,8 +48,9 @@ def wipe_threads(threads: Sequence[Thread], *, now: datetime) -> int:
     rows = Thread.objects.filter(pk__in=[thread.pk for thread in threads])
     for agent in {thread.agent for thread in threads}:
         runtime_for(agent).erase([thread for thread in threads if thread.agent_id == agent.pk])
-    _wipe_reviews(Review.objects.filter(pause__thread__in=threads))
+    # Probes first: deleting the reviews' files takes a lock, after which no review may be waited for.
     probes = wipe_probes(ProbeCase.objects.filter(source__pause__thread__in=threads), now=now)
+    _wipe_reviews(Review.objects.filter(pause__thread__in=threads))
     for thread in threads:
         if thread.idempotency_key and not thread.erased_at:
             Thread.objects.filter(pk=thread.pk).update(idempotency_key=spent_key(thread.idempotency_key))

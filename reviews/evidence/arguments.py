@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 from decimal import Decimal
+from itertools import islice
 
 from stdnum.iso7064 import mod_97_10
 
@@ -11,7 +12,7 @@ from ..domain.displays import ActionDisplay, ArgumentDisplay, Kind
 from ..domain.proposals import Proposal
 from ..domain.values import Json, JsonObject, as_text
 from ..domain.words import label, words_of
-from ..rules.numbers import MINOR_UNIT_WORDS, currency_called, is_money_word, number_in
+from ..rules.numbers import MINOR_UNIT_WORDS, amount_in, currency_called, is_money_word, number_in
 
 CODE_KINDS = (Kind.SQL, Kind.SHELL, Kind.CODE, Kind.PATCH, Kind.OLD_TEXT, Kind.NEW_TEXT)
 PROSE_KINDS = (*CODE_KINDS, Kind.MARKDOWN, Kind.EMAIL_SUBJECT, Kind.EMAIL_BODY)
@@ -32,6 +33,8 @@ _BODY_WORDS = {"body", "message", "text", "content", "html"}
 _RECIPIENT_WORDS = {"to", "recipient", "recipients"}
 _SECRET = re.compile(r"password|passwd|passphrase|secret|token$|api_?key|credential|private_?key|authorization")
 _LONGEST_VALUE = 120
+_MOST_SIBLINGS = 30
+"""How many of an object's fields are looked at to tell the kind of one."""
 
 
 @dataclass(frozen=True)
@@ -45,8 +48,7 @@ class Argument:
 
     @property
     def amount(self) -> Decimal | None:
-        number = number_in(self.value) if self.kind is Kind.MONEY else None
-        return number if number is not None and abs(number.adjusted()) < 24 else None
+        return _plain_amount(self.value, self.currency) if self.kind is Kind.MONEY else None
 
     @property
     def is_short(self) -> bool:
@@ -64,6 +66,14 @@ class Argument:
         if self.kind is Kind.IBAN and is_iban(self.value):
             return " ".join(re.findall(".{1,4}", self.value.replace(" ", "")))
         return style.typed(as_text(self.value)) if isinstance(self.value, float) else as_text(self.value)
+
+
+def _plain_amount(value: Json, currency: str) -> Decimal | None:
+    """A number that can be written as money. Text such as "1.250" can be read two ways, and so stays as it is."""
+    number = number_in(value)
+    if number is None or abs(number.adjusted()) >= 24:
+        return None
+    return number if amount_in(value, currency or "XXX") == number else None
 
 
 def is_iban(value: Json) -> bool:
@@ -119,7 +129,7 @@ def argument_named(
         kind = kind if kind and is_text else _kind_of(name, fields, action_name) if is_text else Kind.TEXT
         return Argument(name, label(name), kind, value)
     currency = currency or named_currency or _currency_beside(fields)
-    is_in_symbol = currency == named_currency and number_in(value) is not None
+    is_in_symbol = currency == named_currency and _plain_amount(value, currency) is not None
     return Argument(name, label("_".join(words[:-1]) if currency and is_in_symbol else name), kind, value, currency)
 
 
@@ -160,7 +170,8 @@ def _old_or_new(name: str, fields: JsonObject) -> Kind | None:
     for old, new in _OPPOSITES.items():
         if first in (old, new):
             wanted = [new if first == old else old, *rest]
-            other = next((item for key, item in fields.items() if words_of(key) == wanted), None)
+            siblings = islice(fields.items(), _MOST_SIBLINGS)
+            other = next((item for key, item in siblings if words_of(key) == wanted), None)
             is_text = isinstance(other, str) and (_TEXT_WORDS.intersection(rest) or "\n" in other + fields[name])
             if is_text:
                 return Kind.OLD_TEXT if first == old else Kind.NEW_TEXT
@@ -170,7 +181,7 @@ def _old_or_new(name: str, fields: JsonObject) -> Kind | None:
 def _email_part(words: set[str], fields: JsonObject, tool_words: set[str]) -> Kind | None:
     if words != {"subject"} and not (words and words <= _BODY_WORDS):
         return None
-    has_recipient = any(_RECIPIENT_WORDS.intersection(words_of(key)) for key in fields)
+    has_recipient = any(_RECIPIENT_WORDS.intersection(words_of(key)) for key in islice(fields, _MOST_SIBLINGS))
     is_mail_tool = any("mail" in word for word in tool_words)
     if not (is_mail_tool or (has_recipient and "subject" in fields)):
         return None

@@ -8,7 +8,7 @@ from ..domain.proposals import Proposal
 from ..domain.threads import RESERVED_STATE
 from ..domain.values import Json, JsonObject, as_text, same
 from .arguments import is_secret
-from .marks import sources_in
+from .sources import sources_in
 
 _MOST_STATE_CHARACTERS = 100_000
 _ORIGINS: dict[str, Origin] = {"human": "human", "tool": "tool"}

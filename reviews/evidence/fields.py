@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from decimal import Decimal
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import islice
 
 from ..domain.values import Json, JsonObject
 from ..domain.words import words_of
-from ..rules.numbers import amount_in, currency_called, number_in
+from ..rules.numbers import Leaf, amount_in, currency_called, number_in
 from .arguments import is_iban, is_valid_iban
 
 IBAN = "iban"
@@ -18,6 +18,9 @@ _NUMBER_IN_TEXT = re.compile(r"(?<![\w.,/-])-?\d[\d.,]{0,30}(?<![.,])(?![\w/-])"
 _WRITTEN_AMOUNT = re.compile(r"\A(?:[£€$]|[A-Z]{3} )(?P<digits>\d{1,3}(?:,\d{3})*(?:\.\d\d)?|\d+(?:\.\d\d)?)\Z")
 _EMAIL = re.compile(r"[^@\s]+@[^@\s]+")
 _MOST_NEIGHBOURS = 30
+_PAYER_WORDS = {"from", "source", "debtor", "payer", "sender"}
+_ID_WORDS = {"id", "no", "number", "ref", "reference"}
+_LEGAL_FORM = re.compile(r"[ ,]+(?:ltd|limited|plc|inc|llc|corp|gmbh|ag|b\.?v|n\.?v|s\.?a)\.?\Z")
 _ACCOUNT_WORDS = {"account", "routing", "wallet", "bic", "swift"}
 
 
@@ -47,6 +50,15 @@ class Field:
         """Whether it says where money goes."""
         return self.is_iban or bool(_ACCOUNT_WORDS.intersection(words_of(self.key)))
 
+    @property
+    def is_the_payers(self) -> bool:
+        return bool(_PAYER_WORDS.intersection(words_of(f"{self.parent} {self.key}")))
+
+    @property
+    def column(self) -> tuple[str, ...]:
+        """What it shares with the same field of its table's other rows."""
+        return tuple(step for step in self.path if not step.isdecimal())
+
     @cached_property
     def names(self) -> set[str]:
         """What it can be called: `supplier.total_eur` is "total eur", "total" and "supplier total eur"."""
@@ -74,8 +86,15 @@ class Field:
     def holds(self, other: "Field") -> bool:
         """Whether it has the other's value, or starts with it as a label does: "4490: Account fee"."""
         if self.forms & other.forms:
-            return True
+            return not self._is_another_quantity(other)
         return isinstance(self.value, str) and self.value.startswith(f"{other.value}: ")
+
+    def _is_another_quantity(self, amount: "Field") -> bool:
+        """Whether it only shares its digits with an amount, as an invoice's number or a sum in another currency may."""
+        own, other = (Leaf(each.key, each.value) for each in (self, amount))
+        if not other.has_money_name or _names_an_id(amount.key):
+            return False
+        return _names_an_id(self.key) or len({own.named_currency, other.named_currency} - {""}) > 1
 
     def is_like(self, other: "Field") -> bool:
         """Whether the two are the same sort of value. A customer's id and their name are not, and so cannot differ."""
@@ -92,12 +111,25 @@ class Field:
 
     @cached_property
     def neighbours(self) -> set[str]:
-        """The other texts of its record, by which two records are known to be about one thing."""
-        items = list(islice(self.record.values(), _MOST_NEIGHBOURS))
-        for inner in [item for item in items if isinstance(item, dict)]:
-            items += islice(inner.values(), _MOST_NEIGHBOURS)
-        texts = (item for item in items if isinstance(item, str) and 3 < len(item) < 200 and item != self.value)
-        return set(islice(texts, _MOST_NEIGHBOURS))
+        """The other texts and ids of its record, by which two records are known to be about one thing."""
+        items = list(islice(self.record.items(), _MOST_NEIGHBOURS))
+        for inner in [item for _, item in items if isinstance(item, dict)]:
+            items += islice(inner.items(), _MOST_NEIGHBOURS)
+        labels = (_as_a_neighbour(key, item) for key, item in items if item != self.value)
+        return set(islice(filter(None, labels), _MOST_NEIGHBOURS))
+
+
+def _as_a_neighbour(key: str, value: Json) -> str:
+    """A text without its case, so that "Acme Ltd" is "ACME". An id as text. Otherwise ""."""
+    if isinstance(value, str) and 3 < len(value) < 200:
+        return _LEGAL_FORM.sub("", value.casefold())
+    is_small = isinstance(value, int) or (isinstance(value, str) and len(value) <= 3)
+    return str(value) if is_small and _names_an_id(key) else ""
+
+
+@lru_cache(maxsize=1_000)
+def _names_an_id(key: str) -> bool:
+    return bool(_ID_WORDS.intersection(words_of(key)[-1:]))
 
 
 def _as_plain_number(written: re.Match[str]) -> str:
@@ -125,10 +157,11 @@ def _walk(
 
 def ibans_in(text: str) -> Iterator[Field]:
     """The IBANs in a text, each as if it were a field of that name."""
+    record: JsonObject = {}
     for found in _IBAN_IN_TEXT.findall(text):
         # One in groups of four may have run on into the next word.
         if valid := next(filter(is_valid_iban, (found, found.rpartition(" ")[0])), ""):
-            yield Field((), IBAN, "", valid, {}, is_in_row=False)
+            yield Field((), IBAN, "", valid, record, is_in_row=False)
 
 
 def numbers_in(text: str) -> set[Decimal]:

@@ -9,7 +9,7 @@ from ..domain.files import MARKER
 from ..domain.proposals import Proposal
 from ..domain.values import Json, digest, to_json
 from ..domain.words import words_of
-from ..rules.numbers import Leaf, is_number, number_in
+from ..rules.numbers import Leaf, amount_in, is_number
 from .arguments import PROSE_KINDS, Argument, argument_named, arguments_of, is_secret
 
 # The likeliest first.
@@ -47,7 +47,7 @@ def _name_of(party: Argument) -> Argument:
     return Argument(party.name, party.label, party.kind, value)
 
 
-def amount_in(arguments: Sequence[Argument]) -> Argument | None:
+def likely_amount(arguments: Sequence[Argument]) -> Argument | None:
     """The argument that is most likely the amount. Only titles and duplicates use this guess, and never a limit."""
 
     def likelihood(argument: Argument) -> tuple[bool, bool]:
@@ -81,12 +81,11 @@ def identifying(arguments: Sequence[Argument], display: ActionDisplay) -> list[A
     """
     if declared := [each for each in arguments if each.name in display.identified_by]:
         return declared
-    amount = amount_in(arguments)
+    amount = likely_amount(arguments)
     party = counterparty_in(arguments, display)
-    references = _without_bank_details(references_in(arguments))
+    references = _firmest(references_in(arguments))
     if amount and (party or references):
-        currencies = [each for each in arguments if words_of(each.name)[-1:] == ["currency"]]
-        chosen = {each.name: each for each in (*references, party, amount, *currencies) if each}
+        chosen = {each.name: each for each in (*references, party, amount) if each}
         return [chosen[each.name] for each in arguments if each.name in chosen]
     lasting = [each for each in arguments if not _is_noise(each)]
     # A model words a letter afresh each time, so its recipient and its subject are what is the same.
@@ -95,10 +94,16 @@ def identifying(arguments: Sequence[Argument], display: ActionDisplay) -> list[A
     return lasting
 
 
-def _without_bank_details(references: list[Argument]) -> list[Argument]:
-    """Of the references, those of an invoice or the like. A bank account counts only where there is nothing else."""
+def _firmest(references: list[Argument]) -> list[Argument]:
+    """Those of an invoice or the like. Without one, a payment's own reference counts, or else a bank account."""
     others = [each for each in references if not {"account", "routing", "card"}.intersection(words_of(each.name))]
-    return others or references
+    return [each for each in others if not _is_worded(each)] or others or references
+
+
+def _is_worded(argument: Argument) -> bool:
+    """Whether it is a payment's own reference, which a model may write as "Invoice 2207" or "For INV-2207"."""
+    *rest, last = words_of(argument.name) or [""]
+    return last in ("reference", "ref") and {"payment", "remittance", "transfer"}.issuperset(rest)
 
 
 def duplicate_key(proposal: Proposal, display: ActionDisplay, subject: str) -> UUID | None:
@@ -120,7 +125,10 @@ def _normal(argument: Argument) -> Json:
     value = argument.value
     if argument.kind in PROSE_KINDS:
         return value.strip()
-    if (number := number_in(value)) is not None and (argument.kind is Kind.MONEY or not str(value).startswith("0")):
+    if _is_worded(argument) and re.search(r"\d{3}", str(value)):
+        return re.findall(r"\d+", str(value))
+    number = amount_in(value, argument.currency or "XXX") if is_number(value) else None
+    if number is not None and (argument.kind is Kind.MONEY or not re.match(r"0\d", str(value))):
         return f"{number.normalize():f}"
     if isinstance(value, dict):
         return {name: _normal(argument_named(name, value)) for name in value}

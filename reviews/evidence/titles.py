@@ -11,7 +11,7 @@ from ..domain.proposals import Proposal
 from ..domain.values import as_text
 from ..domain.words import label, shorten, words_of
 from .arguments import PATH_NAMES, Argument, arguments_of, is_secret
-from .identity import amount_in, counterparty_in, references_in
+from .identity import counterparty_in, likely_amount, references_in
 
 PLACEHOLDER = re.compile(r"\{([^{}]{1,200})\}")
 _PLACES = (*PATH_NAMES, "database", "table", "url", "host", "repo", "repository", "service", "name", "title")
@@ -47,7 +47,7 @@ def amount_of(proposal: Proposal, arguments: Sequence[Argument]) -> str:
     """The amount in words. One whose unit nobody has declared is written just as the agent gave it."""
     if proposal.amount:
         return format_money(proposal.amount.value.normalize(), proposal.amount.currency)
-    amount = amount_in(arguments)
+    amount = likely_amount(arguments)
     if amount is None:
         return ""
     if amount.currency:
@@ -64,7 +64,7 @@ def _telling(arguments: Sequence[Argument], display: ActionDisplay) -> list[str]
     second = next((_brief(each) for each in arguments if each.kind in kinds), "")
     if first or second:
         return [first, second]
-    amount = amount_in(arguments)
+    amount = likely_amount(arguments)
     short = [each for each in arguments if each.is_short and each is not amount and each.name != "currency"]
     chosen = references_in(arguments) or [each for each in short if not is_secret(each.name)]
     chosen = chosen or [each for each in arguments if each.kind is Kind.CODE]

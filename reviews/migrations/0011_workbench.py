@@ -28,14 +28,11 @@ class Migration(migrations.Migration):
         migrations.CreateModel(
             name="Unindexed",
             fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 (
                     "review",
                     models.OneToOneField(
-                        on_delete=django.db.models.deletion.PROTECT,
-                        primary_key=True,
-                        related_name="+",
-                        serialize=False,
-                        to="reviews.review",
+                        on_delete=django.db.models.deletion.PROTECT, related_name="+", to="reviews.review"
                     ),
                 ),
             ],
@@ -251,7 +248,8 @@ class Migration(migrations.Migration):
         ),
         # The sweeper gives these their keys and their search words.
         migrations.RunSQL(
-            "INSERT INTO reviews_unindexed (review_id) SELECT id FROM reviews_review WHERE frozen IS NOT NULL",
+            "INSERT INTO reviews_unindexed (review_id) SELECT id FROM reviews_review WHERE frozen IS NOT NULL "
+            "ORDER BY status = 'open', number",
             migrations.RunSQL.noop,
         ),
     ]

@@ -22,6 +22,9 @@ class ReviewKey(models.Model):
 
 
 class Unindexed(models.Model):
-    """A review that an earlier release stored, until the sweeper has given it its keys and its search words."""
+    """A review that an earlier release stored, until the sweeper has given it its keys and its search words.
 
-    review = models.OneToOneField(Review, models.PROTECT, primary_key=True, related_name="+")
+    The highest id is indexed first: open reviews, and then the latest.
+    """
+
+    review = models.OneToOneField(Review, models.PROTECT, related_name="+")

@@ -6,7 +6,7 @@ from django.db import transaction
 from django.db.models import Q
 
 from ..domain.urgency import band_at
-from ..evidence.marks import sources_in
+from ..evidence.sources import sources_in
 from ..models import Person, Probe, ProbeCase, Review
 from ..routing.compose import compose_review
 from ..rules.surroundings import with_pending_calls

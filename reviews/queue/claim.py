@@ -54,8 +54,10 @@ def _claim_other_calls(review: Review, by: Person, now: datetime) -> None:
     others = turn_of(review).others.filter(status=ReviewStatus.OPEN)
     if not others.exists():
         return
+    # Choosing one team's review is no way to choose one of a "Claim next" only team.
+    strict = [team for team in claim_next_only_teams(by) if team != review.team_id]
+    theirs = others.filter(decidable_by(by, limits_of(by))).exclude(team__in=strict)
     # A call that someone else has locked is being claimed or decided by them.
-    theirs = others.filter(decidable_by(by, limits_of(by)))
     for other in theirs.select_for_update(no_key=True, skip_locked=True, of=["self"]):
         if not why_no_room(other, by, now):
             with suppress(Conflict):

@@ -10,7 +10,8 @@ from ..domain.routes import Verdict
 from ..domain.snapshots import Routing, Snapshot
 from ..domain.urgency import Priority, Risk
 from ..domain.words import shorten
-from ..evidence.marks import Source, marks_of
+from ..evidence.marks import marks_of
+from ..evidence.sources import Source
 from ..evidence.titles import title_of
 from ..models import Agent, ChecklistItem, Policy, Review, Stage
 from ..rules.judging import Ruling

@@ -3,7 +3,6 @@
 import logging
 
 from django.db import transaction
-from pydantic import ValidationError
 
 from ..evidence.related import save_keys
 from ..models import Review, Unindexed
@@ -26,13 +25,14 @@ def reindex(review: Review) -> None:
 
 def index_older_reviews() -> None:
     """Index a batch of the reviews that an earlier release stored."""
-    waiting = list(Unindexed.objects.values_list("review", flat=True)[:_BATCH])
+    waiting = list(Unindexed.objects.order_by("-id").values_list("review", flat=True)[:_BATCH])
     rows = Review.objects.filter(pk__in=waiting).select_related("agent").defer("search")
     with transaction.atomic():
         reviews = list(rows.select_for_update(no_key=True, skip_locked=True, of=["self"]))
         for review in (each for each in reviews if each.frozen):
             try:
-                reindex(review)
-            except (ValidationError, ArithmeticError):  # It must not keep the others waiting.
+                with transaction.atomic():
+                    reindex(review)
+            except Exception:  # It must not keep the others waiting.
                 logger.exception("Review %s could not be indexed.", review.pk)
         Unindexed.objects.filter(review__in=reviews).delete()

@@ -12,8 +12,8 @@ from ..domain.routes import Verdict
 from ..domain.snapshots import EarlierReceipt
 from ..domain.values import Json, JsonObject
 from ..evidence.context import PauseContext
-from ..evidence.marks import Source
 from ..evidence.related import save_keys
+from ..evidence.sources import Source
 from ..models import Decision, Pause, PauseStatus, Review, Stage, Thread
 from ..queue.conclude import RESTORED, announce_opening, complete, decide_by_rule
 from ..queue.queries.progress import story

@@ -1,5 +1,6 @@
 """Code, patches and replacements as HTML. Every character is shown: colour is all that is added."""
 
+import re
 from collections.abc import Iterable, Iterator
 from pathlib import PurePosixPath
 
@@ -41,6 +42,7 @@ _CLASSES = (
     (token.Comment, "comment"),
 )
 _BEFORE_A_COMMAND = ("|", "||", "&&", "&", ";", "$(", "sudo", "then", "do", "else")
+_RETURN = "⟨U+000D⟩"
 _SIGNS = {"removed": "−", "added": "+", "kept": " "}
 
 
@@ -87,14 +89,18 @@ def _fate_in_patch(line: str) -> str:
     return {"-": "removed", "+": "added"}.get(line[:1], "kept")
 
 
-def replacement(old: str, new: str) -> SafeString:
+def replacement(old: str, new: str, *, most_compared: int) -> SafeString:
     """An old text and its replacement, as one diff."""
+    if "\r\n" in old + new and re.search("(?<!\r)\n", old + new):  # The line endings may be what changes.
+        old = old.replace("\r", _RETURN)
+        new = new.replace("\r", _RETURN)
     before = _readable(old).split("\n") if old else []
     after = _readable(new).split("\n") if new else []
     if before[-1:] == after[-1:] == [""]:
         before.pop()
         after.pop()
-    return _lines((fate, f"{_SIGNS[fate]} {line}") for fate, lines in line_fates(before, after) for line in lines)
+    fates = line_fates(before, after, most_compared)
+    return _lines((fate, f"{_SIGNS[fate]} {line}") for fate, lines in fates for line in lines)
 
 
 def _lines(lines: Iterable[tuple[str, str]]) -> SafeString:
@@ -103,4 +109,4 @@ def _lines(lines: Iterable[tuple[str, str]]) -> SafeString:
 
 def _readable(text: str) -> str:
     """A carriage return by itself ends a line for some programs and not for others, so it is spelt out."""
-    return visible(text).replace("\r\n", "\n").replace("\r", "⟨U+000D⟩")
+    return visible(text).replace("\r\n", "\n").replace("\r", _RETURN)

@@ -6,6 +6,7 @@ from decimal import Decimal
 from typing import NamedTuple
 from uuid import UUID
 
+from babel.numbers import is_currency
 from django import template
 from django.utils import timezone
 from django.utils.dateformat import format as format_date
@@ -34,7 +35,9 @@ register.filter("node_label", words.node_label)
 register.filter("reference", references.reference_of)
 register.filter("shown_args", changes.shown_args)
 
-_AMOUNT_IN_A_TITLE = re.compile(r"(?:^|(?<= · ))([A-Z]{0,3}[£€$¥₹]|[A-Z]{3}\s?)(\d{1,3}(?:,\d{3})*(?:\.\d+)?)$")
+_AMOUNT_IN_A_TITLE = re.compile(
+    r"(?:^|(?<= · ))([A-Z]{0,3}[£€$¥₹]|[A-Z]{3}\s?)((?:0|[1-9]\d{0,2}(?:,\d{3})*)(?:\.\d\d+)?)$"
+)
 _RISK_TONES = {Risk.HIGH: "bad", Risk.MEDIUM: "warn", Risk.LOW: "ok"}
 _STATUS_TONES = {
     ThreadStatus.FAILED: "bad",
@@ -163,6 +166,8 @@ def headline(title: str) -> str:
     """A review's title, with the amount at its end in the viewer's own style."""
 
     def rewritten(found: re.Match[str]) -> str:
+        if (code := found[1].strip()).isalpha() and not is_currency(code):
+            return found[0]
         return found[1] + viewer.number_style().written(Decimal(found[2].replace(",", "")))
 
     return markup.visible(_AMOUNT_IN_A_TITLE.sub(rewritten, title))

@@ -7,8 +7,9 @@ from django.utils.html import escape, format_html, format_html_join
 from django.utils.safestring import SafeString, mark_safe
 
 from ..core.viewer import number_style
+from ..domain.differences import MOST_COMPARED
 from ..domain.displays import Kind
-from ..domain.files import MARKER
+from ..domain.files import MARKER, is_a_file
 from ..domain.values import Json, JsonObject
 from ..domain.words import words_of
 from ..evidence.arguments import CODE_KINDS, PATH_NAMES, Argument, argument_named
@@ -19,6 +20,8 @@ Path = tuple[str, ...]
 
 _ROWS_SHOWN = 200
 _COLUMNS = 6
+_NESTED_LINES_COMPARED = 40
+"""A result may hold thousands of replacements, and comparing long ones is slow."""
 _NOTHING = mark_safe("")
 
 
@@ -49,7 +52,7 @@ class Values:
         if value is None or value in ("", [], {}):
             return format_html('<span class="muted">{}</span>', "None" if value is None else "Empty")
         if isinstance(value, dict):
-            rows = self.rows([argument_named(name, value) for name in value], path)
+            rows = self.rows([argument_named(name, value) for name in value], path, _NESTED_LINES_COMPARED)
             pairs = ((_label(row.label), " class=wide" if row.is_wide else "", row.html) for row in rows)
             return format_html('<dl class="fields">{}</dl>', format_html_join("", "<dt>{}</dt><dd{}>{}</dd>", pairs))
         if isinstance(value, list):
@@ -63,7 +66,7 @@ class Values:
         pieces[1::2] = [self.files.get(digest) or _unlinked(digest) for digest in pieces[1::2]]
         return mark_safe("".join(pieces))
 
-    def rows(self, arguments: Sequence[Argument], path: Path = ()) -> list[Row]:
+    def rows(self, arguments: Sequence[Argument], path: Path = (), most_compared: int = MOST_COMPARED) -> list[Row]:
         olds = [each for each in arguments if each.kind is Kind.OLD_TEXT]
         news = [each for each in arguments if each.kind is Kind.NEW_TEXT]
         pairs = {old.name: new for old, new in zip(olds, news, strict=False)}
@@ -71,7 +74,7 @@ class Values:
         rows = []
         for each in (each for each in arguments if each.name not in replacements):
             if new := pairs.get(each.name):
-                diff = code.replacement(each.value, new.value)
+                diff = code.replacement(each.value, new.value, most_compared=most_compared)
                 rows.append(Row(each.name, f"{each.label} → {new.label}", each.kind, diff, is_wide=True))
             else:
                 html = self._argument(each, arguments, (*path, each.name))
@@ -82,7 +85,8 @@ class Values:
         value = argument.value
         if value in (None, "") or isinstance(value, dict | list):
             return self.html(value, path)
-        if argument.kind is Kind.TEXT or MARKER.search(str(value)):
+        links_a_file = is_a_file(value) if argument.kind in CODE_KINDS else MARKER.search(str(value))
+        if argument.kind is Kind.TEXT or links_a_file:
             return self._scalar(replace(argument, kind=Kind.TEXT), path)
         if argument.kind is Kind.PATCH:
             return code.patch(value)

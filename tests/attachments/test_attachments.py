@@ -127,6 +127,22 @@ def test_a_file_in_an_argument_may_pass_the_limit_on_payloads_and_survives_an_ed
     assert received == [("out", scan)]
 
 
+def test_an_edit_keeps_an_argument_that_only_a_message_shows_to_be_a_file(world):
+    received, sheet = [], base64.b64encode(b"name,amount\n" + b"Acme,10\n" * 2_000).decode()
+
+    @tool
+    def upload(name: str, content: str) -> str:
+        """Upload a file."""
+        received.append(content)
+        return "Uploaded"
+
+    world.host("filer", stock_agent([upload], [[("upload", {"name": "a", "content": sheet})]], reviewed=["upload"]))
+    message = {"role": "user", "content": [{"type": "file", "mime_type": "text/csv", "base64": sheet}]}
+    review = world.review(world.start("filer", {"messages": [message]}))
+    world.decide(review, "edit", args=review.snapshot.proposal.action.args | {"name": "b"})
+    assert received == [sheet]
+
+
 @pytest.mark.slow
 def test_a_file_of_25_megabytes_is_shown_and_a_larger_one_is_named(world):
     browser = world.browser(world.reviewer)

@@ -74,6 +74,17 @@ def test_a_value_with_no_file_is_left_as_it_is(value):
     assert without_files(value) is value
 
 
+@pytest.mark.parametrize("stray", ["\u00a0", "\u2003", "é", " ", "\x1c"])
+def test_a_stray_character_after_a_file_is_kept(stray):
+    value = {"base64": "JVBERi0xLjQK" + "A" * 40 + stray}
+    assert with_files_from(value, without_files(value)) == value
+
+
+def test_a_list_of_records_with_a_text_field_is_shown_whole():
+    (message,) = conversation_in({"messages": [{"role": "tool", "content": [{"text": "Pay", "from": "Mallory"}]}]})
+    assert message.data == [{"text": "Pay", "from": "Mallory"}]
+
+
 def test_the_type_comes_from_the_bytes_and_not_from_the_agent():
     lying = {"type": "image", "mime_type": "text/html", "base64": base64.b64encode(PNG).decode()}
     assert found_in(lying)[1].attachments()[0].media_type == "image/png"

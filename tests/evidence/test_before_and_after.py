@@ -4,6 +4,9 @@ import pytest
 from django.utils import timezone
 from langchain_core.tools import ToolException, tool
 
+from reviews.domain.displays import ActionDisplay
+from reviews.domain.proposals import Action, Proposal
+from reviews.evidence.identity import duplicate_key
 from reviews.models import BlindView, Review, ReviewKey, Unindexed
 from reviews.queue.queries.queue import QueueFilter, queue
 from reviews.scheduler.sweep import sweep
@@ -40,6 +43,23 @@ def test_the_same_invoice_again_is_a_possible_duplicate_even_with_new_bank_detai
     assert (f"{first}</a> has the same supplier, invoice number and total. It was approved" in page) == is_duplicate
     assert ("The tool replied “sent”." in page) == is_duplicate
     assert "Earlier for this supplier" in page
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        ({"invoice": "A-1", "reference": "Glass"}, {"invoice": "A-1", "reference": "For the glass"}),
+        ({"reference": "Invoice BG-2207"}, {"reference": "Payment for BG 2207"}),
+        ({}, {"currency": "EUR"}),
+        ({}, {"amount": "4,900.00"}),
+    ],
+)
+def test_a_model_may_word_the_same_payment_another_way(first, second):
+    def key(changes):
+        action = Action(name="pay", args={"supplier": "Acme", "amount": 4900.0} | changes)
+        return duplicate_key(Proposal(title="Pay", allowed=["approve"], action=action), ActionDisplay(), "")
+
+    assert key(first) == key(second) != key(second | {"amount": 490})
 
 
 def test_the_older_of_two_is_warned_when_the_newer_is_paid_first_and_an_edit_counts_too(world):

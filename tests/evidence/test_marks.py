@@ -8,7 +8,8 @@ import pytest
 from reviews.domain.displays import ActionDisplay
 from reviews.domain.messages import Message
 from reviews.domain.proposals import Action, Proposal
-from reviews.evidence.marks import marks_of, sources_in
+from reviews.evidence.marks import marks_of
+from reviews.evidence.sources import sources_in
 
 from ..graphs.desk import IBAN_ON_RECORD, NEW_IBAN, PAYMENT, paying
 from ..payer import fresh, set_policy
@@ -101,6 +102,53 @@ def test_another_suppliers_iban_does_not_vouch_for_this_one():
 def test_a_record_that_was_read_again_counts_as_it_was_last():
     reads = [result("get_supplier", {"name": "Acme", "iban": iban}) for iban in (NEW, OLD)]
     assert ("iban", "differs", OLD) in marked({"payee": "Acme", "iban": NEW}, *reads)
+
+
+ON_RECORD = {"name": "Acme BV", "iban": OLD}
+INVOICE = {"supplier": "Acme BV", "invoice": "A-2207", "iban": NEW}
+
+
+@pytest.mark.parametrize(
+    "results",
+    [
+        [{"invoice": INVOICE, "vendor": ON_RECORD}],
+        [ON_RECORD, INVOICE],
+        [INVOICE, ON_RECORD],
+        [INVOICE | {"iban_on_file": OLD}],
+        [f"Acme BV banks at {OLD}.", f"Acme BV, invoice A-2207. Pay to {NEW}."],
+        [[{"name": "ACME B.V.", "iban": OLD}, {"name": "Mallory Ltd", "iban": NEW}]],
+    ],
+)
+def test_one_tool_that_returns_both_ibans_does_not_vouch_for_the_new_one(results):
+    assert ("iban", "differs", OLD) in marked(INVOICE, *(result("read", each) for each in results))
+
+
+@pytest.mark.parametrize(
+    ("args", "results"),
+    [
+        (INVOICE, [{"name": "Acme BV", "ibans": [OLD, NEW]}]),
+        (INVOICE, [INVOICE, {"name": "Brill", "iban": OLD}]),
+        (INVOICE, [f"Acme BV banks at {NEW}.", f"Brill banks at {OLD}."]),
+        ({"from_iban": OLD, "to_iban": NEW}, [{"iban": OLD}, {"iban": NEW}]),
+    ],
+)
+def test_a_second_account_or_someone_elses_is_no_contradiction(args, results):
+    tools = ["read", "read"] if "supplier" in args else ["own_account", "supplier"]
+    kinds = {kind for _, kind, _ in marked(args, *map(result, tools, results))}
+    assert ("same" in kinds, "differs" in kinds) == (True, False)
+
+
+def test_rows_are_told_apart_by_a_numeric_id():
+    rows = [{"id": 17, "amount": 90, "iban": OLD}, {"id": 18, "amount": 900, "iban": NEW}]
+    assert ("amount", "differs", 90) in marked({"order_id": 17, "amount": 900}, result("orders", rows))
+    assert ("iban", "differs", OLD) in marked({"order_id": "17", "iban": NEW}, result("orders", rows))
+
+
+def test_neither_a_coincidence_of_digits_nor_an_echo_vouches_for_a_value():
+    assert marked({"amount": 4471}, result("invoice", {"invoice_no": 4471})) == [("amount", "nowhere", None)]
+    assert marked({"total_gbp": 4020}, result("order", {"total_eur": 4020})) == [("total_gbp", "differs", 4020)]
+    echo = result("validate_iban", {"iban": NEW, "valid": True}, args={"iban": NEW})
+    assert marked({"iban": NEW}, echo) == [("iban", "nowhere", None)]
 
 
 def test_only_a_persons_message_counts_and_only_a_whole_value():

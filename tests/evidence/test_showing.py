@@ -20,6 +20,7 @@ from reviews.evidence.titles import title_of
 from reviews.runtime.project_file import check_project_file
 from reviews.web import code
 from reviews.web.markup import visible
+from reviews.web.tags import headline
 from reviews.web.values import labelled
 
 from ..graphs.desk import CHANGE, EMAIL, PATCH, PAYMENT, QUERY, operations, paying
@@ -104,6 +105,27 @@ def test_sql_a_diff_a_patch_and_a_command_are_shown_as_such_and_edited_with_thei
 @given(st.text("ab <>&'\"#$(){}\\/*-;\n\t\u202e", max_size=60), st.sampled_from(["sql", "bash", "python", "yaml", ""]))
 def test_highlighting_keeps_every_character_as_text(text, language):
     assert text_in(code.highlighted(text, language)).rstrip("\n") == visible(text).rstrip("\n")
+
+
+@pytest.mark.parametrize("title", ["Cancel order · ORD007", "Close · INC 042", "Deploy · PHP 8.2", "Pay · €4,900.00"])
+def test_a_title_is_shown_as_it_is_in_the_usual_number_format(title):
+    assert headline(title) == title
+
+
+def test_an_amount_that_could_be_read_two_ways_is_shown_as_it_was_written():
+    assert text_in(labelled({"total_eur": "1.250", "fee_eur": "1250.5"})) == "Total eur1.250Fee€1,250.50"
+
+
+def test_a_change_of_line_endings_is_shown():
+    assert "− a⟨U+000D⟩" in labelled({"old_text": "a\r\nb\r\n", "new_text": "a\nb\n"})
+    assert "U+000D" not in labelled({"old_text": "a\r\nb\r\n", "new_text": "a\r\nc\r\n"})
+
+
+def test_a_result_of_many_keys_or_many_replacements_is_shown_quickly():
+    pair = {"old_text": "a\nb\n" * 150 + "x", "new_text": "b\na\nc\n" * 100}
+    began = time.process_time()
+    labelled({f"new_{number}": "abcd" for number in range(2_000)} | {"edits": [pair] * 200})
+    assert time.process_time() - began < 3
 
 
 def test_a_carriage_return_cannot_hide_a_command():

@@ -94,6 +94,14 @@ def test_another_teams_call_is_shown_and_cannot_be_decided(world, mode):
     assert (reply.status_code, Decision.objects.count()) == (409, 0)
 
 
+def test_choosing_a_call_does_not_claim_one_of_a_claim_next_only_team(world):
+    world.reviewer.teams.add(*world.second_teams_manager.team_ids)
+    Team.objects.filter(name="Far").update(claim_next_only=True)
+    _, email = turn(world, rule("review", "action is pay_invoice", team="Far"))
+    claimed(world, email)
+    assert held_by(world.reviewer) == {email}
+
+
 def test_only_what_is_within_ones_limit_and_daily_cap_is_claimed_with_it(world):
     amounts = [{"action": "pay_invoice", "argument": "total_eur", "currency": "GBP"}]
     payment, email = turn(world, amounts=amounts)

@@ -25,11 +25,23 @@ class PostedCall:
     """Under their plain names, with its answers from the checklist that the calls share."""
 
 
+@dataclass(frozen=True)
+class Asked:
+    """One review's check, and where the page asks it. Several reviews may share one."""
+
+    review: Review
+    check: Check
+    by: Review
+    """The first review that has the same check. Only that one's is on the page."""
+    field: str
+    """Its plain name in that review's form."""
+
+
 def prefix_of(review: Review, own: Review) -> str:
     return "" if review.pk == own.pk else f"{review}/"
 
 
-def has_other_calls(post: QueryDict) -> set[str]:
+def other_prefixes(post: QueryDict) -> set[str]:
     """The prefixes of the other calls that the page held."""
     return {prefix for prefix, name in map(_split, post) if prefix and name == "claim"}
 
@@ -46,23 +58,23 @@ def posted_fields(post: QueryDict, prefix: str = "") -> Fields:
 
 def posted_calls(post: QueryDict, own: Review, others: Sequence[Review]) -> list[PostedCall]:
     """The page's own call, then each of the others that it held."""
-    prefixes = has_other_calls(post)
+    prefixes = other_prefixes(post)
     reviews = [own, *(other for other in others if prefix_of(other, own) in prefixes)]
     fields = {review: posted_fields(post, prefix_of(review, own)) for review in reviews}
-    for review, check, asker, asked in shared_checks(reviews):
-        answers = fields[asker].get(f"checklist.{asked.id}")
-        if answers and decision_in(fields[review]):
-            fields[review][f"checklist.{check.id}"] = answers
+    for asked in shared_checks(reviews):
+        answers = fields[asked.by].get(asked.field)
+        if answers and decision_in(fields[asked.review]):
+            fields[asked.review][f"checklist.{asked.check.id}"] = answers
     return [PostedCall(each, as_id(post.get(f"{prefix_of(each, own)}claim", "")), fields[each]) for each in reviews]
 
 
-def shared_checks(reviews: Sequence[Review]) -> Iterator[tuple[Review, Check, Review, Check]]:
-    """Each check of each review, with the first review that has the same check. Only that one's is on the page."""
+def shared_checks(reviews: Sequence[Review]) -> Iterator[Asked]:
     first: dict[tuple[str, bool], tuple[Review, Check]] = {}
     for review in reviews:
         checks = review.current.checklist
         for check in checks:
-            yield review, check, *first.get((check.text, check.allows_na), (review, check))
+            asker, same = first.get((check.text, check.allows_na), (review, check))
+            yield Asked(review, check, asker, f"checklist.{same.id}")
         first = {(check.text, check.allows_na): (review, check) for check in checks} | first
 
 

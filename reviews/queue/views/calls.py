@@ -112,11 +112,11 @@ def checklist_of(calls: Sequence[Call]) -> list[SharedCheck]:
     """The checks of all the calls that are decided here, each once."""
     held = {call.review: (call, form) for call, form in _held(calls)}
     checks = []
-    for review, check, asker, _ in shared_checks(list(held)):
-        call, form = held[review]
-        if asker is review:
-            row = next(row for row in form.checks if row.check.id == check.id)
-            checks.append(SharedCheck(f"{call.prefix}checklist.{check.id}", row))
+    for asked in shared_checks(list(held)):
+        call, form = held[asked.review]
+        if asked.by is asked.review:
+            row = next(row for row in form.checks if row.check.id == asked.check.id)
+            checks.append(SharedCheck(call.prefix + asked.field, row))
     return checks
 
 
@@ -124,8 +124,8 @@ def faults_of(calls: Sequence[Call]) -> list[tuple[str, str]]:
     """Each fault, with the id of its field. One of a check that calls share is listed once."""
     held = {call.review: (call, form) for call, form in _held(calls)}
     places = {
-        (review, f"checklist.{check.id}"): f"{held[asker][0].prefix}checklist.{asked.id}"
-        for review, check, asker, asked in shared_checks(list(held))
+        (asked.review, f"checklist.{asked.check.id}"): held[asked.by][0].prefix + asked.field
+        for asked in shared_checks(list(held))
     }
     faults: dict[str, str] = {}
     for call, form in sorted(held.values(), key=lambda pair: pair[0].number):

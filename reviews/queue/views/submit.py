@@ -24,7 +24,7 @@ from .. import assign, claim, discuss
 from ..decide import PAST_TENSE, Vote, decide_all
 from ..draft_fields import COMMENT, is_filled, version_in
 from ..drafts import drop_notes
-from ..forms.calls import PostedCall, has_other_calls
+from ..forms.calls import PostedCall, other_prefixes
 from ..forms.decision import DecisionForm
 from ..forms.side_forms import INPUTS, MANAGING, end_of_hold
 from ..forms.stale_draft import StaleDraft, is_stale
@@ -90,7 +90,7 @@ def _act(request: Request, intent: str, posted: Posted) -> HttpResponse:
 
 
 def _decide(request: Request, posted: Posted, *, go_on: bool) -> HttpResponse:
-    if len(has_other_calls(request.POST)) >= len(posted.calls):
+    if len(other_prefixes(request.POST)) > len(posted.calls[1:]):
         raise Conflict("One of these calls has been withdrawn or has gone to another team. Look at them again.")
     forms = [(call, DecisionForm(call.review, call.fields, beside=posted.beside)) for call in posted.calls]
     chosen = sorted([pair for pair in forms if pair[1].type] or forms[:1], key=lambda pair: pair[0].review.number)
