@@ -18,7 +18,7 @@ KIND_GROUPS = {AUTOMATIC: "Automatic decisions", CONTROLS: "Changes of control"}
 UNREPORTED = "unreported"
 OUTCOMES = {
     "verified": ("Verified by readback", "ok"),
-    "ran": ("Ran, by the agent’s word", "ok"),
+    "ran": ("Ran, by the agent’s word", "info"),
     "error": ("An error, by the agent’s word", "bad"),
     "mismatch": ("Readback disagrees", "bad"),
     "unknown": ("Outcome unknown", "bad"),

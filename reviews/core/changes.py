@@ -28,13 +28,28 @@ class ValueChange:
 
 def changes_between(before: JsonObject, after: JsonObject, prefix: str = "") -> Iterator[ValueChange]:
     for key in changed_keys(before, after):
-        old = before.get(key)
-        new = after.get(key)
+        old: Json = before.get(key)
+        new: Json = after.get(key)
         name = prefix + label(key)
         if isinstance(old, dict) and isinstance(new, dict):
             yield from changes_between(old, new, f"{name} › ")
+        elif _are_rows_in_place(old, new):
+            for number, (old_row, new_row) in enumerate(zip(old, new, strict=True), 1):
+                yield from changes_between(old_row, new_row, f"{name} › Row {number} › ")
         else:
             yield ValueChange(name, old, new)
+
+
+def _are_rows_in_place(old: Json, new: Json) -> bool:
+    """Whether these are one table, with a cell changed here and there and no row added, removed or moved."""
+    if not (isinstance(old, list) and isinstance(new, list) and len(old) == len(new)):
+        return False
+    pairs = zip(old, new, strict=True)
+    return all(isinstance(one, dict) and isinstance(two, dict) and _is_mostly_kept(one, two) for one, two in pairs)
+
+
+def _is_mostly_kept(old: JsonObject, new: JsonObject) -> bool:
+    return 2 * len(changed_keys(old, new)) <= len(old)
 
 
 def shown_args(proposal: Proposal, args: JsonObject | None = None) -> JsonObject:

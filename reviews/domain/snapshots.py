@@ -33,7 +33,7 @@ class Mark(Frozen):
     at: str = ""
     """The dotted path of the field there."""
     other: Json = None
-    """The value that differs."""
+    """The value that differs. None for a table in which no row is about the same party."""
 
 
 class EarlierReceipt(Frozen):

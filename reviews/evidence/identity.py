@@ -7,7 +7,7 @@ from uuid import UUID
 from ..domain.displays import ActionDisplay, Kind
 from ..domain.files import MARKER
 from ..domain.proposals import Proposal
-from ..domain.values import Json, digest, to_json
+from ..domain.values import Json, digest, same, to_json
 from ..domain.words import words_of
 from ..rules.numbers import Leaf, amount_in, is_number
 from .arguments import PROSE_KINDS, Argument, argument_named, arguments_of, is_secret
@@ -19,6 +19,7 @@ _PARTIES = (
 )
 _PARTS_OF_A_PARTY = {"name", "id", "email", "address", "account"}
 _REFERENCE_WORDS = {"id", "number", "no", "ref", "reference", "invoice", "order", "booking", "claim", "ticket"}
+_PAID_ONCE = {"invoice", "bill", "order", "claim", "booking", "receipt"}
 _NOISE_WORDS = {"idempotency", "trace", "request", "nonce", "timestamp", "correlation", "session"}
 _DATE = re.compile(r"\d{4}-\d\d-\d\d")
 
@@ -77,7 +78,7 @@ def _is_noise(argument: Argument) -> bool:
 def identifying(arguments: Sequence[Argument], display: ActionDisplay) -> list[Argument]:
     """The arguments that two calls must share to be the same.
 
-    For a payment they leave out the bank details, since an invoice that comes again with new ones is the same invoice.
+    An invoice that comes again with new bank details, or for another amount, is still the same invoice.
     """
     if declared := [each for each in arguments if each.name in display.identified_by]:
         return declared
@@ -85,7 +86,8 @@ def identifying(arguments: Sequence[Argument], display: ActionDisplay) -> list[A
     party = counterparty_in(arguments, display)
     references = _firmest(references_in(arguments))
     if amount and (party or references):
-        chosen = {each.name: each for each in (*references, party, amount) if each}
+        documents = [each for each in references if _PAID_ONCE.intersection(words_of(each.name))]
+        chosen = {each.name: each for each in (party, *(documents or [*references, amount])) if each}
         return [chosen[each.name] for each in arguments if each.name in chosen]
     lasting = [each for each in arguments if not _is_noise(each)]
     # A model words a letter afresh each time, so its recipient and its subject are what is the same.
@@ -114,6 +116,10 @@ def duplicate_key(proposal: Proposal, display: ActionDisplay, subject: str) -> U
     values = {each.name: _normal(each) for each in identifying(arguments, display)}
     says_whose = counterparty_in(arguments, display) or references_in(arguments)
     return _key("duplicate", proposal.action.name, values, "" if says_whose else subject)
+
+
+def is_same_amount(one: Argument, other: Argument) -> bool:
+    return same(_normal(one), _normal(other))
 
 
 def party_key(name: Json) -> UUID:

@@ -94,7 +94,10 @@ def _marks_for(
         for source, field in candidates:
             is_other = (id(field.record), field.key) not in agreeing_lists and not field.forms & other_side
             if is_other and _could_contradict(argument, field, is_own_result=name == action):
-                differing = differing or _mark(argument, "differs", source, field.at, field.value)
+                # Where no row is the payee's, to quote one would make it seem so.
+                is_one_of_many = field.is_in_row and len(candidates) > 1 and not source.in_common(field, argument)
+                other = None if is_one_of_many else field.value
+                differing = differing or _mark(argument, "differs", source, field.at, other)
     if argument.is_in_row and not argument.is_an_account:  # A table with a mark in each cell could not be read.
         return [differing] if differing else []
     if differing:

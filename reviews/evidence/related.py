@@ -10,8 +10,16 @@ from ..domain.proposals import DecisionType
 from ..domain.snapshots import Snapshot
 from ..domain.words import label, listed
 from ..models import Receipt, ReceiptKind, Review, ReviewKey, ReviewStatus
-from .arguments import arguments_of
-from .identity import counterparty_in, duplicate_key, identifying, party_key, references_in
+from .arguments import Argument, arguments_of
+from .identity import (
+    counterparty_in,
+    duplicate_key,
+    identifying,
+    is_same_amount,
+    likely_amount,
+    party_key,
+    references_in,
+)
 from .titles import amount_of
 
 _DUPLICATES_READ = 20
@@ -82,7 +90,7 @@ def duplicates_of(review: Review, *, among: QuerySet[Review], openable: QuerySet
     rows = among.filter(keys__key=key).exclude(pk=review.pk).exclude(status=ReviewStatus.WITHDRAWN)
     if review.closed_at:
         rows = rows.filter(created_at__lt=review.closed_at)
-    rows = rows.defer("frozen", "amended").order_by("-keys__opened_at")
+    rows = rows.defer("frozen", "amended", "search").order_by("-keys__opened_at")
     found = list(rows[:_DUPLICATES_READ])
     if len(found) == _DUPLICATES_READ and not any(other.result in _RELEASES for other in found):
         found += rows.filter(result__in=_RELEASES)[:1]  # A run of refusals must not hide the one that was paid.
@@ -92,12 +100,24 @@ def duplicates_of(review: Review, *, among: QuerySet[Review], openable: QuerySet
     may_open = set(openable.filter(pk__in=[other.pk for other in found]).values_list("pk", flat=True))
     outcomes = Receipt.objects.filter(review__in=may_open, kind=ReceiptKind.OUTCOME).select_related("details")
     latest = {receipt.review_id: receipt for receipt in outcomes.order_by("sequence")}
-    return [Duplicate(other, _shared(shown), latest.get(other.pk), other.pk in may_open) for other in found]
+    return [Duplicate(other, _shared(shown, other), latest.get(other.pk), other.pk in may_open) for other in found]
 
 
-def _shared(snapshot: Snapshot) -> str:
+def _shared(snapshot: Snapshot, other: Review) -> str:
+    """What is the same in the two. The amount is compared as it now stands, after any edit."""
     arguments = arguments_of(snapshot.proposal, snapshot.display)
     same = identifying(arguments, snapshot.display)
+    amount = likely_amount(arguments)
+    other_amount = likely_amount(arguments_of(other.current.proposal, other.current.display))
+    if amount is None or other_amount is None:
+        return _in_words(same, arguments)
+    same = [each for each in same if each.name != amount.name]
+    if is_same_amount(amount, other_amount):
+        return _in_words([*same, amount], arguments)
+    return f"{_in_words(same, arguments)}, for another amount"
+
+
+def _in_words(same: list[Argument], arguments: list[Argument]) -> str:
     if not same or len(same) == len(arguments) or len(same) > 4:
         return "action and arguments"
     words = ("recipient" if each.label == "To" else each.label for each in same)

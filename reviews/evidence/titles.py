@@ -82,10 +82,12 @@ def _brief(argument: Argument) -> str:
 
 
 def _value_named(name: str, proposal: Proposal, arguments: Sequence[Argument]) -> str:
-    """What a title's placeholder stands for. An argument that this call lacks stands for nothing."""
+    """What a title's placeholder stands for. One that the action does not take stays, so that the slip is seen."""
     if argument := next((each for each in arguments if each.name == name), None):
         return "" if argument.value is None else _brief(argument)
     if name == "amount":
         return amount_of(proposal, arguments)
     found = pick(proposal.action.args, name) if proposal.action else MISSING
+    if found is MISSING and name.partition(".")[0] not in (proposal.edit_schema or {}).get("properties", ()):
+        return f"{{{name}}}"
     return "" if found is MISSING or found is None else shorten(as_text(found), _LONGEST_PART)

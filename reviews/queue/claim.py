@@ -117,11 +117,12 @@ def _choose(rows: QuerySet[Review], matching: Q, person: Person, now: datetime) 
 
 
 def continue_or_claim_next(*, wanted: QueueFilter = EVERYTHING, by: Person, now: datetime) -> Claim | None:
-    """Return the person's oldest live claim, or else claim the next turn. A second click then forgets no review."""
+    """Return the person's oldest live claim within the filter, or else claim the next turn. Two clicks claim one."""
     require(by, DECIDERS)
     with transaction.atomic():
         lock_person(by.pk)
-        if held := live_claims(now).filter(person=by).order_by("claimed_at", "review__number").first():
+        own = live_claims(now).filter(person=by, review__in=Review.objects.filter(to_claim(wanted, by)))
+        if held := own.order_by("claimed_at", "review__number").first():
             return held
         if held := claim_next(wanted=wanted, by=by, now=now):
             _claim_other_calls(held.review, by, now)

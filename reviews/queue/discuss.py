@@ -59,7 +59,7 @@ def comment(*, review_id: UUID, message: str, upload: Upload | None = None, by: 
             _end_probe(review, by, now)
         elif not review.is_probe:
             for person in mentioned:
-                _call(person, f"{by} mentioned you on {review}.", review, receipt, now)
+                _call(person, f"{by.name} mentioned you on {review}.", review, receipt, now)
             _count_as_reply(review, by, now)
     end_due_holds(now=now)
     return review
@@ -85,7 +85,7 @@ def ask(*, review_id: UUID, token: UUID, person: Person, message: str, by: Perso
         Review.objects.filter(pk__in=held.select_for_update(no_key=True, skip_locked=True)).update(assignee=by)
         details = {"message": message, "asked": person.pk}
         receipt = append(ReceiptKind.COMMENT, f"Asked {person}", details, by=by, at=now, review=review)
-        _call(person, f"{by} has a question for you about {review}.", review, receipt, now)
+        _call(person, f"{by.name} has a question for you about {review}.", review, receipt, now)
     return review
 
 
@@ -117,6 +117,15 @@ def _mentioned_in(message: str, review: Review, by: Person) -> list[Person]:
     return [person for person in askable(review, by) if person.username.casefold() in names] if names else []
 
 
+def not_reached(message: str, review: Review, by: Person) -> list[str]:
+    """The names after an @ that are of nobody who can be mentioned."""
+    reached = {person.username.casefold() for person in (by, *_mentioned_in(message, review, by))}
+    typed = _MENTION.findall(message)[:_MOST_MENTIONED]
+    return [
+        f"@{name.rstrip('.-')}" for name in typed if reached.isdisjoint({name.casefold(), name.casefold().rstrip(".-")})
+    ]
+
+
 def _call(person: Person, text: str, review: Review, receipt: Receipt, now: datetime) -> None:
     enquiry = Enquiry.objects.create(review=review, person=person, receipt=receipt)
     path = enquiry.get_absolute_url()
@@ -132,7 +141,9 @@ def _count_as_reply(review: Review, by: Person, now: datetime) -> None:
     for enquiry in enquiries:
         clear_notifications(enquiry.get_absolute_url(), now=now)
     if askers := {enquiry.receipt.actor for enquiry in enquiries if enquiry.receipt.actor}:
-        announce(Event.REVIEW_ANSWERED, f"{by} has answered you about {review}.", about=review, people=askers, now=now)
+        announce(
+            Event.REVIEW_ANSWERED, f"{by.name} has answered you about {review}.", about=review, people=askers, now=now
+        )
     OnHold.objects.filter(review__in=turn, ends_on_reply=True).exclude(receipt__actor=by).update(until=now)
 
 

@@ -6,10 +6,11 @@ import pytest
 from django.test import Client
 from hypothesis import given
 from hypothesis import strategies as st
+from langchain_core.tools import tool
 
 from reviews.domain.amounts import NumberStyle, UnreadableNumber, format_money, parse_number
 
-from ..graphs.desk import paying
+from ..graphs.desk import paying, stock_agent
 from ..payer import ask_to_pay, fresh, host_payer
 from ..tabs import Tab
 
@@ -47,6 +48,36 @@ def test_a_german_reviewer_reads_and_edits_in_their_own_numbers_and_the_agent_ge
     decision = review.decisions.get()
     assert decision.submission.args == review.snapshot.proposal.action.args | {"total_eur": 1250.5}
     assert decision.receipt.summary.endswith("€1,250.50")
+
+
+@pytest.mark.parametrize(
+    ("second", "field", "doubtful", "clear"),
+    [
+        ({"name": "Bo", "amount": 41}, "args.payees.0.amount", "2.800", "2.800,50"),
+        ({"other": "shape"}, "args.payees.0", '{"name": "Ada", "amount": 2.800}', '{"name": "Ada", "amount": 2800.5}'),
+    ],
+)
+def test_a_doubtful_amount_is_refused_in_a_list_whose_fields_the_tool_does_not_name(
+    world, second, field, doubtful, clear
+):
+    received = []
+
+    @tool
+    def pay_all(payees: list[dict]) -> str:
+        """Pay."""
+        received.extend(payees)
+        return "Paid"
+
+    choose(world, world.reviewer, number_style="de_DE")
+    turn = [("pay_all", {"payees": [{"name": "Ada", "amount": 31}, second]})]
+    world.host("payroll", stock_agent([pay_all], [turn], reviewed=["pay_all"]))
+    world.claim(review := world.review(thread := world.start("payroll", {"messages": ["go"]})))
+    tab = Tab(world, world.reviewer, review.get_absolute_url())
+    tab.fill({f"checklist.{check.id}": "yes" for check in review.snapshot.checklist})
+    assert tab.fill({"type": "edit", field: doubtful, "message.edit": "More"}).press("Approve edit only").status == 400
+    assert "Payees › Row 1 › Amount" in tab.fill({field: clear}).press("Approve edit only").text
+    world.work(thread)
+    assert received == [{"name": "Ada", "amount": 2800.5}, second]
 
 
 def test_times_are_in_ones_own_zone_and_colleagues_see_ones_display_name(world, time_machine):

@@ -34,7 +34,6 @@ def page_of(world, review, viewer=None):
         ({"iban": IBAN_ON_RECORD, "lines": []}, True),
         ({"invoice_number": "bg 2207", "supplier": "BRIGHTWATER GLASS B.V.", "total_eur": 4900}, True),
         ({"invoice_number": "BG-2208"}, False),
-        ({"total_eur": 4900.01}, False),
     ],
 )
 def test_the_same_invoice_again_is_a_possible_duplicate_even_with_new_bank_details(world, changes, is_duplicate):
@@ -59,7 +58,7 @@ def test_a_model_may_word_the_same_payment_another_way(first, second):
         action = Action(name="pay", args={"supplier": "Acme", "amount": 4900.0} | changes)
         return duplicate_key(Proposal(title="Pay", allowed=["approve"], action=action), ActionDisplay(), "")
 
-    assert key(first) == key(second) != key(second | {"amount": 490})
+    assert key(first) == key(second) != key(second | {"supplier": "Brill"})
 
 
 def test_the_older_of_two_is_warned_when_the_newer_is_paid_first_and_an_edit_counts_too(world):
@@ -67,8 +66,8 @@ def test_the_older_of_two_is_warned_when_the_newer_is_paid_first_and_an_edit_cou
     assert "It is waiting to be decided too." in page_of(world, older)
     world.decide(newer, "edit", args=PAYMENT | {"total_eur": 4020.0})
     assert fresh(newer).title.endswith("€4,020.00")
-    for review in (older, asked(world, total_eur=4020.0)):
-        assert "It was edited and approved" in page_of(world, review)
+    assert "same supplier and invoice number, for another amount. It was edited and approved" in page_of(world, older)
+    assert "invoice number and total. It was edited and approved" in page_of(world, asked(world, total_eur=4020.0))
 
 
 def test_nothing_is_said_of_another_teams_case_or_an_erased_one(world):

@@ -138,6 +138,11 @@ def test_a_second_account_or_someone_elses_is_no_contradiction(args, results):
     assert ("same" in kinds, "differs" in kinds) == (True, False)
 
 
+def test_a_payee_who_is_in_no_row_is_not_given_another_persons_account():
+    roster = result("roster", [{"name": "Ada Obi", "iban": OLD}, {"name": "Bo Lind", "iban": OLD}])
+    assert marked({"payees": [{"name": "Zed New", "iban": NEW}]}, roster) == [("payees.0.iban", "differs", None)]
+
+
 def test_rows_are_told_apart_by_a_numeric_id():
     rows = [{"id": 17, "amount": 90, "iban": OLD}, {"id": 18, "amount": 900, "iban": NEW}]
     assert ("amount", "differs", 90) in marked({"order_id": 17, "amount": 900}, result("orders", rows))

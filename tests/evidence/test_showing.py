@@ -112,6 +112,11 @@ def test_a_title_is_shown_as_it_is_in_the_usual_number_format(title):
     assert headline(title) == title
 
 
+def test_a_misspelt_name_in_a_title_is_seen_and_an_optional_one_is_not():
+    proposal = call("run", {"query": "x"}).model_copy(update={"edit_schema": {"properties": {"query": {}, "db": {}}}})
+    assert title_of(proposal, ActionDisplay(title="Run {qurey} {query} {db}")) == "Run {qurey} x"
+
+
 def test_an_amount_that_could_be_read_two_ways_is_shown_as_it_was_written():
     assert text_in(labelled({"total_eur": "1.250", "fee_eur": "1250.5"})) == "Total eur1.250Fee€1,250.50"
 

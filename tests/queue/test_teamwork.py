@@ -70,6 +70,7 @@ def test_only_the_team_and_the_requester_can_be_asked_or_mentioned(world, reques
     for outsider in (requester, auditor):
         assert tab.fill({"note_ask_whom": outsider.pk, "note_ask": "Well?"}).press("Send the question").status == 400
     tab.fill({"note_comment": "@buyer @auditor1 a@reviewer2 and thanks, @Reviewer2."}).press("Post comment")
+    assert "it did not reach @buyer or @auditor1." in tab.text
     assert [each.person for each in Notification.objects.all()] == [colleague]
     assert (for_you(colleague), for_you(world.manager)) == ([review], [])
 

@@ -30,6 +30,13 @@ def test_claim_next_keeps_the_filter_from_review_to_review_and_back_to_the_queue
     assert (held(), tab.value("agent"), "with these filters" in tab.text) == ([], "second", True)
 
 
+def test_claim_next_does_not_return_to_a_held_review_outside_the_filter(world, reviews):
+    world.claim(reviews[0])
+    for _ in range(2):
+        tab = Tab(world, world.reviewer, "/queue/?agent=second").press("Claim next")
+        assert (set(held()), str(reviews[1]) in tab.text) == (set(reviews[:2]), True)
+
+
 def test_nobody_picks_their_cases_in_a_claim_next_only_team(world, reviews):
     set_team(claim_next_only=True)
     Tab(world, fresh(world.reviewer), "/queue/?agent=second").press("Claim next")

@@ -15,7 +15,7 @@ from ...domain.files import is_a_file
 from ...domain.gate_format import MONEY
 from ...domain.mappings import MISSING
 from ...domain.proposals import is_document
-from ...domain.schemas import ANY, field_name, has_format, read_money, resolve
+from ...domain.schemas import ANY, field_name, has_format, infer_schema, read_money, resolve
 from ...domain.values import MAX_EXACT_INTEGER, Json, JsonObject, as_text, exact_float, parse_json, require_exact
 from ...domain.words import label, shorten
 from .fields import Field, FieldKind, Moves
@@ -30,6 +30,8 @@ _MAX_ROWS = 50
 _MAX_WEIGHT = 100_000
 _WEIGHT_OF_AN_INPUT = 50
 _ORDER = re.compile(r"(-?)\b([0-9]{1,3})\b")
+_LIKE_THOUSANDS = re.compile(r'"(?:[^"\\]|\\.)*+"|(?<![\d.])([1-9]\d{0,2}\.\d{3})(?![\deE])')
+"""It matches a JSON string too, so as to pass over it."""
 _EXACT_FORMATS = ("date", "date-time", "time", "uuid", "email")
 _AMOUNT_NAMES = re.compile("amount|price|total|cost|fee|limit|balance|sum", re.IGNORECASE)
 
@@ -169,15 +171,14 @@ class _Builder:
         movable = [index for index in shown if index < count]
         rows.order = _written(movable, removed)
         rows.touched = movable != list(range(count))
-        noun = shorten(as_text(resolve(rows.schema["items"], self.root).get("title") or rows.label), 80)
+        items = _with_columns(resolve(rows.schema["items"], self.root), before)
+        noun = shorten(as_text(items.get("title") or rows.label), 80)
         for place, index in enumerate(shown):
             name = field_name(rows.name, [index])
             initial = before[index] if index < len(before) else MISSING
             title = f"{noun} {place + 1}"
             is_new = initial is MISSING
-            row = self.field(
-                rows.schema["items"], name, title, initial, required=True, depth=depth + 1, in_new_row=is_new
-            )
+            row = self.field(items, name, title, initial, required=True, depth=depth + 1, in_new_row=is_new)
             if _is_blank(row) and (is_new or row.touched):
                 row.value = MISSING
             row.moves = _moves(movable, removed, place) if index < count else None
@@ -218,6 +219,17 @@ class _Builder:
                 single.value = _read(single)
             except ValueError as error:
                 single.error = f"{single.label}: {error}"
+
+
+def _with_columns(items: JsonObject, rows: list[Json]) -> JsonObject:
+    """The schema of a row. A tool that takes `list[dict]` names no fields, so they are taken from the rows."""
+    if items.get("type") != "object" or items.get("properties"):
+        return items
+    if not all(isinstance(row, dict) and row.keys() == rows[0].keys() for row in rows):
+        return items
+    columns = {key: infer_schema([row[key] for row in rows]).get("items", {}) for key in (rows[0] if rows else ())}
+    numbers = {key: {"type": "number"} for key, column in columns.items() if column == {"type": "integer"}}
+    return items | {"properties": columns | numbers}
 
 
 def _is_a_tuple(schema: JsonObject, initial: Json) -> bool:
@@ -283,11 +295,21 @@ def _read(single: Field) -> Json:
         case FieldKind.ANY:
             return _json_or_text(text)
         case FieldKind.JSON:
-            return _json(text)
+            return _typed_json(single)
         case _ if single.schema.get("format") == "decimal":
             return f"{parse_number(text, is_amount=bool(_AMOUNT_NAMES.search(single.name)), style=single.style):f}"
         case _:
             return text.strip() if single.schema.get("format") in _EXACT_FORMATS else text
+
+
+def _typed_json(single: Field) -> Json:
+    """JSON has decimal points. From someone who writes a thousand as 1.000, a new number like that is in doubt."""
+    value = _json(single.text)
+    new = set(_LIKE_THOUSANDS.findall(single.text)) - set(_LIKE_THOUSANDS.findall(single.before)) - {""}
+    if new and single.style.has_decimal_comma:
+        number = min(new)
+        raise ValueError(f"{number} can be read two ways. In JSON, write {number.replace('.', '')} or {number}0.")
+    return value
 
 
 def _json(text: str) -> Json:

@@ -45,7 +45,7 @@ class Progress:
 
 _OUTCOMES: dict[str, tuple[str, Tone]] = {
     "verified": ("Verified", "ok"),
-    "ran": ("Ran, by the agent’s word", "ok"),
+    "ran": ("Ran, by the agent’s word", "info"),
     "error": ("An error, by the agent’s word", "bad"),
     "mismatch": ("Readback disagrees", "bad"),
     "unknown": ("Outcome unknown", "bad"),

@@ -40,7 +40,7 @@ def review(request: Request, review_id: UUID) -> HttpResponse:
         context = {
             "case": case,
             "review": case.review,
-            "number": number if number.isdecimal() else "",
+            "number": number.lstrip("0") if number.isdecimal() else "",
             "prefix": f"{case.review}/" if "beside" in request.GET else "",
         }
         return render(request, "queue/review/outcome.html", context)

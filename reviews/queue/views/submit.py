@@ -162,6 +162,9 @@ def _comment(request: Request, review: Review) -> None:
     upload = discuss.Upload(file.name or "", file.read()) if file else None
     message = request.POST.get(COMMENT, "").strip()
     discuss.comment(review_id=review.pk, message=message, upload=upload, by=request.user, now=timezone.now())
+    if names := discuss.not_reached(message, review, request.user):
+        whom = f"those who decide in {review.team}, and whoever requested it"
+        messages.warning(request, f"Posted, but it did not reach {listed(names, 'or')}. You can mention {whom}.")
 
 
 def _pass_on(request: Request, intent: str, posted: Posted) -> HttpResponse:
