@@ -20,6 +20,8 @@ _PLAIN = {
     "CCJ": "court order to repay a debt",
 }
 _JARGON = re.compile(rf"\b({'|'.join(_PLAIN)})\b")
+_AN_BEFORE_JARGON = re.compile(rf"\b([Aa])n(?= {_JARGON.pattern})")
+"""Each plain phrase takes "a"."""
 _CODE = re.compile(r"\b(?!UK\b|PIN\b)[A-Z]{2,}[0-9]*\b(?!-[0-9])|\b\w+_\w+\b")
 _PRESSURE = re.compile(
     r"\b(act (now|fast)|hurry|today only|last chance|limited time|(don['’]t|do not) miss|too late|expires soon)\b", re.I
@@ -48,6 +50,7 @@ def signs_of_vulnerability(said: Sequence[str], on_record: str = "") -> list[str
 def check(text: str, *, signs: Sequence[str] = (), unsuitable: str = "") -> Checked:
     """Check and revise a text. `signs` are of vulnerability. `unsuitable` is why its offer may not suit them."""
     revisions = [f"Put “{term}” in plain words." for term in dict.fromkeys(_JARGON.findall(text))]
+    text = _AN_BEFORE_JARGON.sub(r"\1", text)
     # The spaces between sentences are kept, so that paragraphs survive.
     sentences = re.split(r"((?<=[.!?]) +|\s*\n\s*)", _JARGON.sub(lambda found: _PLAIN[found[0]], text))
     revisions += [f"Removed pressure: “{each.strip()}”" for each in sentences if _PRESSURE.search(each)]

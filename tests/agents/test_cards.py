@@ -26,7 +26,7 @@ def test_people_see_only_the_risky_few(bank):
     threads.append(write(bank, "cards", 2, "I lost my job, so I need a card for £900"))
     seen = [(bank.review(each).rule, proposal(bank, each).action.args["outcome"]) for each in threads]
     assert seen == [(2, "Decline"), (3, "Approve"), (4, "Lower limit"), (5, "Decline"), (6, "Approve")]
-    assert "record of missed payments" in proposal(bank, threads[0]).action.args["reason"]
+    assert "shows a record of missed payments" in proposal(bank, threads[0]).action.args["reason"]
     assert len(booked()) == 1
 
     told = decide(bank, threads[3], "edit", changes={"reason": "Your file has a fraud warning."}).values["reply"]
