@@ -176,7 +176,8 @@ def test_a_new_destination_replaces_the_review_and_a_large_payment_takes_two_peo
     page = bank.browser(bank.reviewer).get(new.get_absolute_url()).text
 
     assert (new.replaces.status, new.amount, new.snapshot.proposal.risk) == ("withdrawn", 8750, "high")
-    assert page.index("<del>") < page.index("63051190") < page.index("Name check: no match")
+    assert "63051190" in "".join(each.partition("</del>")[0] for each in page.split("<del>")[1:])
+    assert "Name check: no match" in page
     with pytest.raises(Conflict, match="withdrawn"):
         bank.decide(new.replaces, "approve")
     approve(bank, thread)

@@ -46,7 +46,7 @@ def test_each_filter_finds_its_receipts_without_reading_their_bytes(bank, audito
         ({"start": day, "end": day}, {automatic}),
         ({"kind": "automatic"}, {automatic}),
         ({"kind": "decision", "agent": "refunds", "policy": 1}, {edit.receipt, rejection}),
-        ({"policy": 2}, set()),
+        ({"policy": 3}, set()),
         ({"reviewer": "reviewer2"}, {rejection}),
         ({"decision": "edit"}, {edit.receipt}),
         ({"customer": "cus-0000001"}, paid),

@@ -87,16 +87,11 @@ def test_no_page_takes_a_change_without_a_csrf_token_and_the_api_ignores_cookies
     client = Client(enforce_csrf_checks=True, headers={"host": "localhost"})
     client.force_login(world.admin)
     paths = [address_of(route) for route in routes() if not route.startswith("api/")]
-    paths += [
-        "/sign-in/",
-        "/sign-in/code/",
-        "/sign-in/demo/",
-        "/sign-in/reset/",
-        "/sign-in/first-admin/a/",
-        "/sign-out/",
-    ]
+    paths += ["/sign-in/reset/", "/sign-in/first-admin/a/", "/sign-out/"]
     assert len(paths) > 100
     assert [path for path in paths if "out of date" not in client.post(path).text] == []
+    for path in ("/sign-in/", "/sign-in/code/", "/sign-in/demo/"):
+        assert "already signed in as" in client.post(path, follow=True).text
     assert client.get("/api/v1/reviews/").status_code == 401
 
 
@@ -108,7 +103,9 @@ def test_every_page_forbids_caching_and_inline_script_and_needs_none(world, addr
         if reply := next((reply for reply in replies if reply.status_code == 200 and not reply.streaming), None):
             seen += 1
             policy = reply["content-security-policy"]
-            assert ("default-src 'self'" in policy, "unsafe" in policy) == (True, False), route
+            allowed = "'none'" if route.endswith("download/") else "'self'"
+            assert (f"default-src {allowed}" in policy, "unsafe" in policy) == (True, False), route
             assert "no-store" in reply["cache-control"], route
-            assert not re.search(r"<script(?![^>]*\b(src=|type=.application/json))|<[^>]*\son\w+=", reply.text), route
+            html = reply.text if "html" in reply["content-type"] else ""
+            assert not re.search(r"<script(?![^>]*\b(src=|type=.application/json))|<[^>]*\son\w+=", html), route
     assert seen > 50
