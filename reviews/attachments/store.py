@@ -33,11 +33,15 @@ def keep_files(
     FileUse.objects.bulk_create(uses, ignore_conflicts=True)
 
 
+def check_size(name: str, size: int) -> None:
+    if fault := too_large(size):
+        raise Invalid.at("file", f"“{name}” is too large. {fault}")
+
+
 def keep_upload(name: str, content: bytes, *, review: Review) -> Attachment:
     """Store a file that a person attaches to a locked review."""
     name = shorten(storable(name), 120) or "File"
-    if fault := too_large(len(content)):
-        raise Invalid.at("file", f"“{name}” is too large. {fault}")
+    check_size(name, len(content))
     if not content:
         raise Invalid.at("file", f"“{name}” is empty.")
     attachment = Attachment(

@@ -87,23 +87,31 @@ def _marks_for(
         same = [(source, field) for source, field in candidates if field.holds(argument)]
         if same:
             agreeing = agreeing or _mark(argument, "same", same[0][0], same[0][1].at)
-        if same and not argument.is_an_account:
-            continue
-        # A supplier may have several accounts, and then any of them will do.
-        agreeing_lists = {(id(field.record), field.key) for _, field in same}
-        for source, field in candidates:
-            is_other = (id(field.record), field.key) not in agreeing_lists and not field.forms & other_side
-            if is_other and _could_contradict(argument, field, is_own_result=name == action):
-                # Where no row is the payee's, to quote one would make it seem so.
-                is_one_of_many = field.is_in_row and len(candidates) > 1 and not source.in_common(field, argument)
-                other = None if is_one_of_many else field.value
-                differing = differing or _mark(argument, "differs", source, field.at, other)
+        if name != action:  # An earlier payment's other value is not worth a warning.
+            differing = differing or _contradiction(argument, candidates, same, other_side)
     if argument.is_in_row and not argument.is_an_account:  # A table with a mark in each cell could not be read.
         return [differing] if differing else []
     if differing:
         return [differing, agreeing] if agreeing else [differing]
     found = agreeing or _found_anywhere(argument, tools, messages)
     return [found] if found else []
+
+
+def _contradiction(
+    argument: Field, candidates: Sequence[Found], same: Sequence[Found], other_side: set[object]
+) -> Mark | None:
+    """The mark for the first of one tool's fields that contradicts the argument. `same` are those that agree."""
+    if argument.names <= _COMMON_NAMES or (same and not argument.is_an_account):
+        return None
+    # A supplier may have several accounts, and then any of them will do.
+    agreeing_lists = {(id(field.record), field.key) for _, field in same}
+    for source, field in candidates:
+        is_other = (id(field.record), field.key) not in agreeing_lists and not field.forms & other_side
+        if is_other and argument.is_like(field):
+            # Where no row is the payee's, to quote one would make it seem so.
+            is_one_of_many = field.is_in_row and len(candidates) > 1 and not source.in_common(field, argument)
+            return _mark(argument, "differs", source, field.at, None if is_one_of_many else field.value)
+    return None
 
 
 def _has_only(source: Source, account: Field) -> bool:
@@ -146,11 +154,6 @@ def _closest_and_newest(related: dict[Found, int], results: Sequence[Source]) ->
     closest = [pair for pair, count in related.items() if count == most]
     newest = min((source for source, _ in closest), key=results.index)
     return [(source, field) for source, field in closest if source is newest]
-
-
-def _could_contradict(argument: Field, field: Field, *, is_own_result: bool) -> bool:
-    """Whether another value in this field is worth a warning. An earlier payment's is not."""
-    return not is_own_result and not argument.names <= _COMMON_NAMES and argument.is_like(field)
 
 
 def _found_anywhere(argument: Field, tools: Sequence[Source], messages: Sequence[Source]) -> Mark | None:

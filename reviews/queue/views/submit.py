@@ -9,10 +9,10 @@ from django.shortcuts import redirect
 from django.utils import timezone
 from django.utils.html import format_html
 
+from ...attachments.store import check_size
 from ...core.access import reviews_for
 from ...core.locks import lock_person, lock_turn
 from ...domain.errors import Conflict, Invalid, NotAllowed
-from ...domain.files import too_large
 from ...domain.proposals import DecisionType
 from ...domain.roles import DECIDERS
 from ...domain.words import listed, shorten
@@ -157,8 +157,8 @@ def _record_view(request: Request, own: PostedCall) -> None:
 
 def _comment(request: Request, review: Review) -> None:
     file = request.FILES.get("file")
-    if file and (fault := too_large(file.size or 0)):  # Before it is read into memory.
-        raise Invalid.at("file", f"“{shorten(file.name or '', 60)}” is too large. {fault}")
+    if file:
+        check_size(shorten(file.name or "", 60), file.size or 0)  # Before it is read into memory.
     upload = discuss.Upload(file.name or "", file.read()) if file else None
     message = request.POST.get(COMMENT, "").strip()
     discuss.comment(review_id=review.pk, message=message, upload=upload, by=request.user, now=timezone.now())
