@@ -1,13 +1,14 @@
 """Form fields that read lists, money and lengths of time as people type them."""
 
-import re
 from decimal import Decimal
 from typing import Any
 
 from django import forms
 
 from ..domain.amounts import parse_money
-from ..domain.words import minutes_as_words
+from ..domain.calendars import Calendar
+from ..domain.durations import by_the_clock, minutes_in
+from ..domain.words import counted, minutes_as_words
 from ..rules.ladder import MAX_MINUTES
 
 
@@ -38,26 +39,34 @@ def money_in(text: str) -> tuple[Decimal, str]:
 
 
 class Minutes(forms.CharField):
-    """A length of time, such as "90 minutes", "4 hours" or "1h 30m". A bare number is minutes."""
+    """A length of time, such as "90 minutes", "4 h" or "2 days". A bare number is minutes."""
 
-    _PARTS = re.compile(
-        r"(?:([0-9]{1,6}(?:\.[0-9]{1,2})?) ?h(?:ours?|rs?)?)? ?(?:([0-9]{1,7}) ?(?:m|mins?|minutes?)?)?"
-    )
+    calendar: Calendar | None = None
+    """Whose working days "2 days" are, unless it is time by the clock."""
 
-    def __init__(self, *, least: int = 1, **kwargs: Any) -> None:
+    def __init__(self, *, least: int = 1, most: int = MAX_MINUTES, is_clock_time: bool = False, **kwargs: Any) -> None:
         super().__init__(**kwargs)
         self._least = least
+        self._most = most
+        self._is_clock_time = is_clock_time
+
+    def _in_words(self, minutes: int) -> str:
+        return by_the_clock(minutes) if self._is_clock_time else minutes_as_words(minutes)
 
     def prepare_value(self, value: Any) -> Any:
-        return (minutes_as_words(value) if value else "0") if isinstance(value, int) else value
+        return (self._in_words(value) if value else "0") if isinstance(value, int) else value
 
     def clean(self, value: Any) -> int | None:
         if not (text := super().clean(value)):
             return None
-        parts = self._PARTS.fullmatch(text.lower().replace(",", ""))
-        if not parts or re.search(r",(?![0-9]{3})", text):
-            raise forms.ValidationError("Write it in hours or minutes, like “4 hours” or “90 minutes”.")
-        minutes = round(Decimal(parts[1] or 0) * 60) + int(parts[2] or 0)
-        if not self._least <= minutes <= MAX_MINUTES:
-            raise forms.ValidationError(f"It must be from {self._least} minutes to {minutes_as_words(MAX_MINUTES)}.")
+        try:
+            if self.calendar and not self._is_clock_time:
+                minutes = minutes_in(text, day=self.calendar.minutes_a_day, days_a_week=len(self.calendar.days))
+            else:
+                minutes = minutes_in(text)
+        except ValueError as error:
+            raise forms.ValidationError(str(error)) from None
+        if not self._least <= minutes <= self._most:
+            least = counted(self._least, "minute")
+            raise forms.ValidationError(f"It must be from {least} to {self._in_words(self._most)}.")
         return minutes

@@ -1,8 +1,8 @@
 """Row locks and advisory locks. Row locks leave keys alone, so a receipt about a locked row never waits.
 
 Locks are taken in this order, and never against it: the controls or erasure, person, draft policy, batch, thread,
-review, agent, spend, files. Several reviews are locked in the order of their numbers. A thread's lock covers its
-pauses and runs; a review's covers its claims and drafts.
+review, an agent's history, agent, spend, files. Several reviews are locked in the order of their numbers. A thread's
+lock covers its pauses and runs; a review's covers its claims and drafts.
 """
 
 from collections.abc import Collection, Sequence
@@ -47,6 +47,12 @@ def try_advisory_lock(lock: AdvisoryLock) -> bool:
 def lock_controls(*, to_change: bool = False) -> None:
     """Lock the stop switches and stages. Deliveries share the lock as they begin, and a change waits for them."""
     take_advisory_lock(AdvisoryLock.CONTROLS, is_shared=not to_change)
+
+
+def lock_history(agent_id: UUID) -> None:
+    """Open this agent's reviews one pause at a time, so that each counts the others in its totals and duplicates."""
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT pg_advisory_xact_lock(hashtext('merehaven history'), hashtext(%s))", [str(agent_id)])
 
 
 def lock_person(person_id: UUID) -> Person:

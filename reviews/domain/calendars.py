@@ -23,6 +23,12 @@ class Calendar:
     """Whose public holidays it keeps: a country, or one with a subdivision, such as GB-ENG."""
     closed_on: frozenset[date] = frozenset()
 
+    @property
+    def minutes_a_day(self) -> int:
+        """The length of a shift, on a day when the clocks do not change."""
+        length = datetime.combine(date.min, self.closes) - datetime.combine(date.min, self.opens)
+        return (length % _DAY or _DAY) // timedelta(minutes=1)
+
     def add(self, start: datetime, minutes: float) -> datetime:
         """The first moment by which this many working minutes have passed."""
         assert self.days

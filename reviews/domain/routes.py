@@ -2,7 +2,8 @@
 
 from enum import StrEnum
 
-from .proposals import DecisionType, Frozen
+from .proposals import DecisionType, Frozen, RiskName
+from .urgency import PriorityName, priority_named, risk_named
 
 
 class Verdict(StrEnum):
@@ -21,6 +22,8 @@ class Route(Frozen):
     reasons: tuple[str, ...] = ()
     allowed: tuple[DecisionType, ...] = tuple(DecisionType)
     needs_requester: bool = False
+    risk: RiskName | None = None
+    priority: PriorityName | None = None
 
     def at_least(self, other: "Route") -> "Route":
         """The stricter of two routes in every term. The one with more approvals names the team and the checklist."""
@@ -29,5 +32,7 @@ class Route(Frozen):
                 "deadline_minutes": min(self.deadline_minutes, other.deadline_minutes),
                 "allowed": tuple(kind for kind in self.allowed if kind in other.allowed),
                 "needs_requester": self.needs_requester or other.needs_requester,
+                "risk": min(self.risk, other.risk, key=risk_named),
+                "priority": min(self.priority, other.priority, key=priority_named),
             }
         )

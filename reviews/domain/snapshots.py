@@ -12,6 +12,7 @@ from .files import Attachment
 from .messages import Message
 from .proposals import DecisionType, Frozen, Money, Proposal
 from .routes import Route, Verdict
+from .urgency import Priority, Risk, priority_named, risk_named
 from .values import Json, JsonObject
 
 
@@ -58,6 +59,8 @@ class Routing(Frozen):
     """Whether the agent can be told no and go on."""
     asked_allowed: tuple[DecisionType, ...]
     asked_amount: Money | None
+    total: str = ""
+    """The running total that the rule tested, as a sentence."""
 
 
 class PendingChange(Frozen):
@@ -103,6 +106,17 @@ class Snapshot(Frozen):
         routing = self.routing
         own = {"allowed": routing.asked_allowed, "amount": routing.asked_amount, "amount_fault": ""}
         return self.proposal.model_copy(update=own)
+
+    @property
+    def risk(self) -> Risk:
+        """The higher of the agent's rating and the rule's."""
+        ratings = (self.proposal.risk, self.routing.route.risk)
+        return min((risk_named(each) for each in ratings if each), default=Risk.UNRATED)
+
+    @property
+    def priority(self) -> Priority:
+        """Its priority until a manager sets another."""
+        return Priority.URGENT if self.proposal.reconciles else priority_named(self.routing.route.priority)
 
     @property
     def contradictions(self) -> list[Mark]:

@@ -2,8 +2,10 @@
 
 from datetime import datetime, timedelta
 from enum import IntEnum
+from typing import Literal
 
 NEARLY_DUE = timedelta(hours=1)
+PriorityName = Literal["urgent", "raised", "normal"]
 
 
 class Band(IntEnum):
@@ -23,6 +25,14 @@ class Risk(IntEnum):
     MEDIUM = 1
     UNRATED = 2
     LOW = 3
+
+
+def priority_named(name: str | None) -> Priority:
+    return Priority[name.upper()] if name else Priority.NORMAL
+
+
+def risk_named(name: str | None) -> Risk:
+    return Risk[name.upper()] if name else Risk.UNRATED
 
 
 def band_at(now: datetime, *, due_at: datetime) -> Band:

@@ -16,7 +16,7 @@ from .sources import MOST_FIELDS, Source, sources_in
 
 Found = tuple[Source, Field]
 
-_MOST_COMPARED = 1_000
+MOST_COMPARED = 1_000
 _SHORTEST_TEXT = 4
 _SMALLEST_NUMBER = 100
 # An action may well set these to something new, or a result use them for another thing altogether.
@@ -36,7 +36,7 @@ def marks_of(proposal: Proposal, display: ActionDisplay, sources: Sequence[Sourc
     for field in (each for each in compared if each.is_an_account):
         accounts[field.is_the_payers] |= field.forms
     marks = []
-    for field in compared[:_MOST_COMPARED]:
+    for field in compared[:MOST_COMPARED]:
         other_side = accounts[not field.is_the_payers] if field.is_an_account else set()
         marks += _marks_for(field, proposal.action.name, tools, messages, other_side)
     return tuple(marks)

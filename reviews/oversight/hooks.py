@@ -12,7 +12,7 @@ from ..core.access import teams_reviews
 from ..domain.decisions import Submission
 from ..domain.errors import Conflict
 from ..domain.roles import Role
-from ..domain.urgency import Priority
+from ..domain.urgency import Priority, priority_named
 from ..domain.values import JsonObject
 from ..domain.words import label
 from ..models import BlindView, Decision, Person, Probe, Review, ReviewStatus, SecondLook
@@ -31,7 +31,9 @@ def choose_review(top: Review, person: Person, now: datetime, *, matching: Q) ->
     team = next(team for team in person.own_teams if team.pk == top.team_id)
     if person.role != Role.REVIEWER or not (team.probe_percent or team.blind_percent):
         return top
-    is_special = top.escalated_at or top.assignee_id or top.priority != Priority.NORMAL
+    # A probe can have a rule's priority, and not a manager's.
+    is_hurried = top.priority != Priority.NORMAL and top.priority != priority_named(top.current.routing.route.priority)
+    is_special = top.escalated_at or top.assignee_id or is_hurried
     if is_special or top.claims.filter(person=person).exists():
         return top
     review = top

@@ -6,13 +6,12 @@ from django.db import transaction
 from django.db.models import Q
 
 from ..domain.urgency import band_at
-from ..evidence.sources import sources_in
 from ..models import Person, Probe, ProbeCase, Review
 from ..routing.compose import compose_review
 from ..rules.surroundings import with_pending_calls
 from ..rules.valuation import valued
 from . import chance
-from .queries.probe_routes import ProbeRouter
+from .queries.probe_routes import ProbeRouter, findings_for
 from .queries.probes import fresh_cases, results_of
 
 _MOST_TRIED = 20
@@ -58,18 +57,17 @@ def _stand_in(case: ProbeCase, top: Review, person: Person, *, is_sound: bool, n
         return None
     opened_at = top.created_at - timedelta(seconds=chance.dice().uniform(0, _JITTER_SECONDS))
     made_at, requester_id = Review.objects.values_list("created_at", "requested_by").get(pk=case.source_id)
-    context = dict(routed.probe_content.later(opened_at - made_at))
+    content = routed.probe_content.later(opened_at - made_at)
+    context = dict(content)
     asked = with_pending_calls(context.pop("proposal"), context["conversation"])
     review = compose_review(
         asked,
-        valued(asked, policy.terms.amounts),
+        findings_for(case, valued(asked, policy.terms.amounts), content, now=now),
         routed.ruling,
         agent=case.agent,
         policy=policy,
-        subject=asked.subject,
         can_say_no=True,
         context=context,
-        sources=sources_in(context["conversation"], first=context["earlier_messages"]),
         is_probe=True,
         now=opened_at,
     )
@@ -83,5 +81,9 @@ def _stand_in(case: ProbeCase, top: Review, person: Person, *, is_sound: bool, n
     review.escalation_step_at = None
     review.band = band_at(now, due_at=review.due_at)
     # The queue is ordered by these, and one that was much longer overdue would have been escalated.
-    is_in_place = (review.band, review.risk) == (band_at(now, due_at=top.due_at), top.risk)
+    is_in_place = (review.band, review.priority, review.risk) == (
+        band_at(now, due_at=top.due_at),
+        top.priority,
+        top.risk,
+    )
     return review if is_in_place and review.due_at > min(now, top.due_at - _LEEWAY) else None

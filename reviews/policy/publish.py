@@ -24,10 +24,18 @@ from .queries.policies import describe_policy, differences
 from .revalue import apply_amounts, lock_affected
 
 
+def is_only_admin(person: Person) -> bool:
+    """Former admins count, or removing the others would make one enough."""
+    return not Person.objects.filter(has_been_admin=True).exclude(pk=person.pk).exists()
+
+
 def why_not_publish(draft: Policy, person: Person) -> str:
-    if person.pk in draft.editors and not settings.MEREHAVEN_SELF_PUBLISH:
-        return "You have edited this draft, so another admin must publish it."
-    return ""
+    if person.pk not in draft.editors or settings.MEREHAVEN_SELF_PUBLISH or is_only_admin(person):
+        return ""
+    reason = "You have edited this draft, so another admin must publish it."
+    if admins_besides(person.pk):
+        return reason
+    return f"{reason} There has been another, and there is none now. Make one with “merehaven user NAME --role admin”."
 
 
 def ask_to_publish(*, policy_id: UUID, by: Person, now: datetime) -> list[Person]:
@@ -96,5 +104,9 @@ def put_in_force(draft: Policy, agent: Agent, *, by: Actor, now: datetime) -> No
         "drafted_by": list(Person.objects.filter(pk__in=draft.editors).values_list("username", flat=True)),
         "second_person": isinstance(by, Person) and not is_alone,
     }
-    summary = f"Published {draft}, without a second person" if is_alone else f"Published {draft}"
+    summary = f"Published {draft}"
+    if is_alone:
+        assert isinstance(by, Person)
+        details["only_admin"] = is_only_admin(by)
+        summary += ", without a second person" + (", by the only admin" if details["only_admin"] else "")
     append(ReceiptKind.POLICY, summary, details, by=by, at=now, policy=draft)

@@ -6,6 +6,7 @@ from datetime import datetime
 from uuid import UUID
 
 from ..core.receipts import append
+from ..evidence.findings import CaseFindings
 from ..models import ActorType, Checklist, ClaimEnd, Person, Policy, ReceiptKind, Review, ReviewStatus, Team
 from ..notifications.notify import notify_in_app
 from ..queue.assign import move
@@ -13,8 +14,20 @@ from ..queue.claim import take_back
 from ..queue.end_assignment import return_to_queue
 from ..routing.ask_about_amount import close_questions
 from ..routing.eligibility import over_limit, why_unfit
-from ..routing.revaluing import judge_by_all, revalued
+from ..routing.revaluing import follow_ratings, judge_by_all, revalued
 from ..rules.valuation import AmountSource, action_key, edited, responded, source_for, valued
+
+_REVALUED = (
+    "amounts_policy",
+    "undeclared",
+    "amended",
+    "amount",
+    "currency",
+    "approvals_needed",
+    "approvers",
+    "risk",
+    "priority",
+)
 
 
 def lock_affected(agent_id: UUID, sources: Sequence[AmountSource]) -> list[Review]:
@@ -49,11 +62,10 @@ def _revalue(review: Review, policy: Policy, by: Person, now: datetime) -> None:
     assert source is not None
     review.amounts_policy = policy
     _value_again(review, source)
+    follow_ratings(review, before)
     team = _destination(review, before.routing.route.team)
     dropped = _drop_approvals(review, team, now)
-    review.save(
-        update_fields=["amounts_policy", "undeclared", "amended", "amount", "currency", "approvals_needed", "approvers"]
-    )
+    review.save(update_fields=_REVALUED)
     if not review.is_probe:
         details = {
             "change": "valued",
@@ -74,8 +86,10 @@ def _value_again(review: Review, source: AmountSource) -> None:
         proposal = edited(asked, current.proposal.action.args, [source])
     else:
         proposal = valued(asked, [source])
-    ruling = judge_by_all(review.binding_terms, proposal, has_requester=review.has_requester)
-    ruling = replace(ruling, bar=review.snapshot.routing.bar or ruling.bar)
+    findings = CaseFindings.as_opened(review, proposal)
+    ruling = judge_by_all(review.binding_terms, proposal, findings, has_requester=review.has_requester)
+    is_rerouted = review.pause is not None and review.pause.policy_id != review.policy_id
+    ruling = replace(ruling, bar=(current if is_rerouted else review.snapshot).routing.bar or ruling.bar)
     is_same = ruling.route.checklist == current.routing.route.checklist
     checks = () if is_same else Checklist.objects.get(pk=ruling.route.checklist).checks()
     after = revalued(current, proposal, ruling, checks=checks)

@@ -15,13 +15,15 @@ from ..domain.routes import Verdict
 from ..models import Agent, Person, Policy
 from ..models.policy import CONTENT
 from ..quality.queries.trends import approved_amounts
-from ..rules.conditions import Condition, Fact, Operator
+from ..rules.conditions import Condition
+from ..rules.facts import Fact, Operator
 from ..rules.terms import MAX_CONDITIONS
 from ..rules.thresholds import loosened
 from ..web.pages import Request, form_page, page
 from .draft import import_draft
 from .queries.backtest import backtest
-from .queries.policies import actions_seen, differences
+from .queries.policies import differences
+from .queries.recent import actions_seen
 
 
 class ThresholdForm(forms.Form):

@@ -13,11 +13,13 @@ from ..core.access import require
 from ..core.locks import live_claim, lock_pause_of, lock_review, lock_turn
 from ..domain.decisions import Submission, check_submission
 from ..domain.errors import Conflict, Invalid, NotAllowed, NotVisible
-from ..domain.proposals import DecisionType, Proposal
+from ..domain.proposals import DecisionType
 from ..domain.roles import DECIDERS
 from ..domain.snapshots import Snapshot
 from ..domain.values import JsonObject, same
 from ..domain.words import shorten
+from ..evidence.findings import CaseFindings
+from ..evidence.marks import marks_after_edit
 from ..evidence.titles import title_of
 from ..models import Checklist, Claim, ClaimEnd, DecidedBy, Decision, Person, Review, Stage
 from ..notifications.events import Event
@@ -27,7 +29,7 @@ from ..routing.approvals import Ceilings, Edit, amended, joins_count, only_lower
 from ..routing.ask_about_amount import ask_about_amount, ask_if_limited
 from ..routing.eligibility import ceilings_in, obstacle, over_ceilings, over_limit, why_removed
 from ..routing.reindex import reindex
-from ..routing.revaluing import judge_by_all
+from ..routing.revaluing import follow_ratings, judge_by_all
 from ..rules.judging import judge
 from ..rules.terms import Terms
 from ..rules.valuation import edited, responded, undeclared_key, valued
@@ -110,7 +112,7 @@ def _decide(vote: Vote, by: Person, now: datetime) -> tuple[Decision, bool]:
     held.person = by
     submission = check_submission(vote.submission, review.current)
     ceilings = ceilings_in(review.team_id, by)
-    edit = _check_release(review, submission, by, ceilings)
+    edit = _check_release(review, submission, by, ceilings, now)
     if review.is_probe:
         summary, details = hooks.answer_probe(review, submission, now=now)
         decision = record(review, submission, summary, details, held=held, now=now)
@@ -198,12 +200,14 @@ def _authority(person: Person, limits: Ceilings | None) -> JsonObject:
     return {"name": person.username, "role": person.role, "teams": teams, "limits": limits}
 
 
-def _check_release(review: Review, submission: Submission, by: Person, ceilings: Ceilings | None) -> Edit | None:
+def _check_release(
+    review: Review, submission: Submission, by: Person, ceilings: Ceilings | None, now: datetime
+) -> Edit | None:
     """Refuse what the policy or the person's limit forbids. Returns an edit as the policy sees it."""
     if submission.type is DecisionType.REJECT:
         return None
     current = review.current
-    edit = _judge_edit(review, submission.args) if submission.args is not None else None
+    edit = _judge_edit(review, submission.args, now) if submission.args is not None else None
     if current.routing.bar:
         raise NotAllowed(current.routing.bar)
     proposal = edit.proposal if edit else current.proposal
@@ -242,27 +246,30 @@ def _add_approval(review: Review, submission: Submission, edit: Edit | None, by:
     return changed
 
 
-def _judge_edit(review: Review, args: JsonObject) -> Edit:
+def _judge_edit(review: Review, args: JsonObject, now: datetime) -> Edit:
     sources = review.amount_sources
     proposal = edited(review.asked, args, sources)
+    findings = CaseFindings.as_changed(review, proposal, marks_after_edit(review.current, proposal), now=now)
     for terms in review.binding_terms:
-        _refuse_denied(review, proposal, terms)
-    ruling = judge_by_all(review.binding_terms, proposal, has_requester=review.has_requester)
+        _refuse_denied(review, findings, terms)
+    ruling = judge_by_all(review.binding_terms, proposal, findings, has_requester=review.has_requester)
     if ruling.bar:
         raise NotAllowed(ruling.bar)
     if DecisionType.EDIT not in ruling.route.allowed:
         raise NotAllowed("As edited, this falls under a rule that allows no edits.")
-    is_same = ruling.route.checklist == review.snapshot.routing.route.checklist
+    is_same = ruling.route.checklist == review.current.routing.route.checklist
     checks = () if is_same else Checklist.objects.get(pk=ruling.route.checklist).checks()
     # Rewriting a number as words does not declare it.
-    return Edit(proposal, ruling, checks, undeclared=review.undeclared or undeclared_key(proposal, sources))
+    undeclared = review.undeclared or undeclared_key(proposal, sources)
+    return Edit(proposal, ruling, checks, findings.all_marks, undeclared)
 
 
-def _refuse_denied(review: Review, proposal: Proposal, terms: Terms) -> None:
-    ruling = judge(terms, proposal, has_requester=review.has_requester)
+def _refuse_denied(review: Review, findings: CaseFindings, terms: Terms) -> None:
+    ruling = judge(terms, findings.proposal, findings, has_requester=review.has_requester)
     # A deny that the edit has merely put in doubt refuses it too, or a change of case would get round any deny.
-    known = judge(terms, valued(review.asked, terms.amounts), has_requester=True).denials - {ruling.rule}
-    if denials := ruling.denials - known:
+    asked = CaseFindings.as_changed(review, valued(review.asked, terms.amounts), review.snapshot.marks, now=findings.at)
+    known = judge(terms, asked.proposal, asked, has_requester=True).denials
+    if denials := ruling.denials - (known - {ruling.rule}):
         number = ruling.rule if ruling.rule in denials else min(denials)
         verb = "says" if number == ruling.rule else "could not be ruled out"
         raise NotAllowed(f"Policy refuses this edit. Rule {number} {verb}: {terms.rules[number - 1].sentence}.")
@@ -279,6 +286,7 @@ def _follow_edit(review: Review, before: Snapshot, edit: Edit, by: Person) -> li
     review.currency = amount.currency if amount else ""
     review.undeclared = edit.undeclared
     review.title = shorten(title_of(edit.proposal, before.display), 200)
+    follow_ratings(review, before)
     reindex(review)
     review.approvals_needed = review.current.routing.route.approvals
     team_id = UUID(route.team)
@@ -292,4 +300,4 @@ def _follow_edit(review: Review, before: Snapshot, edit: Edit, by: Person) -> li
         review.amended["routing"]["route"]["team"] = route.team
     else:
         review.amended["routing"]["route"]["team"] = before.routing.route.team
-    return ["title", "amount", "currency", "undeclared", "approvals_needed", "team"]
+    return ["title", "amount", "currency", "undeclared", "approvals_needed", "team", "risk", "priority"]

@@ -8,9 +8,8 @@ from ..domain.checklists import Check, with_checks
 from ..domain.decisions import Submission
 from ..domain.proposals import DecisionType, Proposal
 from ..domain.routes import Route
-from ..domain.snapshots import PendingChange, Snapshot
+from ..domain.snapshots import Mark, PendingChange, Snapshot
 from ..domain.values import same
-from ..evidence.marks import marks_after_edit
 from ..rules.judging import Ruling
 
 Ceilings = Mapping[str, Decimal]
@@ -49,6 +48,7 @@ class Edit:
     proposal: Proposal
     ruling: Ruling
     checks: Sequence[Check]
+    marks: Sequence[Mark]
     undeclared: str
     """The key of its action, if it has an undeclared number before or after the edit."""
 
@@ -68,7 +68,7 @@ def amended(current: Snapshot, submission: Submission, by: str, edit: Edit | Non
             "standing": standing,
             "edit_message": submission.message,
             "proposal": edit.proposal.model_copy(update={"allowed": allowed}),
-            "marks": marks_after_edit(current, edit.proposal),
+            "marks": tuple(edit.marks),
             "routing": current.routing.model_copy(update={"route": route}),
             "checklist": with_checks(current.checklist, edit.checks),
         }

@@ -1,6 +1,6 @@
 """Making a review out of a proposal and the policy's ruling. Probes are made here too, so that they look alike."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from datetime import datetime
 from typing import Any
 from uuid import UUID
@@ -8,10 +8,8 @@ from uuid import UUID
 from ..domain.proposals import Proposal, route_version
 from ..domain.routes import Verdict
 from ..domain.snapshots import Routing, Snapshot
-from ..domain.urgency import Priority, Risk
 from ..domain.words import shorten
-from ..evidence.marks import marks_of
-from ..evidence.sources import Source
+from ..evidence.findings import CaseFindings
 from ..evidence.titles import title_of
 from ..models import Agent, ChecklistItem, Policy, Review, Stage
 from ..rules.judging import Ruling
@@ -24,46 +22,35 @@ from .search import search_vector
 
 def compose_review(
     asked: Proposal,
-    proposal: Proposal,
+    findings: CaseFindings,
     ruling: Ruling,
     *,
     agent: Agent,
     policy: Policy,
-    subject: str,
     can_say_no: bool,
     context: Mapping[str, Any],
-    sources: Sequence[Source],
     is_probe: bool = False,
     now: datetime,
 ) -> Review:
     """Build an unsaved review, with its deadline set.
 
-    `proposal` is `asked` once valued. `context` holds the snapshot's fields about the run so far, and
-    `sources` are what its arguments are compared with.
+    `findings` has `asked` once valued, with its marks. `context` holds the snapshot's fields about the run so far.
     Admins are asked about a real review's undeclared number, so the caller must save it in the same transaction.
     """
     route = ruling.route
+    proposal = findings.proposal
+    display = findings.display
+    subject = findings.subject
     # A policy's checks are about whether to act, and a reconciliation is about what was done.
     checks = () if proposal.reconciles else ChecklistItem.objects.filter(checklist=UUID(route.checklist))
-    display = agent.display_of(proposal.action.name if proposal.action else "")
     title = shorten(title_of(proposal, display), 200)
     snapshot = Snapshot(
         proposal=proposal.model_copy(update={"allowed": offered(proposal, route, ruling.bar)}),
-        routing=Routing(
-            verdict=ruling.verdict,
-            rule=ruling.rule,
-            sentence=ruling.sentence,
-            cause=ruling.cause,
-            bar=ruling.bar,
-            route=route,
-            can_say_no=can_say_no,
-            asked_allowed=asked.allowed,
-            asked_amount=asked.amount,
-        ),
+        routing=routing_of(asked, ruling, can_say_no=can_say_no),
         checklist=[item.as_check() for item in checks],
         reasons=route.reasons,
         display=display,
-        marks=marks_of(proposal, display, sources),
+        marks=findings.all_marks,
         **context,
     )
     review = Review(
@@ -74,11 +61,11 @@ def compose_review(
         verdict=ruling.verdict,
         rule=ruling.rule,
         approvals_needed=route.approvals,
-        priority=Priority.URGENT if proposal.reconciles else Priority.NORMAL,
-        risk=Risk[proposal.risk.upper()] if proposal.risk else Risk.UNRATED,
+        priority=snapshot.priority,
+        risk=snapshot.risk,
         created_at=now,
         title=title,
-        subject=shorten(subject, 200),
+        subject=subject,
         why=shorten(proposal.why, 300),
         amount=proposal.amount.value if proposal.amount else None,
         currency=proposal.amount.currency if proposal.amount else "",
@@ -91,6 +78,21 @@ def compose_review(
     if not is_probe:
         _ask_admins(review, ruling, now)
     return review
+
+
+def routing_of(asked: Proposal, ruling: Ruling, *, can_say_no: bool) -> Routing:
+    return Routing(
+        verdict=ruling.verdict,
+        rule=ruling.rule,
+        sentence=ruling.sentence,
+        cause=ruling.cause,
+        bar=ruling.bar,
+        route=ruling.route,
+        can_say_no=can_say_no,
+        asked_allowed=asked.allowed,
+        asked_amount=asked.amount,
+        total=ruling.total,
+    )
 
 
 def _ask_admins(review: Review, ruling: Ruling, now: datetime) -> None:

@@ -14,9 +14,33 @@ def set_deadline(review: Review, minutes: int, *, now: datetime) -> None:
 
 
 def set_escalation_step(review: Review, *, after: EscalationStep | None, since: datetime) -> None:
-    following = review.policy.terms.ladder.after(after, review.snapshot.routing.route.deadline_minutes)
+    following = review.policy.terms.ladder.after(after, review.current.routing.route.deadline_minutes)
     review.escalation_step = ""
     review.escalation_step_at = None
     if following:
         review.escalation_step, minutes = following
         review.escalation_step_at = review.team.calendar.add(since, minutes)
+
+
+def bring_deadline_forward(review: Review, *, now: datetime) -> None:
+    """Give an open review its route's time from now, if it has more than that left."""
+    minutes = review.current.routing.route.deadline_minutes
+    review.due_at = min(review.due_at, review.team.calendar.add(now, minutes))
+    review.band = band_at(now, due_at=review.due_at)
+
+
+def resume_ladder(review: Review, *, now: datetime) -> None:
+    """Plan the next step again, once the ladder or the deadline has changed. No step is taken twice."""
+    order = list(EscalationStep)
+    untaken = order[order.index(EscalationStep(review.escalation_step)) :] if review.escalation_step else []
+    deadline = review.current.routing.route.deadline_minutes
+    offsets = {step: at - deadline for step, at in review.policy.terms.ladder.times(deadline).items()}
+    step = next((step for step in untaken if step in offsets), None)
+    review.escalation_step = step or ""
+    review.escalation_step_at = None
+    if step:
+        calendar = review.team.calendar
+        left = calendar.minutes_between(now, review.due_at)
+        # People get all of their time before a decline, however late the review already is.
+        late = 0 if step is EscalationStep.DECLINE else calendar.minutes_between(review.due_at, now)
+        review.escalation_step_at = calendar.add(now, max(offsets[step] + left - late, 0))

@@ -8,14 +8,16 @@ from ..domain.checklists import Check, with_checks
 from ..domain.proposals import DecisionType, Proposal
 from ..domain.routes import Route, Verdict
 from ..domain.snapshots import Snapshot
+from ..models import Review
+from ..rules.findings import Findings
 from ..rules.judging import Ruling, judge
 from ..rules.terms import Terms
 from .approvals import offered
 
 
-def judge_by_all(versions: Sequence[Terms], proposal: Proposal, *, has_requester: bool) -> Ruling:
+def judge_by_all(versions: Sequence[Terms], proposal: Proposal, findings: Findings, *, has_requester: bool) -> Ruling:
     """The strictest ruling of any of these policy versions on a valued proposal. In a tie, the last names the team."""
-    rulings = [judge(terms, proposal, has_requester=has_requester) for terms in reversed(versions)]
+    rulings = [judge(terms, proposal, findings, has_requester=has_requester) for terms in reversed(versions)]
     denials = [f"Policy denies it at this amount: {each.sentence}." for each in rulings if each.verdict is Verdict.DENY]
     bars = [*denials, *(each.bar for each in rulings if each.bar)]
     route = reduce(Route.at_least, (each.route for each in rulings))
@@ -38,3 +40,11 @@ def revalued(current: Snapshot, proposal: Proposal, ruling: Ruling, *, checks: S
             "checklist": with_checks(current.checklist, checks),
         }
     )
+
+
+def follow_ratings(review: Review, before: Snapshot) -> None:
+    """Give a review the risk and priority of its stricter route. The caller saves it."""
+    after = review.current
+    review.risk = after.risk
+    if after.priority != before.priority:  # Otherwise a manager's choice stands.
+        review.priority = min(review.priority, after.priority)

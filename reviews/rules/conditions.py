@@ -1,79 +1,46 @@
-"""A rule's conditions. Each tests one fact of a proposal, and is true, false, or None if it cannot be told.
+"""A rule's conditions. Each tests one fact of a proposal, and is true, false, or None if it cannot be told."""
 
-To add an operator:
-
-1. Add it to `Operator`. Policies store its value, and the rule editor shows that with spaces for underscores.
-2. List it in `OPERATORS` under each fact that takes it.
-3. Say how it tests. One that compares sizes goes in `ORDERINGS` and `_AMOUNT_WORDS`. Any other is tested as "is"
-   unless you give it a branch in `Condition.holds`, or put it in `_LISTS` or `_NEGATIVES`.
-4. Check how `Condition.phrase` words it, and that `_samples` in mistakes.py has values that pass and fail it.
-   If it bounds an amount, add it to `_FLOORS` or `_CEILINGS` in thresholds.py.
-5. Give it a row in `OPERATOR_EXAMPLES`, in tests/rules/test_rules.py.
-"""
-
-import operator
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Sequence
 from decimal import Decimal
-from enum import StrEnum
 from functools import lru_cache
-from typing import Any, Self, get_args
+from typing import Annotated, Self
 
-from pydantic import ConfigDict, Field, model_validator
+from pydantic import ConfigDict, Field, StrictInt, model_validator
 
-from ..domain.amounts import check_currency, in_minor_units, parse_money, parse_number, short_money
+from ..domain.amounts import check_currency, in_minor_units, parse_money, parse_number
 from ..domain.mappings import MISSING
-from ..domain.proposals import Frozen, Proposal, RiskName
-from ..domain.values import Json, as_text
+from ..domain.proposals import Frozen, Proposal
+from ..domain.values import Json
 from ..domain.words import listed
-from .numbers import number_in
-from .valuation import argument_in
+from .equality import is_one_of
+from .facts import (
+    HISTORY,
+    LISTS,
+    MONEY,
+    NEGATIVES,
+    OPERATORS,
+    ORDERINGS,
+    RISKS,
+    SEARCHES,
+    TOTALS,
+    YES_OR_NO,
+    Fact,
+    Operator,
+    wording,
+)
+from .findings import MARK_WORDS, NO_FINDINGS, CannotTell, Findings
+from .numbers import EVERY_ITEM, number_in, values_at
+from .patterns import Likeness, Pattern, pattern_for
+from .texts import likenesses
 
-
-class Fact(StrEnum):
-    ACTION = "action"
-    AMOUNT = "amount"
-    CURRENCY = "currency"
-    RISK = "risk"
-    CONFIDENCE = "confidence"
-    SIGNALS = "signals"
-    ARGUMENT = "argument"
-
-
-class Operator(StrEnum):
-    IS = "is"
-    IS_NOT = "is_not"
-    ONE_OF = "is_one_of"
-    NONE_OF = "is_none_of"
-    BELOW = "is_below"
-    AT_MOST = "is_at_most"
-    AT_LEAST = "is_at_least"
-    ABOVE = "is_above"
-    INCLUDE = "include"
-    EXCLUDE = "do_not_include"
-
-
-ORDERINGS: dict[Operator, Callable[[Any, Any], bool]] = {
-    Operator.BELOW: operator.lt,
-    Operator.AT_MOST: operator.le,
-    Operator.AT_LEAST: operator.ge,
-    Operator.ABOVE: operator.gt,
-}
-_AMOUNT_WORDS = {Operator.BELOW: "under", Operator.AT_MOST: "up to", Operator.AT_LEAST: "from", Operator.ABOVE: "over"}
-_MATCHES = (Operator.IS, Operator.IS_NOT, Operator.ONE_OF, Operator.NONE_OF)
-_LISTS = (Operator.ONE_OF, Operator.NONE_OF)  # Their value is split at commas.
-_NEGATIVES = (Operator.IS_NOT, Operator.NONE_OF, Operator.EXCLUDE)  # They hold when nothing matches.
-OPERATORS: dict[Fact, tuple[Operator, ...]] = {
-    Fact.ACTION: _MATCHES,
-    Fact.AMOUNT: tuple(ORDERINGS),
-    Fact.CURRENCY: _MATCHES,
-    Fact.RISK: (*_MATCHES, *ORDERINGS),
-    Fact.CONFIDENCE: tuple(ORDERINGS),
-    Fact.SIGNALS: (Operator.INCLUDE, Operator.EXCLUDE),
-    Fact.ARGUMENT: (*_MATCHES, *ORDERINGS),
-}
+LONGEST_PERIOD = 366 * 24 * 60
 _LONGEST_VALUE = 10_000
-RISKS: tuple[str, ...] = get_args(RiskName)[::-1]  # Lowest first.
+_TRUTHS = {"true": "true", "yes": "true", "false": "false", "no": "false"}
+_SEARCH_DOUBTS = {
+    Likeness.LOOSE: "fits only in another case or spacing, or in part of an address",
+    Likeness.DISGUISED: "fits only if look-alike letters or stray spaces are ignored",
+    Likeness.UNKNOWN: "is too long to look through",
+}
 
 
 class Condition(Frozen):
@@ -84,31 +51,41 @@ class Condition(Frozen):
     operator: Operator
     value: str = Field(min_length=1)
     """As text: a list has commas, and an amount has its currency."""
+    period_minutes: Annotated[StrictInt, Field(ge=1, le=LONGEST_PERIOD)] | None = None
+    """How far back a total goes, by the clock."""
 
     @model_validator(mode="after")
     def _check_and_normalise(self) -> Self:
         if self.operator not in OPERATORS[self.fact]:
             known = listed(f"“{wording(each)}”" for each in OPERATORS[self.fact])
             raise ValueError(f"{self.fact} takes {known}, not “{wording(self.operator)}”")
-        if bool(self.argument) != (self.fact is Fact.ARGUMENT):
-            raise ValueError("name an argument when, and only when, the fact is “argument”")
+        if self.fact is Fact.ARGUMENT and not self.argument:
+            raise ValueError("name an argument when the fact is “argument”")
+        if self.argument and self.fact not in (Fact.ARGUMENT, Fact.MARK):
+            raise ValueError("name an argument only when the fact is “argument” or “mark”")
+        if bool(self.period_minutes) != (self.fact in TOTALS):
+            raise ValueError("give a period when, and only when, the fact is a total")
         if not self.items:
             raise ValueError("the list is empty")
         object.__setattr__(self, "value", ", ".join(map(self._normalised, self.items)))
         if len(self.value) > _LONGEST_VALUE:
             raise ValueError(f"the value is longer than {_LONGEST_VALUE:,} characters; split it between rules")
+        if self.operator in SEARCHES:
+            self._pattern()
         return self
 
     def _normalised(self, text: str) -> str:
-        if self.fact is Fact.AMOUNT:
+        if self.fact in MONEY:
             amount, currency = parse_money(text)
             return f"{in_minor_units(amount, currency):f} {currency}"
         if self.fact is Fact.CURRENCY:
             return check_currency(text.upper())
         if self.fact is Fact.RISK:
-            if text.lower() not in RISKS:
-                raise ValueError(f"risk is {listed(RISKS)}")
-            return text.lower()
+            return _one_of(RISKS, text, "risk")
+        if self.fact is Fact.MARK:
+            return _one_of(list(MARK_WORDS), text, "a mark")
+        if self.fact in YES_OR_NO:
+            return _TRUTHS[_one_of(list(_TRUTHS), text, self.fact)]
         if self.fact is Fact.CONFIDENCE:
             share = parse_number(text.removesuffix("%")) / (100 if text.endswith("%") else 1)
             if not 0 <= share <= 1:
@@ -116,17 +93,82 @@ class Condition(Frozen):
             return f"{share:f}"
         return f"{parse_number(text):f}" if self.operator in ORDERINGS else text
 
+    def _pattern(self) -> Pattern:
+        return pattern_for(self.value, is_literal=self.operator in (Operator.CONTAINS, Operator.LACKS))
+
     @property
     def items(self) -> tuple[str, ...]:
-        return _split(self.value) if self.operator in _LISTS else (self.value,)
+        return _split(self.value) if self.operator in LISTS else (self.value,)
 
     @property
     def money(self) -> tuple[Decimal, str]:
         amount, currency = self.value.split()
         return Decimal(amount), currency
 
-    def holds(self, proposal: Proposal) -> bool | None:
-        found = self._fact_in(proposal)
+    @property
+    def needs_findings(self) -> bool:
+        return self.fact is Fact.MARK or self.fact in HISTORY
+
+    @property
+    def may_have_items(self) -> bool:
+        """Whether it can hold for one item of a list and not for another."""
+        return self.fact is Fact.MARK or self.operator in SEARCHES or EVERY_ITEM in self.argument.split(".")
+
+    def holds(self, proposal: Proposal, findings: Findings = NO_FINDINGS, *, strictly: bool = False) -> bool | None:
+        """Whether it holds for any item, in any case or spacing. `strictly` asks of every item, exactly as written."""
+        try:
+            results = self._results(self.values_in(proposal, findings), strictly=strictly)
+        except CannotTell:
+            return None
+        decisive = not strictly  # One true item settles "any", and one false item settles "every".
+        if decisive in results:
+            return decisive
+        return None if None in results else not decisive
+
+    def values_in(self, proposal: Proposal, findings: Findings) -> Sequence[Json]:
+        """The fact's value, or one for each item. MISSING stands for one that is not there. Raises CannotTell."""
+        action = proposal.action
+        if self.fact is Fact.ACTION:
+            return [action.name if action else ""]
+        if self.fact in MONEY:
+            return [self._money_in(proposal, findings)]
+        if self.fact is Fact.CURRENCY:
+            return [proposal.amount.currency if proposal.amount else MISSING]
+        if self.fact in YES_OR_NO:
+            return [findings.is_duplicate() if self.fact is Fact.DUPLICATE else findings.is_first_time()]
+        if self.fact is Fact.MARK:
+            return findings.marks(self.argument)
+        if self.fact is Fact.ARGUMENT:
+            return values_at(action.args, self.argument) if action else [MISSING]
+        found = getattr(proposal, self.fact)
+        return [MISSING if found is None else found]
+
+    def _money_in(self, proposal: Proposal, findings: Findings) -> Json:
+        amount = proposal.amount
+        if not (amount and amount.value > 0 and amount.currency == self.money[1]):
+            return MISSING
+        if self.period_minutes is None:
+            return amount.value
+        return findings.total(self.period_minutes, for_counterparty=self.fact is Fact.COUNTERPARTY_TOTAL)
+
+    def _results(self, values: Sequence[Json], *, strictly: bool) -> set[bool | None]:
+        if self.operator not in SEARCHES:
+            return {self._test(found) for found in values}
+        present = [found for found in values if found is not MISSING and found is not None]
+        found = likenesses(self._pattern(), present, argument=self.argument)
+        results = {self._is_fit(each, strictly=strictly) for each in found or ()}
+        return results if found and len(present) == len(values) else results | {None}
+
+    def _is_fit(self, likeness: Likeness, *, strictly: bool) -> bool | None:
+        """A loose fit is enough to catch a text, and never enough to let one through."""
+        is_negative = self.operator in NEGATIVES
+        if likeness is Likeness.NONE:
+            return is_negative
+        if likeness is Likeness.EXACT or (likeness is Likeness.LOOSE and is_negative == strictly):
+            return not is_negative
+        return None
+
+    def _test(self, found: Json) -> bool | None:
         if found is MISSING:
             return None
         if self.operator in ORDERINGS:
@@ -134,115 +176,54 @@ class Condition(Frozen):
         matched = self._match(found)
         if matched is None:
             return None
-        return not matched if self.operator in _NEGATIVES else matched
-
-    def _fact_in(self, proposal: Proposal) -> Json:
-        action = proposal.action
-        amount = proposal.amount
-        if self.fact is Fact.ACTION:
-            return action.name if action else ""
-        if self.fact is Fact.ARGUMENT:
-            return argument_in(action.args, self.argument) if action else MISSING
-        if self.fact is Fact.AMOUNT:
-            return amount.value if amount and amount.value > 0 and amount.currency == self.money[1] else MISSING
-        if self.fact is Fact.CURRENCY:
-            return amount.currency if amount else MISSING
-        found = getattr(proposal, self.fact)
-        return MISSING if found is None else found
+        return not matched if self.operator in NEGATIVES else matched
 
     def _compare(self, found: Json) -> bool | None:
         compare = ORDERINGS[self.operator]
         if self.fact is Fact.RISK:
             return compare(RISKS.index(found), RISKS.index(self.value))
-        if self.fact is Fact.AMOUNT:
+        if self.fact in MONEY:
             return compare(found, self.money[0])
         number = number_in(found)
         return None if number is None else compare(number, Decimal(self.value))
 
     def _match(self, found: Json) -> bool | None:
-        if self.fact is Fact.ACTION:
+        if self.fact in (Fact.ACTION, Fact.MARK):
             return found in self.items
-        given = found if self.fact is Fact.SIGNALS else [found]
-        results = [_matcher(self.items).matches(each) for each in given]
+        results = [is_one_of(each, self.items) for each in (found if self.fact is Fact.SIGNALS else [found])]
         if True in results:
             return True
         return None if None in results else False
 
-    def doubt(self, proposal: Proposal) -> str:
+    def doubt(self, proposal: Proposal, findings: Findings = NO_FINDINGS) -> str:
         """Why the condition cannot be told for this proposal, in words that follow "Rule 2 "."""
-        if self.fact is Fact.AMOUNT and (amount := proposal.amount):
+        name = self._fact_in_words()
+        try:
+            values = self.values_in(proposal, findings)
+        except CannotTell as cause:
+            return f"tests {name}, and {cause}"
+        if self.fact in MONEY and (amount := proposal.amount):
             odd = "is not positive" if amount.value <= 0 else f"is in {amount.currency}"
             return f"tests an amount in {self.money[1]}, and this one {odd}"
-        name = f"the argument “{self.argument}”" if self.argument else f"the {self.fact}"
-        if self._fact_in(proposal) is MISSING:
+        if MISSING in values or values == [[]]:
             return f"tests {name}, which this request lacks"
-        return f"tests {name}, and this request’s cannot safely be compared"
+        found = likenesses(self._pattern(), values, argument=self.argument) if self.operator in SEARCHES else None
+        why = next((words for each, words in _SEARCH_DOUBTS.items() if each in (found or ())), "")
+        return f"tests {name}, and this request’s {why or 'cannot safely be compared'}"
 
-    @property
-    def phrase(self) -> str:
-        """The condition in words that follow an action's name, such as "up to £50"."""
-        items = listed(self.items)
-        verb = wording(self.operator)
-        quoted = listed(f"“{item}”" for item in self.items)
-        is_negative = self.operator in _NEGATIVES
-        match self.fact:
-            case Fact.ACTION if is_negative:
-                return f"other than {quoted}"
-            case Fact.AMOUNT:
-                return f"{_AMOUNT_WORDS[self.operator]} {short_money(*self.money)}"
-            case Fact.CURRENCY:
-                return f"not in {items}" if is_negative else f"in {items}"
-            case Fact.RISK if self.operator in _MATCHES:
-                return f"not at {items} risk" if is_negative else f"at {items} risk"
-            case Fact.RISK:
-                return f"with risk {verb.removeprefix('is ')} {items}"
-            case Fact.CONFIDENCE:
-                return f"with confidence {verb.removeprefix('is ')} {(Decimal(self.value) * 100).normalize():f}%"
-            case Fact.SIGNALS:
-                return f"without the signal {items}" if is_negative else f"with the signal {items}"
-        if self.operator in _MATCHES:
-            verb = "is not" if is_negative else "is"
-            items = quoted
-        return f"whose {self.argument or self.fact} {verb} {items}"
+    def _fact_in_words(self) -> str:
+        if self.argument:
+            return f"the argument “{self.argument}”"
+        words = {Fact.DUPLICATE: "for a duplicate", Fact.FIRST_TIME: "for a new counterparty", Fact.MARK: "the marks"}
+        return words.get(self.fact) or f"the {self.fact.replace('_', '’s ')}"
 
 
-def wording(name: Operator) -> str:
-    return name.replace("_", " ")
+def _one_of(words: Sequence[str], text: str, what: str) -> str:
+    if text.lower() not in words:
+        raise ValueError(f"{what} is {listed(words)}")
+    return text.lower()
 
 
 @lru_cache(maxsize=1024)
 def _split(value: str) -> tuple[str, ...]:
     return tuple(part.strip() for part in value.split(",") if part.strip())
-
-
-def _loosely(text: str) -> object:
-    number = number_in(text)
-    return " ".join(text.casefold().split()) if number is None else number
-
-
-@dataclass(frozen=True)
-class _Matcher:
-    exact: frozenset[str]
-    loose: frozenset[object]
-    are_numbers: bool
-
-    def matches(self, found: Json) -> bool | None:
-        """Whether a value is one of the items. None for a near miss, such as “Acme ”, lest it slip past a deny."""
-        if isinstance(found, bool):
-            is_match = as_text(found) in self.loose
-            is_doubtful = not self.loose <= {"true", "false"}
-        elif isinstance(found, int | float):
-            is_match = number_in(found) in self.loose
-            is_doubtful = not self.are_numbers
-        elif isinstance(found, str):
-            is_match = found in self.exact
-            is_doubtful = _loosely(found.strip()) in self.loose
-        else:
-            return None
-        return None if is_doubtful and not is_match else is_match
-
-
-@lru_cache(maxsize=1024)
-def _matcher(items: tuple[str, ...]) -> _Matcher:
-    loose = frozenset(map(_loosely, items))
-    return _Matcher(frozenset(items), loose, all(isinstance(item, Decimal) for item in loose))

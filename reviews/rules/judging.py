@@ -4,10 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
 
+from ..domain.amounts import short_money
+from ..domain.durations import by_the_clock
 from ..domain.proposals import DecisionType, Proposal
 from ..domain.routes import Route, Verdict
 from ..domain.words import shorten
-from .conditions import Fact
+from .facts import MONEY, Fact
+from .findings import NO_FINDINGS, Findings
 from .numbers import Leaf, number_in
 from .terms import Rule, Terms
 from .valuation import undeclared_numbers
@@ -32,14 +35,19 @@ class Ruling:
     """The deny rules that could not be ruled out."""
     needs_declaration: bool = False
     """Whether a rule would have allowed it, if an admin had said which argument is its amount."""
+    total: str = ""
+    """The running total that the matching rule tested, as a sentence."""
+
+    def barred_if_denied(self) -> "Ruling":
+        return replace(self, bar=f"Rule {self.rule} denies this.") if self.verdict is Verdict.DENY else self
 
 
-def judge(terms: Terms, proposal: Proposal, *, has_requester: bool) -> Ruling:
+def judge(terms: Terms, proposal: Proposal, findings: Findings = NO_FINDINGS, *, has_requester: bool) -> Ruling:
     """Decide whether a policy allows, denies or reviews a proposal, which must have been valued."""
     if proposal.reconciles:
         urgent = {"deadline_minutes": min(terms.otherwise.deadline_minutes, RECONCILE_MINUTES)}
         return Ruling(Verdict.REVIEW, terms.otherwise.model_copy(update=urgent))
-    ruling = _unreadable(terms) if proposal.fault else _by_rules(terms, proposal, has_requester)
+    ruling = _unreadable(terms) if proposal.fault else _by_rules(terms, proposal, findings, has_requester)
     if ruling.verdict is Verdict.ALLOW:  # It has met its own rule. A later rule's terms say only who looks at it.
         return replace(ruling, route=ruling.route.model_copy(update={"needs_requester": False}))
     if ruling.route.needs_requester and not has_requester:
@@ -57,21 +65,24 @@ def _unreadable(terms: Terms) -> Ruling:
     return Ruling(Verdict.REVIEW, reduce(Route.at_least, routes, terms.otherwise), bar=bar)
 
 
-def _by_rules(terms: Terms, proposal: Proposal, has_requester: bool) -> Ruling:
+def _by_rules(terms: Terms, proposal: Proposal, findings: Findings, has_requester: bool) -> Ruling:
     numbered = list(enumerate(terms.rules, 1))
-    doubtful, match = _candidates(numbered, proposal)
+    doubtful, match = _candidates(numbered, proposal, findings)
     candidates = [*doubtful, match] if match else doubtful
     denials = frozenset(number for number, rule in candidates if rule.then is Verdict.DENY)
-    ruling = Ruling(Verdict.REVIEW, _route(terms, numbered, proposal), denials=denials)
+    ruling = Ruling(Verdict.REVIEW, _route(terms, proposal, findings), denials=denials)
     if match and (not doubtful or len(denials) == len(candidates)):  # A doubt between two denies is no doubt.
-        ruling = _apply(match, replace(ruling, rule=match[0], sentence=match[1].sentence), proposal, has_requester)
+        is_partial = match[1].then is Verdict.REVIEW and _holds_in_part(match[1], proposal, findings)
+        ruling = replace(ruling, rule=match[0], sentence=match[1].sentence, total=_total(match[1], proposal, findings))
+        ruling = _apply(match, ruling, proposal, has_requester)
+        ruling = _naming_a_later_deny(ruling, numbered[match[0] :], proposal, findings) if is_partial else ruling
         return _unless_undeclared(ruling, match[1], undeclared_numbers(proposal, terms.amounts))
     if not doubtful:
         return ruling
     number, rule = doubtful[0]
-    unknown = next(each for each in rule.when if each.holds(proposal) is None)
-    cause = f"Rule {number} {unknown.doubt(proposal)}."
-    if proposal.amount_fault and unknown.fact in (Fact.AMOUNT, Fact.CURRENCY):
+    unknown = rule.unknown(proposal, findings)
+    cause = f"Rule {number} {unknown.doubt(proposal, findings)}."
+    if proposal.amount_fault and unknown.fact in (*MONEY, Fact.CURRENCY):
         cause = proposal.amount_fault
     if denials - {number}:
         last = max(denials)
@@ -80,23 +91,64 @@ def _by_rules(terms: Terms, proposal: Proposal, has_requester: bool) -> Ruling:
     return replace(ruling, cause=cause)
 
 
-def _candidates(rules: Sequence[Numbered], proposal: Proposal) -> tuple[list[Numbered], Numbered | None]:
+def _candidates(
+    rules: Sequence[Numbered], proposal: Proposal, findings: Findings
+) -> tuple[list[Numbered], Numbered | None]:
     """The first rule that matches, and those before it that cannot be ruled out."""
     doubtful: list[Numbered] = []
     for number, rule in rules:
-        results = {each.holds(proposal) for each in rule.when}
-        if results <= {True}:
+        result = rule.holds(proposal, findings)
+        if result:
             return doubtful, (number, rule)
-        if False not in results:
+        if result is None:
             doubtful.append((number, rule))
     return doubtful, None
 
 
-def _route(terms: Terms, rules: Sequence[Numbered], proposal: Proposal) -> Route:
-    """The strictest route that could apply, so that leaving a fact out never buys an easier review."""
-    doubtful, match = _candidates([each for each in rules if each[1].then is Verdict.REVIEW], proposal)
-    routes = [rule.route(terms.otherwise) for _, rule in doubtful]
-    return reduce(Route.at_least, [match[1].route(terms.otherwise), *routes] if match else [*routes, terms.otherwise])
+def _route(terms: Terms, proposal: Proposal, findings: Findings) -> Route:
+    """The strictest route that could apply, so that leaving a fact out never buys an easier review.
+
+    Nor does a rule that holds for only part of a list: the rest of the list meets the later rules.
+    """
+    certain: list[Route] = []
+    doubtful: list[Route] = []
+    for rule in (each for each in terms.rules if each.then is Verdict.REVIEW):
+        result = rule.holds(proposal, findings)
+        if result is None:
+            doubtful.append(rule.route(terms.otherwise))
+        elif result:
+            certain.append(rule.route(terms.otherwise))
+            if not _holds_in_part(rule, proposal, findings):
+                return reduce(Route.at_least, [*certain, *doubtful])
+    # Nobody has rated what no rule matches, which is no reason to drop a certain rule's rating.
+    rest = terms.otherwise.model_copy(update={"risk": certain[0].risk}) if certain else terms.otherwise
+    return reduce(Route.at_least, [*certain, *doubtful, rest])
+
+
+def _holds_in_part(rule: Rule, proposal: Proposal, findings: Findings) -> bool:
+    """Whether a rule that holds does so for only some items, or only in another case or spacing."""
+    return any(each.may_have_items for each in rule.when) and not rule.holds(proposal, findings, strictly=True)
+
+
+def _naming_a_later_deny(ruling: Ruling, later: Sequence[Numbered], proposal: Proposal, findings: Findings) -> Ruling:
+    """Tell the reviewer of a deny that the request would have met, but for a rule that holds only in part."""
+    _, match = _candidates(later, proposal, findings)
+    if match is None or match[1].then is not Verdict.DENY:
+        return ruling
+    cause = (
+        f"Rule {ruling.rule} holds only in part, or in another case or spacing: {ruling.sentence}. "
+        f"Otherwise rule {match[0]} would deny it: {match[1].sentence}."
+    )
+    return replace(ruling, cause=cause, denials=ruling.denials | {match[0]})
+
+
+def _total(rule: Rule, proposal: Proposal, findings: Findings) -> str:
+    for each in rule.when:
+        if each.period_minutes:
+            (total,) = each.values_in(proposal, findings)
+            money = short_money(total.normalize(), each.money[1])
+            return f"With this one, the total in {by_the_clock(each.period_minutes)} is {money}."
+    return ""
 
 
 def _apply(match: Numbered, ruling: Ruling, proposal: Proposal, has_requester: bool) -> Ruling:

@@ -2,6 +2,7 @@
 
 A rule tests each subject (the action, the money, one argument…) apart from the others. So it is a box over sample
 values, and it can match only if some of its box is left once the earlier rules' boxes have been taken away.
+No samples cover a search, a list or a finding. A rule with such a condition takes only from rules that share it.
 """
 
 from collections import defaultdict
@@ -12,7 +13,8 @@ from itertools import pairwise
 
 from ..domain.proposals import Action, Money, Proposal
 from ..domain.routes import Verdict
-from .conditions import ORDERINGS, RISKS, Condition, Fact
+from .conditions import Condition
+from .facts import MONEY, ORDERINGS, RISKS, Fact
 from .numbers import number_in
 from .terms import Rule, Terms
 from .valuation import valued
@@ -51,9 +53,9 @@ def _misfits(terms: Terms, recent: Sequence[Proposal]) -> Iterator[tuple[int, st
                 yield number, f"The agent has not lately proposed “{name}”. Did you mean “{alike}”?"
         reached = [one for one in recent if one.action and all(each.holds(one) for each in naming)]
         for each in rule.when:
-            if reached and all(each.holds(one) is None for one in reached):
+            if reached and not each.needs_findings and all(each.holds(one) is None for one in reached):
                 cause = f"It {each.doubt(reached[0])}."
-                if reached[0].amount_fault and each.fact in (Fact.AMOUNT, Fact.CURRENCY):
+                if reached[0].amount_fault and each.fact in (*MONEY, Fact.CURRENCY):
                     cause = reached[0].amount_fault
                 yield number, f"It could not be applied to any recent proposal, so all would go to people. {cause}"
                 break
@@ -62,7 +64,7 @@ def _misfits(terms: Terms, recent: Sequence[Proposal]) -> Iterator[tuple[int, st
 def unreachable(rules: Sequence[Rule]) -> dict[int, str]:
     by_subject = defaultdict(list)
     for rule in rules:
-        for each in rule.when:
+        for each in filter(_can_be_sampled, rule.when):
             by_subject[_subject(each)].append(each)
     samples = {subject: _samples(subject, conditions) for subject, conditions in by_subject.items()}
     if sum(len(samples[subject]) * len(tests) for subject, tests in by_subject.items()) > _MOST_TESTS:
@@ -71,25 +73,36 @@ def unreachable(rules: Sequence[Rule]) -> dict[int, str]:
 
     def box(rule: Rule, results: tuple[bool | None, ...]) -> Box:
         sides = dict(everything)
-        for each in rule.when:
+        for each in filter(_can_be_sampled, rule.when):
             values = samples[subject := _subject(each)]
             sides[subject] = frozenset(index for index in sides[subject] if each.holds(values[index]) in results)
         return sides
 
     found = {}
-    taken_from_denies: list[Box] = []
-    taken_from_others: list[Box] = []
-    for number, rule in enumerate(rules, 1):
-        own = box(rule, (True,))
-        if not all(own.values()):
-            found[number] = "It can never match: its conditions contradict each other."
-        elif _is_covered(own, taken_from_denies if rule.then is Verdict.DENY else taken_from_others):
-            found[number] = "It can never match: earlier rules take everything that it would."
+    boxes = [(rule, box(rule, (True,)), box(rule, (True, None))) for rule in rules]
+    for index, (rule, own, _) in enumerate(boxes):
         # A rule in doubt also ends the search, except that a deny in doubt gives way to a certain one.
-        possible = box(rule, (True, None))
-        taken_from_others.append(possible)
-        taken_from_denies.append(own if rule.then is Verdict.DENY else possible)
+        taken = [
+            certain if earlier.then is rule.then is Verdict.DENY else possible
+            for earlier, certain, possible in boxes[:index]
+            if _shares_the_unsampled(earlier, rule)
+        ]
+        if not all(own.values()):
+            found[index + 1] = "It can never match: its conditions contradict each other."
+        elif _is_covered(own, taken):
+            found[index + 1] = "It can never match: earlier rules take everything that it would."
     return found
+
+
+def _can_be_sampled(condition: Condition) -> bool:
+    return not (condition.may_have_items or condition.needs_findings)
+
+
+def _shares_the_unsampled(earlier: Rule, later: Rule) -> bool:
+    unsampled = [each for each in earlier.when if not _can_be_sampled(each)]
+    if earlier.then is Verdict.ALLOW and any(each.may_have_items for each in unsampled):
+        return False  # It holds only for every item, so a mixed list gets past it.
+    return all(each in later.when for each in unsampled)
 
 
 def _is_covered(own: Box, taken: Sequence[Box]) -> bool:

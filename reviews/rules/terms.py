@@ -5,11 +5,15 @@ from typing import Annotated, Self
 
 from pydantic import ConfigDict, Field, StrictInt, StringConstraints, model_validator
 
-from ..domain.proposals import DecisionType, Frozen
+from ..domain.proposals import DecisionType, Frozen, Proposal, RiskName
 from ..domain.routes import Route, Verdict
+from ..domain.urgency import PriorityName
 from ..domain.words import listed
-from .conditions import Condition, Fact, Operator
+from .conditions import Condition
+from .facts import HISTORY, MONEY, Fact, Operator
+from .findings import Findings
 from .ladder import MAX_MINUTES, Ladder
+from .phrases import phrase_of
 from .valuation import AmountSource
 
 MAX_APPROVALS = 5
@@ -36,6 +40,8 @@ class Rule(Frozen):
     deadline_minutes: Minutes | None = None
     reasons: tuple[Reason, ...] | None = None
     allowed: tuple[DecisionType, ...] | None = None
+    risk: RiskName | None = None
+    priority: PriorityName | None = None
 
     @model_validator(mode="after")
     def _terms_fit_the_verdict(self) -> Self:
@@ -53,6 +59,22 @@ class Rule(Frozen):
     def _own_terms(self) -> dict[str, object]:
         return {name: value for name, value in self if name in Route.model_fields and value not in (None, False)}
 
+    def holds(self, proposal: Proposal, findings: Findings, *, strictly: bool = False) -> bool | None:
+        """Whether all of its conditions hold. An allow rule's must hold strictly."""
+        strictly = strictly or self.then is Verdict.ALLOW
+        result: bool | None = True
+        for each in sorted(self.when, key=lambda each: each.needs_findings):  # Those that cost a query come last.
+            found = each.holds(proposal, findings, strictly=strictly)
+            if found is False:
+                return False
+            result = result and found
+        return result
+
+    def unknown(self, proposal: Proposal, findings: Findings) -> Condition:
+        """The first condition that cannot be told, of a rule that is in doubt."""
+        strictly = self.then is Verdict.ALLOW
+        return next(each for each in self.when if each.holds(proposal, findings, strictly=strictly) is None)
+
     def route(self, otherwise: Route) -> Route:
         return otherwise.model_copy(update=self._own_terms())
 
@@ -61,19 +83,23 @@ class Rule(Frozen):
         return {"team": self.team and teams[self.team], "checklist": self.checklist and checklists[self.checklist]}
 
     @property
-    def sentence(self) -> str:
-        """The rule in words, such as "Refunds up to £50 at low risk: allow"."""
+    def cases(self) -> str:
+        """The conditions in words, such as "Refunds up to £50 at low risk"."""
         naming = (Operator.IS, Operator.ONE_OF)
         named = next((each for each in self.when if each.fact is Fact.ACTION and each.operator in naming), None)
         subject = listed(map(_plural, named.items), "and") if named else "Anything"
+        phrases = [phrase_of(each) for each in self.when if each is not named]
+        return " ".join([subject[0].upper() + subject[1:], *phrases])
+
+    @property
+    def sentence(self) -> str:
+        """The rule in words, such as "Refunds up to £50 at low risk: allow"."""
         then: str = self.then.value
         if self.approvals and self.approvals > 1:
             then += f" by {self.approvals} people"
         if self.needs_requester:
             then += ", if the requester is known"
-        phrases = [each.phrase for each in self.when if each is not named]
-        words = " ".join([subject[0].upper() + subject[1:], *phrases])
-        return f"{words}: {then}"
+        return f"{self.cases}: {then}"
 
 
 def _plural(action: str) -> str:
@@ -89,8 +115,13 @@ class Terms(Frozen):
 
     @property
     def reads_amounts(self) -> bool:
-        """Whether any rule tests the amount or the currency."""
-        return any(each.fact in (Fact.AMOUNT, Fact.CURRENCY) for rule in self.rules for each in rule.when)
+        """Whether any rule tests the amount, a total or the currency."""
+        return any(each.fact in (*MONEY, Fact.CURRENCY) for rule in self.rules for each in rule.when)
+
+    @property
+    def reads_history(self) -> bool:
+        """Whether any rule tests what other reviews hold."""
+        return any(each.fact in HISTORY for rule in self.rules for each in rule.when)
 
     def amount_source(self, action: str) -> AmountSource | None:
         return next((source for source in self.amounts if source.action == action), None)

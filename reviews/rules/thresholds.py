@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 
 from ..domain.routes import Verdict
-from .conditions import Condition, Fact, Operator
+from .conditions import Condition
+from .facts import Fact, Operator
 from .terms import Rule, Terms
 
 _FLOORS = (Operator.ABOVE, Operator.AT_LEAST)

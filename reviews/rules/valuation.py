@@ -8,7 +8,7 @@ from pydantic import ConfigDict, Field, ValidationError, model_validator
 
 from ..dialects.pending_calls import TOOL_CALLS
 from ..domain.amounts import check_currency
-from ..domain.mappings import MISSING, pick
+from ..domain.mappings import MISSING
 from ..domain.proposals import Frozen, Money, Proposal
 from ..domain.values import Json, JsonObject, digest
 from .numbers import Leaf, amount_in, number_in, numbers_of, values_at
@@ -199,9 +199,3 @@ def _total(numbers: Sequence[Decimal]) -> Decimal:
 
 def _unknown(proposal: Proposal, cause: str) -> Proposal:
     return proposal.model_copy(update={"amount_fault": cause})
-
-
-def argument_in(args: JsonObject, path: str) -> Json:
-    """Find an argument by its name, or else by a dotted path. MISSING if there is none."""
-    found = args.get(path, MISSING)
-    return pick(args, path) if found is MISSING else found

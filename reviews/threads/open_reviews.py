@@ -6,12 +6,14 @@ from datetime import datetime
 
 from ..attachments.store import keep_files
 from ..controls.alarms import demote_if_bounded
+from ..core.locks import lock_history
 from ..dialects import GATE, says_no
 from ..domain.proposals import DecisionType, Proposal
 from ..domain.routes import Verdict
 from ..domain.snapshots import EarlierReceipt
 from ..domain.values import Json, JsonObject
 from ..evidence.context import PauseContext
+from ..evidence.findings import CaseFindings
 from ..evidence.related import save_keys
 from ..evidence.sources import Source
 from ..models import Decision, Pause, PauseStatus, Review, Stage, Thread
@@ -36,6 +38,8 @@ def open_reviews(
         "steps": steps,
         "receipts": [EarlierReceipt(kind=each.kind, at=each.at, summary=each.summary) for each in receipts],
     }
+    if pause.policy.terms.reads_history:
+        lock_history(thread.agent_id)
     replaceable = _replaceable(thread)
     by_policy = False
     reviews = []
@@ -68,11 +72,12 @@ def _routed(
     policy = pause.policy
     asked = with_pending_calls(asked, context["conversation"])
     proposal = valued(asked, policy.terms.amounts)
-    ruling = judge(policy.terms, proposal, has_requester=thread.requested_by_id is not None)
+    subject = proposal.subject.strip() or thread.subject
+    findings = CaseFindings.as_asked(proposal, sources, agent=thread.agent, subject=subject, now=now)
+    ruling = judge(policy.terms, proposal, findings, has_requester=thread.requested_by_id is not None)
     if proposal.reconciles:
         ruling = _to_the_team_that_approved(ruling, proposal.reconciles, thread)
-    if ruling.verdict is Verdict.DENY:  # At the inspect stage it stays open, and must not be approved later.
-        ruling = replace(ruling, bar=f"Rule {ruling.rule} denies this.")
+    ruling = ruling.barred_if_denied()  # At the inspect stage it stays open, and must not be approved later.
     may_act = ruling.verdict is Verdict.ALLOW and thread.agent.stage == Stage.BOUNDED
     if may_act and thread.restored_from:
         may_act = False
@@ -82,14 +87,12 @@ def _routed(
         ruling = replace(ruling, cause="People had taken up the request that this one replaces.")
     review = compose_review(
         asked,
-        proposal,
+        findings,
         ruling,
         agent=thread.agent,
         policy=policy,
-        subject=proposal.subject.strip() or thread.subject,
         can_say_no=says_no(pause.dialect, asked),
         context=context,
-        sources=sources,
         now=now,
     )
     review.pause = pause

@@ -14,7 +14,7 @@ from django.utils.dateformat import format as format_date
 from ..attachments.queries import attached_to
 from ..core import changes, viewer
 from ..core.paging import COUNT_CAP
-from ..domain import amounts, files, references, words
+from ..domain import amounts, durations, files, references, words
 from ..domain.files import Attachment
 from ..domain.snapshots import Snapshot
 from ..domain.urgency import NEARLY_DUE, Risk
@@ -30,7 +30,7 @@ register.filter("markdown", markup.markdown)
 register.filter("raw_json", markup.raw_json)
 register.filter("visible", markup.visible)
 register.filter("label", words.label)
-register.filter("minutes", words.minutes_as_words)
+register.filter("minutes", durations.by_the_clock)
 register.filter("node_label", words.node_label)
 register.filter("reference", references.reference_of)
 register.filter("shown_args", changes.shown_args)

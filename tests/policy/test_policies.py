@@ -8,7 +8,7 @@ from django.db import DatabaseError
 from django.utils import timezone
 
 from reviews.domain.errors import Conflict, Invalid, NotAllowed
-from reviews.models import Policy, Receipt, Review, Spend
+from reviews.models import Person, Policy, Receipt, Review, Spend
 from reviews.policy.publish import publish
 from reviews.policy.queries.backtest import backtest
 from reviews.policy.queries.policies import differences
@@ -108,17 +108,31 @@ def put(draft, by):
 
 
 def test_a_draft_needs_a_second_person_and_is_then_immutable(world, paid):
-    draft = draft_with(world, "payer", SMALL)
+    draft, second = draft_with(world, "payer", SMALL), world.other_admin
     with pytest.raises(NotAllowed, match="another admin"):
         put(draft, world.admin)
-    put(draft, world.other_admin)
+    put(draft, second)
     said = Receipt.objects.filter(kind="policy").latest("sequence").content
     assert (said["drafted_by"], said["second_person"]) == (["admin1"], True)
     with pytest.raises(DatabaseError):
         Policy.objects.filter(pk=draft.pk).update(rules=[])
 
 
-def test_one_person_may_publish_only_by_a_setting_and_the_receipt_says_so(world, paid, settings):
+def test_the_only_admin_may_publish_and_the_receipt_says_so(world, paid):
+    put(draft_with(world, "payer", SMALL), world.admin)
+    receipt = Receipt.objects.filter(kind="policy").latest("sequence")
+    assert receipt.summary.endswith("without a second person, by the only admin")
+    assert (receipt.content["second_person"], receipt.content["only_admin"]) == (False, True)
+
+
+def test_removing_the_other_admin_does_not_make_one_enough(world, paid):
+    Person.objects.filter(pk=world.other_admin.pk).update(is_active=False)
+    with pytest.raises(NotAllowed, match="merehaven user NAME --role admin"):
+        put(draft_with(world, "payer", SMALL), world.admin)
+
+
+def test_one_of_two_admins_may_publish_only_by_a_setting_and_the_receipt_says_so(world, paid, settings):
+    world.other_admin  # noqa: B018
     settings.MEREHAVEN_SELF_PUBLISH = True
     put(draft_with(world, "payer", SMALL), world.admin)
     receipt = Receipt.objects.filter(kind="policy").latest("sequence")

@@ -11,7 +11,7 @@ from reviews.core.rates import Rate
 from reviews.domain.proposals import Action, Money, Proposal
 from reviews.domain.routes import Route
 from reviews.policy.files import read_policy
-from reviews.rules.conditions import Operator
+from reviews.rules.facts import Operator
 from reviews.rules.judging import judge
 from reviews.rules.mistakes import unreachable, warnings_about
 from reviews.rules.terms import Rule, Terms
@@ -73,6 +73,10 @@ OPERATOR_EXAMPLES = {
     Operator.IS_NOT: ("argument size is_not 3", 4, 3),
     Operator.ONE_OF: ("argument size is_one_of 3, 5", 5, 4),
     Operator.NONE_OF: ("argument size is_none_of 3, 5", 4, 5),
+    Operator.CONTAINS: ("argument size contains 3", 132, 45),
+    Operator.LACKS: ("argument size does_not_contain 3", 45, 132),
+    Operator.MATCHES: ("argument size matches ^3+$", 33, 34),
+    Operator.MISMATCHES: ("argument size does_not_match ^3+$", 34, 33),
     Operator.BELOW: ("argument size is_below 3", 2, 3),
     Operator.AT_MOST: ("argument size is_at_most 3", 2, 4),
     Operator.AT_LEAST: ("argument size is_at_least 3", 4, 2),

@@ -10,7 +10,7 @@ from ...domain.words import counted
 from ...models import ActorType, Agent, Policy
 from ...policy.draft import import_draft
 from ...policy.files import read_policy
-from ...policy.queries.policies import content_of, describe_policy
+from ...policy.queries.policies import content_of, describe_policy, of_another_agent
 from ...rules.mistakes import warnings_about
 from .. import base
 
@@ -42,10 +42,11 @@ class Command(base.Command):
         self.stdout.write(json.dumps(describe_policy(policy), indent=2))
 
     def _import(self, agent: Agent, file: Path, *, replace: bool) -> None:
-        content = content_of(read_policy(read_text(file), name=str(file)))
-        draft = import_draft(agent=agent, content=content, replace=replace, by=ActorType.OPERATOR)
-        for number, warning in warnings_about(draft.terms):
-            self.stderr.write(f"Rule {number}: {warning}", style_func=str)
+        read = read_policy(read_text(file), name=str(file))
+        draft = import_draft(agent=agent, content=content_of(read), replace=replace, by=ActorType.OPERATOR)
+        mistakes = [f"Rule {number}: {warning}" for number, warning in warnings_about(draft.terms)]
+        for warning in filter(None, [of_another_agent(read, agent), *mistakes]):
+            self.stderr.write(warning, style_func=str)
         rules = counted(len(draft.rules), "rule")
         self.stdout.write(
             f"{agent.name} has a draft with {rules}. An admin can publish it at {draft.get_absolute_url()}"

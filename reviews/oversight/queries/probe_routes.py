@@ -1,13 +1,18 @@
 """Whether a probe's case could be served under today's policy, and to whom."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from uuid import UUID
+
+from django.db.models import Q
+from django.utils import timezone
 
 from ...domain.probe_cases import ProbeContent
 from ...domain.proposals import Proposal
 from ...domain.roles import Role
 from ...domain.routes import Verdict
+from ...evidence.findings import CaseFindings
+from ...evidence.sources import sources_in
 from ...models import ChecklistItem, Person, ProbeCase, Stage, Team
 from ...routing.approvals import Ceilings
 from ...routing.eligibility import ceilings_in, over_ceilings
@@ -32,6 +37,13 @@ class RoutedProbe:
         return UUID(self.ruling.route.team)
 
 
+def findings_for(case: ProbeCase, proposal: Proposal, content: ProbeContent, *, now: datetime) -> CaseFindings:
+    """The findings for a probe's valued proposal. As on its page, the review that it was made from is no other case."""
+    sources = sources_in(content.conversation, first=content.earlier_messages)
+    findings = CaseFindings.as_asked(proposal, sources, agent=case.agent, subject=proposal.subject, now=now)
+    return replace(findings, among=~Q(pk=case.source_id))
+
+
 class ProbeRouter:
     """Routes probe cases for one request. It keeps what it reads, since a page asks about many cases and people."""
 
@@ -48,7 +60,8 @@ class ProbeRouter:
             terms = case.agent.policy.terms
             probe_content = case.probe_content(is_sound=is_sound)
             proposal = valued(probe_content.proposal, terms.amounts)
-            ruling = judge(terms, proposal, has_requester=True)
+            findings = findings_for(case, proposal, probe_content, now=timezone.now())
+            ruling = judge(terms, proposal, findings, has_requester=True)
             is_undeclared = bool(undeclared_key(proposal, terms.amounts))
             obstacle = self._obstacle(case, ruling)
             self._routed[case.pk, is_sound] = RoutedProbe(probe_content, proposal, ruling, is_undeclared, obstacle)

@@ -7,7 +7,7 @@ from uuid import UUID
 
 from django.contrib import messages
 from django.http import HttpResponse
-from django.shortcuts import redirect
+from django.shortcuts import redirect, render
 from django.utils import timezone
 
 from ...admin.versions import STALE, NewerChange, Version, changes_since, merged, version_of
@@ -15,12 +15,16 @@ from ...core.access import get_visible
 from ...domain.errors import Conflict, NotVisible
 from ...domain.values import digest
 from ...models import Policy
+from ...rules.findings import MARK_WORDS
 from ...rules.terms import Rule
 from ...web.pages import Request, form_page, posted
 from ..draft import change_draft, discard_draft, put_rule
-from ..queries.policies import actions_seen, lines_of, preview_mapping
-from .forms import Amounts, Conditions, RuleForm, SettingsForm, items_of
+from ..queries.policies import lines_of, preview_mapping
+from ..queries.recent import actions_seen
+from .forms import Amounts, SettingsForm, items_of
 from .mapping_form import MappingForm
+from .rule_form import Conditions, RuleForm
+from .trying import trial_of
 
 
 def find_policy(policy_id: UUID) -> Policy:
@@ -39,10 +43,13 @@ def _require_draft(policy: Policy) -> None:
 
 
 def revision_seen(request: Request, policy: Policy) -> int:
-    if request.method != "POST":
-        return policy.revision
-    text = request.POST.get("revision", "")
-    return int(text) if text.isascii() and text.isdecimal() and len(text) < 10 else 0
+    return number_posted(request, "revision") if request.method == "POST" else policy.revision
+
+
+def number_posted(request: Request, name: str) -> int:
+    """The number in a hidden field, or 0."""
+    text = request.POST.get(name, "")
+    return int(text) if text.isascii() and text.isdecimal() and len(text) < 19 else 0
 
 
 def about(policy: Policy) -> dict[str, object]:
@@ -104,8 +111,16 @@ def rule(request: Request, policy_id: UUID, number: int | None = None) -> HttpRe
         number = _number_now(number, seen=request.POST.get("rules", "").split(), now=digests)
     before = _rule(policy, number) if number else None
     conditions = [each.as_json() for each in before.when] if before else []
+    if request.method == "POST" and request.htmx:
+        typed = Conditions(request.POST, initial=conditions, prefix="when")
+        return render(request, "policy/trial.html", {"tried": trial_of(request, policy, number, typed, before)})
     stored_rows = {"Condition": Conditions(initial=conditions, prefix="when")}
-    current = version_of(RuleForm(None, before), stored_rows, key=lambda row: row.prefix, facts=lines_of(policy))
+    current = version_of(
+        RuleForm(None, before, default_team=policy.team),
+        stored_rows,
+        key=lambda row: row.prefix,
+        facts=lines_of(policy),
+    )
     context = _context(request, policy, current)
     data, conflict = _brought_up_to_date(request, policy, current)
     if opened_at and not number:
@@ -113,7 +128,7 @@ def rule(request: Request, policy_id: UUID, number: int | None = None) -> HttpRe
         data["when-INITIAL_FORMS"] = "0"
         conflict = [change for change in conflict if not change.label]
         context["conflict_advice"] = "The rule that you opened is no longer there. Saving adds yours as a new rule."
-    form = RuleForm(data, before)
+    form = RuleForm(data, before, default_team=policy.team)
     rows = Conditions(data, initial=conditions, prefix="when")
 
     def save() -> HttpResponse:
@@ -127,6 +142,11 @@ def rule(request: Request, policy_id: UUID, number: int | None = None) -> HttpRe
         return redirect(policy)
 
     context |= {"form": form, "rows": rows, "number": number, "rules": " ".join(digests), "conflict": conflict}
+    context["marks"] = MARK_WORDS
+    context["tried"] = lambda: trial_of(request, policy, number, rows, before)
+    if "try" in request.POST:  # Without JavaScript. The rest of the form may be unfinished, and is not checked.
+        form.errors.clear()
+        return render(request, "policy/rule.html", context)
     return _page(request, policy, "rule", context, rows, form, save=save)
 
 

@@ -1,4 +1,4 @@
-"""A draft's rules and settings as forms."""
+"""A draft's settings as forms, and what they share with the form of a rule."""
 
 from collections.abc import Mapping
 from typing import Any, TypeVar
@@ -8,20 +8,17 @@ from pydantic import BaseModel, ValidationError
 
 from ...admin.inputs import Lines, Minutes
 from ...domain.errors import Invalid
-from ...domain.proposals import DecisionType
-from ...domain.routes import Verdict
 from ...domain.values import JsonObject
 from ...models import Checklist, Policy, Team
-from ...models.fields import choices
-from ...rules.conditions import Condition, Fact, Operator, wording
 from ...rules.ladder import Ladder
-from ...rules.terms import MAX_APPROVALS, MAX_CONDITIONS, Rule
+from ...rules.terms import MAX_APPROVALS
 from ...rules.valuation import AmountSource
 from ..files import first_fault
 
 M = TypeVar("M", bound=BaseModel)
-_INHERITED = "As for anything else"
-_REASONS = "One on each line. Reviewers choose among them when they edit or reject."
+_ARGUMENT = forms.TextInput({"list": "arguments"})
+DEADLINE = "Such as 4 h or 2 days. Only the team’s working time counts."
+REASONS = "One on each line. Reviewers choose among them when they edit or reject."
 
 
 def _built(model: type[M], given: Mapping[str, Any]) -> M:
@@ -49,25 +46,12 @@ class RowForm(forms.Form):
             self.item = _built(self.model, self.cleaned_data)
 
 
-class ConditionRow(RowForm):
-    model = Condition
-    fact = forms.ChoiceField(choices=[("", "—"), *choices(Fact)])
-    argument = forms.CharField(required=False, widget=forms.TextInput({"placeholder": "its name"}))
-    operator = forms.ChoiceField(label="Test", choices=[("", "—"), *((each.value, wording(each)) for each in Operator)])
-    value = forms.CharField()
-
-    def clean(self) -> None:
-        if self.cleaned_data.get("fact") != Fact.ARGUMENT:  # The page hides the field then.
-            self.cleaned_data["argument"] = ""
-        super().clean()
-
-
 class AmountRow(RowForm):
     model = AmountSource
-    action = forms.CharField()
-    argument = forms.CharField(label="Amount’s argument", required=False)
+    action = forms.CharField(widget=forms.TextInput({"list": "values-action"}))
+    argument = forms.CharField(label="Amount’s argument", required=False, widget=_ARGUMENT)
     currency = forms.CharField(required=False)
-    currency_argument = forms.CharField(label="Or its argument", required=False)
+    currency_argument = forms.CharField(label="Or its argument", required=False, widget=_ARGUMENT)
     minor_units = forms.BooleanField(label="In pence or cents", required=False)
     no_amount = forms.BooleanField(label="It has no amount", required=False)
 
@@ -75,7 +59,6 @@ class AmountRow(RowForm):
         return str(self.cleaned_data["currency"]).upper()
 
 
-Conditions = forms.formset_factory(ConditionRow, extra=3, max_num=MAX_CONDITIONS, absolute_max=50)
 Amounts = forms.formset_factory(AmountRow, extra=2, max_num=200, absolute_max=200)
 
 
@@ -83,56 +66,23 @@ def items_of(rows: Any) -> list[Any]:
     return [row.item for row in rows if row.item]
 
 
-class RuleForm(forms.Form):
-    then = forms.ChoiceField(choices=choices(Verdict), widget=forms.RadioSelect)
-    message = forms.CharField(label="What the agent is told", required=False, max_length=1000)
-    needs_requester = forms.BooleanField(label="Only if the thread names who requested it", required=False)
-    team = forms.ModelChoiceField(Team.objects.all(), required=False, empty_label=_INHERITED)
-    checklist = forms.ModelChoiceField(Checklist.objects.all(), required=False, empty_label=_INHERITED)
-    approvals = forms.IntegerField(
-        required=False, min_value=1, max_value=MAX_APPROVALS, help_text="From different people."
-    )
-    deadline_minutes = Minutes(
-        label="Deadline", required=False, help_text="In the team’s working time, such as 4 hours."
-    )
-    allowed = forms.MultipleChoiceField(
-        label="Decisions besides reject",
-        required=False,
-        choices=[each for each in choices(DecisionType) if each[0] != DecisionType.REJECT],
-        widget=forms.CheckboxSelectMultiple,
-    )
-    reasons = Lines(help_text=_REASONS)
-
-    def __init__(self, data: Any, rule: Rule | None) -> None:
-        initial = {"allowed": list(DecisionType)} | (rule.as_written() if rule else {})
-        super().__init__(data, initial=initial)
-
-    def rule(self, conditions: list[Condition]) -> Rule:
-        given = self.cleaned_data
-        terms: JsonObject = {"when": conditions, "then": given["then"]}
-        if given["then"] == Verdict.DENY:
-            terms["message"] = given["message"]
-        else:
-            terms["needs_requester"] = given["needs_requester"]
-        if given["then"] == Verdict.REVIEW:
-            allowed = [kind for kind in DecisionType if kind in given["allowed"] or kind is DecisionType.REJECT]
-            terms |= {name: str(given[name].pk) for name in ("team", "checklist") if given[name]}
-            terms |= {name: given[name] or None for name in ("approvals", "deadline_minutes", "reasons")}
-            terms["allowed"] = None if allowed == list(DecisionType) else allowed
-        try:
-            return Rule.model_validate(terms)
-        except ValidationError as error:
-            raise Invalid(first_fault(error)) from None
+def in_days_of(team: Team, form: forms.Form) -> None:
+    """Make a day, in each of the form's lengths of working time, one of this team's working days."""
+    for field in form.fields.values():
+        if isinstance(field, Minutes):
+            field.calendar = team.calendar
 
 
 class SettingsForm(forms.Form):
     team = forms.ModelChoiceField(Team.objects.all(), empty_label=None)
     checklist = forms.ModelChoiceField(Checklist.objects.all(), empty_label=None)
     approvals = forms.IntegerField(min_value=1, max_value=MAX_APPROVALS, help_text="From different people.")
-    deadline_minutes = Minutes(label="Deadline", help_text="In the team’s working time, such as 4 hours.")
-    reasons = Lines(help_text=_REASONS)
+    deadline_minutes = Minutes(label="Deadline", help_text=DEADLINE)
+    reasons = Lines(help_text=REASONS)
     approval_minutes = Minutes(
-        label="An approval expires after", help_text="By the clock. If it is not delivered by then, it is asked again."
+        label="An approval expires after",
+        is_clock_time=True,
+        help_text="By the clock. If it is not delivered by then, it is asked again.",
     )
     remind_before = Minutes(label="Remind, before the deadline", least=0, required=False)
     backup_after = Minutes(label="Move to the backup team, after it", least=0, required=False)
@@ -144,6 +94,11 @@ class SettingsForm(forms.Form):
     def __init__(self, data: Any, draft: Policy) -> None:
         own = {name: getattr(draft, name) for name in ("team", "checklist", *self._PLAIN)}
         super().__init__(data, initial=own | draft.terms.ladder.as_json())
+
+    def clean_team(self) -> Team:
+        team: Team = self.cleaned_data["team"]
+        in_days_of(team, self)
+        return team
 
     def clean(self) -> None:
         if not self.errors:

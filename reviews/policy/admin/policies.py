@@ -11,23 +11,22 @@ from django.contrib import admin, messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import URLPattern
-from django.utils import timezone
 from django.utils.http import content_disposition_header
 
 from ...admin.pages import route
 from ...core.textfiles import decode_text
 from ...domain.routes import Verdict
-from ...domain.words import listed
 from ...models import Person, Policy
 from ...rules.mistakes import warnings_about
 from ...web.pages import Request, form_page, posted
 from ..draft import draft_policy, import_draft
 from ..files import read_policy
-from ..publish import ask_to_publish, publish, why_not_publish
 from ..queries import policies as reads
-from ..queries.backtest import backtest
-from . import amounts, editor
-from .editor import about, find_policy, revision_seen
+from ..queries.deciders import staffing_warnings
+from ..queries.open_reviews import undecided_before
+from ..queries.recent import recent_proposals
+from . import amounts, editor, publishing
+from .editor import about, find_policy
 
 _MAX_FILE_BYTES = 1_000_000
 
@@ -36,7 +35,8 @@ def show(request: Request, object_id: UUID) -> HttpResponse:
     policy = find_policy(object_id)
     terms = policy.terms
     *details, otherwise = reads.rule_details(policy)
-    warnings = warnings_about(terms, reads.recent_proposals(policy.agent, request.user))
+    warnings = warnings_about(terms, recent_proposals(policy.agent, request.user))
+    is_in_force = policy.agent.policy_id == policy.pk
     context = about(policy) | {
         "rules": [
             {
@@ -47,6 +47,8 @@ def show(request: Request, object_id: UUID) -> HttpResponse:
             for number, (rule, detail) in enumerate(zip(terms.rules, details, strict=True), 1)
         ],
         "otherwise": otherwise,
+        "staffing": staffing_warnings(policy) if is_in_force or not policy.number else [],
+        "undecided": is_in_force and undecided_before(policy).exists(),
         "has_allow": any(rule.then is Verdict.ALLOW for rule in terms.rules),
         "versions": policy.agent.policies.select_related("published_by")[:20],
         "editors": Person.objects.filter(pk__in=policy.editors),
@@ -56,38 +58,6 @@ def show(request: Request, object_id: UUID) -> HttpResponse:
 
 def start_draft(request: Request, policy_id: UUID) -> HttpResponse:
     return redirect(draft_policy(agent_id=find_policy(policy_id).agent_id, by=request.user))
-
-
-def review_and_publish(request: Request, policy_id: UUID) -> HttpResponse:
-    policy = find_policy(policy_id)
-    if policy.number:
-        messages.info(request, f"This has been published, as version {policy.number}.")
-        return redirect(policy)
-
-    def save() -> HttpResponse:
-        if request.POST.get("intent") == "ask":
-            told = ask_to_publish(policy_id=policy_id, by=request.user, now=timezone.now())
-            messages.success(request, f"Asked {listed(map(str, told), 'and')} to look at it.")
-            return redirect(policy)
-        done = publish(
-            policy_id=policy_id, revision=revision_seen(request, policy), by=request.user, now=timezone.now()
-        )
-        messages.success(request, f"Published {done}. It applies to pauses from now on.")
-        return redirect(done)
-
-    current = policy.agent.policy
-    result = backtest(policy, request.user)
-    assert current is not None
-    context = about(policy) | {
-        "differences": reads.differences(current, policy),
-        "is_remapped": current.mapping != policy.mapping,
-        "warnings": warnings_about(policy.terms, reads.recent_proposals(policy.agent, request.user)),
-        "backtest": result,
-        "hits": [(rule.sentence, result.hits[number]) for number, rule in enumerate(policy.terms.rules, 1)],
-        "obstacle": why_not_publish(policy, request.user),
-        "editors": Person.objects.filter(pk__in=policy.editors),
-    }
-    return form_page(request, "policy/publish.html", context, save=save)
 
 
 def export(request: Request, policy_id: UUID) -> HttpResponse:
@@ -113,9 +83,12 @@ def import_file(request: Request, policy_id: UUID) -> HttpResponse:
 
     def save() -> HttpResponse:
         file = form.cleaned_data["file"]
-        content = reads.content_of(read_policy(decode_text(file.read(), file.name), name=file.name))
+        read = read_policy(decode_text(file.read(), file.name), name=file.name)
+        content = reads.content_of(read)
         draft = import_draft(agent=policy.agent, content=content, replace=form.cleaned_data["replace"], by=request.user)
         messages.success(request, "Imported as the draft.")
+        if warning := reads.of_another_agent(read, policy.agent):
+            messages.warning(request, warning)
         return redirect(draft)
 
     return form_page(request, "policy/import.html", about(policy) | {"form": form}, form, save=save)
@@ -156,7 +129,8 @@ class PolicyAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
             route(f"{at}/settings/", editor.settings, "policy-settings", *both),
             route(f"{at}/mapping/", editor.mapping, "policy-mapping", *both),
             route(f"{at}/discard/", editor.discard, "policy-discard", "POST"),
-            route(f"{at}/publish/", review_and_publish, "policy-publish", *both),
+            route(f"{at}/publish/", publishing.review_and_publish, "policy-publish", *both),
+            route(f"{at}/open-reviews/", publishing.open_reviews, "policy-open-reviews", *both),
             route(f"{at}/export/", export, "policy-export"),
             route(f"{at}/import/", import_file, "policy-import", *both),
         ]

@@ -8,6 +8,7 @@ from ...core.access import require
 from ...domain.proposals import DecisionType, Money, Proposal
 from ...domain.roles import OVERSEERS, Role
 from ...domain.routes import Verdict
+from ...evidence.findings import CaseFindings
 from ...models import DecidedBy, Person, Policy, Review, Team
 from ...rules.judging import Ruling, judge
 from ...rules.surroundings import with_pending_calls
@@ -15,6 +16,8 @@ from ...rules.terms import Terms
 from ...rules.valuation import source_for, valued
 
 MOST_REPLAYED = 5_000
+MOST_REPLAYED_WITH_HISTORY = 500
+"""Each of those costs a few queries."""
 _MOST_LISTED = 50
 
 
@@ -84,12 +87,11 @@ def backtest(draft: Policy, viewer: Person) -> Backtest:
     result = Backtest()
     assert current is not None
     past = Review.objects.filter(agent=draft.agent_id, pause__isnull=False, frozen__isnull=False, replacements=None)
-    for review in past.defer("search", "amended").order_by("-number")[:MOST_REPLAYED].iterator(chunk_size=200):
-        has_requester = review.requested_by_id is not None
-        proposal = _valued(draft.terms, review)
-        ruling = judge(draft.terms, proposal, has_requester=has_requester)
+    most = MOST_REPLAYED_WITH_HISTORY if draft.terms.reads_history or current.terms.reads_history else MOST_REPLAYED
+    for review in past.defer("search", "amended").order_by("-number")[:most].iterator(chunk_size=200):
+        proposal, ruling = _replay(draft.terms, review)
         result.replayed += 1
-        result.in_force.add(judge(current.terms, _valued(current.terms, review), has_requester=has_requester))
+        result.in_force.add(_replay(current.terms, review)[1])
         result.draft.add(ruling)
         result.hits[ruling.rule] += 1
         is_declared = proposal.amount or source_for(proposal, draft.terms.amounts)
@@ -103,8 +105,10 @@ def backtest(draft: Policy, viewer: Person) -> Backtest:
     return result
 
 
-def _valued(terms: Terms, review: Review) -> Proposal:
-    return valued(with_pending_calls(review.snapshot.asked, review.snapshot.conversation), terms.amounts)
+def _replay(terms: Terms, review: Review) -> tuple[Proposal, Ruling]:
+    proposal = valued(with_pending_calls(review.snapshot.asked, review.snapshot.conversation), terms.amounts)
+    findings = CaseFindings.as_opened(review, proposal)
+    return proposal, judge(terms, proposal, findings, has_requester=review.has_requester)
 
 
 def _disagreement(result: Backtest, review: Review, ruling: Ruling) -> Disagreements | None:

@@ -6,10 +6,11 @@ from difflib import SequenceMatcher
 from itertools import zip_longest
 from uuid import UUID
 
-from ...core.access import reviews_for, threads_for
+from ...core.access import threads_for
 from ...dialects import MAPPABLE, Answer
 from ...dialects.mapped import Mapped
 from ...domain.decisions import Submission
+from ...domain.durations import by_the_clock
 from ...domain.errors import Invalid
 from ...domain.mappings import AnswerMapping
 from ...domain.proposals import DecisionType, Proposal
@@ -18,7 +19,7 @@ from ...domain.threads import Interrupt
 from ...domain.values import Json, JsonObject, as_text
 from ...domain.words import label, listed, minutes_as_words, shorten
 from ...models import Agent, Checklist, Pause, Person, Policy, Team
-from ..files import PolicyFile
+from ..files import Otherwise, PolicyFile
 
 
 def describe_policy(policy: Policy) -> JsonObject:
@@ -26,7 +27,7 @@ def describe_policy(policy: Policy) -> JsonObject:
     terms = policy.terms
     names = _names(policy)
     rules = [rule.model_copy(update=rule.renamed(names, names)) for rule in terms.rules]
-    otherwise = terms.otherwise.model_dump(exclude={"allowed", "needs_requester"})
+    otherwise = terms.otherwise.model_dump(include=set(Otherwise.model_fields))
     return PolicyFile(
         agent=policy.agent.name,
         version=policy.number,
@@ -66,6 +67,16 @@ def content_of(file: PolicyFile) -> JsonObject:
     }
 
 
+def of_another_agent(file: PolicyFile, agent: Agent) -> str:
+    """A warning if the file was exported from another agent than this one, or ""."""
+    if file.agent in ("", agent.name):
+        return ""
+    return (
+        f"This is the policy of “{shorten(file.agent, 80)}”, not of “{agent.name}”. "
+        "Check that its actions and arguments are this agent’s before it is published."
+    )
+
+
 class _Ids(dict[str, str]):
     def __init__(self, model: type[Team | Checklist]) -> None:
         super().__init__((name, str(pk)) for name, pk in model.objects.values_list("name", "pk"))
@@ -83,6 +94,10 @@ def route_words(route: Route, names: Mapping[str, str]) -> str:
         f"{label(people)} in {names[route.team]}, within {minutes_as_words(route.deadline_minutes)}",
         f"Checklist: {names[route.checklist]}",
     ]
+    if route.priority:
+        parts.append(f"{label(route.priority)} priority")
+    if route.risk:
+        parts.append(f"{label(route.risk)} risk")
     if set(route.allowed) != set(DecisionType):
         parts.append(f"Decisions: {listed(route.allowed)}")
     if route.reasons:
@@ -112,7 +127,7 @@ def lines_of(policy: Policy) -> list[str]:
         *(f"{rule.sentence}. {detail}".strip() for rule, detail in zip(terms.rules, details, strict=True)),
         f"Anything else: review. {otherwise}",
         *(f"{sentence}." for sentence in terms.ladder.sentences),
-        f"An approval expires after {minutes_as_words(policy.approval_minutes)}.",
+        f"An approval expires after {by_the_clock(policy.approval_minutes)}.",
         f"A hold {'stops' if policy.hold_stops_deadline else 'does not stop'} the deadline.",
         *(f"Answer mapping, {key}: {as_text(item)}" for key, item in (policy.mapping or {}).items() if item),
     ]
@@ -139,20 +154,6 @@ def differences(before: Policy, after: Policy) -> list[tuple[str, str]]:
         found += [("same" if change == "equal" else "removed", line) for line, _ in old[low:high]]
         found += [("added", line) for line, _ in new[new_low:new_high] if change != "equal"]
     return [] if old == new else found
-
-
-def recent_proposals(agent: Agent, viewer: Person) -> list[Proposal]:
-    rows = reviews_for(viewer).filter(agent=agent, frozen__isnull=False).order_by("-number")
-    return [review.snapshot.asked for review in rows[:30]]
-
-
-def actions_seen(agent: Agent, viewer: Person) -> dict[str, list[str]]:
-    """The names of the agent's recent actions, and of their arguments."""
-    seen: dict[str, dict[str, object]] = {}
-    for proposal in recent_proposals(agent, viewer):
-        if action := proposal.action:
-            seen.setdefault(action.name, {}).update(action.args)
-    return {name: list(arguments)[:20] for name, arguments in seen.items()}
 
 
 @dataclass(frozen=True)

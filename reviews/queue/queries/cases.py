@@ -128,6 +128,8 @@ class Case:
         review = self.review
         routing = self.review.current.routing
         rule = f"Rule {routing.rule} of policy version {review.policy.number} says: {routing.sentence}."
+        if routing.total:
+            rule += f" {routing.total}"
         if routing.cause:
             return routing.cause
         if routing.rule and (routing.verdict != Verdict.ALLOW or review.status != ReviewStatus.OPEN):

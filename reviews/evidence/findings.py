@@ -1,0 +1,189 @@
+"""Answering what a rule asks about a proposal's evidence and earlier cases. Nothing is looked up until one asks."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+from decimal import Decimal
+from functools import cached_property
+from typing import Self
+from uuid import UUID
+
+from django.db.models import Count, Q, QuerySet, Sum
+from django.db.models.functions import Abs
+
+from ..domain.displays import ActionDisplay
+from ..domain.mappings import MISSING
+from ..domain.proposals import DecisionType, Proposal
+from ..domain.snapshots import Mark
+from ..domain.words import shorten
+from ..models import Agent, Review, ReviewStatus
+from ..rules.findings import UNMARKED, CannotTell, Findings
+from ..rules.lookalikes import has_disguised_letters
+from ..rules.numbers import EVERY_ITEM, values_at
+from ..rules.valuation import action_key, action_name
+from .arguments import arguments_of
+from .fields import fields_in
+from .identity import counterparty_in, duplicate_key, party_key
+from .marks import MOST_COMPARED, marks_of
+from .sources import Source
+
+_RELEASES = (DecisionType.APPROVE, DecisionType.EDIT)
+_EARLIER_READ = 50
+
+
+@dataclass(kw_only=True)
+class CaseFindings(Findings):
+    proposal: Proposal
+    """Once valued."""
+    display: ActionDisplay
+    find_marks: Callable[[], Sequence[Mark]]
+    agent_id: UUID
+    subject: str
+    at: datetime
+    among: Q = field(default_factory=Q)
+    """Which reviews count as other cases."""
+    _totals: dict[tuple[int, UUID], tuple[Decimal, int]] = field(default_factory=dict)
+
+    @classmethod
+    def as_asked(
+        cls, proposal: Proposal, sources: Sequence[Source], *, agent: Agent, subject: str, now: datetime
+    ) -> Self:
+        """The findings for a proposal that has no review yet. `sources` are what its arguments are compared with."""
+        display = agent.display_of(proposal.action.name if proposal.action else "")
+        return cls(
+            proposal=proposal,
+            display=display,
+            find_marks=lambda: marks_of(proposal, display, sources),
+            agent_id=agent.pk,
+            subject=shorten(subject, 200),
+            at=now,
+        )
+
+    @classmethod
+    def as_opened(cls, review: Review, proposal: Proposal) -> Self:
+        """The findings for a stored review, beside the reviews that came before it."""
+        return cls._of(review, proposal, review.snapshot.marks, review.created_at, Q(number__lt=review.number))
+
+    @classmethod
+    def as_changed(cls, review: Review, proposal: Proposal, marks: Sequence[Mark], *, now: datetime) -> Self:
+        """The findings for an open review that is being changed, beside every other review."""
+        return cls._of(review, proposal, marks, now, ~Q(pk=review.pk))
+
+    @classmethod
+    def _of(cls, review: Review, proposal: Proposal, marks: Sequence[Mark], at: datetime, among: Q) -> Self:
+        return cls(
+            proposal=proposal,
+            display=review.snapshot.display,
+            find_marks=lambda: marks,
+            agent_id=review.agent_id,
+            subject=review.subject,
+            at=at,
+            among=among,
+        )
+
+    @cached_property
+    def all_marks(self) -> Sequence[Mark]:
+        return self.find_marks()
+
+    def marks(self, argument: str) -> Sequence[str]:
+        args = self.proposal.action.args if self.proposal.action else {}
+        # A value that has two marks has the contradiction first.
+        kinds: dict[str, str] = {mark.argument: mark.kind for mark in reversed(self.all_marks)}
+        paths = [each.at for each in fields_in(args)]
+        if argument and MISSING in values_at(args, argument):
+            raise CannotTell("this request lacks it")
+        if len(paths) > MOST_COMPARED and "differs" not in kinds.values():
+            raise CannotTell("this request has too many values to compare")
+        if not argument:
+            return list(kinds.values()) or [UNMARKED]
+        return [kinds.get(path, UNMARKED) for path in paths if _is_under(path, argument)] or [UNMARKED]
+
+    def is_duplicate(self) -> bool:
+        return self._is_duplicate
+
+    @cached_property
+    def _is_duplicate(self) -> bool:
+        key = duplicate_key(self.proposal, self.display, self.subject)
+        if key and self._others(key).exists():
+            return True
+        _refuse_disguise(self._counterparty)
+        return False
+
+    def is_first_time(self) -> bool:
+        return self._is_first_time
+
+    @cached_property
+    def _is_first_time(self) -> bool:
+        """Whether this agent has never had this action approved for this counterparty."""
+        if not self._counterparty:
+            raise CannotTell("this request names none")
+        key = party_key(self._counterparty)
+        approved = self._others(key).filter(agent=self.agent_id, result__in=_RELEASES, frozen__isnull=False)
+        latest = approved.only("frozen", "amended", "status", "title").order_by("-keys__opened_at")
+        # The key also finds subjects, other actions, and a name that a reviewer edited out.
+        if any(self._is_alike(other, key) for other in latest[:1]):
+            return False
+        earlier = list(latest[1:_EARLIER_READ])
+        if any(self._is_alike(other, key) for other in earlier):
+            return False
+        if len(earlier) + 1 == _EARLIER_READ:
+            raise CannotTell("this one has too many cases of other kinds to tell")
+        return True
+
+    def _is_alike(self, other: Review, key: UUID) -> bool:
+        proposal = other.current.proposal
+        party = _counterparty_of(proposal, self.display)
+        return action_name(proposal) == action_name(self.proposal) and bool(party) and party_key(party) == key
+
+    def total(self, minutes: int, *, for_counterparty: bool) -> Decimal:
+        amount = self.proposal.amount
+        assert amount is not None
+        name = self._counterparty if for_counterparty else self.subject or self._counterparty
+        if not name:
+            raise CannotTell(f"this request names no {'' if for_counterparty else 'subject or '}counterparty")
+        _refuse_disguise(name)
+        asked = (minutes, party_key(name))
+        if asked not in self._totals:
+            self._totals[asked] = self._add_up(*asked, amount.currency)
+        earlier, uncounted = self._totals[asked]
+        if uncounted:
+            raise CannotTell("another of its amounts is in another currency, or was never declared")
+        return earlier + amount.value
+
+    def _add_up(self, minutes: int, key: UUID, currency: str) -> tuple[Decimal, int]:
+        """The sum of what waits or was released in the period, and how many amounts could not be added to it."""
+        is_recent = Q(status=ReviewStatus.OPEN) | Q(closed_at__gt=self.at - timedelta(minutes=minutes))
+        rows = self._others(key).filter(is_recent, agent=self.agent_id).exclude(result=DecisionType.REJECT)
+        is_foreign = ~Q(currency__in=["", currency])
+        is_undeclared = Q(amount=None, undeclared=action_key(action_name(self.proposal)))
+        found = rows.aggregate(
+            sum=Sum(Abs("amount"), filter=Q(currency=currency), default=Decimal(0)),
+            uncounted=Count("pk", filter=is_foreign | is_undeclared),
+        )
+        return found["sum"], found["uncounted"]
+
+    @cached_property
+    def _counterparty(self) -> str:
+        return _counterparty_of(self.proposal, self.display)
+
+    def _others(self, key: UUID) -> QuerySet[Review]:
+        return Review.objects.filter(self.among, keys__key=key).exclude(status=ReviewStatus.WITHDRAWN)
+
+
+def _counterparty_of(proposal: Proposal, display: ActionDisplay) -> str:
+    party = counterparty_in(arguments_of(proposal, display), display)
+    return str(party.value) if party else ""
+
+
+def _refuse_disguise(name: str) -> None:
+    if has_disguised_letters(name):
+        raise CannotTell("the name has look-alike letters, which would hide its earlier cases")
+
+
+def _is_under(path: str, argument: str) -> bool:
+    """Whether `lines.2.iban` is the argument `lines.*.iban`, or is inside the argument `lines`."""
+    steps = path.split(".")
+    wanted = argument.split(".")
+    return len(steps) >= len(wanted) and all(
+        want in (step, EVERY_ITEM) for step, want in zip(steps, wanted, strict=False)
+    )

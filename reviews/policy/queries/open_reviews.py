@@ -1,0 +1,62 @@
+"""The open reviews that a version of a policy could still be applied to, and what that would move."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+
+from django.db.models import Exists, OuterRef, QuerySet
+
+from ...core.access import require
+from ...domain.roles import ADMINS
+from ...models import Decision, Person, Policy, Review, ReviewStatus
+from ...routing.rerouting import Rerouter
+
+MOST_AT_ONCE = 500
+_MOST_LISTED = 20
+
+
+def undecided_before(policy: Policy) -> QuerySet[Review]:
+    """The agent's open reviews of other versions, on which nobody has given a decision."""
+    rows = Review.objects.filter(agent=policy.agent_id, status=ReviewStatus.OPEN, frozen__isnull=False)
+    rows = rows.filter(~Exists(Decision.objects.filter(review=OuterRef("pk"))), pause__reconciles=False)
+    return rows.exclude(policy=policy.pk).order_by("number")
+
+
+@dataclass
+class Outlook:
+    count: int = 0
+    last_number: int = 0
+    """That of the last review that was looked at, so that no later one is moved unseen."""
+    has_more: bool = False
+    moving: int = 0
+    kinds: Counter[str] = field(default_factory=Counter)
+    listed: list[tuple[Review, list[str]]] = field(default_factory=list)
+    """The first of those that would move, among those that the viewer may see."""
+
+    @property
+    def by_kind(self) -> list[tuple[str, int]]:
+        return self.kinds.most_common()
+
+    @property
+    def unlisted(self) -> int:
+        return self.moving - len(self.listed)
+
+
+def outlook(policy: Policy, viewer: Person) -> Outlook:
+    """What applying the policy would do to the oldest of its agent's undecided reviews."""
+    require(viewer, ADMINS)
+    found = Outlook()
+    rerouter = Rerouter(policy)
+    rows = undecided_before(policy).select_related("pause", "team").defer("search", "pause__payload")
+    rows = rows.prefetch_related("policy")
+    for review in rows[: MOST_AT_ONCE + 1].iterator(chunk_size=100):
+        if found.count == MOST_AT_ONCE:
+            found.has_more = True
+            break
+        found.count += 1
+        found.last_number = review.number
+        if moves := rerouter.reroute(review).moves:
+            found.moving += 1
+            found.kinds.update(moves)
+            if review.team_id in viewer.team_ids and len(found.listed) < _MOST_LISTED:
+                found.listed.append((review, moves))
+    return found

@@ -1,0 +1,97 @@
+"""What an agent has lately sent, and which of those cases a rule would match."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from ...core.access import reviews_for
+from ...domain.mappings import MISSING
+from ...domain.proposals import Proposal
+from ...domain.values import as_text
+from ...domain.words import shorten
+from ...evidence.arguments import is_secret
+from ...evidence.findings import CaseFindings
+from ...models import Agent, Person, Review
+from ...rules.facts import Fact
+from ...rules.numbers import leaves_of, values_at
+from ...rules.terms import Rule, Terms
+from ...rules.valuation import valued
+
+_RECENT = 100
+_MOST_ARGUMENTS = 30
+_MOST_LISTED = 8
+_LONGEST_TRIAL = 1.0
+"""In seconds. It runs as someone types."""
+
+
+def recent_reviews(agent: Agent, viewer: Person) -> list[Review]:
+    rows = reviews_for(viewer).filter(agent=agent, frozen__isnull=False, replacements=None)
+    return list(rows.select_related("pause").defer("pause__payload", "amended").order_by("-number")[:_RECENT])
+
+
+def recent_proposals(agent: Agent, viewer: Person) -> list[Proposal]:
+    return [review.snapshot.asked for review in recent_reviews(agent, viewer)]
+
+
+def actions_seen(agent: Agent, viewer: Person) -> dict[str, dict[str, str]]:
+    """The agent's recent actions, with the path and the latest value of each argument."""
+    seen: dict[str, dict[str, str]] = {}
+    for action in filter(None, (proposal.action for proposal in recent_proposals(agent, viewer))):
+        examples = seen.setdefault(action.name, {})
+        for leaf in leaves_of(action.args):
+            path = leaf.path.removesuffix(".*")
+            if path not in examples and len(examples) < _MOST_ARGUMENTS:
+                examples[path] = "" if is_secret(path) else shorten(as_text(leaf.value), 60)
+    return seen
+
+
+@dataclass(frozen=True)
+class Hit:
+    review: Review
+    tested: str
+    """The values of the arguments that the rule tests."""
+    doubt: str
+    earlier_rule: int | None
+    """The rule above this one that matches first."""
+
+
+@dataclass
+class Trial:
+    tried: int = 0
+    matches: int = 0
+    doubts: int = 0
+    listed: list[Hit] = field(default_factory=list)
+
+    @property
+    def unlisted(self) -> int:
+        return self.matches + self.doubts - len(self.listed)
+
+
+def try_rule(rule: Rule, *, terms: Terms, number: int | None, reviews: Sequence[Review]) -> Trial:
+    """Try a rule on these reviews, as rule `number` of the terms or else as their last."""
+    above = terms.rules[: number - 1] if number else terms.rules
+    trial = Trial()
+    stop_at = time.monotonic() + _LONGEST_TRIAL
+    for review in reviews:
+        if time.monotonic() > stop_at:
+            break
+        trial.tried += 1
+        proposal = valued(review.asked, terms.amounts)
+        findings = CaseFindings.as_opened(review, proposal)
+        result = rule.holds(proposal, findings)
+        if result is False:
+            continue
+        trial.matches += bool(result)
+        trial.doubts += not result
+        if len(trial.listed) < _MOST_LISTED:
+            doubt = "" if result else rule.unknown(proposal, findings).doubt(proposal, findings)
+            first = next((at for at, each in enumerate(above, 1) if each.holds(proposal, findings)), None)
+            trial.listed.append(Hit(review, _tested(rule, proposal), doubt, first))
+    return trial
+
+
+def _tested(rule: Rule, proposal: Proposal) -> str:
+    args = proposal.action.args if proposal.action else {}
+    names = dict.fromkeys(each.argument for each in rule.when if each.fact is Fact.ARGUMENT)
+    values = (value for name in names if not is_secret(name) for value in values_at(args, name))
+    return shorten(" · ".join(as_text(value) for value in values if value is not MISSING), 140)

@@ -1,0 +1,129 @@
+"""Rules that test marks, duplicates, new counterparties and running totals, on a stock agent."""
+
+import time
+from datetime import timedelta
+from functools import partial
+
+import pytest
+import time_machine
+from django.utils import timezone
+
+from reviews.domain.errors import NotAllowed
+from reviews.domain.urgency import Priority, Risk
+from reviews.evidence.findings import CaseFindings
+from reviews.models import QUEUE_ORDER, Review
+from reviews.policy.queries.backtest import backtest
+from reviews.threads.advance import advance
+
+from ..graphs.desk import NEW_IBAN
+from ..payer import draft_with, fresh, rule, set_stage
+from ..world import at_once
+from .conftest import AMOUNTS, payment
+
+
+def condition(fact, operator, value, **more):
+    return {"fact": fact, "operator": operator, "value": value} | more
+
+
+def over_500(then, fact="total", **terms):
+    return {"when": [condition(fact, "is_above", "£500", period_minutes=24 * 60)], "then": then} | terms
+
+
+def iban_is(mark, then, **terms):
+    return {"when": [condition("mark", "is", mark, argument="iban")], "then": then} | terms
+
+
+def test_ten_payments_of_490_do_not_pass_a_limit_of_500(world, clerk):
+    clerk.follows(over_500("review"), rule("allow", "amount is_at_most £500"))
+    set_stage(world, "clerk", "bounded")
+    reviews = [clerk.pays(490, f"Supplier {letter}", subject="CUS-1") for letter in "ABCDEFGHIJ"]
+
+    assert (clerk.paid, [each.status for each in reviews]) == ([490], ["decided", *["open"] * 9])
+    page = world.browser(world.reviewer).get(reviews[1].get_absolute_url()).text
+    assert "With this one, the total in 24 hours is £980." in page
+    assert clerk.pays(490, subject="CUS-2").status == "decided"
+
+
+@pytest.mark.slow
+def test_payments_at_the_same_moment_count_each_other(world, clerk, monkeypatch):
+    clerk.follows(over_500("review"), rule("allow"))
+    set_stage(world, "clerk", "bounded")
+    add_up = CaseFindings._add_up
+
+    def slowly(*args):
+        found = add_up(*args)
+        time.sleep(0.3)
+        return found
+
+    monkeypatch.setattr(CaseFindings, "_add_up", slowly)
+    threads = [clerk.start(payment(490), run=False) for _ in range(3)]
+    at_once(*(partial(advance, thread_id=thread.pk) for thread in threads))
+    world.work()
+    assert (clerk.paid, Review.objects.filter(status="open").count()) == ([490], 2)
+
+
+def test_the_calls_of_one_turn_count_each_other_however_the_name_is_spelt(clerk):
+    clerk.follows(over_500("review", "counterparty_total", approvals=2))
+    reviews = clerk.asks(payment(300), payment(300, "Other"), payment(300, "ACME "), payment(300, "Аcme"))
+    assert [(each.rule, each.approvals_needed) for each in reviews] == [(None, 1), (None, 1), (1, 2), (None, 2)]
+    assert "look-alike letters" in reviews[3].snapshot.routing.cause
+
+
+@pytest.mark.slow
+def test_a_total_counts_what_waits_and_what_was_released_in_the_period(world, clerk):
+    clerk.follows(over_500("deny"))
+    world.decide(clerk.pays(400), "reject")
+    slow = clerk.pays(400)
+    with time_machine.travel(timezone.now() + timedelta(days=2)):
+        assert clerk.pays(101).verdict == "deny"
+        world.decide(slow, "edit", args=payment(300)[1])
+        assert [clerk.pays(amount).verdict for amount in (201, 200)] == ["deny", "review"]
+    with time_machine.travel(timezone.now() + timedelta(days=3, minutes=5)):
+        assert [clerk.pays(amount).verdict for amount in (301, 300)] == ["deny", "review"]
+
+
+def test_a_total_in_two_currencies_goes_to_a_person(world, clerk):
+    clerk.follows(over_500("deny"), rule("allow"))
+    euros, pounds = clerk.asks(payment(490, currency="EUR"), payment(490))
+    assert "this one is in EUR" in euros.snapshot.routing.cause
+    assert (pounds.verdict, "another currency" in pounds.snapshot.routing.cause) == ("review", True)
+
+
+def test_an_edit_is_held_to_the_total_and_to_the_marks(world, clerk):
+    clerk.follows(over_500("deny"), iban_is("differs", "review", approvals=2, risk="high", priority="urgent"))
+    first, _ = clerk.asks(payment(100), payment(390))
+    with pytest.raises(NotAllowed, match="Rule 1 says"):
+        world.decide(first, "edit", args=payment(111)[1])
+    world.decide(first, "edit", args=payment(110, iban=NEW_IBAN)[1])
+    first = fresh(first)
+    assert (first.status, first.approvals_needed, first.risk, first.priority) == ("open", 2, Risk.HIGH, Priority.URGENT)
+
+
+def test_rules_on_marks_give_a_stock_agents_queue_an_order(world, clerk):
+    clerk.follows(iban_is("differs", "review", risk="high", priority="raised"), iban_is("same", "review", risk="low"))
+    sound, changed = clerk.asks(payment(), payment(iban=NEW_IBAN))
+    assert list(Review.objects.order_by(*QUEUE_ORDER)) == [changed, sound]
+    assert [(each.rule, each.risk) for each in (changed, sound)] == [(1, Risk.HIGH), (2, Risk.LOW)]
+    assert changed.snapshot.routing.sentence == "Anything whose iban differs from a tool’s result: review"
+
+
+def test_a_duplicate_is_a_fact_in_the_backtest_too(world, clerk):
+    twice = rule("review", "duplicate is yes", approvals=2)
+    clerk.follows(twice)
+    reviews = clerk.asks(payment(invoice="A-1"), payment(invoice="A-2"), payment(99, invoice="a 1"))
+    assert [each.rule for each in reviews] == [None, None, 1]
+    assert backtest(draft_with(world, "clerk", twice, amounts=AMOUNTS), world.admin).hits == {None: 2, 1: 1}
+
+
+@pytest.mark.slow
+def test_a_counterparty_is_new_until_this_action_has_been_approved_for_it(world, clerk):
+    clerk.follows(rule("review", "action is pay", "first_time is true"))
+
+    def is_new(supplier):
+        return clerk.pays(5, supplier).rule == 1
+
+    world.decide(clerk.pays(supplier="Refused"), "reject")
+    world.decide(clerk.pays(supplier="Edited out", subject="A subject"), "edit", args=payment()[1])
+    world.decide(clerk.asks(("write", {"supplier": "Written to", "letter": "Hello"}))[0], "approve")
+    names = ["Refused", "Edited out", "A subject", "Written to", "Refused", "Аcme", "Acme"]
+    assert [is_new(name) for name in names] == [*[True] * 6, False]
