@@ -88,8 +88,16 @@ class Rule(Frozen):
         naming = (Operator.IS, Operator.ONE_OF)
         named = next((each for each in self.when if each.fact is Fact.ACTION and each.operator in naming), None)
         subject = listed(map(_plural, named.items), "and") if named else "Anything"
-        phrases = [phrase_of(each) for each in self.when if each is not named]
-        return " ".join([subject[0].upper() + subject[1:], *phrases])
+        words = subject[0].upper() + subject[1:]
+        is_in_a_clause = False
+        for phrase in (phrase_of(each) for each in self.when if each is not named):
+            words += f" and {phrase}" if is_in_a_clause else f" {phrase}"
+            is_in_a_clause = is_in_a_clause or phrase.startswith(("whose", "that", "unless"))
+        return words
+
+    @property
+    def names_an_action(self) -> bool:
+        return any(each.fact is Fact.ACTION for each in self.when)
 
     @property
     def sentence(self) -> str:

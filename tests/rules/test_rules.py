@@ -1,3 +1,4 @@
+import json
 from decimal import Decimal
 from pathlib import Path
 
@@ -239,6 +240,17 @@ def test_the_manuals_example_is_a_valid_policy():
     assert [each.sentence for each in read_policy(example, name="it").rules] == [
         "Credits up to £50: allow",
         "Credits: review by 2 people",
+    ]
+
+
+def test_the_manuals_rules_say_what_they_do():
+    page = (Path(__file__).parents[2] / "docs/reference/rules.md").read_text()
+    rules = json.loads(page.split('title="rules.json"')[1].split("```")[0])
+    assert [Rule.model_validate(each).sentence for each in rules] == [
+        "“run_sql” whose sql contains “DROP”: review by 2 people",
+        "“send_email” whose to does not contain “@bank.example”: review",
+        "“pay” whose iban differs from a tool’s result: deny",
+        "“pay” with a total over £500 for one subject in 24 hours: review by 2 people",
     ]
 
 

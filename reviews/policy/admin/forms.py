@@ -17,7 +17,7 @@ from ..files import first_fault
 
 M = TypeVar("M", bound=BaseModel)
 _ARGUMENT = forms.TextInput({"list": "arguments"})
-DEADLINE = "Such as 4 h or 2 days. Only the team’s working time counts."
+DEADLINE = "In working time, such as 4 h or 2 days."
 REASONS = "One on each line. Reviewers choose among them when they edit or reject."
 
 

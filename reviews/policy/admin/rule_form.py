@@ -77,7 +77,7 @@ class RuleForm(forms.Form):
         required=False, min_value=1, max_value=MAX_APPROVALS, help_text="From different people."
     )
     deadline_minutes = Minutes(label="Deadline", required=False, help_text=DEADLINE)
-    priority = _rating(PriorityName, "Normal", "The queue is in order of deadline, priority and risk.")
+    priority = _rating(PriorityName, "Normal", "It orders the queue, before risk.")
     risk = _rating(RiskName, "Unrated", "A higher rating from the agent stands.")
     allowed = forms.MultipleChoiceField(
         label="Decisions besides reject",

@@ -24,7 +24,7 @@ def trial_of(request: Request, policy: Policy, number: int | None, rows: Any, be
         return {"unfinished": faults}
     rule = Rule(when=conditions, then=then)
     trial = try_rule(rule, terms=policy.terms, number=number, reviews=recent_reviews(policy.agent, request.user))
-    return {"unfinished": faults, "trial": trial, "cases": rule.cases}
+    return {"unfinished": faults, "trial": trial, "rule": rule}
 
 
 def _fault(place: int, row: Any) -> str:
