@@ -52,6 +52,24 @@ def test_a_new_check_with_no_position_goes_last(tab):
     assert ids() == ["evidence", "consistent", "the-payee-is-known"]
 
 
+@pytest.mark.parametrize(
+    ("typed", "order"),
+    [
+        ({"items-2-text": "New", "items-2-position": 1}, ["new", "evidence", "consistent"]),
+        ({"items-2-text": "New", "items-2-position": 0}, ["new", "evidence", "consistent"]),
+        ({"items-2-text": "New", "items-0-position": 2}, ["consistent", "evidence", "new"]),
+    ],
+)
+def test_a_check_takes_the_position_that_it_is_given_and_all_are_numbered_from_one(tab, typed, order):
+    save(tab, typed)
+    assert list(Checklist.objects.get().items.values_list("position", "key")) == list(enumerate(order, 1))
+
+
+def test_a_spare_row_offers_no_position_but_the_last(world, tab):
+    spare = world.browser(world.admin).get(tab.path).context["inline_admin_formsets"][0].formset.extra_forms[0]
+    assert (spare["position"].value(), 'placeholder="Last"' in str(spare["position"])) == (None, True)
+
+
 def test_an_edit_brings_in_another_checklists_check_although_its_id_is_taken(world):
     host_payer(world)
     ensure_checklist("Large", [Check(id="evidence", text="A director has signed")])
