@@ -101,7 +101,17 @@ class SearchForm(_Form):
 
 
 class SinceForm(_Form):
-    since = _number("Size of a tree head that you hold (optional)")
+    since = forms.IntegerField(
+        label="Size of a tree head that you hold (optional)",
+        required=False,
+        min_value=1,
+        max_value=searches.MAX_NUMBER,
+        widget=forms.TextInput({"inputmode": "numeric"}),
+        help_text="Its second line. The pack will prove that the log follows from it.",
+        error_messages=dict.fromkeys(
+            ["invalid", "min_value", "max_value"], "Copy the head’s second line, which is a whole number such as 1204."
+        ),
+    )
 
 
 class IncidentForm(SinceForm):

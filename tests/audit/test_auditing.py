@@ -157,3 +157,11 @@ def test_only_auditors_may_read_or_export(world):
         replies += [browser.post(f"/receipts/{path}/") for path in ("csv", "pack", "incident", "log/head")]
         assert {reply.status_code for reply in replies} == {403}
     assert "no receipt holds this" in world.browser(world.auditor).get(f"/receipts/cases/{review.pk}/").text
+
+
+@pytest.mark.parametrize(("size", "cause"), [("0", "second line"), ("1,2x", "second line"), ("999999", "holds only")])
+def test_a_bad_size_of_a_tree_head_is_explained_on_a_form_that_keeps_the_search(auditor, size, cause):
+    page = auditor.post("/receipts/pack/", {"kind": "access", "since": size})
+    assert (page.status_code, cause in page.text, f'value="{size}"' in page.text) == (400, True, True)
+    assert '<input type="hidden" name="kind" value="access">' in page.text
+    assert "Exported an audit pack" not in [receipt.summary for receipt in Receipt.objects.all()]

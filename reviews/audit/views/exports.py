@@ -1,5 +1,7 @@
 """What an auditor takes away: CSV, audit packs, tree heads and the public key."""
 
+from urllib.parse import urlencode
+
 from django.http import StreamingHttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import render
@@ -30,11 +32,20 @@ def csv(request: Request) -> StreamingHttpResponse:
 
 
 @page(AUDITORS, "POST")
-def pack(request: Request) -> StreamingHttpResponse:
-    form = SearchForm(request.POST)
-    filters(form)  # Raises if it is invalid.
-    since = filters(SinceForm(request.POST)).get("since")
-    return _sent(export_pack(search=form.search(), since=since, by=request.user, now=timezone.now()))
+def pack(request: Request) -> HttpResponseBase:
+    search_form = SearchForm(request.POST)
+    filters(search_form)  # Raises if it is invalid.
+    form = SinceForm(request.POST)
+    try:
+        if form.is_valid():
+            since = form.cleaned_data["since"]
+            return _sent(export_pack(search=search_form.search(), since=since, by=request.user, now=timezone.now()))
+    except Invalid as refusal:
+        if "since" not in refusal.fields:
+            raise
+        form.refuse(refusal)
+    given = [(name, request.POST[name]) for name in search_form.fields if request.POST.get(name)]
+    return render(request, "audit/pack.html", {"form": form, "given": given, "query": urlencode(given)}, status=400)
 
 
 @page(AUDITORS, "GET", "POST")
