@@ -4,11 +4,12 @@ from decimal import Decimal
 from uuid import uuid4
 
 from django import forms
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.utils import timezone
+from django_htmx.http import HttpResponseClientRefresh
 
 from reviews.core.access import get_visible, require, reviews_for, threads_for
 from reviews.core.lookups import find_agent
@@ -16,6 +17,7 @@ from reviews.domain.errors import Conflict, Invalid
 from reviews.domain.messages import Message, as_message, conversation_in
 from reviews.domain.roles import AUDITORS, STAFF, Role
 from reviews.domain.values import Json
+from reviews.domain.words import listed
 from reviews.models import Agent, Person, Thread, ThreadStatus
 from reviews.queue.decide import PAST_TENSE
 from reviews.threads.start import add_input, start
@@ -77,10 +79,26 @@ def _service() -> Person:
     raise Conflict("The demo’s service account is not active, so the sandbox can start no thread. Ask an admin.")
 
 
+def _sandbox_threads() -> QuerySet[Thread]:
+    rows = Thread.objects.filter(agent__name__in=list(FIRST_POLICIES), started_by__is_demo=True, forked_from=None)
+    return rows.select_related("agent")
+
+
 def _followed(viewer: Person) -> QuerySet[Thread]:
     """The sandbox's threads that a viewer may follow. Pages show only what whoever asked would see of them."""
-    rows = Thread.objects.filter(agent__name__in=list(FIRST_POLICIES), started_by__is_demo=True, forked_from=None)
-    return (rows if viewer.role == Role.AUDITOR else rows.filter(team__in=viewer.team_ids)).select_related("agent")
+    rows = _sandbox_threads()
+    return rows if viewer.role == Role.AUDITOR else rows.filter(team__in=viewer.team_ids)
+
+
+def _with_another_team(request: Request, thread: Thread) -> HttpResponse:
+    """Say which team has a case, and who can follow it. It shows nothing of the case itself."""
+    if wants_part(request):  # It has moved while it was being followed.
+        return HttpResponseClientRefresh()
+    accounts = Person.objects.filter(is_demo=True, is_active=True, role__in=STAFF)
+    followers = accounts.filter(Q(teams=thread.team) | Q(role=Role.AUDITOR)).distinct()
+    names = [person.username for person in followers]
+    context = {"team": thread.team, "followers": listed(names) if names else ""}
+    return render(request, "sandbox/elsewhere.html", context, status=403)
 
 
 def _to(thread: Thread) -> HttpResponse:
@@ -161,7 +179,9 @@ def follow(request: Request) -> HttpResponse:
         require(request.user, VISITORS)
     if "thread" not in request.GET:
         return redirect("sandbox-visit")
-    thread = get_visible(_followed(request.user), as_id(request.GET["thread"]))
+    thread = get_visible(_sandbox_threads(), as_id(request.GET["thread"]))
+    if not _followed(request.user).filter(pk=thread.pk).exists():
+        return _with_another_team(request, thread)
     takes_messages = thread.agent.name in _EXAMPLES
     form = Words(posted(request))
     status = 400 if form.errors else 200

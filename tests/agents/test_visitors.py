@@ -66,8 +66,16 @@ def test_bad_input_is_named_and_other_threads_are_out_of_sight(bank, visitor):
     assert "no such scenario" in visitor.post("/sandbox/", {"case": "nope"}).text
     for thread in ("nonsense", write(bank, "cards", 1, "£500").pk):
         assert visitor.get("/sandbox/follow/", {"thread": thread}).status_code == 404
-    url = visitor.post("/sandbox/", {"case": "easy_card"}).url
-    assert bank.browser(bank.person("far", teams=["Elsewhere"])).get(url).status_code == 404
+
+
+def test_another_teams_case_says_whose_it_is_and_shows_nothing_of_it(bank, visitor):
+    outsider = bank.browser(bank.person("far", teams=["Elsewhere"]))
+    page = outsider.post("/sandbox/", {"case": "easy_card"}, follow=True)
+    assert (page.status_code, "This case is with the team General" in page.text) == (403, True)
+    assert ("reviewer1" in page.text, CASES["easy_card"].subject in page.text) == (True, False)
+    url = page.redirect_chain[-1][0]
+    assert outsider.get(url, headers={"hx-request": "true"})["hx-refresh"] == "true"
+    assert visitor.get(url).status_code == 200
 
 
 def test_a_follow_page_keeps_a_message_that_was_asked_about_and_links_to_the_ledger_only_for_money(bank, visitor):
