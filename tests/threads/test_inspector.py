@@ -82,6 +82,16 @@ def test_a_fork_runs_on_with_changed_state_gets_no_review_and_leaves_the_origina
     assert history(letter) == before
 
 
+def test_a_fork_shows_its_calls_as_a_review_would_and_its_payload_only_as_json(world):
+    thread = world.start("batched")
+    Agent.objects.update(safe_to_replay=True)
+    _, made = fork(world, thread, ("model",))
+    page = world.browser(world.admin).get(made.get_absolute_url()).text
+    shown, _, as_json = page.partition("What it asks")[2].partition("As JSON")
+    assert re.findall("<h4.*?>(.*?)<", shown)[0] == "Credit"
+    assert ("<dt>Amount</dt>" in shown, "Review configs" in shown, "review_configs" in as_json) == (True, False, True)
+
+
 @pytest.mark.parametrize("name", ["stop_before", "stop_after"])
 @pytest.mark.parametrize("changes", [{}, {"text": "Changed"}])
 def test_a_fork_never_passes_a_breakpoint(world, name, changes):
@@ -89,6 +99,7 @@ def test_a_fork_never_passes_a_breakpoint(world, name, changes):
     Agent.objects.update(safe_to_replay=True)
     _, made = fork(world, thread, ("send",), **changes)
     assert (made.status, made.values["log"]) == ("cancelled", ["composed"])
+    assert "<h4" in world.browser(world.admin).get(made.get_absolute_url()).text
 
 
 @pytest.mark.parametrize(

@@ -27,6 +27,7 @@ from ..fork import fork
 from ..queries.attention import Remedy, remedies
 from ..queries.forking import why_not_fork
 from . import drawing
+from .asking import asking_of
 from .timeline import timeline
 
 _CHECKPOINTS_SHOWN = 300
@@ -78,6 +79,7 @@ def inspector(request: Request, thread_id: UUID) -> HttpResponse:
     if is_finished:
         current = (drawing.END,)
     ran = [step.nodes or ((drawing.START,) if step.title == "Input" else ()) for step in steps]
+    waiting = [pause for pause in pauses if pause.status in LIVE or (thread.forked_from_id and pause.payload)]
     context = {
         "thread": thread,
         "runtime": runtime_for(thread.agent),
@@ -88,7 +90,7 @@ def inspector(request: Request, thread_id: UUID) -> HttpResponse:
         "steps": [(step, placed[step.started_from]) for step in steps],
         "current": () if is_finished else current,
         "later_receipts": placed[""],
-        "waiting": [pause for pause in pauses if pause.status in LIVE or (thread.forked_from_id and pause.payload)],
+        "waiting": [asking_of(pause) for pause in waiting],
         "reviews": reviews_for(request.user).filter(pause__thread=thread).defer("frozen").order_by("number"),
         "remedies": remedies(thread) if request.user.role in INTERVENERS else [],
         "forks": threads_for(request.user).filter(forked_from=thread).defer("values"),
