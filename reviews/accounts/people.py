@@ -1,14 +1,16 @@
 """Accounts and their tokens."""
 
 import hashlib
+import re
 import secrets
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 from uuid import UUID
 
 from django.conf import settings
+from django.contrib.auth.hashers import make_password
 from django.core.exceptions import ValidationError
-from django.db import transaction
+from django.db import connection, transaction
 from django.db.models import F
 
 from ..core.access import get_visible, require_admin
@@ -40,6 +42,17 @@ _NOT_EDITED = (
 )
 
 
+def as_account_name(text: str) -> str:
+    """Put a hyphen for what a name cannot have, as in "sean.o'brien" or "BANK\\dana"."""
+    return re.sub(r"[^\w.@+-]+", "-", text)[:150]
+
+
+def lock_new_accounts() -> None:
+    """Wait for any other transaction that is choosing names for accounts."""
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT pg_advisory_xact_lock(hashtext('merehaven.accounts'))")
+
+
 def describe_account(person: Person) -> JsonObject:
     teams = sorted(person.teams.values_list("name", flat=True))
     described: JsonObject = {
@@ -49,6 +62,8 @@ def describe_account(person: Person) -> JsonObject:
         "teams": teams,
         "active": person.is_active,
     }
+    if person.display_name:
+        described["display_name"] = person.display_name
     if person.is_sso:
         described["sso"] = person.sso_subject or True
     if agents := sorted(person.granted_agents.values_list("name", flat=True)):
@@ -128,6 +143,9 @@ def _follow_up(before: Person, person: Person, by: Actor, now: datetime) -> None
         end_access(person, now=now)
     if (before.role, before.is_active, before.email) != (person.role, person.is_active, person.email):
         withdraw_all(AccountRequest.objects.filter(person=person), by=by, now=now)
+        # An invitation was to the account as it was, so it ends.
+        if before.has_password and not before.has_usable_password():
+            Person.objects.filter(pk=person.pk).update(password=make_password(None), link_issued_at=None)
     if before.is_staff and not person.is_staff:
         withdraw_all(AccountRequest.objects.filter(requested_by=person), by=by, now=now)
     if before.email != person.email and isinstance(by, Person) and person.has_password:

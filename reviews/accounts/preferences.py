@@ -19,10 +19,7 @@ def save_preferences(
 ) -> None:
     require(by, STAFF)
     display_name = " ".join(display_name.split())
-    if not display_name.isprintable():
-        raise Invalid.at("display_name", "It has a character that cannot be seen. Remove it.")
-    if display_name and _folded(display_name) in _names_of_others(by):
-        raise Invalid.at("display_name", "Someone else has that name. Add something that tells you apart.")
+    check_display_name(display_name, of=by)
     with transaction.atomic():
         person = lock_person(by.pk)
         if person.display_name != display_name:  # Colleagues go by it, so a change is on record.
@@ -32,6 +29,14 @@ def save_preferences(
         person.time_zone = time_zone
         person.number_style = number_style
         person.save(update_fields=["display_name", "time_zone", "number_style"])
+
+
+def check_display_name(name: str, *, of: Person) -> None:
+    """Refuse a name by which this person could be taken for someone else."""
+    if not name.isprintable():
+        raise Invalid.at("display_name", "It has a character that cannot be seen. Remove it.")
+    if name and _folded(name) in _names_of_others(of):
+        raise Invalid.at("display_name", "Someone else has that name. Add something to tell the two apart.")
 
 
 def _names_of_others(person: Person) -> set[str]:

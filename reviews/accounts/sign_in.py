@@ -1,13 +1,12 @@
 """Who is let in: by password, by an identity provider's word, or as the first admin."""
 
-import re
 from collections.abc import Mapping
 from datetime import datetime, timedelta
 
 from django.conf import settings
 from django.contrib.auth import authenticate
 from django.core import signing
-from django.db import connection, transaction
+from django.db import transaction
 
 from ..core.locks import lock_person
 from ..core.receipts import append
@@ -19,7 +18,7 @@ from ..notifications.notify import queue_message
 from ..notifications.outbound import PASSWORD_RESET
 from . import lockout, rate_limits
 from .groups import Grant, Identity, granted
-from .people import end_access, save_account
+from .people import as_account_name, end_access, lock_new_accounts, save_account
 from .teams import ensure_team
 
 _FIRST_ADMIN = "merehaven.first-admin"
@@ -67,7 +66,7 @@ def admit(identity: Identity, *, grants: Mapping[str, Grant], now: datetime) -> 
         _shut_out(identity, str(refusal), now)
         raise
     with transaction.atomic():
-        _lock_new_accounts()
+        lock_new_accounts()
         person = _account_for(identity)
         if not person.is_active:
             raise NotAllowed("Your account in Merehaven has been deactivated. Ask an admin.")
@@ -83,7 +82,7 @@ def admit(identity: Identity, *, grants: Mapping[str, Grant], now: datetime) -> 
 def _account_for(identity: Identity) -> Person:
     if known := Person.objects.filter(sso_subject=identity.subject).first():
         return lock_person(known.pk)
-    name = re.sub(r"[^\w.@+-]+", "-", identity.name)[:150]  # Such as "sean.o'brien" or "BANK\\dana".
+    name = as_account_name(identity.name)
     namesake = Person.objects.filter(username__iexact=name).first()
     # A name is not proof: at some providers people choose their own.
     if namesake and (namesake.sso_subject or not namesake.is_sso):
@@ -103,11 +102,6 @@ def _shut_out(identity: Identity, cause: str, now: datetime) -> None:
             end_access(person, now=now)
             details = {"change": "shut_out", "person": person.pk, "cause": cause}
             append(ReceiptKind.ACCESS, f"Ended the logins and tokens of {person}", details, by=ActorType.SYSTEM, at=now)
-
-
-def _lock_new_accounts() -> None:
-    with connection.cursor() as cursor:
-        cursor.execute("SELECT pg_advisory_xact_lock(hashtext('merehaven.accounts'))")
 
 
 def needs_first_admin() -> bool:
@@ -131,7 +125,7 @@ def require_first_admin_key(key: str) -> None:
 def make_first_admin(*, key: str, name: str, email: str, password: str, now: datetime) -> Person:
     """Create the first admin. The key shows that they can read what the server prints."""
     with transaction.atomic():
-        _lock_new_accounts()
+        lock_new_accounts()
         require_first_admin_key(key)
         teams = [ensure_team(GENERAL, by=ActorType.OPERATOR, now=now)]
         person = Person(username=name, email=email, role=Role.ADMIN)

@@ -10,6 +10,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.template.response import TemplateResponse
 from django.urls import reverse
+from django.utils import timezone
 
 # Each list by its model's name, under its heading on the front page, with what it is for.
 _SECTIONS = {
@@ -61,9 +62,11 @@ class Site(admin.AdminSite):
         from ..accounts.queries import teams_lacking_holidays
         from ..models import AccountRequest, Person
         from ..policy.queries.undeclared import undeclared_actions
+        from .guide import guide_for
 
         assert isinstance(request.user, Person)
         context = {
+            "guide": guide_for(request.user, now=timezone.now()),
             "sections": sections,
             "undeclared": undeclared_actions(request.user),
             "account_requests": AccountRequest.objects.select_related("person", "requested_by"),

@@ -90,6 +90,17 @@ def test_guesses_sent_all_at_once_get_no_extra_tries(dana, monkeypatch):
     assert [sum(isinstance(each, kind) for each in refusals) for kind in (Invalid, TooOften)] == [4, 8]
 
 
+def test_unlocking_everyone_passes_over_the_admin_and_unlocks_the_rest(world, dana):
+    for _ in range(5):
+        stranger().post("/sign-in/", {"username": "dana", "password": "wrong"})
+    everyone = [world.admin.pk, dana.pk, world.reviewer.pk, world.service.pk]
+    form = {"action": "unlock", "select_across": "1", "_selected_action": everyone}
+    page = world.browser(world.admin).post("/admin/reviews/person/", form, follow=True)
+    assert (page.status_code, "Unlocked dana" in summaries()) == (200, True)
+    assert "You cannot unlock yourself" in page.text
+    assert "2 of the accounts were not locked" in page.text
+
+
 def test_signing_in_forgives_mistakes_and_an_admin_can_unlock(world, dana):
     for _ in range(2):
         assert [enter(stranger(), typed).status_code for typed in (*"abcd", PASSWORD)] == [400] * 4 + [302]
@@ -269,7 +280,7 @@ def test_the_first_admins_link_works_once_and_for_a_day(database, clock):
     assert [client.post(f"/sign-in/first-admin/{key}/", form).status_code for key in (stale, "guess")] == [403, 403]
     assert "valid username" in client.post(link, form | {"username": "a d a"}).text
 
-    assert client.post(link, form, follow=True).request["PATH_INFO"] == "/admin/reviews/person/"
+    assert client.post(link, form, follow=True).request["PATH_INFO"] == "/admin/"
     assert stranger().post(link, form | {"username": "eve"}).status_code == 409
     assert list(Person.objects.values_list("username", "role")) == [("ada", "admin")]
 

@@ -11,7 +11,7 @@ from ...core.responsibility import admins_besides
 from ...models import AccountRequest
 from ...web.pages import Request, form_page, posted_id
 from ..account_changes import confirm_request, withdraw_request
-from ..password_links import LINK_LASTS, IssuedLink
+from ..password_links import LINK_LASTS, IssuedLink, is_invited
 
 
 def requests(request: Request) -> HttpResponse:
@@ -34,9 +34,13 @@ def requests(request: Request) -> HttpResponse:
 
 def show_links(request: HttpRequest, links: Sequence[IssuedLink]) -> HttpResponse | None:
     """Say which links were emailed. Returns a page with those that the admin must pass on, if there are any."""
-    for link in links:
-        if not link.url:
-            messages.success(request, f"A password link is on its way to {link.person} at {link.person.email}.")
+    emailed = [link.person for link in links if not link.url]
+    if len(emailed) > 1:
+        messages.success(request, f"Emails are on their way to {len(emailed)} people, each with a link of their own.")
+    elif emailed:
+        (person,) = emailed
+        what = "An invitation" if is_invited(person) else f"A password link for {person}"
+        messages.success(request, f"{what} is on its way to {person.email}.")
     to_pass_on = [link for link in links if link.url]
     if not to_pass_on:
         return None

@@ -18,11 +18,13 @@ from ...admin.base import VersionCheckedAdmin, acting
 from ...admin.pages import route
 from ...domain.errors import Invalid, NotAllowed
 from ...domain.roles import Role
-from ...models import AccountRequest, Person
+from ...models import GENERAL, AccountRequest, Person, Team
 from .. import account_changes, lockout, people
 from ..account_requests import PAGE
-from ..password_links import IssuedLink, issue_first_link
+from ..password_links import IssuedLink, invitation_ends_at, is_invited, issue_first_link
+from ..queries import invited_people
 from .account_requests import requests, show_links
+from .invitations import invite_people
 
 
 class PersonForm(forms.ModelForm):  # type: ignore[type-arg]
@@ -77,20 +79,39 @@ def _say_it_waits(request: HttpRequest, waiting: AccountRequest) -> None:
     messages.warning(request, format_html(text, waiting, PAGE))
 
 
+class Invited(admin.SimpleListFilter):
+    title = parameter_name = "invitation"
+
+    def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
+        return [("open", "Not yet accepted")]
+
+    def queryset(self, request: HttpRequest, queryset: QuerySet[Any]) -> QuerySet[Any]:
+        return queryset.filter(pk__in=invited_people()) if self.value() else queryset
+
+
 @admin.register(Person)
 class PersonAdmin(VersionCheckedAdmin):
     form = PersonForm
     change_form_template = "accounts/person.html"
+    change_list_template = "accounts/people.html"
     list_display = ["username", "role", "team_names", "signs_in_with", "is_active", "last_login"]
-    list_filter = ["role", "teams", "is_active"]
-    search_fields = ["username", "email"]
+    list_filter = ["role", "teams", "is_active", Invited]
+    search_fields = ["username", "display_name", "email"]
     actions = ["issue_links", "unlock", "remove_authenticator"]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Person]:
-        return Person.objects.prefetch_related("teams")
+        return Person.objects.prefetch_related("teams", "link_issued_by")
 
     def get_urls(self) -> list[URLPattern]:
-        return [route("requests/", requests, "account-requests", "GET", "POST"), *super().get_urls()]
+        return [
+            route("invite/", invite_people, "invite", "GET", "POST"),
+            route("requests/", requests, "account-requests", "GET", "POST"),
+            *super().get_urls(),
+        ]
+
+    def get_changeform_initial_data(self, request: HttpRequest) -> dict[str, Any]:
+        general = Team.objects.filter(name__iexact=GENERAL)
+        return {"teams": list(general), **super().get_changeform_initial_data(request)}
 
     @admin.display(description="Teams")
     def team_names(self, person: Person) -> str:
@@ -102,12 +123,16 @@ class PersonAdmin(VersionCheckedAdmin):
             if person.is_sso:
                 return "Single sign-on"
             return "Tokens" if person.role == Role.SERVICE else "One click"
+        if invitation_ends_at(person, now=timezone.now()):
+            return "Invitation pending"
+        if is_invited(person) and person.link_issued_by:
+            return "Invitation expired"
         if not person.has_usable_password():
             return "No password yet"
         way = "Password and code" if person.totp_secret else "Password"
         return f"{way} (locked)" if lockout.is_locked(person, now=timezone.now()) else way
 
-    @admin.action(description="Issue password links for the selected people")
+    @admin.action(description="Issue password links or new invitations for the selected people")
     def issue_links(self, request: HttpRequest, queryset: QuerySet[Person]) -> HttpResponse | None:
         links: list[IssuedLink] = []
         for person in queryset:
@@ -121,12 +146,17 @@ class PersonAdmin(VersionCheckedAdmin):
 
     @admin.action(description="Unlock the selected people")
     def unlock(self, request: HttpRequest, queryset: QuerySet[Person]) -> None:
+        not_locked = []
         for person in queryset:
             with _saying_why_not(request):
                 if people.unlock(person, by=acting(request), now=timezone.now()):
                     messages.success(request, f"The account {person} is unlocked.")
                 else:
-                    messages.warning(request, f"The account {person} is not locked.")
+                    not_locked.append(person)
+        if len(not_locked) > 1:
+            messages.warning(request, f"{len(not_locked):,} of the accounts were not locked.")
+        elif not_locked:
+            messages.warning(request, f"The account {not_locked[0]} is not locked.")
 
     @admin.action(description="Remove the authenticators of the selected people")
     def remove_authenticator(self, request: HttpRequest, queryset: QuerySet[Person]) -> None:
@@ -137,6 +167,10 @@ class PersonAdmin(VersionCheckedAdmin):
                     _say_it_waits(request, waiting)
                 else:
                     messages.success(request, f"Now {person} is signed out, and needs only a password to sign in.")
+
+    def render_change_form(self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any) -> Any:
+        context["is_invited"] = context["original"] and is_invited(context["original"])
+        return super().render_change_form(request, context, *args, **kwargs)
 
     def get_form(self, request: HttpRequest, obj: Any = None, change: bool = False, **kwargs: Any) -> Any:
         form: Any = super().get_form(request, obj, change, **kwargs)

@@ -9,6 +9,7 @@ from django.shortcuts import redirect, render
 from django.utils import timezone
 from qrcode.image.svg import SvgPathFillImage
 
+from ...admin.guide import guide_for
 from ...domain.errors import Invalid, NotAllowed
 from ...domain.roles import STAFF, Role
 from ...web.pages import Request, page
@@ -22,6 +23,8 @@ _OFFERED_SECRET = "offered_secret"
 
 @page(STAFF)
 def home(request: Request) -> HttpResponse:
+    if request.user.is_staff and guide_for(request.user, now=timezone.now()):
+        return redirect("admin:index")
     return redirect("receipts" if request.user.role == Role.AUDITOR else "queue")
 
 

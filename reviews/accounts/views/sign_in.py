@@ -17,11 +17,12 @@ from ...models import Person
 from ...web.pages import back, our_path
 from .. import lockout, sign_in, two_step
 from ..forms import AccountForm, CodeForm, FirstAdminForm, NewPasswordForm, ResetForm, SignInForm
-from ..password_links import require_working_link, use_link
+from ..password_links import is_invited, require_working_link, use_link
 from ..rate_limits import count_sign_in
 from . import sessions
 
 _AWAITING_CODE = "half_way"
+_NAME_TO_OFFER = "name_to_offer"
 _SECONDS_FOR_A_CODE = 300
 _ROLE_WORK = {
     Role.REVIEWER: "Claim reviews and decide them",
@@ -74,6 +75,7 @@ def _ways_in(request: HttpRequest) -> dict[str, Any]:
 @_form_page
 def password(request: HttpRequest) -> HttpResponse:
     form = SignInForm.of(request)
+    form.initial = {"username": request.session.pop(_NAME_TO_OFFER, "")}
     now = timezone.now()
     target = our_path(request.POST.get("next") or request.GET.get("next", ""))
     if _count_and_validate(form, request):
@@ -127,13 +129,14 @@ def ask_for_reset(request: HttpRequest) -> HttpResponse:
 
 @_form_page
 def reset(request: HttpRequest, person_id: UUID, key: str) -> HttpResponse:
-    person = require_working_link(Person.objects.filter(pk=person_id).first(), key)
+    person = require_working_link(Person.objects.filter(pk=person_id).first(), key, now=timezone.now())
     form = NewPasswordForm.of(request)
     if _count_and_validate(form, request):
         use_link(person=person, key=key, password=form.cleaned_data["new_password"], now=timezone.now())
         messages.success(request, f"The password is set. Sign in with it as {person}.")
+        request.session[_NAME_TO_OFFER] = person.username
         return redirect("sign-in")
-    return form.page(request, "accounts/new_password.html", person=person)
+    return form.page(request, "accounts/new_password.html", person=person, is_invited=is_invited(person))
 
 
 @_form_page
@@ -151,8 +154,6 @@ def first_admin(request: HttpRequest, key: str) -> HttpResponse:
                 now=timezone.now(),
             )
             let_in(request, person)
-            messages.success(
-                request, "You are the first admin. Add a reviewer next, and a second admin to confirm policies."
-            )
-            return redirect("admin:reviews_person_changelist")
+            messages.success(request, "You are the first admin.")
+            return redirect("admin:index")
     return form.page(request, "accounts/first_admin.html")

@@ -48,9 +48,17 @@ class Question:
     in_draft: AmountSource | None
 
 
+def _undeclared() -> QuerySet[Review]:
+    return Review.objects.filter(status=ReviewStatus.OPEN, probe_for=None).exclude(undeclared="")
+
+
 def _blocked() -> QuerySet[Review]:
-    rows = Review.objects.filter(status=ReviewStatus.OPEN, probe_for=None, team__in=Limit.objects.values("team"))
-    return rows.exclude(undeclared="")
+    return _undeclared().filter(team__in=Limit.objects.values("team"))
+
+
+def _first_of_each_action(rows: QuerySet[Review]) -> list[tuple[UUID, str, UUID]]:
+    firsts = rows.order_by("agent_id", "undeclared", "number").distinct("agent_id", "undeclared")
+    return list(firsts.values_list("agent", "undeclared", "pk"))
 
 
 def _readable() -> QuerySet[Review]:
@@ -59,14 +67,14 @@ def _readable() -> QuerySet[Review]:
 
 
 def undeclared_actions(viewer: Person) -> list[Undeclared]:
-    """The actions with no declared amount that hold up a review, or that admins have been asked about."""
+    """The actions with no declared amount that an open review has, or that admins have been asked about."""
     require(viewer, ADMINS)
     counts = _blocked().values_list("agent", "undeclared").annotate(count=Count("*"))
     waiting = {(agent_id, key): count for agent_id, key, count in counts}
-    firsts = _blocked().order_by("agent_id", "undeclared", "number").distinct("agent_id", "undeclared")
-    examples = [
-        *firsts.values_list("agent", "undeclared", "pk"),
+    examples = [  # The most pressing come first, since only so many are listed.
+        *_first_of_each_action(_blocked()),
         *AmountQuestion.objects.values_list("agent", "action_key", "review"),
+        *_first_of_each_action(_undeclared()),
     ]
     chosen: dict[tuple[UUID, str], UUID] = {}
     for agent_id, key, review_id in examples:

@@ -63,7 +63,7 @@ def test_from_the_printed_link_to_an_admin_who_has_reset_their_password(new, sig
     page.wait_for_url("**/code/")
     examine(page)
     submit(page, "Sign in", code=code_for(key, steps_ahead=1))
-    page.wait_for_url("**/queue/")
+    page.wait_for_url("**/admin/")
 
     warning = page.get_by_role("button", name="Stay signed in")
     expect(warning).to_be_visible(timeout=50_000)

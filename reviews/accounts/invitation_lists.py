@@ -1,0 +1,156 @@
+"""Reading whom to invite from a typed or pasted list, or from a CSV as people save it."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from django.core.exceptions import ValidationError
+from django.core.validators import validate_email
+
+from ..batches.csv_tables import CsvLine, column_key, read_table
+from ..domain.errors import Invalid
+from ..domain.words import shorten
+
+MOST_PEOPLE = 200
+LONGEST_LIST = 100_000
+_LONGEST_ADDRESS = 150
+_SPELLINGS = {
+    "email": ("email", "emails", "emailaddress", "emailaddresses", "mail", "address", "workemail"),
+    "name": ("name", "fullname", "displayname"),
+    "first name": ("firstname", "givenname", "forename"),
+    "last name": ("lastname", "familyname", "surname"),
+    "role": ("role",),
+    "team": ("team", "teams", "teamname"),
+}
+_COLUMNS = {spelling: column for column, spellings in _SPELLINGS.items() for spelling in spellings}
+# Whatever stands between separators. Inside quotation marks, a separator is part of a name.
+_ENTRY = re.compile(r'(?:"[^"]*"|[^,;\t])+')
+
+
+@dataclass(frozen=True)
+class Invitee:
+    line: int
+    email: str
+    name: str = ""
+    role: str = ""
+    teams: str = ""
+    """The role and the teams are as the list wrote them, and empty if it did not."""
+
+
+class BadLines(Invalid):
+    """Some lines of a list cannot be used. Each fault names its line and the cause."""
+
+    def __init__(self, faults: Sequence[str]) -> None:
+        super().__init__(" ".join(faults))
+        self.faults = faults
+
+
+def read_invitees(text: str) -> list[Invitee]:
+    """Read a table whose header has a column of email addresses, or else a plain list. Raises Invalid."""
+    if len(text) > LONGEST_LIST:
+        raise Invalid(f"It has over {LONGEST_LIST:,} characters. Invite up to {MOST_PEOPLE} people at a time.")
+    is_a_table = _has_a_header(text)
+    invitees = list(_from_table(text) if is_a_table else _from_list(text))
+    if not invitees:
+        raise Invalid("There is nobody in it. Give at least one email address.")
+    if len(invitees) > MOST_PEOPLE:
+        raise Invalid(f"It has {len(invitees):,} entries. Invite up to {MOST_PEOPLE} people at a time.")
+    faults = [_not_an_address(each, is_in_a_table=is_a_table) for each in invitees if not _is_address(each.email)]
+    if faults:
+        raise BadLines(faults)
+    return invitees
+
+
+def _has_a_header(text: str) -> bool:
+    """Whether a line that names a column of addresses comes before the first address."""
+    for line in text.split("\n"):
+        if any(_is_address(each.email) for each in _from_list(line)):
+            return False
+        if any(column_key(cell) in _SPELLINGS["email"] for cell in re.split(r"[,;|\t]", line)):
+            return True
+    return False
+
+
+def _from_table(text: str) -> Iterator[Invitee]:
+    try:
+        table = read_table(text, _COLUMNS)
+    except Invalid as fault:
+        raise Invalid(f"The table cannot be read: {fault}.") from None
+    columns = _columns_of(table.header)
+    for row in table.rows:
+        cells = _cells_of(row, columns)
+        name_given, email = _split_mailbox(cells.get("email", ""))
+        whole_name = f"{cells.get('first name', '')} {cells.get('last name', '')}".strip()
+        name = cells.get("name") or whole_name or name_given
+        yield Invitee(row.number, email, name, cells.get("role", ""), cells.get("team", ""))
+
+
+def _columns_of(header: CsvLine) -> dict[int, str]:
+    """Each column by its place. One that is unknown is refused, since it may be a misspelt role or team."""
+    columns: dict[int, str] = {}
+    for place, heading in enumerate(header.cells):
+        if not heading.strip():
+            continue
+        column = _COLUMNS.get(column_key(heading))
+        if column is None:
+            raise Invalid(
+                f"Line {header.number}: the column “{shorten(heading, 60)}” is not Email, Name, Role or Team. "
+                "Rename it or remove it."
+            )
+        if column in columns.values():
+            raise Invalid(f"Line {header.number}: two columns give the {column}. Remove one.")
+        columns[place] = column
+    return columns
+
+
+def _cells_of(row: CsvLine, columns: dict[int, str]) -> dict[str, str]:
+    cells = {}
+    for place, cell in enumerate(row.cells):
+        if place in columns:
+            cells[columns[place]] = " ".join(cell.split())
+        elif cell.strip():
+            raise Invalid(
+                f"Line {row.number}: “{shorten(cell, 60)}” is under no heading. "
+                "Give each person a row, and put quotation marks round a value that has a comma."
+            )
+    return cells
+
+
+def _from_list(text: str) -> Iterator[Invitee]:
+    for number, line in enumerate(text.split("\n"), 1):
+        for entry in _ENTRY.findall(line):
+            words = entry.split()
+            # Spaces separate bare addresses too.
+            mailboxes = words if all("@" in word and "<" not in word for word in words) else [" ".join(words)]
+            for mailbox in mailboxes:
+                name, email = _split_mailbox(mailbox)
+                yield Invitee(number, email, name)
+
+
+def _split_mailbox(text: str) -> tuple[str, str]:
+    """The name and the address in `Name <address>`, or else no name and the whole text."""
+    name, bracket, address = text.strip('"').rpartition("<")
+    name = name.strip(" \"'")
+    address = address.removesuffix(">").strip() if bracket else address
+    if name.lower() == address.lower():  # Mail programs write the address twice for someone with no name.
+        name = ""
+    if "@" in name:  # A separator is missing, and the first address must not be lost as a name.
+        return "", text
+    return name, address.lower().removeprefix("mailto:") if "@" in address else address
+
+
+def _is_address(text: str) -> bool:
+    try:
+        validate_email(text)
+    except ValidationError:
+        return False
+    return text.isprintable() and len(text) <= _LONGEST_ADDRESS
+
+
+def _not_an_address(invitee: Invitee, *, is_in_a_table: bool) -> str:
+    if not invitee.email:
+        return f"Line {invitee.line}: the email address is missing."
+    fault = f"Line {invitee.line}: “{shorten(invitee.email, 60)}” is not an email address."
+    if is_in_a_table or ("@" in invitee.email and " " not in invitee.email):
+        return fault
+    return f'{fault} Write a name as "Smith, Dana" <dana@example.com>, or give a table a header with Email in it.'
