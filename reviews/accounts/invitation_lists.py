@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from difflib import get_close_matches
 
 from django.core.exceptions import ValidationError
 from django.core.validators import validate_email
@@ -86,21 +87,27 @@ def _from_table(text: str) -> Iterator[Invitee]:
 
 
 def _columns_of(header: CsvLine) -> dict[int, str]:
-    """Each column by its place. One that is unknown is refused, since it may be a misspelt role or team."""
+    """Each headed column by its place. One that is not needed is called ""."""
     columns: dict[int, str] = {}
     for place, heading in enumerate(header.cells):
         if not heading.strip():
             continue
-        column = _COLUMNS.get(column_key(heading))
-        if column is None:
+        column = _COLUMNS.get(column_key(heading), "")
+        if not column and _may_grant_access(column_key(heading)):
             raise Invalid(
-                f"Line {header.number}: the column “{shorten(heading, 60)}” is not Email, Name, Role or Team. "
-                "Rename it or remove it."
+                f"Line {header.number}: the column “{shorten(heading, 60)}” may be meant as Role or Team. "
+                "Give it that heading, or remove it."
             )
-        if column in columns.values():
+        if column and column in columns.values():
             raise Invalid(f"Line {header.number}: two columns give the {column}. Remove one.")
         columns[place] = column
     return columns
+
+
+def _may_grant_access(heading: str) -> bool:
+    """Whether passing over this column could give people a role or a team that was not meant."""
+    words = ("role", "team", "group")
+    return any(word in heading for word in words) or bool(get_close_matches(heading[:20], words, cutoff=0.75))
 
 
 def _cells_of(row: CsvLine, columns: dict[int, str]) -> dict[str, str]:
@@ -151,6 +158,7 @@ def _not_an_address(invitee: Invitee, *, is_in_a_table: bool) -> str:
     if not invitee.email:
         return f"Line {invitee.line}: the email address is missing."
     fault = f"Line {invitee.line}: “{shorten(invitee.email, 60)}” is not an email address."
-    if is_in_a_table or ("@" in invitee.email and " " not in invitee.email):
+    is_a_slip = " " not in invitee.email and ("@" in invitee.email or "." in invitee.email)
+    if is_in_a_table or is_a_slip:
         return fault
     return f'{fault} Write a name as "Smith, Dana" <dana@example.com>, or give a table a header with Email in it.'

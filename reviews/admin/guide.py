@@ -104,7 +104,7 @@ def _declare(review: Review | None) -> Step:
         return Step(title, "Limits and rules need to know. You can choose once the first review has arrived.")
     for agent in Agent.objects.select_related("policy"):
         if agent.policy and agent.policy.terms.amounts:
-            text = f"The policy of {agent} says."
+            text = f"{agent}: {agent.policy.terms.amounts[0].sentence}."
             return Step(title, text, "See the policy", agent.policy.get_absolute_url(), is_done=True)
     undeclared = _reviews().filter(frozen__isnull=False).exclude(undeclared="").order_by("number").first()
     if undeclared is None:
@@ -136,7 +136,7 @@ def _decide(review: Review | None, viewer: Person) -> Step:
     if Decision.objects.filter(person__isnull=False).exists():
         return Step(title, "The first decision has been made.", is_done=True)
     rule = "An admin cannot decide reviews."
-    how = "signs in and chooses “Claim next” in the queue."
+    how = "signs in, chooses “Claim next” in the queue, and decides."
     if review is None or review.status != ReviewStatus.OPEN:
         return Step(title, f"{rule} When one is waiting, a reviewer or a manager {how}")
     members = _deciders().filter(teams=review.team)
@@ -147,9 +147,9 @@ def _decide(review: Review | None, viewer: Person) -> Step:
             return Step(title, text)
         return Step(title, text, "Put someone in the team", reverse("admin:reviews_person_changelist"))
     if not members.exclude(pk__in=invited_people()).exists():
-        text = f"{rule} {listed(names)} accepts their invitation, {how}"
+        text = f"{rule} This is done when {listed(names)} accepts their invitation, {how}"
         return Step(title, text, "See the invitations", reverse("admin:invite") + "#invited")
-    text = f"{rule} This is done when {listed(names)} {how.removesuffix('.')}, and decides."
+    text = f"{rule} This is done when {listed(names)} {how}"
     if reviews_for(viewer).filter(pk=review.pk).exists():
         return Step(title, text, "See what they will see", review.get_absolute_url())
     return Step(title, text, "See the team", reverse("admin:reviews_team_change", args=[review.team_id]))

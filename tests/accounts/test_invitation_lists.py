@@ -38,6 +38,7 @@ def test_a_name_comes_before_its_address():
         "New starters;;;\n\n TEAMS ;Role;Full Name;E-Mail\n;;;\nCards;manager;Dana  Smith;dana@bank.test\n",
         "From hr@bank.test\nemail,name,role,team\ndana@bank.test,Dana Smith,manager,Cards",
         "First name\tSurname\tWork email\tRole\tTeam\t\nDana\tSmith\tdana@bank.test\tmanager\tCards\t",
+        "Phone,email,name,role,team,Remarks\n555,dana@bank.test,Dana Smith,manager,Cards,Starts in May",
         "sep=|\nemail|role|team\nDana Smith <dana@bank.test>|manager|Cards",
     ],
 )
@@ -56,7 +57,7 @@ def test_a_table_is_read_however_it_was_saved(text):
         ("Dana Smith,dana@bank.test", "Line 1: “Dana Smith” is not an email address. Write a name as"),
         ("dana@ba\u200bnk.test", "Line 1: .* is not an email address"),
         ("email,name\ndana@bank.test,Dana\n,Noor", "Line 3: the email address is missing"),
-        ("email,tema\ndana@bank.test,Cards", "Line 1: the column “tema” is not"),
+        ("email,tema\ndana@bank.test,Cards", "Line 1: the column “tema” may be meant as"),
         ("email,mail\ndana@bank.test,noor@bank.test", "Line 1: two columns give the email"),
         ("email,name\ndana@bank.test,Smith, Dana", "Line 2: “Dana” is under no heading"),
         ('email,name\ndana@bank.test,"Dana', "line 2 has a quotation mark"),

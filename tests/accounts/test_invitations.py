@@ -12,7 +12,7 @@ from django.utils import timezone
 from reviews.models import Dispatch, Person, Receipt, Team
 
 from ..admin_forms import OpenForm
-from .test_account_changes import PEOPLE, act, admin, link_in, mail, page_of, use  # noqa: F401
+from .test_account_changes import PEOPLE, act, admin, link_in, mail, use  # noqa: F401
 
 # ruff: noqa: F811
 INVITE = f"{PEOPLE}invite/"
@@ -119,6 +119,7 @@ def test_sending_an_invitation_again_ends_the_earlier_one(world, admin, mail):
         assert "Invitation expired" in world.browser(world.admin).get(PEOPLE).text
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("change", [["dana@bank.test", "--role", "admin"], ["admin1", "--no-active"]])
 @pytest.mark.parametrize("way", ["email", "link"])
 def test_an_invitation_ends_with_a_new_role_or_with_its_issuers_authority(world, admin, request, change, way):

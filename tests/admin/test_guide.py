@@ -2,6 +2,7 @@
 
 from datetime import timedelta
 
+import pytest
 import time_machine
 from django.utils import timezone
 
@@ -19,6 +20,7 @@ def ticks(world):
     return "".join("x" if step.is_done else "-" for step in steps(world))
 
 
+@pytest.mark.slow
 def test_each_step_is_ticked_by_doing_it_and_then_the_admin_lands_on_the_queue(world):
     browser = world.browser(world.admin)
     assert (ticks(world), browser.get("/").url) == ("-----", "/admin/")

@@ -1,5 +1,7 @@
 """The page on which an admin invites people, and sees who has yet to accept."""
 
+from urllib.parse import urlsplit
+
 from django import forms
 from django.conf import settings
 from django.http import HttpResponse
@@ -34,7 +36,7 @@ class InviteForm(AccountForm):
         label="Or a CSV file",
         required=False,
         widget=forms.FileInput({"accept": ".csv,.tsv,.txt"}),
-        help_text="With a column Email. Name, Role and Team are optional, and come before the choices below.",
+        help_text="It needs a column Email. It may have Name, and Role and Team in place of the choices below.",
     )
     is_from_file = forms.BooleanField(required=False, widget=forms.HiddenInput)
     """Whether the box holds the text of a file that was refused, which a corrected file then replaces."""
@@ -89,6 +91,7 @@ def invite_people(request: Request) -> HttpResponse:
         "accounts/invite.html",
         invited=[(person, invitation_ends_at(person, now=timezone.now())) for person in invited_people()],
         days=LINK_LASTS.days,
+        is_local=urlsplit(settings.MEREHAVEN_URL).hostname in ("127.0.0.1", "localhost", "::1"),
         sends_email=settings.MEREHAVEN_SENDS_EMAIL,
         provider=settings.MEREHAVEN_OIDC and settings.MEREHAVEN_OIDC.name,
     )

@@ -24,8 +24,6 @@ class ItemForm(forms.ModelForm):  # type: ignore[type-arg]
         position.required = False
         position.initial = None
         position.widget.attrs["placeholder"] = "Last"
-        if self.instance.pk is None:
-            self.initial = {**self.initial, "position": None}
 
     def clean_position(self) -> int:
         position = self.cleaned_data["position"]
@@ -33,7 +31,7 @@ class ItemForm(forms.ModelForm):  # type: ignore[type-arg]
 
     def place(self) -> tuple[int, int]:
         """Where the check sorts. One that is given another's position takes it, and the other makes way."""
-        before = self.initial["position"]
+        before = self.initial.get("position")
         after = self.instance.position
         if before == after:
             return after, 0
