@@ -41,6 +41,10 @@ class Guide:
         return [step for step in self.required if step.is_done]
 
     @property
+    def urls(self) -> list[str]:
+        return [step.url for step in self.steps]
+
+    @property
     def next_step(self) -> Step | None:
         return next((step for step in self.required if not step.is_done), None)
 
@@ -73,7 +77,7 @@ def _connect(review: Review | None) -> Step:
     title = "Connect an agent"
     url = reverse("admin:agent-connect")
     if review:
-        return Step(title, f"{review.agent} has sent a review.", "Connect another", url, is_done=True)
+        return Step(title, f"{review.agent} has sent a review.", "Connect an agent", url, is_done=True)
     agents = list(Agent.objects.all())
     if startable := [agent for agent in agents if agent.is_available and not agent.is_external]:
         text = f"{startable[0]} is connected. Give it something to do, so that it asks for its first review."
@@ -95,7 +99,7 @@ def _invite() -> Step:
     text = f"You have {counted(count, 'colleague')} to decide reviews."
     if waiting := invited_people().filter(role__in=DECIDERS).count():
         text += f" Still to accept their invitation: {waiting}."
-    return Step(title, text, "Invite more", url, is_done=True)
+    return Step(title, text, "Invite people", url, is_done=True)
 
 
 def _declare(review: Review | None) -> Step:

@@ -26,6 +26,7 @@ def test_each_step_is_ticked_by_doing_it_and_then_the_admin_lands_on_the_queue(w
     assert (ticks(world), browser.get("/").url) == ("-----", "/admin/")
     host(world, BIG)
     assert (ticks(world), steps(world)[0].url) == ("-----", "/threads/start/")
+    assert browser.get("/admin/").text.count('href="/admin/reviews/agent/connect/"') == 1
     review = ask(world)
     assert (ticks(world), steps(world)[2].url) == ("x----", page_of(review))
     assert "General, which has none yet" in steps(world)[4].text
