@@ -8,10 +8,11 @@ from django.db import transaction
 
 from ..core.access import require
 from ..core.locks import lock_person
+from ..core.responsibility import is_only_admin
 from ..domain.errors import Conflict, Invalid, NotAllowed
 from ..domain.roles import ADMINS, Role
 from ..models import AccountChange, AccountRequest, Agent, Person, Team
-from .account_requests import ask, end, takes_two, withdraw_all
+from .account_requests import ask, end, withdraw_all
 from .password_links import IssuedLink, issue_link
 from .people import save_account
 from .two_step import remove_authenticator
@@ -26,7 +27,7 @@ def edit_account(
     require(by, ADMINS)
     with transaction.atomic():
         stored = None if person._state.adding else lock_person(person.pk)
-        waiting = _hold_back(person, stored) if person != by and takes_two(by) else {}
+        waiting = _hold_back(person, stored) if person != by and not is_only_admin(by) else {}
         save_account(person, teams=teams, agents=agents, by=by, now=now)
         return [ask(person, change, email=email, by=by, now=now) for change, email in waiting.items()]
 
@@ -52,7 +53,7 @@ def reset_password(*, person_id: UUID, by: Person, now: datetime) -> IssuedLink 
             raise Invalid(f"The account {person} does not sign in with a password.")
         if not person.is_active:
             raise Invalid(f"The account {person} is not active, so a link would not work.")
-        if person.has_been_admin and takes_two(by):
+        if person.has_been_admin and not is_only_admin(by):
             return ask(person, AccountChange.PASSWORD_LINK, by=by, now=now)
         _withdraw_promotion(person, by, now)
         return issue_link(person, by=by, now=now)
@@ -64,7 +65,7 @@ def reset_authenticator(*, person_id: UUID, by: Person, now: datetime) -> Accoun
         person = _lock_someone_else(person_id, by)
         if not person.totp_secret:
             raise Invalid(f"The account {person} has no authenticator.")
-        if person.has_been_admin and takes_two(by):
+        if person.has_been_admin and not is_only_admin(by):
             return ask(person, AccountChange.REMOVE_AUTHENTICATOR, by=by, now=now)
         _withdraw_promotion(person, by, now)
         remove_authenticator(person, by=by, now=now)

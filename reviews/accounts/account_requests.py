@@ -15,11 +15,6 @@ from ..notifications.notify import announce, clear_notifications
 PAGE = "/admin/reviews/person/requests/"
 
 
-def takes_two(admin: Person) -> bool:
-    """Whether this admin needs a second. Former admins count, or removing the others would make one enough."""
-    return Person.objects.filter(has_been_admin=True).exclude(pk=admin.pk).exists()
-
-
 def ask(person: Person, change: AccountChange, *, email: str = "", by: Person, now: datetime) -> AccountRequest:
     """Store the request in place of any like it, and tell the other admins. Call it with the person locked."""
     withdraw_all(AccountRequest.objects.filter(person=person, change=change), by=by, now=now)

@@ -55,7 +55,14 @@ def guide_for(viewer: Person, *, now: datetime) -> Guide | None:
     if viewer.is_demo or Decision.objects.filter(decided_at__lt=now - _NEW_FOR).exists():
         return None
     review = _a_review()
-    steps = [_connect(review), _invite(), _declare(review), _set_limits(review), _decide(review, viewer)]
+    steps = [
+        _connect(review),
+        _invite(),
+        _declare(review),
+        _set_limits(review),
+        _write_rule(review),
+        _decide(review, viewer),
+    ]
     guide = Guide(steps)
     return guide if guide.next_step else None
 
@@ -133,6 +140,19 @@ def _set_limits(review: Review | None) -> Step:
 
 def _limits_of(team: Team) -> str:
     return reverse("admin:reviews_team_change", args=[team.pk]) + "#limits-group"
+
+
+def _write_rule(review: Review | None) -> Step:
+    title = "Write a rule"
+    if review is None or review.agent.policy is None:
+        return Step(title, "Once an agent has sent a review, the editor offers its arguments.", is_optional=True)
+    policy = review.agent.policy
+    url = policy.get_absolute_url()
+    if policy.rules:
+        text = f"{review.agent} has {counted(len(policy.rules), 'rule')} in force."
+        return Step(title, text, "See the rules", url, is_done=True, is_optional=True)
+    text = "Ask for two people, raise the priority or refuse, by an amount, a word in the text or a changed IBAN."
+    return Step(title, text, "Write a rule", url, is_optional=True)
 
 
 def _decide(review: Review | None, viewer: Person) -> Step:

@@ -128,7 +128,8 @@ class Story:
 
     @property
     def policy(self) -> int | None:
-        own = (entry.receipt.policy for entry in self.entries if entry.receipt.review_id)
+        """The version in its latest receipt, since a later version may have been applied to it."""
+        own = (entry.receipt.policy for entry in reversed(self.entries) if entry.receipt.review_id == self.review.pk)
         return next(own, self.review.policy.number)
 
     @property

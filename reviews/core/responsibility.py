@@ -79,3 +79,8 @@ def managers_in(team_ids: Collection[UUID]) -> list[Person]:
 def admins_besides(*person_ids: UUID) -> list[Person]:
     """The active admins, apart from these people."""
     return list(Person.objects.filter(role=Role.ADMIN, is_active=True).exclude(pk__in=person_ids))
+
+
+def is_only_admin(admin: Person) -> bool:
+    """Whether this admin needs no second. Former admins count, or removing the others would make one enough."""
+    return not Person.objects.filter(has_been_admin=True).exclude(pk=admin.pk).exists()

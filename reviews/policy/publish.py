@@ -10,7 +10,7 @@ from ..core import background
 from ..core.access import get_visible, require
 from ..core.locks import lock_agent, lock_draft, lock_thread
 from ..core.receipts import Actor, append
-from ..core.responsibility import admins_besides
+from ..core.responsibility import admins_besides, is_only_admin
 from ..dialects import MAPPABLE
 from ..dialects.mapped import Mapped
 from ..domain.errors import Conflict, NotAllowed
@@ -22,11 +22,6 @@ from ..threads.pauses import end_pause
 from .agent_settings import read_again_for_mappings
 from .queries.policies import describe_policy, differences
 from .revalue import apply_amounts, lock_affected
-
-
-def is_only_admin(person: Person) -> bool:
-    """Former admins count, or removing the others would make one enough."""
-    return not Person.objects.filter(has_been_admin=True).exclude(pk=person.pk).exists()
 
 
 def why_not_publish(draft: Policy, person: Person) -> str:

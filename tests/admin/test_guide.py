@@ -23,20 +23,20 @@ def ticks(world):
 @pytest.mark.slow
 def test_each_step_is_ticked_by_doing_it_and_then_the_admin_lands_on_the_queue(world):
     browser = world.browser(world.admin)
-    assert (ticks(world), browser.get("/").url) == ("-----", "/admin/")
+    assert (ticks(world), browser.get("/").url) == ("------", "/admin/")
     host(world, BIG)
-    assert (ticks(world), steps(world)[0].url) == ("-----", "/threads/start/")
+    assert (ticks(world), steps(world)[0].url) == ("------", "/threads/start/")
     assert browser.get("/admin/").text.count('href="/admin/reviews/agent/connect/"') == 1
     review = ask(world)
-    assert (ticks(world), steps(world)[2].url) == ("x----", page_of(review))
+    assert (ticks(world), steps(world)[2].url) == ("x-----", page_of(review))
     assert "General, which has none yet" in steps(world)[4].text
     world.person("dana", password="a long and private phrase")
     assert "An admin cannot decide reviews. This is done when dana signs in" in browser.get("/admin/").text
     declare(world, **TOTAL)
-    assert ticks(world) == "xxx--"
+    assert ticks(world) == "xxx---"
     assert steps(world)[3].url == f"/admin/reviews/team/{review.team_id}/change/#limits-group"
     limit(world.reviewer, 20_000)
-    assert ticks(world) == "xxxx-"
+    assert ticks(world) == "xxxx--"
     world.decide(review, "approve")
     assert ("Get started" in browser.get("/admin/").text, browser.get("/").url) == (False, "/queue/")
 
@@ -44,7 +44,7 @@ def test_each_step_is_ticked_by_doing_it_and_then_the_admin_lands_on_the_queue(w
 def test_an_agent_with_no_numbers_needs_no_amount_and_no_limit(world):
     host(world, {"payee": "Acme"})
     review = ask(world)
-    assert ticks(world) == "x-x--"
+    assert ticks(world) == "x-x---"
     world.decide(review, "approve")
     assert steps(world) is None
 
@@ -52,7 +52,7 @@ def test_an_agent_with_no_numbers_needs_no_amount_and_no_limit(world):
 def test_an_installation_that_has_decided_for_a_fortnight_has_no_guide_whatever_it_left_out(world):
     host(world, BIG)
     world.decide(ask(world), "approve")
-    assert ticks(world) == "xx--x"
+    assert ticks(world) == "xx---x"
     with time_machine.travel(timezone.now() + timedelta(days=14, minutes=1)):
         assert steps(world) is None
 

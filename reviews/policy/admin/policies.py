@@ -57,7 +57,8 @@ def show(request: Request, object_id: UUID) -> HttpResponse:
 
 
 def start_draft(request: Request, policy_id: UUID) -> HttpResponse:
-    return redirect(draft_policy(agent_id=find_policy(policy_id).agent_id, by=request.user))
+    draft = draft_policy(agent_id=find_policy(policy_id).agent_id, by=request.user)
+    return redirect("admin:policy-add-rule", draft.pk) if request.POST.get("then") == "add-rule" else redirect(draft)
 
 
 def export(request: Request, policy_id: UUID) -> HttpResponse:

@@ -7,12 +7,13 @@ from django.http import HttpResponse
 from django.shortcuts import redirect
 from django.utils import timezone
 
+from ...core.responsibility import is_only_admin
 from ...domain.words import counted, listed
 from ...models import Person, Policy
 from ...rules.mistakes import warnings_about
 from ...web.pages import Request, form_page
 from ..apply_to_open import apply_to_open_reviews
-from ..publish import ask_to_publish, is_only_admin, publish, why_not_publish
+from ..publish import ask_to_publish, publish, why_not_publish
 from ..queries.backtest import backtest
 from ..queries.deciders import staffing_warnings
 from ..queries.open_reviews import outlook

@@ -113,6 +113,32 @@ def set_limits(page):
     page.get_by_role("navigation", name="Main").get_by_role("link", name="Admin").click()
 
 
+def publish_a_text_rule(page, examine):
+    follow(page, "Write a rule")
+    page.get_by_role("button", name="Add a rule").click()
+    expect(page.locator("#arguments option[value=reference]")).to_have_count(1)
+    condition = page.get_by_role("group", name="Condition 1")
+    condition.get_by_label("Fact").select_option(label="Argument")
+    condition.get_by_label("Argument", exact=True).fill("reference")
+    condition.get_by_label("Test").select_option(label="contains")
+    condition.get_by_label("Value").fill("ink")
+    expect(page.get_by_text("Matches 0 of the latest 1")).to_be_visible()
+    condition.get_by_label("Value").fill("paper")
+    expect(page.get_by_text("Matches 1 of the latest 1")).to_be_visible()
+    page.get_by_role("radio", name="Review").check()
+    page.get_by_label("Deadline").fill("2 days")
+    page.get_by_label("Priority", exact=True).select_option(label="Urgent")
+    examine(page)
+    press(page, "Save the rule")
+    follow(page, "Backtest and publish")
+    expect(page.get_by_role("cell", name="Has urgent priority")).to_be_visible()
+    page.get_by_label("Apply it to this open review too").check()
+    examine(page)
+    press(page, "Publish as version 3")
+    expect(page.get_by_text("It has been applied to 1 open review, and changed 1.")).to_be_visible()
+    page.get_by_role("navigation", name="Main").get_by_role("link", name="Admin").click()
+
+
 def approve_the_next(page):
     page.get_by_role("button", name="Claim next").click()
     page.wait_for_url("**/reviews/**")
@@ -143,11 +169,15 @@ def test_from_an_empty_home_to_a_first_decision(empty, sign_in, run_agent, exami
 
     set_limits(admin)
     expect_ticks(admin, 4)
+
+    publish_a_text_rule(admin, examine_both)
+    expect_ticks(admin, 5)
     expect(admin.get_by_text("This is done when Dana or noor@bank.test signs in")).to_be_visible()
     examine_both(admin)
 
     noor.reload()
     expect(noor.get_by_role("row", name="£480.00")).to_contain_text("Not for you")
+    expect(noor.get_by_role("row", name="£480.00")).to_contain_text("Urgent")
     approve_the_next(dana)
     assert "Paid Acme 480" in service.stdout.readline()
 
