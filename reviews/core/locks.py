@@ -50,7 +50,7 @@ def lock_controls(*, to_change: bool = False) -> None:
 
 
 def lock_history(agent_id: UUID) -> None:
-    """Open this agent's reviews one pause at a time, so that each counts the others in its totals and duplicates."""
+    """Open or edit this agent's reviews one at a time, so that each counts the others in its totals and duplicates."""
     with connection.cursor() as cursor:
         cursor.execute("SELECT pg_advisory_xact_lock(hashtext('merehaven history'), hashtext(%s))", [str(agent_id)])
 

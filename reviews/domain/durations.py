@@ -45,7 +45,7 @@ def _parts_of(text: str) -> dict[str, Decimal]:
     for number, word in _PART.findall(text):
         unit = _UNITS.get(word)
         # "1 h 30" has minutes, and "1 day 4" could have anything.
-        if unit is None or unit in parts or (parts and not word and "hour" not in parts):
+        if unit is None or unit in parts or "minute" in parts or (parts and not word and "hour" not in parts):
             return {}
         parts[unit] = Decimal(number)
     return {} if _PART.sub("", text).strip() else parts

@@ -1,13 +1,14 @@
 """Answering what a rule asks about a proposal's evidence and earlier cases. Nothing is looked up until one asks."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from decimal import Decimal
 from functools import cached_property
 from typing import Self
 from uuid import UUID
 
+from django.contrib.postgres.aggregates import ArrayAgg
 from django.db.models import Count, Q, QuerySet, Sum
 from django.db.models.functions import Abs
 
@@ -22,12 +23,12 @@ from ..rules.lookalikes import has_disguised_letters
 from ..rules.numbers import EVERY_ITEM, values_at
 from ..rules.valuation import action_key, action_name
 from .arguments import arguments_of
-from .fields import fields_in
-from .identity import counterparty_in, duplicate_key, party_key
-from .marks import MOST_COMPARED, marks_of
+from .fields import Field, fields_in
+from .identity import counterparty_in, duplicate_key, letters_of, party_key
+from .marks import compared_paths, marks_of
+from .related import RELEASES, party_keys
 from .sources import Source
 
-_RELEASES = (DecisionType.APPROVE, DecisionType.EDIT)
 _EARLIER_READ = 50
 
 
@@ -42,6 +43,8 @@ class CaseFindings(Findings):
     at: datetime
     among: Q = field(default_factory=Q)
     """Which reviews count as other cases."""
+    teams_counted: set[UUID] = field(default_factory=set)
+    """The teams whose amounts are in the totals that have been asked for."""
     _totals: dict[tuple[int, UUID], tuple[Decimal, int]] = field(default_factory=dict)
 
     @classmethod
@@ -63,6 +66,12 @@ class CaseFindings(Findings):
     def as_opened(cls, review: Review, proposal: Proposal) -> Self:
         """The findings for a stored review, beside the reviews that came before it."""
         return cls._of(review, proposal, review.snapshot.marks, review.created_at, Q(number__lt=review.number))
+
+    @classmethod
+    def as_it_stands(cls, review: Review, proposal: Proposal, *, now: datetime) -> Self:
+        """The findings for an open review, beside those that came before it and any that have been released since."""
+        among = Q(number__lt=review.number) | Q(status=ReviewStatus.DECIDED) & ~Q(result=DecisionType.REJECT)
+        return cls._of(review, proposal, review.current.marks, now, among)
 
     @classmethod
     def as_changed(cls, review: Review, proposal: Proposal, marks: Sequence[Mark], *, now: datetime) -> Self:
@@ -89,14 +98,14 @@ class CaseFindings(Findings):
         args = self.proposal.action.args if self.proposal.action else {}
         # A value that has two marks has the contradiction first.
         kinds: dict[str, str] = {mark.argument: mark.kind for mark in reversed(self.all_marks)}
-        paths = [each.at for each in fields_in(args)]
         if argument and MISSING in values_at(args, argument):
             raise CannotTell("this request lacks it")
-        if len(paths) > MOST_COMPARED and "differs" not in kinds.values():
-            raise CannotTell("this request has too many values to compare")
-        if not argument:
-            return list(kinds.values()) or [UNMARKED]
-        return [kinds.get(path, UNMARKED) for path in paths if _is_under(path, argument)] or [UNMARKED]
+        fields = fields_in(args)
+        paths = [each.at for each in fields if (_is_under(each.at, argument) if argument else _is_an_account(each))]
+        found = [kinds.get(path, UNMARKED) for path in paths] if argument else list(kinds.values())
+        if "differs" not in found and not compared_paths(self.proposal, self.display).issuperset(paths):
+            raise CannotTell("it is too long, or on several lines, to have been compared")
+        return found or [UNMARKED]
 
     def is_duplicate(self) -> bool:
         return self._is_duplicate
@@ -104,10 +113,7 @@ class CaseFindings(Findings):
     @cached_property
     def _is_duplicate(self) -> bool:
         key = duplicate_key(self.proposal, self.display, self.subject)
-        if key and self._others(key).exists():
-            return True
-        _refuse_disguise(self._counterparty)
-        return False
+        return key is not None and self._others(key).exists()
 
     def is_first_time(self) -> bool:
         return self._is_first_time
@@ -118,22 +124,24 @@ class CaseFindings(Findings):
         if not self._counterparty:
             raise CannotTell("this request names none")
         key = party_key(self._counterparty)
-        approved = self._others(key).filter(agent=self.agent_id, result__in=_RELEASES, frozen__isnull=False)
+        approved = self._others(key).filter(agent=self.agent_id, result__in=RELEASES, frozen__isnull=False)
         latest = approved.only("frozen", "amended", "status", "title").order_by("-keys__opened_at")
-        # The key also finds subjects, other actions, and a name that a reviewer edited out.
-        if any(self._is_alike(other, key) for other in latest[:1]):
+        # The key also finds subjects, other actions, look-alikes, and a name that a reviewer edited out.
+        if any(self._is_alike(other) for other in latest[:1]):
             return False
         earlier = list(latest[1:_EARLIER_READ])
-        if any(self._is_alike(other, key) for other in earlier):
+        if any(self._is_alike(other) for other in earlier):
             return False
         if len(earlier) + 1 == _EARLIER_READ:
             raise CannotTell("this one has too many cases of other kinds to tell")
         return True
 
-    def _is_alike(self, other: Review, key: UUID) -> bool:
+    def _is_alike(self, other: Review) -> bool:
         proposal = other.current.proposal
         party = _counterparty_of(proposal, self.display)
-        return action_name(proposal) == action_name(self.proposal) and bool(party) and party_key(party) == key
+        return action_name(proposal) == action_name(self.proposal) and letters_of(party) == letters_of(
+            self._counterparty
+        )
 
     def total(self, minutes: int, *, for_counterparty: bool) -> Decimal:
         amount = self.proposal.amount
@@ -141,7 +149,8 @@ class CaseFindings(Findings):
         name = self._counterparty if for_counterparty else self.subject or self._counterparty
         if not name:
             raise CannotTell(f"this request names no {'' if for_counterparty else 'subject or '}counterparty")
-        _refuse_disguise(name)
+        if has_disguised_letters(name):
+            raise CannotTell("the name has look-alike letters, which could hide its earlier cases")
         asked = (minutes, party_key(name))
         if asked not in self._totals:
             self._totals[asked] = self._add_up(*asked, amount.currency)
@@ -154,12 +163,19 @@ class CaseFindings(Findings):
         """The sum of what waits or was released in the period, and how many amounts could not be added to it."""
         is_recent = Q(status=ReviewStatus.OPEN) | Q(closed_at__gt=self.at - timedelta(minutes=minutes))
         rows = self._others(key).filter(is_recent, agent=self.agent_id).exclude(result=DecisionType.REJECT)
+        # A review keeps the key of a counterparty that an edit has replaced.
+        edited = rows.filter(round__gt=1, frozen__isnull=False).defer("search")
+        rows = rows.exclude(
+            pk__in=[each.pk for each in edited if key not in party_keys(each.current, each.subject).values()]
+        )
         is_foreign = ~Q(currency__in=["", currency])
         is_undeclared = Q(amount=None, undeclared=action_key(action_name(self.proposal)))
         found = rows.aggregate(
             sum=Sum(Abs("amount"), filter=Q(currency=currency), default=Decimal(0)),
             uncounted=Count("pk", filter=is_foreign | is_undeclared),
+            teams=ArrayAgg("team", distinct=True, filter=Q(currency=currency), default=[]),
         )
+        self.teams_counted.update(found["teams"])
         return found["sum"], found["uncounted"]
 
     @cached_property
@@ -175,9 +191,9 @@ def _counterparty_of(proposal: Proposal, display: ActionDisplay) -> str:
     return str(party.value) if party else ""
 
 
-def _refuse_disguise(name: str) -> None:
-    if has_disguised_letters(name):
-        raise CannotTell("the name has look-alike letters, which would hide its earlier cases")
+def _is_an_account(value: Field) -> bool:
+    """Whether it says where money goes, whatever spaces and line breaks are in it."""
+    return replace(value, value="".join(str(value.value).split())).is_an_account
 
 
 def _is_under(path: str, argument: str) -> bool:

@@ -9,6 +9,7 @@ from ..domain.files import MARKER
 from ..domain.proposals import Proposal
 from ..domain.values import Json, digest, same, to_json
 from ..domain.words import words_of
+from ..rules.lookalikes import undisguised
 from ..rules.numbers import Leaf, amount_in, is_number
 from .arguments import PROSE_KINDS, Argument, argument_named, arguments_of, is_secret
 
@@ -142,8 +143,12 @@ def _normal(argument: Argument) -> Json:
 
 
 def _folded(text: str) -> str:
-    """Text without its case, spaces or punctuation, so that "INV 0412" is "inv-0412"."""
-    return "".join(re.findall(r"[^\W_]+", text.casefold())) or text
+    """Text without its case, spaces, punctuation or look-alike letters, so that "INV 0412" is "inv-0412"."""
+    return letters_of(text if text.isascii() else undisguised(text.casefold())) or text
+
+
+def letters_of(text: str) -> str:
+    return "".join(re.findall(r"[^\W_]+", text.casefold()))
 
 
 def _key(*parts: Json) -> UUID:

@@ -16,7 +16,7 @@ from .sources import MOST_FIELDS, Source, sources_in
 
 Found = tuple[Source, Field]
 
-MOST_COMPARED = 1_000
+_MOST_COMPARED = 1_000
 _SHORTEST_TEXT = 4
 _SMALLEST_NUMBER = 100
 # An action may well set these to something new, or a result use them for another thing altogether.
@@ -30,16 +30,25 @@ def marks_of(proposal: Proposal, display: ActionDisplay, sources: Sequence[Sourc
     newest_first = [*sources, *records][::-1]
     tools = [source for source in newest_first if source.tool]
     messages = [source for source in newest_first if not source.tool]
-    # Accounts first, so that no number of other fields can crowd one out.
-    compared = sorted(islice(_compared(proposal, display), MOST_FIELDS), key=lambda field: not field.is_an_account)
+    compared = _accounts_first(proposal, display)
     accounts: dict[bool, set[object]] = {True: set(), False: set()}
     for field in (each for each in compared if each.is_an_account):
         accounts[field.is_the_payers] |= field.forms
     marks = []
-    for field in compared[:MOST_COMPARED]:
+    for field in compared[:_MOST_COMPARED]:
         other_side = accounts[not field.is_the_payers] if field.is_an_account else set()
         marks += _marks_for(field, proposal.action.name, tools, messages, other_side)
     return tuple(marks)
+
+
+def compared_paths(proposal: Proposal, display: ActionDisplay) -> set[str]:
+    """The values that `marks_of` looks up. Nothing is known of any other."""
+    return {field.at for field in _accounts_first(proposal, display)[:_MOST_COMPARED]} if proposal.action else set()
+
+
+def _accounts_first(proposal: Proposal, display: ActionDisplay) -> list[Field]:
+    """The values to compare, with accounts first so that no number of other fields can crowd one out."""
+    return sorted(islice(_compared(proposal, display), MOST_FIELDS), key=lambda field: not field.is_an_account)
 
 
 def marks_after_edit(before: Snapshot, edited: Proposal) -> tuple[Mark, ...]:

@@ -31,7 +31,7 @@ _RESULTS = {
     DecisionType.REJECT: "rejected",
     DecisionType.RESPOND: "answered",
 }
-_RELEASES = (DecisionType.APPROVE, DecisionType.EDIT)
+RELEASES = (DecisionType.APPROVE, DecisionType.EDIT)
 
 
 @dataclass(frozen=True)
@@ -92,11 +92,11 @@ def duplicates_of(review: Review, *, among: QuerySet[Review], openable: QuerySet
         rows = rows.filter(created_at__lt=review.closed_at)
     rows = rows.defer("frozen", "amended", "search").order_by("-keys__opened_at")
     found = list(rows[:_DUPLICATES_READ])
-    if len(found) == _DUPLICATES_READ and not any(other.result in _RELEASES for other in found):
-        found += rows.filter(result__in=_RELEASES)[:1]  # A run of refusals must not hide the one that was paid.
+    if len(found) == _DUPLICATES_READ and not any(other.result in RELEASES for other in found):
+        found += rows.filter(result__in=RELEASES)[:1]  # A run of refusals must not hide the one that was paid.
     if not found:
         return []
-    found = sorted(found, key=lambda other: other.result not in _RELEASES)[:_DUPLICATES_SHOWN]
+    found = sorted(found, key=lambda other: other.result not in RELEASES)[:_DUPLICATES_SHOWN]
     may_open = set(openable.filter(pk__in=[other.pk for other in found]).values_list("pk", flat=True))
     outcomes = Receipt.objects.filter(review__in=may_open, kind=ReceiptKind.OUTCOME).select_related("details")
     latest = {receipt.review_id: receipt for receipt in outcomes.order_by("sequence")}

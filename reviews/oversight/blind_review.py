@@ -49,7 +49,7 @@ def can_be_blind(review: Review, person: Person) -> bool:
 
     It cannot be blind if they could read the proposal from the thread, from a sibling or from what others have done.
     """
-    if review.approvers or review.amended or review.replaces_id:
+    if review.approvers or review.round > 1 or review.replaces_id:
         return False
     proposal = review.snapshot.proposal
     has_request = any(message.type == "human" for message in review.snapshot.conversation)
@@ -75,7 +75,7 @@ def record_own_view(
             raise Conflict(f"{review} is not a blind review.")
         if blind.view:
             raise Conflict(f"Your view of {review} is already recorded.")
-        proposed = review.snapshot.proposal.amount
+        proposed = review.current.proposal.amount
         own = _read(amount, proposed, NumberStyle(by.number_style)) if view is View.GRANT and amount.strip() else None
         blind.view = view
         is_same_amount = own is None or proposed is None or own == proposed.value

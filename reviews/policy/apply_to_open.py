@@ -32,7 +32,7 @@ def apply_to_open_reviews(*, policy_id: UUID, last_number: int, by: Person, now:
     policy = get_visible(Policy.objects.select_related("agent"), policy_id)
     if policy.agent.policy_id != policy.pk:
         raise Conflict("Only the version in force can be applied to open reviews.")
-    rerouter = Rerouter(policy)
+    rerouter = Rerouter(policy, now=now)
     rows = undecided_before(policy).filter(number__lte=last_number)
     applied = 0
     moved = 0
@@ -57,14 +57,7 @@ def _apply(rerouting: Rerouting, policy: Policy, by: Person, now: datetime) -> l
     has_new_timing = shortens_deadline or earlier.terms.ladder != policy.terms.ladder
     if has_new_timing:
         end_hold(review, by=by, now=now)
-    changed = _take_on(rerouting, policy)
-    if was_left_to_policy:
-        set_deadline(review, rerouting.after.routing.route.deadline_minutes, now=now)
-    elif has_new_timing:
-        if shortens_deadline:
-            bring_deadline_forward(review, now=now)
-        resume_ladder(review, now=now)
-    review.save(update_fields=["due_at", "band", "escalation_step", "escalation_step_at", *changed])
+    review.save(update_fields=_take_on(rerouting, policy))
     message = f"It {listed(moves, 'and')}." if moves else ""
     details = {"change": "rerouted", "message": message, "from_version": earlier.number, "rule": review.rule}
     append(ReceiptKind.ASSIGNMENT, f"Routed by policy version {policy.number}", details, by=by, at=now, review=review)
@@ -72,8 +65,15 @@ def _apply(rerouting: Rerouting, policy: Policy, by: Person, now: datetime) -> l
         telling = f"A new policy applies to {review}. {message} Your draft is saved."
         take_back(review, ClaimEnd.TAKEN_BACK, telling=telling, now=now)
     _hand_on(rerouting, now)
+    # After any move, since time is counted in the working hours of the team that has it.
     if was_left_to_policy:
+        set_deadline(review, rerouting.after.routing.route.deadline_minutes, now=now)
         announce_opening(review, now=now)
+    elif has_new_timing:
+        if shortens_deadline:
+            bring_deadline_forward(review, now=now)
+        resume_ladder(review, earlier.terms.ladder, now=now)
+    review.save(update_fields=["due_at", "band", "escalation_step", "escalation_step_at"])
     return moves
 
 

@@ -61,7 +61,7 @@ def _revalue(review: Review, policy: Policy, by: Person, now: datetime) -> None:
     source = source_for(review.asked, policy.terms.amounts)
     assert source is not None
     review.amounts_policy = policy
-    _value_again(review, source)
+    _value_again(review, source, now)
     follow_ratings(review, before)
     team = _destination(review, before.routing.route.team)
     dropped = _drop_approvals(review, team, now)
@@ -79,14 +79,14 @@ def _revalue(review: Review, policy: Policy, by: Person, now: datetime) -> None:
     _hand_on(review, team, now)
 
 
-def _value_again(review: Review, source: AmountSource) -> None:
+def _value_again(review: Review, source: AmountSource, now: datetime) -> None:
     current = review.current
     asked = review.asked
     if current.edit_message is not None and current.proposal.action:
         proposal = edited(asked, current.proposal.action.args, [source])
     else:
         proposal = valued(asked, [source])
-    findings = CaseFindings.as_opened(review, proposal)
+    findings = CaseFindings.as_it_stands(review, proposal, now=now)
     ruling = judge_by_all(review.binding_terms, proposal, findings, has_requester=review.has_requester)
     is_rerouted = review.pause is not None and review.pause.policy_id != review.policy_id
     ruling = replace(ruling, bar=(current if is_rerouted else review.snapshot).routing.bar or ruling.bar)

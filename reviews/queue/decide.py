@@ -10,7 +10,7 @@ from django.db import transaction
 from ..controls.alarms import watch_for_drift
 from ..controls.queries import OVERRIDES
 from ..core.access import require
-from ..core.locks import live_claim, lock_pause_of, lock_review, lock_turn
+from ..core.locks import live_claim, lock_history, lock_pause_of, lock_review, lock_turn
 from ..domain.decisions import Submission, check_submission
 from ..domain.errors import Conflict, Invalid, NotAllowed, NotVisible
 from ..domain.proposals import DecisionType
@@ -249,6 +249,8 @@ def _add_approval(review: Review, submission: Submission, edit: Edit | None, by:
 def _judge_edit(review: Review, args: JsonObject, now: datetime) -> Edit:
     sources = review.amount_sources
     proposal = edited(review.asked, args, sources)
+    if any(terms.reads_history for terms in review.binding_terms):
+        lock_history(review.agent_id)
     findings = CaseFindings.as_changed(review, proposal, marks_after_edit(review.current, proposal), now=now)
     for terms in review.binding_terms:
         _refuse_denied(review, findings, terms)

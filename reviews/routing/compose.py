@@ -46,7 +46,7 @@ def compose_review(
     title = shorten(title_of(proposal, display), 200)
     snapshot = Snapshot(
         proposal=proposal.model_copy(update={"allowed": offered(proposal, route, ruling.bar)}),
-        routing=routing_of(asked, ruling, can_say_no=can_say_no),
+        routing=routing_of(asked, findings, ruling, can_say_no=can_say_no),
         checklist=[item.as_check() for item in checks],
         reasons=route.reasons,
         display=display,
@@ -80,7 +80,8 @@ def compose_review(
     return review
 
 
-def routing_of(asked: Proposal, ruling: Ruling, *, can_say_no: bool) -> Routing:
+def routing_of(asked: Proposal, findings: CaseFindings, ruling: Ruling, *, can_say_no: bool) -> Routing:
+    may_see_total = findings.teams_counted <= {UUID(ruling.route.team)}  # Or it would give away another team's amount.
     return Routing(
         verdict=ruling.verdict,
         rule=ruling.rule,
@@ -91,7 +92,7 @@ def routing_of(asked: Proposal, ruling: Ruling, *, can_say_no: bool) -> Routing:
         can_say_no=can_say_no,
         asked_allowed=asked.allowed,
         asked_amount=asked.amount,
-        total=ruling.total,
+        total=ruling.total if may_see_total else "",
     )
 
 

@@ -1,10 +1,11 @@
 """Setting a review's deadline and its next step, in its team's working time. The caller saves the review."""
 
 from datetime import datetime
+from itertools import takewhile
 
 from ..domain.urgency import band_at
 from ..models import Review
-from ..rules.ladder import EscalationStep
+from ..rules.ladder import EscalationStep, Ladder
 
 
 def set_deadline(review: Review, minutes: int, *, now: datetime) -> None:
@@ -29,10 +30,11 @@ def bring_deadline_forward(review: Review, *, now: datetime) -> None:
     review.band = band_at(now, due_at=review.due_at)
 
 
-def resume_ladder(review: Review, *, now: datetime) -> None:
+def resume_ladder(review: Review, earlier: Ladder, *, now: datetime) -> None:
     """Plan the next step again, once the ladder or the deadline has changed. No step is taken twice."""
     order = list(EscalationStep)
-    untaken = order[order.index(EscalationStep(review.escalation_step)) :] if review.escalation_step else []
+    taken = list(takewhile(lambda step: step != review.escalation_step, earlier.times(0)))
+    untaken = order[order.index(taken[-1]) + 1 :] if taken else order
     deadline = review.current.routing.route.deadline_minutes
     offsets = {step: at - deadline for step, at in review.policy.terms.ladder.times(deadline).items()}
     step = next((step for step in untaken if step in offsets), None)

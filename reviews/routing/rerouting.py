@@ -1,6 +1,7 @@
 """What an undecided review becomes under a later version of its policy. Whatever the rule says, people decide it."""
 
 from dataclasses import dataclass
+from datetime import datetime
 from uuid import UUID
 
 from ..domain.snapshots import Snapshot
@@ -64,7 +65,8 @@ class Rerouting:
 class Rerouter:
     """Routes reviews by one version of a policy, or by a draft."""
 
-    def __init__(self, policy: Policy) -> None:
+    def __init__(self, policy: Policy, *, now: datetime) -> None:
+        self._now = now
         self._terms = policy.terms
         self._teams = Team.objects.in_bulk()
         routes = [self._terms.otherwise, *(rule.route(self._terms.otherwise) for rule in self._terms.rules)]
@@ -76,12 +78,12 @@ class Rerouter:
         before = review.current
         asked = review.asked
         proposal = valued(asked, self._terms.amounts)
-        findings = CaseFindings.as_opened(review, proposal)
+        findings = CaseFindings.as_it_stands(review, proposal, now=self._now)
         ruling = judge(self._terms, proposal, findings, has_requester=review.has_requester).barred_if_denied()
         route = ruling.route
         changes = {
             "proposal": proposal.model_copy(update={"allowed": offered(proposal, route, ruling.bar)}),
-            "routing": routing_of(asked, ruling, can_say_no=before.routing.can_say_no),
+            "routing": routing_of(asked, findings, ruling, can_say_no=before.routing.can_say_no),
             "checklist": self._checks[route.checklist],
             "reasons": route.reasons,
         }

@@ -1,13 +1,15 @@
 """Whether a value is one of a condition's items. A near miss is neither, lest it slip past a deny."""
 
+import re
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import lru_cache
 
 from ..domain.values import Json, as_text
-from .lookalikes import skeleton
+from .lookalikes import skeletons
 from .numbers import number_in
 
+_CODE = re.compile("[A-Z]{1,3}")
 _TRUTHS = frozenset({"true", "false"})
 
 
@@ -22,7 +24,7 @@ def is_one_of(found: Json, items: tuple[str, ...]) -> bool | None:
         is_doubtful = not known.are_numbers
     elif isinstance(found, str):
         is_match = found in known.exact
-        is_doubtful = number_in(found.strip()) in known.numbers or skeleton(found) in known.skeletons
+        is_doubtful = number_in(found.strip()) in known.numbers or _looks_like_one(found, known)
     else:
         return None
     return None if is_doubtful and not is_match else is_match
@@ -37,13 +39,19 @@ class _Known:
     are_numbers: bool
 
 
+def _looks_like_one(text: str, known: _Known) -> bool:
+    if _CODE.fullmatch(text):  # LT is a country of its own, and no disguise of IT.
+        return text.lower() in known.lower
+    return not known.skeletons.isdisjoint(skeletons(text))
+
+
 @lru_cache(maxsize=1024)
 def _known(items: tuple[str, ...]) -> _Known:
     numbers = [number for item in items if (number := number_in(item)) is not None]
     return _Known(
         exact=frozenset(items),
         lower=frozenset(item.lower() for item in items),
-        skeletons=frozenset(map(skeleton, items)),
+        skeletons=frozenset(each for item in items for each in skeletons(item)),
         numbers=frozenset(numbers),
         are_numbers=len(numbers) == len(items),
     )

@@ -6,13 +6,12 @@ from collections.abc import Sequence
 from ..domain.values import Json, as_text
 from ..domain.words import words_of
 from .numbers import leaves_of
-from .patterns import Likeness, Pattern
+from .patterns import MOST_ITEMS, Likeness, Pattern
 
-MOST_ITEMS = 5_000
-_RECIPIENTS = frozenset(
-    {"to", "cc", "bcc", "from", "sender", "recipient", "recipients", "email", "emails", "address", "addresses"}
-)
-_MAILBOX = re.compile(r'(?:"[^"@]{0,200}"|[^,;\n])+')
+_RECIPIENT_WORDS = frozenset({"to", "cc", "bcc", "sender", "recipient", "email", "attendee", "invitee"})
+_OTHER_WORDS = frozenset({"addr", "addres", "addresse", "list", "mail", "reply", "send", "from"})
+"""They may stand beside those. Both lists are without a final s."""
+_UP_TO_AN_ADDRESSES_END = re.compile(r"[^@]*+@[^,;\n]*+|[^@]++")
 
 
 def likenesses(pattern: Pattern, values: Sequence[Json], *, argument: str) -> list[Likeness] | None:
@@ -22,22 +21,30 @@ def likenesses(pattern: Pattern, values: Sequence[Json], *, argument: str) -> li
     if not leaves or any(leaf.path.strip("*.") or not isinstance(leaf.value, str | int | float) for leaf in leaves):
         return None
     texts = list(dict.fromkeys(as_text(leaf.value) for leaf in leaves))
-    mailboxes = _mailboxes_in(texts, argument)
+    names_recipients = _names_recipients(argument)
+    if names_recipients and not any(text.strip() for text in texts):
+        return None
+    mailboxes = _mailboxes_in(texts) if names_recipients else []
     if len(mailboxes or texts) > MOST_ITEMS:
         return [Likeness.UNKNOWN]
     if not mailboxes:
         return pattern.likenesses(texts)
-    found = pattern.likenesses(mailboxes, are_addresses=True)
+    found = pattern.likenesses(mailboxes, are_mailboxes=True)
     if any(found) or mailboxes == texts:
         return found
     return [min(each, Likeness.LOOSE) for each in pattern.likenesses(texts)]  # A pattern may span several addresses.
 
 
-def _mailboxes_in(texts: Sequence[str], argument: str) -> list[str]:
-    """Each recipient of "ann@bank.example, Bo <bo@shop.example>". Empty if these texts are not recipients."""
+def _names_recipients(argument: str) -> bool:
+    """Whether its last step is a name such as `cc`, `to_addrs` or `recipient_emails`, and not `email_body`."""
+    name = argument.rstrip("*.").rpartition(".")[2]
+    words = {word.removesuffix("s") for word in words_of(name)}
+    return bool(words & _RECIPIENT_WORDS) and words <= _RECIPIENT_WORDS | _OTHER_WORDS
+
+
+def _mailboxes_in(texts: Sequence[str]) -> list[str]:
+    """Each recipient of "ann@bank.example, Bo <bo@shop.example>". Empty if there is no address."""
     if not any("@" in text for text in texts):
         return []
-    mailboxes = [part.strip() for text in texts for part in _MAILBOX.findall(text) if part.strip()]
-    is_named_so = not _RECIPIENTS.isdisjoint(words_of(argument)[-1:])
-    are_addresses = all("@" in word for mailbox in mailboxes for word in mailbox.split())
-    return mailboxes if is_named_so or are_addresses else []
+    parts = (part.strip(" ,;\r\n") for text in texts for part in _UP_TO_AN_ADDRESSES_END.findall(text))
+    return [part for part in parts if part]

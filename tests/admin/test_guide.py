@@ -29,7 +29,7 @@ def test_each_step_is_ticked_by_doing_it_and_then_the_admin_lands_on_the_queue(w
     assert browser.get("/admin/").text.count('href="/admin/reviews/agent/connect/"') == 1
     review = ask(world)
     assert (ticks(world), steps(world)[2].url) == ("x-----", page_of(review))
-    assert "General, which has none yet" in steps(world)[4].text
+    assert "General, which has none yet" in steps(world)[-1].text
     world.person("dana", password="a long and private phrase")
     assert "An admin cannot decide reviews. This is done when dana signs in" in browser.get("/admin/").text
     declare(world, **TOTAL)

@@ -1,6 +1,6 @@
 """Applying a new version to open reviews: it shows what would move, and decides nothing."""
 
-from datetime import timedelta
+from datetime import UTC, datetime, time, timedelta
 
 import pytest
 import time_machine
@@ -8,7 +8,8 @@ from django.utils import timezone
 
 from reviews.domain.errors import ClaimLost, Conflict, NotAllowed
 from reviews.domain.urgency import Priority, Risk
-from reviews.models import Decision, Review
+from reviews.models import Decision, Review, Team
+from reviews.oversight.blind_review import can_be_blind
 from reviews.policy.apply_to_open import apply_to_open_reviews
 from reviews.policy.queries.open_reviews import outlook
 from reviews.queue.decide import decide
@@ -23,7 +24,7 @@ LARGE = rule("review", "amount is_above £500", approvals=2, team="Far", risk="h
 
 
 def apply(world, policy):
-    last = outlook(policy, world.admin).last_number
+    last = outlook(policy, world.admin, now=timezone.now()).last_number
     return apply_to_open_reviews(policy_id=policy.pk, last_number=last, by=world.admin, now=timezone.now())
 
 
@@ -121,7 +122,7 @@ def test_a_new_ladder_gives_people_their_time_before_a_decline(world, clerk):
     )
     ladder = {"remind_before": None, "backup_after": None, "escalate_after": None, "decline_after": 60}
     policy = clerk.follows(otherwise={"deadline_minutes": 30}, ladder=ladder)
-    assert outlook(policy, world.admin).kinds == {
+    assert outlook(policy, world.admin, now=timezone.now()).kinds == {
         "is due within 30 minutes": 2,
         "is declined if nobody decides it in time": 2,
     }
@@ -131,3 +132,45 @@ def test_a_new_ladder_gives_people_their_time_before_a_decline(world, clerk):
             sweep(now=timezone.now())
         assert set(Review.objects.values_list("result", flat=True)) == results
     assert fresh(review).decided_by == "timeout"
+
+
+@pytest.mark.slow
+def test_it_counts_a_later_case_that_has_been_paid_and_leaves_blind_review_possible(world, clerk):
+    first, second, other = clerk.pays(invoice="A1"), clerk.pays(invoice="A1"), clerk.pays(invoice="B2")
+    world.decide(second, "approve")
+    assert apply(world, clerk.follows(rule("deny", "duplicate is yes"))) == (2, 1)
+    assert fresh(first).current.proposal.allowed == ("reject",)
+    assert can_be_blind(fresh(other), world.other_reviewer)
+
+
+@pytest.mark.slow
+def test_a_draft_whose_totals_need_its_new_amounts_is_published_before_it_is_applied(world, clerk):
+    clerk.pays()
+    total = {"fact": "total", "operator": "is_above", "value": "£500", "period_minutes": 60}
+    draft = draft_with(world, "clerk", {"when": [total], "then": "deny"}, amounts=AMOUNTS)
+    page = world.browser(world.other_admin).get(f"/admin/reviews/policy/{draft.pk}/publish/").text
+    assert ("Once it is published" in page, 'name="apply"' in page) == (True, False)
+
+
+@pytest.mark.slow
+def test_a_review_past_its_last_step_takes_a_new_one(world, clerk):
+    review = clerk.pays()
+    for day in (1, 2, 3):
+        with time_machine.travel(timezone.now() + timedelta(days=day)):
+            sweep(now=timezone.now())
+    assert fresh(review).escalation_step == ""
+    with time_machine.travel(timezone.now() + timedelta(days=4)):
+        apply(world, clerk.follows(ladder={"decline_after": 120}))
+        assert fresh(review).escalation_step == "decline"
+        assert round((fresh(review).escalation_step_at - timezone.now()) / timedelta(minutes=1)) == 120
+
+
+@pytest.mark.slow
+def test_a_shorter_deadline_is_in_the_hours_of_the_team_that_it_moves_to(world, clerk):
+    world.second_teams_manager  # noqa: B018
+    Team.objects.filter(name="General").update(opens=time(9), closes=time(17))
+    night = datetime(2031, 1, 8, 2, 30, tzinfo=UTC)
+    with time_machine.travel(night, tick=False):
+        review = clerk.pays()
+        apply(world, clerk.follows(rule("review", team="Far", deadline_minutes=30)))
+    assert fresh(review).due_at == night + timedelta(minutes=30)

@@ -33,6 +33,19 @@ def iban_is(mark, then, **terms):
     return {"when": [condition("mark", "is", mark, argument="iban")], "then": then} | terms
 
 
+@pytest.fixture
+def slow_totals(monkeypatch):
+    """Widen the moment between adding up a total and acting on it."""
+    add_up = CaseFindings._add_up
+
+    def slowly(*args):
+        found = add_up(*args)
+        time.sleep(0.3)
+        return found
+
+    monkeypatch.setattr(CaseFindings, "_add_up", slowly)
+
+
 def test_ten_payments_of_490_do_not_pass_a_limit_of_500(world, clerk):
     clerk.follows(over_500("review"), rule("allow", "amount is_at_most £500"))
     set_stage(world, "clerk", "bounded")
@@ -45,17 +58,9 @@ def test_ten_payments_of_490_do_not_pass_a_limit_of_500(world, clerk):
 
 
 @pytest.mark.slow
-def test_payments_at_the_same_moment_count_each_other(world, clerk, monkeypatch):
+def test_payments_at_the_same_moment_count_each_other(world, clerk, slow_totals):
     clerk.follows(over_500("review"), rule("allow"))
     set_stage(world, "clerk", "bounded")
-    add_up = CaseFindings._add_up
-
-    def slowly(*args):
-        found = add_up(*args)
-        time.sleep(0.3)
-        return found
-
-    monkeypatch.setattr(CaseFindings, "_add_up", slowly)
     threads = [clerk.start(payment(490), run=False) for _ in range(3)]
     at_once(*(partial(advance, thread_id=thread.pk) for thread in threads))
     world.work()
@@ -127,3 +132,45 @@ def test_a_counterparty_is_new_until_this_action_has_been_approved_for_it(world,
     world.decide(clerk.asks(("write", {"supplier": "Written to", "letter": "Hello"}))[0], "approve")
     names = ["Refused", "Edited out", "A subject", "Written to", "Refused", "Аcme", "Acme"]
     assert [is_new(name) for name in names] == [*[True] * 6, False]
+
+
+@pytest.mark.slow
+def test_look_alikes_share_a_total_and_a_duplicate(clerk):
+    clerk.follows(rule("deny", "duplicate is yes"), over_500("deny"), rule("allow"))
+    names = ["Acme", "Ａｃｍｅ", "АСМЕ", "ᴀcme", "Acmé", "Acme\u0301"]
+    reviews = clerk.asks(*(payment(490, name, invoice=f"A{number}") for number, name in enumerate(names)))
+    assert [each.verdict == "allow" for each in reviews] == [True, *[False] * 5]
+    reviews = clerk.asks(*(payment(1, "Other", invoice=number) for number in ("INV-1001", "ІNV-1001", "INV-１００１")))
+    assert [each.rule for each in reviews] == [3, 1, 1]
+
+
+def test_an_account_that_was_not_compared_gets_past_no_rule_on_marks(clerk):
+    for marks in (iban_is("differs", "deny"), rule("deny", "mark is differs")):
+        clerk.follows(marks, rule("allow"))
+        reviews = clerk.asks(payment(), payment(iban=f"{NEW_IBAN}\n"), payment(iban=NEW_IBAN + " " * 120))
+        assert [each.verdict == "allow" for each in reviews] == [True, False, False]
+
+
+@pytest.mark.slow
+def test_a_payment_counts_for_the_counterparty_that_it_was_edited_to(world, clerk):
+    clerk.follows(over_500("deny"))
+    world.decide(clerk.pays(400), "edit", args=payment(400, "Other")[1])
+    assert [clerk.pays(200, name).verdict for name in ("Acme", "Other")] == ["review", "deny"]
+
+
+@pytest.mark.slow
+def test_a_total_does_not_give_away_another_teams_amount(world, clerk):
+    world.second_teams_manager  # noqa: B018
+    clerk.follows(rule("review", "amount is_above £5000", team="Far"), over_500("review"))
+    _, small = clerk.asks(payment(7777), payment(1))
+    assert (small.rule, small.snapshot.routing.total) == (2, "")
+
+
+@pytest.mark.slow
+def test_edits_at_the_same_moment_count_each_other(world, clerk, slow_totals):
+    clerk.follows(over_500("deny"))
+    reviews = {clerk.pays(): world.reviewer, clerk.pays(): world.other_reviewer}
+    edit = partial(world.decide, kind="edit", args=payment(400)[1], deliver=False)
+    at_once(*(partial(edit, review, by=person) for review, person in reviews.items()))
+    world.work()
+    assert clerk.paid == [400]

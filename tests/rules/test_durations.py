@@ -20,7 +20,7 @@ def test_a_duration_is_read_as_people_say_it(minutes):
 
 
 @pytest.mark.parametrize(
-    "text", ["", "soon", "-4 h", "1 month", "1 day 4", "4 h 5 h", "1.500 h", "4 4", "٤ h", "9" * 99]
+    "text", ["", "soon", "-4 h", "1 month", "1 day 4", "4 h 5 h", "1.500 h", "4 4", "2 4 h", "1, 5 h", "٤ h", "9" * 99]
 )
 def test_an_unclear_duration_is_refused(text):
     with pytest.raises(ValueError, match="like “90 minutes”"):

@@ -216,3 +216,62 @@ def test_a_text_rule_is_called_unreachable_only_if_it_is():
     assert warned(rule("deny", "action is run"), rule("review", DROP, "action is run")) == [2]
     assert warned(rule("deny", DROP), rule("review", "argument sql contains DELETE"), ANYTHING) == []
     assert warned(rule("allow", INSIDE[0]), rule("deny", INSIDE[0])) == []
+
+
+def test_a_pile_of_accents_finishes_quickly():
+    started = time.process_time()
+    assert verdict([rule("allow", DROP)], sql="DROP" + "\u0301" * 100_000 + "\u0316" * 100_000) == "allow"
+    assert time.process_time() - started < 1
+
+
+@pytest.mark.parametrize(
+    ("pattern", "text"),
+    [
+        (r"^https://bank\.example/", "https://evil.example/?q=(https://bank.example/@)"),
+        ("^[^;&|]*$", "ls$@;reboot$@"),
+        ("^SELECT[^;]*$", "DELETE/**/FROM/**/t/*(SELECT@)*/"),
+        (r"^[\w@.]+$", "reboot # <ann@bank.example>"),
+    ],
+)
+def test_an_at_sign_does_not_cut_other_text_into_pieces(pattern, text):
+    for name in ("command", "text_to_run"):
+        assert verdict([rule("allow", f"argument {name} matches {pattern}")], **{name: text}) == "review"
+        assert verdict([rule("deny", f"argument {name} does_not_match {pattern}"), ANYTHING], **{name: text}) != "allow"
+    assert verdict([rule("allow", "argument package matches ^@bank/")], package="@bank/ui") == "allow"
+
+
+@pytest.mark.parametrize("name", ["attendees", "to_addrs", "cc_list", "people"])
+def test_an_outsider_is_seen_under_any_name(name):
+    outside = [rule("deny", f"argument {name} does_not_contain @bank.example"), ANYTHING]
+    shop = [rule("deny", rf"argument {name} matches @shop\.example$"), ANYTHING]
+    mixed = "Eve <eve@shop.example>, ann@bank.example"
+    for value in (mixed, ["Eve <eve@bank.example.org>"], "eve＠shop.example，ann@bank.example"):
+        assert verdict(outside, **{name: value}) != "allow"
+    assert verdict(shop, **{name: mixed}) == "deny"
+    assert verdict(outside, **{name: "Ann <ann@bank.example>, bo@bank.example"}) == "allow"
+
+
+def test_a_domain_without_its_at_sign_must_end_the_address_too():
+    rules = [rule("allow", "argument to contains bank.example")]
+    others = ["eve@bank.example.org", "bank.example@shop.example", "eve@notbank.example"]
+    assert [verdict(rules, to=to) for to in ("ann@bank.example", *others)] == ["allow", *["review"] * 3]
+
+
+@pytest.mark.parametrize("to", ["", "Lee, Ann <ann@bank.example>", "root, ann@bank.example"])
+def test_a_recipient_that_cannot_be_read_goes_to_a_person(to):
+    assert verdict([rule("deny", OUTSIDE[0]), ANYTHING], to=to) == "review"
+
+
+@pytest.mark.parametrize(
+    ("value", "text"), [("Газпром", "газпром"), ("Сбербанк", "СБЕРБАНК"), ("ΑΘΗΝΑ", "αθηνα"), ("Газпром", "газ пром")]
+)
+def test_case_gets_past_no_deny_in_another_alphabet(value, text):
+    for test in ("is", "contains"):
+        assert verdict([rule("deny", f"argument name {test} {value}"), ANYTHING], name=text) != "allow"
+
+
+@pytest.mark.parametrize(
+    ("condition", "text"), [("contains |", "ls -la"), ("contains | sh", "npm publish"), ("is_one_of IR, KP", "LR")]
+)
+def test_ordinary_text_is_no_disguise(condition, text):
+    assert verdict([rule("deny", f"argument a {condition}"), ANYTHING], a=text) == "allow"

@@ -49,7 +49,9 @@ def review_and_publish(request: Request, policy_id: UUID) -> HttpResponse:
         "warnings": [*staffing_warnings(policy), *(f"Rule {number}: {text}" for number, text in mistakes)],
         "backtest": result,
         "hits": [(rule.sentence, result.hits[number]) for number, rule in enumerate(policy.terms.rules, 1)],
-        "outlook": lambda: outlook(policy, request.user),
+        "outlook": lambda: outlook(policy, request.user, now=timezone.now()),
+        # Its totals cannot be foreseen until the other open reviews have taken the new Amounts.
+        "must_publish_first": policy.terms.reads_history and policy.amounts != current.amounts,
         "obstacle": why_not_publish(policy, request.user),
         "is_only_admin": is_only_admin(request.user),
         "editors": Person.objects.filter(pk__in=policy.editors),
@@ -67,7 +69,7 @@ def open_reviews(request: Request, policy_id: UUID) -> HttpResponse:
         messages.success(request, _apply(request, policy))
         return redirect(policy)
 
-    context = about(policy) | {"outlook": lambda: outlook(policy, request.user)}
+    context = about(policy) | {"outlook": lambda: outlook(policy, request.user, now=timezone.now())}
     return form_page(request, "policy/open_reviews.html", context, save=save)
 
 

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass, field
+from datetime import datetime
 
 from django.db.models import Exists, OuterRef, QuerySet
 
@@ -41,11 +42,11 @@ class Outlook:
         return self.moving - len(self.listed)
 
 
-def outlook(policy: Policy, viewer: Person) -> Outlook:
+def outlook(policy: Policy, viewer: Person, *, now: datetime) -> Outlook:
     """What applying the policy would do to the oldest of its agent's undecided reviews."""
     require(viewer, ADMINS)
     found = Outlook()
-    rerouter = Rerouter(policy)
+    rerouter = Rerouter(policy, now=now)
     rows = undecided_before(policy).select_related("pause", "team").defer("search", "pause__payload")
     rows = rows.prefetch_related("policy")
     for review in rows[: MOST_AT_ONCE + 1].iterator(chunk_size=100):
