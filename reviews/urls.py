@@ -13,6 +13,8 @@ from .oversight.views import probes, reviewers, second_looks
 from .policy import views as policy
 from .quality import views as quality
 from .queue.views import autosave, console, questions, queue, replies, review, submit
+from .staffing.views import absences
+from .staffing.views import figures as staffing
 from .threads.views import attention, inspector, start, threads, unfinished
 
 urlpatterns = [
@@ -48,6 +50,12 @@ urlpatterns = [
     path("console/work/", console.work, name="console-work"),
     path("console/people/", console.people, name="console-people"),
     path("console/people/<uuid:person_id>/away/", console.away, name="away"),
+    path("console/staffing/", staffing.summary, name="staffing"),
+    path("console/staffing/hours/", staffing.hours, name="staffing-hours"),
+    path("console/staffing/people-needed/", staffing.need, name="staffing-need"),
+    path("console/staffing/weekly-summary/", staffing.set_summary, name="weekly-summary"),
+    path("console/staffing/absences/", absences.absences, name="absences"),
+    path("console/staffing/absences/<uuid:absence_id>/cancel/", absences.cancel, name="cancel-absence"),
     path("console/replies/", replies.replies, name="console-replies"),
     path("console/agents/", controls.agents, name="console-agents"),
     path("console/agents/control/", controls.control, name="control"),

@@ -1,5 +1,6 @@
 """Stored data: one file for each noun. Operations change it; queries read it."""
 
+from .absence import Absence, AbsenceStatus
 from .account_request import AccountChange, AccountRequest
 from .address import Address, AddressKind, Dispatch
 from .agent import Agent, Promotion, Server, Spend, Stage
@@ -34,6 +35,7 @@ from .review import ERASED_TITLE, QUEUE_ORDER, DecidedBy, Review, ReviewStatus, 
 from .review_key import ReviewKey, Unindexed
 from .saved_view import SavedView
 from .second_look import LookStatus, SecondLook
+from .staffing import CountedDay, StaffingDay, StaffingTotal, WeeklySummary
 from .stop import Stop
 from .team import GENERAL, OVERSIGHT_SETTINGS, CapLift, Limit, Team
 from .teamwork import Enquiry, OnHold
@@ -49,6 +51,8 @@ __all__ = [
     "QUEUE_ORDER",
     "UNDELIVERED",
     "UNSETTLED",
+    "Absence",
+    "AbsenceStatus",
     "AccountChange",
     "AccountRequest",
     "Acting",
@@ -68,6 +72,7 @@ __all__ = [
     "Claim",
     "ClaimEnd",
     "CopiedHead",
+    "CountedDay",
     "DayFigures",
     "DecidedBy",
     "Decision",
@@ -116,6 +121,8 @@ __all__ = [
     "SelfCheck",
     "Server",
     "Spend",
+    "StaffingDay",
+    "StaffingTotal",
     "Stage",
     "Stop",
     "StoredFile",
@@ -131,4 +138,5 @@ __all__ = [
     "Unindexed",
     "Unreported",
     "Unsealed",
+    "WeeklySummary",
 ]

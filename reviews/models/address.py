@@ -66,7 +66,7 @@ class Address(models.Model):
 class Dispatch(models.Model):
     """One message to an address, or to a person by email. It commits with the change that it tells of."""
 
-    classified = Classified(not_content=("email", "event", "text", "path", "ids", "attempts", "cause"))
+    classified = Classified(not_content=("email", "event", "text", "body", "path", "ids", "attempts", "cause"))
 
     id = models.UUIDField(primary_key=True, default=uuid4, editable=False)
     address = models.ForeignKey(Address, models.PROTECT, null=True, related_name="+")
@@ -75,6 +75,8 @@ class Dispatch(models.Model):
     """Where it must go even if the person's address has changed since. Empty for their present one."""
     event = models.CharField(max_length=32)
     text = models.TextField()
+    body = models.TextField(blank=True, db_default="", default="", editable=False)
+    """What an email says after its text. No page shows it, since it is for its recipient alone."""
     path = models.CharField(max_length=200)
     ids = models.JSONField(default=dict)
     created_at = models.DateTimeField("created", db_index=True)

@@ -22,11 +22,12 @@ class WholeNumberField(models.Field):
         return "numeric"
 
 
-def _count() -> "models.PositiveIntegerField[int, int]":
+def count_field() -> "models.PositiveIntegerField[int, int]":
     return models.PositiveIntegerField(default=0)
 
 
-def _key(model: type[models.Model], *, null: bool = True) -> Any:
+def loose_key(model: type[models.Model], *, null: bool = True) -> Any:
+    """A key with no index and no constraint, for rows that are often written again."""
     return models.ForeignKey(model, models.DO_NOTHING, null=null, related_name="+", db_index=False, db_constraint=False)
 
 
@@ -69,51 +70,51 @@ class DayFigures(models.Model):
     )
 
     day = models.DateField()
-    team = _key(Team, null=False)
-    person = _key(Person)
+    team = loose_key(Team, null=False)
+    person = loose_key(Person)
     """None in a row that is about everyone."""
-    agent = _key(Agent)
+    agent = loose_key(Agent)
     """None in a row that is about every agent. It then has no policy, rule or route either."""
-    policy = _key(Policy)
+    policy = loose_key(Policy)
     rule = models.PositiveSmallIntegerField(null=True)
     route_version = models.CharField(max_length=200, blank=True)
 
     # Reviews, each on the day that it closed or, in a person's row, of their decision.
-    volume = _count()
+    volume = count_field()
     """In a row about everyone, only those that have been decided for good."""
-    unknown = _count()
+    unknown = count_field()
     """Their outcome was at some time unknown, or contradicted by readback."""
-    blind_agreed = _count()
-    blind_differed = _count()
-    blind_unsure = _count()
+    blind_agreed = count_field()
+    blind_differed = count_field()
+    blind_unsure = count_field()
 
     # Decisions.
-    automatic = _count()
-    judged = _count()
-    overridden = _count()
-    approved = _count()
-    quick = _count()
-    sighted = _count()
-    sighted_approved = _count()
-    differed = _count()
+    automatic = count_field()
+    judged = count_field()
+    overridden = count_field()
+    approved = count_field()
+    quick = count_field()
+    sighted = count_field()
+    sighted_approved = count_field()
+    differed = count_field()
     """Their person's blind view had differed from the proposal."""
-    swayed = _count()
-    looked = _count()
-    stood = _count()
+    swayed = count_field()
+    looked = count_field()
+    stood = count_field()
     times = OrderedJSONField(default=dict)  # As text, which is read three times as fast as jsonb.
     """How many of people's decisions took each number of seconds. Long times are rounded, so there are few keys."""
     objections = models.JSONField(null=True)
     """How often each reason was given, each field edited and each check failed."""
 
     # Reviews that closed, other than by a rule.
-    closed = _count()
-    on_time = _count()
-    compared = _count()
+    closed = count_field()
+    on_time = count_field()
+    compared = count_field()
     """People decided them, and no allow rule covers them."""
-    compared_overridden = _count()
-    routed = _count()
+    compared_overridden = count_field()
+    routed = count_field()
     """People approved, edited or rejected them, as the policy had asked."""
-    routed_approved = _count()
+    routed_approved = count_field()
 
     class Meta:
         verbose_name_plural = "day figures"
@@ -127,4 +128,4 @@ class DayFigures(models.Model):
 class Uncounted(models.Model):
     """A review whose figures may have changed. Every such change has a receipt, with which this row commits."""
 
-    review = _key(Review, null=False)
+    review = loose_key(Review, null=False)

@@ -148,6 +148,7 @@ class Review(models.Model):
             ),
             models.Index(fields=QUEUE_ORDER, name="review_any_status"),
             models.Index(fields=["status", "closed_at"], condition=~models.Q(status="open"), name="review_closed"),
+            models.Index(fields=["created_at"], name="review_arrived"),
             models.Index(fields=["agent", "number"], name="review_agent"),
             models.Index(fields=["escalation_step_at"], condition=models.Q(status="open"), name="review_next_rung"),
             models.Index(fields=["agent", "closed_at"], condition=~models.Q(result=""), name="review_agent_result"),

@@ -26,6 +26,11 @@ def notify_in_app(person_id: UUID, text: str, *, review: Review, topic: Topic = 
     Notification.objects.create(person_id=person_id, text=text, path=path, topic=topic, created_at=now)
 
 
+def notify_of_news(people: Iterable[Person], text: str, *, path: str, now: datetime) -> None:
+    """Give people some news that is about no review, in the app only."""
+    _notify_each(people, text, path, Topic.NEWS, now)
+
+
 def notify_and_email(people: Iterable[Person], event: Event, text: str, *, path: str, now: datetime) -> None:
     """Give people some news in the app, and by email to the `email` that each object holds, even an old one."""
     for person in _notify_each(people, text, path, Topic.NEWS, now):

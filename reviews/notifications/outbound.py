@@ -86,7 +86,8 @@ def _email(to: str, dispatch: Dispatch, link: str) -> None:
     headers = {"Message-ID": f"<{dispatch.pk}@merehaven>", "Auto-Submitted": "auto-generated"}
     topic = "Reset your password" if dispatch.event == PASSWORD_RESET else dispatch.text
     subject = " ".join(f"[Merehaven] {topic}".split())
-    message = EmailMessage(subject, f"{dispatch.text}\n\n{link}\n", to=[to], headers=headers)
+    paragraphs = [each for each in (dispatch.text, dispatch.body, link) if each]
+    message = EmailMessage(subject, "\n\n".join(paragraphs) + "\n", to=[to], headers=headers)
     with _mail_turns:
         sending = _start_email(message)
         turn = min(_TURN_SECONDS, ATTEMPT_SECONDS)

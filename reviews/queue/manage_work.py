@@ -13,7 +13,7 @@ from ..core.receipts import Actor, append
 from ..domain.errors import Conflict
 from ..domain.roles import DECIDERS, MANAGERS
 from ..domain.urgency import Priority
-from ..models import ActorType, CapLift, ClaimEnd, Person, ReceiptKind, Review, ReviewStatus
+from ..models import AbsenceStatus, ActorType, CapLift, ClaimEnd, Person, ReceiptKind, Review, ReviewStatus
 from ..routing.daily_caps import allowances, spent, why_no_room
 from ..routing.eligibility import obstacle, why_unfit
 from .claim import take_back
@@ -67,6 +67,10 @@ def set_away(*, person_id: UUID, is_away: bool, by: Person, now: datetime) -> Pe
             person.is_away = is_away
             person.save(update_fields=["is_away"])
             details = {"change": "away", "person": person.pk, "away": is_away}
+            if not is_away:  # Coming back early ends a planned absence.
+                person.absences.filter(status=AbsenceStatus.UNDER_WAY).update(
+                    status=AbsenceStatus.ENDED, changes_at=None
+                )
             append(ReceiptKind.ACCESS, f"{person} is {'away' if is_away else 'back'}", details, by=by, at=now)
             return_work([person], by=by, now=now)
     return person

@@ -32,6 +32,7 @@ from ..queue.end_hold import due_holds, end_due_holds
 from ..queue.escalate_overdue import due_for_escalation, escalate_overdue
 from ..routing.reindex import index_older_reviews
 from ..runtime import leases
+from ..staffing.absences import change_due_absences, due_absences
 from ..threads.requests.neglect import flag_neglected, neglected
 from .timers import bring_timers_forward, late_timers
 
@@ -49,6 +50,7 @@ def sweep(*, now: datetime) -> None:
     _enqueue_threads(now)
     _enqueue_polls(now)
     _enqueue_dispatches(now)
+    change_due_absences(now=now)
     end_due_holds(now=now)
     escalate_overdue(now=now)
     flag_neglected(now=now)
@@ -70,6 +72,7 @@ def _is_anything_due(now: datetime) -> bool:
         due_for_escalation(now),
         abandoned_probes(now),
         due_holds(now),
+        due_absences(now),
         Unindexed.objects.all(),
         neglected(now),
         *late_timers(now),

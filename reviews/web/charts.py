@@ -1,6 +1,6 @@
 """The geometry of bar and column charts, in percentages. They are SVG, because the CSP allows no inline style."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
 
@@ -74,3 +74,41 @@ def series(values: Mapping[date, float | None], write: Callable[[float], str], *
             width = f"{0.7 * step:.2%}"
             points.append(Point(day, write(value), x, width, f"{1 - height:.1%}", f"{height:.1%}"))
     return Series(points, next(iter(values)), write(most))
+
+
+@dataclass(frozen=True)
+class Upright:
+    count: int
+    x: str
+    top: str
+    height: str
+
+
+@dataclass(frozen=True)
+class Pair:
+    label: str
+    left: Upright
+    right: Upright
+
+
+@dataclass(frozen=True)
+class Pairs:
+    pairs: list[Pair]
+    width: str
+    """Of each column."""
+    most: int
+
+
+def pairs(labels: Sequence[str], left: Sequence[int], right: Sequence[int]) -> Pairs:
+    """Lay out two columns side by side for each label, on one scale."""
+    most = max([1, *left, *right])
+    step = 1 / len(labels)
+
+    def upright(count: int, place: float) -> Upright:
+        return Upright(count, f"{place * step:.2%}", f"{1 - count / most:.1%}", f"{count / most:.1%}")
+
+    found = [
+        Pair(label, upright(left[index], index + 0.12), upright(right[index], index + 0.5))
+        for index, label in enumerate(labels)
+    ]
+    return Pairs(found, f"{0.38 * step:.2%}", most)

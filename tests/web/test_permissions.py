@@ -12,6 +12,7 @@ from django.urls import get_resolver
 from django.utils import timezone
 
 from reviews.models import (
+    Absence,
     Address,
     Agent,
     AgentRequest,
@@ -91,6 +92,10 @@ TABLE = {
     "console/replies/": {"GET": "Mm", "POST": "M"},
     "console/work/": {"GET": "Mm", "POST": "M"},
     "console/people/*/away/": {"POST": "M"},
+    **{f"console/staffing/{tab}": {"GET": "Mm"} for tab in ("", "hours/", "people-needed/")},
+    "console/staffing/weekly-summary/": {"POST": "Mm"},
+    "console/staffing/absences/": {"GET": "Mm", "POST": "Mm"},  # Only for their own people: see test_absences.py.
+    "console/staffing/absences/*/cancel/": {"POST": "M"},
     "console/agents/control/": {"POST": "M"},  # Any manager may throw a stop: see test_boundaries.py.
     "api/v1/overrides/": {"GET": "MmU"},
     "quality/": {"GET": STAFF},
@@ -163,6 +168,9 @@ def address_of(world):
     discuss.comment(review_id=review.pk, message=f"@{world.reviewer}", upload=upload, by=world.other_reviewer, now=now)
     picture = PagePicture.objects.create(file=StoredFile.objects.get(), number=1, picture=b"drawn")
     rows = {
+        "absence": Absence.objects.create(
+            person=world.other_reviewer, planned_by=world.manager, first_day=now.date(), last_day=now.date()
+        ),
         "enquiry": Enquiry.objects.get(),
         "view": SavedView.objects.create(person=world.reviewer, name="Mine", filters={}),
         "request": AgentRequest.objects.get(pk=asked["id"]),

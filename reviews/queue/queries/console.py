@@ -24,9 +24,10 @@ from .progress import story
 DAYS_CHARTED = 14
 MOST_EXAMINED = 1_000
 MOST_OF_AN_AGE = 10_000
+MOST_OVERDUE = 1_000
 _STRANDED_SHOWN = 8
 _HOLDS_SHOWN = 20
-_AGES = {
+AGES = {
     "Under 1 hour": timedelta(0),
     "1 to 4 hours": timedelta(hours=1),
     "4 to 24 hours": timedelta(hours=4),
@@ -80,10 +81,10 @@ def _may_decide(person: Person, limits: Limits, full_teams: Sequence[UUID]) -> Q
 
 def backlog_by_age(manager: Person, now: datetime) -> dict[str, int]:
     """How many waiting reviews there are of each age. Each count stops at one more than MOST_OF_AN_AGE."""
-    moments = [now - age for age in _AGES.values()]
+    moments = [now - age for age in AGES.values()]
     waiting = backlog(manager)
     counts = {}
-    for name, until, after in zip(_AGES, moments, [*moments[1:], None], strict=True):
+    for name, until, after in zip(AGES, moments, [*moments[1:], None], strict=True):
         rows = waiting.filter(created_at__lte=until)
         counts[name] = capped_count(rows.filter(created_at__gt=after) if after else rows, MOST_OF_AN_AGE)
     return counts
@@ -92,14 +93,20 @@ def backlog_by_age(manager: Person, now: datetime) -> dict[str, int]:
 def deadlines_met(manager: Person, now: datetime) -> dict[date, Rate]:
     """For each recent day, how many of the reviews that people were given closed on time.
 
-    What is overdue and still open counts against today, or ignoring the queue would score perfectly. That
-    count is part of a rate, so it has no cap, and it takes longer as more is overdue.
+    What is overdue and still open counts against today, or ignoring the queue would score perfectly. No more than
+    MOST_OVERDUE of that is counted.
     """
     rows = figures_in(Scope(days=DAYS_CHARTED), manager, now).values_list("day").annotate(**sums("on_time", "closed"))
     found = {day: Rate(met, total) for day, met, total in rows}
     rates = {day: found.get(day, Rate(0, 0)) for day in last_days(DAYS_CHARTED, now)}
     today = rates[max(rates)]
-    return rates | {max(rates): Rate(today.count, today.total + backlog(manager).filter(due_at__lt=now).count())}
+    overdue = min(count_overdue(manager, now), MOST_OVERDUE)
+    return rates | {max(rates): Rate(today.count, today.total + overdue)}
+
+
+def count_overdue(manager: Person, now: datetime) -> int:
+    """How many waiting reviews are past their deadline. The count stops at one more than MOST_OVERDUE."""
+    return capped_count(backlog(manager).filter(due_at__lt=now), MOST_OVERDUE)
 
 
 @dataclass(frozen=True)

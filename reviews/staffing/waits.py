@@ -1,0 +1,39 @@
+"""Lengths of time, kept as counts of each length so that days can be added up without listing every review."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+
+_MINUTE = 60
+_HOUR = 3600
+
+
+def rounded_wait(seconds: int) -> int:
+    """Round a wait down as the pages do: to the minute from two minutes, and to the hour from two hours."""
+    if seconds < 2 * _MINUTE:
+        return seconds
+    if seconds < 2 * _HOUR:
+        return seconds // _MINUTE * _MINUTE
+    return seconds // _HOUR * _HOUR
+
+
+def tally(counts: dict[str, int], length: int) -> None:
+    """Count one more of this length. The keys are text, as JSON's must be."""
+    counts[str(length)] = counts.get(str(length), 0) + 1
+
+
+def merged(tallies: Iterable[Mapping[str, int]]) -> Counter[str]:
+    total: Counter[str] = Counter()
+    for counts in tallies:
+        total.update(counts)
+    return total
+
+
+def percentile(counts: Counter[str], percent: int) -> int | None:
+    """The least length that this share of the cases did not exceed. None if there are no cases."""
+    cases = counts.total()
+    so_far = 0
+    for length in sorted(counts, key=int):
+        so_far += counts[length]
+        if 100 * so_far >= percent * cases:
+            return int(length)
+    return None
