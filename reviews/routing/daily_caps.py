@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import date, datetime
 from uuid import UUID
 
-from django.db.models import Count, Q
+from django.db.models import Count, Q, QuerySet
 
 from ..core.access import live_claims
 from ..core.days import midnight_of
@@ -84,8 +84,21 @@ def why_no_room(review: Review, person: Person, now: datetime, *, with_assigned:
         return ""
     if allowance.is_spent:
         return f"{person} has reached {allowance.cap_in_words}. A manager can lift it."
-    if with_assigned:
-        assigned = Review.objects.filter(assignee=person, team=team, status=ReviewStatus.OPEN).exclude(pk=review.pk)
-        if allowance.used + assigned.exclude(pk__in=held.values("review")).count() >= (team.daily_cap or 0):
-            return f"What {person} has already fills today’s cap of {team.daily_cap} in {team}. A manager can lift it."
+    if with_assigned and _is_filled(allowance, _unclaimed(person, team, now).exclude(pk=review.pk)):
+        return f"What {person} has already fills today’s cap of {team.daily_cap} in {team}. A manager can lift it."
     return ""
+
+
+def is_held_back_by_cap(person: Person, among: Sequence[Allowance], now: datetime) -> bool:
+    """Whether lifting one of these caps would change anything: it is spent, or what is assigned to them fills it."""
+    return any(_is_filled(each, _unclaimed(person, each.team, now)) for each in among if not each.is_lifted)
+
+
+def _unclaimed(person: Person, team: Team, now: datetime) -> QuerySet[Review]:
+    """What is assigned to the person in this team, and not yet counted as in their hand."""
+    held = live_claims(now).filter(person=person).values("review")
+    return Review.objects.filter(assignee=person, team=team, status=ReviewStatus.OPEN).exclude(pk__in=held)
+
+
+def _is_filled(allowance: Allowance, assigned: QuerySet[Review]) -> bool:
+    return allowance.used + assigned.count() >= (allowance.team.daily_cap or 0)

@@ -112,3 +112,11 @@ def test_an_age_that_is_not_counted_to_its_end_says_so(world, reviews, monkeypat
     monkeypatch.setattr(console, "MOST_OF_AN_AGE", 1)
     assert list(console.backlog_by_age(world.manager, timezone.now()).values()) == [2, 0, 0, 0, 0]
     assert "<span>1+</span>" in world.browser(world.manager).get("/console/").text
+
+
+def test_the_count_of_overdue_reviews_stops_at_its_cap_and_says_so(world, reviews, monkeypatch):
+    monkeypatch.setattr(console, "MOST_OVERDUE", 2)
+    with time_machine.travel(timezone.now() + timedelta(hours=5)):
+        shown = world.browser(world.manager).get("/console/").text
+    assert "At best 0 of 2 (0%)" in shown
+    assert "More than 2 reviews are overdue" in shown

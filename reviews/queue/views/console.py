@@ -33,6 +33,8 @@ def overview(request: Request) -> HttpResponse:
     me = request.user
     recount_if_quick(now=now)
     met = reads.deadlines_met(me, now)
+    # Today's total includes what is overdue, so a smaller one saves the second count.
+    has_more_overdue = met[max(met)].total >= reads.MOST_OVERDUE and reads.count_overdue(me, now) > reads.MOST_OVERDUE
     stranded = reads.stranded(me, now)
     busiest = sorted(reads.loads(me, now), key=lambda load: -load.decided - load.in_hand)[:6]
     context = {
@@ -45,6 +47,8 @@ def overview(request: Request) -> HttpResponse:
         "days": charts.columns(met),
         "most_in_a_day": max(rate.total for rate in met.values()),
         "met": Rate(sum(rate.count for rate in met.values()), sum(rate.total for rate in met.values())),
+        "has_more_overdue": has_more_overdue,
+        "most_overdue": reads.MOST_OVERDUE,
         "loads": charts.bars({load.person.username: load.decided + load.in_hand for load in busiest}),
     }
     return render(request, "queue/console/overview.html", context)
