@@ -20,6 +20,7 @@ from reviews.models.policy import CONTENT
 from reviews.policy.checklists import ensure_checklist
 from reviews.policy.publish import put_in_force
 from reviews.runtime import catalog
+from reviews.staffing.recount import recount_staffing
 
 from . import chat, history
 from .bank.models import CURRENCY
@@ -116,8 +117,9 @@ def fill_queue(*, now: datetime, since: datetime | None = None) -> None:
     bound_cards(now=since or now)
     with chat.without_a_model(), _without_warnings():
         if since and since < now:
-            history.make_history(first=since)
+            history.make_history(first=since, until=now)
         history.finish()
         now = max(now, timezone.now())
         for key in CASES:
             play(key, by=service, now=now)
+    recount_staffing(now=timezone.now())  # So that the first visitor need not wait for the scheduler.

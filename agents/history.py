@@ -24,8 +24,10 @@ from reviews.oversight.make_probe import ProbeRequest, make_probe
 from reviews.oversight.planting import personal_details
 from reviews.oversight.second_look import give_opinion, take_second_look
 from reviews.queue import claim
+from reviews.queue.assign import escalate
 from reviews.queue.decide import decide
 from reviews.queue.manage_work import set_away
+from reviews.staffing.absences import plan_absence
 from reviews.threads.advance import advance
 from reviews.threads.start import ThreadRequest, start
 
@@ -39,6 +41,7 @@ from .scenarios import CASES, first_day_of, request_for
 DAYS = 21
 _NOTE = "Synthetic history."
 _RATES = {"probe_percent": 40, "blind_percent": 30, "second_look_percent": 20}
+_SATURDAY = 5
 _LIKE = 12
 """A sandbox customer with ordinary files."""
 
@@ -47,9 +50,9 @@ def beginning(now: datetime) -> datetime:
     return timezone.localtime(now).replace(hour=8, minute=0, second=0, microsecond=0) - timedelta(days=DAYS)
 
 
-def make_history(*, first: datetime) -> None:
+def make_history(*, first: datetime, until: datetime) -> None:
     with chance.seeded(7) as dice, time_machine.travel(first) as clock:
-        _History(dice, clock).make(first)
+        _History(dice, clock).make(first, until)
 
 
 @transaction.atomic
@@ -76,23 +79,60 @@ class _History:
         self.staff = synthetic.hire(now=timezone.now())
         self.customers = [synthetic.new_customer(like=_LIKE, now=timezone.now()) for _ in range(8)]
 
-    def make(self, first: datetime) -> None:
+    def make(self, first: datetime, until: datetime) -> None:
         for seed in SEEDS:
             self.make_probe(seed)
         _set_rates(_RATES)
         for day in range(1, DAYS):
-            self.clock.move_to(first + timedelta(days=day, hours=1))
+            morning = first + timedelta(days=day)
             agents = ["refunds", "payments", *self.dice.sample(["refunds", "payments", "cards", "cards"], day % 3)]
-            threads = [self.ask(agent, times_out=agent == "payments" and day % 7 == 3) for agent in agents]
-            self.clock.shift(timedelta(minutes=self.dice.choice([5, 20, 45, 70, 130])))
-            # A payment is asked again if a refund has changed the balance. None may be left for visitors.
-            while self.work_the_queue():
-                for thread in threads:
-                    advance(thread_id=thread.pk)
+            self.work_a_spell(agents, start=morning, payment_times_out=day % 7 == 3)
+            if morning.weekday() < _SATURDAY:
+                self.work_a_spell(["refunds", "refunds"], start=morning + timedelta(hours=5))
             if day < DAYS - 3:  # The latest are left for a visitor.
                 self.look_again()
         _set_rates(dict.fromkeys(_RATES, 0))
         self.pay_invoices()
+        self.clock.move_to(max(until - timedelta(minutes=25), timezone.now()))
+        self.leave_an_escalation()
+        self.plan_an_absence()
+
+    def work_a_spell(self, agents: list[str], *, start: datetime, payment_times_out: bool = False) -> None:
+        """Have requests arrive over a few hours, and decide them all after a wait."""
+        self.clock.move_to(max(start, timezone.now()))
+        threads = []
+        for agent in agents:
+            self.clock.shift(timedelta(minutes=self.dice.randrange(10, 70)))
+            threads.append(self.ask(agent, times_out=payment_times_out and agent == "payments"))
+        self.clock.shift(timedelta(minutes=self.dice.choice([2, 5, 10, 20, 45, 130])))
+        # A payment is asked again if a refund has changed the balance. None may be left for visitors.
+        while self.work_the_queue():
+            for thread in threads:
+                advance(thread_id=thread.pk)
+
+    def leave_an_escalation(self) -> None:
+        """Leave one review with the managers, so that a visitor has something to reassign."""
+        person = self.staff.careful
+        review = Review.objects.get(pause__thread=self.ask("payments"), status=ReviewStatus.OPEN)
+        self.clock.shift(timedelta(minutes=10))
+        held = claim.claim(review_id=review.pk, by=person, now=timezone.now())
+        self.clock.shift(timedelta(minutes=2))
+        message = f"My shift is ending, and I have not checked the payee. Please give this to someone else. {_NOTE}"
+        escalate(review_id=review.pk, token=held.token, message=message, by=person, now=timezone.now())
+
+    def plan_an_absence(self) -> None:
+        """Plan a week away for one of the visitors' reviewers, too far ahead to get in a visitor's way."""
+        stand_in, person = Person.objects.filter(is_demo=True, role=Role.REVIEWER)
+        today = timezone.localdate()
+        monday = today + timedelta(weeks=6, days=-today.weekday())
+        plan_absence(
+            person_id=person.pk,
+            first_day=monday,
+            last_day=monday + timedelta(days=4),
+            stand_in_id=stand_in.pk,
+            by=self.staff.manager,
+            now=timezone.now(),
+        )
 
     def pay_invoices(self) -> None:
         """Have a supplier's earlier invoices approved, so that the one in the queue has a past."""

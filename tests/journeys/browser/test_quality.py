@@ -21,7 +21,7 @@ def lived_in():
 
 def test_every_chart_has_something_to_show_and_the_history_is_marked(sign_in, lived_in, examine):
     page = sign_in("manager1", at=lived_in)
-    assert "CUS-00009" not in page.locator("#rows").inner_text()  # The history leaves nothing in the queue.
+    assert page.locator("#rows").inner_text().count("CUS-00009") <= 1  # The history leaves only an escalation.
     page.get_by_role("link", name="Console").click()
     expect(page.get_by_text("history is synthetic")).to_be_visible()
     page.get_by_role("link", name="Quality").click()
