@@ -15,6 +15,7 @@ _PARTS: dict[str, Callable[[argparse.Namespace], Iterable[Result]]] = {
     "growth": lambda options: growth.measure(rows=options.rows, turns=options.turns),
     "callers": lambda options: callers.measure(callers=options.callers, samples=options.samples),
     "pages": lambda options: pages.measure(samples=options.samples, past=options.size),
+    "staffing": lambda options: pages.measure_staffing(samples=options.samples, past=options.size),
     "files": lambda options: files.measure(samples=options.samples),
     "log": lambda options: log.measure(receipts=options.size),
     "idle": lambda options: idle.measure(seconds=options.idle_seconds),

@@ -1,7 +1,7 @@
 """A year of work, made in SQL by copying the cases that the demo's agents and reviewers really went through.
 
 Each copy has its own thread, pause, review, claim, decision and receipts. Past ones leave out their evidence and their
-state, which no measured page reads, and their receipts are not sealed.
+state, which no measured page reads, and their receipts are not sealed. Each waited up to four hours.
 """
 
 import time
@@ -13,10 +13,23 @@ from django.db.models import Model
 from django.utils import timezone
 
 from reviews.core.days import last_days
-from reviews.models import Claim, Decision, Details, Part, Pause, Receipt, Review, Thread, Uncounted, Unreported
+from reviews.models import (
+    Claim,
+    CountedDay,
+    Decision,
+    Details,
+    Part,
+    Pause,
+    Receipt,
+    Review,
+    Thread,
+    Uncounted,
+    Unreported,
+)
 from reviews.monitoring.heartbeats import beat
 from reviews.quality.queries.counting import decided_on
 from reviews.quality.recount import recount
+from reviews.staffing.recount import recount_staffing
 
 _CASES_PER_CUSTOMER = 20
 
@@ -37,6 +50,7 @@ _PLAN = """
     )
     SELECT n, is_open, at, old_review, old_pause, old_thread,
            at + CASE WHEN is_open THEN interval '4 hours' ELSE interval '1 minute' * (n %% 20 - 1) END AS due_at,
+           interval '1 second' * CASE WHEN is_open THEN 0 ELSE 300 + abs(hashint4(-n)) %% 14400 END AS waited,
            md5(n || 'review')::uuid AS review, md5(n || 'pause')::uuid AS pause, md5(n || 'thread')::uuid AS thread,
            'CUS-' || lpad((1000 + n %% %(customers)s)::text, 7, '0') AS customer,
            (%(people)s::uuid[])[1 + abs(hashint4(n)) %% cardinality(%(people)s::uuid[])] AS person
@@ -87,6 +101,25 @@ def count_yesterday() -> float:
     return 1000 * (time.perf_counter() - began)
 
 
+def count_staffing() -> list[float]:
+    """The seconds that the scheduler takes over the staffing figures: with no day counted yet, and then again."""
+    CountedDay.objects.all().delete()
+    took = []
+    for _ in range(2):
+        began = time.perf_counter()
+        recount_staffing(now=timezone.now())
+        took.append(time.perf_counter() - began)
+    with connection.cursor() as cursor:
+        cursor.execute("VACUUM ANALYZE reviews_staffingday, reviews_staffingtotal")
+    return took
+
+
+def make_overdue() -> None:
+    with connection.cursor() as cursor:
+        cursor.execute("UPDATE reviews_review SET due_at = now() - interval '1 minute', band = 0 WHERE status = 'open'")
+        cursor.execute("VACUUM ANALYZE reviews_review")
+
+
 def _copy_reviews() -> None:
     _copy(
         Thread,
@@ -112,7 +145,7 @@ def _copy_reviews() -> None:
         search="old.search || to_tsvector('simple', replace(customer, '-', ' '))",
         frozen=_IF_OPEN.format("frozen"),
         amended=_IF_OPEN.format("amended"),
-        created_at="at",
+        created_at="at - waited",
         due_at="plan.due_at",
         rung_at="CASE WHEN is_open THEN now() + interval '1 day' END",
         band="CASE WHEN plan.due_at < now() THEN 0 WHEN plan.due_at < now() + interval '1 hour' THEN 1 ELSE 2 END",

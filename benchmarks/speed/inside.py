@@ -14,6 +14,8 @@ _STEPS = {
     "queries": "site.count_queries",
     "refund": "site.find_refund",
     "count": "history.count_yesterday",
+    "staffing": "history.count_staffing",
+    "overdue": "history.make_overdue",
     "log": "log_steps.run",
 }
 

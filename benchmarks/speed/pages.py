@@ -2,7 +2,7 @@
 
 import subprocess
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from datetime import date, timedelta
 from functools import partial
@@ -40,6 +40,14 @@ _PAGES = {
     "Quality dashboard, 90 days by reviewer": ("manager", "/quality/?days=90&by=reviewer"),
     "Reviewers’ dashboard": ("manager", "/quality/reviewers/"),
 }
+_STAFFING_PAGES = {
+    "Staffing summary": ("manager", "/console/staffing/"),
+    "Staffing summary, 84 days by agent": ("manager", "/console/staffing/?days=84&by=agent"),
+    "Staffing summary, 84 days by person": ("manager", "/console/staffing/?days=84&by=person"),
+    "The same as CSV": ("manager", "/console/staffing/?days=84&by=person&csv=waits"),
+    "Staffing by hour, 84 days": ("manager", "/console/staffing/hours/?days=84"),
+    "People needed, 84 days": ("manager", "/console/staffing/people-needed/?days=84"),
+}
 _BESIDE_EMPTY = ("Queue page", "Review page")
 
 
@@ -73,6 +81,13 @@ class Site:
         if b'id="decision"' not in self.opener(*_PAGES["Review page"])():
             raise RuntimeError("The claim on the measured review ran out.")
 
+    def check_staffing_is_shown(self) -> None:
+        """Fail if a staffing page has no figures, which would make it a lighter page."""
+        for name, (person, path) in _STAFFING_PAGES.items():
+            shown = self.opener(person, path)()
+            if not any(sign in shown for sign in (b'class="week"', b"90% in", b'"reviewer-7"')):
+                raise RuntimeError(f"“{name}” shows no figures.")
+
     def claim_next(self, reviewer: int = 1) -> Held:
         review = self._reviewers[reviewer].post("/api/v1/reviews/claim-next/")
         return Held(reviewer, review["id"], review["claim"]["token"])
@@ -87,7 +102,28 @@ def least_size(samples: int) -> int:
 
 
 def measure(*, samples: int, past: int) -> Iterator[Result]:
-    """Build two sites and compare them.
+    with _two_sites(past) as (large, small):
+        yield from compare(large, small, samples=samples)
+
+
+def measure_staffing(*, samples: int, past: int) -> Iterator[Result]:
+    """The staffing pages, on the same two sites. Neither has been counted yet, as after an upgrade."""
+    with _two_sites(past) as (large, small):
+        inside(small.stack, "staffing")
+        first, later = inside(large.stack, "staffing")
+        for site in (large, small):
+            site.check_staffing_is_shown()
+        yield from _compare_pages(_STAFFING_PAGES, large, small, samples)
+        yield Result("Counting every day for the first time", first, None, "s")
+        yield Result("Each later count", later, None, "s")
+        for site in (large, small):
+            inside(site.stack, "overdue")
+        yield from _compare_pages({"Console, with every open review overdue": _PAGES["Console"]}, large, small, samples)
+
+
+@contextmanager
+def _two_sites(past: int) -> Iterator[tuple[Site, Site]]:
+    """Build and serve a larger site and a smaller.
 
     `past` is the larger site's number of past reviews. The other has a hundredth, and each a tenth as many open.
     """
@@ -101,13 +137,17 @@ def measure(*, samples: int, past: int) -> Iterator[Result]:
         for stack, count in ((small, past // 100), (large, past)):
             inside(stack, "history", count, count // 10)
         sites = [Site(stack, running.enter_context(serving(stack)), staff, review) for stack in (large, small)]
-        yield from compare(sites[0], sites[1], samples=samples)
+        yield sites[0], sites[1]
+
+
+def _compare_pages(pages: Mapping[str, tuple[str, str]], large: Site, small: Site, samples: int) -> Iterator[Result]:
+    for name, page in pages.items():
+        times = _in_turns(samples, large.opener(*page), small.opener(*page))
+        yield Result(f"{name}, p95, with 100 times the data", _p95(times[0]), _p95(times[1]), "ms", most=1.5)
 
 
 def compare(large: Site, small: Site, *, samples: int) -> Iterator[Result]:
-    for name, page in _PAGES.items():
-        times = _in_turns(samples, large.opener(*page), small.opener(*page))
-        yield Result(f"{name}, p95, with 100 times the data", _p95(times[0]), _p95(times[1]), "ms", most=1.5)
+    yield from _compare_pages(_PAGES, large, small, samples)
     times = _in_turns(samples, large.claim_next, small.claim_next)
     yield Result("Claim next, p95, with 100 times the data", _p95(times[0]), _p95(times[1]), "ms", most=1.5)
     for name in _BESIDE_EMPTY:
