@@ -1,6 +1,6 @@
 """Passing a review to other people."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from datetime import datetime
 from uuid import UUID
 
@@ -26,6 +26,8 @@ from .claim import end_claim, take_back
 from .drafts import keep_only_comments
 from .end_assignment import delegated_escalation, end_assignment
 from .end_hold import end_hold
+
+_REFUSALS_NAMED = 10
 
 
 def escalate(*, review_id: UUID, token: UUID, message: str, by: Person, now: datetime) -> Review:
@@ -75,10 +77,26 @@ def reassign_all(
         if isinstance(to, Person):
             to = lock_person(to.pk)  # Or marking them away at this moment would miss these reviews.
         reviews = lock_open_reviews(review_ids, viewer=by)
+        refusals = []
         for review in reviews:
-            _require_fit(review, to, now)
-            move(review, to, message, verb="Reassigned", by=by, now=now)
+            try:
+                _require_fit(review, to, now)
+            except Invalid as refusal:
+                refusals.append(refusal)
+            else:
+                move(review, to, message, verb="Reassigned", by=by, now=now)
+        if refusals:
+            raise _together(refusals)
     return reviews
+
+
+def _together(refusals: Sequence[Invalid]) -> Invalid:
+    """One refusal that names the first few reviews, so that a manager need not find them one attempt at a time."""
+    (field,) = refusals[0].fields
+    sentences = [str(refusal) for refusal in refusals[:_REFUSALS_NAMED]]
+    if len(refusals) > _REFUSALS_NAMED:
+        sentences.append(f"Nor can {len(refusals) - _REFUSALS_NAMED} more.")
+    return Invalid.at(field, "\n".join(sentences))
 
 
 def hand_over(*, review_id: UUID, token: UUID, to: Person, message: str, by: Person, now: datetime) -> Review:

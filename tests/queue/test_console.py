@@ -41,6 +41,14 @@ def test_if_one_cannot_move_none_does_and_the_form_keeps_its_input(world, review
     assert [fresh(review).assignee for review in reviews] == [None] * 3
 
 
+def test_a_refusal_names_each_review_that_cannot_move_up_to_a_limit(world, reviews, monkeypatch):
+    set_limit(world.reviewer, 1)
+    monkeypatch.setattr(assign, "_REFUSALS_NAMED", 2)
+    shown = act(world, reviews, "reassign", to=world.reviewer.pk).text
+    assert [f"{review} cannot go to reviewer1" in shown for review in reviews] == [True, True, False]
+    assert "Nor can 1 more." in shown
+
+
 def test_a_team_with_nobody_fit_is_refused(world, reviews):
     world.person("watcher", "auditor", teams=["Audit"])
     assert "Nobody available in Audit" in act(world, reviews, "reassign", to=Team.objects.get(name="Audit").pk).text
