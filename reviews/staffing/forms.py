@@ -30,7 +30,7 @@ class SummaryFilter(PeriodFilter):
     )
 
     def __init__(self, given: dict[str, Any]) -> None:
-        super().__init__(given | {"by": given.get("by") or Grouping.TEAM.value})
+        super().__init__(given | {"by": given.get("by") or Grouping.AGENT.value})
 
 
 class TeamFilter(PeriodFilter):

@@ -8,12 +8,24 @@ _HOUR = 3600
 
 
 def rounded_wait(seconds: int) -> int:
-    """Round a wait down as the pages do: to the minute from two minutes, and to the hour from two hours."""
+    """Round a wait down, and a longer one more coarsely, so that there are few lengths to count."""
     if seconds < 2 * _MINUTE:
         return seconds
     if seconds < 2 * _HOUR:
-        return seconds // _MINUTE * _MINUTE
-    return seconds // _HOUR * _HOUR
+        return seconds - seconds % _MINUTE
+    if seconds < 24 * _HOUR:
+        return seconds - seconds % (10 * _MINUTE)
+    return seconds - seconds % _HOUR
+
+
+def wait_in_words(seconds: int) -> str:
+    """A rounded wait, in full. It is never in days, since a day of working time could be of any length."""
+    if seconds < 2 * _MINUTE:
+        return f"{seconds} s"
+    if seconds < 2 * _HOUR:
+        return f"{seconds // _MINUTE} min"
+    hours, minutes = divmod(seconds // _MINUTE, 60)
+    return f"{hours:,} h {minutes} min" if minutes else f"{hours:,} h"
 
 
 def tally(counts: dict[str, int], length: int) -> None:

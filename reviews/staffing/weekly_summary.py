@@ -11,13 +11,13 @@ from ..core.rates import Rate
 from ..core.receipts import append
 from ..domain.errors import Conflict
 from ..domain.roles import MANAGERS
-from ..domain.words import counted, minutes_as_words
 from ..models import CountedDay, Dispatch, Person, ReceiptKind, Team, WeeklySummary
 from ..notifications.notify import queue_message
 from .queries.counting import RowKey
 from .queries.figures import Grouping, days_of, plan_for, totals_for
 from .queries.totals import USUAL_PERIOD, add_up
 from .team_days import today_in
+from .waits import wait_in_words
 
 WEEKLY_SUMMARY = "staffing.summary"
 _SENT_AFTER = timedelta(hours=6)
@@ -102,17 +102,11 @@ def _lines_about(team: Team, manager: Person, monday: date, now: datetime) -> li
         f"- Closed within the deadline: {Rate(week.on_time, week.closed)}",
     ]
     if week.claim_median is not None:
-        lines.append(f"- Median wait for a first claim: {_wait_in_words(week.claim_median)}")
+        lines.append(f"- Median wait for a first claim: {wait_in_words(week.claim_median)}")
     if week.decision_median is not None:
-        lines.append(f"- Median wait for a decision: {_wait_in_words(week.decision_median)}")
+        lines.append(f"- Median wait for a decision: {wait_in_words(week.decision_median)}")
     if total := totals_for(manager, days=USUAL_PERIOD, by=Grouping.TEAM).filter(team=team).first():
         lines.append(f"- Waiting now: {sum(total.ages):,}, of which {total.overdue:,} overdue")
     if plan := plan_for(manager, team, days=USUAL_PERIOD, now=now):
         lines.append(f"- People needed in the busiest hour: {plan.most_people:,}")
     return lines
-
-
-def _wait_in_words(seconds: int) -> str:
-    if seconds < 120:
-        return counted(seconds, "second")
-    return minutes_as_words(seconds // 60)

@@ -12,6 +12,7 @@ from reviews.staffing.queries.figures import plan_for, within_deadline
 from reviews.staffing.recount import recount_staffing
 from reviews.threads.cancel import cancel
 
+from ..erasure.test_erasure import erase_now
 from ..payer import fresh, rule, set_policy, set_stage
 from ..probing import answer, claim_next, payer_probes, set_team
 from ..world import at_once
@@ -97,6 +98,16 @@ def test_a_probe_changes_no_figure_while_it_is_held_or_once_it_is_answered(world
     assert figures("2026-10-01 09:12") == before
     answer(world, held, "approve")
     assert figures("2026-10-01 09:13") == before
+
+
+def test_an_erased_customers_review_is_still_counted(world, office):
+    review = office.arrives("2026-10-05 09:00", subject="CUS-0000042")
+    office.handle(review, claimed="2026-10-05 09:10", decided="2026-10-05 09:15")
+    erase_now(world, "CUS-0000042")
+    assert fresh(review).frozen is None
+    office.count("2026-10-06 09:00")
+    total = office.totals()["General"]
+    assert (total.arrivals, total.on_time, total.claim_median, total.decision_median) == (1, 1, 600, 900)
 
 
 def test_a_review_that_moves_days_later_takes_its_arrival_to_its_new_team(world, office):

@@ -9,7 +9,7 @@ from reviews.models import Agent, Person, Team
 
 from .test_absences import plan
 
-PAGES = [f"/console/staffing/{page}" for page in ("", "?by=agent", "?by=person", "hours/", "people-needed/")]
+PAGES = [f"/console/staffing/{page}" for page in ("", "?by=team", "?by=person", "hours/", "people-needed/")]
 
 
 @pytest.fixture
@@ -35,7 +35,7 @@ def test_each_table_downloads_and_its_names_stay_text(world, busy):
     waits = sheet(browser, "?by=agent&csv=waits")
     assert waits[1] == ["'=1+1", "'@SUM(A1);'-2", "28", "2", "1", "0", "1", "2", "600", "600", "900", "900"]
     assert sheet(browser, "?by=person&csv=waits")[1][:5] == ["'=1+1", "'+cmd", "28", "", "1"]
-    backlog = sheet(browser, "?csv=backlog")
+    backlog = sheet(browser, "?by=team&csv=backlog")
     assert backlog[1] == ["'=1+1", "0", "0", "0", "1", "0", "1", "0", "2026-10-05T09:00:00Z", "2026-10-06T09:00:00Z"]
     hours = sheet(browser, "hours/?csv=hours")
     assert (len(hours), hours[10]) == (169, ["'=1+1", "Europe/London", "Monday", "09:00", "1", "1"])

@@ -11,6 +11,7 @@ from reviews.staffing.people_needed import needs_of_week, people_for
 from reviews.staffing.queries.counting import RowKey
 from reviews.staffing.queries.figures import WEEKDAYS, hours_for, plan_for, within_deadline
 from reviews.staffing.team_days import hour_lengths
+from reviews.staffing.waits import rounded_wait, wait_in_words
 
 from ..probing import set_team
 
@@ -132,3 +133,10 @@ def test_a_weekends_arrivals_are_shared_over_mondays_first_deadline():
     # Loads of 5, 6 and 2.5, each over 0.85 and rounded up.
     assert named(need and need.people for need in needs) == {"Mon 09": 6, "Mon 10": 8, "Mon 11": 3}
     assert (needs[8], needs[9].open_minutes, needs[17]) == (None, 30, None)
+
+
+@pytest.mark.parametrize(
+    ("seconds", "shown"), [(119, "119 s"), (179, "2 min"), (7199, "119 min"), (10_799, "2 h 50 min"), (180_001, "50 h")]
+)
+def test_a_wait_is_rounded_down_and_shown_in_full(seconds, shown):
+    assert wait_in_words(rounded_wait(seconds)) == shown

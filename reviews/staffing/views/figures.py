@@ -18,6 +18,7 @@ from ..queries import figures as reads
 from ..queries.counting import RowKey
 from ..queries.figures import WEEKDAYS, Grouping
 from . import sheets
+from .summary_rows import under_their_teams
 from .week_grid import CLOCK_HOURS, by_hour, by_weekday, grid_of
 
 _SHORT_WEEKDAYS = [name[:3] for name in WEEKDAYS]
@@ -28,17 +29,19 @@ def summary(request: Request) -> HttpResponse:
     me = request.user
     form = SummaryFilter(request.GET.dict())
     wanted = filters(form)
-    totals = list(reads.totals_for(me, **wanted))
-    waiting = [total for total in totals if any(total.ages)]
+    by = wanted["by"]
+    totals = list(reads.totals_for(me, days=wanted["days"], by=by))
     if "csv" in request.GET:
-        tables = {"waits": sheets.waits(totals, wanted["by"]), "backlog": sheets.backlog(waiting, wanted["by"])}
-        return sheets.download(request, tables)
+        return sheets.download(request, {"waits": sheets.waits(totals, by), "backlog": sheets.backlog(totals, by)})
+    if by is Grouping.TEAM:
+        rows = under_their_teams(totals, [])
+    else:
+        rows = under_their_teams(list(reads.totals_for(me, days=wanted["days"], by=Grouping.TEAM)), totals)
     context = {
         "form": form,
-        "by": wanted["by"],
-        "shows_arrivals": wanted["by"] is not Grouping.PERSON,
-        "rows": [(total, reads.within_deadline(total)) for total in totals],
-        "waiting": [(total, list(zip(AGES, total.ages, strict=True))) for total in waiting],
+        "heading": "Team" if by is Grouping.TEAM else f"Team and {by}",
+        "rows": rows,
+        "waiting": [row for row in rows if any(row.total.ages)],
         "ages": AGES,
         "wants_summary": weekly_summary.wants_summary(me),
         "why_no_email": weekly_summary.why_no_email(me),
