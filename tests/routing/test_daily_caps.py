@@ -9,7 +9,8 @@ from reviews.domain.errors import NotAllowed
 from reviews.models import Claim, Review
 from reviews.oversight.queries.vigilance import vigilance_of
 from reviews.quality.recount import recount
-from reviews.queue import assign, claim
+from reviews.queue import assign, claim, manage_work
+from reviews.routing.daily_caps import allowances, is_held_back_by_cap
 
 from ..payer import ask_to_pay, fresh, host_payer
 from ..probing import answer, claim_next, payer_probes, set_team
@@ -102,3 +103,18 @@ def test_in_a_claim_next_only_team_a_reviewer_sees_counts_and_can_neither_pick_n
     assign.reassign(review_id=reviews[2].pk, to=reviewer, message="Yours", by=world.manager, now=timezone.now())
     assert api.post(f"reviews/{reviews[2].pk}/claim/").status_code == 200
     assert len(world.api(fresh(world.manager)).get("reviews/", status="open").json()["results"]) == 5
+
+
+def test_a_cap_holds_someone_back_once_their_work_fills_it_and_until_it_is_lifted(world, reviews):
+    def is_held_back():
+        return is_held_back_by_cap(reviewer, allowances(reviewer, now), now)
+
+    set_team(daily_cap=2)
+    reviewer = fresh(world.reviewer)
+    now = timezone.now()
+    world.claim(reviews[0], reviewer)
+    assert not is_held_back()
+    assign.reassign(review_id=reviews[1].pk, to=reviewer, message="Yours", by=world.manager, now=now)
+    assert is_held_back()
+    manage_work.lift_cap(person_id=reviewer.pk, message="Busy", by=world.manager, now=now)
+    assert not is_held_back()
