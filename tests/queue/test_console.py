@@ -41,6 +41,14 @@ def test_if_one_cannot_move_none_does_and_the_form_keeps_its_input(world, review
     assert [fresh(review).assignee for review in reviews] == [None] * 3
 
 
+def test_a_refusal_names_each_review_that_cannot_move_up_to_a_limit(world, reviews, monkeypatch):
+    set_limit(world.reviewer, 1)
+    monkeypatch.setattr(assign, "_REFUSALS_NAMED", 2)
+    shown = act(world, reviews, "reassign", to=world.reviewer.pk).text
+    assert [f"{review} cannot go to reviewer1" in shown for review in reviews] == [True, True, False]
+    assert "Nor can 1 more." in shown
+
+
 def test_a_team_with_nobody_fit_is_refused(world, reviews):
     world.person("watcher", "auditor", teams=["Audit"])
     assert "Nobody available in Audit" in act(world, reviews, "reassign", to=Team.objects.get(name="Audit").pk).text
@@ -112,3 +120,11 @@ def test_an_age_that_is_not_counted_to_its_end_says_so(world, reviews, monkeypat
     monkeypatch.setattr(console, "MOST_OF_AN_AGE", 1)
     assert list(console.backlog_by_age(world.manager, timezone.now()).values()) == [2, 0, 0, 0, 0]
     assert "<span>1+</span>" in world.browser(world.manager).get("/console/").text
+
+
+def test_the_count_of_overdue_reviews_stops_at_its_cap_and_says_so(world, reviews, monkeypatch):
+    monkeypatch.setattr(console, "MOST_OVERDUE", 2)
+    with time_machine.travel(timezone.now() + timedelta(hours=5)):
+        shown = world.browser(world.manager).get("/console/").text
+    assert "At best 0 of 2 (0%)" in shown
+    assert "More than 2 reviews are overdue" in shown
