@@ -16,6 +16,7 @@ from reviews.domain.errors import Refusal
 from reviews.erasure.retention import apply_retention
 from reviews.quality.override_alerts import watch_override_rates
 from reviews.quality.recount import recount, recount_all
+from reviews.scheduler.staffing import count_staffing
 
 _SEAL_SECONDS = 2
 _COUNT_SECONDS = _LOOK_SECONDS = 10
@@ -38,7 +39,7 @@ class Housekeeping:
 
     def start(self) -> None:
         # Daemons: each step is one transaction, so ending in the middle of it loses nothing.
-        for job in (self.seal, self.check, self.prune, self.count, self.watch):
+        for job in (self.seal, self.check, self.prune, self.count, self.watch, count_staffing):
             wake = self.is_check_due if job == self.check else self._stopping
             threading.Thread(target=self._repeat, args=(job, wake), name=job.__name__, daemon=True).start()
 

@@ -118,3 +118,14 @@ def test_a_cap_holds_someone_back_once_their_work_fills_it_and_until_it_is_lifte
     assert is_held_back()
     manage_work.lift_cap(person_id=reviewer.pk, message="Busy", by=world.manager, now=now)
     assert not is_held_back()
+
+
+def test_lifting_the_cap_is_offered_only_once_it_holds_someone_back(world, reviews):
+    def is_offered():
+        return "Lift the cap" in world.browser(world.manager).get("/quality/reviewers/").text
+
+    set_team(daily_cap=1)
+    reviewer = fresh(world.reviewer)
+    assert not is_offered()
+    world.claim(reviews[0], reviewer)
+    assert is_offered()

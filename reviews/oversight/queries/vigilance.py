@@ -13,7 +13,7 @@ from ...domain.proposals import DecisionType
 from ...domain.roles import DECIDERS, Role
 from ...models import Person, Retraining
 from ...quality.queries.figures import Scope, figures_in, median_of, sums
-from ...routing.daily_caps import Allowance, allowances
+from ...routing.daily_caps import Allowance, allowances, is_held_back_by_cap
 from ..scores import ProbeResults
 from .probe_routes import ProbeRouter
 from .probes import flags_on, results_of
@@ -26,6 +26,8 @@ LONG_STREAK = 25
 class Vigilance:
     person: Person
     allowances: list[Allowance]
+    is_held_back: bool
+    """By a daily cap in one of the viewer's teams."""
     decided: int
     median_seconds: float | None
     quick: Rate
@@ -36,10 +38,6 @@ class Vigilance:
     flag: Retraining | None
     unseen_probes: int | None
     """None if they get none. It is kept from the reviewer, who could watch it fall as a probe is served."""
-
-    @property
-    def has_cap(self) -> bool:
-        return any(not allowance.is_lifted for allowance in self.allowances)
 
 
 def people_for(viewer: Person) -> QuerySet[Person]:
@@ -57,9 +55,12 @@ def vigilance_of(people: Sequence[Person], viewer: Person, now: datetime) -> lis
     for person in people:
         decided, quick, approvals, times = found.get(person.pk, (0, 0, 0, []))
         gets_probes = person.role == Role.REVIEWER and any(team.probe_percent for team in person.own_teams)
+        today = allowances(person, now)
+        liftable = [each for each in today if each.team.pk in viewer.team_ids]
         vigilance = Vigilance(
             person=person,
-            allowances=allowances(person, now),
+            allowances=today,
+            is_held_back=is_held_back_by_cap(person, liftable, now),
             decided=decided,
             median_seconds=median_of(times),
             quick=Rate(quick, approvals),
