@@ -20,7 +20,7 @@ from ..models import Dispatch, Notification, Person, ReceiptKind
 from ..models.notification import Topic
 from ..notifications.events import Event
 from ..notifications.notify import notify_and_email, queue_message
-from ..notifications.outbound import PASSWORD_RESET, RESET_KEYS, _ResetKeys
+from ..notifications.outbound import PASSWORD_RESET, RESET_KEYS, ResetKeys
 from .people import store_password
 
 LINK_LASTS = timedelta(days=3)
@@ -33,7 +33,7 @@ class IssuedLink:
     """Empty if it went to the owner by email, in which case no admin sees it."""
 
 
-class _InvitationKeys(_ResetKeys):
+class _InvitationKeys(ResetKeys):
     """Checks the key in an emailed invitation, which is made as a reset's is, but lasts for days."""
 
     def _now(self) -> datetime:

@@ -38,13 +38,13 @@ _unfinished_emails: Counter[str] = Counter()
 _unfinished_lock = threading.Lock()
 
 
-class _ResetKeys(PasswordResetTokenGenerator):
+class ResetKeys(PasswordResetTokenGenerator):
     def _make_hash_value(self, user: Any, timestamp: int) -> str:
         """Also hash `logins_ended`, so that a link does not outlive a deactivation."""
         return f"{super()._make_hash_value(user, timestamp)}:{user.logins_ended}"
 
 
-RESET_KEYS = _ResetKeys()
+RESET_KEYS = ResetKeys()
 
 
 class NotSent(Exception):
@@ -84,8 +84,7 @@ def _email(to: str, dispatch: Dispatch, link: str) -> None:
     if not to:
         raise NotSent("There is no email address to send to.", is_final=True)
     headers = {"Message-ID": f"<{dispatch.pk}@merehaven>", "Auto-Submitted": "auto-generated"}
-    topic = "Reset your password" if dispatch.event == PASSWORD_RESET else dispatch.text
-    subject = " ".join(f"[Merehaven] {topic}".split())
+    subject = " ".join(f"[Merehaven] {_topic(dispatch)}".split())
     paragraphs = [each for each in (dispatch.text, dispatch.body, link) if each]
     message = EmailMessage(subject, "\n\n".join(paragraphs) + "\n", to=[to], headers=headers)
     with _mail_turns:
@@ -98,6 +97,12 @@ def _email(to: str, dispatch: Dispatch, link: str) -> None:
         raise NotSent(f"The mail server did not take it. {describe_mail_error(error, link)}")
     if not sending.result():
         raise NotSent("The email backend sent nothing, and gave no cause.")
+
+
+def _topic(dispatch: Dispatch) -> str:
+    if dispatch.event != PASSWORD_RESET or dispatch.person is None:
+        return dispatch.text
+    return "Reset your password" if dispatch.person.has_usable_password() else "You are invited: choose your password"
 
 
 def _start_email(message: EmailMessage) -> Future[int]:

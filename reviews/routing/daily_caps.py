@@ -85,7 +85,8 @@ def why_no_room(review: Review, person: Person, now: datetime, *, with_assigned:
     if allowance.is_spent:
         return f"{person} has reached {allowance.cap_in_words}. A manager can lift it."
     if with_assigned and _is_filled(allowance, _unclaimed(person, team, now).exclude(pk=review.pk)):
-        return f"What {person} has already fills today’s cap of {team.daily_cap} in {team}. A manager can lift it."
+        advice = "A manager can lift it, after giving them as many as fit."
+        return f"What {person} has already fills today’s cap of {team.daily_cap} in {team}. {advice}"
     return ""
 
 

@@ -10,6 +10,7 @@ from django.test import Client
 from django.utils import timezone
 
 from reviews.models import Dispatch, Person, Receipt, Team
+from reviews.notifications.send import send
 
 from ..admin_forms import OpenForm
 from .test_account_changes import PEOPLE, act, admin, link_in, mail, use  # noqa: F401
@@ -142,3 +143,9 @@ def test_sending_an_admins_invitation_again_takes_two(world, admin):
 def test_a_person_who_is_added_singly_starts_in_general(admin):
     OpenForm(admin, f"{PEOPLE}add/").save(username="noor", role="reviewer")
     assert [team.name for team in Person.objects.get(username="noor").own_teams] == ["General"]
+
+
+def test_an_invitations_subject_says_that_it_is_one(admin, mailbox):
+    invite(admin, "dana@bank.test")
+    send(dispatch_id=Dispatch.objects.get().pk, now=timezone.now())
+    assert mailbox.received[0]["subject"] == "[Merehaven] You are invited: choose your password"
