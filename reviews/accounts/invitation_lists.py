@@ -26,6 +26,7 @@ _SPELLINGS = {
 _COLUMNS = {spelling: column for column, spellings in _SPELLINGS.items() for spelling in spellings}
 # Whatever stands between separators. Inside quotation marks, a separator is part of a name.
 _ENTRY = re.compile(r'(?:"[^"]*"|[^,;\t])+')
+_MAIL_HEADER = re.compile(r"^\s*(?:to|cc|bcc):", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -89,10 +90,13 @@ def _from_table(text: str) -> Iterator[Invitee]:
 def _columns_of(header: CsvLine) -> dict[int, str]:
     """Each headed column by its place. One that is not needed is called ""."""
     columns: dict[int, str] = {}
+    has_several_emails = sum(column_key(heading) in _SPELLINGS["email"] for heading in header.cells) > 1
     for place, heading in enumerate(header.cells):
         if not heading.strip():
             continue
         column = _COLUMNS.get(column_key(heading), "")
+        if has_several_emails and column_key(heading) == "address":  # Then it is a postal one.
+            column = ""
         if not column and _may_grant_access(column_key(heading)):
             raise Invalid(
                 f"Line {header.number}: the column “{shorten(heading, 60)}” may be meant as Role or Team. "
@@ -125,7 +129,7 @@ def _cells_of(row: CsvLine, columns: dict[int, str]) -> dict[str, str]:
 
 def _from_list(text: str) -> Iterator[Invitee]:
     for number, line in enumerate(text.split("\n"), 1):
-        for entry in _ENTRY.findall(line):
+        for entry in _ENTRY.findall(_MAIL_HEADER.sub("", line)):
             words = entry.split()
             # Spaces separate bare addresses too.
             mailboxes = words if all("@" in word and "<" not in word for word in words) else [" ".join(words)]
@@ -151,7 +155,8 @@ def _is_address(text: str) -> bool:
         validate_email(text)
     except ValidationError:
         return False
-    return text.isprintable() and len(text) <= _LONGEST_ADDRESS
+    # These may be in an address, but are far likelier a bullet or a separator. An account is never deleted.
+    return text[0].isalnum() and "|" not in text and text.isprintable() and len(text) <= _LONGEST_ADDRESS
 
 
 def _not_an_address(invitee: Invitee, *, is_in_a_table: bool) -> str:

@@ -9,14 +9,14 @@ from django.db import transaction
 from django.db.models import Q
 
 from ..core.access import require
-from ..core.locks import lock_person
+from ..core.locks import lock_new_accounts, lock_person
 from ..domain.errors import Invalid
 from ..domain.roles import ADMINS, Role
 from ..domain.words import listed, shorten
 from ..models import GENERAL, Person, Team
 from .invitation_lists import BadLines, Invitee
 from .password_links import IssuedLink, is_invited, issue_link
-from .people import as_account_name, lock_new_accounts, save_account
+from .people import as_account_name, save_account
 from .preferences import check_display_name
 from .teams import ensure_team
 

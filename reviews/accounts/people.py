@@ -10,7 +10,7 @@ from uuid import UUID
 from django.conf import settings
 from django.contrib.auth.hashers import make_password
 from django.core.exceptions import ValidationError
-from django.db import connection, transaction
+from django.db import transaction
 from django.db.models import F
 
 from ..core.access import get_visible, require_admin
@@ -45,12 +45,6 @@ _NOT_EDITED = (
 def as_account_name(text: str) -> str:
     """Put a hyphen for what a name cannot have, as in "sean.o'brien" or "BANK\\dana"."""
     return re.sub(r"[^\w.@+-]+", "-", text)[:150]
-
-
-def lock_new_accounts() -> None:
-    """Wait for any other transaction that is choosing names for accounts."""
-    with connection.cursor() as cursor:
-        cursor.execute("SELECT pg_advisory_xact_lock(hashtext('merehaven.accounts'))")
 
 
 def describe_account(person: Person) -> JsonObject:
@@ -148,7 +142,8 @@ def _follow_up(before: Person, person: Person, by: Actor, now: datetime) -> None
             Person.objects.filter(pk=person.pk).update(password=make_password(None), link_issued_at=None)
     if before.is_staff and not person.is_staff:
         withdraw_all(AccountRequest.objects.filter(requested_by=person), by=by, now=now)
-    if before.email != person.email and isinstance(by, Person) and person.has_password:
+    was_in_use = before.has_usable_password() or before.last_login  # A mistyped invitation's address is a stranger's.
+    if before.email != person.email and isinstance(by, Person) and person.has_password and was_in_use:
         text = f"{by} changed the email address of the account {person}, to which its password links go."
         notify_and_email([before], Event.CONTROL_CHANGED, text, path="/account/", now=now)
 

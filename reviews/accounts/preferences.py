@@ -2,6 +2,7 @@
 
 import unicodedata
 from datetime import datetime
+from functools import lru_cache
 
 from django.db import transaction
 
@@ -44,5 +45,6 @@ def _names_of_others(person: Person) -> set[str]:
     return {_folded(name) for names in rows for name in names}
 
 
+@lru_cache(maxsize=20_000)  # Inviting many people reads every name for each.
 def _folded(name: str) -> str:
     return "".join(unicodedata.normalize("NFKC", name).casefold().split())

@@ -8,7 +8,7 @@ from django.contrib.auth import authenticate
 from django.core import signing
 from django.db import transaction
 
-from ..core.locks import lock_person
+from ..core.locks import lock_new_accounts, lock_person
 from ..core.receipts import append
 from ..domain.errors import Conflict, Invalid, NotAllowed
 from ..domain.roles import Role
@@ -18,7 +18,8 @@ from ..notifications.notify import queue_message
 from ..notifications.outbound import PASSWORD_RESET
 from . import lockout, rate_limits
 from .groups import Grant, Identity, granted
-from .people import as_account_name, end_access, lock_new_accounts, save_account
+from .password_links import invitation_ends_at
+from .people import as_account_name, end_access, save_account
 from .teams import ensure_team
 
 _FIRST_ADMIN = "merehaven.first-admin"
@@ -51,7 +52,8 @@ def ask_for_reset(*, name_or_email: str, now: datetime) -> None:
     for person in found:
         tries = rate_limits.count(f"resets {person.pk}", window=timedelta(hours=1), now=now).count
         if person.has_password and tries <= _RESETS_AN_HOUR:
-            text = f"Choose a new password for {person} within an hour. If you did not ask to, ignore this."
+            when = "before your invitation runs out" if invitation_ends_at(person, now=now) else "within an hour"
+            text = f"Choose a new password for {person} {when}. If you did not ask to, ignore this."
             with transaction.atomic():
                 queue_message(
                     Dispatch(person=person, event=PASSWORD_RESET, text=text, path="/", created_at=now), now=now

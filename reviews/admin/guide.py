@@ -10,7 +10,7 @@ from ..accounts.queries import invited_people
 from ..core.access import require, reviews_for
 from ..domain.roles import ADMINS, DECIDERS
 from ..domain.words import counted, listed
-from ..models import GENERAL, Agent, Decision, Limit, Person, Review, ReviewStatus, Team
+from ..models import GENERAL, QUEUE_ORDER, Agent, Decision, Limit, Person, Review, ReviewStatus, Team
 
 _NEW_FOR = timedelta(days=14)
 """From its first decision. After that an installation is at work, whichever steps it has left out."""
@@ -72,8 +72,8 @@ def _reviews() -> QuerySet[Review]:
 
 
 def _a_review() -> Review | None:
-    """The oldest open review, or else any."""
-    return _reviews().filter(status=ReviewStatus.OPEN).order_by("number").first() or _reviews().first()
+    """The review at the top of the queue, or else any."""
+    return _reviews().filter(status=ReviewStatus.OPEN).order_by(*QUEUE_ORDER).first() or _reviews().first()
 
 
 def _deciders() -> QuerySet[Person]:
@@ -117,7 +117,13 @@ def _declare(review: Review | None) -> Step:
         if agent.policy and agent.policy.terms.amounts:
             text = f"{agent}: {agent.policy.terms.amounts[0].sentence}."
             return Step(title, text, "See the policy", agent.policy.get_absolute_url(), is_done=True)
-    undeclared = _reviews().filter(frozen__isnull=False).exclude(undeclared="").order_by("number").first()
+    undeclared = (
+        _reviews()
+        .filter(frozen__isnull=False)
+        .exclude(undeclared="")
+        .order_by("agent_id", "undeclared", "number")
+        .first()
+    )
     if undeclared is None:
         return Step(title, "There is nothing to say: no review has a number that needs explaining.", is_done=True)
     text = f"{undeclared.agent} sent a number. Say whether it is money, so that the queue shows it and limits apply."

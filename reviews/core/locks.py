@@ -1,8 +1,8 @@
 """Row locks and advisory locks. Row locks leave keys alone, so a receipt about a locked row never waits.
 
-Locks are taken in this order, and never against it: the controls or erasure, person, draft policy, batch, thread,
-review, an agent's history, agent, spend, files. Several reviews are locked in the order of their numbers. A thread's
-lock covers its pauses and runs; a review's covers its claims and drafts.
+Locks are taken in this order, and never against it: the controls, erasure or new accounts, person, draft policy,
+batch, thread, review, an agent's history, agent, spend, files. Several reviews are locked in the order of their
+numbers. A thread's lock covers its pauses and runs; a review's covers its claims and drafts.
 """
 
 from collections.abc import Collection, Sequence
@@ -30,6 +30,7 @@ class AdvisoryLock(IntEnum):
     STARTING_ROWS = 4
     REGISTERING = 5
     FILES = 6
+    NEW_ACCOUNTS = 7
 
 
 def take_advisory_lock(lock: AdvisoryLock, *, is_shared: bool = False) -> None:
@@ -47,6 +48,11 @@ def try_advisory_lock(lock: AdvisoryLock) -> bool:
 def lock_controls(*, to_change: bool = False) -> None:
     """Lock the stop switches and stages. Deliveries share the lock as they begin, and a change waits for them."""
     take_advisory_lock(AdvisoryLock.CONTROLS, is_shared=not to_change)
+
+
+def lock_new_accounts() -> None:
+    """Wait for any other transaction that is choosing names for accounts."""
+    take_advisory_lock(AdvisoryLock.NEW_ACCOUNTS)
 
 
 def lock_history(agent_id: UUID) -> None:

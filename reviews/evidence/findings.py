@@ -30,6 +30,7 @@ from .related import RELEASES, party_keys
 from .sources import Source
 
 _EARLIER_READ = 50
+_SPELLINGS_READ = 5
 
 
 @dataclass(kw_only=True)
@@ -113,7 +114,16 @@ class CaseFindings(Findings):
     @cached_property
     def _is_duplicate(self) -> bool:
         key = duplicate_key(self.proposal, self.display, self.subject)
-        return key is not None and self._others(key).exists()
+        others = _latest(self._others(key)) if key else []
+        if others and all(self._is_spelt_otherwise(other, self._counterparty) for other in others):
+            raise CannotTell("the only other case is for a name that merely looks the same")
+        return bool(others)
+
+    def _is_spelt_otherwise(self, other: Review, name: str) -> bool:
+        """Whether a review shares this name's key only through accents or look-alike letters."""
+        names = (other.subject, _counterparty_of(other.current.proposal, self.display))
+        alike = [each for each in names if name and each and party_key(each) == party_key(name)]
+        return bool(alike) and letters_of(name) not in map(letters_of, alike)
 
     def is_first_time(self) -> bool:
         return self._is_first_time
@@ -153,14 +163,15 @@ class CaseFindings(Findings):
             raise CannotTell("the name has look-alike letters, which could hide its earlier cases")
         asked = (minutes, party_key(name))
         if asked not in self._totals:
-            self._totals[asked] = self._add_up(*asked, amount.currency)
+            self._totals[asked] = self._add_up(minutes, name, amount.currency)
         earlier, uncounted = self._totals[asked]
         if uncounted:
             raise CannotTell("another of its amounts is in another currency, or was never declared")
         return earlier + amount.value
 
-    def _add_up(self, minutes: int, key: UUID, currency: str) -> tuple[Decimal, int]:
+    def _add_up(self, minutes: int, name: str, currency: str) -> tuple[Decimal, int]:
         """The sum of what waits or was released in the period, and how many amounts could not be added to it."""
+        key = party_key(name)
         is_recent = Q(status=ReviewStatus.OPEN) | Q(closed_at__gt=self.at - timedelta(minutes=minutes))
         rows = self._others(key).filter(is_recent, agent=self.agent_id).exclude(result=DecisionType.REJECT)
         # A review keeps the key of a counterparty that an edit has replaced.
@@ -168,6 +179,8 @@ class CaseFindings(Findings):
         rows = rows.exclude(
             pk__in=[each.pk for each in edited if key not in party_keys(each.current, each.subject).values()]
         )
+        if not name.isascii() and any(self._is_spelt_otherwise(other, name) for other in _latest(rows)):
+            raise CannotTell("another of its amounts is for a name that merely looks the same")
         is_foreign = ~Q(currency__in=["", currency])
         is_undeclared = Q(amount=None, undeclared=action_key(action_name(self.proposal)))
         found = rows.aggregate(
@@ -184,6 +197,10 @@ class CaseFindings(Findings):
 
     def _others(self, key: UUID) -> QuerySet[Review]:
         return Review.objects.filter(self.among, keys__key=key).exclude(status=ReviewStatus.WITHDRAWN)
+
+
+def _latest(rows: QuerySet[Review]) -> list[Review]:
+    return list(rows.defer("search").order_by("-keys__opened_at")[:_SPELLINGS_READ])
 
 
 def _counterparty_of(proposal: Proposal, display: ActionDisplay) -> str:

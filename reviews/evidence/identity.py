@@ -148,6 +148,7 @@ def _folded(text: str) -> str:
 
 
 def letters_of(text: str) -> str:
+    """Text without its case, spaces or punctuation."""
     return "".join(re.findall(r"[^\W_]+", text.casefold()))
 
 

@@ -3,6 +3,7 @@
 from enum import StrEnum
 from uuid import uuid4
 
+from django.contrib.postgres.fields import ArrayField
 from django.db import models
 
 from ..domain.content import Classified
@@ -26,6 +27,8 @@ class Absence(models.Model):
     person = models.ForeignKey(Person, models.PROTECT, related_name="absences")
     stand_in = models.ForeignKey(Person, models.PROTECT, null=True, related_name="+", db_index=False)
     planned_by = models.ForeignKey(Person, models.PROTECT, related_name="+", db_index=False)
+    team_ids = ArrayField(models.UUIDField(), default=list)
+    """Those that the manager shared with the person. The stand-in is for these alone."""
     first_day = models.DateField()
     last_day = models.DateField()
     time_zone = models.CharField(max_length=64)

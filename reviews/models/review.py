@@ -68,6 +68,8 @@ class Review(models.Model):
     replaces = models.ForeignKey("self", models.PROTECT, null=True, related_name="replacements")
 
     team = models.ForeignKey(Team, models.PROTECT, related_name="+")
+    missed_by = models.ForeignKey(Team, models.PROTECT, null=True, related_name="+", db_index=False)
+    """The team that it left for a backup team, on reaching its deadline."""
     assignee = models.ForeignKey(Person, models.PROTECT, null=True, related_name="+")
     requested_by = models.ForeignKey(Person, models.PROTECT, null=True, related_name="+", db_index=False)
     escalated_at = models.DateTimeField(null=True)
@@ -152,6 +154,9 @@ class Review(models.Model):
             models.Index(fields=["agent", "number"], name="review_agent"),
             models.Index(fields=["escalation_step_at"], condition=models.Q(status="open"), name="review_next_rung"),
             models.Index(fields=["agent", "closed_at"], condition=~models.Q(result=""), name="review_agent_result"),
+            models.Index(
+                fields=["agent", "undeclared", "number"], condition=~models.Q(undeclared=""), name="review_undeclared"
+            ),
             GinIndex(fields=["search"], name="review_search"),
         ]
         triggers = [

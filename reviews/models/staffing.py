@@ -56,11 +56,11 @@ class StaffingDay(models.Model):
     """By the hour on the team's clock. When the clocks go back, both passes of the repeated hour count in it."""
     decisions = ArrayField(models.PositiveIntegerField(), default=every_hour)
     """People's, by the hour. A review that needs two approvals has two."""
-    seconds_held = models.PositiveBigIntegerField(default=0)
-    """How long people held the reviews for those decisions."""
 
     # Reviews, each on the day that it closed.
     decided = count_field()
+    seconds_held = models.PositiveBigIntegerField(default=0)
+    """How long anyone had held those, whether or not they decided."""
     on_time = count_field()
     timed_out = count_field()
     withdrawn = count_field()
@@ -94,6 +94,7 @@ class StaffingTotal(models.Model):
             "decision_p90",
             "ages",
             "overdue",
+            "missing",
             "on_hold",
         )
     )
@@ -119,6 +120,8 @@ class StaffingTotal(models.Model):
     ages = ArrayField(models.PositiveIntegerField(), default=list)
     """How many reviews wait in each band of age, youngest first."""
     overdue = count_field()
+    missing = count_field()
+    """The overdue reviews that count as its misses, which include those that have gone to a backup team."""
     on_hold = count_field()
     oldest_at = models.DateTimeField(null=True)
 

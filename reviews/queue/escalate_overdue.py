@@ -113,6 +113,8 @@ def _move_to_backup(review: Review, now: datetime) -> None:
         details = {"change": "not_moved", "message": reason}
         append(ReceiptKind.ASSIGNMENT, f"Not moved to {backup}", details, by=_POLICY, at=now, review=review)
     else:
+        review.missed_by = review.missed_by or review.team
+        review.save(update_fields=["missed_by"])
         move(review, backup, "It reached its deadline.", verb="Moved", by=_POLICY, now=now)
         _tell_team(review, f"{review} has reached its deadline, and moved to {backup}.", now)
 

@@ -93,13 +93,18 @@ def lift_cap(*, person_id: UUID, message: str, by: Person, now: datetime) -> Per
     return person
 
 
-def return_work(people: Collection[Person], *, by: Actor, now: datetime) -> None:
-    """Return to the queue whatever these people hold or are assigned, and may no longer decide."""
-    by_id = {person.pk: person for person in people}
+def lock_work_of(people: Collection[Person], *, now: datetime) -> list[Review]:
+    """Lock the open reviews that these people hold or are assigned."""
     in_hand = live_claims(now).filter(person__in=people).values_list("review", flat=True)
     assigned = Review.objects.filter(assignee__in=people, status=ReviewStatus.OPEN).values_list("pk", flat=True)
     rows = Review.objects.filter(pk__in={*in_hand, *assigned}, status=ReviewStatus.OPEN).defer("search")
-    for review in rows.select_for_update(no_key=True).order_by("number"):
+    return list(rows.select_for_update(no_key=True).order_by("number"))
+
+
+def return_work(people: Collection[Person], *, by: Actor, now: datetime) -> None:
+    """Return to the queue whatever these people hold or are assigned, and may no longer decide."""
+    by_id = {person.pk: person for person in people}
+    for review in lock_work_of(people, now=now):
         held = live_claims(now).filter(review=review, person__in=people).first()
         if review.assignee_id in by_id:
             assignee = by_id[review.assignee_id]

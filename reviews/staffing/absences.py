@@ -16,7 +16,7 @@ from ..domain.errors import Conflict, Invalid
 from ..domain.roles import MANAGERS
 from ..models import Absence, AbsenceStatus, ActorType, Person, ReceiptKind, Team
 from ..notifications.notify import notify_of_news
-from ..queue.manage_work import return_work
+from ..queue.manage_work import lock_work_of, return_work
 from .queries.absences import absences_for, dates_in_words, overlapping
 from .stand_in import pass_to_stand_in
 from .team_days import DAY, today_in
@@ -44,6 +44,7 @@ def plan_absence(
         person=person,
         stand_in=stand_in,
         planned_by=by,
+        team_ids=[team.pk for team in teams],
         first_day=first_day,
         last_day=last_day,
         time_zone=zone.key,
@@ -138,6 +139,7 @@ def _start(absence: Absence, *, by: Actor, now: datetime) -> None:
     _set_status(absence, AbsenceStatus.UNDER_WAY, changes_at=_ends_at(absence))
     _set_away(person, is_away=True)
     _record(absence, f"{person} is away, as planned", "absence_started", by=by, now=now)
+    lock_work_of([person], now=now)  # All at once, to keep to the order of locks.
     pass_to_stand_in(absence, now=now)
     return_work([person], by=by, now=now)
 

@@ -19,7 +19,7 @@ def pass_to_stand_in(absence: Absence, *, now: datetime) -> None:
     if stand_in is None:
         return
     assigned = Review.objects.filter(
-        assignee=absence.person, status=ReviewStatus.OPEN, probe_for=None, team__in=absence.planned_by.team_ids
+        assignee=absence.person, status=ReviewStatus.OPEN, probe_for=None, team__in=absence.team_ids
     )
     message = f"{stand_in} stands in for {absence.person}, who is away."
     for review in assigned.defer("search").select_for_update(no_key=True).order_by("number"):

@@ -95,17 +95,19 @@ def _message(manager: Person, monday: date, now: datetime) -> Dispatch:
 
 def _lines_about(team: Team, manager: Person, monday: date, now: datetime) -> list[str]:
     week = add_up(list(days_of(team, manager, RowKey()).filter(day__gte=monday, day__lt=monday + _WEEK)))
+    total = totals_for(manager, days=USUAL_PERIOD, by=Grouping.TEAM).filter(team=team).first()
+    on_time = Rate(week.on_time, week.closed + (total.missing if total else 0))
     lines = [
         team.name,
         f"- Arrivals: {week.arrivals:,}",
         f"- Decisions: {week.decisions:,}",
-        f"- Closed within the deadline: {Rate(week.on_time, week.closed)}",
+        f"- Within the deadline, with what is overdue now as late: {on_time}",
     ]
     if week.claim_median is not None:
         lines.append(f"- Median wait for a first claim: {wait_in_words(week.claim_median)}")
     if week.decision_median is not None:
         lines.append(f"- Median wait for a decision: {wait_in_words(week.decision_median)}")
-    if total := totals_for(manager, days=USUAL_PERIOD, by=Grouping.TEAM).filter(team=team).first():
+    if total:
         lines.append(f"- Waiting now: {sum(total.ages):,}, of which {total.overdue:,} overdue")
     if plan := plan_for(manager, team, days=USUAL_PERIOD, now=now):
         lines.append(f"- People needed in the busiest hour: {plan.most_people:,}")

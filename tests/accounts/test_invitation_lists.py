@@ -79,3 +79,14 @@ def test_too_many_people_are_refused_quickly(text):
     with pytest.raises(Invalid, match="up to 200 people"):
         read_invitees(text)
     assert time.process_time() - began < 1
+
+
+@pytest.mark.parametrize("text", ["Dana|dana@bank.test", "-dana@bank.test", "'dana@bank.test"])
+def test_a_bullet_or_a_bar_is_not_taken_for_part_of_an_address(text):
+    with pytest.raises(Invalid, match=r"Line 1: .* is not an email address"):
+        read_invitees(text)
+
+
+@pytest.mark.parametrize("text", ["To: Dana <dana@bank.test>", "Email,Name,Address\ndana@bank.test,Dana,1 High St"])
+def test_a_mail_header_and_a_postal_address_are_passed_over(text):
+    assert [(each.name, each.email) for each in read_invitees(text)] == [("Dana", "dana@bank.test")]

@@ -149,3 +149,10 @@ def test_an_invitations_subject_says_that_it_is_one(admin, mailbox):
     invite(admin, "dana@bank.test")
     send(dispatch_id=Dispatch.objects.get().pk, now=timezone.now())
     assert mailbox.received[0]["subject"] == "[Merehaven] You are invited: choose your password"
+
+
+def test_correcting_a_mistyped_address_writes_no_more_to_it(admin, mailbox):
+    invite(admin, "dana@bnak.test")
+    dana = Person.objects.get(email="dana@bnak.test")
+    OpenForm(admin, f"{PEOPLE}{dana.pk}/change/").save(email="dana@bank.test")
+    assert (Person.objects.get(pk=dana.pk).email, Dispatch.objects.count()) == ("dana@bank.test", 1)

@@ -144,8 +144,9 @@ def test_a_mapping_is_previewed_on_a_real_pause_and_reopens_it_when_published(wo
     mapping = {"mapping_args": "fee", "sends_approve": '{"ok": true}', "sends_reject": '{"ok": false}'}
     post(admin, draft, "mapping", mapping)
     assert "&quot;ok&quot;: false" in admin.get(f"/admin/reviews/policy/{draft.pk}/mapping/").text
+    second = world.browser(world.other_admin)
     assert post(admin, draft, "publish", {}).status_code == 403
-    post(world.browser(world.other_admin), draft, "publish", {})
+    post(second, draft, "publish", {})
     world.decide(world.review(world.work(thread)), "reject")
     assert fresh(thread).values["log"] == [{"ok": False}]
 

@@ -163,3 +163,47 @@ def test_the_first_count_reaches_back_over_the_longest_period(office, monkeypatc
     assert [office.totals(days=days)["General"].decisions for days in (7, 28, 84)] == [0, 0, 1]
     office.count("2026-12-28 09:00")
     assert office.totals(days=84)["General"].decisions == 0
+
+
+def test_handling_is_every_claims_time_whoever_decides(world, office):
+    review = office.arrives("2026-10-05 09:00")
+    token = world.claim(review).token
+    assign.escalate(review_id=review.pk, token=token, message="", by=world.reviewer, now=office.at("2026-10-05 09:20"))
+    office.handle(review, claimed="2026-10-05 09:30", decided="2026-10-05 09:31", by=world.manager)
+    office.count("2026-10-06 09:00")
+    assert plan_for(office.manager, office.team, days=7, now=timezone.now()).handling_seconds == 21 * 60
+
+
+def test_what_goes_to_the_backup_team_stays_the_miss_of_the_team_that_it_left(world, office):
+    far = world.second_teams_manager
+    set_team(backup=far.own_teams[0])
+    first, second, _ = (office.arrives("2026-10-05 09:00") for _ in range(3))
+    office.handle(first, claimed="2026-10-05 09:10", decided="2026-10-05 09:15")
+    for moment in ("09:31", "10:01"):
+        sweep(now=office.at(f"2026-10-05 {moment}"))
+    office.handle(fresh(second), claimed="2026-10-05 10:10", decided="2026-10-05 10:15", by=far)
+    office.count("2026-10-05 10:30")
+    totals = office.totals() | office.totals(manager=far)
+    found = {
+        name: (row.arrivals, row.decisions, within_deadline(row).total, row.overdue) for name, row in totals.items()
+    }
+    assert (found, totals["General"].on_time) == ({"General": (3, 1, 3, 0), "Far": (0, 1, 0, 1)}, 1)
+    assert list(office.totals("person")) == ["reviewer1"]
+
+
+def test_demoting_an_agent_to_inspect_keeps_its_earlier_arrivals(world, office):
+    office.arrives("2026-10-05 09:00")
+    office.at("2026-10-05 09:10")
+    set_stage(world, "payer", "inspect")
+    office.arrives("2026-10-05 09:20")
+    office.count("2026-10-05 09:30")
+    total = office.totals()["General"]
+    assert (total.arrivals, sum(total.ages)) == (1, 0)
+
+
+def test_a_zone_that_postgresql_takes_for_an_offset_has_its_summer_time(office):
+    set_team(time_zone="CET")
+    office.arrives("2026-10-05 22:30")
+    office.count("2026-10-06 09:00")
+    row = StaffingDay.objects.get(agent=None, person=None)
+    assert (row.day, row.arrivals.index(1)) == (date(2026, 10, 6), 0)

@@ -43,7 +43,7 @@ def test_it_is_sent_once_by_several_schedulers_and_holds_only_figures(world, off
         "General",
         "- Arrivals: 2",
         "- Decisions: 1",
-        "- Closed within the deadline: 1 of 1 (100%)",
+        "- Within the deadline, with what is overdue now as late: 1 of 3 (33%)",
         "- Median wait for a first claim: 10 min",
         "- Median wait for a decision: 15 min",
         "- Waiting now: 2, of which 2 overdue",

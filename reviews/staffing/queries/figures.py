@@ -41,7 +41,7 @@ def totals_for(manager: Person, *, days: int, by: Grouping) -> QuerySet[Staffing
 
 def within_deadline(total: StaffingTotal) -> Rate:
     """What is overdue and still open counts as a miss, or ignoring the queue would score perfectly."""
-    return Rate(total.on_time, total.closed + total.overdue)
+    return Rate(total.on_time, total.closed + total.missing)
 
 
 def counted_at(manager: Person) -> datetime | None:

@@ -9,11 +9,12 @@ from typing import Any
 from django.db.models import Count, FilteredRelation, Min, Q
 from django.db.models.functions import Coalesce
 
-from ...models import ReviewStatus, StaffingDay, StaffingTotal, Team
+from ...models import Review, ReviewStatus, StaffingDay, StaffingTotal, Team
 from ...queue.queries.console import AGES
+from ...routing.eligibility import for_people
 from ..team_days import today_in
 from ..waits import merged, percentile
-from .counting import RowKey, keys_for, peoples_reviews
+from .counting import RowKey, due_from, keys_for
 
 PERIODS = (7, 28, 84)
 """In days. They are whole weeks, so that each weekday counts equally."""
@@ -24,6 +25,7 @@ USUAL_PERIOD = 28
 class _Backlog:
     ages: list[int] = field(default_factory=lambda: [0] * len(AGES))
     overdue: int = 0
+    missing: int = 0
     on_hold: int = 0
     oldest_at: datetime | None = None
 
@@ -79,11 +81,12 @@ def add_up(days: Sequence[StaffingDay]) -> Sums:
 def _backlogs(team: Team, now: datetime) -> dict[RowKey, _Backlog]:
     """What waits now. A person's part is what they hold or are assigned."""
     is_live = Q(claims__ended_at=None, claims__expires_at__gt=now)
-    waiting = peoples_reviews(team).filter(status=ReviewStatus.OPEN)
-    waiting = waiting.annotate(live=FilteredRelation("claims", condition=is_live))
+    all_waiting = Review.objects.filter(for_people(), status=ReviewStatus.OPEN, probe_for=None)
+    waiting = all_waiting.filter(team=team).annotate(live=FilteredRelation("claims", condition=is_live))
     by_age = {f"age_{band}": Count("pk", filter=condition) for band, condition in enumerate(_age_bands(now))}
     groups: Iterable[Any] = waiting.values("agent", holder=Coalesce("assignee", "live__person")).annotate(
         overdue=Count("pk", filter=Q(due_at__lt=now)),
+        missing=Count("pk", filter=Q(due_at__lt=now) & due_from(team)),
         held=Count("on_hold"),
         oldest_at=Min("created_at"),
         **by_age,
@@ -94,8 +97,13 @@ def _backlogs(team: Team, now: datetime) -> dict[RowKey, _Backlog]:
             backlog = backlogs[key]
             backlog.ages = [count + group[name] for count, name in zip(backlog.ages, by_age, strict=True)]
             backlog.overdue += group["overdue"]
+            backlog.missing += group["missing"]
             backlog.on_hold += group["held"]
             backlog.oldest_at = min(backlog.oldest_at or group["oldest_at"], group["oldest_at"])
+    gone = all_waiting.filter(missed_by=team, due_at__lt=now).exclude(team=team)
+    for agent_id, count in gone.values_list("agent").annotate(Count("pk")):
+        for key in keys_for(agent_id, None):
+            backlogs[key].missing += count
     return dict(backlogs)
 
 
