@@ -59,7 +59,7 @@ class Site(admin.AdminSite):
             for heading, purposes in _SECTIONS.items()
         }
         # Django makes this site before it has loaded any model.
-        from ..accounts.queries import teams_lacking_holidays
+        from ..accounts.queries import teams_lacking_holidays, teams_left_waiting
         from ..models import AccountRequest, Person
         from ..policy.queries.undeclared import undeclared_actions
         from .guide import guide_for
@@ -71,6 +71,7 @@ class Site(admin.AdminSite):
             "undeclared": undeclared_actions(request.user),
             "account_requests": AccountRequest.objects.select_related("person", "requested_by"),
             "teams_lacking_holidays": teams_lacking_holidays(),
+            "teams_left_waiting": teams_left_waiting(),
         }
         return TemplateResponse(request, "admin/home.html", context)
 

@@ -17,6 +17,7 @@ from ..queue.conclude import announce_opening
 from ..queue.end_assignment import return_to_queue
 from ..queue.end_hold import end_hold
 from ..routing.ask_about_amount import ask_if_limited
+from ..routing.compose import why_listed
 from ..routing.deadlines import bring_deadline_forward, resume_ladder, set_deadline
 from ..routing.eligibility import why_unfit
 from ..routing.rerouting import Rerouter, Rerouting
@@ -89,6 +90,7 @@ def _take_on(rerouting: Rerouting, policy: Policy) -> list[str]:
         "rule": after.routing.rule,
         "left_to_policy": False,
         "approvals_needed": after.routing.route.approvals,
+        "why": why_listed(after),
         "risk": after.risk,
         "priority": rerouting.priority,
         "amount": amount.value if amount else None,

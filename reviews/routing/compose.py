@@ -5,6 +5,7 @@ from datetime import datetime
 from typing import Any
 from uuid import UUID
 
+from ..dialects.middleware import TOOL_NEEDS_APPROVAL
 from ..domain.proposals import Proposal, route_version
 from ..domain.routes import Verdict
 from ..domain.snapshots import Routing, Snapshot
@@ -66,7 +67,7 @@ def compose_review(
         created_at=now,
         title=title,
         subject=subject,
-        why=shorten(proposal.why, 300),
+        why=why_listed(snapshot),
         amount=proposal.amount.value if proposal.amount else None,
         currency=proposal.amount.currency if proposal.amount else "",
         undeclared=undeclared_key(proposal, policy.terms.amounts),
@@ -78,6 +79,20 @@ def compose_review(
     if not is_probe:
         _ask_admins(review, ruling, now)
     return review
+
+
+def why_listed(snapshot: Snapshot) -> str:
+    """Why it is here, for the queue: the agent's reason or, if it gave none of its own, the review rule's."""
+    routing = snapshot.routing
+    why = snapshot.proposal.why
+    if (
+        why in ("", TOOL_NEEDS_APPROVAL)
+        and routing.verdict is Verdict.REVIEW
+        and routing.sentence
+        and not routing.cause
+    ):
+        why = routing.sentence
+    return shorten(why, 300)
 
 
 def routing_of(asked: Proposal, findings: CaseFindings, ruling: Ruling, *, can_say_no: bool) -> Routing:

@@ -205,11 +205,13 @@ class Condition(Frozen):
         if self.fact in MONEY and (amount := proposal.amount):
             odd = "is not positive" if amount.value <= 0 else f"is in {amount.currency}"
             return f"tests an amount in {self.money[1]}, and this one {odd}"
-        if MISSING in values or values == [[]]:
+        if values == [[]]:
+            return f"tests {name}, which is empty"
+        if MISSING in values:
             return f"tests {name}, which this request lacks"
         found = likenesses(self._pattern(), values, argument=self.argument) if self.operator in SEARCHES else None
         why = next((words for each, words in _SEARCH_DOUBTS.items() if each in (found or ())), "")
-        return f"tests {name}, and this request’s {why or 'cannot safely be compared'}"
+        return f"tests {name}, whose value here {why or 'cannot safely be compared'}"
 
     def _fact_in_words(self) -> str:
         if self.argument:

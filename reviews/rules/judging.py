@@ -84,6 +84,8 @@ def _by_rules(terms: Terms, proposal: Proposal, findings: Findings, has_requeste
     cause = f"Rule {number} {unknown.doubt(proposal, findings)}."
     if proposal.amount_fault and unknown.fact in (*MONEY, Fact.CURRENCY):
         cause = proposal.amount_fault
+    if rule.then is not Verdict.ALLOW and any(each.may_have_items or each.needs_findings for each in rule.when):
+        cause += f" That rule says: {rule.sentence}."
     if denials - {number}:
         last = max(denials)
         verb = "would" if match and last == match[0] else "might"
@@ -120,8 +122,9 @@ def _route(terms: Terms, proposal: Proposal, findings: Findings) -> Route:
             certain.append(rule.route(terms.otherwise))
             if not _holds_in_part(rule, proposal, findings):
                 return reduce(Route.at_least, [*certain, *doubtful])
-    # Nobody has rated what no rule matches, which is no reason to drop a certain rule's rating.
-    rest = terms.otherwise.model_copy(update={"risk": certain[0].risk}) if certain else terms.otherwise
+    rest = terms.otherwise
+    if certain:  # Its own rating and deadline make no review easier, so the defaults do not replace them.
+        rest = rest.model_copy(update={"risk": certain[0].risk, "deadline_minutes": certain[0].deadline_minutes})
     return reduce(Route.at_least, [*certain, *doubtful, rest])
 
 

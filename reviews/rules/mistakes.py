@@ -11,11 +11,13 @@ from decimal import Decimal
 from difflib import get_close_matches
 from itertools import pairwise
 
+from ..domain.mappings import MISSING
 from ..domain.proposals import Action, Money, Proposal
 from ..domain.routes import Verdict
+from ..domain.words import listed, shorten
 from .conditions import Condition
 from .facts import MONEY, ORDERINGS, RISKS, Fact
-from .numbers import number_in
+from .numbers import number_in, values_at
 from .terms import Rule, Terms
 from .valuation import valued
 
@@ -30,6 +32,7 @@ def warnings_about(terms: Terms, recent: Sequence[Proposal] = ()) -> list[tuple[
     """The policy's likely mistakes, each with its rule's number. `recent` is what the agent has been proposing."""
     found = list(unreachable(terms.rules).items())
     found += _misfits(terms, [valued(proposal, terms.amounts) for proposal in recent])
+    found += _shadowed(terms)
     money = {source.argument for source in terms.amounts}
     for number, rule in enumerate(terms.rules, 1):
         if rule.then is not Verdict.ALLOW:
@@ -59,6 +62,38 @@ def _misfits(terms: Terms, recent: Sequence[Proposal]) -> Iterator[tuple[int, st
                     cause = reached[0].amount_fault
                 yield number, f"It could not be applied to any recent proposal, so all would go to people. {cause}"
                 break
+        else:
+            if lacking := _actions_in_doubt(rule, reached):
+                names = listed((f"“{shorten(name, 60)}”" for name in lacking[:5]), "and")
+                yield number, f"It names no action, so {names} would be in doubt for lack of what it tests."
+
+
+def _actions_in_doubt(rule: Rule, recent: Sequence[Proposal]) -> list[str]:
+    """The actions that lack an argument which the rule tests, if it names no action."""
+    names = [] if rule.names_an_action else [each.argument for each in rule.when if each.argument]
+    actions = (proposal.action for proposal in recent if proposal.action)
+    return sorted({each.name for each in actions if any(MISSING in values_at(each.args, name) for name in names)})
+
+
+def _shadowed(terms: Terms) -> Iterator[tuple[int, str]]:
+    """Warn of a stricter rule below a milder one, where each looks for its own sign of trouble in the same action."""
+    signs = [(number, rule) for number, rule in enumerate(terms.rules, 1) if not all(map(_can_be_sampled, rule.when))]
+    for place, (number, rule) in enumerate(signs):
+        for above, milder in signs[:place]:
+            if milder.then is Verdict.REVIEW and _asks_more(rule, milder, terms) and _share_an_action(rule, milder):
+                yield number, f"A case that also fits rule {above} gets that rule’s milder terms. Move this above it."
+                break
+
+
+def _asks_more(rule: Rule, other: Rule, terms: Terms) -> bool:
+    if rule.then is not Verdict.REVIEW:
+        return rule.then is Verdict.DENY
+    return rule.route(terms.otherwise).approvals > other.route(terms.otherwise).approvals
+
+
+def _share_an_action(one: Rule, other: Rule) -> bool:
+    naming = [each for each in (*one.when, *other.when) if each.fact is Fact.ACTION]
+    return any(all(each.holds(sample) for each in naming) for sample in _samples((Fact.ACTION, ""), naming))
 
 
 def unreachable(rules: Sequence[Rule]) -> dict[int, str]:

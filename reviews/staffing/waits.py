@@ -49,3 +49,13 @@ def percentile(counts: Counter[str], percent: int) -> int | None:
         if 100 * so_far >= percent * cases:
             return int(length)
     return None
+
+
+def median(counts: Counter[str]) -> int | None:
+    """The middle length, or half-way between the two in the middle. None if there are no cases."""
+    lower = percentile(counts, 50)
+    if lower is None:
+        return None
+    longer = {int(length): count for length, count in counts.items() if int(length) > lower}
+    is_between = 2 * sum(longer.values()) == counts.total()
+    return (lower + min(longer)) // 2 if is_between else lower

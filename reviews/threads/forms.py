@@ -27,12 +27,17 @@ _TYPES = {
 class JsonField(forms.CharField):
     """A box for JSON. It is None when left empty."""
 
+    takes_a_message = False
+    """Whether plain words stand for a person's message to a chat agent."""
+
     def __init__(self, *, rows: int, **options: Any) -> None:
         box = forms.Textarea({"rows": rows, "class": "code", "spellcheck": "false", "autocapitalize": "off"})
         super().__init__(widget=box, **options)
 
     def clean(self, value: Any) -> Json:
         text = super().clean(value)
+        if self.takes_a_message and text[:1].isalnum():
+            return {"messages": [{"role": "user", "content": text}]}
         try:
             return parse_json(text) if text else None
         except ValueError as error:
@@ -70,6 +75,10 @@ class StartForm(forms.Form):
         self.fields["input"].help_text = "The graph’s input, as JSON. This agent does not say what it takes."
         if agent.input_fields:
             self.fields["input"].help_text = f"A JSON object with {_keys(agent.input_fields, agent.input_schema)}."
+        if "messages" in (agent.input_fields or ()):
+            box: Any = self.fields["input"]
+            box.takes_a_message = True
+            box.help_text += " Or write a message in plain words."
         if types := field_types(agent.context_schema):
             self.fields["context"].help_text = f"A JSON object with {_keys(types, agent.context_schema)}."
 

@@ -7,6 +7,7 @@ import time_machine
 from django.utils import timezone
 
 from reviews.admin.guide import guide_for
+from reviews.models import Person, Thread
 
 from ..policy.test_undeclared_amounts import BIG, TOTAL, ask, declare, host, limit, page_of
 
@@ -65,3 +66,18 @@ def test_an_amount_is_listed_to_declare_although_no_team_has_limits(world):
     assert ("Amounts to declare" in page, "Holds up" in page) == (True, False)
     declare(world, action="pay", no_amount=True)
     assert "Amounts to declare" not in browser.get("/admin/").text
+
+
+def test_reviews_that_wait_where_nobody_may_decide_are_pointed_out(world):
+    world.decide(world.open_reviews(world.start("per_call"))[0], "reject")
+    with time_machine.travel(timezone.now() + timedelta(days=15)):
+        world.start("per_call")
+        assert "where nobody may decide" not in world.browser(world.admin).get("/admin/").text
+        Person.objects.filter(pk=world.reviewer.pk).update(is_active=False)
+        assert "Reviews wait in General" in world.browser(world.admin).get("/admin/").text
+
+
+def test_a_chat_agent_is_started_with_plain_words(world):
+    world.host("per_call")
+    world.browser(world.admin).post("/threads/start/", {"agent": "per_call", "input": "Please credit me"})
+    assert world.work(Thread.objects.get()).values["messages"][0]["content"] == "Please credit me"

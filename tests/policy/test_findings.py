@@ -110,6 +110,7 @@ def test_rules_on_marks_give_a_stock_agents_queue_an_order(world, clerk):
     assert list(Review.objects.order_by(*QUEUE_ORDER)) == [changed, sound]
     assert [(each.rule, each.risk) for each in (changed, sound)] == [(1, Risk.HIGH), (2, Risk.LOW)]
     assert changed.snapshot.routing.sentence == "Anything whose iban differs from a tool’s result: review"
+    assert "whose iban differs" in world.browser(world.reviewer).get("/queue/").text
 
 
 def test_a_duplicate_is_a_fact_in_the_backtest_too(world, clerk):

@@ -8,11 +8,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pydantic import ValidationError
 
-from reviews.rules.mistakes import unreachable
-from reviews.rules.terms import Rule
+from reviews.rules.mistakes import unreachable, warnings_about
+from reviews.rules.terms import Rule, Terms
 
 from ..payer import rule
-from .test_rules import ANYTHING, proposal, ruling
+from .test_rules import ANYTHING, OTHERWISE, proposal, ruling
 
 DROP = "argument sql contains DROP"
 OUTSIDE = ["argument to does_not_contain @bank.example", r"argument to does_not_match @bank\.example$"]
@@ -275,3 +275,24 @@ def test_case_gets_past_no_deny_in_another_alphabet(value, text):
 )
 def test_ordinary_text_is_no_disguise(condition, text):
     assert verdict([rule("deny", f"argument a {condition}"), ANYTHING], a=text) == "allow"
+
+
+def test_a_rules_own_deadline_holds_in_any_case():
+    rules = [rule("review", DROP, deadline_minutes=2880)]
+    assert {ruling(rules, proposal({"sql": sql})).route.deadline_minutes for sql in ("DROP t", "drop t")} == {2880}
+
+
+def test_a_stricter_rule_below_a_milder_one_is_warned_of():
+    def warned(*rules):
+        return [number for number, _ in warnings_about(Terms(otherwise=OTHERWISE, rules=rules))]
+
+    mild = rule("review", "action is run", DROP)
+    deny, two = rule("deny", "argument sql contains DELETE"), rule("review", "duplicate is yes", approvals=2)
+    assert (warned(mild, deny), warned(mild, two), warned(deny, two, mild)) == ([2], [2], [])
+    assert warned(mild, rule("review", "action is pay", "duplicate is yes", approvals=2)) == []
+
+
+def test_a_rule_that_names_no_action_is_warned_of_the_others():
+    recent = [proposal({"sql": "x"}, "run"), proposal({"to": "x"}, "mail")]
+    ((_, warning),) = warnings_about(Terms(otherwise=OTHERWISE, rules=[rule("deny", DROP)]), recent)
+    assert "“mail” would be in doubt" in warning

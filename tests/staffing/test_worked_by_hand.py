@@ -50,7 +50,7 @@ def test_the_night_that_the_clocks_go_back_in_london(world, office):
         assert (total.ages, total.overdue) == ([0, 0, 1, 0, 0], 1)  # It has waited nine and a half hours.
     people = office.totals("person")
     assert {name: (str(within_deadline(total)), waits_in_minutes(total)) for name, total in people.items()} == {
-        "reviewer1": ("2 of 2 (100%)", [20, 40, 30, 50]),
+        "reviewer1": ("2 of 2 (100%)", [30, 40, 40, 50]),
         "reviewer2": ("0 of 1 (0%)", [80, 80, 90, 90]),
     }
     theirs = hours_for(office.manager, office.team, RowKey(person_id=world.reviewer.pk), days=7, now=timezone.now())

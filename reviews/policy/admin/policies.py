@@ -23,7 +23,7 @@ from ..draft import draft_policy, import_draft
 from ..files import read_policy
 from ..queries import policies as reads
 from ..queries.deciders import staffing_warnings
-from ..queries.open_reviews import undecided_before
+from ..queries.open_reviews import has_reviews_to_move
 from ..queries.recent import recent_proposals
 from . import amounts, editor, publishing
 from .editor import about, find_policy
@@ -48,7 +48,7 @@ def show(request: Request, object_id: UUID) -> HttpResponse:
         ],
         "otherwise": otherwise,
         "staffing": staffing_warnings(policy) if is_in_force or not policy.number else [],
-        "undecided": is_in_force and undecided_before(policy).exists(),
+        "undecided": is_in_force and has_reviews_to_move(policy),
         "has_allow": any(rule.then is Verdict.ALLOW for rule in terms.rules),
         "versions": policy.agent.policies.select_related("published_by")[:20],
         "editors": Person.objects.filter(pk__in=policy.editors),

@@ -9,10 +9,12 @@ from django.db.models import Exists, OuterRef, QuerySet
 from ...core.access import require
 from ...domain.roles import ADMINS
 from ...models import Decision, Person, Policy, Review, ReviewStatus
+from ...models.policy import CONTENT
 from ...routing.rerouting import Rerouter
 
 MOST_AT_ONCE = 500
 _MOST_LISTED = 20
+_VERSIONS_COMPARED = 20
 
 
 def undecided_before(policy: Policy) -> QuerySet[Review]:
@@ -20,6 +22,14 @@ def undecided_before(policy: Policy) -> QuerySet[Review]:
     rows = Review.objects.filter(agent=policy.agent_id, status=ReviewStatus.OPEN, frozen__isnull=False)
     rows = rows.filter(~Exists(Decision.objects.filter(review=OuterRef("pk"))), pause__reconciles=False)
     return rows.exclude(policy=policy.pk).order_by("number")
+
+
+def has_reviews_to_move(policy: Policy) -> bool:
+    """Whether an undecided review is under other terms. Amounts do not count, since every open review takes them."""
+    same = {name: getattr(policy, name) for name in CONTENT if name != "amounts"}
+    versions = Policy.objects.filter(agent=policy.agent_id, number__isnull=False)[:_VERSIONS_COMPARED]
+    alike = [each.pk for each in versions if all(getattr(each, name) == value for name, value in same.items())]
+    return undecided_before(policy).exclude(policy__in=alike).exists()
 
 
 @dataclass

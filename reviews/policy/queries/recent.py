@@ -71,6 +71,8 @@ def try_rule(rule: Rule, *, terms: Terms, number: int | None, reviews: Sequence[
     """Try a rule on these reviews, as rule `number` of the terms or else as their last."""
     above = terms.rules[: number - 1] if number else terms.rules
     trial = Trial()
+    matching: list[tuple[Review, CaseFindings]] = []
+    doubtful: list[tuple[Review, CaseFindings]] = []
     stop_at = time.monotonic() + _LONGEST_TRIAL
     for review in reviews:
         if time.monotonic() > stop_at:
@@ -81,12 +83,14 @@ def try_rule(rule: Rule, *, terms: Terms, number: int | None, reviews: Sequence[
         result = rule.holds(proposal, findings)
         if result is False:
             continue
-        trial.matches += bool(result)
-        trial.doubts += not result
-        if len(trial.listed) < _MOST_LISTED:
-            doubt = "" if result else rule.unknown(proposal, findings).doubt(proposal, findings)
-            first = next((at for at, each in enumerate(above, 1) if each.holds(proposal, findings)), None)
-            trial.listed.append(Hit(review, _tested(rule, proposal), doubt, first))
+        (matching if result else doubtful).append((review, findings))
+    trial.matches = len(matching)
+    trial.doubts = len(doubtful)
+    for place, (review, findings) in enumerate([*matching, *doubtful][:_MOST_LISTED]):
+        proposal = findings.proposal
+        doubt = "" if place < trial.matches else rule.unknown(proposal, findings).doubt(proposal, findings)
+        first = next((at for at, each in enumerate(above, 1) if each.holds(proposal, findings)), None)
+        trial.listed.append(Hit(review, _tested(rule, proposal), doubt, first))
     return trial
 
 

@@ -13,7 +13,7 @@ from ...models import Review, ReviewStatus, StaffingDay, StaffingTotal, Team
 from ...queue.queries.console import AGES
 from ...routing.eligibility import for_people
 from ..team_days import today_in
-from ..waits import merged, percentile
+from ..waits import median, merged, percentile
 from .counting import RowKey, due_from, keys_for
 
 PERIODS = (7, 28, 84)
@@ -71,9 +71,9 @@ def add_up(days: Sequence[StaffingDay]) -> Sums:
         closed=sum(row.decided + row.timed_out for row in days),
         on_time=sum(row.on_time for row in days),
         withdrawn=sum(row.withdrawn for row in days),
-        claim_median=percentile(claim_waits, 50),
+        claim_median=median(claim_waits),
         claim_p90=percentile(claim_waits, 90),
-        decision_median=percentile(decision_waits, 50),
+        decision_median=median(decision_waits),
         decision_p90=percentile(decision_waits, 90),
     )
 
