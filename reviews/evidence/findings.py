@@ -133,25 +133,20 @@ class CaseFindings(Findings):
         """Whether this agent has never had this action approved for this counterparty."""
         if not self._counterparty:
             raise CannotTell("this request names none")
-        key = party_key(self._counterparty)
-        approved = self._others(key).filter(agent=self.agent_id, result__in=RELEASES, frozen__isnull=False)
-        latest = approved.only("frozen", "amended", "status", "title").order_by("-keys__opened_at")
+        approved = self._others(party_key(self._counterparty)).filter(agent=self.agent_id, result__in=RELEASES)
         # The key also finds subjects, other actions, look-alikes, and a name that a reviewer edited out.
-        if any(self._is_alike(other) for other in latest[:1]):
-            return False
-        earlier = list(latest[1:_EARLIER_READ])
-        if any(self._is_alike(other) for other in earlier):
-            return False
-        if len(earlier) + 1 == _EARLIER_READ:
-            raise CannotTell("this one has too many cases of other kinds to tell")
-        return True
+        for count in (1, _EARLIER_READ):  # The very latest nearly always settles it.
+            earlier = _latest(approved, count)
+            if any(map(self._is_alike, earlier)):
+                return False
+            if len(earlier) < count:
+                return True
+        raise CannotTell("this one has too many cases of other kinds to tell")
 
     def _is_alike(self, other: Review) -> bool:
         proposal = other.current.proposal
-        party = _counterparty_of(proposal, self.display)
-        return action_name(proposal) == action_name(self.proposal) and letters_of(party) == letters_of(
-            self._counterparty
-        )
+        is_same_party = letters_of(_counterparty_of(proposal, self.display)) == letters_of(self._counterparty)
+        return is_same_party and action_name(proposal) == action_name(self.proposal)
 
     def total(self, minutes: int, *, for_counterparty: bool) -> Decimal:
         amount = self.proposal.amount
@@ -176,9 +171,8 @@ class CaseFindings(Findings):
         rows = self._others(key).filter(is_recent, agent=self.agent_id).exclude(result=DecisionType.REJECT)
         # A review keeps the key of a counterparty that an edit has replaced.
         edited = rows.filter(round__gt=1, frozen__isnull=False).defer("search")
-        rows = rows.exclude(
-            pk__in=[each.pk for each in edited if key not in party_keys(each.current, each.subject).values()]
-        )
+        replaced = [each.pk for each in edited if key not in party_keys(each.current, each.subject).values()]
+        rows = rows.exclude(pk__in=replaced)
         if not name.isascii() and any(self._is_spelt_otherwise(other, name) for other in _latest(rows)):
             raise CannotTell("another of its amounts is for a name that merely looks the same")
         is_foreign = ~Q(currency__in=["", currency])
@@ -199,8 +193,8 @@ class CaseFindings(Findings):
         return Review.objects.filter(self.among, keys__key=key).exclude(status=ReviewStatus.WITHDRAWN)
 
 
-def _latest(rows: QuerySet[Review]) -> list[Review]:
-    return list(rows.defer("search").order_by("-keys__opened_at")[:_SPELLINGS_READ])
+def _latest(rows: QuerySet[Review], count: int = _SPELLINGS_READ) -> list[Review]:
+    return list(rows.defer("search").order_by("-keys__opened_at")[:count])
 
 
 def _counterparty_of(proposal: Proposal, display: ActionDisplay) -> str:
@@ -217,6 +211,5 @@ def _is_under(path: str, argument: str) -> bool:
     """Whether `lines.2.iban` is the argument `lines.*.iban`, or is inside the argument `lines`."""
     steps = path.split(".")
     wanted = argument.split(".")
-    return len(steps) >= len(wanted) and all(
-        want in (step, EVERY_ITEM) for step, want in zip(steps, wanted, strict=False)
-    )
+    pairs = zip(steps, wanted, strict=False)
+    return len(steps) >= len(wanted) and all(want in (step, EVERY_ITEM) for step, want in pairs)
