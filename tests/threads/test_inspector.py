@@ -149,3 +149,11 @@ def test_a_running_thread_is_not_called_cancelled_until_it_has_stopped(world):
         page = world.browser(world.manager).post(f"/threads/{thread.pk}/intervene/", {"remedy": "cancel"}, follow=True)
     assert ("Cancelling." in page.text, "is cancelled" in page.text) == (True, False)
     assert world.work(thread).status == "cancelled"
+
+
+def test_a_pause_whose_evidence_cites_a_passage_is_shown(world):
+    def ask(state):
+        gate.ask("Send it?", evidence=[gate.Evidence(title="Draft", markdown="It is allowed [1].")])
+
+    world.host("citing", chain(ask))
+    assert "It is allowed [1]." in world.browser(world.admin).get(world.start("citing").get_absolute_url()).text
