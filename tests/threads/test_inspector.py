@@ -153,7 +153,7 @@ def test_a_running_thread_is_not_called_cancelled_until_it_has_stopped(world):
 
 def test_a_pause_whose_evidence_cites_a_passage_is_shown(world):
     def ask(state):
-        gate.ask("Send it?", evidence=[gate.Evidence(title="Draft", markdown="It is allowed [1].")])
+        gate.ask("Reply", question="Send it?", evidence=[gate.Evidence(title="Draft", markdown="It is allowed [1].")])
 
     world.host("citing", chain(ask))
     assert "It is allowed [1]." in world.browser(world.admin).get(world.start("citing").get_absolute_url()).text
