@@ -2,19 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import time
 from itertools import cycle, islice
 from math import exp
 
 from ..domain.calendars import Calendar
+from ..domain.durations import DAY
 
 TARGET_PERCENT = 95
 """The share of reviews that is to be decided within the deadline."""
 BUSIEST_PERCENT = 85
 """The most of their time that people are taken to spend holding reviews."""
 
-_MINUTES_A_DAY = 24 * 60
-_MINUTES_A_WEEK = 7 * _MINUTES_A_DAY
+_MINUTES_A_WEEK = 7 * DAY
 
 
 @dataclass(frozen=True)
@@ -67,18 +66,13 @@ def people_for(reviews_an_hour: float, *, handling_seconds: float, deadline_minu
 
 def _open_minutes(calendar: Calendar) -> list[bool]:
     """Whether the team works in each minute of a week with no holiday."""
-    opens = _minute_of(calendar.opens)
-    length = (_minute_of(calendar.closes) - opens) % _MINUTES_A_DAY or _MINUTES_A_DAY
+    opens = 60 * calendar.opens.hour + calendar.opens.minute
     is_open = [False] * _MINUTES_A_WEEK
     for weekday in calendar.days:
-        start = weekday * _MINUTES_A_DAY + opens
-        for minute in range(start, start + length):
+        start = weekday * DAY + opens
+        for minute in range(start, start + calendar.minutes_a_day):
             is_open[minute % _MINUTES_A_WEEK] = True
     return is_open
-
-
-def _minute_of(moment: time) -> int:
-    return 60 * moment.hour + moment.minute
 
 
 def _work_by_minute(arrivals: Sequence[float], is_open: Sequence[bool], deadline_minutes: int) -> list[float]:
