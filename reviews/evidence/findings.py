@@ -173,7 +173,7 @@ class CaseFindings(Findings):
         edited = rows.filter(round__gt=1, frozen__isnull=False).defer("search")
         replaced = [each.pk for each in edited if key not in party_keys(each.current, each.subject).values()]
         rows = rows.exclude(pk__in=replaced)
-        if not name.isascii() and any(self._is_spelt_otherwise(other, name) for other in _latest(rows)):
+        if any(self._is_spelt_otherwise(other, name) for other in _latest(rows)):
             raise CannotTell("another of its amounts is for a name that merely looks the same")
         is_foreign = ~Q(currency__in=["", currency])
         is_undeclared = Q(amount=None, undeclared=action_key(action_name(self.proposal)))

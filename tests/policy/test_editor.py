@@ -65,3 +65,13 @@ def test_importing_warns_of_another_agents_policy(world, clerk):
         url = f"/admin/reviews/policy/{draft.pk}/import/"
         page = world.browser(world.admin).post(url, {"file": file, "replace": "on"}, follow=True).text
         assert ("Imported as the draft" in page, f"the policy of “{name}”" in page) == (True, is_warned)
+
+
+def test_the_matches_do_not_give_away_another_teams_amount(world, clerk):
+    world.second_teams_manager  # noqa: B018
+    clerk.follows(rule("review", "amount is_above £5000", team="Far"))
+    clerk.asks(payment(7777), payment(1))
+    total = {"fact": "total", "operator": "is_above", "value": "£7000", "period_minutes": "1 day"}
+    url = f"/admin/reviews/policy/{draft_with(world, 'clerk', amounts=AMOUNTS).pk}/rules/add/"
+    reply = world.browser(world.admin).post(url, rows("when", total), headers={"hx-request": "true"})
+    assert "Matches 0 of the latest 1" in reply.text

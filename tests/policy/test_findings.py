@@ -180,7 +180,7 @@ def test_edits_at_the_same_moment_count_each_other(world, clerk, slow_totals):
 @pytest.mark.slow
 def test_another_name_that_merely_looks_the_same_is_not_denied(clerk):
     clerk.follows(rule("deny", "duplicate is yes"), over_500("deny"))
-    for one, other in (("ハラ商事", "バラ商事"), ("Lê Văn", "Lệ Vân")):
+    for one, other in (("ハラ商事", "バラ商事"), ("Lê Văn", "Lệ Vân"), ("Bär", "Bar")):
         calls = [payment(490, one, invoice="A1"), payment(70, other, invoice="A1"), payment(70, other, invoice="A2")]
         causes = [(each.verdict, "looks the same" in each.snapshot.routing.cause) for each in clerk.asks(*calls)]
         assert causes == [("review", False), ("review", True), ("review", True)]

@@ -6,7 +6,7 @@ from ...domain.routes import Verdict
 from ...models import Policy
 from ...rules.terms import MAX_CONDITIONS, Rule
 from ...web.pages import Request
-from ..queries.recent import recent_reviews, try_rule
+from ..queries.recent import try_rule
 from .forms import items_of
 
 
@@ -23,7 +23,7 @@ def trial_of(request: Request, policy: Policy, number: int | None, rows: Any, be
     if not conditions:
         return {"unfinished": faults}
     rule = Rule(when=conditions, then=then)
-    trial = try_rule(rule, terms=policy.terms, number=number, reviews=recent_reviews(policy.agent, request.user))
+    trial = try_rule(rule, terms=policy.terms, number=number, agent=policy.agent, viewer=request.user)
     return {"unfinished": faults, "trial": trial, "rule": rule}
 
 

@@ -1,8 +1,9 @@
 """What an agent has lately sent, and which of those cases a rule would match."""
 
 import time
-from collections.abc import Sequence
 from dataclasses import dataclass, field
+
+from django.db.models import Q
 
 from ...core.access import reviews_for
 from ...domain.mappings import MISSING
@@ -67,8 +68,12 @@ class Trial:
         return self.matches + self.doubts - len(self.listed)
 
 
-def try_rule(rule: Rule, *, terms: Terms, number: int | None, reviews: Sequence[Review]) -> Trial:
-    """Try a rule on these reviews, as rule `number` of the terms or else as their last."""
+def try_rule(rule: Rule, *, terms: Terms, number: int | None, agent: Agent, viewer: Person) -> Trial:
+    """Try a rule on the agent's recent reviews, as rule `number` of the terms or else as their last.
+
+    Only the viewer's teams count as earlier cases, or trying thresholds would give away another team's amounts.
+    """
+    reviews = recent_reviews(agent, viewer)
     above = terms.rules[: number - 1] if number else terms.rules
     trial = Trial()
     matching: list[tuple[Review, CaseFindings]] = []
@@ -80,6 +85,7 @@ def try_rule(rule: Rule, *, terms: Terms, number: int | None, reviews: Sequence[
         trial.tried += 1
         proposal = valued(review.asked, terms.amounts)
         findings = CaseFindings.as_opened(review, proposal)
+        findings.among &= Q(team__in=viewer.team_ids)
         result = rule.holds(proposal, findings)
         if result is False:
             continue
