@@ -4,6 +4,8 @@ from reviews.domain.agent_settings import EVERY_STEP, AgentSettings
 from reviews.runner.sources import GraphSource
 from reviews.runtime import catalog
 
+from . import fraud, investments, restructure
+
 _PACKAGE = __name__.rpartition(".")[0]
 _AGENTS = {
     "refunds": "Looks into customers’ billing complaints, and refunds duplicate charges.",
@@ -12,15 +14,23 @@ _AGENTS = {
     "cards": "Decides credit card applications, and gives a reason that the customer can understand.",
     "mortgages": "Checks a mortgage application, and proposes an agreement in principle.",
     "complaints": "Plans and carries out the investigation of a complaint, and proposes redress.",
-    "copilot": "Advises a relationship manager through three specialists, and raises facility increases.",
+    "copilot": "Advises a relationship manager through three teams of specialists, and raises facility increases.",
     "research": "Answers questions from the policy library, with citations.",
     "accounts_payable": "Pays the invoices of the bank’s own suppliers, and tells them so.",
+    "restructure": "Works out and stresses the options for a company that has breached a covenant.",
+    "investments": "Rebalances a client’s holdings towards the house allocation, and proposes the trades.",
+    "fraud": "Looks into a fraud alert through three analysts, and proposes a freeze or a release.",
 }
 # Whatever a sandbox node does at the bank, it does under the gate's idempotency key. Its nodes share the
 # worker's database connections, so few may run at once.
 _SETTINGS = AgentSettings(repeatable=(EVERY_STEP,), runs_at_once=8)
-# The accounts-payable agent has no such key, so only its model and its lookup may run twice.
-_OWN_SETTINGS = {"accounts_payable": AgentSettings(repeatable=("model", "get_order"), runs_at_once=8)}
+# These agents' tools have no such key, so only their models and their lookups may run twice.
+_OWN_SETTINGS = {
+    "accounts_payable": AgentSettings(repeatable=("model", "get_order"), runs_at_once=8),
+    "restructure": AgentSettings(repeatable=restructure.REPEATABLE, runs_at_once=8),
+    "investments": AgentSettings(repeatable=investments.REPEATABLE, runs_at_once=8),
+    "fraud": AgentSettings(repeatable=fraud.REPEATABLE, runs_at_once=8),
+}
 
 
 class SandboxConfig(AppConfig):

@@ -18,16 +18,32 @@ from .case import Case, input_for
 from .complaints import cases as complaints
 from .copilot import cases as copilot
 from .credit_memo import cases as credit_memo
+from .fraud import cases as fraud
+from .investments import cases as investments
 from .mortgages import cases as mortgages
 from .payments import cases as payments
 from .refunds import cases as refunds
 from .research import cases as research
+from .restructure import cases as restructure
 
 _PATIENCE_SECONDS = 20
 
 CASES: dict[str, Case] = {
     case.key: case
-    for agent in (refunds, payments, credit_memo, cards, mortgages, complaints, copilot, research, accounts_payable)
+    for agent in (
+        refunds,
+        payments,
+        credit_memo,
+        cards,
+        mortgages,
+        complaints,
+        copilot,
+        research,
+        accounts_payable,
+        restructure,
+        investments,
+        fraud,
+    )
     for case in agent.CASES
 }
 

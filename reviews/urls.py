@@ -1,7 +1,7 @@
 """Every page's address. The admin adds its own, and the API's are in `api_urls`."""
 
 from django.contrib.auth.views import LogoutView
-from django.urls import path
+from django.urls import include, path
 
 from .accounts.views import account, sessions, sign_in
 from .attachments import views as attachments
@@ -71,6 +71,7 @@ urlpatterns = [
     path("quality/second-looks/", second_looks.second_looks, name="second-looks"),
     path("quality/second-looks/next/", second_looks.take, name="take-second-look"),
     path("quality/second-looks/<uuid:look_id>/", second_looks.second_look, name="second-look"),
+    path("", include("reviews.judge.urls")),
     path("receipts/", receipts.receipts, name="receipts"),
     path("receipts/<uuid:receipt_id>/", receipts.receipt, name="receipt"),
     path("receipts/cases/<uuid:review_id>/", receipts.case, name="case"),

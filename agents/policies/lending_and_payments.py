@@ -1,14 +1,14 @@
-"""The policy that each sandbox agent starts with. Admins change it from there."""
+"""The first policies of the agents that lend, pay and look things up."""
 
 from functools import partial
 
 from reviews.connections.register import FirstPolicy
 from reviews.domain.checklists import Check
-from reviews.rules.terms import Rule
 from reviews.rules.valuation import AmountSource
 
-from .bank.models import CURRENCY
-from .credit_memo.state import FINAL_REASON
+from ..bank.models import CURRENCY
+from ..credit_memo.state import FINAL_REASON
+from .rules import deny_sanctioned, questions_rule, rule
 
 _CARD_SIGNALS = (
     "high_for_income",
@@ -20,41 +20,15 @@ _CARD_SIGNALS = (
     "unread_words",
 )
 
-
-def _rule(action: str, *conditions: str, **terms: object) -> Rule:
-    """Build a rule. Each condition is a fact, an operator and a value, with spaces between. `.name` is an argument."""
-    when = []
-    for condition in (f"action is {action}", *conditions):
-        fact, operator, value = condition.split(maxsplit=2)
-        about = {"fact": "argument", "argument": fact[1:]} if fact.startswith(".") else {"fact": fact}
-        when.append(about | {"operator": operator, "value": value})
-    return Rule.model_validate({"when": when, "then": "review"} | terms)
-
-
-def _sanctions(action: str) -> Rule:
-    return _rule(action, "signals include sanctions_match", then="deny", message="The name matches the sanctions list.")
-
-
-def _questions(action: str) -> Rule:
-    """A rule that gives the Questions checklist to all but this action, since the agent's own fits nothing else."""
-    when = {"fact": "action", "operator": "is_not", "value": action}
-    return Rule.model_validate({"when": [when], "then": "review", "checklist": "Questions"})
-
-
 CHECKLISTS = {
     "Questions": (
         Check(id="evidence", text="I have read why the agent asks, and its evidence"),
         Check(id="answer", text="My answer promises and assumes nothing that I have not checked"),
     ),
-    "Complaint plans": (
-        Check(id="grievances", text="The plan, with any steps already done, looks into every grievance"),
-        Check(id="steps", text="No step is needless"),
-    ),
 }
-"""Those that rules name. Here a rule gives its checklist's name, which becomes an id when the agent is registered."""
 
-_transfers = partial(_rule, "transfer")
-_cards = partial(_rule, "card_decision")
+_transfers = partial(rule, "transfer")
+_cards = partial(rule, "card_decision")
 
 FIRST_POLICIES = {
     "refunds": FirstPolicy(
@@ -65,7 +39,7 @@ FIRST_POLICIES = {
             Check(id="amount", text="The amount is what was overpaid", allows_na=True),
         ),
         reasons=("Not a duplicate", "Wrong amount", "Already put right", "Suspected fraud"),
-        rules=(_questions("refund"),),
+        rules=(questions_rule("refund"),),
     ),
     "payments": FirstPolicy(
         checklist="Payments",
@@ -82,7 +56,7 @@ FIRST_POLICIES = {
             _transfers("signals include unsettled_payment", approvals=2, deadline_minutes=60),
             _transfers("risk is high", deadline_minutes=60),
             _transfers("amount is_at_most 250 GBP", "risk is low", "signals do_not_include new_payee", then="allow"),
-            _questions("transfer"),
+            questions_rule("transfer"),
         ),
     ),
     "credit_memo": FirstPolicy(
@@ -95,9 +69,9 @@ FIRST_POLICIES = {
         reasons=("Needs more analysis", "Wrong figures", "Unclear wording", FINAL_REASON),
         deadline_minutes=960,
         rules=(
-            _sanctions("credit_memo"),
-            _rule("credit_memo", ".rating is_one_of D, E", approvals=2),
-            _questions("credit_memo"),
+            deny_sanctioned("credit_memo"),
+            rule("credit_memo", ".rating is_one_of D, E", approvals=2),
+            questions_rule("credit_memo"),
         ),
     ),
     "cards": FirstPolicy(
@@ -111,12 +85,12 @@ FIRST_POLICIES = {
         ),
         reasons=("Not affordable", "Unclear reason", "Customer may be vulnerable", "Suspected fraud"),
         rules=(
-            _sanctions("card_decision"),
+            deny_sanctioned("card_decision"),
             _cards(".declines_in_year is_above 3"),
             _cards("confidence is_below 80%"),
             *(_cards(f"signals include {signal}") for signal in _CARD_SIGNALS),
             _cards(then="allow"),
-            _questions("card_decision"),
+            questions_rule("card_decision"),
         ),
     ),
     "mortgages": FirstPolicy(
@@ -131,39 +105,9 @@ FIRST_POLICIES = {
         reasons=("Income not shown", "Not affordable", "Source of funds", "Suspected fraud"),
         deadline_minutes=480,
         rules=(
-            _sanctions("mortgage_decision"),
-            _rule("mortgage_decision", "signals include politically_exposed", approvals=2),
-            _questions("mortgage_decision"),
-        ),
-    ),
-    "complaints": FirstPolicy(
-        checklist="Complaints",
-        checks=(
-            Check(id="grievances", text="Every grievance is dealt with, and any letter is true"),
-            Check(id="records", text="The customer and the findings match the incident log", allows_na=True),
-            Check(id="amount", text="The amount is the sum of the redress that is owed", allows_na=True),
-        ),
-        reasons=("Grievance missed", "Wrong finding", "Wrong amount", "Tone of the letter"),
-        deadline_minutes=480,
-        rules=(
-            _rule("final_response", ".amount is_above 500", approvals=2),
-            _rule("follow_plan", checklist="Complaint plans", reasons=("Grievance missed", "Needs a person")),
-            _questions("final_response"),
-        ),
-    ),
-    "copilot": FirstPolicy(
-        checklist="Facility increases",
-        checks=(
-            Check(id="request", text="The company, its limit and the increase match the request and the file"),
-            Check(id="specialists", text="I have weighed each specialist’s view"),
-            Check(id="claims", text="The case stands without any unverified claim"),
-        ),
-        reasons=("Compliance first", "Not affordable", "Another product suits", "Needs a credit memo"),
-        deadline_minutes=480,
-        rules=(
-            _sanctions("facility_increase"),
-            _rule("facility_increase", "signals include compliance_opposes", approvals=2),
-            _questions("facility_increase"),
+            deny_sanctioned("mortgage_decision"),
+            rule("mortgage_decision", "signals include politically_exposed", approvals=2),
+            questions_rule("mortgage_decision"),
         ),
     ),
     "research": FirstPolicy(
@@ -174,7 +118,7 @@ FIRST_POLICIES = {
         ),
         reasons=("Misses the question", "Not supported", "Needs another source"),
         deadline_minutes=960,
-        rules=(_questions("briefing"),),
+        rules=(questions_rule("briefing"),),
     ),
     "accounts_payable": FirstPolicy(
         checklist="Invoices",
@@ -193,4 +137,3 @@ AMOUNTS = {
         AmountSource(action="send_email", no_amount=True),
     ),
 }
-"""Which argument is money, for an agent that does not use the gate to say so."""

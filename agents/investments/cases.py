@@ -1,0 +1,5 @@
+"""The investments agent's demo cases."""
+
+from ..case import Case
+
+CASES: tuple[Case, ...] = ()

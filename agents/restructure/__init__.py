@@ -1,0 +1,4 @@
+"""The restructure agent."""
+
+REPEATABLE: tuple[str, ...] = ()
+"""The nodes and tools that may safely run twice."""
