@@ -13,6 +13,7 @@ from .oversight.views import probes, reviewers, second_looks
 from .policy import views as policy
 from .quality import views as quality
 from .queue.views import autosave, console, questions, queue, replies, review, submit
+from .releases import views as releases
 from .staffing.views import absences
 from .staffing.views import figures as staffing
 from .threads.views import attention, inspector, start, threads, unfinished
@@ -72,6 +73,9 @@ urlpatterns = [
     path("quality/second-looks/next/", second_looks.take, name="take-second-look"),
     path("quality/second-looks/<uuid:look_id>/", second_looks.second_look, name="second-look"),
     path("", include("reviews.judge.urls")),
+    path("releases/", releases.overview, name="releases"),
+    path("releases/<uuid:agent_id>/", releases.agent_releases, name="agent-releases"),
+    path("releases/<uuid:agent_id>/assistants/", releases.add_version, name="add-version"),
     path("receipts/", receipts.receipts, name="receipts"),
     path("receipts/<uuid:receipt_id>/", receipts.receipt, name="receipt"),
     path("receipts/cases/<uuid:review_id>/", receipts.case, name="case"),

@@ -17,7 +17,8 @@ from django.utils import timezone
 from agents.bank.models import Movement
 from reviews.accounts import people
 from reviews.accounts.teams import ensure_team
-from reviews.connections.register import mark_the_rest_unavailable, register_hosted
+from reviews.connections.register import register_hosted
+from reviews.connections.versions import mark_the_rest_unavailable
 from reviews.core.lookups import find_agent
 from reviews.domain.agent_settings import AgentSettings
 from reviews.domain.decisions import Submission
@@ -27,7 +28,7 @@ from reviews.queue import claim
 from reviews.queue.decide import decide
 from reviews.runner.sources import GraphSource
 from reviews.runtime import catalog, leases
-from reviews.runtime.agents import runtime_for
+from reviews.runtime.agents import runtime_of
 from reviews.runtime.configfiles import read_project
 from reviews.threads import start
 from reviews.threads.advance import advance
@@ -59,7 +60,7 @@ class World:
     second_service = cached_property(lambda self: self.person("service2", "service"))
     second_teams_manager = cached_property(lambda self: self.person("far", "manager", teams=["Far"]))
 
-    def host(self, name, graph=None, **declared):
+    def host(self, name, graph=None, version="1", **declared):
         """Register a graph of `graphs/outside.py` by name, or the one given. Giving another is a deploy.
 
         `declared` is its entry in merehaven.json.
@@ -70,8 +71,9 @@ class World:
             setattr(_made_here, variable, graph)
             source = GraphSource(name, f"{_made_here.__name__}:{variable}", own_folders=(Path(__file__).parent,))
         if source:
-            catalog.add(replace(source, settings=AgentSettings.model_validate(declared)))
-        mark_the_rest_unavailable([agent.name for agent in register_hosted(now=timezone.now())])
+            catalog.add(replace(source, version=version, settings=AgentSettings.model_validate(declared)))
+        register_hosted(now=timezone.now())
+        mark_the_rest_unavailable(catalog.sources())
         return Agent.objects.get(name=name)
 
     def start(self, name, value=None, *, run=True, **about):
@@ -94,7 +96,7 @@ class World:
         """Be another worker, which holds the thread's lease."""
         lease = leases.take(thread.pk, thread.agent_id)
         try:
-            with runtime_for(thread.agent).open(thread, lease) as runner:
+            with runtime_of(thread).open(thread, lease) as runner:
                 yield runner
         finally:
             leases.release(lease)

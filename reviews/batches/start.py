@@ -16,6 +16,8 @@ from ..domain.errors import Conflict, Invalid
 from ..domain.values import JsonObject, digest, storable
 from ..domain.words import shorten
 from ..models import Agent, Batch, Hold, Person, Precedence, Run, Thread
+from ..releases.choosing import VersionChooser
+from ..releases.outcomes import note_start
 from ..threads.start import ThreadRequest, require_available, require_same_request, threads_by_key, unsaved_thread
 from .batch_files import BatchRow
 
@@ -150,10 +152,14 @@ def _not_yet_started(agent: Agent, requests: Sequence[ThreadRequest]) -> list[Th
 
 
 def _insert(agent: Agent, batch: Batch, requests: Sequence[ThreadRequest], now: datetime) -> None:
+    agent.refresh_from_db(fields=["stable_version", "canary"])  # A long file may outlast a canary.
+    chooser = VersionChooser(agent)
     threads = []
     runs = []
+    canary_entries = []
     for request in requests:
         thread = unsaved_thread(agent, request, by=None, now=now)
+        canary_entries += chooser.choose(thread, request.input)
         thread.batch = batch
         thread.precedence = Precedence.BATCH
         if batch.paused_at:
@@ -163,3 +169,4 @@ def _insert(agent: Agent, batch: Batch, requests: Sequence[ThreadRequest], now: 
         runs.append(Run(thread_id=thread.pk, input=request.input, created_at=now))
     Thread.objects.bulk_create(threads)
     Run.objects.bulk_create(runs)
+    note_start(canary_entries, now=now)

@@ -1,19 +1,22 @@
 """Attaching to an Agent Server."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from datetime import datetime, timedelta
 
 from django.db import transaction
+from django.db.models import F
 
 from ..core.access import require_admin
 from ..core.receipts import Actor, append
 from ..domain.errors import Invalid
 from ..models import Agent, Person, ReceiptKind, Server, Thread
+from ..models.release import Version
 from ..runtime.base import Unreachable
 from ..runtime.remote.server import AgentServer, RemoteGraph, ThreadRow
 from ..runtime.server_keys import check_variable, server_address
 from .register import register_agent
+from .versions import note_assistants
 
 RECENT = timedelta(days=7)
 """A first connection takes in pauses up to this age. Older ones have most likely been abandoned."""
@@ -70,8 +73,11 @@ def fetch_older(*, server: Server, by: Actor, now: datetime) -> None:
 
 def learn_inputs(server: Server, graphs: Iterable[RemoteGraph]) -> None:
     for graph in graphs:
-        fields = AgentServer(server.url, server.api_key_variable).input_fields(graph)
-        server.agents.filter(graph_id=graph.id).update(input_fields=fields)
+        fields = AgentServer(server.url, server.api_key_variable).input_fields(graph.usual)
+        versions = Version.objects.filter(agent__server=server, graph_id=graph.id)
+        versions.update(input_fields=fields)
+        stable = versions.filter(name=F("agent__stable_version"))
+        server.agents.filter(pk__in=stable.values("agent")).update(input_fields=fields)
 
 
 def disconnect(*, server: Server, by: Person, now: datetime) -> None:
@@ -79,12 +85,12 @@ def disconnect(*, server: Server, by: Person, now: datetime) -> None:
     require_admin(by)
     with transaction.atomic():
         Server.objects.filter(pk=server.pk).update(is_active=False)
-        server.agents.update(is_available=False)
+        note_assistants(server, [])
         details = {"change": "disconnected", "url": server.url}
         append(ReceiptKind.AGENT, f"Disconnected from {server}", details, by=by, at=now)
 
 
-def register_graphs(server: Server, graphs: Iterable[RemoteGraph], *, by: Actor, now: datetime) -> list[Agent]:
+def register_graphs(server: Server, graphs: Sequence[RemoteGraph], *, by: Actor, now: datetime) -> list[Agent]:
     known = {agent.graph_id: agent for agent in server.agents.all()}
     agents = []
     for graph in graphs:
@@ -92,9 +98,8 @@ def register_graphs(server: Server, graphs: Iterable[RemoteGraph], *, by: Actor,
             taken = Agent.objects.filter(name=graph.id).exists()
             name = f"{graph.id}@{server.url.partition('://')[2]}"[:200] if taken else graph.id
             known[graph.id] = register_agent(
-                name=name, purpose=graph.description, server=server, graph_id=graph.id, by=by, now=now
+                name=name, purpose=graph.usual.description, server=server, graph_id=graph.id, by=by, now=now
             )
         agents.append(known[graph.id])
-    server.agents.filter(pk__in=[agent.pk for agent in agents]).update(is_available=True)
-    server.agents.exclude(pk__in=[agent.pk for agent in agents]).update(is_available=False)
+    note_assistants(server, graphs)
     return agents

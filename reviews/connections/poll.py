@@ -11,7 +11,9 @@ from django.utils import timezone
 from ..controls.queries import is_restore_stopped
 from ..core import background
 from ..core.locks import lock_thread
+from ..domain.versions import FIRST_VERSION
 from ..models import ActorType, Agent, Precedence, Server, Thread, ThreadStatus
+from ..models.release import Version
 from ..runtime.base import Busy, Gone, Unreachable
 from ..runtime.locks import polling
 from ..runtime.remote.runtime import RemoteRuntime
@@ -83,21 +85,29 @@ def _notice_all(server: Server, rows: Iterable[ThreadRow], now: datetime) -> dat
     """Queue a reading of each thread that is new or has changed, and return the latest update seen."""
     agents = {agent.graph_id: agent for agent in server.agents.select_related("policy", "server")}
     stops_after_a_node = cache(AgentServer(server.url, server.api_key_variable).stops_after_a_node)
+    added = list(Version.objects.filter(agent__server=server).exclude(assistant_id="").order_by("created_at"))
     latest = None
     for row in rows:
         latest = max(latest or row.updated_at, row.updated_at)
         if row.status != "busy" and row.graph_id in agents:
-            _notice(agents[row.graph_id], row, stops_after_a_node, now)
+            versions = [version for version in added if version.graph_id == row.graph_id]
+            _notice(agents[row.graph_id], row, versions, stops_after_a_node, now)
     return latest
 
 
-def _notice(agent: Agent, row: ThreadRow, stops_after_a_node: Callable[[str], bool], now: datetime) -> None:
-    known = Thread.objects.filter(agent=agent, graph_thread_id=row.id).only("remote_updated_at").first()
+def _notice(
+    agent: Agent, row: ThreadRow, versions: list[Version], stops_after_a_node: Callable[[str], bool], now: datetime
+) -> None:
+    """`versions` are the assistants of the row's graph that are versions, of its own agent or of another."""
+    owners = {agent.pk, *(version.agent_id for version in versions)}
+    known = Thread.objects.filter(agent__in=owners, graph_thread_id=row.id).only("remote_updated_at").first()
     assert agent.server is not None
     if known is None and not agent.server.ignores(row.updated_at) and _is_paused(agent, row, stops_after_a_node):
         assert agent.policy is not None
         with transaction.atomic():
             thread = Thread(agent=agent, graph_thread_id=row.id, team_id=agent.policy.team_id, created_at=now)
+            own = {version.assistant_id: version.name for version in versions if version.agent_id == agent.pk}
+            thread.version = own.get(row.assistant_id, FIRST_VERSION)
             thread.needs_reading = True
             thread.remote_updated_at = row.updated_at
             background.wake(thread, Precedence.SINGLE, now=now)

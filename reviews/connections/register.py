@@ -7,14 +7,14 @@ from datetime import datetime
 
 from django.db import transaction
 
-from ..core.locks import AdvisoryLock, take_advisory_lock
+from ..core.locks import AdvisoryLock, lock_agent, take_advisory_lock
 from ..core.receipts import Actor, append
 from ..domain.checklists import Check
 from ..domain.errors import Conflict
 from ..domain.schemas import field_types
+from ..domain.versions import FIRST_VERSION
 from ..domain.words import label
 from ..models import GENERAL, ActorType, Agent, Person, Policy, ReceiptKind, Server, Team, Thread, ThreadStatus
-from ..policy.agent_settings import declare
 from ..policy.checklists import ensure_checklist
 from ..policy.publish import put_in_force
 from ..rules.terms import Rule
@@ -25,6 +25,7 @@ from ..runtime.agents import hosted_agents, runtime_for
 from ..runtime.checkpoints.copying import copy_store_part
 from ..runtime.configfiles import Project
 from ..runtime.hosted.introspection import inspect_graph
+from .versions import register_hosted_version
 
 DEFAULT_CHECKLIST = "Default"
 _DEFAULT_CHECKS = (
@@ -53,12 +54,20 @@ def register_agent(
     server: Server | None = None,
     service: Person | None = None,
     graph_id: str = "",
+    version: str = FIRST_VERSION,
     first_policy: FirstPolicy | None = None,
 ) -> Agent:
     """Get the agent of this name, making it if it is new. What admins have since changed is left alone."""
     with transaction.atomic():
-        defaults = {"title": label(name), "purpose": purpose, "server": server, "graph_id": graph_id or name}
-        agent, created = Agent.objects.get_or_create(name=name, defaults=defaults | {"service": service})
+        defaults = {
+            "title": label(name),
+            "purpose": purpose,
+            "server": server,
+            "service": service,
+            "graph_id": graph_id or name,
+            "stable_version": version,
+        }
+        agent, created = Agent.objects.get_or_create(name=name, defaults=defaults)
         if agent.server != server or agent.service != service:
             runs_on = runtime_for(agent).runs_on
             raise Conflict(f"The name “{name}” belongs to an agent on {runs_on}. Rename the graph.")
@@ -66,6 +75,8 @@ def register_agent(
             details = {"change": "registered", "name": name, "server": server and server.url, "stage": agent.stage}
             if service:
                 details["service"] = service.username
+            else:
+                agent.versions.create(name=version, graph_id=agent.graph_id, has_been_stable=True, created_at=now)
             append(ReceiptKind.AGENT, f"Registered {agent}", details, by=by, at=now, agent_id=agent.pk)
             publisher = ActorType.SYSTEM if service else by  # A service never sets a policy.
             put_in_force(_draft(agent, first_policy or FirstPolicy()), agent, by=publisher, now=now)
@@ -88,35 +99,34 @@ def register_hosted(*, now: datetime) -> list[Agent]:
     """Load every graph that this process has, then register them. One broken graph means that nothing changes."""
     projects = [(project, _store_part_for(project)) for project in catalog.projects()]
     graphs = {
-        source.name: inspect_graph(project, source, store_part=part)
+        source.key: inspect_graph(project, source, store_part=part)
         for project, part in projects
         for source in project.graphs
     }
     with transaction.atomic():
         take_advisory_lock(AdvisoryLock.REGISTERING)
-        for name, found in graphs.items():
-            _check_waiting_threads(name, found.nodes, now)
+        for source in catalog.sources().values():
+            _check_waiting_threads(source, graphs[source.key].nodes, now)
         agents = []
         for project, part in projects:
             own_part = _stop_sharing_the_store(project).get(part, part)
-            agents += [_register(project, source, graphs[source.name], own_part, now) for source in project.graphs]
-        return agents
+            agents += [_register(project, source, graphs[source.key], own_part, now) for source in project.graphs]
+        return list({agent.pk: agent for agent in agents}.values())
 
 
 def _register(project: Project, source: GraphSource, found: GraphInfo, store_part: str, now: datetime) -> Agent:
-    agent = register_agent(name=source.name, purpose=source.description, now=now)
-    changes = {
-        "is_available": True,
+    agent = register_agent(name=source.name, purpose=source.description, version=source.version, now=now)
+    agent = lock_agent(agent.pk)
+    agent.store = agent.store or store_part
+    agent.save(update_fields=["store"])
+    build = {
         "input_schema": found.input_schema,
         "input_fields": field_types(found.input_shape),
         "context_schema": found.context_schema,
         "project": project.name,
-        "store": agent.store or store_part,
         "checkpoint_expiry": project.checkpoint_expiry,
     }
-    Agent.objects.filter(pk=agent.pk).update(**changes)
-    agent.refresh_from_db()
-    declare(agent=agent, settings=source.settings, by=ActorType.OPERATOR, now=now)
+    register_hosted_version(agent, source, build, now=now)
     return agent
 
 
@@ -135,7 +145,8 @@ def _stop_sharing_the_store(project: Project) -> dict[str, str]:
     Returns the name of each copy, by the part that it replaces.
     """
     names = [source.name for source in project.graphs]
-    ours = hosted_agents().filter(name__in=names).exclude(store="")
+    # A project that holds only a candidate takes no agent away from the stable version's.
+    ours = hosted_agents().filter(name__in=names, stable_version=project.version).exclude(store="")
     others = hosted_agents().filter(is_available=True).exclude(name__in=names)
     shared = ours.exclude(project=project.name).filter(store__in=others.values("store"))
     copies = {part: secrets.token_hex(8) for part in shared.values_list("store", flat=True)}
@@ -145,11 +156,7 @@ def _stop_sharing_the_store(project: Project) -> dict[str, str]:
     return copies
 
 
-def mark_the_rest_unavailable(names: Collection[str]) -> None:
-    hosted_agents().exclude(name__in=names).update(is_available=False)
-
-
-def _check_waiting_threads(name: str, nodes: Collection[str], now: datetime) -> None:
+def _check_waiting_threads(source: GraphSource, nodes: Collection[str], now: datetime) -> None:
     """Have each thread that waits at a removed node read again, so that it fails before anyone decides."""
-    waiting = Thread.objects.filter(agent__name=name, status=ThreadStatus.WAITING)
+    waiting = Thread.objects.filter(agent__name=source.name, version=source.version, status=ThreadStatus.WAITING)
     waiting.exclude(waits_at__contained_by=list(nodes)).update(needs_reading=True, wake_at=now)

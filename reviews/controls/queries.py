@@ -47,7 +47,11 @@ def held_threads() -> dict[UUID, int]:
 
 
 def decided(agent: Agent) -> QuerySet[Review]:
-    return Review.objects.filter(agent=agent).exclude(result="")
+    """The decided reviews of the agent's stable version. Another version's say nothing of how far to trust it."""
+    rows = Review.objects.filter(agent=agent).exclude(result="")
+    if agent.versions.count() > 1:
+        return rows.filter(pause__thread__version=agent.stable_version)
+    return rows
 
 
 @dataclass(frozen=True)

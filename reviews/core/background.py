@@ -10,6 +10,7 @@ from celery import current_app
 from django.db import connection, transaction
 
 from ..domain.errors import describe_error
+from ..domain.versions import graph_key
 from ..models import Agent, Precedence, Thread
 from ..models.thread import THREAD_CHANNEL
 from . import tracing
@@ -32,15 +33,21 @@ logger = logging.getLogger(__name__)
 _skip_until = 0.0
 
 
-def queue_of(agent_name: str) -> str:
-    """The queue of a hosted agent. Only the workers that have its project take from it."""
-    return f"merehaven.{hashlib.sha256(agent_name.encode()).hexdigest()[:16]}"
+def queue_of(key: str) -> str:
+    """The queue of one version of a hosted agent. Only the workers that have its project take from it."""
+    return f"merehaven.{hashlib.sha256(key.encode()).hexdigest()[:16]}"
 
 
-def enqueue(task: str, *row_ids: UUID | str, agent: Agent | None = None) -> None:
-    """Send a task once the transaction has committed, to a worker that can run the `agent` if one is given."""
-    # Any worker can say of an agent that is not available that its threads must wait.
-    queue = queue_of(agent.name) if agent and agent.is_hosted and agent.is_available else None
+def _queue_for(agent: Agent, version: str) -> str | None:
+    """Any worker can say of a version that is not available that its threads must wait."""
+    if agent.is_hosted and agent.build_of(version).is_available:
+        return queue_of(graph_key(agent.name, version))
+    return None
+
+
+def enqueue(task: str, *row_ids: UUID | str, agent: Agent | None = None, version: str = "") -> None:
+    """Send a task once the transaction has committed, to a worker that has this `version` of any `agent` given."""
+    queue = _queue_for(agent, version or agent.stable_version) if agent else None
 
     def send() -> None:
         global _skip_until
@@ -63,7 +70,8 @@ def announce_work(thread: Thread) -> None:
     if thread.agent.is_external:
         with connection.cursor() as cursor:
             cursor.execute("SELECT pg_notify(%s, %s)", [THREAD_CHANNEL, str(thread.pk)])
-    enqueue(TASK_FOR[Precedence(thread.precedence)], thread.agent_id, thread.pk, agent=thread.agent)
+    task = TASK_FOR[Precedence(thread.precedence)]
+    enqueue(task, thread.agent_id, thread.pk, agent=thread.agent, version=thread.version)
 
 
 def wake(thread: Thread, precedence: Precedence, *, now: datetime) -> None:

@@ -13,6 +13,7 @@ from ..domain.amounts import short_money
 from ..domain.content import NOBODY, Classified
 from ..domain.displays import ActionDisplay
 from ..domain.mappings import AnswerMapping
+from ..domain.versions import FIRST_VERSION, LONGEST_NAME
 from ..domain.words import counted, listed
 from .fields import OrderedJSONField, choices
 from .person import Person
@@ -96,9 +97,39 @@ class Bounds(models.Model):
         return f"{counted(self.daily_count, 'action')} a day, {worth}"
 
 
-class Agent(Bounds):
+BUILD_FIELDS = ("input_schema", "input_fields", "context_schema", "project", "checkpoint_expiry", "declared")
+
+
+class Build(models.Model):
+    """What each version of an agent has of its own. The agent holds a copy of its stable version's."""
+
+    is_available = models.BooleanField("available", default=True)
+    """False while its graph is missing from the configuration. Its threads wait for it."""
+    input_schema = OrderedJSONField(default=dict, editable=False)
+    """What input is checked against."""
+    input_fields = OrderedJSONField(default=dict, editable=False)
+    """Its input's keys and their JSON types, by which a batch file's columns are read."""
+    context_schema = OrderedJSONField(default=dict, editable=False)
+    """What a thread's context is checked against."""
+    project = models.CharField(max_length=200, blank=True, editable=False)
+    """For a hosted agent: the name of its project."""
+    checkpoint_expiry = OrderedJSONField(null=True, editable=False)
+    """`checkpointer.ttl` from its `langgraph.json`."""
+    declared = OrderedJSONField(default=dict, editable=False)
+    """Its entry in `merehaven.json` or, unless it is hosted, what an admin has set in place of that."""
+
+    class Meta:
+        abstract = True
+
+    @property
+    def settings(self) -> AgentSettings:
+        return AgentSettings.model_validate(self.declared)
+
+
+class Agent(Bounds, Build):
     classified = Classified(
         not_content=(
+            *BUILD_FIELDS,
             "daily_count",
             "daily_values",
             "name",
@@ -106,14 +137,9 @@ class Agent(Bounds):
             "purpose",
             "owner",
             "graph_id",
-            "input_schema",
-            "input_fields",
-            "context_schema",
-            "declared",
+            "stable_version",
             "displays",
-            "project",
             "store",
-            "checkpoint_expiry",
         )
     )
 
@@ -127,27 +153,18 @@ class Agent(Bounds):
     service = models.ForeignKey(Person, models.PROTECT, null=True, editable=False, related_name="+")
     """Set for an external agent: the service that sends its requests."""
     graph_id = models.CharField(max_length=200)
-    is_available = models.BooleanField("available", default=True)
-    """False while its graph is missing from the configuration. Its threads wait for it."""
+    stable_version = models.CharField(
+        max_length=LONGEST_NAME, default=FIRST_VERSION, db_default=FIRST_VERSION, editable=False
+    )
+    canary = models.ForeignKey("Canary", models.PROTECT, null=True, editable=False, related_name="+", db_index=False)
+    """The one that is running."""
     stage = models.CharField(max_length=16, choices=choices(Stage), default=Stage.ASSISTED.value)
     stage_since = models.DateTimeField(null=True, editable=False)
     safe_to_replay = models.BooleanField(
         default=False, help_text="Nothing that it does before a pause has a side effect. Allows forking."
     )
-    input_schema = OrderedJSONField(default=dict, editable=False)
-    """What input is checked against."""
-    input_fields = OrderedJSONField(default=dict, editable=False)
-    """Its input's keys and their JSON types, by which a batch file's columns are read."""
-    context_schema = OrderedJSONField(default=dict, editable=False)
-    """What a thread's context is checked against."""
-    project = models.CharField(max_length=200, blank=True, editable=False)
-    """For a hosted agent: the name of its project."""
     store = models.CharField(max_length=32, blank=True, editable=False)
     """For a hosted agent: the part of the store that it shares with the other graphs of its project."""
-    checkpoint_expiry = OrderedJSONField(null=True, editable=False)
-    """`checkpointer.ttl` from its `langgraph.json`."""
-    declared = OrderedJSONField(default=dict, editable=False)
-    """Its entry in `merehaven.json` or, unless it is hosted, what an admin has set in place of that."""
     displays = OrderedJSONField(null=True, editable=False)
     """How admins have said that its actions are shown, by the action's name."""
     policy = models.ForeignKey("Policy", models.PROTECT, null=True, editable=False, related_name="+")
@@ -174,8 +191,12 @@ class Agent(Bounds):
         return list(Stage)[: Stage(self.stage).height][::-1]
 
     @property
-    def settings(self) -> AgentSettings:
-        return AgentSettings.model_validate(self.declared)
+    def releases_url(self) -> str:
+        return f"/releases/{self.pk}/"
+
+    def build_of(self, version: str) -> Build:
+        """What is known of one of its versions. For the stable one that takes no query."""
+        return self if version == self.stable_version else self.versions.get(name=version)
 
     def display_of(self, action_name: str) -> ActionDisplay:
         """How one of its actions is shown. Its author's word comes before an admin's."""
@@ -190,9 +211,12 @@ class Agent(Bounds):
 
     @property
     def answer_mappings(self) -> list[AnswerMapping]:
+        return self.answer_mappings_of(self.stable_version)
+
+    def answer_mappings_of(self, version: str) -> list[AnswerMapping]:
         """The policy's comes first, so that `merehaven.json` can never set it aside."""
         own = self.policy.answer_mapping if self.policy else None
-        return [*([own] if own else []), *self.settings.answer_mappings]
+        return [*([own] if own else []), *self.build_of(version).settings.answer_mappings]
 
 
 class Promotion(Bounds):

@@ -16,6 +16,7 @@ class AlarmKind(StrEnum):
     UNAPPROVED_EFFECT = "unapproved_effect"
     UNVERIFIED_OUTCOME = "unverified_outcome"
     DEMOTION = "demotion"
+    ROLLBACK = "rollback"
     NO_MANAGER = "no_manager"
     OVERRIDE_RATE = "override_rate"
     DAMAGED_LOG = "damaged_log"

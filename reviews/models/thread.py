@@ -12,7 +12,8 @@ from django.db import models
 from ..domain.content import NOBODY, Classified
 from ..domain.steps import UnfinishedStep
 from ..domain.values import Json, canonical
-from .agent import Agent
+from ..domain.versions import FIRST_VERSION, LONGEST_NAME
+from .agent import Agent, Build
 from .fields import OrderedJSONField, choices
 from .person import Person
 from .team import Team
@@ -25,6 +26,9 @@ class ThreadStatus(StrEnum):
     FINISHED = "finished"
     CANCELLED = "cancelled"
     FAILED = "failed"
+
+
+NOT_OVER = ~models.Q(status__in=[ThreadStatus.FINISHED.value, ThreadStatus.CANCELLED.value])
 
 
 class Trouble(StrEnum):
@@ -133,6 +137,7 @@ class Thread(models.Model):
             "unfinished_steps",
         ),
         not_content=(
+            "version",
             "graph_thread_id",
             "idempotency_key",
             "position",
@@ -148,6 +153,8 @@ class Thread(models.Model):
 
     id = models.UUIDField(primary_key=True, default=uuid4, editable=False)
     agent = models.ForeignKey(Agent, models.PROTECT, related_name="threads")
+    version = models.CharField(max_length=LONGEST_NAME, default=FIRST_VERSION, db_default=FIRST_VERSION)
+    """The name of the agent's version that runs it, for life."""
     graph_thread_id = models.CharField(max_length=200)
     """LangGraph's id for it. The same as `id`, unless someone else started it on an Agent Server."""
     team = models.ForeignKey(Team, models.PROTECT, related_name="+")
@@ -223,6 +230,7 @@ class Thread(models.Model):
             models.Index(fields=["agent"], condition=~models.Q(held_by=""), name="thread_held"),
             models.Index(fields=["updated_at"], condition=models.Q(pruned_at=None), name="thread_to_prune"),
             models.Index(fields=["updated_at"], condition=models.Q(erased_at=None), name="thread_to_expire"),
+            models.Index(fields=["agent", "version"], condition=NOT_OVER, name="thread_version"),
             models.Index(fields=["subject"], name="thread_subject"),
             models.Index(fields=["reference"], condition=~models.Q(reference=""), name="thread_reference"),
             models.Index(fields=["batch", "status"], condition=models.Q(batch__isnull=False), name="thread_batch"),
@@ -246,6 +254,14 @@ class Thread(models.Model):
 
     def get_absolute_url(self) -> str:
         return f"/threads/{self.pk}/"
+
+    @property
+    def build(self) -> Build:
+        return self.agent.build_of(self.version)
+
+    @property
+    def is_on_stable_version(self) -> bool:
+        return self.version == self.agent.stable_version
 
     @property
     def unfinished(self) -> list[UnfinishedStep]:

@@ -34,6 +34,7 @@ from ..models import (
 from ..notifications.events import Event
 from ..notifications.notify import announce, clear_notifications
 from ..oversight import hooks
+from ..releases.outcomes import note_decision
 from ..routing.deadlines import set_deadline
 from ..routing.eligibility import why_no_rule_may_approve
 from .drafts import keep_only_comments
@@ -93,6 +94,7 @@ def close(
     review.save(update_fields=["status", "closed_at", "result", "decided_by", *also])
     keep_only_comments(review.drafts.all())
     clear_notifications(review, now=now)
+    note_decision(review, now=now)
 
 
 def decide_by_rule(review: Review, kind: DecisionType, *, now: datetime) -> None:
@@ -152,7 +154,7 @@ def _why_rule_may_not_act(review: Review, thread: Thread) -> str:
     agent = thread.agent
     if thread.restored_from:
         return RESTORED
-    if agent.stage != Stage.BOUNDED:
+    if agent.stage != Stage.BOUNDED or not thread.is_on_stable_version:
         return "The agent is no longer bounded."
     if agent.policy_id != review.policy_id:
         return "The policy has changed since."

@@ -107,7 +107,7 @@ def _decide(vote: Vote, by: Person, now: datetime) -> tuple[Decision, bool]:
         raise NotAllowed(reason)
     hooks.require_own_view_first(review, by)
     _require_version(review, vote.version)
-    if vote.submission.type is not DecisionType.REJECT and (reason := why_removed(review.agent)):
+    if vote.submission.type is not DecisionType.REJECT and (reason := why_removed(review.agent, thread)):
         raise Conflict(f"{reason} It can only be rejected. Any draft is saved.")
     held.person = by
     submission = check_submission(vote.submission, review.current)
@@ -124,7 +124,7 @@ def _decide(vote: Vote, by: Person, now: datetime) -> tuple[Decision, bool]:
         if review.agent.stage == Stage.SHADOW:
             review.pause.decided_in_shadow = True
             review.pause.save(update_fields=["decided_in_shadow"])
-        if review.result in OVERRIDES:
+        if review.result in OVERRIDES and thread.is_on_stable_version:
             watch_for_drift(thread.agent, now=now)
         if decision.is_final:
             review.pause.policy = review.policy

@@ -5,13 +5,15 @@ from decimal import Decimal
 from typing import TypeAlias
 from uuid import UUID
 
-from django.db.models import Exists, FilteredRelation, OuterRef, Q
+from django.db.models import Exists, F, FilteredRelation, OuterRef, Q, QuerySet
 
 from ..core.responsibility import managers_in
 from ..domain.amounts import format_money
 from ..domain.proposals import Proposal
 from ..domain.roles import DECIDERS, Role
-from ..models import Agent, Limit, Person, Review, Stage, Team
+from ..models import Agent, Limit, Pause, PauseStatus, Person, Review, Stage, Team, Thread
+from ..models.release import Version
+from ..models.thread import NOT_OVER
 from ..runtime.agents import runtime_for
 from .approvals import Ceilings
 
@@ -52,12 +54,25 @@ def for_people() -> Q:
 def of_removed_agents() -> Q:
     """The reviews for which `why_removed` gives a reason."""
     removed = Agent.objects.filter(Q(server=None) | Q(server__is_active=True), is_available=False)
-    return Q(agent__in=removed.values("pk"))
+    return Q(agent__in=removed.values("pk")) | Q(pause__in=_stranded_pauses().values("pk"))
 
 
-def why_removed(agent: Agent) -> str:
-    """Why no approval could reach this agent, or "". A server that is only disconnected still gets decisions."""
-    if agent.is_available or (agent.server and not agent.server.is_active):
+def _stranded_pauses() -> QuerySet[Pause]:
+    """The waiting pauses of the versions, other than stable ones, that are no longer deployed."""
+    is_connected = Q(agent__server=None) | Q(agent__server__is_active=True)
+    missing = Version.objects.filter(is_connected, is_available=False).exclude(name=F("agent__stable_version"))
+    on_missing = Exists(missing.filter(agent=OuterRef("agent"), name=OuterRef("version")))
+    threads = Thread.objects.filter(NOT_OVER, on_missing)
+    return Pause.objects.filter(thread__in=threads, status=PauseStatus.WAITING)
+
+
+def why_removed(agent: Agent, thread: Thread | None = None) -> str:
+    """Why no approval could reach this agent, or this thread's version of it, or "".
+
+    A server that is only disconnected still gets decisions.
+    """
+    is_available = agent.is_available and (thread is None or agent.build_of(thread.version).is_available)
+    if is_available or (agent.server and not agent.server.is_active):
         return ""
     where = runtime_for(agent).graph_location
     return f"The graph of {agent} is no longer {where}, so an approval could go nowhere until it is back."

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from ..domain.agent_settings import AgentSettings
 from ..domain.values import JsonObject
+from ..domain.versions import FIRST_VERSION, graph_key
 
 
 @dataclass(frozen=True)
@@ -33,3 +34,8 @@ class GraphSource:
     own_folders: tuple[Path, ...] = field(default=(), compare=False)
     """Where the project's own code lies."""
     storage: Storage = field(default_factory=Storage, compare=False)
+    version: str = FIRST_VERSION
+
+    @property
+    def key(self) -> str:
+        return graph_key(self.name, self.version)

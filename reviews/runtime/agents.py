@@ -2,7 +2,8 @@
 
 from django.db.models import QuerySet
 
-from ..models import Agent
+from ..domain.versions import FIRST_VERSION
+from ..models import Agent, Thread
 from . import database, leases
 from .base import Runtime
 from .external import ExternalRuntime
@@ -11,12 +12,21 @@ from .hosted.runtime import HostedRuntime
 from .remote.runtime import RemoteRuntime
 
 
-def runtime_for(agent: Agent) -> Runtime:
+def runtime_for(agent: Agent, version: str = "") -> Runtime:
+    """The runtime of one version of the agent: the stable one, unless another is named."""
+    version = version or agent.stable_version
     if agent.is_external:
         return ExternalRuntime(agent)
-    if agent.server is not None:
+    if agent.server is None:
+        return HostedRuntime(agent, version)
+    if version == FIRST_VERSION:
         return RemoteRuntime(agent.server, agent.graph_id)
-    return HostedRuntime(agent)
+    found = agent.versions.get(name=version)
+    return RemoteRuntime(agent.server, found.graph_id, found.assistant_id)
+
+
+def runtime_of(thread: Thread) -> Runtime:
+    return runtime_for(thread.agent, thread.version)
 
 
 def hosted_agents() -> QuerySet[Agent]:

@@ -16,7 +16,7 @@ environments: list[dict[str, str]] = []
 
 def add(source: GraphSource) -> None:
     """Add a graph that needs Django, as the sandbox's do. It gets no process of its own."""
-    _added[source.name] = source
+    _added[source.key] = source
 
 
 def configured() -> list[Project]:
@@ -32,13 +32,18 @@ def projects() -> list[Project]:
     return [Project(SANDBOX, Path(), tuple(_added.values())), *found] if _added else found
 
 
-def find(agent_name: str) -> tuple[Project, GraphSource] | None:
-    matches = ((project, source) for project in projects() for source in project.graphs if source.name == agent_name)
+def find(key: str) -> tuple[Project, GraphSource] | None:
+    matches = ((project, source) for project in projects() for source in project.graphs if source.key == key)
     return next(matches, None)
 
 
 def sources() -> dict[str, GraphSource]:
-    return {source.name: source for project in projects() for source in project.graphs}
+    return {source.key: source for project in projects() for source in project.graphs}
+
+
+def versions_of(agent_name: str) -> list[str]:
+    """The versions of an agent that this process has."""
+    return [source.version for source in sources().values() if source.name == agent_name]
 
 
 @cache

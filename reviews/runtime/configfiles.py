@@ -16,6 +16,7 @@ from ..core.textfiles import read_text
 from ..domain.agent_settings import AgentSettings
 from ..domain.errors import Invalid
 from ..domain.values import Json, JsonObject, as_text, parse_json, storable
+from ..domain.versions import FIRST_VERSION
 from ..runner.sources import GraphSource
 from .project_file import FILE_NAME, ProjectFile, check_project_file
 from .storage_settings import StorageSettings
@@ -45,6 +46,7 @@ class Project:
     """The path of its interpreter, if it names one."""
     checkpoint_expiry: JsonObject | None = None
     unused_keys: tuple[str, ...] = ()
+    version: str = FIRST_VERSION
 
 
 def read_env(path: Path) -> dict[str, str]:
@@ -65,8 +67,9 @@ def read_projects(paths: Sequence[str], python: str) -> list[Project]:
     for path in dict.fromkeys(paths):
         project = read_project(Path(path))
         for source in project.graphs:
-            if owners.setdefault(source.name, path) != path:
-                raise Invalid(f"{owners[source.name]} and {path} both have a graph “{source.name}”. Rename one.")
+            if owners.setdefault(source.key, path) != path:
+                advice = f'Rename one or, if they are two versions of it, give each its own "version" in {FILE_NAME}.'
+                raise Invalid(f"{owners[source.key]} and {path} both have a graph “{source.name}”. {advice}")
         is_taken = project.name in (SANDBOX, *(other.name for other in found))
         name = f"{project.name[:190]} ({len(found) + 1})" if is_taken else project.name
         found.append(replace(project, name=name, python=project.python or usual))
@@ -83,13 +86,15 @@ def read_project(path: Path) -> Project:
     ours = _read_project_file(path.with_name(FILE_NAME), [source.name for source in sources])
     stored = StorageSettings.read(document, path)
     own_folders = _own_folders(document.get("dependencies"), folder)
-    sources = [replace(source, own_folders=own_folders, storage=stored.for_runners()) for source in sources]
+    storage = stored.for_runners()
+    sources = [replace(source, own_folders=own_folders, storage=storage, version=ours.version) for source in sources]
     return Project(
         name=_name_of(path),
         folder=folder,
         graphs=tuple(replace(source, settings=ours.agents.get(source.name, AgentSettings())) for source in sources),
         import_folders=_import_folders(own_folders),
         python=interpreter_path(ours.python, folder) if ours.python.strip() else "",
+        version=ours.version,
         checkpoint_expiry=stored.checkpoint_expiry,
         unused_keys=(*(key for key in document if key not in _READ), *stored.unused()),
         env=_env(document.get("env"), path, folder),

@@ -24,7 +24,7 @@ import psycopg
 from django.db import connection
 
 from ..models import Agent, Lease, Precedence
-from . import database
+from . import catalog, database
 
 LAPSE_SECONDS = 15
 """A process that has been unable to renew a lease for this long stops that run."""
@@ -146,11 +146,16 @@ _TAKE = """
     ON CONFLICT DO NOTHING RETURNING thread_id, agent_id, token, precedence
 """
 _RUNNING = "SELECT count(*) FROM reviews_lease WHERE agent_id = %(agent)s"
+_ON_OTHER_WORKERS = """
+    SELECT name FROM reviews_version
+    WHERE agent_id = %(agent)s AND is_available AND cardinality(%(here)s::text[]) > 0 AND name <> ALL(%(here)s::text[])
+"""
 _DUE = f"""
     SELECT id, agent_id, precedence FROM reviews_thread
     WHERE agent_id = %(agent)s AND precedence <= %(precedence)s
       AND wake_at <= %(due)s AND (retry_at IS NULL OR retry_at <= %(now)s)
       AND id NOT IN (SELECT thread_id FROM reviews_lease)
+      AND version NOT IN ({_ON_OTHER_WORKERS})
     ORDER BY precedence, wake_at
     LIMIT least(%(most)s, greatest(0, %(limit)s - ({_RUNNING})))
 """
@@ -203,6 +208,7 @@ def take_due(agent: Agent, precedence: Precedence, *, most: int, now: datetime) 
         "now": now,
         "most": most,
         "limit": limit,
+        "here": catalog.versions_of(agent.name),
     }
     statements = ["SELECT pg_advisory_xact_lock(%(key)s)", _TAKE.format(candidates=_DUE), _RUNNING]
     _, rows, [(running,)] = _execute(statements, _this_holder() | parameters)

@@ -4,7 +4,7 @@ from collections.abc import Collection
 from difflib import get_close_matches
 from pathlib import Path
 
-from pydantic import ConfigDict, Field, ValidationError
+from pydantic import ConfigDict, Field, ValidationError, field_validator
 
 from ..domain.agent_settings import AgentSettings
 from ..domain.displays import ActionDisplay, ArgumentDisplay, Kind
@@ -12,6 +12,7 @@ from ..domain.errors import Invalid
 from ..domain.mappings import PLACEHOLDERS, AnswerMapping
 from ..domain.proposals import DecisionType, Frozen
 from ..domain.values import Json, require_exact
+from ..domain.versions import FIRST_VERSION, LONGEST_NAME, why_not_a_name
 from ..domain.words import shorten
 
 FILE_NAME = "merehaven.json"
@@ -21,7 +22,16 @@ class ProjectFile(Frozen):
     model_config = ConfigDict(extra="forbid")
 
     python: str = ""
+    version: str = FIRST_VERSION
     agents: dict[str, AgentSettings] = Field(default_factory=dict)
+
+    @field_validator("version", mode="before")
+    @classmethod
+    def _is_a_name(cls, given: object) -> str:
+        name = str(given).strip() if type(given) in (str, int) else ""  # As a number, 1.10 would be read as 1.1.
+        if why_not_a_name(name):
+            raise ValueError(f'it must be text of 1 to {LONGEST_NAME} printable characters, such as "2.1"')
+        return name
 
 
 _KEYS_AT_DEPTH: dict[int, Collection[str]] = {

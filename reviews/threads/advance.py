@@ -1,6 +1,7 @@
 """A worker's way into a thread: holding its lease, deliver, run or read it until no work is left."""
 
 import logging
+import time
 from contextlib import suppress
 from uuid import UUID
 
@@ -11,8 +12,10 @@ from ..core.access import get_or_none
 from ..core.locks import lock_thread
 from ..domain.errors import describe_error
 from ..models import Pause, PauseStatus, Run, Thread, ThreadStatus, Trouble
+from ..releases.outcomes import note_run
+from ..releases.roll_back import spare_from_rolled_back_version
 from ..runtime import draining, leases
-from ..runtime.agents import runtime_for
+from ..runtime.agents import runtime_of
 from ..runtime.base import Busy, Cancelled, Drained, Gone, RunFailed, ThreadRunner, Unreachable
 from ..runtime.leases import HeldLease
 from .attempts import next_work
@@ -56,16 +59,20 @@ def work_on(lease: HeldLease) -> None:
 
 def _open_and_work(lease: HeldLease) -> None:
     thread = _due_thread(lease.thread_id)
-    if thread and thread.agent.is_external:
+    if thread is None or spare_from_rolled_back_version(thread, now=timezone.now()):
+        return
+    if thread.agent.is_external:
         offer_answer(thread_id=thread.pk, now=timezone.now())
-    elif thread and thread.cancelling and not thread.agent.is_available:
+    elif thread.cancelling and not thread.build.is_available:
         finish_cancelling(thread, None)
-    elif thread:
-        with runtime_for(thread.agent).open(thread, lease) as runner:
+    else:
+        with runtime_of(thread).open(thread, lease) as runner:
+            began_at = time.monotonic()
             try:
                 _do_all_work(thread, runner)
             finally:
                 record_usage(thread.agent_id, runner.tokens_used())
+                note_run(thread, seconds=time.monotonic() - began_at, tokens=sum(runner.tokens_used().values()))
 
 
 def _due_thread(thread_id: UUID) -> Thread | None:

@@ -74,7 +74,7 @@ def _may_be_running(thread: Thread) -> bool:
     if Lease.objects.filter(thread=thread).exists():
         return True
     # An Agent Server runs on without us. And only a worker can find out whether a step has been cut short.
-    return thread.agent.is_available and bool(thread.acting or not runtime_for(thread.agent).owns_threads)
+    return thread.build.is_available and bool(thread.acting or not runtime_for(thread.agent).owns_threads)
 
 
 def finish_cancelling(thread: Thread, runner: ThreadRunner | None) -> None:

@@ -7,7 +7,6 @@ from uuid import UUID
 from django.db import transaction
 from django.utils import timezone
 
-from ..controls.alarms import demote_if_bounded
 from ..core.locks import lock_thread
 from ..domain.proposals import DecisionType
 from ..domain.steps import UnfinishedStep
@@ -15,6 +14,7 @@ from ..domain.threads import ThreadState
 from ..domain.words import label, listed
 from ..models import Pause, PauseStatus, Thread, ThreadStatus, Trouble
 from ..notifications.call_managers import announce_trouble
+from ..releases.outcomes import note_failure, note_unknown_outcome
 from ..runtime.base import Busy, Gone, QuestionPassedBy, RunFailed, ThreadRunner, Unreachable
 from .attempts import MAX_ATTEMPTS, cancel_thread, end_cancelled, has_taken_its_answer, lost_nodes
 from .pauses import end_pause, undelivered
@@ -59,10 +59,9 @@ def record_failure(thread_id: UUID, runner: ThreadRunner, failure: RunFailed) ->
         thread.updated_at = now
         _end_pauses(thread, failure, state, now)
         thread.save()
+        note_failure(thread, now=now)
         if unfinished:
-            demote_if_bounded(
-                thread.agent, "A step was cut short under an approval, so the outcome is unknown.", now=now
-            )
+            note_unknown_outcome(thread, "A step was cut short under an approval, so the outcome is unknown.", now=now)
         text = f"{thread} of {thread.agent} has failed ({label(thread.trouble).lower()})."
         announce_trouble(thread, text, now=now)
 
@@ -109,7 +108,7 @@ def _end_delivery(pause: Pause, thread: Thread, state: ThreadState | None, now: 
     Pause.objects.filter(pk=pause.pk).update(is_stuck=bool(interrupt and interrupt.is_stuck))
     end_pause(pause, PauseStatus.FAILED, thread.cause, thread=thread, now=now)
     if not pause.told_no and pause.reviews.exclude(result=DecisionType.REJECT).exists():
-        demote_if_bounded(thread.agent, "It failed with an approval in hand, so the outcome is unknown.", now=now)
+        note_unknown_outcome(thread, "It failed with an approval in hand, so the outcome is unknown.", now=now)
 
 
 def require_tries_left(thread_id: UUID, outage: Unreachable) -> None:

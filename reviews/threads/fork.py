@@ -17,6 +17,7 @@ from ..domain.roles import ADMINS
 from ..domain.threads import Checkpoint
 from ..domain.values import JsonObject
 from ..models import Person, Precedence, ReceiptKind, Run, RunKind, Thread
+from ..releases.retire import require_not_retired
 from .queries.forking import why_not_fork
 from .start import require_available
 
@@ -24,7 +25,8 @@ from .start import require_available
 def fork(*, thread_id: UUID, checkpoint: Checkpoint, values: JsonObject, by: Person, now: datetime) -> Thread:
     """Start a new thread from a checkpoint in this one's history. `values` replace keys of its state."""
     require(by, ADMINS)
-    require_available(get_visible(threads_for(by), thread_id).agent)
+    source = get_visible(threads_for(by), thread_id)
+    require_available(source.agent, source.version)
     changes = {key: values[key] for key in changed_keys(checkpoint.values, values) if key in values}
     check_input(changes, schema={})
     if unknown := changes.keys() - checkpoint.values.keys():
@@ -33,6 +35,7 @@ def fork(*, thread_id: UUID, checkpoint: Checkpoint, values: JsonObject, by: Per
         source = lock_thread(thread_id)
         if reason := why_not_fork(source, checkpoint):
             raise Conflict(reason)
+        require_not_retired(source)
         shared_teams = teams_of_thread(source).intersection(by.team_ids)
         if not shared_teams:
             raise Conflict(f"{source} has just gone to another team.")
@@ -41,6 +44,7 @@ def fork(*, thread_id: UUID, checkpoint: Checkpoint, values: JsonObject, by: Per
             id=fork_id,
             graph_thread_id=str(fork_id),
             agent=source.agent,
+            version=source.version,
             team_id=min(shared_teams),
             subject=source.subject,
             context=source.context,

@@ -39,7 +39,7 @@ def still_asks(interrupt: Interrupt, pause: Pause, thread: Thread, state: Thread
     if interrupt.is_breakpoint or not interrupt.is_rewritten:
         return False
     rerun = Rerun(state.checkpoint_at or pause.created_at, pause.created_at, timezone.now())
-    return not changed_fields(shown_at(pause), interrupt.value, rerun, ignored=thread.agent.settings.ignored_fields)
+    return not changed_fields(shown_at(pause), interrupt.value, rerun, ignored=thread.build.settings.ignored_fields)
 
 
 def without_passed_breakpoint(thread: Thread, state: ThreadState) -> ThreadState:
@@ -132,7 +132,7 @@ def _end_outdated_pauses(thread: Thread, state: ThreadState, now: datetime) -> s
 def _has_new_mapping(interrupt: Interrupt, pause: Pause, thread: Thread) -> bool:
     if pause.status != PauseStatus.WAITING or pause.dialect not in REMAPPABLE:
         return False
-    return mapping_for(interrupt, thread.agent.answer_mappings) != pause.answer_mapping
+    return mapping_for(interrupt, thread.agent.answer_mappings_of(thread.version)) != pause.answer_mapping
 
 
 def end_as_stale(pause: Pause, thread: Thread, *, now: datetime) -> None:
@@ -146,7 +146,7 @@ def end_as_stale(pause: Pause, thread: Thread, *, now: datetime) -> None:
 def _open_pause(thread: Thread, interrupt: Interrupt, state: ThreadState, steps: Sequence[str], now: datetime) -> None:
     policy = thread.agent.policy
     assert policy is not None
-    mapping = mapping_for(interrupt, thread.agent.answer_mappings)
+    mapping = mapping_for(interrupt, thread.agent.answer_mappings_of(thread.version))
     dialect, proposals = read_interrupt(interrupt, mapping)
     latest = thread.pauses.filter(interrupt_id=interrupt.id).aggregate(revision=Max("revision"))["revision"]
     pause = Pause.objects.create(

@@ -5,7 +5,6 @@ from dataclasses import replace
 from datetime import datetime
 
 from ..attachments.store import keep_files
-from ..controls.alarms import demote_if_bounded
 from ..core.locks import lock_history
 from ..dialects import GATE, says_no
 from ..domain.proposals import DecisionType, Proposal
@@ -19,6 +18,7 @@ from ..evidence.sources import Source
 from ..models import Decision, Pause, PauseStatus, Review, Stage, Thread
 from ..queue.conclude import RESTORED, announce_opening, complete, decide_by_rule
 from ..queue.queries.progress import story
+from ..releases.outcomes import note_pause, note_unknown_outcome
 from ..routing.compose import compose_review
 from ..rules.judging import Ruling, judge
 from ..rules.surroundings import with_pending_calls
@@ -40,6 +40,7 @@ def open_reviews(
     }
     if pause.policy.terms.reads_history:
         lock_history(thread.agent_id)
+    note_pause(thread)
     replaceable = _replaceable(thread)
     by_policy = False
     reviews = []
@@ -59,7 +60,7 @@ def open_reviews(
             by_policy = True
     if pause.reconciles:
         thread.outcome_unknown = True
-        demote_if_bounded(thread.agent, "An outcome is unknown, and waits for a person to reconcile it.", now=now)
+        note_unknown_outcome(thread, "An outcome is unknown, and waits for a person to reconcile it.", now=now)
     if by_policy:
         complete(pause, thread, now=now)
     keep_files(found.attachments, lambda digest: found.files.found[digest].content, reviews=reviews)
@@ -78,7 +79,7 @@ def _routed(
     if proposal.reconciles:
         ruling = _to_the_team_that_approved(ruling, proposal.reconciles, thread)
     ruling = ruling.barred_if_denied()  # At the inspect stage it stays open, and must not be approved later.
-    may_act = ruling.verdict is Verdict.ALLOW and thread.agent.stage == Stage.BOUNDED
+    may_act = ruling.verdict is Verdict.ALLOW and thread.agent.stage == Stage.BOUNDED and thread.is_on_stable_version
     if may_act and thread.restored_from:
         may_act = False
         ruling = replace(ruling, cause=RESTORED)

@@ -8,6 +8,7 @@ from django.db.models import QuerySet
 
 from ..core.receipts import Actor, append
 from ..domain.proposals import DecisionType
+from ..domain.versions import FIRST_VERSION
 from ..models import (
     UNDELIVERED,
     ActorType,
@@ -83,6 +84,8 @@ def end_pause(
         is_shadow = pause.told_no and status is PauseStatus.APPLIED
         details = {"decision": decision.pk, "status": status, "cause": cause, "begun_at": pause.begun_at}
         details["told_no"] = is_shadow
+        if thread.version != FIRST_VERSION:
+            details["version"] = thread.version
         review = decision.review
         append(
             ReceiptKind.DELIVERY,

@@ -5,13 +5,14 @@ from uuid import UUID
 
 from pydantic import ValidationError
 
-from ..controls.alarms import demote_if_bounded, raise_alarm
+from ..controls.alarms import raise_alarm
 from ..core.receipts import append
 from ..domain.files import without_files
 from ..domain.proposals import Action, DecisionType
 from ..domain.reports import Report, reported_in
 from ..domain.values import Json, JsonObject
 from ..models import ActorType, AlarmKind, Decision, Receipt, ReceiptKind, Thread, ThreadStatus, Unreported
+from ..releases.outcomes import note_unapproved_effect, note_unknown_outcome
 from .run_terms import SENT
 from .tool_results import record_tool_results
 
@@ -43,7 +44,8 @@ def _record_own_reports(thread: Thread, values: Json, now: datetime) -> None:
 
 def _alarm_and_demote(kind: AlarmKind, text: str, thread: Thread, now: datetime) -> None:
     raise_alarm(kind, text, agent=thread.agent, thread=thread, now=now)
-    demote_if_bounded(thread.agent, text, now=now)
+    note = note_unapproved_effect if kind is AlarmKind.UNAPPROVED_EFFECT else note_unknown_outcome
+    note(thread, text, now=now)
 
 
 def _record(thread: Thread, receipt_id: UUID, entry: JsonObject, now: datetime) -> Report | None:

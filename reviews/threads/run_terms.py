@@ -20,7 +20,7 @@ def terms_for(thread: Thread, *, waives_questions: bool = False) -> RunTerms:
     answered = answered.only("thread", "interrupt_id", "payload", "mapping", "dialect", "told_no", "created_at")
     shown = {pause.interrupt_id: shown_at(pause) for pause in answered}
     return RunTerms(
-        settings=thread.agent.settings,
+        settings=thread.build.settings,
         is_acting=bool(thread.acting),
         is_unrecorded=thread.acting == Acting.UNRECORDED,
         shown=shown,

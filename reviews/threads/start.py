@@ -31,6 +31,9 @@ from ..models import (
     ThreadStatus,
     Trouble,
 )
+from ..releases.choosing import VersionChooser
+from ..releases.outcomes import note_start
+from ..releases.retire import require_not_retired
 from ..runtime.agents import runtime_for
 from ..runtime.external import cannot_run
 from .pauses import supersede_undelivered
@@ -75,10 +78,11 @@ def require_in_scope(name: str, by: Person) -> None:
         raise NotAllowed(f"This token is limited to {listed(sorted(by.only_agents), 'and')}.")
 
 
-def require_available(agent: Agent) -> None:
+def require_available(agent: Agent, version: str = "") -> None:
+    """Refuse unless the version can run: the stable one, if none is named."""
     if agent.is_external:
         raise cannot_run(agent)
-    if not agent.is_available:
+    if not agent.build_of(version or agent.stable_version).is_available:
         remedy = runtime_for(agent).how_to_make_available
         raise Conflict(f"The agent “{agent.name}” is not available. {remedy}.")
 
@@ -105,10 +109,12 @@ def _start(agent: Agent, request: ThreadRequest, by: Person | None, now: datetim
         return earlier, False
     require_available(agent)
     thread = unsaved_thread(agent, request, by=by, now=now)
+    canary_entries = VersionChooser(agent).choose(thread, request.input)
     try:
         with transaction.atomic():
             thread.save(force_insert=True)
             Run.objects.create(thread=thread, input=request.input, created_at=now)
+            note_start(canary_entries, now=now)
             background.announce_work(thread)
     except IntegrityError:
         if earlier := earlier_thread(agent, request, by=by):  # The same request, at the same moment.
@@ -118,7 +124,7 @@ def _start(agent: Agent, request: ThreadRequest, by: Person | None, now: datetim
 
 
 def unsaved_thread(agent: Agent, request: ThreadRequest, *, by: Person | None, now: datetime) -> Thread:
-    """The thread for a request that has been checked. The caller saves it, with its first run."""
+    """The thread for a request that has been checked. The caller chooses its version, and saves it with a run."""
     assert agent.policy is not None
     thread = Thread(
         agent=agent,
@@ -183,11 +189,12 @@ def _digest(thread: Thread, agent: Agent, request: ThreadRequest) -> str:
 def add_input(*, thread_id: UUID, value: Json, by: Person, now: datetime) -> Thread:
     """Send a further message. It voids whatever the thread was waiting for, so its reviews go at once."""
     require(by, SERVICES)
-    agent = get_visible(threads_for(by), thread_id).agent
+    thread = get_visible(threads_for(by), thread_id)
+    build = thread.build
     # The thread's state already has whatever a first input must give.
-    schema = {key: item for key, item in agent.input_schema.items() if key != "required"}
-    check_input(value, schema=schema, fields=agent.input_fields)
-    require_available(agent)
+    schema = {key: item for key, item in build.input_schema.items() if key != "required"}
+    check_input(value, schema=schema, fields=build.input_fields)
+    require_available(thread.agent, thread.version)
     with transaction.atomic():
         thread = lock_thread(thread_id)
         if thread.pruned_at:
@@ -202,6 +209,7 @@ def add_input(*, thread_id: UUID, value: Json, by: Person, now: datetime) -> Thr
         if thread.outcome_unknown or is_recovering.exists():
             raise Conflict("The outcome of an action on this thread is unknown. Send the input once it is settled.")
         supersede_undelivered(thread, NEW_INPUT, now=now, by=by)
+        require_not_retired(thread)
         Run.objects.create(thread=thread, input=value, created_at=now)
         if thread.status != ThreadStatus.RUNNING:
             thread.status = ThreadStatus.QUEUED

@@ -20,6 +20,7 @@ _PLACES = (
     ("My decisions", "decisions", DECIDERS),
     ("Console", "console", MANAGERS),
     ("Quality", "quality", STAFF),
+    ("Releases", "releases", OVERSEERS),
     ("Receipts", "receipts", AUDITORS),
     ("Threads", "threads", OVERSEERS),
     ("Needs attention", "attention", OVERSEERS),

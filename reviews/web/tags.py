@@ -16,9 +16,11 @@ from ..core import changes, viewer
 from ..core.paging import COUNT_CAP
 from ..domain import amounts, durations, files, references, words
 from ..domain.files import Attachment
+from ..domain.proposals import Proposal
 from ..domain.snapshots import Snapshot
 from ..domain.urgency import NEARLY_DUE, Risk
-from ..models import Receipt, ThreadStatus
+from ..domain.values import JsonObject
+from ..models import Agent, Receipt, ThreadStatus
 from . import markup, values
 from .evidence import ActionView, EvidenceView
 
@@ -188,6 +190,12 @@ def day(moment: datetime, layout: str = "j M") -> str:
 @register.filter
 def clock(moment: datetime, layout: str = "H:i") -> str:
     return format_date(viewer.local(moment), layout)
+
+
+@register.filter
+def for_reviewers_of(proposal: Proposal, agent: Agent) -> JsonObject:
+    """The proposal as JSON. During a canary it leaves out the route, which would give its version away."""
+    return {key: value for key, value in proposal.as_json().items() if key != "route" or not agent.canary_id}
 
 
 @register.filter

@@ -9,7 +9,7 @@ from django.db import connection
 from langchain_core.language_models import GenericFakeChatModel
 from langgraph.types import interrupt
 
-from reviews.connections.register import mark_the_rest_unavailable
+from reviews.connections.versions import mark_the_rest_unavailable
 from reviews.models import Alarm, Receipt, Thread
 from reviews.runtime import catalog
 from reviews.threads import waiting

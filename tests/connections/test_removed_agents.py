@@ -4,7 +4,7 @@ import pytest
 from django.utils import timezone
 
 from reviews.connections.connect import disconnect, register_graphs
-from reviews.connections.register import mark_the_rest_unavailable
+from reviews.connections.versions import mark_the_rest_unavailable
 from reviews.domain.errors import Conflict
 from reviews.models import Agent, Draft, Server
 from reviews.runtime import catalog

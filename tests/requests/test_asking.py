@@ -5,7 +5,7 @@ from django.utils import timezone
 
 from reviews.accounts.people import issue_token
 from reviews.connections import external
-from reviews.connections.register import mark_the_rest_unavailable
+from reviews.connections.versions import mark_the_rest_unavailable
 from reviews.domain.errors import Conflict, NotAllowed
 from reviews.models import Agent, AgentRequest, Receipt, Thread
 

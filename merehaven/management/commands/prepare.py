@@ -10,7 +10,8 @@ from merehaven import hosting
 from merehaven.schema import set_up_database
 from reviews.accounts.demo import make_demo_accounts, require_real_home
 from reviews.accounts.sign_in import first_admin_key, needs_first_admin
-from reviews.connections.register import mark_the_rest_unavailable, register_hosted
+from reviews.connections.register import register_hosted
+from reviews.connections.versions import mark_the_rest_unavailable, version_warnings
 from reviews.domain.words import listed, shorten
 from reviews.management import base
 from reviews.monitoring.heartbeats import record_deployment
@@ -43,7 +44,7 @@ class Command(base.Command):
             require_real_home()
         agents = register_hosted(now=now)
         elsewhere = set() if is_alone else agents_on_workers()
-        mark_the_rest_unavailable(elsewhere | {agent.name for agent in agents})
+        mark_the_rest_unavailable(elsewhere | set(catalog.sources()))
         hosting.remember(settings.MEREHAVEN_HOME)
         if sandbox:
             sandbox.fill_queue(now=now, since=since)
@@ -53,6 +54,8 @@ class Command(base.Command):
             if project.unused_keys:
                 keys = listed([f"“{shorten(key, 40)}”" for key in project.unused_keys], "and")
                 self.stdout.write(f"Merehaven does not use {keys} in the langgraph.json of “{project.name}”.")
+        for warning in version_warnings():
+            self.stdout.write(warning)
         record_deployment()
         if needs_first_admin():
             link = settings.MEREHAVEN_URL + reverse("first-admin", args=[first_admin_key()])

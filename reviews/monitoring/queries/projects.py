@@ -2,6 +2,7 @@
 
 from ...domain.words import listed
 from ...models import Part
+from ...models.release import Version
 from ...runtime.agents import hosted_agents
 from ...runtime.hosted.reports import ProjectReport
 from .heartbeats import living_beats
@@ -22,8 +23,9 @@ def runner_faults() -> list[str]:
     if not living_beats().filter(part=Part.WORKER).exists():
         return []
     faults = [fault for _, report in project_reports() for fault in report.faults]
-    orphans = hosted_agents().filter(is_available=True).exclude(name__in=agents_on_workers())
-    if names := [f"“{name}”" for name in orphans.order_by("name").values_list("name", flat=True)]:
+    needed = Version.objects.filter(agent__in=hosted_agents(), is_available=True, retired_at=None)
+    orphans = {version.key for version in needed.select_related("agent")} - agents_on_workers()
+    if names := [f"“{name}”" for name in sorted(orphans)]:
         faults.append(f"No worker has the project of {listed(names, 'or')}.")
     return faults
 

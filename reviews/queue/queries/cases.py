@@ -171,7 +171,7 @@ def case_of(review_id: UUID, viewer: Person, now: datetime) -> Case:
     decisions = [] if is_undecided else list(review.decisions.select_related("person", "receipt__details"))
     final = next((decision for decision in decisions if decision.is_final), None)
     may_know = viewer.role != Role.REVIEWER or any(decision.person_id == viewer.pk for decision in decisions)
-    removed = why_removed(review.agent) if is_open else ""
+    removed = why_removed(review.agent, pause.thread if pause else None) if is_open else ""
     proposal = review.current.proposal
     has_limit = is_open and (proposal.amount or proposal.amount_fault or review.undeclared)
     ceilings = ceilings_in(review.team_id, viewer) if has_limit else None

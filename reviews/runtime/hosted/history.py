@@ -25,7 +25,7 @@ class AskedOfAWorker:
     def history(self, limit: int) -> list[Checkpoint]:
         request = HistoryRequest.objects.create(thread=self._thread, limit=limit)
         try:
-            background.enqueue(background.READ, request.pk, agent=self._thread.agent)
+            background.enqueue(background.READ, request.pk, agent=self._thread.agent, version=self._thread.version)
             problem, history, self._edges = _await_reply(request.pk)
         finally:
             request.delete()
@@ -57,7 +57,7 @@ def answer(request_id: UUID) -> None:
         return
     waiting.update(reply=_TAKEN)
     try:
-        with HostedRuntime(request.thread.agent).read(request.thread) as reader:
+        with HostedRuntime(request.thread.agent, request.thread.version).read(request.thread) as reader:
             reply = ["", reader.history(request.limit), reader.edges()]
     except (RunFailed, Unreachable) as error:
         reply = [str(error), [], []]

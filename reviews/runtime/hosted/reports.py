@@ -11,6 +11,7 @@ from .pools import CannotStart, Pool
 class ProjectReport(Frozen):
     name: str
     agents: tuple[str, ...]
+    """The keys of its graphs."""
     python: str = ""
     """Its interpreter. The sandbox has none."""
     versions: str = ""
@@ -27,7 +28,7 @@ def report_projects() -> list[ProjectReport]:
 
 
 def _report(project: Project) -> ProjectReport:
-    agents = tuple(source.name for source in project.graphs)
+    agents = tuple(source.key for source in project.graphs)
     if not project.python:
         return ProjectReport(name=project.name, agents=agents)
     pool = fleet.pool_for(project)

@@ -14,6 +14,7 @@ from ...core import tracing
 from ...domain.steps import Gated, RunTerms
 from ...domain.threads import ThreadState
 from ...domain.values import Json
+from ...domain.versions import graph_key
 from ...models import Agent, Thread
 from ...runner.messages import Opening
 from ...runner.sources import GraphSource
@@ -35,6 +36,7 @@ _TIME_TO_LISTEN = timedelta(seconds=0.25)
 @dataclass(frozen=True)
 class HostedRuntime:
     agent: Agent
+    version: str
 
     runs_on = "Merehaven’s worker"
     graph_location = "in Merehaven’s configuration"
@@ -80,7 +82,7 @@ class HostedRuntime:
         return ""
 
     def _open(self, thread: Thread, lease: HeldLease | None, **options: Any) -> AbstractContextManager["HostedThread"]:
-        found = catalog.find(self.agent.name)
+        found = catalog.find(graph_key(self.agent.name, self.version))
         if found is None:
             cause = f"The graph of “{self.agent.name}” is not loaded. {self.how_to_make_available}."
             raise Unreachable(cause, wait_seconds=10)

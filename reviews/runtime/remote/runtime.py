@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 class RemoteRuntime:
     server: Server
     graph_id: str
+    assistant_id: str = ""
+    """The assistant that starts new threads, if not the graph's default one."""
 
     graph_location = "on its Agent Server"
     how_to_make_available = "Reconnect its Agent Server"
@@ -60,4 +62,5 @@ class RemoteRuntime:
 
         given = {"context": like.context, "configurable": like.configurable} if like else {}
         server = AgentServer(self.server.url, self.server.api_key_variable)
-        return RemoteThread(server, self.graph_id, thread_id, {key: value for key, value in given.items() if value})
+        given = {key: value for key, value in given.items() if value}
+        return RemoteThread(server, self.graph_id, thread_id, given, self.assistant_id)

@@ -37,16 +37,30 @@ class Throttled(Unreachable):
 
 
 @dataclass(frozen=True)
+class Assistant:
+    id: str
+    name: str
+    graph_id: str
+    description: str
+    is_default: bool
+    """Whether the server made it for its graph."""
+
+
+@dataclass(frozen=True)
 class RemoteGraph:
     id: str
-    description: str
-    assistant_id: str
+    assistants: tuple[Assistant, ...]
+
+    @property
+    def usual(self) -> Assistant:
+        return next((each for each in self.assistants if each.is_default), self.assistants[-1])
 
 
 @dataclass(frozen=True)
 class ThreadRow:
     id: str
     graph_id: str
+    assistant_id: str
     updated_at: datetime
     status: str
     hides_breakpoints: bool
@@ -164,16 +178,14 @@ class AgentServer:
 
     def graphs(self) -> list[RemoteGraph]:
         with raise_unreachable(self.url):
-            found = {row["graph_id"]: row for row in self._pages("/assistants/search", {})}
-            return [
-                RemoteGraph(storable(name)[:200], storable(row.get("description") or ""), row["assistant_id"])
-                for name, row in sorted(found.items())
-            ]
+            found = [_assistant(row) for row in self._pages("/assistants/search", {})]
+        names = sorted({each.graph_id for each in found})
+        return [RemoteGraph(name, tuple(each for each in found if each.graph_id == name)) for name in names]
 
-    def input_fields(self, graph: RemoteGraph) -> dict[str, str]:
+    def input_fields(self, assistant: Assistant) -> dict[str, str]:
         """The graph's input keys with their JSON types. Empty where the server cannot say."""
         with _ignore_failure(self.url):
-            schemas = client_for(self.url, self.api_key_variable).assistants.get_schemas(graph.assistant_id)
+            schemas = client_for(self.url, self.api_key_variable).assistants.get_schemas(assistant.id)
             return field_types(to_json(schemas["input_schema"]))
         return {}
 
@@ -201,11 +213,22 @@ class AgentServer:
             yield from self._threads({"status": "interrupted"})
 
 
+def _assistant(row: dict[str, Any]) -> Assistant:
+    return Assistant(
+        id=str(row["assistant_id"]),
+        name=storable(row.get("name") or "")[:200],
+        graph_id=storable(row["graph_id"])[:200],
+        description=storable(row.get("description") or ""),
+        is_default=(row.get("metadata") or {}).get("created_by") == "system",
+    )
+
+
 def _row(row: dict[str, Any]) -> ThreadRow:
     metadata = row.get("metadata") or {}
     return ThreadRow(
         id=str(row["thread_id"]),
         graph_id="" if TRIAL in metadata else str(metadata.get("graph_id") or ""),
+        assistant_id=str(metadata.get("assistant_id") or ""),
         updated_at=parse_time(row["updated_at"]),
         status=row["status"],
         hides_breakpoints="interrupts" not in row,

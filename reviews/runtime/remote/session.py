@@ -31,9 +31,12 @@ def step_limit() -> int:
 
 
 class Session:
-    def __init__(self, server: AgentServer, graph_id: str, thread_id: str, given: JsonObject) -> None:
+    def __init__(
+        self, server: AgentServer, graph_id: str, thread_id: str, given: JsonObject, assistant_id: str = ""
+    ) -> None:
         self.server = server
         self.graph_id = graph_id
+        self.assistant_id = assistant_id
         self.id = thread_id
         self.given = given
         """The `context` and `configurable` with which the thread was started here."""
@@ -85,7 +88,7 @@ class Session:
     def assistant(self) -> str:
         """The thread's own assistant. A resume through another graph reports success and destroys the pause."""
         metadata = self.client.threads.get(self.id)["metadata"] or {}
-        return str(metadata.get("assistant_id") or self.graph_id)
+        return str(metadata.get("assistant_id") or self.assistant_id or self.graph_id)
 
     def runs(self) -> Iterator[Any]:
         for offset in count(0, PAGE):

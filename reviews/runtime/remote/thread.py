@@ -37,8 +37,10 @@ from .snapshots import (
 
 
 class RemoteThread:
-    def __init__(self, server: AgentServer, graph_id: str, thread_id: str, given: JsonObject) -> None:
-        self._session = Session(server, graph_id, thread_id, given)
+    def __init__(
+        self, server: AgentServer, graph_id: str, thread_id: str, given: JsonObject, assistant_id: str = ""
+    ) -> None:
+        self._session = Session(server, graph_id, thread_id, given, assistant_id)
         self._terms = RunTerms()
         self._changed: dict[str, tuple[str, ...]] = {}
         """By interrupt id: the fields that made the latest reply withhold its answer."""
@@ -244,7 +246,7 @@ class RemoteThread:
 
     def fork(self, source_thread_id: str, checkpoint_id: str, changes: JsonObject, *, tag: str) -> None:
         session = self._session
-        source = RemoteThread(session.server, session.graph_id, source_thread_id, session.given)
+        source = RemoteThread(session.server, session.graph_id, source_thread_id, session.given, session.assistant_id)
         history = source.history(1000)
         index = next(index for index, entry in enumerate(history) if entry.id == checkpoint_id)
         writers = set(history[index - 1].next) if index else set()

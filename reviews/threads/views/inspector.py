@@ -19,7 +19,8 @@ from ...models import LIVE, Person, Receipt, ReceiptKind, Thread, ThreadStatus
 from ...queue.forms.calls import posted_fields
 from ...queue.forms.from_schema import Field, FormData, build_form
 from ...queue.queries.progress import story
-from ...runtime.agents import runtime_for
+from ...releases.queries import may_know_version
+from ...runtime.agents import runtime_of
 from ...runtime.base import Gone, RunFailed, Unreachable
 from ...runtime.checkpoints.erasing import count_checkpoints
 from ...web.pages import Request, page, wants_part
@@ -46,7 +47,7 @@ def _read(thread: Thread) -> ThreadHistory:
             problem="Its content has been erased." if thread.erased_at else "Its checkpoints have been pruned."
         )
     try:
-        with runtime_for(thread.agent).read(thread) as reader:
+        with runtime_of(thread).read(thread) as reader:
             return ThreadHistory(reader.history(_CHECKPOINTS_SHOWN), reader.edges())
     except Gone:
         return ThreadHistory(
@@ -61,7 +62,7 @@ def inspector(request: Request, thread_id: UUID) -> HttpResponse:
     thread = get_visible(threads_for(request.user), thread_id)
     receipts = _receipts(thread, request.user)
     # Reading a hosted thread takes a worker's time, so a page that is up to date is told so without that.
-    is_hosted = runtime_for(thread.agent).owns_threads
+    is_hosted = runtime_of(thread).owns_threads
     reading = None if is_hosted else _read(thread)
     version = digest([thread.status, thread.cause, thread.cancelling, len(receipts), _latest(thread, reading)])[:16]
     if wants_part(request) and request.GET.get("seen") == version:
@@ -82,7 +83,8 @@ def inspector(request: Request, thread_id: UUID) -> HttpResponse:
     waiting = [pause for pause in pauses if pause.status in LIVE or (thread.forked_from_id and pause.payload)]
     context = {
         "thread": thread,
-        "runtime": runtime_for(thread.agent),
+        "runtime": runtime_of(thread),
+        "shows_version": may_know_version(request.user, thread.agent),
         "version": "" if is_hosted and reading.problem and not thread.pruned_at else version,
         "problem": reading.problem,
         "is_cut": len(history) == _CHECKPOINTS_SHOWN,

@@ -1,0 +1,128 @@
+"""Registering an agent's versions: a project's graph when it is hosted, and an assistant when an admin adds it."""
+
+from collections.abc import Collection, Iterable
+from datetime import datetime
+from uuid import UUID
+
+from django.conf import settings
+from django.db import transaction
+
+from ..core.access import get_visible, require
+from ..core.locks import lock_agent
+from ..core.receipts import append
+from ..domain.errors import Conflict, Invalid
+from ..domain.roles import ADMINS
+from ..domain.values import JsonObject
+from ..domain.versions import why_not_a_name
+from ..domain.words import counted
+from ..models import ActorType, Agent, Person, ReceiptKind, Server
+from ..models.release import Version
+from ..policy.agent_settings import declare, read_again_for_mappings
+from ..releases.retire import threads_left
+from ..runner.sources import GraphSource
+from ..runtime.agents import hosted_agents
+from ..runtime.base import Unreachable
+from ..runtime.remote.server import AgentServer, Assistant, RemoteGraph
+
+
+def register_hosted_version(agent: Agent, source: GraphSource, build: JsonObject, *, now: datetime) -> None:
+    """Store what a project's graph is now like. The caller has locked the agent."""
+    by = ActorType.OPERATOR
+    first_time = {"graph_id": source.name, "created_at": now}
+    version, is_new = agent.versions.get_or_create(name=source.version, defaults=first_time)
+    declared = source.settings.as_written()
+    agent.versions.filter(pk=version.pk).update(is_available=True, declared=declared, **build)
+    if version.is_stable:
+        Agent.objects.filter(pk=agent.pk).update(is_available=True, **build)
+        agent.refresh_from_db()
+        declare(agent=agent, settings=source.settings, by=by, now=now)
+    elif is_new:
+        details = {"change": "version_added", "version": version.name, "project": build["project"], "after": declared}
+        append(ReceiptKind.AGENT, f"Registered {version} of {agent}", details, by=by, at=now, agent_id=agent.pk)
+    elif source.settings != version.settings:
+        read_again_for_mappings(agent, now=now)
+        details = {"change": "settings", "version": version.name, "before": version.declared, "after": declared}
+        summary = f"Changed what is declared of {version} of {agent}"
+        append(ReceiptKind.AGENT, summary, details, by=by, at=now, agent_id=agent.pk)
+
+
+def hosted_versions() -> list[Version]:
+    return list(Version.objects.filter(agent__in=hosted_agents()).select_related("agent").order_by("created_at"))
+
+
+def mark_the_rest_unavailable(keys: Collection[str]) -> None:
+    """Mark each hosted version that has none of these keys, and its agent if it is the stable one."""
+    _set_available([version for version in hosted_versions() if version.key not in keys], False)
+
+
+def note_assistants(server: Server, graphs: Iterable[RemoteGraph]) -> None:
+    """Mark which versions the server still has."""
+    listed = {(graph.id, assistant.id) for graph in graphs for assistant in graph.assistants}
+    listed |= {(graph_id, "") for graph_id, _ in listed}
+    versions = list(Version.objects.filter(agent__server=server).select_related("agent"))
+    there = [version for version in versions if (version.graph_id, version.assistant_id) in listed]
+    _set_available(there, True)
+    _set_available([version for version in versions if version not in there], False)
+
+
+def _set_available(versions: Collection[Version], is_available: bool) -> None:
+    Version.objects.filter(pk__in=[version.pk for version in versions]).update(is_available=is_available)
+    for version in versions:
+        if version.is_stable and version.agent.is_available != is_available:
+            Agent.objects.filter(pk=version.agent_id, stable_version=version.name).update(is_available=is_available)
+
+
+def other_assistants(agent: Agent) -> list[Assistant]:
+    """The assistants on the agent's server that are none of its versions. Raises Conflict if it cannot be asked."""
+    if agent.server is None:
+        raise Conflict(f"{agent} is not on an Agent Server.")
+    try:
+        graphs = AgentServer(agent.server.url, agent.server.api_key_variable).graphs()
+    except Unreachable as outage:
+        raise Conflict(str(outage)) from None
+    known = set(agent.versions.filter(retired_at=None).values_list("assistant_id", flat=True))
+    found = (each for graph in graphs for each in graph.assistants if each.id not in known)
+    return [each for each in found if not (each.is_default and each.graph_id == agent.graph_id)]
+
+
+def add_assistant(*, agent_id: UUID, assistant_id: str, name: str, by: Person, now: datetime) -> Version:
+    """Make an assistant a version of a remote agent. It gets no threads until two admins start a canary."""
+    require(by, ADMINS)
+    name = name.strip()
+    if reason := why_not_a_name(name):
+        raise Invalid.at("name", reason)
+    agent = get_visible(Agent.objects.all(), agent_id)
+    assistant = next((each for each in other_assistants(agent) if each.id == assistant_id), None)
+    if assistant is None:
+        raise Invalid.at("assistant", "The server has no such assistant, or it is already a version of this agent.")
+    assert agent.server is not None
+    input_fields = AgentServer(agent.server.url, agent.server.api_key_variable).input_fields(assistant)
+    with transaction.atomic():
+        agent = lock_agent(agent_id)
+        if agent.versions.filter(name=name).exists():
+            raise Invalid.at("name", f"{agent} already has a version {name}.")
+        version = agent.versions.create(
+            name=name, graph_id=assistant.graph_id, assistant_id=assistant.id, input_fields=input_fields, created_at=now
+        )
+        details = {"change": "version_added", "version": name, "graph": assistant.graph_id, "assistant": assistant.id}
+        append(ReceiptKind.AGENT, f"Registered {version} of {agent}", details, by=by, at=now, agent_id=agent.pk)
+    return version
+
+
+def version_warnings() -> list[str]:
+    """What an operator should hear at start-up about versions: what is missing, and what has no use yet."""
+    versions = hosted_versions()
+    deployed = {version.agent_id for version in versions if version.is_available}
+    found = []
+    for version in (version for version in versions if version.agent_id in deployed):
+        named = f"{version} of “{version.agent.name}”"
+        if version.is_stable and not version.is_available:
+            advice = "Add its --config, or have two admins make another version stable"
+            found.append(f"No thread can start, since no project has the stable {named}. {advice}.")
+        elif not version.is_available and (left := threads_left(version).count()):
+            found.append(f"No project has {named}, so its {counted(left, 'thread')} must wait. Add its --config.")
+        elif version.is_available and version.retired_at:
+            found.append(f"The retired {named} is still loaded. Its --config can go.")
+        elif version.is_available and not version.has_been_stable and not version.agent.canary_id:
+            found.append(f"Two admins can start a canary of {named}, at {settings.MEREHAVEN_URL}/releases/.")
+    return found

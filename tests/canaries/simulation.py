@@ -1,0 +1,35 @@
+"""Seeded canaries: the same stream of cases can go through the real operations, or through the test alone."""
+
+from itertools import count
+from random import Random
+
+from reviews.core.rates import Rate
+from reviews.releases.choosing import place_of
+from reviews.releases.sequential import OVERRIDES, Sides
+
+USUAL = 0.1
+DECISIONS = 300
+
+
+def cases(seed, percent, rate, *, agent_name="payables", decisions=DECISIONS):
+    """Yield a subject, whether it goes to the candidate, and whether it is overridden."""
+    dice = Random(seed)
+    for number in count():
+        subject = f"CUS-{seed}-{number}"
+        is_candidate = place_of(subject, agent_name=agent_name, candidate_name="2") < percent
+        yield subject, is_candidate, dice.random() < (rate if is_candidate else USUAL)
+        decisions -= is_candidate
+        if not decisions:
+            return
+
+
+def rolled_back_at(stream):
+    """How many of the candidate's decisions it takes, by the test alone, or None."""
+    counts = {False: [0, 0], True: [0, 0]}
+    for _, is_candidate, is_overridden in stream:
+        counts[is_candidate][0] += is_overridden
+        counts[is_candidate][1] += 1
+        sides = Sides(stable=Rate(*counts[False]), candidate=Rate(*counts[True]))
+        if is_candidate and is_overridden and OVERRIDES.is_met_by(OVERRIDES.log_evidence([sides])):
+            return counts[True][1]
+    return None

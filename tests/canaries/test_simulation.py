@@ -1,0 +1,64 @@
+"""The figures of docs/reference/releases.md. Set CANARY_RUNS and CANARY_QUICK_RUNS for more runs, and pass -s."""
+
+import os
+from statistics import median
+
+import pytest
+from langgraph.types import interrupt
+
+from reviews.core.rates import Rate
+from reviews.models.release import Canary
+
+from ..graphs.outside import chain
+from .conftest import Payables
+from .simulation import cases, rolled_back_at
+
+pytestmark = pytest.mark.slow
+RUNS = int(os.environ.get("CANARY_RUNS", "1"))
+QUICK_RUNS = int(os.environ.get("CANARY_QUICK_RUNS", "300"))
+ASKING = chain(("ask", lambda state: {"log": [interrupt({"action_request": {"action": "pay", "args": {}}})]}))
+
+
+def report(what, endings):
+    found = [each for each in endings if each]
+    rate = Rate(len(found), len(endings))
+    print(f"\n{what}: rolled back in {rate}, {rate.share:.1%}, at a median of {median(found or [0])} decisions")
+    return rate.share
+
+
+def through_the_operations(world, payables, stream):
+    decisions = 0
+    for subject, is_candidate, is_overridden in stream:
+        thread = world.start(payables.name, subject=subject)
+        assert (thread.version == "2") == is_candidate
+        world.decide(world.review(thread), "reject" if is_overridden else "approve")
+        decisions += is_candidate
+        if Canary.objects.filter(agent=thread.agent_id, status="rolled_back").exists():
+            return decisions
+    return None
+
+
+@pytest.mark.parametrize("rate", [0.2, 0.1])
+def test_the_real_operations_roll_back_at_the_same_decision_as_the_test_alone(world, rate):
+    endings = []
+    for seed in range(RUNS):
+        payables = Payables(world, f"payables{seed}")
+        world.host(payables.name, ASKING)
+        world.host(payables.name, ASKING, version="2")
+        payables.step(5, 25, 50)
+        stream = list(cases(seed, 50, rate, agent_name=payables.name))
+        endings.append(through_the_operations(world, payables, stream))
+        assert endings[-1] == rolled_back_at(stream)
+    report(f"Real operations, {rate:.0%} overridden", endings)
+
+
+@pytest.mark.parametrize("percent", [5, 25])
+def test_a_doubled_override_rate_is_nearly_always_caught(percent):
+    endings = [rolled_back_at(cases(seed, percent, 0.2)) for seed in range(QUICK_RUNS)]
+    assert report(f"Doubled, at {percent}%", endings) >= 0.9
+
+
+@pytest.mark.parametrize("percent", [25, 50])
+def test_an_equal_candidate_is_seldom_rolled_back(percent):
+    endings = [rolled_back_at(cases(seed, percent, 0.1)) for seed in range(QUICK_RUNS)]
+    assert report(f"Equal, at {percent}%", endings) < 0.05

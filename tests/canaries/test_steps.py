@@ -1,0 +1,161 @@
+from functools import partial
+
+import pytest
+from django.utils import timezone
+
+from reviews.connections.versions import mark_the_rest_unavailable, version_warnings
+from reviews.controls.queries import record_of
+from reviews.domain.errors import Conflict, NotAllowed
+from reviews.models import Receipt, Review
+from reviews.models.release import CanaryThread, ReleaseRequest
+from reviews.queue.queries.listing import of_removed_agents
+from reviews.releases import steps
+from reviews.releases.retire import retire
+from reviews.releases.roll_back import roll_back
+from reviews.threads.start import add_input
+
+from ..payer import rule, set_policy, set_stage
+from ..world import at_once
+
+
+def bound(world):
+    amounts = [{"action": "pay", "argument": "amount", "currency": "GBP"}]
+    set_policy(world, "payables", rule("allow", "amount is_at_most £50"), amounts=amounts)
+    set_stage(world, "payables", "bounded")
+
+
+def test_a_step_takes_two_admins(world, payables):
+    request = payables.request(5)
+    for person in (world.admin, world.manager):
+        with pytest.raises(NotAllowed):
+            steps.confirm_step(request_id=request.pk, by=person, now=timezone.now())
+    assert payables.agent.canary is None
+    steps.confirm_step(request_id=request.pk, by=world.other_admin, now=timezone.now())
+    assert payables.agent.canary.percent == 5
+
+
+@pytest.mark.parametrize(("taken", "wanted"), [((), 25), ((), None), ((5,), 5), ((5,), 50), ((5, 25, 50), None)])
+def test_no_step_can_be_skipped_or_repeated(payables, taken, wanted):
+    payables.step(*taken)
+    with pytest.raises(Conflict, match="not the next step"):
+        payables.request(wanted)
+
+
+def test_an_agent_has_one_candidate_at_a_time(payables):
+    payables.deploy("3")
+    payables.step(5)
+    with pytest.raises(Conflict, match="already has a candidate"):
+        payables.request(5, "3")
+
+
+def test_a_rollback_and_a_confirmation_at_once_end_in_a_rollback(world, payables):
+    canary = payables.step(5)
+    request = payables.request(25)
+    at_once(
+        partial(steps.confirm_step, request_id=request.pk, by=world.other_admin, now=timezone.now()),
+        partial(roll_back, canary_id=canary.pk, message="No", by=world.manager, now=timezone.now()),
+    )
+    assert payables.agent.canary is None
+    assert not ReleaseRequest.objects.exists()
+
+
+def test_another_teams_manager_cannot_roll_back(world, payables):
+    with pytest.raises(NotAllowed, match="Only a manager of General"):
+        roll_back(canary_id=payables.step(5).pk, message="No", by=world.second_teams_manager, now=timezone.now())
+
+
+def test_every_change_has_a_receipt(world, payables):
+    steps.withdraw_step(request_id=payables.request(5).pk, by=world.other_admin, now=timezone.now())
+    roll_back(canary_id=payables.step(5).pk, message="No", by=world.manager, now=timezone.now())
+    payables.step(5, 25, 50, 100, None)
+    retire(version_id=payables.version("1").pk, by=world.admin, now=timezone.now())
+    payables.decide(payables.start(), "approve")
+    receipts = Receipt.objects.order_by("sequence")
+    assert [each.content["change"] for each in receipts.filter(kind="control")] == [
+        *("release_requested", "release_withdrawn", "release_requested", "canary", "rolled_back"),
+        *("release_requested", "canary") * 4,
+        *("release_requested", "released", "retired"),
+    ]
+    assert receipts.get(kind="delivery").content["version"] == "2"
+    assert "Registered version 2 of Payables" in [each.summary for each in receipts]
+
+
+def test_a_candidate_does_not_inherit_the_bounded_stage(world, payables):
+    bound(world)
+    payables.step(5)
+    payables.on_stable(1)
+    waiting = payables.on_candidate(2)
+    assert payables.paid == [("1", 1)]
+    payables.decide(waiting, "reject")
+    assert CanaryThread.objects.filter(thread=waiting, overridden=None, overridden_though_allowed=True).exists()
+    assert record_of(payables.agent, timezone.now()).overrides.total == 0
+    payables.step(25, 50, 100, None)
+    assert payables.agent.stage == "assisted"
+    assert payables.start(3).status == "waiting"
+
+
+def test_a_candidates_unknown_outcome_counts_against_it_and_not_the_stable_version(world, payables):
+    payables.deploy("2", breaks=True)
+    bound(world)
+    payables.step(5)
+    thread = payables.decide(payables.on_candidate(), "approve")
+    assert thread.trouble == "may_have_acted"
+    assert CanaryThread.objects.filter(has_failed=True, has_unknown_outcome=True).count() == 1
+    assert payables.agent.stage == "bounded"
+
+
+def test_a_step_is_repeatable_only_in_the_version_that_says_so(payables):
+    payables.deploy("1", repeatable=["pay"])
+    payables.deploy("2", breaks=True)
+    payables.step(5)
+    assert payables.decide(payables.on_candidate(), "approve").trouble == "may_have_acted"
+    payables.step(25, 50, 100, None)
+    assert payables.agent.settings.repeatable == ()
+
+
+def test_a_version_with_a_paused_thread_cannot_be_retired(world, payables):
+    thread = payables.start()
+    retiring = partial(retire, version_id=payables.version("1").pk, by=world.admin, now=timezone.now())
+    with pytest.raises(Conflict, match="It is the stable version"):
+        retiring()
+    payables.step(5, 25, 50, 100, None)
+    with pytest.raises(Conflict, match="still has 1 thread"):
+        retiring()
+    payables.decide(thread, "approve")
+    retiring()
+    with pytest.raises(Conflict, match="has been retired"):
+        add_input(thread_id=thread.pk, value={"messages": ["More"]}, by=world.service, now=timezone.now())
+    with pytest.raises(Conflict, match="has been retired"):
+        payables.request(5, "1")
+
+
+def test_an_earlier_stable_version_can_be_put_back_in_one_step(payables):
+    payables.step(5, 25, 50, 100, None)
+    payables.step(None, version="1")
+    assert payables.start(run=False).version == "1"
+
+
+def test_the_reviews_of_a_version_that_is_taken_away_wait_for_it(world, payables):
+    old = payables.start(1)
+    payables.step(5, 25, 50, 100, None)
+    new = payables.start(2)
+    mark_the_rest_unavailable(["payables@2"])
+    assert version_warnings() == [
+        "No project has version 1 of “payables”, so its 1 thread must wait. Add its --config."
+    ]
+    assert list(Review.objects.filter(of_removed_agents())) == [world.review(old)]
+    with pytest.raises(Conflict, match="could go nowhere"):
+        payables.decide(old, "approve")
+    payables.decide(new, "approve")
+    payables.deploy("1")
+    payables.decide(old, "approve")
+    assert payables.paid == [("2", 2), ("1", 1)]
+
+
+def test_a_version_that_replaces_the_stable_one_outright_needs_two_admins_and_no_canary(payables):
+    mark_the_rest_unavailable(["payables@2"])
+    assert "no project has the stable version 1" in version_warnings()[0]
+    with pytest.raises(Conflict, match="not available"):
+        payables.start()
+    payables.step(None)
+    assert payables.start().version == "2"
