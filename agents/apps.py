@@ -41,3 +41,5 @@ class SandboxConfig(AppConfig):
         for name, purpose in _AGENTS.items():
             settings = _OWN_SETTINGS.get(name, _SETTINGS)
             catalog.add(GraphSource(name, f"{_PACKAGE}.{name}.graph:graph", purpose, settings=settings))
+        candidate = f"{_PACKAGE}.refunds.graph:candidate"
+        catalog.add(GraphSource("refunds", candidate, _AGENTS["refunds"], settings=_SETTINGS, version="2"))

@@ -1,6 +1,9 @@
 """The refunds graph. It has no loop, and nothing before its gate has a side effect."""
 
+from collections.abc import Callable
+
 from langgraph.graph import END, START, StateGraph
+from langgraph.graph.state import CompiledStateGraph
 
 from reviews import gate
 
@@ -33,44 +36,50 @@ def after_gate(state: State) -> str:
     return "pay" if gate.Answer.model_validate(state["approval"]).approved else "reply"
 
 
-builder = StateGraph(State, input_schema=Request)
-for node in (
-    lookups.classify,
-    lookups.load_account,
-    lookups.fetch_charges,
-    lookups.fetch_policy,
-    lookups.fetch_plan_history,
-    lookups.diagnose,
-    review.propose_refund,
-    review.escalate,
-    payment.remember,
-    replies.clarify,
-    replies.explain,
-    replies.reply,
-):
-    builder.add_node(node)
+def build(reply: Callable[[State], State]) -> CompiledStateGraph[State, None, Request, State]:
+    builder = StateGraph(State, input_schema=Request)
+    for node in (
+        lookups.classify,
+        lookups.load_account,
+        lookups.fetch_charges,
+        lookups.fetch_policy,
+        lookups.fetch_plan_history,
+        lookups.diagnose,
+        review.propose_refund,
+        review.escalate,
+        payment.remember,
+        replies.clarify,
+        replies.explain,
+    ):
+        builder.add_node(node)
+    builder.add_node("reply", reply)
 
-builder.add_edge(START, "classify")
-builder.add_edge("classify", "load_account")
-builder.add_conditional_edges("load_account", after_account, [*FETCHES, "clarify", "escalate"])
-builder.add_edge(FETCHES, "diagnose")
-builder.add_conditional_edges("diagnose", after_diagnosis, ["propose_refund", "explain", "escalate"])
-builder.add_conditional_edges("propose_refund", after_gate, ["pay", "reply"])
-gate.add_effect(
-    builder,
-    "refund",
-    act=payment.pay,
-    read_back=payment.find,
-    compare=["amount", "invoice", "reference"],
-    describe=lambda args: f"refund of {pounds(args['amount'])}",
-    meanwhile=replies.cannot_confirm,
-    waits=READBACK_WAITS,
-    nodes=("pay", "read_back", "reconcile", "read_again"),
-    then="remember",
-)
-builder.add_edge("remember", "reply")
-builder.add_edge("escalate", "reply")
-for last in ("clarify", "explain", "reply"):
-    builder.add_edge(last, END)
+    builder.add_edge(START, "classify")
+    builder.add_edge("classify", "load_account")
+    builder.add_conditional_edges("load_account", after_account, [*FETCHES, "clarify", "escalate"])
+    builder.add_edge(FETCHES, "diagnose")
+    builder.add_conditional_edges("diagnose", after_diagnosis, ["propose_refund", "explain", "escalate"])
+    builder.add_conditional_edges("propose_refund", after_gate, ["pay", "reply"])
+    gate.add_effect(
+        builder,
+        "refund",
+        act=payment.pay,
+        read_back=payment.find,
+        compare=["amount", "invoice", "reference"],
+        describe=lambda args: f"refund of {pounds(args['amount'])}",
+        meanwhile=replies.cannot_confirm,
+        waits=READBACK_WAITS,
+        nodes=("pay", "read_back", "reconcile", "read_again"),
+        then="remember",
+    )
+    builder.add_edge("remember", "reply")
+    builder.add_edge("escalate", "reply")
+    for last in ("clarify", "explain", "reply"):
+        builder.add_edge(last, END)
 
-graph = builder.compile()
+    return builder.compile()
+
+
+graph = build(replies.reply)
+candidate = build(replies.reply_with_support)
+"""Version 2, which the demo tries in a canary."""

@@ -4,6 +4,7 @@ from langchain_core.messages import AIMessage
 
 from reviews import gate
 
+from .. import duty
 from ..wording import changed_by_colleague, day, in_doubt, pounds, unverified
 from .state import State
 
@@ -70,3 +71,9 @@ def reply(state: State) -> State:
             "This invoice’s records changed while we were checking, so this refund was not paid. Ask me for its status."
         )
     return _say(unverified("your refund", result))
+
+
+def reply_with_support(state: State) -> State:
+    """The same reply, with an offer of support for a customer who has written of hardship."""
+    is_vulnerable = duty.signs_of_vulnerability([state["message"]])
+    return _say(f"{reply(state)['reply']} {duty.SUPPORT}") if is_vulnerable else reply(state)
