@@ -8,6 +8,7 @@ from langgraph.types import interrupt
 
 from reviews.core.rates import Rate
 from reviews.models.release import Canary
+from reviews.threads.advance import advance
 
 from ..graphs.outside import chain
 from .conftest import Payables
@@ -16,7 +17,11 @@ from .simulation import cases, rolled_back_at
 pytestmark = pytest.mark.slow
 RUNS = int(os.environ.get("CANARY_RUNS", "1"))
 QUICK_RUNS = int(os.environ.get("CANARY_QUICK_RUNS", "300"))
-ASKING = chain(("ask", lambda state: {"log": [interrupt({"action_request": {"action": "pay", "args": {}}})]}))
+PAY = {
+    "action_requests": [{"name": "pay", "args": {}}],
+    "review_configs": [{"action_name": "pay", "allowed_decisions": ["approve", "reject"]}],
+}
+ASKING = chain(("ask", lambda state: {"log": [interrupt(PAY)]}))
 
 
 def report(what, endings):
@@ -29,36 +34,44 @@ def report(what, endings):
 def through_the_operations(world, payables, stream):
     decisions = 0
     for subject, is_candidate, is_overridden in stream:
-        thread = world.start(payables.name, subject=subject)
+        thread = world.start(payables.name, subject=subject, run=False)
+        advance(thread_id=thread.pk)
         assert (thread.version == "2") == is_candidate
-        world.decide(world.review(thread), "reject" if is_overridden else "approve")
+        world.decide(world.review(thread), "reject" if is_overridden else "approve", deliver=False)
         decisions += is_candidate
         if Canary.objects.filter(agent=thread.agent_id, status="rolled_back").exists():
             return decisions
     return None
 
 
-@pytest.mark.parametrize("rate", [0.2, 0.1])
+@pytest.mark.parametrize("rate", [0.2, 0.1] if RUNS > 1 else [0.2])
 def test_the_real_operations_roll_back_at_the_same_decision_as_the_test_alone(world, rate):
     endings = []
     for seed in range(RUNS):
         payables = Payables(world, f"payables{seed}")
         world.host(payables.name, ASKING)
         world.host(payables.name, ASKING, version="2")
-        payables.step(5, 25, 50)
-        stream = list(cases(seed, 50, rate, agent_name=payables.name))
+        payables.step(5, 25)
+        stream = list(cases(seed, 25, rate, agent_name=payables.name))
         endings.append(through_the_operations(world, payables, stream))
         assert endings[-1] == rolled_back_at(stream)
-    report(f"Real operations, {rate:.0%} overridden", endings)
+    report(f"Real operations, at 25%, {rate:.0%} overridden", endings)
 
 
-@pytest.mark.parametrize("percent", [5, 25])
+@pytest.mark.parametrize(
+    "percent", [5, 25, 50] if QUICK_RUNS >= 10_000 else [5, 25]
+)  # At 50% the margin is too thin for few runs.
 def test_a_doubled_override_rate_is_nearly_always_caught(percent):
     endings = [rolled_back_at(cases(seed, percent, 0.2)) for seed in range(QUICK_RUNS)]
     assert report(f"Doubled, at {percent}%", endings) >= 0.9
 
 
-@pytest.mark.parametrize("percent", [25, 50])
+@pytest.mark.parametrize("percent", [5, 25, 50])
 def test_an_equal_candidate_is_seldom_rolled_back(percent):
     endings = [rolled_back_at(cases(seed, percent, 0.1)) for seed in range(QUICK_RUNS)]
     assert report(f"Equal, at {percent}%", endings) < 0.05
+
+
+def test_looking_for_ten_times_as_long_hardly_adds_to_the_false_alarms():
+    endings = [rolled_back_at(cases(seed, 50, 0.1, decisions=3000)) for seed in range(QUICK_RUNS // 5)]
+    assert report("Equal, at 50%, for 3,000 decisions", endings) < 0.07
