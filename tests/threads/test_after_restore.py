@@ -39,7 +39,7 @@ def send_due():
 def enqueued(monkeypatch):
     """The tasks that are enqueued from here on."""
     heard = []
-    monkeypatch.setattr(background, "enqueue", lambda task, *ids, agent=None: heard.append(task))
+    monkeypatch.setattr(background, "enqueue", lambda task, *ids, **target: heard.append(task))
     return heard
 
 
