@@ -12,7 +12,7 @@ from reviews.models import Agent
 from reviews.threads.start import earlier_thread
 from reviews.web.pages import Request, filters, page
 
-from .bank.models import Account, Entry, Movement, Posting, Transfer
+from .bank.models import Account, AccountDecision, Entry, Movement, Posting, Transfer
 from .demo import demo_service
 from .library.passages import every_version
 from .scenarios import CASES, opening_of
@@ -33,10 +33,12 @@ def ledger(request: Request) -> HttpResponse:
     form = LedgerFilters(request.GET)
     entries = Entry.objects.filter(**filters(form)).prefetch_related("postings__account")
     refunds = Movement.objects.filter(entry__kind="refund")
+    latest_decisions = AccountDecision.objects.order_by("account", "-pk").distinct("account")
     context = {
         "form": form,
         "page": page_of(entries, ["at", "id"], cursor=request.GET.get("cursor", ""), descending=True, size=20),
         "accounts": Account.objects.annotate(balance=Sum("postings__amount", default=0)).order_by("customer", "number"),
+        "decisions": latest_decisions.select_related("account"),
         "refund_count": refunds.count(),
         "refunded": refunds.aggregate(total=Sum("amount", default=0))["total"],
         "transfers": Transfer.objects.aggregate(count=Count("pk"), total=Sum("amount", default=0)),

@@ -10,6 +10,7 @@ from importlib.metadata import version
 from reviews.domain.errors import Invalid, Refusal
 
 from . import environment, hosting, keys, verify
+from .arguments import Parser
 from .home import SETTING, Home
 from .stack import parent_pipe, up
 
@@ -28,13 +29,14 @@ _COMMANDS = {
     "doctor": "Check this installation, and say what to put right",
     "backup": "Save the database, the checkpoints and the keys in one file",
     "restore": "Fill an empty installation from a backup, with the stop switch on",
+    "bank": "Serve the demo’s bank to an MCP client, on standard input and output",
     "prepare": "On several machines: migrate and register the graphs, once for each release",
     "web": "On several machines: serve the pages and the API",
     "worker": "On several machines: run graphs and deliver decisions",
     "scheduler": "On several machines: keep deadlines, retries and the log going",
 }
 _NEED_NO_DATABASE = {"check", "diffsettings", "help", "restore", "spectacular"}  # `restore` reads its file first.
-_NEVER_MIGRATE = {"backup", "doctor", "prepare"}  # Or not before they have looked.
+_NEVER_MIGRATE = {"backup", "bank", "doctor", "prepare"}  # Or not before they have looked.
 _SERVERS = {"scheduler", "web", "worker"}
 _HELP = {"-h", "--help"}
 _JOINED = "MEREHAVEN_JOINED"
@@ -79,6 +81,8 @@ def _run_django(arguments: list[str]) -> None:
     with ExitStack() as stack:
         if asks_for_help:  # Reading the help should leave no home behind.
             os.environ[SETTING] = stack.enter_context(tempfile.TemporaryDirectory())
+        if name == "bank":
+            _choose_demo(arguments[1:], asks_for_help=asks_for_help)
         home = Home.find()
         os.environ[SETTING] = str(home.path)
         os.environ["DJANGO_SETTINGS_MODULE"] = "merehaven.settings"
@@ -99,6 +103,22 @@ def _run_django(arguments: list[str]) -> None:
         elif not (supervised or asks_for_help or name in _NEED_NO_DATABASE):
             _open_database(name, stack)
         execute_from_command_line(["merehaven", *arguments])
+
+
+def _choose_demo(arguments: list[str], *, asks_for_help: bool) -> None:
+    """Point the environment at the demo's home. Any other is refused before its database is touched."""
+    if not asks_for_help:
+        parser = Parser("bank", _COMMANDS["bank"])
+        parser.add_argument("--home")  # The gateway passes no MEREHAVEN_ variable on to its server.
+        if given := parser.parse_args(arguments).home:
+            os.environ[SETTING] = given
+        home = Home.find(demo=True)
+        os.environ[SETTING] = str(home.path)
+        os.environ.pop("MEREHAVEN_DEMO", None)  # Only the home's own record counts.
+        hosting.recall(home)
+        if not environment.flag("MEREHAVEN_DEMO"):
+            raise Invalid(f"{home.path} holds no demo. Run “merehaven up --demo”, and give its home with --home.")
+    os.environ["MEREHAVEN_DEMO"] = "true"
 
 
 def _open_database(name: str, stack: ExitStack) -> None:

@@ -24,6 +24,10 @@ class Account(models.Model):
     customer = models.OneToOneField(Customer, models.PROTECT, null=True, related_name="account")
     """None for the bank's own accounts."""
 
+    def is_frozen(self) -> bool:
+        latest = self.decisions.order_by("pk").last()
+        return latest is not None and latest.decision == "freeze"
+
 
 class Entry(models.Model):
     idempotency_key = models.CharField(max_length=100, unique=True)
@@ -161,6 +165,39 @@ class Booking(models.Model):
 
     def __str__(self) -> str:
         return f"B-{self.pk:06}"
+
+
+class IdentityChange(models.Model):
+    """A change to how a customer proves who they are, such as a new telephone number."""
+
+    account = models.ForeignKey(Account, models.PROTECT, related_name="+")
+    change = models.CharField(max_length=40)
+    at = models.DateTimeField()
+
+
+class CustomerAnswer(models.Model):
+    """What a customer said when the bank asked whether their latest payments were theirs."""
+
+    account = models.ForeignKey(Account, models.PROTECT, related_name="+")
+    asked_by = models.CharField(max_length=20)
+    made_the_payments = models.BooleanField()
+    said = models.TextField()
+    at = models.DateTimeField()
+
+
+class AccountDecision(models.Model):
+    """A freeze or a release. An account's latest one stands."""
+
+    account = models.ForeignKey(Account, models.PROTECT, related_name="decisions")
+    decision = models.CharField(max_length=10, choices=[("freeze", "Frozen"), ("release", "Released")])
+    reason = models.TextField()
+    at = models.DateTimeField()
+
+    class Meta:
+        triggers = [pgtrigger.Protect(name="append_only", operation=pgtrigger.Update | pgtrigger.Delete)]
+
+    def __str__(self) -> str:
+        return f"F-{self.pk:06}"
 
 
 class Outage(models.Model):

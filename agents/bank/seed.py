@@ -1,6 +1,6 @@
 """The bank's opening books. Every person in them is invented."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import datetime, timedelta
 from decimal import Decimal
 from uuid import uuid4
@@ -9,6 +9,7 @@ from django.db import transaction
 
 from . import ledger
 from .models import Account, Customer, Entry, Invoice, Movement, PlanChange, Posting, RefundPolicy
+from .seed_alerts import add_house_deposit, add_takeover
 from .seed_files import open_files
 from .seed_payees import save_payees
 
@@ -48,6 +49,7 @@ _CUSTOMERS = (
     ("Celeste Marchetti", "Plus"),
     ("Winifred Oyelaran", "Everyday"),
 )
+_ALERTS = ((801, "Philippa Garrowby", add_takeover), (802, "Mateo Sandoval", add_house_deposit))
 # Customer, invoice, its amount, days ago, and each amount that was collected for it.
 _INVOICES: tuple[tuple[int, str, str, int, Sequence[str]], ...] = (
     (1, "4471", "80.00", 3, ["80.00", "80.00"]),
@@ -71,12 +73,21 @@ def customer_id(number: int) -> str:
 
 @transaction.atomic
 def open_books(*, now: datetime) -> None:
-    if Account.objects.exists():
-        return
+    """Add whatever the books lack, so that a demo from an earlier release gains what is new."""
+    if not Account.objects.exists():
+        _open_first_books(now)
+    for number, name, add_events in _ALERTS:
+        if not Customer.objects.filter(pk=customer_id(number)).exists():
+            (account,) = _open_accounts({number: (name, "Everyday")}, at=now - timedelta(days=365))
+            open_files({number: customer_id(number)})
+            add_events(account, now=now)
+
+
+def _open_first_books(now: datetime) -> None:
     Account.objects.create(number=ledger.FEES, name="Fee income")
     Account.objects.create(number=ledger.CLEARING, name="Clearing with other banks")
     RefundPolicy.objects.create(version=4, section="2.1", text=_POLICY, window_days=120)
-    _open_accounts(at=now - timedelta(days=365))
+    _open_accounts(dict(enumerate(_CUSTOMERS, 1)), at=now - timedelta(days=365))
     for number, invoice, amount, days, charges in _INVOICES:
         bill(
             customer_id(number),
@@ -98,13 +109,14 @@ def open_books(*, now: datetime) -> None:
     open_files(customers)
 
 
-def _open_accounts(*, at: datetime) -> None:
+def _open_accounts(people: Mapping[int, tuple[str, str]], *, at: datetime) -> list[Account]:
+    """Open an account for each customer's number, given their name and plan."""
     customers = Customer.objects.bulk_create(
-        Customer(id=customer_id(number), name=name, plan=plan) for number, (name, plan) in enumerate(_CUSTOMERS, 1)
+        Customer(id=customer_id(number), name=name, plan=plan) for number, (name, plan) in people.items()
     )
     accounts = Account.objects.bulk_create(
         Account(number=f"{71_000_000 + number * 1_379}", name=customer.name, customer=customer)
-        for number, customer in enumerate(customers, 1)
+        for number, customer in zip(people, customers, strict=True)
     )
     entries = Entry.objects.bulk_create(
         Entry(idempotency_key=f"opening-{account.pk}", kind="deposit", description="Opening balance", at=at)
@@ -115,6 +127,7 @@ def _open_accounts(*, at: datetime) -> None:
         for entry, account in zip(entries, accounts, strict=True)
         for number, amount in ((ledger.CLEARING, -12_000), (account.pk, 12_000))
     )
+    return accounts
 
 
 def spend(customer: str, amount: Decimal, shop: str, *, at: datetime) -> None:

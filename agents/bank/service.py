@@ -3,19 +3,15 @@
 from collections.abc import Callable
 from typing import TypeVar
 
-from django.db.models import F
-
 from reviews import gate
 
 from .. import logs
-from .models import Outage
+from .outages import Unavailable as Unavailable
+from .outages import is_faulty as is_faulty
+from .outages import reach as reach
 
 T = TypeVar("T")
 READBACK_WAITS = (0.05, 0.15)
-
-
-class Unavailable(TimeoutError):
-    """The service did not answer."""
 
 
 class Declined(gate.Declined):
@@ -24,16 +20,6 @@ class Declined(gate.Declined):
 
 class NotTheirs(Declined):
     """The account is not this customer's. It says no more, so that nobody learns which accounts exist."""
-
-
-def is_faulty(service: str, customer_id: str) -> bool:
-    outages = Outage.objects.filter(customer=customer_id, service=service, failures_left__gt=0)
-    return bool(outages.update(failures_left=F("failures_left") - 1))
-
-
-def reach(service: str, customer_id: str) -> None:
-    if is_faulty(service, customer_id):
-        raise Unavailable(service)
 
 
 def twice(read: Callable[[], T]) -> T:

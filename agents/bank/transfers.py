@@ -82,6 +82,8 @@ def send(
 
 
 def _check(source: Account, order: Order, balance: Decimal, payee_id: int | None) -> None:
+    if source.is_frozen():
+        raise Declined("The account is frozen.")
     if ledger.balance(source.pk) != balance:
         raise Declined("The balance changed just before the payment.")
     saved = Payee.objects.filter(customer=source.customer_id, sort_code=order.sort_code)

@@ -1,0 +1,49 @@
+"""Opening a case from an alert, and reporting how it ended."""
+
+from langchain_core.messages import AIMessage, HumanMessage, ToolMessage
+
+from ..bank.fraud_records import Decided
+from . import bank
+from .rules_model import calling
+from .state import State, case_file
+
+
+async def _read_account(customer_id: str) -> str:
+    try:
+        return await bank.call("get_account", {"customer_id": customer_id})
+    except bank.BankError:
+        return await bank.call("get_account", {"customer_id": customer_id})
+
+
+async def open_case(state: State) -> State:
+    """Start a case with the alert and the account. `reply` is set only if there is no going on."""
+    customer_id = state["customer_id"]
+    first = state.get("first_customer_id") or customer_id
+    opening = State(first_customer_id=first, messages=[HumanMessage(state["message"])], reply="")
+    if customer_id != first:
+        return opening | State(reply="This thread is about another customer. Start a new one for this alert.")
+    try:
+        account = await _read_account(customer_id)
+    except bank.BankError as error:
+        return opening | State(reply=f"I could not open a case. {error}")
+    asked = calling("get_account", customer_id=customer_id)
+    answered = ToolMessage(account, name="get_account", tool_call_id=asked.tool_calls[0]["id"])
+    return opening | State(messages=[*opening["messages"], asked, answered])
+
+
+def _outcome(state: State) -> str:
+    """Say what happened from the bank's reply, and not from what was proposed."""
+    case = case_file(state["messages"])
+    account = f"{case.account.name}’s account"
+    result = case.results.get(bank.ACT)
+    if result is None or result.status == "error":
+        return f"Nothing was decided, so {account} was neither frozen nor released."
+    # After an edit, the middleware puts a notice before the reply.
+    decided = Decided.model_validate_json(result.text.splitlines()[-1])
+    done = "frozen, and can make no transfer" if decided.status == "frozen" else "released, and can be used as usual"
+    return f"{account} is {done}. The reference is {decided.reference}."
+
+
+def report(state: State) -> State:
+    reply = state["reply"] or _outcome(state)
+    return State(reply=reply, messages=[AIMessage(reply)])
