@@ -1,12 +1,20 @@
 """What the fraud desk's services return. The MCP server publishes these shapes, and its clients may read by them."""
 
-from datetime import datetime
+from datetime import UTC, datetime
 from decimal import Decimal
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, PlainSerializer
 
 Decision = Literal["freeze", "release"]
+
+
+def _to_the_minute(moment: datetime) -> str:
+    return f"{moment.astimezone(UTC):%Y-%m-%d %H:%M}Z"
+
+
+Moment = Annotated[datetime, PlainSerializer(_to_the_minute, when_used="json")]
+"""A time in a form that both a program and a reviewer can read."""
 
 
 class AccountStatus(BaseModel):
@@ -17,7 +25,7 @@ class AccountStatus(BaseModel):
 
 
 class Payment(BaseModel):
-    at: datetime
+    at: Moment
     description: str
     amount_gbp: Decimal = Field(description="Negative for money that left the account.")
 
@@ -28,7 +36,7 @@ class Activity(BaseModel):
 
 
 class Answer(BaseModel):
-    at: datetime
+    at: Moment
     asked_by: str = Field(description="Telephone, or branch.")
     made_the_payments: bool
     said: str
@@ -39,7 +47,7 @@ class Contact(BaseModel):
 
 
 class Change(BaseModel):
-    at: datetime
+    at: Moment
     change: str = Field(description="New telephone number, new device, or failed identity check.")
 
 

@@ -19,7 +19,7 @@ async def open_case(state: State) -> State:
     """Start a case with the alert and the account. `reply` is set only if there is no going on."""
     customer_id = state["customer_id"]
     first = state.get("first_customer_id") or customer_id
-    opening = State(first_customer_id=first, messages=[HumanMessage(state["message"])], reply="")
+    opening = State(first_customer_id=first, messages=[HumanMessage(state["message"], name="Fraud alert")], reply="")
     if customer_id != first:
         return opening | State(reply="This thread is about another customer. Start a new one for this alert.")
     try:

@@ -5,7 +5,7 @@ from langgraph.graph import END, START, StateGraph
 from ..requests import Request
 from .analysts import make_agent
 from .desk import open_case, report
-from .state import RECORDS, TITLES, State
+from .state import RECORDS, TITLES, State, hand_over_in
 
 
 def after_opening(state: State) -> str:
@@ -14,7 +14,7 @@ def after_opening(state: State) -> str:
 
 def after_turn(state: State) -> str:
     """A hand-over has already chosen the next node. Any other turn ends the case."""
-    return END if state["messages"][-1].name == "hand_over" else "report"
+    return END if hand_over_in(state["messages"][-1]) else "report"
 
 
 builder = StateGraph(State, input_schema=Request)

@@ -1,11 +1,11 @@
-"""Handing a case from one analyst to another, and writing the hand-overs out for the reviewer."""
+"""Handing a case from one analyst to another, and at last to the reviewer."""
 
 from collections.abc import Sequence
 from typing import Any
 
 from langchain.agents import AgentState
 from langchain.tools import ToolRuntime
-from langchain_core.messages import ToolCall, ToolMessage
+from langchain_core.messages import AIMessage, ToolCall
 from langchain_core.tools import BaseTool, tool
 from langgraph.types import Command
 
@@ -13,7 +13,7 @@ from .state import TITLES, Analyst, HandOver, Role, View, case_file
 
 MOST_BETWEEN_TWO = 3
 """Two analysts may pass a case between them this many times. There are three pairs, so every case ends."""
-_VIEWS = {"freeze": "Freeze", "release": "Release", "undecided": "No objection"}
+_VIEWS = {"freeze": "I would freeze.", "release": "I would release.", "undecided": "I take no side."}
 
 
 def _times_between(one: Role, other: Role, hand_overs: Sequence[HandOver]) -> int:
@@ -26,20 +26,20 @@ def hand_over_tool(by: Analyst) -> BaseTool:
         """Give the case to a colleague, with your view of it and your reasons."""
         messages = runtime.state["messages"]
         if _times_between(by, to, case_file(messages).hand_overs) >= MOST_BETWEEN_TWO:
+            note += " We have gone back and forth, so please settle it."
             to = "arbiter"
-        done = ToolMessage(
-            f"{TITLES[by]} → {TITLES[to]}",
-            name="hand_over",
-            tool_call_id=runtime.tool_call_id,
-            artifact=HandOver(by=by, to=to, view=view, note=note),
+        said = AIMessage(
+            f"{TITLES[by]} → {TITLES[to]}. {_VIEWS[view]}\n{note}",
+            response_metadata={"hand_over": HandOver(by=by, to=to, view=view)},
         )
-        return Command(graph=Command.PARENT, goto=to, update={"messages": [*messages, done]})
+        # The note takes the place of this call, so that the reviewer reads it as the analyst's own words.
+        return Command(graph=Command.PARENT, goto=to, update={"messages": [*messages[:-1], said]})
 
     return hand_over
 
 
 def describe(tool_call: ToolCall, state: AgentState[Any], runtime: object) -> str:
-    """Write the hand-overs as Markdown, for the middleware to send with the proposed call."""
+    """Say who proposes what, in Markdown, for the middleware to send with the call."""
     case = case_file(state["messages"])
     last = case.hand_overs[-1]
     if last["to"] != "arbiter":
@@ -48,16 +48,11 @@ def describe(tool_call: ToolCall, state: AgentState[Any], runtime: object) -> st
         how = "A record could not be read, so the arbiter proposes"
     else:
         how = "The analysts went back and forth, so the arbiter proposes"
-    steps = [
-        f"{number}. **{TITLES[each['by']]} → {TITLES[each['to']]}: {_VIEWS[each['view']]}.** {each['note']}"
-        for number, each in enumerate(case.hand_overs, 1)
-    ]
     decision = tool_call["args"]["decision"]
     other = "release" if decision == "freeze" else "freeze"
     return "\n\n".join(
         [
-            f"{how} a **{decision}** of {case.account.name}’s account, which is now {case.account.status}.",
-            "\n".join(steps),
+            f"{how} a **{decision}** of {case.account.name}’s account. It is {case.account.status} at present.",
             f"To {other} it instead, edit the decision and its reason. A rejection leaves the account as it is.",
         ]
     )

@@ -18,11 +18,14 @@ def calling(tool: str, **arguments: Any) -> AIMessage:
 
 def _next_to_see(role: Role, view: View, case: CaseFile) -> Role:
     """Whoever has not seen the case, then whoever disagrees, and then the case handler, who proposes."""
-    views = {each["by"]: each["view"] for each in case.hand_overs}
-    others = [each for each in RECORDS if each != role]
-    new_to_it = [each for each in others if each not in views]
-    opposed = [each for each in others if {views.get(each), view} == {"freeze", "release"}]
-    return next(iter(new_to_it + opposed), "case_handler")
+    views: dict[Role, View] = {each["by"]: each["view"] for each in case.hand_overs}
+    views[role] = view
+    for analyst in RECORDS:
+        if analyst not in views:
+            return analyst
+    if {"freeze", "release"} <= set(views.values()):
+        return next(analyst for analyst in RECORDS if views[analyst] not in (view, "undecided"))
+    return "case_handler"
 
 
 def _next_move(role: Role, case: CaseFile) -> AIMessage:

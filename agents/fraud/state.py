@@ -46,7 +46,6 @@ class HandOver(TypedDict):
     by: Analyst
     to: Role
     view: View
-    note: str
 
 
 @dataclass(frozen=True)
@@ -80,6 +79,10 @@ class CaseFile:
         return [result.text for result in reads if result.status == "error"]
 
 
+def hand_over_in(message: BaseMessage) -> HandOver | None:
+    return message.response_metadata.get("hand_over")
+
+
 def case_file(messages: Sequence[BaseMessage]) -> CaseFile:
     opened_at = max(place for place, each in enumerate(messages) if isinstance(each, HumanMessage))
     replies = [each for each in messages[opened_at:] if isinstance(each, ToolMessage)]
@@ -88,5 +91,5 @@ def case_file(messages: Sequence[BaseMessage]) -> CaseFile:
         alert=messages[opened_at].text,
         account=AccountStatus.model_validate_json(results["get_account"].text),
         results=results,
-        hand_overs=[each.artifact for each in replies if each.name == "hand_over"],
+        hand_overs=[found for each in messages[opened_at:] if (found := hand_over_in(each))],
     )

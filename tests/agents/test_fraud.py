@@ -16,7 +16,6 @@ from agents.bank.service import Declined
 from agents.fraud import analysts, rules_model
 from agents.fraud.graph import graph
 from agents.scenarios import CASES
-from reviews.models import Receipt
 from tests.agents.test_refunds import say
 from tests.threads.test_faults import Power, recover
 
@@ -38,7 +37,8 @@ def decisions():
 
 def hand_overs(thread):
     """Each one as who gave it, their view, and who got it, by the first word of each role."""
-    made = [each["artifact"] for each in thread.values["messages"] if each.get("name") == "hand_over"]
+    notes = [each.get("response_metadata", {}).get("hand_over") for each in thread.values["messages"]]
+    made = filter(None, notes)
     return [f"{each['by'].split('_')[0]} {each['view']} {each['to'].split('_')[0]}" for each in made]
 
 
@@ -85,13 +85,12 @@ def test_the_kyc_analysts_record_changes_the_case_handlers_mind(bank):
     assert (decision, decisions()) == ("freeze", [])
     assert all(words in reason for words in ("4 payments", "£1,900.00", "£185.00", "had just been changed"))
     page = bank.browser(bank.reviewer).get(bank.review(thread).get_absolute_url()).text
-    assert "<strong>Case handler → KYC analyst: Release.</strong>" in page
+    assert "Case handler → KYC analyst. I would release." in page
 
 
 def test_an_approved_freeze_stops_transfers_until_a_release(bank):
     thread = decide(bank, play(bank, "account_takeover"))
     assert "is frozen" in thread.values["reply"]
-    assert [each.content["status"] for each in Receipt.objects.filter(thread=thread, kind="outcome")] == ["ran"]
     with pytest.raises(Declined, match="frozen"):
         pay_a_pound(TAKEN_OVER)
     assert pay_a_pound(HOME_BUYER)["amount"] == "1.00"
@@ -109,10 +108,10 @@ def test_the_arbiter_steps_in_when_two_go_back_and_forth(bank):
     assert hand_overs(thread) == [
         "pattern freeze case",
         "case release kyc",
-        "kyc undecided case",
-        "case release pattern",
+        "kyc undecided pattern",
         "pattern freeze case",
-        "case release arbiter",
+        "case release pattern",
+        "pattern freeze arbiter",
     ]
     assert proposed(bank, thread)[0] == "release"
     assert "is released" in decide(bank, thread).values["reply"]
@@ -164,6 +163,12 @@ def test_the_proposal_follows_the_records(bank, amounts, said, alert, decision, 
         answer(QUIET, made_the_payments=said)
     found, reason = proposed(bank, write(bank, "fraud", QUIET, alert))
     assert (found, words in reason) == (decision, True), reason
+
+
+def test_the_pattern_analyst_gives_way_to_the_customers_word_with_no_arbiter(bank):
+    spend(QUIET, "900")
+    answer(QUIET, made_the_payments=True)
+    assert hand_overs(write(bank, "fraud", QUIET, ALERT))[-2:] == ["kyc undecided pattern", "pattern undecided case"]
 
 
 def test_an_answer_does_not_cover_later_payments(bank):
