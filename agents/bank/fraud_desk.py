@@ -14,7 +14,7 @@ from .models import Account, AccountDecision, CustomerAnswer, IdentityChange
 from .outages import reach
 
 CustomerId = Annotated[str, Field(title="Customer", max_length=40)]
-Reason = Annotated[str, Field(min_length=1, max_length=1000)]
+Reason = Annotated[str, Field(title="Reason for the bank’s record", min_length=1, max_length=1000)]
 _LATELY = timedelta(days=2)
 
 

@@ -2,6 +2,7 @@
 
 import re
 from datetime import timedelta
+from decimal import Decimal
 
 from ..bank.fraud_records import Activity, Answer, Payment
 from .state import CaseFile
@@ -22,13 +23,13 @@ def _spent(activity: Activity) -> list[Payment]:
 def burst(activity: Activity) -> str:
     times = [each.at for each in _spent(activity)]
     most = max((sum(start <= at <= start + timedelta(hours=1) for at in times) for start in times), default=0)
-    return f"{most} payments left within an hour." if most >= BURST else ""
+    return f"{most} payments were made within an hour." if most >= BURST else ""
 
 
 def unusual_size(activity: Activity) -> str:
-    largest = max((-each.amount_gbp for each in _spent(activity)), default=0)
+    largest = max((-each.amount_gbp for each in _spent(activity)), default=Decimal(0))
     usual = activity.largest_earlier_payment_gbp
-    if largest < max(LEAST_THAT_MATTERS, usual * TIMES_USUAL):
+    if largest < LEAST_THAT_MATTERS or largest < usual * TIMES_USUAL:
         return ""
     return f"A payment of £{largest:,.2f} is far above the largest before, £{usual:,.2f}."
 

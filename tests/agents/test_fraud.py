@@ -150,7 +150,7 @@ def test_an_edit_cannot_turn_the_decision_on_another_customer(bank):
     [
         ([], None, ALERT, "release", "Nothing in the payments"),
         (["20", "499"], None, ALERT, "release", "Nothing in the payments"),
-        (["20", "20", "20"], None, ALERT, "freeze", "3 payments left within an hour"),
+        (["20", "20", "20"], None, ALERT, "freeze", "3 payments were made within an hour"),
         (["900"], None, ALERT, "freeze", "has not confirmed"),
         (["900"], True, ALERT, "release", "are theirs"),
         (["20"], False, ALERT, "freeze", "did not make"),
