@@ -102,7 +102,7 @@ class ReleaseRequest(models.Model):
     def wish(self) -> str:
         if self.percent is None:
             return f"make {self.version} of {self.agent} the stable one"
-        return f"give {self.version} of {self.agent} {self.percent}% of new threads"
+        return f"send {self.percent}% of new threads to {self.version} of {self.agent}"
 
 
 class Pilot(models.Model):

@@ -19,7 +19,7 @@ def _why(label: str = "Why") -> forms.CharField:
 
 
 def _in_words(version: Version, percent: int | None) -> str:
-    return f"Make {version} the stable one" if percent is STABLE else f"Give {version} {percent}% of new threads"
+    return f"Make {version} the stable one" if percent is STABLE else f"Send {percent}% of new threads to {version}"
 
 
 class StepForm(forms.Form):
