@@ -3,7 +3,8 @@
     python benchmarks/payments_router.py train.csv
 
 Only the odd-numbered rows are scored, counting the first message as 1. The even ones are for tuning: see --tuning.
-It calls what the graph calls, so it uses MEREHAVEN_MODEL if that is set. It needs no database.
+It calls what the graph calls, so it uses MEREHAVEN_MODEL and MEREHAVEN_EMBEDDING_MODEL if they are set.
+It needs no database.
 """
 
 import argparse
@@ -84,11 +85,13 @@ def score(rows: list[tuple[str, str]]) -> None:
     first = 0
     either = 0
     covered = 0
+    uncited = 0
     for text, intent in rows:
         route, consulted = choose_route(text, asked=None)
         routes[route := "a person" if chat.fault_in(consulted) else route] += 1
         cited = [each.section for each in search(text) if not each.is_suspect and route == "answer"]
         covered += bool(EXPECTED[intent])
+        uncited += not EXPECTED[intent] and not cited
         first += bool(EXPECTED[intent].intersection(cited[:1]))
         either += bool(EXPECTED[intent].intersection(cited))
     commonest = Counter(section for _, intent in rows for section in EXPECTED[intent]).most_common(1)
@@ -96,6 +99,7 @@ def score(rows: list[tuple[str, str]]) -> None:
     print(f"The right route: {share(routes['answer'], len(rows))}")
     print(f"The right section first, where the library has one: {share(first, covered)}")
     print(f"The right section among the one or two cited: {share(either, covered)}")
+    print(f"No citation, where the library has no section: {share(uncited, len(rows) - covered)}")
     for section, count in commonest:
         print(f"Always citing section {section}: {share(count, covered)}")
 

@@ -8,9 +8,9 @@ from typing import TypedDict
 from reviews import gate
 
 from ..figures import stray_figure
-from .passages import Passage
+from .keywords import terms
+from .passages import Passage, in_force, section_around
 from .retrieval import retrieve
-from .search import terms
 
 _CITED = re.compile(r"\[([0-9]{1,3})\]")
 
@@ -47,10 +47,25 @@ def as_evidence(sources: Sequence[Source]) -> list[gate.Evidence]:
             source="Policy library",
             version=each["version"],
             text=each["text"],
+            markdown=_rest_of_section(each, sources),
             flags=(gate.Flag(text=each["warning"]),) if each["warning"] else (),
         )
         for number, each in enumerate(sources, 1)
     ]
+
+
+def _rest_of_section(source: Source, sources: Sequence[Source]) -> str:
+    """The paragraphs around a source that are not cited themselves, since one may hold an exception to it."""
+    passage = in_force().get(source["citation"])
+    if passage is None or passage.version != source["version"]:
+        return ""
+    cited = {each["citation"] for each in sources}
+    section = section_around(passage)
+    first_cited = next((each for each in section if each.citation in cited), None)
+    rest = [f"- Paragraph {each.paragraph}: {each.text}" for each in section if each.citation not in cited]
+    if passage != first_cited or not rest:
+        return ""
+    return "\n".join([f"The rest of the section, “{passage.title}”:", "", *rest])
 
 
 def references(sources: Sequence[Source]) -> str:

@@ -3,14 +3,17 @@
 import math
 import re
 from collections import Counter
+from collections.abc import Sequence
 from difflib import get_close_matches
 from functools import cache
 
+from .keywords import terms
 from .passages import Passage, in_force
-from .search import ranked, terms
+from .search import closeness, ranked
 
 MAX_REWRITES = 2
-_CANDIDATES = 6
+_CANDIDATES_PER_SHELF = 6
+_LEAST_CLOSENESS = 0.55
 _IDLE = (
     "about add against allowed also any bank could explain get give happens has know many may much must need our pay "
     "please policy rule say should show someone still take tell their them they us use would"
@@ -34,8 +37,20 @@ def shelves_after(rewrites: int) -> tuple[str, ...]:
 
 
 def candidates(query: str, rewrites: int) -> list[Passage]:
-    found = (list(ranked(query, shelf, in_text=True))[:_CANDIDATES] for shelf in shelves_after(rewrites))
-    return [each for shelved in found for each in shelved if not each.is_suspect]
+    shelves = shelves_after(rewrites)
+    found = ranked(query, shelves)[: _CANDIDATES_PER_SHELF * len(shelves)]
+    return [each.passage for each in found if not each.passage.is_suspect]
+
+
+def relevant(query: str, passages: Sequence[Passage], rewrites: int) -> list[Passage]:
+    """The passages that answer a query: those that have its words or, failing that on the last try, its meaning.
+
+    Meaning comes last, or a passage that is merely close would hide the right one in the second source.
+    """
+    found = [each for each in passages if is_relevant(query, each)]
+    if found or rewrites < MAX_REWRITES:
+        return found
+    return [each for each in passages[:1] if closeness(query, each) >= _LEAST_CLOSENESS]
 
 
 def is_relevant(query: str, passage: Passage) -> bool:
@@ -75,7 +90,7 @@ def rewrite(query: str) -> str:
 def retrieve(query: str) -> Passage | None:
     """The best relevant passage. The research agent takes the same steps as nodes."""
     for rewrites in range(MAX_REWRITES + 1):
-        if found := next((each for each in candidates(query, rewrites) if is_relevant(query, each)), None):
-            return found
+        if found := relevant(query, candidates(query, rewrites), rewrites):
+            return found[0]
         query = rewrite(query[:500])
     return None

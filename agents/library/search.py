@@ -1,47 +1,70 @@
-"""Searching one shelf of the library by its words."""
+"""Ranking passages for a query: their sentences are matched by keywords and by meaning, and the two scores fused."""
 
-import math
-import re
-from collections import Counter
-from functools import cache
+from collections.abc import Sequence
+from dataclasses import dataclass
+from statistics import fmean
 
+from . import embeddings, keywords
+from .keywords import terms
 from .passages import Passage, in_force
 
-_STOP_WORDS = (
-    "a an and are as at be by can do does for from have how i if in is it me my not of on or that the there this to "
-    "up was we what when where which who why will with you your"
-)
-_MIN_SCORE = 1.3
+__all__ = ["Match", "ranked", "search", "terms"]
+
+# These were tuned with all-MiniLM-L6-v2: see docs/reference/sandbox/retrieval.md.
+_KEYWORD_WEIGHT = 0.03
+_LEAST_HEADING = 1.3
+_LEAST_FUSED = 0.45
+_NEARLY_AS_GOOD = 0.9
 
 
-def terms(text: str) -> set[str]:
-    joined = re.sub(r"\btop(?:s|ped|ping)?[ -]?ups?\b", "topup", text.lower())
-    words = set(re.findall(r"[a-z]+", joined)) - set(_STOP_WORDS.split())
-    return {re.sub(r"(.)\1$", r"\1", re.sub(r"(?<=\w{3})(ing|ed|es|e|s|y|ies|al|als)$", "", word)) for word in words}
+@dataclass(frozen=True, kw_only=True)
+class Match:
+    passage: Passage
+    heading: float
+    """The keyword score of its title and topics."""
+    sentence: float
+    """The keyword score of its best sentence."""
+    meaning: float
+    """The similarity of its two closest sentences. It is 0 with no embedding model."""
+
+    @property
+    def score(self) -> float:
+        return self.meaning + _KEYWORD_WEIGHT * (self.heading + self.sentence) / 2
 
 
-@cache
-def _index(shelf: str, in_text: bool) -> dict[Passage, dict[str, float]]:
-    """Each passage's terms, with their weights. A term weighs more the fewer passages share it."""
-    shelved = [each for each in in_force().values() if each.shelf == shelf]
-    found = {each: terms(f"{each.title} {each.topics} {each.text if in_text else ''}") for each in shelved}
-    counts = Counter(term for own in found.values() for term in own)
-    return {each: {term: math.log(len(found) / counts[term]) for term in own} for each, own in found.items()}
+def ranked(query: str, shelves: Sequence[str]) -> list[Match]:
+    """The passages on these shelves that match at all, best first. Superseded versions are left out beforehand."""
+    passages = [each for each in in_force().values() if each.shelf in shelves]
+    sentences = [sentence for each in passages for sentence in each.sentences]
+    by_heading = keywords.scores(query, [f"{each.title} {each.topics}" for each in passages])
+    by_keywords = dict(zip(sentences, keywords.scores(query, sentences), strict=True))
+    matches = [
+        Match(
+            passage=passage,
+            heading=heading,
+            sentence=max(by_keywords[each] for each in passage.sentences),
+            meaning=closeness(query, passage),
+        )
+        for passage, heading in zip(passages, by_heading, strict=True)
+    ]
+    return sorted((each for each in matches if each.score > 0), key=lambda each: -each.score)
 
 
-def ranked(query: str, shelf: str, *, in_text: bool) -> dict[Passage, float]:
-    """The passages that share a term with the query, best first. Titles and topics always count."""
-    asked = terms(query)
-    scores = {
-        each: sum(weights[term] for term in sorted(shared))
-        for each, weights in _index(shelf, in_text).items()
-        if (shared := asked & weights.keys())
-    }
-    return dict(sorted(scores.items(), key=lambda pair: -pair[1]))
+def closeness(query: str, passage: Passage) -> float:
+    """How close a passage is to the query in meaning. Two sentences count, since one may be close by chance."""
+    if not embeddings.model_name():
+        return 0
+    return fmean(sorted(embeddings.similarities(query, passage.sentences))[-2:])
 
 
 def search(question: str) -> list[Passage]:
     """For a customer's question: the best passage on payments, and a second if it is nearly as good."""
-    scores = ranked(question, "payments", in_text=False)
-    floor = max(_MIN_SCORE, 0.85 * max(scores.values(), default=0))
-    return [each for each, score in scores.items() if score >= floor][:2]
+    found = [each for each in ranked(question, ["payments"]) if _is_on_topic(each)]
+    return [each.passage for each in found[:2] if each.score >= _NEARLY_AS_GOOD * found[0].score]
+
+
+def _is_on_topic(match: Match) -> bool:
+    """Whether a match is good enough to cite. Some passage is always the closest, whatever is asked."""
+    if embeddings.model_name():
+        return match.score >= _LEAST_FUSED
+    return match.heading >= _LEAST_HEADING

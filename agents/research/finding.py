@@ -82,7 +82,7 @@ def grade(state: State) -> State:
     consulted = state["consulted"]
     kept = {}
     for query, citations in state["candidates"].items():
-        kept[query], consulted = _relevant(query, citations, consulted)
+        kept[query], consulted = _relevant(query, citations, state["rewrites"], consulted)
     shelves = ", ".join(retrieval.shelves_after(state["rewrites"]))
     searches = [
         Search(query=query, shelves=shelves, found=len(state["candidates"][query]), relevant=len(own))
@@ -100,14 +100,17 @@ def grade(state: State) -> State:
     )
 
 
-def _relevant(query: str, citations: list[str], consulted: list[chat.Use]) -> tuple[list[str], list[chat.Use]]:
+def _relevant(
+    query: str, citations: list[str], rewrites: int, consulted: list[chat.Use]
+) -> tuple[list[str], list[chat.Use]]:
     numbered = dict(enumerate((in_force()[each] for each in citations if each in in_force()), 1))
     if not numbered:
         return [], consulted
+    by_rules = retrieval.relevant(query, list(numbered.values()), rewrites)
     grades, consulted = _GRADE.consult(
         consulted,
         {"query": query, "passages": {number: each.text for number, each in numbered.items()}},
-        rules=Grades(relevant=[n for n, each in numbered.items() if retrieval.is_relevant(query, each)][:MAX_SOURCES]),
+        rules=Grades(relevant=[n for n, each in numbered.items() if each in by_rules][:MAX_SOURCES]),
         check=lambda reply: (
             "It graded a passage that it was not given." if set(reply.relevant) - numbered.keys() else ""
         ),
