@@ -1,1 +1,1 @@
-"""The relationship manager's copilot: a supervisor, and a review raised inside a subgraph."""
+"""The relationship manager's copilot: a team of teams, and a review raised inside a subgraph."""

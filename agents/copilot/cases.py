@@ -9,7 +9,7 @@ CASES = (
     _case(
         key="disagreement",
         customer=23,
-        title="The specialists disagree",
+        title="The teams disagree",
         message="Raise the overdraft by £60,000 for two new looms. Farouk says a large hotel order is about to be "
         "signed.",
         expect="Credit supports it, compliance opposes it and product has doubts. Decide, then write again to see "
@@ -20,6 +20,6 @@ CASES = (
         customer=2,
         title="Preparing for a call",
         message="I see them tomorrow. How do their ratios look, and are the compliance checks in date?",
-        expect="Two specialists answer, and nothing needs a review.",
+        expect="Two of the three teams answer, and nothing needs a review.",
     ),
 )

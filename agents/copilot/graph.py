@@ -1,4 +1,4 @@
-"""The copilot's graph. Each specialist returns to the supervisor, who stops after `supervisor.MAX_TURNS`."""
+"""The copilot's graph. Each team returns to the top supervisor, who stops after `choosing.MAX_TURNS`."""
 
 from langgraph.graph import END, START, StateGraph
 
@@ -6,7 +6,8 @@ from ..booking import add_booking
 from ..chat import fault_in
 from ..requests import Request
 from ..turns import answer_in
-from . import memory, review, specialists, supervisor
+from . import memory, review, supervisor, teams
+from .choosing import FINISH
 from .state import State
 
 
@@ -17,7 +18,7 @@ def after_understanding(state: State) -> str:
 def after_supervisor(state: State) -> str:
     if state["obstacle"] or any(each["stance"] == "Cannot say" for each in state["opinions"].values()):
         return "escalate"
-    if state["next"] != "finish":
+    if state["next"] != FINISH:
         return state["next"]
     return "credit" if state["increase"] else "escalate" if fault_in(state["consulted"]) else "report"
 
@@ -32,9 +33,9 @@ builder = StateGraph(State, input_schema=Request)
 builder.add_node(supervisor.understand)
 builder.add_sequence([memory.recall, supervisor.supervise])
 builder.add_sequence([review.escalate, supervisor.report, memory.remember])
-builder.add_node("credit", specialists.credit)
-builder.add_node("compliance", specialists.compliance)
-builder.add_node("product", specialists.product)
+builder.add_node("credit", teams.credit)
+builder.add_node("compliance", teams.compliance)
+builder.add_node("product", teams.product)
 # Out here, because Merehaven reads `receipts` from the top-level state.
 add_booking(builder, "facility_increase", compare=["customer", "amount"], then="report")
 

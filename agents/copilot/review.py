@@ -1,6 +1,7 @@
-"""The nodes that ask. `raise_increase` runs inside the credit specialist's subgraph."""
+"""The nodes that ask. `raise_increase` runs inside the credit team's subgraph."""
 
 from decimal import Decimal
+from itertools import groupby
 
 from reviews import gate
 
@@ -9,32 +10,59 @@ from ..bank.models import CURRENCY
 from ..library import citing
 from ..wording import day, round_pounds
 from . import reading
-from .state import Brief, State
+from .state import Brief, Opinion, State, findings_of
 
-ASKER = asking.Asker(graph="copilot/1", tools="files/1, screening/1, bookings/1")
+ASKER = asking.Asker(graph="copilot/2", tools="files/1, screening/1, bookings/1")
 _TONES = {"Supports": "ok", "Opposes": "bad", "Cannot say": "bad"}
 
 
 def _evidence(state: Brief) -> list[gate.Evidence]:
-    opinions = state["opinions"]
     pieces = [asking.request(state, "The relationship manager’s request")]
-    sources = [each["source"] for each in opinions.values() if each["source"]]
-    if opinions:
-        views = [
-            f"- **{name.capitalize()}.** {each['reason']}"
-            + (f" [{sources.index(each['source']) + 1}]" if each["source"] else "")
-            for name, each in opinions.items()
-        ]
-        flags = [
-            gate.Flag(text=f"{name.capitalize()} {each['stance'].lower()}", tone=_TONES.get(each["stance"], "warn"))
-            for name, each in opinions.items()
-        ]
-        title = "The specialists disagree" if _disagree(state) else "The specialists"
-        pieces.append(gate.Evidence(title=title, kind="analysis", markdown="\n".join(views), flags=tuple(flags)))
+    opinions = [*state.get("path", []), *state["opinions"].values()]
+    sources = list({each["source"]["citation"]: each["source"] for each in opinions if each["source"]}.values())
+    if state["opinions"]:
+        pieces.append(_views(state, sources))
+    if state.get("path"):
+        pieces.append(_path(state))
     if state["claims"]:
         rows = [{"noted": day(each["noted_at"]), "claim": each["said"]} for each in state["claims"]]
         pieces.append(gate.Evidence(title="What has been claimed", source="The copilot’s memory", data=rows))
     return [*pieces, *citing.as_evidence(sources)]
+
+
+def _views(state: Brief, sources: list[citing.Source]) -> gate.Evidence:
+    """Each team's view, and under it what each of its specialists found."""
+    lines = []
+    flags = []
+    for team, opinion in state["opinions"].items():
+        view = f"{team.capitalize()} {opinion['stance'].lower()}"
+        flags.append(gate.Flag(text=view, tone=_TONES.get(opinion["stance"], "warn")))
+        findings = [
+            f"- {_label(each['specialist'])}: **{each['stance'].lower()}.** {_reason(each, sources)}"
+            for each in findings_of(state, team)
+        ]
+        lines += [f"### {view}", *(findings or [_reason(opinion, sources)]), ""]
+    title = "The teams disagree" if _disagree(state) else "The teams’ views"
+    return gate.Evidence(title=title, kind="analysis", markdown="\n".join(lines), flags=tuple(flags))
+
+
+def _path(state: Brief) -> gate.Evidence:
+    steps = [
+        f"1. Supervisor → **{team.capitalize()}**: {' → '.join(_label(each['specialist']) for each in findings)}"
+        for team, findings in groupby(state["path"], key=lambda each: each["team"])
+    ]
+    return gate.Evidence(title="The path through the teams", kind="analysis", markdown="\n".join(steps))
+
+
+def _label(specialist: str) -> str:
+    return specialist.replace("_", " ").capitalize()
+
+
+def _reason(opinion: Opinion, sources: list[citing.Source]) -> str:
+    if not opinion["source"]:
+        return opinion["reason"]
+    citations = [each["citation"] for each in sources]
+    return f"{opinion['reason']} [{citations.index(opinion['source']['citation']) + 1}]"
 
 
 def _disagree(state: Brief) -> bool:
@@ -91,7 +119,5 @@ def raise_increase(state: Brief) -> Brief:
 
 def escalate(state: State) -> State:
     silent = [name for name, each in state["opinions"].items() if each["stance"] == "Cannot say"]
-    why = state["obstacle"] or (
-        f"The {silent[0]} specialist cannot say" if silent else "The model could not be relied on"
-    )
+    why = state["obstacle"] or (f"The {silent[0]} team cannot say" if silent else "The model could not be relied on")
     return State(reply=ASKER.hand_over(state, "Advise a relationship manager", why=why, evidence=_evidence(state)))

@@ -1,111 +1,162 @@
-"""The three specialists, each a subgraph. Credit also raises the increase, once the others have been heard."""
+"""The specialists of the three teams. Each works out one thing about the case, and adds its finding to the path."""
 
 import re
 from decimal import Decimal
 
-from langgraph.graph import START, StateGraph
-
 from .. import duty, lending
 from ..bank import files, screening
 from ..bank.service import or_none
+from ..credit_memo.analysis import CEILING
 from ..library.citing import look_up
 from ..turns import whole_request
 from ..wording import round_pounds
-from .review import raise_increase
-from .state import Brief, Opinion, Specialist, Stance
+from .state import Brief, Finding, Stance
 
+# The library's policies state the same figures in words.
 _CHECKS_LAST_MONTHS = 24
-_NEEDS = {
-    "asset finance equipment": r"equipment|machine\w*|looms?|vans?|lorr(y|ies)|vehicles?",
+_STRESS_PERCENT = 20
+_OVERDRAFT_PERCENT = Decimal(8)
+_ASSET_FINANCE_PERCENT = Decimal("6.5")
+
+_OVERDRAFT = "overdraft working capital"
+_ASSET_FINANCE = "asset finance equipment"
+_OTHER_PRODUCTS = {
+    _ASSET_FINANCE: r"equipment|machine\w*|looms?|vans?|lorr(y|ies)|vehicles?",
     "invoice finance": r"invoices?|pay(s|ing)? late|debtors?",
 }
 
 
-def _opine(state: Brief, who: Specialist, stance: Stance, reason: str, policy: str = "") -> Brief:
-    stance = stance if state["increase"] or stance == "Cannot say" else "Notes"
-    opinion = Opinion(stance=stance, reason=reason, source=look_up(policy) if policy else None)
-    return Brief(opinions=state["opinions"] | {who: opinion})
+def _found(state: Brief, specialist: str, stance: Stance, reason: str, policy: str = "") -> Brief:
+    """Add a finding, with the passage that `policy` finds. With no increase there is nothing to support or oppose."""
+    finding = Finding(
+        team=state["next"],
+        specialist=specialist,
+        stance=stance if state["increase"] or stance == "Cannot say" else "Notes",
+        reason=reason,
+        source=look_up(policy) if policy else None,
+    )
+    return Brief(path=state["path"] if finding in state["path"] else [*state["path"], finding])
 
 
-def assess(state: Brief) -> Brief:
-    accounts = state["financials"]
-    held = state["exposures"]
-    increase = Decimal(state["increase"] or 0)
-    assert accounts is not None
-    assert held is not None
-    ratios = lending.ratios(accounts, increase)
+def _accounts(state: Brief) -> files.Financials:
+    assert state["financials"] is not None
+    return state["financials"]
+
+
+def _held(state: Brief) -> files.Exposures:
+    assert state["exposures"] is not None
+    return state["exposures"]
+
+
+def _increase(state: Brief) -> Decimal:
+    return Decimal(state["increase"] or 0)
+
+
+# The credit team
+
+
+def ratios(state: Brief) -> Brief:
+    found = lending.ratios(_accounts(state), _increase(state))
+    failed = [f"{each['name']} is {each['value']} ({each['limit'].lower()})." for each in found if not each["is_met"]]
     policy = "overdraft increase ratios"
-    if failed := [
-        f"{each['name']} is {each['value']} ({each['limit'].lower()})." for each in ratios if not each["is_met"]
-    ]:
-        return _opine(state, "credit", "Opposes", " ".join(failed), policy)
-    sound = f"Every ratio is met, with debt at {ratios[0]['value']} times earnings."
-    if increase * 2 > held["overdraft_limit"]:
-        return _opine(
-            state, "credit", "Has doubts", f"{sound} But so large an increase needs a new credit memo.", policy
-        )
+    if failed:
+        return _found(state, "ratios", "Opposes", " ".join(failed), policy)
+    reason = f"Every ratio is met, with debt at {found[0]['value']} times earnings."
+    return _found(state, "ratios", "Supports", reason, policy)
+
+
+def exposure(state: Brief) -> Brief:
+    held = _held(state)
+    total = held["overdraft_limit"] + held["loans"] + _increase(state)
     drawn = f"{round_pounds(held['overdraft_drawn'])} of {round_pounds(held['overdraft_limit'])} is drawn."
-    return _opine(state, "credit", "Supports", f"{sound} {drawn}", policy)
+    verb = "would be" if state["increase"] else "is"
+    reason = f"{drawn} Our total exposure {verb} {round_pounds(total)}."
+    if total > CEILING:
+        return _found(state, "exposure", "Opposes", f"{reason} That is over the ceiling.", "total exposure company")
+    if _increase(state) * 2 > held["overdraft_limit"]:
+        reason += " So large an increase needs a new credit memo."
+        return _found(state, "exposure", "Has doubts", reason, "overdraft increase ratios")
+    return _found(state, "exposure", "Supports", reason)
 
 
-def screen(state: Brief) -> Brief:
-    customer_id = state["customer_id"]
-    accounts = state["financials"]
-    assert accounts is not None
-    return Brief(
-        sanctions=or_none(lambda: screening.sanctions(customer_id, state["name"], accounts["company"])),
-        diligence=files.DILIGENCE.try_reading(customer_id),
-    )
+def stress(state: Brief) -> Brief:
+    accounts = _accounts(state).copy()
+    accounts["earnings"] = accounts["earnings"] * (100 - _STRESS_PERCENT) // 100
+    debt = lending.ratios(accounts, _increase(state))[0]
+    reason = f"With earnings {_STRESS_PERCENT}% lower, debt to earnings is {debt['value']} ({debt['limit'].lower()})."
+    if debt["is_met"]:
+        return _found(state, "stress", "Supports", reason)
+    return _found(state, "stress", "Has doubts", reason, "stress case")
 
 
-def judge(state: Brief) -> Brief:
-    listing = state["sanctions"]
-    file = state["diligence"]
-    if listing is None or file is None:
-        return _opine(state, "compliance", "Cannot say", "The compliance checks could not be read.")
-    if listing:
-        return _opine(state, "compliance", "Opposes", f"The name matches {listing}.", "screened sanctions list")
+# The compliance team
+
+
+def sanctions(state: Brief) -> Brief:
+    names = (state["name"], _accounts(state)["company"])
+    listing = or_none(lambda: screening.sanctions(state["customer_id"], *names))
+    if listing is None:
+        found = _found(state, "sanctions", "Cannot say", "The sanctions list could not be read.")
+    elif listing:
+        found = _found(state, "sanctions", "Opposes", f"The name matches {listing}.", "screened sanctions list")
+    else:
+        found = _found(state, "sanctions", "Supports", "Neither the customer nor the company is on the sanctions list.")
+    return found | Brief(sanctions=listing)
+
+
+def customer_checks(state: Brief) -> Brief:
+    if not (file := files.DILIGENCE.try_reading(state["customer_id"])):
+        return _found(state, "customer_checks", "Cannot say", "The customer checks could not be read.")
     age = f"Customer checks are {file['months_since_checks']} months old."
-    is_barred = file["months_since_checks"] > _CHECKS_LAST_MONTHS or file["open_alert"]
     alert = f"An alert is open: {file['open_alert']}." if file["open_alert"] else "No alert is open."
+    is_barred = file["months_since_checks"] > _CHECKS_LAST_MONTHS or file["open_alert"]
     stance: Stance = "Opposes" if is_barred else "Supports"
-    return _opine(state, "compliance", stance, f"{age} {alert}", "customer checks overdue alert")
+    return _found(state, "customer_checks", stance, f"{age} {alert}", "customer checks overdue alert")
 
 
-def match_need(state: Brief) -> Brief:
-    need = next(
-        (need for need, words in _NEEDS.items() if re.search(rf"\b({words})\b", whole_request(state), re.I)), ""
-    )
-    query = need or "overdraft working capital"
-    if not (found := look_up(query)):
-        return _opine(state, "product", "Cannot say", "The products guide has nothing on this need.")
-    return _opine(state, "product", "Has doubts" if need else "Supports", found["text"], query)
+def public_office(state: Brief) -> Brief:
+    if not (file := files.PUBLIC_OFFICE.try_reading(state["customer_id"])):
+        return _found(state, "public_office", "Cannot say", "The register of public offices could not be read.")
+    if file["office"]:
+        reason = f"The customer is politically exposed: {file['office']}."
+        return _found(state, "public_office", "Opposes", reason, "politically exposed person")
+    return _found(state, "public_office", "Supports", "The customer is not politically exposed.")
 
 
-def check_duty(state: Brief) -> Brief:
-    """Put the product opinion through the Consumer Duty check, since the manager may repeat it to the customer."""
+# The product team
+
+
+def _product_needed(state: Brief) -> str:
+    """The query that finds, in the products guide, what suits the need in the request."""
+    request = whole_request(state)
+    named = (query for query, words in _OTHER_PRODUCTS.items() if re.search(rf"\b({words})\b", request, re.I))
+    return next(named, _OVERDRAFT)
+
+
+def fit(state: Brief) -> Brief:
+    product = _product_needed(state)
+    if not (passage := look_up(product)):
+        return _found(state, "fit", "Cannot say", "The products guide has nothing on this need.")
+    stance: Stance = "Supports" if product == _OVERDRAFT else "Has doubts"
+    return _found(state, "fit", stance, duty.check(passage["text"])["text"], product)
+
+
+def cost(state: Brief) -> Brief:
+    amount = _increase(state) or Decimal(_held(state)["overdraft_drawn"])
+    reason = f"Drawing {round_pounds(amount)} on the overdraft costs {_yearly(amount, _OVERDRAFT_PERCENT)} a year."
+    if _product_needed(state) == _ASSET_FINANCE:
+        reason += f" Asset finance would cost {_yearly(amount, _ASSET_FINANCE_PERCENT)}."
+    return _found(state, "cost", "Notes", reason)
+
+
+def _yearly(amount: Decimal, percent: Decimal) -> str:
+    return round_pounds(round(amount * percent / 100))
+
+
+def consumer_duty(state: Brief) -> Brief:
     if not (support := files.SUPPORT.try_reading(state["customer_id"])):
-        return _opine(state, "product", "Cannot say", "The record of support needs could not be read.")
-    own = state["opinions"]["product"]
-    signs = duty.signs_of_vulnerability([whole_request(state)], support["need"])
-    unsuitable = "An overdraft may not suit this need" if own["stance"] == "Has doubts" else ""
-    checked = duty.check(own["reason"], signs=signs, unsuitable=unsuitable)
-    revised: Opinion = own | {
-        "reason": " ".join([checked["text"], *(f"{why}." for why in checked["concerns"].values())])
-    }
-    return Brief(opinions=state["opinions"] | {"product": revised})
-
-
-def credits_task(state: Brief) -> str:
-    return "raise_increase" if state["next"] == "finish" else "assess"
-
-
-credit = (
-    StateGraph(Brief)
-    .add_node(assess)
-    .add_node(raise_increase)
-    .add_conditional_edges(START, credits_task, ["assess", "raise_increase"])
-    .compile()
-)
-compliance = StateGraph(Brief).add_sequence([screen, judge]).add_edge(START, "screen").compile()
-product = StateGraph(Brief).add_sequence([match_need, check_duty]).add_edge(START, "match_need").compile()
+        return _found(state, "consumer_duty", "Cannot say", "The record of support needs could not be read.")
+    if signs := duty.signs_of_vulnerability([whole_request(state)], support["need"]):
+        reason = f"The customer may be vulnerable. {'. '.join(signs)}. Offer support and more time."
+        return _found(state, "consumer_duty", "Has doubts", reason, "vulnerable lending decision")
+    return _found(state, "consumer_duty", "Supports", "There is no sign that the customer is vulnerable.")

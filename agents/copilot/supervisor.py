@@ -1,40 +1,25 @@
-"""The supervisor: it reads the request, chooses which specialist speaks next, and reports."""
+"""The top supervisor: it reads the request, chooses which team speaks next, and reports."""
 
 import re
 from decimal import Decimal
-from typing import Literal
 
-from .. import amounts, booking, chat
+from .. import amounts, booking
 from ..bank import files
 from ..bank.service import Unavailable, twice
 from ..turns import answer_in, begin, clarify
 from ..wording import changed_by_colleague, day, round_pounds
 from . import reading
-from .state import Specialist, State
+from .choosing import MAX_TURNS, Chooser
+from .state import State, findings_of
+from .teams import TEAMS
 
-MAX_TURNS = 6
-_TOPICS: dict[Specialist, str] = {
-    "credit": r"credit|afford|ratios?|debt|limit|overdraft|exposure|lend|borrow",
-    "compliance": r"complian\w+|sanctions?|checks|kyc|alerts?",
-    "product": r"products?|suits?|offer|finance|equipment|machine\w*|vans?|invoices?",
-}
 _INCREASE = re.compile(rf"\b{reading.VERB}\b", re.I)
-
-
-class Choice(chat.Reply):
-    next: Literal["credit", "compliance", "product", "finish"]
-
-
-_CHOOSE = chat.Prompt(
-    "copilot.choose",
-    Choice,
-    "You supervise three specialists for a bank's relationship manager: credit, compliance and product. Choose who "
-    "should speak next, or finish. An increase in a facility needs all three.",
-)
+_CHOOSER = Chooser("copilot.choose", "three teams", [team.name for team in TEAMS])
 
 
 def understand(state: State) -> State:
-    fresh = begin(state, "facility_increase") | State(obstacle="", increase="", claims=[], opinions={}, turns=0)
+    fresh = begin(state, "facility_increase") | State(obstacle="", increase="", claims=[])
+    fresh |= State(path=[], opinions={}, turns=0)
     fresh |= clarify(state, "")
     if fresh["reply"]:
         return fresh
@@ -69,22 +54,18 @@ def _increase(message: str, limit: int) -> State:
 
 
 def supervise(state: State) -> State:
+    if state["obstacle"]:
+        return State()
     if state["turns"] >= MAX_TURNS:
         return State(obstacle=f"The supervisor used all {MAX_TURNS} of its turns")
     asked = reading.split(state["message"])[1]
-    heard = state["opinions"]
-    named = [name for name, words in _TOPICS.items() if re.search(rf"\b({words})\b", asked, re.I)]
-    needed = list(_TOPICS) if state["increase"] or (asked and not named) else named
-    waiting = [name for name in needed if name not in heard]
-
-    def check(reply: Choice) -> str:
-        is_early = reply.next == "finish" and waiting and (state["increase"] or not heard)
-        return f"It finished without hearing from {waiting[0]}." if is_early else ""
-
-    facts = {"name": state["name"], "request": asked, "is_an_increase": bool(state["increase"]), "heard": list(heard)}
-    rules = Choice(next=waiting[0] if waiting else "finish")
-    choice, consulted = _CHOOSE.consult(state["consulted"], facts, rules=rules, check=check)
-    return State(next=choice.next, consulted=consulted, turns=state["turns"] + 1)
+    everyone = [team.name for team in TEAMS]
+    named = [team.name for team in TEAMS if team.is_named_in(asked)]
+    # A message that only reports a claim asks nobody anything.
+    wanted = named or (everyone if asked else [])
+    required = everyone if state["increase"] else []
+    choice, consulted = _CHOOSER.choose(state, required=required, wanted=wanted, heard=list(state["opinions"]))
+    return State(next=choice, consulted=consulted, turns=state["turns"] + 1, team_turns=0)
 
 
 def _outcome(state: State) -> list[str]:
@@ -101,12 +82,17 @@ def _outcome(state: State) -> list[str]:
     return [f"The overdraft limit is now {limit}, booked as {made['reference']}.{lowered}{why}"]
 
 
+def _advice(state: State, team: str) -> str:
+    reasons = [
+        f"{each['reason']} ({each['source']['citation']})" if each["source"] else each["reason"]
+        for each in findings_of(state, team) or [state["opinions"][team]]
+    ]
+    return f"{team.capitalize()}: {' '.join(reasons)}"
+
+
 def report(state: State) -> State:
     if state["reply"]:
         return State()
-    advice = [
-        f"{name.capitalize()}: {each['reason']}" + (f" ({each['source']['citation']})" if each["source"] else "")
-        for name, each in state["opinions"].items()
-    ]
+    advice = [_advice(state, team) for team in state["opinions"]]
     claims = [f"Said on {day(each['noted_at'])}, and not verified: “{each['said']}”" for each in state["claims"]]
     return State(reply="\n\n".join([*_outcome(state), *advice, *claims]) or "I have nothing to add.")

@@ -10,7 +10,7 @@ FIRST_POLICIES = {
         checklist="Facility increases",
         checks=(
             Check(id="request", text="The company, its limit and the increase match the request and the file"),
-            Check(id="specialists", text="I have weighed each specialist’s view"),
+            Check(id="specialists", text="I have weighed each team’s view"),
             Check(id="claims", text="The case stands without any unverified claim"),
         ),
         reasons=("Compliance first", "Not affordable", "Another product suits", "Needs a credit memo"),
