@@ -9,7 +9,7 @@ from functools import cache
 
 from .keywords import terms
 from .passages import Passage, in_force
-from .search import closeness, ranked
+from .search import ranked
 
 MAX_REWRITES = 2
 _CANDIDATES_PER_SHELF = 6
@@ -50,7 +50,9 @@ def relevant(query: str, passages: Sequence[Passage], rewrites: int) -> list[Pas
     found = [each for each in passages if is_relevant(query, each)]
     if found or rewrites < MAX_REWRITES:
         return found
-    return [each for each in passages[:1] if closeness(query, each) >= _LEAST_CLOSENESS]
+    # Only the best match will do. If that one is withheld, the next is no stand-in for it.
+    best = ranked(query, shelves_after(rewrites))[:1]
+    return [each.passage for each in best if each.passage in passages and each.meaning >= _LEAST_CLOSENESS]
 
 
 def is_relevant(query: str, passage: Passage) -> bool:

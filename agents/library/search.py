@@ -13,7 +13,7 @@ __all__ = ["Match", "ranked", "search", "terms"]
 # These were tuned with all-MiniLM-L6-v2: see docs/reference/sandbox/retrieval.md.
 _KEYWORD_WEIGHT = 0.03
 _LEAST_HEADING = 1.3
-_LEAST_FUSED = 0.45
+_LEAST_FUSED = 0.4
 _NEARLY_AS_GOOD = 0.9
 
 
@@ -43,14 +43,14 @@ def ranked(query: str, shelves: Sequence[str]) -> list[Match]:
             passage=passage,
             heading=heading,
             sentence=max(by_keywords[each] for each in passage.sentences),
-            meaning=closeness(query, passage),
+            meaning=_closeness(query, passage),
         )
         for passage, heading in zip(passages, by_heading, strict=True)
     ]
     return sorted((each for each in matches if each.score > 0), key=lambda each: -each.score)
 
 
-def closeness(query: str, passage: Passage) -> float:
+def _closeness(query: str, passage: Passage) -> float:
     """How close a passage is to the query in meaning. Two sentences count, since one may be close by chance."""
     if not embeddings.model_name():
         return 0
