@@ -9,10 +9,11 @@ from types import SimpleNamespace
 import httpx
 import pytest
 
-from benchmarks.stack import MANAGE
+from benchmarks.stack import MANAGE, Stack
 
 from ..releases import RELEASES, install, short
 from .released_home import (
+    APPROVE,
     MAPPING,
     REJECT,
     STOCK,
@@ -27,6 +28,7 @@ from .released_home import (
     finish_work,
     issue_tokens,
     publish_mapping,
+    respond,
     signed_in,
 )
 
@@ -43,6 +45,7 @@ LEDGER = {
     "difference": "£0.00",
 }
 POLICIES = ("waiver", "payments")
+BEFORE_THE_COPILOTS_TEAMS = "d7ce29ffc4f6fc3d714e8daef0a9de53b7edd89c"
 
 
 @pytest.fixture(scope="module", params=RELEASES, ids=short)
@@ -216,3 +219,60 @@ def test_its_policy_files_import(old):
         assert imported["rules"] == file["rules"]
         if file["mapping"]:
             assert file["mapping"].items() <= imported["mapping"].items()
+
+
+def pause_copilots(stack, staff):
+    """Leave a copilot thread at each of its pauses. Returns their ids by name."""
+    outages = [("CUS-0000003", "diligence", 2), ("CUS-0000020", "readback", 3)]
+    code = (
+        "from django.apps import apps; Outage = apps.get_model('sandbox', 'Outage'); "
+        f"[Outage.objects.create(customer_id=c, service=s, failures_left=n) for c, s, n in {outages}]"
+    )
+    stack.command("shell", "--verbosity=0", "--command", code, env={"MEREHAVEN_DEMO": "true"})
+    customers = {"approved": 1, "edited": 2, "escalated": 3, "reconciled": 20, "rejected": 22, "half approved": 23}
+    threads = {
+        name: staff.service.start("copilot", {"customer_id": f"CUS-{number:07}", "message": "Raise it by £40,000"})
+        for name, number in customers.items()
+    }
+    for name in ("reconciled", "half approved"):
+        staff.decide(staff.manager.reviews(threads[name])[0], APPROVE)
+    return threads
+
+
+@pytest.mark.parametrize("commit", [*RELEASES, BEFORE_THE_COPILOTS_TEAMS], ids=short)
+def test_a_copilot_thread_finishes_from_each_of_its_pauses(commit, tmp_path):
+    venv = install(commit, tmp_path)
+    with Stack("--demo", program=[venv / "bin/merehaven"], env={"PYTHONPATH": ""}) as stack:
+        require_runs_from(stack.start(), venv)
+        tokens = issue_tokens(stack)
+        staff = Staff(stack, tokens)
+        threads = pause_copilots(stack, staff)
+        reviews = {name: staff.manager.reviews(thread)[0] for name, thread in threads.items()}
+        assert reviews["reconciled"]["title"].startswith("Reconcile")
+        assert reviews["escalated"]["title"] == "Advise a relationship manager"
+        assert stack.stop() == 0
+
+        stack.program = MANAGE
+        staff = Staff(stack.start(), tokens)
+        lowered = reviews["edited"]["action"]["args"] | {"amount": "10000.00"}
+        endings = {
+            "approved": (APPROVE, "is now £190,000"),
+            "half approved": (APPROVE, "Compliance: Customer checks are 31 months old"),
+            "edited": ({"kind": "edit", "args": lowered, "message": "Less."}, "is now £160,000"),
+            "rejected": (REJECT, "The increase was refused."),
+            "escalated": (respond(message="Ask me tomorrow."), "Ask me tomorrow."),
+            "reconciled": (
+                respond(value={"finding": "It was carried out as approved", "basis": "The file"}),
+                "is now £190,000",
+            ),
+        }
+        # Each review is the one that the old code opened, and the only one that its thread needs.
+        for name, (answer, words) in endings.items():
+            staff.decide(reviews[name], answer)
+            assert words in staff.service.thread(threads[name], "finished")["values"]["reply"], name
+
+        follow_up = {"input": {"customer_id": "CUS-0000022", "message": "Raise it by £5,000"}}
+        assert staff.service.post(f"threads/{threads['rejected']}/input/", follow_up).status == 202
+        (review,) = staff.manager.reviews(threads["rejected"])
+        assert "The path through the teams" in [each["title"] for each in review["evidence"]]
+        assert "Traceback" not in stack.output
