@@ -10,7 +10,7 @@ from ..bank.models import CURRENCY
 from ..library import citing
 from ..wording import day, round_pounds
 from . import reading
-from .state import Brief, Opinion, State, findings_of
+from .state import Brief, Finding, Opinion, State, findings_of
 
 ASKER = asking.Asker(graph="copilot/2", tools="files/1, screening/1, bookings/1")
 _TONES = {"Supports": "ok", "Opposes": "bad", "Cannot say": "bad"}
@@ -37,21 +37,26 @@ def _views(state: Brief, sources: list[citing.Source]) -> gate.Evidence:
     for team, opinion in state["opinions"].items():
         view = f"{team.capitalize()} {opinion['stance'].lower()}"
         flags.append(gate.Flag(text=view, tone=_TONES.get(opinion["stance"], "warn")))
-        findings = [
-            f"- {_label(each['specialist'])}: **{each['stance'].lower()}.** {_reason(each, sources)}"
-            for each in findings_of(state, team)
-        ]
+        findings = [f"- {_heading(each)} {_reason(each, sources)}" for each in findings_of(state, team)]
         lines += [f"### {view}", *(findings or [_reason(opinion, sources)]), ""]
     title = "The teams disagree" if _disagree(state) else "The teams’ views"
     return gate.Evidence(title=title, kind="analysis", markdown="\n".join(lines), flags=tuple(flags))
 
 
 def _path(state: Brief) -> gate.Evidence:
-    steps = [
-        f"1. Supervisor → **{team.capitalize()}**: {' → '.join(_label(each['specialist']) for each in findings)}"
-        for team, findings in groupby(state["path"], key=lambda each: each["team"])
-    ]
+    steps = []
+    for number, (team, findings) in enumerate(groupby(state["path"], key=lambda each: each["team"]), 1):
+        specialists = " → ".join(_label(each["specialist"]) for each in findings)
+        steps.append(f"{number}. **{team.capitalize()} team:** {specialists}")
     return gate.Evidence(title="The path through the teams", kind="analysis", markdown="\n".join(steps))
+
+
+def _heading(finding: Finding) -> str:
+    """A specialist's name. One with a concern stands out."""
+    name = _label(finding["specialist"])
+    if finding["stance"] in ("Supports", "Notes"):
+        return f"{name}:"
+    return f"**{name} ({finding['stance'].lower()}):**"
 
 
 def _label(specialist: str) -> str:

@@ -46,8 +46,7 @@ def as_evidence(sources: Sequence[Source]) -> list[gate.Evidence]:
             kind="cited",
             source="Policy library",
             version=each["version"],
-            text=each["text"],
-            markdown=_rest_of_section(each, sources),
+            text=each["text"] + _rest_of_section(each, sources),
             flags=(gate.Flag(text=each["warning"]),) if each["warning"] else (),
         )
         for number, each in enumerate(sources, 1)
@@ -55,17 +54,17 @@ def as_evidence(sources: Sequence[Source]) -> list[gate.Evidence]:
 
 
 def _rest_of_section(source: Source, sources: Sequence[Source]) -> str:
-    """The paragraphs around a source that are not cited themselves, since one may hold an exception to it."""
+    """The uncited paragraphs of a source's section, which may hold an exception to it. Each is given only once."""
     passage = in_force().get(source["citation"])
     if passage is None or passage.version != source["version"]:
         return ""
     cited = {each["citation"] for each in sources}
     section = section_around(passage)
     first_cited = next((each for each in section if each.citation in cited), None)
-    rest = [f"- Paragraph {each.paragraph}: {each.text}" for each in section if each.citation not in cited]
+    rest = [f"Paragraph {each.paragraph}: {each.text}" for each in section if each.citation not in cited]
     if passage != first_cited or not rest:
         return ""
-    return "\n".join([f"The rest of the section, “{passage.title}”:", "", *rest])
+    return "\n".join(["", "", "Also in this section, and not cited:", *rest])
 
 
 def references(sources: Sequence[Source]) -> str:

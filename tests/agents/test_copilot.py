@@ -60,6 +60,7 @@ def test_an_increase_is_raised_inside_a_subgraph_with_the_disagreement_and_the_p
     assert "costs £4,800 a year. Asset finance would cost £3,900." in views.markdown
     assert "Sanctions → Customer checks → Public office" in evidence["The path through the teams"].markdown
     assert path(thread) == EVERYONE
+    assert list(proposal(bank, thread).passages) == ["1", "2", "3"]
     assert "refused. Checks first." in decide(bank, thread, "reject", message="Checks first.").values["reply"]
     assert booked() == []
 

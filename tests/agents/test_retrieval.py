@@ -68,13 +68,14 @@ def test_a_reviewer_sees_the_rest_of_a_cited_section_once():
     sources = citing.sources_for("poor service telephone", "payment delay caused", "stress case")
     service, delay, stress = citing.as_evidence(sources)
     assert service.text == "Poor service on the telephone or in a branch earns £40."
-    assert [f"Paragraph {number}" in delay.markdown for number in (1, 2, 3, 4)] == [True, False, False, True]
-    assert (service.markdown, stress.markdown) == ("", "")
+    assert [f"Paragraph {number}" in delay.text for number in (1, 2, 3, 4)] == [True, False, False, True]
+    assert delay.text.startswith(sources[1]["text"])
+    assert stress.text == sources[2]["text"]
 
 
 def test_a_source_read_from_an_earlier_version_is_not_given_todays_section():
     (evidence,) = citing.as_evidence([citing.look_up("payment delay caused") | {"version": "8"}])
-    assert (evidence.version, evidence.markdown) == ("8", "")
+    assert (evidence.version, "Also in this section" in evidence.text) == ("8", False)
 
 
 def test_a_superseded_version_is_never_ranked(either_way):
