@@ -1,6 +1,7 @@
 """The top supervisor: it reads the request, chooses which team speaks next, and reports."""
 
 import re
+from collections.abc import Sequence
 from decimal import Decimal
 
 from .. import amounts, booking
@@ -10,7 +11,7 @@ from ..turns import answer_in, begin, clarify
 from ..wording import changed_by_colleague, day, round_pounds
 from . import reading
 from .choosing import MAX_TURNS, Chooser
-from .state import State, findings_of
+from .state import Opinion, State, findings_of
 from .teams import TEAMS
 
 _INCREASE = re.compile(rf"\b{reading.VERB}\b", re.I)
@@ -83,9 +84,10 @@ def _outcome(state: State) -> list[str]:
 
 
 def _advice(state: State, team: str) -> str:
+    findings: Sequence[Opinion] = findings_of(state, team)
     reasons = [
         f"{each['reason']} ({each['source']['citation']})" if each["source"] else each["reason"]
-        for each in findings_of(state, team) or [state["opinions"][team]]
+        for each in findings or [state["opinions"][team]]
     ]
     return f"{team.capitalize()}: {' '.join(reasons)}"
 

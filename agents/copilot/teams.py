@@ -1,8 +1,8 @@
 """The three teams. Each is a subgraph in which a supervisor chooses among its specialists."""
 
 import re
-from collections.abc import Callable, Mapping
-from typing import Any
+from collections.abc import Mapping
+from typing import Any, Protocol
 
 from langgraph.graph import END, START, StateGraph
 
@@ -14,13 +14,19 @@ from .state import Brief, Opinion, findings_of
 _GRAVEST_FIRST = ("Cannot say", "Opposes", "Has doubts", "Supports", "Notes")
 
 
+class Specialist(Protocol):
+    __name__: str
+
+    def __call__(self, state: Brief) -> Brief: ...
+
+
 def _mentions(request: str, words: str) -> bool:
     return bool(re.search(rf"\b({words})\b", request, re.I))
 
 
 class Team:
     def __init__(
-        self, name: str, *, words: str, members: Mapping[Callable[[Brief], Brief], str], always: tuple[str, ...] = ()
+        self, name: str, *, words: str, members: Mapping[Specialist, str], always: tuple[str, ...] = ()
     ) -> None:
         """`words` call for the whole team, and each member's own words for that specialist. `always` speak anyway."""
         self.name = name

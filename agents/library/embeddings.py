@@ -24,7 +24,7 @@ class Model:
     def __init__(self, name: str) -> None:
         os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
         # Not at the top: these come with the `embeddings` extra.
-        import onnxruntime
+        import onnxruntime  # type: ignore[import-untyped]
         from tokenizers import Tokenizer, Truncation
 
         tokenizer = Tokenizer.from_file(_file(name, "tokenizer.json"))
