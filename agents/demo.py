@@ -25,6 +25,7 @@ from reviews.staffing.recount import recount_staffing
 from . import chat, history
 from .bank.models import CURRENCY
 from .bank.seed import open_books
+from .library import embeddings
 from .policies import AMOUNTS, CHECKLISTS, FIRST_POLICIES
 from .scenarios import CASES, play
 
@@ -39,17 +40,18 @@ def founded(now: datetime) -> datetime:
 
 
 def register(*, now: datetime, since: datetime | None = None) -> None:
-    _check_model()
+    _check_models()
     open_books(now=now)
     known = set(Agent.objects.values_list("name", flat=True))
     for name in (name for name in FIRST_POLICIES if name not in known):
         _register(name, since or now)
 
 
-def _check_model() -> None:
+def _check_models() -> None:
     try:
         if chat.model_name():
             chat.chat_model()
+        embeddings.check()
     except chat.Misconfigured as error:
         raise Invalid(str(error)) from None
 
