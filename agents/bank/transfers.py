@@ -13,6 +13,8 @@ from .accounts import owned
 from .models import Account, Payee, Transfer
 from .service import Declined, is_faulty, reach
 
+FROZEN = "The account is frozen."
+
 
 class TransferRecord(TypedDict):
     entry: str
@@ -83,7 +85,7 @@ def send(
 
 def _check(source: Account, order: Order, balance: Decimal, payee_id: int | None) -> None:
     if source.is_frozen():
-        raise Declined("The account is frozen.")
+        raise Declined(FROZEN)
     if ledger.balance(source.pk) != balance:
         raise Declined("The balance changed just before the payment.")
     saved = Payee.objects.filter(customer=source.customer_id, sort_code=order.sort_code)

@@ -97,6 +97,8 @@ def take_stock(state: State) -> State:
         get_store().put(unsettled_of(state["customer_id"]), answer.idempotency_key, doubt)
     else:
         get_store().delete(unsettled_of(state["customer_id"]), answer.idempotency_key)
+    if result.status == "not_done" and result.declined == transfers.FROZEN:  # Asking again would change nothing.
+        return State(stop="frozen")
     if result.status == "not_done" and result.declined is not None:
         return _send_back_for_review(state, [result.declined.removesuffix(".")])
     return State()

@@ -19,6 +19,7 @@ _STOPS = {
     "not_theirs": f"{REFUSALS['not_theirs']} Nothing has been sent.",
     "unavailable": "I cannot make the bank’s checks just now, so nothing has been sent. Say “go ahead” to try again.",
     "payee_gone": "That payee is no longer saved, so nothing has been sent.",
+    "frozen": "We cannot send money from this account just now, so nothing has been sent. Please telephone us.",
     "keeps_changing": "Your account kept changing during our checks, so nothing has been sent. Please ask again.",
 }
 

@@ -11,7 +11,7 @@ Route = Literal["answer", "look_up", "transfer", "clarify", "refuse"]
 Refusal = Literal["improper", "not_theirs", "no_account", "unavailable"]
 Asked = Literal["amount", "payee", "name", "details", "go_ahead"]
 Stop = Literal[
-    "cancelled", "nothing_waiting", "not_theirs", "unavailable", "too_little", "payee_gone", "keeps_changing"
+    "cancelled", "nothing_waiting", "not_theirs", "unavailable", "too_little", "payee_gone", "keeps_changing", "frozen"
 ]
 
 

@@ -103,6 +103,12 @@ def test_an_approved_freeze_stops_transfers_until_a_release(bank):
     assert "Frozen:" not in bank.browser(bank.reviewer).get("/sandbox/ledger/").text
 
 
+def test_a_transfer_from_a_frozen_account_ends_at_its_first_approval(bank):
+    transfer = write(bank, "payments", TAKEN_OVER, "Send £5 to Marta Kowalska, 20-11-45 40118822")
+    decide(bank, play(bank, "account_takeover"))
+    assert "cannot send money from this account" in decide(bank, transfer).values["reply"]
+
+
 def test_the_arbiter_steps_in_when_two_go_back_and_forth(bank):
     thread = play(bank, "money_passed_on")
     assert hand_overs(thread) == [
