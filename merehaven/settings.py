@@ -117,6 +117,7 @@ MIDDLEWARE = [
     "django_htmx.middleware.HtmxMiddleware",
     "reviews.accounts.views.sessions.SessionChecks",
     "reviews.accounts.views.sessions.OwnFormats",
+    "reviews.judge.views.seen.noting_scores_seen",
     "reviews.web.middleware.Refusals",
     *(oidc.MIDDLEWARE if MEREHAVEN_OIDC else []),
 ]

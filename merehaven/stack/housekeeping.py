@@ -1,4 +1,4 @@
-"""The scheduler's threads for the log, retention and the figures. None can keep the sweeper, or another, waiting."""
+"""The scheduler's threads for the log, retention, figures and judges. None keeps the sweeper, or another, waiting."""
 
 import logging
 import math
@@ -16,6 +16,7 @@ from reviews.domain.errors import Refusal
 from reviews.erasure.retention import apply_retention
 from reviews.quality.override_alerts import watch_override_rates
 from reviews.quality.recount import recount, recount_all
+from reviews.scheduler.judges import run_judges
 from reviews.scheduler.staffing import count_staffing
 
 _SEAL_SECONDS = 2
@@ -39,7 +40,7 @@ class Housekeeping:
 
     def start(self) -> None:
         # Daemons: each step is one transaction, so ending in the middle of it loses nothing.
-        for job in (self.seal, self.check, self.prune, self.count, self.watch, count_staffing):
+        for job in (self.seal, self.check, self.prune, self.count, self.watch, count_staffing, run_judges):
             wake = self.is_check_due if job == self.check else self._stopping
             threading.Thread(target=self._repeat, args=(job, wake), name=job.__name__, daemon=True).start()
 

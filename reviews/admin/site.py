@@ -58,6 +58,8 @@ class Site(admin.AdminSite):
             ]
             for heading, purposes in _SECTIONS.items()
         }
+        purpose = "A model that scores an agent’s proposals, and how well it agrees with people."
+        sections["Agents and their rules"].append(Place("Judges", purpose, reverse("judges"), None))
         # Django makes this site before it has loaded any model.
         from ..accounts.queries import teams_lacking_holidays, teams_left_waiting
         from ..models import AccountRequest, Person

@@ -60,16 +60,16 @@ def _other_state(values: Json) -> JsonObject:
     if not isinstance(values, dict):
         return {}
     shown = {key: item for key, item in values.items() if key not in ("messages", *RESERVED_STATE)}
-    return dict(_without_secrets({key: item for key, item in shown.items() if not key.startswith("_")}))
+    return dict(without_secrets({key: item for key, item in shown.items() if not key.startswith("_")}))
 
 
-def _without_secrets(value: Json) -> Json:
+def without_secrets(value: Json) -> Json:
     if isinstance(value, list):
-        return [_without_secrets(item) for item in value]
+        return [without_secrets(item) for item in value]
     if not isinstance(value, dict):
         return value
     return {
-        key: "(hidden, as it may be a secret)" if item and is_secret(key) else _without_secrets(item)
+        key: "(hidden, as it may be a secret)" if item and is_secret(key) else without_secrets(item)
         for key, item in value.items()
     }
 

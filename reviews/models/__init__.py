@@ -23,6 +23,7 @@ from .deployment import (
 )
 from .erasure import DryRun, LegalHold, RemoteDeletion
 from .figures import DAYS_KEPT, DayFigures, Uncounted
+from .judge import Judge, JudgeRating, JudgeScore, ScoresSeen, ScoreStatus
 from .log import CopiedHead, Leaf, SelfCheck, TreeHead, Unsealed
 from .notification import Notification
 from .pause import LIVE, UNDELIVERED, Pause, PauseStatus
@@ -87,6 +88,9 @@ __all__ = [
     "Heartbeat",
     "HistoryRequest",
     "Hold",
+    "Judge",
+    "JudgeRating",
+    "JudgeScore",
     "Leaf",
     "Lease",
     "LegalHold",
@@ -117,6 +121,8 @@ __all__ = [
     "RunKind",
     "RunStatus",
     "SavedView",
+    "ScoreStatus",
+    "ScoresSeen",
     "SecondLook",
     "SelfCheck",
     "Server",

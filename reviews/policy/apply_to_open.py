@@ -21,6 +21,7 @@ from ..routing.compose import why_listed
 from ..routing.deadlines import bring_deadline_forward, resume_ladder, set_deadline
 from ..routing.eligibility import why_unfit
 from ..routing.rerouting import Rerouter, Rerouting
+from ..routing.tightening import scores_that_acted
 from .queries.open_reviews import MOST_AT_ONCE, undecided_before
 
 
@@ -59,6 +60,7 @@ def _apply(rerouting: Rerouting, policy: Policy, by: Person, now: datetime) -> l
     if has_new_timing:
         end_hold(review, by=by, now=now)
     review.save(update_fields=_take_on(rerouting, policy))
+    scores_that_acted(review).update(approvals=rerouting.approvals_for_scores)
     message = f"It {listed(moves, 'and')}." if moves else ""
     details = {"change": "rerouted", "message": message, "from_version": earlier.number, "rule": review.rule}
     append(ReceiptKind.ASSIGNMENT, f"Routed by policy version {policy.number}", details, by=by, at=now, review=review)
@@ -89,7 +91,7 @@ def _take_on(rerouting: Rerouting, policy: Policy) -> list[str]:
         "verdict": after.routing.verdict,
         "rule": after.routing.rule,
         "left_to_policy": False,
-        "approvals_needed": after.routing.route.approvals,
+        "approvals_needed": rerouting.approvals,
         "why": why_listed(after),
         "risk": after.risk,
         "priority": rerouting.priority,

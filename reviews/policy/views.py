@@ -52,7 +52,8 @@ def threshold(request: Request, agent_id: UUID, number: int) -> HttpResponse:
     current = agent.policy
     assert current is not None
     rule = current.terms.rules[number - 1] if 0 < number <= len(current.rules) else None
-    if number and not (rule and rule.then is Verdict.REVIEW and len(rule.when) < MAX_CONDITIONS):
+    has_room = rule and not rule.reads_scores and len(rule.when) < MAX_CONDITIONS
+    if number and not (rule and rule.then is Verdict.REVIEW and has_room):
         raise NotVisible(f"Version {current.number} has no review rule {number} that can take a threshold.")
     given = request.POST if request.method == "POST" else request.GET
     form = ThresholdForm(given if "amount" in given else {"amount": _suggested(agent, number, request.user)})

@@ -13,7 +13,7 @@ from ..dialects import mapping_for, read_interrupt
 from ..domain.errors import Conflict, Invalid
 from ..domain.files import FileFinder
 from ..domain.proposals import Proposal, route_version
-from ..domain.values import JsonObject, digest
+from ..domain.values import Json, JsonObject, digest
 from ..models import ActorType, Agent, Receipt, ReceiptKind
 from ..runtime import catalog
 from ..runtime.agents import runtime_for
@@ -22,6 +22,9 @@ from .overrides import ACTED, CaseResult, Override, judge_proposals, stopped_bef
 from .queries.overrides import gated_for, thread_of, unmasked
 
 _EVALUATIONS_SEARCHED = 200
+
+Reconsider = Callable[[Override, CaseResult, list[Proposal], Json], CaseResult]
+"""A second opinion on a case's result, given what the agent proposed and its state."""
 
 
 @dataclass(frozen=True)
@@ -44,8 +47,11 @@ def evaluate(
     cases: dict[int, Override],
     threshold: float,
     tell: Callable[[int, CaseResult], None],
+    reconsider: Reconsider | None = None,
+    judge: JsonObject | None = None,
     now: datetime,
 ) -> Evaluation:
+    """Run the cases, and leave a receipt. `judge` says for that receipt which judge `reconsider` asks."""
     if not agent.safe_to_replay:
         raise Conflict(f"“{agent.name}” is not marked safe to replay, so it cannot be evaluated. An admin can mark it.")
     runtime = runtime_for(agent)
@@ -54,7 +60,7 @@ def evaluate(
     findings = {}
     versions = set[str]()
     for line, case in unmasked(cases, agent.name).items():
-        findings[line], proposals = _try(agent, runtime, case)
+        findings[line], proposals = _try(agent, runtime, case, reconsider)
         versions |= set(map(route_version, proposals)) - {""}
         tell(line, findings[line])
         if findings[line] is ACTED:
@@ -81,13 +87,17 @@ def evaluate(
         "passed": evaluation.passes,
         "versions": evaluation.versions,
     }
+    if judge:
+        details["judge"] = judge
     summary = f"Evaluated {agent}: it agrees with people on {agreement}"
     with transaction.atomic():
         append(ReceiptKind.AGENT, summary, details, by=ActorType.OPERATOR, at=now, agent_id=agent.pk)
     return evaluation
 
 
-def _try(agent: Agent, runtime: Runtime, case: Override) -> tuple[CaseResult, list[Proposal]]:
+def _try(
+    agent: Agent, runtime: Runtime, case: Override, reconsider: Reconsider | None
+) -> tuple[CaseResult, list[Proposal]]:
     if finding := why_not_run(case):
         return finding, []
     try:
@@ -105,7 +115,11 @@ def _try(agent: Agent, runtime: Runtime, case: Override) -> tuple[CaseResult, li
     for interrupt in state.interrupts:
         proposals += read_interrupt(interrupt, mapping_for(interrupt, agent.answer_mappings))[1]
     proposals = [FileFinder().taken_from_proposal(each) for each in proposals]  # As the reviewed one was kept.
-    return judge_proposals(case, proposals, state.values), proposals
+    result = judge_proposals(case, proposals, state.values)
+    if reconsider and not result.is_ungated:
+        values = FileFinder().taken_from(state.values, "agent")
+        result = reconsider(case, result, proposals, values)
+    return result, proposals
 
 
 def _previous(agent: Agent, fingerprint: str) -> JsonObject | None:

@@ -161,7 +161,7 @@ def why_not_run(case: Override) -> CaseResult | None:
     if case.correction.args is not None:
         keys = changed_keys(case.proposal.action.args, case.correction.args)
         edited = [case.correction.args.get(key) for key in keys]
-        if not edited or any(has_masks(as_text(value)) and not _is_prose(value) for value in edited):
+        if not edited or any(has_masks(as_text(value)) and not is_prose(value) for value in edited):
             return CaseResult(None, "What was edited is masked.")
     return None if case.first_pause else CaseResult(None, "It was not its thread’s first pause.")
 
@@ -205,7 +205,7 @@ def judge_proposals(case: Override, proposals: Sequence[Proposal], state: Json =
 
 def _differences(wanted: JsonObject, given: JsonObject, before: JsonObject, *, strictly: bool) -> list[str]:
     """The arguments that differ. Models vary their prose, so it counts only if edited, or if it is all there is."""
-    prose = {key for key, value in wanted.items() if _is_prose(value) or (isinstance(value, str) and _NOTE.search(key))}
+    prose = {key for key, value in wanted.items() if is_prose(value) or (isinstance(value, str) and _NOTE.search(key))}
     edited = changed_keys(before, wanted)
     has_only_prose = prose == wanted.keys()
     found = []
@@ -224,7 +224,7 @@ def _differences(wanted: JsonObject, given: JsonObject, before: JsonObject, *, s
     return found
 
 
-def _is_prose(value: Json) -> bool:
+def is_prose(value: Json) -> bool:
     return isinstance(value, str) and len(value.split()) >= _WORDS_IN_PROSE
 
 

@@ -11,9 +11,11 @@ from ..evidence.findings import CaseFindings
 from ..models import Checklist, Policy, Review, Team
 from ..rules.judging import judge
 from ..rules.ladder import Ladder
+from ..rules.scrutiny import scrutiny_for
 from ..rules.valuation import undeclared_key, valued
 from .approvals import offered
 from .compose import routing_of
+from .tightening import scores_that_acted, tightened
 
 
 @dataclass(frozen=True)
@@ -24,6 +26,12 @@ class Rerouting:
     priority: Priority
     undeclared: str
     ladder: Ladder
+    approvals_for_scores: int
+    """What this version's rules ask for the scores that have acted on the review."""
+
+    @property
+    def approvals(self) -> int:
+        return max(self.after.routing.route.approvals, self.approvals_for_scores)
 
     @property
     def shortens_deadline(self) -> bool:
@@ -47,8 +55,8 @@ class Rerouting:
             "can be approved again": bool(before.routing.bar),
             "waits for people, not for a rule": review.left_to_policy,
             f"moves from {review.team} to {self.team}": self.team != review.team,
-            f"needs {counted(route.approvals, 'approval')}, not {review.approvals_needed}": (
-                route.approvals != review.approvals_needed
+            f"needs {counted(self.approvals, 'approval')}, not {review.approvals_needed}": (
+                self.approvals != review.approvals_needed
             ),
             "has other checks": self.after.checklist != before.checklist,
             f"offers {listed(self.after.proposal.allowed, 'and')}": (
@@ -68,6 +76,7 @@ class Rerouter:
     def __init__(self, policy: Policy, *, now: datetime) -> None:
         self._now = now
         self._terms = policy.terms
+        self._reads_scores = any(rule.reads_scores for rule in self._terms.rules)
         self._teams = Team.objects.in_bulk()
         routes = [self._terms.otherwise, *(rule.route(self._terms.otherwise) for rule in self._terms.rules)]
         checklists = Checklist.objects.filter(pk__in={route.checklist for route in routes})
@@ -88,6 +97,11 @@ class Rerouter:
             "reasons": route.reasons,
         }
         after = before.model_copy(update=changes)
+        approvals_for_scores = 1
+        for score in scores_that_acted(review) if self._reads_scores else ():
+            scrutiny = scrutiny_for(self._terms, proposal, findings, score.scores)
+            after = tightened(after, scrutiny)
+            approvals_for_scores = max(approvals_for_scores, scrutiny.approvals)
         stays = ruling.bar or route.team == before.routing.route.team
         is_set_by_hand = review.priority != before.priority
         return Rerouting(
@@ -97,4 +111,5 @@ class Rerouter:
             priority=Priority(review.priority) if is_set_by_hand else after.priority,
             undeclared=undeclared_key(proposal, self._terms.amounts),
             ladder=self._terms.ladder,
+            approvals_for_scores=approvals_for_scores,
         )

@@ -1,6 +1,6 @@
 """A rule's conditions. Each tests one fact of a proposal, and is true, false, or None if it cannot be told."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from decimal import Decimal
 from functools import lru_cache
 from typing import Annotated, Self
@@ -21,8 +21,10 @@ from .facts import (
     OPERATORS,
     ORDERINGS,
     RISKS,
+    SCALE,
     SEARCHES,
     TOTALS,
+    WITH_AN_ARGUMENT,
     YES_OR_NO,
     Fact,
     Operator,
@@ -61,8 +63,10 @@ class Condition(Frozen):
             raise ValueError(f"{self.fact} takes {known}, not “{wording(self.operator)}”")
         if self.fact is Fact.ARGUMENT and not self.argument:
             raise ValueError("name an argument when the fact is “argument”")
-        if self.argument and self.fact not in (Fact.ARGUMENT, Fact.MARK):
-            raise ValueError("name an argument only when the fact is “argument” or “mark”")
+        if self.fact is Fact.SCORE and not self.argument:
+            raise ValueError("give one of the judge’s criteria as the argument when the fact is “score”")
+        if self.argument and self.fact not in WITH_AN_ARGUMENT:
+            raise ValueError("name an argument only when the fact is “argument”, “mark” or “score”")
         if bool(self.period_minutes) != (self.fact in TOTALS):
             raise ValueError("give a period when, and only when, the fact is a total")
         if not self.items:
@@ -84,6 +88,8 @@ class Condition(Frozen):
             return _one_of(RISKS, text, "risk")
         if self.fact is Fact.MARK:
             return _one_of(list(MARK_WORDS), text, "a mark")
+        if self.fact is Fact.SCORE:
+            return _one_of([str(each) for each in SCALE], text, "a score")
         if self.fact in YES_OR_NO:
             return _TRUTHS[_one_of(list(_TRUTHS), text, self.fact)]
         if self.fact is Fact.CONFIDENCE:
@@ -107,7 +113,7 @@ class Condition(Frozen):
 
     @property
     def needs_findings(self) -> bool:
-        return self.fact is Fact.MARK or self.fact in HISTORY
+        return self.fact in (Fact.MARK, Fact.SCORE, *HISTORY)
 
     @property
     def may_have_items(self) -> bool:
@@ -125,9 +131,16 @@ class Condition(Frozen):
             return decisive
         return None if None in results else not decisive
 
+    def holds_for_scores(self, scores: Mapping[str, int]) -> bool:
+        """Whether a condition on a score holds. It does not if its criterion was not scored."""
+        found = [score for name, score in scores.items() if name.casefold() == self.argument.casefold()]
+        return any(ORDERINGS[self.operator](score, int(self.value)) for score in found)
+
     def values_in(self, proposal: Proposal, findings: Findings) -> Sequence[Json]:
         """The fact's value, or one for each item. MISSING stands for one that is not there. Raises CannotTell."""
         action = proposal.action
+        if self.fact is Fact.SCORE:
+            raise CannotTell("a score comes only after the review has opened")
         if self.fact is Fact.ACTION:
             return [action.name if action else ""]
         if self.fact in MONEY:

@@ -32,6 +32,7 @@ class Fact(StrEnum):
     RISK = "risk"
     CONFIDENCE = "confidence"
     SIGNALS = "signals"
+    SCORE = "score"
 
 
 class Operator(StrEnum):
@@ -64,6 +65,9 @@ LISTS = (Operator.ONE_OF, Operator.NONE_OF)
 NEGATIVES = (Operator.IS_NOT, Operator.NONE_OF, Operator.EXCLUDE, Operator.LACKS, Operator.MISMATCHES)
 """They hold when nothing matches."""
 
+SCALE = range(1, 6)
+"""What a judge, or a person, can give on one criterion. The highest is the best."""
+WITH_AN_ARGUMENT = (Fact.ARGUMENT, Fact.MARK, Fact.SCORE)
 TOTALS = (Fact.TOTAL, Fact.COUNTERPARTY_TOTAL)
 MONEY = (Fact.AMOUNT, *TOTALS)
 YES_OR_NO = (Fact.DUPLICATE, Fact.FIRST_TIME)
@@ -77,6 +81,7 @@ OPERATORS: dict[Fact, tuple[Operator, ...]] = {
     Fact.MARK: EQUALITIES,
     Fact.RISK: (*EQUALITIES, *ORDERINGS),
     Fact.CONFIDENCE: tuple(ORDERINGS),
+    Fact.SCORE: tuple(ORDERINGS),
     Fact.SIGNALS: (Operator.INCLUDE, Operator.EXCLUDE),
     **dict.fromkeys(MONEY, tuple(ORDERINGS)),
     **dict.fromkeys(YES_OR_NO, (Operator.IS,)),

@@ -59,14 +59,14 @@ def judge(terms: Terms, proposal: Proposal, findings: Findings = NO_FINDINGS, *,
 
 def _unreadable(terms: Terms) -> Ruling:
     """Rule on an unreadable payload. Any rule could apply, and an unchecked response could release anything."""
-    routes = [rule.route(terms.otherwise) for rule in terms.rules if rule.then is Verdict.REVIEW]
+    routes = [rule.route(terms.otherwise) for _, rule in terms.in_order if rule.then is Verdict.REVIEW]
     may_be_denied = any(rule.then is Verdict.DENY for rule in terms.rules)
     bar = "It cannot be checked against the policy’s deny rules." if may_be_denied else ""
     return Ruling(Verdict.REVIEW, reduce(Route.at_least, routes, terms.otherwise), bar=bar)
 
 
 def _by_rules(terms: Terms, proposal: Proposal, findings: Findings, has_requester: bool) -> Ruling:
-    numbered = list(enumerate(terms.rules, 1))
+    numbered = terms.in_order
     doubtful, match = _candidates(numbered, proposal, findings)
     candidates = [*doubtful, match] if match else doubtful
     denials = frozenset(number for number, rule in candidates if rule.then is Verdict.DENY)
@@ -75,7 +75,9 @@ def _by_rules(terms: Terms, proposal: Proposal, findings: Findings, has_requeste
         is_partial = match[1].then is Verdict.REVIEW and _holds_in_part(match[1], proposal, findings)
         ruling = replace(ruling, rule=match[0], sentence=match[1].sentence, total=_total(match[1], proposal, findings))
         ruling = _apply(match, ruling, proposal, has_requester)
-        ruling = _naming_a_later_deny(ruling, numbered[match[0] :], proposal, findings) if is_partial else ruling
+        if is_partial:
+            later = [(number, rule) for number, rule in numbered if number > match[0]]
+            ruling = _naming_a_later_deny(ruling, later, proposal, findings)
         return _unless_undeclared(ruling, match[1], undeclared_numbers(proposal, terms.amounts))
     if not doubtful:
         return ruling
@@ -114,7 +116,7 @@ def _route(terms: Terms, proposal: Proposal, findings: Findings) -> Route:
     """
     certain: list[Route] = []
     doubtful: list[Route] = []
-    for rule in (each for each in terms.rules if each.then is Verdict.REVIEW):
+    for rule in (each for _, each in terms.in_order if each.then is Verdict.REVIEW):
         result = rule.holds(proposal, findings)
         if result is None:
             doubtful.append(rule.route(terms.otherwise))

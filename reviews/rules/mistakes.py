@@ -63,7 +63,7 @@ def _misfits(terms: Terms, recent: Sequence[Proposal]) -> Iterator[tuple[int, st
                 yield number, f"It could not be applied to any recent proposal, so all would go to people. {cause}"
                 break
         else:
-            if lacking := _actions_in_doubt(rule, reached):
+            if not rule.reads_scores and (lacking := _actions_in_doubt(rule, reached)):
                 names = listed((f"“{shorten(name, 60)}”" for name in lacking[:5]), "and")
                 yield number, f"It names no action, so {names} would be in doubt for lack of what it tests."
 
@@ -77,7 +77,7 @@ def _actions_in_doubt(rule: Rule, recent: Sequence[Proposal]) -> list[str]:
 
 def _shadowed(terms: Terms) -> Iterator[tuple[int, str]]:
     """Warn of a stricter rule below a milder one, where each looks for its own sign of trouble in the same action."""
-    signs = [(number, rule) for number, rule in enumerate(terms.rules, 1) if not all(map(_can_be_sampled, rule.when))]
+    signs = [(number, rule) for number, rule in terms.in_order if not all(map(_can_be_sampled, rule.when))]
     for place, (number, rule) in enumerate(signs):
         for above, milder in signs[:place]:
             if milder.then is Verdict.REVIEW and _asks_more(rule, milder, terms) and _share_an_action(rule, milder):
@@ -135,6 +135,8 @@ def _can_be_sampled(condition: Condition) -> bool:
 
 def _shares_the_unsampled(earlier: Rule, later: Rule) -> bool:
     unsampled = [each for each in earlier.when if not _can_be_sampled(each)]
+    if earlier.reads_scores or later.reads_scores:
+        return False  # Such a rule stands outside the order.
     if earlier.then is Verdict.ALLOW and any(each.may_have_items for each in unsampled):
         return False  # It holds only for every item, so a mixed list gets past it.
     return all(each in later.when for each in unsampled)

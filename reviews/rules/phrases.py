@@ -23,6 +23,9 @@ def phrase_of(condition: Condition) -> str:
         return yes if condition.value == "true" else no
     if fact is Fact.MARK:
         return _of_mark(condition)
+    if fact is Fact.SCORE:
+        bound = wording(condition.operator).removeprefix("is ")
+        return f"that the judge scores {bound} {condition.value} for “{condition.argument}”"
     if condition.period_minutes:
         whose = "counterparty" if fact is Fact.COUNTERPARTY_TOTAL else "subject"
         return f"with a total {_of_money(condition)} for one {whose} in {by_the_clock(condition.period_minutes)}"

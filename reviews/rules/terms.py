@@ -8,7 +8,7 @@ from pydantic import ConfigDict, Field, StrictInt, StringConstraints, model_vali
 from ..domain.proposals import DecisionType, Frozen, Proposal, RiskName
 from ..domain.routes import Route, Verdict
 from ..domain.urgency import PriorityName
-from ..domain.words import listed
+from ..domain.words import listed, minutes_as_words
 from .conditions import Condition
 from .facts import HISTORY, MONEY, Fact, Operator
 from .findings import Findings
@@ -19,6 +19,8 @@ from .valuation import AmountSource
 MAX_APPROVALS = 5
 MAX_RULES = 200
 MAX_CONDITIONS = 12
+_SCRUTINY = ("approvals", "checklist", "deadline_minutes", "priority", "risk")
+"""All that a rule which reads a score may set."""
 Minutes = Annotated[StrictInt, Field(ge=1, le=MAX_MINUTES)]
 Approvals = Annotated[StrictInt, Field(ge=1, le=MAX_APPROVALS)]
 Reason = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
@@ -55,6 +57,43 @@ class Rule(Frozen):
         if self.allowed is not None and DecisionType.REJECT not in self.allowed:
             raise ValueError("a reviewer must always be allowed to reject")
         return self
+
+    @model_validator(mode="after")
+    def _a_score_only_adds_scrutiny(self) -> Self:
+        if not self.reads_scores:
+            return self
+        if self.then is not Verdict.REVIEW:
+            raise ValueError(f"a rule that reads the judge’s score cannot {self.then}: it only adds scrutiny")
+        if stray := [name for name in self._own_terms() if name not in _SCRUTINY]:
+            raise ValueError(
+                f"a rule that reads the judge’s score cannot set “{stray[0]}”: it only adds scrutiny"
+            )
+        if not self.additions:
+            raise ValueError(
+                "a rule that reads the judge’s score must add something: more approvals, a checklist, a deadline, "
+                "or a higher priority or risk"
+            )
+        return self
+
+    @property
+    def reads_scores(self) -> bool:
+        return any(each.fact is Fact.SCORE for each in self.when)
+
+    def without_scores(self) -> "Rule":
+        """A review rule with this one's other conditions."""
+        return Rule(when=tuple(each for each in self.when if each.fact is not Fact.SCORE), then=Verdict.REVIEW)
+
+    @property
+    def additions(self) -> list[str]:
+        """What a rule that reads a score adds to a review, in words."""
+        found = {
+            f"at least {self.approvals} approvals": (self.approvals or 1) > 1,
+            "more checks": self.checklist,
+            f"a deadline within {minutes_as_words(self.deadline_minutes or 0)}": self.deadline_minutes,
+            f"{self.priority} priority": self.priority in ("urgent", "raised"),
+            f"{self.risk} risk": self.risk in ("high", "medium"),
+        }
+        return [words for words, is_set in found.items() if is_set]
 
     def _own_terms(self) -> dict[str, object]:
         return {name: value for name, value in self if name in Route.model_fields and value not in (None, False)}
@@ -102,6 +141,8 @@ class Rule(Frozen):
     @property
     def sentence(self) -> str:
         """The rule in words, such as "Refunds up to £50 at low risk: allow"."""
+        if self.reads_scores:
+            return f"{self.cases}: {listed(self.additions, 'and')}"
         then: str = self.then.value
         if self.approvals and self.approvals > 1:
             then += f" by {self.approvals} people"
@@ -120,6 +161,11 @@ class Terms(Frozen):
     rules: tuple[Rule, ...] = ()
     amounts: tuple[AmountSource, ...] = ()
     ladder: Ladder = Ladder()
+
+    @property
+    def in_order(self) -> list[tuple[int, Rule]]:
+        """The rules among which the first match wins, with their numbers. That is all but those that read a score."""
+        return [(number, rule) for number, rule in enumerate(self.rules, 1) if not rule.reads_scores]
 
     @property
     def reads_amounts(self) -> bool:

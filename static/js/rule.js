@@ -15,6 +15,7 @@
     first_time: YES_OR_NO,
     risk: { example: "high", list: "values-risk" },
     confidence: { example: "90%" },
+    score: { example: "1 to 5" },
   };
 
   function suit(row) {
@@ -30,7 +31,8 @@
     if (tests?.length === 1) test.value = tests[0];
     value.placeholder = VALUES[fact]?.example ?? (test.value.includes("match") ? "drop|truncate" : "");
     value.setAttribute("list", VALUES[fact]?.list ?? "");
-    field("argument").placeholder = fact === "mark" ? "any" : "its name";
+    field("argument").placeholder = { mark: "any", score: "a criterion" }[fact] ?? "its name";
+    field("argument").setAttribute("list", fact === "score" ? "criteria" : "arguments");
   }
 
   for (const row of document.querySelectorAll(".cells.when")) {

@@ -1,4 +1,6 @@
 from argparse import ArgumentParser, ArgumentTypeError
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +11,11 @@ from ...core.lookups import find_agent
 from ...core.rates import Rate
 from ...domain.errors import Conflict, Invalid
 from ...domain.words import counted
+from ...judge.chat import Chat
+from ...judge.prose import ProseJudge
+from ...judge.queries.judges import judge_of
+from ...judge.queries.trust import trust_of
+from ...models import Agent
 from ...quality.evaluate import Evaluation, evaluate
 from ...quality.overrides import ACTED, CaseResult, read_overrides
 from ...runtime.agents import close_runtimes, runtime_for
@@ -41,6 +48,9 @@ class Command(base.Command):
         )
         parser.add_argument("--config", metavar="FILE", type=Path, help="a candidate’s langgraph.json")
         parser.add_argument("--python", metavar="PATH", help="its interpreter, if its merehaven.json names none")
+        parser.add_argument(
+            "--judge", action="store_true", help="also send prose to the agent’s judge, which must be on"
+        )
 
     def handle(self, *args: Any, agent: str, file: Path, threshold: float, config: Path | None, **options: Any) -> None:
         found = find_agent(agent)
@@ -50,8 +60,9 @@ class Command(base.Command):
             settings.MEREHAVEN_CONFIG = [str(config.absolute())]
         settings.MEREHAVEN_PYTHON = options["python"] or settings.MEREHAVEN_PYTHON
         cases = read_overrides(file, found.name)
+        run = partial(evaluate, agent=found, cases=cases, threshold=threshold, tell=self._tell, now=timezone.now())
         try:
-            result = evaluate(agent=found, cases=cases, threshold=threshold, tell=self._tell, now=timezone.now())
+            result = self._with_judge(found, run) if options["judge"] else run()
         finally:
             close_runtimes()
         self._report(result)
@@ -63,6 +74,27 @@ class Command(base.Command):
             raise Conflict(f"“{agent}” would have acted without asking. It was stopped first.")
         if not result.passes:
             raise Conflict(f"“{agent}” agrees on {result.agreement}, which is below the threshold of {threshold:.0%}.")
+
+    def _with_judge(self, agent: Agent, run: Callable[..., Evaluation]) -> Evaluation:
+        judge = judge_of(agent)
+        if judge is None or not judge.is_on:
+            raise Conflict(f"“{agent.name}” has no judge that is on. An admin can set one up under Quality, Judges.")
+        trust = trust_of(judge, now=timezone.now())
+        self.stdout.write(f"Prose is sent to {judge.model} at {judge.url}.")
+        if trust.is_trusted:
+            self.stdout.write("The judge is trusted, so a case fails if it finds the prose clearly worse.\n\n")
+        else:
+            self.stdout.write(f"The judge is NOT trusted, so its scores change no result. {trust.shortfall}\n\n")
+        with Chat(judge) as chat:
+            prose = ProseJudge(judge, trust, chat)
+            result = run(reconsider=prose.reconsider, judge={"version": judge.number, "trusted": trust.is_trusted})
+        standing = "trusted" if trust.is_trusted else "not trusted"
+        self.stdout.write(f"\nThe judge ({standing}) scored the prose of {counted(len(prose.compared), 'case')}")
+        for name, (peoples, agents) in prose.means.items():
+            self.stdout.write(f"  {name:<27} people’s {peoples:.1f}, now {agents:.1f}")
+        if prose.unscored:
+            self.stdout.write(f"{counted(prose.unscored, 'case')} got no score.")
+        return result
 
     def _tell(self, line: int, finding: CaseResult) -> None:
         self.stdout.write(f"line {line:<5} {_VERDICTS[finding.agrees]:<11} {finding.text}")

@@ -11,11 +11,13 @@ from django.contrib import admin, messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import URLPattern
+from django.utils import timezone
 from django.utils.http import content_disposition_header
 
 from ...admin.pages import route
 from ...core.textfiles import decode_text
 from ...domain.routes import Verdict
+from ...judge.queries.judges import idle_rules
 from ...models import Person, Policy
 from ...rules.mistakes import warnings_about
 from ...web.pages import Request, form_page, posted
@@ -36,6 +38,7 @@ def show(request: Request, object_id: UUID) -> HttpResponse:
     terms = policy.terms
     *details, otherwise = reads.rule_details(policy)
     warnings = warnings_about(terms, recent_proposals(policy.agent, request.user))
+    warnings += idle_rules(policy, now=timezone.now())
     is_in_force = policy.agent.policy_id == policy.pk
     context = about(policy) | {
         "rules": [

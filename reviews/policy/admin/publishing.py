@@ -9,6 +9,7 @@ from django.utils import timezone
 
 from ...core.responsibility import is_only_admin
 from ...domain.words import counted, listed
+from ...judge.queries.judges import idle_rules
 from ...models import Person, Policy
 from ...rules.mistakes import warnings_about
 from ...web.pages import Request, form_page
@@ -43,12 +44,13 @@ def review_and_publish(request: Request, policy_id: UUID) -> HttpResponse:
     result = backtest(policy, request.user)
     assert current is not None
     mistakes = warnings_about(policy.terms, recent_proposals(policy.agent, request.user))
+    mistakes += idle_rules(policy, now=timezone.now())
     context = about(policy) | {
         "differences": differences(current, policy),
         "is_remapped": current.mapping != policy.mapping,
         "warnings": [*staffing_warnings(policy), *(f"Rule {number}: {text}" for number, text in mistakes)],
         "backtest": result,
-        "hits": [(rule.sentence, result.hits[number]) for number, rule in enumerate(policy.terms.rules, 1)],
+        "hits": [(rule, result.hits[number]) for number, rule in enumerate(policy.terms.rules, 1)],
         "outlook": lambda: outlook(policy, request.user, now=timezone.now()),
         # Its totals cannot be foreseen until the other open reviews have taken the new Amounts.
         "must_publish_first": policy.terms.reads_history and policy.amounts != current.amounts,

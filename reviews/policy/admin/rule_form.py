@@ -16,7 +16,7 @@ from ...domain.words import label
 from ...models import Checklist, Team
 from ...models.fields import choices
 from ...rules.conditions import LONGEST_PERIOD, Condition
-from ...rules.facts import OPERATORS, TOTALS, Fact, Operator, wording
+from ...rules.facts import OPERATORS, TOTALS, WITH_AN_ARGUMENT, Fact, Operator, wording
 from ...rules.terms import MAX_APPROVALS, MAX_CONDITIONS, Rule
 from ..files import first_fault
 from .forms import DEADLINE, REASONS, RowForm, in_days_of
@@ -28,6 +28,7 @@ _FACT_LABELS = {
     Fact.MARK: "Argument’s mark",
     Fact.DUPLICATE: "Possible duplicate",
     Fact.FIRST_TIME: "New counterparty",
+    Fact.SCORE: "Judge’s score",
 }
 
 
@@ -51,7 +52,7 @@ class ConditionRow(RowForm):
     def clean(self) -> None:
         fact = self.cleaned_data.get("fact")
         # The page hides these fields from other facts.
-        if fact not in (Fact.ARGUMENT, Fact.MARK):
+        if fact not in WITH_AN_ARGUMENT:
             self.cleaned_data["argument"] = ""
         if fact not in TOTALS:
             self.cleaned_data["period_minutes"] = None

@@ -111,7 +111,12 @@ def rule_details(policy: Policy) -> list[str]:
     names = _names(policy)
     details = []
     for rule in terms.rules:
-        if rule.then is Verdict.REVIEW:
+        if rule.reads_scores:
+            checks = f" Checklist: {names[rule.checklist]}." if rule.checklist else ""
+            details.append(
+                f"Added to an open review, whatever else matched, while the judge is trusted.{checks}"
+            )
+        elif rule.then is Verdict.REVIEW:
             details.append(route_words(rule.route(terms.otherwise), names))
         else:
             details.append(f"The agent is told: {rule.message}" if rule.message else "")

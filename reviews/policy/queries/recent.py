@@ -76,6 +76,9 @@ def try_rule(rule: Rule, *, terms: Terms, number: int | None, agent: Agent, view
     reviews = recent_reviews(agent, viewer)
     above = terms.rules[: number - 1] if number else terms.rules
     trial = Trial()
+    if rule.reads_scores:  # Its matches would show scores to someone who may yet rate those proposals.
+        rule = rule.without_scores()
+        above = ()
     matching: list[tuple[Review, CaseFindings]] = []
     doubtful: list[tuple[Review, CaseFindings]] = []
     stop_at = time.monotonic() + _LONGEST_TRIAL

@@ -1,0 +1,1 @@
+"""How well a real model, as a judge, agrees with reference ratings."""

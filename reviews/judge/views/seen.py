@@ -1,0 +1,31 @@
+"""Middleware that notes when a reviewer has been shown a rule's explanation of a score, on any page or by the API."""
+
+from collections.abc import Callable
+
+from django.http import HttpRequest, HttpResponse
+
+from ...domain.roles import Role
+from ...models import JudgeScore
+from ..rate import note_scores_seen
+
+_WAYS_TO_A_THREAD = {
+    "review_id": "review__pause__thread__pauses__reviews",
+    "thread_id": "review__pause__thread",
+    "look_id": "review__pause__thread__pauses__reviews__decisions__second_look",
+}
+"""By the name of the id in an address. A page about one review can quote the history of its whole thread."""
+
+
+def noting_scores_seen(get_response: Callable[[HttpRequest], HttpResponse]) -> Callable[[HttpRequest], HttpResponse]:
+    def middleware(request: HttpRequest) -> HttpResponse:
+        response = get_response(request)
+        ids = request.resolver_match.kwargs if request.resolver_match else {}
+        about = {lookup: ids[name] for name, lookup in _WAYS_TO_A_THREAD.items() if name in ids}
+        is_a_file = "digest" in ids
+        person = request.user
+        if about and not is_a_file and person.is_authenticated and person.role == Role.REVIEWER:
+            explained = JudgeScore.objects.filter(acted_at__isnull=False, **about)
+            note_scores_seen(explained.values_list("review", flat=True), person)
+        return response
+
+    return middleware
