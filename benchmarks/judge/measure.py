@@ -83,5 +83,3 @@ def _report(judge: Judge, seconds: float) -> None:
     if bias := length_bias([pair_in(each) for each in ratings_that_count(judge, now=now)]):
         print(f"Points for twice the length: {bias.value:+.2f} ({bias.low:+.2f} to {bias.high:+.2f})")
     print("Trusted." if trust.is_trusted else f"Not trusted. {trust.shortfall}")
-
-

@@ -48,6 +48,11 @@ class Estimate:
     low: float
     high: float
 
+    @property
+    def percents(self) -> list[int]:
+        """Where its low end, its value and its high end lie on a scale from 0 to 1."""
+        return [round(100 * max(each, 0)) for each in (self.low, self.value, self.high)]
+
 
 @dataclass(frozen=True)
 class Agreement:

@@ -12,6 +12,8 @@ from langchain_core.messages import HumanMessage, SystemMessage
 
 _MOST_TOKENS = 2_000
 _LONGEST_REPLY = 2_000
+_SECONDS = 120
+"""`chat.py` ends a late call sooner. This is for when the scheduler has been killed."""
 
 
 def _model(given: dict[str, Any]) -> Any:
@@ -21,7 +23,7 @@ def _model(given: dict[str, Any]) -> Any:
         # As `extra_body`, so that the client hands over the reply unread, and repairs nothing.
         options["extra_body"] = {"response_format": {"type": "json_schema", "json_schema": schema}}
         options["temperature"] = 0
-    return init_chat_model(given["model"], max_retries=0, **options)
+    return init_chat_model(given["model"], max_retries=0, timeout=_SECONDS, **options)
 
 
 def _say(**answer: object) -> None:

@@ -46,9 +46,7 @@ def rate(*, rating_id: UUID, ratings: Mapping[str, int], by: Person, now: dateti
         if not judge.is_current:
             raise Conflict("The judge has been changed since this proposal was drawn. Take the next one.")
         if drawn_for(judge, by, now=now) != rating:
-            raise Conflict(
-                "It would not count: you may have seen its scores, or it is too old. Take the next one."
-            )
+            raise Conflict("It would not count: you may have seen its scores, or it is too old. Take the next one.")
         rating.ratings = on_the_scale(dict(ratings), judge.names)
         if rating.ratings is None:
             raise Invalid("Give a whole number from 1 to 5 for each criterion.")

@@ -65,9 +65,7 @@ class Rule(Frozen):
         if self.then is not Verdict.REVIEW:
             raise ValueError(f"a rule that reads the judge’s score cannot {self.then}: it only adds scrutiny")
         if stray := [name for name in self._own_terms() if name not in _SCRUTINY]:
-            raise ValueError(
-                f"a rule that reads the judge’s score cannot set “{stray[0]}”: it only adds scrutiny"
-            )
+            raise ValueError(f"a rule that reads the judge’s score cannot set “{stray[0]}”: it only adds scrutiny")
         if not self.additions:
             raise ValueError(
                 "a rule that reads the judge’s score must add something: more approvals, a checklist, a deadline, "

@@ -3,12 +3,13 @@
 import logging
 
 from django.db import OperationalError
+from django.db.models import Exists
 from django.utils import timezone
 
 from ..judge.record_trust import record_trust
 from ..judge.score import score_some
 from ..judge.tighten import tighten_waiting
-from ..models import Judge
+from ..models import Judge, Stop
 
 _REST_SECONDS = 3
 
@@ -18,7 +19,10 @@ logger = logging.getLogger(__name__)
 def run_judges() -> float:
     """Give each judge that is on one turn. Returns the seconds to rest for."""
     taken = 0
-    for judge in Judge.objects.filter(is_on=True).order_by("created_at"):
+    # A backup can bring back a customer who has been erased since.
+    restore_stop = Stop.objects.filter(follows_restore=True)
+    judges = Judge.objects.filter(~Exists(restore_stop), is_on=True)
+    for judge in judges.order_by("created_at"):
         try:
             if record_trust(judge=judge, now=timezone.now()):
                 tighten_waiting(judge=judge, now=timezone.now())

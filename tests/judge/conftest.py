@@ -1,8 +1,6 @@
 """A judge on a stock agent, through the real operations. Only its model is made up."""
 
 import json
-import random
-from datetime import timedelta
 
 import pytest
 from django.utils import timezone

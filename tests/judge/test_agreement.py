@@ -47,13 +47,17 @@ def test_a_good_judge_is_trusted_within_a_hundred_ratings_and_never_before_fifty
         assert not trust_in(pairs[: FEWEST_RATINGS - 1]).is_trusted
 
 
-def test_a_trusted_judge_that_turns_random_loses_its_trust_within_forty_ratings():
+@pytest.mark.slow
+def test_a_trusted_judge_that_turns_random_loses_its_trust():
     dice = Random(2)
-    for _ in range(30):
+    took = []
+    for _ in range(100):
         pairs = good_pairs(dice, 200)
         assert trust_in(pairs).is_trusted
-        pairs += [pair(*dice.choices(SCALE, PEOPLE["skewed"], k=2)) for _ in range(40)]
-        assert not all(trust_in(pairs[:count]).is_trusted for count in range(201, 241))
+        pairs += [pair(*dice.choices(SCALE, PEOPLE["skewed"], k=2)) for _ in range(200)]
+        took.append(next(count for count in range(200) if not trust_in(pairs[: 200 + count]).is_trusted))
+    assert sum(count <= 30 for count in took) >= 95
+    assert max(took) <= 60
 
 
 @pytest.mark.slow

@@ -25,7 +25,13 @@ def chat_with(server, provider="openai", **fields):
 def test_only_the_named_key_is_sent_and_nothing_is_traced(provider, monkeypatch, settings):
     pytest.importorskip(f"langchain_{provider}")
     with model_server(lambda case: (200, '{"Sound": 4}')) as server:
-        for name in ("OPENAI_API_KEY", "OPENAI_ORG_ID", "ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "LANGSMITH_API_KEY"):
+        for name in (
+            "OPENAI_API_KEY",
+            "OPENAI_ORG_ID",
+            "ANTHROPIC_API_KEY",
+            "ANTHROPIC_AUTH_TOKEN",
+            "LANGSMITH_API_KEY",
+        ):
             monkeypatch.setenv(name, "another-secret")
         monkeypatch.setenv("LANGSMITH_TRACING", "true")
         monkeypatch.setenv("LANGSMITH_ENDPOINT", server.url)

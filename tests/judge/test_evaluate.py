@@ -19,7 +19,9 @@ RUDE = "Stop writing to us about this, you silly person."
 pytestmark = pytest.mark.slow
 
 
-def test_only_a_trusted_judge_fails_worse_prose_and_an_erased_case_is_not_sent(world, judged, soon_trusted, monkeypatch, tmp_path):
+def test_only_a_trusted_judge_fails_worse_prose_and_an_erased_case_is_not_sent(
+    world, judged, soon_trusted, monkeypatch, tmp_path
+):
     def propose(words):
         world.host("writer", agent([text_customer], [("text_customer", {"words": words})]))
         return world.review(world.start("writer", GO))

@@ -28,7 +28,11 @@ def test_a_person_rates_only_the_closed_review_that_was_drawn_for_them(world, ju
     def give(ratings, by):
         rate(rating_id=drawn.pk, ratings=ratings, by=by, now=timezone.now())
 
-    for error, score, by in ((Invalid, 6, world.reviewer), (NotVisible, 3, world.manager), (NotAllowed, 3, world.auditor)):
+    for error, score, by in (
+        (Invalid, 6, world.reviewer),
+        (NotVisible, 3, world.manager),
+        (NotAllowed, 3, world.auditor),
+    ):
         with pytest.raises(error):
             give({"Grounded": score}, by)
     give({"Grounded": 3}, world.reviewer)

@@ -63,7 +63,9 @@ def test_a_score_rule_changes_no_ruling_wherever_it_stands(other, proposal):
 
 def test_every_matching_rule_adds_and_a_missing_score_matches_none():
     milder = score_rule(deadline_minutes=999, priority="raised", risk="low")
-    terms = Terms(otherwise=ROUTE, rules=[milder, score_rule("risk is high", approvals=2), score_rule("action is x", approvals=3)])
+    terms = Terms(
+        otherwise=ROUTE, rules=[milder, score_rule("risk is high", approvals=2), score_rule("action is x", approvals=3)]
+    )
     found = scrutiny_for(terms, PAY, NO_FINDINGS, {"grounded": 2})
     assert (list(found.rules), found.approvals, found.hurried(ROUTE)) == ([1, 2], 2, ROUTE)
     for scores in ({}, {"Other": 1}, {"Grounded": 3}):
@@ -87,7 +89,10 @@ def test_scores_do_nothing_until_the_judge_is_trusted_and_then_tighten_in_place(
     after = fresh(low)
     assert (after.approvals_needed, after.priority, after.team) == (2, Priority.URGENT, low.team)
     assert after.due_at < low.due_at
-    assert [each.text for each in after.current.checklist] == [*(c.text for c in low.current.checklist), "Read it twice"]
+    assert [each.text for each in after.current.checklist] == [
+        *(c.text for c in low.current.checklist),
+        "Read it twice",
+    ]
     assert low.receipts.get().content["scores"] == {"Grounded": 1}
     assert fresh(high).amended is None
     with pytest.raises(ClaimLost):

@@ -19,7 +19,7 @@ from reviews.judge.destination import check_destination
 from reviews.judge.queries.judges import outcomes
 from reviews.judge.queries.trust import trust_of
 from reviews.judge.rubric import check_criteria, scores_in
-from reviews.models import Judge, JudgeRating, JudgeScore, Receipt, ScoreStatus
+from reviews.models import Judge, JudgeRating, JudgeScore, Receipt, ScoreStatus, Stop
 from reviews.runtime.server_keys import ServerKey
 
 from ..graphs.outside import asking
@@ -46,7 +46,12 @@ def test_a_reply_may_come_in_a_code_fence():
 
 @pytest.mark.parametrize(
     ("criteria", "cause"),
-    [([], "from 1 to 6"), ([("A", "")], "needs a question"), ([("<b>", "?")], "name"), ([("A", "?"), ("a", "?")], "same")],
+    [
+        ([], "from 1 to 6"),
+        ([("A", "")], "needs a question"),
+        ([("<b>", "?")], "name"),
+        ([("A", "?"), ("a", "?")], "same"),
+    ],
 )
 def test_a_faulty_rubric_is_refused(criteria, cause):
     with pytest.raises(Invalid, match=cause):
@@ -95,6 +100,14 @@ def test_nothing_is_sent_unless_an_admin_has_switched_on_what_they_saw(world, ju
     assert changes[-5:] == ["judge_saved"] * 3 + ["judge_on", "judge_off"]
 
 
+def test_nothing_is_sent_while_a_restore_has_everything_stopped(judged):
+    judged.ask()
+    judged.switch_on()
+    Stop.objects.create(message="Restored", follows_restore=True, stopped_at=timezone.now())
+    judged.run()
+    assert judged.sent == []
+
+
 def test_any_change_but_the_keys_starts_from_nothing(judged, soon_trusted, settings):
     settings.MEREHAVEN_SERVER_KEYS = [ServerKey.parse("JUDGE_KEY=*")]
     judged.earn_trust()
@@ -102,7 +115,12 @@ def test_any_change_but_the_keys_starts_from_nothing(judged, soon_trusted, setti
     assert kept.is_on
     assert trust_of(kept, now=timezone.now()).is_trusted
     changes = {}
-    for name, value in {"criteria": [("A", "?")], "guidance": "Hm", "model": "openai:b", "url": "http://b.invalid"}.items():
+    for name, value in {
+        "criteria": [("A", "?")],
+        "guidance": "Hm",
+        "model": "openai:b",
+        "url": "http://b.invalid",
+    }.items():
         changes[name] = value
         judge = judged.save(**changes)
         assert (judge.number, judge.is_on) == (len(changes) + 1, False)

@@ -7,7 +7,7 @@ from django.http import HttpResponse
 from django.shortcuts import redirect
 from django.utils import timezone
 
-from ...core.access import get_visible
+from ...dialects.middleware import TOOL_NEEDS_APPROVAL
 from ...web.pages import Request, form_page, page, posted, posted_id
 from ..agreement import FEWEST_RATINGS
 from ..forms import RatingForm
@@ -35,8 +35,8 @@ def rating(request: Request, agent_id: UUID) -> HttpResponse:
     judge = current_judge(agent_id, request.user)
     drawn = drawn_for(judge, request.user, now=now)
     if request.method == "POST" and (drawn is None or drawn.pk != posted_id(request, "rating")):
-        sent = get_visible(ratings_for(request.user), posted_id(request, "rating"))
-        why = "You had already rated it." if sent.rated_at else "It can no longer count."
+        is_repeated = ratings_for(request.user).filter(pk=posted_id(request, "rating")).exclude(rated_at=None).exists()
+        why = "You had already rated it." if is_repeated else "It can no longer count."
         messages.warning(request, f"That rating was not recorded. {why}")
         return _to_next(request, agent_id)
     if drawn is None:
@@ -55,6 +55,7 @@ def rating(request: Request, agent_id: UUID) -> HttpResponse:
         "review": review,
         "snapshot": review.snapshot,
         "proposal": review.snapshot.proposal,
+        "why": "" if review.snapshot.proposal.why == TOOL_NEEDS_APPROVAL else review.snapshot.proposal.why,
         "form": form,
         "count": ratings_that_count(judge, now=now).count(),
         "fewest": FEWEST_RATINGS,

@@ -19,7 +19,7 @@ _WAYS_TO_A_THREAD = {
 def noting_scores_seen(get_response: Callable[[HttpRequest], HttpResponse]) -> Callable[[HttpRequest], HttpResponse]:
     def middleware(request: HttpRequest) -> HttpResponse:
         response = get_response(request)
-        ids = request.resolver_match.kwargs if request.resolver_match else {}
+        ids = _ids_in(request)
         about = {lookup: ids[name] for name, lookup in _WAYS_TO_A_THREAD.items() if name in ids}
         is_a_file = "digest" in ids
         person = request.user
@@ -29,3 +29,10 @@ def noting_scores_seen(get_response: Callable[[HttpRequest], HttpResponse]) -> C
         return response
 
     return middleware
+
+
+def _ids_in(request: HttpRequest) -> dict[str, object]:
+    ids = request.resolver_match.kwargs if request.resolver_match else {}
+    if request.path_info.startswith("/api/v1/reviews/") and "id" in ids:
+        return ids | {"review_id": ids["id"]}
+    return ids

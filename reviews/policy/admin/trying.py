@@ -4,6 +4,7 @@ from typing import Any
 
 from ...domain.routes import Verdict
 from ...models import Policy
+from ...rules.facts import Fact
 from ...rules.terms import MAX_CONDITIONS, Rule
 from ...web.pages import Request
 from ..queries.recent import try_rule
@@ -22,7 +23,9 @@ def trial_of(request: Request, policy: Policy, number: int | None, rows: Any, be
         then = next((each for each in Verdict if each == request.POST.get("then")), Verdict.REVIEW)
     if not conditions:
         return {"unfinished": faults}
-    rule = Rule(when=conditions, then=then)
+    if then is not Verdict.REVIEW and any(each.fact is Fact.SCORE for each in conditions):
+        return {"unfinished": [*faults, "A rule that reads the judge’s score must say review."]}
+    rule = Rule.model_construct(when=tuple(conditions), then=then)  # Unchecked, since it has none of its terms yet.
     trial = try_rule(rule, terms=policy.terms, number=number, agent=policy.agent, viewer=request.user)
     return {"unfinished": faults, "trial": trial, "rule": rule}
 

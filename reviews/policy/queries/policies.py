@@ -113,9 +113,7 @@ def rule_details(policy: Policy) -> list[str]:
     for rule in terms.rules:
         if rule.reads_scores:
             checks = f" Checklist: {names[rule.checklist]}." if rule.checklist else ""
-            details.append(
-                f"Added to an open review, whatever else matched, while the judge is trusted.{checks}"
-            )
+            details.append(f"Added to an open review, whatever else matched, while the judge is trusted.{checks}")
         elif rule.then is Verdict.REVIEW:
             details.append(route_words(rule.route(terms.otherwise), names))
         else:
