@@ -95,8 +95,8 @@ def test_scores_do_nothing_until_the_judge_is_trusted_and_then_tighten_in_place(
     ]
     assert low.receipts.get().content["scores"] == {"Grounded": 1}
     assert fresh(high).amended is None
+    submission = world.submission(low, "approve")
     with pytest.raises(ClaimLost):
-        submission = world.submission(low, "approve")
         decide(review_id=low.pk, token=held.token, submission=submission, by=world.reviewer, now=timezone.now())
     assert not world.decide(low, "approve").is_final
     assert world.decide(low, "approve", by=world.other_reviewer).is_final
