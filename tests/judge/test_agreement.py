@@ -39,6 +39,7 @@ def test_a_judge_that_scores_at_random_is_never_trusted(judge, people, runs):
         assert first_trusted([pair(AT_RANDOM[judge](dice, PEOPLE[people]), each) for each in ratings]) is None
 
 
+@pytest.mark.slow
 def test_a_good_judge_is_trusted_within_a_hundred_ratings_and_never_before_fifty():
     dice = Random(1)
     for _ in range(100):

@@ -41,6 +41,7 @@ def test_a_person_rates_only_the_closed_review_that_was_drawn_for_them(world, ju
     assert drawn.score.review.receipts.get(kind="opinion").content["ratings"] == {"Grounded": 3}
 
 
+@pytest.mark.slow
 def test_whoever_has_seen_a_miss_cannot_rate_it_for_a_later_version(world, judged):
     review = judged.decided(1, args={"payee": "<script>Acme"})
     address = judged.switch_on().get_absolute_url()
@@ -58,6 +59,7 @@ def test_whoever_has_seen_a_miss_cannot_rate_it_for_a_later_version(world, judge
     assert judged.draw(world.reviewer).score.review == review
 
 
+@pytest.mark.slow
 def test_whoever_has_seen_a_rules_explanation_cannot_rate_that_proposal(world, judged, soon_trusted):
     judged.earn_trust()
     set_policy(world, "payments", score_rule(priority="raised"))
@@ -80,6 +82,7 @@ def test_whoever_has_seen_a_rules_explanation_cannot_rate_that_proposal(world, j
     assert judged.draw(world.other_reviewer).score.review == review
 
 
+@pytest.mark.slow
 def test_trust_is_lost_when_people_disagree_or_stop_rating_and_has_receipts(judged, soon_trusted):
     judged.earn_trust()
     assert not trust_of(judged.judge, now=timezone.now() + timedelta(days=91)).is_trusted
@@ -91,6 +94,7 @@ def test_trust_is_lost_when_people_disagree_or_stop_rating_and_has_receipts(judg
     assert [text.partition(" is ")[2] for text in said[-2:]] == ["now trusted", "no longer trusted"]
 
 
+@pytest.mark.slow
 def test_the_forms_keep_faulty_input_and_work_without_javascript(world, judged):
     judged.decided()
     address = f"/quality/judge/{judged.agent.pk}/"

@@ -102,6 +102,7 @@ def test_scores_do_nothing_until_the_judge_is_trusted_and_then_tighten_in_place(
     assert world.decide(low, "approve", by=world.other_reviewer).is_final
 
 
+@pytest.mark.slow
 def test_applying_a_later_policy_keeps_what_a_score_added_even_with_the_judge_off(world, judged, soon_trusted):
     judged.earn_trust()
     stricter = score_rule(approvals=2, priority="raised")
@@ -131,6 +132,7 @@ def test_an_edit_does_not_shed_the_approvals_that_a_score_added(world, needing_t
     assert (fresh(needing_three).status, fresh(needing_three).approvals_needed) == ("open", 3)
 
 
+@pytest.mark.slow
 def test_a_score_does_not_keep_an_edit_from_the_team_that_its_amount_calls_for(world, needing_three):
     world.decide(needing_three, "edit", args={"deserves": 1, "sum": 500})
     assert fresh(needing_three).team.name == "Seniors"
@@ -166,6 +168,7 @@ def test_a_decision_at_the_same_moment_comes_wholly_before_or_is_refused(world, 
         assert found == (("open", 2) if isinstance(decided, ClaimLost) else ("decided", 1))
 
 
+@pytest.mark.slow
 def test_the_editor_saves_a_score_rule_says_when_it_is_idle_and_refuses_one_that_allows(world, judged):
     judged.ask()
     draft = draft_with(world, "payments")

@@ -100,6 +100,7 @@ def test_nothing_is_sent_unless_an_admin_has_switched_on_what_they_saw(world, ju
     assert changes[-5:] == ["judge_saved"] * 3 + ["judge_on", "judge_off"]
 
 
+@pytest.mark.slow
 def test_nothing_is_sent_while_a_restore_has_everything_stopped(judged):
     judged.ask()
     judged.switch_on()
@@ -108,6 +109,7 @@ def test_nothing_is_sent_while_a_restore_has_everything_stopped(judged):
     assert judged.sent == []
 
 
+@pytest.mark.slow
 def test_any_change_but_the_keys_starts_from_nothing(judged, soon_trusted, settings):
     settings.MEREHAVEN_SERVER_KEYS = [ServerKey.parse("JUDGE_KEY=*")]
     judged.earn_trust()
@@ -140,6 +142,7 @@ def test_a_stock_agents_proposals_are_scored_with_no_connection_held(world, judg
     assert all("Please credit me" in text and "hunter2" not in text for text in judged.sent)
 
 
+@pytest.mark.slow
 def test_what_gets_no_score_is_counted_and_only_a_failed_call_is_tried_again(judged):
     def reply(case):
         status = case["proposal"]["action"]["args"]["deserves"]
