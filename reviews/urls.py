@@ -1,13 +1,14 @@
 """Every page's address. The admin adds its own, and the API's are in `api_urls`."""
 
 from django.contrib.auth.views import LogoutView
-from django.urls import include, path
+from django.urls import path
 
 from .accounts.views import account, sessions, sign_in
 from .attachments import views as attachments
 from .audit.views import exports, receipts
 from .batches import views as batches
 from .controls import views as controls
+from .judge.views import judges, ratings
 from .notifications import views as notifications
 from .oversight.views import probes, reviewers, second_looks
 from .policy import views as policy
@@ -72,7 +73,12 @@ urlpatterns = [
     path("quality/second-looks/", second_looks.second_looks, name="second-looks"),
     path("quality/second-looks/next/", second_looks.take, name="take-second-look"),
     path("quality/second-looks/<uuid:look_id>/", second_looks.second_look, name="second-look"),
-    path("", include("reviews.judge.urls")),
+    path("quality/judge/", judges.judges, name="judges"),
+    path("quality/judge/<uuid:agent_id>/", judges.judge, name="judge"),
+    path("quality/judge/<uuid:agent_id>/edit/", judges.edit, name="edit-judge"),
+    path("quality/judge/<uuid:agent_id>/switch/", judges.switch, name="switch-judge"),
+    path("quality/judge/<uuid:agent_id>/draw/", ratings.draw, name="draw-to-rate"),
+    path("quality/judge/<uuid:agent_id>/rate/", ratings.rating, name="judge-rating"),
     path("releases/", releases.overview, name="releases"),
     path("releases/<uuid:agent_id>/", releases.agent_releases, name="agent-releases"),
     path("releases/<uuid:agent_id>/assistants/", releases.add_version, name="add-version"),

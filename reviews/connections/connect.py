@@ -10,8 +10,7 @@ from django.db.models import F
 from ..core.access import require_admin
 from ..core.receipts import Actor, append
 from ..domain.errors import Invalid
-from ..models import Agent, Person, ReceiptKind, Server, Thread
-from ..models.release import Version
+from ..models import Agent, Person, ReceiptKind, Server, Thread, Version
 from ..runtime.base import Unreachable
 from ..runtime.remote.server import AgentServer, RemoteGraph, ThreadRow
 from ..runtime.server_keys import check_variable, server_address

@@ -12,8 +12,7 @@ from ..controls.queries import is_restore_stopped
 from ..core import background
 from ..core.locks import lock_thread
 from ..domain.versions import FIRST_VERSION
-from ..models import ActorType, Agent, Precedence, Server, Thread, ThreadStatus
-from ..models.release import Version
+from ..models import ActorType, Agent, Precedence, Server, Thread, ThreadStatus, Version
 from ..runtime.base import Busy, Gone, Unreachable
 from ..runtime.locks import polling
 from ..runtime.remote.runtime import RemoteRuntime

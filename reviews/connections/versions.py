@@ -15,8 +15,7 @@ from ..domain.roles import ADMINS
 from ..domain.values import JsonObject
 from ..domain.versions import why_not_a_name
 from ..domain.words import counted
-from ..models import ActorType, Agent, Person, ReceiptKind, Server
-from ..models.release import Version
+from ..models import ActorType, Agent, Person, ReceiptKind, Server, Version
 from ..policy.agent_settings import declare, read_again_for_mappings
 from ..releases.retire import threads_left
 from ..runner.sources import GraphSource

@@ -11,7 +11,19 @@ from ..core.access import require_admin
 from ..core.receipts import Actor
 from ..domain.values import Json, canonical, to_json
 from ..domain.words import listed, shorten
-from ..models import CONTROL_KINDS, Alarm, Details, Lease, LegalHold, ProbeCase, Receipt, ReceiptKind, Review, Thread
+from ..models import (
+    CONTROL_KINDS,
+    Alarm,
+    Details,
+    Lease,
+    LegalHold,
+    Pilot,
+    ProbeCase,
+    Receipt,
+    ReceiptKind,
+    Review,
+    Thread,
+)
 from ..models.content import models_belonging_to, rows_matching
 from ..runtime.agents import hosted_agents, runtime_for
 from ..runtime.checkpoints import erasing
@@ -182,6 +194,16 @@ def _why_kept_for_good(receipt: Receipt, customer: Customer) -> str:
 
 
 def _notes(customer: Customer) -> Iterator[FoundItem]:
+    pilots = list(Pilot.objects.filter(subject__iexact=customer.id).order_by("pk"))
+    for pilot in pilots:
+        yield FoundItem(
+            kind=ItemKind.NOTE,
+            tie=Tie.OWN,
+            key=(Pilot._meta.label, pilot.pk),
+            name="Their place as a pilot of a canary",
+            about=pilot.subject,
+            version=pilot.subject,
+        )
     if not customer.words:
         return
     for model in models_belonging_to(None):
@@ -190,7 +212,7 @@ def _notes(customer: Customer) -> Iterator[FoundItem]:
             texts |= {row: str(getattr(row, name)) for row in rows.order_by("pk")}
         for row, text in texts.items():
             held_id = row.customer if isinstance(row, LegalHold) else ""
-            if held_id.upper() == customer.id.upper():
+            if held_id.upper() == customer.id.upper() or row in pilots:
                 continue
             yield FoundItem(
                 kind=ItemKind.NOTE,

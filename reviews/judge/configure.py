@@ -9,8 +9,8 @@ from django.db import transaction
 from ..core.access import require
 from ..core.locks import lock_agent
 from ..core.receipts import append
-from ..core.responsibility import admins_besides
-from ..domain.errors import Conflict, Invalid
+from ..core.responsibility import admins_besides, is_only_admin
+from ..domain.errors import Conflict, Invalid, NotAllowed
 from ..domain.roles import ADMINS
 from ..domain.values import JsonObject, digest, storable
 from ..models import Judge, Person, ReceiptKind
@@ -73,9 +73,12 @@ def save_judge(
             url=address,
             api_key_variable=api_key_variable,
             created_at=now,
+            proposed_by=by,
         )
         replaced = f", and switched off version {current.number}" if current and current.is_on else ""
         _record(judge, f"Saved {judge}{replaced}", "judge_saved", by, now)
+        text = f"{by} wrote {judge}. It sends nothing until another admin switches it on."
+        announce(Event.CONTROL_CHANGED, text, about=judge.get_absolute_url(), people=admins_besides(by.pk), now=now)
     return judge
 
 
@@ -87,18 +90,26 @@ def _change_key(judge: Judge, api_key_variable: str, by: Person, now: datetime) 
         _record(judge, f"Changed the key of {judge}", "judge_key", by, now)
 
 
+def needs_second_admin(judge: Judge, person: Person) -> bool:
+    """A judge is sent every team's cases, so one admin cannot both choose its address and start that."""
+    return judge.proposed_by_id == person.pk and not is_only_admin(person)
+
+
 def switch_on(*, agent_id: UUID, seen: str, by: Person, now: datetime) -> Judge:
     """Start sending the agent's proposals to its judge. The other admins are told where they go."""
     require(by, ADMINS)
     with transaction.atomic():
         judge = _lock_judge(agent_id)
         _require_seen(judge, seen)
+        if needs_second_admin(judge, by):
+            raise NotAllowed("You wrote this judge, so another admin must switch it on.")
         check_destination(judge.model, judge.url, judge.api_key_variable)
         if not judge.is_on:
             judge.is_on = True
+            judge.proposed_by = None
             judge.fault = ""
             judge.resting_until = None
-            judge.save(update_fields=["is_on", "fault", "resting_until"])
+            judge.save(update_fields=["is_on", "proposed_by", "fault", "resting_until"])
             _record(judge, f"Switched on {judge}", "judge_on", by, now)
             text = f"{by} switched on {judge}. The agent’s proposals are now sent to {judge.url}."
             announce(Event.CONTROL_CHANGED, text, about=judge.get_absolute_url(), people=admins_besides(by.pk), now=now)

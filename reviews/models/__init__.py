@@ -31,6 +31,7 @@ from .person import Person, Token
 from .policy import Policy
 from .probe import Probe, ProbeCase, Retraining
 from .receipt import CONTROL_KINDS, ActorType, Details, Erased, Receipt, ReceiptKind
+from .release import STEPS, Canary, CanaryStatus, CanaryThread, Pilot, ReleaseRequest, Version
 from .request import AgentRequest, RequestStatus
 from .review import ERASED_TITLE, QUEUE_ORDER, DecidedBy, Review, ReviewStatus, Unreported
 from .review_key import ReviewKey, Unindexed
@@ -50,6 +51,7 @@ __all__ = [
     "LIVE",
     "OVERSIGHT_SETTINGS",
     "QUEUE_ORDER",
+    "STEPS",
     "UNDELIVERED",
     "UNSETTLED",
     "Absence",
@@ -67,6 +69,9 @@ __all__ = [
     "Batch",
     "BlindView",
     "BrokerMessage",
+    "Canary",
+    "CanaryStatus",
+    "CanaryThread",
     "CapLift",
     "Checklist",
     "ChecklistItem",
@@ -104,6 +109,7 @@ __all__ = [
     "Pause",
     "PauseStatus",
     "Person",
+    "Pilot",
     "Policy",
     "Precedence",
     "Probe",
@@ -111,6 +117,7 @@ __all__ = [
     "Promotion",
     "Receipt",
     "ReceiptKind",
+    "ReleaseRequest",
     "RemoteDeletion",
     "RequestStatus",
     "Retraining",
@@ -144,5 +151,6 @@ __all__ = [
     "Unindexed",
     "Unreported",
     "Unsealed",
+    "Version",
     "WeeklySummary",
 ]

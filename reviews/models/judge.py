@@ -35,6 +35,8 @@ class Judge(models.Model):
     api_key_variable = models.CharField(max_length=100, blank=True)
     created_at = models.DateTimeField()
 
+    proposed_by = models.ForeignKey(Person, models.PROTECT, null=True, related_name="+", db_index=False)
+    """Who wrote it, until it is first switched on."""
     is_current = models.BooleanField(default=True)
     is_on = models.BooleanField(default=False)
     was_trusted = models.BooleanField(default=False)

@@ -44,6 +44,7 @@ class Evaluation:
 def evaluate(
     *,
     agent: Agent,
+    version: str = "",
     cases: dict[int, Override],
     threshold: float,
     tell: Callable[[int, CaseResult], None],
@@ -51,16 +52,24 @@ def evaluate(
     judge: JsonObject | None = None,
     now: datetime,
 ) -> Evaluation:
-    """Run the cases, and leave a receipt. `judge` says for that receipt which judge `reconsider` asks."""
+    """Run the cases, and leave a receipt. `judge` says for that receipt which judge `reconsider` asks.
+
+    It runs the stable version, unless another is named. A hosted one need not have been deployed.
+    """
     if not agent.safe_to_replay:
         raise Conflict(f"“{agent.name}” is not marked safe to replay, so it cannot be evaluated. An admin can mark it.")
-    runtime = runtime_for(agent)
-    if runtime.uses_config_files and agent.name not in catalog.sources():
-        raise Conflict(f"The graph of “{agent.name}” is not loaded. Give the --config that names it.")
+    version = version or agent.stable_version
+    if agent.is_hosted and version not in catalog.versions_of(agent.name):
+        raise Conflict(f"Version {version} of “{agent.name}” is not loaded. Give the --config that names it.")
+    deployed = agent.versions.filter(name=version).exists()
+    if agent.server_id and not deployed:
+        raise Conflict(f"“{agent.name}” has no version {version}. An admin can add an assistant under Releases.")
+    runtime = runtime_for(agent, version)
+    like = version if deployed else agent.stable_version
     findings = {}
     versions = set[str]()
     for line, case in unmasked(cases, agent.name).items():
-        findings[line], proposals = _try(agent, runtime, case, reconsider)
+        findings[line], proposals = _try(agent, like, runtime, case, reconsider)
         versions |= set(map(route_version, proposals)) - {""}
         tell(line, findings[line])
         if findings[line] is ACTED:
@@ -79,6 +88,7 @@ def evaluate(
     )
     details = {
         "change": "evaluated",
+        "version": version,
         "cases": fingerprint,
         "agreed": agreement.count,
         "judged": agreement.total,
@@ -96,12 +106,14 @@ def evaluate(
 
 
 def _try(
-    agent: Agent, runtime: Runtime, case: Override, reconsider: Reconsider | None
+    agent: Agent, like: str, runtime: Runtime, case: Override, reconsider: Reconsider | None
 ) -> tuple[CaseResult, list[Proposal]]:
+    """`like` is the version whose input and answer mappings apply."""
+    build = agent.build_of(like)
     if finding := why_not_run(case):
         return finding, []
     try:
-        check_input(case.input, schema=agent.input_schema, fields=agent.input_fields)
+        check_input(case.input, schema=build.input_schema, fields=build.input_fields)
         state = runtime.trial(case.input, gated_for(case, agent.name), thread_of(case, agent.name))
     except Invalid as refusal:
         return CaseResult(False, f"It does not take this input. {refusal}"), []
@@ -113,7 +125,7 @@ def _try(
         raise Conflict(str(outage)) from None
     proposals: list[Proposal] = []
     for interrupt in state.interrupts:
-        proposals += read_interrupt(interrupt, mapping_for(interrupt, agent.answer_mappings))[1]
+        proposals += read_interrupt(interrupt, mapping_for(interrupt, agent.answer_mappings_of(like)))[1]
     proposals = [FileFinder().taken_from_proposal(each) for each in proposals]  # As the reviewed one was kept.
     result = judge_proposals(case, proposals, state.values)
     if reconsider and not result.is_ungated:

@@ -30,6 +30,7 @@ from ..routing.ask_about_amount import ask_about_amount, ask_if_limited
 from ..routing.eligibility import ceilings_in, obstacle, over_ceilings, over_limit, why_removed
 from ..routing.reindex import reindex
 from ..routing.revaluing import follow_ratings, judge_by_all
+from ..routing.tightening import approvals_for
 from ..rules.judging import judge
 from ..rules.terms import Terms
 from ..rules.valuation import edited, responded, undeclared_key, valued
@@ -290,7 +291,7 @@ def _follow_edit(review: Review, before: Snapshot, edit: Edit, by: Person) -> li
     review.title = shorten(title_of(edit.proposal, before.display), 200)
     follow_ratings(review, before)
     reindex(review)
-    review.approvals_needed = review.current.routing.route.approvals
+    review.approvals_needed = approvals_for(review)
     team_id = UUID(route.team)
     is_easier = route.approvals < before.routing.route.approvals or only_lowers_amount(before.proposal, edit.proposal)
     if route.team != before.routing.route.team and not is_easier:

@@ -6,8 +6,7 @@ from functools import cached_property
 from ..core.inputs import check_context, check_input
 from ..domain.errors import Invalid
 from ..domain.values import Json, canonical
-from ..models import Agent, Thread
-from ..models.release import Canary, CanaryStatus, CanaryThread
+from ..models import Agent, Canary, CanaryStatus, CanaryThread, Thread
 
 
 def place_of(subject: str, *, agent_name: str, candidate_name: str) -> float:

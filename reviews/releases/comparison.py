@@ -7,7 +7,7 @@ from django.db.models import Avg, Count, QuerySet, StdDev
 
 from ..core.rates import Rate
 from ..domain.values import JsonObject
-from ..models.release import Canary, CanaryThread
+from ..models import Canary, CanaryThread
 from .measures import GUARDS, Guard, Measure, chosen_by_hash, log_evidence_against, sides_of, subjects_of
 from .repeats import likeness_within_subjects
 

@@ -7,8 +7,7 @@ from django import forms
 
 from ..admin.inputs import Lines
 from ..domain.versions import LONGEST_NAME
-from ..models import Person
-from ..models.release import Version
+from ..models import Person, Version
 from ..runtime.remote.server import Assistant
 from .queries import VersionRow
 from .steps import STABLE

@@ -6,7 +6,7 @@ from django.db.models import Count, F, Q, QuerySet, Sum, TextField, Value
 from django.db.models.functions import Cast, Coalesce, Lower, NullIf
 
 from ..core.rates import Rate
-from ..models.release import STEPS, Canary, CanaryThread
+from ..models import STEPS, Canary, CanaryThread
 from . import sequential
 from .repeats import Subjects, design_effect_of_difference
 from .sequential import Sides, Test

@@ -12,8 +12,7 @@ from ..controls.alarms import demote_if_bounded
 from ..controls.queries import OVERRIDES
 from ..domain.routes import Verdict
 from ..domain.values import Json
-from ..models import Agent, DecidedBy, Review, Stage, Thread
-from ..models.release import Canary, CanaryThread
+from ..models import Agent, Canary, CanaryThread, DecidedBy, Review, Stage, Thread
 from .measures import FAILED, OVERRIDDEN, UNKNOWN, Guard, chosen_by_hash, log_evidence_against, sides_of
 from .roll_back import roll_back_by_itself
 

@@ -12,8 +12,7 @@ from ..core.receipts import append
 from ..domain.errors import Conflict, Invalid
 from ..domain.roles import ADMINS
 from ..domain.values import JsonObject, require_exact
-from ..models import Person, ReceiptKind
-from ..models.release import Canary, Pilot
+from ..models import Canary, Person, Pilot, ReceiptKind
 from .choosing import subject_key
 
 MOST_PILOTS = 50

@@ -6,8 +6,7 @@ from django.db.models import Count, F, QuerySet
 
 from ..core.access import own_agents, require
 from ..domain.roles import DECIDERS, OVERSEERS, Role
-from ..models import Agent, Person
-from ..models.release import Pilot, Version
+from ..models import Agent, Person, Pilot, Version
 from .retire import threads_left, why_not_retire
 from .steps import next_steps
 

@@ -12,8 +12,7 @@ from ..core.receipts import append
 from ..domain.errors import Conflict
 from ..domain.roles import ADMINS
 from ..domain.words import counted
-from ..models import Agent, Person, ReceiptKind, Thread
-from ..models.release import ReleaseRequest, Version
+from ..models import Agent, Person, ReceiptKind, ReleaseRequest, Thread, Version
 from ..models.thread import NOT_OVER
 
 

@@ -14,8 +14,21 @@ from ..core.receipts import append
 from ..core.responsibility import require_own_agent
 from ..domain.errors import Conflict
 from ..domain.roles import INTERVENERS, Role
-from ..models import ActorType, Agent, AlarmKind, Person, Precedence, ReceiptKind, RunStatus, Thread, ThreadStatus
-from ..models.release import Canary, CanaryStatus, CanaryThread, ReleaseRequest
+from ..models import (
+    ActorType,
+    Agent,
+    AlarmKind,
+    Canary,
+    CanaryStatus,
+    CanaryThread,
+    Person,
+    Precedence,
+    ReceiptKind,
+    ReleaseRequest,
+    RunStatus,
+    Thread,
+    ThreadStatus,
+)
 from ..notifications.events import Event
 from ..notifications.notify import announce, clear_notifications
 from .comparison import evidence_of

@@ -14,9 +14,8 @@ from ..core.responsibility import admins_besides
 from ..domain.errors import Conflict, NotAllowed
 from ..domain.roles import ADMINS
 from ..domain.values import JsonObject
-from ..models import Agent, Person, ReceiptKind, Stage
+from ..models import STEPS, Agent, Canary, CanaryStatus, Person, ReceiptKind, ReleaseRequest, Stage, Version
 from ..models.agent import BUILD_FIELDS
-from ..models.release import STEPS, Canary, CanaryStatus, ReleaseRequest, Version
 from ..notifications.events import Event
 from ..notifications.notify import announce
 from .comparison import evidence_of

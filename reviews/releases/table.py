@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from django.db.models import Q
 
-from ..models.release import STEPS, Canary
+from ..models import STEPS, Canary
 from .comparison import Estimate, Figure, mean_of, share_of
 from .measures import ASKED, GUARDS, OVERRIDDEN_THOUGH_ALLOWED
 

@@ -12,7 +12,7 @@ from ..connections.versions import add_assistant, other_assistants
 from ..core.access import get_visible, require
 from ..domain.errors import Conflict, Invalid
 from ..domain.roles import ADMINS, DECIDERS, INTERVENERS, OVERSEERS
-from ..models.release import STEPS, Canary, ReleaseRequest
+from ..models import STEPS, Canary, ReleaseRequest
 from ..web.pages import Request, as_id, form_page, page, posted, posted_id
 from . import pilots, steps
 from .comparison import evidence_on

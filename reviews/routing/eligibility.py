@@ -11,8 +11,7 @@ from ..core.responsibility import managers_in
 from ..domain.amounts import format_money
 from ..domain.proposals import Proposal
 from ..domain.roles import DECIDERS, Role
-from ..models import Agent, Limit, Pause, PauseStatus, Person, Review, Stage, Team, Thread
-from ..models.release import Version
+from ..models import Agent, Limit, Pause, PauseStatus, Person, Review, Stage, Team, Thread, Version
 from ..models.thread import NOT_OVER
 from ..runtime.agents import runtime_for
 from .approvals import Ceilings

@@ -130,10 +130,13 @@ def _expire_claims(now: datetime) -> None:
 
 def _enqueue_threads(now: datetime) -> None:
     """Tell a worker of each kind of work that each agent has waiting, deliveries first."""
-    waiting = _threads(now).filter(lease=None).values_list("precedence", "agent").distinct().order_by("precedence")
-    agents = Agent.objects.only("name", "server", "service", "is_available").in_bulk({each for _, each in waiting})
-    for precedence, agent_id in waiting:
-        background.enqueue(background.TASK_FOR[Precedence(precedence)], agent_id, agent=agents[agent_id])
+    kinds = _threads(now).filter(lease=None).values_list("precedence", "agent", "version")
+    waiting = kinds.distinct().order_by("precedence")
+    rows = Agent.objects.only("name", "server", "service", "is_available", "stable_version")
+    agents = rows.in_bulk({agent_id for _, agent_id, _ in waiting})
+    for precedence, agent_id, version in waiting:
+        task = background.TASK_FOR[Precedence(precedence)]
+        background.enqueue(task, agent_id, agent=agents[agent_id], version=version)
 
 
 def _enqueue_polls(now: datetime) -> None:

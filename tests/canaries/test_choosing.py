@@ -13,8 +13,7 @@ from reviews.erasure.customers import Customer
 from reviews.erasure.dry_run import plan_erasure
 from reviews.erasure.erase import erase
 from reviews.erasure.plans import ErasureRequest
-from reviews.models import Details, Precedence, Thread
-from reviews.models.release import CanaryThread, Pilot
+from reviews.models import CanaryThread, Details, Pilot, Precedence, Thread
 from reviews.releases.choosing import place_of
 from reviews.releases.pilots import MOST_PILOTS, add_pilots, remove_pilot
 from reviews.releases.roll_back import roll_back

@@ -3,7 +3,7 @@ import re
 from django.utils import timezone
 
 from reviews import gate
-from reviews.models.release import CanaryThread, ReleaseRequest
+from reviews.models import CanaryThread, ReleaseRequest
 from reviews.releases.pilots import add_pilots
 
 from ..graphs.outside import chain

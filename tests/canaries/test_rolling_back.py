@@ -5,8 +5,7 @@ import pytest
 from django.utils import timezone
 
 from reviews.core.rates import Rate
-from reviews.models import Alarm, Notification, Receipt, Thread
-from reviews.models.release import Canary, CanaryThread
+from reviews.models import Alarm, Canary, CanaryThread, Notification, Receipt, Thread
 from reviews.releases.comparison import share_of
 from reviews.releases.measures import OVERRIDDEN, log_evidence_against
 from reviews.releases.pilots import add_pilots

@@ -7,7 +7,7 @@ import pytest
 from langgraph.types import interrupt
 
 from reviews.core.rates import Rate
-from reviews.models.release import Canary
+from reviews.models import Canary
 from reviews.threads.advance import advance
 
 from ..graphs.outside import chain

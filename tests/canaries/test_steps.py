@@ -5,16 +5,19 @@ from django.utils import timezone
 
 from reviews.connections.versions import mark_the_rest_unavailable, version_warnings
 from reviews.controls.queries import record_of
+from reviews.core import background
 from reviews.domain.errors import Conflict, NotAllowed
-from reviews.models import Receipt, Review
-from reviews.models.release import CanaryThread, ReleaseRequest
+from reviews.models import CanaryThread, Receipt, ReleaseRequest, Review
 from reviews.queue.queries.listing import of_removed_agents
 from reviews.releases import steps
 from reviews.releases.retire import retire
 from reviews.releases.roll_back import roll_back
+from reviews.scheduler.sweep import sweep
 from reviews.threads.start import add_input
 
+from ..graphs.outside import chain
 from ..payer import rule, set_policy, set_stage
+from ..quality.test_overrides import evaluate
 from ..world import at_once
 
 
@@ -159,3 +162,23 @@ def test_a_version_that_replaces_the_stable_one_outright_needs_two_admins_and_no
         payables.start()
     payables.step(None)
     assert payables.start().version == "2"
+
+
+def test_evaluate_runs_the_stable_version_or_the_one_that_is_named(world, payables, tmp_path):
+    payables.decide(payables.start(), "reject")
+    (file := tmp_path / "overrides.jsonl").write_bytes(b"".join(world.api(world.manager).get("overrides/")))
+    world.host("payables", chain(("think", lambda state: 1 / 0)), version="2")
+    payables.agent.versions.update(input_fields={}, input_schema={})
+    assert "ZeroDivisionError" not in evaluate("payables", file)[1]
+    assert "ZeroDivisionError" in evaluate("payables", file, "--agent-version", "2")[1]
+    assert "Version 3 of “payables” is not loaded" in evaluate("payables", file, "--agent-version", "3")[1]
+
+
+def test_the_sweep_tells_only_the_workers_of_a_threads_own_version(payables, monkeypatch):
+    payables.step(5)
+    payables.on_candidate(run=False)
+    queues = []
+    monkeypatch.setattr(background, "_skip_until", 0)
+    monkeypatch.setattr(background.current_app, "send_task", lambda *given, queue, **options: queues.append(queue))
+    sweep(now=timezone.now())
+    assert queues == [background.queue_of("payables@2")]

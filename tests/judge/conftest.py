@@ -65,7 +65,7 @@ class Judged:
 
     def switch_on(self, **changes):
         seen = fingerprint_of(self.save(**changes))
-        return switch_on(agent_id=self.agent.pk, seen=seen, by=self.world.admin, now=timezone.now())
+        return switch_on(agent_id=self.agent.pk, seen=seen, by=self.world.other_admin, now=timezone.now())
 
     def run(self):
         while not run_judges():

@@ -106,7 +106,10 @@ def test_the_forms_keep_faulty_input_and_work_without_javascript(world, judged):
     page = admin.post(f"{address}edit/", typed | {"model": "openai:small"}, follow=True)
     assert "What would be sent, and where" in page.text
     assert Judge.objects.get().criteria == {"Grounded": "Is it so: really?"}
-    admin.post(f"{address}switch/", {"intent": "on", "seen": page.context["seen"]})
+    switching = {"intent": "on", "seen": page.context["seen"]}
+    second = world.browser(world.other_admin)
+    assert admin.post(f"{address}switch/", switching).status_code == 403
+    second.post(f"{address}switch/", switching)
     judged.run()
 
     reviewer = world.browser(world.reviewer)

@@ -5,8 +5,7 @@ from django.utils import timezone
 
 from reviews.connections.versions import add_assistant, other_assistants
 from reviews.domain.errors import Invalid
-from reviews.models import Agent, Thread
-from reviews.models.release import CanaryThread
+from reviews.models import Agent, CanaryThread, Thread
 
 from ..canaries.conftest import Payables
 

@@ -11,6 +11,7 @@ from django.test import Client
 from django.urls import get_resolver
 from django.utils import timezone
 
+from reviews.judge.configure import save_judge
 from reviews.models import (
     Absence,
     Address,
@@ -107,6 +108,12 @@ TABLE = {
     "quality/probes/*/": {"GET": "MU"},
     "quality/probes/new/*/": {"GET": "M", "POST": "M"},
     "quality/probes/*/retire/": {"POST": "M"},
+    "quality/judge/": {"GET": STAFF},
+    "quality/judge/*/": {"GET": IN_GENERAL},
+    "quality/judge/*/edit/": {"GET": "A", "POST": "A"},
+    "quality/judge/*/switch/": {"POST": "A"},
+    "quality/judge/*/draw/": {"POST": "RMA"},
+    "quality/judge/*/rate/": {"GET": "RMA", "POST": "RMA"},
     "quality/second-looks/": {"GET": "RMmU"},
     "quality/second-looks/next/": {"POST": "RMm"},
     "quality/second-looks/*/": {"GET": "RMU"},  # A reviewer only once they have taken it, by the row above.
@@ -170,6 +177,8 @@ def address_of(world):
     upload = discuss.Upload("note.png", PNG)
     discuss.comment(review_id=review.pk, message=f"@{world.reviewer}", upload=upload, by=world.other_reviewer, now=now)
     picture = PagePicture.objects.create(file=StoredFile.objects.get(), number=1, picture=b"drawn")
+    rubric = {"criteria": [("Sound", "Is it sound?")], "model": "openai:small", "url": "http://model.invalid"}
+    save_judge(agent_id=review.agent_id, **rubric, by=world.admin, now=now)
     rows = {
         "absence": Absence.objects.create(
             person=world.other_reviewer, planned_by=world.manager, first_day=now.date(), last_day=now.date()

@@ -70,6 +70,7 @@ def _figures(judge: Judge, viewer: Person) -> dict[str, Any]:
     return {
         "judge": judge,
         "seen": configure.fingerprint_of(judge),
+        "needs_second_admin": configure.needs_second_admin(judge, viewer),
         "trust": agreement.trust_in(pairs),
         "bias": agreement.length_bias(pairs),
         "misses": misses,

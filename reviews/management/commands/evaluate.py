@@ -18,6 +18,7 @@ from ...judge.queries.trust import trust_of
 from ...models import Agent
 from ...quality.evaluate import Evaluation, evaluate
 from ...quality.overrides import ACTED, CaseResult, read_overrides
+from ...runtime import catalog
 from ...runtime.agents import close_runtimes, runtime_for
 from .. import base
 
@@ -47,6 +48,7 @@ class Command(base.Command):
             "--threshold", type=_share, default=0.9, metavar="SHARE", help="the least agreement that passes (0.9)"
         )
         parser.add_argument("--config", metavar="FILE", type=Path, help="a candidate’s langgraph.json")
+        parser.add_argument("--agent-version", metavar="NAME", help="a deployed version, in place of the stable one")
         parser.add_argument("--python", metavar="PATH", help="its interpreter, if its merehaven.json names none")
         parser.add_argument(
             "--judge", action="store_true", help="also send prose to the agent’s judge, which must be on"
@@ -60,7 +62,16 @@ class Command(base.Command):
             settings.MEREHAVEN_CONFIG = [str(config.absolute())]
         settings.MEREHAVEN_PYTHON = options["python"] or settings.MEREHAVEN_PYTHON
         cases = read_overrides(file, found.name)
-        run = partial(evaluate, agent=found, cases=cases, threshold=threshold, tell=self._tell, now=timezone.now())
+        version = options["agent_version"] or (next(iter(catalog.versions_of(found.name)), "") if config else "")
+        run = partial(
+            evaluate,
+            agent=found,
+            version=version,
+            cases=cases,
+            threshold=threshold,
+            tell=self._tell,
+            now=timezone.now(),
+        )
         try:
             result = self._with_judge(found, run) if options["judge"] else run()
         finally:

@@ -1,8 +1,7 @@
 """Which projects the workers have, and how their runners are."""
 
 from ...domain.words import listed
-from ...models import Part
-from ...models.release import Version
+from ...models import Part, Version
 from ...runtime.agents import hosted_agents
 from ...runtime.hosted.reports import ProjectReport
 from .heartbeats import living_beats

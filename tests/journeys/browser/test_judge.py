@@ -97,7 +97,9 @@ def test_a_judge_earns_trust_and_then_tightens_a_review(stack, sign_in, examine_
         write_judge(admin, server.url, examine_both)
         address = admin.url
         assert server.requests == []
-        press(admin, "Switch on and send these")
+        second = sign_in("admin2", at=stack)
+        second.goto(address)
+        press(second, "Switch on and send these")
         write_rule(admin, examine_both)
         eventually(lambda: len(server.requests) == 53 or None, seconds=120)
 

@@ -11,7 +11,7 @@ import reviews.models.fields
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("reviews", "0012_staffing"),
+        ("reviews", "0013_versions_and_canaries"),
     ]
 
     operations = [
@@ -32,6 +32,16 @@ class Migration(migrations.Migration):
                 ("was_trusted", models.BooleanField(default=False)),
                 ("fault", models.CharField(blank=True, max_length=400)),
                 ("resting_until", models.DateTimeField(null=True)),
+                (
+                    "proposed_by",
+                    models.ForeignKey(
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="reviews.person",
+                    ),
+                ),
                 (
                     "agent",
                     models.ForeignKey(
