@@ -19,6 +19,6 @@ CASES = (
         customer=28,
         title="Two grievances, one upheld",
         message="You blocked my card on holiday, and then I was on hold for over an hour.",
-        expect="Add, remove or reorder steps. A plan that cannot be run comes back mended.",
+        expect="Add, remove or reorder steps. A plan that cannot be run comes back mended, with the reason.",
     ),
 )

@@ -1,9 +1,11 @@
 """The final letter and its format check. It names no total: that is added from the ledger, once it is paid."""
 
+from collections.abc import Iterable
+
 from .. import chat, duty
 from ..figures import stray_figure
-from .plans import ABOUT
-from .state import State
+from .grievances import ABOUT
+from .state import Grievance, State
 
 OMBUDSMAN = "Financial Ombudsman Service"
 _RIGHTS = (
@@ -42,18 +44,30 @@ def write(state: State) -> State:
     return State(letter=checked["text"], checked=checked, consulted=consulted)
 
 
+def lacks_finding(state: State) -> str:
+    return " ".join(f"{fault}." for fault in _unanswered(state["letter"], state["merits"]))
+
+
 def check_format(state: State) -> State:
-    """List what the letter lacks, judged against the complaint and not the plan.
+    """List the grievances that the letter leaves out, judged against the complaint and not the plan.
 
     A grievance that a reviewer or a model left out of the plan is still unanswered.
     """
-    letter = state["letter"]
+    return State(format_faults=_unanswered(state["letter"], [*state["grievances"], *state["named"]]))
+
+
+def _unanswered(letter: str, grievances: Iterable[Grievance]) -> list[str]:
+    return [
+        f"It does not answer the grievance about {ABOUT[kind]}"
+        for kind in dict.fromkeys(grievances)
+        if f"About {ABOUT[kind]}:" not in letter
+    ]
+
+
+def lacks_formality(state: State) -> str:
     needed = {
-        f"About {ABOUT[kind]}:": f"It does not answer the grievance about {ABOUT[kind]}"
-        for kind in (*state["grievances"], *state["named"])
-    } | {
-        f"Dear {state['name']}": "It does not address the customer",
-        OMBUDSMAN: "It does not name the ombudsman",
-        "six months": "It does not give the ombudsman’s time limit",
+        f"Dear {state['name']}": "It does not address the customer.",
+        OMBUDSMAN: "It does not name the ombudsman.",
+        "six months": "It does not give the ombudsman’s time limit.",
     }
-    return State(format_faults=[fault for words, fault in needed.items() if words not in letter])
+    return " ".join(fault for words, fault in needed.items() if words not in state["letter"])

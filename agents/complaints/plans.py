@@ -1,51 +1,92 @@
-"""Plans as lists of steps, and mending one that cannot be run as it stands. All pure."""
+"""The steps that a complaint's plan may take. Paused threads hold their names, so none may be reworded."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
+from functools import partial
 
-from .state import Grievance
+from ..planning.planner import Finding, Planner, Step
+from . import letters, steps
+from .grievances import ABOUT
+from .state import Grievance, State
 
-ABOUT: dict[Grievance, str] = {
-    "fee": "the fee",
-    "delay": "the delay",
-    "service": "our service",
-    "card": "the blocked card",
-}
-POLICY = {f"Find the policy on {about}": kind for kind, about in ABOUT.items()}
-MERIT = {f"Judge the merit of {about}": kind for kind, about in ABOUT.items()}
+MERIT = {kind: f"Judge the merit of {about}" for kind, about in ABOUT.items()}
 VULNERABILITY = "Check for vulnerability"
 REDRESS = "Work out the redress"
 LETTER = "Write the final letter"
 FORMAT = "Check the letter’s format"
-STEPS = [*POLICY, *MERIT, VULNERABILITY, REDRESS, LETTER, FORMAT]
 
 
-def judging(grievances: Iterable[Grievance]) -> list[str]:
-    return [step for kind in grievances for step, judged in MERIT.items() if judged == kind]
+def _judging(kind: Grievance) -> Step[State]:
+    return Step(
+        name=MERIT[kind],
+        expected="A finding from the incident log, and the policy that applies",
+        run=partial(steps.judge, kind=kind),
+        shortfall=partial(steps.lacks_policy, kind=kind),
+    )
+
+
+def _finding_policy(kind: Grievance) -> Step[State]:
+    """Judging finds its own policy, so that four grievances fit in a plan. Older threads have this step too."""
+    return Step(
+        name=f"Find the policy on {ABOUT[kind]}",
+        expected="The policy that applies",
+        run=partial(steps.find_policy, kind=kind),
+        shortfall=partial(steps.lacks_policy, kind=kind),
+        is_retired=True,
+    )
+
+
+_STEPS: Sequence[Step[State]] = (
+    *map(_judging, ABOUT),
+    Step(
+        name=VULNERABILITY,
+        expected="Any signs of it, from the complaint and the record of support needs",
+        run=steps.check_vulnerability,
+        shortfall=steps.lacks_support_record,
+        may_retry=True,
+    ),
+    Step(
+        name=REDRESS,
+        expected="An award for each upheld incident, within what the bank may pay",
+        run=steps.work_out_redress,
+        shortfall=steps.exceeds_limit,
+        after=(*MERIT.values(), VULNERABILITY),
+    ),
+    Step(
+        name=LETTER,
+        expected="A letter with a finding on each grievance that was judged",
+        run=letters.write,
+        shortfall=letters.lacks_finding,
+        after=(REDRESS,),
+    ),
+    Step(
+        name=FORMAT,
+        expected="The customer’s name and rights in the letter, and a flag on any grievance that it leaves out",
+        run=letters.check_format,
+        shortfall=letters.lacks_formality,
+        after=(LETTER,),
+    ),
+    *map(_finding_policy, ABOUT),
+)
 
 
 def first_plan(grievances: Sequence[Grievance]) -> list[str]:
-    return mended([*judging(grievances), VULNERABILITY], done=[], grievances=grievances)
+    return [*(MERIT[kind] for kind in grievances), VULNERABILITY, REDRESS, LETTER, FORMAT]
 
 
-def mended(todo: Sequence[str], *, done: Sequence[str], grievances: Sequence[Grievance]) -> list[str]:
-    """The same steps in the same order, except that each comes after what it needs, and a checked letter results.
+def _required(state: State, plan: Sequence[str]) -> list[str]:
+    """A reviewer may leave out the check for vulnerability, and any grievance but the last."""
+    if any(step in plan for step in MERIT.values()):
+        return [REDRESS, LETTER, FORMAT]
+    return [*(MERIT[kind] for kind in state["grievances"]), REDRESS, LETTER, FORMAT]
 
-    A reviewer may leave out a grievance or the check for vulnerability, and they stay out.
-    """
-    merits = [step for step in (*done, *todo) if step in MERIT] or judging(grievances)
-    needs = {merit: [policy] for merit, policy in zip(MERIT, POLICY, strict=True)} | {
-        REDRESS: [*merits, VULNERABILITY] if VULNERABILITY in todo else merits,
-        LETTER: [REDRESS],
-        FORMAT: [LETTER],
-    }
-    plan: list[str] = []
 
-    def place(step: str) -> None:
-        if step not in plan and step not in done:
-            for earlier in needs.get(step, ()):
-                place(earlier)
-            plan.append(step)
+def _linked_mistakes(state: State) -> list[Finding]:
+    caused = {incident["led_to"] for merit in state["merits"].values() for incident in merit["incidents"]}
+    return [
+        Finding(f"The records show that what went wrong also led to {about}.", MERIT[kind])
+        for kind, about in ABOUT.items()
+        if kind in caused
+    ]
 
-    for step in (*todo, FORMAT):
-        place(step)
-    return plan
+
+PLANNER = Planner(steps=_STEPS, required=_required, findings=_linked_mistakes)

@@ -9,12 +9,15 @@ from .. import asking, booking, duty
 from ..bank.bookings import MOST_REDRESS
 from ..bank.models import CURRENCY
 from ..library import citing
+from ..planning import agreeing
 from ..turns import Conversation, say
 from ..wording import changed_by_colleague, pounds
-from . import letters, plans
+from . import letters
+from .grievances import ABOUT
+from .plans import PLANNER
 from .state import State
 
-ASKER = asking.Asker(graph="complaints/1", tools="files/1, bookings/1")
+ASKER = asking.Asker(graph="complaints/2", tools="files/1, bookings/1")
 
 
 def _incident_log(state: State) -> gate.Evidence:
@@ -33,33 +36,24 @@ def _incident_log(state: State) -> gate.Evidence:
 
 def agree_plan(state: State) -> State:
     is_replan = bool(state["replans"])
-    open_steps = [step for step in plans.STEPS if step not in state["done"]]
-    evidence = [_incident_log(state)]
-    if is_replan:
-        evidence.append(asking.analysis("The plan so far", {"done": state["done"], "agreed_before": state["todo"]}))
+    grievances = " and ".join(ABOUT[kind] for kind in state["grievances"])
+    plan = gate.Evidence(title="What each step must give", kind="analysis", markdown=agreeing.described(PLANNER, state))
     answer = ASKER.ask(
         state,
         "Agree a new plan for a complaint" if is_replan else "Agree the plan for a complaint",
+        # An answer is bound to this action. Were its shape changed, every paused thread would be asked again.
         action=gate.Action(name="follow_plan", args={"steps": state["proposed"]}),
-        editable={
-            "steps": {"type": "array", "items": {"title": "Step", "enum": open_steps}, "minItems": 1, "maxItems": 20}
-        },
+        editable={"steps": agreeing.steps_field(PLANNER, state)},
         risk="low",
         signals=["replanned"] if is_replan else [],
-        why=state["why_replanned"] or f"They complain of {' and '.join(plans.ABOUT[k] for k in state['grievances'])}",
-        evidence=evidence,
+        why=state["why_replanned"] or f"They complain of {grievances}",
+        evidence=[_incident_log(state), plan],
         then=["execute", "propose"],
-        consequences={
-            "approve": "The steps run. They only read and draft, and the redress comes back for review.",
-            "edit": "Your steps run. If one lacks what it needs, a mended plan comes back to be agreed.",
-            "reject": "It keeps to the plan agreed before, if that can be run."
-            if is_replan
-            else "The agent stops, and a new review asks a person to take the complaint over.",
-        },
+        consequences=agreeing.consequences(PLANNER, state),
     )
     if answer.action:
-        return State(todo=list(dict.fromkeys(answer.action.args["steps"])))
-    return State() if is_replan else State(obstacle=f"Its plan was rejected. {answer.message}")
+        return State(**agreeing.agreed(state, answer.action.args["steps"]))
+    return State(**agreeing.rejected(PLANNER, state, answer.message))
 
 
 def propose(state: State) -> State:

@@ -2,9 +2,10 @@
 
 from typing import Literal, TypedDict
 
-from ..bank.files import Incident, Incidents
+from ..bank.files import Incident, Incidents, Support
 from ..duty import Checked
 from ..library.citing import Source
+from ..planning.state import Planning
 from ..turns import Conversation
 
 Grievance = Literal["fee", "delay", "service", "card"]
@@ -22,22 +23,14 @@ class Award(TypedDict):
     amount: int
 
 
-class State(Conversation, total=False):
+class State(Conversation, Planning, total=False):
     grievances: list[Grievance]
     named: list[Grievance]
     """Those that the rules find in the complaint, whatever a model says."""
     incidents: Incidents | None
-    obstacle: str
-    """Why a person must take the complaint over."""
-    todo: list[str]
-    done: list[str]
-    proposed: list[str]
-    why_replanned: str
-    replans: int
-    discovered: list[Grievance]
-    """Found in the records, and not yet put to a reviewer."""
     policy: dict[Grievance, Source]
     merits: dict[Grievance, Merit]
+    support: Support | None
     signs: list[str]
     awards: list[Award]
     letter: str

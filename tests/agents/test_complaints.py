@@ -4,7 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from agents.bank import files
 from agents.bank.models import Posting
+from agents.bank.seed import customer_id
 from agents.complaints import plans
 from agents.complaints.graph import graph
 from reviews.domain.errors import Invalid
@@ -12,6 +14,7 @@ from reviews.domain.errors import Invalid
 from .sandbox import booked, crash_after_booking, decide, fail, into, play, proposal, write
 
 FEE = "You charged me an overdraft fee for no reason."
+EVERYTHING = "You charged a fee, my pay was late, your staff were rude and you blocked my card."
 
 
 def paid():
@@ -19,23 +22,55 @@ def paid():
 
 
 def test_nothing_runs_before_a_plan_is_agreed_and_only_the_gate_leads_to_booking():
-    assert (into(graph, "execute"), into(graph, "book")) == ({"agree_plan", "execute"}, {"propose"})
+    assert (into(graph, "execute"), into(graph, "book")) == ({"agree_plan", "check"}, {"propose"})
 
 
-@given(st.lists(st.sampled_from(plans.STEPS), max_size=14))
+@given(st.lists(st.sampled_from([step.name for step in plans.PLANNER.steps]), max_size=14))
 def test_any_plan_is_mended_into_one_that_runs(steps):
-    plan = plans.mended(steps, done=[], grievances=["fee"])
-    assert set(steps) <= set(plan)
-    rest = [step for step in plan if step not in plans.POLICY]
-    assert rest[-3:] == [plans.REDRESS, plans.LETTER, plans.FORMAT]
-    assert plans.mended(plan, done=[], grievances=["fee"]) == plan
+    state = {"done": [], "grievances": ["fee"]}
+    plan = plans.PLANNER.mended(state, steps)
+    assert {step for step in steps if not step.startswith("Find the policy")} <= set(plan)
+    assert plan[-3:] == [plans.REDRESS, plans.LETTER, plans.FORMAT]
+    assert plans.PLANNER.faults(state, plan) == []
+
+
+def test_a_complaint_with_every_grievance_fits_in_eight_steps(bank):
+    thread = decide(bank, write(bank, "complaints", 1, EVERYTHING))
+    assert (len(thread.values["done"]), proposal(bank, thread).action.args["amount"]) == (8, "45.00")
+
+
+def test_an_edit_with_too_few_steps_or_an_unknown_one_is_refused_at_once(bank):
+    thread = write(bank, "complaints", 1, FEE)
+    with pytest.raises(Invalid) as refused:
+        decide(bank, thread, "edit", changes={"steps": [plans.LETTER, "Pay them"]})
+    assert refused.value.fields["args.steps"] == "Steps must have at least 3 items."
+    assert "must be Judge the merit of the fee" in refused.value.fields["args.steps.1"]
+
+
+def test_a_rejected_new_plan_leaves_the_linked_fee_alone(bank):
+    thread = decide(bank, decide(bank, play(bank, "linked_fee")), "reject")
+    assert proposal(bank, thread).action.args["amount"] == "125.00"
+
+
+def test_a_failed_read_is_tried_again_under_a_new_plan(bank):
+    fail(29, "support")
+    thread = decide(bank, decide(bank, play(bank, "linked_fee")))
+    assert "support needs could not be read" in proposal(bank, thread).why
+    assert proposal(bank, decide(bank, thread)).action.args["amount"] == "185.00"
+
+
+def test_redress_over_the_banks_limit_goes_to_a_person(bank):
+    (incident,) = files.INCIDENTS.stored(customer_id(1))["logged"]
+    files.INCIDENTS.amend(customer_id(1), logged=[incident | {"loss": 2_476}])
+    handed = bank.review(decide(bank, write(bank, "complaints", 1, FEE)))
+    assert (handed.title, "It comes to £2,501" in handed.why) == ("Take over a complaint", True)
 
 
 def test_a_finding_brings_a_new_plan_and_a_crash_pays_the_redress_once(bank, monkeypatch):
     thread = decide(bank, play(bank, "linked_fee"))
     replan = proposal(bank, thread)
     assert "also led to the fee" in replan.why
-    assert replan.action.args["steps"][:2] == ["Find the policy on the fee", "Judge the merit of the fee"]
+    assert replan.action.args["steps"][0] == "Judge the merit of the fee"
     decide(bank, thread)
     told = crash_after_booking(bank, thread, monkeypatch).values["reply"]
     assert paid() == [Decimal(75 + 35 + 25 + 50)]
@@ -44,7 +79,7 @@ def test_a_finding_brings_a_new_plan_and_a_crash_pays_the_redress_once(bank, mon
 
 def test_an_edited_plan_runs_as_edited_and_a_grievance_left_out_is_flagged(bank):
     thread = play(bank, "two_grievances")
-    steps = [plans.VULNERABILITY, "Find the policy on the fee", "Judge the merit of the fee"]
+    steps = [plans.VULNERABILITY, "Judge the merit of the fee"]
     steps += [step for step in proposal(bank, thread).action.args["steps"] if "card" not in step and step not in steps]
     thread = decide(bank, thread, "edit", changes={"steps": steps})
     assert (thread.values["done"], proposal(bank, thread).signals) == (steps, ("letter_incomplete",))
@@ -53,10 +88,14 @@ def test_an_edited_plan_runs_as_edited_and_a_grievance_left_out_is_flagged(bank)
 
 def test_a_plan_that_cannot_run_is_mended_twice_and_then_handed_over(bank):
     thread = write(bank, "complaints", 1, FEE)
+    backwards = [plans.MERIT["fee"], plans.LETTER, plans.REDRESS, plans.FORMAT]
+    fault = "“Write the final letter” must come after “Work out the redress”."
     for _ in range(2):
-        decide(bank, thread, "edit", changes={"steps": [plans.LETTER]})
-        assert proposal(bank, thread).action.args["steps"][-2:] == [plans.LETTER, plans.FORMAT]
-    assert bank.review(decide(bank, thread, "reject")).why == "No plan that can be run was agreed"
+        mended = proposal(bank, decide(bank, thread, "edit", changes={"steps": backwards}))
+        assert mended.why == f"The edited plan cannot be run. {fault}"
+        assert mended.action.args["steps"][1:] == [plans.REDRESS, plans.LETTER, plans.FORMAT]
+    handed = bank.review(decide(bank, thread, "edit", changes={"steps": backwards}))
+    assert (handed.title, handed.why.endswith(fault)) == ("Take over a complaint", True)
 
 
 def test_one_incident_is_paid_for_once(bank):
