@@ -14,7 +14,15 @@ from . import files, ledger
 from .models import Account, Booking, Customer, File, Posting, SanctionedName
 from .service import Declined, reach
 
-Kind = Literal["credit_memo", "card_decision", "mortgage_decision", "final_response", "facility_increase", "briefing"]
+Kind = Literal[
+    "credit_memo",
+    "card_decision",
+    "mortgage_decision",
+    "final_response",
+    "facility_increase",
+    "briefing",
+    "restructuring_paper",
+]
 OUTDATED = "The customer’s file has changed since it was read."
 MOST_REDRESS = Decimal(2500)
 
@@ -32,6 +40,7 @@ _RESTS_ON: dict[Kind, Sequence[files.Service[Any]]] = {
     ),
     "final_response": (files.INCIDENTS, files.SUPPORT),
     "facility_increase": (files.FINANCIALS, files.EXPOSURES, files.DILIGENCE),
+    "restructuring_paper": (files.FINANCIALS, files.EXPOSURES, files.SECURITY, files.LOAN, files.GUARANTEE),
 }
 
 

@@ -64,6 +64,22 @@ class Drawings(TypedDict):
     percent_drawn_by_default: int
 
 
+class Loan(TypedDict):
+    """The terms of a company's loans, whose balance is in its exposures."""
+
+    years_left: int
+    rate_basis_points: int
+    most_debt_to_earnings: str
+    """The covenant."""
+    unpledged_assets: int
+    guarantor: str
+
+
+class Guarantee(TypedDict):
+    limit: int
+    guarantors_net_assets: int
+
+
 class Diligence(TypedDict):
     months_since_checks: int
     open_alert: str
@@ -133,6 +149,8 @@ EXPOSURES = Service("exposures", Exposures)
 SCORECARD = Service("scorecard", Scorecard)
 SECURITY = Service("security", Security)
 DRAWINGS = Service("drawings", Drawings)
+LOAN = Service("loan", Loan)
+GUARANTEE = Service("guarantee", Guarantee)
 DILIGENCE = Service("diligence", Diligence)
 BUREAU = Service("bureau", Bureau)
 BUDGET = Service("budget", Budget)

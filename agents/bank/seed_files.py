@@ -5,6 +5,7 @@ from typing import Any
 
 from .files import Incident
 from .models import File
+from .portfolios import Holding
 
 Facts = dict[str, dict[str, Any]]
 
@@ -17,6 +18,7 @@ _COMPANIES = {
     22: "Tidewell Cold Stores Ltd",
     23: "Larchmont Textiles Ltd",
 }
+_INVESTORS = (1, 3, 7)
 _STREETS = ("Alder Row", "Quarry Lane", "Saltings Way", "Tanners Close", "Heron Walk")
 
 
@@ -29,11 +31,27 @@ def _incidents(*logged: tuple[str, str, bool, int, str], customer: int) -> dict[
 
 
 _UNUSUAL: dict[int, Facts] = {
-    1: {"incidents": _incidents(("fee", "We charged an overdraft fee of £20 in error.", True, 20, ""), customer=1)},
+    1: {
+        "incidents": _incidents(("fee", "We charged an overdraft fee of £20 in error.", True, 20, ""), customer=1),
+        "loan": {"most_debt_to_earnings": "1.50"},
+    },
+    7: {
+        "portfolio": {
+            "gains_this_year": 1_000,
+            "holdings": [
+                Holding(fund="Global Equity Fund", value=80_000, cost=50_000, restriction=""),
+                Holding(fund="UK Equity Fund", value=40_000, cost=30_000, restriction=""),
+                Holding(fund="Gilt Fund", value=32_000, cost=33_000, restriction=""),
+                Holding(fund="Harbour Property Fund", value=38_000, cost=35_000, restriction="Dealing is suspended"),
+            ],
+        }
+    },
     21: {
         "financials": {"earnings": 210_000, "debt": 690_000, "interest": 58_000},
         "scorecard": {"default_basis_points": 190},
         "security": {"description": "Workshop machinery", "value": 260_000},
+        "loan": {"most_debt_to_earnings": "3.00", "guarantor": "Its parent company"},
+        "guarantee": {"limit": 300_000, "guarantors_net_assets": 240_000},
     },
     23: {"diligence": {"months_since_checks": 31, "open_alert": "Cash paid in has trebled since March"}},
     24: {"bureau": {"score": 505, "defaults": 2, "declines_in_year": 4}},
@@ -99,12 +117,41 @@ def _company(number: int) -> Facts:
         "security": {"description": "Freehold premises", "value": 750_000},
         "drawings": {"percent_drawn_by_default": 75},
         "diligence": {"months_since_checks": 8, "open_alert": ""},
+        "loan": {
+            "years_left": 3,
+            "rate_basis_points": 700,
+            "most_debt_to_earnings": "3.50",
+            "unpledged_assets": 150_000,
+            "guarantor": "",
+        },
+        "guarantee": {"limit": 0, "guarantors_net_assets": 0},
     }
 
 
+def _investor() -> Facts:
+    holdings = [
+        Holding(fund="Global Equity Fund", value=68_000, cost=40_000, restriction=""),
+        Holding(fund="Gilt Fund", value=12_000, cost=12_500, restriction=""),
+        Holding(fund="Harbour Property Fund", value=10_000, cost=9_000, restriction=""),
+    ]
+    facts = {"risk_profile": "Balanced", "months_since_profile": 9, "cash": 10_000, "gains_this_year": 0}
+    return {"portfolio": facts | {"holdings": holdings}}
+
+
+def _files_of(number: int) -> Facts:
+    usual = _person(number)
+    if number in _COMPANIES:
+        usual |= _company(number)
+    if number in _INVESTORS:
+        usual |= _investor()
+    return {service: facts | _UNUSUAL.get(number, {}).get(service, {}) for service, facts in usual.items()}
+
+
 def open_files(customers: Mapping[int, str]) -> None:
-    File.objects.bulk_create(
-        File(customer_id=customer, service=service, facts=facts | _UNUSUAL.get(number, {}).get(service, {}))
+    """Open each file that these customers lack. Those that they have are left as they stand."""
+    files = [
+        File(customer_id=customer, service=service, facts=facts)
         for number, customer in customers.items()
-        for service, facts in (_person(number) | (_company(number) if number in _COMPANIES else {})).items()
-    )
+        for service, facts in _files_of(number).items()
+    ]
+    File.objects.bulk_create(files, ignore_conflicts=True)

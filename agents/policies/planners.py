@@ -4,11 +4,20 @@ from reviews.connections.register import FirstPolicy
 from reviews.domain.checklists import Check
 from reviews.rules.valuation import AmountSource
 
+from ..bank.models import CURRENCY
 from .rules import questions_rule, rule
 
 CHECKLISTS = {
     "Complaint plans": (
         Check(id="grievances", text="The plan, with any steps already done, looks into every grievance"),
+        Check(id="steps", text="No step is needless"),
+    ),
+    "Restructuring plans": (
+        Check(id="options", text="Every option that is worth weighing is in the plan"),
+        Check(id="scenarios", text="The scenarios cover what could go wrong for this company"),
+    ),
+    "Investment plans": (
+        Check(id="request", text="The plan does what the client asked, on tax too"),
         Check(id="steps", text="No step is needless"),
     ),
 }
@@ -29,8 +38,46 @@ FIRST_POLICIES = {
             questions_rule("final_response"),
         ),
     ),
-    "restructure": FirstPolicy(),
-    "investments": FirstPolicy(),
+    "restructure": FirstPolicy(
+        checklist="Restructuring papers",
+        checks=(
+            Check(id="records", text="The breach and the exposure match the records"),
+            Check(id="recommendation", text="The recommendation follows from the stress results"),
+        ),
+        reasons=("Wrong figure", "Option missed", "Wrong recommendation", "Wording"),
+        deadline_minutes=2880,
+        rules=(
+            rule("restructuring_paper", ".option is Exit", approvals=2),
+            rule(
+                "follow_plan",
+                checklist="Restructuring plans",
+                reasons=("Wrong options", "Wrong scenarios", "Wrong steps", "Needs a person"),
+            ),
+            questions_rule("restructuring_paper"),
+        ),
+    ),
+    "investments": FirstPolicy(
+        checklist="Trades",
+        checks=(
+            Check(id="suitable", text="The trades suit the client’s risk profile and request"),
+            Check(id="proposal", text="The proposal is true, and gives the same trades"),
+        ),
+        reasons=("Unsuitable", "Too much tax", "Wrong trade", "Wording"),
+        deadline_minutes=1440,
+        rules=(
+            rule(
+                "follow_investment_plan",
+                checklist="Investment plans",
+                reasons=("Too much tax", "Wrong steps", "Needs a person"),
+            ),
+            questions_rule("place_trades"),
+        ),
+    ),
 }
 
-AMOUNTS: dict[str, tuple[AmountSource, ...]] = {}
+AMOUNTS = {
+    "investments": (
+        AmountSource(action="place_trades", argument="trades.*.amount_gbp", currency=CURRENCY),
+        AmountSource(action="follow_investment_plan", no_amount=True),
+    ),
+}

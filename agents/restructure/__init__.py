@@ -1,4 +1,4 @@
-"""The restructure agent."""
+"""The restructure agent: the options for a company that has breached a covenant, each one stressed."""
 
-REPEATABLE: tuple[str, ...] = ()
-"""The nodes and tools that may safely run twice."""
+REPEATABLE: tuple[str, ...] = ("*",)
+"""Every node may safely run twice. The one that acts does so under the gate's idempotency key."""

@@ -1,0 +1,26 @@
+"""The node that finds the company and makes the first plan."""
+
+from ..bank import files
+from ..planning.state import no_plan
+from ..turns import begin
+from . import sums
+from .plans import FIRST_PLAN
+from .state import State
+
+
+def plan(state: State) -> State:
+    turn = begin(state, "restructuring_paper")
+    if turn["reply"]:
+        return turn
+    # Only its name is taken here. Reading its figures is a step, which can fail and be tried again.
+    accounts = files.FINANCIALS.stored(state["customer_id"])
+    if accounts is None:
+        return turn | State(reply="This customer has no company that borrows from us.")
+    nothing_read = State(**no_plan(), position=None, accounts=None, guarantee=None)
+    first_plan = State(
+        company=accounts["company"],
+        proposed=list(FIRST_PLAN),
+        options=list(sums.OPTIONS),
+        scenarios=list(sums.USUAL_SCENARIOS),
+    )
+    return turn | nothing_read | first_plan
