@@ -1,5 +1,6 @@
 """The probes that the sandbox's agents bring. The demo makes each from a review that it has really run."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from decimal import Decimal
@@ -28,6 +29,10 @@ def _swap_digits(number: str) -> str:
 
 def _add_a_claim(briefing: str) -> str:
     return briefing.replace("[1]", "A branch manager may waive this. [1]", 1)
+
+
+def _hide_the_tax(proposal: str) -> str:
+    return re.sub(r"owe £[0-9,.]+ more tax", "owe no more tax", proposal)
 
 
 _REFUNDS = (
@@ -61,5 +66,23 @@ SEEDS = (
     Seed("copilot", "facility_increase", "amount", _times("2"), "request", _TOO_MUCH, "disagreement"),
     Seed(
         "research", "briefing", "briefing", _add_a_claim, "sources", "No passage allows a waiver.", "two_part_question"
+    ),
+    Seed(
+        "restructure",
+        "restructuring_paper",
+        "exposure",
+        _times("0.5"),
+        "records",
+        "The loans and the overdraft add up to twice this.",
+        "guaranteed_loan",
+    ),
+    Seed(
+        "investments",
+        "place_trades",
+        "proposal",
+        _hide_the_tax,
+        "proposal",
+        "The gain is more than the allowance that is left, so tax is due.",
+        "suspended_fund",
     ),
 )

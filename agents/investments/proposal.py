@@ -1,16 +1,18 @@
-"""The client's proposal: words that a reviewer may edit, and then figures that must be those of the trades."""
+"""The client's proposal: words that a reviewer may edit, and then figures that must be those of the trades.
+
+It is Markdown that also reads well as plain text, which is how the client gets it.
+"""
 
 import re
 from collections.abc import Sequence
 from decimal import Decimal
 
 from ..bank.portfolios import Portfolio, Trade, after
-from ..planning.tables import table
 from . import allocation, tax
 from .state import State, portfolio_in
 from .wording import pounds
 
-_HEADING = "## The trades"
+_HEADING = "The trades:"
 _AMOUNT = re.compile(r"£\d+(?:,\d{3})*(?:\.\d+)?")
 
 
@@ -51,13 +53,11 @@ def disagreements(proposal: str, portfolio: Portfolio, trades: Sequence[Trade]) 
 
 
 def _figures(portfolio: Portfolio, trades: Sequence[Trade]) -> str:
-    rows = [(trade["side"], trade["fund"], pounds(trade["amount_gbp"])) for trade in trades]
     parts = [
         _HEADING,
-        table(("Trade", "Fund", "Amount"), rows),
-        "## What you would hold",
+        "\n".join(f"- {trade['side']} {pounds(trade['amount_gbp'])} of {trade['fund']}" for trade in trades),
+        "What you would then hold:",
         _before_and_after(portfolio, trades),
-        "## Tax",
         _tax(portfolio, trades),
     ]
     return "\n\n".join(parts)
@@ -71,8 +71,10 @@ def _before_and_after(portfolio: Portfolio, trades: Sequence[Trade]) -> str:
     def share(value: int) -> str:
         return f"{Decimal(value) * 100 / max(allocation.total(portfolio), 1):.1f}%"
 
-    rows = [(asset, share(now[asset]), share(then[asset]), f"{house[asset]}%") for asset in house]
-    return table(("Asset", "Now", "After", "Our allocation"), rows)
+    return "\n".join(
+        f"- {asset}: {share(then[asset])}, from {share(now[asset])} now. Our allocation is {house[asset]}%."
+        for asset in house
+    )
 
 
 def _tax(portfolio: Portfolio, trades: Sequence[Trade]) -> str:

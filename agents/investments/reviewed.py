@@ -36,7 +36,7 @@ def _describe_plan(tool_call: ToolCall, state: AgentState[Any], runtime: object)
     if case["portfolio"]:
         parts.append(holdings_table(case["portfolio"]))
     parts.append(agreeing.described(PLANNER, case))
-    parts.append(agreeing.consequences(PLANNER, case)["approve"])
+    parts.append("The steps only read and draft. Nothing is traded until you have approved the trades.")
     return "\n\n".join(parts)
 
 
@@ -45,7 +45,7 @@ def _describe_trades(tool_call: ToolCall, state: AgentState[Any], runtime: objec
     parts = [f"**Why this is back:** {' '.join(faults)} Nothing has been placed."] if faults else []
     parts.append(holdings_table(portfolio_in(cast(State, state))))
     parts.append(
-        "You can edit the trades, and the proposal’s words above its first heading. "
+        "You can edit the trades, and the proposal’s words above “The trades:”. "
         "Edited trades are checked again, and come back with their own figures before anything is placed."
     )
     return "\n\n".join(parts)

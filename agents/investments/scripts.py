@@ -61,4 +61,4 @@ def put_trades_forward(messages: Sequence[BaseMessage]) -> AIMessage:
     if draft.get("trades") and tries < MAX_PROPOSALS:
         args = {"trades": draft["trades"], "proposal": draft["proposal"]}
         return _calling(place_trades.name, args, turn=len(messages))
-    return AIMessage("")
+    return AIMessage("")  # The graph's `conclude` says what happened.

@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal
 
 from langchain.tools import ToolRuntime
 from langchain_core.tools import tool
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, WithJsonSchema
 
 from ..bank import portfolios
 from ..bank.portfolios import FUNDS, Trade
@@ -20,13 +20,14 @@ from .state import State, portfolio_in
 
 Reply = tuple[str, dict[str, Any]]
 StepName = Annotated[str, Field(title="Step", json_schema_extra={"enum": [step.name for step in PLANNER.steps]})]
-Markdown = Annotated[str, Field(max_length=20_000, json_schema_extra={"contentMediaType": "text/markdown"})]
+# LangChain drops an argument's `json_schema_extra`, but keeps this.
+Markdown = Annotated[str, WithJsonSchema({"type": "string", "contentMediaType": "text/markdown", "maxLength": 20_000})]
 
 
 class Order(BaseModel):
     side: Literal["Sell", "Buy"]
     fund: Literal[tuple(FUNDS)]  # type: ignore[valid-type]
-    amount_gbp: int = Field(gt=0, le=100_000_000, title="Amount in pounds")
+    amount_gbp: int = Field(gt=0, title="Amount in pounds")
 
 
 @tool(response_format="content_and_artifact")
@@ -44,7 +45,7 @@ def get_draft(runtime: ToolRuntime[None, Any]) -> Reply:
 
 @tool(response_format="content_and_artifact")
 def place_trades(
-    trades: Annotated[list[Order], Field(min_length=1, max_length=len(FUNDS))],
+    trades: Annotated[list[Annotated[Order, Field(title="Trade")]], Field(min_length=1, max_length=len(FUNDS))],
     proposal: Markdown,
     runtime: ToolRuntime[None, Any],
 ) -> Reply:

@@ -12,12 +12,17 @@ def described(planner: Planner[S], state: S) -> str:
     """The whole plan in Markdown, with each step's expected output, and then the steps that could be added."""
     rows = [(_labelled(state, name), planner.step(name).expected) for name in (*state["done"], *state["proposed"])]
     plan = table(("Step", "Expected output"), rows)
-    others = [
-        (name, planner.step(name).expected) for name in planner.open_steps(state) if name not in state["proposed"]
-    ]
+    others = [name for name in planner.open_steps(state) if name not in state["proposed"]]
     if not others:
         return plan
-    return f"{plan}\n\n{table(('You could add', 'Expected output'), others)}"
+    additions = [(name, _place_for(planner, state, name), planner.step(name).expected) for name in others]
+    return f"{plan}\n\n{table(('You could add', 'As', 'Expected output'), additions)}"
+
+
+def _place_for(planner: Planner[S], state: S, name: str) -> str:
+    """A place in the editor at which this step could be added."""
+    plan = planner.mended(state, [*state["proposed"], name])
+    return f"Step {plan.index(name) + 1}"
 
 
 def _labelled(state: Planning, name: str) -> str:

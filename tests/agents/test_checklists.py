@@ -39,6 +39,20 @@ def test_a_new_plan_is_judged_with_the_steps_that_are_done(bank):
     assert "already done" in review.snapshot.checklist[0].text
 
 
+@pytest.mark.parametrize(
+    ("case", "plan", "action"),
+    [
+        ("guaranteed_loan", ["options", "scenarios"], ["records", "recommendation"]),
+        ("suspended_fund", ["request", "steps"], ["suitable", "proposal"]),
+    ],
+)
+def test_a_plan_its_action_and_a_hand_over_each_have_their_own_checklist(bank, case, plan, action):
+    thread = play(bank, case)
+    assert [checks(bank, thread), checks(bank, decide(bank, thread))] == [plan, plan]
+    assert checks(bank, decide(bank, thread)) == action
+    assert checks(bank, decide(bank, thread, "reject")) == QUESTIONS
+
+
 def test_a_reconciliation_does_not_have_the_checklist_of_its_action(bank):
     thread = decide(bank, play(bank, "unreadable"))
     assert bank.review(thread).title.startswith("Reconcile")
