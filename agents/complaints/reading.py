@@ -1,11 +1,13 @@
 """The nodes that read the complaint and make the first plan."""
 
+from typing import cast
+
 from langchain_core.messages import HumanMessage
 from pydantic import Field
 
 from .. import chat
 from ..bank import files
-from ..planning.state import no_plan
+from ..planning.state import starting
 from ..turns import begin
 from . import plans
 from .grievances import named_in
@@ -26,8 +28,8 @@ _READ = chat.Prompt(
 
 def understand(state: State) -> State:
     turn = begin(state, "final_response")
-    fresh = State(**no_plan(), messages=[HumanMessage(state["message"])], policy={}, merits={}, signs=[], awards=[])
-    return turn | fresh
+    fresh = State(messages=[HumanMessage(state["message"])], policy={}, merits={}, signs=[], awards=[])
+    return turn | fresh | cast(State, starting([]))
 
 
 def plan(state: State) -> State:

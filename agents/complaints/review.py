@@ -10,6 +10,7 @@ from ..bank.bookings import MOST_REDRESS
 from ..bank.models import CURRENCY
 from ..library import citing
 from ..planning import agreeing
+from ..planning.state import Planning
 from ..turns import Conversation, say
 from ..wording import changed_by_colleague, pounds
 from . import letters
@@ -34,7 +35,7 @@ def _incident_log(state: State) -> gate.Evidence:
     return asking.record(state, f"Incidents for {state['name']}", "Incident log", rows or "None is logged.")
 
 
-def agree_plan(state: State) -> State:
+def agree_plan(state: State) -> Planning:
     is_replan = bool(state["replans"])
     grievances = " and ".join(ABOUT[kind] for kind in state["grievances"])
     plan = gate.Evidence(title="What each step must give", kind="analysis", markdown=agreeing.described(PLANNER, state))
@@ -52,8 +53,8 @@ def agree_plan(state: State) -> State:
         consequences=agreeing.consequences(PLANNER, state),
     )
     if answer.action:
-        return State(**agreeing.agreed(state, answer.action.args["steps"]))
-    return State(**agreeing.rejected(PLANNER, state, answer.message))
+        return agreeing.agreed(state, answer.action.args["steps"])
+    return agreeing.rejected(PLANNER, state, answer.message)
 
 
 def propose(state: State) -> State:

@@ -9,7 +9,7 @@ CASES = (
         customer=7,
         title="A rebalancing around a suspended fund",
         message="My shares have done well. Please rebalance my portfolio, and mind the tax.",
-        expect="Add the step that avoids tax, if you like. The agent finds a fund that cannot be traded, and asks to "
-        "plan again. Then edit a trade, and the proposal comes back with new figures.",
+        expect="Add the step that keeps gains within the allowance, if you like. The agent finds a fund that cannot be "
+        "traded, and asks to plan again. Then edit a trade, and the proposal comes back with new figures.",
     ),
 )

@@ -21,11 +21,13 @@ def after_concluding(state: State) -> str:
 builder = StateGraph(State, input_schema=Request)
 builder.add_node(nodes.plan)
 add_planning(builder, PLANNER, agree=nodes.agree_plan)
-builder.add_sequence([("propose", trades_agent), nodes.conclude])
+builder.add_node("propose", trades_agent)
+builder.add_node(nodes.conclude)
 builder.add_node(nodes.escalate)
 
 builder.add_edge(START, "plan")
 builder.add_conditional_edges("plan", after_planning, ["agree_plan", END])
+builder.add_edge("propose", "conclude")
 builder.add_conditional_edges("conclude", after_concluding, ["escalate", END])
 builder.add_edge("escalate", END)
 

@@ -1,14 +1,14 @@
 """The nodes around the plan: starting, agreeing it, saying what came of it, and asking a person to take over."""
 
 import json
-from typing import Any
+from typing import Any, cast
 
 from langchain_core.messages import AIMessage, HumanMessage
 from langgraph.types import interrupt
 
 from ..bank import portfolios
 from ..planning import agreeing
-from ..planning.state import no_plan
+from ..planning.state import Planning, starting
 from .plans import FIRST_PLAN, PLANNER
 from .reviewed import plan_agent
 from .scripts import rejection_in, results_in
@@ -26,17 +26,17 @@ def plan(state: State) -> State:
     if client != state["customer_id"] or not portfolios.is_client(client):
         reply = "I cannot find any investments for that customer here."
         return State(first_customer_id=client, reply=reply, messages=[request, AIMessage(reply)])
-    fresh = State(**no_plan(), first_customer_id=client, messages=[request], portfolio=None, reply="")
-    return fresh | State(proposed=list(FIRST_PLAN))
+    fresh = State(first_customer_id=client, messages=[request], portfolio=None, reply="")
+    return fresh | cast(State, starting(FIRST_PLAN))
 
 
-def agree_plan(state: State) -> State:
+def agree_plan(state: State) -> Planning:
     """Put the plan to a reviewer. The exchange is kept out of the client's conversation."""
     case: Any = state | State(messages=[HumanMessage(json.dumps(state["proposed"]))])
     (result,) = results_in(plan_agent.invoke(case)["messages"])
     if result.status == "error":
-        return State(**agreeing.rejected(PLANNER, state, rejection_in(result) or ""))
-    return State(**agreeing.agreed(state, result.artifact["steps"]))
+        return agreeing.rejected(PLANNER, state, rejection_in(result) or "")
+    return agreeing.agreed(state, result.artifact["steps"])
 
 
 def conclude(state: State) -> State:
@@ -57,7 +57,5 @@ def conclude(state: State) -> State:
 
 
 def escalate(state: State) -> State:
-    answer = interrupt(
-        {"question": "Take over a rebalancing. What should I tell the client?", "why": state["obstacle"]}
-    )
-    return _say(str(answer))
+    asked = {"question": "Take over a rebalancing. What should I tell the client?", "why": state["obstacle"]}
+    return _say(interrupt(asked, response_schema=str))

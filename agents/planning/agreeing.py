@@ -16,13 +16,13 @@ def described(planner: Planner[S], state: S) -> str:
     if not others:
         return plan
     additions = [(name, _place_for(planner, state, name), planner.step(name).expected) for name in others]
-    return f"{plan}\n\n{table(('You could add', 'As', 'Expected output'), additions)}"
+    return f"{plan}\n\n{table(('You could add', 'As step', 'Expected output'), additions)}"
 
 
 def _place_for(planner: Planner[S], state: S, name: str) -> str:
     """A place in the editor at which this step could be added."""
     plan = planner.mended(state, [*state["proposed"], name])
-    return f"Step {plan.index(name) + 1}"
+    return str(plan.index(name) + 1)
 
 
 def _labelled(state: Planning, name: str) -> str:

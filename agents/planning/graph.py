@@ -1,4 +1,7 @@
-"""The plan-and-execute loop. Each round uses up a step or one of MAX_REPLANS new plans, so it always ends."""
+"""The plan-and-execute loop. Each round uses up a step or one of MAX_REPLANS new plans, so it always ends.
+
+No node has a side effect. Paused threads stand at the nodes' names, so none may be renamed.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -10,18 +13,18 @@ from .planner import Planner, S
 from .state import Planning
 
 MAX_REPLANS = 2
-NODES = ("agree_plan", "execute", "check", "replan", "give_up")
-"""Paused threads stand at these names, so none may be renamed. None of the nodes has a side effect."""
 
 
-def add_planning(builder: "StateGraph[Any, Any, Any, Any]", planner: Planner[S], *, agree: Callable[[S], Any]) -> None:
-    """Add the loop to an agent's graph. Set `proposed` and route to `agree_plan`.
+def add_planning(
+    builder: "StateGraph[Any, Any, Any, Any]", planner: Planner[S], *, agree: Callable[..., Planning]
+) -> None:
+    """Add the loop to an agent's graph. Put a first plan in the state with `starting`, and route to `agree_plan`.
 
     `agree` is the node that asks a reviewer, and returns `agreeing.agreed` or `agreeing.rejected`. The loop leaves
     for the agent's node `propose` when every step is done, or for its `escalate` with an `obstacle`.
     """
     loop = _Loop(planner)
-    builder.add_node("agree_plan", agree)  # type: ignore[call-overload]
+    builder.add_node("agree_plan", agree)
     builder.add_sequence([loop.execute, loop.check])
     builder.add_node(loop.replan)
     builder.add_node(loop.give_up)
@@ -66,8 +69,8 @@ class _Loop(Generic[S]):
 
     def _trouble(self, state: S) -> str:
         """Why the plan cannot go on as it stands. Empty if it can."""
-        if missed := state.get("missed"):
-            return missed
+        if state.get("missed"):
+            return state["missed"]
         if findings := self.planner.new_findings(state):
             return " ".join(finding.why for finding in findings)
         if faults := self.planner.faults(state, state["todo"]):

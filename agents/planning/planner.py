@@ -58,7 +58,8 @@ class Planner(Generic[S]):
 
     def new_findings(self, state: S) -> list[Finding]:
         """The findings that the plan does not deal with, and that no reviewer has been asked about."""
-        known = {*state["done"], *state["todo"], *state.get("offered", [])}
+        plan: Planning = state
+        known = {*plan["done"], *plan["todo"], *plan.get("offered", [])}
         return [finding for finding in self.findings(state) if finding.step not in known]
 
     def faults(self, state: S, todo: Sequence[str]) -> list[str]:

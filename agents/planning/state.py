@@ -1,5 +1,6 @@
 """What a thread keeps about its plan. Paused threads hold these keys, so none may be renamed."""
 
+from collections.abc import Sequence
 from typing import TypedDict
 
 
@@ -18,5 +19,7 @@ class Planning(TypedDict, total=False):
     """Why a person must take over."""
 
 
-def no_plan() -> Planning:
-    return Planning(proposed=[], todo=[], done=[], missed="", offered=[], why_replanned="", replans=0, obstacle="")
+def starting(steps: Sequence[str]) -> Planning:
+    """The update that forgets any earlier plan, and proposes these steps as the first."""
+    fresh = Planning(todo=[], done=[], missed="", offered=[], why_replanned="", replans=0, obstacle="")
+    return fresh | Planning(proposed=list(steps))

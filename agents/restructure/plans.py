@@ -57,14 +57,14 @@ _STEPS: Sequence[Step[State]] = (
         expected="Terms for three or four options",
         run=steps.draw_up_options,
         shortfall=steps.lacks_options,
-        after=(BREACH, POLICY),
+        after=(BREACH, POLICY, GUARANTEE),
     ),
     Step(
         name=STRESS,
         expected="Each option in each scenario, and one to recommend",
         run=steps.stress_options,
         shortfall=steps.lacks_recommendation,
-        after=(OPTIONS, GUARANTEE),
+        after=(OPTIONS,),
     ),
     Step(
         name=PAPER,

@@ -1,7 +1,9 @@
 """The node that finds the company and makes the first plan."""
 
+from typing import cast
+
 from ..bank import files
-from ..planning.state import no_plan
+from ..planning.state import starting
 from ..turns import begin
 from . import sums
 from .plans import FIRST_PLAN
@@ -16,11 +18,10 @@ def plan(state: State) -> State:
     accounts = files.FINANCIALS.stored(state["customer_id"])
     if accounts is None:
         return turn | State(reply="This customer has no company that borrows from us.")
-    nothing_read = State(**no_plan(), position=None, accounts=None, guarantee=None)
-    first_plan = State(
+    nothing_read = State(position=None, accounts=None, guarantee=None)
+    choices = State(
         company=accounts["company"],
-        proposed=list(FIRST_PLAN),
         options=list(sums.OPTIONS),
         scenarios=list(sums.USUAL_SCENARIOS),
     )
-    return turn | nothing_read | first_plan
+    return turn | nothing_read | choices | cast(State, starting(FIRST_PLAN))

@@ -2,6 +2,7 @@
 
 from decimal import Decimal
 from textwrap import shorten
+from typing import cast
 
 from reviews import gate
 
@@ -9,6 +10,7 @@ from .. import asking, booking
 from ..bank.models import CURRENCY
 from ..library import citing
 from ..planning import agreeing
+from ..planning.state import Planning
 from ..wording import round_pounds
 from . import paper, sums
 from .plans import PLANNER
@@ -53,8 +55,8 @@ def _markdown(title: str, text: str) -> gate.Evidence:
     return gate.Evidence(title=title, kind="analysis", markdown=text)
 
 
-def agree_plan(state: State) -> State:
-    """Ask for the steps, the options and the scenarios. Only a read leads to a new plan, so none is yet stressed."""
+def agree_plan(state: State) -> Planning:
+    """Ask for the steps, the options and the scenarios. Every new plan comes before the options are drawn up."""
     is_replan = bool(state["replans"])
     args = {
         "steps": state["proposed"],
@@ -84,10 +86,10 @@ def agree_plan(state: State) -> State:
         consequences=agreeing.consequences(PLANNER, state),
     )
     if not answer.action:
-        return State(**agreeing.rejected(PLANNER, state, answer.message))
+        return agreeing.rejected(PLANNER, state, answer.message)
     chosen = answer.action.args
     scenarios = [*sums.USUAL_SCENARIOS, *chosen["further_scenarios"]]
-    return State(**agreeing.agreed(state, chosen["steps"]), options=chosen["options"], scenarios=scenarios)
+    return State(options=chosen["options"], scenarios=scenarios) | cast(State, agreeing.agreed(state, chosen["steps"]))
 
 
 def propose(state: State) -> State:

@@ -14,6 +14,7 @@ from agents.investments import allocation, checks, plans, tax, tools
 from agents.investments.graph import graph
 from reviews.domain.errors import Invalid
 from reviews.threads.queries.attention import Remedy
+from tests.agents.test_refunds import say
 from tests.threads.test_faults import Power, recover
 from tests.threads.test_one_attempt import find
 
@@ -188,6 +189,14 @@ def test_a_portfolio_is_rebalanced_once_however_often_it_is_asked(bank):
     assert "holdings changed" in decide(bank, second).values["reply"]
     assert "no trades are needed" in decide(bank, write(bank, "investments", 1, REBALANCE)).values["reply"]
     assert len(booked()) == 1
+
+
+def test_a_second_message_starts_afresh_and_cannot_change_the_client(bank):
+    thread = at_the_trades(bank)
+    assert args(bank, say(bank, thread, REBALANCE)) == {"steps": list(plans.FIRST_PLAN)}
+    assert decide(bank, decide(bank, decide(bank, thread))).status == "finished"
+    assert "cannot find" in say(bank, thread, REBALANCE, customer_id=customer_id(1)).values["reply"]
+    assert [each["customer"] for each in booked()] == [customer_id(7)]
 
 
 def test_someone_with_no_investments_is_told_so(bank):

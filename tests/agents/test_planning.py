@@ -17,7 +17,7 @@ from agents.investments import plans as investments
 from agents.planning import agreeing
 from agents.planning.graph import MAX_REPLANS, add_planning
 from agents.planning.planner import Finding, Planner, Step
-from agents.planning.state import Planning, no_plan
+from agents.planning.state import Planning, starting
 from agents.probes import SEEDS
 from agents.restructure import plans as restructure
 from reviews.accounts.demo import make_demo_accounts
@@ -62,8 +62,8 @@ def answered(*answers, misses=(), is_odd=False):
     add_planning(builder, PLANNER, agree=agree)
     graph = builder.compile(InMemorySaver())
     config = {"configurable": {"thread_id": "1"}}
-    start = {"proposed": list("abc"), "ran": [], "misses": list(misses), "is_odd": is_odd}
-    state = graph.invoke(no_plan() | start, config)
+    start = {"ran": [], "misses": list(misses), "is_odd": is_odd}
+    state = graph.invoke(starting("abc") | start, config)
     for answer in answers:
         resume = {"approve": state["proposed"], "reject": "reject"}.get(answer, list(answer))
         state = graph.invoke(Command(resume=resume), config)
@@ -76,7 +76,7 @@ def shown(state):
 
 def test_no_step_runs_until_the_plan_is_agreed_and_the_reviewer_sees_what_each_must_give():
     state = answered()
-    assert (state["ran"], "| b | Some b |" in shown(state), "| d | Step 3 | Some d |" in shown(state)) == (
+    assert (state["ran"], "| b | Some b |" in shown(state), "| d | 3 | Some d |" in shown(state)) == (
         [],
         True,
         True,
