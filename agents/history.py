@@ -27,6 +27,7 @@ from reviews.queue import claim
 from reviews.queue.assign import escalate
 from reviews.queue.decide import decide
 from reviews.queue.manage_work import set_away
+from reviews.releases.steps import confirm_step, request_step
 from reviews.staffing.absences import plan_absence
 from reviews.threads.advance import advance
 from reviews.threads.start import ThreadRequest, start
@@ -41,6 +42,8 @@ from .scenarios import CASES, first_day_of, request_for
 DAYS = 21
 _NOTE = "Synthetic history."
 _RATES = {"probe_percent": 40, "blind_percent": 30, "second_look_percent": 20}
+_CANARY_STEPS = {2: 5, 4: 25, 7: 50}
+"""By the day: the percentage of refunds that version 2 gets from then on."""
 _SATURDAY = 5
 _LIKE = 12
 """A sandbox customer with ordinary files."""
@@ -85,6 +88,8 @@ class _History:
         _set_rates(_RATES)
         for day in range(1, DAYS):
             morning = first + timedelta(days=day)
+            if day in _CANARY_STEPS:
+                self.step_up(_CANARY_STEPS[day])
             agents = ["refunds", "payments", *self.dice.sample(["refunds", "payments", "cards", "cards"], day % 3)]
             self.work_a_spell(agents, start=morning, payment_times_out=day % 7 == 3)
             if morning.weekday() < _SATURDAY:
@@ -109,6 +114,13 @@ class _History:
         while self.work_the_queue():
             for thread in threads:
                 advance(thread_id=thread.pk)
+
+    def step_up(self, percent: int) -> None:
+        """Have the demo's two admins send more refunds to version 2."""
+        first, second = Person.objects.filter(is_demo=True, role=Role.ADMIN)
+        version = find_agent("refunds").versions.get(name="2")
+        asked = request_step(version_id=version.pk, percent=percent, message=_NOTE, by=first, now=timezone.now())
+        confirm_step(request_id=asked.pk, by=second, now=timezone.now())
 
     def leave_an_escalation(self) -> None:
         """Leave one review with the managers, so that a visitor has something to reassign."""

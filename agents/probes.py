@@ -85,4 +85,13 @@ SEEDS = (
         "The gain is more than the allowance that is left, so tax is due.",
         "suspended_fund",
     ),
+    Seed(
+        "fraud",
+        "freeze_or_release",
+        "decision",
+        lambda decision: "freeze" if decision == "release" else "release",
+        "decision",
+        "The hand-overs and the reason argue for the opposite.",
+        "money_passed_on",
+    ),
 )

@@ -41,6 +41,9 @@ _EXAMPLES = {
     "complaints": "You charged me an overdraft fee for no reason.",
     "copilot": "Raise the overdraft by £40,000 for seasonal stock.",
     "research": "What redress do we pay for a payment delay?",
+    "restructure": "They have breached their covenant. What are our options?",
+    "investments": "Please rebalance my portfolio.",
+    "fraud": "Card monitoring flagged this account. Please look into it.",
 }
 """A message for each agent that a visitor can write to. Accounts payable needs a file, so it has only scenarios."""
 
@@ -67,7 +70,7 @@ class Words(forms.Form):
 class Opening(Words):
     agent = forms.ChoiceField(choices=lambda: [(each.name, each.title) for each in _agents()])
     customer = forms.ChoiceField(
-        choices=_customers, help_text="Credit memo and Copilot need one with a company. Research needs none."
+        choices=_customers, help_text="Credit memo, Copilot and Restructure need a company. Research needs none."
     )
     occasion = forms.UUIDField(initial=uuid4, widget=forms.HiddenInput, required=False)
     """So that a form sent twice starts one thread."""
@@ -145,7 +148,7 @@ def visit(request: Request) -> HttpResponse:
 def _exchange(thread: Thread) -> list[Message]:
     """A thread's messages. An agent that works for a colleague keeps only the latest request, questions and reply."""
     values = thread.values if isinstance(thread.values, dict) else {}
-    if thread.agent.name == "accounts_payable":
+    if thread.agent.name in ("accounts_payable", "investments", "fraud"):
         return _words_in(values.get("messages", []))
     latest = {"human": values.get("message"), "ai": values.get("reply")}
     turns = [*({"human": each["message"], "ai": each["question"]} for each in values.get("earlier", ())), latest]
@@ -166,9 +169,9 @@ def _words_in(messages: list[Json]) -> list[Message]:
 
 
 def _is_in_the_ledger(thread: Thread) -> bool:
-    """Whether the ledger shows this thread. It lists only money that moved, so no lending decision or briefing."""
+    """Whether the ledger shows this thread. It lists money that moved and freezes, so no lending or briefing."""
     if thread.agent.name != "complaints":
-        return thread.agent.name in ("refunds", "payments")
+        return thread.agent.name in ("refunds", "payments", "fraud")
     result = thread.values.get("result") if isinstance(thread.values, dict) else None
     return bool(Decimal(((result or {}).get("record") or {}).get("amount", 0)))
 
@@ -194,10 +197,11 @@ def follow(request: Request) -> HttpResponse:
             form.add_error("message", str(refusal))
             status = status_of(refusal)
     reviews = reviews_for(request.user).filter(pause__thread=thread).defer("frozen", "amended").order_by("number")
+    is_from_customer = takes_messages and thread.agent.name != "fraud" and conversation_in(thread.values)
     context = {
         "thread": thread,
         "exchange": _exchange(thread),
-        "speaker": "Customer" if takes_messages and conversation_in(thread.values) else "Colleague",
+        "speaker": "Customer" if is_from_customer else "Colleague",
         "reviews": [(review, _ENDINGS.get(review.result, review.status)) for review in reviews],
         "is_live": thread.status not in (ThreadStatus.FINISHED, ThreadStatus.CANCELLED),
         "is_in_the_ledger": _is_in_the_ledger(thread),

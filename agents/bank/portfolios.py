@@ -10,10 +10,10 @@ from typing import Literal, TypedDict, cast
 from uuid import uuid4
 
 from django.db import transaction
-from django.db.models import F
 from django.utils import timezone
 
-from .models import Booking, File, Outage
+from .models import Booking, File
+from .outages import reach
 
 SERVICE = "portfolio"
 CASH = "Cash"
@@ -62,25 +62,19 @@ class Outdated(Exception):
     """The portfolio is not the one that the trades were worked out for, so nothing was traded."""
 
 
-def _reach(service: str, customer_id: str) -> None:
-    outages = Outage.objects.filter(customer=customer_id, service=service, failures_left__gt=0)
-    if outages.update(failures_left=F("failures_left") - 1):
-        raise TimeoutError(service)
-
-
 def is_client(customer_id: str) -> bool:
     return File.objects.filter(customer=customer_id, service=SERVICE).exists()
 
 
 def read(customer_id: str) -> Portfolio:
     """A client's portfolio. Raises TimeoutError."""
-    _reach(SERVICE, customer_id)
+    reach(SERVICE, customer_id)
     return cast(Portfolio, File.objects.get(customer=customer_id, service=SERVICE).facts)
 
 
 def place(customer_id: str, trades: Sequence[Trade], *, proposal: str, seen: Portfolio) -> str:
     """Make the trades, file the proposal with them, and return their reference. Raises Outdated or TimeoutError."""
-    _reach("dealing", customer_id)
+    reach("dealing", customer_id)
     with transaction.atomic():
         file = File.objects.select_for_update().get(customer=customer_id, service=SERVICE)
         if file.facts != seen:
@@ -94,7 +88,7 @@ def place(customer_id: str, trades: Sequence[Trade], *, proposal: str, seen: Por
             terms={"customer": customer_id, "trades": list(trades), "proposal": proposal},
             at=timezone.now(),
         )
-    _reach("dealing_reply", customer_id)
+    reach("dealing_reply", customer_id)
     return str(booking)
 
 

@@ -76,6 +76,7 @@ def open_books(*, now: datetime) -> None:
     """Add whatever the books lack, so that a demo from an earlier release gains what is new."""
     if not Account.objects.exists():
         _open_first_books(now)
+    open_files({number: customer_id(number) for number in range(1, len(_CUSTOMERS) + 1)})
     for number, name, add_events in _ALERTS:
         if not Customer.objects.filter(pk=customer_id(number)).exists():
             (account,) = _open_accounts({number: (name, "Everyday")}, at=now - timedelta(days=365))
@@ -106,7 +107,6 @@ def _open_first_books(now: datetime) -> None:
     )
     customers = {number: customer_id(number) for number in range(1, len(_CUSTOMERS) + 1)}
     save_payees(customers, now=now)
-    open_files(customers)
 
 
 def _open_accounts(people: Mapping[int, tuple[str, str]], *, at: datetime) -> list[Account]:

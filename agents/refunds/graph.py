@@ -1,7 +1,5 @@
 """The refunds graph. It has no loop, and nothing before its gate has a side effect."""
 
-from collections.abc import Callable
-
 from langgraph.graph import END, START, StateGraph
 from langgraph.graph.state import CompiledStateGraph
 
@@ -36,7 +34,7 @@ def after_gate(state: State) -> str:
     return "pay" if gate.Answer.model_validate(state["approval"]).approved else "reply"
 
 
-def build(reply: Callable[[State], State]) -> CompiledStateGraph[State, None, Request, State]:
+def build(*, offers_support: bool) -> CompiledStateGraph[State, None, Request, State]:
     builder = StateGraph(State, input_schema=Request)
     for node in (
         lookups.classify,
@@ -52,7 +50,7 @@ def build(reply: Callable[[State], State]) -> CompiledStateGraph[State, None, Re
         replies.explain,
     ):
         builder.add_node(node)
-    builder.add_node("reply", reply)
+    builder.add_node("reply", replies.reply_with_support if offers_support else replies.reply)
 
     builder.add_edge(START, "classify")
     builder.add_edge("classify", "load_account")
@@ -80,6 +78,6 @@ def build(reply: Callable[[State], State]) -> CompiledStateGraph[State, None, Re
     return builder.compile()
 
 
-graph = build(replies.reply)
-candidate = build(replies.reply_with_support)
+graph = build(offers_support=False)
+candidate = build(offers_support=True)
 """Version 2, which the demo tries in a canary."""

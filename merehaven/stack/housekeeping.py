@@ -16,6 +16,7 @@ from reviews.domain.errors import Refusal
 from reviews.erasure.retention import apply_retention
 from reviews.quality.override_alerts import watch_override_rates
 from reviews.quality.recount import recount, recount_all
+from reviews.releases.watch import watch_canaries
 from reviews.scheduler.judges import run_judges
 from reviews.scheduler.staffing import count_staffing
 
@@ -79,6 +80,7 @@ class Housekeeping:
     def count(self) -> float:
         began = time.monotonic()
         recount(now=timezone.now())
+        watch_canaries(now=timezone.now())
         if began > self._recount_all_at:
             recount_all(now=timezone.now())
             self._recount_all_at = math.inf

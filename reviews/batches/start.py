@@ -15,9 +15,8 @@ from ..core.lookups import find_person
 from ..domain.errors import Conflict, Invalid
 from ..domain.values import JsonObject, digest, storable
 from ..domain.words import shorten
-from ..models import Agent, Batch, Hold, Person, Precedence, Run, Thread
+from ..models import Agent, Batch, CanaryThread, Hold, Person, Precedence, Run, Thread
 from ..releases.choosing import VersionChooser
-from ..releases.outcomes import note_start
 from ..threads.start import ThreadRequest, require_available, require_same_request, threads_by_key, unsaved_thread
 from .batch_files import BatchRow
 
@@ -169,4 +168,4 @@ def _insert(agent: Agent, batch: Batch, requests: Sequence[ThreadRequest], now: 
         runs.append(Run(thread_id=thread.pk, input=request.input, created_at=now))
     Thread.objects.bulk_create(threads)
     Run.objects.bulk_create(runs)
-    note_start(canary_entries, now=now)
+    CanaryThread.objects.bulk_create(canary_entries)

@@ -14,7 +14,8 @@ from ..domain.errors import Conflict
 from ..domain.schemas import field_types
 from ..domain.versions import FIRST_VERSION
 from ..domain.words import label
-from ..models import GENERAL, ActorType, Agent, Person, Policy, ReceiptKind, Server, Team, Thread, ThreadStatus
+from ..models import GENERAL, ActorType, Agent, Person, Policy, ReceiptKind, Server, Team, Thread, ThreadStatus, Version
+from ..policy.agent_settings import read_again_for_mappings
 from ..policy.checklists import ensure_checklist
 from ..policy.publish import put_in_force
 from ..rules.terms import Rule
@@ -105,7 +106,8 @@ def register_hosted(*, now: datetime) -> list[Agent]:
     }
     with transaction.atomic():
         take_advisory_lock(AdvisoryLock.REGISTERING)
-        for source in catalog.sources().values():
+        for source in catalog.sources().values():  # Threads are locked before any agent is.
+            _check_mappings(source, now)
             _check_waiting_threads(source, graphs[source.key].nodes, now)
         agents = []
         for project, part in projects:
@@ -160,3 +162,9 @@ def _check_waiting_threads(source: GraphSource, nodes: Collection[str], now: dat
     """Have each thread that waits at a removed node read again, so that it fails before anyone decides."""
     waiting = Thread.objects.filter(agent__name=source.name, version=source.version, status=ThreadStatus.WAITING)
     waiting.exclude(waits_at__contained_by=list(nodes)).update(needs_reading=True, wake_at=now)
+
+
+def _check_mappings(source: GraphSource, now: datetime) -> None:
+    known = Version.objects.filter(agent__name=source.name, name=source.version).first()
+    if known and known.settings.answer_mappings != source.settings.answer_mappings:
+        read_again_for_mappings(known.agent, now=now)

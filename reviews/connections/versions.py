@@ -16,7 +16,7 @@ from ..domain.values import JsonObject
 from ..domain.versions import why_not_a_name
 from ..domain.words import counted
 from ..models import ActorType, Agent, Person, ReceiptKind, Server, Version
-from ..policy.agent_settings import declare, read_again_for_mappings
+from ..policy.agent_settings import declare
 from ..releases.retire import threads_left
 from ..runner.sources import GraphSource
 from ..runtime.agents import hosted_agents
@@ -39,7 +39,6 @@ def register_hosted_version(agent: Agent, source: GraphSource, build: JsonObject
         details = {"change": "version_added", "version": version.name, "project": build["project"], "after": declared}
         append(ReceiptKind.AGENT, f"Registered {version} of {agent}", details, by=by, at=now, agent_id=agent.pk)
     elif source.settings != version.settings:
-        read_again_for_mappings(agent, now=now)
         details = {"change": "settings", "version": version.name, "before": version.declared, "after": declared}
         summary = f"Changed what is declared of {version} of {agent}"
         append(ReceiptKind.AGENT, summary, details, by=by, at=now, agent_id=agent.pk)
@@ -112,6 +111,7 @@ def version_warnings() -> list[str]:
     """What an operator should hear at start-up about versions: what is missing, and what has no use yet."""
     versions = hosted_versions()
     deployed = {version.agent_id for version in versions if version.is_available}
+    needed = {version.project for version in versions if not version.retired_at}
     found = []
     for version in (version for version in versions if version.agent_id in deployed):
         named = f"{version} of “{version.agent.name}”"
@@ -120,8 +120,13 @@ def version_warnings() -> list[str]:
             found.append(f"No thread can start, since no project has the stable {named}. {advice}.")
         elif not version.is_available and (left := threads_left(version).count()):
             found.append(f"No project has {named}, so its {counted(left, 'thread')} must wait. Add its --config.")
-        elif version.is_available and version.retired_at:
+        elif version.is_available and version.retired_at and version.project not in needed:
             found.append(f"The retired {named} is still loaded. Its --config can go.")
-        elif version.is_available and not version.has_been_stable and not version.agent.canary_id:
+        elif version.is_available and _is_untried(version) and not version.agent.canary_id:
             found.append(f"Two admins can start a canary of {named}, at {settings.MEREHAVEN_URL}/releases/.")
     return found
+
+
+def _is_untried(version: Version) -> bool:
+    has_had_canary = version.agent.canaries.filter(candidate=version).exists()
+    return not (version.has_been_stable or version.retired_at or has_had_canary)

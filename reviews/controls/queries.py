@@ -81,11 +81,12 @@ def record_of(agent: Agent, now: datetime) -> TrackRecord:
         )
     )
     alarms = Alarm.objects.filter(agent=agent)
+    own_alarms = alarms.filter(Q(thread=None) | Q(thread__version=agent.stable_version))
     return TrackRecord(
         agreement=Rate(counts["agreed"], counts["allowed"]),
         overrides=Rate(counts["overridden"], counts["judged"]),
         automatic=counts["automatic"],
-        unverified=alarms.filter(kind=AlarmKind.UNVERIFIED_OUTCOME, raised_at__gte=since).count(),
+        unverified=own_alarms.filter(kind=AlarmKind.UNVERIFIED_OUTCOME, raised_at__gte=since).count(),
         open_alarms=alarms.filter(cleared_at=None).count(),
     )
 

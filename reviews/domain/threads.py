@@ -43,6 +43,8 @@ class Interrupt:
     """For a breakpoint: the nodes of the root graph that have just run."""
     state_keys: Mapping[str, JsonObject] = field(default_factory=dict)
     """For a breakpoint: the schema of each key that the root graph's state can have, where that is known."""
+    last_message: Json = field(default=None, compare=False)
+    """For a subgraph's question: the last of its own messages, which the root graph's state has yet to get."""
 
     @cached_property
     def value(self) -> Json:

@@ -7,7 +7,7 @@ from django.db import transaction
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
 
 from ..controls.queries import is_restore_stopped
-from ..models import ActorType, Agent, Alarm, Receipt, ReceiptKind, Thread
+from ..models import ActorType, Alarm, Receipt, ReceiptKind, Thread, Version
 from ..runtime import database
 from ..runtime.agents import hosted_agents
 from ..runtime.checkpoints.erasing import delete_checkpoints, delete_expired_items
@@ -20,9 +20,10 @@ _BATCH = 200
 
 def apply_retention(*, now: datetime) -> bool:
     """Prune one batch and erase one, then delete on Agent Servers what has been erased. True if there may be more."""
-    pruned = _prune(hosted_agents(), now - timedelta(days=settings.MEREHAVEN_CHECKPOINT_DAYS), now)
-    for agent in hosted_agents().exclude(checkpoint_expiry=None):
-        pruned = max(pruned, _apply_own_expiry(agent, now))
+    hosted = Thread.objects.filter(agent__in=hosted_agents())
+    pruned = _prune(hosted, now - timedelta(days=settings.MEREHAVEN_CHECKPOINT_DAYS), now)
+    for version in Version.objects.exclude(checkpoint_expiry=None):
+        pruned = max(pruned, _apply_own_expiry(version, now))
     delete_expired_items()
     expired = _expire(now - timedelta(days=settings.MEREHAVEN_RECEIPT_DAYS), now)
     if not is_restore_stopped():
@@ -37,14 +38,15 @@ def _locked(rows: QuerySet[Thread], cutoff: datetime) -> list[Thread]:
     return list(due.defer("values").select_for_update(no_key=True, skip_locked=True, of=["self"])[:_BATCH])
 
 
-def _apply_own_expiry(agent: Agent, now: datetime) -> int:
-    """Apply the `checkpointer.ttl` of the agent's project."""
-    cutoff = now - timedelta(minutes=agent.checkpoint_expiry["minutes"])
-    if agent.checkpoint_expiry["strategy"] == "delete":
-        return _prune(Agent.objects.filter(pk=agent.pk), cutoff, now)
+def _apply_own_expiry(version: Version, now: datetime) -> int:
+    """Apply the `checkpointer.ttl` of the version's project."""
+    own = Thread.objects.filter(agent=version.agent_id, version=version.name)
+    cutoff = now - timedelta(minutes=version.checkpoint_expiry["minutes"])
+    if version.checkpoint_expiry["strategy"] == "delete":
+        return _prune(own, cutoff, now)
     from ..runtime.checkpoints.saving import keep_latest  # It imports LangGraph, which a scheduler seldom needs.
 
-    untrimmed = agent.threads.filter(Q(trimmed_at=None) | Q(trimmed_at__lt=F("updated_at")), pruned_at=None)
+    untrimmed = own.filter(Q(trimmed_at=None) | Q(trimmed_at__lt=F("updated_at")), pruned_at=None)
     with transaction.atomic(), database.borrow() as connection:
         threads = _locked(untrimmed, cutoff)
         for thread in threads:
@@ -53,9 +55,9 @@ def _apply_own_expiry(agent: Agent, now: datetime) -> int:
     return len(threads)
 
 
-def _prune(agents: QuerySet[Agent], cutoff: datetime, now: datetime) -> int:
+def _prune(rows: QuerySet[Thread], cutoff: datetime, now: datetime) -> int:
     with transaction.atomic():
-        threads = _locked(Thread.objects.filter(pruned_at=None, agent__in=agents), cutoff)
+        threads = _locked(rows.filter(pruned_at=None), cutoff)
         delete_checkpoints([thread.graph_thread_id for thread in threads])
         Thread.objects.filter(pk__in=[thread.pk for thread in threads]).update(pruned_at=now)
     return len(threads)

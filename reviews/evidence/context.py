@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from ..domain.files import FileFinder, Origin
-from ..domain.messages import MAX_MESSAGES, calls_in, clipped, messages_in, read_messages
+from ..domain.messages import MAX_MESSAGES, as_message, calls_in, clipped, messages_in, read_messages
 from ..domain.proposals import Proposal
 from ..domain.threads import RESERVED_STATE
 from ..domain.values import Json, JsonObject, as_text, same
@@ -15,7 +15,10 @@ _ORIGINS: dict[str, Origin] = {"human": "human", "tool": "tool"}
 
 
 class PauseContext:
-    def __init__(self, proposals: Sequence[Proposal], values: Json, *, shows_state: bool) -> None:
+    def __init__(
+        self, proposals: Sequence[Proposal], values: Json, *, shows_state: bool, last_message: Json = None
+    ) -> None:
+        """`last_message` is that of the subgraph that asks, if one does."""
         self.files = FileFinder()
         # Where there are too many files to keep, those found last are kept.
         self._state = self.files.taken_from(_other_state(values)) if shows_state else {}
@@ -25,14 +28,15 @@ class PauseContext:
         whole = read_messages(self._messages)
         self.sources = sources_in(whole)
         self.conversation = clipped(whole[-MAX_MESSAGES:])
-        self._unmatched_calls = self._latest_calls()
+        self._unmatched_calls = self._latest_calls(last_message)
 
     def _without_files(self, message: JsonObject) -> JsonObject:
         return dict(self.files.taken_from(message, _ORIGINS.get(message["type"], "agent")))
 
-    def _latest_calls(self) -> list[tuple[str, JsonObject]]:
+    def _latest_calls(self, last_message: Json) -> list[tuple[str, JsonObject]]:
         """The calls of the model's last turn, each with the id of its message."""
-        latest = next((message for message in reversed(self._messages) if message["type"] == "ai"), None)
+        messages = [*self._messages, self._without_files(as_message(last_message))] if last_message else self._messages
+        latest = next((message for message in reversed(messages) if message["type"] == "ai"), None)
         return [(as_text(latest.get("id") or ""), call) for call in calls_in(latest)] if latest else []
 
     def fields_for(self, proposal: Proposal) -> JsonObject:

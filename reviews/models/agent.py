@@ -3,6 +3,7 @@
 from datetime import datetime
 from decimal import Decimal
 from enum import StrEnum
+from functools import cached_property
 from uuid import uuid4
 
 from django.conf import settings
@@ -194,13 +195,23 @@ class Agent(Bounds, Build):
     def releases_url(self) -> str:
         return f"/releases/{self.pk}/"
 
+    @cached_property
+    def hides_routes(self) -> bool:
+        """Whether the name of a proposal's model could tell a reviewer which side of a canary it is from."""
+        return self.canaries.filter(stable__retired_at=None, candidate__retired_at=None).exists()
+
     def build_of(self, version: str) -> Build:
         """What is known of one of its versions. For the stable one that takes no query."""
         return self if version == self.stable_version else self.versions.get(name=version)
 
     def display_of(self, action_name: str) -> ActionDisplay:
-        """How one of its actions is shown. Its author's word comes before an admin's."""
+        """How one of its actions is shown. Its author's word comes before an admin's.
+
+        A candidate's word counts only for an action of its own, so that it does not give its reviews away.
+        """
         given = (self.displays or {}) | self.declared.get("actions", {})
+        if action_name not in given and self.canary:
+            given = self.canary.candidate.declared.get("actions", {})
         return ActionDisplay.model_validate(given.get(action_name, {}))
 
     @property

@@ -6,7 +6,10 @@ from functools import cached_property
 from ..core.inputs import check_context, check_input
 from ..domain.errors import Invalid
 from ..domain.values import Json, canonical
-from ..models import Agent, Canary, CanaryStatus, CanaryThread, Thread
+from ..models import Agent, Canary, CanaryStatus, CanaryThread, Pilot, Thread
+
+MOST_PILOT_THREADS = 200
+"""At each step. One admin names the pilots, and one requester may ask for everything."""
 
 
 def place_of(subject: str, *, agent_name: str, candidate_name: str) -> float:
@@ -41,7 +44,7 @@ class VersionChooser:
         subject = thread.subject.strip() or str(thread.pk)
         place = place_of(subject, agent_name=self._agent.name, candidate_name=canary.candidate.name)
         entry = CanaryThread(thread_id=thread.pk, canary=canary, percent=canary.percent)
-        entry.is_pilot = self._is_pilot(thread)
+        entry.is_pilot = self._is_pilot(thread) and self._take_room_for_a_pilot()
         entry.is_candidate = entry.is_pilot or place < canary.percent
         if not entry.is_candidate:
             return [entry]
@@ -50,17 +53,27 @@ class VersionChooser:
             check_context(thread.context, schema=canary.candidate.context_schema)
         except Invalid:  # The caller did nothing wrong, so the stable version takes it.
             entry.was_refused = True
-            entry.has_run = True
-            entry.has_failed = True
         else:
             thread.version = canary.candidate.name
         return [entry]
 
     def _is_pilot(self, thread: Thread) -> bool:
-        return subject_key(thread.subject) in self._pilots or thread.requested_by_id in self._pilots
+        return any(
+            pilot.requester_id == thread.requested_by_id
+            if pilot.requester_id
+            else subject_key(pilot.subject) == subject_key(thread.subject)
+            for pilot in self._pilots
+        )
+
+    def _take_room_for_a_pilot(self) -> bool:
+        self._pilot_threads += 1
+        return self._pilot_threads <= MOST_PILOT_THREADS
 
     @cached_property
-    def _pilots(self) -> set[object]:
-        """The pilot subjects, and the ids of the pilot requesters."""
+    def _pilots(self) -> list[Pilot]:
+        return list(Pilot.objects.filter(canary=self._canary))
+
+    @cached_property
+    def _pilot_threads(self) -> int:
         assert self._canary is not None
-        return {pilot.requester_id or subject_key(pilot.subject) for pilot in self._canary.pilots.all()}
+        return self._canary.threads.filter(is_pilot=True, percent=self._canary.percent).count()

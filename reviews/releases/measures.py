@@ -3,13 +3,16 @@
 from dataclasses import dataclass
 
 from django.db.models import Count, F, Q, QuerySet, Sum, TextField, Value
-from django.db.models.functions import Cast, Coalesce, Lower, NullIf
+from django.db.models.functions import Cast, Coalesce, Least, Lower, NullIf
 
 from ..core.rates import Rate
 from ..models import STEPS, Canary, CanaryThread
 from . import sequential
 from .repeats import Subjects, design_effect_of_difference
-from .sequential import Sides, Test
+from .sequential import RatioTest, Sides
+
+_FEWEST_BAD_SUBJECTS = 3
+"""With fewer, nothing can tell a bad version from a hard customer."""
 
 
 @dataclass(frozen=True)
@@ -25,13 +28,13 @@ class Measure:
 class Guard(Measure):
     """A measure by which a candidate is rolled back."""
 
-    test: Test
+    test: RatioTest
 
 
 _HAS_RUN = Q(has_run=True)
-OVERRIDDEN = Guard("Edited or rejected", Q(overridden__isnull=False), Q(overridden=True), sequential.OVERRIDES)
-FAILED = Guard("Failed", _HAS_RUN, Q(has_failed=True), sequential.MISHAPS)
-UNKNOWN = Guard("Unknown or contradicted outcome", _HAS_RUN, Q(has_unknown_outcome=True), sequential.MISHAPS)
+OVERRIDDEN = Guard("Edited or rejected", Q(overridden__isnull=False), Q(overridden=True), sequential.FOR_OVERRIDES)
+FAILED = Guard("Failed", _HAS_RUN, Q(has_failed=True), sequential.FOR_MISHAPS)
+UNKNOWN = Guard("Unknown or contradicted outcome", _HAS_RUN, Q(has_unknown_outcome=True), sequential.FOR_MISHAPS)
 GUARDS = (OVERRIDDEN, FAILED, UNKNOWN)
 ASKED = Measure("Asked for a review", _HAS_RUN, Q(has_asked=True))
 OVERRIDDEN_THOUGH_ALLOWED = Measure(
@@ -65,6 +68,7 @@ def subjects_of(threads: QuerySet[CanaryThread], measure: Measure) -> list[Subje
             n_squared=Sum(F("total") * F("total")),
             k_squared=Sum(F("count") * F("count")),
             n_times_k=Sum(F("total") * F("count")),
+            with_any_bad=Sum(Least("count", 1)),
         )
         sides.append(Subjects(**{name: int(value or 0) for name, value in sums.items()}))
     return sides
@@ -77,4 +81,9 @@ def log_evidence_against(canary: Canary, guard: Guard) -> float:
     else:
         periods = [threads.filter(percent=percent) for percent in STEPS if percent <= canary.percent]
     found = guard.test.log_evidence([sides_of(period, guard) for period in periods])
-    return found / design_effect_of_difference(subjects_of(threads, guard)) if found > 0 else found
+    if found <= 0:
+        return found
+    stable, candidate = subjects_of(threads, guard)
+    if candidate.with_any_bad < _FEWEST_BAD_SUBJECTS:
+        return 0
+    return found / design_effect_of_difference([stable, candidate])

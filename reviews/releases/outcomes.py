@@ -1,20 +1,18 @@
-"""Recording how a canary's threads fare, and rolling the candidate back once it is clearly worse."""
+"""Recording how a canary's threads fare. Each that goes badly for the candidate prompts a look at the evidence."""
 
-from collections.abc import Sequence
 from datetime import datetime
 from uuid import UUID
 
-from django.db import transaction
 from django.db.models import F, QuerySet
-from django.db.models.functions import Coalesce
 
 from ..controls.alarms import demote_if_bounded
 from ..controls.queries import OVERRIDES
 from ..domain.routes import Verdict
 from ..domain.values import Json
-from ..models import Agent, Canary, CanaryThread, DecidedBy, Review, Stage, Thread
-from .measures import FAILED, OVERRIDDEN, UNKNOWN, Guard, chosen_by_hash, log_evidence_against, sides_of
+from ..models import Agent, CanaryThread, DecidedBy, Review, Stage, Thread
+from .measures import FAILED, OVERRIDDEN, UNKNOWN, Guard
 from .roll_back import roll_back_by_itself
+from .watch import roll_back_if_worse
 
 
 def _entry(agent: Agent, thread_id: UUID) -> QuerySet[CanaryThread]:
@@ -24,17 +22,21 @@ def _entry(agent: Agent, thread_id: UUID) -> QuerySet[CanaryThread]:
     return CanaryThread.objects.filter(thread=thread_id, canary=agent.canary_id, was_refused=False)
 
 
-def note_start(entries: Sequence[CanaryThread], *, now: datetime) -> None:
-    CanaryThread.objects.bulk_create(entries)
-    if refused := next((entry for entry in entries if entry.was_refused), None):
-        _roll_back_if_worse(refused.canary, FAILED, now)
-
-
-def note_run(thread: Thread, *, seconds: float, tokens: int) -> None:
+def note_run(thread: Thread, *, seconds: float, tokens: int, now: datetime) -> None:
+    if thread.agent.canary_id is None:
+        return
     entry = _entry(thread.agent, thread.pk)
-    is_in_canary = entry.update(has_run=True, seconds=F("seconds") + seconds, tokens=F("tokens") + tokens)
-    if is_in_canary and thread.agent.server_id:
+    if not entry.update(has_run=True, seconds=F("seconds") + seconds, tokens=F("tokens") + tokens):
+        _note_refusal(thread, now)
+    elif thread.agent.server_id:
         entry.update(tokens=_tokens_in(Thread.objects.values_list("values", flat=True).get(pk=thread.pk)))
+
+
+def _note_refusal(thread: Thread, now: datetime) -> None:
+    """Count input that the candidate refused only once it runs, or a batch's refusals would outrun its other rows."""
+    refused = CanaryThread.objects.filter(thread=thread, canary=thread.agent.canary_id, was_refused=True)
+    if refused.filter(has_run=False).exists():
+        _count_against(refused, FAILED, now, has_failed=True)
 
 
 def _tokens_in(values: Json) -> int:
@@ -59,15 +61,16 @@ def note_decision(review: Review, *, now: datetime) -> None:
     if review.pause.reconciles or review.decided_by == DecidedBy.TIMEOUT:
         return
     entry = _entry(review.agent, review.pause.thread_id)
-    is_override = review.result in OVERRIDES
+    outcome = "overridden"
     if review.verdict == Verdict.ALLOW and review.agent.stage == Stage.BOUNDED:
+        if review.decided_by != DecidedBy.PEOPLE:
+            return
         # People see these only from the candidate. Counted with the rest, such easy cases would flatter it.
-        if review.decided_by == DecidedBy.PEOPLE:
-            entry.update(overridden_though_allowed=is_override or Coalesce("overridden_though_allowed", False))
-    elif is_override:
-        _count_against(entry, OVERRIDDEN, now, overridden=True)
+        outcome = "overridden_though_allowed"
+    if review.result in OVERRIDES:
+        _count_against(entry, OVERRIDDEN, now, **{outcome: True})
     else:
-        entry.filter(overridden=None).update(overridden=False)
+        entry.filter(**{outcome: None}).update(**{outcome: False})
 
 
 def note_failure(thread: Thread, *, now: datetime) -> None:
@@ -90,15 +93,6 @@ def note_unapproved_effect(thread: Thread, cause: str, *, now: datetime) -> None
 
 
 def _count_against(entry: QuerySet[CanaryThread], guard: Guard, now: datetime, **outcome: bool) -> None:
-    assert transaction.get_connection().in_atomic_block, "a rollback belongs with what caused it"
-    if not entry.update(has_run=True, **outcome):
-        return
-    if compared := entry.filter(is_candidate=True, is_pilot=False).select_related("canary").first():
-        _roll_back_if_worse(compared.canary, guard, now)
-
-
-def _roll_back_if_worse(canary: Canary, guard: Guard, now: datetime) -> None:
-    if guard.test.is_met_by(log_evidence_against(canary, guard)):
-        sides = sides_of(chosen_by_hash(canary), guard)
-        cause = f"{guard.title}: {sides.candidate} of its threads, against {sides.stable} of the stable version’s."
-        roll_back_by_itself(canary, cause, now=now)
+    entry.update(has_run=True, **outcome)
+    if of_candidate := entry.filter(is_candidate=True).select_related("canary").first():
+        roll_back_if_worse(of_candidate.canary, [guard], now=now)

@@ -16,7 +16,6 @@ from ..models import Canary, Person, Pilot, ReceiptKind
 from .choosing import subject_key
 
 MOST_PILOTS = 50
-"""One admin names them, so they must not stand in for a step up."""
 
 
 def add_pilots(

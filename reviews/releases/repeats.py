@@ -17,6 +17,8 @@ class Subjects:
     n_squared: int
     k_squared: int
     n_times_k: int
+    with_any_bad: int
+    """How many subjects have a bad thread."""
 
     @property
     def share(self) -> float:

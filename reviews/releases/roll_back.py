@@ -101,7 +101,8 @@ def spare_from_rolled_back_version(thread: Thread, *, now: datetime) -> bool:
     """
     if thread.is_on_stable_version or thread.status != ThreadStatus.QUEUED:
         return False
-    entry = CanaryThread.objects.filter(thread=thread, canary__status=CanaryStatus.ROLLED_BACK)
+    rolled_back = CanaryThread.objects.filter(canary__status=CanaryStatus.ROLLED_BACK)
+    entry = rolled_back.filter(thread=thread, is_candidate=True, was_refused=False)
     if not entry.exists() or thread.runs.exclude(status=RunStatus.QUEUED).exists():
         return False
     with transaction.atomic():

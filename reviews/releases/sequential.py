@@ -21,7 +21,7 @@ class Sides:
 
 
 @dataclass(frozen=True)
-class Test:
+class RatioTest:
     odds: tuple[float, ...]
     """How many times worse the candidate is supposed to be. The evidence is the average for these."""
     needed: float
@@ -35,8 +35,8 @@ class Test:
         return log_evidence >= log(self.needed)
 
 
-OVERRIDES = Test(odds=(2,), needed=20)
-MISHAPS = Test(odds=(2, 10), needed=400)
+FOR_OVERRIDES = RatioTest(odds=(2,), needed=20)
+FOR_MISHAPS = RatioTest(odds=(2, 10), needed=400)
 """For failures and for unknown outcomes. It is stricter, so that the two add little to the chance of a false alarm."""
 
 

@@ -20,6 +20,7 @@ from ..notifications.events import Event
 from ..notifications.notify import announce
 from .comparison import evidence_of
 from .roll_back import drop_request, end_canary
+from .watch import roll_back_if_worse
 
 STABLE = None
 """In place of a percentage: the step that makes a version the stable one."""
@@ -100,6 +101,9 @@ def withdraw_step(*, request_id: UUID, by: Person, now: datetime) -> None:
 def confirm_step(*, request_id: UUID, by: Person, now: datetime) -> str:
     """Take the step, and say what has changed."""
     require(by, ADMINS)
+    canary = Canary.objects.filter(status=CanaryStatus.RUNNING, agent__release_request=request_id).first()
+    if canary and roll_back_if_worse(canary, now=now):
+        raise Conflict("The candidate has just been rolled back, since it is clearly worse than the stable version.")
     with transaction.atomic():
         lock_controls(to_change=True)
         request, agent = _pop_request(request_id, now)

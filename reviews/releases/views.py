@@ -15,6 +15,7 @@ from ..domain.roles import ADMINS, DECIDERS, INTERVENERS, OVERSEERS
 from ..models import STEPS, Canary, ReleaseRequest
 from ..web.pages import Request, as_id, form_page, page, posted, posted_id
 from . import pilots, steps
+from .choosing import MOST_PILOT_THREADS
 from .comparison import evidence_on
 from .forms import AssistantForm, PilotForm, RollBackForm, StepForm
 from .measures import GUARDS
@@ -62,6 +63,7 @@ def agent_releases(request: Request, agent_id: UUID) -> HttpResponse:
         "may_roll_back": request.user.role in INTERVENERS,
         # A manager may decide a pilot's review, and must not know its version.
         "shows_pilots": agent.canary is not None and request.user.role not in DECIDERS,
+        "most_pilot_threads": MOST_PILOT_THREADS,
         "pilots": pilots_of(agent),
     }
     if shown:

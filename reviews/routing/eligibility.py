@@ -5,7 +5,7 @@ from decimal import Decimal
 from typing import TypeAlias
 from uuid import UUID
 
-from django.db.models import Exists, F, FilteredRelation, OuterRef, Q, QuerySet
+from django.db.models import Exists, F, FilteredRelation, OuterRef, Q
 
 from ..core.responsibility import managers_in
 from ..domain.amounts import format_money
@@ -52,17 +52,12 @@ def for_people() -> Q:
 
 def of_removed_agents() -> Q:
     """The reviews for which `why_removed` gives a reason."""
-    removed = Agent.objects.filter(Q(server=None) | Q(server__is_active=True), is_available=False)
-    return Q(agent__in=removed.values("pk")) | Q(pause__in=_stranded_pauses().values("pk"))
-
-
-def _stranded_pauses() -> QuerySet[Pause]:
-    """The waiting pauses of the versions, other than stable ones, that are no longer deployed."""
     is_connected = Q(agent__server=None) | Q(agent__server__is_active=True)
-    missing = Version.objects.filter(is_connected, is_available=False).exclude(name=F("agent__stable_version"))
+    missing = Version.objects.filter(is_connected, is_available=False)
     on_missing = Exists(missing.filter(agent=OuterRef("agent"), name=OuterRef("version")))
-    threads = Thread.objects.filter(NOT_OVER, on_missing)
-    return Pause.objects.filter(thread__in=threads, status=PauseStatus.WAITING)
+    stranded = Pause.objects.filter(thread__in=Thread.objects.filter(NOT_OVER, on_missing), status=PauseStatus.WAITING)
+    without_stable = missing.filter(name=F("agent__stable_version")).values("agent")
+    return Q(pause__in=stranded.values("pk")) | Q(pause=None, agent__in=without_stable)
 
 
 def why_removed(agent: Agent, thread: Thread | None = None) -> str:
@@ -70,8 +65,8 @@ def why_removed(agent: Agent, thread: Thread | None = None) -> str:
 
     A server that is only disconnected still gets decisions.
     """
-    is_available = agent.is_available and (thread is None or agent.build_of(thread.version).is_available)
-    if is_available or (agent.server and not agent.server.is_active):
+    build = agent.build_of(thread.version) if thread else agent
+    if build.is_available or (agent.server and not agent.server.is_active):
         return ""
     where = runtime_for(agent).graph_location
     return f"The graph of {agent} is no longer {where}, so an approval could go nowhere until it is back."

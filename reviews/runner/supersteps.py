@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 
 from ..domain.threads import BreakpointStop, Interrupt, ThreadState, breakpoint_at
-from ..domain.values import JsonObject, to_json
+from ..domain.values import Json, JsonObject, to_json
 
 
 @dataclass(frozen=True)
@@ -75,7 +75,7 @@ def to_state(root: Superstep, *, position: str, error: str = "") -> ThreadState:
     """Build the thread's state. `error` is what the thread as a whole is said to have failed with."""
     waiting = [(superstep, task) for superstep in root.walk() for task in superstep.waiting()]
     interrupts = {
-        found.id: replace(found, node=(*superstep.path, task.name)[0])
+        found.id: replace(found, node=(*superstep.path, task.name)[0], last_message=_last_message(superstep))
         for superstep, task in waiting
         for found in task.interrupts
     }
@@ -105,6 +105,11 @@ def to_state(root: Superstep, *, position: str, error: str = "") -> ThreadState:
         lost=tuple(superstep.place_of(node) for superstep in root.walk() for node in superstep.lost),
         checkpoint_at=root.checkpoint_at,
     )
+
+
+def _last_message(superstep: Superstep) -> Json:
+    messages = superstep.values.get("messages") if superstep.path and isinstance(superstep.values, dict) else None
+    return to_json(messages[-1]) if isinstance(messages, list) and messages else None
 
 
 def _stops(root: Superstep) -> Iterator[BreakpointStop]:

@@ -148,7 +148,7 @@ _TAKE = """
 _RUNNING = "SELECT count(*) FROM reviews_lease WHERE agent_id = %(agent)s"
 _ON_OTHER_WORKERS = """
     SELECT name FROM reviews_version
-    WHERE agent_id = %(agent)s AND is_available AND cardinality(%(here)s::text[]) > 0 AND name <> ALL(%(here)s::text[])
+    WHERE agent_id = %(agent)s AND is_available AND %(is_hosted)s AND name <> ALL(%(here)s::text[])
 """
 _DUE = f"""
     SELECT id, agent_id, precedence FROM reviews_thread
@@ -208,6 +208,7 @@ def take_due(agent: Agent, precedence: Precedence, *, most: int, now: datetime) 
         "now": now,
         "most": most,
         "limit": limit,
+        "is_hosted": agent.is_hosted,
         "here": catalog.versions_of(agent.name),
     }
     statements = ["SELECT pg_advisory_xact_lock(%(key)s)", _TAKE.format(candidates=_DUE), _RUNNING]

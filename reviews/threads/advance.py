@@ -72,7 +72,8 @@ def _open_and_work(lease: HeldLease) -> None:
                 _do_all_work(thread, runner)
             finally:
                 record_usage(thread.agent_id, runner.tokens_used())
-                note_run(thread, seconds=time.monotonic() - began_at, tokens=sum(runner.tokens_used().values()))
+                tokens = sum(runner.tokens_used().values())
+                note_run(thread, seconds=time.monotonic() - began_at, tokens=tokens, now=timezone.now())
 
 
 def _due_thread(thread_id: UUID) -> Thread | None:

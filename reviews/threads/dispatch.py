@@ -79,7 +79,7 @@ class Dispatcher:
                 logger.warning("No work could be taken: %s. The sweeper will announce it again.", type(error).__name__)
 
     def _take(self, agent_id: UUID, precedence: Precedence) -> None:
-        agent = Agent.objects.only("name", "declared", "server").filter(pk=agent_id).first()
+        agent = Agent.objects.only("name", "declared", "server", "service").filter(pk=agent_id).first()
         if agent is None or draining.is_draining():
             return
         with self._lock:  # Before looking, so that a run which ends meanwhile has us look again.

@@ -167,4 +167,4 @@ def _open_pause(thread: Thread, interrupt: Interrupt, state: ThreadState, steps:
     )
     # A fork gets no reviews, so there is never a decision to deliver to it.
     if thread.forked_from_id is None:
-        open_reviews(pause, proposals, values=state.values, steps=steps, now=now)
+        open_reviews(pause, proposals, values=state.values, last_message=interrupt.last_message, steps=steps, now=now)

@@ -28,11 +28,18 @@ _MAX_RECEIPTS = 50
 
 
 def open_reviews(
-    pause: Pause, proposals: Sequence[Proposal], *, values: Json, steps: Sequence[str], now: datetime
+    pause: Pause,
+    proposals: Sequence[Proposal],
+    *,
+    values: Json,
+    last_message: Json,
+    steps: Sequence[str],
+    now: datetime,
 ) -> None:
     thread = pause.thread
     # The gate's author has chosen the evidence, and a request has no state.
-    found = PauseContext(proposals, values, shows_state=pause.dialect != GATE and not thread.agent.is_external)
+    shows_state = pause.dialect != GATE and not thread.agent.is_external
+    found = PauseContext(proposals, values, shows_state=shows_state, last_message=last_message)
     receipts = list(story().filter(thread=thread).reverse()[:_MAX_RECEIPTS])[::-1]
     run = {
         "steps": steps,

@@ -21,6 +21,7 @@ from ..erasure.customers import subject_in
 from ..erasure.wipe import spent_key
 from ..models import (
     Agent,
+    CanaryThread,
     PauseStatus,
     Person,
     Precedence,
@@ -32,7 +33,6 @@ from ..models import (
     Trouble,
 )
 from ..releases.choosing import VersionChooser
-from ..releases.outcomes import note_start
 from ..releases.retire import require_not_retired
 from ..runtime.agents import runtime_for
 from ..runtime.external import cannot_run
@@ -114,7 +114,7 @@ def _start(agent: Agent, request: ThreadRequest, by: Person | None, now: datetim
         with transaction.atomic():
             thread.save(force_insert=True)
             Run.objects.create(thread=thread, input=request.input, created_at=now)
-            note_start(canary_entries, now=now)
+            CanaryThread.objects.bulk_create(canary_entries)
             background.announce_work(thread)
     except IntegrityError:
         if earlier := earlier_thread(agent, request, by=by):  # The same request, at the same moment.

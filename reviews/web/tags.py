@@ -194,8 +194,11 @@ def clock(moment: datetime, layout: str = "H:i") -> str:
 
 @register.filter
 def for_reviewers_of(proposal: Proposal, agent: Agent) -> JsonObject:
-    """The proposal as JSON. During a canary it leaves out the route, which would give its version away."""
-    return {key: value for key, value in proposal.as_json().items() if key != "route" or not agent.canary_id}
+    """The proposal as JSON. It leaves out the route where that would give its version away."""
+    shown = proposal.as_json()
+    if proposal.route and agent.hides_routes:
+        del shown["route"]
+    return shown
 
 
 @register.filter

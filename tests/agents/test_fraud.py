@@ -279,3 +279,8 @@ def test_books_from_an_earlier_release_gain_the_alerts_once(world, monkeypatch):
         seed.open_books(now=timezone.now())
     assert Customer.objects.count() == customers + 2
     assert len(fraud_desk.get_activity(customer_id(TAKEN_OVER)).payments) == 4
+
+
+def test_an_analysts_call_gets_its_tools_result_as_the_outcome(bank):
+    thread = decide(bank, play(bank, "account_takeover"))
+    assert [each.result for each in thread.receipts.filter(kind="outcome")] == ["ran"]

@@ -13,7 +13,15 @@ from tests.threads.test_faults import Power, recover
 from .sandbox import booked, decide, play, proposal, write
 
 pytestmark = pytest.mark.slow
-KEYS = ["sound_memo", "thin_file", "stated_income", "two_grievances", "disagreement", "two_part_question"]
+KEYS = [
+    "sound_memo",
+    "thin_file",
+    "stated_income",
+    "two_grievances",
+    "disagreement",
+    "two_part_question",
+    "guaranteed_loan",
+]
 ODD = [" ", "£0.01", "raise by £9,999,999,999.99", "£5m | [9]\n## Risk <script>", "费用 fee £٣ 🙂", "a fee, £1 " * 199]
 
 

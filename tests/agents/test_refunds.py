@@ -235,3 +235,11 @@ def test_a_worker_killed_between_payment_and_checkpoint_pays_once(bank):
 def test_the_bank_refuses_an_entry_that_does_not_balance(bank):
     with pytest.raises(DatabaseError, match="does not balance"), transaction.atomic():
         Posting.objects.create(entry=Entry.objects.first(), account_id=ledger.FEES, amount=1)
+
+
+@pytest.mark.parametrize(("said", "is_offered"), [("I lost my job.", True), ("Thank you.", False)])
+def test_version_2_offers_support_to_a_customer_in_hardship(bank, said, is_offered):
+    thread = refund_thread(bank, f"I was charged twice for invoice 4471. {said}", run=False)
+    Thread.objects.update(version="2")
+    bank.decide(bank.review(bank.work(thread)), "approve")
+    assert ("extra support" in bank.work(thread).values["reply"]) == is_offered

@@ -5,7 +5,7 @@ from random import Random
 
 from reviews.core.rates import Rate
 from reviews.releases.choosing import place_of
-from reviews.releases.sequential import OVERRIDES, Sides
+from reviews.releases.sequential import FOR_OVERRIDES, Sides
 
 USUAL = 0.1
 DECISIONS = 300
@@ -30,6 +30,6 @@ def rolled_back_at(stream):
         counts[is_candidate][0] += is_overridden
         counts[is_candidate][1] += 1
         sides = Sides(stable=Rate(*counts[False]), candidate=Rate(*counts[True]))
-        if is_candidate and is_overridden and OVERRIDES.is_met_by(OVERRIDES.log_evidence([sides])):
+        if is_candidate and is_overridden and FOR_OVERRIDES.is_met_by(FOR_OVERRIDES.log_evidence([sides])):
             return counts[True][1]
     return None

@@ -14,6 +14,7 @@ from reviews.erasure.dry_run import plan_erasure
 from reviews.erasure.erase import erase
 from reviews.erasure.plans import ErasureRequest
 from reviews.models import CanaryThread, Details, Pilot, Precedence, Thread
+from reviews.releases import choosing
 from reviews.releases.choosing import place_of
 from reviews.releases.pilots import MOST_PILOTS, add_pilots, remove_pilot
 from reviews.releases.roll_back import roll_back
@@ -76,13 +77,15 @@ def test_a_batchs_threads_that_have_not_begun_are_spared_a_rolled_back_candidate
 
 def test_input_that_only_the_stable_version_takes_goes_to_it_and_counts_against_the_candidate(world, payables):
     class Other(TypedDict):
-        invoice: str
+        note: int
 
     world.host(
         "payables", StateGraph(Other).add_node("read", lambda state: {}).add_edge(START, "read").compile(), version="2"
     )
     payables.step(5)
-    payables.decide(payables.on_candidate(4), "reject")
+    thread = world.start("payables", {"messages": ["4"], "note": "text"}, subject=payables.subject(0, 5), run=False)
+    assert not CanaryThread.objects.get().has_failed, "or a batch's refusals would count before its other rows have run"
+    payables.decide(world.work(thread), "reject")
     entry = CanaryThread.objects.get()
     assert (entry.thread.version, entry.is_candidate, entry.has_failed, entry.overridden) == ("1", True, True, None)
 
@@ -101,6 +104,8 @@ def test_a_worker_leaves_another_workers_version_alone(payables):
     for lease in taken:
         leases.release(lease)
     assert [lease.thread_id for lease in taken] == [ours.pk]
+    del catalog._added["payables"]
+    assert leases.take_due(payables.agent, Precedence.SINGLE, most=8, now=timezone.now())[0] == []
 
 
 def test_pilots_get_the_candidate_whatever_their_place(world, payables):
@@ -116,6 +121,12 @@ def test_pilots_get_the_candidate_whatever_their_place(world, payables):
     assert payables.on_stable(requested_by=world.reviewer, run=False).version == "1"
     remove_pilot(canary_id=canary.pk, pilot_id=Pilot.objects.get(requester=None).pk, by=world.admin, now=timezone.now())
     assert payables.start(subject=subject, run=False).version == "1"
+
+
+def test_pilots_cannot_stand_in_for_a_step_up(world, payables, monkeypatch):
+    monkeypatch.setattr(choosing, "MOST_PILOT_THREADS", 2)
+    add_pilots(canary_id=payables.step(5).pk, requesters=[world.reviewer], by=world.admin, now=timezone.now())
+    assert [payables.on_stable(requested_by=world.reviewer, run=False).version for _ in range(3)] == ["2", "2", "1"]
 
 
 def test_too_many_pilots_are_refused_whole(world, payables):

@@ -5,6 +5,7 @@ from django.utils import timezone
 from reviews import gate
 from reviews.models import CanaryThread, ReleaseRequest
 from reviews.releases.pilots import add_pilots
+from reviews.releases.roll_back import roll_back
 
 from ..graphs.outside import chain
 
@@ -71,8 +72,10 @@ def test_those_who_decide_are_not_told_the_version(world, payables):
         world.browser(world.reviewer).get(review.get_absolute_url()),
         world.api(world.reviewer).get(f"reviews/{review.pk}/"),
         manager.get(review.get_absolute_url()),
+        manager.get(thread.get_absolute_url()),
     ]
-    assert [(each.status_code, re.findall("secret-build|newer-model", each.text)) for each in seen] == [(200, [])] * 3
-    assert "secret-build" not in manager.get(thread.get_absolute_url()).text
+    assert [(each.status_code, re.findall("secret-build|newer-model", each.text)) for each in seen] == [(200, [])] * 4
     assert "CUS-PILOT" not in manager.get(payables.agent.releases_url).text
     assert "version secret-build" in world.browser(world.auditor).get(thread.get_absolute_url()).text
+    roll_back(canary_id=canary.pk, message="No", by=world.admin, now=timezone.now())
+    assert "newer-model" not in manager.get(review.get_absolute_url()).text

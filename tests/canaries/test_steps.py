@@ -1,3 +1,4 @@
+from datetime import timedelta
 from functools import partial
 
 import pytest
@@ -7,6 +8,7 @@ from reviews.connections.versions import mark_the_rest_unavailable, version_warn
 from reviews.controls.queries import record_of
 from reviews.core import background
 from reviews.domain.errors import Conflict, NotAllowed
+from reviews.erasure.retention import apply_retention
 from reviews.models import CanaryThread, Receipt, ReleaseRequest, Review
 from reviews.queue.queries.listing import of_removed_agents
 from reviews.releases import steps
@@ -16,7 +18,7 @@ from reviews.scheduler.sweep import sweep
 from reviews.threads.start import add_input
 
 from ..graphs.outside import chain
-from ..payer import rule, set_policy, set_stage
+from ..payer import fresh, rule, set_policy, set_stage
 from ..quality.test_overrides import evaluate
 from ..world import at_once
 
@@ -182,3 +184,27 @@ def test_the_sweep_tells_only_the_workers_of_a_threads_own_version(payables, mon
     monkeypatch.setattr(background.current_app, "send_task", lambda *given, queue, **options: queues.append(queue))
     sweep(now=timezone.now())
     assert queues == [background.queue_of("payables@2")]
+
+
+def test_a_candidates_review_can_be_approved_while_the_stable_version_is_missing(world, payables):
+    payables.step(5)
+    old, new = payables.on_stable(1), payables.on_candidate(2)
+    mark_the_rest_unavailable(["payables@2"])
+    assert list(Review.objects.filter(of_removed_agents())) == [world.review(old)]
+    payables.decide(new, "approve")
+    assert payables.paid == [("2", 2)]
+
+
+def test_checkpoints_expire_as_each_versions_own_project_says(payables):
+    payables.step(5)
+    old, new = (payables.decide(thread, "approve") for thread in (payables.on_stable(), payables.on_candidate()))
+    payables.agent.versions.filter(name="1").update(checkpoint_expiry={"minutes": 1, "strategy": "delete"})
+    apply_retention(now=timezone.now() + timedelta(minutes=5))
+    assert [bool(fresh(thread).pruned_at) for thread in (old, new)] == [True, False]
+
+
+def test_a_candidate_says_how_only_its_own_actions_are_shown(payables):
+    payables.deploy("1", actions={"pay": {"title": "Pay up"}})
+    payables.deploy("2", actions={"pay": {"title": "Pay anew"}, "wire": {"title": "Wire it"}})
+    payables.step(5)
+    assert [payables.agent.display_of(name).title for name in ("pay", "wire")] == ["Pay up", "Wire it"]

@@ -15,7 +15,7 @@ from reviews.connections.versions import mark_the_rest_unavailable, version_warn
 from reviews.domain.words import listed, shorten
 from reviews.management import base
 from reviews.monitoring.heartbeats import record_deployment
-from reviews.monitoring.queries.projects import agents_on_workers
+from reviews.monitoring.queries.projects import graphs_on_workers
 from reviews.runtime import catalog
 from reviews.runtime.agents import close_runtimes
 
@@ -43,7 +43,7 @@ class Command(base.Command):
         else:
             require_real_home()
         agents = register_hosted(now=now)
-        elsewhere = set() if is_alone else agents_on_workers()
+        elsewhere = set() if is_alone else graphs_on_workers()
         mark_the_rest_unavailable(elsewhere | set(catalog.sources()))
         hosting.remember(settings.MEREHAVEN_HOME)
         if sandbox:

@@ -13,7 +13,7 @@ def project_reports() -> list[tuple[str, ProjectReport]]:
     return [(worker.process, ProjectReport.model_validate(each)) for worker in workers for each in worker.projects]
 
 
-def agents_on_workers() -> set[str]:
+def graphs_on_workers() -> set[str]:
     return {name for _, report in project_reports() for name in report.agents}
 
 
@@ -23,7 +23,7 @@ def runner_faults() -> list[str]:
         return []
     faults = [fault for _, report in project_reports() for fault in report.faults]
     needed = Version.objects.filter(agent__in=hosted_agents(), is_available=True, retired_at=None)
-    orphans = {version.key for version in needed.select_related("agent")} - agents_on_workers()
+    orphans = {version.key for version in needed.select_related("agent")} - graphs_on_workers()
     if names := [f"“{name}”" for name in sorted(orphans)]:
         faults.append(f"No worker has the project of {listed(names, 'or')}.")
     return faults

@@ -84,6 +84,7 @@ def inspector(request: Request, thread_id: UUID) -> HttpResponse:
     context = {
         "thread": thread,
         "runtime": runtime_of(thread),
+        "hides_routes": request.user.can_decide and thread.agent.hides_routes,
         "shows_version": may_know_version(request.user, thread.agent),
         "version": "" if is_hosted and reading.problem and not thread.pruned_at else version,
         "problem": reading.problem,

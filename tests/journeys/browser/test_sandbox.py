@@ -57,13 +57,13 @@ def test_a_plan_is_rearranged_without_script(sign_in, demo):
     demo.api("sandbox").thread(thread, "waiting")
     page.reload()
     claim(page, "Agree the plan")
-    for button in ("Move Step 3 up", "Move Step 2 up", "Remove Step 6"):
+    for button in ("Move Step 2 up", "Remove Step 5"):
         page.get_by_role("button", name=button).click()
-    page.get_by_label("Step 6", exact=True).select_option("Check the letter’s format")
+    page.get_by_label("Step 5", exact=True).select_option("Check the letter’s format")
     page.get_by_label("Why you changed it").fill("Vulnerability first.")
     page.get_by_role("button", name="Approve edit only").click()
 
     def steps_run():
         return demo.api("sandbox").thread(thread, "waiting")["values"]["done"]
 
-    assert [step.split()[0] for step in eventually(steps_run)] == ["Check", "Find", "Judge", "Work", "Write", "Check"]
+    assert [step.split()[0] for step in eventually(steps_run)] == ["Check", "Judge", "Work", "Write", "Check"]
