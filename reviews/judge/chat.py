@@ -23,7 +23,8 @@ from .rubric import schema_for, scores_in
 REPLY_SECONDS: float = 60
 _START_SECONDS = 60
 _PROGRAM = Path(__file__).with_name("model_process.py")
-_PASSED_ON = {"PYTHONPATH", "LD_LIBRARY_PATH", "SSL_CERT_FILE", "SSL_CERT_DIR", "HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY"}
+_PASSED_ON = {"PYTHONPATH", "LD_LIBRARY_PATH", "SSL_CERT_FILE", "SSL_CERT_DIR", "HTTPS_PROXY", "NO_PROXY"}
+"""Not HTTP_PROXY: a proxy could read whatever goes to an http address, such as a model on this machine."""
 
 
 class NoScore(Exception):

@@ -5,6 +5,7 @@ It reads lines of JSON: its settings, and then one case to a line. It answers ea
 
 import json
 import sys
+from importlib import import_module
 from typing import Any
 
 from langchain.chat_models import init_chat_model
@@ -18,7 +19,10 @@ _SECONDS = 120
 
 def _model(given: dict[str, Any]) -> Any:
     options: dict[str, Any] = {"base_url": given["url"], "api_key": given["key"], "max_tokens": _MOST_TOKENS}
-    if given["model"].startswith("openai:"):
+    provider = given["model"].partition(":")[0]
+    # A redirect would take the case, and perhaps the key, to an address that no admin has seen.
+    options["http_client"] = import_module(provider).DefaultHttpxClient(follow_redirects=False)
+    if provider == "openai":
         schema = {"name": "scores", "strict": True, "schema": given["schema"]}
         # As `extra_body`, so that the client hands over the reply unread, and repairs nothing.
         options["extra_body"] = {"response_format": {"type": "json_schema", "json_schema": schema}}

@@ -18,6 +18,8 @@ class _Handler(BaseHTTPRequestHandler):
         with suppress(OSError):
             self.send_response(status)
             self.send_header("content-type", "application/json")
+            if status == 307:
+                self.send_header("location", text)
             self.end_headers()
             self.wfile.write(json.dumps(reply).encode())
 
@@ -27,7 +29,7 @@ class _Handler(BaseHTTPRequestHandler):
 
 @contextmanager
 def model_server(answer):
-    """`answer` is given the case's text, and returns a status and the reply."""
+    """`answer` is given the case's text, and returns a status and the reply, or 307 and an address."""
     with ThreadingHTTPServer(("127.0.0.1", 0), _Handler) as server:
         server.answer = answer
         server.requests = []

@@ -68,3 +68,29 @@ def test_a_late_call_is_ended_and_an_error_quotes_nothing(monkeypatch):
         over.set()
     assert late.value.status == "late"
     assert not psutil.pid_exists(pid)
+
+
+@pytest.mark.parametrize("provider", ["openai", "anthropic"])
+def test_a_redirect_is_not_followed(provider):
+    pytest.importorskip(f"langchain_{provider}")
+    with (
+        model_server(lambda case: (200, '{"Sound": 4}')) as elsewhere,
+        model_server(lambda case: (307, elsewhere.url)) as server,
+        chat_with(server, provider) as model,
+        pytest.raises(NoScore, match="answered 307"),
+    ):
+        model.score(CASE)
+    assert elsewhere.requests == []
+
+
+def test_a_case_for_a_plain_http_address_is_not_shown_to_a_proxy(monkeypatch):
+    with (
+        model_server(lambda case: (200, '{"Sound": 1}')) as proxy,
+        model_server(lambda case: (200, '{"Sound": 4}')) as server,
+        chat_with(server) as model,
+    ):
+        for name in ("NO_PROXY", "no_proxy"):
+            monkeypatch.delenv(name, raising=False)
+        for name in ("HTTP_PROXY", "http_proxy"):
+            monkeypatch.setenv(name, proxy.url)
+        assert model.score(CASE) == {"Sound": 4}
