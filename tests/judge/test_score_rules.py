@@ -16,6 +16,7 @@ from reviews.judge.tighten import tighten
 from reviews.models import Checklist, ChecklistItem, Review
 from reviews.policy.apply_to_open import apply_to_open_reviews
 from reviews.policy.files import read_policy
+from reviews.policy.queries.deciders import staffing_warnings
 from reviews.queue.decide import decide
 from reviews.rules.findings import NO_FINDINGS
 from reviews.rules.judging import judge
@@ -72,6 +73,14 @@ def test_every_matching_rule_adds_and_a_missing_score_matches_none():
         assert scrutiny_for(terms, PAY, NO_FINDINGS, scores).rules == {}
 
 
+def test_a_draft_warns_of_each_team_that_is_too_small_for_what_a_score_can_add(world, judged):
+    judged.ask()
+    world.person("senior", teams=["Seniors"])
+    draft = draft_with(world, "payments", score_rule(approvals=2), rule("review", "risk is high", team="Seniors"))
+    assert "Some reviews need 2 approvals in Seniors, where only 1 may decide." in staffing_warnings(draft)
+
+
+@pytest.mark.slow
 def test_scores_do_nothing_until_the_judge_is_trusted_and_then_tighten_in_place(world, judged, soon_trusted):
     judged.decided(1)
     judged.decided(5)

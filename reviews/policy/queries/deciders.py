@@ -10,10 +10,12 @@ from ...models import Policy, Team
 
 def staffing_warnings(policy: Policy) -> list[str]:
     terms = policy.terms
-    routes = [rule.route(terms.otherwise) for rule in terms.rules if rule.then is Verdict.REVIEW]
+    routes = [rule.route(terms.otherwise) for _, rule in terms.in_order if rule.then is Verdict.REVIEW]
+    # A rule that reads a score adds its approvals in whichever team has the review.
+    for_scores = max((rule.approvals or 1 for rule in terms.rules if rule.reads_scores), default=1)
     needed: dict[UUID, int] = defaultdict(int)
     for route in (*routes, terms.otherwise):
-        needed[UUID(route.team)] = max(needed[UUID(route.team)], route.approvals)
+        needed[UUID(route.team)] = max(needed[UUID(route.team)], route.approvals, for_scores)
     warnings = (_warning(team, needed[team.pk]) for team in Team.objects.filter(pk__in=needed))
     return [text for text in warnings if text]
 
