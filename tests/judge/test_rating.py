@@ -3,6 +3,8 @@
 from datetime import timedelta
 
 import pytest
+from django.db import OperationalError, connection
+from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
 from reviews.domain.errors import Conflict, Invalid, NotAllowed, NotVisible
@@ -14,6 +16,18 @@ from ..payer import set_policy
 from .conftest import deserved, score_rule
 
 
+@pytest.mark.slow
+def test_a_backlog_of_open_reviews_does_not_crowd_out_those_to_rate(judged, monkeypatch):
+    monkeypatch.setattr("reviews.judge.queries.ratings._DRAWN_FROM", 1)
+    closed = judged.decided()
+    judged.switch_on()
+    judged.run()
+    judged.ask()
+    judged.run()
+    assert judged.draw().score.review == closed
+
+
+@pytest.mark.slow
 def test_a_person_rates_only_the_closed_review_that_was_drawn_for_them(world, judged):
     closed = {judged.decided(), judged.decided()}
     judged.ask()
@@ -119,3 +133,28 @@ def test_the_forms_keep_faulty_input_and_work_without_javascript(world, judged):
     assert "nothing more for you to rate" in reviewer.post(f"{address}rate/", given, follow=True).text
     assert "already rated" in reviewer.post(f"{address}rate/", given | {"criterion_1": 5}, follow=True).text
     assert JudgeRating.objects.get().ratings == {"Grounded": 2}
+
+
+@pytest.mark.slow
+def test_a_database_outage_during_a_reviewers_page_is_still_explained(world, judged):
+    review = judged.ask()
+    browser = world.browser(world.reviewer)
+    browser.raise_request_exception = False
+
+    def fail_on_reviews(execute, sql, *rest):
+        if "reviews_review" in sql:
+            raise OperationalError
+        return execute(sql, *rest)
+
+    with connection.execute_wrapper(fail_on_reviews):
+        assert browser.get(review.get_absolute_url()).status_code == 503
+
+
+@pytest.mark.slow
+def test_a_held_pages_background_requests_ask_nothing_about_scores(world, judged):
+    review = judged.ask()
+    world.claim(review)
+    browser = world.browser(world.reviewer)
+    with CaptureQueriesContext(connection) as queries:
+        assert browser.get(f"{review.get_absolute_url()}pulse/").status_code == 200
+        assert not [each for each in queries if "judgescore" in each["sql"]]

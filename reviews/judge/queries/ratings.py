@@ -34,8 +34,11 @@ def fit_to_rate(judge: Judge, person: Person, *, now: datetime) -> QuerySet[Judg
 
 
 def free_to_draw(judge: Judge, person: Person, *, now: datetime) -> QuerySet[JudgeScore]:
-    latest = judge.scores.filter(status=ScoreStatus.SCORED).order_by("-asked_at").values("pk")[:_DRAWN_FROM]
-    return fit_to_rate(judge, person, now=now).filter(pk__in=latest, rating=None)
+    scored = judge.scores.filter(status=ScoreStatus.SCORED, review__closed_at__isnull=False).order_by("-asked_at")
+    # Read apart. As a subquery, PostgreSQL can run it again for every score that the judge has ever given.
+    latest = list(scored.values_list("pk", flat=True)[:_DRAWN_FROM])
+    taken = JudgeRating.objects.filter(score=OuterRef("pk"))
+    return fit_to_rate(judge, person, now=now).filter(~Exists(taken), pk__in=latest)
 
 
 def ratings_for(person: Person) -> QuerySet[JudgeRating]:
@@ -44,4 +47,5 @@ def ratings_for(person: Person) -> QuerySet[JudgeRating]:
 
 def drawn_for(judge: Judge, person: Person, *, now: datetime) -> JudgeRating | None:
     """The proposal that waits for this person's rating."""
-    return ratings_for(person).filter(rated_at=None, score__in=fit_to_rate(judge, person, now=now)).first()
+    drawn = ratings_for(person).filter(score__judge=judge, rated_at=None).first()
+    return drawn if drawn and fit_to_rate(judge, person, now=now).filter(pk=drawn.score_id).exists() else None
