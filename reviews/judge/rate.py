@@ -26,8 +26,9 @@ def draw_proposal(*, agent_id: UUID, by: Person, now: datetime) -> JudgeRating |
         if drawn := drawn_for(judge, by, now=now):
             return drawn
         JudgeRating.objects.filter(score__judge=judge, person=by, rated_at=None).delete()
-        free = free_to_draw(judge, by, now=now).order_by("?")
-        score = free.select_for_update(no_key=True, skip_locked=True, of=["self"]).first()
+        free = free_to_draw(judge, by, now=now).select_related("review").only("review__id").order_by("?")
+        # Its review is locked too, or an erasure could miss the new rating.
+        score = free.select_for_update(no_key=True, skip_locked=True, of=["self", "review"]).first()
         if score is None:
             return None
         drawn, is_new = JudgeRating.objects.get_or_create(score=score, defaults={"person": by})

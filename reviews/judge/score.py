@@ -9,6 +9,7 @@ from django.db.models import Exists, F, OuterRef, Q, QuerySet
 
 from ..domain.words import shorten
 from ..models import Judge, JudgeScore, Review, ReviewStatus, ScoreStatus
+from ..models.review import QUEUE_ORDER
 from .cases import Case, case_in
 from .chat import Chat, NoScore
 from .tighten import tighten
@@ -28,6 +29,7 @@ def score_some(judge: Judge, *, clock: Callable[[], datetime]) -> int:
     is_resting = judge.resting_until and began < judge.resting_until <= began + _REST
     waiting = [] if is_resting else _waiting(judge, began)
     taken = 0
+    connection.close()  # Starting the model takes seconds, and the pool is shared with the sweeper.
     with Chat(judge) as chat:
         for review_id in waiting:
             try:
@@ -52,10 +54,10 @@ def _unscored(judge: Judge, now: datetime) -> QuerySet[Review]:
 
 
 def _waiting(judge: Judge, now: datetime) -> list[UUID]:
-    """Open reviews first, where a score can still matter. Then the latest others, for people to rate."""
+    """Open reviews first, in the order that people will take them. Then the latest others, for people to rate."""
     rows = _unscored(judge, now).order_by("-number").values_list("pk", flat=True)
     latest = Review.objects.filter(agent=judge.agent_id).order_by("-number").values("pk")[:LATEST_PROPOSALS]
-    still_open = list(rows.filter(status=ReviewStatus.OPEN)[:_PER_TURN])
+    still_open = list(rows.filter(status=ReviewStatus.OPEN).order_by(*QUEUE_ORDER)[:_PER_TURN])
     return still_open or list(rows.filter(pk__in=latest)[:_PER_TURN])
 
 

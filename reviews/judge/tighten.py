@@ -59,7 +59,8 @@ def tighten(*, judge: Judge, review_id: UUID, now: datetime) -> None:
 
 
 def _unchecked(judge: Judge) -> QuerySet[JudgeScore]:
-    rows = judge.scores.filter(judge__is_on=True, status=ScoreStatus.SCORED, review__status=ReviewStatus.OPEN)
+    rows = judge.scores.filter(judge__is_on=True, status=ScoreStatus.SCORED)
+    rows = rows.filter(review__agent=judge.agent_id, review__status=ReviewStatus.OPEN)
     return rows.filter(Q(checked_by=None) | ~Q(checked_by=F("review__policy")))
 
 

@@ -1,11 +1,14 @@
 """Setting a judge up, and what it is and is not sent."""
 
 import json
+import threading
+import time
 from datetime import timedelta
 
 import pytest
 import time_machine
 from django.db import connection
+from django.db.models.signals import post_save
 from django.utils import timezone
 
 from reviews.domain.errors import Conflict, Invalid, NotAllowed
@@ -21,10 +24,12 @@ from reviews.judge.queries.trust import trust_of
 from reviews.judge.rubric import check_criteria, scores_in
 from reviews.models import Judge, JudgeRating, JudgeScore, Receipt, ScoreStatus, Stop
 from reviews.runtime.server_keys import ServerKey
+from reviews.scheduler.judges import run_judges
 
 from ..graphs.outside import asking
 from ..payer import ask_to_pay, host_payer
 from ..probing import claim_next, payer_probes, set_team
+from ..world import at_once
 from .conftest import CRITERIA, UNUSED_ADDRESS, Judged
 
 
@@ -77,6 +82,7 @@ def test_a_key_goes_only_where_the_operator_allows(settings, model, url, variabl
         check_destination(model, url, variable)
 
 
+@pytest.mark.slow
 def test_nothing_is_sent_unless_an_admin_has_switched_on_what_they_saw(world, judged):
     judged.ask()
     with pytest.raises(NotAllowed):
@@ -151,9 +157,9 @@ def test_what_gets_no_score_is_counted_and_only_a_failed_call_is_tried_again(jud
         raise NoScore(ScoreStatus(status), "It went wrong.")
 
     judged.reply = reply
-    for status in ("late", "failed", "malformed"):
-        judged.ask(status)
     judged.ask(args={"text": "long " * 5000})
+    for status in ("malformed", "failed", "late"):
+        judged.ask(status)
     judge = judged.switch_on()
     judged.run()
     assert len(judged.sent) == 2  # It rests after a failure.
@@ -162,6 +168,41 @@ def test_what_gets_no_score_is_counted_and_only_a_failed_call_is_tried_again(jud
             judged.run()
     assert outcomes(judge, now=timezone.now()) == {"late": 1, "failed": 1, "malformed": 1, "too_long": 1}
     assert len(judged.sent) == 1 + 3 + 1
+
+
+@pytest.mark.slow
+def test_a_hung_model_does_not_hold_up_another_agents_judge(world, judged, monkeypatch):
+    hung = judged.ask()
+    judged.switch_on()
+    monkeypatch.setattr(Judged, "agent", world.host("bare", asking({"question": "Please credit me"})))
+    monkeypatch.setattr(Judged, "judge", None)
+    other = world.review(world.start("bare"))
+    judged.switch_on()
+    answers = threading.Event()
+
+    def reply(case):
+        if "action" in case["proposal"]:
+            answers.wait(20)
+        return '{"Grounded": 4}'
+
+    judged.reply = reply
+    try:
+        run_judges()
+        run_judges()  # The hung judge is given no second turn.
+        assert [each.judge_scores.get().status for each in (hung, other)] == ["asking", "scored"]
+    finally:
+        answers.set()
+        judged.run()
+    assert len(judged.sent) == 2
+
+
+@pytest.mark.slow
+def test_open_reviews_are_scored_in_the_order_of_the_queue(judged):
+    for deserves in (1, 2, 3):
+        judged.ask(deserves)
+    judged.switch_on()
+    judged.run()
+    assert [json.loads(text)["proposal"]["action"]["args"]["deserves"] for text in judged.sent] == [1, 2, 3]
 
 
 def erase_customer(world, customer):
@@ -191,6 +232,26 @@ def test_erasure_removes_scores_and_ratings_even_during_a_call_and_an_erased_cas
     judged.run()
     assert len(judged.sent) == 2
     assert not JudgeScore.objects.exists()
+    assert not JudgeRating.objects.exists()
+
+
+@pytest.mark.slow
+def test_an_erasure_succeeds_while_its_review_is_being_drawn_for_a_rating(world, judged):
+    finished(judged, "CUS-0000001")
+    judged.switch_on()
+    judged.run()
+    is_drawn = threading.Event()
+
+    def linger(**signal):
+        is_drawn.set()
+        time.sleep(2)
+
+    post_save.connect(linger, sender=JudgeRating)
+    try:
+        _, failure = at_once(judged.draw, lambda: is_drawn.wait(10) and erase_customer(world, "CUS-0000001"))
+    finally:
+        post_save.disconnect(linger, sender=JudgeRating)
+    assert failure is None
     assert not JudgeRating.objects.exists()
 
 
