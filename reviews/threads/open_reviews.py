@@ -20,6 +20,7 @@ from ..queue.conclude import RESTORED, announce_opening, complete, decide_by_rul
 from ..queue.queries.progress import story
 from ..releases.outcomes import note_pause, note_unknown_outcome
 from ..routing.compose import compose_review
+from ..routing.tightening import scores_that_acted
 from ..rules.judging import Ruling, judge
 from ..rules.surroundings import with_pending_calls
 from ..rules.valuation import valued
@@ -126,7 +127,9 @@ def _to_the_team_that_approved(ruling: Ruling, decision_id: str, thread: Thread)
 
 
 def _people_had_acted(review: Review) -> bool:
-    """Whether anyone acted on this review or one that it replaces. If so, no rule may approve its replacement."""
+    """Whether anyone, or a judge, acted on this review or one that it replaces. If so, no rule may approve the next."""
+    if scores_that_acted(review).exists():
+        return True
     if review.managers_only or review.stood_down or review.decisions.exclude(person=None).exists():
         return True
     return review.replaces is not None and _people_had_acted(review.replaces)

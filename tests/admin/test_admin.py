@@ -182,8 +182,9 @@ def test_a_drafts_author_can_ask_the_other_admins_to_publish_it(world, admin):
 def test_the_front_page_leads_to_every_list_and_each_says_what_it_is_for(world):
     browser = world.browser(world.admin)
     places = [place for section in browser.get("/admin/").context["sections"].values() for place in section]
-    assert len(places) == len(site._registry)
-    for place in places:
+    lists = [place for place in places if place.url.startswith("/admin/")]
+    assert len(lists) == len(site._registry)
+    for place in lists:
         page = browser.get(place.url).text
         assert re.search(f"<h1[^>]*>{place.name}</h1>", page), place
         assert place.purpose in page or "legalhold" in place.url

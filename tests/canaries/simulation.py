@@ -11,12 +11,12 @@ USUAL = 0.1
 DECISIONS = 300
 
 
-def cases(seed, percent, rate, *, agent_name="payables", decisions=DECISIONS):
+def cases(seed, percent, rate, *, decisions=DECISIONS):
     """Yield a subject, whether it goes to the candidate, and whether it is overridden."""
     dice = Random(seed)
     for number in count():
         subject = f"CUS-{seed}-{number}"
-        is_candidate = place_of(subject, agent_name=agent_name, candidate_name="2") < percent
+        is_candidate = place_of(subject, agent_name="payables", candidate_name="2") < percent
         yield subject, is_candidate, dice.random() < (rate if is_candidate else USUAL)
         decisions -= is_candidate
         if not decisions:

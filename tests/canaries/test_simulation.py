@@ -1,6 +1,7 @@
 """The figures of docs/reference/releases.md. Set CANARY_RUNS and CANARY_QUICK_RUNS for more runs, and pass -s."""
 
 import os
+from collections import defaultdict
 from statistics import median
 
 import pytest
@@ -31,10 +32,10 @@ def report(what, endings):
     return rate.share
 
 
-def through_the_operations(world, payables, stream):
+def through_the_operations(world, stream):
     decisions = 0
     for subject, is_candidate, is_overridden in stream:
-        thread = world.start(payables.name, subject=subject, run=False)
+        thread = world.start("payables", subject=subject, run=False)
         advance(thread_id=thread.pk)
         assert (thread.version == "2") == is_candidate
         world.decide(world.review(thread), "reject" if is_overridden else "approve", deliver=False)
@@ -44,18 +45,23 @@ def through_the_operations(world, payables, stream):
     return None
 
 
+@pytest.fixture(scope="module")
+def endings():
+    """By the candidate's rate: how each run through the real operations ended."""
+    yield (found := defaultdict(list))
+    for rate, each in found.items():
+        report(f"Real operations, at 25%, {rate:.0%} overridden", each)
+
+
 @pytest.mark.parametrize("rate", [0.2, 0.1] if RUNS > 1 else [0.2])
-def test_the_real_operations_roll_back_at_the_same_decision_as_the_test_alone(world, rate):
-    endings = []
-    for seed in range(RUNS):
-        payables = Payables(world, f"payables{seed}")
-        world.host(payables.name, ASKING)
-        world.host(payables.name, ASKING, version="2")
-        payables.step(5, 25)
-        stream = list(cases(seed, 25, rate, agent_name=payables.name))
-        endings.append(through_the_operations(world, payables, stream))
-        assert endings[-1] == rolled_back_at(stream)
-    report(f"Real operations, at 25%, {rate:.0%} overridden", endings)
+@pytest.mark.parametrize("seed", range(RUNS))
+def test_the_real_operations_roll_back_at_the_same_decision_as_the_test_alone(world, endings, rate, seed):
+    world.host("payables", ASKING)
+    world.host("payables", ASKING, version="2")
+    Payables(world).step(5, 25)
+    stream = list(cases(seed, 25, rate))
+    endings[rate].append(through_the_operations(world, stream))
+    assert endings[rate][-1] == rolled_back_at(stream)
 
 
 @pytest.mark.parametrize(
