@@ -45,7 +45,7 @@ def worker(world, monkeypatch):
 
     @contextmanager
     def working():
-        def enqueue(task, *ids, agent=None):
+        def enqueue(task, *ids, **target):
             if task == background.SEND:
                 transaction.on_commit(lambda: lane.submit(run, *ids))
 

@@ -35,7 +35,7 @@ def clock(world):
 def enqueued_within(clock, monkeypatch):
     """Sweep now and after that many seconds. Returns the ids that were enqueued."""
     heard = []
-    monkeypatch.setattr(background, "enqueue", lambda task, *ids, agent=None: heard.extend(ids))
+    monkeypatch.setattr(background, "enqueue", lambda task, *ids, **target: heard.extend(ids))
 
     def wait(seconds):
         heard.clear()

@@ -57,7 +57,7 @@ def test_the_sweeper_enqueues_a_delivery_whose_message_was_lost(world, monkeypat
     thread = world.start("question")
     world.decide(world.review(thread), "respond", message="Leeds", deliver=False)
     enqueued = []
-    monkeypatch.setattr(background, "enqueue", lambda task, row_id, agent: enqueued.append((task, agent)))
+    monkeypatch.setattr(background, "enqueue", lambda task, row_id, agent, version: enqueued.append((task, agent)))
 
     with world.holding(thread):
         sweep(now=timezone.now())
