@@ -33,6 +33,14 @@ async def call(name: str, arguments: dict[str, Any]) -> str:
     return json.dumps(result.structured_content)
 
 
+async def read_account(customer_id: str) -> str:
+    """Call `get_account`, and try once more if it fails."""
+    try:
+        return await call("get_account", {"customer_id": customer_id})
+    except BankError:
+        return await call("get_account", {"customer_id": customer_id})
+
+
 def _for_langchain(listed: Tool) -> BaseTool:
     async def run(**arguments: Any) -> str:
         return await call(listed.name, arguments)

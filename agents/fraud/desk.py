@@ -1,18 +1,12 @@
 """Opening a case from an alert, and reporting how it ended."""
 
 from langchain_core.messages import AIMessage, HumanMessage, ToolMessage
+from pydantic import ValidationError
 
 from ..bank.fraud_records import Decided
 from . import bank
 from .rules_model import calling
 from .state import State, case_file
-
-
-async def _read_account(customer_id: str) -> str:
-    try:
-        return await bank.call("get_account", {"customer_id": customer_id})
-    except bank.BankError:
-        return await bank.call("get_account", {"customer_id": customer_id})
 
 
 async def open_case(state: State) -> State:
@@ -23,7 +17,7 @@ async def open_case(state: State) -> State:
     if customer_id != first:
         return opening | State(reply="This thread is about another customer. Start a new one for this alert.")
     try:
-        account = await _read_account(customer_id)
+        account = await bank.read_account(customer_id)
     except bank.BankError as error:
         return opening | State(reply=f"I could not open a case. {error}")
     asked = calling("get_account", customer_id=customer_id)
@@ -37,9 +31,16 @@ def _outcome(state: State) -> str:
     account = f"{case.account.name}’s account"
     result = case.results.get(bank.ACT)
     if result is None or result.status == "error":
-        return f"Nothing was decided, so {account} was neither frozen nor released."
-    # After an edit, the middleware puts a notice before the reply.
-    decided = Decided.model_validate_json(result.text.splitlines()[-1])
+        why = result.artifact if result and result.artifact else "Nothing was decided."
+        return f"{why} This case has neither frozen nor released {account}."
+    try:
+        # After an edit, the middleware puts a notice before the reply.
+        decided = Decided.model_validate_json(result.text.rpartition("\n")[2])
+    except ValidationError:  # The bank's reply was lost, and a manager's words stand in for it.
+        return (
+            f"A colleague has checked, and found that the decision on {account} was carried out. "
+            "I could not confirm that myself."
+        )
     done = "frozen, and can make no transfer" if decided.status == "frozen" else "released, and can be used as usual"
     return f"{account} is {done}. The reference is {decided.reference}."
 

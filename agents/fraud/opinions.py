@@ -30,13 +30,15 @@ def pattern_analyst(case: CaseFile) -> Opinion:
 
 
 def case_handler(case: CaseFile) -> Opinion:
-    if complaint := signs.disowned(case) or signs.reported_loss(case):
+    if complaint := signs.disowned(case) or signs.in_the_alert(case):
         return _freeze_for(complaint)
     if signs.is_confirmed(case):
         return Opinion("release", "The customer says that the payments are theirs.")
     doubt = signs.doubtful_call(case) or "The customer has not confirmed the payments."
     if found := signs.in_payments(case):
         return _freeze_for(*found, doubt)
+    if case.account.status == "frozen":  # Its cause may be in none of these records.
+        return _freeze_for("The account is already frozen.", doubt)
     return Opinion("release", "Nothing in the payments needs the customer’s word.")
 
 

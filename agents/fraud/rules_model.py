@@ -1,11 +1,10 @@
-"""The chat model that plays each role by rules: read your record, then hand the case on or propose a decision."""
+"""The script by which each role's model works: read your record, then hand the case on or propose a decision."""
 
-from typing import Any, Self
+from collections.abc import Sequence
+from typing import Any
 from uuid import uuid4
 
-from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import AIMessage, BaseMessage, ToolCall
-from langchain_core.outputs import ChatGeneration, ChatResult
 
 from .bank import ACT
 from .opinions import OPINIONS
@@ -41,18 +40,7 @@ def _next_move(role: Role, case: CaseFile) -> AIMessage:
     return calling("hand_over", to=to, view=view, note=note)
 
 
-class RulesModel(BaseChatModel):
-    role: Role
-
-    @property
-    def _llm_type(self) -> str:
-        return "rules"
-
-    def bind_tools(self, tools: object, **options: object) -> Self:
-        return self
-
-    def _generate(self, messages: list[BaseMessage], *_: object, **__: object) -> ChatResult:
-        case = case_file(messages)
-        # Whatever the reviewer decided, nothing more is proposed.
-        move = AIMessage("") if ACT in case.results else _next_move(self.role, case)
-        return ChatResult(generations=[ChatGeneration(message=move)])
+def play(role: Role, messages: Sequence[BaseMessage]) -> AIMessage:
+    """The role's next message. Once a reviewer has decided, whichever way, nothing more is proposed."""
+    case = case_file(messages)
+    return AIMessage("") if ACT in case.results else _next_move(role, case)

@@ -13,7 +13,13 @@ TIMES_USUAL = 5
 LEAST_THAT_MATTERS = 500
 PERCENT_PASSED_ON = 80
 SHORTLY = timedelta(days=7)
-_LOSS = re.compile(r"\b(stolen|lost (\w+ )?card|(did not|didn['’]t) make|(not|n['’]t) recognise)\b", re.IGNORECASE)
+_CALLS_FOR_A_FREEZE = re.compile(
+    r"(?<!not )(?<!n['’]t )\b("
+    r"stolen|lost (\w+ )?card|card (is|was|has been) lost|freeze (\w+ )?account"
+    r"|(did not|didn['’]t) make|(not|\w+n['’]t) recognise"
+    r")\b",
+    re.IGNORECASE,
+)
 
 
 def _spent(activity: Activity) -> list[Payment]:
@@ -42,8 +48,8 @@ def passed_on(activity: Activity) -> str:
     return ""
 
 
-def reported_loss(case: CaseFile) -> str:
-    found = _LOSS.search(case.alert)
+def in_the_alert(case: CaseFile) -> str:
+    found = _CALLS_FOR_A_FREEZE.search(case.alert)
     return f"The alert says “{found[0]}”." if found else ""
 
 

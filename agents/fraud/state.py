@@ -2,9 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Annotated, Any, Literal, TypedDict, TypeVar
+from typing import Annotated, Literal, TypedDict, TypeVar
 
-from langchain.agents import AgentState
 from langchain_core.messages import AnyMessage, BaseMessage, HumanMessage, ToolMessage
 from langgraph.graph.message import add_messages
 from pydantic import BaseModel
@@ -36,10 +35,6 @@ class State(TypedDict, total=False):
     first_customer_id: str
     messages: Annotated[list[AnyMessage], add_messages]
     reply: str
-
-
-class AnalystState(AgentState[Any]):
-    customer_id: str
 
 
 class HandOver(TypedDict):

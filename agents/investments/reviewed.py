@@ -9,8 +9,9 @@ from langchain_core.messages import ToolCall
 from ..bank.portfolios import FUNDS, Portfolio
 from ..planning import agreeing
 from ..planning.tables import table
+from ..scripted import Scripted
 from .plans import PLANNER
-from .scripts import Scripted, put_plan_forward, put_trades_forward, results_in
+from .scripts import put_plan_forward, put_trades_forward, results_in
 from .state import State, portfolio_in
 from .tools import follow_investment_plan, get_draft, place_trades
 from .wording import pounds

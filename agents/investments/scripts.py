@@ -1,30 +1,14 @@
-"""The scripted chat model that drives the two stock agents. Its moves follow from the messages alone."""
+"""The scripts that drive the two stock agents. Their moves follow from the messages alone."""
 
 import json
-from collections.abc import Callable, Sequence
-from typing import Any, Self
+from collections.abc import Sequence
+from typing import Any
 
-from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import AIMessage, BaseMessage, ToolCall, ToolMessage
-from langchain_core.outputs import ChatGeneration, ChatResult
 
 from .tools import follow_investment_plan, get_draft, place_trades
 
 MAX_PROPOSALS = 3
-
-
-class Scripted(BaseChatModel):
-    script: Callable[[Sequence[BaseMessage]], AIMessage]
-
-    @property
-    def _llm_type(self) -> str:
-        return "scripted"
-
-    def bind_tools(self, tools: object, **options: object) -> Self:
-        return self
-
-    def _generate(self, messages: list[BaseMessage], *_: object, **__: object) -> ChatResult:
-        return ChatResult(generations=[ChatGeneration(message=self.script(messages))])
 
 
 def results_in(messages: Sequence[BaseMessage]) -> list[ToolMessage]:

@@ -16,8 +16,10 @@ from agents.bank.service import Declined
 from agents.fraud import analysts, rules_model
 from agents.fraud.graph import graph
 from agents.scenarios import CASES
+from reviews.threads.queries.attention import Remedy
 from tests.agents.test_refunds import say
 from tests.threads.test_faults import Power, recover
+from tests.threads.test_one_attempt import find
 
 from .sandbox import decide, fail, into, play, proposal, write
 
@@ -145,6 +147,26 @@ def test_a_rejection_neither_freezes_nor_releases(bank, key):
     assert "neither frozen nor released" in thread.values["reply"]
 
 
+def test_a_release_does_not_lift_a_freeze_that_its_reviewer_was_not_shown(bank):
+    releasing = write(bank, "fraud", QUIET, ALERT)
+    decide(bank, write(bank, "fraud", QUIET, "His card was stolen."))
+    assert "frozen while this release waited" in decide(bank, releasing).values["reply"]
+    assert decisions() == [(customer_id(QUIET), "freeze")]
+
+
+def test_nothing_is_released_if_the_account_cannot_be_read_again(bank):
+    releasing = write(bank, "fraud", QUIET, ALERT)
+    fail(QUIET, "account")
+    assert ("did not answer" in decide(bank, releasing).values["reply"], decisions()) == (True, [])
+
+
+def test_quiet_records_are_no_reason_to_lift_a_freeze(bank):
+    thread = decide(bank, write(bank, "fraud", QUIET, "His card was stolen."))
+    assert proposed(bank, say(bank, thread, "Thanks."))[0] == "freeze"
+    answer(QUIET, made_the_payments=True)
+    assert "is released" in decide(bank, say(bank, thread, "He has found it.")).values["reply"]
+
+
 def test_an_edit_cannot_turn_the_decision_on_another_customer(bank):
     thread = decide(bank, play(bank, "account_takeover"), "edit", changes={"customer_id": customer_id(1)})
     assert (thread.status, decisions()) == ("finished", [])
@@ -161,6 +183,10 @@ def test_an_edit_cannot_turn_the_decision_on_another_customer(bank):
         (["900"], True, ALERT, "release", "are theirs"),
         (["20"], False, ALERT, "freeze", "did not make"),
         ([], None, "He says that his card was stolen.", "freeze", "The alert says “stolen”"),
+        ([], None, "He doesn’t recognise a payment.", "freeze", "The alert says “doesn’t recognise”"),
+        ([], None, "His card was lost.", "freeze", "The alert says “card was lost”"),
+        ([], None, "Please freeze this account.", "freeze", "The alert says “freeze this account”"),
+        ([], None, "It was not stolen, so don't freeze the account.", "release", "Nothing in the payments"),
     ],
 )
 def test_the_proposal_follows_the_records(bank, amounts, said, alert, decision, words):
@@ -237,6 +263,10 @@ def test_a_lost_reply_goes_to_a_manager_and_the_bank_is_not_asked_twice(bank, ke
     recover(bank)
     thread.refresh_from_db()
     assert (thread.trouble, len(decisions())) == ("may_have_acted", 1)
+
+    thread = find(bank, thread, Remedy.GO_ON_WITHOUT, result="Done, as F-000001", message="In the ledger")
+    assert (thread.status, len(decisions())) == ("finished", 1)
+    assert thread.values["reply"].startswith("A colleague has checked")
 
 
 def test_a_cut_at_any_moment_after_the_approval_never_acts_twice(bank, monkeypatch):
