@@ -1,13 +1,16 @@
-"""Whether trades can be placed, and whether they suit the client. A reviewer's edit is held to both. All pure."""
+"""Whether trades can be placed, suit the client and cost little tax. A reviewer's edit is held to each. All pure."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from decimal import Decimal
 
 from ..bank.portfolios import FUNDS, Portfolio, Trade, after
-from . import allocation
+from . import allocation, tax
 from .wording import pounds
 
 LEEWAY_PERCENT = 5
 PROFILE_MONTHS = 24
+MOST_TAX_PERCENT = 2
+"""Of the portfolio. A rebalancing that costs more needs a person's advice."""
 
 
 def impossible(portfolio: Portfolio, trades: Sequence[Trade]) -> list[str]:
@@ -50,3 +53,11 @@ def unsuitable(portfolio: Portfolio, trades: Sequence[Trade], targets: Mapping[s
         if abs(value - targets[asset]) > max(leeway, abs(before[asset] - targets[asset])):
             concerns.append(f"{asset} would move away from its target of {pounds(targets[asset])}, to {pounds(value)}.")
     return concerns
+
+
+def too_much_tax(portfolio: Portfolio, trades: Sequence[Trade]) -> list[str]:
+    """Why trades that can be placed cost too much."""
+    due = Decimal(tax.effect(portfolio, trades)["due"])
+    if due * 100 > MOST_TAX_PERCENT * allocation.total(portfolio):
+        return [f"The trades would bring {pounds(due)} of tax, which is over {MOST_TAX_PERCENT}% of the portfolio."]
+    return []

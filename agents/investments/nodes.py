@@ -7,6 +7,7 @@ from langchain_core.messages import AIMessage, HumanMessage
 from langgraph.types import interrupt
 
 from ..bank import portfolios
+from ..phrasing import WANT, Phrasing
 from ..planning import agreeing
 from ..planning.state import Planning, starting
 from .plans import FIRST_PLAN, PLANNER
@@ -14,17 +15,27 @@ from .reviewed import plan_agent
 from .scripts import rejection_in, results_in
 from .state import State
 
+_REBALANCE = Phrasing(rf"(?:(?:{WANT}|(?:can|could|would|will) you|go ahead and) )?re-?balance", alone="(?!)")
+
 
 def _say(text: str) -> State:
     return State(reply=text, messages=[AIMessage(text)])
+
+
+def _refusal(state: State, client: str) -> str:
+    """What to reply if no rebalancing can start. Empty if one can."""
+    if client != state["customer_id"] or not portfolios.is_client(client):
+        return "I cannot find any investments for that customer here."
+    if not _REBALANCE.is_in(state["message"]):
+        return "I have proposed no trades. I can only rebalance: if you want that, write “Rebalance my portfolio”."
+    return ""
 
 
 def plan(state: State) -> State:
     # A thread stays with its first client, whatever later input claims.
     client = state.get("first_customer_id") or state["customer_id"]
     request = HumanMessage(state["message"])
-    if client != state["customer_id"] or not portfolios.is_client(client):
-        reply = "I cannot find any investments for that customer here."
+    if reply := _refusal(state, client):
         return State(first_customer_id=client, reply=reply, messages=[request, AIMessage(reply)])
     fresh = State(first_customer_id=client, messages=[request], portfolio=None, reply="")
     return fresh | cast(State, starting(FIRST_PLAN))

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from ..planning.planner import Finding, Planner, Step
-from . import allocation, proposal, steps
+from . import allocation, checks, proposal, steps
 from .state import State
 
 HOLDINGS = "Read the holdings"
@@ -54,7 +54,7 @@ _STEPS: Sequence[Step[State]] = (
     ),
     Step(
         name=TAX,
-        expected=f"The gain, and tax of at most {steps.MOST_TAX_PERCENT}% of the portfolio",
+        expected=f"The gain, and tax of at most {checks.MOST_TAX_PERCENT}% of the portfolio",
         run=steps.work_out_tax,
         shortfall=steps.too_much_tax,
         after=(TRADES, ALLOWANCE),

@@ -1,16 +1,12 @@
 """What the steps before the proposal do, and how each can fall short. None has a side effect."""
 
 from contextlib import suppress
-from decimal import Decimal
 
 from ..bank import portfolios
 from . import allocation, checks, proposal, tax
 from .state import State, portfolio_in
-from .wording import pounds
 
 _TRIES = 2
-MOST_TAX_PERCENT = 2
-"""Of the portfolio. A rebalancing that costs more needs a person's advice."""
 
 
 def read_holdings(state: State) -> State:
@@ -66,10 +62,7 @@ def work_out_tax(state: State) -> State:
 
 
 def too_much_tax(state: State) -> str:
-    due = Decimal(state["tax"]["due"])
-    if due * 100 > MOST_TAX_PERCENT * allocation.total(portfolio_in(state)):
-        return f"The trades would bring {pounds(due)} of tax."
-    return ""
+    return " ".join(checks.too_much_tax(portfolio_in(state), state["trades"]))
 
 
 def check_suitability(state: State) -> State:

@@ -55,7 +55,12 @@ def place_trades(
     given = [Trade(side=each.side, fund=each.fund, amount_gbp=each.amount_gbp) for each in trades]
 
     # A reviewer may have edited either argument, so nothing that the plan checked is taken on trust.
-    if faults := checks.impossible(portfolio, given) or checks.unsuitable(portfolio, given, state["targets"]):
+    faults = (
+        checks.impossible(portfolio, given)
+        or checks.unsuitable(portfolio, given, state["targets"])
+        or checks.too_much_tax(portfolio, given)
+    )
+    if faults:
         faults.append("These are the agent’s own trades again.")
         return _not_placed(faults, state["trades"], with_figures(proposal, portfolio, state["trades"]))
     if faults := disagreements(proposal, portfolio, given):

@@ -1,5 +1,6 @@
 """The node that finds the company and makes the first plan."""
 
+import re
 from typing import cast
 
 from ..bank import files
@@ -8,6 +9,8 @@ from ..turns import begin
 from . import sums
 from .plans import FIRST_PLAN
 from .state import State
+
+_SUBJECT = re.compile(r"\b(breach|covenant|restructur|refinanc|option)", re.IGNORECASE)
 
 
 def plan(state: State) -> State:
@@ -18,6 +21,8 @@ def plan(state: State) -> State:
     accounts = files.FINANCIALS.stored(state["customer_id"])
     if accounts is None:
         return turn | State(reply="This customer has no company that borrows from us.")
+    if not _SUBJECT.search(state["message"]):
+        return turn | State(reply="I have started nothing. If they have breached a covenant, ask me for the options.")
     nothing_read = State(position=None, accounts=None, guarantee=None)
     choices = State(
         company=accounts["company"],

@@ -136,6 +136,7 @@ def test_an_edit_of_the_words_alone_is_placed_at_once_unless_it_gives_a_wrong_am
         ([buy(GILTS, 10_001)], "need £1 more"),
         ([sell(SHARES, 1_000), buy("Frontier Markets Fund", 1_000)], "has a risk of 7"),
         ([sell(GILTS, 5_000), buy(SHARES, 5_000)], "Shares would move away"),
+        ([sell(SHARES, 80_000), buy("UK Equity Fund", 50_000), buy(GILTS, 31_000)], "would bring £5,600 of tax"),
     ],
 )
 def test_edited_trades_that_fail_a_check_are_not_placed(bank, trades, fault):
@@ -197,6 +198,20 @@ def test_a_second_message_starts_afresh_and_cannot_change_the_client(bank):
     assert decide(bank, decide(bank, decide(bank, thread))).status == "finished"
     assert "cannot find" in say(bank, thread, REBALANCE, customer_id=customer_id(1)).values["reply"]
     assert [each["customer"] for each in booked()] == [customer_id(7)]
+
+
+@pytest.mark.parametrize(
+    "message", ["Thanks", "Stop. Do not rebalance my portfolio.", "Sell everything.", "Why did you rebalance it?"]
+)
+def test_a_message_that_asks_for_no_rebalancing_withdraws_the_trades_and_starts_none(bank, message):
+    thread = say(bank, at_the_trades(bank), message)
+    assert (thread.status, bank.open_reviews(thread), booked()) == ("finished", [], [])
+    assert "I have proposed no trades" in thread.values["reply"]
+
+
+@pytest.mark.parametrize("message", ["Rebalance", "Hello, could you re-balance it?", "I’d like to rebalance my funds."])
+def test_a_rebalancing_can_be_asked_for_in_other_words(bank, message):
+    assert args(bank, write(bank, "investments", 1, message)) == {"steps": list(plans.FIRST_PLAN)}
 
 
 def test_someone_with_no_investments_is_told_so(bank):

@@ -7,6 +7,7 @@ from agents.bank.seed import customer_id
 from agents.restructure import plans, sums
 from agents.restructure.graph import graph
 from reviews.domain.errors import Invalid
+from tests.agents.test_refunds import say
 
 from .sandbox import booked, crash_after_booking, decide, fail, into, play, proposal, write
 
@@ -134,3 +135,9 @@ def test_a_paper_is_not_filed_once_the_guarantee_has_changed(bank):
 @pytest.mark.parametrize(("customer", "reply"), [(12, "has no company"), (999, "cannot find")])
 def test_someone_with_no_company_is_told_so(bank, customer, reply):
     assert reply in write(bank, "restructure", customer, BREACH).values["reply"]
+
+
+def test_a_message_on_another_subject_starts_no_second_paper(bank):
+    thread = say(bank, decide(bank, at_the_paper(bank)), "Thanks")
+    assert (thread.status, bank.open_reviews(thread), len(booked())) == ("finished", [], 1)
+    assert "I have started nothing" in thread.values["reply"]
