@@ -25,6 +25,7 @@ from reviews.web.pages import Request, as_id, page, posted, wants_part
 from reviews.web.statuses import status_of
 
 from . import chat
+from .bank import portfolios
 from .bank.models import Customer, File
 from .demo import demo_service
 from .policies import FIRST_POLICIES
@@ -50,10 +51,12 @@ _EXAMPLES = {
 
 def _customers() -> list[tuple[str, str]]:
     companies = dict(File.objects.filter(service="financials").values_list("customer", "facts__company"))
-    return [
-        (each.pk, ", ".join(filter(None, [f"{each.pk} {each.name}", companies.get(each.pk)])))
-        for each in Customer.objects.order_by("pk")
-    ]
+    investors = set(File.objects.filter(service=portfolios.SERVICE).values_list("customer", flat=True))
+    choices = []
+    for each in Customer.objects.order_by("pk"):
+        parts = [f"{each.pk} {each.name}", companies.get(each.pk), "investments" if each.pk in investors else ""]
+        choices.append((each.pk, ", ".join(filter(None, parts))))
+    return choices
 
 
 def _agents() -> list[Agent]:
@@ -70,7 +73,9 @@ class Words(forms.Form):
 class Opening(Words):
     agent = forms.ChoiceField(choices=lambda: [(each.name, each.title) for each in _agents()])
     customer = forms.ChoiceField(
-        choices=_customers, help_text="Credit memo, Copilot and Restructure need a company. Research needs none."
+        choices=_customers,
+        help_text="Credit memo, Copilot and Restructure need a company, and Investments a customer who has some. "
+        "Research ignores the customer.",
     )
     occasion = forms.UUIDField(initial=uuid4, widget=forms.HiddenInput, required=False)
     """So that a form sent twice starts one thread."""

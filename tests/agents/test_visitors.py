@@ -5,13 +5,13 @@ from uuid import uuid4
 import pytest
 from django.utils import timezone
 
-from agents import demo
+from agents import demo, visits
 from agents.policies import FIRST_POLICIES
 from agents.scenarios import CASES
 from reviews.accounts.demo import make_demo_accounts
 from reviews.models import Agent, Alarm, Person, Review, Thread
 
-from .sandbox import write
+from .sandbox import decide, write
 
 
 @pytest.fixture
@@ -94,3 +94,28 @@ def test_a_follow_page_keeps_a_message_that_was_asked_about_and_links_to_the_led
 def test_an_example_fills_the_form_in(bank):
     page = bank.browser(bank.reviewer).get("/sandbox/", {"agent": "payments"}).text
     assert ('value="payments" selected' in page, "Send £40 to Marta</textarea>" in page) == (True, True)
+
+
+@pytest.mark.parametrize(
+    ("agent", "speaker", "outcome"),
+    [
+        ("restructure", "Colleague", "is filed as B-"),
+        ("investments", "Customer", "We have placed these trades."),
+        ("fraud", "Colleague", "is released"),
+    ],
+)
+def test_an_example_for_the_first_customer_is_followed_to_its_outcome(bank, visitor, agent, speaker, outcome):
+    form = {"agent": agent, "customer": "CUS-0000001", "message": visits._EXAMPLES[agent]}
+    url = visitor.post("/sandbox/", form).url
+    thread = bank.work(Thread.objects.get())
+    while bank.open_reviews(thread):
+        assert bank.review(thread).get_absolute_url() in visitor.get(url).text
+        decide(bank, thread)
+    page = visitor.get(url).text
+    assert (f">{speaker}</span>" in page, outcome in page) == (True, True)
+    assert ("See the ledger" in page, "customer_id" in page) == (agent == "fraud", False)
+
+
+def test_the_list_of_customers_says_who_has_investments(visitor):
+    page = visitor.get("/sandbox/").text
+    assert ("Tarrant Print Ltd, investments</option>" in page, page.count(", investments</option>")) == (True, 3)
