@@ -15,7 +15,7 @@ from django.utils import timezone
 from agents.bank import ledger
 from agents.bank.models import Customer, Entry, Outage, Posting
 from reviews.domain.errors import ClaimLost, Invalid
-from reviews.models import Alarm, Review
+from reviews.models import Alarm, Review, Thread
 from reviews.queue.claim import claim
 from reviews.queue.decide import decide
 from reviews.scheduler.sweep import sweep
