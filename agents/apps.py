@@ -4,7 +4,7 @@ from reviews.domain.agent_settings import EVERY_STEP, AgentSettings
 from reviews.runner.sources import GraphSource
 from reviews.runtime import catalog
 
-from . import fraud, investments, restructure
+from . import fraud, investments
 
 _PACKAGE = __name__.rpartition(".")[0]
 _AGENTS = {
@@ -27,7 +27,6 @@ _SETTINGS = AgentSettings(repeatable=(EVERY_STEP,), runs_at_once=8)
 # These agents' tools have no such key, so only their models and their lookups may run twice.
 _OWN_SETTINGS = {
     "accounts_payable": AgentSettings(repeatable=("model", "get_order"), runs_at_once=8),
-    "restructure": AgentSettings(repeatable=restructure.REPEATABLE, runs_at_once=8),
     "investments": AgentSettings(repeatable=investments.REPEATABLE, runs_at_once=8),
     "fraud": AgentSettings(repeatable=fraud.REPEATABLE, runs_at_once=8),
 }

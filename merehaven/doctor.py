@@ -19,6 +19,7 @@ from reviews.accounts.sign_in import needs_first_admin
 from reviews.accounts.two_step import unreadable_authenticators
 from reviews.audit.log.copies import LATEST, read_copies, require_follows
 from reviews.audit.log.tree import keyring, latest_head
+from reviews.connections.versions import missing_versions
 from reviews.controls.queries import is_restore_stopped, stops
 from reviews.domain.errors import Invalid, Refusal, describe_error
 from reviews.domain.roles import Role
@@ -252,6 +253,8 @@ def _agents() -> str:
         find_key(settings.MEREHAVEN_SERVER_KEYS, variable=keyed.api_key_variable, url=keyed.url)
     if server := Server.objects.filter(is_active=True, failures__gt=0).first():
         raise Invalid(f"The Agent Server at {server} does not answer. {server.cause}")
+    if missing := missing_versions():
+        raise Invalid(" ".join(missing))
     if switch := stops().first():
         raise _Warning(f"{switch.scope} is stopped.")
     return "None is stopped, and no Agent Server is failing."

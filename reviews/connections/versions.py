@@ -19,8 +19,10 @@ from ..models import ActorType, Agent, Person, ReceiptKind, Server, Version
 from ..policy.agent_settings import declare
 from ..releases.retire import threads_left
 from ..runner.sources import GraphSource
+from ..runtime import catalog
 from ..runtime.agents import hosted_agents
 from ..runtime.base import Unreachable
+from ..runtime.project_file import FILE_NAME
 from ..runtime.remote.server import AgentServer, Assistant, RemoteGraph
 
 
@@ -30,6 +32,8 @@ def register_hosted_version(agent: Agent, source: GraphSource, build: JsonObject
     first_time = {"graph_id": source.name, "created_at": now}
     version, is_new = agent.versions.get_or_create(name=source.version, defaults=first_time)
     declared = source.settings.as_written()
+    if version.retired_at:  # Most likely new code that lacks its own name. What the version was stays on record.
+        return
     agent.versions.filter(pk=version.pk).update(is_available=True, declared=declared, **build)
     if version.is_stable:
         Agent.objects.filter(pk=agent.pk).update(is_available=True, **build)
@@ -107,23 +111,39 @@ def add_assistant(*, agent_id: UUID, assistant_id: str, name: str, by: Person, n
     return version
 
 
-def version_warnings() -> list[str]:
-    """What an operator should hear at start-up about versions: what is missing, and what has no use yet."""
+def missing_versions() -> list[str]:
+    """The versions that threads need and no project has, for agents that have some other version deployed."""
     versions = hosted_versions()
-    deployed = {version.agent_id for version in versions if version.is_available}
-    needed = {version.project for version in versions if not version.retired_at}
+    deployed = [version for version in versions if version.is_available and not version.retired_at]
     found = []
-    for version in (version for version in versions if version.agent_id in deployed):
+    for version in versions:
+        others = [each for each in deployed if each.agent_id == version.agent_id]
+        if version.is_available or not others:
+            continue
         named = f"{version} of “{version.agent.name}”"
-        if version.is_stable and not version.is_available:
-            advice = "Add its --config, or have two admins make another version stable"
-            found.append(f"No thread can start, since no project has the stable {named}. {advice}.")
-        elif not version.is_available and (left := threads_left(version).count()):
-            found.append(f"No project has {named}, so its {counted(left, 'thread')} must wait. Add its --config.")
-        elif version.is_available and version.retired_at and version.project not in needed:
-            found.append(f"The retired {named} is still loaded. Its --config can go.")
-        elif version.is_available and _is_untried(version) and not version.agent.canary_id:
-            found.append(f"Two admins can start a canary of {named}, at {settings.MEREHAVEN_URL}/releases/.")
+        advice = "Add its --config."
+        if renamed := next((each for each in others if each.project == version.project), None):
+            advice = f"The {FILE_NAME} of “{version.project}” now says version {renamed.name}: change that back."
+        if version.is_stable:
+            other_way = "Or have two admins make another version stable."
+            found.append(f"No thread can start, since no project has the stable {named}. {advice} {other_way}")
+        elif left := threads_left(version).count():
+            found.append(f"No project has {named}, so its {counted(left, 'thread')} must wait. {advice}")
+    return found
+
+
+def unused_versions() -> list[str]:
+    """What to do with each project of this process whose graphs are given no threads."""
+    versions = {version.key: version for version in hosted_versions()}
+    found = []
+    for project in catalog.configured():
+        own = [versions[source.key] for source in project.graphs]
+        if all(version.retired_at for version in own):
+            advice = f'If it is new code, give it a new "version" in {FILE_NAME}. If not, its --config can go.'
+            found.append(f"“{project.name}” is version {project.version}, which is retired. {advice}")
+        for version in filter(_is_untried, own):
+            page = f"{settings.MEREHAVEN_URL}{version.agent.releases_url}"
+            found.append(f"Two admins can give threads to {version} of “{version.agent.name}”, at {page}")
     return found
 
 

@@ -166,4 +166,6 @@ def length_bias(pairs: Sequence[Pair]) -> Estimate | None:
     slope = sum(size * lead for size, lead in points) / spread
     variance = sum((lead - slope * size) ** 2 for size, lead in points) / (len(points) - 2)
     margin = _standard_errors(len(points)) * sqrt(variance / spread)
+    if margin > max(SCALE) - min(SCALE):  # The proposals are all about as long.
+        return None
     return Estimate(slope, slope - margin, slope + margin)

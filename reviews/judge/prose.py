@@ -35,6 +35,9 @@ class ProseJudge:
             peoples, agents = self._score_both(case, accepted, asked, state)
         except (NoScore, _NotSent) as cause:
             self.unscored += 1
+            if isinstance(cause, NoScore) and result.agrees and self.trust.is_trusted:
+                # Or an expired key would pass every case.
+                return CaseResult(False, f"The judge gave no score, so its prose is unchecked: {cause}")
             return CaseResult(result.agrees, f"{result.text} No score: {cause}", result.is_ungated)
         self.compared.append((peoples, agents))
         worse = [name for name in self.judge.names if peoples[name] - agents[name] >= WORSE_BY]

@@ -14,6 +14,7 @@ from ..domain.errors import Conflict, Invalid
 from ..domain.files import FileFinder
 from ..domain.proposals import Proposal, route_version
 from ..domain.values import Json, JsonObject, digest
+from ..domain.words import listed
 from ..models import ActorType, Agent, Receipt, ReceiptKind
 from ..runtime import catalog
 from ..runtime.agents import runtime_for
@@ -32,7 +33,7 @@ class Evaluation:
     findings: dict[int, CaseResult]
     """By line."""
     versions: list[str]
-    """The route versions that the agent named."""
+    """Its version, if it has several, and the route versions that it named."""
     agreement: Rate
     recorded: Rate
     """How the version that made the original proposals did on the cases that could be judged."""
@@ -60,7 +61,9 @@ def evaluate(
         raise Conflict(f"“{agent.name}” is not marked safe to replay, so it cannot be evaluated. An admin can mark it.")
     version = version or agent.stable_version
     if agent.is_hosted and version not in catalog.versions_of(agent.name):
-        raise Conflict(f"Version {version} of “{agent.name}” is not loaded. Give the --config that names it.")
+        loaded = listed(catalog.versions_of(agent.name), "and")
+        advice = f"Those that are: {loaded}." if loaded else "Give the --config that names it."
+        raise Conflict(f"Version {version} of “{agent.name}” is not loaded. {advice}")
     deployed = agent.versions.filter(name=version).exists()
     if agent.server_id and not deployed:
         raise Conflict(f"“{agent.name}” has no version {version}. An admin can add an assistant under Releases.")
@@ -78,9 +81,10 @@ def evaluate(
     agreement = Rate(sum(bool(findings[line].agrees) for line in judged), len(judged))
     is_ungated = any(finding.is_ungated for finding in findings.values())
     fingerprint = digest([case.substance for case in cases.values()])
+    named = [f"version {version}"] if agent.versions.exclude(name=version).exists() else []
     evaluation = Evaluation(
         findings=findings,
-        versions=sorted(versions),
+        versions=[*named, *sorted(versions)],
         agreement=agreement,
         recorded=Rate(sum(cases[line].correction.type == "approve" for line in judged), len(judged)),
         previous=_previous(agent, fingerprint),

@@ -7,12 +7,15 @@ from django.db.models import Avg, Count, QuerySet, StdDev
 
 from ..core.rates import Rate
 from ..domain.values import JsonObject
+from ..domain.words import counted
 from ..models import Canary, CanaryThread
-from .measures import GUARDS, Guard, Measure, chosen_by_hash, log_evidence_against, sides_of, subjects_of
+from .measures import GUARDS, OVERRIDDEN, Guard, Measure, chosen_by_hash, log_evidence_against, sides_of, subjects_of
 from .repeats import likeness_within_subjects
 
 _Z = 1.96
 _FEWEST_FOR_A_MEAN = 10
+_ENOUGH_DECISIONS = 100
+"""About as many as it usually takes to catch a doubled override rate."""
 
 
 @dataclass(frozen=True)
@@ -74,6 +77,16 @@ def mean_of(threads: QuerySet[CanaryThread], field: str, title: str) -> Figure:
 def evidence_on(canary: Canary, guard: Guard) -> Evidence:
     capped = min(log_evidence_against(canary, guard), log(guard.test.needed))
     return Evidence(guard.title, exp(capped), guard.test.needed)
+
+
+def thin_evidence(canary: Canary) -> str:
+    """A caution for those who take the next step, or "" once both sides have had enough decisions."""
+    sides = sides_of(chosen_by_hash(canary), OVERRIDDEN)
+    if min(sides.candidate.total, sides.stable.total) >= _ENOUGH_DECISIONS:
+        return ""
+    own = counted(sides.candidate.total, "thread")
+    decided = f"{own} of the candidate’s and {sides.stable.total:,} of the stable version’s"
+    return f"There is little to go on: decisions on {decided}. A worse version could pass unnoticed."
 
 
 def evidence_of(canary: Canary) -> JsonObject:

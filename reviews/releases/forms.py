@@ -28,13 +28,17 @@ class StepForm(forms.Form):
     def __init__(self, data: Any, versions: Sequence[VersionRow]) -> None:
         super().__init__(data, auto_id="step-%s")
         possible = [(row.version, percent) for row in versions for percent in row.steps]
+        rolled_back = [row.version for row in versions if row.standing == "rolled_back"]
         self.steps = {f"{version.pk}/{percent}": (version, percent) for version, percent in possible}
-        choices = [(key, _in_words(*step)) for key, step in self.steps.items()]
+        choices = [
+            (key, _in_words(version, percent) + (", though it was rolled back" if version in rolled_back else ""))
+            for key, (version, percent) in self.steps.items()
+        ]
         field = self.fields["step"]
         assert isinstance(field, forms.ChoiceField)
         field.choices = choices
         field.error_messages["invalid_choice"] = "That step can no longer be taken. Look at where the agent stands now."
-        if len(choices) == 1:
+        if len(choices) == 1 and possible[0][0] not in rolled_back:
             field.initial = choices[0][0]
 
 

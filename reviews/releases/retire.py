@@ -41,7 +41,7 @@ def retire(*, version_id: UUID, by: Person, now: datetime) -> Version:
         agent = lock_agent(get_visible(Version.objects.all(), version_id).agent_id)
         version = agent.versions.get(pk=version_id)
         if reason := why_not_retire(agent, version):
-            raise Conflict(f"{agent}’s {version} cannot be retired. {reason}")
+            raise Conflict(f"Version {version.name} of {agent} cannot be retired. {reason}")
         version.retired_at = now
         version.save(update_fields=["retired_at"])
         details = {"change": "retired", "version": version.name}
@@ -49,9 +49,15 @@ def retire(*, version_id: UUID, by: Person, now: datetime) -> Version:
     return version
 
 
+def is_on_retired_version(thread: Thread) -> bool:
+    retired = Version.objects.filter(agent=thread.agent_id, retired_at__isnull=False)
+    return not thread.is_on_stable_version and retired.filter(name=thread.version).exists()
+
+
 def require_not_retired(thread: Thread) -> None:
     """Refuse to run an ended thread again on a retired version. Until the transaction ends, it cannot be retired."""
     if thread.is_on_stable_version:
         return
-    if lock_agent(thread.agent_id).versions.get(name=thread.version).retired_at:
+    lock_agent(thread.agent_id)
+    if is_on_retired_version(thread):
         raise Conflict("The version of the agent that ran this thread has been retired. Start a new thread.")

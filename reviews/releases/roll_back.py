@@ -59,7 +59,7 @@ def roll_back_by_itself(canary: Canary, cause: str, *, now: datetime) -> None:
     canary = agent.canary
     canary.cause = cause
     _roll_back(agent, canary, now)
-    text = f"Its candidate, {canary.candidate}, was rolled back. {cause}"
+    text = f"The candidate, {canary.candidate}, was rolled back. {cause}"
     raise_alarm(AlarmKind.ROLLBACK, text, agent=agent, thread=None, now=now)
 
 

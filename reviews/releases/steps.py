@@ -42,9 +42,9 @@ def next_steps(agent: Agent, version: Version) -> list[int | None]:
 
 def _require_step(agent: Agent, version: Version, percent: int | None) -> None:
     if version.retired_at:
-        raise Conflict(f"{agent}’s {version} has been retired. Deploy it under a new name.")
+        raise Conflict(f"Version {version.name} of {agent} has been retired. Deploy it under a new name.")
     if not version.is_available:
-        raise Conflict(f"{agent}’s {version} is not deployed just now, so it can be given no threads.")
+        raise Conflict(f"Version {version.name} of {agent} is not deployed just now, so it can be given no threads.")
     if agent.canary and agent.canary.candidate_id != version.pk:
         raise Conflict(f"{agent} already has a candidate, {agent.canary.candidate}. Release it or roll it back first.")
     if percent not in next_steps(agent, version):
@@ -115,11 +115,11 @@ def confirm_step(*, request_id: UUID, by: Person, now: datetime) -> str:
         if agent.canary:
             details["evidence"] = evidence_of(agent.canary)
         if request.percent is STABLE:
-            summary = f"{agent}’s {version} is now the stable one"
+            summary = f"Version {version.name} of {agent} is now the stable one"
             append(ReceiptKind.CONTROL, summary, details | {"change": "released"}, by=by, at=now, agent_id=agent.pk)
             _make_stable(agent, version, by, now)
         else:
-            summary = f"{agent}’s {version} now gets {request.percent}% of new threads"
+            summary = f"Version {version.name} of {agent} now gets {request.percent}% of new threads"
             append(ReceiptKind.CONTROL, summary, details | {"change": "canary"}, by=by, at=now, agent_id=agent.pk)
             _set_percent(agent, version, request.percent, now)
         announce(Event.CONTROL_CHANGED, f"{summary}.", about=agent.releases_url, now=now)

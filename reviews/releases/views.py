@@ -16,7 +16,7 @@ from ..models import STEPS, Canary, ReleaseRequest
 from ..web.pages import Request, as_id, form_page, page, posted, posted_id
 from . import pilots, steps
 from .choosing import MOST_PILOT_THREADS
-from .comparison import evidence_on
+from .comparison import evidence_on, thin_evidence
 from .forms import AssistantForm, PilotForm, RollBackForm, StepForm
 from .measures import GUARDS
 from .queries import agents_with_releases_for, overview_for, pilots_of, versions_of
@@ -64,6 +64,7 @@ def agent_releases(request: Request, agent_id: UUID) -> HttpResponse:
         # A manager may decide a pilot's review, and must not know its version.
         "shows_pilots": agent.canary is not None and request.user.role not in DECIDERS,
         "most_pilot_threads": MOST_PILOT_THREADS,
+        "thin_evidence": thin_evidence(agent.canary) if agent.canary else "",
         "pilots": pilots_of(agent),
     }
     if shown:

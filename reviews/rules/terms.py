@@ -171,6 +171,10 @@ class Terms(Frozen):
         return any(each.fact in (*MONEY, Fact.CURRENCY) for rule in self.rules for each in rule.when)
 
     @property
+    def reads_scores(self) -> bool:
+        return any(rule.reads_scores for rule in self.rules)
+
+    @property
     def reads_history(self) -> bool:
         """Whether any rule tests what other reviews hold."""
         return any(each.fact in HISTORY for rule in self.rules for each in rule.when)

@@ -30,7 +30,7 @@ class ProjectFile(Frozen):
     def _is_a_name(cls, given: object) -> str:
         name = str(given).strip() if type(given) in (str, int) else ""  # As a number, 1.10 would be read as 1.1.
         if why_not_a_name(name):
-            raise ValueError(f'it must be text of 1 to {LONGEST_NAME} printable characters, such as "2.1"')
+            raise ValueError(f'it must be text of 1 to {LONGEST_NAME} printable characters in quotes, such as "2.1"')
         return name
 
 
@@ -71,6 +71,8 @@ def _first_fault(error: ValidationError) -> str:
     if fault["type"] in ("extra_forbidden", "enum"):
         known = (_KEYS_OF_ACTIONS if is_of_an_action else _KEYS_AT_DEPTH)[len(steps)]
         key = steps[-2] if fault["type"] == "enum" else steps[-1]
+        if key in ProjectFile.model_fields and len(steps) > 1 and fault["type"] != "enum":
+            return f"“{key}” belongs at the top of the file, and not in {'.'.join(steps[:-1])}."
         within = ".".join(steps[: -2 if fault["type"] == "enum" else -1]) or "the file"
         return f"{within} has an unknown key, “{shorten(key, 60)}”. {_nearest(key, known)}"
     place = shorten(".".join(steps), 120) or "the file"

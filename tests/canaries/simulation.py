@@ -11,12 +11,16 @@ USUAL = 0.1
 DECISIONS = 300
 
 
-def cases(seed, percent, rate, *, decisions=DECISIONS):
-    """Yield a subject, whether it goes to the candidate, and whether it is overridden."""
+def cases(seed, percent, rate, *, decisions=DECISIONS, is_hashed=False):
+    """Yield a subject, whether it goes to the candidate, and whether it is overridden.
+
+    Unless `is_hashed`, dice stand in for the hash, which is ten times as quick.
+    """
     dice = Random(seed)
     for number in count():
         subject = f"CUS-{seed}-{number}"
-        is_candidate = place_of(subject, agent_name="payables", candidate_name="2") < percent
+        place = place_of(subject, agent_name="payables", candidate_name="2") if is_hashed else dice.random() * 100
+        is_candidate = place < percent
         yield subject, is_candidate, dice.random() < (rate if is_candidate else USUAL)
         decisions -= is_candidate
         if not decisions:

@@ -170,3 +170,8 @@ def test_a_version_that_is_no_name_is_refused(tmp_path, written):
 def test_a_clash_of_graphs_says_how_to_make_them_versions(tmp_path):
     with pytest.raises(Invalid, match=r'give each its own "version" in merehaven\.json'):
         read_projects([project(tmp_path / "old"), project(tmp_path / "new", '{"version": "1"}')], "")
+
+
+def test_a_version_under_an_agent_is_sent_to_the_top_of_the_file(tmp_path):
+    with pytest.raises(Invalid, match="“version” belongs at the top"):
+        read_projects([project(tmp_path / "new", '{"agents": {"payables": {"version": "2"}}}')], "")

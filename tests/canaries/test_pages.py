@@ -24,6 +24,10 @@ def test_the_page_compares_the_two_versions(world, payables):
     assert "Edited or rejected 50% 9.5% to 91% · 1 of 2 threads 100% 21% to 100% · 1 of 1 thread" in text
     assert "Tokens for a thread 20 2 threads, too few for an interval 50 1 thread" in text
     assert "Roll back" not in text
+    assert (
+        "decisions on 1 thread of the candidate’s and 2 of"
+        in world.browser(world.admin).get(payables.agent.releases_url).text
+    )
 
 
 def test_admins_take_a_step_and_a_manager_rolls_it_back(world, payables):

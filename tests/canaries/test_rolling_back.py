@@ -59,7 +59,7 @@ def test_a_clearly_worse_candidate_is_rolled_back_with_an_alarm_and_a_receipt(wo
     payables.request(25)
     assert until_rolled_back(payables, lambda: payables.decide(payables.on_candidate(), "reject")) == 6
     cause = "Edited or rejected: 6 of 6 (100%) of its threads, against 10 of 100 (10%) of the stable version’s."
-    assert Alarm.objects.get(kind="rollback").text == f"Its candidate, version 2, was rolled back. {cause}"
+    assert Alarm.objects.get(kind="rollback").text == f"The candidate, version 2, was rolled back. {cause}"
     assert Notification.objects.filter(person=manager, text__contains="was rolled back").exists()
     receipt = Receipt.objects.filter(kind="control").latest("sequence")
     assert (receipt.actor_type, receipt.content["cause"]) == ("system", cause)
@@ -67,6 +67,7 @@ def test_a_clearly_worse_candidate_is_rolled_back_with_an_alarm_and_a_receipt(wo
     assert payables.on_candidate(run=False).version == "1"
 
 
+@pytest.mark.slow
 def test_a_candidate_that_keeps_failing_is_rolled_back(world, payables):
     world.host("payables", chain(("read", lambda state: 1 / 0)), version="2")
     canary = payables.step(5)
@@ -76,12 +77,14 @@ def test_a_candidate_that_keeps_failing_is_rolled_back(world, payables):
     assert Canary.objects.get().cause.startswith("Failed: 4 of 4")
 
 
+@pytest.mark.slow
 def test_a_deny_rules_refusals_count_as_rejections(world, payables):
     set_policy(world, "payables", rule("deny", "argument amount is_above 100", message="Too much"))
     given(payables.step(5), unrelated(10, 100), is_candidate=False)
     assert until_rolled_back(payables, lambda: payables.on_candidate(500)) == 6
 
 
+@pytest.mark.slow
 def test_pilots_are_held_only_to_the_cruder_test(world, payables):
     canary = payables.step(5)
     add_pilots(canary_id=canary.pk, subjects=["Hard Ltd"], by=world.admin, now=timezone.now())
@@ -101,6 +104,7 @@ def test_a_week_that_is_hard_for_both_versions_is_not_held_against_the_candidate
     assert log_evidence_against(canary, OVERRIDDEN) < 0
 
 
+@pytest.mark.slow
 def test_at_100_percent_the_candidate_is_compared_with_the_stable_versions_earlier_threads(payables):
     canary = payables.step(5, 25, 50, 100)
     given(canary, unrelated(10, 100), is_candidate=False, percent=25)
@@ -144,6 +148,7 @@ def test_evidence_that_the_stable_versions_threads_complete_is_acted_on(payables
     assert Canary.objects.get().status == "rolled_back"
 
 
+@pytest.mark.slow
 def test_a_bounded_agents_candidate_is_rolled_back_for_what_a_rule_would_have_allowed(world, payables):
     bound(world)
     payables.step(5)

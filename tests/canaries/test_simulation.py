@@ -17,7 +17,7 @@ from .simulation import cases, rolled_back_at
 
 pytestmark = pytest.mark.slow
 RUNS = int(os.environ.get("CANARY_RUNS", "1"))
-QUICK_RUNS = int(os.environ.get("CANARY_QUICK_RUNS", "300"))
+QUICK_RUNS = int(os.environ.get("CANARY_QUICK_RUNS", "2000"))
 PAY = {
     "action_requests": [{"name": "pay", "args": {}}],
     "review_configs": [{"action_name": "pay", "allowed_decisions": ["approve", "reject"]}],
@@ -59,7 +59,7 @@ def test_the_real_operations_roll_back_at_the_same_decision_as_the_test_alone(wo
     world.host("payables", ASKING)
     world.host("payables", ASKING, version="2")
     Payables(world).step(5, 25)
-    stream = list(cases(seed, 25, rate))
+    stream = list(cases(seed, 25, rate, is_hashed=True))
     endings[rate].append(through_the_operations(world, stream))
     assert endings[rate][-1] == rolled_back_at(stream)
 

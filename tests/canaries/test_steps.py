@@ -4,7 +4,7 @@ from functools import partial
 import pytest
 from django.utils import timezone
 
-from reviews.connections.versions import mark_the_rest_unavailable, version_warnings
+from reviews.connections.versions import mark_the_rest_unavailable, missing_versions
 from reviews.controls.queries import record_of
 from reviews.core import background
 from reviews.domain.errors import Conflict, NotAllowed
@@ -128,6 +128,7 @@ def test_a_version_with_a_paused_thread_cannot_be_retired(world, payables):
         retiring()
     payables.decide(thread, "approve")
     retiring()
+    assert "has been retired" in world.browser(world.admin).get(thread.get_absolute_url()).text
     with pytest.raises(Conflict, match="has been retired"):
         add_input(thread_id=thread.pk, value={"messages": ["More"]}, by=world.service, now=timezone.now())
     with pytest.raises(Conflict, match="has been retired"):
@@ -145,8 +146,9 @@ def test_the_reviews_of_a_version_that_is_taken_away_wait_for_it(world, payables
     payables.step(5, 25, 50, 100, None)
     new = payables.start(2)
     mark_the_rest_unavailable(["payables@2"])
-    assert version_warnings() == [
-        "No project has version 1 of “payables”, so its 1 thread must wait. Add its --config."
+    assert missing_versions() == [
+        "No project has version 1 of “payables”, so its 1 thread must wait. "
+        "The merehaven.json of “sandbox” now says version 2: change that back."
     ]
     assert list(Review.objects.filter(of_removed_agents())) == [world.review(old)]
     with pytest.raises(Conflict, match="could go nowhere"):
@@ -159,7 +161,7 @@ def test_the_reviews_of_a_version_that_is_taken_away_wait_for_it(world, payables
 
 def test_a_version_that_replaces_the_stable_one_outright_needs_two_admins_and_no_canary(payables):
     mark_the_rest_unavailable(["payables@2"])
-    assert "no project has the stable version 1" in version_warnings()[0]
+    assert "no project has the stable version 1" in missing_versions()[0]
     with pytest.raises(Conflict, match="not available"):
         payables.start()
     payables.step(None)
@@ -173,7 +175,10 @@ def test_evaluate_runs_the_stable_version_or_the_one_that_is_named(world, payabl
     payables.agent.versions.update(input_fields={}, input_schema={})
     assert "ZeroDivisionError" not in evaluate("payables", file)[1]
     assert "ZeroDivisionError" in evaluate("payables", file, "--agent-version", "2")[1]
-    assert "Version 3 of “payables” is not loaded" in evaluate("payables", file, "--agent-version", "3")[1]
+    assert (
+        "Version 3 of “payables” is not loaded. Those that are: 1 and 2."
+        in evaluate("payables", file, "--agent-version", "3")[1]
+    )
 
 
 def test_the_sweep_tells_only_the_workers_of_a_threads_own_version(payables, monkeypatch):

@@ -51,6 +51,10 @@ def test_only_a_trusted_judge_fails_worse_prose_and_an_erased_case_is_not_sent(
     with pytest.raises(Conflict, match="agrees on 0 of 1"):
         evaluate()
 
+    judged.reply = lambda case: "Not a score"
+    with pytest.raises(Conflict, match="agrees on 0 of 1"):
+        evaluate()
+
     judged.sent.clear()
     Review.objects.filter(pk=accepted.pk).update(frozen=None)
     assert "erased, so it was not sent" in evaluate()

@@ -270,3 +270,14 @@ def test_a_probe_is_never_scored_and_its_source_is_never_drawn_for_a_reviewer(wo
     assert set(JudgeScore.objects.values_list("review", flat=True)) == {case.source_id, real.pk}
     assert judged.draw(world.reviewer) is None
     assert judged.draw(world.manager).score.review_id == case.source_id
+
+
+@pytest.mark.slow
+def test_the_page_says_when_the_model_has_stopped_giving_scores(world, judged):
+    judged.reply = lambda case: "Not a score"
+    address = judged.switch_on().get_absolute_url()
+    for count, is_said in ((4, False), (1, True)):
+        for _ in range(count):
+            judged.ask()
+        judged.run()
+        assert ("latest five proposals got no score" in world.browser(world.admin).get(address).text) == is_said

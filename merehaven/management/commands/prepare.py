@@ -11,7 +11,7 @@ from merehaven.schema import set_up_database
 from reviews.accounts.demo import make_demo_accounts, require_real_home
 from reviews.accounts.sign_in import first_admin_key, needs_first_admin
 from reviews.connections.register import register_hosted
-from reviews.connections.versions import mark_the_rest_unavailable, version_warnings
+from reviews.connections.versions import mark_the_rest_unavailable, missing_versions, unused_versions
 from reviews.domain.words import listed, shorten
 from reviews.management import base
 from reviews.monitoring.heartbeats import record_deployment
@@ -54,7 +54,7 @@ class Command(base.Command):
             if project.unused_keys:
                 keys = listed([f"“{shorten(key, 40)}”" for key in project.unused_keys], "and")
                 self.stdout.write(f"Merehaven does not use {keys} in the langgraph.json of “{project.name}”.")
-        for warning in version_warnings():
+        for warning in (*missing_versions(), *unused_versions()):
             self.stdout.write(warning)
         record_deployment()
         if needs_first_admin():

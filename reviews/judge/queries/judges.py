@@ -10,12 +10,13 @@ from django.db.models import Count
 from ...core.access import own_agents, require, reviews_for
 from ...domain.errors import NotVisible
 from ...domain.roles import DECIDERS, STAFF
-from ...models import Agent, Judge, JudgeRating, Person, Policy, Review
+from ...models import Agent, Judge, JudgeRating, Person, Policy, Review, ScoreStatus
 from ...rules.facts import Fact
 from .trust import COUNTS_FOR, pair_in, trust_of
 
 _MISSES_LISTED = 5
 _SMALLEST_MISS = 2
+_REPLIES_TO_WORRY = 5
 
 
 def agents_for(viewer: Person) -> list[Agent]:
@@ -86,3 +87,9 @@ def idle_rules(policy: Policy, *, now: datetime) -> list[tuple[int, str]]:
         elif not is_acting:
             found.append((number, "It does nothing until the judge is on and trusted."))
     return found
+
+
+def has_stopped_scoring(judge: Judge) -> bool:
+    """Whether none of its latest few replies was a score."""
+    latest = list(judge.scores.order_by("-pk").values_list("status", flat=True)[:_REPLIES_TO_WORRY])
+    return len(latest) == _REPLIES_TO_WORRY and ScoreStatus.SCORED not in latest

@@ -14,7 +14,7 @@ from ...models import Judge, Person
 from ...web.pages import Request, form_page, page, posted
 from .. import agreement, cases, chat, configure, score
 from ..forms import JudgeForm
-from ..queries.judges import agents_for, find_agent_for, judge_of, outcomes, worst_misses
+from ..queries.judges import agents_for, find_agent_for, has_stopped_scoring, judge_of, outcomes, worst_misses
 from ..queries.ratings import RATERS, drawn_for, free_to_draw
 from ..queries.trust import COUNTS_FOR, pair_in, ratings_that_count, trust_of
 from ..rate import note_scores_seen
@@ -73,6 +73,7 @@ def _figures(judge: Judge, viewer: Person) -> dict[str, Any]:
         "needs_second_admin": configure.needs_second_admin(judge, viewer),
         "trust": agreement.trust_in(pairs),
         "bias": agreement.length_bias(pairs),
+        "has_stopped_scoring": has_stopped_scoring(judge),
         "misses": misses,
         "outcomes": outcomes(judge, now=now),
         "may_rate": _has_any_to_rate(judge, viewer),

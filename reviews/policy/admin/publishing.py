@@ -80,4 +80,5 @@ def _apply(request: Request, policy: Policy) -> str:
     applied, moved = apply_to_open_reviews(
         policy_id=policy.pk, last_number=last_number, by=request.user, now=timezone.now()
     )
-    return f"It has been applied to {counted(applied, 'open review')}, and changed {moved:,}."
+    later = " The judge’s scores may tighten more in a moment." if policy.terms.reads_scores else ""
+    return f"It has been applied to {counted(applied, 'open review')}, and changed {moved:,}.{later}"

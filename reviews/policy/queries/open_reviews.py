@@ -38,6 +38,8 @@ class Outlook:
     last_number: int = 0
     """That of the last review that was looked at, so that no later one is moved unseen."""
     has_more: bool = False
+    reads_scores: bool = False
+    """Whether the policy has rules that this leaves out, since they act on a judge's scores."""
     moving: int = 0
     kinds: Counter[str] = field(default_factory=Counter)
     listed: list[tuple[Review, list[str]]] = field(default_factory=list)
@@ -55,7 +57,7 @@ class Outlook:
 def outlook(policy: Policy, viewer: Person, *, now: datetime) -> Outlook:
     """What applying the policy would do to the oldest of its agent's undecided reviews."""
     require(viewer, ADMINS)
-    found = Outlook()
+    found = Outlook(reads_scores=policy.terms.reads_scores)
     rerouter = Rerouter(policy, now=now)
     rows = undecided_before(policy).select_related("pause", "team").defer("search", "pause__payload")
     rows = rows.prefetch_related("policy")

@@ -2,6 +2,7 @@
 
 from ...domain.errors import Invalid
 from ...domain.threads import RESERVED_STATE
+from ...domain.versions import FIRST_VERSION
 from ...models import Thread, Trouble
 from ...runner.messages import GraphInfo
 from ...runner.sources import GraphSource
@@ -20,7 +21,8 @@ def inspect_graph(project: Project, source: GraphSource, *, store_part: str) -> 
         if isinstance(error, RunFailed) and error.trouble is Trouble.TIME_LIMIT:
             cause = "its factory did not return within the time limit."
             raise Invalid(f"Graph “{source.name}” ({source.target}) cannot be loaded: {cause}") from None
-        raise Invalid(str(error)) from None
+        where = "" if source.version == FIRST_VERSION else f"In “{project.name}”, version {source.version}: "
+        raise Invalid(f"{where}{error}") from None
     _check_mappings(source, found)
     return found
 

@@ -40,10 +40,18 @@ class HostedRuntime:
 
     runs_on = "Merehaven’s worker"
     graph_location = "in Merehaven’s configuration"
-    how_to_make_available = "Start Merehaven with the --config that names it"
     uses_config_files = True
     owns_threads = True
     can_ask_skipped_question = True
+
+    @property
+    def how_to_make_available(self) -> str:
+        advice = "Start Merehaven with the --config that names it"
+        return f"{advice}, in the version that is needed. `merehaven doctor` says which" if self._has_others else advice
+
+    @property
+    def _has_others(self) -> bool:
+        return self.agent.versions.exclude(name=self.version).exists()
 
     def open(self, thread: Thread, lease: HeldLease) -> AbstractContextManager[ThreadRunner]:
         may_be_listened_to = thread.started_by_id is not None and not thread.is_streamed

@@ -20,6 +20,7 @@ from ...queue.forms.calls import posted_fields
 from ...queue.forms.from_schema import Field, FormData, build_form
 from ...queue.queries.progress import story
 from ...releases.queries import may_know_version
+from ...releases.retire import is_on_retired_version
 from ...runtime.agents import runtime_of
 from ...runtime.base import Gone, RunFailed, Unreachable
 from ...runtime.checkpoints.erasing import count_checkpoints
@@ -39,13 +40,16 @@ class ThreadHistory:
     history: list[Checkpoint] = field(default_factory=list)
     edges: list[Edge] = field(default_factory=list)
     problem: str = ""
+    is_gone_for_good: bool = False
 
 
 def _read(thread: Thread) -> ThreadHistory:
     if thread.pruned_at:
-        return ThreadHistory(
-            problem="Its content has been erased." if thread.erased_at else "Its checkpoints have been pruned."
-        )
+        problem = "Its content has been erased." if thread.erased_at else "Its checkpoints have been pruned."
+        return ThreadHistory(problem=problem, is_gone_for_good=True)
+    if thread.agent.is_hosted and is_on_retired_version(thread):
+        problem = "The version of the agent that ran it has been retired, so its steps cannot be shown."
+        return ThreadHistory(problem=problem, is_gone_for_good=True)
     try:
         with runtime_of(thread).read(thread) as reader:
             return ThreadHistory(reader.history(_CHECKPOINTS_SHOWN), reader.edges())
@@ -86,8 +90,9 @@ def inspector(request: Request, thread_id: UUID) -> HttpResponse:
         "runtime": runtime_of(thread),
         "hides_routes": request.user.can_decide and thread.agent.hides_routes,
         "shows_version": may_know_version(request.user, thread.agent),
-        "version": "" if is_hosted and reading.problem and not thread.pruned_at else version,
+        "version": "" if is_hosted and reading.problem and not reading.is_gone_for_good else version,
         "problem": reading.problem,
+        "is_gone_for_good": reading.is_gone_for_good,
         "is_cut": len(history) == _CHECKPOINTS_SHOWN,
         "drawing": drawing.draw(reading.edges, [nodes for nodes in ran if nodes], current) if reading.edges else None,
         "steps": [(step, placed[step.started_from]) for step in steps],

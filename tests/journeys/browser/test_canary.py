@@ -59,7 +59,7 @@ def test_a_version_is_tried_released_and_outlives_the_old_project(sign_in, exami
     with Stack() as stack:
         old, new = project(stack, "old", {}), project(stack, "new", {"version": "2"})
         stack.arguments = (*old, *new)
-        assert "Two admins can start a canary of version 2 of “payables”" in stack.start().output
+        assert "Two admins can give threads to version 2 of “payables”" in stack.start().output
         for name in ("first", "second"):
             stack.command("user", name, "--role", "admin", "--password-stdin", stdin=PASSWORD)
         first, second = (sign_in(name, at=stack, password=PASSWORD) for name in ("first", "second"))
@@ -85,6 +85,8 @@ def test_a_version_is_tried_released_and_outlives_the_old_project(sign_in, exami
         examine_both(second)
         press(second, "Retire it now")
 
+        stack.stop()
+        assert "“old” is version 1, which is retired" in stack.start().output
         stack.stop()
         stack.arguments = new
         assert "version" not in stack.start().output
