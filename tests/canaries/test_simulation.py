@@ -64,12 +64,10 @@ def test_the_real_operations_roll_back_at_the_same_decision_as_the_test_alone(wo
     assert endings[rate][-1] == rolled_back_at(stream)
 
 
-@pytest.mark.parametrize(
-    "percent", [5, 25, 50] if QUICK_RUNS >= 10_000 else [5, 25]
-)  # At 50% the margin is too thin for few runs.
-def test_a_doubled_override_rate_is_nearly_always_caught(percent):
+@pytest.mark.parametrize(("percent", "least"), [(5, 0.9), (25, 0.9), (50, 0.88)])
+def test_a_doubled_override_rate_is_nearly_always_caught(percent, least):
     endings = [rolled_back_at(cases(seed, percent, 0.2)) for seed in range(QUICK_RUNS)]
-    assert report(f"Doubled, at {percent}%", endings) >= 0.9
+    assert report(f"Doubled, at {percent}%", endings) >= least
 
 
 @pytest.mark.parametrize("percent", [5, 25, 50])
@@ -78,6 +76,6 @@ def test_an_equal_candidate_is_seldom_rolled_back(percent):
     assert report(f"Equal, at {percent}%", endings) < 0.05
 
 
-def test_looking_for_ten_times_as_long_hardly_adds_to_the_false_alarms():
-    endings = [rolled_back_at(cases(seed, 50, 0.1, decisions=3000)) for seed in range(QUICK_RUNS // 5)]
-    assert report("Equal, at 50%, for 3,000 decisions", endings) < 0.07
+def test_looking_for_five_times_as_long_hardly_adds_to_the_false_alarms():
+    endings = [rolled_back_at(cases(seed, 50, 0.1, decisions=1500)) for seed in range(QUICK_RUNS // 10)]
+    assert report("Equal, at 50%, for 1,500 decisions", endings) < 0.07

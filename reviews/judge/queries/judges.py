@@ -91,5 +91,9 @@ def idle_rules(policy: Policy, *, now: datetime) -> list[tuple[int, str]]:
 
 def has_stopped_scoring(judge: Judge) -> bool:
     """Whether none of its latest few replies was a score."""
-    latest = list(judge.scores.order_by("-pk").values_list("status", flat=True)[:_REPLIES_TO_WORRY])
+    latest = list(
+        judge.scores.exclude(status=ScoreStatus.ASKING)
+        .order_by("-pk")
+        .values_list("status", flat=True)[:_REPLIES_TO_WORRY]
+    )
     return len(latest) == _REPLIES_TO_WORRY and ScoreStatus.SCORED not in latest
