@@ -20,7 +20,7 @@ _PLACES = (
     ("My decisions", "decisions", DECIDERS),
     ("Console", "console", MANAGERS),
     ("Quality", "quality", STAFF),
-    ("Releases", "releases", OVERSEERS),
+    ("Releases", "releases", ADMINS | AUDITORS),  # A manager's bar is full, so theirs is under Console.
     ("Receipts", "receipts", AUDITORS),
     ("Threads", "threads", OVERSEERS),
     ("Needs attention", "attention", OVERSEERS),
