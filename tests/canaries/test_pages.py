@@ -83,3 +83,7 @@ def test_those_who_decide_are_not_told_the_version(world, payables):
     assert "version secret-build" in world.browser(world.auditor).get(thread.get_absolute_url()).text
     roll_back(canary_id=canary.pk, message="No", by=world.admin, now=timezone.now())
     assert "newer-model" not in manager.get(review.get_absolute_url()).text
+
+
+def test_a_manager_finds_releases_under_the_console(world):
+    assert 'href="/releases/"' in world.browser(world.manager).get("/console/").text
