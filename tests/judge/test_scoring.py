@@ -275,8 +275,9 @@ def test_a_probe_is_never_scored_and_its_source_is_never_drawn_for_a_reviewer(wo
 @pytest.mark.slow
 def test_the_page_says_when_the_model_has_stopped_giving_scores(world, judged):
     judged.reply = lambda case: "Not a score"
+    judged.ask()
     address = judged.switch_on().get_absolute_url()
-    for count, is_said in ((4, False), (1, True)):
+    for count, is_said in ((3, False), (1, True)):
         for _ in range(count):
             judged.ask()
         judged.run()

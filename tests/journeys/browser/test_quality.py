@@ -39,7 +39,7 @@ def test_every_chart_has_something_to_show_and_the_history_is_marked(sign_in, li
     page.get_by_role("button", name="Take the next").click()
     examine(page)
     page.goto("/quality/probes/")
-    assert len(set(page.locator("tbody td:nth-child(2)").all_inner_texts())) == 8
+    assert len(set(page.locator("tbody td:nth-child(2)").all_inner_texts())) == 11
     assert lived_in.run("log", "check").returncode == 0
 
 
