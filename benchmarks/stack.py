@@ -113,7 +113,7 @@ class Stack:
             assert self.is_up, self.output
             return re.search(r"running at (http://\S+)/\n", self.output)
 
-        self.url = eventually(address, seconds=180)[1]
+        self.url = eventually(address, seconds=300)[1]
         return self
 
     def stop(self, how: signal.Signals = signal.SIGTERM) -> int:
