@@ -9,7 +9,7 @@ PIP := $(BIN)/python -m pip --quiet --disable-pip-version-check
 INSTALL := install --no-deps --no-compile
 COMPILE = $(BIN)/python -W ignore -m compileall -qq -j 0 $(1) || true
 
-.PHONY: demo install test test-slow test-client test-tools check smoke bench faults lock
+.PHONY: demo install test test-slow test-client test-tools check smoke bench faults soak lock
 
 demo: .venv/runtime
 	@exec $(BIN)/merehaven up --demo --port $(PORT)
@@ -48,6 +48,9 @@ bench: .venv/runtime .venv/aegra/tried
 
 faults: .venv/development
 	@$(BIN)/python -m benchmarks.faults $(ARGS)
+
+soak: .venv/runtime
+	@$(BIN)/python -m benchmarks.soak $(ARGS)
 
 # Needs uv. The files hold names and versions only.
 LOCK := uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate pyproject.toml
