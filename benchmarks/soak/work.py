@@ -90,7 +90,8 @@ def review_one(office: Office, agent: str, *, rejects: bool) -> bool:
         browser.send("GET", f"{page}files/{file['digest']}/1/")
         browser.send("GET", f"{page}files/{file['digest']}/1/picture/")
     checklist = {check["id"]: "yes" for check in review["checklist"]}
-    decision = {"type": "reject", "message": "Not this one."} if rejects else {"type": "approve"}
+    yes = {"type": "approve"} if review["action"] else {"type": "respond", "value": True}
+    decision = {"type": "reject", "message": "Not this one."} if rejects else yes
     reviewer.post(f"/api/v1{page}decision/", {"claim": review["claim"]["token"], "checklist": checklist, **decision})
     return True
 
