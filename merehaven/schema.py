@@ -8,8 +8,9 @@ from contextlib import ExitStack, contextmanager
 
 from django.conf import settings
 from django.core.management import call_command
-from django.db import connection
+from django.db import OperationalError, connection
 from django.db.migrations.executor import MigrationExecutor
+from psycopg.errors import DeadlockDetected
 
 from reviews.domain.errors import Conflict
 
@@ -20,6 +21,7 @@ from .privileges import grant_to_app_role, require_rights
 from .stack.postgres import Cluster
 
 _LOCK = 0x4D45_5245
+_MIGRATION_TRIES = 10
 
 
 @contextmanager
@@ -72,7 +74,15 @@ def migrate() -> None:
 
     before_migrating()
     set_up_tables()
-    call_command("migrate", verbosity=0, skip_checks=True)
+    for tries_left in reversed(range(_MIGRATION_TRIES)):
+        try:
+            call_command("migrate", verbosity=0, skip_checks=True)
+        except OperationalError as error:
+            # Someone else's query, such as a report's, can deadlock with a migration, which is then rolled back whole.
+            if not (tries_left and isinstance(error.__cause__, DeadlockDetected)):
+                raise
+        else:
+            return
 
 
 def before_migrating(**_: object) -> None:

@@ -220,10 +220,6 @@ class Agent(Bounds, Build):
         usual = _REMOTE_RUNS_AT_ONCE if self.server_id else settings.MEREHAVEN_RUNS_AT_ONCE
         return self.settings.runs_at_once or usual
 
-    @property
-    def answer_mappings(self) -> list[AnswerMapping]:
-        return self.answer_mappings_of(self.stable_version)
-
     def answer_mappings_of(self, version: str) -> list[AnswerMapping]:
         """The policy's comes first, so that `merehaven.json` can never set it aside."""
         own = self.policy.answer_mapping if self.policy else None

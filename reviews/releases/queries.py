@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from django.db.models import Count, F, QuerySet
 
 from ..core.access import own_agents, require
-from ..domain.roles import DECIDERS, OVERSEERS, Role
+from ..domain.roles import OVERSEERS, Role
 from ..models import Agent, Person, Pilot, Version
 from .retire import threads_left, why_not_retire
 from .steps import next_steps
@@ -62,8 +62,3 @@ def _standing(agent: Agent, version: Version) -> str:
     if version.has_been_stable:
         return "earlier"
     return "rolled_back" if agent.canaries.filter(candidate=version).exists() else "untried"
-
-
-def may_know_version(viewer: Person, agent: Agent) -> bool:
-    """Whether a thread's page names its version. Those who decide are never told, so that it cannot sway them."""
-    return viewer.role not in DECIDERS and agent.versions.count() > 1

@@ -25,7 +25,8 @@ class Paying(Planned):
         is_first = not any(each.type == "ai" for each in messages)
         calls = [{"id": "call", "name": "pay", "args": {"amount": json.loads(messages[0].text)}}] if is_first else []
         usage = {"input_tokens": self.tokens, "output_tokens": 0, "total_tokens": self.tokens}
-        return ChatResult(generations=[ChatGeneration(message=AIMessage("", tool_calls=calls, usage_metadata=usage))])
+        reply = AIMessage("", tool_calls=calls, usage_metadata=usage, response_metadata={"model_name": "a-named-model"})
+        return ChatResult(generations=[ChatGeneration(message=reply)])
 
 
 class Payables:

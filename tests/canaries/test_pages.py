@@ -61,6 +61,21 @@ def test_another_teams_manager_sees_nothing_of_it(world, payables):
     assert "Payables" not in browser.get("/releases/").text
 
 
+def test_a_threads_state_does_not_name_the_model_to_those_who_decide(world, payables):
+    payables.step(5)
+    thread = payables.on_candidate()
+
+    def all_seen_by(person):
+        page = world.browser(person).get(thread.get_absolute_url()).text
+        states = re.findall(r'href="(/threads/[^"]+/checkpoints/[^"]+)"', page)
+        assert states
+        replies = [world.browser(person).get(path).text for path in states]
+        return [page + "".join(replies), world.api(person).get(f"threads/{thread.pk}/").text]
+
+    assert ["a-named-model" in each for each in all_seen_by(world.auditor)] == [True, True]
+    assert ["a-named-model" in each for each in all_seen_by(world.manager)] == [False, False]
+
+
 def test_those_who_decide_are_not_told_the_version(world, payables):
     def ask(state):
         gate.ask("Pay", action=gate.Action(name="pay", args={}), route={"model": "newer-model"})

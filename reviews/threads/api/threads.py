@@ -18,7 +18,8 @@ from ...domain.errors import Invalid
 from ...domain.messages import as_message
 from ...domain.roles import SERVICES, Role
 from ...domain.values import Json, JsonObject
-from ...models import Thread, ThreadStatus
+from ...models import Person, Thread, ThreadStatus
+from ...releases.hiding import state_for
 from .. import events, start, waiting
 from ..cancel import CANCELLERS, cancel
 
@@ -69,11 +70,11 @@ class ThreadEvent(Serializer):
     data = serializers.CharField(help_text="A JSON object.")  # type: ignore[assignment]
 
 
-def _reply(thread: Thread, status: int = 200) -> Response:
-    return Response(_as_json(thread), status=status)
+def _reply(thread: Thread, viewer: Person, status: int = 200) -> Response:
+    return Response(_as_json(thread, viewer), status=status)
 
 
-def _as_json(thread: Thread) -> JsonObject:
+def _as_json(thread: Thread, viewer: Person) -> JsonObject:
     return {
         "id": thread.pk,
         "agent": thread.agent.name,
@@ -82,7 +83,7 @@ def _as_json(thread: Thread) -> JsonObject:
         "reference": thread.reference,
         "is_cancelling": bool(thread.cancelling),
         "cause": thread.cause,
-        "values": _with_plain_messages({} if thread.values is None else thread.values),
+        "values": _with_plain_messages({} if thread.values is None else state_for(viewer, thread.agent, thread.values)),
     }
 
 
@@ -107,7 +108,7 @@ class Threads(Endpoint):
         found = page_of(
             rows, ("created_at", "id"), cursor=query.get("cursor", ""), descending=True, size=query["limit"]
         )
-        return self.listing([_as_json(thread) for thread in found.rows], found.next_cursor)
+        return self.listing([_as_json(thread, self.person) for thread in found.rows], found.next_cursor)
 
     @documented(
         "Start a thread",
@@ -136,7 +137,7 @@ class Threads(Endpoint):
         )
         thread, _ = start.start(agent=find_agent(body["agent"]), request=asked, by=self.person, now=timezone.now())
         bind_contextvars(thread_id=str(thread.pk))
-        return _reply(thread, 202)
+        return _reply(thread, self.person, 202)
 
 
 class ThreadInput(Endpoint):
@@ -145,7 +146,7 @@ class ThreadInput(Endpoint):
     @documented("Send a further message, withdrawing undelivered reviews", {202: ThreadReply}, request=NewInput)
     def post(self, request: Request, id: UUID) -> Response:
         value = self.body(NewInput)["input"]
-        return _reply(start.add_input(thread_id=id, value=value, by=self.person, now=timezone.now()), 202)
+        return _reply(start.add_input(thread_id=id, value=value, by=self.person, now=timezone.now()), self.person, 202)
 
 
 class ThreadDetail(Endpoint):
@@ -158,7 +159,7 @@ class ThreadDetail(Endpoint):
         if seconds > 0 and not thread.is_at_rest:
             waiting.wait_until_at_rest(id, seconds)
             thread = get_visible(threads_for(self.person), id)
-        return _reply(thread)
+        return _reply(thread, self.person)
 
 
 class ThreadEvents(DownloadEndpoint):
@@ -188,4 +189,4 @@ class CancelThread(Endpoint):
     @documented("Cancel a thread. It says so once its code has stopped", {202: ThreadReply}, request=Cancelling)
     def post(self, request: Request, id: UUID) -> Response:
         message = self.body(Cancelling).get("message") or ""
-        return _reply(cancel(thread_id=id, message=message, by=self.person, now=timezone.now()), 202)
+        return _reply(cancel(thread_id=id, message=message, by=self.person, now=timezone.now()), self.person, 202)

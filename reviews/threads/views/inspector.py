@@ -1,7 +1,7 @@
 """The thread inspector: the graph, the steps so far, and the state at any checkpoint."""
 
 from collections import defaultdict
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from uuid import UUID
 
 from django.contrib import messages
@@ -19,7 +19,7 @@ from ...models import LIVE, Person, Receipt, ReceiptKind, Thread, ThreadStatus
 from ...queue.forms.calls import posted_fields
 from ...queue.forms.from_schema import Field, FormData, build_form
 from ...queue.queries.progress import story
-from ...releases.queries import may_know_version
+from ...releases.hiding import hides_models_from, may_know_version, state_for
 from ...releases.retire import is_on_retired_version
 from ...runtime.agents import runtime_of
 from ...runtime.base import Gone, RunFailed, Unreachable
@@ -43,7 +43,7 @@ class ThreadHistory:
     is_gone_for_good: bool = False
 
 
-def _read(thread: Thread) -> ThreadHistory:
+def _read(thread: Thread, viewer: Person) -> ThreadHistory:
     if thread.pruned_at:
         problem = "Its content has been erased." if thread.erased_at else "Its checkpoints have been pruned."
         return ThreadHistory(problem=problem, is_gone_for_good=True)
@@ -52,7 +52,9 @@ def _read(thread: Thread) -> ThreadHistory:
         return ThreadHistory(problem=problem, is_gone_for_good=True)
     try:
         with runtime_of(thread).read(thread) as reader:
-            return ThreadHistory(reader.history(_CHECKPOINTS_SHOWN), reader.edges())
+            history = reader.history(_CHECKPOINTS_SHOWN)
+            shown = [replace(entry, values=state_for(viewer, thread.agent, entry.values)) for entry in history]
+            return ThreadHistory(shown, reader.edges())
     except Gone:
         return ThreadHistory(
             problem="" if thread.status == ThreadStatus.QUEUED else "Its Agent Server no longer has it."
@@ -67,11 +69,11 @@ def inspector(request: Request, thread_id: UUID) -> HttpResponse:
     receipts = _receipts(thread, request.user)
     # Reading a hosted thread takes a worker's time, so a page that is up to date is told so without that.
     is_hosted = runtime_of(thread).owns_threads
-    reading = None if is_hosted else _read(thread)
+    reading = None if is_hosted else _read(thread, request.user)
     version = digest([thread.status, thread.cause, thread.cancelling, len(receipts), _latest(thread, reading)])[:16]
     if wants_part(request) and request.GET.get("seen") == version:
         return HttpResponse(status=204)  # Leave the page alone, with whatever the reader has opened.
-    reading = reading or _read(thread)
+    reading = reading or _read(thread, request.user)
     history = reading.history
     pauses = list(thread.pauses.order_by("begun_at", "created_at"))
     resumed_at = {pause.checkpoint_id: pause.begun_at for pause in pauses if pause.begun_at}
@@ -88,7 +90,7 @@ def inspector(request: Request, thread_id: UUID) -> HttpResponse:
     context = {
         "thread": thread,
         "runtime": runtime_of(thread),
-        "hides_routes": request.user.can_decide and thread.agent.hides_routes,
+        "hides_routes": hides_models_from(request.user, thread.agent),
         "shows_version": may_know_version(request.user, thread.agent),
         "version": "" if is_hosted and reading.problem and not reading.is_gone_for_good else version,
         "problem": reading.problem,
@@ -132,8 +134,8 @@ def _place(receipts: list[Receipt], checkpoints: set[str]) -> dict[str, list[Rec
     return placed
 
 
-def _checkpoint(thread: Thread, checkpoint_id: str) -> Checkpoint:
-    reading = _read(thread)
+def _checkpoint(thread: Thread, checkpoint_id: str, viewer: Person) -> Checkpoint:
+    reading = _read(thread, viewer)
     found = next((entry for entry in reading.history if entry.id == checkpoint_id), None)
     if found is None:
         raise (Conflict(reading.problem) if reading.problem else NotVisible("This thread has no such checkpoint."))
@@ -164,14 +166,14 @@ def _show_checkpoint(
 @page(STAFF)
 def checkpoint(request: Request, thread_id: UUID, checkpoint_id: str) -> HttpResponse:
     thread = get_visible(threads_for(request.user), thread_id)
-    found = _checkpoint(thread, checkpoint_id)
+    found = _checkpoint(thread, checkpoint_id, request.user)
     return _show_checkpoint(request, thread, found, _fork_form(found, None))
 
 
 @page(ADMINS, "POST")
 def fork_thread(request: Request, thread_id: UUID, checkpoint_id: str) -> HttpResponse:
     thread = get_visible(threads_for(request.user), thread_id)
-    found = _checkpoint(thread, checkpoint_id)
+    found = _checkpoint(thread, checkpoint_id, request.user)
     form = _fork_form(found, posted_fields(request.POST))
     if request.POST.get("intent") != "fork":
         return _show_checkpoint(request, thread, found, form)
