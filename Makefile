@@ -46,7 +46,7 @@ smoke: .venv/development
 bench: .venv/runtime .venv/aegra/tried
 	@$(BIN)/python -m benchmarks.speed $$(test -x .venv/aegra/bin/aegra && echo --aegra .venv/aegra/bin/aegra) $(ARGS)
 
-faults: .venv/development
+faults: .venv/development .venv/agent-server/made
 	@$(BIN)/python -m benchmarks.faults $(ARGS)
 
 soak: .venv/runtime

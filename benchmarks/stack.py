@@ -44,6 +44,14 @@ def alive(processes: Iterable[psutil.Process]) -> list[psutil.Process]:
     return found
 
 
+def keep_logs(folders: Iterable[Path], file: Path) -> None:
+    """Add the `.log` files of these folders to one file."""
+    with file.open("a") as kept:
+        for folder in folders:
+            for log in sorted(folder.glob("*.log")):
+                kept.write(f"==> {log.name} <==\n{log.read_text(errors='replace')}\n")
+
+
 @dataclass(frozen=True)
 class Reply:
     status: int
@@ -94,6 +102,8 @@ class Stack:
         return self._log.read_text()
 
     def launch(self, *arguments: object) -> Self:
+        if self._log.exists():
+            self._log.rename(self.folder / f"up-{time.time():.0f}.log")
         with self._log.open("w") as log:
             self.process = subprocess.Popen(
                 [*self.program, *map(str, arguments)],

@@ -1,7 +1,6 @@
 """Showing that the checks can fail: the same faults again, with one safeguard taken out of the product."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from .books import read_books
 from .checks import OVERLAPPED, PAID_TWICE, STRAYED, check
@@ -12,16 +11,9 @@ from .phases.writes import Moment, kill_at
 from .shared_files import Orders, Safeguard
 from .stock_checks import CALLED_TWICE
 from .tally import Stage
+from .verdicts import Control
 
 _MOST_RACES = 3
-
-
-@dataclass(frozen=True)
-class Control:
-    removed: Safeguard
-    invariant: str
-    """The one that must break. A breach of any other does not count."""
-    breaches: Sequence[str]
 
 
 def without_the_lease(client: Client) -> list[Control]:

@@ -13,17 +13,21 @@ from merehaven.stack.postgres import Cluster
 _TIMEOUT_SECONDS = 120
 
 
+def address_of(cluster: Cluster, **more: str) -> str:
+    given = cluster.django_settings()
+    return psycopg.conninfo.make_conninfo(
+        host=given["HOST"],
+        port=given["PORT"],
+        dbname=given["NAME"],
+        user=given["USER"],
+        password=given["PASSWORD"],
+        **more,
+    )
+
+
 class Database:
     def __init__(self, home: Path) -> None:
-        given = Cluster(Home(home)).django_settings()
-        self.address = psycopg.conninfo.make_conninfo(
-            host=given["HOST"],
-            port=given["PORT"],
-            dbname=given["NAME"],
-            user=given["USER"],
-            password=given["PASSWORD"],
-            options="-c default_transaction_read_only=on",
-        )
+        self.address = address_of(Cluster(Home(home)), options="-c default_transaction_read_only=on")
         self._connection: psycopg.Connection[Any] | None = None
         self._turn = threading.Lock()
 

@@ -78,3 +78,7 @@ class Record:
     """Requests that had to be sent again, by cause."""
     refusals: list[str] = field(default_factory=list)
     """Requests that were sound, and were refused or never answered."""
+
+    @property
+    def receipts(self) -> list[str]:
+        return [decision.receipt for job in self.jobs for decision in job.decisions]

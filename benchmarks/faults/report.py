@@ -12,12 +12,12 @@ from .run import Outcome
 from .scripts.invoices import Invoices
 from .scripts.payments import Payment
 from .timing import TARGET_SECONDS, longest_wait, seconds_to_resume
-
-_BREACHES_SHOWN = 5
+from .verdicts import controls_table, invariants_table
 
 
 def report(outcome: Outcome) -> str:
-    parts = [part for section in (_writes, _faults, _stock_agent, _invariants, _controls) for part in section(outcome)]
+    parts = [*_writes(outcome), *_faults(outcome), *_stock_agent(outcome)]
+    parts += [*invariants_table(outcome.breaches), *controls_table(outcome.controls)]
     return "\n\n".join([*parts, *outcome.shortfalls, "PASSED" if outcome.has_passed else "FAILED"])
 
 
@@ -72,16 +72,3 @@ def _stock_agent(outcome: Outcome) -> Iterator[str]:
         f"{acted:,} had acted, and {len(findings) - acted:,} were run again.\n"
         f"Of {len(kills):,} kills around its writes, {len(left_work):,} left work for a manager."
     )
-
-
-def _invariants(outcome: Outcome) -> Iterator[str]:
-    yield markdown(["Invariant", "Breaches"], [[name, len(found)] for name, found in outcome.breaches.items()])
-    for name, found in outcome.breaches.items():
-        if found:
-            yield "\n".join([f"BROKEN: {name}", *(f"- {breach}" for breach in found[:_BREACHES_SHOWN])])
-
-
-def _controls(outcome: Outcome) -> Iterator[str]:
-    rows = [[each.removed, each.invariant, len(each.breaches) or "NOT CAUGHT"] for each in outcome.controls]
-    yield markdown(["Without the", "Invariant that must break", "Breaches"], rows)
-    yield "\n".join(f"- {each.breaches[0]}" for each in outcome.controls if each.breaches)

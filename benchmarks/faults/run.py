@@ -10,7 +10,7 @@ from .audit import UNVERIFIED, audit, keep_head
 from .books import Books, read_books
 from .checks import Breaches, check
 from .client import Client
-from .controls import Control, after_acting, after_booking, without_the_key, without_the_lease, without_the_record
+from .controls import after_acting, after_booking, without_the_key, without_the_lease, without_the_record
 from .faults import AROUND_WRITES, Fault, Kind
 from .phases.killing import PARTS, add_second_worker
 from .phases.load import run_load
@@ -21,6 +21,7 @@ from .record import Record
 from .scripts.invoices import STOCK_AGENTS
 from .site import Site
 from .tally import Stage
+from .verdicts import Control
 
 _OTHER_SECONDS = 900
 """For everything but the load, on a machine that is very busy."""
@@ -80,7 +81,7 @@ def run(plan: Plan, site: Site, say: Callable[[str], None]) -> Outcome:
     say("Adding a second worker, and racing each delivery against its duplicate")
     add_second_worker(site)
     race(client)
-    head = keep_head(site)
+    head = keep_head(site.auditor)
     say("Paying, under random faults")
     run_load(
         client, seed=plan.seed, customers=plan.customers, kills=plan.kills, faults=plan.faults, seconds=plan.seconds
@@ -89,7 +90,7 @@ def run(plan: Plan, site: Site, say: Callable[[str], None]) -> Outcome:
     record = client.record
     books = read_books(site.database, site.files)
     faults = site.files.faults()
-    breaches = check(record, books, faults) | {UNVERIFIED: list(audit(site, record, head))}
+    breaches = check(record, books, faults) | {UNVERIFIED: list(audit(site.auditor, record.receipts, head))}
     say("Removing the idempotency key, then the record of begun steps, and then the lease")
     client = Client(site, client.ends_at, Record(list(record.jobs)))
     controls = [without_the_key(client, every), without_the_record(client, every), *without_the_lease(client)]

@@ -6,7 +6,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..stack import Stack
+from ..stack import Api, Stack, keep_logs
 from .browser import Browser
 from .database import Database
 from .shared_files import SETTING, SharedFiles
@@ -24,6 +24,10 @@ class Site:
     tokens: Mapping[str, str]
     manager: Browser
 
+    @property
+    def auditor(self) -> Api:
+        return Api(self.stack, self.tokens["auditor1"])
+
     def headers(self, name: str) -> dict[str, str]:
         return {"Authorization": f"Bearer {self.tokens[name]}", "Content-Type": "application/json"}
 
@@ -39,7 +43,7 @@ def rigged_site(*, log: Path | None = None) -> Iterator[Site]:
         stack.env |= {SETTING: str(files.folder), "PYTHONPATH": str(_HERE.parents[1])}
         stack.start()
         if log:
-            exits.callback(lambda: log.write_text(stack.output))
+            exits.callback(keep_logs, [stack.folder], log)
         exits.callback((database := Database(stack.home)).close)
         exits.callback((watcher := Watcher(database)).stop)
         yield Site(stack, files, database, watcher, files.get("tokens"), Browser(stack.url, "manager1"))

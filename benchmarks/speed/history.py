@@ -1,7 +1,8 @@
 """A year of work, made in SQL by copying the cases that the demo's agents and reviewers really went through.
 
-Each copy has its own thread, pause, review, claim, decision and receipts. Past ones leave out their evidence and their
-state, which no measured page reads, and their receipts are not sealed. Each waited up to four hours.
+Each copy has its own thread, pause, review, claim, decision and receipts. Past ones leave out their state, and their
+receipts are not sealed. Each waited up to four hours. Only past invoices keep their evidence, which an invoice's page reads
+for its duplicates and earlier cases: every copy of one is a possible duplicate of it, with the same supplier and file.
 """
 
 import time
@@ -18,10 +19,12 @@ from reviews.models import (
     CountedDay,
     Decision,
     Details,
+    FileUse,
     Part,
     Pause,
     Receipt,
     Review,
+    ReviewKey,
     Thread,
     Uncounted,
     Unreported,
@@ -39,7 +42,8 @@ _PLAN = """
     WITH original AS (
       SELECT row_number() OVER (PARTITION BY review.status ORDER BY md5(review.number::text)) - 1 AS place,
              count(*) OVER (PARTITION BY review.status) AS places,
-             review.status = 'open' AS is_open, review.id AS old_review, pause_id AS old_pause, thread_id AS old_thread
+             review.status = 'open' AS is_open, review.id AS old_review, pause_id AS old_pause, thread_id AS old_thread,
+             review.agent_id = (SELECT id FROM reviews_agent WHERE name = 'accounts_payable') AS is_invoice
       FROM reviews_review review JOIN reviews_pause pause ON pause.id = pause_id
       WHERE review.status = 'open' OR pause.status = 'applied'
     ), copy AS (
@@ -48,7 +52,7 @@ _PLAN = """
                ELSE interval '5 hours' * (1 - (n - %(past)s)::float / %(open)s) END AS at
       FROM generate_series(0, %(past)s + %(open)s - 1) n
     )
-    SELECT n, is_open, at, old_review, old_pause, old_thread,
+    SELECT n, is_open, is_invoice, at, old_review, old_pause, old_thread,
            at + CASE WHEN is_open THEN interval '4 hours' ELSE interval '1 minute' * (n %% 20 - 1) END AS due_at,
            interval '1 second' * CASE WHEN is_open THEN 0 ELSE 300 + abs(hashint4(-n)) %% 14400 END AS waited,
            md5(n || 'review')::uuid AS review, md5(n || 'pause')::uuid AS pause, md5(n || 'thread')::uuid AS thread,
@@ -65,7 +69,7 @@ _STORY = """
     WHERE kind IN ('decision', 'delivery', 'effect', 'outcome')
 """
 _OF_STORY = "story ON story.review_id = old_review AND NOT is_open JOIN"
-_IF_OPEN = "CASE WHEN is_open THEN old.{} END"
+_IF_READ = "CASE WHEN is_open OR is_invoice THEN old.{} END"
 _CLOSED_AT = "CASE WHEN NOT is_open THEN plan.at END"
 _PERSON = "CASE WHEN old.{} IS NOT NULL THEN person END"
 
@@ -76,7 +80,7 @@ def fill(past: str, still_open: str) -> dict[str, int]:
         sizes = {"past": int(past), "open": int(still_open), "customers": int(past) // _CASES_PER_CUSTOMER}
         cursor.execute(connection.ops.compose_sql(_PLAN, sizes | {"people": cursor.fetchone()[0]}))  # type: ignore[attr-defined]
         cursor.execute(f"{_STORY}; ANALYZE plan, story")
-        with _without_indexes(Thread, Pause, Review, Claim, Receipt, Details, Decision):
+        with _without_indexes(Thread, Pause, Review, ReviewKey, Claim, Receipt, Details, Decision):
             _copy_reviews()
             _copy_decisions()
         # No worker or scheduler runs beside the measured pages, which would otherwise warn of that.
@@ -143,14 +147,18 @@ def _copy_reviews() -> None:
         replaces_id="NULL",
         subject="customer",
         search="old.search || to_tsvector('simple', replace(customer, '-', ' '))",
-        frozen=_IF_OPEN.format("frozen"),
-        amended=_IF_OPEN.format("amended"),
+        frozen=_IF_READ.format("frozen"),
+        amended=_IF_READ.format("amended"),
         created_at="at - waited",
         due_at="plan.due_at",
         rung_at="CASE WHEN is_open THEN now() + interval '1 day' END",
         band="CASE WHEN plan.due_at < now() THEN 0 WHEN plan.due_at < now() + interval '1 hour' THEN 1 ELSE 2 END",
         closed_at=_CLOSED_AT,
     )
+    of_review = "{old} ON old.review_id = old_review"
+    key = "CASE WHEN is_invoice THEN old.key ELSE md5(old.key || customer)::uuid END"
+    _copy(ReviewKey, of_review, id="nextval('reviews_reviewkey_id_seq')", review_id="review", key=key, opened_at="at - waited")
+    _copy(FileUse, of_review, id="nextval('reviews_fileuse_id_seq')", review_id="review")
 
 
 def _copy_decisions() -> None:

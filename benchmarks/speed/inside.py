@@ -13,6 +13,7 @@ _STEPS = {
     "serve": "site.serve",
     "queries": "site.count_queries",
     "refund": "site.find_refund",
+    "invoice": "site.find_invoice",
     "count": "history.count_yesterday",
     "staffing": "history.count_staffing",
     "overdue": "history.make_overdue",

@@ -25,6 +25,7 @@ _PAGES = {
     "Queue page, searched for a customer": ("reviewer-0", "/queue/?search=CUS-0001042"),
     "Queue page, decided reviews": ("reviewer-0", "/queue/?status=decided"),
     "Review page": ("reviewer-0", "/reviews/{review}/"),
+    "Review page, with a file, duplicates and earlier cases": ("reviewer-0", "/reviews/{invoice}/"),
     "Receipts": ("auditor", "/receipts/"),
     "Receipts of one day": ("auditor", f"/receipts/?start={_DAY}&end={_DAY}"),
     "Receipts of one customer": ("auditor", "/receipts/?customer=CUS-0001042"),
@@ -36,6 +37,7 @@ _PAGES = {
     "The same, where there are none": ("auditor", "/receipts/?outcome=unreported&agent=payments"),
     "Console": ("manager", "/console/"),
     "Threads": ("manager", "/threads/"),
+    "Threads, searched for a supplier": ("manager", "/threads/?search=HOI-5127"),
     "Quality dashboard": ("manager", "/quality/"),
     "Quality dashboard, 90 days by reviewer": ("manager", "/quality/?days=90&by=reviewer"),
     "Reviewers’ dashboard": ("manager", "/quality/reviewers/"),
@@ -64,22 +66,28 @@ class Site:
     url: str
     staff: Mapping[str, Any]
     review: str
+    invoice: str
 
     def __post_init__(self) -> None:
         self._reviewers = [self.api(f"reviewer-{number}") for number in range(REVIEWERS)]
-        self._reviewers[0].post(f"/api/v1/reviews/{self.review}/claim/")
+        for review in (self.review, self.invoice):
+            self._reviewers[0].post(f"/api/v1/reviews/{review}/claim/")
 
     def api(self, name: str) -> Client:
         return Client.with_token(self.url, self.staff["tokens"][name])
 
     def opener(self, name: str, path: str) -> Callable[[], bytes]:
         browser = Client(self.url, {"Cookie": self.staff["cookies"][name]})
-        return partial(browser.send, "GET", path.format(review=self.review))
+        return partial(browser.send, "GET", path.format(review=self.review, invoice=self.invoice))
 
     def check_the_form_is_shown(self) -> None:
-        """Fail if the review page has lost its form, which would make it a lighter page."""
+        """Fail if a review's page has lost a part, which would make it a lighter page."""
         if b'id="decision"' not in self.opener(*_PAGES["Review page"])():
             raise RuntimeError("The claim on the measured review ran out.")
+        invoice = self.opener("reviewer-0", "/reviews/{invoice}/")().decode()
+        for part in ("decision", "viewer", "duplicates", "earlier"):
+            if f'id="{part}"' not in invoice:
+                raise RuntimeError(f"The invoice’s page has no “{part}”.")
 
     def check_staffing_is_shown(self) -> None:
         """Fail if a staffing page has no figures, which would make it a lighter page."""
@@ -132,11 +140,11 @@ def _two_sites(past: int) -> Iterator[tuple[Site, Site]]:
         small.env["MEREHAVEN_DEMO_WITHOUT_HISTORY"] = "false"
         small.start().stop()
         staff = inside(small, "staff", REVIEWERS)
-        review = inside(small, "refund", "reviewer-0")
+        reviews = [inside(small, kind, "reviewer-0") for kind in ("refund", "invoice")]
         subprocess.run(["cp", "-a", small.home, large.home], check=True)  # copytree would not keep the owners.
         for stack, count in ((small, past // 100), (large, past)):
             inside(stack, "history", count, count // 10)
-        sites = [Site(stack, running.enter_context(serving(stack)), staff, review) for stack in (large, small)]
+        sites = [Site(stack, running.enter_context(serving(stack)), staff, *reviews) for stack in (large, small)]
         yield sites[0], sites[1]
 
 

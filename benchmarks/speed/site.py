@@ -33,6 +33,12 @@ def find_refund(name: str) -> str:
     return str(queue(Person.objects.get(username=name), wanted).order_by(*QUEUE_ORDER)[0].pk)
 
 
+def find_invoice(name: str) -> str:
+    """A stock agent's review, with a PDF, a possible duplicate and earlier cases."""
+    wanted = QueueFilter(agent="accounts_payable", search="HOI-5127")
+    return str(queue(Person.objects.get(username=name), wanted).order_by(*QUEUE_ORDER)[0].pk)
+
+
 def count_queries(name: str, *paths: str) -> list[int]:
     browser = Client(headers={"host": "localhost"})
     counts = []

@@ -114,8 +114,9 @@ class Routes:
         found = await self.transport.post(f"requests/{request_id}/withdraw/", {"message": message}, patience=patience)
         return Request.model_validate(found)
 
-    async def report(self, request_id: str, report: Mapping[str, Any]) -> Request:
-        return Request.model_validate(await self.transport.post(f"requests/{request_id}/reports/", to_json(report)))
+    async def report(self, request_id: str, report: Mapping[str, Any], *, patience: float | None = None) -> Request:
+        found = await self.transport.post(f"requests/{request_id}/reports/", to_json(report), patience=patience)
+        return Request.model_validate(found)
 
     async def start_thread(self, agent: str, input: object, **more: Unpack[Starting]) -> Thread:
         headers = {"Idempotency-Key": more.pop("key", None) or uuid4().hex}

@@ -104,10 +104,18 @@ def _short(result: object) -> Json:
     return value if is_plain else f"{text[:_MOST_RESULT_CHARACTERS]}…"
 
 
-async def send_reports(routes: Routes, taken: Taken, reports: Iterable[JsonObject]) -> None:
-    """Report on an answer. The action is past, so a failure is only logged: the request then needs attention."""
+async def send_reports(
+    routes: Routes, taken: Taken, reports: Iterable[JsonObject], *, patience: float | None = None
+) -> list[JsonObject]:
+    """Report on an answer, and return the reports that could not be sent.
+
+    The action is past, so a failure is only logged: the request then needs attention.
+    """
+    unsent = list(reports)
     try:
-        for report in reports:
-            await routes.report(taken.request, report | {"attempt": taken.attempt})
+        while unsent:
+            await routes.report(taken.request, unsent[0] | {"attempt": taken.attempt}, patience=patience)
+            del unsent[0]
     except MerehavenError as error:
         logger.warning("What came of request %s could not be reported. %s", taken.request, error)
+    return unsent

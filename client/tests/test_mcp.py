@@ -6,14 +6,18 @@ import os
 import socket
 import subprocess
 import sys
+import threading
 from contextlib import ExitStack, suppress
 from pathlib import Path
+from types import SimpleNamespace
 
 import httpx
 import pytest
 from mcp import Client, StdioServerParameters
 from mcp.types import ElicitResult
 
+from benchmarks.faults.ways_in.kinds import Kind
+from benchmarks.faults.ways_in.network import Proxy
 from benchmarks.stack import eventually
 
 BIN = Path(sys.executable).parent
@@ -200,6 +204,41 @@ def test_a_call_whose_server_died_is_not_tried_again_until_a_manager_has_looked(
 
     asyncio.run(work())
     assert (till.lines, desk.threads()) == (["died"], [("running", "outcome_unknown")])
+
+
+def test_a_gateway_that_is_told_to_stop_lets_a_running_call_finish(desk, till):
+    url = till.gateway("http")
+
+    async def work():
+        with suppress(Exception):  # The port closes under this client.
+            async with Client(url) as client:
+                await client.call_tool("pay_slowly", {})
+
+    threading.Thread(target=asyncio.run, args=[work()], daemon=True).start()
+    desk.decide("approve")
+    eventually(lambda: till.lines)
+    till.processes.close()
+
+    assert (till.lines, desk.threads()) == (["began", "paid"], [("finished", "")])
+
+
+def test_a_report_that_an_outage_held_up_is_sent_once_merehaven_is_back(stack, desk, till):
+    impatient = (
+        "import merehaven_client.mcp.command as c; C = c.Client; c.Client = lambda: C(patience=1); c.main()"
+    )
+    arguments = ["-c", impatient, "--agent", desk.agent, "--", *TILL]
+    outage = SimpleNamespace(faults=[], draw=lambda method, path: Kind.REQUEST_LOST if "/reports/" in path else None)
+
+    async def work():
+        with Proxy(lambda: stack.url, outage) as network:
+            environment = os.environ | {"MEREHAVEN_URL": network.url}
+            async with Client(StdioServerParameters(command=sys.executable, args=arguments, env=environment)) as client:
+                _, result = await decided(desk, client.call_tool("pay", {"to": "Acme"}), "approve")
+                assert (text_of(result), desk.reports()) == ("Acme", [])
+                outage.draw = lambda method, path: None
+                await asyncio.to_thread(desk.until, ("finished", ""))
+
+    asyncio.run(work())
 
 
 def test_no_other_spelling_of_a_call_reaches_the_server(desk, tmp_path):

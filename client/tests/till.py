@@ -2,6 +2,7 @@
 
 import os
 import sys
+import time
 from pathlib import Path
 from typing import Annotated
 
@@ -34,6 +35,13 @@ def pay(to: Annotated[str, Field(json_schema_extra={"x-mcp-header": "Payee"})]) 
 @server.tool()
 def pay_with_pin(to: str, given: Annotated[Pin, Resolve(ask_for_pin)]) -> str:
     return write(f"{to} {given.pin}")
+
+
+@server.tool()
+def pay_slowly() -> str:
+    write("began")
+    time.sleep(6)
+    return write("paid")
 
 
 @server.tool()

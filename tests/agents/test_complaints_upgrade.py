@@ -6,9 +6,9 @@ from importlib import import_module
 import pytest
 
 import agents
+from benchmarks.releases import RELEASES, git, require_in_history, short
 from reviews.models import Review
 from reviews.runtime import catalog
-from tests.releases import RELEASES, git, require_in_history, short
 from tests.world import SANDBOX
 
 from .sandbox import booked, decide, fail, proposal, write

@@ -2,7 +2,7 @@
 
 import pytest
 
-from ..releases import CHECKOUT, RELEASES, migrations_of, short
+from benchmarks.releases import CHECKOUT, RELEASES, migrations_of, short
 
 
 @pytest.mark.parametrize("commit", RELEASES, ids=short)
@@ -14,5 +14,5 @@ def test_released_migrations_are_unchanged_byte_for_byte(commit):
 
 
 def test_a_release_that_is_not_in_the_history_fails_with_the_remedy():
-    with pytest.raises(pytest.fail.Exception, match=r"Release 0123456 .* “git fetch --unshallow”"):
+    with pytest.raises(RuntimeError, match=r"Release 0123456 .* “git fetch --unshallow”"):
         migrations_of("0123456789" * 4)

@@ -38,13 +38,13 @@ def test_the_harness_notices_a_refused_request_and_a_receipt_cut_from_the_log():
         [refusal] = checks.check(client.record, read_books(site.database, site.files))[checks.REFUSED]
         assert refusal.startswith("threads/ gave 4")
 
-        head = keep_head(site)
-        assert list(audit(site, client.record, head)) == []
+        head = keep_head(site.auditor)
+        assert list(audit(site.auditor, client.record.receipts, head)) == []
 
         receipt = client.record.jobs[0].decisions[0].receipt
         with psycopg.connect(site.database.address, options="-c session_replication_role=replica") as past_triggers:
             past_triggers.execute("DELETE FROM reviews_receipt WHERE id = %s", [receipt])
-        self_check, offline, missing = audit(site, client.record, head)
+        self_check, offline, missing = audit(site.auditor, client.record.receipts, head)
 
     assert self_check.startswith("“merehaven log check” failed")
     assert offline.startswith("“merehaven verify” failed")

@@ -9,9 +9,9 @@ from types import SimpleNamespace
 import httpx
 import pytest
 
+from benchmarks.releases import RELEASES, install, short
 from benchmarks.stack import MANAGE, Stack
 
-from ..releases import RELEASES, install, short
 from .released_home import (
     APPROVE,
     MAPPING,

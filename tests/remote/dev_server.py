@@ -14,7 +14,7 @@ import httpx
 
 HERE = Path(__file__).parent
 PROGRAM = Path(os.environ.get("AGENT_SERVER_BIN") or HERE.parents[1] / ".venv/agent-server/bin/langgraph").absolute()
-HAZARDS = "payer payer_per_call booking fickle branch configured routed steered ending judged".split()  # noqa: SIM905
+HAZARDS = "payer payer_per_call booking fickle branch configured routed steered ending judged shipping".split()  # noqa: SIM905
 OFFLINE = {"LANGGRAPH_CLI_NO_ANALYTICS": "1", "LANGGRAPH_NO_VERSION_CHECK": "true", "LANGSMITH_TRACING": "false"}
 
 

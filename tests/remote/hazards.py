@@ -71,6 +71,22 @@ def write_afresh(state):
 booking, fickle = chain(book), chain(write_afresh)
 
 
+def confirm(state):
+    interrupt("Ship it?")
+
+
+def ship(state):
+    record("shipped")
+    raise TimeoutError("no reply")
+
+
+def bill(state):
+    record("billed")
+
+
+shipping = chain(confirm, ship, bill)
+
+
 @dataclass
 class Branch:
     name: str = "head office"

@@ -45,6 +45,21 @@ def test_a_node_that_raises_on_its_answer_is_retried_asked_again_or_cancelled(wo
     assert (retried.pauses.get().status, server.answers(cancelled)) == ("applied", 1)
 
 
+def test_asking_again_outlasts_a_lost_reply(world, proxied, proxy):
+    (thread,) = proxied.start("payment", "asked")
+    proxied.answer(thread, "nonsense")
+    proxied.work()
+    apply(world, thread, Remedy.ASK_AGAIN)
+
+    proxy.fault = lambda request: "lose reply" if request.method == "POST" and request.path.endswith("/state") else None
+    proxied.work()
+    proxy.mend()
+    proxied.work(thread)
+
+    assert (thread.status, thread.cause) == ("waiting", "")
+    assert world.review(thread).replaces is not None
+
+
 def test_a_later_node_that_raises_is_retried_without_asking_again(world, remote, server):
     (thread,) = remote.start("payment", "later")
     (server.files / "later.declined").touch()

@@ -70,6 +70,24 @@ def test_a_tool_that_acts_and_then_times_out_is_left_to_a_manager(world, remote,
     assert effects(server, *threads) == [["paid 900"], ["paid 900"], ["paid 900"] * 2]
 
 
+def test_going_on_without_a_step_writes_its_result_once_although_a_reply_is_lost(world, proxied, proxy, server):
+    (server.files / "bank_is_slow").write_text("1")
+    (order,), (payment,) = start(proxied, "shipping"), start(proxied, "payer", value=GO)
+    decide(proxied, [order], "respond", message="Yes")
+    decide(proxied, [payment], "approve")
+    apply(world, order, Remedy.GO_ON_WITHOUT, result='{"log": ["by hand"]}')
+    apply(world, payment, Remedy.GO_ON_WITHOUT, result="By hand")
+
+    proxy.fault = lambda request: "lose reply" if request.method == "POST" and request.path.endswith("/state") else None
+    proxied.work()
+    proxy.mend()
+    proxied.work(order, payment)
+
+    assert effects(server, order, payment) == [["shipped", "billed"], ["paid 900"]]
+    assert (order.status, order.values["log"]) == ("finished", ["by hand"])
+    assert (payment.status, tool_results(payment)) == ("finished", ["By hand"])
+
+
 def test_a_call_that_is_no_longer_gated_runs_only_if_it_was_approved_and_a_manager_agrees(world, remote, server):
     rejected, approved = threads = start(remote, "payer", "payer", value=GO)
     (server.files / "limit").write_text("1000")

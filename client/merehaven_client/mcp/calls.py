@@ -23,6 +23,7 @@ from .jsonrpc import Message, Receive, meta_of, notification, part_of
 
 _KEEP_ALIVE_SECONDS = 3
 _INPUT_SECONDS = 600
+_LATE_REPORT_SECONDS = 3600
 _RECENT_SECONDS = 24 * 60 * 60
 _REPEAT_WARNING = (
     "**The same call has already gone to the server.** "
@@ -103,6 +104,8 @@ class Call:
         self._has_ended = threading.Event()
         self._beats = count(1)
         self.may_have_an_answer = False
+        self.is_running = False
+        """Whether it has gone to the server."""
 
     def give_up(self) -> None:
         self._is_cancelled = True
@@ -219,6 +222,7 @@ class Call:
         if self._is_cancelled:
             self._report(approved, [outcome(decision, "not_done", "The client had given up")])
             raise GaveUp
+        self.is_running = True
         reply = self._connection.ask_server(request, approved.call.schema).result()
         result = part_of(reply, "result")
         if result.get("resultType") == "input_required":
@@ -239,7 +243,11 @@ class Call:
         return ticket
 
     def _report(self, approved: Approved, reports: list[JsonObject]) -> None:
-        finish(send_reports(self._desk.client.routes, approved.taken, reports))
+        """An upgrade of Merehaven can take minutes. What it holds up is sent later, and the client need not wait."""
+        routes = self._desk.client.routes
+        if unsent := finish(send_reports(routes, approved.taken, reports)):
+            later = send_reports(routes, approved.taken, unsent, patience=_LATE_REPORT_SECONDS)
+            threading.Thread(target=finish, args=[later], daemon=True).start()
 
 
 def _reports(approved: Approved, reply: Message) -> list[JsonObject]:

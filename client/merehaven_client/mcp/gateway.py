@@ -1,6 +1,7 @@
 """One client's connection to the server. Everything passes through, except that each tool call is first reviewed."""
 
 import threading
+import time
 from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import suppress
@@ -14,6 +15,7 @@ from .servers import Server
 
 _LISTING_SECONDS = 10
 _MOST_PAGES = 100
+_DRAIN_SECONDS = 60
 _LAST_REPORT_SECONDS = 10
 
 
@@ -86,10 +88,15 @@ class Gateway:
         return {}
 
     def close(self) -> None:
-        """End the connection. A call that waits is left for the next client, and one that runs is reported on."""
+        """End the connection. A call that waits is left for the next client, and one that runs is left to finish."""
         calls = list(self._calls.values())
         for call, _ in calls:
-            call.give_up()
+            if not call.is_running:
+                call.give_up()
+        give_up_at = time.monotonic() + _DRAIN_SECONDS
+        for call, thread in calls:
+            if call.may_have_an_answer:
+                thread.join(max(0, give_up_at - time.monotonic()))
         self._server.close()
         for key in list(self._awaited):
             if awaited := self._awaited.pop(key, None):

@@ -42,6 +42,12 @@ def go_on_without(session: Session, step: UnfinishedStep, *, tag: str) -> None:
             message = {"type": "tool", "name": call["name"], "tool_call_id": call["id"], "content": step.result}
             update = {"messages": [message]}
         session.client.threads.update_state(session.id, update, as_node=step.node)
+    go_on_after(session, step, tag=tag)
+
+
+def go_on_after(session: Session, step: UnfinishedStep, *, tag: str) -> None:
+    """Run on from a step whose result has been written for it, unless a breakpoint comes next."""
+    with session.translate_errors():
         due = session.snapshot()["next"]
         goes_on = due and not session.stops_between([step.node], due)
     if goes_on:

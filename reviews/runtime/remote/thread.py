@@ -23,7 +23,7 @@ from ...runner import supersteps
 from ..base import Busy, Gone, QuestionPassedBy, RunFailed, Unreachable
 from . import runs, state_edits, steps
 from .runs import CHECK
-from .server import TRIAL, AgentServer
+from .server import TRIAL, AgentServer, parse_time
 from .session import Session, step_limit
 from .snapshots import (
     MAY_BE_CUT_SHORT,
@@ -219,6 +219,10 @@ class RemoteThread:
 
     def carry_on(self, *, tag: str) -> None:
         session = self._session
+        mended = self._terms.findings.get(self._mended_run())
+        if mended and mended.finding is Finding.ACTED:
+            steps.go_on_after(session, mended, tag=tag)
+            return
         state = self.state()
         found = [
             self._terms.findings[each.attempt] for each in state.unfinished if each.attempt in self._terms.findings
@@ -228,12 +232,30 @@ class RemoteThread:
         elif state.error or found or (self._terms.waives_questions and not self._is_declared(state)):
             session.run(tag)  # A step that was cancelled, or that a check stopped before, only looks like a breakpoint.
 
+    def _mended_run(self) -> str:
+        """The id of the latest run, if it failed and the state has been updated since.
+
+        Mending a thread takes an update and then a run. After a lost reply, the update must not be made twice.
+        """
+        with self._session.translate_errors():
+            snapshot = self._session.snapshot()
+            is_updated = (snapshot.get("metadata") or {}).get("source") == "update"
+            run = runs.latest(self._session.runs()) if is_updated else None
+        if run and runs.has_failed(run) and parse_time(run["created_at"]) < parse_time(snapshot["created_at"]):
+            return str(run["run_id"])
+        return ""
+
     def _is_declared(self, state: ThreadState) -> bool:
         """Whether the thread stands at a breakpoint that its graph or its caller asked for."""
         with self._session.translate_errors():
             return bool(state.breakpoint and self._session.stops_between(state.breakpoint.after, state.waits_at))
 
     def ask_again(self, *, tag: str) -> None:
+        if not self._mended_run():
+            self._discard_stuck_answer()
+        self._session.run(tag)
+
+    def _discard_stuck_answer(self) -> None:
         session = self._session
         with session.translate_errors():
             if not any(found.is_stuck for found in self.state().interrupts):
@@ -242,7 +264,6 @@ class RemoteThread:
             # Aegra takes an update of nothing for a read, unless it says where it applies.
             root: Any = {"checkpoint_ns": ""}
             session.client.threads.update_state(session.id, None, checkpoint=root)
-        session.run(tag)
 
     def fork(self, source_thread_id: str, checkpoint_id: str, changes: JsonObject, *, tag: str) -> None:
         session = self._session

@@ -5,8 +5,6 @@ import sys
 import sysconfig
 from pathlib import Path
 
-import pytest
-
 RELEASES = [
     "1c43b033890b887e00bfbe77161b8715a543f557",
 ]
@@ -14,33 +12,32 @@ RELEASES = [
 CHECKOUT = Path(__file__).resolve().parents[1]
 
 
-def short(commit):
+def short(commit: str) -> str:
     return commit[:7]
 
 
-def git(*arguments):
+def git(*arguments: str) -> bytes:
     return _run("git", "-C", CHECKOUT, *arguments)
 
 
-def require_in_history(commit):
+def require_in_history(commit: str) -> None:
     try:
         git("cat-file", "-e", f"{commit}^{{commit}}")
     except RuntimeError as error:
-        pytest.fail(
+        raise RuntimeError(
             f"Release {short(commit)} cannot be read from this checkout’s git history. "
-            f"In a shallow clone, run “git fetch --unshallow”.\n{error}",
-            pytrace=False,
-        )
+            f"In a shallow clone, run “git fetch --unshallow”.\n{error}"
+        ) from None
 
 
-def migrations_of(commit):
+def migrations_of(commit: str) -> dict[str, bytes]:
     """The bytes of each of the release's migration files, by its path."""
     require_in_history(commit)
     paths = git("ls-tree", "-r", "--name-only", commit).decode().splitlines()
     return {path: git("cat-file", "blob", f"{commit}:{path}") for path in paths if "/migrations/" in path}
 
 
-def install(commit, folder):
+def install(commit: str, folder: Path) -> Path:
     """Build the release and install it in a new virtualenv under `folder`. Returns that virtualenv.
 
     It gets the release's own pinned packages. Those whose pins are still today's are borrowed from this virtualenv.
@@ -61,7 +58,7 @@ def install(commit, folder):
     return venv
 
 
-def _run(*command):
+def _run(*command: str | Path) -> bytes:
     try:
         done = subprocess.run(command, capture_output=True, check=False)
     except FileNotFoundError:
