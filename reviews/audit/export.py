@@ -18,7 +18,8 @@ from ..models import Agent, Person, Receipt, ReceiptKind, Review, Unsealed
 from ..quality.queries.overrides import as_case, corrected
 from .log.archive import signed_zip
 from .log.copies import note_copied
-from .log.sheet import HEADER, batches, csv_rows
+from .log.sheet import HEADER, csv_rows
+from .log.stored import batches
 from .log.tree import keyring, latest_head
 from .pack_files import PackRequest, pack_files
 from .queries.receipts import ORDER, found_by

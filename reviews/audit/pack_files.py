@@ -67,11 +67,10 @@ def pack_files(order: PackRequest, head: Head) -> Iterator[tuple[str, Iterable[b
     yield from _attachments(packer.files)
     yield pack_layout.CONSISTENCY, consistency_lines(head, order.since)
     period = [*packer.period, *filter(None, (order.search.start, order.search.end))]
-    policies = [
-        policy
-        for agent in agents
-        for policy in policies_in_force(agent, period, {number for of, number in packer.policies if of == agent.pk})
-    ]
+    policies: list[JsonObject] = []
+    for agent in agents:
+        used = {number for of, number in packer.policies if of == str(agent.pk)}
+        policies += policies_in_force(agent, period, used)
     cards = [card_of(agent) for agent in agents]
     about = _about(order, head, packer)
     yield "policies.json", document(policies)

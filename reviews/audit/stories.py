@@ -15,9 +15,10 @@ from ..domain.reports import UNAPPROVED
 from ..domain.snapshots import Snapshot
 from ..domain.values import JsonObject, same
 from ..models import Receipt, ReceiptKind, Review, Stage
-from .log.integrity import Integrity, erasures, examined, integrity_of
+from .log.integrity import Integrity, erasures, integrity_of
 from .log.notes import Head
 from .log.proofs import is_included
+from .log.stored import StoredReceipt, with_stored
 from .log.tree import inclusion_proofs
 from .searches import OUTCOMES, UNREPORTED
 
@@ -85,15 +86,17 @@ class CheckedReceipt:
 
 def entries_of(rows: QuerySet[Receipt], head: Head | None, *, limit: int | None = None) -> list[CheckedReceipt]:
     """The receipts in the log's order, each checked against the head."""
-    rows = examined(rows).select_related("actor", "agent", "review", "unsealed").defer("review__search")
+    rows = with_stored(rows).select_related("details", "leaf", "erased", "actor", "agent", "review", "unsealed")
+    rows = rows.defer("review__search")
     receipts = list(rows.order_by("leaf__index", "sequence")[:limit])
     size = head.size if head else 0
     erased_by = erasures()
     leaves = {row.pk: row.leaf.index for row in receipts if hasattr(row, "leaf") and 0 <= row.leaf.index < size}
-    proofs = inclusion_proofs(leaves.values(), size)
+    hashes = {row.leaf.index: bytes(row.leaf.hashes) for row in receipts if row.pk in leaves}
+    proofs = inclusion_proofs(hashes, size)
     entries = []
     for receipt in receipts:
-        integrity = integrity_of(receipt, erased_by)
+        integrity = integrity_of(StoredReceipt.of(receipt), erased_by)
         leaf = leaves.get(receipt.pk)
         proof = [] if leaf is None else proofs[leaf]
         if not ((hasattr(receipt, "leaf") and receipt.leaf.index >= 0) or hasattr(receipt, "unsealed")):

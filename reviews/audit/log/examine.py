@@ -11,8 +11,9 @@ from ...models import Leaf, Receipt, TreeHead, Unsealed
 from . import merkle
 from .copies import read_copies, require_follows
 from .extend import lock_log, sound_head
-from .integrity import erasures, examined, integrity_of
+from .integrity import erasures, integrity_of
 from .notes import Keyring
+from .stored import read
 from .tree import LOST, LogDamaged, hash_at, latest_head, open_head
 
 SLICE = 1000
@@ -88,16 +89,16 @@ class _Walk:
             self._peaks = [LOST] * self.done.bit_count()
             yield f"Leaves {start} to {self.done - 1} have been deleted."
             return
-        receipts = {row.pk: row for row in examined(Receipt.objects.filter(leaf__gte=start, leaf__lt=end))}
+        receipts = {row.id: row for row in read(Receipt.objects.filter(leaf__gte=start, leaf__lt=end))}
         heads = {head.size: head for head in TreeHead.objects.filter(size__gt=start, size__lte=end)}
         for index in range(start, end):
             receipt_id, hashes = stored.get(index, (None, b""))
             yield from self._check_hashes(index, hashes)
             if receipt_id is None:
                 yield f"Leaf {index} has been deleted."
-            elif receipt_id not in receipts:
+            elif str(receipt_id) not in receipts:
                 yield f"Receipt {receipt_id}, at leaf {index}, has been deleted."
-            elif (integrity := integrity_of(receipts[receipt_id], self._erased_by)).cause:
+            elif (integrity := integrity_of(receipts[str(receipt_id)], self._erased_by)).cause:
                 yield f"Receipt {receipt_id}, at leaf {index}, is {integrity.status}: {integrity.cause}."
             if head := heads.get(index + 1):
                 yield from self._compare(head)

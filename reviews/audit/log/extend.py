@@ -27,7 +27,7 @@ def sound_head(keys: Keyring) -> tuple[Head | None, list[bytes]]:
     copies = read_copies(LATEST)
     head = latest_head(keys)
     size = head.size if head else 0
-    peaks = peaks_of([(0, size)])[0, size]
+    peaks = dict(peaks_of([(0, size)]))[0, size]
     if head and merkle.fold(peaks) != head.root:
         raise LogDamaged(f"The stored tree no longer has the root that was signed at size {size}.")
     if Leaf.objects.filter(index__gte=size).exists():

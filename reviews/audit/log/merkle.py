@@ -50,14 +50,21 @@ def grow(peaks: list[bytes], index: int, leaf_hash: bytes) -> list[bytes]:
     return completed
 
 
+def height(size: int) -> int:
+    """How many levels lie below the root."""
+    return (size - 1).bit_length()
+
+
+def sibling_span(node: int, level: int, size: int) -> Span | None:
+    """The span beside a node, which is counted from the left of its level. The last node may have none."""
+    start = (node ^ 1) << level
+    return (start, min(start + (1 << level), size)) if start < size else None
+
+
 def inclusion_spans(index: int, size: int) -> list[Span]:
     """The spans whose hashes prove a leaf, from the leaf upwards."""
-    spans = []
-    for level in range((size - 1).bit_length()):
-        start = ((index >> level) ^ 1) << level
-        if start < size:
-            spans.append((start, min(start + (1 << level), size)))
-    return spans
+    siblings = (sibling_span(index >> level, level, size) for level in range(height(size)))
+    return [span for span in siblings if span]
 
 
 def consistency_spans(earlier: int, size: int) -> list[Span]:

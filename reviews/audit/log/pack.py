@@ -4,9 +4,8 @@ import json
 from collections import Counter
 from collections.abc import Iterator
 from datetime import datetime
-from functools import partial
+from functools import cache, partial
 from typing import IO
-from uuid import UUID
 
 from django.db import connection
 from django.db.models import Exists, OuterRef, QuerySet
@@ -15,7 +14,8 @@ from ...domain.values import Json
 from ...models import CopiedHead, Leaf, Receipt, TreeHead
 from .notes import Head, to_base64
 from .pack_layout import files_named_in
-from .sheet import HEADER, batches, csv_rows
+from .sheet import HEADER, csv_rows
+from .stored import StoredReceipt, batches
 from .tree import consistency_proofs, inclusion_proofs
 
 RECENT_HEADS = 500
@@ -44,8 +44,8 @@ class Packer:
         self._index = index
         self._sheet = sheet
         self.kinds: Counter[str] = Counter()
-        self.policies: set[tuple[UUID | None, int | None]] = set()
-        self.reviews: dict[UUID, None] = {}
+        self.policies: set[tuple[str | None, int | None]] = set()
+        self.reviews: dict[str, None] = {}
         """The first few, in order, and one more if there are more."""
         self.period: list[datetime] = []
         """Of the receipts about threads."""
@@ -56,19 +56,24 @@ class Packer:
 
     def lines(self, rows: QuerySet[Receipt]) -> Iterator[bytes]:
         for batch in batches(rows.order_by("leaf__index", "sequence")):
-            leaves = {row.pk: row.leaf.index for row in batch if hasattr(row, "leaf")}
-            proofs = inclusion_proofs(
-                [leaf for leaf in leaves.values() if 0 <= leaf < self._head.size], self._head.size
-            )
-            self._index.write("".join(f"{leaf} {receipt_id}\n" for receipt_id, leaf in leaves.items()).encode())
+            self._index.write("".join(f"{row.leaf} {row.id}\n" for row in batch if row.leaf is not None).encode())
             self._sheet.write(csv_rows(batch))
             self._tally(batch)
-            yield b"".join(_entry(row, leaves.get(row.pk), proofs.get(leaves.get(row.pk, -1), [])) for row in batch)
+            yield b"".join(self._entries(batch))
 
-    def _tally(self, batch: list[Receipt]) -> None:
+    def _entries(self, batch: list[StoredReceipt]) -> Iterator[bytes]:
+        size = self._head.size
+        leaves = {row.leaf: row.leaf_hashes or b"" for row in batch if row.leaf is not None and 0 <= row.leaf < size}
+        proofs = inclusion_proofs(leaves, size)
+        encode = cache(to_base64)  # Neighbours' proofs share most of their hashes.
+        for row in batch:
+            proof = [] if row.leaf is None else proofs.get(row.leaf, [])
+            yield _entry(row, list(map(encode, proof)))
+
+    def _tally(self, batch: list[StoredReceipt]) -> None:
         self.kinds.update(row.kind for row in batch)
-        for details in filter(None, (getattr(row, "details", None) for row in batch)):
-            self.files |= files_named_in(bytes(details.body))
+        for row in batch:
+            self.files |= files_named_in(row.details or b"")
         work = [row for row in batch if row.thread_id or row.review_id]
         self.policies |= {(row.agent_id, row.policy) for row in work}
         if moments := self.period + [row.at for row in work]:
@@ -97,16 +102,15 @@ class Packer:
                 yield "".join(f"{place} {receipt_id or 'unknown'}\n" for place, receipt_id in gaps).encode()
 
 
-def _entry(receipt: Receipt, leaf: int | None, proof: list[bytes]) -> bytes:
-    details = getattr(receipt, "details", None)
+def _entry(receipt: StoredReceipt, proof: list[str]) -> bytes:
     return _line(
         {
-            "leaf": leaf,
-            "id": str(receipt.pk),
-            "receipt": bytes(receipt.body).decode(errors="replace"),
-            "salt": details and bytes(details.salt).hex(),
-            "details": details and bytes(details.body).decode(errors="replace"),
-            "proof": [to_base64(sibling) for sibling in proof],
+            "leaf": receipt.leaf,
+            "id": receipt.id,
+            "receipt": receipt.body.decode(errors="replace"),
+            "salt": None if receipt.salt is None else receipt.salt.hex(),
+            "details": None if receipt.details is None else receipt.details.decode(errors="replace"),
+            "proof": proof,
         }
     )
 

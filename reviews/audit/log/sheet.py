@@ -4,40 +4,29 @@ import codecs
 import csv
 import io
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from datetime import UTC
-from itertools import islice
-
-from django.db.models import F, QuerySet
+from uuid import UUID
 
 from ...core.receipt_format import receipt_hash
 from ...domain.references import reference_of
-from ...models import Receipt
-from .integrity import erasures, examined, integrity_of
+from .integrity import erasures, integrity_of
+from .stored import StoredReceipt
 
 _COLUMNS = "at id kind result summary by agent policy review thread customer amount currency leaf hash standing"
 HEADER = codecs.BOM_UTF8 + _COLUMNS.replace(" ", ",").encode() + b"\r\n"
 
-_BATCH = 250
 # Where the list separator is a semicolon or a tab, a spreadsheet starts a new cell there, in spite of the quotes.
 _FORMULA = re.compile(r"""^(?=[\t\r\n])|(^|[;\t\r\n])(?=[ "\xa0\u3000]*[-=+@＝＋－＠])""")
 
 
 def as_text(cell: str) -> str:
-    return _FORMULA.sub(r"\g<0>'", cell)
+    # A function, since a template such as \g<0> is looked up again for every cell, even with no match.
+    return _FORMULA.sub(lambda found: found[0] + "'", cell)
 
 
-def batches(rows: QuerySet[Receipt]) -> Iterator[list[Receipt]]:
-    """Fetch the receipts in order, within a transaction. Only ids are sorted, and one batch of details is held."""
-    ids = rows.values_list("pk", flat=True).iterator(chunk_size=20 * _BATCH)
-    full = examined(Receipt.objects.all()).annotate(username=F("actor__username"), agent_name=F("agent__name"))
-    while batch := list(islice(ids, _BATCH)):
-        found = {receipt.pk: receipt for receipt in full.filter(pk__in=batch)}
-        yield [found[receipt_id] for receipt_id in batch]
-
-
-def csv_rows(receipts: Iterable[Receipt]) -> bytes:
-    """The CSV lines for one of `batches`."""
+def csv_rows(receipts: Iterable[StoredReceipt]) -> bytes:
+    """The CSV lines for one batch of receipts."""
     text = io.StringIO()
     erased_by = erasures()
     rows = ([*_row(receipt), integrity_of(receipt, erased_by).status] for receipt in receipts)
@@ -45,22 +34,19 @@ def csv_rows(receipts: Iterable[Receipt]) -> bytes:
     return text.getvalue().encode(errors="replace")
 
 
-def _row(receipt: Receipt) -> list[object]:
-    details = getattr(receipt, "details", None)
-    leaf = getattr(receipt, "leaf", None)
-    joined = vars(receipt)
+def _row(receipt: StoredReceipt) -> list[object]:
     return [
         receipt.at.astimezone(UTC).strftime("%Y-%m-%dT%H:%M:%SZ"),
-        receipt.pk,
+        receipt.id,
         *map(as_text, (receipt.kind, receipt.result, receipt.summary)),
-        as_text(joined["username"] or f"({receipt.actor_type})"),
-        as_text(joined["agent_name"] or ""),
+        as_text(receipt.username or f"({receipt.actor_type})"),
+        as_text(receipt.agent_name or ""),
         receipt.policy,
-        reference_of(receipt.review_id) if receipt.review_id else "",
+        reference_of(UUID(receipt.review_id)) if receipt.review_id else "",
         receipt.thread_id,
-        as_text(details.customer) if details else "",
-        f"{details.amount.normalize():f}" if details and details.amount is not None else "",
-        as_text(details.currency) if details else "",
-        leaf and leaf.index,
-        receipt_hash(bytes(receipt.body)).hex(),
+        as_text(receipt.customer or ""),
+        "" if receipt.amount is None else f"{receipt.amount.normalize():f}",
+        as_text(receipt.currency or ""),
+        receipt.leaf,
+        receipt_hash(receipt.body).hex(),
     ]

@@ -1,6 +1,6 @@
 """Reading roots and proofs out of the stored tree."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 
 from django.conf import settings
 
@@ -27,26 +27,40 @@ def hash_at(stored: bytes, level: int) -> bytes:
     return stored[level * HASH_BYTES : (level + 1) * HASH_BYTES] or LOST
 
 
-def peaks_of(spans: Iterable[Span]) -> dict[Span, list[bytes]]:
-    """The hashes of each span's perfect subtrees, read in one query."""
-    wanted = {span: list(merkle.places(span)) for span in set(spans)}
-    rows = Leaf.objects.filter(index__in={index for found in wanted.values() for index, _ in found})
-    stored = {index: bytes(hashes) for index, hashes in rows.values_list("index", "hashes")}
-    return {span: [hash_at(stored.get(index, b""), level) for index, level in found] for span, found in wanted.items()}
+def peaks_of(spans: Iterable[Span], at_hand: Mapping[int, bytes] | None = None) -> Iterator[tuple[Span, list[bytes]]]:
+    """Each span with the hashes of its perfect subtrees. One query reads the leaves whose hashes are not `at_hand`."""
+    wanted = {span: tuple(merkle.places(span)) for span in set(spans)}
+    stored = dict(at_hand or {})
+    absent = {index for found in wanted.values() for index, _ in found if index not in stored}
+    for index, hashes in Leaf.objects.filter(index__in=absent).values_list("index", "hashes"):
+        stored[index] = bytes(hashes)
+    for span, found in wanted.items():
+        yield span, [hash_at(stored.get(index, b""), level) for index, level in found]
 
 
-def _proofs(wanted: Mapping[int, list[Span]]) -> dict[int, list[bytes]]:
-    peaks = peaks_of(span for spans in wanted.values() for span in spans)
-    hashes = {span: merkle.fold(found) for span, found in peaks.items()}
-    return {number: [hashes[span] for span in spans] for number, spans in wanted.items()}
-
-
-def inclusion_proofs(indexes: Collection[int], size: int) -> dict[int, list[bytes]]:
-    return _proofs({index: merkle.inclusion_spans(index, size) for index in indexes})
+def inclusion_proofs(leaves: Mapping[int, bytes], size: int) -> dict[int, list[bytes]]:
+    """Prove leaves, given the hashes stored with each. From the root down, so what they share is worked out once."""
+    levels = []
+    nodes = set(leaves)
+    for level in range(merkle.height(size)):
+        levels.append({node: merkle.sibling_span(node, level, size) for node in nodes})
+        nodes = {node // 2 for node in nodes}
+    spans = [span for siblings in levels for span in siblings.values() if span]
+    hashes = {span: merkle.fold(peaks) for span, peaks in peaks_of(spans, at_hand=leaves)}
+    proofs: dict[int, list[bytes]] = {root: [] for root in nodes}
+    for siblings in reversed(levels):
+        above = proofs
+        proofs = {}
+        for node, span in siblings.items():
+            proofs[node] = [hashes[span], *above[node // 2]] if span else above[node // 2]
+    return proofs
 
 
 def consistency_proofs(earlier_sizes: Collection[int], size: int) -> dict[int, list[bytes]]:
-    return _proofs({earlier: merkle.consistency_spans(earlier, size) for earlier in earlier_sizes})
+    wanted = {earlier: merkle.consistency_spans(earlier, size) for earlier in earlier_sizes}
+    every = [span for spans in wanted.values() for span in spans]
+    hashes = {span: merkle.fold(peaks) for span, peaks in peaks_of(every)}
+    return {earlier: [hashes[span] for span in spans] for earlier, spans in wanted.items()}
 
 
 def open_head(stored: TreeHead, keys: Keyring) -> Head:
