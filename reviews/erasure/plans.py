@@ -11,8 +11,10 @@ from .customers import Customer
 
 LEAVES = (
     "On an Agent Server: its store, and threads that never came to Merehaven.",
+    "Whatever an external agent keeps, such as its own checkpoints.",
     "Backups, exports and audit packs made earlier, and whatever the agents sent to their own systems or to a model.",
     "The receipts themselves, without their details: who decided, when, and with what result.",
+    "A mention inside a file, and a file that some other review also has.",
     "A name in a published policy, or a mention that is spelt differently.",
     "PostgreSQL’s dead rows and write-ahead log, until it reuses them.",
 )

@@ -20,14 +20,15 @@ _BATCH = 200
 
 def apply_retention(*, now: datetime) -> bool:
     """Prune one batch and erase one, then delete on Agent Servers what has been erased. True if there may be more."""
+    if is_restore_stopped():  # The backup lacks any later legal hold, which someone may yet place again.
+        return False
     hosted = Thread.objects.filter(agent__in=hosted_agents())
     pruned = _prune(hosted, now - timedelta(days=settings.MEREHAVEN_CHECKPOINT_DAYS), now)
     for version in Version.objects.exclude(checkpoint_expiry=None):
         pruned = max(pruned, _apply_own_expiry(version, now))
     delete_expired_items()
     expired = _expire(now - timedelta(days=settings.MEREHAVEN_RECEIPT_DAYS), now)
-    if not is_restore_stopped():
-        delete_remote(by=ActorType.SYSTEM, now=now)
+    delete_remote(by=ActorType.SYSTEM, now=now)
     return max(pruned, expired) >= _BATCH
 
 

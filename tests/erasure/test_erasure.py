@@ -9,6 +9,7 @@ from langgraph.config import get_store
 from langgraph.types import interrupt
 
 from agents.bank.models import Customer as BankCustomer
+from reviews.controls import stop
 from reviews.domain.errors import Conflict, Invalid
 from reviews.erasure import erase as erase_module
 from reviews.erasure.customers import Customer
@@ -17,7 +18,7 @@ from reviews.erasure.erase import erase
 from reviews.erasure.legal_holds import place_hold, release_hold
 from reviews.erasure.plans import ErasureRequest, PlanChanged
 from reviews.erasure.retention import apply_retention
-from reviews.models import Details, Receipt, Thread
+from reviews.models import ActorType, Details, Receipt, Thread
 from reviews.queue import claim, discuss
 from reviews.runtime.checkpoints.erasing import count_checkpoints
 
@@ -222,6 +223,18 @@ def test_retention_prunes_then_erases_what_has_ended_and_is_not_held(bank):
 
 def host_echo(world):
     world.host("echo", chain(("echo", lambda state: {"log": ["done"]})))
+
+
+def test_retention_waits_under_a_restores_stop_so_that_a_lost_hold_can_be_placed_again(world):
+    host_echo(world)
+    thread, later = world.start("echo"), timezone.now() + timedelta(days=3000)
+    switch = stop.stop(agent=None, message="Restored", follows_restore=True, by=ActorType.OPERATOR, now=timezone.now())
+    apply_retention(now=later)
+    assert (fresh(thread).pruned_at, fresh(thread).erased_at) == (None, None)
+
+    stop.lift(stop_id=switch.pk, message="Checked", by=world.manager, now=timezone.now())
+    apply_retention(now=later)
+    assert fresh(thread).erased_at is not None
 
 
 def test_a_hold_covers_a_thread_that_has_the_id_only_in_its_state(world):

@@ -3,6 +3,7 @@
 import hashlib
 import zipfile
 from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime
 from typing import IO, cast
 
@@ -43,12 +44,16 @@ def signed_zip(files: Iterable[tuple[str, Iterable[bytes]]], signer: SigningKey,
     with zipfile.ZipFile(cast(IO[bytes], outbox), "w") as archive:
         for name, blocks in files:
             digest = hashlib.sha256()
-            with archive.open(member(name), "w", force_zip64=True) as file:
+            # Another thread compresses each block while this one makes the next.
+            with archive.open(member(name), "w", force_zip64=True) as file, ThreadPoolExecutor(1) as compressor:
+                writing = compressor.submit(file.write, b"")
                 for block in blocks:
                     digest.update(block)
-                    file.write(block)
+                    writing.result()
                     if ready := outbox.take():
                         yield ready
+                    writing = compressor.submit(file.write, block)
+                writing.result()
             lines.append(f"{digest.hexdigest()}  {name}\n")
         archive.writestr(member(pack_layout.MANIFEST), signer.sign("".join(lines)))
     yield outbox.take()

@@ -9,6 +9,7 @@ from typing import IO
 
 from django.db import connection
 from django.db.models import Exists, OuterRef, QuerySet
+from pydantic_core import to_json
 
 from ...domain.values import Json
 from ...models import CopiedHead, Leaf, Receipt, TreeHead
@@ -28,7 +29,7 @@ def document(value: Json) -> list[bytes]:
 
 
 def _line(value: Json) -> bytes:
-    return json.dumps(value, separators=(",", ":")).encode() + b"\n"
+    return to_json(value, ensure_ascii=True) + b"\n"
 
 
 def replay(spool: IO[bytes]) -> Iterator[bytes]:
