@@ -1,4 +1,4 @@
-# Needs only Python 3.11 or later and make. Everything else is installed into .venv.
+# Needs only Python 3.11 to 3.14 and make. Everything else is installed into .venv.
 PYTHON ?= python3
 PORT ?= 8000
 AEGRA_PYTHON ?= $(shell for name in $(PYTHON) python3.12 python3.13 python3.14; do \
@@ -9,7 +9,7 @@ PIP := $(BIN)/python -m pip --quiet --disable-pip-version-check
 INSTALL := install --no-deps --no-compile
 COMPILE = $(BIN)/python -W ignore -m compileall -qq -j 0 $(1) || true
 
-.PHONY: demo install test test-slow test-client test-tools check smoke bench faults soak lock
+.PHONY: demo install test test-slow test-client test-versions test-tools check smoke bench faults soak lock
 
 demo: .venv/runtime
 	@exec $(BIN)/merehaven up --demo --port $(PORT)
@@ -24,6 +24,10 @@ test-slow: test-tools
 
 test-client: .venv/development .venv/client/installed
 	.venv/client/bin/pytest client/tests -n 2 --dist loadfile $(ARGS)
+
+# Installs the wheel and the client on the oldest and the newest versions allowed. It downloads any Python that it lacks.
+test-versions: .venv/development
+	$(BIN)/pytest tests/journeys/versions.py -n 2 --dist loadgroup -o tmp_path_retention_policy=failed $(ARGS)
 
 test-tools: .venv/made
 	@$(MAKE) --silent --jobs=2 .venv/development .venv/agent-server/made .venv/oldest-langgraph/made .venv/javascript/made
@@ -60,7 +64,7 @@ lock:
 	$(subst pyproject.toml,client/pyproject.toml,$(LOCK)) --all-extras --group client/pyproject.toml:test --output-file client/tests/requirements.txt
 
 .venv/made:
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Merehaven needs Python 3.11 or later. Try: make PYTHON=python3.11" or 0)'
+	@$(PYTHON) -c 'import sys; sys.exit(0 if (3, 11) <= sys.version_info < (3, 15) else "Merehaven needs Python 3.11 to 3.14. Try: make PYTHON=python3.14")'
 	@$(PYTHON) -m venv .venv
 	@touch $@
 

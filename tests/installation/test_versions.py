@@ -1,16 +1,16 @@
 """What `pip install .` may choose is what the tests have run."""
 
 import ast
-import tomllib
-from importlib.metadata import distributions
-from pathlib import Path
+import re
+from importlib.metadata import distributions, metadata
 
 import pytest
-from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
-ROOT = Path(__file__).parents[2]
-PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+from reviews.runner.start import OLDEST_PYTHON
+
+from .allowed import CLIENT, PROJECT, PROJECT_PYTHONS, PYTHONS, ROOT, WANTED, by_name, locked
+
 # Those whose private attributes we touch, or whose undocumented modules we import.
 REACHED_INTO = (
     "celery",
@@ -26,17 +26,6 @@ REACHED_INTO = (
     "python-dotenv",
 )
 
-
-def by_name(lines):
-    return {canonicalize_name(each.name): each for each in map(Requirement, lines)}
-
-
-def locked(file):
-    lines = [line for line in (ROOT / file).read_text().splitlines() if line and not line.startswith("#")]
-    return {name: str(each.specifier).removeprefix("==") for name, each in by_name(lines).items()}
-
-
-WANTED = by_name(PROJECT["dependencies"])
 RUNTIME = locked("requirements.txt")
 DEVELOPMENT = locked("requirements-dev.txt")
 
@@ -71,6 +60,24 @@ def test_nothing_private_is_imported_from_a_package_that_is_not_pinned():
     owners = {name for name, record in records.items() if any(f"\n{file}" in record for file in files)}
     assert "langgraph" in owners
     assert [name for name in owners if not is_pinned(name)] == []
+
+
+def test_the_makefile_accepts_the_pythons_that_pyproject_allows():
+    makefile = (ROOT / "Makefile").read_text()
+    oldest, too_new = re.search(r"\(3, (\d+)\) <= sys.version_info < \(3, (\d+)\)", makefile).groups()
+
+    assert PROJECT["requires-python"] == f">=3.{oldest},<3.{too_new}"
+    assert f"Merehaven needs Python 3.{oldest} to 3.{int(too_new) - 1}." in makefile
+
+
+def test_django_supports_each_python_that_is_allowed():
+    supported = metadata("django").get_all("Classifier")
+    assert [each for each in PYTHONS if f"Programming Language :: Python :: {each}" not in supported] == []
+
+
+def test_the_client_and_the_runner_accept_the_oldest_python_that_ci_runs_them_on():
+    assert CLIENT["requires-python"] == f">={PROJECT_PYTHONS[0]}"
+    assert "{}.{}".format(*OLDEST_PYTHON) == PROJECT_PYTHONS[0]
 
 
 @pytest.mark.parametrize("other", ["5.1.9", "6.0", "6.1"])
