@@ -23,13 +23,11 @@ OLDEST = pytest.param("oldest", marks=pytest.mark.xdist_group("oldest"))
 NEWEST = pytest.param("newest", marks=pytest.mark.xdist_group("newest"))
 LANGGRAPH = {package: f"{package}>={oldest},<{too_new}" for package, (oldest, too_new) in SUPPORTED.items()}
 PASSWORD = "a long walk by the mere"
-# The quick tests of code that reads frames, bytecode, source, annotations or pickles, which change with Python.
+# The quick tests of code that reads frames, bytecode, source or annotations, which change with Python.
 SENSITIVE_TO_PYTHON = (
     "tests/gate",
     "tests/runtime/test_answer_use.py",
-    "tests/runtime/test_checkpoint_types.py",
     "tests/runtime/test_langgraph_facts.py",
-    "tests/runtime/test_project_classes.py",
     "tests/runtime/test_skipped_questions.py",
 )
 
