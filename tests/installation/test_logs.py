@@ -47,7 +47,7 @@ def test_a_request_is_logged_by_its_route_and_ids_but_not_its_address(world, log
 
 
 def test_a_crash_is_logged_with_its_frames_but_not_its_words(world, log, monkeypatch):
-    def crash(state):
+    def crash(state, *more):
         raise KeyError(PRIVATE)
 
     world.host("broken", chain(crash))

@@ -6,7 +6,7 @@ from http import HTTPStatus
 from django.http import HttpRequest, HttpResponse
 
 from ...domain.roles import Role
-from ...models import JudgeScore
+from ...models import Judge, JudgeScore
 from ..rate import note_scores_seen
 
 _WAYS_TO_A_THREAD = {
@@ -28,7 +28,8 @@ def noting_scores_seen(get_response: Callable[[HttpRequest], HttpResponse]) -> C
         about = {lookup: ids[name] for name, lookup in _WAYS_TO_A_THREAD.items() if name in ids}
         is_a_file = "digest" in ids
         person = request.user
-        if about and not is_a_file and person.is_authenticated and person.role == Role.REVIEWER:
+        could_see = about and not is_a_file and person.is_authenticated and person.role == Role.REVIEWER
+        if could_see and Judge.objects.exists():  # Most have none, and the next query is slow to plan.
             explained = JudgeScore.objects.filter(acted_at__isnull=False, **about)
             note_scores_seen(explained.values_list("review", flat=True), person)
         return response
