@@ -1,8 +1,8 @@
 """A year of work, made in SQL by copying the cases that the demo's agents and reviewers really went through.
 
 Each copy has its own thread, pause, review, claim, decision and receipts. Past ones leave out their state, and their
-receipts are not sealed. Each waited up to four hours. Only past invoices keep their evidence, which an invoice's page reads
-for its duplicates and earlier cases: every copy of one is a possible duplicate of it, with the same supplier and file.
+receipts are not sealed. Each waited up to four hours. Only past invoices keep their evidence, which an invoice's page
+reads: every copy of one is a possible duplicate of it, with the same supplier and the same file.
 """
 
 import time
@@ -157,7 +157,14 @@ def _copy_reviews() -> None:
     )
     of_review = "{old} ON old.review_id = old_review"
     key = "CASE WHEN is_invoice THEN old.key ELSE md5(old.key || customer)::uuid END"
-    _copy(ReviewKey, of_review, id="nextval('reviews_reviewkey_id_seq')", review_id="review", key=key, opened_at="at - waited")
+    _copy(
+        ReviewKey,
+        of_review,
+        id="nextval('reviews_reviewkey_id_seq')",
+        review_id="review",
+        key=key,
+        opened_at="at - waited",
+    )
     _copy(FileUse, of_review, id="nextval('reviews_fileuse_id_seq')", review_id="review")
 
 

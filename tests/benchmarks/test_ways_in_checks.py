@@ -57,6 +57,7 @@ def run(
         ({"faults": [replace(KILL, kind=Kind.REPLICA_RESTART)]}, [checks.RESTART_LEFT_WORK]),
         ({"faults": []}, [checks.NEEDLESS_WORK]),
         ({"faults": [replace(KILL, kind=Kind.RUNNER)]}, [checks.NEEDLESS_WORK]),
+        ({"faults": [replace(KILL, kind=Kind.SCHEDULER)]}, [checks.NEEDLESS_WORK]),
         ({"faults": [replace(KILL, at=5, back_at=9)]}, [checks.NEEDLESS_WORK]),
         ({"decisions": [APPROVAL]}, [checks.STUCK]),
     ],

@@ -28,7 +28,7 @@ def start(case: Case, site: Site, record: Record) -> None:
     else:
         body = {"agent": f"{case.way}_{case.dialect}", "input": case.input}
         thread = call(site, "service", "threads/", body, key=case.name)
-        record.reviewed_in.setdefault(thread["id"], set()).update(each.reference for each in case.invoices)
+        record.reviewed_in.setdefault(thread["id"], set()).update(case.references)
 
 
 def _start_on_a_replica(case: Case, site: Site, record: Record) -> None:
@@ -36,7 +36,7 @@ def _start_on_a_replica(case: Case, site: Site, record: Record) -> None:
     for turn in itertools.count(case.invoices[0].amount):
         reply = site.replicas[turn % len(site.replicas)].call(order)
         decided = {decision.reference for decision in record.decisions}
-        if (reply and "error" not in reply) or decided >= {invoice.reference for invoice in case.invoices}:
+        if (reply and "error" not in reply) or decided.issuperset(case.references):
             return
         time.sleep(_AGAIN_AFTER_SECONDS)
 

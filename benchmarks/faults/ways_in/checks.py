@@ -99,4 +99,4 @@ def _never_decided(record: Record) -> Iterator[str]:
 
 
 def _ended_by_a_manager(record: Record) -> set[str]:
-    return {invoice.reference for each in record.findings if each.ends_the_case for invoice in each.case.invoices}
+    return {reference for each in record.findings if each.ends_the_case for reference in each.case.references}

@@ -31,10 +31,7 @@ def strike(kind: Kind, office: Office, rng: random.Random) -> None:
     office.is_all_well = False
     at = time.time()
     _cause(kind, office.site, call)
-    office.record.faults.append(Fault(kind, at))
-    since = time.time() if kind is Kind.DISK_FULL else at
-    await_payments(list(Way), office, since=since)
-    office.record.faults.remove(Fault(kind, at))
+    await_payments(list(Way), office, since=time.time())
     office.record.faults.append(Fault(kind, at, back_at=time.time()))
     office.is_all_well = True
     time.sleep(1)  # For the manager.
@@ -49,17 +46,18 @@ def upgrade(office: Office) -> None:
     stack.program = MANAGE
     stack.start()
     office.manager = Manager(office.site, office.record, inside(stack, "staff", 0)["cookies"]["manager"])
-    await_payments([Way.HOSTED, Way.REMOTE], office, since=at)
+    await_payments([Way.HOSTED, Way.REMOTE], office, since=time.time())
     office.record.faults.append(Fault(Kind.UPGRADE, at, back_at=time.time()))
 
 
 def await_payments(ways: Sequence[Way], office: Office, *, since: float) -> None:
-    """Wait until each of these ways has paid an invoice that was sent after that time."""
+    """Wait until each of these ways has paid an invoice that was approved after that time."""
     record = office.record
 
     def have_paid() -> bool:
-        paid = [act.reference for act in tally.read(tally.Stage.ACTED, office.site.files)]
-        return {record.cases[each].way for each in paid if record.started_at[each] > since} >= set(ways)
+        paid = {act.reference for act in tally.read(tally.Stage.ACTED, office.site.files)}
+        approved = {each.reference for each in record.decisions if each.releases and each.sent_at > since}
+        return {record.cases[each].way for each in paid & approved} >= set(ways)
 
     eventually(have_paid, seconds=_LONGEST_SECONDS, every=0.5)
 

@@ -54,8 +54,12 @@ class Case:
         return cls(way, dialect, invoices if dialect in MIDDLEWARE else invoices[:1])
 
     @property
+    def references(self) -> list[str]:
+        return [invoice.reference for invoice in self.invoices]
+
+    @property
     def name(self) -> str:
-        return self.invoices[0].reference
+        return self.references[0]
 
     @property
     def input(self) -> Json:
@@ -105,7 +109,7 @@ class Fault:
     about: str = ""
     """An invoice's reference, or the path of a lost request. Empty if it struck a whole process."""
     back_at: float = 0
-    """When each way in had paid an invoice that was sent after it."""
+    """When each way in had paid an invoice that was approved after it."""
 
 
 @dataclass

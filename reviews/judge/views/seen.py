@@ -28,8 +28,9 @@ def noting_scores_seen(get_response: Callable[[HttpRequest], HttpResponse]) -> C
         about = {lookup: ids[name] for name, lookup in _WAYS_TO_A_THREAD.items() if name in ids}
         is_a_file = "digest" in ids
         person = request.user
-        could_see = about and not is_a_file and person.is_authenticated and person.role == Role.REVIEWER
-        if could_see and Judge.objects.exists():  # Most have none, and the next query is slow to plan.
+        if not about or is_a_file or not person.is_authenticated or person.role != Role.REVIEWER:
+            return response
+        if Judge.objects.exists():  # Most installations have none, and the next query is slow to plan.
             explained = JudgeScore.objects.filter(acted_at__isnull=False, **about)
             note_scores_seen(explained.values_list("review", flat=True), person)
         return response
