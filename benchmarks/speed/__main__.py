@@ -1,6 +1,7 @@
 """`python -m benchmarks.speed [PART ...]`"""
 
 import argparse
+import signal
 import sys
 import time
 from collections.abc import Callable, Iterable
@@ -44,10 +45,14 @@ def main() -> None:
         parser.error(f"with {options.samples} samples, --size must be {least} or more")
     if options.aegra and not options.aegra.is_file():
         parser.error(f"there is no program {options.aegra}")
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that the stack is stopped either way.
     for name in options.parts or _PARTS:
         print(f"Measuring {name}…", file=sys.stderr, flush=True)
         began = time.monotonic()
-        results = list(_PARTS[name](options))
+        results = []
+        for result in _PARTS[name](options):
+            print(f"  {result.measure}: {result.figure:,.2f}", file=sys.stderr, flush=True)
+            results.append(result)
         print(f"\n{table(results)}\n\nThat took {time.monotonic() - began:,.0f} s.\n", flush=True)
 
 
