@@ -147,14 +147,12 @@ _POOL = {
     "timeout": 10,
     "reconnect_timeout": 5,
 }
-# PostgreSQL takes longer to plan most of our statements than to run them, so each connection prepares those it repeats.
-_CONNECTIONS = {"connect_timeout": 10, "server_side_binding": True, "prepare_threshold": 2}
 DATABASES = {
     "default": _DATABASE
     | {
         "CONN_MAX_AGE": 0,
         "CONN_HEALTH_CHECKS": True,
-        "OPTIONS": _CONNECTIONS | _DATABASE.get("OPTIONS", {}) | {"pool": _POOL},
+        "OPTIONS": {"connect_timeout": 10} | _DATABASE.get("OPTIONS", {}) | {"pool": _POOL},
     }
 }
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"

@@ -18,12 +18,13 @@ from ..speed.results import table
 from ..stack import Stack
 from . import gauges, level
 from .load import Load
-from .work import AGENTS, Office
+from .work import AGENTS, Accounts
 
 _HERE = Path(__file__).resolve().parent
 _READINGS = 240
 _DONE = """
-    SELECT agent.name, count(*) FILTER (WHERE status = 'finished'), count(*) FILTER (WHERE status = 'failed')
+    SELECT agent.name, count(*) FILTER (WHERE status = 'finished'), count(*) FILTER (WHERE status = 'failed'),
+           count(*) FILTER (WHERE status = 'finished' AND updated_at > now() - %s * interval '1 second')
     FROM reviews_thread JOIN reviews_agent AS agent ON agent.id = agent_id GROUP BY 1 ORDER BY 1
 """
 
@@ -46,21 +47,21 @@ def main() -> int:
         stack.env["TMPDIR"] = str(stack.folder / "temporary")
         staff = inside(stack.start(), "staff", len(AGENTS))
         _start_batch(stack, seconds=seconds, every=options.every)
-        load = Load(Office(stack.url, staff), every=options.every, callers=options.callers)
+        load = Load(Accounts(stack.url, staff), every=options.every, callers=options.callers)
         with psycopg.connect(staff["database"], autocommit=True) as database:
             before = _long_lived(stack)
             readings = list(_take_readings(stack, database, file, seconds=seconds))
             load.stop()
-            done = database.execute(_DONE).fetchall()
+            done = database.execute(_DONE, [seconds / 4]).fetchall()
         replaced = before - _long_lived(stack)
 
     results = list(level.compare(readings))
     faults = [f"{load.errors} requests failed."] if load.errors else []
-    faults += [f"{failed} threads of {agent} failed." for agent, _, failed in done if failed]
-    faults += [f"No thread of {agent} finished." for agent, finished, _ in done if not finished]
+    faults += [f"{failed} threads of {agent} failed." for agent, _, failed, _ in done if failed]
+    faults += [f"No thread of {agent} finished in the last quarter." for agent, _, _, lately in done if not lately]
     faults += [f"Process {pid} was replaced, which would hide its growth." for pid in replaced]
     print(table(results))
-    print("\nThreads finished:", ", ".join(f"{finished:,} of {agent}" for agent, finished, _ in done))
+    print("\nThreads finished:", ", ".join(f"{finished:,} of {agent}" for agent, finished, _, _ in done))
     print(*faults, sep="\n")
     return 1 if faults or any(result.is_missed for result in results) else 0
 

@@ -14,20 +14,20 @@ _STREAMS = 5
 
 
 class Load:
-    def __init__(self, office: work.Office, *, every: float, callers: int) -> None:
+    def __init__(self, accounts: work.Accounts, *, every: float, callers: int) -> None:
         """Each agent starts a thread, and has one decided, `every` so many seconds."""
         self.errors = 0
         self._is_over = threading.Event()
-        self._repeat(partial(work.send_invoice, office), every=every)
-        self._repeat(partial(work.look_around, office), every=4 * every)
+        self._repeat(partial(work.send_invoice, accounts), every=every)
+        self._repeat(partial(work.look_around, accounts), every=4 * every)
         # These wait for their decisions, so the reviewers set their pace.
         for _ in range(_STREAMS):
-            self._repeat(partial(work.follow_transfer, office), every=1)
+            self._repeat(partial(work.follow_transfer, accounts), every=1)
         for _ in range(callers):
-            self._repeat(partial(work.ask_for_refund, office), every=1)
+            self._repeat(partial(work.ask_for_refund, accounts), every=1)
             time.sleep(0.1)
         for agent in work.AGENTS:
-            self._repeat(_reviewer_of(agent, office), every=every)
+            self._repeat(_reviewer_of(agent, accounts), every=every)
 
     def stop(self) -> None:
         self._is_over.set()
@@ -47,6 +47,6 @@ class Load:
         threading.Thread(target=loop, daemon=True).start()
 
 
-def _reviewer_of(agent: str, office: work.Office) -> Callable[[], object]:
+def _reviewer_of(agent: str, accounts: work.Accounts) -> Callable[[], object]:
     turns = itertools.count(1)
-    return lambda: work.review_one(office, agent, rejects=next(turns) % _REJECT_ONE_IN == 0)
+    return lambda: work.review_one(accounts, agent, rejects=next(turns) % _REJECT_ONE_IN == 0)

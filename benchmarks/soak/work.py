@@ -19,7 +19,7 @@ _PAGES_OF = {
 
 
 @dataclass(frozen=True)
-class Office:
+class Accounts:
     """The stack's address, and the accounts that `benchmarks.speed.staff` made."""
 
     url: str
@@ -32,12 +32,12 @@ class Office:
         return Client(self.url, {"Cookie": self.staff["cookies"][name]})
 
 
-def send_invoice(office: Office) -> None:
+def send_invoice(accounts: Accounts) -> None:
     """Start a thread with a PDF that nobody has seen, and wait for it to pause."""
     number = f"INV-{uuid4().hex[:10]}"
     file = {"type": "file", "mime_type": "application/pdf", "base64": b64encode(_scan_of(number)).decode()}
     message = {"role": "user", "content": [{"type": "text", "text": number}, file]}
-    service = office.api("service")
+    service = accounts.api("service")
     thread = service.post("/api/v1/threads/", {"agent": "invoices", "input": {"messages": [message]}})
     service.get(f"/api/v1/threads/{thread['id']}/?wait={_WAIT_SECONDS}")
 
@@ -50,21 +50,21 @@ def _scan_of(number: str) -> bytes:
     return file.getvalue()
 
 
-def follow_transfer(office: Office) -> None:
+def follow_transfer(accounts: Accounts) -> None:
     """Start a thread, and read its stream of events until it has been decided and has ended."""
-    service = office.api("service")
+    service = accounts.api("service")
     thread = service.post("/api/v1/threads/", {"agent": "transfers", "input": {"amount": 25, "seconds": 2}})
     service.send("GET", f"/api/v1/threads/{thread['id']}/events/")
 
 
-def ask_for_refund(office: Office) -> None:
+def ask_for_refund(accounts: Accounts) -> None:
     """As an external agent: ask, wait, take the answer and report."""
     key = uuid4().hex
     payload = {
         "action_requests": [{"name": "refund", "args": {"order": key, "amount": 25}}],
         "review_configs": [{"action_name": "refund", "allowed_decisions": ["approve", "reject"]}],
     }
-    service = office.api("service")
+    service = accounts.api("service")
     request = service.post("/api/v1/requests/", {"agent": "refunds", "key": key, "payload": payload})
     path = f"/api/v1/requests/{request['id']}"
     while request["status"] == "waiting":
@@ -74,11 +74,11 @@ def ask_for_refund(office: Office) -> None:
         service.post(f"{path}/reports/", {"attempt": key, "kind": "outcome", "status": "ran", "summary": "Refunded"})
 
 
-def review_one(office: Office, agent: str, *, rejects: bool) -> bool:
+def review_one(accounts: Accounts, agent: str, *, rejects: bool) -> bool:
     """Open the queue and the agent's first review with its picture, and decide it. False if there was none."""
     name = f"reviewer-{AGENTS.index(agent)}"
-    browser = office.browser(name)
-    reviewer = office.api(name)
+    browser = accounts.browser(name)
+    reviewer = accounts.api(name)
     browser.send("GET", f"/queue/?agent={agent}")
     reviews = reviewer.get(f"/api/v1/reviews/?status=open&agent={agent}&limit=1")["results"]
     if not reviews:
@@ -96,9 +96,9 @@ def review_one(office: Office, agent: str, *, rejects: bool) -> bool:
     return True
 
 
-def look_around(office: Office) -> None:
+def look_around(accounts: Accounts) -> None:
     """The pages that managers and auditors keep open, and what a load balancer asks."""
     for name, paths in _PAGES_OF.items():
         for path in paths:
-            office.browser(name).send("GET", path)
-    Client(office.url).send("GET", "/readyz")
+            accounts.browser(name).send("GET", path)
+    Client(accounts.url).send("GET", "/readyz")

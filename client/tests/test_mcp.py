@@ -223,9 +223,7 @@ def test_a_gateway_that_is_told_to_stop_lets_a_running_call_finish(desk, till):
 
 
 def test_a_report_that_an_outage_held_up_is_sent_once_merehaven_is_back(stack, desk, till):
-    impatient = (
-        "import merehaven_client.mcp.command as c; C = c.Client; c.Client = lambda: C(patience=1); c.main()"
-    )
+    impatient = "import merehaven_client.mcp.command as c; C = c.Client; c.Client = lambda: C(patience=1); c.main()"
     arguments = ["-c", impatient, "--agent", desk.agent, "--", *TILL]
     outage = SimpleNamespace(faults=[], draw=lambda method, path: Kind.REQUEST_LOST if "/reports/" in path else None)
 

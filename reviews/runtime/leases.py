@@ -163,11 +163,12 @@ _DUE = f"""
 
 def _execute(statements: list[str], parameters: dict[str, Any]) -> list[Any]:
     """Run the statements in one transaction and one round trip, and return the rows of each."""
-    connection.ensure_connection()
-    # PostgreSQL takes several statements at once only with their values written in.
-    with connection.wrap_database_errors, psycopg.ClientCursor(connection.connection) as cursor:
+    with connection.cursor() as cursor:
         cursor.execute(";".join(statements), parameters)
-        return [result.fetchall() if result.description else [] for result in cursor.results()]
+        results = [cursor.fetchall()]
+        while cursor.nextset():
+            results.append(cursor.fetchall())
+    return results
 
 
 def _this_holder() -> dict[str, object]:
@@ -219,8 +220,9 @@ def release(lease: HeldLease) -> None:
     """Give a lease up, once none of its thread's code can run. If the database is away, the keeper does it later."""
     _held.pop(lease.token, None)
     # A crash may lose this commit. The keeper then deletes the lease, which is no longer held.
-    delete = "DELETE FROM reviews_lease WHERE thread_id = %(thread)s AND token = %(token)s"
-    _execute(["SET LOCAL synchronous_commit = off", delete], {"thread": lease.thread_id, "token": lease.token})
+    statements = "SET LOCAL synchronous_commit = off; DELETE FROM reviews_lease WHERE thread_id = %s AND token = %s"
+    with connection.cursor() as cursor:
+        cursor.execute(statements, [lease.thread_id, lease.token])
 
 
 def announce_cancelling() -> None:

@@ -45,6 +45,7 @@ def run(
         ({"findings": [replace(AGAIN, remedy="it_acted")]}, [checks.TWICE]),
         ({"findings": [replace(AGAIN, trouble="gave_up", remedy="retry")]}, [checks.TWICE]),
         ({"findings": [replace(AGAIN, references=["B"])]}, [checks.TWICE]),
+        ({"acts": CALLS}, [checks.TWICE]),
         ({"calls": [*CALLS, Mark(EDITED, at=18)]}, [checks.TWICE]),
         ({"calls": [*CALLS, Mark({"reference": "B", "amount": 40}, at=11)]}, [checks.REFUSED]),
         ({"calls": [Mark(EDITED, at=9), CALLS[1]]}, [checks.REFUSED]),
@@ -66,10 +67,11 @@ def test_damage_breaks_its_own_invariant_and_no_other(damage, broken):
     assert [name for name, found in checks.check(*run(**damage)).items() if found] == broken
 
 
-def test_work_is_charged_to_the_tools_own_time_out_then_to_an_outage_and_then_to_a_lost_message():
+def test_work_is_charged_to_the_tools_own_time_out_or_else_to_an_outage_and_only_giving_up_to_lost_messages():
     time_out = Fault(Kind.BEFORE_ACTING, 11.5, "A")
     lost = Fault(Kind.REPLY_LOST, 10.5, "/api/v1/requests/its-request/take/")
     anothers = Fault(Kind.REPLY_LOST, 10.6, "/api/v1/requests/another/take/")
     assert cause_of(AGAIN, *run(faults=[lost, KILL], time_outs=[time_out])) == time_out
     assert cause_of(AGAIN, *run(faults=[lost, KILL])) == KILL
-    assert cause_of(AGAIN, *run(faults=[lost, anothers])) == lost
+    assert cause_of(AGAIN, *run(faults=[lost])) is None
+    assert cause_of(replace(AGAIN, trouble="gave_up"), *run(faults=[lost, anothers, KILL])) == lost

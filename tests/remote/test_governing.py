@@ -88,6 +88,17 @@ def test_going_on_without_a_step_writes_its_result_once_although_a_reply_is_lost
     assert (payment.status, tool_results(payment)) == ("finished", ["By hand"])
 
 
+def test_another_clients_update_is_not_taken_for_the_result_of_a_step_that_acted(world, remote, server):
+    (order,) = start(remote, "shipping")
+    decide(remote, [order], "respond", message="Yes")
+    correction = {"values": {"log": ["corrected"]}, "as_node": "confirm"}
+    server.call("POST", f"/threads/{order.graph_thread_id}/state", correction)
+    apply(world, order, Remedy.GO_ON_WITHOUT)
+    remote.work(order)
+
+    assert effects(server, order) == [["shipped", "billed"]]
+
+
 def test_a_call_that_is_no_longer_gated_runs_only_if_it_was_approved_and_a_manager_agrees(world, remote, server):
     rejected, approved = threads = start(remote, "payer", "payer", value=GO)
     (server.files / "limit").write_text("1000")

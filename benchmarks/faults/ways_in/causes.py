@@ -15,9 +15,9 @@ def cause_of(finding: Finding, record: Record, books: Books) -> Fault | None:
     before = [each for each in [*record.faults, *books.time_outs] if each.at < finding.sent_at]
     lost = [each for each in reversed(before) if any(name in each.about for name in finding.ids)]
     own = _of_its_own(finding, before, record)
-    outages = _outages_since_it_stirred(finding, before, record, books)
+    outages = _outages_that_could_have_struck(finding, before, record, books)
     # A thread gives up after six messages in a row have gone astray.
-    suspects = [*lost, *outages] if finding.trouble == "gave_up" else [*own, *outages, *lost]
+    suspects = [*lost, *outages] if finding.trouble == "gave_up" else [*own, *outages]
     return next(iter(suspects), None)
 
 
@@ -34,18 +34,20 @@ def _of_its_own(finding: Finding, faults: Sequence[Fault], record: Record) -> li
     return sorted(found, key=lambda fault: fault.about not in finding.references)
 
 
-def _outages_since_it_stirred(finding: Finding, faults: Sequence[Fault], record: Record, books: Books) -> list[Fault]:
+def _outages_that_could_have_struck(
+    finding: Finding, faults: Sequence[Fault], record: Record, books: Books
+) -> list[Fault]:
     """Those that could touch its way in, and had not passed when it was last started, decided or called."""
     case = finding.case
     moments = [record.started_at[case.name]]
     moments += [each.sent_at for each in record.decisions if each.reference in finding.references]
     moments += [each.at for each in books.calls if each.reference in finding.references]
-    stirred_at = max(at for at in moments if at < finding.sent_at)
+    last_moved_at = max(at for at in moments if at < finding.sent_at)
     found = [
         fault
         for fault in faults
-        if fault.back_at > stirred_at
+        if fault.back_at > last_moved_at
         and fault.kind not in _ONLY_DELAY
         and AIMED_AT.get(fault.kind, case.way) is case.way
     ]
-    return sorted(found, key=lambda fault: abs(fault.at - stirred_at))
+    return sorted(found, key=lambda fault: abs(fault.at - last_moved_at))

@@ -1,5 +1,6 @@
 """The invariants: what people said, held against the supplier's count and the receipts. Each yields its breaches."""
 
+from collections import Counter
 from collections.abc import Iterator
 from itertools import pairwise
 
@@ -52,6 +53,10 @@ def _twice(record: Record, books: Books) -> Iterator[str]:
         said_at += [each.sent_at for each in record.findings if reference in each.references and each.lets_it_run_again]
         if not all(any(first < at < second for at in said_at) for first, second in pairwise(called_at)):
             yield f"The tool was called {len(called_at)} times for {_name(reference, record)}, once on nobody’s word."
+    # The harness's people never ask for what is paid already, so a second payment is never on their word.
+    for reference, times in Counter(act.reference for act in books.acts).items():
+        if times > 1:
+            yield f"{_name(reference, record)} was paid {times} times."
 
 
 def _last_word(call: Mark, record: Record) -> Decision | None:

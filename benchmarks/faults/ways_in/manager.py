@@ -24,9 +24,9 @@ class Manager:
     record: Record
     cookie: str
 
-    def look(self, *, is_all_well: bool) -> None:
+    def look(self, *, is_all_running: bool) -> None:
         """Settle what waits. A missing report may only be late, so that waits until everything is running."""
-        troubles = ["outcome_unknown", *(["not_reported"] if is_all_well else [])]
+        troubles = ["outcome_unknown", *(["not_reported"] if is_all_running else [])]
         for thread, trouble, *ids in self.site.database.rows(_IN_TROUBLE, troubles):
             references = sorted(self.record.reviewed_in.get(thread, ()))
             if references and not self._may_be_running(references):
@@ -65,6 +65,10 @@ class Manager:
         if trouble in ("raised", "gave_up"):
             return "retry"
         if trouble not in ("outcome_unknown", "not_reported"):
+            if trouble != "no_longer_asks":
+                self.record.surprises.append(
+                    f"The thread of {references} failed as {trouble}, which no fault explains."
+                )
             return "cancel"
         if self._acts(references):
             return "it_acted"

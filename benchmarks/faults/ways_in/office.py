@@ -29,7 +29,7 @@ class Office:
         self.site = site
         self.record = record
         self.manager: Manager | None = None
-        self.is_all_well = True
+        self.is_all_running = True
         self._rng = rng
         self._starting: dict[str, Way] = {}
         self._taking_up = threading.Lock()
@@ -103,7 +103,7 @@ class Office:
 
     def _manage(self) -> None:
         if self.manager:
-            self.manager.look(is_all_well=self.is_all_well)
+            self.manager.look(is_all_running=self.is_all_running)
 
     def _in_background(self, job: Callable[[], None]) -> threading.Thread:
         thread = threading.Thread(target=self._noting_surprises, args=[job], daemon=True)

@@ -28,12 +28,12 @@ def strike(kind: Kind, office: Office, rng: random.Random) -> None:
     """Cause the fault within half a second of a call's start, which is the worst time for it."""
     call = _next_call(AIMED_AT.get(kind, Way.HOSTED), office)
     time.sleep(rng.uniform(0, 0.5))
-    office.is_all_well = False
+    office.is_all_running = False
     at = time.time()
     _cause(kind, office.site, call)
     await_payments(list(Way), office, since=time.time())
     office.record.faults.append(Fault(kind, at, back_at=time.time()))
-    office.is_all_well = True
+    office.is_all_running = True
     time.sleep(1)  # For the manager.
 
 

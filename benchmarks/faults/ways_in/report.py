@@ -39,9 +39,10 @@ def _ways(outcome: Outcome) -> Iterator[str]:
         calls = sum(call.reference in ours for call in outcome.books.calls)
         acts = Counter(act.reference for act in outcome.books.acts if act.reference in ours)
         findings = sum(each.case.way is way for each in record.findings)
-        twice = sum(times > 1 for times in acts.values())
-        rows.append([way, len(ours), approvals, len(decisions) - approvals, calls, len(acts), twice, findings])
-    head = ["Way in", "Invoices", "Approvals", "Refusals", "Calls", "Paid", "Paid twice", "Findings"]
+        last = {each.reference: each for each in sorted(decisions, key=lambda each: each.sent_at)}
+        unpaid = sum(bool(each.releases) and reference not in acts for reference, each in last.items())
+        rows.append([way, len(ours), approvals, len(decisions) - approvals, calls, acts.total(), findings, unpaid])
+    head = ["Way in", "Invoices", "Approvals", "Refusals", "Calls", "Paid", "Findings", "Approved, and ended unpaid"]
     yield markdown(head, rows)
     findings_by_kind = Counter((each.case.way, each.trouble, each.remedy) for each in record.findings)
     yield markdown(

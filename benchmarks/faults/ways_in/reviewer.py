@@ -13,6 +13,8 @@ from .kinds import Kind
 from .record import REFERENCE, Decision, Fault, Invoice, Record
 from .site import Site
 
+_MOST_APPROVED = 1200
+"""About half of the repriced invoices come to more, so they are approved at first and then rejected."""
 _YES: dict[str, Json] = {
     "questions": {"type": "respond", "message": "yes"},
     "typed": {"type": "respond", "value": {"pay": True}},
@@ -54,7 +56,7 @@ def _arguments_in(shown: Any) -> Json:
 
 def _decision_for(invoice: Invoice, args: Json, allowed: list[str], site: Site, record: Record) -> Json:
     is_paid = any(act.reference == invoice.reference for act in tally.read(tally.Stage.ACTED, site.files))
-    is_much_dearer = args["amount"] > invoice.amount + 1100  # So some are approved, and rejected once repriced.
+    is_much_dearer = args["amount"] > _MOST_APPROVED
     if invoice.verdict == "reject" or is_paid or is_much_dearer:
         return {"type": "reject", "message": REFUSAL}
     if invoice.verdict == "edit" and "edit" in allowed:

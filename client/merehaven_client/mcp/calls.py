@@ -243,7 +243,7 @@ class Call:
         return ticket
 
     def _report(self, approved: Approved, reports: list[JsonObject]) -> None:
-        """An upgrade of Merehaven can take minutes. What it holds up is sent later, and the client need not wait."""
+        """An upgrade of Merehaven can outlast the usual patience, so what is left then goes on in the background."""
         routes = self._desk.client.routes
         if unsent := finish(send_reports(routes, approved.taken, reports)):
             later = send_reports(routes, approved.taken, unsent, patience=_LATE_REPORT_SECONDS)

@@ -87,12 +87,16 @@ class Gateway:
                 params = params | {"cursor": page["nextCursor"]}
         return {}
 
-    def close(self) -> None:
-        """End the connection. A call that waits is left for the next client, and one that runs is left to finish."""
-        calls = list(self._calls.values())
-        for call, _ in calls:
+    def stop_waiting(self) -> None:
+        """Leave each call that still waits for its review to the next client."""
+        for call, _ in list(self._calls.values()):
             if not call.is_running:
                 call.give_up()
+
+    def close(self) -> None:
+        """End the connection, once the calls that are running have finished."""
+        self.stop_waiting()
+        calls = list(self._calls.values())
         give_up_at = time.monotonic() + _DRAIN_SECONDS
         for call, thread in calls:
             if call.may_have_an_answer:

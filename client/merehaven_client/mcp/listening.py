@@ -111,7 +111,10 @@ class Listener(ThreadingHTTPServer):
 
     def server_close(self) -> None:
         super().server_close()
-        for session in list(self.sessions.values()):
+        sessions = list(self.sessions.values())
+        for session in sessions:  # All of them first, or one could begin a call while another's is finishing.
+            session.gateway.stop_waiting()
+        for session in sessions:
             session.close()
 
 

@@ -45,6 +45,25 @@ def go_on_without(session: Session, step: UnfinishedStep, *, tag: str) -> None:
     go_on_after(session, step, tag=tag)
 
 
+def is_left_behind(session: Session, step: UnfinishedStep) -> bool:
+    """Whether an update of the state has moved the thread past this step."""
+    snapshot = session.snapshot()
+    return _is_an_update(snapshot) and step.node not in snapshot["next"]
+
+
+def has_discarded_answer(session: Session) -> bool:
+    """Whether the thread's last checkpoint is an update of nothing, which leaves a stuck answer behind."""
+    with session.translate_errors():
+        if not _is_an_update(snapshot := session.snapshot()) or any(task.get("error") for task in snapshot["tasks"]):
+            return False
+        newer, older = session.client.threads.get_history(session.id, limit=2)
+    return (newer["values"], newer["next"]) == (older["values"], older["next"])
+
+
+def _is_an_update(snapshot: Any) -> bool:
+    return bool((snapshot.get("metadata") or {}).get("source") == "update")
+
+
 def go_on_after(session: Session, step: UnfinishedStep, *, tag: str) -> None:
     """Run on from a step whose result has been written for it, unless a breakpoint comes next."""
     with session.translate_errors():

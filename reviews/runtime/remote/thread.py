@@ -23,7 +23,7 @@ from ...runner import supersteps
 from ..base import Busy, Gone, QuestionPassedBy, RunFailed, Unreachable
 from . import runs, state_edits, steps
 from .runs import CHECK
-from .server import TRIAL, AgentServer, parse_time
+from .server import TRIAL, AgentServer
 from .session import Session, step_limit
 from .snapshots import (
     MAY_BE_CUT_SHORT,
@@ -104,7 +104,7 @@ class RemoteThread:
         if not (self._terms.is_acting and snapshot["next"]):
             return ()
         run = runs.latest(self._session.runs())
-        if not (run and runs.has_failed(run)):
+        if not (run and runs.has_failed(run)) or self._step_left_behind():
             return ()
         repeatable = self._terms.settings.repeatable
         step = steps.unfinished_step(self._session, snapshot, run_id=run["run_id"], repeatable=repeatable)
@@ -219,9 +219,8 @@ class RemoteThread:
 
     def carry_on(self, *, tag: str) -> None:
         session = self._session
-        mended = self._terms.findings.get(self._mended_run())
-        if mended and mended.finding is Finding.ACTED:
-            steps.go_on_after(session, mended, tag=tag)
+        if step := self._step_left_behind():  # The reply to that update was lost. It must not be made twice.
+            steps.go_on_after(session, step, tag=tag)
             return
         state = self.state()
         found = [
@@ -232,18 +231,16 @@ class RemoteThread:
         elif state.error or found or (self._terms.waives_questions and not self._is_declared(state)):
             session.run(tag)  # A step that was cancelled, or that a check stopped before, only looks like a breakpoint.
 
-    def _mended_run(self) -> str:
-        """The id of the latest run, if it failed and the state has been updated since.
-
-        Mending a thread takes an update and then a run. After a lost reply, the update must not be made twice.
-        """
+    def _step_left_behind(self) -> UnfinishedStep | None:
+        """The step that acted, if its result has been written for it and no run has followed."""
+        if not self._found_to_have_acted():
+            return None
         with self._session.translate_errors():
-            snapshot = self._session.snapshot()
-            is_updated = (snapshot.get("metadata") or {}).get("source") == "update"
-            run = runs.latest(self._session.runs()) if is_updated else None
-        if run and runs.has_failed(run) and parse_time(run["created_at"]) < parse_time(snapshot["created_at"]):
-            return str(run["run_id"])
-        return ""
+            run = runs.latest(self._session.runs())
+            step = self._terms.findings.get(run["run_id"]) if run else None
+            if step and step.finding is Finding.ACTED and steps.is_left_behind(self._session, step):
+                return step
+        return None
 
     def _is_declared(self, state: ThreadState) -> bool:
         """Whether the thread stands at a breakpoint that its graph or its caller asked for."""
@@ -251,7 +248,7 @@ class RemoteThread:
             return bool(state.breakpoint and self._session.stops_between(state.breakpoint.after, state.waits_at))
 
     def ask_again(self, *, tag: str) -> None:
-        if not self._mended_run():
+        if not steps.has_discarded_answer(self._session):  # It has, if only the reply to that was lost.
             self._discard_stuck_answer()
         self._session.run(tag)
 
