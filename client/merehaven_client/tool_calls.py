@@ -78,7 +78,7 @@ def effect(decision: Decision, summary: str, result: object) -> JsonObject:
         "decision": decision.id,
         "summary": summary,
         "action": decision.action.as_json(),
-        "data": {"result": _short(result)},
+        "data": {"result": short_result(result)},
     }
 
 
@@ -96,7 +96,7 @@ def raised(decision: Decision, error: BaseException, *, with_text: bool = True) 
     return outcome(decision, "unknown", f"It raised {what}")
 
 
-def _short(result: object) -> Json:
+def short_result(result: object) -> Json:
     """The result as JSON or, if that is long or deep, as the start of its text."""
     value = to_json(result)
     text = as_text(value)

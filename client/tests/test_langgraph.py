@@ -1,6 +1,7 @@
 """LangGraph in its owner's service: what an approval allows, in both the sync and the async wrapper."""
 
 import asyncio
+import inspect
 import operator
 from dataclasses import dataclass
 from decimal import Decimal
@@ -9,6 +10,8 @@ from typing import Annotated, TypedDict
 
 import httpx
 import pytest
+from langchain.agents import create_agent
+from langchain.agents.middleware import HumanInTheLoopMiddleware
 from langchain_core.language_models import GenericFakeChatModel
 from langchain_core.messages import AIMessage
 from langgraph.checkpoint.memory import InMemorySaver
@@ -85,6 +88,37 @@ class Service:
 def service(desk, request):
     with asyncio.Runner() as runner:
         yield Service(desk.agent, runner if request.param == "async" else None)
+
+
+@pytest.mark.parametrize("mode", ["batched", "per_call"])
+def test_each_approved_call_is_reported_with_its_own_tools_reply(desk, service, mode):
+    if "interrupt_mode" not in inspect.signature(HumanInTheLoopMiddleware).parameters and mode == "per_call":
+        pytest.skip("This LangChain has no per-call mode.")
+
+    def pay(amount: int) -> str:
+        """Pay."""
+        return "Declined: no funds" if amount > 100 else f"Paid {amount}"
+
+    class Model(GenericFakeChatModel):
+        def bind_tools(self, tools, **options):
+            return self
+
+    calls = [{"id": str(amount), "name": "pay", "args": {"amount": amount}} for amount in (900, 30, 7)]
+    model = Model(messages=iter([AIMessage("", tool_calls=calls), AIMessage("Done")]), disable_streaming=True)
+    middleware = HumanInTheLoopMiddleware({"pay": True}, **{"interrupt_mode": mode} if mode == "per_call" else {})
+    service.host(create_agent(model, [pay], middleware=[middleware]).builder)
+    service.call("invoke", {"messages": ["Pay"]}, service.config)
+    reviews = {review["action"]["args"]["amount"]: review for review in desk.open_reviews()}
+    desk.decide("approve", reviews[900])
+    desk.decide("edit", reviews[30], args={"amount": 25})
+    desk.decide("reject", reviews[7])
+    service.call("resume_decided")
+
+    said = """SELECT convert_from(details.body, 'UTF8')::json ->> 'summary' FROM reviews_receipt receipt
+              JOIN reviews_details details ON receipt_id = receipt.id WHERE kind = 'outcome' AND review_id = %s"""
+    assert desk.query(said, reviews[900]["id"]) == [("The tool replied “Declined: no funds”",)]
+    assert desk.query(said, reviews[30]["id"]) == [("The tool replied “Paid 25”",)]
+    assert "was told no" in desk.query(said, reviews[7]["id"])[0][0]
 
 
 def test_a_node_that_asks_something_else_gets_no_answer_and_is_reviewed_afresh(desk, service):

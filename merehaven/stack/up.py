@@ -22,6 +22,7 @@ from .children import GRACE_SECONDS, Child
 from .postgres import Cluster
 
 _HOST = "127.0.0.1"
+_FIRST_START = "Starting Merehaven… The first start sets up its data, which can take a minute or two."
 
 
 def _parse(arguments: Sequence[str]) -> argparse.Namespace:
@@ -41,6 +42,7 @@ def _parse(arguments: Sequence[str]) -> argparse.Namespace:
 def run(arguments: Sequence[str]) -> None:
     options = _parse(arguments)
     home = Home.find(demo=options.demo)
+    is_new = not home.path.exists()
     _choose_projects(options)
     os.environ[SETTING] = str(home.path)
     os.environ["MEREHAVEN_DEMO"] = str(options.demo)
@@ -54,7 +56,7 @@ def run(arguments: Sequence[str]) -> None:
         address = f"http://{_HOST}:{port}/"
         announce(address)
         os.environ["MEREHAVEN_URL"] = environment.text("MEREHAVEN_URL", address)
-        _progress("Starting Merehaven…")
+        _progress(_FIRST_START if is_new else "Starting Merehaven…")
         cluster = Cluster(home) if environment.uses_embedded_database() else None
         if cluster:
             stack.enter_context(cluster.in_use())

@@ -5,11 +5,9 @@ from datetime import datetime
 from ..core.receipts import append
 from ..domain.files import without_files
 from ..domain.messages import Message, calls_in, messages_in, read_messages
-from ..domain.values import Json, JsonObject, as_text
-from ..domain.words import shorten
+from ..domain.tool_replies import result_in, summary_of
+from ..domain.values import Json, JsonObject
 from ..models import ActorType, Decision, ReceiptKind, Thread, Unreported
-
-_LONGEST_RESULT = 20_000
 
 
 def record_tool_results(thread: Thread, values: Json, *, now: datetime) -> None:
@@ -40,25 +38,15 @@ def _reply_to(call: tuple[str, str], messages: list[JsonObject]) -> Message | No
 
 
 def _record(reply: Message, decision: Decision, thread: Thread, now: datetime) -> None:
-    text = reply.content
-    data = reply.data if len(text) <= _LONGEST_RESULT else None
     details = {
         "decision": decision.pk,
         "status": "error" if reply.is_error else "ran",
-        "data": {"result": text[:_LONGEST_RESULT] if data is None else data},
+        "data": {"result": result_in(reply)},
         "reported_by": "tool",
         "matches_approval": True,
     }
-    summary = f"The tool {'failed with' if reply.is_error else 'replied'} “{shorten(_gist(data) or text, 120)}”"
+    summary = summary_of(reply)
     review = decision.review
     by = ActorType.AGENT
     append(ReceiptKind.OUTCOME, summary, details, by=by, at=now, thread=thread, review=review, parent=decision.receipt)
     Unreported.objects.filter(review=review).delete()
-
-
-def _gist(data: Json) -> str:
-    """A result's status, or else its fields in a line."""
-    if not isinstance(data, dict):
-        return ""
-    status = data.get("status")
-    return status if isinstance(status, str) else ", ".join(f"{key}: {as_text(item)}" for key, item in data.items())

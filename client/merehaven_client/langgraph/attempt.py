@@ -16,6 +16,7 @@ from .guarding import GuardedRun
 from .options import DECISIONS, REQUEST
 from .pauses import breakpoint_in, has_breakpoints, in_own_types
 from .record import Position, Record, read_position, save_record
+from .tool_results import replies_to
 
 
 class Attempt:
@@ -94,7 +95,8 @@ class Attempt:
     async def _come_to_rest(self, before: Position, pause: Interrupt | None) -> None:
         now = await read_position(self._asker.access, before.thread_id)
         if self._was_given(pause):
-            said = reports.after_using(self._decisions, before, now)
+            replies = replies_to(self._taken.decisions, pause, before, now) if pause else {}
+            said = reports.after_using(self._decisions, before, now, replies)
         else:
             why = "Run again, the node asked something else, so it was given no answer"
             said = reports.same_for_each(self._decisions, "not_done", why)

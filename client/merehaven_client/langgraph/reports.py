@@ -3,11 +3,14 @@
 from collections.abc import Mapping
 
 from ..domain.errors import describe_error
+from ..domain.messages import Message
 from ..domain.proposals import DecisionType
 from ..domain.reports import OutcomeStatus, reported_in
+from ..domain.tool_replies import result_in, summary_of
 from ..domain.values import JsonObject, as_text, to_json
 from ..domain.words import listed, shorten
 from ..runner.guard.exceptions import NoLongerAsks, TriedAgain
+from ..tool_calls import short_result
 from .record import Position
 
 Decisions = Mapping[str, str]
@@ -18,21 +21,29 @@ def same_for_each(decisions: Decisions, status: OutcomeStatus, summary: str) -> 
     return [{"kind": "outcome", "decision": each, "status": status, "summary": summary} for each in decisions]
 
 
-def after_using(decisions: Decisions, before: Position, now: Position) -> list[JsonObject]:
-    """What the graph itself has reported through the gate, and then a word on each decision that it left out."""
+def after_using(
+    decisions: Decisions, before: Position, now: Position, replies: Mapping[str, Message]
+) -> list[JsonObject]:
+    """What the graph itself has reported through the gate, then its tools' replies, and then a word on the rest."""
     earlier = [each for each in reported_in(to_json(before.snapshot.values)) if each.get("decision") not in decisions]
     own = [each for each in reported_in(to_json(now.snapshot.values)) if each not in earlier]
     last_outcomes = {each.get("decision"): each for each in own if each.get("kind") == "outcome"}
     left_out = {each: kind for each, kind in decisions.items() if each not in last_outcomes}
     refused = {each: kind for each, kind in left_out.items() if kind == DecisionType.REJECT}
-    released = {each: kind for each, kind in left_out.items() if each not in refused}
+    released = {each: kind for each, kind in left_out.items() if each not in refused and each not in replies}
     how_far = "its next pause" if now.snapshot.tasks else "its end"
     return [
         *(each for each in own if each.get("kind") != "outcome"),
         *last_outcomes.values(),
+        *(_as_outcome(each, reply) for each, reply in replies.items() if each in left_out),
         *same_for_each(refused, "not_done", f"The graph was told no, and went on to {how_far}"),
         *same_for_each(released, "ran", f"The graph took the answer, and went on to {how_far}"),
     ]
+
+
+def _as_outcome(decision: str, reply: Message) -> JsonObject:
+    data = {"result": short_result(result_in(reply))}
+    return {"kind": "outcome", "decision": decision, "status": "ran", "summary": summary_of(reply), "data": data}
 
 
 def after_failing(decisions: Decisions, error: Exception, failed_calls: list[JsonObject]) -> list[JsonObject]:

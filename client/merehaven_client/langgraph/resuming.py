@@ -135,7 +135,7 @@ class Resumer:
     async def _finish_for_another(self, request: Request, position: Position, standing: Standing) -> None:
         """Send the pauses and the reports of a run that has come to rest, in case its replica has stopped."""
         if standing is Standing.WAS_CUT_SHORT and _was_left_at_rest(position):
-            said = reports.after_using(json.loads(position.metadata[DECISIONS]), position, position)
+            said = reports.after_using(json.loads(position.metadata[DECISIONS]), position, position, {})
             record = Record(finished=request.id, reports=said)
             position = await self.asker.note_pauses(position, record, may_be_at_breakpoint=False)
         await self._conclude(request.id, position)

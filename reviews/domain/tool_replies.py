@@ -1,0 +1,26 @@
+"""A tool's reply as the outcome of its approval."""
+
+from .messages import Message
+from .values import Json, as_text
+from .words import shorten
+
+_LONGEST_RESULT = 20_000
+
+
+def result_in(reply: Message) -> Json:
+    """The JSON that its text holds, or else the start of the text."""
+    data = reply.data if len(reply.content) <= _LONGEST_RESULT else None
+    return reply.content[:_LONGEST_RESULT] if data is None else data
+
+
+def summary_of(reply: Message) -> str:
+    gist = shorten(_gist(result_in(reply)) or reply.content, 120)
+    return f"The tool {'failed with' if reply.is_error else 'replied'} “{gist}”"
+
+
+def _gist(data: Json) -> str:
+    """A result's status, or else its fields in a line."""
+    if not isinstance(data, dict):
+        return ""
+    status = data.get("status")
+    return status if isinstance(status, str) else ", ".join(f"{key}: {as_text(item)}" for key, item in data.items())
