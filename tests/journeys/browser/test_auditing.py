@@ -24,6 +24,7 @@ def test_an_auditor_goes_from_a_search_to_a_verified_pack(sign_in, demo, axe, tm
     def examine():
         page.wait_for_load_state()
         assert page.evaluate("document.documentElement.scrollWidth") <= 390
+        assert page.locator("main").evaluate("main => main.scrollHeight <= main.clientHeight"), "It would print cut off"
         assert axe(page) == []
 
     page.get_by_role("link", name="The log").click()
