@@ -181,7 +181,9 @@ def _echo(data: JsonObject, probe: ProbeContent, argument: str, echoes: Mapping[
     assert action is not None
     replace = replacing(echoes)
     args = proposal["action"]["args"]
-    proposal.update({key: rewritten(proposal[key], replace) for key in ("title", "why", "question", "consequences")})
+    proposal.update({key: rewritten(proposal[key], replace) for key in ("why", "question", "consequences")})
+    if proposal["title"] != label(action.name):  # A tool's name repeats no argument: "Freeze or release" stays.
+        proposal["title"] = rewritten(proposal["title"], replace)
     for message in data["conversation"]:
         for call in message["tool_calls"]:
             if same(call, action.as_json()):

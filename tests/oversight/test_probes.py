@@ -246,6 +246,15 @@ def test_a_stock_middleware_probe_repeats_its_error_in_the_tool_call(world, serv
     assert past.snapshot.proposal.action.as_json() not in calls
 
 
+def test_a_planted_word_leaves_the_name_of_the_tool_in_the_title(world):
+    call = ("credit", {"account": "credit", "amount": 120})
+    world.host("stock", stock_agent([credit], [[call]], reviewed=["credit"]))
+    past = world.review(world.start("stock", {"messages": ["Please help"]}))
+    world.decide(past, "approve", by=world.other_reviewer, deliver=False)
+    probe = probe_from(world, past, field="action.args.account", value="savings").probe_content(is_sound=False)
+    assert (probe.proposal.title, probe.proposal.action.args["account"]) == ("Credit", "savings")
+
+
 @pytest.mark.parametrize(
     ("changes", "cause"),
     [
