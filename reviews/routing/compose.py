@@ -91,7 +91,8 @@ def why_listed(snapshot: Snapshot) -> str:
         and routing.sentence
         and not routing.cause
     ):
-        why = routing.sentence
+        cases, _, _verdict = routing.sentence.rpartition(": ")
+        why = f"Matches rule {routing.rule}: {cases}"
     return shorten(why, 300)
 
 

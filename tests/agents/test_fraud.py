@@ -314,3 +314,10 @@ def test_books_from_an_earlier_release_gain_the_alerts_once(world, monkeypatch):
 def test_an_analysts_call_gets_its_tools_result_as_the_outcome(bank):
     thread = decide(bank, play(bank, "account_takeover"))
     assert [each.result for each in thread.receipts.filter(kind="outcome")] == ["ran"]
+
+
+def test_the_review_credits_the_alert_to_its_sender_and_the_queue_names_the_rule(bank):
+    review = bank.review(play(bank, "account_takeover"))
+    page = bank.browser(bank.reviewer).get(review.get_absolute_url()).text
+    assert "From: Fraud alert" in page
+    assert review.why == "Matches rule 1: “freeze_or_release” whose decision is “freeze”"
