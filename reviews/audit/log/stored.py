@@ -10,7 +10,7 @@ from decimal import Decimal
 from itertools import islice
 from typing import Self
 
-from django.db.models import F, QuerySet, TextField
+from django.db.models import F, Q, QuerySet, TextField
 from django.db.models.functions import Cast
 from pydantic_core import from_json
 
@@ -116,5 +116,12 @@ def batches(rows: QuerySet[Receipt]) -> Iterator[list[StoredReceipt]]:
     """Fetch the receipts in order, within a transaction. Only numbers are sorted, and one batch of details is held."""
     sequences = rows.values_list("sequence", flat=True).iterator(chunk_size=5 * BATCH)
     while batch := list(islice(sequences, BATCH)):
-        found = {receipt.sequence: receipt for receipt in read(Receipt.objects.filter(sequence__in=batch))}
+        found = {receipt.sequence: receipt for receipt in read(Receipt.objects.filter(_at_least(batch)))}
         yield [found[sequence] for sequence in batch]
+
+
+def _at_least(sequences: list[int]) -> Q:
+    """A filter that finds these receipts. Where they lie close together, a range is quicker than a list."""
+    first = min(sequences)
+    last = max(sequences)
+    return Q(sequence__range=(first, last)) if last - first < 2 * len(sequences) else Q(sequence__in=sequences)
