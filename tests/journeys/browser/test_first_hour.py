@@ -179,6 +179,7 @@ def test_from_an_empty_home_to_a_first_decision(empty, sign_in, run_agent, exami
     expect(noor.get_by_role("row", name="£480.00")).to_contain_text("Not for you")
     expect(noor.get_by_role("row", name="£480.00")).to_contain_text("Urgent")
     approve_the_next(dana)
+    assert "Decide the review" in service.stdout.readline()
     assert "Paid Acme 480" in service.stdout.readline()
 
     admin.reload()
