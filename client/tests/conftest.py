@@ -1,5 +1,6 @@
 """A real Merehaven for each test process, and a reviewer who works it over the API. `make test-client` runs these."""
 
+import asyncio
 import json
 import os
 import re
@@ -12,11 +13,13 @@ from uuid import uuid4
 import httpx
 import psycopg
 import pytest
+from langgraph.checkpoint.memory import InMemorySaver
 
 ROOT = Path(__file__).resolve().parents[2]
 sys.path.append(str(ROOT))  # Last, so that `agents` is OpenAI's package and not the sandbox.
 
 from merehaven_client import Client  # noqa: E402
+from merehaven_client.langgraph import AsyncReviewedGraph, ReviewedGraph  # noqa: E402
 
 from benchmarks.stack import Stack, eventually  # noqa: E402
 
@@ -124,6 +127,46 @@ def checkpoints_url(desk):
     with psycopg.connect(desk.database, autocommit=True) as connection:
         connection.execute(f"CREATE DATABASE {name}")
     return psycopg.conninfo.make_conninfo(desk.database, dbname=name)
+
+
+class Service:
+    """One thread of a graph, behind either wrapper."""
+
+    def __init__(self, agent, runner):
+        self.agent = agent
+        self.runner = runner
+        self.config = {"configurable": {"thread_id": "t"}}
+
+    def host(self, builder, compiled=None, **options):
+        self.bare = builder.compile(checkpointer=InMemorySaver(), **compiled or {})
+        self.graph = (AsyncReviewedGraph if self.runner else ReviewedGraph)(self.bare, self.agent, **options)
+        return self
+
+    def call(self, name, *arguments, **options):
+        if self.runner:
+            return self.runner.run(getattr(self.graph, name.replace("invoke", "ainvoke"))(*arguments, **options))
+        return getattr(self.graph, name)(*arguments, **options)
+
+    def invoke(self, value=None, **options):
+        return self.call("invoke", value or {"log": []}, self.config, **options)
+
+    def resume(self):
+        self.call("resume_decided")
+
+    @property
+    def values(self):
+        return self.bare.get_state(self.config).values
+
+
+@pytest.fixture
+def sync_service(desk):
+    return Service(desk.agent, None)
+
+
+@pytest.fixture(params=["sync", "async"])
+def service(desk, request):
+    with asyncio.Runner() as runner:
+        yield Service(desk.agent, runner if request.param == "async" else None)
 
 
 class Examples:

@@ -1,7 +1,6 @@
 """LangGraph in its owner's service: what an approval allows, in both the sync and the async wrapper."""
 
 import asyncio
-import inspect
 import operator
 from dataclasses import dataclass
 from decimal import Decimal
@@ -10,17 +9,14 @@ from typing import Annotated, TypedDict
 
 import httpx
 import pytest
-from langchain.agents import create_agent
-from langchain.agents.middleware import HumanInTheLoopMiddleware
 from langchain_core.language_models import GenericFakeChatModel
 from langchain_core.messages import AIMessage
-from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.graph import END, START, MessagesState, StateGraph
 from langgraph.prebuilt import ToolNode
 from langgraph.runtime import Runtime
 from langgraph.types import Command, interrupt
 from merehaven_client import ThreadBusy, Unreachable, gate
-from merehaven_client.langgraph import AsyncReviewedGraph, ReviewedGraph
+from merehaven_client.langgraph import AsyncReviewedGraph
 
 DONE = ("finished", "")
 WAITING = ("waiting", "")
@@ -53,72 +49,6 @@ def in_parallel(*nodes):
 
 def decide_on(desk, name, kind):
     return desk.decide(kind, next(each for each in desk.open_reviews() if each["action"]["name"] == name))
-
-
-class Service:
-    """One thread of a graph, behind either wrapper."""
-
-    def __init__(self, agent, runner):
-        self.agent = agent
-        self.runner = runner
-        self.config = {"configurable": {"thread_id": "t"}}
-
-    def host(self, builder, compiled=None, **options):
-        self.bare = builder.compile(checkpointer=InMemorySaver(), **compiled or {})
-        self.graph = (AsyncReviewedGraph if self.runner else ReviewedGraph)(self.bare, self.agent, **options)
-        return self
-
-    def call(self, name, *arguments, **options):
-        if self.runner:
-            return self.runner.run(getattr(self.graph, name.replace("invoke", "ainvoke"))(*arguments, **options))
-        return getattr(self.graph, name)(*arguments, **options)
-
-    def invoke(self, value=None, **options):
-        return self.call("invoke", value or {"log": []}, self.config, **options)
-
-    def resume(self):
-        self.call("resume_decided")
-
-    @property
-    def values(self):
-        return self.bare.get_state(self.config).values
-
-
-@pytest.fixture(params=["sync", "async"])
-def service(desk, request):
-    with asyncio.Runner() as runner:
-        yield Service(desk.agent, runner if request.param == "async" else None)
-
-
-@pytest.mark.parametrize("mode", ["batched", "per_call"])
-def test_each_approved_call_is_reported_with_its_own_tools_reply(desk, service, mode):
-    if "interrupt_mode" not in inspect.signature(HumanInTheLoopMiddleware).parameters and mode == "per_call":
-        pytest.skip("This LangChain has no per-call mode.")
-
-    def pay(amount: int) -> str:
-        """Pay."""
-        return "Declined: no funds" if amount > 100 else f"Paid {amount}"
-
-    class Model(GenericFakeChatModel):
-        def bind_tools(self, tools, **options):
-            return self
-
-    calls = [{"id": str(amount), "name": "pay", "args": {"amount": amount}} for amount in (900, 30, 7)]
-    model = Model(messages=iter([AIMessage("", tool_calls=calls), AIMessage("Done")]), disable_streaming=True)
-    middleware = HumanInTheLoopMiddleware({"pay": True}, **{"interrupt_mode": mode} if mode == "per_call" else {})
-    service.host(create_agent(model, [pay], middleware=[middleware]).builder)
-    service.call("invoke", {"messages": ["Pay"]}, service.config)
-    reviews = {review["action"]["args"]["amount"]: review for review in desk.open_reviews()}
-    desk.decide("approve", reviews[900])
-    desk.decide("edit", reviews[30], args={"amount": 25})
-    desk.decide("reject", reviews[7])
-    service.call("resume_decided")
-
-    said = """SELECT convert_from(details.body, 'UTF8')::json ->> 'summary' FROM reviews_receipt receipt
-              JOIN reviews_details details ON receipt_id = receipt.id WHERE kind = 'outcome' AND review_id = %s"""
-    assert desk.query(said, reviews[900]["id"]) == [("The tool replied “Declined: no funds”",)]
-    assert desk.query(said, reviews[30]["id"]) == [("The tool replied “Paid 25”",)]
-    assert "was told no" in desk.query(said, reviews[7]["id"])[0][0]
 
 
 def test_a_node_that_asks_something_else_gets_no_answer_and_is_reviewed_afresh(desk, service):
@@ -348,12 +278,12 @@ def test_the_clients_gate_acts_once_and_its_reports_reach_the_log(desk, service)
     assert (len(ledger), desk.reports(), desk.threads()) == (1, ["effect", "verified"], [DONE])
 
 
-def test_a_stream_that_is_left_at_its_interrupt_still_sends_it_and_following_resumes_it(desk):
+def test_a_stream_that_is_left_at_its_interrupt_still_sends_it_and_following_resumes_it(desk, sync_service):
     def pay(state):
         return {"log": [ask()]}
 
     told = []
-    sync = Service(desk.agent, None).host(chain(pay), on_resumed=lambda *said: told.append(said))
+    sync = sync_service.host(chain(pay), on_resumed=lambda *said: told.append(said))
     with sync.graph.following(every=0.1):
         for chunk in sync.graph.stream({"log": []}, sync.config):
             assert "__interrupt__" in chunk
@@ -432,14 +362,14 @@ def test_new_input_keeps_the_result_of_a_step_that_has_acted_beside_one_that_wai
     assert sorted(desk.threads()) == [WITHDRAWN, DONE, WAITING]
 
 
-def test_a_pause_that_met_an_outage_is_sent_once_merehaven_is_back(desk, client, monkeypatch):
+def test_a_pause_that_met_an_outage_is_sent_once_merehaven_is_back(desk, sync_service, client, monkeypatch):
     def pay(state):
         ask()
 
     def refuse(request):
         raise httpx.ConnectError("Down")
 
-    service = Service(desk.agent, None).host(chain(pay), client=client)
+    service = sync_service.host(chain(pay), client=client)
     with monkeypatch.context() as outage:
         outage.setattr(client.routes.transport, "patience", 0)
         outage.setattr(client.routes.transport.http, "send", refuse)

@@ -9,8 +9,8 @@ from .values import Json, JsonObject
 
 UNAPPROVED = ("A report matches no approval", "bad")
 
-OutcomeStatus = Literal["verified", "mismatch", "unknown", "not_done", "reconciled", "ran"]
-"""`reconciled` is a person's finding, and `ran` the agent's word alone. The others say what a readback showed."""
+OutcomeStatus = Literal["verified", "mismatch", "unknown", "not_done", "reconciled", "ran", "error"]
+"""`reconciled` is a person's finding, and `ran` and `error` the agent's word. The others say what a readback showed."""
 
 
 class Report(Frozen):

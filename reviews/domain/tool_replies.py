@@ -1,6 +1,7 @@
 """A tool's reply as the outcome of its approval."""
 
 from .messages import Message
+from .reports import OutcomeStatus
 from .values import Json, as_text
 from .words import shorten
 
@@ -11,6 +12,10 @@ def result_in(reply: Message) -> Json:
     """The JSON that its text holds, or else the start of the text."""
     data = reply.data if len(reply.content) <= _LONGEST_RESULT else None
     return reply.content[:_LONGEST_RESULT] if data is None else data
+
+
+def status_of(reply: Message) -> OutcomeStatus:
+    return "error" if reply.is_error else "ran"
 
 
 def summary_of(reply: Message) -> str:

@@ -5,7 +5,7 @@ from datetime import datetime
 from ..core.receipts import append
 from ..domain.files import without_files
 from ..domain.messages import Message, calls_in, messages_in, read_messages
-from ..domain.tool_replies import result_in, summary_of
+from ..domain.tool_replies import result_in, status_of, summary_of
 from ..domain.values import Json, JsonObject
 from ..models import ActorType, Decision, ReceiptKind, Thread, Unreported
 
@@ -40,7 +40,7 @@ def _reply_to(call: tuple[str, str], messages: list[JsonObject]) -> Message | No
 def _record(reply: Message, decision: Decision, thread: Thread, now: datetime) -> None:
     details = {
         "decision": decision.pk,
-        "status": "error" if reply.is_error else "ran",
+        "status": status_of(reply),
         "data": {"result": result_in(reply)},
         "reported_by": "tool",
         "matches_approval": True,

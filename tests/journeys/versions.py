@@ -147,7 +147,7 @@ def test_a_stock_agent_acts_once_it_is_approved_and_its_receipt_verifies(merehav
 def test_the_clients_langgraph_adapter_passes_its_tests(project):
     tools = locked("client/tests/requirements.txt")
     project.install(*(f"{name}=={tools[name]}" for name in ("psutil", "psycopg", "psycopg-binary", "pytest")), pins={})
-    project.run("-m", "pytest", "client/tests/test_langgraph.py", cwd=ROOT)
+    project.run("-m", "pytest", "client/tests/test_langgraph.py", "client/tests/test_langgraph_replies.py", cwd=ROOT)
 
 
 # Last, so that the test tools cannot supply a package that the wheel forgot to ask for.

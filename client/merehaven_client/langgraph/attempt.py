@@ -4,6 +4,7 @@ import json
 from typing import Any
 
 from langchain_core.runnables import RunnableConfig
+from langchain_core.runnables.config import merge_configs
 from langgraph.types import Command
 
 from ..domain.threads import Interrupt
@@ -16,7 +17,7 @@ from .guarding import GuardedRun
 from .options import DECISIONS, REQUEST
 from .pauses import breakpoint_in, has_breakpoints, in_own_types
 from .record import Position, Record, read_position, save_record
-from .tool_results import replies_to
+from .tool_results import ToolResults
 
 
 class Attempt:
@@ -24,7 +25,8 @@ class Attempt:
         self._asker = asker
         self._taken = taken
         self._decisions = {each.id: each.type.value for each in taken.decisions}
-        self._config = config
+        self._results = ToolResults(taken.decisions)
+        self._config = merge_configs(config, {"callbacks": [self._results]})
         self._options = options
         self._runs: list[GuardedRun] = []
 
@@ -95,8 +97,7 @@ class Attempt:
     async def _come_to_rest(self, before: Position, pause: Interrupt | None) -> None:
         now = await read_position(self._asker.access, before.thread_id)
         if self._was_given(pause):
-            replies = replies_to(self._taken.decisions, pause, before, now) if pause else {}
-            said = reports.after_using(self._decisions, before, now, replies)
+            said = reports.after_using(self._decisions, before, now, self._results.replies)
         else:
             why = "Run again, the node asked something else, so it was given no answer"
             said = reports.same_for_each(self._decisions, "not_done", why)

@@ -6,7 +6,7 @@ from ..domain.errors import describe_error
 from ..domain.messages import Message
 from ..domain.proposals import DecisionType
 from ..domain.reports import OutcomeStatus, reported_in
-from ..domain.tool_replies import result_in, summary_of
+from ..domain.tool_replies import result_in, status_of, summary_of
 from ..domain.values import JsonObject, as_text, to_json
 from ..domain.words import listed, shorten
 from ..runner.guard.exceptions import NoLongerAsks, TriedAgain
@@ -15,6 +15,7 @@ from .record import Position
 
 Decisions = Mapping[str, str]
 """The type of each of an answer's decisions, by its id."""
+_NO_REPLY = "No tool’s reply was recorded."
 
 
 def same_for_each(decisions: Decisions, status: OutcomeStatus, summary: str) -> list[JsonObject]:
@@ -37,13 +38,14 @@ def after_using(
         *last_outcomes.values(),
         *(_as_outcome(each, reply) for each, reply in replies.items() if each in left_out),
         *same_for_each(refused, "not_done", f"The graph was told no, and went on to {how_far}"),
-        *same_for_each(released, "ran", f"The graph took the answer, and went on to {how_far}"),
+        *same_for_each(released, "ran", f"The graph took the answer, and went on to {how_far}. {_NO_REPLY}"),
     ]
 
 
 def _as_outcome(decision: str, reply: Message) -> JsonObject:
     data = {"result": short_result(result_in(reply))}
-    return {"kind": "outcome", "decision": decision, "status": "ran", "summary": summary_of(reply), "data": data}
+    status = status_of(reply)
+    return {"kind": "outcome", "decision": decision, "status": status, "summary": summary_of(reply), "data": data}
 
 
 def after_failing(decisions: Decisions, error: Exception, failed_calls: list[JsonObject]) -> list[JsonObject]:

@@ -1,51 +1,58 @@
-"""Finding what each approved tool call replied, so that a declined payment does not read like a paid one."""
+"""Hearing what each approved tool call replies, so that a declined payment does not read like a paid one."""
 
+import threading
 from collections.abc import Sequence
+from typing import Any
+from uuid import UUID
 
-from ..domain.messages import Message, calls_in, messages_in, read_messages
-from ..domain.threads import Interrupt
-from ..domain.values import Json, JsonObject, same, to_json
+from langchain_core.callbacks import BaseCallbackHandler
+from langchain_core.messages import ToolMessage
+from langgraph.errors import GraphBubbleUp
+from langgraph.types import Command
+
+from ..domain.errors import describe_error
+from ..domain.files import without_files
+from ..domain.messages import Message, messages_in, read_messages
+from ..domain.values import as_text, same, to_json
 from ..replies import Decision
-from .record import Position
 
 
-def replies_to(decisions: Sequence[Decision], pause: Interrupt, before: Position, now: Position) -> dict[str, Message]:
-    """By decision: the tool's message that answers its call. Empty unless the pause is in the middleware's format."""
-    turn = next((each for each in reversed(_messages_at(before)) if each["type"] == "ai"), {})
-    unmatched = calls_in(turn)
-    results = _results_of(turn, _messages_at(now))
-    replies = {}
-    for decision, asked in zip(decisions, _calls_asked_about(pause.value), strict=False):
-        if call := next((each for each in unmatched if _is_the_call(each, asked)), None):
-            unmatched.remove(call)
-            if decision.action and call["id"] in results:
-                replies[decision.id] = results[call["id"]]
-    return replies
+class ToolResults(BaseCallbackHandler):
+    """Gives each approval the reply of the first call of exactly its action, in the graph or in any subagent."""
+
+    run_inline = True
+
+    def __init__(self, decisions: Sequence[Decision]) -> None:
+        self.replies: dict[str, Message] = {}
+        """By the decision's id."""
+        self._uncalled = {each.id: each.action for each in decisions if each.action}
+        self._calls: dict[UUID, str] = {}
+        """The decision that each call is made under, by LangChain's id for the call."""
+        self._lock = threading.Lock()
+
+    def on_tool_start(
+        self, serialized: dict[str, Any], input_str: str, *, run_id: UUID, inputs: object = None, **others: Any
+    ) -> None:
+        with self._lock:
+            for decision, action in self._uncalled.items():
+                if action.name == serialized.get("name") and same(action.args, to_json(inputs)):
+                    self._calls[run_id] = decision
+                    del self._uncalled[decision]
+                    return
+
+    def on_tool_end(self, output: object, *, run_id: UUID, **others: Any) -> None:
+        if run_id in self._calls and (reply := _reply_in(output)):
+            self.replies[self._calls[run_id]] = reply
+
+    def on_tool_error(self, error: BaseException, *, run_id: UUID, **others: Any) -> None:
+        if run_id in self._calls and not isinstance(error, GraphBubbleUp):
+            self.replies[self._calls[run_id]] = Message(type="tool", content=describe_error(error), is_error=True)
 
 
-def _messages_at(position: Position) -> list[JsonObject]:
-    return messages_in(to_json(position.snapshot.values))
-
-
-def _calls_asked_about(payload: Json) -> list[JsonObject]:
-    if not isinstance(payload, dict):
-        return []
-    calls = [payload] if payload.get("type") == "tool_approval" else payload.get("action_requests")
-    return calls if isinstance(calls, list) and all(isinstance(call, dict) for call in calls) else []
-
-
-def _is_the_call(made: JsonObject, asked: JsonObject) -> bool:
-    is_alike = made["name"] == asked.get("name") and same(made["args"], asked.get("args"))
-    return is_alike and asked.get("tool_call_id", made["id"]) == made["id"]
-
-
-def _results_of(turn: JsonObject, messages: Sequence[JsonObject]) -> dict[str, Message]:
-    """By call: the results that follow this message of the model's. Some models use a call's id again later."""
-    results = {}
-    is_in_turn = False
-    for message in messages:
-        if message["type"] == "ai":
-            is_in_turn = bool(turn.get("id")) and message.get("id") == turn["id"]
-        elif is_in_turn and message["type"] == "tool":
-            (results[message.get("tool_call_id", "")],) = read_messages([message])
-    return results
+def _reply_in(output: object) -> Message | None:
+    """A tool gives a message if a model called it, a bare value if code did, or a command that holds a message."""
+    if not isinstance(output, ToolMessage | Command):
+        return Message(type="tool", content=as_text(without_files(to_json(output))))
+    update = output.update if isinstance(output, Command) else {"messages": [output]}
+    messages = read_messages(messages_in(without_files(to_json(update))))
+    return next((each for each in reversed(messages) if each.type == "tool"), None)

@@ -7,8 +7,8 @@ from django.db.models import Q, QuerySet
 from ...domain.proposals import DecisionType
 from ...models import PauseStatus, Receipt, ReceiptKind, Review, Thread
 
-ACTED = ("ran", "verified", "mismatch")
-"""The outcomes that say that the agent acted, as any effect does."""
+ACTED = ("ran", "error", "verified", "mismatch")
+"""The outcomes that say that the agent acted, as any effect does. A tool that gave an error was still called."""
 
 
 def reports_of_acting(thread: Thread) -> QuerySet[Receipt]:
