@@ -1,16 +1,20 @@
 """LangGraph in its owner's service: an approval's outcome is its own tool's reply, wherever that tool is called."""
 
 import inspect
+from types import SimpleNamespace
+from unittest.mock import Mock
 
 import pytest
 from langchain.agents import create_agent
-from langchain.agents.middleware import HumanInTheLoopMiddleware
+from langchain.agents.middleware import AgentMiddleware, HumanInTheLoopMiddleware
 from langchain.tools import ToolRuntime, tool
 from langchain_core.language_models import GenericFakeChatModel
 from langchain_core.messages import AIMessage, ToolMessage
 from langgraph.graph import START, MessagesState, StateGraph
 from langgraph.prebuilt import ToolNode
 from langgraph.types import Command, interrupt
+from merehaven_client.langgraph.tool_results import ToolResults
+from merehaven_client.replies import Decision
 
 DECLINED = ("ran", "The tool replied “Declined: no funds”")
 
@@ -53,7 +57,8 @@ def with_tools(*tools, **options):
 
 
 def ask_as_an_inbox(amount):
-    interrupt([{"action_request": {"action": "pay", "args": {"amount": amount}}, "config": {"allow_accept": True}}])
+    request = {"action": "pay", "args": {"amount": amount}}
+    return interrupt([{"action_request": request, "config": {"allow_accept": True, "allow_edit": True}}])
 
 
 @pytest.mark.parametrize("mode", ["batched", "per_call"])
@@ -128,3 +133,70 @@ def test_a_tool_that_asks_again_has_not_failed_and_its_outcome_says_that_no_repl
 
     assert status == "ran"
     assert summary.endswith("its next pause. No tool’s reply was recorded.")
+
+
+def test_a_call_that_a_middleware_refuses_after_its_approval_is_reported_as_an_error(desk, service):
+    class Limit(AgentMiddleware):
+        def wrap_tool_call(self, request, handler):
+            return ToolMessage("Over the daily limit", tool_call_id=request.tool_call["id"], status="error")
+
+        async def awrap_tool_call(self, request, handler):
+            return self.wrap_tool_call(request, handler)
+
+    middleware = [HumanInTheLoopMiddleware({"pay": True}), Limit()]
+    agent = create_agent(calling("pay", {"amount": 900}), [pay], middleware=middleware)
+
+    assert outcome_of_approving(desk, service, agent.builder) == (
+        "error",
+        "The tool failed with “Over the daily limit”",
+    )
+
+
+def test_a_tool_that_asks_for_itself_and_is_edited_has_its_reply_reported(desk, service):
+    @tool("pay", description="Pay.")
+    def asking(amount: int):
+        (answer,) = ask_as_an_inbox(amount)
+        return pay(answer["args"]["args"]["amount"])
+
+    service.host(with_tools(asking)).invoke({"messages": ["Pay"]})
+    review = desk.decide("edit", args={"amount": 25})
+    service.resume()
+
+    assert outcome_of(desk, review) == ("ran", "The tool replied “Paid 25”")
+
+
+def test_an_earlier_calls_reply_does_not_stand_in_for_an_action_of_plain_code(desk, service):
+    builder = with_tools(pay).add_node("again", lambda state: ask_as_an_inbox(900) and None).add_edge("tools", "again")
+
+    assert outcome_of_approving(desk, service, builder)[1].endswith("No tool’s reply was recorded.")
+
+
+PAY = Decision(id="d", type="approve", action={"name": "pay", "args": {"amount": 900}}, message="")
+NO_MESSAGES = SimpleNamespace(snapshot=SimpleNamespace(values={}))
+
+
+def test_a_call_that_raises_and_then_succeeds_is_reported_by_its_second_try():
+    results = ToolResults([PAY])
+    bank = Mock(side_effect=[ConnectionError("Refused"), "Paid"])
+
+    @tool("pay", description="Pay.")
+    def flaky(amount: int):
+        return bank()
+
+    flaky.with_retry(wait_exponential_jitter=False).invoke({"amount": 900}, {"callbacks": [results]})
+
+    reply = results.replies(NO_MESSAGES, NO_MESSAGES)["d"]
+    assert (reply.content, reply.is_error) == ("Paid", False)
+
+
+def test_an_error_in_a_list_of_messages_is_an_error():
+    results = ToolResults([PAY])
+
+    @tool("pay", description="Pay.")
+    def listing(amount: int):
+        return [ToolMessage("Declined", tool_call_id="call", status="error")]
+
+    listing.invoke({"amount": 900}, {"callbacks": [results]})
+
+    reply = results.replies(NO_MESSAGES, NO_MESSAGES)["d"]
+    assert (reply.content, reply.is_error) == ("Declined", True)

@@ -81,7 +81,7 @@ class Till:
     def __init__(self, agent, book, processes):
         self.agent, self.book, self.processes = agent, book, processes
 
-    def _start(self, command, **options):
+    def start(self, command, **options):
         process = self.processes.enter_context(subprocess.Popen(command, text=True, **options))
         self.processes.callback(process.terminate)
         return process
@@ -89,7 +89,7 @@ class Till:
     def _served(self):
         with socket.create_server(("127.0.0.1", 0)) as probe:
             port = probe.getsockname()[1]
-        self._start([*TILL, str(port)])
+        self.start([*TILL, str(port)])
 
         def is_up():
             with suppress(OSError), socket.create_connection(("127.0.0.1", port)):
@@ -103,7 +103,7 @@ class Till:
         if front == "stdio":
             return StdioServerParameters(command="merehaven-mcp", args=arguments, env=dict(os.environ))
         return (
-            self._start(["merehaven-mcp", "--listen", "0", *arguments], stderr=subprocess.PIPE)
+            self.start(["merehaven-mcp", "--listen", "0", *arguments], stderr=subprocess.PIPE)
             .stderr.readline()
             .split()[-1]
         )
@@ -220,6 +220,29 @@ def test_a_gateway_that_is_told_to_stop_lets_a_running_call_finish(desk, till):
     till.processes.close()
 
     assert (till.lines, desk.threads()) == (["began", "paid"], [("finished", "")])
+
+
+def test_a_client_that_quits_during_a_call_leaves_its_outcome_unknown(desk, till):
+    greeting = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}}
+    lines = [
+        {"id": 1, "method": "initialize", "params": greeting},
+        {"method": "notifications/initialized"},
+        {"id": 2, "method": "tools/call", "params": {"name": "pay_slowly"}},
+    ]
+    gateway = till.start(["merehaven-mcp", "--agent", desk.agent, "--", *TILL], stdin=subprocess.PIPE)
+    gateway.stdin.writelines(json.dumps(line | {"jsonrpc": "2.0"}) + "\n" for line in lines)
+    gateway.stdin.flush()
+    desk.decide("approve")
+    eventually(lambda: till.lines)
+
+    # As the SDK's client ends a server.
+    for end in (gateway.stdin.close, gateway.terminate):
+        end()
+        with suppress(subprocess.TimeoutExpired):
+            gateway.wait(2)
+    gateway.kill()
+
+    assert (desk.reports(), desk.threads()) == (["unknown"], [("running", "outcome_unknown")])
 
 
 def test_a_report_that_an_outage_held_up_is_sent_once_merehaven_is_back(stack, desk, till):

@@ -1,11 +1,24 @@
 """A tool's reply as the outcome of its approval."""
 
-from .messages import Message
+from .files import without_files
+from .messages import Message, calls_in, read_messages
 from .reports import OutcomeStatus
-from .values import Json, as_text
+from .values import Json, JsonObject, as_text
 from .words import shorten
 
 _LONGEST_RESULT = 20_000
+
+
+def reply_to(call: tuple[str, str], messages: list[JsonObject]) -> Message | None:
+    """The tool's message that answers this call. Some models use a call's id again, so the turn must match too."""
+    message_id, call_id = call
+    turn = None
+    for message in messages:
+        if message["type"] == "ai":
+            turn = message if any(each["id"] == call_id for each in calls_in(message)) else None
+        elif turn and turn.get("id") == message_id and message.get("tool_call_id") == call_id:
+            return read_messages([without_files(message)])[0]
+    return None
 
 
 def result_in(reply: Message) -> Json:

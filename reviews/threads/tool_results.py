@@ -3,10 +3,9 @@
 from datetime import datetime
 
 from ..core.receipts import append
-from ..domain.files import without_files
-from ..domain.messages import Message, calls_in, messages_in, read_messages
-from ..domain.tool_replies import result_in, status_of, summary_of
-from ..domain.values import Json, JsonObject
+from ..domain.messages import Message, messages_in
+from ..domain.tool_replies import reply_to, result_in, status_of, summary_of
+from ..domain.values import Json
 from ..models import ActorType, Decision, ReceiptKind, Thread, Unreported
 
 
@@ -21,20 +20,8 @@ def record_tool_results(thread: Thread, values: Json, *, now: datetime) -> None:
     decisions = decisions.exclude(review__receipts__kind=ReceiptKind.INTERVENTION)
     for decision in decisions.select_related("receipt__details", "review__policy").order_by("review__number"):
         call = decision.review.snapshot.tool_call
-        if call and (reply := _reply_to(call, messages)):
+        if call and (reply := reply_to(call, messages)):
             _record(reply, decision, thread, now)
-
-
-def _reply_to(call: tuple[str, str], messages: list[JsonObject]) -> Message | None:
-    """The tool's message that answers this call. Some models use a call's id again, so the turn must match too."""
-    message_id, call_id = call
-    turn = None
-    for message in messages:
-        if message["type"] == "ai":
-            turn = message if any(each["id"] == call_id for each in calls_in(message)) else None
-        elif turn and turn.get("id") == message_id and message.get("tool_call_id") == call_id:
-            return read_messages([without_files(message)])[0]
-    return None
 
 
 def _record(reply: Message, decision: Decision, thread: Thread, now: datetime) -> None:

@@ -97,7 +97,7 @@ class Attempt:
     async def _come_to_rest(self, before: Position, pause: Interrupt | None) -> None:
         now = await read_position(self._asker.access, before.thread_id)
         if self._was_given(pause):
-            said = reports.after_using(self._decisions, before, now, self._results.replies)
+            said = reports.after_using(self._decisions, before, now, self._results.replies(before, now))
         else:
             why = "Run again, the node asked something else, so it was given no answer"
             said = reports.same_for_each(self._decisions, "not_done", why)

@@ -98,13 +98,15 @@ class Gateway:
         self.stop_waiting()
         calls = list(self._calls.values())
         give_up_at = time.monotonic() + _DRAIN_SECONDS
-        for call, thread in calls:
-            if call.may_have_an_answer:
-                thread.join(max(0, give_up_at - time.monotonic()))
-        self._server.close()
+        # A client that quits closes our input, sends a signal two seconds later, and then kills us.
+        with suppress(KeyboardInterrupt):
+            for call, thread in calls:
+                if call.may_have_an_answer:
+                    thread.join(max(0, give_up_at - time.monotonic()))
         for key in list(self._awaited):
             if awaited := self._awaited.pop(key, None):
                 awaited.set_result(error_for(None, jsonrpc.NO_REPLY, "The gateway ended while the call ran."))
         for call, thread in calls:
             if call.may_have_an_answer:
                 thread.join(_LAST_REPORT_SECONDS)
+        self._server.close()
