@@ -108,6 +108,8 @@ def _snapshot() -> Iterator[None]:
         with connection.cursor() as cursor:
             cursor.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY")
             cursor.execute("SET LOCAL cursor_tuple_fraction = 1")  # Plan for every row, not for the first few.
+            # Or else, in a log of middling size, each batch of receipts reads the whole table of leaves.
+            cursor.execute("SET LOCAL random_page_cost = 1.1")
         yield
 
 

@@ -21,8 +21,7 @@ _FORMULA = re.compile(r"""^(?=[\t\r\n])|(^|[;\t\r\n])(?=[ "\xa0\u3000]*[-=+@ï¼ï
 
 
 def as_text(cell: str) -> str:
-    # A function, since a template such as \g<0> is looked up again for every cell, even with no match.
-    return _FORMULA.sub(lambda found: found[0] + "'", cell)
+    return _FORMULA.sub(r"\g<0>'", cell) if _FORMULA.search(cell) else cell  # Searching is the quicker.
 
 
 def csv_rows(receipts: Iterable[StoredReceipt]) -> bytes:
@@ -36,7 +35,7 @@ def csv_rows(receipts: Iterable[StoredReceipt]) -> bytes:
 
 def _row(receipt: StoredReceipt) -> list[object]:
     return [
-        receipt.at.astimezone(UTC).strftime("%Y-%m-%dT%H:%M:%SZ"),
+        receipt.at.astimezone(UTC).isoformat(timespec="seconds").replace("+00:00", "Z"),
         receipt.id,
         *map(as_text, (receipt.kind, receipt.result, receipt.summary)),
         as_text(receipt.username or f"({receipt.actor_type})"),

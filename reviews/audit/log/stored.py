@@ -17,7 +17,7 @@ from pydantic_core import from_json
 from ...domain.values import Json, JsonObject
 from ...models import Receipt
 
-BATCH = 500
+BATCH = 1000
 
 # In the order of StoredReceipt's fields.
 _COLUMNS: dict[str, F | Cast] = {
