@@ -38,6 +38,7 @@ _PAGES = {
     "Console": ("manager", "/console/"),
     "Threads": ("manager", "/threads/"),
     "Threads, searched for a supplier": ("manager", "/threads/?search=HOI-5127"),
+    "Threads, searched for a common word": ("manager", "/threads/?search=refund"),
     "Quality dashboard": ("manager", "/quality/"),
     "Quality dashboard, 90 days by reviewer": ("manager", "/quality/?days=90&by=reviewer"),
     "Reviewers’ dashboard": ("manager", "/quality/reviewers/"),
