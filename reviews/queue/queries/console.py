@@ -63,8 +63,8 @@ def stranded(manager: Person, now: datetime) -> list[Review]:
     for person in people:
         full_teams = [team_id for team_id, at_cap in capped_in.items() if person.pk in at_cap]
         able += Case(When(_may_decide(person, limits[person.pk], full_teams), then=1), default=0)
-    top = backlog(manager).order_by(*QUEUE_ORDER).values("pk")[:MOST_EXAMINED]
-    # Without the status, the planner may try every colleague on every past review.
+    # Read first. Given as a subquery, PostgreSQL may try every colleague on every review.
+    top = list(backlog(manager).order_by(*QUEUE_ORDER).values_list("pk", flat=True)[:MOST_EXAMINED])
     rows = Review.objects.filter(pk__in=top, status=ReviewStatus.OPEN).defer("frozen", "amended", "search")
     rows = rows.annotate(able=Case(When(of_removed_agents(), then=0), default=able), given=F("approvers__len"))
     rows = rows.filter(able__lt=F("approvals_needed") - F("given")).annotate(total=Window(Count("*")))

@@ -132,7 +132,9 @@ def expired_claims(person: Person, now: datetime) -> QuerySet[Claim]:
 def as_urgent_from_another_agent(rows: QuerySet[Review], top: Review) -> QuerySet[Review]:
     """Those of the next few rows that are as urgent as `top`, from other agents. A run of like cases dulls people."""
     alike = rows.filter(band=top.band, priority=top.priority, risk=top.risk, due_at__lte=top.due_at + _AS_URGENT)
-    return rows.filter(pk__in=alike.values("pk")[:_LOOK_AHEAD]).exclude(agent=top.agent_id)
+    # Read first. Given as a subquery, PostgreSQL may look for them among all of the open reviews.
+    next_few = alike.values_list("pk", "agent")[:_LOOK_AHEAD]
+    return rows.filter(pk__in=[review_id for review_id, agent_id in next_few if agent_id != top.agent_id])
 
 
 def figures(viewer: Person, limits: Limits, now: datetime) -> QueueFigures:
