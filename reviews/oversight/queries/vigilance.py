@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from django.contrib.postgres.aggregates import ArrayAgg
 from django.db.models import QuerySet
 
 from ...core.access import colleagues_of
@@ -12,7 +11,7 @@ from ...core.rates import Rate
 from ...domain.proposals import DecisionType
 from ...domain.roles import DECIDERS, Role
 from ...models import Person, Retraining
-from ...quality.queries.figures import Scope, figures_in, median_of, sums
+from ...quality.queries.figures import ALL_TIMES, Scope, figures_in, median_in, sums
 from ...routing.daily_caps import Allowance, allowances, is_held_back_by_cap
 from ..scores import ProbeResults
 from .probe_routes import ProbeRouter
@@ -48,12 +47,12 @@ def people_for(viewer: Person) -> QuerySet[Person]:
 
 def vigilance_of(people: Sequence[Person], viewer: Person, now: datetime) -> list[Vigilance]:
     rows = figures_in(Scope(days=PERIOD.days), viewer, now, by_person=True).filter(person__in=people)
-    counts = rows.values_list("person").annotate(**sums("judged", "quick", "approved"), all_times=ArrayAgg("times"))
+    counts = rows.values_list("person").annotate(**sums("judged", "quick", "approved"), all_times=ALL_TIMES)
     found = {person_id: rest for person_id, *rest in counts}
     router = ProbeRouter()
     everyone = []
     for person in people:
-        decided, quick, approvals, times = found.get(person.pk, (0, 0, 0, []))
+        decided, quick, approvals, times = found.get(person.pk, (0, 0, 0, ""))
         gets_probes = person.role == Role.REVIEWER and any(team.probe_percent for team in person.own_teams)
         today = allowances(person, now)
         liftable = [each for each in today if each.team.pk in viewer.team_ids]
@@ -62,7 +61,7 @@ def vigilance_of(people: Sequence[Person], viewer: Person, now: datetime) -> lis
             allowances=today,
             is_held_back=is_held_back_by_cap(person, liftable, now),
             decided=decided,
-            median_seconds=median_of(times),
+            median_seconds=median_in(times),
             quick=Rate(quick, approvals),
             streak=_streak(person, viewer),
             results=results_of(person),

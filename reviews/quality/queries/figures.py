@@ -1,5 +1,6 @@
 """The quality dashboard's figures, added up from each day's. No probe counts in any of them."""
 
+import json
 from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
@@ -9,8 +10,8 @@ from itertools import accumulate
 from typing import Any
 from uuid import UUID
 
-from django.contrib.postgres.aggregates import ArrayAgg
-from django.db.models import QuerySet, Sum
+from django.contrib.postgres.aggregates import StringAgg
+from django.db.models import QuerySet, Sum, TextField
 
 from ...core.access import require
 from ...core.days import last_days
@@ -20,6 +21,8 @@ from ...models import DayFigures, Person
 
 _MOST_ROWS = 30
 _MOST_BARS = 6
+ALL_TIMES = StringAgg("times", ",", default="", output_field=TextField())
+"""Many rows' `times` as one text, for `median_in`. That is quicker to parse than each by itself."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -56,6 +59,10 @@ def figures_in(scope: Scope, viewer: Person, now: datetime, *, by_person: bool =
 def sums(*names: str) -> dict[str, Sum]:
     """The sum of each column as `all_NAME`, since `aggregate` and `annotate` take no name that a column has."""
     return {f"all_{name}": Sum(name, default=0) for name in names}
+
+
+def median_in(all_times: str) -> float | None:
+    return median_of(json.loads(f"[{all_times}]"))
 
 
 def median_of(times: Iterable[Mapping[str, int]]) -> float | None:
@@ -96,19 +103,19 @@ _MEASURES = ("volume", "automatic", "judged", "overridden", "unknown")
 
 
 def measured(rows: QuerySet[DayFigures]) -> Measures:
-    return _measures(rows.aggregate(**sums(*_MEASURES), all_times=ArrayAgg("times")))
+    return _measures(rows.aggregate(**sums(*_MEASURES), all_times=ALL_TIMES))
 
 
 def measured_by(rows: QuerySet[DayFigures], *keys: str, most: int = _MOST_ROWS) -> list[tuple[Any, Measures]]:
     """The measures of each group, busiest first, each with its values of `keys`."""
-    groups = rows.values(*keys).annotate(**sums(*_MEASURES), all_times=ArrayAgg("times"))
+    groups = rows.values(*keys).annotate(**sums(*_MEASURES), all_times=ALL_TIMES)
     busiest = groups.order_by("-all_volume", *keys)[:most]
     return [(tuple(group[key] for key in keys), _measures(group)) for group in busiest]
 
 
 def _measures(totals: Mapping[str, Any]) -> Measures:
     counts = {name: totals[f"all_{name}"] for name in _MEASURES}
-    return Measures(**counts, median_seconds=median_of(totals["all_times"] or ()))
+    return Measures(**counts, median_seconds=median_in(totals["all_times"]))
 
 
 def daily(rows: QuerySet[DayFigures], scope: Scope, now: datetime) -> dict[date, Measures]:
