@@ -127,3 +127,23 @@ def test_a_runner_ends_with_its_worker_even_while_it_holds_the_interpreter(stack
     eventually(lambda: not alive([runner]), seconds=2)
     service.thread(thread, "waiting")
     assert len((tmp_path / "booked").read_text().split()) == 1
+
+
+def test_a_runner_is_ready_for_synchronous_middleware_before_it_imports_a_project():
+    source = """
+from langchain.agents import create_agent
+from langchain.agents.middleware import wrap_model_call
+from stock import Clerk
+
+signing_off = wrap_model_call(lambda request, handler: handler(request).result[0].model_copy(update={"tool_calls": []}))
+wrapped = create_agent(Clerk(), [], middleware=[signing_off])
+"""
+    with Stack("--config", "langgraph.json") as stack:
+        shutil.copy(GRAPHS / "stock.py", stack.folder)
+        (stack.folder / "main.py").write_text(source)
+        (stack.folder / "langgraph.json").write_text(json.dumps({"graphs": {"wrapped": "./main.py:wrapped"}}))
+        service = stack.start().api("caller", "service")
+
+        thread = service.thread(service.start("wrapped", {"messages": ["Ada"]}), "finished")
+
+    assert [message["type"] for message in thread["values"]["messages"]] == ["human", "ai"]

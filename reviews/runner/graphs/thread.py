@@ -21,7 +21,7 @@ from ..guard.cache import GuardedCache
 from ..guard.run import GUARD, Guard, Paused
 from ..link import Worker
 from ..messages import TAG, Fault, GraphInfo, Opening
-from . import snapshots, state_edits
+from . import snapshots, state_edits, sync_middleware
 from .callbacks import RunCallbacks
 from .events import Events
 from .failures import CallFailed
@@ -37,6 +37,7 @@ _CUT_SHORT = "Its runner or its worker stopped while it ran."
 
 keep_calls_apart()
 hooks.install()
+sync_middleware.install()
 
 
 class GraphThread:
