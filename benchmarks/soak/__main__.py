@@ -13,9 +13,10 @@ import psycopg
 
 from merehaven.stack.limits import allow_many_files
 
+from ..speed.client import Client
 from ..speed.outside import inside
 from ..speed.results import table
-from ..stack import Stack
+from ..stack import Stack, eventually
 from . import gauges, level
 from .load import Load
 from .work import AGENTS, Accounts
@@ -46,6 +47,7 @@ def main() -> int:
         (stack.folder / "temporary").mkdir(mode=0o711)
         stack.env["TMPDIR"] = str(stack.folder / "temporary")
         staff = inside(stack.start(), "staff", len(AGENTS))
+        eventually(lambda: Client(stack.url).is_answering("/readyz"))  # Once a message has passed the broker.
         _start_batch(stack, seconds=seconds, every=options.every)
         load = Load(Accounts(stack.url, staff), every=options.every, callers=options.callers)
         with psycopg.connect(staff["database"], autocommit=True) as database:
