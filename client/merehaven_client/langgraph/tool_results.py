@@ -38,12 +38,15 @@ class ToolResults(BaseCallbackHandler):
 
     def replies(self, before: Position, now: Position) -> dict[str, Message]:
         """By the decision's id. The state has those that no tool gave, such as a middleware's refusal."""
+        replies = dict(self._heard)
+        unheard = {decision: action for decision, action in self._actions.items() if decision not in replies}
+        if not unheard:
+            return replies
         earlier = messages_in(to_json(before.snapshot.values))
         messages = messages_in(to_json(now.snapshot.values))
-        replies = dict(self._heard)
-        for decision, action in self._actions.items():
+        for decision, action in unheard.items():
             call = _only_open_call(action, earlier, is_edited=decision in self._edits)
-            if decision not in replies and call and (reply := reply_to(call, messages)):
+            if call and (reply := reply_to(call, messages)):
                 replies[decision] = reply
         return replies
 
